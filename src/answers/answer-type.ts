@@ -1,0 +1,14 @@
+// `--help` loads this file, so it imports nothing.
+
+export const ANSWER_TYPES = ["number", "math", "choice", "text", "code", "json", "free"] as const;
+
+export type AnswerType = (typeof ANSWER_TYPES)[number];
+
+/** What an answer looks like. It picks the extractor and the equivalence. */
+export interface AnswerFormat {
+  type: AnswerType;
+  /** For `choice`: option letters (`["A", "B"]`) or labels (`["positive", "negative"]`). Default: the letters A to J. */
+  choices?: readonly string[];
+  /** For `choice`: the text of each option by its letter, so that a reply that names the text counts too. */
+  options?: Record<string, string>;
+}
