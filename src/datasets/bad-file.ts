@@ -1,0 +1,17 @@
+import { InputError } from "../core/errors.js";
+import { printable } from "./printable.js";
+
+/** A fault in a file's content. Parsers throw it; `readTable` adds the file's name. */
+export class FileFault extends Error {
+  readonly line: number | undefined;
+
+  constructor(message: string, line?: number, options?: ErrorOptions) {
+    super(message, options);
+    this.line = line;
+  }
+}
+
+export function badFile(file: string, fault: FileFault): InputError {
+  const place = fault.line === undefined ? file : `${file}, line ${fault.line}`;
+  return new InputError("bad-file", printable(`${place}: ${fault.message}`), { cause: fault.cause });
+}

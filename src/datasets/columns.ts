@@ -1,0 +1,69 @@
+import { nearest, quote } from "../core/suggest.js";
+import { FileFault } from "./bad-file.js";
+
+/** A column that the caller needs. The file's other columns are ignored. */
+export interface Column {
+  /** Its name in the file. Letter case, padding and the choice of space, `_` or `-` do not matter. */
+  name: string;
+  /** The option that names another column instead, for error messages. */
+  flag?: string;
+  /** Read an empty, null or left-out value as "". By default it is refused. */
+  allowEmpty?: boolean;
+  /** Read a JSON array or object as its source text. By default it is refused. */
+  allowNested?: boolean;
+  /** Refuse `3,5` in a file of semicolons, where it may mean 3.5. By default it is text. */
+  mayBeNumber?: boolean;
+}
+
+/** A row as a format's reader gives it: one value for each wanted column, in their order. */
+export interface RawRow {
+  line: number;
+  values: string[];
+}
+
+const MOST_NAMES_LISTED = 12;
+
+export function normalName(name: string): string {
+  return name
+    .replace(/\p{Cf}/gu, "")
+    .normalize("NFKC")
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ");
+}
+
+export function countPresent(columns: readonly Column[], names: readonly string[]): number {
+  const present = new Set(names.map(normalName));
+  return columns.filter((column) => present.has(normalName(column.name))).length;
+}
+
+/** Where each column is among `names`; -1 for one that is not there. */
+export function positionsOf(columns: readonly Column[], names: readonly string[], line: number): number[] {
+  const normal = names.map(normalName);
+  return columns.map((column) => {
+    const name = normalName(column.name);
+    const position = normal.indexOf(name);
+    if (position !== normal.lastIndexOf(name)) {
+      throw new FileFault(`The column ${quote(column.name)} appears more than once. Rename or remove one.`, line);
+    }
+    return position;
+  });
+}
+
+/** Refuses a header that lacks one of the columns. */
+export function checkPresent(columns: readonly Column[], names: readonly string[], line: number): void {
+  const missing = columns.find((column) => countPresent([column], names) === 0);
+  if (!missing) return;
+  const shown = names.map((name) => name.trim()).filter((name) => name !== "");
+  const unclaimed = shown.filter((name) => countPresent(columns, [name]) === 0);
+  const near = nearest(missing.name, unclaimed);
+  const hint = near === undefined ? `Found: ${listNames(shown)}.` : `Did you mean ${quote(near)}?`;
+  const fix = missing.flag === undefined ? "Rename the column." : `Rename the column, or name it with ${missing.flag}.`;
+  throw new FileFault(`There is no column ${quote(missing.name)}. ${hint} ${fix}`, line);
+}
+
+export function listNames(names: readonly string[]): string {
+  const listed = names.slice(0, MOST_NAMES_LISTED).map(quote).join(", ");
+  const more = names.length - MOST_NAMES_LISTED;
+  return more > 0 ? `${listed} and ${more} more` : listed || "none";
+}

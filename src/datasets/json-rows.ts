@@ -1,0 +1,83 @@
+import { nearest, quote } from "../core/suggest.js";
+import { FileFault } from "./bad-file.js";
+import { type Column, checkPresent, countPresent, listNames, positionsOf, type RawRow } from "./columns.js";
+import { type JsonValue, jsonValues, stringContent } from "./json-values.js";
+
+const ROW_SHAPE = "Write each row as an object, with the columns as its keys.";
+
+/** With one backslash, these are valid JSON for a control character and the rest of the word, which nobody means. */
+const UNDOUBLED_LATEX = /\\\\|\\(?=(?:boxed|begin|beta|binom|frac|tfrac|text|textbf|times|theta|right)(?![a-z]))/g;
+
+/** The rows of JSON Lines, of an array of objects, or of an object that wraps such an array. */
+export function jsonRows(text: string, columns: readonly Column[]): RawRow[] {
+  const objects = rowValues(jsonValues(text), columns).filter((value) => !isEmptyRow(value));
+  const stray = objects.find((value) => value.kind !== "object");
+  if (stray) throw new FileFault(`${quote(stray.source)} is not a row. ${ROW_SHAPE}`, stray.line);
+  const [first] = objects;
+  if (!first) return [];
+
+  const complete = objects.find((object) => hasColumns(object, columns));
+  const usualKeys = new Set(complete ? keysOf(complete) : objects.flatMap(keysOf));
+  checkPresent(columns, [...usualKeys], first.line);
+
+  return objects.map((object) => {
+    const positions = positionsOf(columns, keysOf(object), object.line);
+    const values = columns.map((column, index) => {
+      const cell = object.children[positions[index] ?? -1];
+      return cell ? cellText(cell, column) : leftOut(object, column, usualKeys);
+    });
+    return { line: object.line, values };
+  });
+}
+
+function rowValues(values: readonly JsonValue[], columns: readonly Column[]): readonly JsonValue[] {
+  const [only] = values;
+  if (values.length === 1 && only?.kind === "object" && !hasColumns(only, columns)) return unwrap(only, columns);
+  return values.flatMap((value) => (value.kind === "array" ? value.children : [value]));
+}
+
+function unwrap(wrapper: JsonValue, columns: readonly Column[]): readonly JsonValue[] {
+  const arrays = wrapper.children.filter((child) => child.kind === "array");
+  const tables = arrays.filter((array) => array.children.some((row) => hasColumns(row, columns)));
+  if (tables.length > 1) {
+    const keys = listNames(tables.map((table) => table.key));
+    throw new FileFault(`More than one array holds rows: ${keys}. Keep one in each file.`, tables[1]?.line);
+  }
+  if (tables[0]) return tables[0].children;
+  // No rows fit, so pick what the error should describe: the object itself, or the array that it seems to wrap.
+  if (countPresent(columns, keysOf(wrapper)) > 0) return [wrapper];
+  const likely = arrays.find((array) => array.children[0]?.kind === "object" || array.children.length === 0);
+  return likely?.children ?? [wrapper];
+}
+
+function cellText(cell: JsonValue, column: Column): string {
+  if (cell.kind === "string") return stringContent(cell.source.replace(UNDOUBLED_LATEX, "\\\\"));
+  if (cell.kind === "literal") return isEmpty(cell) ? "" : cell.source;
+  if (column.allowNested) return cell.source;
+  throw new FileFault(`${quote(cell.key)} holds an ${cell.kind}. Give one string or number in each row.`, cell.line);
+}
+
+/** Many writers leave out a null. A key that only this row has, and that is close to the name, is a slip instead. */
+function leftOut(object: JsonValue, column: Column, usualKeys: ReadonlySet<string>): string {
+  const unusualKeys = keysOf(object).filter((key) => !usualKeys.has(key));
+  const near = nearest(column.name, unusualKeys);
+  if (near === undefined) return "";
+  const name = quote(column.name);
+  throw new FileFault(`This row has ${quote(near)} but no ${name}. Rename the key, or add ${name}.`, object.line);
+}
+
+function keysOf(object: JsonValue): string[] {
+  return object.children.map((child) => child.key);
+}
+
+function hasColumns(value: JsonValue, columns: readonly Column[]): boolean {
+  return value.kind === "object" && countPresent(columns, keysOf(value)) === columns.length;
+}
+
+function isEmpty({ source }: JsonValue): boolean {
+  return source === "null" || source === "NaN" || source === '""';
+}
+
+function isEmptyRow(value: JsonValue): boolean {
+  return value.kind === "object" ? value.children.every(isEmpty) : isEmpty(value);
+}

@@ -1,0 +1,57 @@
+import { createReadStream } from "node:fs";
+import { promisify } from "node:util";
+import { gunzip } from "node:zlib";
+import { messageOf } from "../core/errors.js";
+import { FileFault } from "./bad-file.js";
+import { MAX_BYTES, MAX_MEBIBYTES } from "./limits.js";
+
+const NOT_FOUND = "There is no such file. Check the path.";
+const NOT_ALLOWED = "The file may not be read. Check its permissions.";
+const READ_FAULTS: Readonly<Record<string, string>> = {
+  ENOENT: NOT_FOUND,
+  ENOTDIR: NOT_FOUND,
+  EACCES: NOT_ALLOWED,
+  EPERM: NOT_ALLOWED,
+  EISDIR: "This is a folder. Name a CSV, TSV, JSON or JSON Lines file in it.",
+  EBUSY: "Another program has locked the file. Close it there.",
+};
+
+/** The file's bytes, unpacked if they are gzipped. */
+export async function readBytes(file: string): Promise<Buffer> {
+  const bytes = await readWithinLimit(file);
+  return bytes[0] === 0x1f && bytes[1] === 0x8b ? unpack(bytes) : bytes;
+}
+
+async function readWithinLimit(file: string): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    // Counted while reading, because a pipe has no size to ask for.
+    for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > MAX_BYTES) break;
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    const message = READ_FAULTS[codeOf(cause)] ?? `The file cannot be read (${messageOf(cause)}). Check the path.`;
+    throw new FileFault(message, undefined, { cause });
+  }
+  if (size > MAX_BYTES) throw new FileFault(`The file is over the limit of ${MAX_MEBIBYTES} MiB. Split it.`);
+  return Buffer.concat(chunks);
+}
+
+async function unpack(bytes: Buffer): Promise<Buffer> {
+  try {
+    return await promisify(gunzip)(bytes, { maxOutputLength: MAX_BYTES });
+  } catch (cause) {
+    const message =
+      codeOf(cause) === "ERR_BUFFER_TOO_LARGE"
+        ? `Unpacked, the file is over the limit of ${MAX_MEBIBYTES} MiB. Split it.`
+        : `The gzip data is damaged or cut short (${messageOf(cause)}). Copy or compress the file again.`;
+    throw new FileFault(message, undefined, { cause });
+  }
+}
+
+function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}

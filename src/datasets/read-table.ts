@@ -1,0 +1,62 @@
+import { quote } from "../core/suggest.js";
+import { badFile, FileFault } from "./bad-file.js";
+import type { Column, RawRow } from "./columns.js";
+import { findHeader } from "./csv-header.js";
+import { csvRows } from "./csv-rows.js";
+import { decodeText } from "./decode-text.js";
+import { jsonRows } from "./json-rows.js";
+import { readBytes } from "./read-bytes.js";
+
+export interface Row<Key extends string> {
+  /** The line of the file on which the row starts, from 1. */
+  line: number;
+  cells: Record<Key, string>;
+}
+
+/**
+ * Reads the given columns of a CSV, TSV, JSON or JSON Lines file, gzipped or not. The content decides the format and
+ * the encoding; the extension is ignored. Gives at least one row, in file order, or throws a "bad-file" `InputError`.
+ */
+export async function readTable<Key extends string>(
+  file: string,
+  columns: Readonly<Record<Key, Column>>,
+): Promise<Row<Key>[]> {
+  try {
+    const wanted = Object.values<Column>(columns);
+    const rows = parseRows(withoutFence(decodeText(await readBytes(file))), wanted);
+    if (rows.length === 0) {
+      const names = wanted.map((column) => quote(column.name)).join(" and ");
+      throw new FileFault(`The file has no rows. Add at least one, with ${names}.`);
+    }
+    return rows.map((row) => keyedRow(row, columns));
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(file, error) : error;
+  }
+}
+
+/** A table pasted from a chat comes inside a Markdown code fence. Its lines are blanked, so line numbers hold. */
+function withoutFence(text: string): string {
+  const opening = /^\s*```\w* *(?=\n)/.exec(text)?.[0];
+  const trimmed = text.trimEnd();
+  if (opening === undefined || !trimmed.endsWith("\n```")) return text;
+  return opening.replace(/[^\n]/g, "") + trimmed.slice(opening.length, -"```".length);
+}
+
+function parseRows(text: string, columns: readonly Column[]): RawRow[] {
+  if (/^\s*(?:\{\s*"|\[\s*\{)/.test(text)) return jsonRows(text, columns);
+  const header = findHeader(text, columns);
+  // A title may start with a bracket too, so anything less clear is JSON only if no line names a column.
+  if (!header?.found && /^\s*(?:[[{]|\/\/)|\n *\[?\{\s*"/.test(text.slice(0, 1000))) return jsonRows(text, columns);
+  return header ? csvRows(text, header, columns) : [];
+}
+
+function keyedRow<Key extends string>({ line, values }: RawRow, columns: Readonly<Record<Key, Column>>): Row<Key> {
+  const entries = Object.entries<Column>(columns).map(([key, column], index) => {
+    const value = values[index] ?? "";
+    if (!column.allowEmpty && value.trim() === "") {
+      throw new FileFault(`${quote(column.name)} is empty in this row. Fill it in, or remove the row.`, line);
+    }
+    return [key, value];
+  });
+  return { line, cells: Object.fromEntries(entries) as Record<Key, string> };
+}
