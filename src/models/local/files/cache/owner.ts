@@ -1,0 +1,45 @@
+import { createHash, randomBytes } from "node:crypto";
+import { readlinkSync } from "node:fs";
+import { utimes } from "node:fs/promises";
+import { hostname } from "node:os";
+import { errorCode } from "./disk.js";
+
+const HEARTBEAT_MS = 2000;
+
+/** Names the set of processes whose ids mean the same as ours. Containers may share a host name, but not ids. */
+function processSpace(): string {
+  let namespace = "";
+  try {
+    namespace = readlinkSync("/proc/self/ns/pid");
+  } catch {
+    // Only Linux has it.
+  }
+  return createHash("sha256").update(`${hostname()} ${namespace}`).digest("hex").slice(0, 12);
+}
+
+/** A file name that is never used twice and that says which process made it. */
+export function newOwnerName(): string {
+  return `${processSpace()}-${process.pid}-${randomBytes(6).toString("hex")}`;
+}
+
+/** True only when that is certain. For a process elsewhere, its heartbeat has to tell. */
+export function ownerHasDied(ownerName: string): boolean {
+  const [space, pid] = ownerName.split("-");
+  if (space !== processSpace()) return false;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return errorCode(error) === "ESRCH";
+  }
+}
+
+/** Keeps touching `path` while `work` runs, to show that its owner lives. */
+export async function withHeartbeat<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const timer = setInterval(() => void utimes(path, new Date(), new Date()).catch(() => undefined), HEARTBEAT_MS);
+  try {
+    return await work();
+  } finally {
+    clearInterval(timer);
+  }
+}

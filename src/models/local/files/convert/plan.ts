@@ -1,0 +1,38 @@
+import { basename } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { elementCount } from "../gguf/format.js";
+import type { GgufMetadata } from "../gguf/write-header.js";
+import { readGenerationConfig } from "../sampling.js";
+import type { ModelSampling, ModelSource } from "../types.js";
+import { llamaMetadata, readLlamaConfig } from "./llama-config.js";
+import { type PlannedTensor, planTensors } from "./llama-tensors.js";
+import { listShards, readTensorIndex } from "./safetensors.js";
+import { readTokeniser } from "./tokeniser-files.js";
+import { tokeniserMetadata } from "./tokeniser-metadata.js";
+
+export interface ConversionPlan {
+  metadata: GgufMetadata;
+  tensors: PlannedTensor[];
+  shards: string[];
+  parameters: number;
+  sampling: ModelSampling;
+}
+
+/** Settles everything about the GGUF from the small files and the shards' headers, so a refusal costs no download. */
+export async function planConversion(source: ModelSource): Promise<ConversionPlan> {
+  const config = await readLlamaConfig(source);
+  const { sampling, endIds } = await readGenerationConfig(source);
+  const tokeniser = await readTokeniser(source);
+  await yieldToEventLoop();
+  const metadata: GgufMetadata = {
+    "general.architecture": "llama",
+    "general.type": "model",
+    "general.name": basename(source.label),
+    ...llamaMetadata(config),
+    ...tokeniserMetadata(source, tokeniser, config, endIds),
+  };
+  const shards = await listShards(source);
+  const tensors = planTensors(source, config, await readTensorIndex(source, shards));
+  const parameters = tensors.reduce((count, tensor) => count + elementCount(tensor.shape), 0);
+  return { metadata, tensors, shards, parameters, sampling };
+}

@@ -1,0 +1,47 @@
+import { readFile } from "node:fs/promises";
+import type { z } from "zod";
+import { InputError } from "../../../core/errors.js";
+import { quote } from "../../../core/suggest.js";
+import { unreadable } from "./cache/disk.js";
+import type { ModelSource } from "./types.js";
+
+/** Several times the largest tokenizer.json in use. */
+const LARGEST_TEXT_BYTES = 200e6;
+
+export function damaged(source: ModelSource, path: string, problem: string): InputError {
+  return new InputError("bad-model", `${path} of ${source.label} ${problem}. Get a good copy, or use a GGUF.`);
+}
+
+/** The text of one of a model's small files, or undefined when it has no such file. */
+export async function readText(source: ModelSource, path: string): Promise<string | undefined> {
+  const bytes = source.files.get(path);
+  if (bytes === undefined) return undefined;
+  if (bytes > LARGEST_TEXT_BYTES) throw damaged(source, path, "is far too large");
+  await source.fetch([path]);
+  const text = await readFile(source.locate(path), "utf8").catch((error: unknown) => {
+    throw unreadable(source.locate(path), error);
+  });
+  return text.replace(/^\uFEFF/, "");
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function checkJson<T>(source: ModelSource, path: string, json: unknown, schema: z.ZodType<T>): T {
+  if (json === undefined) throw damaged(source, path, "is not valid JSON");
+  const result = schema.safeParse(json);
+  if (result.success) return result.data;
+  const field = result.error.issues[0]?.path.join(".");
+  throw damaged(source, path, field ? `has a missing or wrong ${quote(field)}` : "is not a JSON object");
+}
+
+/** One of a model's JSON files, checked, or undefined when it has no such file. */
+export async function readJson<T>(source: ModelSource, path: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  const text = await readText(source, path);
+  return text === undefined ? undefined : checkJson(source, path, parseJson(text), schema);
+}

@@ -1,0 +1,47 @@
+/** The sampling settings that a model's authors recommend. */
+export interface ModelSampling {
+  temperature?: number;
+  topP?: number;
+  topK?: number;
+  minP?: number;
+}
+
+/** A whole, checked GGUF on this machine. */
+export interface ModelFile {
+  /** As the user gave it. */
+  name: string;
+  /** The GGUF, or the first part of a split one; llama.cpp finds the rest beside it by name. */
+  path: string;
+  /** The size of all parts. */
+  bytes: number;
+  /** From `generation_config.json`, else from the GGUF's `general.sampling.*` keys. */
+  sampling: ModelSampling;
+}
+
+export type LocatedModel = Omit<ModelFile, "name">;
+
+/** Counted in bytes. The stage "wait" means that another process holds the lock; it counts 0 of 0. */
+export type FileProgress =
+  | { type: "download"; file: string; done: number; total: number }
+  | { type: "convert"; stage: "convert" | "quantise" | "wait"; done: number; total: number };
+
+/** What every step of one `resolveModel` call shares. */
+export interface Task {
+  env: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  report(event: FileProgress): void;
+}
+
+/** The files of one model, in a folder or a Hugging Face repository. Paths are relative and use `/`. */
+export interface ModelSource {
+  /** Names the model in messages. */
+  label: string;
+  /** Each file's size in bytes, by path. */
+  files: ReadonlyMap<string, number>;
+  /** Where a file is on this machine, or will be once fetched. */
+  locate(path: string): string;
+  /** Brings these files to this machine. */
+  fetch(paths: readonly string[]): Promise<void>;
+  /** A small piece of a file, without fetching the rest. */
+  peek(path: string, start: number, length: number): Promise<Buffer>;
+}
