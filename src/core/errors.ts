@@ -36,7 +36,6 @@ export class ThinkfoldError extends Error {
 export class InputError extends ThinkfoldError {
   override readonly name: string = "InputError";
 
-  // biome-ignore lint/complexity/noUselessConstructor: it narrows the codes
   constructor(code: InputErrorCode, message: string, options?: ErrorOptions) {
     super(code, message, options);
   }

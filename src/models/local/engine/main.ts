@@ -1,0 +1,56 @@
+/** The engine process: answers the host's calls, one at a time, and never outlives it. */
+import { InputError, messageOf, ThinkfoldError } from "../../../core/errors.js";
+import { inBackground } from "../native/bindings.js";
+import { type Library, loadLibrary } from "../native/library.js";
+import type { Engine } from "./engine.js";
+import type { Answer, Argument, Call, Method, Reply } from "./protocol.js";
+
+const QUANTISE_BUFFER_BYTES = 256 * 2 ** 20;
+
+let library: Library;
+let engine: Engine;
+
+const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<Answer<M>> } = {
+  open(build) {
+    library = loadLibrary(build);
+    return library.gpus();
+  },
+  async quantise({ input, output, fileType, threads }) {
+    const { llama } = library;
+    const settings = { nthread: threads, ftype: fileType, max_buf_size: QUANTISE_BUFFER_BYTES };
+    const params = { ...llama.model_quantize_default_params(), ...settings };
+    if ((await inBackground(llama.model_quantize, input, output, params)) === 0) return null;
+    throw new ThinkfoldError("engine-failed", `llama.cpp could not quantise: ${library.takeErrors()}. Use a GGUF.`);
+  },
+  async load(request) {
+    engine = await (await import("./engine.js")).loadEngine(library, request);
+    return engine.info;
+  },
+  tokenise: ({ parts, startsText }) => engine.tokenise(parts, startsText),
+  step: ({ commands, ready }) => engine.step(commands, ready),
+  score: ({ tokens, from }) => engine.score(tokens, from),
+  stats: () => engine.stats(),
+};
+
+async function answer({ id, method, argument }: Call): Promise<Reply> {
+  try {
+    return { id, answer: await handlers[method](argument as never) };
+  } catch (error) {
+    const code = error instanceof ThinkfoldError ? error.code : "engine-failed";
+    return { id, error: { code, message: messageOf(error), badInput: error instanceof InputError } };
+  }
+}
+
+/** A normal exit would wait for native work that is still running. */
+function die(): void {
+  process.kill(process.pid, "SIGKILL");
+}
+
+process.title = "thinkfold-engine";
+process.on("disconnect", die);
+// Ctrl-C reaches the whole process group, and what it means is the host's decision.
+process.on("SIGINT", () => {});
+process.on("message", async (call: Call) => {
+  process.send?.(await answer(call), (error: Error | null) => error && die());
+});
+if (!process.connected) die();

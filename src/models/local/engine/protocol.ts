@@ -1,0 +1,105 @@
+/** What crosses between the host and the engine process. Tokens and a few numbers cross; logits never do. */
+import type { ErrorCode } from "../../../core/errors.js";
+import type { Sampling } from "../../../core/model.js";
+import type { Gpu } from "../native/library.js";
+import type { InstalledBuild } from "../native/packages.js";
+
+export interface LoadRequest {
+  path: string;
+  useGpu: boolean;
+  threads: number;
+  /** Sized from free memory when absent. */
+  cacheTokens?: number | undefined;
+}
+
+export interface ModelInfo {
+  architecture: string;
+  parameters: number;
+  weightBytes: number;
+  /** The longest branch, prompt included: the model's own limit, or the cache's if that is smaller. */
+  contextLength: number;
+  trainedContextLength: number;
+  cacheTokens: number;
+  cacheBytes: number;
+  threads: number;
+  gpus: string[];
+  template: string | null;
+  bosText: string;
+  eosText: string;
+  controlTexts: string[];
+}
+
+export interface Start {
+  type: "start";
+  branch: number;
+  question: number;
+  tokens: number[];
+  /** How many of the tokens are the prompt, which is worth keeping for later questions. */
+  promptLength: number;
+  sampling: Sampling;
+  seed: number;
+  /** How many draws the branch has made. */
+  position: number;
+}
+
+/** A started branch draws one token a step until it is paused or released. */
+export type Command =
+  | Start
+  | { type: "pause"; branch: number }
+  | { type: "fork"; branch: number; from: number }
+  | { type: "release"; branch: number }
+  | { type: "close"; question: number };
+
+export interface Drawn {
+  branch: number;
+  token: number;
+  logprob: number;
+  selfCertainty: number;
+  /** How many leading tokens this start found in the cache. */
+  reused: number;
+}
+
+export interface SampledToken extends Drawn {
+  /** The token's bytes, one character each: they need not be whole UTF-8. */
+  bytes: string;
+  endsText: boolean;
+}
+
+export interface EngineStats {
+  steps: number;
+  /** Tokens that went through the model, prompts and recomputed ones included. */
+  decodedTokens: number;
+  sampledTokens: number;
+  /** Running branches that had to give up their place in the cache. */
+  evictions: number;
+  decodeSeconds: number;
+  sampleSeconds: number;
+}
+
+export interface EngineCalls {
+  /** Loads llama.cpp; comes before any other call. */
+  open(build: InstalledBuild): Gpu[];
+  quantise(job: { input: string; output: string; fileType: number; threads: number }): null;
+  load(request: LoadRequest): ModelInfo;
+  /** The parts are tokenised apart from each other. */
+  tokenise(request: { parts: string[]; startsText: boolean }): number[];
+  /** Applies the commands, then runs one batch for the questions that are ready. */
+  step(request: { commands: Command[]; ready: number[] }): SampledToken[];
+  /** Reads `tokens` and gives each later one's signals, as if it had been drawn. */
+  score(request: { tokens: number[]; from: number }): { logprob: number; selfCertainty: number }[];
+  stats(request: null): EngineStats & { openBranches: number };
+}
+
+export type Method = keyof EngineCalls;
+export type Argument<M extends Method> = Parameters<EngineCalls[M]>[0];
+export type Answer<M extends Method> = ReturnType<EngineCalls[M]>;
+
+export interface Call {
+  id: number;
+  method: Method;
+  argument: unknown;
+}
+
+export type Reply =
+  | { id: number; answer: unknown }
+  | { id: number; error: { code: ErrorCode; message: string; badInput: boolean } };

@@ -1,0 +1,126 @@
+/** The C functions that the engine calls, under their C names so that llama.h and ggml.h document them. */
+import type { Batch, ContextParams, ModelParams, Pointer, QuantiseParams } from "./structs.js";
+
+/** Declares a function from its C prototype. */
+export type Bind = <Arguments extends unknown[], Return>(prototype: string) => NativeFunction<Arguments, Return>;
+
+export interface NativeFunction<Arguments extends unknown[], Return> {
+  (...values: Arguments): Return;
+  /** Runs on a worker thread, so that the process still notices its parent's death. */
+  async(...values: [...Arguments, (error: unknown, result: Return) => void]): void;
+}
+
+export function inBackground<Arguments extends unknown[], Return>(
+  call: NativeFunction<Arguments, Return>,
+  ...values: Arguments
+): Promise<Return> {
+  return new Promise((resolve, reject) => {
+    call.async(...values, (error, result) => (error ? reject(error) : resolve(result)));
+  });
+}
+
+type P = Pointer;
+
+export function bindLlama(bind: Bind) {
+  return {
+    backend_init: bind<[], void>("void llama_backend_init()"),
+    log_set: bind<[P, null], void>("void llama_log_set(ggml_log_callback *, void *)"),
+    model_default_params: bind<[], ModelParams>("llama_model_params llama_model_default_params()"),
+    context_default_params: bind<[], ContextParams>("llama_context_params llama_context_default_params()"),
+    model_quantize_default_params: bind<[], QuantiseParams>(
+      "llama_model_quantize_params llama_model_quantize_default_params()",
+    ),
+    model_quantize: bind<[string, string, QuantiseParams], number>(
+      "uint32_t llama_model_quantize(str, str, const llama_model_quantize_params *)",
+    ),
+
+    model_load_from_file: bind<[string, ModelParams], P | null>(
+      "void *llama_model_load_from_file(str, llama_model_params)",
+    ),
+    model_get_vocab: bind<[P], P>("void *llama_model_get_vocab(void *)"),
+    model_n_ctx_train: bind<[P], number>("int32_t llama_model_n_ctx_train(void *)"),
+    model_n_embd: bind<[P], number>("int32_t llama_model_n_embd(void *)"),
+    model_n_layer: bind<[P], number>("int32_t llama_model_n_layer(void *)"),
+    model_n_head: bind<[P], number>("int32_t llama_model_n_head(void *)"),
+    model_n_head_kv: bind<[P], number>("int32_t llama_model_n_head_kv(void *)"),
+    model_n_swa: bind<[P], number>("int32_t llama_model_n_swa(void *)"),
+    model_n_params: bind<[P], number>("uint64_t llama_model_n_params(void *)"),
+    model_size: bind<[P], number>("uint64_t llama_model_size(void *)"),
+    model_is_recurrent: bind<[P], boolean>("bool llama_model_is_recurrent(void *)"),
+    model_is_hybrid: bind<[P], boolean>("bool llama_model_is_hybrid(void *)"),
+    model_has_encoder: bind<[P], boolean>("bool llama_model_has_encoder(void *)"),
+    model_is_diffusion: bind<[P], boolean>("bool llama_model_is_diffusion(void *)"),
+    model_chat_template: bind<[P, null], string | null>("const char *llama_model_chat_template(void *, str)"),
+    model_meta_val_str: bind<[P, string, Buffer, number], number>(
+      "int32_t llama_model_meta_val_str(void *, str, void *, size_t)",
+    ),
+
+    vocab_n_tokens: bind<[P], number>("int32_t llama_vocab_n_tokens(void *)"),
+    vocab_bos: bind<[P], number>("int32_t llama_vocab_bos(void *)"),
+    vocab_eos: bind<[P], number>("int32_t llama_vocab_eos(void *)"),
+    vocab_get_add_bos: bind<[P], boolean>("bool llama_vocab_get_add_bos(void *)"),
+    vocab_is_eog: bind<[P, number], boolean>("bool llama_vocab_is_eog(void *, int32_t)"),
+    vocab_is_control: bind<[P, number], boolean>("bool llama_vocab_is_control(void *, int32_t)"),
+    tokenize: bind<[P, Buffer, number, Int32Array, number, boolean, boolean], number>(
+      "int32_t llama_tokenize(void *, void *, int32_t, void *, int32_t, bool, bool)",
+    ),
+    token_to_piece: bind<[P, number, Buffer, number, number, boolean], number>(
+      "int32_t llama_token_to_piece(void *, int32_t, void *, int32_t, int32_t, bool)",
+    ),
+
+    init_from_model: bind<[P, ContextParams], P | null>("void *llama_init_from_model(void *, llama_context_params)"),
+    n_ctx: bind<[P], number>("uint32_t llama_n_ctx(void *)"),
+    batch_init: bind<[number, number, number], Batch>("llama_batch llama_batch_init(int32_t, int32_t, int32_t)"),
+    decode: bind<[P, Batch], number>("int32_t llama_decode(void *, llama_batch)"),
+    synchronize: bind<[P], void>("void llama_synchronize(void *)"),
+    get_logits_ith: bind<[P, number], P | null>("void *llama_get_logits_ith(void *, int32_t)"),
+
+    get_memory: bind<[P], P | null>("void *llama_get_memory(void *)"),
+    memory_seq_rm: bind<[P, number, number, number], boolean>(
+      "bool llama_memory_seq_rm(void *, int32_t, int32_t, int32_t)",
+    ),
+    memory_seq_cp: bind<[P, number, number, number, number], void>(
+      "void llama_memory_seq_cp(void *, int32_t, int32_t, int32_t, int32_t)",
+    ),
+    memory_seq_pos_min: bind<[P, number], number>("int32_t llama_memory_seq_pos_min(void *, int32_t)"),
+    state_seq_get_size: bind<[P, number], number>("size_t llama_state_seq_get_size(void *, int32_t)"),
+    state_seq_get_data: bind<[P, Uint8Array, number, number], number>(
+      "size_t llama_state_seq_get_data(void *, void *, size_t, int32_t)",
+    ),
+    state_seq_set_data: bind<[P, Uint8Array, number, number], number>(
+      "size_t llama_state_seq_set_data(void *, void *, size_t, int32_t)",
+    ),
+  };
+}
+
+export function bindGgml(base: Bind, registry: Bind) {
+  return {
+    backend_load_all_from_path: registry<[string], void>("void ggml_backend_load_all_from_path(str)"),
+    backend_load: registry<[string], P | null>("void *ggml_backend_load(str)"),
+    backend_dev_count: registry<[], number>("size_t ggml_backend_dev_count()"),
+    backend_dev_get: registry<[number], P>("void *ggml_backend_dev_get(size_t)"),
+    backend_dev_by_type: registry<[number], P | null>("void *ggml_backend_dev_by_type(int)"),
+    backend_dev_type: base<[P], number>("int ggml_backend_dev_type(void *)"),
+    backend_dev_description: base<[P], string>("const char *ggml_backend_dev_description(void *)"),
+    backend_dev_memory: base<[P, BigUint64Array, BigUint64Array], void>(
+      "void ggml_backend_dev_memory(void *, void *, void *)",
+    ),
+    backend_dev_init: base<[P, null], P>("void *ggml_backend_dev_init(void *, str)"),
+    backend_dev_backend_reg: base<[P], P>("void *ggml_backend_dev_backend_reg(void *)"),
+    backend_reg_get_proc_address: base<[P, string], P>("void *ggml_backend_reg_get_proc_address(void *, str)"),
+    backend_graph_compute: base<[P, P], number>("int ggml_backend_graph_compute(void *, void *)"),
+
+    init: base<[{ mem_size: number; mem_buffer: null; no_alloc: boolean }], P>("void *ggml_init(ggml_init_params)"),
+    reset: base<[P], void>("void ggml_reset(void *)"),
+    new_tensor_1d: base<[P, number, number], P>("void *ggml_new_tensor_1d(void *, int, int64_t)"),
+    get_data: base<[P], P>("void *ggml_get_data(void *)"),
+    soft_max_ext: base<[P, P, null, number, number], P>(
+      "void *ggml_soft_max_ext(void *, void *, void *, float, float)",
+    ),
+    new_graph_custom: base<[P, number, boolean], P>("void *ggml_new_graph_custom(void *, size_t, bool)"),
+    build_forward_expand: base<[P, P], void>("void ggml_build_forward_expand(void *, void *)"),
+  };
+}
+
+export type Llama = ReturnType<typeof bindLlama>;
+export type Ggml = ReturnType<typeof bindGgml>;
