@@ -1,6 +1,56 @@
 import type { AnswerFormat } from "./answer-type.js";
+import { choicesIn } from "./extractors/choice.js";
+import { parseJson } from "./extractors/json.js";
+import { valueKey } from "./math/key.js";
+import { parseMath } from "./math/parse.js";
+import { textKey } from "./text-key.js";
 
-/** Two answers vote together exactly when their keys are equal. */
+const MAX_JSON_DEPTH = 100;
+
+/** Two answers vote together exactly when their keys are equal. A key is for comparing, not for showing or storing. */
 export function answerKey(answer: string, format: AnswerFormat): string {
-  return format.type === "free" ? answer.trim() : answer.trim().toLowerCase();
+  switch (format.type) {
+    case "number":
+    case "math":
+      return valueKey(parseMath(answer));
+    case "choice": {
+      const [choice, another] = choicesIn(answer, format);
+      return choice !== undefined && another === undefined ? choice : textKey(answer);
+    }
+    case "text":
+      return textKey(answer);
+    case "code":
+      return codeKey(answer);
+    case "json":
+      return jsonKey(answer);
+    case "free":
+      return answer.replace(/\s+/g, " ").trim();
+  }
+}
+
+function codeKey(code: string): string {
+  const lines = code.split("\n").map((line) => line.trimEnd());
+  return lines.filter((line) => line !== "").join("\n");
+}
+
+function jsonKey(text: string): string {
+  const value = parseJson(text);
+  const key = value === undefined ? undefined : canonicalJson(value, 0);
+  if (key === undefined) return text.trim();
+  // Parsing rounds long numbers, so their digits join the key.
+  const longNumbers = text.match(/\d+/g)?.filter((digits) => digits.length > 15) ?? [];
+  return [key, ...longNumbers.sort()].join(" ");
+}
+
+/** With sorted keys; undefined when it is nested too deeply. */
+function canonicalJson(value: unknown, depth: number): string | undefined {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (depth > MAX_JSON_DEPTH) return undefined;
+  const members: string[] = [];
+  for (const [name, member] of Object.entries(value)) {
+    const key = canonicalJson(member, depth + 1);
+    if (key === undefined) return undefined;
+    members.push(Array.isArray(value) ? key : `${JSON.stringify(name)}:${key}`);
+  }
+  return Array.isArray(value) ? `[${members.join(",")}]` : `{${members.sort().join(",")}}`;
 }

@@ -1,15 +1,27 @@
 import type { AnswerFormat } from "./answer-type.js";
+import { extractChoice } from "./extractors/choice.js";
+import { extractCode } from "./extractors/code.js";
+import { extractJson } from "./extractors/json.js";
+import { findMath } from "./extractors/math.js";
+import { extractNumber } from "./extractors/number.js";
+import { extractText } from "./extractors/text.js";
 
 /** The answer that a reply states, or null when it states none. The reply has had its thinking removed. */
 export function extractAnswer(reply: string, format: AnswerFormat): string | null {
-  if (format.type === "free") return reply.trim() || null;
-  const stated = reply.split(/answer is:?/i).at(-1) ?? "";
-  if (format.type === "number")
-    return (
-      stated
-        .replaceAll(",", "")
-        .match(/-?\d+(?:\.\d+)?/g)
-        ?.at(-1) ?? null
-    );
-  return stated.trim().replace(/\.$/, "") || null;
+  switch (format.type) {
+    case "number":
+      return extractNumber(reply);
+    case "math":
+      return findMath(reply, "math");
+    case "choice":
+      return extractChoice(reply, format);
+    case "text":
+      return extractText(reply);
+    case "code":
+      return extractCode(reply);
+    case "json":
+      return extractJson(reply);
+    case "free":
+      return reply.trim() || null;
+  }
 }

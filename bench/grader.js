@@ -1,0 +1,83 @@
+// Measures the grader on public data: node bench/grader [DATA_DIR]. Exits with 1 when a target is missed.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { gradeResponse } from "../dist/answers/grade.js";
+
+const dataDir = process.argv[2] ?? fileURLToPath(new URL("../../shared/data", import.meta.url));
+const GSM8K_SYSTEMS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"];
+
+function readRows(path) {
+  const file = join(dataDir, path);
+  if (!existsSync(file)) {
+    console.error(`${file} does not exist. Usage: node bench/grader [DATA_DIR]`);
+    process.exit(2);
+  }
+  const lines = readFileSync(file, "utf8").trim().split("\n");
+  return lines.map((line) => JSON.parse(line));
+}
+
+/** The answer of the next row, wrapping round, that is not the same string. */
+function nextDifferentAnswer(rows, index) {
+  return [...rows.slice(index + 1), ...rows].find((row) => row.answer !== rows[index].answer).answer;
+}
+
+function measure(name, target, cases) {
+  const started = performance.now();
+  const graded = cases.map((item) => ({ ...item, ...gradeResponse(item.response, item.gold) }));
+  const milliseconds = (performance.now() - started) / cases.length;
+  const disagreements = graded.filter((item) => item.correct !== item.label);
+  const agreed = cases.length - disagreements.length;
+  const percent = (100 * agreed) / cases.length;
+  console.log(
+    `${name}: ${agreed} of ${cases.length} (${percent.toFixed(2)}%, target ${target}%), ${milliseconds.toFixed(2)} ms each`,
+  );
+  for (const { id, gold, extracted, label } of disagreements) {
+    console.log(
+      `  ${id}: gold ${JSON.stringify(gold.split("\n").at(-1))}, extracted ${JSON.stringify(extracted)}, label ${label}`,
+    );
+  }
+  if (percent < target) process.exitCode = 1;
+}
+
+const math500 = readRows("benchmarks/math500/test.jsonl");
+measure(
+  "MATH-500, right against its own answer",
+  100,
+  math500.map((row, index) => ({ id: `row ${index}`, response: row.solution, gold: row.answer, label: true })),
+);
+measure(
+  "MATH-500, wrong against the next different answer",
+  100,
+  math500.map((row, index) => ({
+    id: `row ${index}`,
+    response: row.solution,
+    gold: nextDifferentAnswer(math500, index),
+    label: false,
+  })),
+);
+measure(
+  "gsm8k-openai labels",
+  99.5,
+  readRows("recorded/gsm8k-openai/example_model_solutions.jsonl").flatMap((row, index) =>
+    GSM8K_SYSTEMS.map((system) => ({
+      id: `row ${index} ${system}`,
+      response: row[system].solution,
+      gold: row.ground_truth,
+      label: row[system].is_correct,
+    })),
+  ),
+);
+measure(
+  "qwen25math-rm labels",
+  98,
+  // `answer` is the benchmark's own gold; `gt` is that gold after the Qwen grader has rewritten it.
+  readRows("recorded/qwen25math-rm/math_cot_100.jsonl").flatMap((row, index) =>
+    row.response.map((response, sample) => ({
+      id: `row ${index} sample ${sample}`,
+      response,
+      gold: row.answer,
+      label: row.score[sample],
+    })),
+  ),
+);

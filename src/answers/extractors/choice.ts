@@ -1,0 +1,110 @@
+import type { AnswerFormat } from "../answer-type.js";
+import { textKey } from "../text-key.js";
+import { lastBox } from "./boxes.js";
+import { findStatements, firstSentence, withoutReason } from "./statements.js";
+import { plainText } from "./text.js";
+
+const DEFAULT_CHOICES = [..."ABCDEFGHIJ"];
+const MAX_LENGTH = 1000;
+/** What may follow the letter "A" or "I" but not the article or the pronoun. */
+const AFTER_LETTER = /^ (?:is|was|and|or|because|since|as|seems|fits|matches|best)\b/;
+
+/** The chosen option, spelled as in `choices`. */
+export function extractChoice(reply: string, format: AnswerFormat): string | null {
+  const box = lastBox(reply);
+  const statements = findStatements(reply).filter(({ start }) => !box || start >= box.end);
+  for (const text of [...statements.map((statement) => statement.text), ...(box ? [box.content] : [])]) {
+    const named = choicesIn(withoutReason(text), format);
+    // Naming two options is a hedge, not an answer.
+    if (named.length > 0) return onlyOne(named);
+  }
+
+  const lines = reply
+    .trim()
+    .slice(-4 * MAX_LENGTH)
+    .split("\n")
+    .filter((line) => line.trim() !== "");
+  const listsOptions = lines.filter((line) => leadingLetter(plainText(line), format)).length > 1;
+  const prose = listsOptions ? lines.filter((line) => !leadingLetter(plainText(line), format)) : lines;
+  const opening = firstSentence(reply.trimStart().slice(0, MAX_LENGTH));
+  const opener = listsOptions ? undefined : (leadingLetter(plainText(opening), format) ?? exactChoice(opening, format));
+  const closing =
+    prose
+      .at(-1)
+      ?.split(/(?<=[a-z][.!?]) /)
+      .at(-1) ?? "";
+  if (opener) return onlyOne(choicesIn(withoutReason(opening), format));
+  return (
+    onlyOne(choicesIn(withoutReason(closing), format)) ?? (listsOptions ? null : onlyOne(choicesIn(opening, format)))
+  );
+}
+
+/** The options that a short text names: by being one, else by letter, else by their words. */
+export function choicesIn(written: string, format: AnswerFormat): string[] {
+  const text = plainText(written.slice(0, MAX_LENGTH));
+  const exact = exactChoice(text, format);
+  if (exact) return [exact];
+  const leading = leadingLetter(text, format);
+  const isHedged = /^\W?\w\W?(?:,| or| and|\/) ?\(?[A-Z\d]\b/.test(text);
+  if (leading && !isHedged) return [leading];
+  const letters = lettersIn(text, format);
+  return letters.length > 0 ? letters : phrasesIn(text, format);
+}
+
+function onlyOne(choices: readonly string[]): string | null {
+  return choices.length === 1 ? (choices[0] ?? null) : null;
+}
+
+function choicesOf({ choices, options }: AnswerFormat): readonly string[] {
+  if (choices?.length) return choices;
+  return options ? Object.keys(options) : DEFAULT_CHOICES;
+}
+
+function exactChoice(text: string, format: AnswerFormat): string | undefined {
+  const choices = choicesOf(format);
+  if (choices.includes(text)) return text;
+  const key = textKey(text);
+  if (key === "") return undefined;
+  return (
+    choices.find((choice) => textKey(choice) === key) ??
+    choices.find((choice) => textKey(optionText(choice, format) ?? "") === key)
+  );
+}
+
+function optionText(choice: string, { options }: AnswerFormat): string | undefined {
+  return options && Object.hasOwn(options, choice) ? options[choice] : undefined;
+}
+
+/** "B) Paris", "(b) Paris", "B. Paris" or "Option B: Paris". */
+function leadingLetter(text: string, format: AnswerFormat): string | undefined {
+  const letter = /^(?:[-*] )?(?:(?:option|choice) )?[([]?(\w)(?:[)\]]|[.:,](?!\w)| [-–—] |$)/i.exec(text)?.[1];
+  return choicesOf(format).find((choice) => choice.toLowerCase() === letter?.toLowerCase());
+}
+
+function lettersIn(text: string, format: AnswerFormat): string[] {
+  const found = new Set<string>();
+  for (const match of text.matchAll(
+    /(?<![\w'’°.-]|\bnot \(?)(?:[A-Z]|(?<=\(|[Oo]ption |[Cc]hoice )[a-z\d](?! [a-z]))(?![\w'’-]|\.\w)/g,
+  )) {
+    const [before, after] = [text.slice(0, match.index), text.slice(match.index + 1)];
+    const mayBeWord = match[0] === "I" || (match[0] === "A" && !/[a-z] $/.test(before));
+    if (!mayBeWord || !/^ \w/.test(after) || AFTER_LETTER.test(after)) found.add(match[0].toLowerCase());
+  }
+  return choicesOf(format).filter((choice) => found.has(choice.toLowerCase()));
+}
+
+function phrasesIn(text: string, format: AnswerFormat): string[] {
+  let rest = ` ${textKey(text)} `;
+  const phrases = choicesOf(format)
+    .map((choice) => ({ choice, phrase: textKey(optionText(choice, format) ?? (choice.length > 1 ? choice : "")) }))
+    .filter(({ phrase }) => phrase !== "")
+    // Longest first, so that "very good" is not also read as "good".
+    .sort((a, b) => b.phrase.length - a.phrase.length);
+  const named: string[] = [];
+  for (const { choice, phrase } of phrases) {
+    rest = rest.replaceAll(` not ${phrase} `, " | ");
+    if (rest.includes(` ${phrase} `)) named.push(choice);
+    rest = rest.replaceAll(` ${phrase} `, " | ");
+  }
+  return named;
+}

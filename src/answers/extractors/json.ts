@@ -1,0 +1,52 @@
+import { fencedBlocks } from "./code.js";
+import { findStatements } from "./statements.js";
+
+const MAX_CANDIDATES = 50;
+
+/** The last complete JSON value. A fenced one outranks brackets in the prose after it. */
+export function extractJson(reply: string): string | null {
+  const statements = findStatements(reply).map(({ text }) => text.replace(/\.$/, ""));
+  const candidates = [
+    reply,
+    ...fencedBlocks(reply).slice(-MAX_CANDIDATES).reverse(),
+    ...bracketedSpans(reply).slice(-MAX_CANDIDATES).reverse(),
+    ...statements,
+  ];
+  return candidates.find((text) => parseJson(text) !== undefined)?.trim() ?? null;
+}
+
+/** Undefined when the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Outermost spans only: a piece of an object that was cut off is not the answer. */
+function bracketedSpans(text: string): string[] {
+  const spans: string[] = [];
+  const opener = /\{\s{0,200}["}]|\[\s{0,200}(?:[-\d"{[\]]|true|false|null)/g;
+  for (let match = opener.exec(text); match; match = opener.exec(text)) {
+    opener.lastIndex = endOfSpan(text, match.index);
+    spans.push(text.slice(match.index, opener.lastIndex));
+  }
+  return spans;
+}
+
+function endOfSpan(text: string, start: number): number {
+  let depth = 0;
+  let inString = false;
+  for (let index = start; index < text.length; index++) {
+    const character = text.charAt(index);
+    if (inString) {
+      if (character === "\\") index++;
+      else inString = character !== '"' && character !== "\n";
+    } else if (character === '"') inString = true;
+    else if ("{[".includes(character)) depth++;
+    // A round bracket ends an interval in the prose, such as [0, 1).
+    else if ("}])".includes(character) && --depth === 0) return index + 1;
+  }
+  return text.length;
+}

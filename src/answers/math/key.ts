@@ -1,0 +1,76 @@
+import { constantOf, type Quantity, relevantSamples } from "./quantity.js";
+import { formatRational, nearbyFraction } from "./rational.js";
+import { roundingTolerance } from "./rounding.js";
+import { isDefined, type Scalar } from "./scalar.js";
+import { type Amount, type Collection, hourOfDay, type Tuple, type Value } from "./value.js";
+
+const CONSTANT_DIGITS = 12;
+// Fewer than for a constant: any one of the samples falling across a rounding boundary would split a vote.
+const SAMPLE_DIGITS = 10;
+const MAX_GUESSED_DENOMINATOR = 100;
+
+/** A canonical string: equal keys mean equal values. */
+export function valueKey(value: Value): string {
+  switch (value.kind) {
+    case "amount":
+      return amountKey(value);
+    case "tuple":
+      return tupleKey(value);
+    case "list":
+    case "set":
+    case "union":
+      return collectionKey(value);
+    case "matrix": {
+      const rows = value.rows.map((row) => row.map(amountKey).join(","));
+      // A column votes with the same vector written as a point.
+      return value.rows[0]?.length === 1 ? `(${rows.join(",")})` : `matrix(${rows.join(";")})`;
+    }
+    case "relation":
+      if (value.solution) return valueKey(value.solution);
+      return value.links
+        .map((link) => `${quantityKey(link.difference)}${link.operator}0`)
+        .sort()
+        .join("&");
+    case "assignment": {
+      const isCurve = value.name === "y" && value.value.kind === "amount" && !constantOf(value.value.quantity);
+      return valueKey(isCurve ? (value.equation ?? value.value) : value.value);
+    }
+    case "clock":
+      return `${hourOfDay(value)}:${value.minute}`;
+    case "verbatim":
+      return JSON.stringify(value.text);
+  }
+}
+
+function amountKey(amount: Amount): string {
+  // 0.333333 votes with 1/3.
+  const tolerance = roundingTolerance(amount);
+  const meant = tolerance && nearbyFraction(Number(amount.literal), tolerance, MAX_GUESSED_DENOMINATOR);
+  return meant ? formatRational(meant) : quantityKey(amount.quantity);
+}
+
+function tupleKey({ brackets, items, names }: Tuple): string {
+  const entries = items.map((item, index) => ({ name: names?.[index] ?? "", key: valueKey(item) }));
+  entries.sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
+  return `${brackets.at(0)}${entries.map(({ key }) => key).join(",")}${brackets.at(-1)}`;
+}
+
+function collectionKey({ kind, items }: Collection): string {
+  const isUnion = kind === "union" || items.some((item) => item.kind === "relation" && item.solution);
+  return `${isUnion ? "union" : ""}{${[...new Set(items.map(valueKey))].sort().join(",")}}`;
+}
+
+function quantityKey(quantity: Quantity): string {
+  const value = constantOf(quantity);
+  if (value) return value.exact ? formatRational(value.exact) : rounded(value, CONSTANT_DIGITS);
+  return `formula(${relevantSamples(quantity)
+    .map((sample) => rounded(sample, SAMPLE_DIGITS))
+    .join(" ")})`;
+}
+
+function rounded(value: Scalar, digits: number): string {
+  if (!isDefined(value)) return "?";
+  if (value.exact && Number.isNaN(value.re))
+    return `${value.exact.numerator.toString(32)}/${value.exact.denominator.toString(32)}`;
+  return `~${value.re.toPrecision(digits)}${value.im === 0 ? "" : `+${value.im.toPrecision(digits)}i`}`;
+}
