@@ -1,0 +1,95 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test, vi } from "vitest";
+import { grade } from "./grade.js";
+
+const folder = mkdtempSync(join(tmpdir(), "thinkfold-grade-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function output(content, flags = {}) {
+  const file = join(folder, "replies.csv");
+  writeFileSync(file, content);
+  const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
+  try {
+    await grade(file, flags);
+    return write.mock.calls.map(([text]) => text).join("");
+  } finally {
+    write.mockRestore();
+  }
+}
+
+const json = async (content, flags = {}) => JSON.parse(await output(content, { ...flags, json: true }));
+
+const REPLIES = 'response,answer\n"6 times 7.\nThe answer is 42.",42\nThe answer is 8.,9\n,3\nThe answer is 5,5\n';
+
+test("--json gives every row in order, and an empty response counts against the accuracy", async () => {
+  expect(await json(REPLIES)).toEqual({
+    rows: [
+      { extracted: "42", correct: true },
+      { extracted: "8", correct: false },
+      { extracted: null, correct: false },
+      { extracted: "5", correct: true },
+    ],
+    accuracy: 0.5,
+  });
+});
+
+test("the report lists the wrong rows by line, then the totals", async () => {
+  expect((await output(REPLIES)).split("\n")).toEqual([
+    "Wrong rows:",
+    "Line  Extracted    Gold",
+    "   4  8            9",
+    "   5  (no answer)  3",
+    "",
+    "Accuracy 50.0%: 2 of 4 right, 1 with no answer.",
+    "",
+  ]);
+});
+
+test("with nothing wrong, the report is one line", async () => {
+  expect(await output("response,answer\n1,1")).toBe("Accuracy 100.0%: 1 of 1 right, 0 with no answer.\n");
+});
+
+test("the report stays short", async () => {
+  const report = await output(`response,answer\n${`1,${"2".repeat(500)}\n`.repeat(50)}`);
+  expect(report.match(/2…/g)).toHaveLength(20);
+  expect(report).toContain("and 30 more");
+});
+
+test.each([true, false])("control characters never reach the terminal (json: %s)", async (asJson) => {
+  const row = { response: "a\x1b]0;title\x07\x7f\x85\u202e\rb", answer: "c\x1b[2J\x9b\b\nd" };
+  const report = await output(JSON.stringify(row), { json: asJson, answerType: "free" });
+  expect(report).toContain("\\u007f");
+  expect(report.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+});
+
+test("colour codes and NUL padding are not taken for the answer", async () => {
+  expect((await json("response,answer\nIt is \x1b[31m12\x1b[0m\0,12\0")).rows).toEqual([
+    { extracted: "12", correct: true },
+  ]);
+});
+
+test("a large JSON integer is graded by its exact digits", async () => {
+  const row = (reply) => `{"response": "The answer is ${reply}", "answer": 9007199254740993}\n`;
+  const { rows } = await json(row("9007199254740993") + row("9007199254740992"));
+  expect(rows.map(({ correct }) => correct)).toEqual([true, false]);
+});
+
+test("flags name the columns, and --choices implies the choice type", async () => {
+  const flags = { responseColumn: "Model output", answerColumn: "label", choices: ["positive", "negative"] };
+  expect((await json("model_output,label\nThe answer is negative.,negative", flags)).accuracy).toBe(1);
+});
+
+test("the json answer type takes an object as the gold answer", async () => {
+  const row = { response: '{"b": 2, "a": 1}', answer: { a: 1, b: 2 } };
+  expect((await json(JSON.stringify(row), { answerType: "json" })).accuracy).toBe(1);
+});
+
+test.each([
+  [{ responseColumn: "Answer" }, "bad-option"],
+  [{ answerType: "number", choices: ["A", "B"] }, "bad-option"],
+  [{ answerColumn: "gold" }, "bad-file"],
+])("%j is refused", async (flags, code) => {
+  await expect(output(REPLIES, flags)).rejects.toMatchObject({ name: "InputError", code });
+});

@@ -1,0 +1,103 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
+import { gradeResponse } from "../answers/grade.js";
+import { InputError } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
+import { normalName } from "../datasets/columns.js";
+import { printable } from "../datasets/printable.js";
+import { readTable } from "../datasets/read-table.js";
+
+export interface GradeFlags {
+  json?: boolean;
+  answerType?: AnswerType;
+  choices?: string[];
+  responseColumn?: string;
+  answerColumn?: string;
+}
+
+interface GradedRow {
+  line: number;
+  gold: string;
+  extracted: string | null;
+  correct: boolean;
+}
+
+const MOST_WRONG_ROWS_SHOWN = 20;
+const LONGEST_ANSWER_SHOWN = 34;
+
+/** `thinkfold grade FILE`: grades replies that were already generated against their gold answers. */
+export async function grade(file: string, flags: GradeFlags): Promise<void> {
+  const rows = await gradeFile(file, flags);
+  process.stdout.write(`${flags.json ? jsonReport(rows) : textReport(rows)}\n`);
+}
+
+async function gradeFile(file: string, flags: GradeFlags): Promise<GradedRow[]> {
+  const format = formatOf(flags);
+  const { responseColumn = "response", answerColumn = "answer" } = flags;
+  if (normalName(responseColumn) === normalName(answerColumn)) {
+    const fix = "Give --response-column and --answer-column different names.";
+    throw new InputError("bad-option", `The response and the gold answer are both ${quote(answerColumn)}. ${fix}`);
+  }
+  const allowNested = format?.type === "json";
+  const mayBeNumber = format === undefined || format.type === "number";
+  const rows = await readTable(file, {
+    response: { name: responseColumn, flag: "--response-column", allowEmpty: true, allowNested },
+    gold: { name: answerColumn, flag: "--answer-column", allowNested, mayBeNumber },
+  });
+  return rows.map(({ line, cells }) => {
+    const gold = withoutCaptureMarks(cells.gold).trim();
+    return { line, gold, ...gradeResponse(withoutCaptureMarks(cells.response), gold, format) };
+  });
+}
+
+/** A terminal's colour codes and a fixed-width export's NUL padding would be taken for part of the answer. */
+function withoutCaptureMarks(text: string): string {
+  return stripVTControlCharacters(text).replaceAll("\0", "");
+}
+
+/** With no format, each row's is guessed from its gold answer. */
+function formatOf({ answerType, choices }: GradeFlags): AnswerFormat | undefined {
+  if (choices === undefined) return answerType && { type: answerType };
+  if (answerType === undefined || answerType === "choice") return { type: "choice", choices };
+  throw new InputError("bad-option", `--choices does not apply to --answer-type ${answerType}. Drop one of the two.`);
+}
+
+function jsonReport(rows: readonly GradedRow[]): string {
+  const accuracy = rows.filter((row) => row.correct).length / rows.length;
+  const report = { rows: rows.map(({ extracted, correct }) => ({ extracted, correct })), accuracy };
+  // JSON.stringify leaves some control characters raw; their escapes parse to the same value.
+  return printable(JSON.stringify(report));
+}
+
+function textReport(rows: readonly GradedRow[]): string {
+  const wrong = rows.filter((row) => !row.correct);
+  const right = rows.length - wrong.length;
+  const unanswered = rows.filter((row) => row.extracted === null).length;
+  const percent = ((100 * right) / rows.length).toFixed(1);
+  const summary = `Accuracy ${percent}%: ${right} of ${rows.length} right, ${unanswered} with no answer.`;
+  return wrong.length === 0 ? summary : [...wrongRowLines(wrong), "", summary].join("\n");
+}
+
+function wrongRowLines(wrong: readonly GradedRow[]): string[] {
+  const table = [
+    { line: "Line", extracted: "Extracted", gold: "Gold" },
+    ...wrong.slice(0, MOST_WRONG_ROWS_SHOWN).map((row) => ({
+      line: String(row.line),
+      extracted: row.extracted === null ? "(no answer)" : shortened(row.extracted),
+      gold: shortened(row.gold),
+    })),
+  ];
+  const lineWidth = Math.max(...table.map((row) => row.line.length));
+  const extractedWidth = Math.max(...table.map((row) => row.extracted.length));
+  const lines = table.map(
+    (row) => `${row.line.padStart(lineWidth)}  ${row.extracted.padEnd(extractedWidth)}  ${row.gold}`,
+  );
+  const hidden = wrong.length - MOST_WRONG_ROWS_SHOWN;
+  return ["Wrong rows:", ...lines, ...(hidden > 0 ? [`… and ${hidden} more; --json lists every row.`] : [])];
+}
+
+function shortened(answer: string): string {
+  const characters = [...printable(answer.slice(0, 4 * LONGEST_ANSWER_SHOWN))];
+  const isLong = characters.length > LONGEST_ANSWER_SHOWN;
+  return (isLong ? [...characters.slice(0, LONGEST_ANSWER_SHOWN - 1), "…"] : characters).join("");
+}
