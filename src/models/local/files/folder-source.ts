@@ -7,11 +7,15 @@ import type { ModelSource } from "./types.js";
 /** Deep enough for `gguf/Q4_K_M/model.gguf`, and shallow enough that naming a home folder by mistake ends soon. */
 const DEEPEST_SUBFOLDER = 2;
 const CONVERSION_INPUT =
-  /\.safetensors(\.index\.json)?$|^(config|generation_config|tokenizer|special_tokens|chat_template)/;
+  /^[^/]+\.safetensors(\.index\.json)?$|^(config|generation_config|tokenizer|special_tokens|chat_template)/;
 
 async function addFiles(files: Map<string, number>, root: string, prefix: string, depth: number): Promise<void> {
-  for (const name of (await readdir(join(root, prefix))).sort()) {
+  const entries = await readdir(join(root, prefix), { withFileTypes: true });
+  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const { name } = entry;
     if (name.startsWith(".") || name === "node_modules") continue;
+    // A training run may keep a great many data files beside the model.
+    if (depth > 0 && entry.isFile() && !/\.(gguf|safetensors)$/i.test(name)) continue;
     const path = prefix + name;
     // `stat` follows links, of which a Hugging Face snapshot is made; a broken one is a missing file.
     const stats = await stat(join(root, path)).catch(() => undefined);
@@ -59,8 +63,8 @@ export async function fingerprintOf(source: ModelSource): Promise<string> {
   const hash = createHash("sha256");
   for (const path of source.files.keys()) {
     if (!CONVERSION_INPUT.test(path)) continue;
-    const { size, mtimeMs, ctimeMs } = await stat(source.locate(path));
-    hash.update(JSON.stringify([path, size, mtimeMs, ctimeMs]));
+    const stats = await stat(source.locate(path)).catch(() => undefined);
+    hash.update(JSON.stringify([path, stats?.size, stats?.mtimeMs, stats?.ctimeMs]));
   }
   return hash.digest("hex");
 }

@@ -11,8 +11,8 @@ export type ModelName =
   | { kind: "folder"; path: string; variant?: string }
   | { kind: "hub"; repo: string; variant?: string };
 
-// Two characters before the colon keep a Windows drive letter out.
-const WITH_VARIANT = /^(.{2,}):(\w[\w.-]{0,150})$/;
+// The variant holds no slash, so the colon of a Windows drive is never taken for its own.
+const WITH_VARIANT = /^(.+):(\w[\w.-]{0,150})$/;
 // The Hub forbids "--" and "..", which also keeps cache folder names unambiguous.
 const REPO_ID = /^(?!.*(?:--|\.\.))\w[\w.-]{0,95}\/\w[\w.-]{0,95}$/;
 const FORMS = "a Hugging Face id (owner/name or owner/name:Q4_0), a .gguf file or a model folder";

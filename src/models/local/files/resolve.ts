@@ -29,6 +29,8 @@ export interface ResolveOptions {
   quantise?: Quantise;
 }
 
+type RepoName = Extract<ModelName, { kind: "hub" }>;
+
 /** The model if it is ready, else how to make it so. */
 type Lookup = LocatedModel | ((task: Task, quantise: Quantise) => Promise<LocatedModel>);
 
@@ -55,53 +57,57 @@ async function lookUpFolder(path: string, variant: string | undefined, env: Node
   return (await entry.find(variant)) ?? ((task, quantise) => convertModel({ source, entry, variant, quantise }, task));
 }
 
-/** The repository as it is now or, when the Hub is out of reach, as it was downloaded. */
-async function reachRepo(repo: string, variant: string | undefined, task: Task): Promise<ModelSource> {
+function requireOnline(name: string, env: NodeJS.ProcessEnv): void {
+  if (!/^(1|on|yes|true)$/i.test(env.HF_HUB_OFFLINE ?? "")) return;
+  const message = `${name} is not in the cache, and HF_HUB_OFFLINE is set. Unset it to download the model.`;
+  throw new ThinkfoldError("download-failed", message);
+}
+
+/** The repository as it is now or, when the Hub is out of reach, as much of it as has been downloaded. */
+async function reachRepo({ repo, variant }: RepoName, task: Task): Promise<{ source: ModelSource; isWhole: boolean }> {
   try {
-    if (!/^(1|on|yes|true)$/i.test(task.env.HF_HUB_OFFLINE ?? "")) return await hubSource(repo, task);
-    const problem = `${variant === undefined ? repo : `${repo}:${variant}`} is not in the cache`;
-    throw new ThinkfoldError(
-      "download-failed",
-      `${problem}, and HF_HUB_OFFLINE is set. Unset it to download the model.`,
-    );
+    requireOnline(variant === undefined ? repo : `${repo}:${variant}`, task.env);
+    return { source: await hubSource(repo, task), isWhole: true };
   } catch (error) {
-    // A refusal counts too: a gated model that another client downloaded needs no token.
+    // A refusal counts too: a private model that another client downloaded needs no token.
     const isOutOfReach = ["download-failed", "unknown-model"].includes(errorCode(error) ?? "");
     const snapshot = isOutOfReach ? await snapshotSource(repo, task.env) : undefined;
-    if (snapshot !== undefined && (await hasWeights(snapshot, variant))) return snapshot;
+    if (snapshot !== undefined && (await hasWeights(snapshot, variant))) return { source: snapshot, isWhole: false };
     throw error;
   }
 }
 
-async function lookUpRepo(repo: string, variant: string | undefined, env: NodeJS.ProcessEnv): Promise<Lookup> {
-  const entry = CacheEntry.ofRepo(repo, env);
-  const recorded = await entry.find(variant);
-  if (recorded !== undefined) return recorded;
+async function fetchRepo(name: RepoName, entry: CacheEntry, task: Task, quantise: Quantise): Promise<LocatedModel> {
+  const { variant } = name;
+  const { source, isWhole } = await reachRepo(name, task);
+  if (weightsFormat(source, variant) === "safetensors") return convertModel({ source, entry, variant, quantise }, task);
+  const choice = chooseGguf(source, variant);
+  const model = await openChoice(source, choice);
+  // The best of a few downloaded files must not become the default for good.
+  if (!isWhole) return model;
+  const [usual, rival] = matchingChoices(ggufChoices(source), undefined);
+  const isUsual = usual?.parts[0] === choice.parts[0] && rival === undefined;
+  await entry.record(model, "downloaded", isUsual ? [variant, choice.quantisation, undefined] : [variant]);
+  return model;
+}
 
-  // Without a variant, only the full listing can tell which GGUF is the best.
+/** A GGUF that any client has downloaded. Without a variant, only the Hub's listing can tell which is the best. */
+async function findInSnapshot({ repo, variant }: RepoName, env: NodeJS.ProcessEnv): Promise<LocatedModel | undefined> {
   const snapshot = variant === undefined ? undefined : await snapshotSource(repo, env);
-  const [downloaded, rival] = snapshot === undefined ? [] : matchingChoices(ggufChoices(snapshot), variant);
-  if (snapshot !== undefined && downloaded !== undefined && rival === undefined) {
-    const model = await openChoice(snapshot, downloaded).catch(() => undefined);
-    if (model !== undefined) return model;
-  }
+  if (snapshot === undefined) return undefined;
+  const [choice, rival] = matchingChoices(ggufChoices(snapshot), variant);
+  return choice === undefined || rival !== undefined ? undefined : openChoice(snapshot, choice).catch(() => undefined);
+}
 
-  return async (task, quantise) => {
-    const source = await reachRepo(repo, variant, task);
-    if (weightsFormat(source, variant) === "safetensors")
-      return convertModel({ source, entry, variant, quantise }, task);
-    const choice = chooseGguf(source, variant);
-    const model = await openChoice(source, choice);
-    const isUsual = matchingChoices(ggufChoices(source), undefined)[0]?.parts[0] === choice.parts[0];
-    const ownName = variant ?? choice.quantisation;
-    await entry.record(model, "downloaded", isUsual ? [ownName, undefined] : [ownName]);
-    return model;
-  };
+async function lookUpRepo(name: RepoName, env: NodeJS.ProcessEnv): Promise<Lookup> {
+  const entry = CacheEntry.ofRepo(name.repo, env);
+  const ready = (await entry.find(name.variant)) ?? (await findInSnapshot(name, env));
+  return ready ?? ((task, quantise) => fetchRepo(name, entry, task, quantise));
 }
 
 function lookUp(name: ModelName, env: NodeJS.ProcessEnv): Promise<Lookup> {
   if (name.kind === "file") return lookUpFile(name.path);
-  return name.kind === "folder" ? lookUpFolder(name.path, name.variant, env) : lookUpRepo(name.repo, name.variant, env);
+  return name.kind === "folder" ? lookUpFolder(name.path, name.variant, env) : lookUpRepo(name, env);
 }
 
 /**

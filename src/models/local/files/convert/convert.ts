@@ -6,7 +6,8 @@ import { QUANTISATIONS, type Quantisation, type Quantise } from "../../quantise.
 import { requireSpace, sizeOf, writingTo } from "../cache/disk.js";
 import type { CacheEntry } from "../cache/entry.js";
 import { withLock } from "../cache/lock.js";
-import { withScratchFolder } from "../cache/scratch.js";
+import { sweepScratchFolders, withScratchFolder } from "../cache/scratch.js";
+import { ggufChoices } from "../gguf/choose.js";
 import type { FloatType } from "../gguf/format.js";
 import { inspectGguf } from "../gguf/inspect.js";
 import { paddedBytes } from "../gguf/write-header.js";
@@ -126,11 +127,15 @@ export async function convertModel(conversion: Conversion, task: Task): Promise<
     withLock(lock, task, async () => {
       const madeMeanwhile = await entry.find(asked);
       if (madeMeanwhile !== undefined) return madeMeanwhile;
+      // The holder that we waited for may have been killed, and its files take the room that we need.
+      await sweepScratchFolders(entry.store.folder);
       const plan = await planConversion(source);
       const usual = defaultQuantisation(plan.parameters);
       const target = asked ?? usual;
       const model = (await entry.find(target)) ?? (await build(conversion, plan, target, task));
-      await entry.record(model, "converted", target === usual ? [target, undefined] : [target]);
+      // Beside ready-made GGUFs, the name with no colon means one of those.
+      const isDefault = target === usual && ggufChoices(source).length === 0;
+      await entry.record(model, "converted", isDefault ? [target, undefined] : [target]);
       return model;
     }),
   );
