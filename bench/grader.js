@@ -17,9 +17,14 @@ function readRows(path) {
   return lines.map((line) => JSON.parse(line));
 }
 
-/** The answer of the next row, wrapping round, that is not the same string. */
+/** The first later answer, wrapping round, that is not the same text. "x=5" and "5" count as the same. */
 function nextDifferentAnswer(rows, index) {
-  return [...rows.slice(index + 1), ...rows].find((row) => row.answer !== rows[index].answer).answer;
+  const own = rows[index].answer;
+  const value = (answer) => answer.replace(/^[a-z] ?= ?/, "");
+  const later = [...rows.slice(index + 1), ...rows].map((row) => row.answer).filter((answer) => answer !== own);
+  if (value(later[0]) === value(own))
+    console.log(`Row ${index}: passing over "${later[0]}", the same answer as "${own}"`);
+  return later.find((answer) => value(answer) !== value(own));
 }
 
 function measure(name, target, cases) {

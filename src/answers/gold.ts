@@ -30,7 +30,8 @@ export function formatOfGold(answer: string): AnswerFormat {
   const value = parseMath(answer);
   if (value.kind === "amount" && value.literal && !value.base) return { type: "number" };
   const isWords =
-    (hasProse(plain) || /^[A-Z]{3,}$|^\p{L}*[^\p{sc=Latin}\p{sc=Greek}\P{L}]/u.test(plain)) && !/[\\^=<>]/.test(plain);
+    (hasProse(plain) || /^[A-Z][A-Za-z]{2,}$|^\p{L}*[^\p{sc=Latin}\p{sc=Greek}\P{L}]/u.test(plain)) &&
+    !/[\\^=<>]/.test(plain);
   return { type: isWords && (!/\d/.test(plain) || hasVerbatimPart(value)) ? "text" : "math" };
 }
 

@@ -11,8 +11,7 @@ const JSON_REQUEST =
 const CODE_REQUEST = new RegExp(
   String.raw`\b(?:write|implement|complete|create|fix|refactor|generate)(?: [\w+#-]{1,15}){0,4} ` +
     String.raw`(?:function|method|class|program|script|code|query|regex|algorithm)\b|` +
-    String.raw`\b(?:write|implement)\b[^.?\n]{0,80} in (?:python|javascript|typescript|java|rust|go|c\+\+|sql|bash)(?!\w)|` +
-    String.raw`^def \w{1,80}\(`,
+    String.raw`\b(?:write|implement)\b[^.?\n]{0,80} in (?:python|javascript|typescript|java|rust|go|c\+\+|sql|bash)(?!\w)`,
   "im",
 );
 const OPEN_REQUEST = new RegExp(
@@ -20,23 +19,25 @@ const OPEN_REQUEST = new RegExp(
     "discuss|compare|suggest|recommend|brainstorm|outline|plan|prove|list|imagine|help me|tell me (?:about|a|why|how to)|" +
     "(?:write|create|give|make|generate)(?: [\\w-]{1,15}){0,4} (?:poem|haiku|story|essay|letter|email|song|joke|paragraph|" +
     "post|summary|list|plan|recipe|ideas|tips|advice|reasons|examples|ways)|why|how (?:do|can|should|would) (?:i|you|we)|" +
-    "how to|should i|what should i|what do you think|what(?: is|'s| are) the differences? between [a-z ]{1,80}(?=\\?|$))\\b",
+    "how to|what(?: is|'s) the (?:best way|meaning of)|should i|what should i|what do you think)\\b",
   "i",
 );
 const ASKS_FOR_AMOUNT =
-  /\bhow (?:many|much|long|far|old|fast|tall|high|big|heavy|wide|deep)\b|\bwhat (?:percent|fraction)|\b(?:calculate|compute)\b/i;
+  /\bhow (?:many|much|long|far|old|fast|tall|high|big|large|heavy|wide|deep)\b|\bwhat (?:percent|fraction)|\b(?:calculate|compute)\b/i;
+const ASKS_FOR_COUNT =
+  /\bhow (?:many|much)\b|\b(?:what(?:'s| is| was)|find|determine) the (?:\w{1,12} ){0,2}(?:number of|probability|sum|average)\b/i;
 const NOTATION =
-  /\\(?:[a-zA-Z]{2}|[([])|\$[^$\s\d][^$]{0,300}\$(?!\d)|\$\d[^$\s]{0,40}\$|[\w)]\^[\w({-]|[√π∫]|\b(?:sqrt|sin|cos|tan|log|ln) ?\(|\b\d{0,9}[xyz] ?[-+=<>] ?\d|[a-z][²³] ?[-+=]/;
+  /\\(?:[a-zA-Z]{2}|[([])|\$[^$\s\d.][^$]{0,300}\$(?!\d)|\$\d[^$\s]{0,40}\$|[\w)]\^[\w({-]|[√π∫]|\b(?:sqrt|sin|cos|tan|log|ln) ?\(|\b\d{0,9}[xyz] ?[-+=<>] ?\d|[a-z][²³] ?[-+=]/;
 const MATHS_TOPIC =
   /\b(?:simplify|factori[sz]e|solve for|derivative of|integral of|differentiate|polynomial|in terms of [a-z]\b|(?:common|simplest|simplified) (?:fraction|form|radical))/i;
 const ARITHMETIC =
-  /\d ?[+*×÷] ?\d|\d [-/x] \d|\bis \d{1,9}[-/]\d{1,9}\?|\d ?% of|\d (?:plus|minus|times|divided|multiplied|squared|cubed|factorial)|\b(?:sum|product|root|average|mean|median|remainder|square|half|twice|multiple|divisor|factor)(?: of| when)? -?\d|\b(?:prime|number|integer)\b[^.?]{0,40}\d/i;
+  /\d ?[+*×÷] ?\d|\d [-/x] \d|\bis \d{1,9}[-/]\d{1,9}\?|\d ?% of|\d (?:plus|minus|times|divided|multiplied|squared|cubed|factorial)|\b(?:sum|product|root|average|mean|median|remainder|square|half|twice|multiple|divisor|factor|add|subtract|multiply|divide|convert|round)(?: of| when)? -?\d|\b(?:prime|number|integer)\b[^.?]{0,40}\d/i;
 const YES_OR_NO = /^(?:is|are|was|were|do|does|did|can|could|has|have|had|will|would)\b/i;
 const FACTUAL = /\b(?:who|whom|whose|what|which|when|where|name the|capital of|true or false|yes or no|classify)\b/i;
 const ASKS_FOR_NAME =
-  /\b(?:who|whom|whose|where|which|when (?:was|were|did|is)|what (?:year|date|day|time|(?:is|was) the name))\b/i;
+  /(?:^|, )(?:in )?(?:who|whom|whose|where|which|when (?:was|were|did|is))\b(?!.{0,200}\bwhat\b)|\bwhat (?:year|date|day|time|(?:is|was) the name)\b/i;
 const ASKS_FOR_DEFINITION =
-  /^what(?:'s| is| are) (?!the\b)(?:an? )?[a-z -]{1,30}\??$|^how\b|\bwhat (?:happens|causes)\b/i;
+  /^what(?:'s| is| are) (?!the\b)(?:an? )?[a-z -]{1,30}\??$|(?:^|[,.!] )how\b|\bwhat (?:happens|causes)\b|\bdifferences? between\b/i;
 
 /** The kind of answer that a question asks for, judged from its English wording. */
 export function guessAnswerFormat(question: string): AnswerFormat {
@@ -52,35 +53,38 @@ function asksForJson(text: string): boolean {
   return JSON_REQUEST.test(text) && !CODE_REQUEST.test(text) && !/^(?:how|why|explain)\b/i.test(text);
 }
 
+function asksForCode(text: string): boolean {
+  // "Complete the function $f$ ..." and "... write a program. How many hours ...?" are maths problems.
+  const ending = text.slice(-200);
+  const isProblem = /\bhow (?:many|much)\b[^.\n]{0,200}\?$|\$[^$\n]{1,100}\$/i.test(ending);
+  return /^def \w{1,80}\(/m.test(text) || (CODE_REQUEST.test(text) && !isProblem);
+}
+
 function guessType(text: string): AnswerType {
   if (asksForJson(text)) return "json";
-  const hasNotation = NOTATION.test(text);
-  if (
-    CODE_REQUEST.test(text) &&
-    !/\bhow (?:many|much)\b[^\n]{0,200}$/i.test(text) &&
-    !/\$[^$]{1,300}\$[^\n]{0,200}$/.test(text)
-  )
-    return "code";
+  if (asksForCode(text)) return "code";
 
-  const ask = text.split(/(?<=[\w)$]{2}[.?!])\s+(?=\S)/).findLast((sentence) => sentence.includes("?")) ?? text;
-  const numbers = numberWordsToDigits(text).match(/\d[\d,.]*/g) ?? [];
-  const asksForAmount = ASKS_FOR_AMOUNT.test(text);
+  const sentences = text.split(/(?<=[\w)$][.?!])\s/);
+  const ask = (sentences.findLast((sentence) => sentence.includes("?")) ?? sentences.at(-1) ?? "").trim();
+  const inDigits = numberWordsToDigits(text.replace(/\bone of\b/gi, ""));
+  const hasNotation = NOTATION.test(text);
+  const isCalculation = ASKS_FOR_AMOUNT.test(text) && /\d/.test(inDigits);
   const open = OPEN_REQUEST.exec(text);
   // "How many are left? Explain." still has a short answer.
-  if (open && (open.index === 0 || !(hasNotation || (asksForAmount && numbers.length > 0)))) return "free";
+  if (open && (open.index === 0 || !(hasNotation || isCalculation))) return "free";
 
-  if (YES_OR_NO.test(ask) && !asksForAmount && !FACTUAL.test(ask) && !/^\w+ you\b/i.test(ask)) return "text";
+  const isYesOrNo = YES_OR_NO.test(ask) && !ASKS_FOR_AMOUNT.test(text) && !FACTUAL.test(ask);
+  if (isYesOrNo) return /^\w+ you\b/i.test(ask) ? "free" : "text";
   if (hasNotation || MATHS_TOPIC.test(text)) return "math";
-  if (
-    /\bhow (?:many|much)\b/i.test(ask) ||
-    (asksForAmount && numbers.length > 0) ||
-    ARITHMETIC.test(numberWordsToDigits(text))
-  )
+  if (isCalculation || ASKS_FOR_COUNT.test(ask) || ARITHMETIC.test(inDigits) || isWordProblem(inDigits, ask))
     return "number";
-  const amounts = numbers.filter((number) => !/^(?:1\d|20)\d\d[,.]?$/.test(number));
-  const isWordProblem = amounts.length >= 2 && /\b(?:what|find|determine|how)\b/i.test(text);
-  if (isWordProblem && (ask !== text || !ASKS_FOR_NAME.test(ask)) && !ASKS_FOR_NAME.test(ask.slice(0, 16)))
-    return "number";
-  if (asksForAmount) return "text";
-  return FACTUAL.test(text) && !ASKS_FOR_DEFINITION.test(text) ? "text" : "free";
+  if (ASKS_FOR_AMOUNT.test(ask)) return "text";
+  return (FACTUAL.test(text) || text.endsWith("?")) && !ASKS_FOR_DEFINITION.test(text) ? "text" : "free";
+}
+
+/** Two amounts, years aside, and a request that is not for a name. */
+function isWordProblem(text: string, ask: string): boolean {
+  const amounts = text.match(/\d[\d,.]*/g)?.filter((number) => !/^(?:1\d|20)\d\d[,.]?$/.test(number)) ?? [];
+  const request = /\b(?:what|find|determine|how)\b/i.test(text);
+  return amounts.length >= 2 && request && !ASKS_FOR_NAME.test(ask);
 }

@@ -9,7 +9,12 @@ interface Label {
 }
 
 /** The options that a question lists, by label, or undefined when it lists none. */
-export function listedOptions(question: string): Record<string, string> | undefined {
+export function listedOptions(written: string): Record<string, string> | undefined {
+  // Drawings label their points (A), (B), ...
+  const question = written.replace(
+    /\[asy\].*?(?:\[\/asy\]|$)|\\begin\{tikzpicture\}.*?(?:\\end\{tikzpicture\}|$)/gs,
+    "",
+  );
   const labels = longestList(question);
   const entries = labels.map(({ name, end }, index): [string, string] => {
     const line =
@@ -48,21 +53,16 @@ function longestList(question: string): Label[] {
 function areOptions(labels: readonly Label[], entries: readonly [string, string][], question: string): boolean {
   const [first, last] = [labels[0], labels.at(-1)];
   if (!first || !last || entries.some(([, text]) => text === "")) return false;
-  const stem = question.slice(0, first.start);
+  const stem = question.slice(0, first.start).trimEnd();
   const asksToChoose = /\b(?:which|choose|select|pick|options?|choices?)\b/i.test(stem);
-  if (
-    entries.filter(([, text]) => /^(?:find|what|how|prove|show|compute|explain)\b/i.test(text)).length > 1 &&
-    !asksToChoose
-  )
-    return false;
-  const endsInQuestion = /\?|\b(?:find|compute|determine)\b/i.test(question.slice(last.end));
+  const tasks = entries.filter(([, text]) => /^(?:find|what|how|prove|show|compute|explain)\b/i.test(text));
+  if (tasks.length > 1 && !asksToChoose && !first.style.includes("A")) return false;
+
+  const questionFollows = /\?|\b(?:find|compute|determine)\b/i.test(question.slice(last.end));
+  const startLines = labels.every(({ start }) => /\n {0,4}$/.test(question.slice(Math.max(0, start - 5), start)));
   if (!first.style.includes("A")) {
-    const followsQuestion = /\?\s{0,4}$/.test(stem.slice(-5));
-    return (
-      (asksToChoose || followsQuestion) && !(endsInQuestion && !asksToChoose) && (followsQuestion || !endsInQuestion)
-    );
+    const completeStem = startLines && /[a-z]$/.test(stem);
+    return stem.endsWith("?") || (!questionFollows && (asksToChoose || completeStem));
   }
-  if (first.style.endsWith(")")) return true;
-  const startLines = labels.every(({ start }) => /(?:^|\n) {0,4}$/.test(question.slice(Math.max(0, start - 5), start)));
-  return startLines || (!endsInQuestion && (labels.length > 2 || /[?:] {1,4}$/.test(stem.slice(-5))));
+  return first.style.endsWith(")") || startLines || (!questionFollows && (labels.length > 2 || /[?:]$/.test(stem)));
 }

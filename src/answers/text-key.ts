@@ -9,7 +9,7 @@ export function textKey(text: string): string {
     .toLowerCase()
     .replace(/(?<=[a-z])\p{M}+/gu, "")
     .replace(/(?<=\d),(?=\d{3}\b)|['’]|(?<=\b[a-z])\.(?=[a-z]\b)/g, "")
-    .replace(/(?<=\d\.\d{0,20})0{1,20}\b/g, "")
+
     .replaceAll("&", " and ")
     .match(/(?:(?<![\p{L}\p{N}])[-−](?=\d))?[\p{L}\p{N}\p{M}]+(?:[./:]\d+)*[+#]*|[√<>=^]/gu);
   const meaningful = words?.filter((word) => !/^(?:a|an|the)$/.test(word) || (word === "a" && word === words.at(-1)));

@@ -9,6 +9,7 @@ export interface Fragment {
 
 const DELIMITED =
   /\$\$([^$]{1,1000})\$\$|\\\[((?:[^\\]|\\[^[\]]){1,1000})\\\]|\\\(((?:[^\\]|\\[^()]){1,1000})\\\)|(?<!\\)\$((?:\\.|[^$\\\n]){1,1000})\$(?!\d)/g;
+const WORD = /(?:\\(?:text\w{0,6}|mbox|mathrm)\{[^{}\n]{0,200}\}|\\[!,] ?|\S)+|\n/g;
 const OPERATOR_AT_END = /[-+*/^=<>×÷·−≈≤≥±∪(,[{&]$|^x$|\\[a-z\\]{1,12}$/;
 const OPERATOR_AT_START = /^(?:[+*/^=<>×÷·≈≤≥±∪)\]}&\\]|[-−x]$|!=)/;
 /** Words that belong to the number before them. */
@@ -49,7 +50,7 @@ function plainFragments(text: string, offset: number): Fragment[] {
   let run: Fragment | undefined;
   let previous = "";
   const unstyled = text.replace(/(?<![\w)])\*\*|\*\*(?![\w(])/g, "  ");
-  for (const match of unstyled.matchAll(/\S+|\n/g)) {
+  for (const match of unstyled.matchAll(WORD)) {
     const word = mathPart(match[0]);
     const start = offset + match.index;
     const end = start + (word || match[0]).length;
@@ -64,7 +65,11 @@ function plainFragments(text: string, offset: number): Fragment[] {
     if (word !== match[0]) run = undefined;
     previous = match[0];
   }
-  return runs.map(trimmed).filter((fragment) => /[\d\\π∞¼-¾]|\bpi\b|\w ?[+/^=<>] ?\w|\w - \w/.test(fragment.text));
+  return runs
+    .map(trimmed)
+    .filter((fragment) =>
+      /[\d\\π∞¼-¾]|\b(?:pi|sin|cos|tan|ln|log|sqrt)\b|\w ?[+/^=<>] ?\w|\w - \w/.test(fragment.text),
+    );
 }
 
 /** The word if it is maths, or its leading number if words are attached to that: "5-year", "$3/hour". */
@@ -92,9 +97,9 @@ function openBrackets(text: string): number {
   return text.split(/[([{]/).length - text.split(/[)\]}]/).length;
 }
 
-/** Drops the sentence's punctuation, a list's bullet, and a bracket whose partner is out in the prose. */
+/** Drops the sentence's punctuation, a list's bullet, a dangling operator, and a bracket whose partner is out in the prose. */
 function trimmed(fragment: Fragment): Fragment {
-  let text = fragment.text.replace(/^(?:[-*•#>:]{1,4} |["'“*_]{1,2})|[.,;:?"'”*_ ]{1,6}$/g, "");
+  let text = fragment.text.replace(/^(?:[-*•#>:]{1,4} |["'“*_]{1,2})|[-+/=.,;:?"'”*_ ]{1,6}$/g, "");
   // In prose, "!" after a lone number is excitement, not a factorial.
   if (/^[$\d,.]{1,30}!$/.test(text)) text = text.slice(0, -1);
   const open = openBrackets(text);

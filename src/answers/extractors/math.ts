@@ -22,36 +22,31 @@ export function findMath(reply: string, wanted: Wanted): string | null {
   return box?.content ?? bareFormula(reply, wanted) ?? lastFragment(reply, wanted);
 }
 
+/** `isDirect` means that the value comes straight after the marker, with no words in between. */
 function readStatement(statement: Statement, wanted: Wanted): { text: string; isDirect: boolean } | undefined {
   const claim = withoutReason(statement.text.replace(/^\*\*|\*\*(?=\.?$)/g, ""));
   const sentence = /\d/.test(claim) ? claim : numberWordsToDigits(claim);
   const whole = withoutDelimiters(sentence);
   if (wanted === "math" && isFormula(whole)) return { text: whole, isDirect: true };
 
-  // "5 pens + 3 pens = 8 pens" falls into pieces, and its result follows the last equals sign.
-  const fragments = joinLists(
-    usable(findFragments(sentence), wanted),
-    sentence,
-    /\bor\b/.test(sentence) || wanted === "math",
-  );
+  // A hedge such as "3 or 4" stays a list, so that it matches neither number.
+  const allowsLists = wanted === "math" || /\bor\b/.test(sentence);
+  const fragments = joinLists(usable(findFragments(sentence), wanted), sentence, allowsLists);
   const [first] = fragments;
   if (!first) {
     const isShortPhrase = wanted === "math" && /\w/.test(whole) && whole.split(" ").length <= 3;
     return isShortPhrase ? { text: whole, isDirect: false } : undefined;
   }
-  const isDirect = /^\W{0,4}(?:(?:about|approximately|exactly|indeed) )?$/.test(sentence.slice(0, first.start));
-  const equation = fragments.findLast(
-    ({ text, start }) => text.includes("=") && !sentence.slice(0, start).includes(" ("),
-  );
-  const predicate = fragments.findLast(({ start }) =>
-    /\b(?:is|are|be|equals)[:* ]{1,4}$/.test(sentence.slice(0, start)),
-  );
-  const chosen = isDirect
-    ? /[-+*/x×÷=]/.test(sentence.slice(first.end, equation?.end))
-      ? equation
-      : first
-    : (predicate ?? equation);
-  return { text: (chosen ?? first).text, isDirect };
+
+  const before = ({ start }: Fragment): string => sentence.slice(0, start);
+  const equation = fragments.findLast((fragment) => fragment.text.includes("=") && !before(fragment).includes(" ("));
+  if (/^\W{0,4}(?:(?:about|approximately|exactly|indeed) )?$/.test(before(first))) {
+    // "5 pens + 3 pens = 8 pens" falls into pieces, and its result follows the last equals sign.
+    const isWorking = equation && /[-+*/x×÷=]/.test(sentence.slice(first.end, equation.end));
+    return { text: (isWorking ? equation : first).text, isDirect: true };
+  }
+  const predicate = fragments.findLast((fragment) => /\b(?:is|are|be|equals)[:* ]{1,4}$/.test(before(fragment)));
+  return { text: (predicate ?? equation ?? first).text, isDirect: false };
 }
 
 /** A reply that is nothing but a formula. */
@@ -73,7 +68,9 @@ function lastFragment(reply: string, wanted: Wanted): string | null {
     ({ start }) => start > lastLine && tail.slice(lastLine + 1, start).split("**").length % 2 === 0,
   );
   // A lone letter, as in "for every $n$", is rarely the answer.
-  return (bold ?? fragments.findLast(({ text }) => !/^[a-z]$/i.test(text)) ?? fragments.at(-1))?.text ?? null;
+  return (
+    (bold ?? fragments.findLast(({ text }) => !/^[a-z](?:_\{?\w\}?)?$/i.test(text)) ?? fragments.at(-1))?.text ?? null
+  );
 }
 
 function usable(fragments: Fragment[], wanted: Wanted): Fragment[] {

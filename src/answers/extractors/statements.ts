@@ -49,7 +49,11 @@ export function firstSentence(text: string): string {
   return text.slice(0, SENTENCE_END.exec(text)?.index);
 }
 
-/** Cuts off the justification in "25, because 25 + 17 = 42". */
+/** Cuts off the justification in "25, because 25 + 17 = 42" and in "25 (42 - 17 = 25)". */
 export function withoutReason(text: string): string {
-  return text.split(/,? \(?(?:because|since|which|given that|i\.e\.)(?= |,)|, (?:as|but|not) /i)[0] ?? "";
+  return (
+    text.split(
+      /,? \(?(?:because|since|which|given that|i\.e\.)(?= |,)|, (?:as|but|not) | \((?=[^()]{1,100}=[^()]{1,100}\)\.?$)/i,
+    )[0] ?? ""
+  );
 }

@@ -14,8 +14,12 @@ export function extractText(reply: string): string | null {
   }
   if (box) return plainText(box.content) || null;
 
+  const closingWord = /\\text\{([^{}]{1,100})\}\.?(?:\$|\\\))\.?$/.exec(reply.trimEnd().slice(-MAX_UNMARKED_LENGTH));
+  if (closingWord?.[1]) return plainText(closingWord[1]) || null;
+
   const opening = firstSentence(reply.trimStart().slice(0, MAX_UNMARKED_LENGTH));
-  if (reply.length <= MAX_UNMARKED_LENGTH) return shorten(opening);
+  // A reply that stops at a colon was about to say something.
+  if (reply.length <= MAX_UNMARKED_LENGTH && !opening.trimEnd().endsWith(":")) return shorten(opening);
   return verdictOf(plainText(opening)) ?? null;
 }
 

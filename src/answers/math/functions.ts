@@ -19,7 +19,7 @@ import {
 export type ScalarFunction = (value: Scalar) => Scalar;
 
 const MAX_FACTORIAL = 3000n;
-const MAX_BINOMIAL_FACTORS = 64;
+const MAX_BINOMIAL_FACTORS = 20n;
 
 const cosine = (angle: number): number => sine(angle + Math.PI / 2);
 
@@ -81,13 +81,16 @@ export function factorial(value: Scalar): Scalar {
 
 export function binomial(total: Scalar, chosen: Scalar): Scalar {
   const rest = subtract(total, chosen);
-  const count = [chosen, rest].find((part) => integerOf(part) !== undefined && part.re <= MAX_BINOMIAL_FACTORS);
-  if (count && count.re < 0) return fraction(0);
-  if (!count || !(magnitude(total) < 1e9))
+  const count = [chosen, rest].map(integerOf).find((part) => part !== undefined && part <= MAX_BINOMIAL_FACTORS);
+  if (count !== undefined && count < 0n) return fraction(0);
+  const { exact } = total;
+  if (count === undefined || !exact || exact.denominator > 1e12 || !(magnitude(total) < 1e12)) {
     return divide(factorial(total), multiply(factorial(chosen), factorial(rest)));
-  let result = fraction(1);
-  for (let index = 0; index < count.re; index++) result = multiply(result, subtract(total, fraction(index)));
-  return divide(result, factorial(count));
+  }
+  // Reduced once at the end: a reduction for each factor would cost far more.
+  let falling = 1n;
+  for (let index = 0n; index < count; index++) falling *= exact.numerator - index * exact.denominator;
+  return fraction(falling, exact.denominator ** count * rangeProduct(1n, count));
 }
 
 function integerOf(value: Scalar): bigint | undefined {

@@ -26,15 +26,14 @@ export function valueKey(value: Value): string {
       return value.rows[0]?.length === 1 ? `(${rows.join(",")})` : `matrix(${rows.join(";")})`;
     }
     case "relation":
+      if (value.curve) return quantityKey(value.curve);
       if (value.solution) return valueKey(value.solution);
       return value.links
         .map((link) => `${quantityKey(link.difference)}${link.operator}0`)
         .sort()
         .join("&");
-    case "assignment": {
-      const isCurve = value.name === "y" && value.value.kind === "amount" && !constantOf(value.value.quantity);
-      return valueKey(isCurve ? (value.equation ?? value.value) : value.value);
-    }
+    case "assignment":
+      return valueKey(value.value);
     case "clock":
       return `${hourOfDay(value)}:${value.minute}`;
     case "verbatim":
@@ -70,6 +69,7 @@ function quantityKey(quantity: Quantity): string {
 
 function rounded(value: Scalar, digits: number): string {
   if (!isDefined(value)) return "?";
+  // Beyond the range of a double only the exact digits tell values apart; base 32 prints in linear time.
   if (value.exact && Number.isNaN(value.re))
     return `${value.exact.numerator.toString(32)}/${value.exact.denominator.toString(32)}`;
   return `~${value.re.toPrecision(digits)}${value.im === 0 ? "" : `+${value.im.toPrecision(digits)}i`}`;

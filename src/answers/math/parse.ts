@@ -3,7 +3,7 @@ import { isEnclosed, splitOutside } from "./brackets.js";
 import { solveInequality } from "./inequality.js";
 import { valueKey } from "./key.js";
 import { MAX_MATH_LENGTH, normalizeMath } from "./normalize.js";
-import { COMPARISONS, nameOf, readRelation } from "./relation.js";
+import { COMPARISONS, nameOf, readRelation, solveForY } from "./relation.js";
 import { isLetter, type Tokens, tokenize } from "./tokens.js";
 import type { Value } from "./value.js";
 
@@ -90,15 +90,30 @@ function readEquation(written: readonly Tokens[], operators: Tokens, depth: numb
   const name = nameOf(first);
   const definesItself = first.length === 1 && last.includes(first[0] ?? "") && !last.includes("\\{");
   if (name && !definesItself) return { kind: "assignment", name, value, equation };
-  if (equation && sides.length === 2) return { ...equation, result: value };
+  if (equation && sides.length === 2) return { ...equation, result: value, curve: solveForY(first, last) };
   // What remains is working, such as "42 - 17 = 25", unless its left side is a formula that was not understood.
   return sides.length > 2 || readTerm(first, depth + 1).kind !== "verbatim" ? value : undefined;
 }
 
 function readTerm(tokens: Tokens, depth: number): Value {
   const { parts } = splitOutside(tokens, ["\\cup"]);
-  if (parts.length > 1) return { kind: "union", items: parts.map((part) => readItem(part, depth + 1)) };
+  if (parts.length > 1) return readUnion(parts, depth + 1);
+  if (/^\\mathbb\{R\}(?:\\setminus|-)\\\{[^,]*\\\}$/.test(tokens.join(""))) {
+    return solveInequality([["x"], tokens.slice(3, -1)], ["\\ne"]) ?? verbatim(tokens);
+  }
   return (isEnclosed(tokens) ? readBracketed(tokens, depth + 1) : undefined) ?? readAtom(tokens);
+}
+
+function readUnion(parts: readonly Tokens[], depth: number): Value {
+  const items = parts.map((part) => readItem(part, depth));
+  const areFinite = items.every(
+    ({ kind }, index) => parts[index]?.[0] === "\\{" && (kind === "set" || kind === "amount"),
+  );
+  if (!areFinite) return { kind: "union", items };
+  return collect(
+    "set",
+    items.flatMap((item) => (item.kind === "set" ? item.items : item)),
+  );
 }
 
 function readBracketed(tokens: Tokens, depth: number): Value | undefined {

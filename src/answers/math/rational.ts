@@ -13,7 +13,9 @@ const MAX_SMALLER_PART = 1n << 512n;
 export function rational(numerator: bigint, denominator = 1n): Rational | undefined {
   const [top, bottom] = [magnitude(numerator), magnitude(denominator)];
   if (bottom === 0n || top > MAX_PART || bottom > MAX_PART) return undefined;
-  if (top > MAX_SMALLER_PART && bottom > MAX_SMALLER_PART) return undefined;
+  if (top > MAX_SMALLER_PART && bottom > MAX_SMALLER_PART) {
+    return top % bottom === 0n ? { numerator: numerator / denominator, denominator: 1n } : undefined;
+  }
   const divisor = greatestCommonDivisor(top, bottom) * (denominator < 0n ? -1n : 1n);
   return { numerator: numerator / divisor, denominator: denominator / divisor };
 }

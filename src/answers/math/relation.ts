@@ -1,7 +1,7 @@
 import { evaluate } from "./expression.js";
 import { absolute } from "./functions.js";
-import { combine, constantOf, map, type Quantity } from "./quantity.js";
-import { divide, isDefined, magnitude, subtract } from "./scalar.js";
+import { areIdentical, combine, constantOf, map, type Quantity, variable } from "./quantity.js";
+import { add, divide, isDefined, magnitude, multiply, negate, subtract } from "./scalar.js";
 import { isLetter, isWord, type Tokens } from "./tokens.js";
 import type { Link, Relation } from "./value.js";
 
@@ -18,6 +18,20 @@ export function readRelation(sides: readonly Tokens[], operators: Tokens): Relat
     links.push(link);
   }
   return { kind: "relation", links };
+}
+
+/** Solves an equation that is linear in y, so that "2x - y = 1" can vote with "y = 2x - 1" and "2x - 1". */
+export function solveForY(left: Tokens, right: Tokens): Quantity | undefined {
+  const difference = ["(", ...left, ")", "-", "(", ...right, ")"];
+  if (!difference.includes("y")) return undefined;
+  const withY = (value: string): Quantity | undefined =>
+    evaluate(difference.flatMap((token) => (token === "y" ? ["(", value, ")"] : token)));
+  const [general, atZero, atOne] = [withY("y"), withY("0"), withY("1")];
+  if (!general || !atZero || !atOne) return undefined;
+  const slope = combine(atOne, atZero, subtract);
+  const isLinear = areIdentical(general, combine(combine(slope, variable("y"), multiply), atZero, add));
+  const solution = map(combine(atZero, slope, divide), negate);
+  return isLinear && solution.samples.some(isDefined) ? solution : undefined;
 }
 
 /** What the tokens name, when they are only a label: x, a_1, f(x), AB, (x, y), AB/CD or words. */

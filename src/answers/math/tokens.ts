@@ -27,6 +27,7 @@ const ALIASES = new Map(
     "\\lbrace": "\\{",
     "\\rbrace": "\\}",
     "\\varnothing": "\\emptyset",
+    "\\backslash": "\\setminus",
     "\\varphi": "\\phi",
     "\\lor": "\\or",
     "\\vee": "\\or",

@@ -47,6 +47,8 @@ export interface Relation {
   links: readonly Link[];
   /** The right side of an equation. */
   result?: Value;
+  /** The formula for y, when an equation can be solved for it. */
+  curve?: Quantity;
   /** The intervals that an inequality in one unknown describes. */
   solution?: Value;
 }
