@@ -26,7 +26,7 @@ export function unreadable(path: string, cause: unknown): InputError {
   return new InputError("bad-file", `Cannot read ${path} (${reason}). Check the path and its permissions.`, { cause });
 }
 
-function diskFull({ folder, variable }: Store, detail: string, cause?: unknown): ThinkfoldError {
+export function diskFull({ folder, variable }: Store, detail: string, cause?: unknown): ThinkfoldError {
   const message = `The disk that holds ${folder} ${detail}. Free some space, or set ${variable} to another disk.`;
   return new ThinkfoldError("disk-full", message, { cause });
 }
@@ -39,7 +39,9 @@ export async function writingTo<T>(store: Store, write: () => Promise<T>): Promi
     if (!(cause instanceof Error && "syscall" in cause)) throw cause;
     if (isDiskFull(cause)) throw diskFull(store, "is full", cause);
     const fix = `Make it writable, or set ${store.variable} to another folder.`;
-    throw new ThinkfoldError("file-system", `Cannot write to ${store.folder} (${errorCode(cause)}). ${fix}`, { cause });
+    // Node's recursive mkdir reports a read-only disk as ENOENT, which would mislead.
+    const reason = errorCode(cause) === "ENOENT" ? "" : ` (${errorCode(cause)})`;
+    throw new ThinkfoldError("file-system", `Cannot write to ${store.folder}${reason}. ${fix}`, { cause });
   }
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../../../../core/errors.js";
 import { quote } from "../../../../core/suggest.js";
 import { QUANTISATIONS, type Quantisation, type Quantise } from "../../quantise.js";
-import { requireSpace, sizeOf, writingTo } from "../cache/disk.js";
+import { diskFull, isDiskFull, requireSpace, sizeOf, writingTo } from "../cache/disk.js";
 import type { CacheEntry } from "../cache/entry.js";
 import { withLock } from "../cache/lock.js";
 import { sweepScratchFolders, withScratchFolder } from "../cache/scratch.js";
@@ -105,7 +105,10 @@ async function build(
     await writeGguf(source, { path: input, metadata, tensors, durable: input === output }, task);
     if (quantiseTo !== undefined) {
       const job = { input, output, type: quantiseTo, signal: task.signal };
-      await watchingGrowth(output, outputBytes, task, () => quantise(job));
+      await watchingGrowth(output, outputBytes, task, () => quantise(job)).catch((error: unknown) => {
+        // The quantiser's own message names the temporary folder, which is about to go.
+        throw isDiskFull(error) ? diskFull(entry.store, "is full", error) : error;
+      });
       await rm(input);
     }
     const { bytes } = await inspectGguf(output);
