@@ -2,10 +2,11 @@ import { stripVTControlCharacters } from "node:util";
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { gradeResponse } from "../answers/grade.js";
 import { InputError } from "../core/errors.js";
+import { printable } from "../core/printable.js";
 import { quote } from "../core/suggest.js";
 import { normalName } from "../datasets/columns.js";
-import { printable } from "../datasets/printable.js";
 import { readTable } from "../datasets/read-table.js";
+import { shorten } from "./format.js";
 
 export interface GradeFlags {
   json?: boolean;
@@ -97,7 +98,5 @@ function wrongRowLines(wrong: readonly GradedRow[]): string[] {
 }
 
 function shortened(answer: string): string {
-  const characters = [...printable(answer.slice(0, 4 * LONGEST_ANSWER_SHOWN))];
-  const isLong = characters.length > LONGEST_ANSWER_SHOWN;
-  return (isLong ? [...characters.slice(0, LONGEST_ANSWER_SHOWN - 1), "…"] : characters).join("");
+  return shorten(printable(answer.slice(0, 4 * LONGEST_ANSWER_SHOWN)), LONGEST_ANSWER_SHOWN);
 }

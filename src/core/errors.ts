@@ -1,3 +1,5 @@
+import { printable } from "./printable.js";
+
 /** The caller can fix these by changing the call or its input. */
 export type InputErrorCode =
   | "bad-option"
@@ -27,7 +29,7 @@ export class ThinkfoldError extends Error {
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
-    super(message.replace(/\s*[\r\n]+\s*/g, " "), options);
+    super(oneLine(message), options);
     this.code = code;
   }
 }
@@ -43,4 +45,8 @@ export class InputError extends ThinkfoldError {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function oneLine(message: string): string {
+  return printable(message.replace(/[\r\n]+/g, " "));
 }

@@ -7,3 +7,8 @@ export function printable(text: string): string {
     (character) => NAMED_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
+
+/** The same for a text of many lines, which keeps its line breaks and tabs. */
+export function printableLines(text: string): string {
+  return text.replace(/\r\n/g, "\n").replace(/[^\n\t]+/g, printable);
+}

@@ -1,0 +1,80 @@
+/** The contract that every strategy is written against. */
+import type { SamplingOptions, SignalName, TokenSignals } from "./model.js";
+import type { Prompt, Task } from "./prompt.js";
+import type { Candidate, Outcome } from "./result.js";
+
+export type Finish =
+  /** The model ended its text. */
+  | "end"
+  /** It wrote one of `stop`. */
+  | "stop"
+  /** It reached `maxTokens`, the limit for one sample, or the end of the context. */
+  | "length"
+  /** `until` returned true. */
+  | "until"
+  /** The question's total cap left no more. */
+  | "token-limit"
+  | "released";
+
+export interface ExtendOptions {
+  /** Default, and at most: what is left of the run's limit for one sample. */
+  maxTokens?: number | undefined;
+  /** The stop string is charged, but is not kept in the segment or the branch. */
+  stop?: readonly string[] | undefined;
+  /** Sees each token's signals; true ends the segment after that token. */
+  until?: ((signals: TokenSignals) => boolean) | undefined;
+  sampling?: SamplingOptions | undefined;
+  /** Signals that the strategy cannot do without. A model that lacks one is refused. */
+  signals?: readonly SignalName[] | undefined;
+}
+
+/** What one extend added. */
+export interface Segment {
+  /** The new part of the reply. */
+  text: string;
+  /** The new part of the thought. */
+  thinking: string;
+  tokens: number;
+  finish: Finish;
+  stopString?: string;
+  /** One entry a token. */
+  signals: TokenSignals[];
+}
+
+/** A partial reply. While an extend runs, its fields show the state before that extend. */
+export interface Branch {
+  /** Counts up from 0 within a run. */
+  readonly id: number;
+  /** The reply so far, appended text included and thinking left out. */
+  readonly text: string;
+  readonly thinking: string;
+  /** Generated tokens, those before a fork included. */
+  readonly tokens: number;
+  /** The latest segment. */
+  readonly last: Segment | undefined;
+  extend(options?: ExtendOptions): Promise<Segment>;
+  /** Adds text as if the model had written it. It is billed as prompt. */
+  append(text: string): void;
+  /** Closes any thought, appends the answer cue and lets the model write only its answer, from the kept allowance. */
+  forceAnswer(options?: Pick<ExtendOptions, "sampling">): Promise<Segment>;
+  /** A copy that shares the cache and draws its own tokens. */
+  fork(): Branch;
+  /** Frees the branch and cancels a running extend. The run releases whatever is left when the strategy returns. */
+  release(): void;
+  /** The branch as a sample, with its answer extracted. */
+  candidate(): Candidate;
+}
+
+/** One question: the only door to the model. It owns the ledger, the limits, the seeds and the abort signal. */
+export interface Run {
+  readonly task: Task;
+  /** A new branch on the question, or on another prompt. */
+  open(prompt?: Prompt): Branch;
+  /**
+   * The next branch whose extend ends, by the token clock, with ties in launch order. Undefined when none is
+   * running, or when `within` ticks pass first.
+   */
+  next(options?: { within?: number }): Promise<Branch | undefined>;
+}
+
+export type Strategy<Options = Record<string, never>> = (run: Run, options: Options) => Promise<Outcome>;

@@ -1,0 +1,15 @@
+import type { Finish } from "./branch.js";
+
+/** Later releases may add kinds of event; ignore those you do not know. */
+export type ProgressEvent =
+  /** Bytes of one model file. */
+  | { type: "download"; file: string; done: number; total: number }
+  /** `wait` means that another process is fetching or converting the same model. */
+  | { type: "convert"; stage: "convert" | "quantise" | "wait"; done: number; total: number }
+  | { type: "load"; model: string }
+  /** The model is ready and the strategy begins. */
+  | { type: "start"; strategy: string; seed: number }
+  | { type: "extend"; branch: number }
+  /** One generated token, and the run's total so far. The text is raw: it includes thinking and stop strings. */
+  | { type: "token"; branch: number; text: string; generatedTokens: number }
+  | { type: "segment"; branch: number; finish: Finish; tokens: number };

@@ -1,0 +1,35 @@
+import type { ExtendOptions } from "./branch.js";
+import { InputError, ThinkfoldError } from "./errors.js";
+import type { ModelTraits, Sampling } from "./model.js";
+import { quote, suggestion } from "./suggest.js";
+
+const KNOWN = ["maxTokens", "stop", "until", "sampling", "signals"];
+
+export function misuse(message: string): ThinkfoldError {
+  return new ThinkfoldError("bad-strategy", message);
+}
+
+/** Users write strategies, so a bad value must fail here, by name, and not deep in the engine. */
+export function checkExtendOptions(options: ExtendOptions, sampling: Sampling, traits: ModelTraits): void {
+  const unknown = Object.keys(options).find((key) => !KNOWN.includes(key));
+  if (unknown !== undefined) throw misuse(`extend() has no option ${quote(unknown)}. ${suggestion(unknown, KNOWN)}`);
+  const { maxTokens = 0, stop = [], signals = [] } = options;
+  if (!(maxTokens >= 0) || Math.floor(maxTokens) !== maxTokens) {
+    throw misuse(`extend() needs maxTokens to be a whole number of at least 0, not ${maxTokens}.`);
+  }
+  if (!Array.isArray(stop) || stop.some((text) => typeof text !== "string" || text === "")) {
+    throw misuse("extend() needs stop to be an array of non-empty strings.");
+  }
+  const { temperature, topP, topK, minP } = sampling;
+  const valid = Number.isFinite(temperature) && temperature >= 0 && topP > 0 && topP <= 1 && minP >= 0 && minP <= 1;
+  if (!valid || !Number.isInteger(topK) || topK < 0) {
+    throw misuse("extend() needs temperature ≥ 0, topP in (0, 1], minP in [0, 1] and a whole topK ≥ 0.");
+  }
+  const missing = signals.find((signal) => !traits.signals.includes(signal));
+  if (missing !== undefined) {
+    throw new InputError(
+      "unsupported",
+      `${traits.name} does not offer the signal ${quote(missing)}. Use a strategy that needs none, such as cons.`,
+    );
+  }
+}

@@ -1,0 +1,40 @@
+/** The count of generated tokens for one question. Tokens are granted before they are made, so the cap holds. */
+export class Ledger {
+  private readonly cap: number;
+  private readonly allowance: number;
+  private granted = 0;
+  spent = 0;
+
+  /** The last `allowance` tokens under the cap are kept for an answer. */
+  constructor(cap: number, allowance: number) {
+    this.cap = cap;
+    this.allowance = allowance;
+  }
+
+  /**
+   * Grants all that is wanted, or asks to wait: running samples usually give most of their grant back. Only when
+   * none is running does a request get less, so that a tight cap cuts one sample short instead of all of them.
+   */
+  grant(wanted: number, forAnswer: boolean): number | "wait" {
+    const free = Math.max(0, this.cap - this.spent - this.granted - (forAnswer ? 0 : this.allowance));
+    if (free < wanted && this.granted > 0) return "wait";
+    const tokens = Math.min(wanted, free);
+    this.granted += tokens;
+    return tokens;
+  }
+
+  /** Spends one granted token. */
+  charge(): void {
+    this.granted--;
+    this.spent++;
+  }
+
+  refund(unused: number): void {
+    this.granted -= unused;
+  }
+}
+
+/** The part of a limit that is kept for a forced answer: what the cue needs, but at most a quarter. */
+export function answerAllowance(limit: number, cueTokens: number): number {
+  return Math.min(cueTokens, Math.floor(limit / 4));
+}

@@ -1,0 +1,26 @@
+import type { SignalName, TokenSignals } from "./model.js";
+
+/** The name under which each signal's mean is reported. */
+const SCORE_NAMES: Record<SignalName, string> = { logprob: "meanLogprob", selfCertainty: "selfCertainty" };
+
+/** The mean over the tokens that carry the signal; undefined when none does. */
+export function meanSignal(tokens: readonly TokenSignals[], name: SignalName): number | undefined {
+  let sum = 0;
+  let count = 0;
+  for (const token of tokens) {
+    const value = token[name];
+    if (value === undefined) continue;
+    sum += value;
+    count++;
+  }
+  return count === 0 ? undefined : sum / count;
+}
+
+export function scoresOf(tokens: readonly TokenSignals[]): Record<string, number> {
+  const scores: Record<string, number> = {};
+  for (const [signal, name] of Object.entries(SCORE_NAMES)) {
+    const mean = meanSignal(tokens, signal as SignalName);
+    if (mean !== undefined) scores[name] = mean;
+  }
+  return scores;
+}

@@ -1,0 +1,57 @@
+/** How a family of models marks its thought off from its reply. */
+export interface ThinkingFormat {
+  open: string;
+  close: string;
+  /** What the model itself writes to begin a thought and to end one, white space included. */
+  opening: string;
+  closing: string;
+  /** Markup that is neither thought nor reply. */
+  framing?: RegExp;
+}
+
+export const THINK_TAGS: ThinkingFormat = {
+  open: "<think>",
+  close: "</think>",
+  opening: "<think>\n",
+  closing: "\n</think>\n\n",
+};
+
+const BRACKET_TAGS: ThinkingFormat = { open: "[THINK]", close: "[/THINK]", opening: "[THINK]", closing: "[/THINK]" };
+
+/** gpt-oss thinks in one or more messages of the analysis channel and replies in the final channel. */
+export const CHANNELS: ThinkingFormat = {
+  open: "<|channel|>analysis",
+  close: "<|channel|>final<|message|>",
+  opening: "<|channel|>analysis<|message|>",
+  closing: "<|end|><|start|>assistant<|channel|>final<|message|>",
+  framing: /<\|start\|>assistant|<\|channel\|>\w*|<\|(?:message|end|return)\|>/g,
+};
+
+export function thinkingFormatOf(template: string): ThinkingFormat | undefined {
+  if (template.includes("<|channel|>") && template.includes("analysis")) return CHANNELS;
+  return [THINK_TAGS, BRACKET_TAGS].find((format) => template.includes(format.open) || template.includes(format.close));
+}
+
+export interface SplitReply {
+  thinking: string;
+  reply: string;
+  /** The thought has begun and not ended, so there is no reply yet. */
+  inThought: boolean;
+}
+
+/** Takes both tags, the closing tag alone, an unclosed thought, or no tags. */
+export function splitThinking(text: string, format: ThinkingFormat, startsInThought: boolean): SplitReply {
+  const tidy = (thought: string): string => {
+    const untagged = thought.replaceAll(format.open, "").replaceAll(format.close, "");
+    return (format.framing ? untagged.replace(format.framing, "") : untagged).trim();
+  };
+  const closedAt = text.lastIndexOf(format.close);
+  if (closedAt >= 0) {
+    const reply = text.slice(closedAt + format.close.length).trimStart();
+    return { thinking: tidy(text.slice(0, closedAt)), reply, inThought: false };
+  }
+  if (startsInThought || text.trimStart().startsWith(format.open)) {
+    return { thinking: tidy(text), reply: "", inThought: true };
+  }
+  return { thinking: "", reply: text, inThought: false };
+}
