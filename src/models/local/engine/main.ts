@@ -28,7 +28,6 @@ const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<
   },
   tokenise: ({ parts, startsText }) => engine.tokenise(parts, startsText),
   step: ({ commands, ready }) => engine.step(commands, ready),
-  score: ({ tokens, from }) => engine.score(tokens, from),
   stats: () => engine.stats(),
 };
 

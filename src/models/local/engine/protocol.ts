@@ -1,6 +1,6 @@
 /** What crosses between the host and the engine process. Tokens and a few numbers cross; logits never do. */
 import type { ErrorCode } from "../../../core/errors.js";
-import type { Sampling } from "../../../core/model.js";
+import type { Sampling, TokenSignals } from "../../../core/model.js";
 import type { Gpu } from "../native/library.js";
 import type { InstalledBuild } from "../native/packages.js";
 
@@ -40,6 +40,8 @@ export interface Start {
   seed: number;
   /** How many draws the branch has made. */
   position: number;
+  /** Tokens to take instead of drawing, for comparing signals with a reference. */
+  given?: number[];
 }
 
 /** A started branch draws one token a step until it is paused or released. */
@@ -48,13 +50,14 @@ export type Command =
   | { type: "pause"; branch: number }
   | { type: "fork"; branch: number; from: number }
   | { type: "release"; branch: number }
+  /** Comes after the releases of all the question's branches. */
   | { type: "close"; question: number };
 
 export interface Drawn {
   branch: number;
+  question: number;
   token: number;
-  logprob: number;
-  selfCertainty: number;
+  signals: TokenSignals;
   /** How many leading tokens this start found in the cache. */
   reused: number;
 }
@@ -72,6 +75,8 @@ export interface EngineStats {
   sampledTokens: number;
   /** Running branches that had to give up their place in the cache. */
   evictions: number;
+  /** Branches that are running or hold a place in the cache now. */
+  openBranches: number;
   decodeSeconds: number;
   sampleSeconds: number;
 }
@@ -85,9 +90,7 @@ export interface EngineCalls {
   tokenise(request: { parts: string[]; startsText: boolean }): number[];
   /** Applies the commands, then runs one batch for the questions that are ready. */
   step(request: { commands: Command[]; ready: number[] }): SampledToken[];
-  /** Reads `tokens` and gives each later one's signals, as if it had been drawn. */
-  score(request: { tokens: number[]; from: number }): { logprob: number; selfCertainty: number }[];
-  stats(request: null): EngineStats & { openBranches: number };
+  stats(request: null): EngineStats;
 }
 
 export type Method = keyof EngineCalls;
@@ -101,5 +104,4 @@ export interface Call {
 }
 
 export type Reply =
-  | { id: number; answer: unknown }
-  | { id: number; error: { code: ErrorCode; message: string; badInput: boolean } };
+  { id: number; answer: unknown } | { id: number; error: { code: ErrorCode; message: string; badInput: boolean } };

@@ -61,7 +61,8 @@ function load(build: InstalledBuild): Library {
   declareStructs();
   const ggml = bindGgml(open(build.folder, "ggml-base"), open(build.folder, "ggml"));
   const llama = bindLlama(open(build.folder, "llama"));
-  if (!layoutMatches(llama.context_default_params())) throw new Error("its structs are not those of the pinned release");
+  if (!layoutMatches(llama.context_default_params()))
+    throw new Error("its structs are not those of the pinned release");
   const takeErrors = captureErrors(llama);
   ggml.backend_load_all_from_path(build.folder);
   if (listGpus(ggml).length === 0) for (const backend of build.extraBackends) ggml.backend_load(backend);

@@ -1,0 +1,95 @@
+import { Template } from "@huggingface/jinja";
+import { InputError, messageOf } from "../../core/errors.js";
+import type { Message, Prompt } from "../../core/prompt.js";
+import { type ThinkingFormat, thinkingFormatOf } from "../../core/thinking.js";
+import type { ModelInfo } from "./engine/protocol.js";
+
+const CHATML =
+  "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}" +
+  "<|im_start|>assistant\n\n";
+
+/** A Unicode non-character. It marks where the rendered prompt is cut, so that no token can span the cut. */
+const CUT = "\uFDD0";
+
+export interface RenderedPrompt {
+  /** To be tokenised apart from each other. */
+  parts: string[];
+  startsInThought: boolean;
+}
+
+type TemplateInfo = Pick<ModelInfo, "template" | "bosText" | "eosText" | "controlTexts">;
+
+/** Some templates refuse a system message; its text then opens the first user message. */
+function withoutSystemRole(messages: readonly Message[]): Message[] {
+  const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
+  const rest = messages.filter(({ role }) => role !== "system");
+  return rest.map((message, index) =>
+    index === 0 ? { ...message, content: [...system, message.content].join("\n\n") } : message,
+  );
+}
+
+/** The model's own chat template. */
+export class ChatTemplate {
+  readonly thinking: ThinkingFormat | undefined;
+  readonly warnings: string[] = [];
+  private readonly template: Template;
+  private readonly controlTexts: string[];
+
+  constructor(private readonly info: TemplateInfo) {
+    if (!info.template) this.warnings.push("The model has no chat template, so ChatML is used. Prefer a chat model.");
+    const source = info.template || CHATML;
+    this.thinking = thinkingFormatOf(source);
+    this.controlTexts = info.controlTexts.filter((text) => [...text].length > 1);
+    try {
+      this.template = new Template(source);
+    } catch (error) {
+      throw new InputError(
+        "bad-model",
+        `The model's chat template is not valid (${messageOf(error)}). Use another GGUF.`,
+      );
+    }
+  }
+
+  render(prompt: Prompt): RenderedPrompt {
+    const messages = prompt.messages.map(({ role, content }) => ({ role, content: this.asPlainText(content) }));
+    let text = this.apply(messages, prompt.thinking);
+    const format = this.thinking;
+    const opened = (): boolean => format !== undefined && text.trimEnd().endsWith(format.opening.trimEnd());
+    // Many templates have no switch, so the thought is opened or closed for them.
+    if (format && prompt.thinking === false && !text.trimEnd().endsWith(format.close)) {
+      text += format.framing ? format.close : (opened() ? "" : format.opening) + format.closing;
+    } else if (format && prompt.thinking === true && !opened() && !text.trimEnd().endsWith(format.close)) {
+      text += format.opening;
+    }
+    return { parts: text.split(CUT), startsInThought: opened() };
+  }
+
+  /** A message that spells a control token, such as `<|im_end|>`, must not be able to end its own turn. */
+  private asPlainText(content: string): string {
+    let text = content.replaceAll(CUT, "");
+    for (const control of this.controlTexts) {
+      if (!text.includes(control)) continue;
+      const [first, ...rest] = control;
+      text = text.split(control).join(first + CUT + rest.join(""));
+    }
+    return text;
+  }
+
+  private apply(messages: Message[], thinking: boolean | undefined): string {
+    try {
+      return this.template.render({
+        messages,
+        add_generation_prompt: true,
+        bos_token: this.info.bosText,
+        eos_token: this.info.eosText,
+        ...(thinking === undefined ? {} : { enable_thinking: thinking, thinking }),
+      });
+    } catch (error) {
+      if (messages.some(({ role }) => role === "system")) return this.apply(withoutSystemRole(messages), thinking);
+      throw new InputError(
+        "bad-question",
+        `The model's chat template refused the conversation (${messageOf(error)}). Alternate user and assistant messages.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import type { Sampling } from "../../../core/model.js";
+
+export interface Limits {
+  /** Tokens that the KV cache holds. */
+  cells: number;
+  /** Distinct token sequences in the cache, running or not. */
+  sequences: number;
+  /** Sequences that draw a token in one step. */
+  lanes: number;
+  /** Prompt tokens read in one step. */
+  chunk: number;
+}
+
+export interface BatchEntry {
+  sequence: number;
+  position: number;
+  tokens: readonly number[];
+  /** Whether the next token's distribution is needed. */
+  output: boolean;
+}
+
+export interface Distribution {
+  readonly selfCertainty: number;
+  logprob(token: number): number;
+  /** `uniform` is in [0, 1). */
+  draw(sampling: Sampling, uniform: number): number;
+}
+
+/** What the scheduler needs from llama.cpp, kept small so that it can be tested against a checking fake. */
+export interface Backend {
+  readonly limits: Limits;
+  decode(batch: readonly BatchEntry[]): void;
+  /** After the batch's entry with this index. Valid until the next call. */
+  distribution(entry: number): Distribution;
+  /** Shares the first `length` cells; nothing is copied. */
+  share(from: number, to: number, length: number): void;
+  truncate(sequence: number, length: number): void;
+  /** False for recurrent models, and where a sliding window has forgotten what the shorter sequence needs. */
+  canShorten(sequence: number, length: number): boolean;
+  /** Undefined when the sequence's state is larger than `maxBytes`. */
+  save(sequence: number, maxBytes: number): Uint8Array | undefined;
+  restore(sequence: number, state: Uint8Array): void;
+  endsTurn(token: number): boolean;
+}

@@ -1,0 +1,47 @@
+import type { Library } from "../native/library.js";
+import { LlamaBackend } from "./llama-backend.js";
+import { createContext, loadWeights, metadata, shapeOf } from "./load.js";
+import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
+import { Scheduler } from "./scheduler.js";
+import { Vocabulary } from "./vocabulary.js";
+
+export interface Engine {
+  info: ModelInfo;
+  tokenise(parts: string[], startsText: boolean): number[];
+  step(commands: Command[], ready: number[]): SampledToken[];
+  stats(): EngineStats;
+}
+
+export async function loadEngine(library: Library, request: LoadRequest): Promise<Engine> {
+  const { llama } = library;
+  const model = await loadWeights(library, request);
+  const loaded = await createContext(library, model, request);
+  const vocabulary = new Vocabulary(llama, model);
+  const scheduler = new Scheduler(new LlamaBackend(library, loaded, vocabulary));
+  const { bytesPerToken, trainedContextLength } = shapeOf(llama, model);
+  const { cells } = loaded.limits;
+  return {
+    info: {
+      architecture: metadata(llama, model, "general.architecture") ?? "unknown",
+      parameters: Number(llama.model_n_params(model)),
+      weightBytes: Number(llama.model_size(model)),
+      contextLength: Math.min(trainedContextLength || cells, cells),
+      trainedContextLength,
+      cacheTokens: cells,
+      cacheBytes: cells * bytesPerToken,
+      threads: request.threads,
+      gpus: request.useGpu ? library.gpus().map((gpu) => gpu.name) : [],
+      template: llama.model_chat_template(model, null),
+      ...vocabulary.specialTexts(),
+    },
+    tokenise: (parts, startsText) => vocabulary.tokenise(parts, startsText),
+    step(commands, ready) {
+      for (const command of commands) scheduler.apply(command);
+      return scheduler.step(ready).map((drawn) => {
+        const endsText = vocabulary.endsText(drawn.token);
+        return { ...drawn, endsText, bytes: endsText ? "" : vocabulary.spell(drawn.token, "latin1") };
+      });
+    },
+    stats: () => scheduler.stats(),
+  };
+}

@@ -1,0 +1,167 @@
+/** Continuous batching: every step decodes one token for each running lane, plus a chunk of whatever is being read. */
+import { uniformAt } from "../../../core/random.js";
+import type { Backend, BatchEntry } from "./backend.js";
+import { CleanStart, chunkEnd } from "./clean-start.js";
+import { commonLength, KvCache } from "./kv-cache.js";
+import { type Job, type Lane, Lanes, type Question, tokensOf, unread } from "./lanes.js";
+import type { Command, Drawn, EngineStats, Start } from "./protocol.js";
+
+const KEPT_PROMPTS = 4;
+
+interface Planned extends BatchEntry {
+  lane: Lane;
+}
+
+export class Scheduler {
+  private readonly cache: KvCache;
+  private readonly lanes: Lanes;
+  private readonly cleanStart: CleanStart;
+  private readonly questions = new Map<number, Question>();
+  private readonly jobs = new Map<number, Job>();
+  private readonly counts = { steps: 0, decodedTokens: 0, sampledTokens: 0, decodeSeconds: 0, sampleSeconds: 0 };
+
+  constructor(private readonly backend: Backend) {
+    this.cache = new KvCache(backend);
+    this.lanes = new Lanes(this.cache, backend.limits);
+    this.cleanStart = new CleanStart(this.cache, backend);
+  }
+
+  stats(): EngineStats {
+    return {
+      ...this.counts,
+      evictions: this.lanes.evictions,
+      openBranches: this.jobs.size + this.cache.pausedBranches,
+    };
+  }
+
+  apply(command: Command): void {
+    switch (command.type) {
+      case "start":
+        this.start(command);
+        break;
+      case "pause":
+        this.stop(command.branch, true);
+        break;
+      case "fork":
+        this.cache.holdLike(command.branch, command.from);
+        break;
+      case "release":
+        this.stop(command.branch, false);
+        this.cache.letGo(command.branch);
+        break;
+      case "close":
+        this.questions.delete(command.question);
+        this.cache.keepPrompts(KEPT_PROMPTS + this.questions.size);
+        break;
+    }
+  }
+
+  step(ready: readonly number[]): Drawn[] {
+    const wanted = new Set(ready);
+    const questions = [...this.questions].filter(([id]) => wanted.has(id)).map(([, question]) => question);
+    this.lanes.admit(questions);
+    const batch = this.planWithinCache(questions);
+    if (batch.length === 0) return [];
+
+    const started = performance.now();
+    this.backend.decode(batch);
+    const decoded = performance.now();
+    for (const entry of batch) this.record(entry, batch.length === 1 && this.cache.sequences.size === 1);
+    const drawn = batch.flatMap((entry, index) => (entry.output ? this.sample(entry.lane, index) : []));
+    this.counts.steps++;
+    this.counts.sampledTokens += drawn.length;
+    this.counts.decodeSeconds += (decoded - started) / 1000;
+    this.counts.sampleSeconds += (performance.now() - decoded) / 1000;
+    return drawn;
+  }
+
+  private start(command: Start): void {
+    if (this.questions.size === 0) this.cleanStart.prepare(command.tokens);
+    const question = this.questions.get(command.question) ?? { jobs: new Set(), lanes: [], blocked: false };
+    const job: Job = { ...command, tokens: [...command.tokens] };
+    this.questions.set(command.question, question);
+    this.jobs.set(job.branch, job);
+    question.jobs.add(job);
+  }
+
+  private stop(branch: number, keep: boolean): void {
+    const job = this.jobs.get(branch);
+    if (!job) return;
+    this.lanes.leave(job, keep);
+    this.jobs.delete(branch);
+    this.questions.get(job.question)?.jobs.delete(job);
+  }
+
+  private planWithinCache(questions: readonly Question[]): Planned[] {
+    for (;;) {
+      const batch = [...this.planReading(questions), ...questions.flatMap((question) => this.planDrawing(question))];
+      const needed = batch.reduce((sum, entry) => sum + entry.tokens.length, 0);
+      while (this.cache.free < needed && this.cache.evictIdle());
+      if (this.cache.free >= needed) return batch;
+      this.lanes.evictOne();
+    }
+  }
+
+  /** About one chunk a step, taken by the reading questions in turn. */
+  private planReading(questions: readonly Question[]): Planned[] {
+    const readers = questions.map(({ lanes }) => lanes.filter((lane) => unread(lane) > 1)).filter((l) => l.length > 0);
+    const first = this.counts.steps % Math.max(1, readers.length);
+    const planned: Planned[] = [];
+    let room = this.backend.limits.chunk;
+    for (const lane of [...readers.slice(first), ...readers.slice(0, first)].flat()) {
+      if (room <= 0) break;
+      this.catchUp(lane);
+      const tokens = tokensOf(lane);
+      const position = lane.sequence.tokens.length;
+      const othersReadIt = planned.some((other) => commonLength(tokensOf(other.lane), tokens) > position);
+      if (unread(lane) === 1 || othersReadIt) continue;
+      const chunk = tokens.slice(position, chunkEnd(tokens, position, this.backend));
+      planned.push({ lane, sequence: lane.sequence.id, position, tokens: chunk, output: false });
+      room -= chunk.length;
+    }
+    return planned;
+  }
+
+  /** Takes over what other lanes have read of the same prefix in the meantime. */
+  private catchUp({ sequence, jobs: [job] }: Lane): void {
+    const { donor, length } = this.cache.longestPrefix(job.tokens);
+    const gained = length - sequence.tokens.length;
+    if (!donor || gained <= 0) return;
+    this.cache.adopt(sequence, donor, length);
+    job.reused = Math.min(length, (job.reused ?? 0) + gained);
+  }
+
+  /** A question's lanes wait while a sibling reads, so that they advance together as its token clock says. */
+  private planDrawing({ lanes }: Question): Planned[] {
+    if (lanes.some((lane) => unread(lane) > 1 && lane.jobs.some((job) => !job.behind))) return [];
+    return lanes
+      .filter((lane) => unread(lane) === 1)
+      .map((lane) => {
+        const { id, tokens } = lane.sequence;
+        return { lane, sequence: id, position: tokens.length, tokens: tokensOf(lane).slice(-1), output: true };
+      });
+  }
+
+  private record({ lane, position, tokens, output }: Planned, alone: boolean): void {
+    const { sequence } = lane;
+    this.cache.record(sequence, tokens);
+    this.counts.decodedTokens += tokens.length;
+    if (alone && !output && (sequence.cleanCuts.at(-1) ?? 0) === position) {
+      sequence.cleanCuts.push(sequence.tokens.length);
+    }
+  }
+
+  /** Jobs that draw another token than the lane's first leave it, and get lanes of their own at the next step. */
+  private sample(lane: Lane, entry: number): Drawn[] {
+    const distribution = this.backend.distribution(entry);
+    const { selfCertainty } = distribution;
+    return [...lane.jobs].map((job) => {
+      const token = job.given?.[job.position] ?? distribution.draw(job.sampling, uniformAt(job.seed, job.position));
+      job.position++;
+      job.tokens.push(token);
+      if (token !== tokensOf(lane).at(-1)) this.lanes.leave(job, true);
+      const signals = { logprob: distribution.logprob(token), selfCertainty };
+      return { branch: job.branch, question: job.question, token, signals, reused: job.reused ?? 0 };
+    });
+  }
+}

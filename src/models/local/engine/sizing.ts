@@ -1,0 +1,40 @@
+/** How large to make the KV cache and the batches. */
+import type { Limits } from "./backend.js";
+
+export interface Machine {
+  /** Memory that is free with the weights loaded, on the device that will hold the cache. */
+  freeBytes: number;
+  threads: number;
+  gpu: boolean;
+}
+
+export interface ModelShape {
+  bytesPerToken: number;
+  trainedContextLength: number;
+  recurrent: boolean;
+}
+
+/** llama.cpp rounds the cache up to a multiple of this. */
+export const CELL_STEP = 256;
+const MOST_SEQUENCES = 256;
+/** A recurrent model allocates a whole state for every sequence, used or not. */
+const RECURRENT_SEQUENCES = 20;
+
+/**
+ * Half of the free memory, up to a ceiling: llama.cpp fills the whole cache at start-up, so cells that are never
+ * used still cost memory and time.
+ */
+export function cacheCells(machine: Machine, model: ModelShape): number {
+  const ceiling = machine.gpu ? 131_072 : Math.min(Math.max(model.trainedContextLength, 8192), 32_768);
+  const cells = Math.min(ceiling, machine.freeBytes / 2 / Math.max(1, model.bytesPerToken));
+  return Math.max(2, Math.floor(cells / CELL_STEP)) * CELL_STEP;
+}
+
+/** A CPU gains nothing from more lanes, and a chunk must be short enough not to stall the lanes beside it. */
+export function limitsFor(machine: Machine, model: ModelShape, cells: number): Limits {
+  const sequences = model.recurrent ? RECURRENT_SEQUENCES : MOST_SEQUENCES;
+  // Opening a lane needs one spare sequence beside its donor.
+  const lanes = Math.min(machine.gpu ? 128 : 64, sequences - 4);
+  const chunk = machine.gpu ? 512 : machine.threads > 4 ? 128 : 32;
+  return { cells, sequences, lanes, chunk: Math.min(chunk, cells / 4) };
+}

@@ -1,0 +1,157 @@
+import type { Ending, GenerateListener, GenerateRequest, Track } from "../../core/model.js";
+import { ReplyScanner } from "../../core/reply-scanner.js";
+import type { Command, SampledToken, Start } from "./engine/protocol.js";
+import { decodeWhole } from "./utf8.js";
+
+/** Text that is not tokens yet. Forks share the object, so it is tokenised and billed once. */
+export interface Input {
+  parts: string[];
+  isPrompt: boolean;
+  billed: boolean;
+  tokens?: number[];
+}
+
+export interface TrackHost {
+  question: number;
+  contextLength: number;
+  usage: { promptTokens: number; cachedTokens: number };
+  register(track: LocalTrack): number;
+  forget(track: LocalTrack): void;
+  send(command: Command): void;
+}
+
+interface Generation {
+  request: GenerateRequest;
+  listener: GenerateListener;
+  scanner: ReplyScanner;
+  text: string;
+  /** Places where the tokens and the text can both be cut. */
+  seams: { tokens: number; text: number }[];
+  /** The engine process that is running knows of it. */
+  started: boolean;
+}
+
+/** A branch's tokens live here, in the host, so the engine can lose or evict anything and be told again. */
+export class LocalTrack implements Track {
+  readonly id: number;
+  inputs: Input[];
+  private tokens: number[] = [];
+  /** Bytes of a character that the next token will finish. */
+  private unfinished = "";
+  private generation: Generation | undefined;
+
+  constructor(
+    private readonly host: TrackHost,
+    private readonly prompt: Input,
+    readonly startsInThought: boolean,
+  ) {
+    this.id = host.register(this);
+    this.inputs = [prompt];
+  }
+
+  get needsStart(): boolean {
+    return this.generation?.started === false;
+  }
+
+  generate(request: GenerateRequest, listener: GenerateListener): void {
+    this.generation = { request, listener, scanner: new ReplyScanner(request), text: "", seams: [], started: false };
+  }
+
+  halt(): void {
+    if (this.generation?.started) this.host.send({ type: "pause", branch: this.id });
+    this.generation = undefined;
+  }
+
+  append(text: string, billed = false): void {
+    if (text === "") return;
+    this.unfinished = "";
+    const last = this.inputs.at(-1);
+    // Text that is appended piece by piece is tokenised as one.
+    const joins = last !== undefined && !last.isPrompt && !last.tokens && last.billed === billed;
+    const input = { parts: [joins ? last.parts.join("") + text : text], isPrompt: false, billed };
+    this.inputs = [...(joins ? this.inputs.slice(0, -1) : this.inputs), input];
+  }
+
+  fork(): Track {
+    const fork = new LocalTrack(this.host, this.prompt, this.startsInThought);
+    Object.assign(fork, { tokens: [...this.tokens], inputs: this.inputs, unfinished: this.unfinished });
+    this.host.send({ type: "fork", branch: fork.id, from: this.id });
+    return fork;
+  }
+
+  release(): void {
+    this.generation = undefined;
+    this.host.send({ type: "release", branch: this.id });
+    this.host.forget(this);
+  }
+
+  /** Tells the engine to start or resume the generation. All inputs must have their tokens. */
+  start(): void {
+    const generation = this.generation as Generation;
+    for (const input of this.inputs) {
+      this.tokens = this.tokens.concat(input.tokens as number[]);
+      if (!input.isPrompt) this.bill(input);
+    }
+    this.inputs = [];
+    if (this.tokens.length >= this.host.contextLength) {
+      this.end({ finish: "length" });
+      return;
+    }
+    const { request, scanner, seams } = generation;
+    if (seams.length === 0) seams.push({ tokens: this.tokens.length, text: 0 });
+    generation.started = true;
+    const start: Start = {
+      type: "start",
+      branch: this.id,
+      question: this.host.question,
+      tokens: this.tokens,
+      promptLength: (this.prompt.tokens as number[]).length,
+      sampling: request.sampling,
+      seed: request.seed,
+      position: request.position + scanner.tokens,
+    };
+    this.host.send(start);
+  }
+
+  engineLost(): void {
+    if (this.generation) this.generation.started = false;
+  }
+
+  receive({ token, bytes, endsText, reused, signals }: SampledToken): void {
+    const { generation } = this;
+    if (!generation) return;
+    this.bill(this.prompt, reused);
+    const { text, rest } = decodeWhole(this.unfinished + bytes);
+    this.unfinished = rest;
+    generation.text += text;
+    // The end-of-text token is left off, so that text can still be appended to the reply.
+    if (!endsText) this.tokens.push(token);
+    if (rest === "") generation.seams.push({ tokens: this.tokens.length, text: generation.text.length });
+    const full = this.tokens.length >= this.host.contextLength;
+    const ending = generation.scanner.push(text, endsText) ?? (full ? { finish: "length" } : undefined);
+    generation.listener.token(text, signals);
+    if (ending) this.end(ending);
+  }
+
+  private end(ending: Ending): void {
+    const { generation } = this;
+    if (!generation) return;
+    this.halt();
+    if (ending.finish === "stop") {
+      const seam = generation.seams.findLast(({ text }) => text <= ending.textLength) as Generation["seams"][number];
+      this.tokens.length = seam.tokens;
+      this.unfinished = "";
+      // What the last token held before the stop string was charged when it was generated.
+      this.append(generation.text.slice(seam.text, ending.textLength), true);
+    }
+    generation.listener.end(ending);
+  }
+
+  private bill(input: Input, reused = 0): void {
+    if (input.billed) return;
+    const { length } = input.tokens as number[];
+    input.billed = true;
+    this.host.usage.promptTokens += length;
+    this.host.usage.cachedTokens += Math.min(length, reused);
+  }
+}

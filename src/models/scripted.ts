@@ -1,0 +1,157 @@
+import type {
+  Connection,
+  GenerateListener,
+  GenerateRequest,
+  Model,
+  ModelTraits,
+  TokenSignals,
+  Track,
+} from "../core/model.js";
+import type { Message, Prompt } from "../core/prompt.js";
+import { ReplyScanner } from "../core/reply-scanner.js";
+import { THINK_TAGS } from "../core/thinking.js";
+
+/** Text, cut into one token a word, or the tokens themselves with their signals. */
+export type ScriptedReply = string | readonly (string | ({ text: string } & TokenSignals))[];
+
+export interface ScriptContext {
+  messages: readonly Message[];
+  /** What the branch holds already. The script is asked for a new sample, and again after appended text. */
+  text: string;
+  /** Counts this question's samples from 0, in the order in which they first generate. */
+  sample: number;
+}
+
+/** A list gives sample i the reply i, going round; after appended text it ends at once. A function decides freely. */
+export type Script = readonly ScriptedReply[] | ((context: ScriptContext) => ScriptedReply);
+
+export interface ScriptedOptions {
+  /** Makes it a thinking model with `<think>` tags, opened by the model or already by its template. */
+  thinking?: "model" | "template";
+}
+
+type Token = { text: string } & TokenSignals;
+
+function tokensOf(reply: ScriptedReply): Token[] {
+  const pieces = typeof reply === "string" ? (reply.match(/\s*\S+|\s+/g) ?? []) : reply;
+  return pieces.map((piece) => (typeof piece === "string" ? { text: piece } : piece));
+}
+
+interface Stage {
+  tracks: Set<ScriptedTrack>;
+  usage: Connection["usage"];
+  nextSample(): number;
+  reply(context: ScriptContext, isNew: boolean): ScriptedReply;
+}
+
+class ScriptedTrack implements Track {
+  private text = "";
+  private sample: number | undefined;
+  /** The rest of the reply; undefined when the script must be asked. */
+  private coming: Token[] | undefined;
+  private generation: { scanner: ReplyScanner; listener: GenerateListener; start: number } | undefined;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly prompt: Prompt,
+    readonly startsInThought: boolean,
+  ) {
+    stage.tracks.add(this);
+  }
+
+  generate(request: GenerateRequest, listener: GenerateListener): void {
+    const isNew = this.sample === undefined;
+    this.sample ??= this.stage.nextSample();
+    const context = { messages: this.prompt.messages, text: this.text, sample: this.sample };
+    this.coming ??= tokensOf(this.stage.reply(context, isNew));
+    this.generation = { scanner: new ReplyScanner(request), listener, start: this.text.length };
+  }
+
+  /** True if it made a token. */
+  step(): boolean {
+    if (!this.generation) return false;
+    const { scanner, listener, start } = this.generation;
+    const token = this.coming?.shift();
+    const { text, ...signals } = token ?? { text: "" };
+    this.text += text;
+    const ending = scanner.push(text, token === undefined);
+    listener.token(text, signals);
+    if (ending?.finish === "stop") this.text = this.text.slice(0, start + ending.textLength);
+    if (ending) {
+      this.halt();
+      listener.end(ending);
+    }
+    return true;
+  }
+
+  halt(): void {
+    this.generation = undefined;
+  }
+
+  append(text: string): void {
+    this.text += text;
+    this.coming = undefined;
+    this.stage.usage.promptTokens += tokensOf(text).length;
+  }
+
+  fork(): Track {
+    const { text, sample, coming } = this;
+    const fork = new ScriptedTrack(this.stage, this.prompt, this.startsInThought);
+    return Object.assign(fork, { text, sample, coming: coming && [...coming] });
+  }
+
+  release(): void {
+    this.stage.tracks.delete(this);
+  }
+}
+
+/** A model for tests that replies from a script. The end of a reply costs one token, as on a real model. */
+export class ScriptedModel implements Model {
+  /** Every token it has made, over all questions. */
+  generatedTokens = 0;
+  private readonly stages = new Set<Stage>();
+
+  constructor(
+    private readonly script: Script,
+    private readonly options: ScriptedOptions = {},
+  ) {}
+
+  /** Branches that have not been released. */
+  get openBranches(): number {
+    return [...this.stages].reduce((sum, stage) => sum + stage.tracks.size, 0);
+  }
+
+  async connect(): Promise<Connection> {
+    const { script, options } = this;
+    let samples = 0;
+    const stage: Stage = {
+      tracks: new Set(),
+      usage: { promptTokens: 0, cachedTokens: 0 },
+      nextSample: () => samples++,
+      reply: (context, isNew) => {
+        if (typeof script === "function") return script(context);
+        return isNew ? (script[context.sample % script.length] ?? "") : "";
+      },
+    };
+    const traits: ModelTraits = {
+      name: "the scripted model",
+      sampling: {},
+      thinking: options.thinking && THINK_TAGS,
+      signals: ["logprob", "selfCertainty"],
+      warnings: [],
+    };
+    this.stages.add(stage);
+    return {
+      traits,
+      usage: stage.usage,
+      open: (prompt) => {
+        for (const { content } of prompt.messages) stage.usage.promptTokens += tokensOf(content).length;
+        return new ScriptedTrack(stage, prompt, options.thinking === "template" && prompt.thinking !== false);
+      },
+      advance: async () => {
+        for (const track of stage.tracks) if (track.step()) this.generatedTokens++;
+      },
+      close: () => void this.stages.delete(stage),
+    };
+  }
+}
