@@ -1,0 +1,109 @@
+import { messageOf, ThinkfoldError } from "../core/errors.js";
+import { printable, printableLines } from "../core/printable.js";
+import { usableCores } from "../models/local/cores.js";
+import { type BuildReport, checkBuilds } from "../models/local/diagnose.js";
+import { cacheFolder, hubFolder } from "../models/local/files/cache-folders.js";
+import { findCachedModel } from "../models/local/files/resolve.js";
+import type { EngineOptions, Loaded } from "../models/local/launch.js";
+import { LocalModel } from "../models/local/local-model.js";
+import { freeMemory } from "../models/local/memory.js";
+import { checkEngineOptions } from "../solve/check.js";
+import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { handleFor } from "../solve/models.js";
+import { solve } from "../solve/solve.js";
+import { asFlag } from "./flags.js";
+import { formatBytes, formatCount, labelled } from "./format.js";
+import { Progress } from "./progress.js";
+
+export interface DoctorFlags extends EngineOptions {
+  model?: string;
+  json?: boolean;
+}
+
+interface ModelReport {
+  name: string;
+  architecture: string;
+  parameters: number;
+  weightBytes: number;
+  contextLength: number;
+  cacheTokens: number;
+  cacheBytes: number;
+  gpus: string[];
+  thinks: boolean;
+  /** Of one branch, its short prompt included. */
+  tokensPerSecond: number;
+  warnings: readonly string[];
+}
+
+async function tryModel(name: string, options: EngineOptions, signal: AbortSignal): Promise<ModelReport> {
+  const model = new LocalModel(name, options);
+  const progress = new Progress();
+  try {
+    const trial = { strategy: "greedy", answerType: "free", maxTokens: 24, signal, onEvent: progress.onEvent } as const;
+    const { usage, seconds } = await solve("Count to twenty.", { ...trial, model: handleFor(model, { name }) });
+    const { info, traits } = model.current as Loaded;
+    const { architecture, parameters, weightBytes, contextLength, cacheTokens, cacheBytes, gpus } = info;
+    return {
+      ...{ name, architecture, parameters, weightBytes, contextLength, cacheTokens, cacheBytes, gpus },
+      thinks: traits.thinking !== undefined,
+      tokensPerSecond: usage.generatedTokens / seconds,
+      warnings: traits.warnings,
+    };
+  } finally {
+    progress.clear();
+    await model.close();
+  }
+}
+
+function buildRow({ device, installed, works, gpus, advice }: BuildReport, inUse: boolean): [string, string] {
+  const state = works ? ["works", ...gpus, ...(inUse ? ["the default"] : [])].join(", ") : "does not work";
+  return [`Engine, ${device}`, [installed ? state : "not installed", advice].filter(Boolean).join("\n")];
+}
+
+function modelRows(model: ModelReport): [string, string][] {
+  const size = `${formatCount(Math.round(model.parameters / 1e6))}M parameters, ${formatBytes(model.weightBytes)}`;
+  return [
+    ["Model", `${model.name}\n${model.architecture}, ${size}, ${model.thinks ? "thinks" : "no thinking mode"}`],
+    ["Context", `${formatCount(model.contextLength)} tokens`],
+    ["KV cache", `${formatCount(model.cacheTokens)} tokens, ${formatBytes(model.cacheBytes)}`],
+    [
+      "Speed",
+      `${model.tokensPerSecond.toFixed(1)} tokens a second for one branch, on ${model.gpus.join(", ") || "the CPU"}`,
+    ],
+    ...model.warnings.map((warning): [string, string] => ["Warning", warning]),
+  ];
+}
+
+export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<void> {
+  const { json, model: name, ...engineOptions } = flags;
+  checkEngineOptions(engineOptions, asFlag);
+  const report = {
+    node: process.version,
+    platform: `${process.platform}-${process.arch}`,
+    threads: engineOptions.threads ?? usableCores(),
+    freeBytes: freeMemory(),
+    builds: await checkBuilds(),
+    downloads: hubFolder(),
+    cache: cacheFolder(),
+    defaultModel: await findCachedModel(DEFAULT_MODEL).then(
+      (file) => (file ? "ready" : "not downloaded yet"),
+      messageOf,
+    ),
+    model: name === undefined ? null : await tryModel(name, engineOptions, signal),
+  };
+  const inUse = report.builds.find((build) => build.works);
+  const rows: [string, string][] = [
+    ["Node.js", `${report.node} on ${report.platform}`],
+    ["Machine", `${report.threads} threads, ${formatBytes(report.freeBytes)} of free memory`],
+    ...report.builds.map((build) => buildRow(build, build === inUse)),
+    ["Downloads", report.downloads],
+    ["Converted", report.cache],
+    ["Default model", `${DEFAULT_MODEL}: ${report.defaultModel}`],
+    ...(report.model ? modelRows(report.model) : []),
+  ];
+  process.stdout.write(`${json ? printable(JSON.stringify(report)) : printableLines(labelled(rows))}\n`);
+  if (!inUse) {
+    const fix = report.builds.at(-1)?.advice ?? "Use Linux, macOS or Windows on x64 or arm64.";
+    throw new ThinkfoldError("engine-unavailable", `No build of llama.cpp works here. ${fix}`);
+  }
+}

@@ -1,0 +1,40 @@
+import { InvalidArgumentError, Option } from "commander";
+import { ANSWER_TYPES } from "../answers/answer-type.js";
+import { suggestion } from "../core/suggest.js";
+
+/** Ranges are checked where the library checks its own options. */
+export function numberFlag(flags: string, help: string): Option {
+  return new Option(flags, help).argParser((text) => {
+    if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("Give a number.");
+    return Number(text);
+  });
+}
+
+function pick(text: string, words: readonly string[]): string {
+  const word = text.toLowerCase();
+  if (!words.includes(word)) throw new InvalidArgumentError(suggestion(word, words));
+  return word;
+}
+
+export function wordFlag(flags: string, help: string, words: readonly string[]): Option {
+  return new Option(flags, `${words.join(", ")}: ${help}`).argParser((text) => pick(text, words));
+}
+
+export function switchFlag(name: string, help: string): Option {
+  return new Option(`${name} <on|off>`, help).argParser((text) => pick(text, ["on", "off"]) === "on");
+}
+
+export function answerTypeFlag(): Option {
+  return wordFlag("--answer-type <type>", "guessed when absent", ANSWER_TYPES);
+}
+
+export function choicesFlag(): Option {
+  return new Option("--choices <A,B>", "the allowed answers: letters or labels").argParser((text) =>
+    text.split(",").map((choice) => choice.trim()),
+  );
+}
+
+/** `maxTokens` as the user typed it: `--max-tokens`. */
+export function asFlag(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

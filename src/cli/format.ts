@@ -1,0 +1,25 @@
+export function formatBytes(bytes: number): string {
+  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.round(bytes / 1e6)} MB`;
+}
+
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function bar(share: number, width: number): string {
+  const filled = Math.round(Math.min(1, Math.max(0, share)) * width);
+  return "█".repeat(filled) + "░".repeat(width - filled);
+}
+
+export function shorten(text: string, width: number): string {
+  const characters = [...text.slice(0, 4 * width)];
+  return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : text;
+}
+
+/** Rows of a label and a value, with the values lined up. A value may have several lines. */
+export function labelled(rows: readonly (readonly [string, string])[]): string {
+  const width = Math.max(...rows.map(([label]) => label.length)) + 2;
+  return rows
+    .map(([label, value]) => label.padEnd(width) + value.replaceAll("\n", `\n${" ".repeat(width)}`))
+    .join("\n");
+}

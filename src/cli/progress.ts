@@ -1,0 +1,80 @@
+import type { ProgressEvent } from "../core/events.js";
+import { printable } from "../core/printable.js";
+import { bar, formatBytes, formatCount, shorten } from "./format.js";
+
+const REDRAW_MS = 100;
+const SMALL_FILE_BYTES = 5e6;
+const BAR_WIDTH = 20;
+const STAGES = {
+  convert: "Converting",
+  quantise: "Quantising",
+  wait: "Waiting for another process that fetches this model",
+};
+
+type Stream = Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write">;
+
+/** One line that redraws itself on a terminal. In a log, only slow set-up work is reported, a line every tenth. */
+export class Progress {
+  private stage = "";
+  private stageStart = { time: 0, done: 0 };
+  private drawnAt = 0;
+  private loggedTenths = -1;
+  private running = 0;
+  private strategy = "";
+
+  constructor(private readonly stream: Stream = process.stderr) {}
+
+  readonly onEvent = (event: ProgressEvent): void => {
+    switch (event.type) {
+      case "download":
+        if (event.total > SMALL_FILE_BYTES) this.transfer(`Downloading ${shorten(printable(event.file), 24)}`, event);
+        break;
+      case "convert":
+        this.transfer(STAGES[event.stage], event);
+        break;
+      case "load":
+        this.draw(`Loading ${printable(event.model)}`, true);
+        break;
+      case "start":
+        this.strategy = event.strategy;
+        this.draw(`${event.strategy}: reading the prompt`, true);
+        break;
+      case "extend":
+        this.running++;
+        break;
+      case "segment":
+        if (event.tokens > 0) this.running--;
+        break;
+      case "token":
+        this.draw(`${this.strategy}: ${formatCount(event.generatedTokens)} tokens, ${this.running} running`, false);
+        break;
+    }
+  };
+
+  clear(): void {
+    if (this.stream.isTTY) this.stream.write("\r\x1b[K");
+  }
+
+  private transfer(stage: string, { done, total }: { done: number; total: number }): void {
+    const isNew = stage !== this.stage;
+    if (isNew) Object.assign(this, { stage, stageStart: { time: Date.now(), done }, loggedTenths: -1 });
+    const share = total > 0 ? Math.min(1, done / total) : 0;
+    const seconds = (Date.now() - this.stageStart.time) / 1000;
+    const rate = (done - this.stageStart.done) / seconds;
+    const left = seconds > 2 && rate > 0 && done < total ? `, ${Math.ceil((total - done) / rate)} s left` : "";
+    const line =
+      total > 0
+        ? `${stage} ${bar(share, BAR_WIDTH)} ${Math.floor(share * 100)}% of ${formatBytes(total)}${left}`
+        : stage;
+    this.draw(line, isNew);
+    if (this.stream.isTTY || Math.floor(share * 10) <= this.loggedTenths) return;
+    this.loggedTenths = Math.floor(share * 10);
+    this.stream.write(`${line}\n`);
+  }
+
+  private draw(line: string, now: boolean): void {
+    if (!this.stream.isTTY || (!now && Date.now() - this.drawnAt < REDRAW_MS)) return;
+    this.drawnAt = Date.now();
+    this.stream.write(`\r${shorten(line, (this.stream.columns || 80) - 1)}\x1b[K`);
+  }
+}

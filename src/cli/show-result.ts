@@ -1,0 +1,42 @@
+import { printable, printableLines } from "../core/printable.js";
+import type { Result } from "../core/result.js";
+import { bar, formatCount, labelled, shorten } from "./format.js";
+
+const MOST_ANSWERS_SHOWN = 8;
+const ANSWER_WIDTH = 40;
+const BAR_WIDTH = 16;
+
+function tallyLines({ tally, candidates }: Result): string {
+  const voters = candidates.filter(({ status }) => status !== "dropped").length;
+  const rows = tally.map(({ answer, count }) => ({ label: shorten(printable(answer), ANSWER_WIDTH), count }));
+  const hidden = rows.splice(MOST_ANSWERS_SHOWN);
+  const sum = (counted: { count: number }[]): number => counted.reduce((total, { count }) => total + count, 0);
+  if (hidden.length > 0) rows.push({ label: `(${hidden.length} others)`, count: sum(hidden) });
+  if (voters > sum(tally)) rows.push({ label: "(no answer)", count: voters - sum(tally) });
+  const width = Math.max(...rows.map(({ label }) => label.length));
+  return rows
+    .map(({ label, count }) => `${label.padEnd(width)}  ${bar(count / voters, BAR_WIDTH)} ${count}`)
+    .join("\n");
+}
+
+/** The reasoning comes first, so that the answer is still on the screen after a long one. */
+export function showResult(result: Result): string {
+  const { answer, text, confidence, usage } = result;
+  const rows: [string, string][] = [];
+  const replyIsAnswer = answer !== null && answer === text;
+  if (!replyIsAnswer) rows.push(["Answer", answer === null ? "(none)" : printableLines(answer)]);
+  if (confidence !== null) {
+    rows.push(["Confidence", `${Math.round(confidence * 100)}% (the winner's share of the vote, not a probability)`]);
+    rows.push(["Votes", tallyLines(result)]);
+  }
+  const cached = usage.cachedTokens > 0 ? ` (${formatCount(usage.cachedTokens)} cached)` : "";
+  rows.push([
+    "Tokens",
+    `${formatCount(usage.generatedTokens)} generated, ${formatCount(usage.promptTokens)} of prompt${cached}`,
+  ]);
+  const stopped = result.stopReason === "done" ? "" : `, stopped: ${result.stopReason}`;
+  rows.push(["Run", `${result.strategy}, seed ${result.seed}, ${result.seconds.toFixed(1)} s${stopped}`]);
+  for (const warning of result.warnings) rows.push(["Warning", printable(warning)]);
+  const thought = result.thinking && `Thinking:\n${printableLines(result.thinking)}`;
+  return [thought, printableLines(text), labelled(rows)].filter(Boolean).join("\n\n");
+}

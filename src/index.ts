@@ -1,0 +1,12 @@
+export type { AnswerType } from "./answers/answer-type.js";
+export type { Branch, ExtendOptions, Finish, Run, Segment, Strategy } from "./core/branch.js";
+export { type ErrorCode, InputError, ThinkfoldError } from "./core/errors.js";
+export type { ProgressEvent } from "./core/events.js";
+export type { TokenSignals } from "./core/model.js";
+export type { Message, Prompt } from "./core/prompt.js";
+export type { Candidate, Outcome, Result, TallyEntry, Usage } from "./core/result.js";
+export { type LoadedModel, type LoadOptions, loadModel } from "./solve/models.js";
+export type { SolveOptions } from "./solve/options.js";
+export { solve } from "./solve/solve.js";
+export { sample } from "./strategies/sampler.js";
+export { vote } from "./strategies/vote.js";

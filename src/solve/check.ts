@@ -1,0 +1,141 @@
+/** The edge of the library: JavaScript callers have no types, so everything is checked here, once. */
+import * as z from "zod/mini";
+import { ANSWER_TYPES } from "../answers/answer-type.js";
+import { InputError, ThinkfoldError } from "../core/errors.js";
+import type { Message } from "../core/prompt.js";
+import type { Outcome } from "../core/result.js";
+import { quote, suggestion } from "../core/suggest.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import { DEVICES } from "../models/local/native/packages.js";
+import type { SolveOptions } from "./options.js";
+
+/** A schema, and what it accepts in words. */
+type Rule = [z.ZodMiniType, string];
+
+export const MOST_CHARACTERS = 8_000_000;
+
+const whole = (min: number, max: number): Rule => [
+  z.int().check(z.gte(min), z.lte(max)),
+  `a whole number from ${min} to ${max}`,
+];
+const between = (min: number, max: number): Rule => [
+  z.number().check(z.gte(min), z.lte(max)),
+  `a number from ${min} to ${max}`,
+];
+const oneOf = (words: readonly string[]): Rule => [z.enum(words), `one of ${words.join(", ")}`];
+const text = z.string().check(z.regex(/\S/));
+const callable = z.custom((value) => typeof value === "function");
+const flag: Rule = [z.boolean(), "true or false"];
+
+const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
+  model: [z.union([text, z.object({})]), "a model's name or a loaded model"],
+  strategy: [z.union([z.string(), callable]), 'a spec such as "cons@8" or a function'],
+  answerType: oneOf(ANSWER_TYPES),
+  choices: [
+    z.array(text).check(z.refine((all) => all.length >= 2 && new Set(all).size === all.length)),
+    "two or more different, non-empty choices",
+  ],
+  extract: [callable, "a function"],
+  system: [z.string(), "a string"],
+  examples: flag,
+  thinking: flag,
+  maxTokens: whole(1, 1e9),
+  maxTotalTokens: whole(1, 1e12),
+  temperature: between(0, 100),
+  topP: [z.number().check(z.gt(0), z.lte(1)), "a number above 0 and at most 1"],
+  topK: whole(0, 1e9),
+  minP: between(0, 1),
+  seed: whole(0, Number.MAX_SAFE_INTEGER),
+  signal: [z.instanceof(AbortSignal), "an AbortSignal"],
+  onEvent: [callable, "a function"],
+};
+
+const ENGINE_RULES: Record<keyof EngineOptions, Rule> = {
+  device: oneOf(DEVICES),
+  threads: whole(1, 512),
+  cacheTokens: whole(256, 2 ** 24),
+};
+
+/** How a message names an option: the command line passes its own spelling. */
+export type Spell = (option: string) => string;
+
+function checkAgainst(rules: Record<string, Rule>, options: unknown, spell: Spell): void {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw new InputError("bad-option", "The options must be an object.");
+  }
+  const known = Object.keys(rules);
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    const rule = known.includes(name) ? rules[name] : undefined;
+    if (!rule) throw new InputError("bad-option", `There is no option ${quote(name)}. ${suggestion(name, known)}`);
+    if (rule[0].safeParse(value).success) continue;
+    const shown = typeof value === "number" ? value : typeof value === "string" ? quote(value) : undefined;
+    throw new InputError(
+      "bad-option",
+      `${spell(name)} must be ${rule[1]}${shown === undefined ? "" : `, not ${shown}`}.`,
+    );
+  }
+}
+
+export function checkSolveOptions(options: SolveOptions, spell: Spell = String): void {
+  checkAgainst(SOLVE_RULES, options, spell);
+  const { choices, answerType = "choice" } = options;
+  if (choices && answerType !== "choice") {
+    throw new InputError(
+      "bad-option",
+      `${spell("choices")} needs the answer type choice, not ${answerType}. Drop one.`,
+    );
+  }
+}
+
+export function checkEngineOptions(options: EngineOptions, spell: Spell = String): void {
+  checkAgainst(ENGINE_RULES, options, spell);
+}
+
+const conversation = z.array(z.object({ role: z.enum(["system", "user", "assistant"]), content: z.string() }));
+
+export function checkQuestion(question: unknown, system: string | undefined): Message[] {
+  const bad = (message: string): InputError => new InputError("bad-question", message);
+  const parsed = conversation.safeParse(
+    typeof question === "string" ? [{ role: "user", content: question }] : question,
+  );
+  if (!parsed.success) {
+    const index = parsed.error.issues[0]?.path[0];
+    throw bad(
+      typeof index === "number"
+        ? `Message ${index} must have the role system, user or assistant, and a string as its content.`
+        : "The question must be a string or an array of { role, content } messages.",
+    );
+  }
+  const messages: Message[] = system ? [{ role: "system", content: system }, ...parsed.data] : parsed.data;
+  const characters = messages.reduce((sum, message) => sum + message.content.length, 0);
+  if (characters > MOST_CHARACTERS) {
+    throw new InputError(
+      "prompt-too-long",
+      `The prompt is over the limit of ${MOST_CHARACTERS} characters. Shorten it.`,
+    );
+  }
+  const last = parsed.data.at(-1);
+  if (last && last.role !== "user") throw bad("The conversation must end with a user message: the question.");
+  if (!last?.content.trim()) throw bad('The question is empty. Ask one, such as "What is 6 times 7?"');
+  return messages;
+}
+
+const outcome = z.object({
+  answer: z.nullable(z.string()),
+  text: z.string(),
+  confidence: z.nullish(z.number()),
+  tally: z.optional(z.array(z.object({ answer: z.string(), count: z.number(), weight: z.number() }))),
+  candidates: z.optional(z.array(z.object({ answer: z.nullable(z.string()), status: z.string() }))),
+  warnings: z.optional(z.array(z.string())),
+});
+
+export function checkOutcome(returned: Outcome): Outcome {
+  const parsed = outcome.safeParse(returned);
+  if (parsed.success) return returned;
+  const field = parsed.error.issues[0]?.path.join(".") || "value";
+  throw new ThinkfoldError(
+    "bad-strategy",
+    `The strategy returned a wrong ${field}. Return { answer, text }, or what vote() gives.`,
+  );
+}

@@ -1,0 +1,20 @@
+// `--help` loads this file, so it imports types only.
+import type { ModelTraits, Sampling } from "../core/model.js";
+
+export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+export const DEFAULT_STRATEGY = "cons@8";
+/** Long replies never match, so a vote over them would pay n times for the first. */
+export const DEFAULT_LONG_REPLY_STRATEGY = "single";
+
+/** For whatever the model's makers leave unsaid. */
+export const DEFAULT_SAMPLING: Sampling = { temperature: 0.7, topP: 1, topK: 0, minP: 0 };
+
+/** Examples cramp a stronger or a thinking model. */
+export function wantsExamples({ parameters, thinking }: ModelTraits): boolean {
+  return parameters !== undefined && parameters < 2.5e9 && thinking === undefined;
+}
+
+/** After terse examples, a reply that runs long has lost its way. */
+export function defaultMaxTokens(thinks: boolean, terse: boolean): number {
+  return thinks ? 16_384 : terse ? 256 : 1024;
+}

@@ -1,0 +1,43 @@
+import type { AnswerType } from "../answers/answer-type.js";
+import type { Strategy } from "../core/branch.js";
+import type { ProgressEvent } from "../core/events.js";
+import type { ModelHandle } from "./models.js";
+
+export interface SolveOptions {
+  /**
+   * A Hugging Face id (`owner/name`, `owner/name:Q4_0`), a `.gguf` file, a model folder, or a model from
+   * `loadModel()` or `scriptedModel()`. Default: SmolLM2-1.7B-Instruct, a download of 3.4 GB on first use.
+   */
+  model?: string | ModelHandle | undefined;
+  /** A spec such as `cons@16`, or your own function. Default: `cons@8`, or `single` for free-form replies and code. */
+  strategy?: string | Strategy | undefined;
+  /** Sets the instruction, the extractor and the equivalence. Default: guessed from the question. */
+  answerType?: AnswerType | undefined;
+  /** The allowed answers: option letters or labels. Implies the answer type `choice`. */
+  choices?: readonly string[] | undefined;
+  /** Your own extractor. Without `answerType`, the question is then sent untouched and answers vote as exact text. */
+  extract?: ((reply: string) => string | null | undefined) | undefined;
+  system?: string | undefined;
+  /** Whether worked examples precede the question. Default: for a small model that does not think. */
+  examples?: boolean | undefined;
+  /** Whether a thinking model thinks. Default: the model's own habit. */
+  thinking?: boolean | undefined;
+  /** For one sample, a forced answer included. Default: 256 after examples, 16,384 with thinking, else 1,024. */
+  maxTokens?: number | undefined;
+  /** For all that the question generates. Under a tight cap, samples run one after another. Default: none. */
+  maxTotalTokens?: number | undefined;
+  /** Default: the model's `generation_config.json`, else 0.7. */
+  temperature?: number | undefined;
+  /** Default: the model's, else 1 (off). */
+  topP?: number | undefined;
+  /** Default: the model's, else 0 (off). */
+  topK?: number | undefined;
+  /** Default: the model's, else 0 (off). */
+  minP?: number | undefined;
+  /** Default: a random one, reported in the result. */
+  seed?: number | undefined;
+  /** Stops a download, a load or the generation. `solve()` then rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /** Called for download progress and for every token, so keep it quick. */
+  onEvent?: ((event: ProgressEvent) => void) | undefined;
+}

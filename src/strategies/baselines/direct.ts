@@ -1,0 +1,19 @@
+/**
+ * One answer with no reasoning: the "standard prompting" baseline of Wei et al., "Chain-of-Thought Prompting",
+ * arXiv 2201.11903. Small models reason even when told not to, so the reply is started for them with the answer cue.
+ */
+import type { StrategyDefinition } from "../definition.js";
+import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
+import { vote } from "../vote.js";
+
+export const direct: StrategyDefinition<SampleOptions> = {
+  name: "direct",
+  summary: "One answer, with no reasoning",
+  options: { temperature: SAMPLE_OPTIONS.temperature },
+  async run(run, { temperature }) {
+    const branch = run.open(run.task.directPrompt);
+    const options = { sampling: { temperature } };
+    await (run.task.cue ? branch.forceAnswer(options) : branch.extend(options));
+    return vote(run, [branch.candidate()]);
+  },
+};

@@ -1,0 +1,11 @@
+/** One chain of reasoning that always takes the likeliest token: the baseline of Wang et al., arXiv 2203.11171. */
+import type { StrategyDefinition } from "../definition.js";
+import { type SampleOptions, sample } from "../sampler.js";
+import { vote } from "../vote.js";
+
+export const greedy: StrategyDefinition<SampleOptions> = {
+  name: "greedy",
+  summary: "One chain of reasoning at temperature 0",
+  options: {},
+  run: async (run, options) => vote(run, await sample(run, 1, { ...options, temperature: 0 })),
+};

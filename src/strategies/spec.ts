@@ -1,0 +1,76 @@
+/** Reads `name[@n][:key=value,...]`, in any letter case. */
+import type { Run } from "../core/branch.js";
+import { InputError } from "../core/errors.js";
+import type { SignalName } from "../core/model.js";
+import type { Outcome } from "../core/result.js";
+import { quote, suggestion } from "../core/suggest.js";
+import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
+import { STRATEGIES } from "./registry.js";
+
+export interface ChosenStrategy {
+  name: string;
+  /** As typed, in lower case. */
+  spec: string;
+  options: OptionValues;
+  needs: readonly SignalName[];
+  run(run: Run): Promise<Outcome>;
+}
+
+const LONGEST_SPEC = 500;
+
+const badOption = (message: string): InputError => new InputError("bad-option", message);
+
+export function describeRange({ min, max, whole, aboveMin }: NumberOption): string {
+  return `a ${whole ? "whole " : ""}number ${aboveMin ? `above ${min} and at most` : `from ${min} to`} ${max}`;
+}
+
+function readNumber(text: string, option: NumberOption, label: string): number {
+  const value = /^-?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : Number.NaN;
+  const inRange = (option.aboveMin ? value > option.min : value >= option.min) && value <= option.max;
+  if (inRange && (!option.whole || Number.isInteger(value))) return value;
+  throw badOption(`${label} must be ${describeRange(option)}, not ${quote(text)}.`);
+}
+
+function readOptions(text: string | undefined, { name, options }: StrategyDefinition<never>): OptionValues {
+  const known = Object.keys(options);
+  const given: OptionValues = {};
+  for (const pair of text?.split(",") ?? []) {
+    const [key = "", value, ...extra] = pair.split("=").map((part) => part.trim());
+    const option = known.includes(key) ? options[key] : undefined;
+    if (!option) {
+      const fix = known.length === 0 ? "It takes none." : suggestion(key, known);
+      throw badOption(`${name} has no option ${quote(key)}. ${fix}`);
+    }
+    if (value === undefined || extra.length > 0) throw badOption(`Write ${name}'s option as ${key}=VALUE.`);
+    if (key in given) throw badOption(`${name}'s option ${key} is given twice. Keep one.`);
+    if ("words" in option && !option.words.includes(value)) {
+      throw badOption(`${name}'s option ${key} cannot be ${quote(value)}. ${suggestion(value, option.words)}`);
+    }
+    given[key] = "words" in option ? value : readNumber(value, option, `${name}'s option ${key}`);
+  }
+  return { ...Object.fromEntries(known.map((key) => [key, options[key]?.default])), ...given };
+}
+
+function readSize(text: string | undefined, { name, size }: StrategyDefinition<never>): OptionValues {
+  if (text === undefined) return size ? { n: size.default } : {};
+  if (size) return { n: readNumber(text.trim(), size, `The number of ${size.summary} in ${name}@n`) };
+  if (text.trim() === "1") return {};
+  throw badOption(`${name} makes one sample and takes no @n. Use cons@n to vote over several.`);
+}
+
+export function parseStrategy(typed: string): ChosenStrategy {
+  if (typed.length > LONGEST_SPEC) throw badOption(`A strategy may have at most ${LONGEST_SPEC} characters.`);
+  const spec = typed.trim().toLowerCase();
+  if (spec.includes("+")) {
+    throw badOption(`${quote(spec)} hands a draft from one strategy to the next, and none takes a draft. Name one.`);
+  }
+  const [, name = "", size, optionText] = /^([^@:]*)(?:@([^:]*))?(?::(.*))?$/s.exec(spec) ?? [];
+  const definition = STRATEGIES.find((strategy) => strategy.name === name.trim());
+  if (!definition) {
+    const names = STRATEGIES.map((strategy) => strategy.name);
+    throw new InputError("unknown-strategy", `There is no strategy ${quote(name)}. ${suggestion(name, names)}`);
+  }
+  const options = { ...readSize(size, definition), ...readOptions(optionText, definition) };
+  const run = (on: Run): Promise<Outcome> => definition.run(on, options as never);
+  return { name: definition.name, spec, options, needs: definition.needs ?? [], run };
+}

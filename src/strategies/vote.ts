@@ -1,0 +1,32 @@
+import { tally } from "../answers/tally.js";
+import type { Run } from "../core/branch.js";
+import type { Candidate, Outcome } from "../core/result.js";
+
+export interface VoteOptions {
+  /** Who votes, in the order that breaks ties. Default: all candidates. */
+  voters?: readonly Candidate[];
+  /** Default: 1 each. */
+  weight?: (voter: Candidate) => number;
+}
+
+/**
+ * The outcome of a vote. A voter with no answer casts no vote but still counts in the confidence's denominator:
+ * one answer among seven blanks is not certainty.
+ */
+export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {}): Outcome {
+  const { voters = candidates, weight = () => 1 } = options;
+  const ballots = voters.map((voter) => ({ answer: voter.answer, weight: weight(voter) }));
+  const groups = tally(ballots, run.task.key);
+  const [winner] = groups;
+  const supporters = winner?.ballots.map((index) => voters[index] as Candidate) ?? [...voters, ...candidates];
+  const shown = supporters.find((candidate) => candidate.status === "finished") ?? supporters[0];
+  const total = ballots.reduce((sum, ballot) => sum + ballot.weight, 0);
+  return {
+    answer: winner?.answer ?? null,
+    text: shown?.text ?? "",
+    thinking: shown?.thinking,
+    confidence: winner && voters.length > 1 && total > 0 ? winner.weight / total : null,
+    tally: groups.map(({ answer, count, weight }) => ({ answer, count, weight })),
+    candidates,
+  };
+}

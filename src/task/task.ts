@@ -1,0 +1,96 @@
+/** Turns a conversation and an answer type into prompts, an extractor and an equivalence. */
+import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
+import { answerKey } from "../answers/equivalence.js";
+import { extractAnswer } from "../answers/extract.js";
+import type { Message, Prompt, Task } from "../core/prompt.js";
+import { EXAMPLES, type ExampleKind } from "./examples.js";
+
+const CUE = "The answer is:";
+
+/** What follows the cue, and the most tokens that takes. Some tokenisers spend one on every digit. */
+const SHORT_ANSWERS: Record<ExampleKind, { wanted: string; tokens: number }> = {
+  number: { wanted: "the number", tokens: 16 },
+  math: { wanted: "the result", tokens: 48 },
+  letter: { wanted: "the letter of the right option", tokens: 12 },
+  label: { wanted: "your choice", tokens: 16 },
+  text: { wanted: "the answer in a few words", tokens: 24 },
+};
+
+const LONG_ANSWERS: Partial<Record<AnswerType, string>> = {
+  code: "Put the complete code in one fenced code block at the end of your reply.",
+  json: "End your reply with the JSON value, in one fenced code block.",
+};
+
+export interface TaskSettings {
+  format: AnswerFormat;
+  /** Whether to show worked examples first. */
+  examples: boolean;
+  extract?: Task["extract"] | undefined;
+}
+
+function kindOf({ type, choices }: AnswerFormat): ExampleKind | undefined {
+  if (type === "choice") return choices?.some((choice) => !/^[A-Z]$/i.test(choice)) ? "label" : "letter";
+  return type === "number" || type === "math" || type === "text" ? type : undefined;
+}
+
+export function hasShortAnswer(format: AnswerFormat): boolean {
+  return kindOf(format) !== undefined;
+}
+
+function withLastLine(messages: readonly Message[], addition: string): Message[] {
+  return messages.map((message, index) =>
+    index === messages.length - 1 ? { ...message, content: message.content + addition } : message,
+  );
+}
+
+/** The instruction and the examples come first, so that every question shares them in the cache. */
+function withExamples(messages: readonly Message[], instruction: string, turns: [string, string][]): Message[] {
+  const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
+  return [
+    { role: "system", content: [...system, instruction].join("\n\n") },
+    ...turns.flatMap(([question, reply]): Message[] => [
+      { role: "user", content: question },
+      { role: "assistant", content: reply },
+    ]),
+    ...messages.filter(({ role }) => role !== "system"),
+  ];
+}
+
+function shortAnswerPrompt(
+  conversation: readonly Message[],
+  kind: ExampleKind,
+  settings: TaskSettings,
+  reasons: boolean,
+): Prompt {
+  const closing = `"${CUE}" and ${SHORT_ANSWERS[kind].wanted}`;
+  const instruction = reasons
+    ? `Work in short steps, one on each line. End with ${closing}.`
+    : `Do not explain. Reply only with ${closing}.`;
+  const choices = kind === "label" ? `\nChoose one of: ${settings.format.choices?.join(", ")}.` : "";
+  const messages = withLastLine(conversation, choices);
+  if (!settings.examples) return { messages: withLastLine(messages, `\n\n${instruction}`) };
+  const turns = EXAMPLES[kind].map(({ question, reasoning, answer }): [string, string] => [
+    question,
+    `${reasons ? `${reasoning}\n` : ""}${CUE} ${answer}`,
+  ]);
+  return { messages: withExamples(messages, instruction, turns) };
+}
+
+export function buildTask(messages: readonly Message[], settings: TaskSettings): Task {
+  const { format, extract = (reply) => extractAnswer(reply, format) } = settings;
+  const kind = kindOf(format);
+  const promptFor = (reasons: boolean): Prompt => {
+    if (kind) return shortAnswerPrompt(messages, kind, settings, reasons);
+    const instruction = LONG_ANSWERS[format.type];
+    if (!instruction) return { messages };
+    return { messages: withLastLine(messages, `\n\n${reasons ? "" : "Do not explain. "}${instruction}`) };
+  };
+  return {
+    question: messages.at(-1)?.content ?? "",
+    prompt: promptFor(true),
+    directPrompt: { ...promptFor(false), thinking: false },
+    cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
+    extract,
+    key: (answer) => answerKey(answer, format),
+  };
+}
