@@ -30,8 +30,11 @@ export interface Distribution {
 export interface Backend {
   readonly limits: Limits;
   decode(batch: readonly BatchEntry[]): void;
-  /** After the batch's entry with this index. Valid until the next call. */
-  distribution(entry: number): Distribution;
+  /**
+   * One for each entry of the last batch that asked for output, each valid until the next is taken.
+   * `temperature` is the one most likely to be drawn at.
+   */
+  distributions(temperature: number): Iterable<Distribution>;
   /** Shares the first `length` cells; nothing is copied. */
   share(from: number, to: number, length: number): void;
   truncate(sequence: number, length: number): void;

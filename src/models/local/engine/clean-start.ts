@@ -13,12 +13,17 @@ const SHELF_ENTRIES = 16;
 
 type Prefix = Pick<Sequence, "tokens" | "cleanCuts">;
 
-/** Chunks end with turns, so that a shared system prompt or shared examples are reused whole. */
+/** Where a prompt's last message begins. What precedes it, a system prompt or examples, is what questions share. */
+function stemLength(tokens: readonly number[], backend: Backend): number {
+  const lastEnd = tokens.findLastIndex((token) => backend.endsTurn(token));
+  return tokens.findLastIndex((token, index) => index < lastEnd && backend.endsTurn(token)) + 1;
+}
+
+/** A chunk also ends with the stem, so that the stem can be reused whole. */
 export function chunkEnd(tokens: readonly number[], from: number, backend: Backend): number {
-  const limit = Math.min(from + backend.limits.chunk, tokens.length - 1);
-  let end = from + 1;
-  while (end < limit && !backend.endsTurn(tokens[end - 1] as number)) end++;
-  return end;
+  const { chunk } = backend.limits;
+  const stem = stemLength(tokens, backend);
+  return Math.min((Math.floor(from / chunk) + 1) * chunk, stem > from ? stem : tokens.length - 1);
 }
 
 export class CleanStart {
@@ -66,10 +71,10 @@ export class CleanStart {
     return length;
   }
 
-  /** Saves all that precedes a prompt's last turn, unless it stays in the cache. True if the sequence remains. */
+  /** Saves a prompt's stem, unless it stays in the cache. True if the sequence remains. */
   private shelveStem(sequence: Sequence, staying: number): boolean {
-    const stem = sequence.cleanCuts.filter((cut) => this.backend.endsTurn(sequence.tokens[cut - 1] as number)).at(-2);
-    if (stem === undefined || stem <= staying) return true;
+    const stem = stemLength(sequence.tokens, this.backend);
+    if (stem <= staying || !sequence.cleanCuts.includes(stem)) return true;
     if ([...this.shelf].some((kept) => commonLength(kept.tokens, sequence.tokens) >= stem)) return true;
     if (!this.cache.shorten(sequence, stem)) return false;
     const state = this.backend.save(sequence.id, SHELF_BYTES);

@@ -1,71 +1,60 @@
 import { ThinkfoldError } from "../../../core/errors.js";
 import type { Sampling } from "../../../core/model.js";
 import type { Distribution } from "./backend.js";
-import { draw, truncate } from "./draw.js";
-
-/** softmax(scale · logits), into a buffer that the next call reuses. */
-export type Softmax = (logits: Float32Array, scale: number) => Float32Array;
+import { draw, likeliestOf, truncate } from "./draw.js";
 
 /** Below this, 1 / temperature would overflow the logits; the draw is the likeliest token anyway. */
-const COLDEST = 1e-6;
+export const isGreedy = (temperature: number): boolean => temperature < 1e-6;
 
-function summarise(logits: Float32Array): { likeliest: number; mean: number; count: number } {
-  let likeliest = 0;
-  let highest = Number.NEGATIVE_INFINITY;
-  let sum = 0;
-  for (let token = 0; token < logits.length; token++) {
-    const logit = logits[token] as number;
-    sum += logit;
-    if (logit > highest) {
-      highest = logit;
-      likeliest = token;
-    }
-  }
-  if (Number.isFinite(sum)) return { likeliest, mean: sum / logits.length, count: logits.length };
-  // Some models forbid tokens with a logit of -Infinity. Those are left out of the vocabulary.
+/** Any token's logit and probability give the normaliser, so long as the probability has kept its precision. */
+function logSumExp(logits: Float32Array, probabilities: Float32Array): number {
+  const token = probabilities.findIndex((probability) => probability > 1e-12);
+  return (logits[token] as number) - Math.log(probabilities[token] as number);
+}
+
+/** Some models forbid tokens with a logit of -Infinity. Those are left out of the vocabulary. */
+function meanAndCount(logits: Float32Array, sum: number): [number, number] {
+  if (Number.isFinite(sum)) return [sum / logits.length, logits.length];
   const allowed = logits.filter((logit) => logit !== Number.NEGATIVE_INFINITY);
-  if (allowed.length > 0 && allowed.length < logits.length) return { ...summarise(allowed), likeliest };
-  throw new ThinkfoldError(
-    "engine-failed",
-    "The model's logits are not numbers. Its file may be damaged: get it again.",
-  );
+  return [allowed.reduce((total, logit) => total + logit, 0) / allowed.length, allowed.length];
 }
 
 /** One row of logits, with its signals. Every job on a lane draws from the same one. */
 export class LogitRow implements Distribution {
   readonly selfCertainty: number;
-  private readonly likeliest: number;
   private readonly logSumExp: number;
-  private probabilities: Float32Array;
-  private temperature = 1;
-  private truncation: { settings: string; kept: number[] | undefined } | undefined;
+  private prepared: { settings: string; probabilities: Float32Array; kept: number[] | undefined } | undefined;
 
+  /** `probabilities` is the softmax of the logits; `softmax` gives it at another temperature. */
   constructor(
     private readonly logits: Float32Array,
-    private readonly softmax: Softmax,
+    sum: number,
+    probabilities: Float32Array,
+    private readonly softmax: (temperature: number) => Float32Array,
   ) {
-    const { likeliest, mean, count } = summarise(logits);
-    this.likeliest = likeliest;
-    this.probabilities = softmax(logits, 1);
-    this.logSumExp = (logits[likeliest] as number) - Math.log(this.probabilities[likeliest] as number);
+    const [mean, count] = meanAndCount(logits, sum);
+    this.logSumExp = logSumExp(logits, probabilities);
     this.selfCertainty = this.logSumExp - mean - Math.log(count);
+    if (!Number.isFinite(this.selfCertainty)) {
+      throw new ThinkfoldError(
+        "engine-failed",
+        "The model's logits are not numbers. Its file may be damaged: get it again.",
+      );
+    }
   }
 
   logprob(token: number): number {
-    return (this.logits[token] as number) - this.logSumExp;
+    return Math.min(0, (this.logits[token] as number) - this.logSumExp);
   }
 
   draw(sampling: Sampling, uniform: number): number {
     const { temperature, topK, topP, minP } = sampling;
-    if (temperature < COLDEST) return this.likeliest;
-    if (temperature !== this.temperature) {
-      this.probabilities = this.softmax(this.logits, 1 / temperature);
-      this.temperature = temperature;
-    }
+    if (isGreedy(temperature)) return likeliestOf(this.logits);
     const settings = `${temperature} ${topK} ${topP} ${minP}`;
-    if (this.truncation?.settings !== settings) {
-      this.truncation = { settings, kept: truncate(this.probabilities, this.likeliest, sampling) };
+    if (this.prepared?.settings !== settings) {
+      const probabilities = this.softmax(temperature);
+      this.prepared = { settings, probabilities, kept: truncate(probabilities, sampling) };
     }
-    return draw(this.probabilities, this.likeliest, this.truncation.kept, uniform);
+    return draw(this.prepared.probabilities, this.prepared.kept, uniform);
   }
 }

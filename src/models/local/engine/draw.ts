@@ -4,11 +4,33 @@
  */
 import type { Sampling } from "../../../core/model.js";
 
-/** Each widening of the search looks this much further down, so that the long tail is almost never sorted. */
-const WIDENING = 1e-2;
-const LOWEST_FLOOR = 1e-38;
+export function likeliestOf(values: Float32Array): number {
+  let likeliest = 0;
+  let highest = Number.NEGATIVE_INFINITY;
+  for (let token = 0; token < values.length; token++) {
+    if ((values[token] as number) > highest) {
+      highest = values[token] as number;
+      likeliest = token;
+    }
+  }
+  return likeliest;
+}
 
-function tokensAbove(probabilities: Float32Array, floor: number): number[] {
+/** The `count` highest, highest first, in one pass. In a tie the lower id comes first. */
+export function highest(values: Float32Array, count: number): number[] {
+  const byValue = (a: number, b: number): number => (values[b] as number) - (values[a] as number) || a - b;
+  const tokens: number[] = [];
+  let floor = Number.NEGATIVE_INFINITY;
+  for (let token = 0; token < values.length; token++) {
+    if ((values[token] as number) > floor && tokens.push(token) === 2 * count) {
+      tokens.sort(byValue).length = count;
+      floor = values[tokens[count - 1] as number] as number;
+    }
+  }
+  return tokens.sort(byValue).slice(0, count);
+}
+
+function atLeast(probabilities: Float32Array, floor: number): number[] {
   const tokens: number[] = [];
   for (let token = 0; token < probabilities.length; token++) {
     if ((probabilities[token] as number) >= floor) tokens.push(token);
@@ -17,27 +39,22 @@ function tokensAbove(probabilities: Float32Array, floor: number): number[] {
 }
 
 /** The tokens that survive truncation, in order of id; undefined when all do. */
-export function truncate(probabilities: Float32Array, likeliest: number, sampling: Sampling): number[] | undefined {
-  const { topK, topP, minP } = sampling;
-  if (topK === 0 && topP >= 1 && minP === 0) return undefined;
+export function truncate(probabilities: Float32Array, { topK, topP, minP }: Sampling): number[] | undefined {
   const of = (token: number): number => probabilities[token] as number;
-  const massOf = (tokens: number[]): number => tokens.reduce((sum, token) => sum + of(token), 0);
-  const minimum = Math.max(of(likeliest) * minP, LOWEST_FLOOR);
-  if (topK === 0 && topP >= 1) return tokensAbove(probabilities, minimum);
-
-  let floor = of(likeliest) * WIDENING;
-  let tokens: number[];
-  do {
-    floor *= WIDENING;
-    tokens = tokensAbove(probabilities, Math.max(floor, LOWEST_FLOOR));
-  } while (floor > LOWEST_FLOOR && (topK > 0 ? tokens.length < topK : massOf(tokens) < topP));
-
-  tokens.sort((a, b) => of(b) - of(a) || a - b);
-  if (topK > 0) tokens = tokens.slice(0, topK);
-  let missing = topP < 1 ? topP * (topK > 0 ? massOf(tokens) : 1) : Number.POSITIVE_INFINITY;
+  if (topK === 0 && topP >= 1) {
+    return minP === 0 ? undefined : atLeast(probabilities, minP * of(likeliestOf(probabilities)));
+  }
+  // The tokens below this floor cannot hold 1 - topP between them, so the long tail is never sorted.
+  const ranked =
+    topK > 0
+      ? highest(probabilities, topK)
+      : atLeast(probabilities, (1 - topP) / probabilities.length).sort((a, b) => of(b) - of(a) || a - b);
+  const mass = topK > 0 ? ranked.reduce((sum, token) => sum + of(token), 0) : 1;
+  const floor = minP * of(ranked[0] as number);
+  let missing = topP < 1 ? topP * mass : Number.POSITIVE_INFINITY;
   const kept: number[] = [];
-  for (const token of tokens) {
-    if (missing <= 0 || of(token) < minimum) break;
+  for (const token of ranked) {
+    if (missing <= 0 || of(token) < floor) break;
     kept.push(token);
     missing -= of(token);
   }
@@ -45,12 +62,7 @@ export function truncate(probabilities: Float32Array, likeliest: number, samplin
 }
 
 /** Walks the tokens in order of id, not of rank, so that a small change in the logits rarely changes the draw. */
-export function draw(
-  probabilities: Float32Array,
-  likeliest: number,
-  kept: number[] | undefined,
-  uniform: number,
-): number {
+export function draw(probabilities: Float32Array, kept: number[] | undefined, uniform: number): number {
   let left = uniform * (kept?.reduce((sum, token) => sum + (probabilities[token] as number), 0) ?? 1);
   const count = kept?.length ?? probabilities.length;
   for (let index = 0; index < count; index++) {
@@ -59,5 +71,5 @@ export function draw(
     if (left < 0) return token;
   }
   // Rounding left the probabilities a hair short of 1.
-  return likeliest;
+  return likeliestOf(probabilities);
 }

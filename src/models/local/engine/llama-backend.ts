@@ -1,14 +1,16 @@
 import koffi from "koffi";
 import { ThinkfoldError } from "../../../core/errors.js";
+import { floatsAt } from "../native/cpu-graph.js";
 import type { Library } from "../native/library.js";
-import { floatsAt, nativeSoftmax } from "../native/softmax.js";
 import type { Batch, Pointer } from "../native/structs.js";
 import type { Backend, BatchEntry, Distribution, Limits } from "./backend.js";
-import { LogitRow, type Softmax } from "./distribution.js";
+import { LogitRows } from "./logit-rows.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 export interface LoadedContext {
   context: Pointer;
+  /** A CPU backend on the context's own threads. */
+  cpu: Pointer;
   limits: Limits;
   /** Its state is one summary of all tokens, which cannot be rolled back. */
   recurrent: boolean;
@@ -26,9 +28,8 @@ export class LlamaBackend implements Backend {
   private readonly memory: Pointer;
   private readonly batch: Batch;
   private readonly slots: { tokens: Int32Array; positions: Int32Array; outputs: Int8Array; sequences: Int32Array[] };
-  private readonly softmax: Softmax;
-  /** The batch row of each entry's last token. */
-  private lastRows: number[] = [];
+  private readonly logitRows: LogitRows;
+  private outputRows: number[] = [];
 
   constructor(
     private readonly library: Library,
@@ -39,7 +40,7 @@ export class LlamaBackend implements Backend {
     const integers = (address: Pointer, count: number): Int32Array => new Int32Array(koffi.view(address, count * 4));
     this.limits = loaded.limits;
     this.memory = library.llama.get_memory(loaded.context) as Pointer;
-    this.softmax = nativeSoftmax(library, vocabulary.size);
+    this.logitRows = new LogitRows(library, loaded.cpu, vocabulary.size);
     this.batch = library.llama.batch_init(size, 0, 1);
     integers(this.batch.n_seq_id, size).fill(1);
     this.slots = {
@@ -53,24 +54,27 @@ export class LlamaBackend implements Backend {
   decode(entries: readonly BatchEntry[]): void {
     const { llama } = this.library;
     let row = 0;
-    this.lastRows = entries.map(({ sequence, position, tokens, output }) => {
+    this.outputRows = entries.flatMap(({ sequence, position, tokens, output }) => {
       for (const [offset, token] of tokens.entries()) {
         this.slots.tokens[row] = token;
         this.slots.positions[row] = position + offset;
         this.slots.outputs[row] = Number(output && offset === tokens.length - 1);
         (this.slots.sequences[row++] as Int32Array)[0] = sequence;
       }
-      return row - 1;
+      return output ? row - 1 : [];
     });
     const status = llama.decode(this.loaded.context, { ...this.batch, n_tokens: row });
     if (status !== 0) throw this.failure(`decode a batch (status ${status})`);
     llama.synchronize(this.loaded.context);
   }
 
-  distribution(entry: number): Distribution {
-    const logits = this.library.llama.get_logits_ith(this.loaded.context, this.lastRows[entry] as number);
-    if (logits === null) throw this.failure("give logits");
-    return new LogitRow(floatsAt(logits, this.vocabulary.size), this.softmax);
+  distributions(temperature: number): Iterable<Distribution> {
+    const rows = this.outputRows.map((row) => {
+      const logits = this.library.llama.get_logits_ith(this.loaded.context, row);
+      if (logits === null) throw this.failure("give logits");
+      return floatsAt(logits, this.vocabulary.size);
+    });
+    return this.logitRows.analyse(rows, temperature);
   }
 
   share(from: number, to: number, length: number): void {

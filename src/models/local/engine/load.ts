@@ -3,6 +3,7 @@ import { freeMemory } from "../memory.js";
 import { inBackground, type Llama } from "../native/bindings.js";
 import type { Library } from "../native/library.js";
 import type { Pointer } from "../native/structs.js";
+import { shareThreads } from "../native/threads.js";
 import type { Limits } from "./backend.js";
 import { batchSize, type LoadedContext } from "./llama-backend.js";
 import type { LoadRequest } from "./protocol.js";
@@ -63,7 +64,6 @@ function tryContext(llama: Llama, model: Pointer, limits: Limits, threads: numbe
     n_seq_max: limits.sequences,
     n_threads: threads,
     n_threads_batch: threads,
-    flash_attn_type: Number(process.env.FA ?? -1),
     kv_unified: true,
   });
 }
@@ -92,7 +92,8 @@ export async function createContext(library: Library, model: Pointer, request: L
     const context = await tryContext(llama, model, limits, threads);
     if (context !== null) {
       if (llama.get_memory(context) === null) throw notAChatModel(request.path);
-      return { context, limits, recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model) };
+      const cpu = shareThreads(library, context, threads);
+      return { context, cpu, limits, recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model) };
     }
     if (cacheTokens !== undefined || cells <= CELL_STEP) throw tooLarge();
     library.takeErrors();

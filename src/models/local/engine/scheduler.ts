@@ -1,6 +1,6 @@
 /** Continuous batching: every step decodes one token for each running lane, plus a chunk of whatever is being read. */
 import { uniformAt } from "../../../core/random.js";
-import type { Backend, BatchEntry } from "./backend.js";
+import type { Backend, BatchEntry, Distribution } from "./backend.js";
 import { CleanStart, chunkEnd } from "./clean-start.js";
 import { commonLength, KvCache } from "./kv-cache.js";
 import { type Job, type Lane, Lanes, type Question, tokensOf, unread } from "./lanes.js";
@@ -67,7 +67,11 @@ export class Scheduler {
     this.backend.decode(batch);
     const decoded = performance.now();
     for (const entry of batch) this.record(entry, batch.length === 1 && this.cache.sequences.size === 1);
-    const drawn = batch.flatMap((entry, index) => (entry.output ? this.sample(entry.lane, index) : []));
+    const drawing = batch.filter(({ output }) => output).map(({ lane }) => lane);
+    const drawn: Drawn[] = [];
+    for (const distribution of this.backend.distributions(drawing[0]?.jobs[0].sampling.temperature ?? 1)) {
+      drawn.push(...this.sample(drawing.shift() as Lane, distribution));
+    }
     this.counts.steps++;
     this.counts.sampledTokens += drawn.length;
     this.counts.decodeSeconds += (decoded - started) / 1000;
@@ -152,8 +156,7 @@ export class Scheduler {
   }
 
   /** Jobs that draw another token than the lane's first leave it, and get lanes of their own at the next step. */
-  private sample(lane: Lane, entry: number): Drawn[] {
-    const distribution = this.backend.distribution(entry);
+  private sample(lane: Lane, distribution: Distribution): Drawn[] {
     const { selfCertainty } = distribution;
     return [...lane.jobs].map((job) => {
       const token = job.given?.[job.position] ?? distribution.draw(job.sampling, uniformAt(job.seed, job.position));

@@ -30,11 +30,14 @@ export function cacheCells(machine: Machine, model: ModelShape): number {
   return Math.max(2, Math.floor(cells / CELL_STEP)) * CELL_STEP;
 }
 
-/** A CPU gains nothing from more lanes, and a chunk must be short enough not to stall the lanes beside it. */
+/**
+ * A CPU gains nothing from more lanes. A chunk should be short, as it stalls the lanes beside it, but ggml's
+ * fast attention for prompts needs 64 tokens.
+ */
 export function limitsFor(machine: Machine, model: ModelShape, cells: number): Limits {
   const sequences = model.recurrent ? RECURRENT_SEQUENCES : MOST_SEQUENCES;
   // Opening a lane needs one spare sequence beside its donor.
   const lanes = Math.min(machine.gpu ? 128 : 64, sequences - 4);
-  const chunk = machine.gpu ? 512 : machine.threads > 4 ? 128 : 32;
+  const chunk = machine.gpu ? 512 : machine.threads > 4 ? 128 : 64;
   return { cells, sequences, lanes, chunk: Math.min(chunk, cells / 4) };
 }

@@ -4,6 +4,7 @@ import type { Pointer } from "../native/structs.js";
 export class Vocabulary {
   readonly size: number;
   private readonly handle: Pointer;
+  private readonly enders = new Set<number>();
   private piece = Buffer.alloc(256);
 
   constructor(
@@ -12,6 +13,7 @@ export class Vocabulary {
   ) {
     this.handle = llama.model_get_vocab(model);
     this.size = llama.vocab_n_tokens(this.handle);
+    for (let token = 0; token < this.size; token++) if (llama.vocab_is_eog(this.handle, token)) this.enders.add(token);
   }
 
   /** Adds the model's beginning-of-text token at the start of a text, unless its template already wrote one. */
@@ -31,7 +33,7 @@ export class Vocabulary {
   }
 
   endsText(token: number): boolean {
-    return this.llama.vocab_is_eog(this.handle, token);
+    return this.enders.has(token);
   }
 
   specialTexts(): { bosText: string; eosText: string; controlTexts: string[] } {

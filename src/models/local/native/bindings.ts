@@ -69,7 +69,7 @@ export function bindLlama(bind: Bind) {
     ),
 
     init_from_model: bind<[P, ContextParams], P | null>("void *llama_init_from_model(void *, llama_context_params)"),
-    n_ctx: bind<[P], number>("uint32_t llama_n_ctx(void *)"),
+    attach_threadpool: bind<[P, P, P], void>("void llama_attach_threadpool(void *, void *, void *)"),
     batch_init: bind<[number, number, number], Batch>("llama_batch llama_batch_init(int32_t, int32_t, int32_t)"),
     decode: bind<[P, Batch], number>("int32_t llama_decode(void *, llama_batch)"),
     synchronize: bind<[P], void>("void llama_synchronize(void *)"),
@@ -109,10 +109,12 @@ export function bindGgml(base: Bind, registry: Bind) {
     backend_dev_backend_reg: base<[P], P>("void *ggml_backend_dev_backend_reg(void *)"),
     backend_reg_get_proc_address: base<[P, string], P>("void *ggml_backend_reg_get_proc_address(void *, str)"),
     backend_graph_compute: base<[P, P], number>("int ggml_backend_graph_compute(void *, void *)"),
+    threadpool_params_init: base<[Buffer, number], void>("void ggml_threadpool_params_init(void *, int)"),
 
     init: base<[{ mem_size: number; mem_buffer: null; no_alloc: boolean }], P>("void *ggml_init(ggml_init_params)"),
     reset: base<[P], void>("void ggml_reset(void *)"),
-    new_tensor_1d: base<[P, number, number], P>("void *ggml_new_tensor_1d(void *, int, int64_t)"),
+    new_tensor_2d: base<[P, number, number, number], P>("void *ggml_new_tensor_2d(void *, int, int64_t, int64_t)"),
+    mul_mat: base<[P, P, P], P>("void *ggml_mul_mat(void *, void *, void *)"),
     get_data: base<[P], P>("void *ggml_get_data(void *)"),
     soft_max_ext: base<[P, P, null, number, number], P>(
       "void *ggml_soft_max_ext(void *, void *, void *, float, float)",

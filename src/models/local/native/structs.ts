@@ -82,6 +82,8 @@ export function declareStructs(): void {
   });
   koffi.struct("ggml_init_params", { mem_size: "size_t", mem_buffer: "void *", no_alloc: "bool" });
   koffi.proto("void ggml_log_callback(int level, const char *text, void *data)");
+  koffi.proto("void *ggml_threadpool_new(void *params)");
+  koffi.proto("void ggml_backend_cpu_set_threadpool(void *backend, void *pool)");
   koffi.proto("void ggml_backend_set_n_threads(void *backend, int threads)");
 }
 
