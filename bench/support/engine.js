@@ -1,0 +1,22 @@
+import { LocalModel } from "../../dist/models/local/local-model.js";
+import { handleFor } from "../../dist/solve/models.js";
+
+/** A loaded model, with the engine behind it in reach. */
+export async function openEngine(name, options = {}) {
+  const local = new LocalModel(name, options);
+  (await local.connect({})).close();
+  const { engine, info, template } = local.current;
+  return {
+    model: handleFor(local, { name }),
+    info,
+    pid: engine.pid,
+    stats: () => engine.call("stats", null),
+    tokenise: (messages) => engine.call("tokenise", { parts: template.render({ messages }).parts, startsText: true }),
+    close: () => local.close(),
+  };
+}
+
+/** Extends a branch to exactly `tokens`, past any end of text, so that every contender does the same work. */
+export async function fill(branch, tokens, options = {}) {
+  while (branch.tokens < tokens) await branch.extend({ ...options, maxTokens: tokens - branch.tokens });
+}
