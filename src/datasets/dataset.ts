@@ -1,0 +1,52 @@
+import type { AnswerFormat } from "../answers/answer-type.js";
+
+/** A Python function to complete, as in HumanEval. */
+export interface CodeTask {
+  /** The signature and docstring: all that a strategy may see. */
+  prompt: string;
+  entryPoint: string;
+}
+
+/** The part of a row that may reach a model. */
+export interface Asked {
+  /** Unique in its dataset, and the same when other rows are added or moved. */
+  id: string;
+  /** The whole user message, with any options and context. */
+  question: string;
+  /** Never derived from a gold answer. Absent: `solve()` guesses it. */
+  format?: AnswerFormat | undefined;
+  code?: CodeTask | undefined;
+}
+
+export interface Question extends Asked {
+  /** The gold answer; for a code task, the hidden tests. Empty where the data was read without answers. */
+  answer: string;
+  /** The row as it was given, by column name. */
+  columns: Readonly<Record<string, string>>;
+}
+
+export interface Dataset {
+  name: string;
+  questions: Question[];
+  /** The spec of the scorer that suits it: a benchmark's official one. */
+  scorer: string;
+  warnings: string[];
+}
+
+/** What a strategy gave for a question. A missing answer scores 0 and reaches no scorer. */
+export interface Given {
+  answer: string;
+  /** The whole reply; empty where a recording holds only answers. */
+  text: string;
+}
+
+export interface Scorer {
+  /** Differs whenever the scores could: it is part of the key under which costly scores are stored. */
+  id: string;
+  /** It runs a model or a program, so its scores are worth storing. */
+  costly: boolean;
+  /** False when the score depends on `answer` alone, so equal answers need scoring once. */
+  readsText: boolean;
+  /** From 0 to 1. It throws when it cannot tell, and never calls that a wrong answer. */
+  score(given: Given, question: Question): number | Promise<number>;
+}
