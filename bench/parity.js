@@ -2,6 +2,7 @@
 // node bench/parity [QUANTISATION]
 import { LocalModel } from "../dist/models/local/local-model.js";
 import { PARITY, signalsFor } from "../test/support/parity.js";
+import { lensMeasures } from "../test/support/lens.js";
 import { mean } from "./support/statistics.js";
 
 const model = new LocalModel(`${PARITY.model}:${process.argv[2] ?? "Q8_0"}`);
@@ -9,15 +10,22 @@ const model = new LocalModel(`${PARITY.model}:${process.argv[2] ?? "Q8_0"}`);
 const { engine, template, info } = model.current;
 
 let samePrompts = 0;
-const errors = { logprob: [], selfCertainty: [] };
+const errors = { logprob: [], selfCertainty: [], divergence: [] };
+const sameFlags = [];
+await engine.call("openLens", null);
 for (const reference of PARITY.cases) {
   const { parts } = template.render({ messages: [{ role: "user", content: reference.question }] });
   const tokens = await engine.call("tokenise", { parts, startsText: true });
   if (tokens.join() === reference.promptTokens.join()) samePrompts++;
-  for (const [index, signals] of (await signalsFor(engine, reference)).entries()) {
-    for (const name of Object.keys(errors)) errors[name].push(Math.abs(signals[name] - reference[name][index]));
+  for (const [index, signals] of (await signalsFor(engine, reference, { measures: lensMeasures(true) })).entries()) {
+    for (const [name, all] of Object.entries(errors)) {
+      const expected = [reference[name][index]].flat();
+      all.push(...[signals[name]].flat().map((value, layer) => Math.abs(value - expected[layer])));
+    }
+    sameFlags.push(Number(signals.deep === reference.settlingDepth[index] >= Math.ceil(PARITY.rho * PARITY.layers)));
   }
 }
 console.log(`${model.name} on ${info.gpus.join(", ") || "the CPU"}, ${errors.logprob.length} tokens`);
 console.log(`same prompt token ids: ${samePrompts} of ${PARITY.cases.length}`);
 for (const [name, values] of Object.entries(errors)) console.log(`mean ${name} error: ${mean(values).toFixed(4)}`);
+console.log(`same deep flag: ${(100 * mean(sameFlags)).toFixed(1)}%`);

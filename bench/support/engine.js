@@ -9,6 +9,7 @@ export async function openEngine(name, options = {}) {
   return {
     model: handleFor(local, { name }),
     info,
+    engine,
     pid: engine.pid,
     stats: () => engine.call("stats", null),
     tokenise: (messages) => engine.call("tokenise", { parts: template.render({ messages }).parts, startsText: true }),

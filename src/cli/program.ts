@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { oneLine } from "../core/errors.js";
+import { REASONING_EFFORTS } from "../core/prompt.js";
 import { DEVICES } from "../models/local/native/packages.js";
 import { DEFAULT_MODEL, DEFAULT_STRATEGY } from "../solve/defaults.js";
 import { strategyHelp } from "../strategies/describe.js";
@@ -31,11 +32,13 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .addOption(choicesFlag())
     .option("--system <text>", "a system prompt")
     .addOption(switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)"))
+    .addOption(wordFlag("--reasoning-effort <level>", "for a chat template that reads it", REASONING_EFFORTS))
     .addOption(switchFlag("--examples", "worked examples before the question (default: on for small models)"))
     .option("--json", JSON_HELP)
     .optionsGroup("Limits:")
     .addOption(numberFlag("--max-tokens <n>", "for one sample"))
     .addOption(numberFlag("--max-total-tokens <n>", "for all that the question generates"))
+    .addOption(numberFlag("--max-seconds <s>", "for the question, loading aside"))
     .optionsGroup("Sampling (default: the model's own advice):")
     .addOption(numberFlag("--temperature <t>", "0 always takes the likeliest token"))
     .addOption(numberFlag("--top-p <p>", "1 is off"))

@@ -12,9 +12,22 @@ export type Finish =
   | "length"
   /** `until` returned true. */
   | "until"
+  /** It closed its thought, and `thoughtOnly` was set. */
+  | "thought"
   /** The question's total cap left no more. */
   | "token-limit"
+  /** The question's time is up, or nearly: what is left is for forced answers. */
+  | "time-limit"
   | "released";
+
+export interface SignalSettings {
+  /** For `deep`: the divergence, in bits, at which a layer counts as settled. Default: 0.5. */
+  g?: number | undefined;
+  /** For `deep`: the share of the layers that must pass unsettled. Default: 0.85. */
+  rho?: number | undefined;
+  /** For `topConfidence`: how many of the likeliest tokens. Default: 20. */
+  k?: number | undefined;
+}
 
 export interface ExtendOptions {
   /** Default, and at most: what is left of the run's limit for one sample. */
@@ -23,9 +36,17 @@ export interface ExtendOptions {
   stop?: readonly string[] | undefined;
   /** Sees each token's signals; true ends the segment after that token. */
   until?: ((signals: TokenSignals) => boolean) | undefined;
+  /** Ends the segment when the model closes its thought. Without a thought it changes nothing. */
+  thoughtOnly?: boolean | undefined;
   sampling?: SamplingOptions | undefined;
   /** Signals that the strategy cannot do without. A model that lacks one is refused. */
   signals?: readonly SignalName[] | undefined;
+  signalSettings?: SignalSettings | undefined;
+}
+
+export interface ForceOptions extends Pick<ExtendOptions, "sampling"> {
+  /** Default: the task's. */
+  cue?: Task["cue"];
 }
 
 /** What one extend added. */
@@ -35,6 +56,8 @@ export interface Segment {
   /** The new part of the thought. */
   thinking: string;
   tokens: number;
+  /** `tokens` without those that left no text: the end of text and a stop string. */
+  keptTokens: number;
   finish: Finish;
   stopString?: string;
   /** One entry a token. */
@@ -50,13 +73,22 @@ export interface Branch {
   readonly thinking: string;
   /** Generated tokens, those before a fork included. */
   readonly tokens: number;
+  /** One entry for each generated token. */
+  readonly signals: readonly TokenSignals[];
+  /** The means of those signals, under the names that a candidate's `scores` has. */
+  readonly scores: Readonly<Record<string, number>>;
+  /** The text with which the model would close its thought. Undefined once it has, or if it is not thinking. */
+  readonly thoughtEnd: string | undefined;
   /** The latest segment. */
   readonly last: Segment | undefined;
   extend(options?: ExtendOptions): Promise<Segment>;
   /** Adds text as if the model had written it. It is billed as prompt. */
   append(text: string): void;
-  /** Closes any thought, appends the answer cue and lets the model write only its answer, from the kept allowance. */
-  forceAnswer(options?: Pick<ExtendOptions, "sampling">): Promise<Segment>;
+  /**
+   * Closes any thought, appends the answer cue and lets the model write only its answer, from the kept allowance.
+   * A long answer has no cue: it is written, or finished, within the limit for one sample.
+   */
+  forceAnswer(options?: ForceOptions): Promise<Segment>;
   /** A copy that shares the cache and draws its own tokens. */
   fork(): Branch;
   /** Frees the branch and cancels a running extend. The run releases whatever is left when the strategy returns. */
@@ -65,9 +97,19 @@ export interface Branch {
   candidate(): Candidate;
 }
 
+export interface Room {
+  /** The limit for one sample. */
+  sampleTokens: number;
+  /** What the total cap still allows, its allowance for an answer aside. Infinity without a cap. */
+  totalTokens: number;
+  /** The longest branch, prompt included. */
+  contextTokens: number;
+}
+
 /** One question: the only door to the model. It owns the ledger, the limits, the seeds and the abort signal. */
 export interface Run {
   readonly task: Task;
+  room(): Room;
   /** A new branch on the question, or on another prompt. */
   open(prompt?: Prompt): Branch;
   /**

@@ -4,13 +4,20 @@
  */
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Finish } from "./branch.js";
+import type { Deadline } from "./deadline.js";
 import type { ProgressEvent } from "./events.js";
 import type { Ledger } from "./ledger.js";
 import type { Connection, Ending, GenerateRequest, TokenSignals, Track } from "./model.js";
 
+export interface Token {
+  text: string;
+  signals: TokenSignals;
+  id: number | undefined;
+}
+
 export interface Generated {
   text: string;
-  signals: TokenSignals[];
+  tokens: Token[];
   finish: Finish;
   stopString?: string | undefined;
 }
@@ -21,7 +28,8 @@ export interface Order {
   request: GenerateRequest;
   /** May spend the allowance that is kept for an answer. */
   forAnswer: boolean;
-  until: ((signals: TokenSignals) => boolean) | undefined;
+  /** Sees each token, and may end the extend after it. */
+  watch: ((token: Token) => Finish | undefined) | undefined;
   done(generated: Generated): void;
 }
 
@@ -39,7 +47,7 @@ interface Alarm {
   ring(): void;
 }
 
-const tickOf = (extension: Extension): number => extension.startTick + extension.signals.length;
+const tickOf = (extension: Extension): number => extension.startTick + extension.tokens.length;
 const isGenerating = (extension: Extension): boolean => extension.grant !== undefined && !extension.finish;
 
 export class Clock {
@@ -47,6 +55,8 @@ export class Clock {
   calls = 0;
   /** The total cap held some extend back. */
   limited = false;
+  /** The time limit did. */
+  timedOut = false;
   /** In launch order, until announced. */
   private extensions: Extension[] = [];
   private readonly alarms = new Set<Alarm>();
@@ -60,6 +70,7 @@ export class Clock {
     private readonly ledger: Ledger,
     private readonly emit: (event: ProgressEvent) => void,
     private readonly fail: (error: unknown) => void,
+    private readonly deadline?: Deadline,
   ) {}
 
   get busy(): boolean {
@@ -67,7 +78,7 @@ export class Clock {
   }
 
   launch(order: Order): Extension {
-    const extension: Extension = { order, text: "", signals: [], startTick: this.now };
+    const extension: Extension = { order, text: "", tokens: [], startTick: this.now };
     this.extensions.push(extension);
     this.turning ??= this.turn().catch(this.fail);
     return extension;
@@ -108,15 +119,35 @@ export class Clock {
   private async turn(): Promise<void> {
     // Each pause lets the strategy react to the last tick before another token is made.
     for (await nextTurn(); this.extensions.length > 0 && !this.stopped; await nextTurn()) {
+      this.endOverdue();
       this.grantTokens();
       if (this.tick()) continue;
       this.advancing = true;
-      await this.connection.advance();
+      await (this.deadline ? this.deadline.time(() => this.advance()) : this.advance());
       this.advancing = false;
       for (const action of this.deferred.splice(0)) action();
       if (!this.stopped) this.tick();
     }
     this.turning = undefined;
+  }
+
+  /** True if it made a token. */
+  private async advance(): Promise<boolean> {
+    const { spent } = this.ledger;
+    await this.connection.advance();
+    return this.ledger.spent > spent;
+  }
+
+  private endOverdue(): void {
+    const { deadline } = this;
+    if (!deadline) return;
+    const allowed = { reasoning: deadline.allows(false), answer: deadline.allows(true) };
+    for (const extension of this.extensions) {
+      if (extension.finish || (extension.order.forAnswer ? allowed.answer : allowed.reasoning)) continue;
+      if (extension.grant === undefined) Object.assign(extension, { grant: 0, startTick: this.now });
+      this.halt(extension, "time-limit");
+      this.timedOut = true;
+    }
   }
 
   /** Moves to the earliest tick at which anything can still happen; true when something did. */
@@ -138,9 +169,9 @@ export class Clock {
 
   private announce(ended: Extension[]): void {
     if (ended.length > 0) this.extensions = this.extensions.filter((extension) => !ended.includes(extension));
-    for (const { order, text, signals, finish = "released", stopString } of ended) {
-      this.emit({ type: "segment", branch: order.branch, finish, tokens: signals.length });
-      order.done({ text, signals, finish, stopString });
+    for (const { order, text, tokens, finish = "released", stopString } of ended) {
+      this.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
+      order.done({ text, tokens, finish, stopString });
     }
   }
 
@@ -155,25 +186,27 @@ export class Clock {
   }
 
   private start(extension: Extension, grant: number): void {
-    const { branch, track, request, until } = extension.order;
+    const { branch, track, request, watch } = extension.order;
     Object.assign(extension, { grant, startTick: this.now });
     const end = (ending: Ending): void => {
       if (ending.finish === "stop") {
         extension.text = extension.text.slice(0, ending.textLength);
         extension.stopString = ending.stopString;
       }
-      const capped = ending.finish === "length" && grant < request.maxTokens && extension.signals.length === grant;
+      const capped = ending.finish === "length" && grant < request.maxTokens && extension.tokens.length === grant;
       this.limited ||= capped;
       this.close(extension, capped ? "token-limit" : ending.finish);
     };
-    const token = (text: string, signals: TokenSignals): void => {
+    const token = (text: string, signals: TokenSignals, id?: number): void => {
+      const made = { text, signals, id };
       this.ledger.charge();
       extension.text += text;
-      extension.signals.push(signals);
+      extension.tokens.push(made);
       this.emit({ type: "token", branch, text, generatedTokens: this.ledger.spent });
-      if (!until) return;
+      if (!watch) return;
       this.betweenAdvances(() => {
-        if (until(signals) && isGenerating(extension)) this.halt(extension, "until");
+        const finish = watch(made);
+        if (finish && isGenerating(extension)) this.halt(extension, finish);
       });
     };
     if (grant === 0) {
@@ -192,6 +225,6 @@ export class Clock {
 
   private close(extension: Extension, finish: Finish): void {
     extension.finish = finish;
-    this.ledger.refund((extension.grant ?? 0) - extension.signals.length);
+    this.ledger.refund((extension.grant ?? 0) - extension.tokens.length);
   }
 }

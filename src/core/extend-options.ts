@@ -1,9 +1,10 @@
 import type { ExtendOptions } from "./branch.js";
 import { InputError, ThinkfoldError } from "./errors.js";
-import type { ModelTraits, Sampling } from "./model.js";
+import { MOST_TOP_TOKENS, SIGNAL_DEFAULTS } from "./measures.js";
+import type { ModelTraits, Sampling, SignalName } from "./model.js";
 import { quote, suggestion } from "./suggest.js";
 
-const KNOWN = ["maxTokens", "stop", "until", "sampling", "signals"];
+const KNOWN = ["maxTokens", "stop", "until", "thoughtOnly", "sampling", "signals", "signalSettings"];
 
 export function misuse(message: string): ThinkfoldError {
   return new ThinkfoldError("bad-strategy", message);
@@ -25,6 +26,14 @@ export function checkExtendOptions(options: ExtendOptions, sampling: Sampling, t
   if (!valid || !Number.isInteger(topK) || topK < 0) {
     throw misuse("extend() needs temperature ≥ 0, topP in (0, 1], minP in [0, 1] and a whole topK ≥ 0.");
   }
+  const { g = SIGNAL_DEFAULTS.g, rho = SIGNAL_DEFAULTS.rho, k = SIGNAL_DEFAULTS.k } = options.signalSettings ?? {};
+  if (!(g > 0 && g < 1 && rho > 0 && rho <= 1 && Number.isInteger(k) && k >= 1 && k <= MOST_TOP_TOKENS)) {
+    throw misuse(`extend() needs g in (0, 1), rho in (0, 1] and a whole k from 1 to ${MOST_TOP_TOKENS}.`);
+  }
+  checkSignals(signals, traits);
+}
+
+export function checkSignals(signals: readonly SignalName[], traits: Pick<ModelTraits, "name" | "signals">): void {
   const missing = signals.find((signal) => !traits.signals.includes(signal));
   if (missing !== undefined) {
     throw new InputError(

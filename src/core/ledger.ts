@@ -11,12 +11,17 @@ export class Ledger {
     this.allowance = allowance;
   }
 
+  /** What is neither spent, granted nor kept for an answer. */
+  get free(): number {
+    return Math.max(0, this.cap - this.spent - this.granted - this.allowance);
+  }
+
   /**
    * Grants all that is wanted, or asks to wait: running samples usually give most of their grant back. Only when
    * none is running does a request get less, so that a tight cap cuts one sample short instead of all of them.
    */
   grant(wanted: number, forAnswer: boolean): number | "wait" {
-    const free = Math.max(0, this.cap - this.spent - this.granted - (forAnswer ? 0 : this.allowance));
+    const free = forAnswer ? this.cap - this.spent - this.granted : this.free;
     if (free < wanted && this.granted > 0) return "wait";
     const tokens = Math.min(wanted, free);
     this.granted += tokens;
@@ -34,7 +39,7 @@ export class Ledger {
   }
 }
 
-/** The part of a limit that is kept for a forced answer: what the cue needs, but at most a quarter. */
-export function answerAllowance(limit: number, cueTokens: number): number {
-  return Math.min(cueTokens, Math.floor(limit / 4));
+/** The part of a limit that is kept for a forced answer: what that needs, but at most a quarter. */
+export function answerAllowance(limit: number, answerTokens: number): number {
+  return Math.min(answerTokens, Math.floor(limit / 4));
 }

@@ -1,13 +1,31 @@
-import type { Branch, ExtendOptions, Segment } from "./branch.js";
-import type { Clock, Extension, Generated } from "./clock.js";
+import type { Branch, ExtendOptions, Finish, ForceOptions, Segment } from "./branch.js";
+import type { Clock, Extension, Generated, Order, Token } from "./clock.js";
 import { checkExtendOptions, misuse } from "./extend-options.js";
+import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
 import { answerAllowance } from "./ledger.js";
-import { type ModelTraits, type Sampling, type TokenSignals, type Track, withOverrides } from "./model.js";
+import { measuresFor } from "./measures.js";
+import {
+  type Measures,
+  type ModelTraits,
+  type Sampling,
+  type TokenSignals,
+  type Track,
+  withOverrides,
+} from "./model.js";
 import type { Task } from "./prompt.js";
 import { deriveSeed } from "./random.js";
-import type { Candidate } from "./result.js";
 import { scoresOf } from "./scores.js";
-import { type SplitReply, splitThinking, THINK_TAGS } from "./thinking.js";
+import {
+  closingFor,
+  type SplitReply,
+  splitThinking,
+  THINK_TAGS,
+  type ThinkingFormat,
+  thoughtEndOf,
+} from "./thinking.js";
+
+/** With no cue to follow, a model whose thought is cut goes on reasoning in its reply unless it has signed off. */
+const WRAP_UP = "\n\nThere is no room to think further, so I will write my reply now.";
 
 /** What a branch needs from its run. */
 export interface BranchHost {
@@ -15,6 +33,9 @@ export interface BranchHost {
   traits: ModelTraits;
   sampling: Sampling;
   maxTokens: number;
+  /** The most that a forced answer needs. */
+  answerTokens: number;
+  trace: Measures["lens"];
   clock: Clock;
   /** Takes charge of a new branch and gives it its id. */
   adopt(branch: LiveBranch): number;
@@ -24,34 +45,32 @@ export interface BranchHost {
   pending<Value>(start: (resolve: (value: Value) => void) => void): Promise<Value>;
 }
 
-/** Replaced, never changed, so that forks can share it. */
-interface History {
-  raw: string;
-  signals: readonly TokenSignals[];
-  last?: Segment | undefined;
-  /** Where the cue of a forced answer begins in `raw`, and whether the reply had been cut short before it. */
-  forced?: { at: number; cutOff: boolean } | undefined;
-}
-
-const isComplete = (segment: Segment | undefined): boolean => segment?.finish === "end" || segment?.finish === "stop";
-
 function added(before: string, after: string): string {
   return after.startsWith(before) ? after.slice(before.length) : after;
 }
 
+function keptTokens({ text, tokens, finish }: Generated): number {
+  if (finish !== "stop") return tokens.length - Number(finish === "end");
+  let kept = 0;
+  for (let length = 0; length < text.length; kept++) length += (tokens[kept] as Token).text.length;
+  return kept;
+}
+
 export class LiveBranch implements Branch {
   readonly id: number;
+  private readonly format: ThinkingFormat;
   private running: Extension | undefined;
   private forks = 0;
   private released = false;
 
   constructor(
     private readonly host: BranchHost,
-    private readonly track: Track,
+    readonly track: Track,
     private readonly seed: number,
-    private history: History = { raw: "", signals: [] },
+    public history: History = EMPTY_HISTORY,
   ) {
     this.id = host.adopt(this);
+    this.format = host.traits.thinking ?? THINK_TAGS;
   }
 
   get text(): string {
@@ -63,43 +82,60 @@ export class LiveBranch implements Branch {
   }
 
   get tokens(): number {
-    return this.history.signals.length;
+    return this.history.tokens.length;
+  }
+
+  get signals(): TokenSignals[] {
+    return this.history.tokens.map(({ signals }) => signals);
+  }
+
+  get scores(): Record<string, number> {
+    return scoresOf(this.signals);
+  }
+
+  get thoughtEnd(): string | undefined {
+    return thoughtEndOf(this.history.raw, this.format, this.track.thought);
   }
 
   get last(): Segment | undefined {
     return this.history.last;
   }
 
-  extend(options: ExtendOptions = {}): Promise<Segment> {
-    const { maxTokens, task } = this.host;
+  /** `given` is for recording: see `GenerateRequest`. */
+  extend(options: ExtendOptions = {}, given?: readonly number[]): Promise<Segment> {
+    const { maxTokens, answerTokens } = this.host;
     this.assertIdle("extend");
     this.history = { ...this.history, forced: undefined };
-    return this.launch(options, maxTokens - answerAllowance(maxTokens, task.cue?.tokens ?? 0), false);
+    return this.launch(options, maxTokens - answerAllowance(maxTokens, answerTokens), false, given);
   }
 
-  forceAnswer({ sampling }: Pick<ExtendOptions, "sampling"> = {}): Promise<Segment> {
+  forceAnswer({ sampling, cue = this.host.task.cue }: ForceOptions = {}): Promise<Segment> {
     this.assertIdle("force an answer from");
-    const { cue } = this.host.task;
-    if (!cue) throw misuse("This answer type has no answer cue. Check run.task.cue before forceAnswer().");
-    const format = this.host.traits.thinking ?? THINK_TAGS;
-    if (this.split().inThought) this.append(format.closing);
-    // A channel model needs its reply's header even when it has not thought.
-    else if (format.framing && this.history.raw === "") this.append(format.close);
-    if (this.text !== "" && !this.text.endsWith("\n")) this.append("\n");
-    const forced = { at: this.history.raw.length, cutOff: this.tokens > 0 && !isComplete(this.last) };
-    this.append(cue.text);
-    this.history = { ...this.history, forced };
-    return this.launch({ maxTokens: cue.tokens, stop: ["\n"], sampling }, this.host.maxTokens, true);
+    const { task, maxTokens } = this.host;
+    const before = this.history.raw;
+    const cutOff = this.tokens > 0 && !isComplete(this.last);
+    if (this.thoughtEnd !== undefined) {
+      this.append(closingFor(before, this.format, this.track.thought, cue ? "" : WRAP_UP));
+    }
+    const opener = cue?.text ?? (task.fence !== undefined && !this.text.includes(task.fence) ? task.fence : "");
+    if (opener !== "" && this.text !== "" && !this.text.endsWith("\n")) this.append("\n");
+    const at = this.history.raw.length;
+    this.append(opener);
+    // A long answer that had begun is merely finished.
+    if (this.history.raw !== before) this.history = { ...this.history, forced: { at, cue: cue?.text, cutOff } };
+    return this.launch(cue ? { maxTokens: cue.tokens, stop: ["\n"], sampling } : { sampling }, maxTokens, true);
   }
 
   append(text: string): void {
     this.assertIdle("append to");
     if (typeof text !== "string") throw misuse("append() needs a string.");
-    this.history = { ...this.history, raw: this.history.raw + text };
+    if (text === "") return;
+    const { raw, appended } = this.history;
+    this.history = { ...this.history, raw: raw + text, appended: [...appended, { after: this.tokens, text }] };
     this.track.append(text);
   }
 
-  fork(): Branch {
+  fork(): LiveBranch {
     this.assertIdle("fork");
     return new LiveBranch(this.host, this.track.fork(), deriveSeed(this.seed, this.forks++), this.history);
   }
@@ -112,31 +148,13 @@ export class LiveBranch implements Branch {
     this.host.clock.betweenAdvances(() => this.track.release());
   }
 
-  candidate(): Candidate {
-    const { reply, thinking, inThought } = this.split();
-    const { last, forced, signals } = this.history;
-    const dropped = last === undefined || last.finish === "released" || last.finish === "until";
-    const cutOff = forced ? forced.cutOff || !isComplete(last) : inThought || !isComplete(last);
-    const status = dropped ? "dropped" : cutOff ? "cut-off" : "finished";
-    let answer: string | null = null;
-    if (forced && !dropped) {
-      const written = this.history.raw.slice(forced.at);
-      // The last word of an answer that ran out of tokens may be half a number.
-      const whole = isComplete(last) ? written : written.slice(0, written.lastIndexOf(" ") + 1);
-      if (whole.trim().length > (this.host.task.cue?.text.length ?? 0)) answer = this.host.task.extract(whole);
-    } else if (status === "finished") answer = this.host.task.extract(reply);
-    return {
-      text: reply.trim(),
-      ...(thinking === "" ? {} : { thinking }),
-      answer,
-      tokens: this.tokens,
-      status,
-      scores: scoresOf(signals),
-    };
+  candidate(): TracedCandidate {
+    const sample = readSample(this.history, this.split(), this.host.task);
+    return { ...sample, scores: this.scores, ...(this.host.trace ? { [TRACE]: this.history } : {}) };
   }
 
   private split(): SplitReply {
-    return splitThinking(this.history.raw, this.host.traits.thinking ?? THINK_TAGS, this.track.startsInThought);
+    return splitThinking(this.history.raw, this.format, this.track.thought === "open");
   }
 
   private assertIdle(action: string): void {
@@ -144,30 +162,51 @@ export class LiveBranch implements Branch {
     if (this.running) throw misuse(`Cannot ${action} a branch while it is being extended. Await that extend first.`);
   }
 
-  private launch(options: ExtendOptions, sampleLimit: number, forAnswer: boolean): Promise<Segment> {
+  private launch(
+    options: ExtendOptions,
+    limit: number,
+    forAnswer: boolean,
+    given?: readonly number[],
+  ): Promise<Segment> {
     const { host, track, seed, tokens } = this;
     const sampling = withOverrides(host.sampling, options.sampling);
     checkExtendOptions(options, sampling, host.traits);
-    const maxTokens = Math.max(0, Math.min(options.maxTokens ?? sampleLimit, sampleLimit - tokens));
-    const request = { maxTokens, stop: options.stop ?? [], sampling, seed, position: tokens };
+    const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
+    const measures = measuresFor(options, host.trace);
+    const request = { maxTokens, stop: options.stop ?? [], sampling, seed, position: tokens, measures, given };
     host.markEnded(this, false);
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated));
-      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, until: options.until, done });
+      const watch = this.watcher(options);
+      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, watch, done });
     });
   }
 
-  private absorb({ text, signals, finish, stopString }: Generated): Segment {
+  private watcher({ until, thoughtOnly }: ExtendOptions): Order["watch"] {
+    const close = thoughtOnly && this.thoughtEnd !== undefined ? this.format.close : undefined;
+    if (close === undefined && !until) return undefined;
+    let tail = this.history.raw;
+    return ({ text, signals }): Finish | undefined => {
+      if (until?.(signals)) return "until";
+      if (close === undefined) return undefined;
+      tail = tail.slice(-close.length) + text;
+      return tail.includes(close) ? "thought" : undefined;
+    };
+  }
+
+  private absorb(generated: Generated): Segment {
+    const { text, tokens, finish, stopString } = generated;
     const before = this.split();
-    this.history = { ...this.history, raw: this.history.raw + text, signals: this.history.signals.concat(signals) };
+    this.history = { ...this.history, raw: this.history.raw + text, tokens: this.history.tokens.concat(tokens) };
     const after = this.split();
     const last: Segment = {
       text: added(before.reply, after.reply),
       thinking: added(before.thinking, after.thinking),
-      tokens: signals.length,
+      tokens: tokens.length,
+      keptTokens: keptTokens(generated),
       finish,
       ...(stopString === undefined ? {} : { stopString }),
-      signals,
+      signals: tokens.map(({ signals }) => signals),
     };
     this.history = { ...this.history, last };
     this.running = undefined;

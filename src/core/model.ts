@@ -1,7 +1,7 @@
 /** What a run needs from whatever is behind it. Internal: strategies see only Run and Branch. */
 import type { ProgressEvent } from "./events.js";
 import type { Prompt } from "./prompt.js";
-import type { ThinkingFormat } from "./thinking.js";
+import type { ThinkingFormat, ThoughtStart } from "./thinking.js";
 
 export interface Sampling {
   /** 0 always takes the likeliest token. */
@@ -22,9 +22,24 @@ export interface TokenSignals {
   logprob?: number;
   /** KL(uniform ‖ p) over the whole vocabulary, in nats; higher is surer. */
   selfCertainty?: number;
+  /** On request: minus the mean logprob of the k likeliest tokens; higher is surer. */
+  topConfidence?: number;
+  /** On request: no layer below the share rho of the model's depth came within g bits of the final distribution. */
+  deep?: boolean;
+  /** On request, and slow: each layer's Jensen-Shannon divergence from the last, in bits. */
+  divergence?: number[];
 }
 
-export type SignalName = keyof TokenSignals;
+export const SIGNALS = ["logprob", "selfCertainty", "topConfidence", "deep", "divergence"] as const;
+export type SignalName = (typeof SIGNALS)[number];
+
+/** The signals that cost something, and so are measured only on request. */
+export interface Measures {
+  /** The k of `topConfidence`. */
+  topTokens?: number | undefined;
+  /** Gives `deep`, and `divergence` too at the positions below `everyLayerUntil`. */
+  lens?: { g: number; rho: number; everyLayerUntil: number } | undefined;
+}
 
 export interface ModelTraits {
   name: string;
@@ -33,6 +48,9 @@ export interface ModelTraits {
   /** Absent for a model that does not think. */
   thinking?: ThinkingFormat | undefined;
   parameters?: number | undefined;
+  contextTokens?: number | undefined;
+  /** Its chat template reads a reasoning effort. */
+  takesEffort?: boolean | undefined;
   signals: readonly SignalName[];
   warnings: readonly string[];
 }
@@ -44,21 +62,25 @@ export interface GenerateRequest {
   seed: number;
   /** How many draws the branch has made so far. */
   position: number;
+  measures?: Measures | undefined;
+  /** Token ids to take instead of drawing, by position: this measures new signals on a recorded sample. */
+  given?: readonly number[] | undefined;
 }
 
 export type Ending = { finish: "end" | "length" } | { finish: "stop"; stopString: string; textLength: number };
 
 export interface GenerateListener {
   /** Called for every sampled token, the end-of-text token too. The text holds whole characters only. */
-  token(text: string, signals: TokenSignals): void;
+  token(text: string, signals: TokenSignals, id?: number): void;
   /** After a stop string, the track keeps only the first `textLength` characters of the new text. */
   end(ending: Ending): void;
 }
 
 /** The model's side of a branch. It is changed only between advances. */
 export interface Track {
-  /** True when the prompt itself opened a thought. */
-  readonly startsInThought: boolean;
+  readonly thought: ThoughtStart;
+  /** Its prompt, and the text that was appended to it, in tokens. Known once it has generated. */
+  readonly read: { prompt: number; appended: number };
   generate(request: GenerateRequest, listener: GenerateListener): void;
   /** Ends the generation and keeps its tokens. */
   halt(): void;

@@ -3,10 +3,15 @@ export interface Message {
   content: string;
 }
 
+export const REASONING_EFFORTS = ["low", "medium", "high"] as const;
+export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
+
 export interface Prompt {
   messages: readonly Message[];
   /** Whether a thinking model thinks before it replies. Default: the run's setting, else the model's own habit. */
   thinking?: boolean | undefined;
+  /** For a chat template that reads it. Default: the run's setting. */
+  reasoningEffort?: ReasoningEffort | undefined;
 }
 
 /** One question, as a run needs it: how to ask it and how to read a reply. */
@@ -19,7 +24,13 @@ export interface Task {
   directPrompt: Prompt;
   /** Text after which a model writes only its answer, and the most tokens that takes. Absent for long answers. */
   cue?: { text: string; tokens: number } | undefined;
+  /** What opens a long answer that follows some reasoning, such as a block of code. */
+  fence?: string | undefined;
+  /** The reply itself is the answer, so a reply that is cut off still has one. */
+  wholeReply?: boolean | undefined;
   extract(reply: string): string | null;
   /** Answers with equal keys vote together. */
   key(answer: string): string;
+  /** Awaited for each sample before `key` sees its answer, where the key takes work, such as running code. */
+  prepareKey?: ((answer: string) => Promise<void>) | undefined;
 }

@@ -1,11 +1,12 @@
-import type { Branch, Run } from "./branch.js";
+import type { Branch, Room, Run } from "./branch.js";
 import { Clock } from "./clock.js";
+import { Deadline } from "./deadline.js";
 import type { ProgressEvent } from "./events.js";
 import { misuse } from "./extend-options.js";
 import { answerAllowance, Ledger } from "./ledger.js";
 import { type BranchHost, LiveBranch } from "./live-branch.js";
-import type { Connection, Sampling } from "./model.js";
-import type { Prompt, Task } from "./prompt.js";
+import type { Connection, Measures, Sampling } from "./model.js";
+import type { Prompt, ReasoningEffort, Task } from "./prompt.js";
 import { deriveSeed } from "./random.js";
 import type { Outcome, Usage } from "./result.js";
 
@@ -17,7 +18,11 @@ export interface RunSettings {
   maxTokens: number;
   /** For all that the question generates. */
   maxTotalTokens?: number | undefined;
+  maxSeconds?: number | undefined;
   thinking?: boolean | undefined;
+  reasoningEffort?: ReasoningEffort | undefined;
+  /** Reads every token through this lens, and gives each candidate its history. */
+  trace?: Measures["lens"];
   signal?: AbortSignal | undefined;
   onEvent?: ((event: ProgressEvent) => void) | undefined;
 }
@@ -27,7 +32,13 @@ export interface Finished {
   usage: Usage;
   /** The total cap held some branch back. */
   limited: boolean;
+  /** The time limit did. */
+  timedOut: boolean;
 }
+
+const LONG_ANSWER_TOKENS = 1024;
+/** Even where replies need no allowance, a judge needs a few tokens to name its choice. */
+const LEAST_TOTAL_ALLOWANCE = 8;
 
 type Waiter = (branch: Branch | undefined) => void;
 
@@ -47,7 +58,7 @@ class LiveRun {
     private readonly connection: Connection,
     private readonly settings: RunSettings,
   ) {
-    const { task, sampling, maxTokens, maxTotalTokens = Number.POSITIVE_INFINITY, onEvent } = settings;
+    const { task, sampling, maxTokens, maxTotalTokens = Number.POSITIVE_INFINITY, maxSeconds, onEvent } = settings;
     const emit = (event: ProgressEvent): void => {
       // A listener runs inside the model's step, which other questions share: its error must fail this run alone.
       try {
@@ -56,13 +67,19 @@ class LiveRun {
         this.close(error);
       }
     };
-    this.ledger = new Ledger(maxTotalTokens, answerAllowance(maxTotalTokens, task.cue?.tokens ?? 0));
-    this.clock = new Clock(connection, this.ledger, emit, (error) => this.close(error));
+    const reasonsFirst = task.fence !== undefined || (connection.traits.thinking && settings.thinking !== false);
+    const answerTokens = task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0);
+    const deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, task.cue !== undefined);
+    const allowance = answerAllowance(maxTotalTokens, Math.max(answerTokens, LEAST_TOTAL_ALLOWANCE));
+    this.ledger = new Ledger(maxTotalTokens, allowance);
+    this.clock = new Clock(connection, this.ledger, emit, (error) => this.close(error), deadline);
     this.host = {
       task,
       traits: connection.traits,
       sampling,
       maxTokens,
+      answerTokens,
+      trace: settings.trace,
       clock: this.clock,
       adopt: (branch) => this.branches.push(branch) - 1,
       markEnded: (branch, ended) => this.markEnded(branch, ended),
@@ -74,7 +91,12 @@ class LiveRun {
     const { signal, task } = this.settings;
     const abort = (): void => this.close(signal?.reason);
     signal?.addEventListener("abort", abort);
-    const run: Run = { task, open: (prompt) => this.open(prompt), next: (options) => this.next(options?.within) };
+    const run: Run = {
+      task,
+      room: () => this.room(),
+      open: (prompt) => this.open(prompt),
+      next: (options) => this.next(options?.within),
+    };
     const work = async (): Promise<Outcome> => {
       signal?.throwIfAborted();
       const outcome = await strategy(run);
@@ -84,11 +106,16 @@ class LiveRun {
     };
     try {
       const outcome = await this.pending<Outcome>((resolve) => void work().then(resolve, (error) => this.close(error)));
-      return { outcome, usage: this.usage(), limited: this.clock.limited };
+      return { outcome, usage: this.usage(), limited: this.clock.limited, timedOut: this.clock.timedOut };
     } finally {
       signal?.removeEventListener("abort", abort);
       this.close(misuse("This run is over. A strategy must finish its work before it returns."));
     }
+  }
+
+  private room(): Room {
+    const contextTokens = this.connection.traits.contextTokens ?? Number.POSITIVE_INFINITY;
+    return { sampleTokens: this.settings.maxTokens, totalTokens: this.ledger.free, contextTokens };
   }
 
   private open(prompt: Prompt = this.settings.task.prompt): Branch {
@@ -96,7 +123,8 @@ class LiveRun {
     if (!Array.isArray(prompt.messages) || prompt.messages.length === 0) {
       throw misuse("open() needs a prompt of the form { messages: [{ role, content }] }.");
     }
-    const track = this.connection.open({ ...prompt, thinking: prompt.thinking ?? this.settings.thinking });
+    const { thinking = this.settings.thinking, reasoningEffort = this.settings.reasoningEffort } = prompt;
+    const track = this.connection.open({ ...prompt, thinking, reasoningEffort });
     return new LiveBranch(this.host, track, deriveSeed(this.settings.seed, this.roots++));
   }
 

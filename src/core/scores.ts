@@ -1,16 +1,23 @@
-import type { SignalName, TokenSignals } from "./model.js";
+import type { TokenSignals } from "./model.js";
 
 /** The name under which each signal's mean is reported. */
-const SCORE_NAMES: Record<SignalName, string> = { logprob: "meanLogprob", selfCertainty: "selfCertainty" };
+export const SCORE_NAMES = {
+  logprob: "meanLogprob",
+  selfCertainty: "selfCertainty",
+  topConfidence: "topConfidence",
+  deep: "deepThinkingRatio",
+} as const;
+
+export type AveragedSignal = keyof typeof SCORE_NAMES;
 
 /** The mean over the tokens that carry the signal; undefined when none does. */
-export function meanSignal(tokens: readonly TokenSignals[], name: SignalName): number | undefined {
+export function meanSignal(tokens: readonly TokenSignals[], name: AveragedSignal): number | undefined {
   let sum = 0;
   let count = 0;
   for (const token of tokens) {
     const value = token[name];
     if (value === undefined) continue;
-    sum += value;
+    sum += Number(value);
     count++;
   }
   return count === 0 ? undefined : sum / count;
@@ -19,7 +26,7 @@ export function meanSignal(tokens: readonly TokenSignals[], name: SignalName): n
 export function scoresOf(tokens: readonly TokenSignals[]): Record<string, number> {
   const scores: Record<string, number> = {};
   for (const [signal, name] of Object.entries(SCORE_NAMES)) {
-    const mean = meanSignal(tokens, signal as SignalName);
+    const mean = meanSignal(tokens, signal as AveragedSignal);
     if (mean !== undefined) scores[name] = mean;
   }
   return scores;

@@ -32,6 +32,9 @@ export function thinkingFormatOf(template: string): ThinkingFormat | undefined {
   return [THINK_TAGS, BRACKET_TAGS].find((format) => template.includes(format.open) || template.includes(format.close));
 }
 
+/** After the prompt a thought is already `open`, is `ahead` if the model chooses to open one, or there is `none`. */
+export type ThoughtStart = "open" | "ahead" | "none";
+
 export interface SplitReply {
   thinking: string;
   reply: string;
@@ -54,4 +57,32 @@ export function splitThinking(text: string, format: ThinkingFormat, startsInThou
     return { thinking: tidy(text), reply: "", inThought: true };
   }
   return { thinking: "", reply: text, inThought: false };
+}
+
+/** The delimiter that would end the thought, while that is open or may yet be opened. */
+export function thoughtEndOf(text: string, format: ThinkingFormat, start: ThoughtStart): string | undefined {
+  const mayOpen = start === "ahead" && format.open.startsWith(text.trimStart());
+  if (!mayOpen && !splitThinking(text, format, start === "open").inThought) return undefined;
+  return format.framing ? format.closing : format.close;
+}
+
+/** What `whole` still lacks after a text that may end with its start. */
+function restOf(whole: string, text: string): string {
+  let written = whole.length;
+  while (!text.endsWith(whole.slice(0, written))) written--;
+  return whole.slice(written);
+}
+
+/** What closes an unclosed thought, even one that was cut in the middle of a delimiter. `wrapUp` goes inside it. */
+export function closingFor(text: string, format: ThinkingFormat, start: ThoughtStart, wrapUp: string): string {
+  const written = text.trimStart();
+  if (start === "ahead" && format.opening.startsWith(written)) {
+    // A channel model that has not thought goes straight to its reply's header.
+    if (format.framing && format.close.startsWith(written)) return format.close.slice(written.length);
+    return format.opening.slice(written.length) + format.closing;
+  }
+  if (written === "") return format.closing;
+  const rest = restOf(format.closing, text);
+  const begun = format.closing.slice(0, format.closing.length - rest.length).trim() !== "";
+  return wrapUp === "" || begun ? rest : wrapUp + format.closing;
 }

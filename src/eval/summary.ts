@@ -1,4 +1,5 @@
 /** What an evaluation found: all that the table, `--json` and the report show. */
+import type { Family } from "../strategies/definition.js";
 
 /** A mean over questions with its 95% bootstrap interval. */
 export interface Interval {
@@ -7,7 +8,7 @@ export interface Interval {
   high: number;
 }
 
-export type Family = "baseline" | "selection" | "budget" | "search" | "correction";
+export type { Family };
 
 export interface Row {
   model: string;

@@ -1,15 +1,16 @@
-import type {
-  Connection,
-  GenerateListener,
-  GenerateRequest,
-  Model,
-  ModelTraits,
-  TokenSignals,
-  Track,
+import {
+  type Connection,
+  type GenerateListener,
+  type GenerateRequest,
+  type Model,
+  type ModelTraits,
+  SIGNALS,
+  type TokenSignals,
+  type Track,
 } from "../core/model.js";
 import type { Message, Prompt } from "../core/prompt.js";
 import { ReplyScanner } from "../core/reply-scanner.js";
-import { THINK_TAGS } from "../core/thinking.js";
+import { CHANNELS, THINK_TAGS, type ThoughtStart } from "../core/thinking.js";
 
 /** Text, cut into one token a word, or the tokens themselves with their signals. */
 export type ScriptedReply = string | readonly (string | ({ text: string } & TokenSignals))[];
@@ -26,8 +27,8 @@ export interface ScriptContext {
 export type Script = readonly ScriptedReply[] | ((context: ScriptContext) => ScriptedReply);
 
 export interface ScriptedOptions {
-  /** Makes it a thinking model with `<think>` tags, opened by the model or already by its template. */
-  thinking?: "model" | "template";
+  /** Makes it a thinking model: with `<think>` tags that the model or its template opens, or with gpt-oss's channels. */
+  thinking?: "model" | "template" | "channels";
 }
 
 type Token = { text: string } & TokenSignals;
@@ -54,7 +55,8 @@ class ScriptedTrack implements Track {
   constructor(
     private readonly stage: Stage,
     private readonly prompt: Prompt,
-    readonly startsInThought: boolean,
+    readonly thought: ThoughtStart,
+    public read: Track["read"],
   ) {
     stage.tracks.add(this);
   }
@@ -91,12 +93,14 @@ class ScriptedTrack implements Track {
   append(text: string): void {
     this.text += text;
     this.coming = undefined;
-    this.stage.usage.promptTokens += tokensOf(text).length;
+    const { length } = tokensOf(text);
+    this.stage.usage.promptTokens += length;
+    this.read = { ...this.read, appended: this.read.appended + length };
   }
 
   fork(): Track {
     const { text, sample, coming } = this;
-    const fork = new ScriptedTrack(this.stage, this.prompt, this.startsInThought);
+    const fork = new ScriptedTrack(this.stage, this.prompt, this.thought, this.read);
     return Object.assign(fork, { text, sample, coming: coming && [...coming] });
   }
 
@@ -136,8 +140,8 @@ export class ScriptedModel implements Model {
     const traits: ModelTraits = {
       name: "the scripted model",
       sampling: {},
-      thinking: options.thinking && THINK_TAGS,
-      signals: ["logprob", "selfCertainty"],
+      thinking: options.thinking && (options.thinking === "channels" ? CHANNELS : THINK_TAGS),
+      signals: SIGNALS,
       warnings: [],
     };
     this.stages.add(stage);
@@ -145,8 +149,11 @@ export class ScriptedModel implements Model {
       traits,
       usage: stage.usage,
       open: (prompt) => {
-        for (const { content } of prompt.messages) stage.usage.promptTokens += tokensOf(content).length;
-        return new ScriptedTrack(stage, prompt, options.thinking === "template" && prompt.thinking !== false);
+        const tokens = prompt.messages.reduce((sum, { content }) => sum + tokensOf(content).length, 0);
+        stage.usage.promptTokens += tokens;
+        const thinks = options.thinking !== undefined && prompt.thinking !== false;
+        const thought = thinks ? (options.thinking === "template" ? "open" : "ahead") : "none";
+        return new ScriptedTrack(stage, prompt, thought, { prompt: tokens, appended: 0 });
       },
       advance: async () => {
         for (const track of stage.tracks) if (track.step()) this.generatedTokens++;

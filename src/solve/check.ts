@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { InputError, ThinkfoldError } from "../core/errors.js";
-import type { Message } from "../core/prompt.js";
+import { type Message, REASONING_EFFORTS } from "../core/prompt.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
 import type { EngineOptions } from "../models/local/launch.js";
@@ -39,8 +39,10 @@ const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
   system: [z.string(), "a string"],
   examples: flag,
   thinking: flag,
+  reasoningEffort: oneOf(REASONING_EFFORTS),
   maxTokens: whole(1, 1e9),
   maxTotalTokens: whole(1, 1e12),
+  maxSeconds: [z.number().check(z.gt(0)), "a number above 0"],
   temperature: between(0, 100),
   topP: [z.number().check(z.gt(0), z.lte(1)), "a number above 0 and at most 1"],
   topK: whole(0, 1e9),

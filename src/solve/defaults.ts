@@ -15,6 +15,7 @@ export function wantsExamples({ parameters, thinking }: ModelTraits): boolean {
 }
 
 /** After terse examples, a reply that runs long has lost its way. */
-export function defaultMaxTokens(thinks: boolean, terse: boolean): number {
-  return thinks ? 16_384 : terse ? 256 : 1024;
+export function defaultMaxTokens(thinks: boolean, terse: boolean, budget = 0): number {
+  // Up to a quarter of the limit is kept for a forced answer, and the budget must fit in the rest.
+  return Math.max(thinks ? 16_384 : terse ? 256 : 1024, Math.ceil(1.5 * budget));
 }

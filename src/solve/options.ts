@@ -1,6 +1,7 @@
 import type { AnswerType } from "../answers/answer-type.js";
 import type { Strategy } from "../core/branch.js";
 import type { ProgressEvent } from "../core/events.js";
+import type { ReasoningEffort } from "../core/prompt.js";
 import type { ModelHandle } from "./models.js";
 
 export interface SolveOptions {
@@ -22,10 +23,17 @@ export interface SolveOptions {
   examples?: boolean | undefined;
   /** Whether a thinking model thinks. Default: the model's own habit. */
   thinking?: boolean | undefined;
-  /** For one sample, a forced answer included. Default: 256 after examples, 16,384 with thinking, else 1,024. */
+  /** For a chat template that reads it, as gpt-oss's does. */
+  reasoningEffort?: ReasoningEffort | undefined;
+  /**
+   * For one sample, a forced answer included. Default: 256 after examples, 16,384 with thinking, else 1,024; and
+   * always enough for a budget and an answer after it.
+   */
   maxTokens?: number | undefined;
   /** For all that the question generates. Under a tight cap, samples run one after another. Default: none. */
   maxTotalTokens?: number | undefined;
+  /** For the question, loading aside. Reasoning ends early enough for answers to be forced. Default: none. */
+  maxSeconds?: number | undefined;
   /** Default: the model's `generation_config.json`, else 0.7. */
   temperature?: number | undefined;
   /** Default: the model's, else 1 (off). */

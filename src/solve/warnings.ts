@@ -1,13 +1,46 @@
-import type { Candidate } from "../core/result.js";
+import type { ModelTraits } from "../core/model.js";
+import type { Candidate, Outcome } from "../core/result.js";
+import type { RunSettings } from "../core/run.js";
+import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
 
-/** What the caller should know about the samples behind an answer. */
-export function sampleWarnings(candidates: readonly Candidate[], maxTokens: number): string[] {
+function sampleWarnings(candidates: readonly Candidate[], limit: string): string[] {
   const kept = candidates.filter(({ status }) => status !== "dropped");
   const some = (count: number): string => (kept.length === 1 ? "The sample" : `${count} of ${kept.length} samples`);
   const cutOff = kept.filter(({ status }) => status === "cut-off").length;
   const blank = kept.filter(({ answer }) => answer === null).length;
   const warnings: string[] = [];
-  if (cutOff > 0) warnings.push(`${some(cutOff)} ran into a limit (at most ${maxTokens} tokens a sample).`);
+  if (cutOff > 0) warnings.push(`${some(cutOff)} ran into a limit (${limit}).`);
   if (blank > 0) warnings.push(`${some(blank)} gave no answer.`);
+  return warnings;
+}
+
+/** What the caller should know about a run and the samples behind its answer. */
+export function warningsOf(
+  { candidates = [], tally = [], stopReason, warnings: own = [] }: Outcome,
+  settings: RunSettings,
+  strategy: ChosenStrategy,
+  traits: ModelTraits,
+): string[] {
+  const budget = budgetOf(strategy) ?? Number.POSITIVE_INFINITY;
+  const limits = {
+    "token-limit": `${settings.maxTotalTokens} tokens in all`,
+    "time-limit": `${settings.maxSeconds} seconds`,
+  };
+  const met = stopReason === "token-limit" || stopReason === "time-limit" ? limits[stopReason] : undefined;
+  const perSample =
+    budget < settings.maxTokens ? `a budget of ${budget} tokens` : `at most ${settings.maxTokens} tokens a sample`;
+  const warnings = [
+    ...traits.warnings,
+    ...own,
+    ...sampleWarnings(candidates, [met, perSample].filter(Boolean).join("; ")),
+  ];
+  if (settings.thinking && !traits.thinking) warnings.push(`${traits.name} has no thinking mode, so it did not think.`);
+  if (settings.reasoningEffort && !traits.takesEffort) {
+    warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
+  }
+  if (met) warnings.push(`The cap of ${met} ended the run early.`);
+  if (settings.task.wholeReply && tally.length > 1 && tally.every(({ count }) => count === 1)) {
+    warnings.push("No two free-form replies matched, so the vote chose nothing. Use universal, or set an answer type.");
+  }
   return warnings;
 }

@@ -10,6 +10,8 @@ export interface NumberOption {
   whole?: boolean;
   /** The minimum itself is not allowed. */
   aboveMin?: boolean;
+  /** Nor is the maximum. */
+  belowMax?: boolean;
 }
 
 export interface WordOption {
@@ -20,20 +22,40 @@ export interface WordOption {
 
 export type OptionValues = Record<string, number | string | undefined>;
 
+export type Family = "baseline" | "selection" | "budget" | "search" | "correction";
+
 /** A method as the registry lists it. Help, option checks and the docs' table are made from this. */
 export interface StrategyDefinition<Options = OptionValues> {
   name: string;
+  family: Family;
   summary: string;
   /** The number after `@`, passed to the method as `n`. Absent when it takes none. */
   size?: NumberOption & { default: number };
   options: Record<string, NumberOption | WordOption>;
   /** A model that lacks one of these is refused before a token is spent. */
   needs?: readonly SignalName[];
+  /** It needs a prompt or a sampling of its own, so recorded samples cannot stand in. */
+  live?: boolean;
+  /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */
+  selective?: boolean;
+  /** Turns its samples' marks into its own. That takes the gold answer, so it runs only in an evaluation. */
+  mark?(marks: readonly number[]): number;
+  /** Says what is wrong with options that are each in range. `given` names those that were typed. */
+  conflict?(options: Options, given: readonly string[]): string | undefined;
   run(run: Run, options: Options): Promise<Outcome>;
 }
 
 export const MOST_SAMPLES = 4096;
+export const MOST_TOKENS = 1_000_000;
 
 export function sampleCount(byDefault: number): NumberOption & { default: number } {
   return { summary: "samples", default: byDefault, min: 1, max: MOST_SAMPLES, whole: true };
+}
+
+export function share(summary: string, byDefault: number): NumberOption {
+  return { summary, default: byDefault, min: 0, max: 1, aboveMin: true };
+}
+
+export function tokenCount(summary: string, min: number, byDefault?: number): NumberOption {
+  return { summary, default: byDefault, min, max: MOST_TOKENS, whole: true };
 }

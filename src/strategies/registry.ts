@@ -1,8 +1,32 @@
+import { mean, pass } from "./baselines/bounds.js";
 import { direct } from "./baselines/direct.js";
 import { greedy } from "./baselines/greedy.js";
 import { single } from "./baselines/single.js";
+import { budget } from "./budget/budget.js";
 import type { StrategyDefinition } from "./definition.js";
+import { adaptive } from "./selection/adaptive.js";
 import { cons } from "./selection/cons.js";
+import { deepconf } from "./selection/deepconf.js";
+import { long } from "./selection/long.js";
+import { selfCertainty } from "./selection/self-certainty.js";
+import { short } from "./selection/short.js";
+import { think } from "./selection/think.js";
+import { universal } from "./selection/universal.js";
 
 /** The one list of strategies. Each one's options are checked against its definition before it runs. */
-export const STRATEGIES: readonly StrategyDefinition<never>[] = [direct, single, greedy, cons];
+export const STRATEGIES: readonly StrategyDefinition<never>[] = [
+  direct,
+  single,
+  greedy,
+  cons,
+  adaptive,
+  think,
+  selfCertainty,
+  short,
+  long,
+  deepconf,
+  universal,
+  budget,
+  mean,
+  pass,
+];

@@ -1,43 +1,100 @@
-import type { Branch, Run } from "../core/branch.js";
+import type { Branch, ExtendOptions, Run } from "../core/branch.js";
 import type { Candidate } from "../core/result.js";
-import type { NumberOption } from "./definition.js";
+import { type Budget, extendWithin } from "./budget/forcing.js";
+import { type NumberOption, tokenCount } from "./definition.js";
 
 export interface SampleOptions {
   temperature?: number | undefined;
+  /** The most tokens that each sample may think for before it must answer. */
+  budget?: number | undefined;
 }
 
 export const SAMPLE_OPTIONS: Record<keyof SampleOptions, NumberOption> = {
   temperature: { summary: "overrides the run's temperature", min: 0, max: 100 },
+  budget: tokenCount("the most tokens that each sample may think for", 0),
 };
 
 /** Samples of one question: forks of one root, so that the prompt is computed once. */
 export class Sampler {
+  /** The total cap or the time limit has been met, so more samples would get no tokens. */
+  exhausted = false;
   private readonly root: Branch;
+  private readonly budget: Budget | undefined;
+  private readonly base: ExtendOptions;
   private answered = false;
+  private forced = false;
 
   constructor(
     private readonly run: Run,
-    private readonly options: SampleOptions = {},
+    { temperature, budget }: SampleOptions = {},
+    thinkOn: Omit<Budget, "tokens"> = {},
   ) {
     this.root = run.open();
+    this.budget = budget === undefined ? undefined : { ...thinkOn, tokens: budget };
+    this.base = temperature === undefined ? {} : { sampling: { temperature } };
   }
 
-  /** Extends a sample to its end and releases it. A sample that is cut off is made to answer. */
-  async complete(branch: Branch = this.root.fork()): Promise<Candidate> {
-    const { finish } = await branch.extend({ sampling: { temperature: this.options.temperature } });
-    // The scraps of the total cap are too little reasoning to vote beside whole samples.
-    const worthForcing = finish === "length" || (finish === "token-limit" && !this.answered);
-    if (worthForcing && this.run.task.cue) await branch.forceAnswer({ sampling: { temperature: 0 } });
+  fork(): Branch {
+    return this.root.fork();
+  }
+
+  /** Extends a sample by its first tokens only. */
+  begin(branch: Branch, tokens: number, options: ExtendOptions): Promise<unknown> {
+    return branch.extend({ ...this.base, ...options, maxTokens: Math.min(tokens, this.budget?.tokens ?? tokens) });
+  }
+
+  /** Extends a sample until it ends or meets a limit. */
+  reason(branch: Branch, options?: ExtendOptions): Promise<unknown> | undefined {
+    if (branch.last?.finish === "end") return undefined;
+    const all = options ? { ...this.base, ...options } : this.base;
+    return this.budget ? extendWithin(this.run, branch, this.budget, all) : branch.extend(all);
+  }
+
+  /** Makes a sample that was cut off answer, and releases it. */
+  async conclude(branch: Branch): Promise<Candidate> {
+    const { cue, prepareKey } = this.run.task;
+    if (this.isWorthForcing(branch)) {
+      this.forced = true;
+      await branch.forceAnswer(cue ? { sampling: { temperature: 0 } } : this.base);
+    }
     const candidate = branch.candidate();
     this.answered ||= candidate.answer !== null;
     branch.release();
+    if (prepareKey && candidate.answer !== null) await prepareKey(candidate.answer);
     return candidate;
+  }
+
+  async complete(branch: Branch = this.fork(), options?: ExtendOptions): Promise<Candidate> {
+    await this.reason(branch, options);
+    return this.conclude(branch);
+  }
+
+  private isWorthForcing(branch: Branch): boolean {
+    const finish = branch.last?.finish;
+    if (finish === "length") {
+      // A plain reply that is its own answer has nothing to be cut short but itself.
+      const { cue, fence } = this.run.task;
+      return !this.budget || cue !== undefined || fence !== undefined || branch.tokens === 0 || hasThought(branch);
+    }
+    if (finish !== "token-limit" && finish !== "time-limit") return false;
+    this.exhausted = true;
+    // The scraps of the total cap are too little reasoning to vote beside whole samples.
+    if (finish === "token-limit") return !this.answered;
+    return branch.tokens > 0 || !(this.answered || this.forced);
   }
 }
 
-/** Draws `n` whole samples at once, in launch order. Those for which the total cap left no token are left out. */
+function hasThought(branch: Branch): boolean {
+  return branch.thoughtEnd !== undefined || branch.thinking !== "";
+}
+
+/** Leaves out the samples for which the total cap or the time left no token. */
+export function begun(candidates: Candidate[]): Candidate[] {
+  return candidates.filter((candidate) => candidate.tokens > 0);
+}
+
+/** Draws `n` whole samples at once, in launch order. Those for which the limits left no token are left out. */
 export async function sample(run: Run, n: number, options?: SampleOptions): Promise<Candidate[]> {
   const sampler = new Sampler(run, options);
-  const candidates = await Promise.all(Array.from({ length: n }, () => sampler.complete()));
-  return candidates.filter((candidate) => candidate.tokens > 0);
+  return begun(await Promise.all(Array.from({ length: n }, () => sampler.complete())));
 }

@@ -1,18 +1,17 @@
 /** Reads `name[@n][:key=value,...]`, in any letter case. */
 import type { Run } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
-import type { SignalName } from "../core/model.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import { STRATEGIES } from "./registry.js";
 
 export interface ChosenStrategy {
-  name: string;
+  /** Absent for a user's own function. */
+  definition?: StrategyDefinition<never>;
   /** As typed, in lower case. */
   spec: string;
   options: OptionValues;
-  needs: readonly SignalName[];
   run(run: Run): Promise<Outcome>;
 }
 
@@ -20,13 +19,16 @@ const LONGEST_SPEC = 500;
 
 const badOption = (message: string): InputError => new InputError("bad-option", message);
 
-export function describeRange({ min, max, whole, aboveMin }: NumberOption): string {
-  return `a ${whole ? "whole " : ""}number ${aboveMin ? `above ${min} and at most` : `from ${min} to`} ${max}`;
+export function describeRange({ min, max, whole, aboveMin, belowMax }: NumberOption): string {
+  const range = aboveMin ? `above ${min} and ${belowMax ? "below" : "at most"} ${max}` : `from ${min} to ${max}`;
+  return `a ${whole ? "whole " : ""}number ${range}`;
 }
 
 function readNumber(text: string, option: NumberOption, label: string): number {
   const value = /^-?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : Number.NaN;
-  const inRange = (option.aboveMin ? value > option.min : value >= option.min) && value <= option.max;
+  const inRange =
+    (option.aboveMin ? value > option.min : value >= option.min) &&
+    (option.belowMax ? value < option.max : value <= option.max);
   if (inRange && (!option.whole || Number.isInteger(value))) return value;
   throw badOption(`${label} must be ${describeRange(option)}, not ${quote(text)}.`);
 }
@@ -48,7 +50,7 @@ function readOptions(text: string | undefined, { name, options }: StrategyDefini
     }
     given[key] = "words" in option ? value : readNumber(value, option, `${name}'s option ${key}`);
   }
-  return { ...Object.fromEntries(known.map((key) => [key, options[key]?.default])), ...given };
+  return given;
 }
 
 function readSize(text: string | undefined, { name, size }: StrategyDefinition<never>): OptionValues {
@@ -70,7 +72,17 @@ export function parseStrategy(typed: string): ChosenStrategy {
     const names = STRATEGIES.map((strategy) => strategy.name);
     throw new InputError("unknown-strategy", `There is no strategy ${quote(name)}. ${suggestion(name, names)}`);
   }
-  const options = { ...readSize(size, definition), ...readOptions(optionText, definition) };
+  const sized = readSize(size, definition);
+  const given = readOptions(optionText, definition);
+  const defaults = Object.entries(definition.options).map(([key, option]) => [key, option.default]);
+  const options: OptionValues = { ...sized, ...Object.fromEntries(defaults), ...given };
+  const conflict = definition.conflict?.(options as never, Object.keys(given));
+  if (conflict) throw badOption(`${definition.name}'s option ${conflict}`);
   const run = (on: Run): Promise<Outcome> => definition.run(on, options as never);
-  return { name: definition.name, spec, options, needs: definition.needs ?? [], run };
+  return { definition, spec, options, run };
+}
+
+/** The tokens that each sample may think for, where the strategy caps them. */
+export function budgetOf({ definition, options }: ChosenStrategy): number | undefined {
+  return (definition?.family === "budget" ? options.n : options.budget) as number | undefined;
 }

@@ -3,10 +3,14 @@ import type { Run } from "../core/branch.js";
 import type { Candidate, Outcome } from "../core/result.js";
 
 export interface VoteOptions {
-  /** Who votes, in the order that breaks ties. Default: all candidates. */
+  /** Who votes, in the order that breaks ties. Default: all candidates. The others are reported as dropped. */
   voters?: readonly Candidate[];
   /** Default: 1 each. */
   weight?: (voter: Candidate) => number;
+}
+
+function withRestDropped(candidates: readonly Candidate[], voters: ReadonlySet<Candidate>): Candidate[] {
+  return candidates.map((candidate) => (voters.has(candidate) ? candidate : { ...candidate, status: "dropped" }));
 }
 
 /**
@@ -27,6 +31,6 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
     thinking: shown?.thinking,
     confidence: winner && voters.length > 1 && total > 0 ? winner.weight / total : null,
     tally: groups.map(({ answer, count, weight }) => ({ answer, count, weight })),
-    candidates,
+    candidates: voters === candidates ? candidates : withRestDropped(candidates, new Set(voters)),
   };
 }

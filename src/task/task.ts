@@ -90,6 +90,8 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     prompt: promptFor(true),
     directPrompt: { ...promptFor(false), thinking: false },
     cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
+    fence: format.type in LONG_ANSWERS ? "```" : undefined,
+    wholeReply: format.type === "free" && !settings.extract,
     extract,
     key: (answer) => answerKey(answer, format),
   };

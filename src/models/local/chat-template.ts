@@ -1,7 +1,7 @@
 import { Template } from "@huggingface/jinja";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { Message, Prompt } from "../../core/prompt.js";
-import { type ThinkingFormat, thinkingFormatOf } from "../../core/thinking.js";
+import { type ThinkingFormat, type ThoughtStart, thinkingFormatOf } from "../../core/thinking.js";
 import type { ModelInfo } from "./engine/protocol.js";
 
 const CHATML =
@@ -14,7 +14,7 @@ const CUT = "\uFDD0";
 export interface RenderedPrompt {
   /** To be tokenised apart from each other. */
   parts: string[];
-  startsInThought: boolean;
+  thought: ThoughtStart;
 }
 
 type TemplateInfo = Pick<ModelInfo, "template" | "bosText" | "eosText" | "controlTexts">;
@@ -31,6 +31,7 @@ function withoutSystemRole(messages: readonly Message[]): Message[] {
 /** The model's own chat template. */
 export class ChatTemplate {
   readonly thinking: ThinkingFormat | undefined;
+  readonly takesEffort: boolean;
   readonly warnings: string[] = [];
   private readonly template: Template;
   private readonly controlTexts: string[];
@@ -39,6 +40,7 @@ export class ChatTemplate {
     if (!info.template) this.warnings.push("The model has no chat template, so ChatML is used. Prefer a chat model.");
     const source = info.template || CHATML;
     this.thinking = thinkingFormatOf(source);
+    this.takesEffort = source.includes("reasoning_effort");
     this.controlTexts = info.controlTexts.filter((text) => [...text].length > 1);
     try {
       this.template = new Template(source);
@@ -52,7 +54,7 @@ export class ChatTemplate {
 
   render(prompt: Prompt): RenderedPrompt {
     const messages = prompt.messages.map(({ role, content }) => ({ role, content: this.asPlainText(content) }));
-    let text = this.apply(messages, prompt.thinking);
+    let text = this.apply(messages, prompt);
     const format = this.thinking;
     const opened = (): boolean => format !== undefined && text.trimEnd().endsWith(format.opening.trimEnd());
     // Many templates have no switch, so the thought is opened or closed for them.
@@ -61,7 +63,8 @@ export class ChatTemplate {
     } else if (format && prompt.thinking === true && !opened() && !text.trimEnd().endsWith(format.close)) {
       text += format.opening;
     }
-    return { parts: text.split(CUT), startsInThought: opened() };
+    const mayThink = format !== undefined && !text.trimEnd().endsWith(format.close);
+    return { parts: text.split(CUT), thought: opened() ? "open" : mayThink ? "ahead" : "none" };
   }
 
   /** A message that spells a control token, such as `<|im_end|>`, must not be able to end its own turn. */
@@ -75,7 +78,8 @@ export class ChatTemplate {
     return text;
   }
 
-  private apply(messages: Message[], thinking: boolean | undefined): string {
+  private apply(messages: Message[], prompt: Prompt): string {
+    const { thinking, reasoningEffort } = prompt;
     try {
       return this.template.render({
         messages,
@@ -83,9 +87,10 @@ export class ChatTemplate {
         bos_token: this.info.bosText,
         eos_token: this.info.eosText,
         ...(thinking === undefined ? {} : { enable_thinking: thinking, thinking }),
+        ...(reasoningEffort === undefined ? {} : { reasoning_effort: reasoningEffort }),
       });
     } catch (error) {
-      if (messages.some(({ role }) => role === "system")) return this.apply(withoutSystemRole(messages), thinking);
+      if (messages.some(({ role }) => role === "system")) return this.apply(withoutSystemRole(messages), prompt);
       throw new InputError(
         "bad-question",
         `The model's chat template refused the conversation (${messageOf(error)}). Alternate user and assistant messages.`,

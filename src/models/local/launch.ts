@@ -1,5 +1,5 @@
 import { InputError, messageOf, ThinkfoldError } from "../../core/errors.js";
-import type { ModelTraits } from "../../core/model.js";
+import { type ModelTraits, SIGNALS } from "../../core/model.js";
 import { ChatTemplate } from "./chat-template.js";
 import { usableCores } from "./cores.js";
 import type { ModelInfo } from "./engine/protocol.js";
@@ -48,7 +48,9 @@ async function launchOn(
       sampling: file.sampling,
       thinking: template.thinking,
       parameters: info.parameters,
-      signals: ["logprob", "selfCertainty"],
+      contextTokens: info.contextLength,
+      takesEffort: template.takesEffort,
+      signals: SIGNALS,
       warnings: template.warnings,
     };
     return { engine, info, template, traits };

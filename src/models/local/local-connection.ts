@@ -56,8 +56,8 @@ export class LocalConnection implements Connection {
     if (characters > info.contextLength * MOST_CHARACTERS_PER_TOKEN) {
       throw promptTooLong(`${characters} characters`, info);
     }
-    const { parts, startsInThought } = template.render(prompt);
-    return new LocalTrack(this.host, { parts, isPrompt: true, billed: false }, startsInThought);
+    const { parts, thought } = template.render(prompt);
+    return new LocalTrack(this.host, { parts, isPrompt: true, billed: false }, thought);
   }
 
   advance(): Promise<void> {
@@ -83,6 +83,7 @@ export class LocalConnection implements Connection {
       input.tokens = tokens;
     };
     await Promise.all([...inputs].map(tokenise));
+    if (starting.some((track) => track.needsLens)) await engine.call("openLens", null);
     for (const track of starting) if (track.needsStart) track.start();
   }
 

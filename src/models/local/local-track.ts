@@ -1,5 +1,6 @@
 import type { Ending, GenerateListener, GenerateRequest, Track } from "../../core/model.js";
 import { ReplyScanner } from "../../core/reply-scanner.js";
+import type { ThoughtStart } from "../../core/thinking.js";
 import type { Command, SampledToken, Start } from "./engine/protocol.js";
 import { decodeWhole } from "./utf8.js";
 
@@ -35,6 +36,7 @@ interface Generation {
 export class LocalTrack implements Track {
   readonly id: number;
   inputs: Input[];
+  read = { prompt: 0, appended: 0 };
   private tokens: number[] = [];
   /** Bytes of a character that the next token will finish. */
   private unfinished = "";
@@ -43,7 +45,7 @@ export class LocalTrack implements Track {
   constructor(
     private readonly host: TrackHost,
     private readonly prompt: Input,
-    readonly startsInThought: boolean,
+    readonly thought: ThoughtStart,
   ) {
     this.id = host.register(this);
     this.inputs = [prompt];
@@ -51,6 +53,10 @@ export class LocalTrack implements Track {
 
   get needsStart(): boolean {
     return this.generation?.started === false;
+  }
+
+  get needsLens(): boolean {
+    return this.generation?.request.measures?.lens !== undefined;
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
@@ -73,8 +79,13 @@ export class LocalTrack implements Track {
   }
 
   fork(): Track {
-    const fork = new LocalTrack(this.host, this.prompt, this.startsInThought);
-    Object.assign(fork, { tokens: [...this.tokens], inputs: this.inputs, unfinished: this.unfinished });
+    const fork = new LocalTrack(this.host, this.prompt, this.thought);
+    Object.assign(fork, {
+      tokens: [...this.tokens],
+      inputs: this.inputs,
+      unfinished: this.unfinished,
+      read: this.read,
+    });
     this.host.send({ type: "fork", branch: fork.id, from: this.id });
     return fork;
   }
@@ -89,7 +100,10 @@ export class LocalTrack implements Track {
   start(): void {
     const generation = this.generation as Generation;
     for (const input of this.inputs) {
-      this.tokens = this.tokens.concat(input.tokens as number[]);
+      const tokens = input.tokens as number[];
+      const { prompt, appended } = this.read;
+      this.tokens = this.tokens.concat(tokens);
+      this.read = input.isPrompt ? { prompt: tokens.length, appended } : { prompt, appended: appended + tokens.length };
       if (!input.isPrompt) this.bill(input);
     }
     this.inputs = [];
@@ -109,6 +123,8 @@ export class LocalTrack implements Track {
       sampling: request.sampling,
       seed: request.seed,
       position: request.position + scanner.tokens,
+      measures: request.measures,
+      given: request.given,
     };
     this.host.send(start);
   }
@@ -129,7 +145,7 @@ export class LocalTrack implements Track {
     if (rest === "") generation.seams.push({ tokens: this.tokens.length, text: generation.text.length });
     const full = this.tokens.length >= this.host.contextLength;
     const ending = generation.scanner.push(text, endsText) ?? (full ? { finish: "length" } : undefined);
-    generation.listener.token(text, signals);
+    generation.listener.token(text, signals, token);
     if (ending) this.end(ending);
   }
 

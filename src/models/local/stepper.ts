@@ -1,5 +1,6 @@
 /** Drives the engine one step at a time for all open questions, and carries them over one death of the engine. */
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { InputError } from "../../core/errors.js";
 import type { Command } from "./engine/protocol.js";
 import { type EngineProcess, isDeath } from "./engine-process.js";
 import type { LocalConnection } from "./local-connection.js";
@@ -75,7 +76,8 @@ export class Stepper {
     }
     const prepare = (connection: LocalConnection): Promise<void> =>
       connection.prepare(engine).catch((reason: unknown) => {
-        if (!engine.alive) throw reason;
+        // Bad input is one question's own affair; anything else leaves the engine in doubt.
+        if (!(reason instanceof InputError)) throw reason;
         connection.failure = { reason };
       });
     await Promise.all(batch.map(prepare));

@@ -8,8 +8,10 @@ import { vote } from "../vote.js";
 
 export const direct: StrategyDefinition<SampleOptions> = {
   name: "direct",
+  family: "baseline",
   summary: "One answer, with no reasoning",
   options: { temperature: SAMPLE_OPTIONS.temperature },
+  live: true,
   async run(run, { temperature }) {
     const branch = run.open(run.task.directPrompt);
     const options = { sampling: { temperature } };

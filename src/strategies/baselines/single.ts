@@ -5,6 +5,7 @@ import { vote } from "../vote.js";
 
 export const single: StrategyDefinition<SampleOptions> = {
   name: "single",
+  family: "baseline",
   summary: "One sampled chain of reasoning",
   options: SAMPLE_OPTIONS,
   run: async (run, options) => vote(run, await sample(run, 1, options)),

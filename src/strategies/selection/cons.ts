@@ -9,6 +9,7 @@ import { vote } from "../vote.js";
 
 export const cons: StrategyDefinition<SampleOptions & { n: number }> = {
   name: "cons",
+  family: "selection",
   summary: "Majority vote over n samples",
   size: sampleCount(8),
   options: SAMPLE_OPTIONS,

@@ -1,4 +1,4 @@
-import type { Sampling } from "../../../core/model.js";
+import type { Sampling, TokenSignals } from "../../../core/model.js";
 
 export interface Limits {
   /** Tokens that the KV cache holds. */
@@ -17,13 +17,40 @@ export interface BatchEntry {
   tokens: readonly number[];
   /** Whether the next token's distribution is needed. */
   output: boolean;
+  /** Whether the lens will read its layers. Such an entry is one token, with output. */
+  states?: boolean;
 }
 
-export interface Distribution {
-  readonly selfCertainty: number;
+/** The model's own distribution, before temperature. Valid until the next decode. */
+export interface FinalDistribution {
   logprob(token: number): number;
+  /** Likeliest first. */
+  likeliest(count: number): number[];
+  probabilities(): Float32Array;
+}
+
+export interface Distribution extends FinalDistribution {
+  readonly selfCertainty: number;
   /** `uniform` is in [0, 1). */
   draw(sampling: Sampling, uniform: number): number;
+}
+
+export interface LensQuery {
+  /** Among the last batch's entries with output. */
+  row: number;
+  final: FinalDistribution;
+  /** The token that the entry fed in. */
+  input: number;
+  g: number;
+  rho: number;
+  /** Also measure each layer's divergence, which costs many times more. */
+  everyLayer: boolean;
+}
+
+export type LensReading = Pick<TokenSignals, "deep" | "divergence">;
+
+export interface Lens {
+  read(queries: readonly LensQuery[]): LensReading[];
 }
 
 /** What the scheduler needs from llama.cpp, kept small so that it can be tested against a checking fake. */

@@ -1,7 +1,7 @@
 import { ThinkfoldError } from "../../../core/errors.js";
 import type { Sampling } from "../../../core/model.js";
 import type { Distribution } from "./backend.js";
-import { draw, likeliestOf, truncate } from "./draw.js";
+import { draw, highest, likeliestOf, truncate } from "./draw.js";
 
 /** Below this, 1 / temperature would overflow the logits; the draw is the likeliest token anyway. */
 export const isGreedy = (temperature: number): boolean => temperature < 1e-6;
@@ -45,6 +45,14 @@ export class LogitRow implements Distribution {
 
   logprob(token: number): number {
     return Math.min(0, (this.logits[token] as number) - this.logSumExp);
+  }
+
+  likeliest(count: number): number[] {
+    return highest(this.logits, count);
+  }
+
+  probabilities(): Float32Array {
+    return this.logits.map((logit) => Math.exp(logit - this.logSumExp));
   }
 
   draw(sampling: Sampling, uniform: number): number {

@@ -1,4 +1,5 @@
 import type { Library } from "../native/library.js";
+import type { LogitLens } from "./lens/lens.js";
 import { LlamaBackend } from "./llama-backend.js";
 import { createContext, loadWeights, metadata, shapeOf } from "./load.js";
 import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
@@ -8,6 +9,7 @@ import { Vocabulary } from "./vocabulary.js";
 export interface Engine {
   info: ModelInfo;
   tokenise(parts: string[], startsText: boolean): number[];
+  openLens(): Promise<void>;
   step(commands: Command[], ready: number[]): SampledToken[];
   stats(): EngineStats;
 }
@@ -17,7 +19,16 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
   const model = await loadWeights(library, request);
   const loaded = await createContext(library, model, request);
   const vocabulary = new Vocabulary(llama, model);
-  const scheduler = new Scheduler(new LlamaBackend(library, loaded, vocabulary));
+  const backend = new LlamaBackend(library, loaded, vocabulary);
+  const scheduler = new Scheduler(backend);
+  let lens: LogitLens | undefined;
+  // Kept even when it fails, so that a model that cannot be read is tried once.
+  let opening: Promise<void> | undefined;
+  const open = async (): Promise<void> => {
+    const { openLens } = await import("./lens/open-lens.js");
+    scheduler.emptyCache();
+    lens = await openLens(library, backend, request.path);
+  };
   const { bytesPerToken, trainedContextLength } = shapeOf(llama, model);
   const { cells } = loaded.limits;
   return {
@@ -35,13 +46,17 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       ...vocabulary.specialTexts(),
     },
     tokenise: (parts, startsText) => vocabulary.tokenise(parts, startsText),
+    openLens() {
+      opening ??= open();
+      return opening;
+    },
     step(commands, ready) {
       for (const command of commands) scheduler.apply(command);
-      return scheduler.step(ready).map((drawn) => {
+      return scheduler.step(ready, lens).map((drawn) => {
         const endsText = vocabulary.endsText(drawn.token);
         return { ...drawn, endsText, bytes: endsText ? "" : vocabulary.spell(drawn.token, "latin1") };
       });
     },
-    stats: () => scheduler.stats(),
+    stats: () => ({ ...scheduler.stats(), projections: lens?.projections }),
   };
 }

@@ -2,15 +2,18 @@ import koffi from "koffi";
 import { ThinkfoldError } from "../../../core/errors.js";
 import { floatsAt } from "../native/cpu-graph.js";
 import type { Library } from "../native/library.js";
-import type { Batch, Pointer } from "../native/structs.js";
+import type { Batch, ContextParams, Pointer } from "../native/structs.js";
+import type { Threads } from "../native/threads.js";
 import type { Backend, BatchEntry, Distribution, Limits } from "./backend.js";
+import type { LayerTap } from "./lens/layer-tap.js";
 import { LogitRows } from "./logit-rows.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 export interface LoadedContext {
+  model: Pointer;
+  params: ContextParams;
   context: Pointer;
-  /** A CPU backend on the context's own threads. */
-  cpu: Pointer;
+  threads: Threads;
   limits: Limits;
   /** Its state is one summary of all tokens, which cannot be rolled back. */
   recurrent: boolean;
@@ -25,7 +28,10 @@ export function batchSize({ lanes, chunk }: Limits): number {
 
 export class LlamaBackend implements Backend {
   readonly limits: Limits;
-  private readonly memory: Pointer;
+  readonly cpu: Pointer;
+  private context: Pointer;
+  private memory: Pointer;
+  private tap: LayerTap | undefined;
   private readonly batch: Batch;
   private readonly slots: { tokens: Int32Array; positions: Int32Array; outputs: Int8Array; sequences: Int32Array[] };
   private readonly logitRows: LogitRows;
@@ -39,8 +45,10 @@ export class LlamaBackend implements Backend {
     const size = batchSize(loaded.limits);
     const integers = (address: Pointer, count: number): Int32Array => new Int32Array(koffi.view(address, count * 4));
     this.limits = loaded.limits;
-    this.memory = library.llama.get_memory(loaded.context) as Pointer;
-    this.logitRows = new LogitRows(library, loaded.cpu, vocabulary.size);
+    this.cpu = loaded.threads.cpu;
+    this.context = loaded.context;
+    this.memory = this.setUp(loaded.context);
+    this.logitRows = new LogitRows(library, this.cpu, vocabulary.size);
     this.batch = library.llama.batch_init(size, 0, 1);
     integers(this.batch.n_seq_id, size).fill(1);
     this.slots = {
@@ -51,30 +59,40 @@ export class LlamaBackend implements Backend {
     };
   }
 
-  decode(entries: readonly BatchEntry[]): void {
+  /**
+   * Swaps the context, and so the cache, for an empty one that reports to `tap`. A context cannot gain the callback
+   * later, and calling into JavaScript for every node would slow those who never use the lens.
+   */
+  attach(tap: LayerTap): void {
     const { llama } = this.library;
-    let row = 0;
-    this.outputRows = entries.flatMap(({ sequence, position, tokens, output }) => {
-      for (const [offset, token] of tokens.entries()) {
-        this.slots.tokens[row] = token;
-        this.slots.positions[row] = position + offset;
-        this.slots.outputs[row] = Number(output && offset === tokens.length - 1);
-        (this.slots.sequences[row++] as Int32Array)[0] = sequence;
-      }
-      return output ? row - 1 : [];
-    });
-    const status = llama.decode(this.loaded.context, { ...this.batch, n_tokens: row });
-    if (status !== 0) throw this.failure(`decode a batch (status ${status})`);
-    llama.synchronize(this.loaded.context);
+    llama.free(this.context);
+    const context = llama.init_from_model(this.loaded.model, { ...this.loaded.params, cb_eval: tap.callback });
+    if (context === null) throw this.failure("make a context for the lens");
+    Object.assign(this, { tap, context, memory: this.setUp(context) });
   }
 
-  distributions(temperature: number): Iterable<Distribution> {
-    const rows = this.outputRows.map((row) => {
-      const logits = this.library.llama.get_logits_ith(this.loaded.context, row);
+  decode(entries: readonly BatchEntry[]): void {
+    if (!this.tap || !entries.some(({ states }) => states)) {
+      this.decodeTogether(entries);
+      return;
+    }
+    // Apart from the prompts, every layer has one row for each output, in order, whatever the architecture.
+    const reading = entries.filter(({ output }) => !output);
+    if (reading.length > 0) this.decodeTogether(reading);
+    this.tap.record(() => this.decodeTogether(entries.filter(({ output }) => output)));
+  }
+
+  /** One row for each entry of the last batch that asked for output. */
+  logits(): Float32Array[] {
+    return this.outputRows.map((row) => {
+      const logits = this.library.llama.get_logits_ith(this.context, row);
       if (logits === null) throw this.failure("give logits");
       return floatsAt(logits, this.vocabulary.size);
     });
-    return this.logitRows.analyse(rows, temperature);
+  }
+
+  distributions(temperature: number): Iterable<Distribution> {
+    return this.logitRows.analyse(this.logits(), temperature);
   }
 
   share(from: number, to: number, length: number): void {
@@ -95,19 +113,43 @@ export class LlamaBackend implements Backend {
     const { llama } = this.library;
     // A saved sliding window holds only its newest cells, so it could not be shortened or put back in place.
     if (this.loaded.slidingWindow > 0) return undefined;
-    const size = llama.state_seq_get_size(this.loaded.context, sequence);
+    const size = llama.state_seq_get_size(this.context, sequence);
     if (size > maxBytes) return undefined;
     const state = new Uint8Array(size);
-    return llama.state_seq_get_data(this.loaded.context, state, size, sequence) === size ? state : undefined;
+    return llama.state_seq_get_data(this.context, state, size, sequence) === size ? state : undefined;
   }
 
   restore(sequence: number, state: Uint8Array): void {
-    const read = this.library.llama.state_seq_set_data(this.loaded.context, state, state.length, sequence);
+    const read = this.library.llama.state_seq_set_data(this.context, state, state.length, sequence);
     if (read === 0) throw this.failure("restore a saved prefix");
   }
 
   endsTurn(token: number): boolean {
     return this.vocabulary.endsText(token);
+  }
+
+  /** Returns the context's cache. */
+  private setUp(context: Pointer): Pointer {
+    const { pool } = this.loaded.threads;
+    this.library.llama.attach_threadpool(context, pool, pool);
+    return this.library.llama.get_memory(context) as Pointer;
+  }
+
+  private decodeTogether(entries: readonly BatchEntry[]): void {
+    const { llama } = this.library;
+    let row = 0;
+    this.outputRows = entries.flatMap(({ sequence, position, tokens, output }) => {
+      for (const [offset, token] of tokens.entries()) {
+        this.slots.tokens[row] = token;
+        this.slots.positions[row] = position + offset;
+        this.slots.outputs[row] = Number(output && offset === tokens.length - 1);
+        (this.slots.sequences[row++] as Int32Array)[0] = sequence;
+      }
+      return output ? row - 1 : [];
+    });
+    const status = llama.decode(this.context, { ...this.batch, n_tokens: row });
+    if (status !== 0) throw this.failure(`decode a batch (status ${status})`);
+    llama.synchronize(this.context);
   }
 
   private failure(action: string): ThinkfoldError {

@@ -2,8 +2,8 @@ import { InputError, ThinkfoldError } from "../../../core/errors.js";
 import { freeMemory } from "../memory.js";
 import { inBackground, type Llama } from "../native/bindings.js";
 import type { Library } from "../native/library.js";
-import type { Pointer } from "../native/structs.js";
-import { shareThreads } from "../native/threads.js";
+import type { ContextParams, Pointer } from "../native/structs.js";
+import { startThreads } from "../native/threads.js";
 import type { Limits } from "./backend.js";
 import { batchSize, type LoadedContext } from "./llama-backend.js";
 import type { LoadRequest } from "./protocol.js";
@@ -55,8 +55,8 @@ function notAChatModel(path: string): InputError {
   return new InputError("bad-model", `${path} does not write text token by token. Use the GGUF of a chat model.`);
 }
 
-function tryContext(llama: Llama, model: Pointer, limits: Limits, threads: number): Promise<Pointer | null> {
-  return inBackground(llama.init_from_model, model, {
+function contextParams(llama: Llama, limits: Limits, threads: number): ContextParams {
+  return {
     ...llama.context_default_params(),
     n_ctx: limits.cells,
     n_batch: Math.max(batchSize(limits), limits.sequences),
@@ -65,7 +65,7 @@ function tryContext(llama: Llama, model: Pointer, limits: Limits, threads: numbe
     n_threads: threads,
     n_threads_batch: threads,
     kv_unified: true,
-  });
+  };
 }
 
 /** Free memory is only an estimate, so a cache that cannot be allocated is halved, unless its size was given. */
@@ -89,11 +89,12 @@ export async function createContext(library: Library, model: Pointer, request: L
   if (cacheTokens !== undefined && cells * shape.bytesPerToken > Math.max(freeBytes, freeMemory())) throw tooLarge();
   for (;;) {
     const limits = limitsFor(machine, shape, cells);
-    const context = await tryContext(llama, model, limits, threads);
+    const params = contextParams(llama, limits, threads);
+    const context = await inBackground(llama.init_from_model, model, params);
     if (context !== null) {
       if (llama.get_memory(context) === null) throw notAChatModel(request.path);
-      const cpu = shareThreads(library, context, threads);
-      return { context, cpu, limits, recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model) };
+      const traits = { recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model) };
+      return { model, params, context, threads: startThreads(library, threads), limits, ...traits };
     }
     if (cacheTokens !== undefined || cells <= CELL_STEP) throw tooLarge();
     library.takeErrors();

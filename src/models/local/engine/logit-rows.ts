@@ -17,8 +17,8 @@ export class LogitRows {
     backend: Pointer,
     private readonly size: number,
   ) {
-    this.many = new CpuGraph(library, backend, size * (3 * ROWS_AT_ONCE + 1));
-    this.one = new CpuGraph(library, backend, size * 2);
+    this.many = new CpuGraph(library, backend);
+    this.one = new CpuGraph(library, backend);
   }
 
   /** `temperature` is the one most likely to be asked for. Each result is valid until the next is taken. */
@@ -27,7 +27,7 @@ export class LogitRows {
     const { size, many } = this;
     for (let first = 0; first < rows.length; first += ROWS_AT_ONCE) {
       const group = rows.slice(first, first + ROWS_AT_ONCE);
-      const context = many.begin();
+      const context = many.begin(size * (3 * ROWS_AT_ONCE + 1));
       const logits = many.matrix(size, group.length);
       for (const [index, row] of group.entries()) logits.values.set(row, index * size);
       const ones = many.matrix(size, 1);
@@ -51,7 +51,7 @@ export class LogitRows {
   }
 
   private softmax(row: Float32Array, temperature: number): Float32Array {
-    const context = this.one.begin();
+    const context = this.one.begin(this.size * 2);
     const logits = this.one.matrix(this.size, 1);
     logits.values.set(row);
     const result = this.library.ggml.soft_max_ext(context, logits.tensor, null, 1 / temperature, 0);

@@ -27,6 +27,7 @@ const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<
     return engine.info;
   },
   tokenise: ({ parts, startsText }) => engine.tokenise(parts, startsText),
+  openLens: () => engine.openLens().then(() => null),
   step: ({ commands, ready }) => engine.step(commands, ready),
   stats: () => engine.stats(),
 };
@@ -49,7 +50,10 @@ process.title = "thinkfold-engine";
 process.on("disconnect", die);
 // Ctrl-C reaches the whole process group, and what it means is the host's decision.
 process.on("SIGINT", () => {});
-process.on("message", async (call: Call) => {
-  process.send?.(await answer(call), (error: Error | null) => error && die());
+let answered = Promise.resolve();
+process.on("message", (call: Call) => {
+  answered = answered.then(
+    async () => void process.send?.(await answer(call), (error: Error | null) => error && die()),
+  );
 });
 if (!process.connected) die();

@@ -1,6 +1,6 @@
 /** What crosses between the host and the engine process. Tokens and a few numbers cross; logits never do. */
 import type { ErrorCode } from "../../../core/errors.js";
-import type { Sampling, TokenSignals } from "../../../core/model.js";
+import type { Measures, Sampling, TokenSignals } from "../../../core/model.js";
 import type { Gpu } from "../native/library.js";
 import type { InstalledBuild } from "../native/packages.js";
 
@@ -40,8 +40,9 @@ export interface Start {
   seed: number;
   /** How many draws the branch has made. */
   position: number;
-  /** Tokens to take instead of drawing, for comparing signals with a reference. */
-  given?: number[];
+  measures?: Measures | undefined;
+  /** Tokens to take instead of drawing, by position. */
+  given?: readonly number[] | undefined;
 }
 
 /** A started branch draws one token a step until it is paused or released. */
@@ -79,6 +80,9 @@ export interface EngineStats {
   openBranches: number;
   decodeSeconds: number;
   sampleSeconds: number;
+  lensSeconds: number;
+  /** The fast lens's arithmetic, in projections onto the whole vocabulary. Absent until the lens is opened. */
+  projections?: { whole: number; shortlisted: number } | undefined;
 }
 
 export interface EngineCalls {
@@ -88,6 +92,8 @@ export interface EngineCalls {
   load(request: LoadRequest): ModelInfo;
   /** The parts are tokenised apart from each other. */
   tokenise(request: { parts: string[]; startsText: boolean }): number[];
+  /** Comes before a start that needs the lens. The first call checks the lens and empties the cache. */
+  openLens(request: null): null;
   /** Applies the commands, then runs one batch for the questions that are ready. */
   step(request: { commands: Command[]; ready: number[] }): SampledToken[];
   stats(request: null): EngineStats;

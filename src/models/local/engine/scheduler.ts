@@ -1,10 +1,11 @@
 /** Continuous batching: every step decodes one token for each running lane, plus a chunk of whatever is being read. */
 import { uniformAt } from "../../../core/random.js";
-import type { Backend, BatchEntry, Distribution } from "./backend.js";
+import type { Backend, BatchEntry, Distribution, Lens } from "./backend.js";
 import { CleanStart, chunkEnd } from "./clean-start.js";
 import { commonLength, KvCache } from "./kv-cache.js";
 import { type Job, type Lane, Lanes, type Question, tokensOf, unread } from "./lanes.js";
 import type { Command, Drawn, EngineStats, Start } from "./protocol.js";
+import { StepSignals } from "./step-signals.js";
 
 const KEPT_PROMPTS = 4;
 
@@ -18,7 +19,14 @@ export class Scheduler {
   private readonly cleanStart: CleanStart;
   private readonly questions = new Map<number, Question>();
   private readonly jobs = new Map<number, Job>();
-  private readonly counts = { steps: 0, decodedTokens: 0, sampledTokens: 0, decodeSeconds: 0, sampleSeconds: 0 };
+  private readonly counts = {
+    steps: 0,
+    decodedTokens: 0,
+    sampledTokens: 0,
+    decodeSeconds: 0,
+    sampleSeconds: 0,
+    lensSeconds: 0,
+  };
 
   constructor(private readonly backend: Backend) {
     this.cache = new KvCache(backend);
@@ -56,7 +64,13 @@ export class Scheduler {
     }
   }
 
-  step(ready: readonly number[]): Drawn[] {
+  /** Running branches go on, recomputed from their tokens. */
+  emptyCache(): void {
+    for (const job of this.jobs.values()) this.lanes.leave(job, false);
+    for (const sequence of [...this.cache.sequences]) this.cache.remove(sequence);
+  }
+
+  step(ready: readonly number[], lens?: Lens): Drawn[] {
     const wanted = new Set(ready);
     const questions = [...this.questions].filter(([id]) => wanted.has(id)).map(([, question]) => question);
     this.lanes.admit(questions);
@@ -69,13 +83,17 @@ export class Scheduler {
     for (const entry of batch) this.record(entry, batch.length === 1 && this.cache.sequences.size === 1);
     const drawing = batch.filter(({ output }) => output).map(({ lane }) => lane);
     const drawn: Drawn[] = [];
+    const signals = new StepSignals();
     for (const distribution of this.backend.distributions(drawing[0]?.jobs[0].sampling.temperature ?? 1)) {
-      drawn.push(...this.sample(drawing.shift() as Lane, distribution));
+      drawn.push(...this.sample(drawing.shift() as Lane, distribution, signals));
     }
+    const sampled = performance.now();
+    if (lens) signals.addDepths(lens);
     this.counts.steps++;
     this.counts.sampledTokens += drawn.length;
     this.counts.decodeSeconds += (decoded - started) / 1000;
-    this.counts.sampleSeconds += (performance.now() - decoded) / 1000;
+    this.counts.sampleSeconds += (sampled - decoded) / 1000;
+    this.counts.lensSeconds += (performance.now() - sampled) / 1000;
     return drawn;
   }
 
@@ -142,7 +160,8 @@ export class Scheduler {
       .filter((lane) => unread(lane) === 1)
       .map((lane) => {
         const { id, tokens } = lane.sequence;
-        return { lane, sequence: id, position: tokens.length, tokens: tokensOf(lane).slice(-1), output: true };
+        const states = lane.jobs.some(({ measures }) => measures?.lens);
+        return { lane, sequence: id, position: tokens.length, tokens: tokensOf(lane).slice(-1), output: true, states };
       });
   }
 
@@ -156,14 +175,14 @@ export class Scheduler {
   }
 
   /** Jobs that draw another token than the lane's first leave it, and get lanes of their own at the next step. */
-  private sample(lane: Lane, distribution: Distribution): Drawn[] {
-    const { selfCertainty } = distribution;
+  private sample(lane: Lane, distribution: Distribution, step: StepSignals): Drawn[] {
+    const signalsOf = step.nextRow(distribution, tokensOf(lane).at(-1) as number);
     return [...lane.jobs].map((job) => {
       const token = job.given?.[job.position] ?? distribution.draw(job.sampling, uniformAt(job.seed, job.position));
+      const signals = signalsOf(token, job);
       job.position++;
       job.tokens.push(token);
       if (token !== tokensOf(lane).at(-1)) this.lanes.leave(job, true);
-      const signals = { logprob: distribution.logprob(token), selfCertainty };
       return { branch: job.branch, question: job.question, token, signals, reused: job.reused ?? 0 };
     });
   }

@@ -15,19 +15,23 @@ export function floatsAt(address: Pointer, count: number): Float32Array {
 /** Small computations on ggml's vector kernels and the engine's threads, in an arena that is reused. */
 export class CpuGraph {
   private readonly ggml: Ggml;
-  private readonly arena: Pointer;
+  private arena: Pointer = 0n;
+  private floats = 0;
 
   constructor(
     { ggml }: Library,
     private readonly backend: Pointer,
-    floats: number,
   ) {
     this.ggml = ggml;
-    this.arena = ggml.init({ mem_size: floats * 4 + OVERHEAD_BYTES, mem_buffer: null, no_alloc: false });
   }
 
-  /** Forgets every tensor, and returns the context in which to make the next ones. */
-  begin(): Pointer {
+  /** Forgets every tensor, and returns a context with room for that many numbers. */
+  begin(floats: number): Pointer {
+    if (floats > this.floats) {
+      if (this.floats > 0) this.ggml.free(this.arena);
+      this.arena = this.ggml.init({ mem_size: floats * 4 + OVERHEAD_BYTES, mem_buffer: null, no_alloc: false });
+      this.floats = floats;
+    }
     this.ggml.reset(this.arena);
     return this.arena;
   }

@@ -27,6 +27,7 @@ export interface ContextParams {
   op_offload: boolean;
   swa_full: boolean;
   kv_unified: boolean;
+  cb_eval: Pointer | null;
 }
 
 export interface QuantiseParams {
@@ -42,6 +43,21 @@ export interface Batch {
   n_seq_id: Pointer;
   seq_id: Pointer;
   logits: Pointer;
+}
+
+/** The start of `ggml_tensor`. ggml has no functions that give a node's sources or parameters. */
+export interface Tensor {
+  type: number;
+  buffer: Pointer;
+  ne: [number, number];
+  nb: [number, number];
+  op_params: [number, number];
+  src: [Pointer, Pointer];
+  name: string;
+}
+
+export function readTensor(address: Pointer): Tensor {
+  return koffi.decode(address, "ggml_tensor") as Tensor;
 }
 
 function fields(type: string, names: string): Record<string, string> {
@@ -80,6 +96,16 @@ export function declareStructs(): void {
     n_tokens: "int32_t",
     ...fields("void *", "token embd pos n_seq_id seq_id logits"),
   });
+  koffi.struct("ggml_tensor", {
+    type: "int32_t",
+    buffer: "void *",
+    ...{ ne: koffi.array("int64_t", 4, "Array"), nb: koffi.array("size_t", 4, "Array") },
+    ...{ op: "int32_t", op_params: koffi.array("float", 16, "Array"), flags: "int32_t" },
+    src: koffi.array("void *", 10, "Array"),
+    ...{ view_src: "void *", view_offs: "size_t", data: "void *" },
+    name: koffi.array("char", 64, "String"),
+  });
+  koffi.proto("bool ggml_backend_sched_eval_callback(void *node, bool asking, void *data)");
   koffi.struct("ggml_init_params", { mem_size: "size_t", mem_buffer: "void *", no_alloc: "bool" });
   koffi.proto("void ggml_log_callback(int level, const char *text, void *data)");
   koffi.proto("void *ggml_threadpool_new(void *params)");

@@ -5,20 +5,25 @@ import type { Pointer } from "./structs.js";
 /** More than `ggml_threadpool_params` takes; ggml fills it and reads it. */
 const POOL_PARAMS_BYTES = 1024;
 
+export interface Threads {
+  pool: Pointer;
+  /** A CPU backend on that pool. */
+  cpu: Pointer;
+}
+
 /**
- * Gives the context a lasting pool of threads, and returns a CPU backend on the same pool. Left alone, ggml starts
- * new threads for every graph; two pools would spin against each other.
+ * One lasting pool of threads for llama.cpp's graphs and ours. Left alone, ggml starts new threads for every graph;
+ * two pools would spin against each other.
  */
-export function shareThreads({ llama, ggml, cpu }: Library, context: Pointer, threads: number): Pointer {
+export function startThreads({ ggml, cpu }: Library, threads: number): Threads {
   // The CPU backend is one of many builds, chosen at run time, so its functions are looked up through it.
   const call = (name: string, ...values: unknown[]): unknown =>
     koffi.call(ggml.backend_reg_get_proc_address(ggml.backend_dev_backend_reg(cpu), name), name, ...values);
   const params = Buffer.alloc(POOL_PARAMS_BYTES);
   ggml.threadpool_params_init(params, threads);
   const pool = call("ggml_threadpool_new", params) as Pointer;
-  llama.attach_threadpool(context, pool, pool);
   const backend = ggml.backend_dev_init(cpu, null);
   call("ggml_backend_set_n_threads", backend, threads);
   call("ggml_backend_cpu_set_threadpool", backend, pool);
-  return backend;
+  return { pool, cpu: backend };
 }

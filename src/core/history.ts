@@ -1,0 +1,56 @@
+/** What a branch has written, and how that reads as a sample. */
+import type { Segment } from "./branch.js";
+import type { Token } from "./clock.js";
+import type { Task } from "./prompt.js";
+import type { Candidate } from "./result.js";
+import type { SplitReply } from "./thinking.js";
+
+/** Replaced, never changed, so that forks can share it. */
+export interface History {
+  raw: string;
+  tokens: readonly Token[];
+  /** Each appended text, and how many generated tokens precede it. */
+  appended: readonly { after: number; text: string }[];
+  last?: Segment | undefined;
+  forced?: Forced | undefined;
+}
+
+export interface Forced {
+  /** Where the cue, if there is one, begins in `raw`. */
+  at: number;
+  cue: string | undefined;
+  /** The reply had been cut short before it. */
+  cutOff: boolean;
+}
+
+export const EMPTY_HISTORY: History = { raw: "", tokens: [], appended: [] };
+
+/** Under this key a candidate of a run that is being explained carries its history. JSON leaves it out. */
+export const TRACE = Symbol("trace");
+export type TracedCandidate = Candidate & { [TRACE]?: History };
+
+export const isComplete = (segment: Segment | undefined): boolean =>
+  segment?.finish === "end" || segment?.finish === "stop";
+
+function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitReply, task: Task): string | null {
+  if (forced?.cue !== undefined) {
+    const written = raw.slice(forced.at);
+    // The last word of an answer that ran out of tokens may be half a number.
+    const whole = isComplete(last) ? written : written.slice(0, written.lastIndexOf(" ") + 1);
+    return whole.trim().length > forced.cue.length ? task.extract(whole) : null;
+  }
+  return !inThought && (isComplete(last) || task.wholeReply) ? task.extract(reply) : null;
+}
+
+export function readSample(history: History, split: SplitReply, task: Task): Omit<Candidate, "scores"> {
+  const { last, forced, tokens } = history;
+  const dropped = last === undefined || last.finish === "released" || last.finish === "until";
+  const cutOff = forced?.cutOff || split.inThought || !isComplete(last);
+  return {
+    text: split.reply.trim(),
+    ...(split.thinking === "" ? {} : { thinking: split.thinking }),
+    answer: dropped ? null : answerOf(history, split, task),
+    tokens: tokens.length,
+    status: dropped ? "dropped" : cutOff ? "cut-off" : "finished",
+  };
+}

@@ -1,0 +1,76 @@
+/** From a question and options to what a run needs. */
+import { randomInt } from "node:crypto";
+import type { AnswerFormat } from "../answers/answer-type.js";
+import { guessAnswerFormat } from "../answers/guess.js";
+import { InputError } from "../core/errors.js";
+import { type ModelTraits, withOverrides } from "../core/model.js";
+import type { Message, Task } from "../core/prompt.js";
+import type { RunSettings } from "../core/run.js";
+import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
+import { buildTask, hasShortAnswer } from "../task/task.js";
+import { checkOutcome, checkQuestion, checkSolveOptions } from "./check.js";
+import {
+  DEFAULT_LONG_REPLY_STRATEGY,
+  DEFAULT_SAMPLING,
+  DEFAULT_STRATEGY,
+  defaultMaxTokens,
+  wantsExamples,
+} from "./defaults.js";
+import type { SolveOptions } from "./options.js";
+
+export interface Plan {
+  messages: Message[];
+  format: AnswerFormat;
+  strategy: ChosenStrategy;
+  options: SolveOptions;
+}
+
+function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
+  const guessed = guessAnswerFormat(question);
+  const type = answerType ?? (choices ? "choice" : extract ? "free" : guessed.type);
+  return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
+}
+
+function chooseStrategy({ strategy }: SolveOptions, longReplies: boolean): ChosenStrategy {
+  if (typeof strategy !== "function") {
+    return parseStrategy(strategy ?? (longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY));
+  }
+  // A function that is written in place takes the name of its property.
+  const name = strategy.name === "" || strategy.name === "strategy" ? "custom" : strategy.name;
+  return { spec: name, options: {}, run: async (run) => checkOutcome(await strategy(run, {})) };
+}
+
+function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extract"] {
+  return (reply) => {
+    const answer: unknown = extract(reply) ?? null;
+    if (answer === null || typeof answer === "string") return answer?.trim() || null;
+    throw new InputError("bad-option", `extract must return a string or null, not a value of type ${typeof answer}.`);
+  };
+}
+
+export function settingsFor({ messages, format, strategy, options }: Plan, traits: ModelTraits): RunSettings {
+  // Examples before an ongoing conversation would read as part of it.
+  const isOneQuestion = messages.every(({ role }) => role !== "assistant");
+  const examples = hasShortAnswer(format) && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
+  const thinks = traits.thinking !== undefined && options.thinking !== false;
+  return {
+    ...options,
+    task: buildTask(messages, { format, examples, extract: options.extract && ownExtractor(options.extract) }),
+    sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
+    seed: options.seed ?? randomInt(2 ** 31),
+    maxTokens: options.maxTokens ?? defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy)),
+  };
+}
+
+/** Everything that can be checked without a model, so that a wrong call never waits for a download. */
+export function plan(question: string | readonly Message[], options: SolveOptions): Plan {
+  checkSolveOptions(options);
+  const messages = checkQuestion(question, options.system);
+  const format = formatOf(messages.at(-1)?.content ?? "", options);
+  const longReplies = !options.extract && (format.type === "free" || format.type === "code");
+  const strategy = chooseStrategy(options, longReplies);
+  if (strategy.definition?.mark) {
+    throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
+  }
+  return { messages, format, strategy, options };
+}

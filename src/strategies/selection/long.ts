@@ -1,0 +1,19 @@
+/** Vote over the longest samples: a control in Chen et al., arXiv 2602.13517. It saves nothing. */
+import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { best, KEEP, keptCount } from "../ranking.js";
+import { SAMPLE_OPTIONS, type SampleOptions, sample } from "../sampler.js";
+import { vote } from "../vote.js";
+
+export const long: StrategyDefinition<SampleOptions & { n: number; keep: number }> = {
+  name: "long",
+  family: "selection",
+  summary: "Vote over the longest of n samples",
+  size: sampleCount(16),
+  options: { keep: KEEP, ...SAMPLE_OPTIONS },
+  selective: true,
+  async run(run, options) {
+    const candidates = await sample(run, options.n, options);
+    const voters = best(candidates, keptCount(candidates.length, options.keep), ({ tokens }) => tokens);
+    return vote(run, candidates, { voters });
+  },
+};

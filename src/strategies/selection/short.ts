@@ -1,0 +1,55 @@
+/**
+ * Start n samples, and cancel the rest when enough have finished. With `keep` that is Short@n of Chen et al., arXiv
+ * 2602.13517; with `m` it is short-m@k of Hassid et al., "Don't Overthink It", arXiv 2505.17813, where a sample has
+ * finished when its thought has. We depart in one case: while no finished sample has an answer, the race goes on.
+ */
+import type { Branch } from "../../core/branch.js";
+import type { Candidate } from "../../core/result.js";
+import { MOST_SAMPLES, type StrategyDefinition, sampleCount } from "../definition.js";
+import { KEEP, keptCount } from "../ranking.js";
+import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
+import { vote } from "../vote.js";
+
+export const short: StrategyDefinition<SampleOptions & { n: number; keep: number; m?: number }> = {
+  name: "short",
+  family: "selection",
+  summary: "Vote over the first samples to finish, and cancel the rest",
+  size: sampleCount(16),
+  options: {
+    keep: KEEP,
+    m: { summary: "instead of keep: how many must finish thinking", min: 1, max: MOST_SAMPLES, whole: true },
+    ...SAMPLE_OPTIONS,
+  },
+  selective: true,
+  conflict({ n, m = 1 }, given) {
+    if (given.includes("m") && given.includes("keep")) return "m says how many vote, and so does keep. Give one.";
+    return m > n ? `m (${m}) is above the number of samples (${n}). Lower it.` : undefined;
+  },
+  async run(run, options) {
+    const wanted = options.m ?? keptCount(options.n, options.keep);
+    const sampler = new Sampler(run, options);
+    const branches = Array.from({ length: options.n }, () => sampler.fork());
+    const racing = new Set(branches);
+    const kept: Branch[] = [];
+    const concluded = new Map<Branch, Candidate>();
+    let hopeful = false;
+
+    const race = async (branch: Branch): Promise<void> => {
+      await sampler.reason(branch, options.m === undefined ? undefined : { thoughtOnly: true });
+      if (!racing.delete(branch)) return;
+      const finish = branch.last?.finish;
+      kept.push(branch);
+      // A sample that was cut off is about to be forced, and one that has thought is about to answer.
+      hopeful ||= finish !== "end" || branch.candidate().answer !== null;
+      if (kept.length >= wanted && hopeful) {
+        for (const loser of racing) loser.release();
+        racing.clear();
+      }
+      concluded.set(branch, await (finish === "thought" ? sampler.complete(branch) : sampler.conclude(branch)));
+    };
+    await Promise.all(branches.map(race));
+
+    const candidateOf = (branch: Branch): Candidate => concluded.get(branch) ?? branch.candidate();
+    return vote(run, begun(branches.map(candidateOf)), { voters: begun(kept.map(candidateOf)) });
+  },
+};
