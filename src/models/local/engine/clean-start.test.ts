@@ -1,0 +1,64 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { chatPrompt, SchedulerHost, tokensFrom } from "../../../../test/support/scheduler-host.js";
+import { holds } from "../../../../test/support/seeded.js";
+
+/** Asks the questions at once, then closes them. Returns the first one's samples. */
+function answer(host, prompts) {
+  const [first] = prompts.map((prompt, question) => host.ask(question, prompt, 3, 6));
+  host.finish();
+  for (const question of prompts.keys()) host.close(question);
+  return first;
+}
+
+const prompts = fc
+  .tuple(fc.nat(1), fc.constantFrom(0, 7, 12, 20), fc.nat(1), fc.nat(14), fc.boolean())
+  .map(([stem, stemLength, question, questionLength, followsUp]) => {
+    const prompt = chatPrompt(tokensFrom(stem, stemLength), tokensFrom(question, questionLength));
+    return followsUp ? chatPrompt(prompt, [200]) : prompt;
+  });
+
+test("a question that runs alone repeats exactly, whatever ran before it", () => {
+  const machines = fc.record({
+    cells: fc.constantFrom(64, 128, 1024),
+    chunk: fc.integer({ min: 2, max: 12 }),
+    recurrent: fc.boolean(),
+    feelsBatchShape: fc.constant(true),
+  });
+  const histories = fc.array(fc.array(prompts, { minLength: 1, maxLength: 2 }), { maxLength: 6 });
+  holds(
+    fc.property(machines, histories, prompts, (machine, history, prompt) => {
+      const used = new SchedulerHost(machine);
+      for (const together of history) answer(used, together);
+      const draws = (host) => answer(host, [prompt]).map(({ drawn }) => drawn);
+      expect(draws(used)).toEqual(draws(new SchedulerHost(machine)));
+    }),
+    200,
+  );
+});
+
+const EXAMPLES = tokensFrom(0, 45);
+
+test("a prefix that questions share is kept between them", () => {
+  const host = new SchedulerHost();
+  expect(answer(host, [chatPrompt(EXAMPLES, [200, 201])])[0].reused).toBe(0);
+  host.backend.batches.length = 0;
+  expect(answer(host, [chatPrompt(EXAMPLES, [202])])[0].reused).toBe(EXAMPLES.length + 1);
+  expect(Math.min(...host.backend.batches.flat().map(({ position }) => position))).toBe(EXAMPLES.length + 1);
+});
+
+test("a shared prefix outlasts a question with another one", () => {
+  const host = new SchedulerHost();
+  answer(host, [chatPrompt(EXAMPLES, [200])]);
+  answer(host, [chatPrompt(tokensFrom(300, 20), [200])]);
+  const [sample] = answer(host, [chatPrompt(EXAMPLES, [201])]);
+  expect(sample.reused).toBe(EXAMPLES.length + 1);
+  expect(sample.drawn).toEqual(sample.expected);
+});
+
+test("a prefix that was first read in company is kept after one more reading", () => {
+  const host = new SchedulerHost();
+  answer(host, [chatPrompt(EXAMPLES, [200]), chatPrompt(EXAMPLES, [201])]);
+  answer(host, [chatPrompt(EXAMPLES, [202])]);
+  expect(answer(host, [chatPrompt(EXAMPLES, [203])])[0].reused).toBe(EXAMPLES.length + 1);
+});
