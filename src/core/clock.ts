@@ -109,7 +109,7 @@ export class Clock {
     // Each pause lets the strategy react to the last tick before another token is made.
     for (await nextTurn(); this.extensions.length > 0 && !this.stopped; await nextTurn()) {
       this.grantTokens();
-      if (this.tick()) continue;
+      if (this.stopped || this.tick()) continue;
       this.advancing = true;
       await this.connection.advance();
       this.advancing = false;

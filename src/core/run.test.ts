@@ -35,22 +35,22 @@ test("a token that is in flight when the strategy returns is billed", async () =
   expect(usage.generatedTokens).toBe(6);
 });
 
-test.each([["token", 3]])(
-  "an abort at the first %s event rejects with its reason, and no step follows",
-  async (at, tokens) => {
-    const model = modelWithLengths([100]);
-    const controller = new AbortController();
-    const events = [];
-    const onEvent = ({ type }) => {
-      events.push(type);
-      if (type === at) controller.abort(failure);
-    };
-    await expect(runOn(model, extendThree, { signal: controller.signal, onEvent })).rejects.toBe(failure);
-    for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
-    expect([model.generatedTokens, model.openBranches]).toEqual([tokens, 0]);
-    expect(events.indexOf(at)).toBe(events.length - 1);
-  },
-);
+test.each([
+  ["token", 3],
+  ["extend", 0],
+])("an abort at the first %s event rejects with its reason, and no step follows", async (at, tokens) => {
+  const model = modelWithLengths([100]);
+  const controller = new AbortController();
+  const events = [];
+  const onEvent = ({ type }) => {
+    events.push(type);
+    if (type === at) controller.abort(failure);
+  };
+  await expect(runOn(model, extendThree, { signal: controller.signal, onEvent })).rejects.toBe(failure);
+  for (let turn = 0; turn < 5; turn++) await new Promise(setImmediate);
+  expect([model.generatedTokens, model.openBranches]).toEqual([tokens, 0]);
+  expect(events.indexOf(at)).toBe(events.length - 1);
+});
 
 test("an abort ends a strategy that is waiting for something else", async () => {
   const controller = new AbortController();
