@@ -20,6 +20,10 @@ export function checkExtendOptions(options: ExtendOptions, sampling: Sampling, t
   if (!Array.isArray(stop) || stop.some((text) => typeof text !== "string" || text === "")) {
     throw misuse("extend() needs stop to be an array of non-empty strings.");
   }
+  if (options.until !== undefined && typeof options.until !== "function") {
+    throw misuse("extend() needs until to be a function. To end at a string, use stop.");
+  }
+  if (!Array.isArray(signals)) throw misuse("extend() needs signals to be an array of names.");
   const { temperature, topP, topK, minP } = sampling;
   const valid = Number.isFinite(temperature) && temperature >= 0 && topP > 0 && topP <= 1 && minP >= 0 && minP <= 1;
   if (!valid || !Number.isInteger(topK) || topK < 0) {

@@ -120,6 +120,8 @@ test.each([
   ["a bare stop string", extendWith({ stop: "\n" }), "stop"],
   ["an empty stop string", extendWith({ stop: [""] }), "stop"],
   ["a negative temperature", extendWith({ sampling: { temperature: -1 } }), "temperature"],
+  ["an until that is no function", extendWith({ until: "\n" }), "until"],
+  ["a bare signal name", extendWith({ signals: "logprob" }), "signals"],
 ])("%s is the strategy's fault", async (_, strategy, named) => {
   await expect(runOn(modelWithLengths([5]), async (run) => strategy(run))).rejects.toMatchObject({
     code: "bad-strategy",
