@@ -74,6 +74,17 @@ test("a prompt and appended text are billed once, however many forks share them"
   expect(usage.promptTokens).toBe(8);
 });
 
+test("shared appended text is still billed once when each fork appends more", async () => {
+  const { usage } = await runOn(new FakeLocalModel(writes(["x"])), (run) => {
+    const root = run.open(promptOf("12345"));
+    root.append("678");
+    const branches = [root.fork(), root.fork(), root];
+    for (const branch of branches) branch.append("9");
+    return Promise.all(branches.map((branch) => branch.extend()));
+  });
+  expect(usage.promptTokens).toBe(8 + 3);
+});
+
 test("text before a stop string is not billed again as prompt", async () => {
   const { usage } = await runOn(new FakeLocalModel(writes(["one\ntwo", "x"])), async (run) => {
     const branch = run.open(promptOf("12345"));

@@ -8,6 +8,8 @@ export interface Input {
   parts: string[];
   isPrompt: boolean;
   billed: boolean;
+  /** A fork holds it too, so nothing more can be joined to it. */
+  shared?: boolean;
   tokens?: number[];
 }
 
@@ -67,12 +69,13 @@ export class LocalTrack implements Track {
     this.unfinished = "";
     const last = this.inputs.at(-1);
     // Text that is appended piece by piece is tokenised as one.
-    const joins = last !== undefined && !last.isPrompt && !last.tokens && last.billed === billed;
+    const joins = last !== undefined && !last.isPrompt && !last.tokens && !last.shared && last.billed === billed;
     const input = { parts: [joins ? last.parts.join("") + text : text], isPrompt: false, billed };
     this.inputs = [...(joins ? this.inputs.slice(0, -1) : this.inputs), input];
   }
 
   fork(): Track {
+    for (const input of this.inputs) input.shared = true;
     const fork = new LocalTrack(this.host, this.prompt, this.startsInThought);
     Object.assign(fork, { tokens: [...this.tokens], inputs: this.inputs, unfinished: this.unfinished });
     this.host.send({ type: "fork", branch: fork.id, from: this.id });
