@@ -52,6 +52,39 @@ test("a character that a limit cuts in two is finished by the next extend, in a 
   );
 });
 
+test("the model sees the branch's own text after any mix of limits, stop strings and appends", async () => {
+  const moves = fc.array(
+    fc.record({
+      maxTokens: fc.integer({ min: 1, max: 4 }),
+      stop: characters,
+      appends: fc.boolean(),
+      forks: fc.boolean(),
+    }),
+  );
+  await holds(
+    fc.asyncProperty(texts, tokenLengths, moves, async (reply, lengths, script) => {
+      const tokens = cutInto(bytesOf(reply.repeat(5)), lengths);
+      // A real model, too, writes the rest of a character only after its start.
+      const next = ({ context, position }) =>
+        context.endsWith("\uFFFD") ? tokens[position] : tokens[position]?.replace(/^[\x80-\xbf]+/, "");
+      const model = new FakeLocalModel({ next });
+      const { value } = await runOn(model, async (run) => {
+        let branch = run.open();
+        for (const { maxTokens, stop, appends, forks } of script) {
+          await branch.extend({ maxTokens, stop: [stop] });
+          if (forks) branch = branch.fork();
+          if (appends) branch.append("+");
+        }
+        branch.append(".");
+        const { text } = branch;
+        await branch.extend({ maxTokens: 1 });
+        return text;
+      });
+      expect(model.startedFrom.at(-1)).toBe(value);
+    }),
+  );
+});
+
 test("text that is appended after the end of a reply follows it directly", async () => {
   const model = new FakeLocalModel(writes(["Yes", "."]));
   const { value } = await runOn(model, async (run) => {

@@ -26,12 +26,16 @@ interface Generation {
   request: GenerateRequest;
   listener: GenerateListener;
   scanner: ReplyScanner;
+  /** Begins at the last seam, `carried` characters before the first new one. */
   text: string;
+  carried: number;
   /** Places where the tokens and the text can both be cut. */
   seams: { tokens: number; text: number }[];
   /** The engine process that is running knows of it. */
   started: boolean;
 }
+
+const AT_SEAM = { tokens: 0, text: "" };
 
 /** A branch's tokens live here, in the host, so the engine can lose or evict anything and be told again. */
 export class LocalTrack implements Track {
@@ -40,6 +44,8 @@ export class LocalTrack implements Track {
   private tokens: number[] = [];
   /** Bytes of a character that the next token will finish. */
   private unfinished = "";
+  /** The tokens since the last one that ended on a whole character, and the whole characters in them. */
+  private sinceSeam = AT_SEAM;
   private generation: Generation | undefined;
 
   constructor(
@@ -56,7 +62,9 @@ export class LocalTrack implements Track {
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
-    this.generation = { request, listener, scanner: new ReplyScanner(request), text: "", seams: [], started: false };
+    const { text } = this.sinceSeam;
+    const scanner = new ReplyScanner(request);
+    this.generation = { request, listener, scanner, text, carried: text.length, seams: [], started: false };
   }
 
   halt(): void {
@@ -66,7 +74,7 @@ export class LocalTrack implements Track {
 
   append(text: string, billed = false): void {
     if (text === "") return;
-    this.unfinished = "";
+    if (this.unfinished !== "") this.rewind(this.tokens.length - this.sinceSeam.tokens, this.sinceSeam.text);
     const last = this.inputs.at(-1);
     // Text that is appended piece by piece is tokenised as one.
     const joins = last !== undefined && !last.isPrompt && !last.tokens && !last.shared && last.billed === billed;
@@ -77,7 +85,8 @@ export class LocalTrack implements Track {
   fork(): Track {
     for (const input of this.inputs) input.shared = true;
     const fork = new LocalTrack(this.host, this.prompt, this.startsInThought);
-    Object.assign(fork, { tokens: [...this.tokens], inputs: this.inputs, unfinished: this.unfinished });
+    const { inputs, unfinished, sinceSeam } = this;
+    Object.assign(fork, { tokens: [...this.tokens], inputs, unfinished, sinceSeam });
     this.host.send({ type: "fork", branch: fork.id, from: this.id });
     return fork;
   }
@@ -101,7 +110,7 @@ export class LocalTrack implements Track {
       return;
     }
     const { request, scanner, seams } = generation;
-    if (seams.length === 0) seams.push({ tokens: this.tokens.length, text: 0 });
+    if (seams.length === 0) seams.push({ tokens: this.tokens.length - this.sinceSeam.tokens, text: 0 });
     generation.started = true;
     const start: Start = {
       type: "start",
@@ -130,6 +139,8 @@ export class LocalTrack implements Track {
     // The end-of-text token is left off, so that text can still be appended to the reply.
     if (!endsText) this.tokens.push(token);
     if (rest === "") generation.seams.push({ tokens: this.tokens.length, text: generation.text.length });
+    const since = this.sinceSeam;
+    this.sinceSeam = rest === "" ? AT_SEAM : { tokens: since.tokens + Number(!endsText), text: since.text + text };
     const full = this.tokens.length >= this.host.contextLength;
     const ending = generation.scanner.push(text, endsText) ?? (full ? { finish: "length" } : undefined);
     generation.listener.token(text, signals);
@@ -141,13 +152,19 @@ export class LocalTrack implements Track {
     if (!generation) return;
     this.halt();
     if (ending.finish === "stop") {
-      const seam = generation.seams.findLast(({ text }) => text <= ending.textLength) as Generation["seams"][number];
-      this.tokens.length = seam.tokens;
-      this.unfinished = "";
-      // What the last token held before the stop string was charged when it was generated.
-      this.append(generation.text.slice(seam.text, ending.textLength), true);
+      const kept = generation.carried + ending.textLength;
+      const seam = generation.seams.findLast(({ text }) => text <= kept) as Generation["seams"][number];
+      this.rewind(seam.tokens, generation.text.slice(seam.text, kept));
     }
     generation.listener.end(ending);
+  }
+
+  /** Goes back to a seam and puts back `text`, which was charged when it was generated. */
+  private rewind(tokens: number, text: string): void {
+    this.tokens.length = tokens;
+    this.unfinished = "";
+    this.sinceSeam = AT_SEAM;
+    this.append(text, true);
   }
 
   private bill(input: Input, reused = 0): void {
