@@ -1,5 +1,6 @@
 /** The host's real connection, tracks and stepper, on an engine that lives in this process and follows a script. */
 import assert from "node:assert/strict";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { ThinkfoldError } from "../../src/core/errors.js";
 import { ChatTemplate } from "../../src/models/local/chat-template.js";
 import { LocalConnection } from "../../src/models/local/local-connection.js";
@@ -46,6 +47,8 @@ export class FakeEngine {
     const sent = structuredClone(argument);
     calls[method] = (calls[method] ?? 0) + 1;
     options.beforeCall?.(this, method, calls[method]);
+    // Another process never answers within the same turn of the event loop.
+    await nextTurn();
     if (this.ended) throw this.ended.reason;
     // Text is tokenised into single bytes.
     return method === "tokenise" ? [...Buffer.from(sent.parts.join(""))] : this.step(sent);

@@ -61,3 +61,8 @@ test("any cap with room for an answer gives one, within both limits", async () =
     200,
   );
 });
+
+test("a cap too tight for one sample is spent on that sample's answer, not on guesses from the rest", async () => {
+  const result = await solve(QUESTION, { model: reasoners([99]), strategy: "cons@4", maxTotalTokens: 40 });
+  expect(result).toMatchObject({ candidates: [{ status: "cut-off", answer: "7", tokens: 32 }], confidence: null });
+});

@@ -205,3 +205,14 @@ test("old prompts do not pile up beside a question that stays open", () => {
   }
   expect(host.backend.contents.length).toBeLessThan(10);
 });
+
+test("a branch waits while its sibling reads appended text, so that both keep to the token clock", () => {
+  const host = new SchedulerHost({ chunk: 8 });
+  const [parent] = host.ask(0, PROMPT, 1, 1);
+  host.finish();
+  const fork = host.fork(parent);
+  fork.tokens.push(...tokensFrom(300, 40));
+  for (const branch of [parent, fork]) host.start(branch, 3);
+  const drawsPerStep = Array.from({ length: 12 }, () => host.step().length);
+  expect(drawsPerStep.filter((count) => count > 0)).toEqual([2, 2, 2]);
+});
