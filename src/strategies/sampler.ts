@@ -26,7 +26,7 @@ export class Sampler {
   async complete(branch: Branch = this.root.fork()): Promise<Candidate> {
     const { finish } = await branch.extend({ sampling: { temperature: this.options.temperature } });
     // The scraps of the total cap are too little reasoning to vote beside whole samples.
-    const worthForcing = finish === "length" || (finish === "token-limit" && !this.answered);
+    const worthForcing = finish === "length" || (finish === "token-limit" && branch.tokens > 0 && !this.answered);
     if (worthForcing && this.run.task.cue) await branch.forceAnswer({ sampling: { temperature: 0 } });
     const candidate = branch.candidate();
     this.answered ||= candidate.answer !== null;

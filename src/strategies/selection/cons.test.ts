@@ -66,3 +66,12 @@ test("a cap too tight for one sample is spent on that sample's answer, not on gu
   const result = await solve(QUESTION, { model: reasoners([99]), strategy: "cons@4", maxTotalTokens: 40 });
   expect(result).toMatchObject({ candidates: [{ status: "cut-off", answer: "7", tokens: 32 }], confidence: null });
 });
+
+test("samples that the cap left no token do not vote, even when no other sample answered", async () => {
+  const model = scriptedModel(({ text }) => {
+    if (text === "The answer is:") return " 7";
+    return text.endsWith("The answer is:") ? "\n" : "so ".repeat(99);
+  });
+  const result = await solve(QUESTION, { model, strategy: "cons@4", maxTotalTokens: 64 });
+  expect(result).toMatchObject({ answer: null, confidence: null, candidates: [{ status: "cut-off" }] });
+});
