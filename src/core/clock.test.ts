@@ -197,3 +197,17 @@ test("a released branch gives its grant to one that waits", async () => {
   );
   expect([value.finish, limited]).toEqual(["end", false]);
 });
+
+test("a sample that is paid for gets its answer before a waiting one starts", async () => {
+  const started = [];
+  await runOn(
+    modelWithLengths([500]),
+    async (run) => {
+      const { segments } = launch(run, 2, { maxTokens: 30 });
+      await (await run.next()).forceAnswer();
+      await segments[1];
+    },
+    { maxTotalTokens: 64, onEvent: ({ type, branch }) => type === "extend" && started.push(branch) },
+  );
+  expect(started).toEqual([0, 0, 1]);
+});
