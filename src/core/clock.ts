@@ -121,7 +121,7 @@ export class Clock {
     for (await nextTurn(); this.extensions.length > 0 && !this.stopped; await nextTurn()) {
       this.endOverdue();
       this.grantTokens();
-      if (this.tick()) continue;
+      if (this.stopped || this.tick()) continue;
       this.advancing = true;
       await (this.deadline ? this.deadline.time(() => this.advance()) : this.advance());
       this.advancing = false;

@@ -154,7 +154,11 @@ export class LiveBranch implements Branch {
   }
 
   private split(): SplitReply {
-    return splitThinking(this.history.raw, this.format, this.track.thought === "open");
+    const { raw } = this.history;
+    // A plain model that merely mentions the closing tag has not been thinking.
+    const isPlain = !this.host.traits.thinking && !raw.trimStart().startsWith(this.format.open);
+    if (isPlain) return { thinking: "", reply: raw, inThought: false };
+    return splitThinking(raw, this.format, this.track.thought === "open");
   }
 
   private assertIdle(action: string): void {

@@ -79,7 +79,7 @@ export class Sampler {
     if (finish !== "token-limit" && finish !== "time-limit") return false;
     this.exhausted = true;
     // The scraps of the total cap are too little reasoning to vote beside whole samples.
-    if (finish === "token-limit") return !this.answered;
+    if (finish === "token-limit") return branch.tokens > 0 && !this.answered;
     return branch.tokens > 0 || !(this.answered || this.forced);
   }
 }
