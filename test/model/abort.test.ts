@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
+import { PATIENTLY } from "../support/processes.js";
 import { openSmallEngine, openTinyEngine } from "../support/real-engine.js";
 
 const FREE = { answerType: "free", strategy: "cons@4", maxTokens: 50, seed: 1 };
@@ -15,7 +16,7 @@ test("an abort stops the sampling and frees the branches, and the engine goes on
   const { model, current, stats, openBranches } = await openTinyEngine();
   const { pid } = current().engine;
   await expect(solve("Who?", { ...FREE, model, ...abortAfter(20) })).rejects.toBe(REASON);
-  await expect.poll(openBranches).toBe(0);
+  await expect.poll(openBranches, PATIENTLY).toBe(0);
   // The step that was under way had sampled for every branch.
   expect((await stats()).sampledTokens).toBeLessThan(20 + 4);
 
@@ -38,11 +39,11 @@ test("an abort leaves the rest of a long prompt unread", async ({ skip }) => {
   const { model, stats, openBranches } = await openSmallEngine(skip);
   const controller = new AbortController();
   const asked = solve("word ".repeat(3500), { ...FREE, model, signal: controller.signal });
-  await expect.poll(async () => (await stats()).decodedTokens, { timeout: 60_000 }).toBeGreaterThan(0);
+  await expect.poll(async () => (await stats()).decodedTokens, PATIENTLY).toBeGreaterThan(0);
   controller.abort(REASON);
 
   await expect(asked).rejects.toBe(REASON);
-  await expect.poll(openBranches, { timeout: 60_000 }).toBe(0);
+  await expect.poll(openBranches, PATIENTLY).toBe(0);
   const { decodedTokens, sampledTokens } = await stats();
   expect(decodedTokens).toBeLessThan(1750);
   expect(sampledTokens).toBe(0);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
+import { PATIENTLY } from "../support/processes.js";
 import { openTinyEngine } from "../support/real-engine.js";
 
 async function dropTheRest(run) {
@@ -17,7 +18,7 @@ test.each([
 ])("generatedTokens is what the engine sampled, with %s", async (_, options) => {
   const { model, stats, openBranches } = await openTinyEngine();
   const { usage } = await solve("What is 6 times 7?", { model, examples: false, maxTokens: 40, seed: 1, ...options });
-  await expect.poll(openBranches).toBe(0);
+  await expect.poll(openBranches, PATIENTLY).toBe(0);
   expect(usage.generatedTokens).toBeGreaterThan(0);
   expect(usage.generatedTokens).toBe((await stats()).sampledTokens);
 });

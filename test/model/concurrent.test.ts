@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
+import { PATIENTLY } from "../support/processes.js";
 import { openSmallEngine, openTinyEngine } from "../support/real-engine.js";
 
 test("questions asked at once share batches and each gets its own answer", async ({ skip }) => {
@@ -23,7 +24,7 @@ test("a small question does not wait for a large one that came first", async () 
     if (event.type === "token") largeTokens = event.generatedTokens;
   };
   const large = solve("Large", { ...options, strategy: "cons@300", maxTokens: 60, onEvent });
-  await expect.poll(() => largeTokens, { interval: 1, timeout: 60_000 }).toBeGreaterThan(0);
+  await expect.poll(() => largeTokens, { ...PATIENTLY, interval: 1 }).toBeGreaterThan(0);
 
   const atStart = largeTokens;
   await solve("Small", { ...options, strategy: "single", maxTokens: 4 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { solve, ThinkfoldError } from "../../src/index.js";
 import { COUNT, counted, countOn } from "../support/counting.js";
+import { PATIENTLY } from "../support/processes.js";
 import { openSmallEngine, openTinyEngine } from "../support/real-engine.js";
 
 const FREE = { answerType: "free", strategy: "cons@4", maxTokens: 40, seed: 1 };
@@ -45,7 +46,7 @@ test("a death between questions is not held against the next one", async () => {
   await solve("Who?", { ...FREE, model });
   const { engine } = current();
   process.kill(engine.pid, "SIGKILL");
-  await expect.poll(() => engine.alive, { timeout: 60_000 }).toBe(false);
+  await expect.poll(() => engine.alive, PATIENTLY).toBe(false);
 
   const { killed, onEvent } = killAt([8], current);
   expect((await solve("Who?", { ...FREE, model, onEvent })).candidates).toHaveLength(4);

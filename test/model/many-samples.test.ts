@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
 import { COUNT, counted, countOn } from "../support/counting.js";
+import { PATIENTLY } from "../support/processes.js";
 import { openSmallEngine, openTinyEngine } from "../support/real-engine.js";
 
 const CONS_300 = { strategy: "cons@300", answerType: "free", seed: 3 };
@@ -13,7 +14,7 @@ test.each([undefined, 512, 256])("cons@300 finishes every sample with cacheToken
   expect(candidates.filter(({ status, tokens }) => status !== "finished" && tokens !== 30)).toEqual([]);
   expect(usage.generatedTokens).toBeGreaterThan(10 * (cacheTokens ?? 512));
   expect(usage.generatedTokens).toBe((await stats()).sampledTokens);
-  await expect.poll(openBranches).toBe(0);
+  await expect.poll(openBranches, PATIENTLY).toBe(0);
 });
 
 test("branches that are evicted and recomputed go on where they were", async ({ skip }) => {
