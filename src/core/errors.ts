@@ -20,6 +20,8 @@ export type ErrorCode =
   | "engine-unavailable"
   | "engine-failed"
   | "engine-died"
+  | "sandbox-unavailable"
+  | "sandbox-failed"
   | "bad-strategy";
 
 /** Every failure that thinkfold foresees. The message is one line that names the cause and the fix. */

@@ -7,6 +7,9 @@ export interface Execution {
 
 export interface Sandbox {
   readonly kind: "bubblewrap" | "docker" | "podman" | "none";
-  /** Runs a Python program. It rejects only when the sandbox itself fails, or on abort. */
+  /**
+   * Runs a Python program. It rejects only when the sandbox itself fails, or on abort.
+   * `seconds` is processor time, 3 by default; a program that only waits is stopped after ten times as long.
+   */
   runPython(source: string, options?: { seconds?: number; signal?: AbortSignal | undefined }): Promise<Execution>;
 }

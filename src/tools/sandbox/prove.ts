@@ -1,0 +1,32 @@
+import { InputError } from "../../core/errors.js";
+import { usableCores } from "../../models/local/cores.js";
+import type { Backend } from "./backend.js";
+import { execute, SandboxFailure } from "./execute.js";
+import { DEFAULT_SECONDS, MAX_SECONDS } from "./limits.js";
+import type { Sandbox } from "./sandbox.js";
+import { Slots } from "./slots.js";
+
+/** It imports what scoring does, since a module that is missing would fail every program. */
+const TRIAL = "import ast, json, math, random, re, textwrap, types\nprint(math.isqrt(1764))";
+
+/** One queue for the process, however many sandboxes it opens. */
+let slots: Slots | undefined;
+
+/** The backend as a sandbox, once a trial run has shown that it works on this machine. */
+export async function proveSandbox(backend: Backend): Promise<Sandbox> {
+  const sandbox: Sandbox = {
+    kind: backend.kind,
+    async runPython(source, { seconds = DEFAULT_SECONDS, signal } = {}) {
+      if (!(seconds > 0 && seconds <= MAX_SECONDS)) {
+        throw new InputError("bad-option", `seconds must be above 0 and at most ${MAX_SECONDS}, not ${seconds}.`);
+      }
+      slots ??= new Slots(usableCores());
+      return slots.run(() => execute(backend, source, seconds, signal), signal);
+    },
+  };
+  const { status, stdout, stderr } = await sandbox.runPython(TRIAL);
+  if (status !== "ok" || stdout.trim() !== "42") {
+    throw new SandboxFailure(backend, stderr.trim().split("\n").at(-1) || "wrong output");
+  }
+  return sandbox;
+}

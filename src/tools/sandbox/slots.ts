@@ -1,0 +1,42 @@
+import { setMaxListeners } from "node:events";
+
+/** Runs a bounded number of jobs at once, the rest in order of arrival. */
+export class Slots {
+  #free: number;
+  readonly #waiting = new Set<() => void>();
+
+  constructor(count: number) {
+    this.#free = count;
+  }
+
+  async run<T>(job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    signal?.throwIfAborted();
+    // One signal may serve a whole queue, which Node would report as a leak.
+    if (signal) setMaxListeners(0, signal);
+    if (this.#free > 0) this.#free--;
+    else await this.#turn(signal);
+    try {
+      return await job();
+    } finally {
+      const [next] = this.#waiting;
+      if (next) next();
+      else this.#free++;
+    }
+  }
+
+  #turn(signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        this.#waiting.delete(start);
+        reject(signal?.reason);
+      };
+      const start = (): void => {
+        this.#waiting.delete(start);
+        signal?.removeEventListener("abort", leave);
+        resolve();
+      };
+      this.#waiting.add(start);
+      signal?.addEventListener("abort", leave, { once: true });
+    });
+  }
+}
