@@ -1,8 +1,8 @@
 // How closely the engine follows PyTorch on SmolLM2-135M-Instruct.
 // node bench/parity [QUANTISATION]
 import { LocalModel } from "../dist/models/local/local-model.js";
-import { PARITY, signalsFor } from "../test/support/parity.js";
 import { lensMeasures } from "../test/support/lens.js";
+import { PARITY, signalsFor } from "../test/support/parity.js";
 import { mean } from "./support/statistics.js";
 
 const model = new LocalModel(`${PARITY.model}:${process.argv[2] ?? "Q8_0"}`);

@@ -1,19 +1,28 @@
 import { InputError } from "../core/errors.js";
 import { printable } from "../core/printable.js";
 import type { EngineOptions } from "../models/local/launch.js";
+import { writeAtomically } from "../report/write-atomically.js";
 import { checkEngineOptions, checkSolveOptions, MOST_CHARACTERS } from "../solve/check.js";
 import { type LoadedModel, loadModel } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
-import { solve } from "../solve/solve.js";
+import { carryOut } from "../solve/solve.js";
 import { asFlag } from "./flags.js";
+import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { showResult } from "./show-result.js";
 
 export interface AskFlags extends SolveOptions, EngineOptions {
   model?: string;
   json?: boolean;
+  explain?: boolean;
+  html?: string;
 }
+
+/** Between double quotes a shell turns "at $3 each" into "at  each". */
+const LOST_TO_SHELL = /[a-z] {2}[a-z]/;
+const SHELL_WARNING =
+  "The question has a gap where the shell may have removed something like $3. Put it in single quotes.";
 
 async function readQuestion(): Promise<string> {
   if (process.stdin.isTTY) {
@@ -28,21 +37,31 @@ async function readQuestion(): Promise<string> {
 }
 
 export async function ask(typed: string | undefined, flags: AskFlags, interruptible: () => AbortSignal): Promise<void> {
-  const { json, device, threads, cacheTokens, ...options } = flags;
+  const { json, explain, html, device, threads, cacheTokens, ...options } = flags;
   const engineOptions = { device, threads, cacheTokens };
   checkEngineOptions(engineOptions, asFlag);
   checkSolveOptions(options, asFlag);
   const question = typed ?? (await readQuestion());
-  plan(question, options);
+  const planned = plan(question, options);
+  if (html !== undefined) await checkWritable(html, "--html");
 
   const progress = new Progress();
   const watch = { signal: interruptible(), onEvent: progress.onEvent };
   let model: LoadedModel | undefined;
   try {
     model = await loadModel(options.model, { ...engineOptions, ...watch });
-    const result = await solve(question, { ...options, ...watch, model });
+    const ready = { ...planned, options: { ...options, ...watch, model } };
+    const { result, table, page } =
+      explain || html !== undefined
+        ? await (await import("./explain.js")).explain(ready, html !== undefined)
+        : { result: await carryOut(ready), table: undefined, page: undefined };
+    if (typed !== undefined && LOST_TO_SHELL.test(typed)) result.warnings.push(SHELL_WARNING);
     progress.clear();
-    process.stdout.write(`${json ? printable(JSON.stringify(result)) : showResult(result)}\n`);
+    process.stdout.write(`${json ? printable(JSON.stringify(result)) : showResult(result, table)}\n`);
+    if (html !== undefined && page !== undefined) {
+      await writeAtomically(html, page);
+      process.stderr.write(`Wrote ${printable(html)}\n`);
+    }
   } finally {
     progress.clear();
     await model?.close();

@@ -23,3 +23,15 @@ export function labelled(rows: readonly (readonly [string, string])[]): string {
     .map(([label, value]) => label.padEnd(width) + value.replaceAll("\n", `\n${" ".repeat(width)}`))
     .join("\n");
 }
+
+/** A table whose first row is its header. A column of numbers is aligned to the right. */
+export function columns(rows: readonly (readonly string[])[]): string {
+  const layouts = (rows[0] ?? []).map((_, column) => {
+    const cells = rows.map((row) => row[column] ?? "");
+    const width = cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
+    return { width, right: cells.slice(1).every((cell) => /^[~+-]?[\d.,]*%?$/.test(cell)) };
+  });
+  const line = (row: readonly string[]): string =>
+    layouts.map(({ width, right }, column) => (row[column] ?? "")[right ? "padStart" : "padEnd"](width)).join("  ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}

@@ -35,6 +35,8 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .addOption(wordFlag("--reasoning-effort <level>", "for a chat template that reads it", REASONING_EFFORTS))
     .addOption(switchFlag("--examples", "worked examples before the question (default: on for small models)"))
     .option("--json", JSON_HELP)
+    .option("--explain", "show each sample's scores and fate")
+    .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
     .optionsGroup("Limits:")
     .addOption(numberFlag("--max-tokens <n>", "for one sample"))
     .addOption(numberFlag("--max-total-tokens <n>", "for all that the question generates"))

@@ -20,7 +20,7 @@ function tallyLines({ tally, candidates }: Result): string {
 }
 
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
-export function showResult(result: Result): string {
+export function showResult(result: Result, explanation?: string): string {
   const { answer, text, confidence, usage } = result;
   const rows: [string, string][] = [];
   const replyIsAnswer = answer !== null && answer === text;
@@ -38,5 +38,5 @@ export function showResult(result: Result): string {
   rows.push(["Run", `${result.strategy}, seed ${result.seed}, ${result.seconds.toFixed(1)} s${stopped}`]);
   for (const warning of result.warnings) rows.push(["Warning", printable(warning)]);
   const thought = result.thinking && `Thinking:\n${printableLines(result.thinking)}`;
-  return [thought, printableLines(text), labelled(rows)].filter(Boolean).join("\n\n");
+  return [thought, printableLines(text), explanation, labelled(rows)].filter(Boolean).join("\n\n");
 }

@@ -10,10 +10,16 @@ export function misuse(message: string): ThinkfoldError {
   return new ThinkfoldError("bad-strategy", message);
 }
 
+function checkNames(options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown !== undefined) throw misuse(`extend() has no option ${quote(unknown)}. ${suggestion(unknown, known)}`);
+}
+
 /** Users write strategies, so a bad value must fail here, by name, and not deep in the engine. */
 export function checkExtendOptions(options: ExtendOptions, sampling: Sampling, traits: ModelTraits): void {
-  const unknown = Object.keys(options).find((key) => !KNOWN.includes(key));
-  if (unknown !== undefined) throw misuse(`extend() has no option ${quote(unknown)}. ${suggestion(unknown, KNOWN)}`);
+  checkNames(options, KNOWN);
+  checkNames(options.sampling ?? {}, Object.keys(sampling));
+  checkNames(options.signalSettings ?? {}, Object.keys(SIGNAL_DEFAULTS));
   const { maxTokens = 0, stop = [], signals = [] } = options;
   if (!(maxTokens >= 0) || Math.floor(maxTokens) !== maxTokens) {
     throw misuse(`extend() needs maxTokens to be a whole number of at least 0, not ${maxTokens}.`);

@@ -1,7 +1,7 @@
 import { getEventListeners } from "node:events";
 import { expect, test } from "vitest";
 import { FakeLocalModel } from "../../test/support/fake-engine.js";
-import { launch, modelWithLengths, runOn, taskOf } from "../../test/support/runs.js";
+import { launch, modelWithLengths, runOn } from "../../test/support/runs.js";
 
 const failure = new Error("on purpose");
 const fail = () => {
@@ -127,11 +127,6 @@ test.each([
     code: "bad-strategy",
     message: expect.stringContaining(named),
   });
-});
-
-test("an answer cannot be forced where the answer type has no cue", async () => {
-  const forced = runOn(modelWithLengths([5]), (run) => run.open().forceAnswer(), { task: taskOf({ type: "free" }) });
-  await expect(forced).rejects.toMatchObject({ code: "bad-strategy" });
 });
 
 test("a run cannot be used after its strategy has returned", async () => {

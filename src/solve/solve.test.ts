@@ -78,7 +78,7 @@ test("an open question gets one sample, and a vote that is forced on it gets a w
   const model = scriptedModel(["Roses are red.", "Violets are blue."]);
   expect(await solve("Write a poem.", { model })).toMatchObject({ answer: "Roses are red.", usage: { calls: 1 } });
   const { warnings } = await solve("Write a poem.", { model, strategy: "cons@2" });
-  expect(warnings).toEqual([expect.stringContaining("Set an answer type")]);
+  expect(warnings).toEqual([expect.stringContaining("set an answer type")]);
 });
 
 test("thinking is kept apart from the reply and gives no answer", async () => {

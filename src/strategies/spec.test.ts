@@ -11,14 +11,14 @@ test.each([
   ["single:temperature=0", "single", { temperature: 0 }],
   ["GREEDY@1", "greedy", {}],
 ])("reads %j", (typed, name, options) => {
-  expect(parseStrategy(typed)).toMatchObject({ name, options });
+  expect(parseStrategy(typed)).toMatchObject({ definition: { name }, options });
 });
 
 test.each(STRATEGIES.map((definition) => [definition.name, definition]))(
   "%s alone takes its defaults",
   (name, { size }) => {
     const chosen = parseStrategy(name);
-    expect([chosen.name, chosen.options.n]).toEqual([name, size?.default]);
+    expect([chosen.definition.name, chosen.options.n]).toEqual([name, size?.default]);
   },
 );
 

@@ -30,6 +30,7 @@ export async function bothLenses(engine, tokens, { samples, length, g, rho }) {
     measures: lensMeasures(index % 2 === 1, g, rho),
   }));
   const branches = await runBranches(engine, tokens, starts, length);
-  const flags = (parity) => branches.filter((_, index) => index % 2 === parity).flatMap((all) => all.map((s) => s.deep));
+  const flags = (parity) =>
+    branches.filter((_, index) => index % 2 === parity).flatMap((all) => all.map((s) => s.deep));
   return { fast: flags(0), naive: flags(1) };
 }

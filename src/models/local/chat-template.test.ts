@@ -36,8 +36,8 @@ test.each([
   ["plain", true, "<|im_end|>\n<|im_start|>assistant\n", false],
   ["plain", false, "<|im_end|>\n<|im_start|>assistant\n", false],
 ])("the %s form with thinking %s", (form, thinking, ending, inThought) => {
-  const { parts, startsInThought } = templateOf(FORMS[form]).render({ messages: [user("Why?")], thinking });
-  expect([parts.join("").split("Why?")[1], startsInThought]).toEqual([ending, inThought]);
+  const { parts, thought } = templateOf(FORMS[form]).render({ messages: [user("Why?")], thinking });
+  expect([parts.join("").split("Why?")[1], thought === "open"]).toEqual([ending, inThought]);
 });
 
 test("the template gets the model's own special texts", () => {
@@ -88,4 +88,12 @@ test("a broken template is the model's fault, and a refused conversation the que
   expect(() => templateOf("{{ raise_exception('Roles must alternate') }}").render({ messages: [user("Hi")] })).toThrow(
     expect.objectContaining({ code: "bad-question", message: expect.stringContaining("Roles must alternate") }),
   );
+});
+
+test("a reasoning effort reaches a template that reads it", () => {
+  const template = templateOf("Reasoning: {{ reasoning_effort | default('medium') }}");
+  const messages = [{ role: "user", content: "Why?" }];
+  expect(template.takesEffort).toBe(true);
+  expect(template.render({ messages }).parts).toEqual(["Reasoning: medium"]);
+  expect(template.render({ messages, reasoningEffort: "high" }).parts).toEqual(["Reasoning: high"]);
 });

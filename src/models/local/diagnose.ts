@@ -21,7 +21,7 @@ async function checkBuild(build: Build): Promise<BuildReport> {
   const installed = findInstalled(build);
   const driver = DRIVERS[device];
   if (!installed) {
-    const advice = `${driver ? `With ${driver}, run` : "Run"}: ${installCommand(build)}`;
+    const advice = `${driver ? `If you have ${driver}, run` : "Run"}: ${installCommand(build)}`;
     return { device, installed: false, works: false, gpus: [], advice };
   }
   const engine = new EngineProcess();

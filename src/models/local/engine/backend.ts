@@ -26,6 +26,8 @@ export interface FinalDistribution {
   logprob(token: number): number;
   /** Likeliest first. */
   likeliest(count: number): number[];
+  /** The tokens with at least this probability, in order of id. */
+  above(probability: number): number[];
   probabilities(): Float32Array;
 }
 

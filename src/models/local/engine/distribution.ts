@@ -1,7 +1,7 @@
 import { ThinkfoldError } from "../../../core/errors.js";
 import type { Sampling } from "../../../core/model.js";
 import type { Distribution } from "./backend.js";
-import { draw, highest, likeliestOf, truncate } from "./draw.js";
+import { atLeast, draw, highest, likeliestOf, truncate } from "./draw.js";
 
 /** Below this, 1 / temperature would overflow the logits; the draw is the likeliest token anyway. */
 export const isGreedy = (temperature: number): boolean => temperature < 1e-6;
@@ -49,6 +49,10 @@ export class LogitRow implements Distribution {
 
   likeliest(count: number): number[] {
     return highest(this.logits, count);
+  }
+
+  above(probability: number): number[] {
+    return atLeast(this.logits, this.logSumExp + Math.log(probability));
   }
 
   probabilities(): Float32Array {

@@ -30,10 +30,10 @@ export function highest(values: Float32Array, count: number): number[] {
   return tokens.sort(byValue).slice(0, count);
 }
 
-function atLeast(probabilities: Float32Array, floor: number): number[] {
+export function atLeast(values: Float32Array, floor: number): number[] {
   const tokens: number[] = [];
-  for (let token = 0; token < probabilities.length; token++) {
-    if ((probabilities[token] as number) >= floor) tokens.push(token);
+  for (let token = 0; token < values.length; token++) {
+    if ((values[token] as number) >= floor) tokens.push(token);
   }
   return tokens;
 }

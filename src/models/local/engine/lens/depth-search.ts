@@ -1,28 +1,27 @@
 /**
  * Decides exactly whether tokens are deep while projecting few layers onto the whole vocabulary.
  *
- * A softmax over a shortlist can only overstate a layer's mass on the final distribution's likeliest tokens, which
- * gives a floor under its divergence. Most layers' floors are above g. The rest are projected in full, lowest floor
- * first, until one has settled. The shortlist changes the cost and never the answer.
+ * A softmax over a shortlist gives a layer's distribution on those tokens up to one unknown: their total mass. The
+ * least divergence over every such mass is a floor, and most layers' floors are above g. The rest are projected in
+ * full, lowest floor first, until one has settled. The shortlist changes the cost and never the answer.
  */
 import type { FinalDistribution } from "../backend.js";
-import { highest } from "../draw.js";
-import { divergenceFloor, divergenceRange, jensenShannon } from "./divergence.js";
+import { atLeast } from "../draw.js";
+import { divergenceFloor, divergenceRange, jensenShannon, quickFloor } from "./divergence.js";
 import type { Projection } from "./projector.js";
 
 export interface DepthQuery {
   /** The states of the layers that must all stay above `g`. */
   states: Float32Array[];
-  final: FinalDistribution;
+  final: Pick<FinalDistribution, "logprob" | "above" | "probabilities">;
   /** The token that was fed in: early layers often still predict it. */
   input: number;
   g: number;
 }
 
 interface Search extends DepthQuery {
-  /** The final distribution's likeliest tokens, likeliest first, and their probabilities. */
+  /** The final distribution's likely tokens. */
   leaders: number[];
-  leading: number[];
   /** Layers that may have settled, the most promising first. */
   open: Layer[];
   deep: boolean;
@@ -34,93 +33,110 @@ interface Layer {
   floor: number;
 }
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
-const MOST_LEADERS = 32;
-/** Leaders past this much of the mass lengthen the shortlist and hardly raise a floor. */
-const SHORTLISTED_MASS = T("L_MASS", 0.95);
-/** Kept for the next shortlists from each layer that was projected in vain. */
-const LEARNT_TOKENS = T("L_LEARN", 8);
+/** A search's view of a shortlist: the likely tokens one by one, and then the rest of the list as one outcome. */
+interface Outcomes {
+  columns: number[];
+  p: number[];
+  likelyMass: number;
+}
+
 /** Every layer meets the short list; only those that survive it meet the long one. */
-const FAVOURITES = { short: T("L_SHORT", 64), long: T("L_LONG", 1024) };
-/** A pass over the output matrix costs as much as a few rows, so a narrow pass is filled up. */
-const FEWEST_ROWS = T("L_ROWS", 2);
+const SHORT_LIST = { leadersFrom: 0.02, favourites: 64 };
+const LONG_LIST = { leadersFrom: 3e-4, favourites: 1024 };
+const OWN_OUTCOME_FROM = 1e-3;
+/** A layer that was projected in vain gives its tokens above this probability to later shortlists. */
+const FAVOURITE_FROM = 3e-3;
+/** Lets the favourites follow the text. */
+const FADING = 0.99;
+/** A pass over the output matrix for one row costs nearly as much as for two. */
+const FEWEST_ROWS = 2;
 /** A bound decides only when it clears g by more than float32's rounding could. */
 const MARGIN = 1e-3;
 
-function shortlisted({ leaders, leading }: Search): number[] {
-  let mass = 0;
-  return leaders.filter((_, rank) => {
-    mass += leading[rank - 1] ?? 0;
-    return mass < SHORTLISTED_MASS;
-  });
-}
-
-function hasSettled({ leaders, leading, final, g }: Search, layer: Float32Array): boolean {
+function hasSettled({ leaders, final, g }: Search, layer: Float32Array): boolean {
   const { low, high } = divergenceRange(
-    leading,
+    leaders.map((token) => Math.exp(final.logprob(token))),
     leaders.map((token) => layer[token] as number),
   );
   if (low > g + MARGIN || high < g - MARGIN) return high < g;
   return jensenShannon(final.probabilities(), layer) <= g;
 }
 
+function outcomesOf({ final }: Search, tokens: readonly number[]): Outcomes {
+  const outcomes: Outcomes = { columns: [], p: [], likelyMass: 0 };
+  let rest = 0;
+  for (const [column, token] of tokens.entries()) {
+    const probability = Math.exp(final.logprob(token));
+    if (probability < OWN_OUTCOME_FROM) {
+      rest += probability;
+      continue;
+    }
+    outcomes.columns.push(column);
+    outcomes.p.push(probability);
+    outcomes.likelyMass += probability;
+  }
+  outcomes.p.push(rest);
+  return outcomes;
+}
+
+function floorOf({ columns, p, likelyMass }: Outcomes, row: Float32Array, g: number): number {
+  const shape = columns.map((column) => row[column] as number);
+  const ceiling = shape.reduce((sum, share) => sum + share, 0);
+  const quick = quickFloor(likelyMass, ceiling);
+  return quick > g ? quick : divergenceFloor(p, [...shape, Math.max(0, 1 - ceiling)], g);
+}
+
 export class DepthSearch {
   /** Output rows multiplied so far, over all states. */
   readonly rows = { whole: 0, shortlisted: 0 };
-  /** Tokens that unsettled layers have predicted, with how often. */
+  /** Tokens that unsettled layers have predicted, with how often of late. */
   private readonly favourites = new Map<number, number>();
 
   constructor(private readonly projection: Projection) {}
 
   areDeep(queries: readonly DepthQuery[]): boolean[] {
     const searches = queries.map((query): Search => {
-      const leaders = query.final.likeliest(MOST_LEADERS);
-      const leading = leaders.map((token) => Math.exp(query.final.logprob(token)));
-      const search: Search = { ...query, leaders, leading, open: [], deep: true };
+      const search: Search = { ...query, leaders: query.final.above(LONG_LIST.leadersFrom), open: [], deep: true };
       search.open = query.states.map((state) => ({ search, state, floor: 0 })).reverse();
       return search;
     });
     const favourites = this.rankFavourites();
-    const strong = this.raiseFloors(searches, favourites.slice(0, FAVOURITES.short));
-    let known = [...favourites];
-    this.raiseFloors(searches, known);
-    void strong;
+    this.raiseFloors(searches, favourites.slice(0, SHORT_LIST.favourites), SHORT_LIST.leadersFrom);
+    this.raiseFloors(searches, favourites, LONG_LIST.leadersFrom);
     while (searches.some(({ open }) => open.length > 0)) {
       const learnt = this.projectMostPromising(searches);
-      known = [...known, ...learnt];
-      if (learnt.length > 0) this.raiseFloors(searches, known);
+      favourites.push(...learnt);
+      if (learnt.length > 0) this.raiseFloors(searches, favourites, LONG_LIST.leadersFrom);
     }
     return searches.map(({ deep }) => deep);
   }
 
   private rankFavourites(): number[] {
-    const ranked = [...this.favourites].sort((a, b) => b[1] - a[1]).map(([token]) => token);
-    for (const token of ranked.splice(FAVOURITES.long)) this.favourites.delete(token);
-    return ranked;
+    const ranked = [...this.favourites].sort((a, b) => b[1] - a[1]).slice(0, LONG_LIST.favourites);
+    this.favourites.clear();
+    for (const [token, count] of ranked) this.favourites.set(token, count * FADING);
+    return ranked.map(([token]) => token);
   }
 
-  private raiseFloors(all: readonly Search[], rivals: readonly number[]): void {
+  /** One shortlist serves the whole batch, so that it is one product of matrices. */
+  private raiseFloors(all: readonly Search[], rivals: readonly number[], leadersFrom: number): void {
     const searches = all.filter(({ open }) => open.length > 0);
     const layers = searches.flatMap(({ open }) => open);
-    const tokens = [...new Set([...searches.flatMap((search) => [search.input, ...shortlisted(search)]), ...rivals])];
-    const columns = new Map(tokens.map((token, column) => [token, column]));
-    const places = new Map(
-      searches.map((search) => [search, shortlisted(search).map((t) => columns.get(t) as number)]),
-    );
+    const own = searches.flatMap(({ input, leaders, final }) => [
+      input,
+      ...leaders.filter((token) => final.logprob(token) >= Math.log(leadersFrom)),
+    ]);
+    const tokens = [...new Set([...own, ...rivals])];
+    const outcomes = new Map(searches.map((search) => [search, outcomesOf(search, tokens)]));
     const states = layers.map(({ state }) => state);
     let index = 0;
     for (const row of this.projection.probabilities(states, tokens)) {
       const layer = layers[index++] as Layer;
-      const ceilings = (places.get(layer.search) as number[]).map((column) => row[column] as number);
-      layer.floor = Math.max(layer.floor, divergenceFloor(layer.search.leading.slice(0, ceilings.length), ceilings));
-      if (process.env.L_COUNT && layer.floor > layer.search.g) {
-        const t = tokens[highest(row, 1)[0] as number] as number;
-        if (this.favourites.has(t)) this.favourites.set(t, (this.favourites.get(t) as number) + 1);
-      }
+      layer.floor = floorOf(outcomes.get(layer.search) as Outcomes, row, layer.search.g + MARGIN);
     }
     this.rows.shortlisted += layers.length * tokens.length;
     for (const search of searches) {
-      search.open = search.open.filter(({ floor }) => !(floor > search.g + MARGIN)).sort((a, b) => a.floor - b.floor);
+      search.open = search.open.filter(({ floor }) => floor <= search.g + MARGIN).sort((a, b) => a.floor - b.floor);
     }
   }
 
@@ -136,7 +152,7 @@ export class DepthSearch {
       const { search } = layers[index++] as Layer;
       this.rows.whole += row.length;
       if (hasSettled(search, row)) Object.assign(search, { deep: false, open: [] });
-      else learnt.push(...highest(row, LEARNT_TOKENS));
+      else learnt.push(...atLeast(row, FAVOURITE_FROM));
     }
     for (const token of learnt) this.favourites.set(token, (this.favourites.get(token) ?? 0) + 1);
     return learnt;

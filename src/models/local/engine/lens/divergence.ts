@@ -22,20 +22,45 @@ export function divergenceRange(p: readonly number[], q: readonly number[]): { l
   return { low: high - overlap(rest(p), rest(q)), high };
 }
 
+/** The slope of `overlap` in q. */
+function gain(p: number, q: number): number {
+  return Math.log(1 + p / q) / (2 * Math.LN2);
+}
+
+const BISECTIONS = 6;
+
 /**
- * A lower bound on the divergence when `ceilings` only overstates q on p's likeliest outcomes, as a softmax over
- * part of the vocabulary does. Each leading set is merged into one outcome and the rest into another.
+ * A lower bound on the divergence when q is known only up to its mass: `shape` is q on the outcomes of `p`,
+ * normalised over them, and all other outcomes are merged into one. The search ends early once `g` is decided.
  */
-export function divergenceFloor(p: readonly number[], ceilings: readonly number[]): number {
-  let floor = 0;
-  let mass = 0;
-  let ceiling = 0;
-  for (const [rank, probability] of p.entries()) {
-    mass += probability;
-    ceiling += ceilings[rank] as number;
-    if (ceiling < mass) floor = Math.max(floor, 1 - overlap(mass, ceiling) - overlap(1 - mass, 1 - ceiling));
+export function divergenceFloor(p: readonly number[], shape: readonly number[], g: number): number {
+  const others = Math.max(
+    0,
+    p.reduce((left, probability) => left - probability, 1),
+  );
+  // The overlap is concave in q's mass, so each tangent caps it over the range that can hold its peak.
+  let [low, high, floor] = [0, 1, 0];
+  for (let round = 0; round < BISECTIONS && floor <= g; round++) {
+    const mass = round === 0 ? 0.9 : (low + high) / 2;
+    let shared = overlap(others, 1 - mass);
+    let slope = -gain(others, 1 - mass);
+    for (let outcome = 0; outcome < p.length; outcome++) {
+      const share = shape[outcome] as number;
+      if (share < NEGLIGIBLE) continue;
+      shared += overlap(p[outcome] as number, mass * share);
+      slope += share * gain(p[outcome] as number, mass * share);
+    }
+    if (slope > 0) low = mass;
+    else high = mass;
+    floor = Math.max(floor, 1 - shared - slope * ((slope > 0 ? high : low) - mass));
+    if (1 - shared <= g) break;
   }
   return floor;
+}
+
+/** A cruder floor from two outcomes: p has `mass` on a set on which q has at most `ceiling`. */
+export function quickFloor(mass: number, ceiling: number): number {
+  return ceiling < mass ? 1 - overlap(mass, ceiling) - overlap(1 - mass, 1 - ceiling) : 0;
 }
 
 /** How many layers must all stay above g for a token to be deep: those below ceil(rho · layers). */

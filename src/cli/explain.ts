@@ -1,0 +1,33 @@
+import { SIGNAL_DEFAULTS } from "../core/measures.js";
+import { printable } from "../core/printable.js";
+import type { Task } from "../core/prompt.js";
+import type { Result } from "../core/result.js";
+import { fateTable } from "../report/explain/fates.js";
+import { explanationPage, MAPPED_TOKENS } from "../report/explain/page.js";
+import type { Plan } from "../solve/plan.js";
+import { carryOut } from "../solve/solve.js";
+import { columns, shorten } from "./format.js";
+
+const ANSWER_WIDTH = 30;
+
+/** Runs a plan, and gives each candidate's fate as a table. With `withPage` it also reads every layer for a page. */
+export async function explain(
+  planned: Plan,
+  withPage: boolean,
+): Promise<{ result: Result; table: string; page: string | undefined }> {
+  const options = planned.strategy.options as { g?: number; rho?: number; prefix?: number };
+  const { g = SIGNAL_DEFAULTS.g, rho = SIGNAL_DEFAULTS.rho, prefix } = options;
+  const lens = { g, rho, everyLayerUntil: Math.max(MAPPED_TOKENS, prefix ?? 0) };
+  let task: Task | undefined;
+  const result = await carryOut(planned, (settings) => {
+    task = settings.task;
+    return withPage ? { ...settings, trace: lens } : settings;
+  });
+  const { question, key } = task as Task;
+  const { header, rows } = fateTable(result, key);
+  return {
+    result,
+    table: columns([header, ...rows.map((row) => row.map((cell) => shorten(printable(cell), ANSWER_WIDTH)))]),
+    page: withPage ? explanationPage({ question, result, key, lens, prefix }).markup : undefined,
+  };
+}

@@ -1,0 +1,17 @@
+import { access, constants, stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { InputError } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
+
+/** Checked before the work, so that a typing mistake does not cost a run. */
+export async function checkWritable(file: string, flag: string): Promise<void> {
+  const refuse = (problem: string): never => {
+    throw new InputError("bad-option", `${flag} ${quote(file)} ${problem}.`);
+  };
+  const found = await stat(resolve(file)).catch(() => undefined);
+  if (found?.isDirectory()) refuse("is a folder. Name a file");
+  const folder = dirname(resolve(file));
+  const isFolder = (await stat(folder).catch(() => undefined))?.isDirectory();
+  if (!isFolder) refuse("is in a folder that does not exist. Make the folder first");
+  await access(folder, constants.W_OK).catch(() => refuse("is in a folder that cannot be written to. Choose another"));
+}

@@ -1,0 +1,142 @@
+import { describe, expect, test } from "vitest";
+import { QUESTION } from "../../../test/support/runs.js";
+import { CHANNELS } from "../../core/thinking.js";
+import { solve } from "../../index.js";
+import { scriptedModel } from "../../testing.js";
+
+const words = (count) => Array(count).fill(" w");
+const count = (text, word) => text.split(word).length - 1;
+const ANSWER = [" The", " answer", " is:", " 42"];
+
+/** It thinks for each of `rounds` and tries to close after each. `seen` is what it was last asked to go on from. */
+function thinker(thinking, rounds, opening = [], closing = ["</think>"]) {
+  const watched = { seen: "" };
+  const script = ({ text }) => {
+    watched.seen = text;
+    if (text.endsWith("is:")) return " 7";
+    if (text.trimEnd().endsWith(closing.join(""))) return ANSWER;
+    return [...(text === "" ? opening : []), ...words(rounds[count(text, "Wait")] ?? 0), ...closing, ...ANSWER];
+  };
+  return Object.assign(watched, { model: scriptedModel(script, { thinking }) });
+}
+
+test.each([
+  [20, 0, 20, 20, 0, true],
+  [100, 0, 30, 30, 0, false],
+  [100, 1, 40, 41, 1, false],
+  [100, 2, 65, 67, 2, false],
+  [45, 2, 43, 45, 2, true],
+  [31, 2, 30, 30, 0, false],
+])("cap %i with %i extensions generates %i of a thought of %i, using %i; forced: %s", async (...row) => {
+  const [cap, extensions, generated, length, used, forced] = row;
+  const { model } = thinker("template", [30, 10, 25]);
+  const result = await solve(QUESTION, { model, strategy: `budget@${cap}:extensions=${extensions}` });
+  const [thought, waits] = [count(` ${result.thinking}`, " w"), count(result.thinking, "Wait")];
+  expect([thought, thought + waits, waits]).toEqual([generated, length, used]);
+  expect(result.candidates[0]).toMatchObject(
+    forced ? { answer: "7", status: "cut-off" } : { answer: "42", status: "finished" },
+  );
+  // Each discarded delimiter is billed too.
+  expect(result.usage.generatedTokens).toBe(generated + used + (forced ? 2 : 6));
+});
+
+test("min makes the model think on until its thought is long enough, even if it has nothing to add", async () => {
+  const { thinking } = await solve(QUESTION, {
+    model: thinker("template", [5, 3]).model,
+    strategy: "budget@50:min=12",
+  });
+  expect([count(thinking, "w"), count(thinking, "Wait")]).toEqual([8, 4]);
+});
+
+test("an answer that has begun when the budget ends is left to finish", async () => {
+  const result = await solve(QUESTION, { model: thinker("template", [8]).model, strategy: "budget@10" });
+  expect(result.candidates[0]).toMatchObject({ answer: "42", status: "finished", tokens: 14 });
+});
+
+describe("the model's own delimiter closes the thought", () => {
+  const tags = [
+    ["<think>", "\n"],
+    ["\n", "</think>"],
+  ];
+  const channels = [
+    ["<|channel|>", "analysis", "<|message|>"],
+    ["<|end|>", "<|start|>", "assistant", "<|channel|>", "final", "<|message|>"],
+  ];
+  test.each([
+    ["template", 0, [[], tags[1]], "\n</think>\n\n"],
+    ["template", 1, [[], tags[1]], " w\n</think>\n\n"],
+    ["model", 0, tags, "<think>\n\n</think>\n\n"],
+    ["model", 1, tags, "<think>\n\n</think>\n\n"],
+    ["model", 5, tags, "<think>\n w w\n</think>\n\n"],
+    ["channels", 0, channels, CHANNELS.close],
+    ["channels", 1, channels, CHANNELS.close],
+    ["channels", 2, channels, CHANNELS.opening + CHANNELS.closing],
+    ["channels", 4, channels, `${CHANNELS.opening} w${CHANNELS.closing}`],
+    ["channels", 7, channels, `${CHANNELS.opening} w w${CHANNELS.closing}`],
+  ])("opened by the %s, at a budget of %i", async (thinking, budget, delimiters, closed) => {
+    const watched = thinker(thinking, [2], ...delimiters);
+    const { answer, text } = await solve(QUESTION, { model: watched.model, strategy: `budget@${budget}` });
+    expect([watched.seen, answer, text]).toEqual([`${closed}The answer is:`, "7", "The answer is: 7"]);
+  });
+
+  test("a channel model thinks on in the same message", async () => {
+    const { model } = thinker("channels", [2, 1], ...channels);
+    expect(await solve(QUESTION, { model, strategy: "budget@50:extensions=1" })).toMatchObject({
+      thinking: "w wWait w",
+      answer: "42",
+    });
+  });
+});
+
+test("a thought that never closes is closed at the limit for one sample, with or without a budget", async () => {
+  for (const strategy of ["single", "budget@5000"]) {
+    const result = await solve(QUESTION, { model: thinker("template", [9999]).model, strategy, maxTokens: 100 });
+    expect(result.candidates[0]).toMatchObject({ answer: "7", status: "cut-off", tokens: 86 });
+  }
+});
+
+test("a free-form reply is written in full after the thought is cut", async () => {
+  const result = await solve("Write a poem.", { model: thinker("template", [99]).model, strategy: "budget@3" });
+  expect(result).toMatchObject({
+    answer: "The answer is: 42",
+    thinking: expect.stringMatching(/^w w w\n\nThere is no room/),
+  });
+});
+
+describe("a plain model", () => {
+  const plain = (length) =>
+    scriptedModel(({ text }) => {
+      if (text.endsWith("is:")) return text.includes(" The") ? " 42" : " 7";
+      return text.endsWith("```") ? "\nx = 1\n```" : [...words(length), ...ANSWER];
+    });
+
+  test.each([
+    ["budget@0", "The answer is: 7"],
+    ["budget@1", "w\nThe answer is: 7"],
+    ["budget@6", "w w w The answer is: 42"],
+    ["budget@99", "w w w The answer is: 42"],
+    ["budget@99:extensions=1", "w w w \nWait w w w The answer is: 42"],
+  ])("%s gives %j", async (strategy, text) => {
+    expect((await solve(QUESTION, { model: plain(3), strategy })).text).toBe(text);
+  });
+
+  test("any sampling strategy takes a budget for each sample", async () => {
+    for (const name of ["cons", "think", "self-certainty", "long", "adaptive", "deepconf", "short"]) {
+      const { answer, candidates } = await solve(QUESTION, { model: plain(99), strategy: `${name}@2:budget=10` });
+      expect([name, answer, Math.max(...candidates.map(({ tokens }) => tokens))]).toEqual([name, "7", 12]);
+    }
+  });
+
+  test("a budget above the default limit for one sample raises that limit", async () => {
+    const { usage } = await solve(QUESTION, { model: plain(9999), strategy: "budget@3000" });
+    expect(usage.generatedTokens).toBe(3002);
+  });
+
+  test("a free-form reply is its own answer, cut at the budget", async () => {
+    expect((await solve("Write a poem.", { model: plain(9), strategy: "budget@2" })).answer).toBe("w w");
+  });
+
+  test("code is asked for once the reasoning is cut", async () => {
+    expect((await solve("Set x.", { model: plain(9), strategy: "budget@2", answerType: "code" })).answer).toBe("x = 1");
+  });
+});

@@ -1,0 +1,124 @@
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { QUESTION, watchedModel } from "../../test/support/runs.js";
+import { holds } from "../../test/support/seeded.js";
+import { solve } from "../index.js";
+import { ScriptedModel } from "../models/scripted.js";
+import { handleFor } from "../solve/models.js";
+import { scriptedModel } from "../testing.js";
+import { STRATEGIES } from "./registry.js";
+
+const between = (min, max) => fc.integer({ min, max });
+
+const specs = fc
+  .tuple(
+    fc.constantFrom(...STRATEGIES.filter(({ mark }) => !mark)),
+    between(1, 9),
+    fc.option(between(0, 30)),
+    fc.boolean(),
+  )
+  .map(([{ name, size, options }, n, budget, varied]) => {
+    const variants = {
+      short: "m=1",
+      deepconf: "warmup=2,window=3",
+      think: "prefix=7",
+      budget: `min=${n},extensions=2`,
+    };
+    const given = [budget !== null && options.budget && `budget=${budget}`, varied && variants[name]].filter(Boolean);
+    return name + (size ? `@${n}` : "") + (given.length > 0 ? `:${given}` : "");
+  });
+
+/** Counts the branches that a run has left unreleased when it closes. */
+function countingModel(lengths, thinking) {
+  const script = ({ sample, text }) => {
+    if (text.endsWith("is:")) return ` ${sample % 3}`;
+    const signals = (index) => ({
+      deep: (index + sample) % 3 === 0,
+      selfCertainty: sample % 4,
+      topConfidence: 1 + ((index * sample) % 5),
+    });
+    const reasoning = Array.from({ length: lengths[sample % lengths.length] }, (_, index) => ({
+      text: " w",
+      ...signals(index),
+    }));
+    return [
+      ...(thinking === "model" ? ["<think>"] : []),
+      ...reasoning,
+      ...(thinking ? ["</think>"] : []),
+      " The answer is:",
+      ` ${sample % 3}`,
+    ];
+  };
+  const scripted = new ScriptedModel(script, { thinking });
+  const counts = { scripted, leftOpen: Number.NaN };
+  const connect = async () => {
+    const connection = await scripted.connect();
+    return { ...connection, close: () => Object.assign(counts, { leftOpen: scripted.openBranches }) };
+  };
+  return handleFor({ connect }, Object.assign(counts, { name: "counting" }));
+}
+
+test("no strategy passes the total cap, misses a token in its bill or leaves a branch open", async () => {
+  const settings = fc.record({
+    strategy: specs,
+    maxTotalTokens: between(1, 400),
+    maxTokens: between(1, 120),
+    answerType: fc.constantFrom("number", "free", "code"),
+  });
+  const lengths = fc.array(between(0, 90), { minLength: 1, maxLength: 6 });
+  await holds(
+    fc.asyncProperty(
+      settings,
+      lengths,
+      fc.constantFrom(undefined, "model", "template"),
+      async (options, replies, thinking) => {
+        const model = countingModel(replies, thinking);
+        const { usage, candidates, answer } = await solve(QUESTION, { ...options, model });
+        expect(usage.generatedTokens).toBe(model.scripted.generatedTokens);
+        expect(usage.generatedTokens).toBeLessThanOrEqual(options.maxTotalTokens);
+        expect(model.leftOpen).toBe(0);
+        expect(Math.max(0, ...candidates.map(({ tokens }) => tokens))).toBeLessThanOrEqual(options.maxTokens);
+        // With room for any answer at all, the run ends in one.
+        if (options.answerType === "number" && options.maxTotalTokens >= 64 && options.maxTokens >= 16)
+          expect(answer).not.toBeNull();
+      },
+    ),
+    600,
+  );
+});
+
+/** Each token takes `milliseconds` on a clock that the test owns. */
+function pacedBy(milliseconds) {
+  let now = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  return (event) => {
+    if (event.type === "token") now += milliseconds;
+  };
+}
+
+const endless = () => scriptedModel(({ text }) => (text.endsWith("is:") ? " 7" : Array(900).fill(" w")));
+
+test.each(["single", "cons@4", "think@4", "short@4", "adaptive", "deepconf@8:warmup=4", "budget@800"])(
+  "%s answers within a time limit and says why it stopped",
+  async (strategy) => {
+    const result = await solve(QUESTION, { model: endless(), strategy, maxSeconds: 2, onEvent: pacedBy(10) });
+    expect(result).toMatchObject({ answer: "7", stopReason: "time-limit" });
+    expect(result.warnings).toContain("The cap of 2 seconds ended the run early.");
+    expect(result.seconds).toBeGreaterThan(1);
+    expect(result.seconds).toBeLessThanOrEqual(2);
+  },
+);
+
+test("a free-form reply goes on to the time limit and is returned as far as it got", async () => {
+  const result = await solve("Write a poem.", { model: endless(), maxSeconds: 1, onEvent: pacedBy(10) });
+  expect(result).toMatchObject({ answer: Array(100).fill("w").join(" "), stopReason: "time-limit" });
+});
+
+test("a reasoning effort reaches the prompt, with a warning where the template ignores it", async () => {
+  for (const takesEffort of [true, false]) {
+    const model = watchedModel(["The answer is: 1"], { takesEffort });
+    const { warnings } = await solve(QUESTION, { model, reasoningEffort: "low" });
+    expect([model.prompts[0].reasoningEffort, warnings.length]).toEqual(["low", takesEffort ? 0 : 1]);
+  }
+});

@@ -1,0 +1,37 @@
+import { expect, test } from "vitest";
+import { solve } from "../../src/index.js";
+import { STRATEGIES } from "../../src/strategies/registry.js";
+import { openEngine, openSmallEngine } from "../support/real-engine.js";
+import { writeTinyArchitecture } from "../support/tiny-architectures.js";
+import { TINY_CHAT_TEMPLATE } from "../support/tiny-tokeniser.js";
+
+const SPECS = [
+  ...["direct", "single", "greedy", "cons@3", "cons@3:budget=8", "adaptive@6", "think@4:prefix=10"],
+  ...["self-certainty@4:prefix=10", "short@4", "short@4:m=1", "long@4", "deepconf@6:warmup=3,window=4"],
+  ...["deepconf@3:mode=offline", "universal@3", "budget@0", "budget@1", "budget@60:min=40"],
+];
+
+test("every strategy is among those run here", () => {
+  const names = new Set(SPECS.map((spec) => spec.split("@")[0]));
+  expect(STRATEGIES.filter(({ name, mark }) => !mark && !names.has(name))).toEqual([]);
+});
+
+test("each strategy answers, is billed for exactly what the engine sampled, and leaves no branch", async ({ skip }) => {
+  const { model, stats, openBranches } = await openSmallEngine(skip);
+  for (const strategy of SPECS) {
+    const before = await stats();
+    const { answer, usage } = await solve("What is 6 times 7?", { model, strategy, maxTokens: 96, seed: 1 });
+    expect(answer, strategy).toMatch(/\d/);
+    expect(usage.generatedTokens, strategy).toBe((await stats()).sampledTokens - before.sampledTokens);
+    await expect.poll(openBranches).toBe(0);
+  }
+});
+
+test("a budget closes the thought that a real template opened, and the engine goes on after it", async () => {
+  const template = `${TINY_CHAT_TEMPLATE}{{ "<think>\\n" }}`;
+  const { model } = await openEngine(await writeTinyArchitecture("qwen3", template), { device: "cpu", threads: 1 });
+  const { thinking, text, usage } = await solve("What is 6 times 7?", { model, strategy: "budget@10", seed: 1 });
+  expect(thinking).not.toBe("");
+  expect(text).toMatch(/^The answer is:/);
+  expect(usage.calls).toBe(2);
+});
