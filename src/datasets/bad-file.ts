@@ -11,7 +11,10 @@ export class FileFault extends Error {
   }
 }
 
-export function badFile(file: string, fault: FileFault): InputError {
-  const place = fault.line === undefined ? file : `${file}, line ${fault.line}`;
+/** Parquet files and rows from code have no lines, so their faults count rows. */
+export type PlaceUnit = "line" | "row";
+
+export function badFile(file: string, fault: FileFault, unit: PlaceUnit = "line"): InputError {
+  const place = fault.line === undefined ? file : `${file}, ${unit} ${fault.line}`;
   return new InputError("bad-file", printable(`${place}: ${fault.message}`), { cause: fault.cause });
 }

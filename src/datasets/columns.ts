@@ -37,8 +37,15 @@ export function countPresent(columns: readonly Column[], names: readonly string[
   return columns.filter((column) => present.has(normalName(column.name))).length;
 }
 
+/** Whether these names are those of the table's columns, and not a title's or a wrapper's. */
+export type HeaderTest = (names: readonly string[]) => boolean;
+
+export function namesAll(columns: readonly Column[]): HeaderTest {
+  return (names) => countPresent(columns, names) === columns.length;
+}
+
 /** Where each column is among `names`; -1 for one that is not there. */
-export function positionsOf(columns: readonly Column[], names: readonly string[], line: number): number[] {
+export function positionsOf(columns: readonly Column[], names: readonly string[], line?: number): number[] {
   const normal = names.map(normalName);
   return columns.map((column) => {
     const name = normalName(column.name);
@@ -51,7 +58,7 @@ export function positionsOf(columns: readonly Column[], names: readonly string[]
 }
 
 /** Refuses a header that lacks one of the columns. */
-export function checkPresent(columns: readonly Column[], names: readonly string[], line: number): void {
+export function checkPresent(columns: readonly Column[], names: readonly string[], line?: number): void {
   const missing = columns.find((column) => countPresent([column], names) === 0);
   if (!missing) return;
   const shown = names.map((name) => name.trim()).filter((name) => name !== "");

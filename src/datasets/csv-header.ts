@@ -1,4 +1,4 @@
-import { type Column, countPresent } from "./columns.js";
+import { type Column, countPresent, type HeaderTest, namesAll } from "./columns.js";
 import { firstRecord } from "./csv-records.js";
 
 export interface CsvHeader {
@@ -19,13 +19,17 @@ const LONGEST_HEADER = 2 ** 17;
 const SEP_LINE = /^"?sep=([^\n"])"?[,;\t ]*\n/i;
 
 /**
- * The first line that names all the columns, under any delimiter; what is above it is a title. Failing that, the line
+ * The first line that passes `isHeader`, under any delimiter; what is above it is a title. Failing that, the line
  * most like a header, for the error message. Going by names is safer than counting delimiters, which prose is full of.
  */
-export function findHeader(text: string, columns: readonly Column[]): CsvHeader | undefined {
+export function findHeader(
+  text: string,
+  columns: readonly Column[],
+  isHeader: HeaderTest = namesAll(columns),
+): CsvHeader | undefined {
   let best: CsvHeader | undefined;
   for (const candidate of candidates(text, columns)) {
-    if (best?.found === columns.length && candidate.line > best.line) break;
+    if (best && candidate.line > best.line && isHeader(best.names)) break;
     if (!best || isBetter(candidate, best)) best = candidate;
   }
   return best;

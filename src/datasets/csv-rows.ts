@@ -9,14 +9,9 @@ import { checkCell, checkLastRow } from "./spreadsheet-checks.js";
 export function csvRows(text: string, header: CsvHeader, columns: readonly Column[]): RawRow[] {
   checkPresent(columns, header.names, header.line);
   const positions = positionsOf(columns, header.names, header.line);
-  const records = csvRecords(text.slice(header.offset), header.delimiter, header.line)
-    .slice(1)
-    .filter((record) => !repeatsHeader(record, header) && !underlinesHeader(record, header));
-  const last = records.at(-1);
-  if (last) checkLastRow(last);
-
-  return records.map((record) => {
-    checkWidth(record, header, Math.max(...positions));
+  return recordsBelow(text, header).map((record) => {
+    checkNotWider(record, header);
+    if (record.fields.length <= Math.max(...positions)) throw shortRow(record, filledWidth(header.names));
     const values = columns.map((column, index) => {
       const cell = record.fields[positions[index] ?? -1] ?? "";
       checkCell(cell, column, header.delimiter, record.line);
@@ -26,18 +21,28 @@ export function csvRows(text: string, header: CsvHeader, columns: readonly Colum
   });
 }
 
-function checkWidth({ line, fields }: CsvRecord, header: CsvHeader, lastWanted: number): void {
+export function recordsBelow(text: string, header: CsvHeader): CsvRecord[] {
+  const records = csvRecords(text.slice(header.offset), header.delimiter, header.line)
+    .slice(1)
+    .filter((record) => !repeatsHeader(record, header) && !underlinesHeader(record, header));
+  const last = records.at(-1);
+  if (last) checkLastRow(last);
+  return records;
+}
+
+export function checkNotWider({ line, fields }: CsvRecord, header: CsvHeader): void {
   const width = filledWidth(header.names);
   const filled = filledWidth(fields);
   if (filled > width) {
     const fix = `Put double quotes around a field that holds ${quote(header.delimiter)}, or name the extra column.`;
     throw new FileFault(`This row has ${filled} fields but the header has ${width}. ${fix}`, line);
   }
-  // Padding a short row would turn the second line of an unquoted reply into a row of its own.
-  if (fields.length <= lastWanted) {
-    const fix = "Complete or remove it, or put double quotes around a field that holds a line break.";
-    throw new FileFault(`This row has only ${fields.length} of the header's ${width} fields. ${fix}`, line);
-  }
+}
+
+/** Padding a short row would turn the second line of an unquoted field into a row of its own. */
+export function shortRow({ line, fields }: CsvRecord, width: number): FileFault {
+  const fix = "Complete or remove it, or put double quotes around a field that holds a line break.";
+  return new FileFault(`This row has only ${fields.length} of the header's ${width} fields. ${fix}`, line);
 }
 
 /** Spreadsheets pad rows with empty fields, which do not count. */

@@ -28,6 +28,8 @@ export interface Question extends Asked {
 export interface Dataset {
   name: string;
   questions: Question[];
+  /** The order of `columns`, which an object loses for names that are whole numbers. */
+  columnNames?: string[] | undefined;
   /** The spec of the scorer that suits it: a benchmark's official one. */
   scorer: string;
   warnings: string[];

@@ -1,6 +1,15 @@
 import { nearest, quote } from "../core/suggest.js";
 import { FileFault } from "./bad-file.js";
-import { type Column, checkPresent, countPresent, listNames, positionsOf, type RawRow } from "./columns.js";
+import {
+  type Column,
+  checkPresent,
+  countPresent,
+  type HeaderTest,
+  listNames,
+  namesAll,
+  positionsOf,
+  type RawRow,
+} from "./columns.js";
 import { type JsonValue, jsonValues, stringContent } from "./json-values.js";
 
 const ROW_SHAPE = "Write each row as an object, with the columns as its keys.";
@@ -10,13 +19,12 @@ const UNDOUBLED_LATEX = /\\\\|\\(?=(?:boxed|begin|beta|binom|frac|tfrac|text|tex
 
 /** The rows of JSON Lines, of an array of objects, or of an object that wraps such an array. */
 export function jsonRows(text: string, columns: readonly Column[]): RawRow[] {
-  const objects = rowValues(jsonValues(text), columns).filter((value) => !isEmptyRow(value));
-  const stray = objects.find((value) => value.kind !== "object");
-  if (stray) throw new FileFault(`${quote(stray.source)} is not a row. ${ROW_SHAPE}`, stray.line);
+  const isHeader = namesAll(columns);
+  const objects = rowObjects(text, columns, isHeader);
   const [first] = objects;
   if (!first) return [];
 
-  const complete = objects.find((object) => hasColumns(object, columns));
+  const complete = objects.find((object) => isRow(object, isHeader));
   const usualKeys = new Set(complete ? keysOf(complete) : objects.flatMap(keysOf));
   checkPresent(columns, [...usualKeys], first.line);
 
@@ -30,15 +38,26 @@ export function jsonRows(text: string, columns: readonly Column[]): RawRow[] {
   });
 }
 
-function rowValues(values: readonly JsonValue[], columns: readonly Column[]): readonly JsonValue[] {
+export function rowObjects(text: string, columns: readonly Column[], isHeader: HeaderTest): JsonValue[] {
+  const objects = rowValues(jsonValues(text), columns, isHeader).filter((value) => !isEmptyRow(value));
+  const stray = objects.find((value) => value.kind !== "object");
+  if (stray) throw new FileFault(`${quote(stray.source)} is not a row. ${ROW_SHAPE}`, stray.line);
+  return objects;
+}
+
+function rowValues(
+  values: readonly JsonValue[],
+  columns: readonly Column[],
+  isHeader: HeaderTest,
+): readonly JsonValue[] {
   const [only] = values;
-  if (values.length === 1 && only?.kind === "object" && !hasColumns(only, columns)) return unwrap(only, columns);
+  if (values.length === 1 && only?.kind === "object" && !isRow(only, isHeader)) return unwrap(only, columns, isHeader);
   return values.flatMap((value) => (value.kind === "array" ? value.children : [value]));
 }
 
-function unwrap(wrapper: JsonValue, columns: readonly Column[]): readonly JsonValue[] {
+function unwrap(wrapper: JsonValue, columns: readonly Column[], isHeader: HeaderTest): readonly JsonValue[] {
   const arrays = wrapper.children.filter((child) => child.kind === "array");
-  const tables = arrays.filter((array) => array.children.some((row) => hasColumns(row, columns)));
+  const tables = arrays.filter((array) => array.children.some((row) => isRow(row, isHeader)));
   if (tables.length > 1) {
     const keys = listNames(tables.map((table) => table.key));
     throw new FileFault(`More than one array holds rows: ${keys}. Keep one in each file.`, tables[1]?.line);
@@ -50,8 +69,13 @@ function unwrap(wrapper: JsonValue, columns: readonly Column[]): readonly JsonVa
   return likely?.children ?? [wrapper];
 }
 
-function cellText(cell: JsonValue, column: Column): string {
-  if (cell.kind === "string") return stringContent(cell.source.replace(UNDOUBLED_LATEX, "\\\\"));
+/** The content of a JSON string, given with its quotes. */
+export function stringText(source: string): string {
+  return stringContent(source.replace(UNDOUBLED_LATEX, "\\\\"));
+}
+
+export function cellText(cell: JsonValue, column: Column): string {
+  if (cell.kind === "string") return stringText(cell.source);
   if (cell.kind === "literal") return isEmpty(cell) ? "" : cell.source;
   if (column.allowNested) return cell.source;
   throw new FileFault(`${quote(cell.key)} holds an ${cell.kind}. Give one string or number in each row.`, cell.line);
@@ -66,12 +90,12 @@ function leftOut(object: JsonValue, column: Column, usualKeys: ReadonlySet<strin
   throw new FileFault(`This row has ${quote(near)} but no ${name}. Rename the key, or add ${name}.`, object.line);
 }
 
-function keysOf(object: JsonValue): string[] {
+export function keysOf(object: JsonValue): string[] {
   return object.children.map((child) => child.key);
 }
 
-function hasColumns(value: JsonValue, columns: readonly Column[]): boolean {
-  return value.kind === "object" && countPresent(columns, keysOf(value)) === columns.length;
+function isRow(value: JsonValue, isHeader: HeaderTest): boolean {
+  return value.kind === "object" && isHeader(keysOf(value));
 }
 
 function isEmpty({ source }: JsonValue): boolean {

@@ -1,7 +1,7 @@
 import { quote } from "../core/suggest.js";
 import { badFile, FileFault } from "./bad-file.js";
-import type { Column, RawRow } from "./columns.js";
-import { findHeader } from "./csv-header.js";
+import { type Column, type HeaderTest, namesAll, type RawRow } from "./columns.js";
+import { type CsvHeader, findHeader } from "./csv-header.js";
 import { csvRows } from "./csv-rows.js";
 import { decodeText } from "./decode-text.js";
 import { jsonRows } from "./json-rows.js";
@@ -35,19 +35,26 @@ export async function readTable<Key extends string>(
 }
 
 /** A table pasted from a chat comes inside a Markdown code fence. Its lines are blanked, so line numbers hold. */
-function withoutFence(text: string): string {
+export function withoutFence(text: string): string {
   const opening = /^\s*```\w* *(?=\n)/.exec(text)?.[0];
   const trimmed = text.trimEnd();
   if (opening === undefined || !trimmed.endsWith("\n```")) return text;
   return opening.replace(/[^\n]/g, "") + trimmed.slice(opening.length, -"```".length);
 }
 
-function parseRows(text: string, columns: readonly Column[]): RawRow[] {
-  if (/^\s*(?:\{\s*"|\[\s*\{)/.test(text)) return jsonRows(text, columns);
-  const header = findHeader(text, columns);
+/** "json", or the header of a delimited file; undefined when the text is empty. */
+export function sniff(text: string, columns: readonly Column[], isHeader: HeaderTest): "json" | CsvHeader | undefined {
+  if (/^\s*(?:\{\s*"|\[\s*\{)/.test(text)) return "json";
+  const header = findHeader(text, columns, isHeader);
   // A title may start with a bracket too, so anything less clear is JSON only if no line names a column.
-  if (!header?.found && /^\s*(?:[[{]|\/\/)|\n *\[?\{\s*"/.test(text.slice(0, 1000))) return jsonRows(text, columns);
-  return header ? csvRows(text, header, columns) : [];
+  if (!header?.found && /^\s*(?:[[{]|\/\/)|\n *\[?\{\s*"/.test(text.slice(0, 1000))) return "json";
+  return header;
+}
+
+function parseRows(text: string, columns: readonly Column[]): RawRow[] {
+  const found = sniff(text, columns, namesAll(columns));
+  if (found === "json") return jsonRows(text, columns);
+  return found ? csvRows(text, found, columns) : [];
 }
 
 function keyedRow<Key extends string>({ line, values }: RawRow, columns: Readonly<Record<Key, Column>>): Row<Key> {

@@ -20,7 +20,9 @@ export const sha256 = (content: Buffer | string) => createHash("sha256").update(
 
 function listed(path: string, content: Buffer) {
   const oid = createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
-  const lfs = /\.(gguf|safetensors|bin)$/.test(path) ? { oid: sha256(content), size: content.length } : undefined;
+  const lfs = /\.(gguf|safetensors|bin|parquet)$/.test(path)
+    ? { oid: sha256(content), size: content.length }
+    : undefined;
   return { type: "file", path, size: content.length, oid, lfs };
 }
 
@@ -34,8 +36,11 @@ export class FakeHub {
   pageSize = 1000;
   private readonly server = createServer((incoming, response) => {
     const url = new URL(incoming.url ?? "", this.url);
-    const api = /^\/api\/models\/([^/]+\/[^/]+)\/(tree|revision)\/main$/.exec(url.pathname);
-    const download = /^\/([^/]+\/[^/]+)\/resolve\/main\/(.+)$/.exec(url.pathname);
+    // A dataset's key in `repos` is "datasets/owner/name".
+    const api = /^\/api\/(?:models\/|(?=datasets\/))((?:datasets\/)?[^/]+\/[^/]+)\/(tree|revision)\/main$/.exec(
+      url.pathname,
+    );
+    const download = /^\/((?:datasets\/)?[^/]+\/[^/]+)\/resolve\/main\/(.+)$/.exec(url.pathname);
     const route = (api?.[2] ?? (download ? "file" : "unknown")) as HubRequest["route"];
     const file = decodeURIComponent(download?.[2] ?? "");
     const request = { route, repo: (api ?? download)?.[1] ?? "", file, url, headers: incoming.headers };

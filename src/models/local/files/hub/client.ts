@@ -44,6 +44,7 @@ export class HubClient {
   constructor(
     readonly repo: string,
     readonly task: Task,
+    private readonly kind: "model" | "dataset" = "model",
   ) {
     const { HF_ENDPOINT, HF_TOKEN, HF_HUB_DOWNLOAD_TIMEOUT } = task.env;
     this.endpoint = parseEndpoint(HF_ENDPOINT || DEFAULT_ENDPOINT);
@@ -57,6 +58,15 @@ export class HubClient {
 
   get host(): string {
     return this.endpoint.host;
+  }
+
+  /** The path of the repository's page, under which its files lie. */
+  get pagePath(): string {
+    return this.kind === "model" ? this.repo : `datasets/${this.repo}`;
+  }
+
+  get apiPath(): string {
+    return `api/${this.kind}s/${this.repo}`;
   }
 
   url(path: string): URL {
@@ -133,11 +143,16 @@ export class HubClient {
     const token = this.#token === undefined ? "set HF_TOKEN" : "check that HF_TOKEN may read it";
     const isFile = url.pathname.includes("/resolve/main/");
     if (isFile && status === 404) return new TransientFailure("HTTP 404");
+    const code = this.kind === "model" ? "unknown-model" : "bad-file";
     if (isFile || headers["x-error-code"] === "GatedRepo") {
-      const page = this.url(this.repo).href;
-      return new InputError("unknown-model", `${this.repo} is gated. Accept its terms at ${page} and ${token}.`);
+      const page = this.url(this.pagePath).href;
+      return new InputError(code, `${this.repo} is gated. Accept its terms at ${page} and ${token}.`);
+    }
+    if (this.kind === "dataset") {
+      const fix = `Check HF_ENDPOINT, ${token}, or give the path of a copy.`;
+      return new InputError(code, `No dataset ${this.repo} is available from ${this.host} (HTTP ${status}). ${fix}`);
     }
     const problem = `No model ${this.repo} is available from ${this.host} (HTTP ${status}), and no folder has that name`;
-    return new InputError("unknown-model", `${problem}. Check the spelling; if it is private or gated, ${token}.`);
+    return new InputError(code, `${problem}. Check the spelling; if it is private or gated, ${token}.`);
   }
 }

@@ -12,7 +12,7 @@ const READ_BYTES = 4 << 20;
 /** The bytes of a file from `start` up to `end`, whether or not the server honours the range. */
 async function* fileBytes(client: HubClient, file: HubFile, start: number, end: number): AsyncGenerator<Buffer> {
   if (start >= end) return;
-  const url = client.url(`${client.repo}/resolve/main/${file.path.split("/").map(encodeURIComponent).join("/")}`);
+  const url = client.url(`${client.pagePath}/resolve/main/${file.path.split("/").map(encodeURIComponent).join("/")}`);
   const toEnd = end === file.bytes;
   const response = await client.get(url, start === 0 && toEnd ? undefined : `bytes=${start}-${toEnd ? "" : end - 1}`);
   const sentFrom = response.statusCode === 206 ? /^bytes (\d+)-/.exec(response.headers["content-range"] ?? "")?.[1] : 0;

@@ -53,7 +53,7 @@ async function getJson<T>(client: HubClient, url: URL, schema: z.ZodType<T>): Pr
 /** The files on the repository's main branch. */
 export async function listFiles(client: HubClient): Promise<HubFile[]> {
   const files: HubFile[] = [];
-  let next: URL | undefined = client.url(`api/models/${client.repo}/tree/main?recursive=true&expand=false`);
+  let next: URL | undefined = client.url(`${client.apiPath}/tree/main?recursive=true&expand=false`);
   for (let pages = 0; next !== undefined && pages < MOST_PAGES; pages++) {
     const url: URL = next;
     const page = await client.retrying({ what: client.repo, attempts: ATTEMPTS }, () =>
@@ -69,7 +69,7 @@ export async function listFiles(client: HubClient): Promise<HubFile[]> {
 
 /** The commit of the main branch, where the server tells it. Not every mirror does. */
 export async function findCommit(client: HubClient): Promise<string | undefined> {
-  const url = client.url(`api/models/${client.repo}/revision/main`);
+  const url = client.url(`${client.apiPath}/revision/main`);
   const reply = await getJson(client, url, z.object({ sha: gitHashSchema })).catch(() => undefined);
   return reply?.value.sha;
 }

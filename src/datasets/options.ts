@@ -1,0 +1,22 @@
+import type { AnswerType } from "../answers/answer-type.js";
+import type { ProgressEvent } from "../core/events.js";
+
+export interface DatasetOptions {
+  /** Default: the column with a usual name, such as `question` or `prompt`. */
+  questionColumn?: string | undefined;
+  /** Default: the column with a usual name, such as `answer` or `target`. */
+  answerColumn?: string | undefined;
+  /** Default: the column `id`, else a hash of each question. */
+  idColumn?: string | undefined;
+  /** The question's text, with `{column}` places. */
+  template?: string | undefined;
+  /** Default: the benchmark's own, else guessed from the questions. */
+  answerType?: AnswerType | undefined;
+  /** The labels to choose from. It implies the answer type `choice`. */
+  choices?: readonly string[] | undefined;
+  /** Read rows that need no gold answers. Every `answer` is then empty. */
+  withoutAnswers?: boolean | undefined;
+  signal?: AbortSignal | undefined;
+  /** Gets the `download` events of a benchmark that is not yet in the cache. */
+  onEvent?: ((event: ProgressEvent) => void) | undefined;
+}

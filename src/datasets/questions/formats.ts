@@ -1,0 +1,46 @@
+/** Picks each question's answer format. Nothing here sees a gold answer. */
+import type { AnswerFormat, AnswerType } from "../../answers/answer-type.js";
+import { guessAnswerFormat } from "../../answers/guess.js";
+import { listedOptions } from "../../answers/listed-options.js";
+import type { DatasetOptions } from "../options.js";
+import { type Option, optionsByLetter } from "./option-list.js";
+
+interface Posed {
+  question: string;
+  options?: readonly Option[] | undefined;
+}
+
+export function commonest<T>(values: readonly T[]): T | undefined {
+  const counts = new Map<T, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  // Ties go by name, so that moving rows changes nothing.
+  return [...counts].sort(([a, m], [b, n]) => n - m || (String(a) < String(b) ? -1 : 1))[0]?.[0];
+}
+
+/** Gives each question the format that was asked for, else the benchmark's, else a guess. */
+export function withFormats<T extends Posed>(
+  all: readonly T[],
+  { answerType, choices }: DatasetOptions,
+  benchmark: AnswerFormat | undefined,
+): (T & { format: AnswerFormat })[] {
+  const stated = choices ? "choice" : (answerType ?? benchmark?.type);
+  if (stated === "choice") return all.map((posed) => ({ ...posed, format: choiceFormat(posed, choices) }));
+  if (stated !== undefined) return all.map((posed) => ({ ...posed, format: { type: stated } }));
+
+  const guessed = all.map((posed) => ({
+    ...posed,
+    format: posed.options ? choiceFormat(posed) : guessAnswerFormat(posed.question),
+  }));
+  // A free reply almost never equals a gold answer, so a question that gives no hint follows its neighbours.
+  const hinted = guessed.map(({ format }) => format.type).filter((type) => type !== "free");
+  const prevailing: AnswerType = commonest(hinted) ?? "text";
+  return guessed.map((posed) => (posed.format.type === "free" ? { ...posed, format: { type: prevailing } } : posed));
+}
+
+function choiceFormat({ question, options }: Posed, choices?: readonly string[]): AnswerFormat {
+  const listed = options ? optionsByLetter(options) : listedOptions(question);
+  if (!listed) return choices ? { type: "choice", choices } : { type: "choice" };
+  const letters = Object.keys(listed);
+  if (choices && !choices.some((choice) => letters.includes(choice))) return { type: "choice", choices };
+  return { type: "choice", choices: choices ?? letters, options: listed };
+}

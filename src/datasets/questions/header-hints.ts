@@ -1,0 +1,30 @@
+import { LAYOUTS } from "../benchmarks/layouts.js";
+import { normalName } from "../columns.js";
+import type { DatasetOptions } from "../options.js";
+import type { HeaderHints } from "../table/read-whole.js";
+import { hasColumn } from "../table/table.js";
+import { ANSWER, ID, namesRole, QUESTION } from "./roles.js";
+import { placeNames } from "./template.js";
+
+/** What the header of a file of questions looks like under these options. */
+export function headerHints(options: DatasetOptions): HeaderHints {
+  const { questionColumn, answerColumn, idColumn, template = "", withoutAnswers } = options;
+  const places = placeNames(template);
+  const likely = [
+    ...[questionColumn, answerColumn, idColumn].filter((name) => name !== undefined),
+    ...places,
+    ...[QUESTION, ANSWER, ID].flatMap((role) => role.usualNames.flat()),
+    ...LAYOUTS.flatMap((layout) => [...layout.columns, layout.answerColumn]),
+  ];
+  return {
+    likely: [...new Set(likely.map(normalName))].map((name) => ({ name })),
+    isHeader: (names) => {
+      if (LAYOUTS.some((layout) => [...layout.columns, layout.answerColumn].every((name) => hasColumn(names, name))))
+        return true;
+      const asks = namesRole(names, QUESTION, questionColumn) || places.some((name) => hasColumn(names, name));
+      // A lone "Questions" may be a title, or the key of the array that holds the rows.
+      if (withoutAnswers) return asks && !names.some((name) => /^(?:question|prompt|problem|input)s$/i.test(name));
+      return asks && namesRole(names, ANSWER, answerColumn);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { AnswerFormat } from "../../answers/answer-type.js";
+import type { CodeTask } from "../dataset.js";
+import type { TableRow } from "../table/table.js";
+import type { Option } from "./option-list.js";
+
+/** The pieces of one row's question, before a template or the options are applied. */
+export interface Parts {
+  /** The question itself. */
+  stem: string;
+  /** The stem with what goes around it, such as a passage. Default: the stem. */
+  text?: string;
+  /** The context column as a template shows it. */
+  context?: string;
+  options?: Option[] | undefined;
+  code?: CodeTask;
+}
+
+/** How one table's rows become questions: a benchmark's layout, or the columns of a user's own file. */
+export interface Reading {
+  parts(row: TableRow): Parts;
+  /** Absent when the data is read without answers. */
+  gold?: ((row: TableRow, format: AnswerFormat) => string) | undefined;
+  /** Whether `{question}` in a template means the question that `parts` gives, whatever its columns are called. */
+  providesQuestion: boolean;
+  idColumn: number | undefined;
+  contextName?: string | undefined;
+  optionsName?: string | undefined;
+  /** The columns that give the answer away. */
+  secret: readonly string[];
+  /** Absent: it is guessed from the questions. */
+  format?: AnswerFormat | undefined;
+  scorer: string;
+  warnings: string[];
+}

@@ -1,0 +1,81 @@
+/** Finds which column holds the questions, the gold answers and the ids. */
+import { nearest, quote } from "../../core/suggest.js";
+import { FileFault } from "../bad-file.js";
+import { checkPresent, listNames, normalName } from "../columns.js";
+import { findColumn, hasColumn, nameAt, type Table } from "../table/table.js";
+
+export interface Role {
+  noun: string;
+  flag: string;
+  /** Names of equal standing. A later group counts only when the table has none of an earlier one. */
+  usualNames: readonly (readonly string[])[];
+}
+
+export const QUESTION: Role = {
+  noun: "question",
+  flag: "--question-column",
+  usualNames: [
+    ["question", "prompt", "problem", "input", "query", "instruction"],
+    ["questions", "prompts", "problems", "inputs", "question text", "problem statement", "user input"],
+    ["text", "sentence", "task", "q"],
+  ],
+};
+
+export const ANSWER: Role = {
+  noun: "answer",
+  flag: "--answer-column",
+  usualNames: [
+    // Beside one of the others, `answer` may well hold what a model said, so it does not outrank them.
+    [
+      ...["answer", "gold", "target", "expected", "gold answer", "correct answer", "expected answer"],
+      ...["expected output", "ground truth", "reference answer", "final answer", "answer key", "answerkey"],
+    ],
+    ["answers", "targets", "label", "gold label", "ideal"],
+    ["solution", "reference", "correct", "output"],
+  ],
+};
+
+export const ID: Role = {
+  noun: "id",
+  flag: "--id-column",
+  usualNames: [["id"], ["_id"], ["question id", "unique id", "task id", "qid", "uid", "uuid"]],
+};
+
+export function namesRole(names: readonly string[], role: Role, given: string | undefined): boolean {
+  return (given === undefined ? role.usualNames.flat() : [given]).some((name) => hasColumn(names, name));
+}
+
+/** The role's column, if the table has one. `taken` holds the columns that options gave to other roles. */
+export function findRole(
+  table: Table,
+  role: Role,
+  given: string | undefined,
+  taken: readonly (number | undefined)[] = [],
+): number | undefined {
+  if (given !== undefined) {
+    checkPresent([{ name: given, flag: role.flag }], table.names, table.headerLine);
+    return findColumn(table, given);
+  }
+  for (const group of role.usualNames) {
+    const found = group.flatMap((name) => findColumn(table, name) ?? []).filter((column) => !taken.includes(column));
+    const [first] = found;
+    if (first === undefined) continue;
+    if (found.every((other) => table.rows.every(({ fields }) => fields[other] === fields[first]))) return first;
+    const names = found.map((column) => quote(nameAt(table, column))).join(" and ");
+    const orJoin = role === QUESTION ? ", or join them with --template" : "";
+    const fix = `Name one with ${role.flag}${orJoin}.`;
+    throw new FileFault(`${names} could each be the ${role.noun} column. ${fix}`, table.headerLine);
+  }
+  return undefined;
+}
+
+export function missingRole(table: Table, role: Role): FileFault {
+  const known = new Set([QUESTION, ANSWER, ID].flatMap(({ usualNames }) => usualNames.flat()).map(normalName));
+  const near = nearest(
+    role.noun,
+    table.names.filter((name) => !known.has(normalName(name))),
+  );
+  const hint = near === undefined ? `Found: ${listNames(table.names)}.` : `Did you mean ${quote(near)}?`;
+  const fix = `Rename the column, or name it with ${role.flag}.`;
+  return new FileFault(`There is no column ${quote(role.noun)}. ${hint} ${fix}`, table.headerLine);
+}

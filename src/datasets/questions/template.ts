@@ -1,0 +1,67 @@
+import { InputError } from "../../core/errors.js";
+import { nearest } from "../../core/suggest.js";
+import { listNames, normalName } from "../columns.js";
+
+const PLACE = /\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}/g;
+/** What comes before the braces of `\text{cost}`, `\frac{a}{b}` or `x^{n}`. */
+const BEFORE_LATEX_ARGUMENT = /(?:\\[a-zA-Z]+\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*|[\^_])$/;
+/** A reply's format is often shown as `\boxed{answer}`, which does not mean the column. */
+const BEFORE_BOX = /\\(?:boxed|fbox)$/;
+const NAME_LIKE = /^[\p{L}_][\p{L}\p{N}_ -]{2,}$/u;
+
+export interface Template {
+  /** The columns that it uses, as `normalName` spells them. */
+  uses: ReadonlySet<string>;
+  fill(cellOf: (name: string) => string): string;
+}
+
+/** Everything in braces that could name a column. */
+export function placeNames(template: string): string[] {
+  return [...template.matchAll(PLACE)].map((match) => match[1] ?? match[2] ?? "");
+}
+
+/** Checks a template against a source's columns. `secret` names those that would give the answer away. */
+export function compileTemplate(
+  text: string,
+  source: { label: string; names: readonly string[]; secret: readonly string[] },
+): Template {
+  const known = new Set(source.names.map(normalName));
+  const secret = new Set(source.secret.map(normalName));
+  const usable = source.names.filter((name) => name !== "" && !secret.has(normalName(name)));
+  const places = new Map<number, string>();
+
+  for (const match of text.matchAll(PLACE)) {
+    const written = (match[1] ?? match[2] ?? "").trim();
+    const name = normalName(written);
+    const before = text.slice(0, match.index);
+    if (known.has(name) && !(BEFORE_BOX.test(before) && (secret.has(name) || name === "answer"))) {
+      if (secret.has(name)) throw refusal(`uses ${match[0]}, which would show the model the answer. Remove it.`);
+      places.set(match.index, name);
+    } else if (NAME_LIKE.test(written) && !BEFORE_LATEX_ARGUMENT.test(before)) {
+      const near = nearestColumn(written, usable);
+      if (near) throw refusal(`uses ${match[0]}, but ${source.label} has no such column. Did you mean {${near}}?`);
+    }
+  }
+  if (places.size === 0) {
+    const fix = `Put one in braces, such as {${usable.find((name) => !/id$/i.test(name)) ?? "question"}}.`;
+    throw refusal(`names no column of ${source.label}, which has ${listNames(usable)}. ${fix}`);
+  }
+  return {
+    uses: new Set(places.values()),
+    fill: (cellOf) =>
+      text.replace(PLACE, (whole: string, _double: unknown, _single: unknown, offset: number) => {
+        const name = places.get(offset);
+        return name === undefined ? whole : cellOf(name);
+      }),
+  };
+}
+
+/** `nearest` allows two edits, which would turn any short word into a column such as `id`. */
+function nearestColumn(written: string, names: readonly string[]): string | undefined {
+  const comparable = names.filter((name) => name.length >= 3);
+  return nearest(written, comparable);
+}
+
+function refusal(problem: string): InputError {
+  return new InputError("bad-option", `--template ${problem}`);
+}

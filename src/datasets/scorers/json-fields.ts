@@ -1,0 +1,40 @@
+import { answerKey } from "../../answers/equivalence.js";
+import { extractJson, parseJson } from "../../answers/extractors/json.js";
+import { goldAnswer } from "../../answers/gold.js";
+import { InputError } from "../../core/errors.js";
+import { quote } from "../../core/suggest.js";
+import type { Question } from "../dataset.js";
+
+const JSON_FORMAT = { type: "json" } as const;
+/** Strings are matched first, so that digits inside them are left alone. */
+const STRING_OR_LONG_INTEGER = /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+
+/** The share of the gold's fields that the answer matches. Nested objects count by their fields, arrays as one. */
+export function jsonFieldShare(answer: string, question: Question): number {
+  const gold = parseExactly(goldAnswer(question.answer, JSON_FORMAT));
+  if (gold === undefined) {
+    const problem = `The gold answer of ${quote(question.id)} is not JSON`;
+    throw new InputError("bad-file", `${problem}. Correct it, or use another scorer than json.`);
+  }
+  const matches = fieldMatches(parseExactly(extractJson(answer) ?? ""), gold);
+  return matches.filter(Boolean).length / matches.length;
+}
+
+/** Parsing would round a long id to its neighbour, so such an integer is kept as a marked string. */
+function parseExactly(text: string): unknown {
+  return parseJson(text.replace(STRING_OR_LONG_INTEGER, (token) => (token[0] === '"' ? token : `"\\u0000${token}"`)));
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function fieldMatches(given: unknown, gold: unknown): boolean[] {
+  if (!isObject(gold) || Object.keys(gold).length === 0) {
+    const keyOf = (value: unknown): string => answerKey(JSON.stringify(value), JSON_FORMAT);
+    return [given !== undefined && keyOf(given) === keyOf(gold)];
+  }
+  return Object.entries(gold).flatMap(([name, wanted]) =>
+    fieldMatches(isObject(given) && Object.hasOwn(given, name) ? given[name] : undefined, wanted),
+  );
+}

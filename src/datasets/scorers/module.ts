@@ -1,0 +1,61 @@
+import { readFile } from "node:fs/promises";
+import { basename, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { inspect } from "node:util";
+import { InputError, messageOf } from "../../core/errors.js";
+import { quote } from "../../core/suggest.js";
+import type { Scorer } from "../dataset.js";
+import { shortHash } from "../hash.js";
+
+/** What the default export of a scorer module is called with. */
+export interface ScorerInput {
+  question: string;
+  /** The answer that was extracted from the reply. */
+  answer: string;
+  /** The whole reply. */
+  text: string;
+  gold: string;
+  /** The question's row, by column name. */
+  columns: Readonly<Record<string, string>>;
+}
+
+export type ScoreFunction = (input: ScorerInput) => boolean | number | Promise<boolean | number>;
+
+export async function moduleScorer(path: string): Promise<Scorer> {
+  const { hash, exported } = await importDefault(path);
+  if (typeof exported !== "function") {
+    const fix = "Write: export default ({ answer, gold }) => answer === gold";
+    throw new InputError("bad-option", `The scorer ${path} has no function as its default export. ${fix}`);
+  }
+  return {
+    id: `module:${basename(path)}#${hash}`,
+    costly: true,
+    readsText: true,
+    async score({ answer, text }, { id, question, answer: gold, columns }) {
+      const input: ScorerInput = { question, answer, text, gold, columns: { ...columns } };
+      let value: unknown;
+      try {
+        value = await exported(input);
+      } catch (cause) {
+        const message = `The scorer ${path} threw on ${quote(id)}: ${messageOf(cause)}. Fix the scorer.`;
+        throw new InputError("bad-option", message, { cause });
+      }
+      if (typeof value === "boolean" || (typeof value === "number" && value >= 0 && value <= 1)) return Number(value);
+      const shown = inspect(value, { depth: 0, maxStringLength: 60, maxArrayLength: 5 });
+      const fix = "Return true, false or a number from 0 to 1.";
+      throw new InputError("bad-option", `The scorer ${path} returned ${shown} for ${quote(id)}. ${fix}`);
+    },
+  };
+}
+
+async function importDefault(path: string): Promise<{ hash: string; exported: unknown }> {
+  try {
+    const hash = shortHash(await readFile(path));
+    // The query makes Node load an edited ES module afresh, so that the code always matches the hash.
+    const loaded: { default?: unknown } = await import(`${pathToFileURL(resolve(path)).href}?hash=${hash}`);
+    return { hash, exported: loaded.default };
+  } catch (cause) {
+    const message = `The scorer ${path} cannot be loaded: ${messageOf(cause)}. Give a JavaScript module that runs.`;
+    throw new InputError("bad-option", message, { cause });
+  }
+}

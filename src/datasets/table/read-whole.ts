@@ -1,0 +1,61 @@
+import { badFile, FileFault, type PlaceUnit } from "../bad-file.js";
+import type { Column, HeaderTest } from "../columns.js";
+import type { CsvHeader } from "../csv-header.js";
+import { checkNotWider, recordsBelow } from "../csv-rows.js";
+import { decodeText } from "../decode-text.js";
+import { readBytes } from "../read-bytes.js";
+import { sniff, withoutFence } from "../read-table.js";
+import { jsonTable } from "./json-table.js";
+import { objectTable } from "./object-table.js";
+import { isParquet, parquetObjects } from "./parquet.js";
+import type { Table } from "./table.js";
+
+/** How to tell the table from a title above it or an object around it, before its columns are known. */
+export interface HeaderHints {
+  likely: readonly Column[];
+  isHeader: HeaderTest;
+}
+
+type Content = Omit<Table, "label" | "unit">;
+
+/** Every column of a CSV, TSV, JSON, JSON Lines or Parquet file, gzipped or not. The content decides the format. */
+export async function readWholeTable(file: string, hints: HeaderHints, label = file): Promise<Table> {
+  let unit: PlaceUnit = "line";
+  try {
+    const bytes = await readBytes(file);
+    if (!isParquet(bytes)) return { label, unit, ...textTable(withoutFence(decodeText(bytes)), hints) };
+    unit = "row";
+    return { label, unit, ...objectTable(await parquetObjects(bytes)) };
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(label, error, unit) : error;
+  }
+}
+
+export function tableOfRows(objects: readonly unknown[], label: string): Table {
+  try {
+    return { label, unit: "row", ...objectTable(objects) };
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(label, error, "row") : error;
+  }
+}
+
+function textTable(text: string, { likely, isHeader }: HeaderHints): Content {
+  const found = sniff(text, likely, isHeader);
+  if (found === "json") return jsonTable(text, likely, isHeader);
+  return found ? csvTable(text, found) : { names: [], rows: [] };
+}
+
+function csvTable(text: string, header: CsvHeader): Content {
+  const records = recordsBelow(text, header);
+  for (const record of records) checkNotWider(record, header);
+  const names = header.names.map((name) => name.trim());
+  // Spreadsheets and Markdown pad a table with columns that hold nothing.
+  const kept = names.map((name, position) => name !== "" || records.some(({ fields }) => fields[position]?.trim()));
+  const isKept = (_: string, position: number): boolean => kept[position] === true;
+  return {
+    names: names.filter(isKept),
+    headerLine: header.line,
+    delimiter: header.delimiter,
+    rows: records.map(({ line, fields }) => ({ line, fields: fields.filter(isKept) })),
+  };
+}
