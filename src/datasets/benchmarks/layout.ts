@@ -7,7 +7,7 @@ import { checkPresent } from "../columns.js";
 import type { DatasetOptions } from "../options.js";
 import type { Parts, Reading } from "../questions/reading.js";
 import { findRole, ID } from "../questions/roles.js";
-import { filledCell, findColumn, rawCell, type Table, type TableRow } from "../table/table.js";
+import { cleanText, filledCell, findColumn, rawCell, type Table, type TableRow } from "../table/table.js";
 
 /** One row's cells, by column name. */
 export interface Cells {
@@ -59,7 +59,7 @@ export function cellsOf(table: Table): (row: TableRow) => Cells {
       raw,
       text: (name) => filledCell(table, row, positionOf(name) ?? -1),
       parsed: (name, read) => {
-        const value = read(raw(name).trim());
+        const value = read(cleanText(raw(name)));
         if (value !== undefined) return value;
         const fix = "Correct the row, or get a fresh copy of the file.";
         throw new FileFault(`${quote(name)} is not in the form that this benchmark uses. ${fix}`, row.line);

@@ -10,7 +10,7 @@ import { IdBook } from "./ids.js";
 import { letterReader } from "./option-golds.js";
 import { ownReading } from "./own-reading.js";
 import type { Reading } from "./reading.js";
-import { wordingFor } from "./wording.js";
+import { type Wording, wordingFor } from "./wording.js";
 
 /** The questions of one table, read in a benchmark's layout or else as a user's own. */
 export function buildDataset(
@@ -23,11 +23,13 @@ export function buildDataset(
   try {
     if (table.rows.length === 0) throw new FileFault("There are no rows. Add a header and at least one question.");
     const reading = layout ? layoutReading(table, layout, options) : ownReading(table, options);
-    const columnNames = distinctNames(table);
-    const questions = questionsOf(table, columnNames, reading, options, ids);
+    const wording = wordingFor(table, reading, options.template);
+    const questions = questionsOf(table, reading, wording, options, ids);
     const misfits = reading.gold && !layout ? formatWarnings(questions, options) : [];
-    const warnings = [...reading.warnings, ...misfits].map((warning) => oneLine(`${name}: ${warning}`));
-    return { name, questions, columnNames, scorer: reading.scorer, warnings };
+    const warnings = [...reading.warnings, ...wording.warnings, ...misfits].map((warning) =>
+      oneLine(`${name}: ${warning}`),
+    );
+    return { name, questions, columnNames: distinctNames(table), scorer: reading.scorer, warnings };
   } catch (error) {
     throw error instanceof FileFault ? badFile(table.label, error, table.unit) : error;
   }
@@ -35,15 +37,15 @@ export function buildDataset(
 
 function questionsOf(
   table: Table,
-  columnNames: readonly string[],
   reading: Reading,
+  wording: Wording,
   settings: DatasetOptions,
   ids: IdBook,
 ): (Question & { format: NonNullable<Question["format"]> })[] {
-  const word = wordingFor(table, reading, settings.template);
+  const columnNames = distinctNames(table);
   const posed = table.rows.map((row) => {
     const parts = reading.parts(row);
-    return { row, line: row.line, question: word(row, parts), options: parts.options, code: parts.code };
+    return { row, line: row.line, question: wording.write(row, parts), options: parts.options, code: parts.code };
   });
   const answered = withFormats(posed, settings, reading.format).map((one) => ({
     ...one,

@@ -1,6 +1,6 @@
 import { quote } from "../../core/suggest.js";
 import { FileFault } from "../bad-file.js";
-import { findColumn, hasColumn, nameAt, type Table, type TableRow } from "../table/table.js";
+import { cleanText, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../table/table.js";
 import { LETTERS, type Option, optionsInCell } from "./option-list.js";
 import { placeNames } from "./template.js";
 
@@ -50,7 +50,7 @@ export function findOptionColumns(
 }
 
 function listIn(table: Table, row: TableRow, position: number): Option[] | undefined {
-  const cell = (row.fields[position] ?? "").normalize("NFC").trim();
+  const cell = cleanText(row.fields[position] ?? "");
   if (cell === "" || cell === "[]") return undefined;
   const options = optionsInCell(cell);
   if (options) return options;
@@ -60,7 +60,7 @@ function listIn(table: Table, row: TableRow, position: number): Option[] | undef
 
 function seriesIn(row: TableRow, columns: readonly { label: string; position: number }[]): Option[] | undefined {
   const options = columns
-    .map(({ label, position }) => ({ label, text: (row.fields[position] ?? "").normalize("NFC").trim() }))
+    .map(({ label, position }) => ({ label, text: cleanText(row.fields[position] ?? "") }))
     .filter(({ text }) => text !== "");
   return options.length > 0 ? options : undefined;
 }

@@ -4,7 +4,9 @@ import { listNames, normalName } from "../columns.js";
 
 const PLACE = /\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}/g;
 /** What comes before the braces of `\text{cost}`, `\frac{a}{b}` or `x^{n}`. */
-const BEFORE_LATEX_ARGUMENT = /(?:\\[a-zA-Z]+\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*|[\^_])$/;
+const BEFORE_LATEX_ARGUMENT = /(?:\\[a-zA-Z]+\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*|\^)$/;
+/** A shell passes `\n` on as two characters. Before a small letter it may be LaTeX, as in `\neq`. */
+const TYPED_LINE_BREAK = /(?<!\\)\\n(?![a-z])/g;
 /** A reply's format is often shown as `\boxed{answer}`, which does not mean the column. */
 const BEFORE_BOX = /\\(?:boxed|fbox)$/;
 const NAME_LIKE = /^[\p{L}_][\p{L}\p{N}_ -]{2,}$/u;
@@ -12,6 +14,8 @@ const NAME_LIKE = /^[\p{L}_][\p{L}\p{N}_ -]{2,}$/u;
 export interface Template {
   /** The columns that it uses, as `normalName` spells them. */
   uses: ReadonlySet<string>;
+  /** Places that look like a column's name, but are not near any. */
+  strays: string[];
   fill(cellOf: (name: string) => string): string;
 }
 
@@ -22,24 +26,28 @@ export function placeNames(template: string): string[] {
 
 /** Checks a template against a source's columns. `secret` names those that would give the answer away. */
 export function compileTemplate(
-  text: string,
+  typed: string,
   source: { label: string; names: readonly string[]; secret: readonly string[] },
 ): Template {
+  const text = typed.includes("\n") ? typed : typed.replace(TYPED_LINE_BREAK, "\n");
   const known = new Set(source.names.map(normalName));
   const secret = new Set(source.secret.map(normalName));
   const usable = source.names.filter((name) => name !== "" && !secret.has(normalName(name)));
-  const places = new Map<number, string>();
+  const places = new Map<number, { name: string; isLatex: boolean }>();
+  const strays = new Set<string>();
 
   for (const match of text.matchAll(PLACE)) {
     const written = (match[1] ?? match[2] ?? "").trim();
     const name = normalName(written);
     const before = text.slice(0, match.index);
+    const isLatex = BEFORE_LATEX_ARGUMENT.test(before);
     if (known.has(name) && !(BEFORE_BOX.test(before) && (secret.has(name) || name === "answer"))) {
       if (secret.has(name)) throw refusal(`uses ${match[0]}, which would show the model the answer. Remove it.`);
-      places.set(match.index, name);
-    } else if (NAME_LIKE.test(written) && !BEFORE_LATEX_ARGUMENT.test(before)) {
+      places.set(match.index, { name, isLatex });
+    } else if (NAME_LIKE.test(written) && !isLatex) {
       const near = nearestColumn(written, usable);
       if (near) throw refusal(`uses ${match[0]}, but ${source.label} has no such column. Did you mean {${near}}?`);
+      strays.add(match[0]);
     }
   }
   if (places.size === 0) {
@@ -47,11 +55,14 @@ export function compileTemplate(
     throw refusal(`names no column of ${source.label}, which has ${listNames(usable)}. ${fix}`);
   }
   return {
-    uses: new Set(places.values()),
+    uses: new Set([...places.values()].map(({ name }) => name)),
+    strays: [...strays],
     fill: (cellOf) =>
       text.replace(PLACE, (whole: string, _double: unknown, _single: unknown, offset: number) => {
-        const name = places.get(offset);
-        return name === undefined ? whole : cellOf(name);
+        const place = places.get(offset);
+        if (place === undefined) return whole;
+        // Without its braces, 12 over 5 would read \frac125.
+        return place.isLatex ? `{${cellOf(place.name)}}` : cellOf(place.name);
       }),
   };
 }

@@ -1,17 +1,20 @@
 import { FileFault } from "../bad-file.js";
 import { normalName } from "../columns.js";
-import { findColumn, rawCell, type Table, type TableRow } from "../table/table.js";
+import { cleanText, findColumn, rawCell, type Table, type TableRow } from "../table/table.js";
 import { optionLines } from "./option-list.js";
 import type { Parts, Reading } from "./reading.js";
 import { compileTemplate } from "./template.js";
 
-/** How to write a row's whole user message: its text or the template, then any options that the template left out. */
-export function wordingFor(
-  table: Table,
-  reading: Reading,
-  templateText: string | undefined,
-): (row: TableRow, parts: Parts) => string {
-  if (templateText === undefined) return (_, parts) => withOptions(parts.text ?? parts.stem, parts);
+export interface Wording {
+  /** A row's whole user message: its text or the template, then any options that the template left out. */
+  write(row: TableRow, parts: Parts): string;
+  warnings: string[];
+}
+
+export function wordingFor(table: Table, reading: Reading, templateText: string | undefined): Wording {
+  if (templateText === undefined) {
+    return { write: (_, parts) => withOptions(parts.text ?? parts.stem, parts), warnings: [] };
+  }
 
   const names = [...new Set([...(reading.providesQuestion ? ["question"] : []), ...table.names])];
   const template = compileTemplate(templateText, { label: table.label, names, secret: reading.secret });
@@ -20,12 +23,12 @@ export function wordingFor(
     name !== undefined && template.uses.has(normalName(name)) ? normalName(name) : undefined;
   const [contextName, optionsName] = [placed(reading.contextName), placed(reading.optionsName)];
 
-  return (row, parts) => {
+  const write: Wording["write"] = (row, parts) => {
     const cellOf = (name: string): string => {
       if (name === "question" && reading.providesQuestion) return contextName ? parts.stem : (parts.text ?? parts.stem);
       if (name === optionsName && parts.options) return optionLines(parts.options);
       if (name === contextName && parts.context !== undefined) return parts.context;
-      return rawCell(table, row, positions.get(name) ?? -1).trim();
+      return cleanText(rawCell(table, row, positions.get(name) ?? -1));
     };
     if ([...template.uses].every((name) => cellOf(name) === "")) {
       throw new FileFault(
@@ -36,6 +39,8 @@ export function wordingFor(
     const text = template.fill(cellOf).trim();
     return optionsName ? text : withOptions(text, parts);
   };
+  const warnings = template.strays.map((place) => `${place} in --template names no column, so it is sent as it is.`);
+  return { write, warnings };
 }
 
 function withOptions(text: string, { options }: Parts): string {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { quote } from "../../core/suggest.js";
 import { FileFault, type PlaceUnit } from "../bad-file.js";
 import { normalName, positionsOf } from "../columns.js";
@@ -39,16 +40,25 @@ export function nameAt(table: Table, position: number): string {
   return table.names[position] ?? "";
 }
 
-/** A cell with one spelling of line breaks and accents, whichever system saved it. */
+/** One spelling of line breaks, spaces and accents, and none of the marks that a terminal or an export leaves. */
+export function cleanText(text: string): string {
+  const visible = stripVTControlCharacters(text).replaceAll("\0", "");
+  return visible
+    .replace(/\r\n?/g, "\n")
+    .replace(/[\u00a0\u202f]/g, " ")
+    .normalize("NFC")
+    .trim();
+}
+
 export function rawCell(table: Table, row: TableRow, position: number): string {
   const cell = row.fields[position];
   if (cell === undefined) throw shortRow(row, table.names.length);
-  return cell.replace(/\r\n?/g, "\n").normalize("NFC");
+  return cell;
 }
 
 /** A trimmed cell that must hold a value. */
 export function filledCell(table: Table, row: TableRow, position: number, mayBeNumber = false): string {
-  const cell = rawCell(table, row, position).trim();
+  const cell = cleanText(rawCell(table, row, position));
   const name = nameAt(table, position);
   if (cell === "") throw new FileFault(`${quote(name)} is empty in this row. Fill it in, or remove the row.`, row.line);
   checkCell(cell, { name, mayBeNumber }, table.delimiter ?? "", row.line);
