@@ -1,0 +1,37 @@
+import type { Summary } from "../../eval/summary.js";
+import { type Drawing, drawPlot } from "../drawing/draw-plot.js";
+import { changeChart } from "./change.js";
+import type { Chart } from "./chart.js";
+import { generationBudgetChart } from "./generation-budget.js";
+import { signalsChart } from "./signals.js";
+import { tokenBudgetChart } from "./token-budget.js";
+import { tokensChart } from "./tokens.js";
+
+/** Drawn twice, since a wide panel that is shrunk to a phone has text too small to read. */
+export interface DrawnPanel {
+  group: string;
+  title: string;
+  wide: Drawing;
+  narrow: Drawing;
+}
+
+export interface DrawnChart extends Omit<Chart, "panels"> {
+  panels: DrawnPanel[];
+}
+
+const WIDTHS = { alone: 860, paired: 540, phone: 336 };
+
+export async function drawCharts(summary: Summary): Promise<DrawnChart[]> {
+  const drawn: DrawnChart[] = [];
+  for (const describe of [tokensChart, generationBudgetChart, tokenBudgetChart, changeChart, signalsChart]) {
+    const chart = describe(summary);
+    const width = chart.panels.length === 1 ? WIDTHS.alone : WIDTHS.paired;
+    const panels: DrawnPanel[] = [];
+    for (const { group, plot } of chart.panels) {
+      const title = `${plot.title}, ${plot.subtitle}`;
+      panels.push({ group, title, wide: await drawPlot(plot, width), narrow: await drawPlot(plot, WIDTHS.phone) });
+    }
+    drawn.push({ ...chart, panels });
+  }
+  return drawn;
+}

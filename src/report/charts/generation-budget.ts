@@ -1,0 +1,148 @@
+import type { Family, Summary } from "../../eval/summary.js";
+import type { CsvRecord } from "../csv.js";
+import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
+import { DASHED, DOTTED, INK, type Marker, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
+import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
+import { fitText, LABEL_SIZE } from "../drawing/text.js";
+import { percent } from "../format.js";
+import { accuracyOf, groupBy, isOracle, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
+import type { Chart } from "./chart.js";
+import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
+
+const SAMPLING_FAMILIES: readonly Family[] = ["selection", "search", "baseline"];
+const REFERENCE: Stroke = { colour: INK, dash: DOTTED };
+const PASSED: Marker = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
+
+interface Sweeps {
+  set: RowSet;
+  /** In rising n. */
+  rows: ScoredRow[];
+  references: ScoredRow[];
+}
+
+type Look = (row: ScoredRow) => { marker: Marker; stroke: Stroke };
+
+export function generationBudgetChart(summary: Summary): Chart {
+  const all: Sweeps[] = rowSets(summary)
+    .map((set) => ({
+      set,
+      rows: set.rows
+        .filter(isScored)
+        .filter((row) => SAMPLING_FAMILIES.includes(row.family))
+        .sort((a, b) => a.n - b.n),
+      references: set.references.filter(isScored),
+    }))
+    .filter(({ rows }) => rows.some((row) => row.n > 1));
+
+  // The longest sweeps get the first, most distinct colours, and keep them in every panel.
+  const drawn = all.flatMap(({ rows }) => rows);
+  const methods = [...groupBy(drawn, (row) => row.method)].sort(([, a], [, b]) => b.length - a.length);
+  const coloured = methods.filter(([, rows]) => !rows.some(isOracle)).map(([method]) => method);
+  const look: Look = (row) => {
+    if (isOracle(row)) return { marker: ORACLE_MARKER, stroke: { colour: ORACLE_MARKER.colour, dash: DASHED } };
+    const marker = markerAt(coloured.indexOf(row.method));
+    return { marker, stroke: { colour: marker.colour, width: 2 } };
+  };
+
+  return {
+    name: "accuracy-vs-generation-budget",
+    title: "Accuracy against generation budget",
+    reading:
+      "Each line is one method given more samples; where it flattens, more samples stop paying. Marks with the same " +
+      "n are nudged apart. Bars are 95% intervals.",
+    whenEmpty: "Add a sweep such as --strategy cons@1..16 to draw this chart.",
+    legend: [
+      ...methods.flatMap(([, [row]]) => (row ? [{ text: methodName(row), ...look(row) }] : [])),
+      ...(all.some(({ references }) => references.length > 0)
+        ? [
+            { text: "reference model", stroke: REFERENCE },
+            { text: "first to pass it", marker: PASSED },
+          ]
+        : []),
+    ],
+    panels: all.map((sweeps) => ({ group: sweeps.set.heading, plot: plotOf(sweeps, look) })),
+    numbers: all.flatMap(numbersOf),
+  };
+}
+
+/** The best row at the smallest n that is above the reference. */
+export function firstToPass(rows: readonly ScoredRow[], reference: ScoredRow): ScoredRow | undefined {
+  return rows
+    .filter((row) => !isOracle(row) && row.accuracy > reference.accuracy)
+    .sort((a, b) => a.n - b.n || b.accuracy - a.accuracy)[0];
+}
+
+function methodName(row: ScoredRow): string {
+  return isOracle(row) ? `${row.method} (ceiling)` : row.method;
+}
+
+function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
+  const budgets = rows.map((row) => row.n);
+  const x = countAxis("Samples per question, n (log scale)", budgets, 2);
+  const position = nudged(rows, x);
+  const sweeps = [...groupBy(rows, (row) => row.method).values()];
+
+  const referenceDots = references.flatMap((reference): Dot[] => {
+    const first = firstToPass(rows, reference);
+    const outcome = first ? `passed at n = ${first.n} by ${first.method}` : "not passed";
+    const byMethod = sweeps.flatMap((sweep) => firstToPass(sweep, reference)?.strategy ?? []);
+    const start: Dot = {
+      ...accuracyDot(x.domain[0] * (x.domain[1] / x.domain[0]) ** 0.02, accuracyOf(reference)),
+      marker: { colour: INK, shape: SHAPES.diamond, radius: 3 },
+      label: [`${fitText(reference.model, LABEL_SIZE, 140)}, ${percent(reference.accuracy)}`, outcome],
+      tip: [...rowTip(reference), first ? `Passed by ${byMethod.join(", ")}` : "Not passed"],
+    };
+    return first ? [start, { x: position(first), y: first.accuracy, marker: PASSED }] : [start];
+  });
+
+  return {
+    title: set.model,
+    subtitle: set.heading,
+    x,
+    y: accuracyAxis([...rows, ...references].map(accuracyOf)),
+    lines: [
+      ...references.map((reference) => horizontalLine(x, reference.accuracy, REFERENCE)),
+      ...sweeps.flatMap(([first, ...rest]) =>
+        first
+          ? [{ ...look(first).stroke, through: [first, ...rest].map((row) => ({ x: position(row), y: row.accuracy })) }]
+          : [],
+      ),
+    ],
+    dots: [
+      ...sweeps.flatMap((sweep) =>
+        sweep.map((row) => ({
+          ...accuracyDot(position(row), accuracyOf(row)),
+          marker: look(row).marker,
+          label: row === sweep.at(-1) ? [methodName(row)] : undefined,
+          tip: rowTip(row),
+        })),
+      ),
+      ...referenceDots,
+    ],
+  };
+}
+
+/** Spreads the rows that share an n, so that their intervals can be told apart. */
+function nudged(rows: readonly ScoredRow[], { domain: [start, end] }: Axis): (row: ScoredRow) => number {
+  const byBudget = groupBy(rows, (row) => String(row.n));
+  return (row) => {
+    const peers = byBudget.get(String(row.n)) ?? [row];
+    const step = Math.min((end / start) ** 0.009, 1.3 ** (1 / peers.length));
+    return Math.max(row.n, 1) * step ** (peers.indexOf(row) - (peers.length - 1) / 2);
+  };
+}
+
+function numbersOf({ set, rows, references }: Sweeps): CsvRecord[] {
+  return [...rows, ...references].map((row) => {
+    const first = row.reference ? firstToPass(rows, row) : undefined;
+    return {
+      ...rowNumbers(row),
+      method: row.method,
+      n: row.n,
+      oracle: isOracle(row),
+      referenceFor: row.reference ? set.model : null,
+      passedAt: first?.n ?? null,
+      passedBy: first?.strategy ?? null,
+    };
+  });
+}

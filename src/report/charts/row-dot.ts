@@ -1,0 +1,37 @@
+import type { Interval } from "../../eval/summary.js";
+import type { CsvRecord } from "../csv.js";
+import type { Dot } from "../drawing/plot.js";
+import { amount, counted, percent, percentRange, signed, signedRange, whole } from "../format.js";
+import { accuracyOf, isOracle, type ScoredRow } from "../rows.js";
+
+export function accuracyDot(x: number, { value, low, high }: Interval): Dot {
+  return {
+    x,
+    y: value,
+    interval: [
+      { x, y: low },
+      { x, y: high },
+    ],
+  };
+}
+
+export function accuracyLine(accuracy: Interval): string {
+  return `Accuracy ${percent(accuracy.value)} (${percentRange(accuracy)})`;
+}
+
+export function rowTip(row: ScoredRow): string[] {
+  return [
+    row.reference ? `${row.model}, ${row.strategy}` : row.strategy,
+    isOracle(row) && "A ceiling: it picks with the gold answer",
+    `${accuracyLine(accuracyOf(row))} on ${counted(row.questions, "question")}`,
+    row.change && `${signed(row.change.value)} points against the baseline (${signedRange(row.change)})`,
+    `${whole(row.tokens)} tokens a question`,
+    row.verifierTokens > 0 && `${whole(row.verifierTokens)} verifier tokens`,
+    row.seconds !== null && `${amount(row.seconds)} seconds${row.secondsEstimated ? ", estimated" : ""}`,
+    row.cost !== null && `Cost ${amount(row.cost)}`,
+  ].filter((line) => typeof line === "string");
+}
+
+export function rowNumbers({ model, dataset, strategy, accuracy, low, high, tokens }: ScoredRow): CsvRecord {
+  return { model, dataset, strategy, accuracy, low, high, tokens };
+}

@@ -1,0 +1,154 @@
+import type { Panel, Summary } from "../../eval/summary.js";
+import type { CsvRecord } from "../csv.js";
+import { accuracyAxis, countAxis } from "../drawing/axes.js";
+import { colourAt, DASHED, DOTTED, INK, type Marker, markerAt, SHAPES } from "../drawing/palette.js";
+import { type Dot, horizontalLine, type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
+import { percent, signed, whole } from "../format.js";
+import { accuracyOf, groupBy, isScored, type ScoredRow } from "../rows.js";
+import type { Chart } from "./chart.js";
+import { accuracyDot, accuracyLine, rowNumbers, rowTip } from "./row-dot.js";
+
+type Unconstrained = NonNullable<Panel["unconstrained"]>;
+
+interface Sweep {
+  panel: Panel;
+  unconstrained: Unconstrained;
+  /** In rising cap. */
+  rows: ScoredRow[];
+}
+
+const KEPT_SHARES = [0.9, 0.95];
+const GUIDE: Stroke = { colour: colourAt(1), dash: DASHED };
+const NO_CAP = { marker: { colour: INK, shape: SHAPES.diamond }, stroke: { colour: INK, dash: DOTTED } };
+
+export function tokenBudgetChart(summary: Summary): Chart {
+  const capped = summary.rows
+    .filter(isScored)
+    .filter((row) => row.family === "budget")
+    .sort((a, b) => a.n - b.n);
+  const sweeps = summary.panels.flatMap((panel): Sweep[] => {
+    const rows = capped.filter((row) => row.model === panel.model && row.dataset === panel.dataset);
+    return panel.unconstrained && rows.length > 0 ? [{ panel, unconstrained: panel.unconstrained, rows }] : [];
+  });
+  const methods = [...new Set(capped.map((row) => row.method))];
+  // The second colour belongs to the guides.
+  const markerOf = (method: string): Marker => markerAt(2 * methods.indexOf(method));
+  return {
+    name: "accuracy-vs-token-budget",
+    title: "Accuracy against enforced token budget",
+    reading:
+      "Each label gives the relative change in accuracy, and in the tokens really used, against the unconstrained " +
+      "run. Bars are 95% intervals.",
+    whenEmpty: "Add a sweep such as --strategy budget@64,128,256 to draw this chart.",
+    legend: [
+      ...methods.map((method) => ({ text: `${method}, at its cap`, marker: markerOf(method) })),
+      { text: "tokens used", marker: usedMarker(markerAt(0)) },
+      { text: "unconstrained", ...NO_CAP },
+      { text: "cheapest to keep 90% or 95% of its accuracy", stroke: GUIDE },
+    ],
+    panels: sweeps.map((sweep) => ({ group: sweep.panel.dataset, plot: plotOf(sweep, markerOf) })),
+    numbers: sweeps.flatMap(numbersOf),
+  };
+}
+
+/** The row with the lowest cap that keeps this share of the unconstrained accuracy. */
+export function cheapestKeeping(rows: readonly ScoredRow[], accuracy: number, share: number): ScoredRow | undefined {
+  // The tolerance keeps a row that sits exactly on the line, as 0.72 of 0.8 does.
+  return rows.filter((row) => row.accuracy >= share * accuracy - 1e-9).sort((a, b) => a.n - b.n)[0];
+}
+
+function usedMarker({ colour }: Marker): Marker {
+  return { colour, shape: SHAPES.circle, hollow: true, radius: 2.5 };
+}
+
+/** Null where the unconstrained run has nothing to lose. */
+function relativeChange(value: number, unconstrained: number): number | null {
+  return unconstrained > 0 ? value / unconstrained - 1 : null;
+}
+
+function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained): string[] {
+  const accuracyChange = relativeChange(row.accuracy, accuracy.value);
+  const tokenChange = relativeChange(row.tokens, tokens);
+  return [
+    accuracyChange !== null && `${signed(accuracyChange)}% accuracy`,
+    tokenChange !== null && `${signed(tokenChange, 0)}% tokens`,
+  ].filter((line) => line !== false);
+}
+
+function plotOf({ panel, unconstrained, rows }: Sweep, markerOf: (method: string) => Marker): Plot {
+  const { accuracy, tokens } = unconstrained;
+  const x = countAxis("Tokens per question (log scale)", [tokens, ...rows.flatMap((row) => [row.n, row.tokens])], 2);
+  const y = accuracyAxis([accuracy, ...rows.map(accuracyOf)]);
+  // Headroom for the labels of the points near the top.
+  y.domain[1] += 0.1 * (y.domain[1] - y.domain[0]);
+
+  const guides = KEPT_SHARES.map((share) => ({
+    share: `${share * 100}%`,
+    cap: cheapestKeeping(rows, accuracy.value, share)?.n,
+  }));
+  const missed = guides.find(({ cap }) => cap === undefined);
+  const caps = [...new Set(guides.flatMap(({ cap }) => cap ?? []))];
+  const guideLabels = caps.map((cap, index): Dot => {
+    const shares = guides.filter((guide) => guide.cap === cap).map(({ share }) => share);
+    const height = y.domain[0] + (0.04 + 0.07 * index) * (y.domain[1] - y.domain[0]);
+    return { x: x.at(cap), y: height, label: [`${whole(cap)} keeps ${shares.join(" and ")}`], bold: true };
+  });
+
+  return {
+    title: panel.model,
+    subtitle: panel.dataset,
+    notes: missed ? [`No budget here keeps ${missed.share} of the unconstrained accuracy.`] : [],
+    x,
+    y,
+    lines: [
+      horizontalLine(x, accuracy.value, NO_CAP.stroke),
+      ...caps.map((cap) => verticalLine(y, x.at(cap), GUIDE)),
+      ...[...groupBy(rows, (row) => row.method)].map(([method, sweep]) => ({
+        colour: markerOf(method).colour,
+        width: 2,
+        through: sweep.map((row) => ({ x: x.at(row.n), y: row.accuracy })),
+      })),
+      ...rows.map((row) => ({
+        colour: markerOf(row.method).colour,
+        width: 0.75,
+        through: [row.n, row.tokens].map((count) => ({ x: x.at(count), y: row.accuracy })),
+      })),
+    ],
+    dots: [
+      ...rows.map((row) => ({ x: x.at(row.tokens), y: row.accuracy, marker: usedMarker(markerOf(row.method)) })),
+      ...rows.map((row) => ({
+        ...accuracyDot(x.at(row.n), accuracyOf(row)),
+        marker: markerOf(row.method),
+        label: [`cap ${whole(row.n)}, used ${whole(row.tokens)}`, ...changeLines(row, unconstrained)],
+        tip: [...rowTip(row), ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`)],
+      })),
+      {
+        ...accuracyDot(x.at(tokens), accuracy),
+        marker: NO_CAP.marker,
+        label: ["unconstrained", `${percent(accuracy.value)}, ${whole(tokens)} tokens`],
+        bold: true,
+        tip: ["Unconstrained", accuracyLine(accuracy), `${whole(tokens)} tokens a question`],
+      },
+      ...guideLabels,
+    ],
+  };
+}
+
+function numbersOf({ unconstrained: { accuracy, tokens }, rows }: Sweep): CsvRecord[] {
+  return rows.map((row) => ({
+    ...rowNumbers(row),
+    cap: row.n,
+    relativeAccuracyChange: relativeChange(row.accuracy, accuracy.value),
+    relativeTokenChange: relativeChange(row.tokens, tokens),
+    unconstrainedAccuracy: accuracy.value,
+    unconstrainedLow: accuracy.low,
+    unconstrainedHigh: accuracy.high,
+    unconstrainedTokens: tokens,
+    ...Object.fromEntries(
+      KEPT_SHARES.map((share) => [
+        `cheapestKeeping${share * 100}`,
+        cheapestKeeping(rows, accuracy.value, share) === row,
+      ]),
+    ),
+  }));
+}

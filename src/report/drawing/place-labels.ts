@@ -1,0 +1,128 @@
+/** Vega's label transform needs a canvas and hides what does not fit. This moves a label away on a leader instead. */
+
+import {
+  type Box,
+  boxAround,
+  contains,
+  crosses,
+  distance,
+  nearestIn,
+  overlaps,
+  type Position,
+  passesThrough,
+  type Segment,
+} from "./geometry.js";
+
+export interface Label {
+  anchor: Position;
+  width: number;
+  height: number;
+}
+
+export interface Surroundings {
+  bounds: Box;
+  /** A label never covers one. */
+  markers: readonly Position[];
+  /** Better left uncovered, each by its weight in pixels of detour. */
+  strokes: readonly { segment: Segment; weight: number }[];
+}
+
+export interface Placement {
+  box: Box;
+  /** From the anchor to the box. Absent where the label is next to its marker. */
+  leader?: Segment;
+}
+
+const MARKER_CLEARANCE = 5.5;
+const ADJACENT = 8;
+const DISTANCES = [ADJACENT, 17, 26, 37, 50, 66, 85, 108, 135, 170, 215, 270];
+const DIRECTIONS = Array.from({ length: 24 }, (_, step) => (step * Math.PI) / 12);
+const PASSES = 4;
+/** In pixels of detour. */
+const PENALTY = { leaderThroughLabel: 160, leadersCross: 35, leaderOverMarker: 40, ambiguous: 55, likeAnInterval: 30 };
+
+/** A place for each label, or undefined where there is none. Labels never overlap each other or a marker. */
+export function placeLabels(labels: readonly Label[], surroundings: Surroundings): (Placement | undefined)[] {
+  const crowding = ({ anchor }: Label): number =>
+    surroundings.markers.filter((marker) => distance(marker, anchor) < 40).length;
+  const queue = labels
+    .map((label, index) => ({ index, crowding: crowding(label), options: optionsFor(label, surroundings) }))
+    .sort((a, b) => b.crowding - a.crowding);
+
+  const placed: (Placement | undefined)[] = labels.map(() => undefined);
+  // Later passes let the first labels make way for the leaders of those that came after them.
+  for (let pass = 0; pass < PASSES; pass++) {
+    for (const { index, options } of queue) {
+      const others = placed.filter((other, at): other is Placement => other !== undefined && at !== index);
+      let lowest = Number.POSITIVE_INFINITY;
+      for (const { placement, cost } of options) {
+        if (cost >= lowest) break;
+        const total = cost + conflictCost(placement, others);
+        if (total >= lowest) continue;
+        lowest = total;
+        placed[index] = placement;
+      }
+    }
+  }
+  return placed;
+}
+
+/** Every place that is free of markers, cheapest first. */
+function optionsFor(
+  label: Label,
+  { bounds, markers, strokes }: Surroundings,
+): { placement: Placement; cost: number }[] {
+  const markerBoxes = markers.map((marker) => boxAround(marker, MARKER_CLEARANCE));
+  const neighbours = markers.filter((marker) => distance(marker, label.anchor) > 3);
+  const neighbourBoxes = neighbours.map((marker) => boxAround(marker, 4));
+  const neighbourZones = neighbours.map((marker) => boxAround(marker, 15, 8));
+  const covered = neighbours.some((marker) => distance(marker, label.anchor) < 7);
+  const options = [];
+  for (const gap of DISTANCES) {
+    for (const angle of DIRECTIONS) {
+      const box = boxAt(label, gap, angle);
+      if (!contains(bounds, box) || markerBoxes.some((marker) => overlaps(marker, box))) continue;
+      // Level with its marker reads best.
+      let cost = gap + 5 * Math.abs(Math.sin(angle));
+      for (const { segment, weight } of strokes) if (passesThrough(segment, box)) cost += weight;
+      // A label beside another marker is read as that marker's, whatever its leader says.
+      if (neighbourZones.some((zone) => overlaps(zone, box))) cost += PENALTY.ambiguous;
+      if (gap === ADJACENT) {
+        options.push({ placement: { box }, cost: cost + (covered ? PENALTY.ambiguous : 0) });
+      } else {
+        const leader: Segment = [label.anchor, leaderEnd(box, label.anchor)];
+        if (Math.abs(leader[1].x - leader[0].x) < 5) cost += PENALTY.likeAnInterval;
+        for (const marker of neighbourBoxes) if (passesThrough(leader, marker)) cost += PENALTY.leaderOverMarker;
+        options.push({ placement: { box, leader }, cost });
+      }
+    }
+  }
+  return options.sort((a, b) => a.cost - b.cost);
+}
+
+function boxAt({ anchor, width, height }: Label, gap: number, angle: number): Box {
+  // Off the axes a corner of the box faces the anchor; on them, the middle of a side.
+  const lean = (component: number): number => Math.max(-1, Math.min(1, component * 2));
+  const centre = {
+    x: anchor.x + gap * Math.cos(angle) + (lean(Math.cos(angle)) * width) / 2,
+    y: anchor.y + gap * Math.sin(angle) + (lean(Math.sin(angle)) * height) / 2,
+  };
+  return boxAround(centre, width / 2, height / 2);
+}
+
+/** The middle of the side that faces the anchor: a corner could belong to the label above or below. */
+function leaderEnd(box: Box, anchor: Position): Position {
+  const nearest = nearestIn(box, anchor);
+  return nearest.x === anchor.x ? nearest : { x: nearest.x, y: (box.top + box.bottom) / 2 };
+}
+
+function conflictCost({ box, leader }: Placement, others: readonly Placement[]): number {
+  let cost = 0;
+  for (const other of others) {
+    if (overlaps(box, other.box)) return Number.POSITIVE_INFINITY;
+    if (leader && passesThrough(leader, other.box)) cost += PENALTY.leaderThroughLabel;
+    if (other.leader && passesThrough(other.leader, box)) cost += PENALTY.leaderThroughLabel;
+    if (leader && other.leader && crosses(leader, other.leader)) cost += PENALTY.leadersCross;
+  }
+  return cost;
+}

@@ -1,0 +1,85 @@
+import type { ReportInput, ShownQuestion } from "../../eval/summary.js";
+import { whole } from "../format.js";
+import { embeddedJson, type Html } from "../html.js";
+
+export interface Collected {
+  /** Each as JSON. */
+  questions: Html[];
+  /** How many of them had a text cut. */
+  shortened: number;
+}
+
+/** In characters. Below the least, a reply no longer shows how it began and what it concluded. */
+const TEXT_LIMITS = { least: 600, most: 200_000 };
+const LEAST_QUESTION_LIMIT = 4000;
+
+/**
+ * Takes questions until `bytes` are spent, and then stops reading. Each may use an equal share of what is left, so
+ * long replies are shortened before any question is left out.
+ */
+export async function collectQuestions(
+  { questions, questionCount }: Pick<ReportInput, "questions" | "questionCount">,
+  bytes: number,
+): Promise<Collected> {
+  const collected: Collected = { questions: [], shortened: 0 };
+  let left = bytes;
+  let seen = 0;
+  for await (const question of questions) {
+    const { json, shortened } = encodeWithin(question, left / Math.max(1, questionCount - seen++));
+    const size = json.bytes + ",".length;
+    // One huge question should not shut out all those after it.
+    if (size > bytes / 4) continue;
+    if (size > left) break;
+    left -= size;
+    collected.questions.push(json);
+    if (shortened) collected.shortened++;
+  }
+  return collected;
+}
+
+function encodeWithin(question: ShownQuestion, share: number): { json: Html; shortened: boolean } {
+  const longest = [...question.samples, ...question.outcomes].reduce(
+    (most, { text }) => Math.max(most, text?.length ?? 0),
+    question.question.length,
+  );
+  let limit = Math.max(TEXT_LIMITS.least, Math.min(TEXT_LIMITS.most, longest, Math.floor(share)));
+  for (;;) {
+    const encoded = encode(question, limit);
+    const excess = encoded.json.bytes / share;
+    if (excess <= 1 || limit === TEXT_LIMITS.least) return encoded;
+    limit = Math.max(TEXT_LIMITS.least, Math.floor((0.9 * limit) / excess));
+  }
+}
+
+function encode(question: ShownQuestion, limit: number): { json: Html; shortened: boolean } {
+  let shortened = false;
+  const cut = (text: string, most = limit): string => {
+    if (text.length <= most) return text;
+    shortened = true;
+    const half = Math.floor(most / 2);
+    const head = text.slice(0, half).replace(/[\uD800-\uDBFF]$/, "");
+    const tail = text.slice(-half).replace(/^[\uDC00-\uDFFF]/, "");
+    return `${head}\n[… ${whole(text.length - head.length - tail.length)} characters left out …]\n${tail}`;
+  };
+  const shown: ShownQuestion = {
+    ...question,
+    question: cut(question.question, Math.max(limit, LEAST_QUESTION_LIMIT)),
+    answer: cut(question.answer),
+    samples: question.samples.map((sample) => ({
+      ...sample,
+      text: sample.text && cut(sample.text),
+      answer: sample.answer && cut(sample.answer),
+      scores: Object.fromEntries(
+        Object.entries(sample.scores).map(([key, score]) => [key, Number(score.toPrecision(4))]),
+      ),
+    })),
+    outcomes: question.outcomes.map((outcome) => ({
+      ...outcome,
+      text: outcome.text && cut(outcome.text),
+      answer: outcome.answer && cut(outcome.answer),
+      failure: outcome.failure && cut(outcome.failure),
+      tally: outcome.tally.map(({ answer, count }) => ({ answer: cut(answer), count })),
+    })),
+  };
+  return { json: embeddedJson(shown), shortened };
+}
