@@ -34,6 +34,7 @@ table { width: 100%; border-collapse: collapse; font-size: 0.86rem; font-variant
 th, td { padding: 0.3rem 0.45rem; border-top: 1px solid var(--rule); text-align: right; vertical-align: baseline; }
 td { white-space: nowrap; }
 td small { display: inline-block; min-width: 12ch; font-size: 0.74rem; text-align: left; }
+.crowded td:nth-child(-n + 3) small { display: block; min-width: 0; line-height: 1.1; text-align: right; }
 thead th { border-top: 0; color: var(--muted); font-size: 0.78rem; overflow-wrap: normal; vertical-align: bottom; }
 tr > :first-child { position: sticky; left: 0; min-width: 9.5rem; background: var(--paper); text-align: left; }
 tbody th { font-weight: 500; }
@@ -91,7 +92,7 @@ summary > .badge { min-width: 4.2rem; }
   .sample > summary > .muted { order: 1; flex-basis: 100%; }
   .place, .sample > summary > .muted { padding-left: 0.9rem; }
   tr > :first-child { min-width: 7.5rem; }
-  td small { display: block; min-width: 0; text-align: right; }
+  td:nth-child(-n + 3) small { display: block; min-width: 0; text-align: right; }
   .place { flex-basis: 100%; max-width: none; }
   .question dl { grid-template-columns: minmax(0, 1fr); gap: 0; }
   .question dd { margin-bottom: 0.4rem; }

@@ -67,8 +67,9 @@ export function generationBudgetChart(summary: Summary): Chart {
 
 /** The best row at the smallest n that is above the reference. */
 export function firstToPass(rows: readonly ScoredRow[], reference: ScoredRow): ScoredRow | undefined {
+  // A tie is not a pass, even where the two means were rounded differently.
   return rows
-    .filter((row) => !isOracle(row) && row.accuracy > reference.accuracy)
+    .filter((row) => !isOracle(row) && row.accuracy > reference.accuracy + 1e-9)
     .sort((a, b) => a.n - b.n || b.accuracy - a.accuracy)[0];
 }
 

@@ -79,7 +79,8 @@ function plotOf({ panel, unconstrained, rows }: Sweep, markerOf: (method: string
   const { accuracy, tokens } = unconstrained;
   const x = countAxis("Tokens per question (log scale)", [tokens, ...rows.flatMap((row) => [row.n, row.tokens])], 2);
   const y = accuracyAxis([accuracy, ...rows.map(accuracyOf)]);
-  // Headroom for the labels of the points near the top.
+  // The labels gather at the top right.
+  x.domain[1] *= 1.3;
   y.domain[1] += 0.1 * (y.domain[1] - y.domain[0]);
 
   const guides = KEPT_SHARES.map((share) => ({

@@ -10,14 +10,21 @@ import { drawable, FONT, fitText, LABEL_SIZE, LINE_HEIGHT } from "./text.js";
 /** Marks whose items each spell out the same Vega channels. */
 interface Layer {
   name: string;
-  type: "rule" | "symbol" | "text";
+  type: "rule" | "rect" | "symbol" | "text";
   /** Whether positions are in the data's units, not in pixels. */
   scaled: boolean;
   items: Record<string, unknown>[];
 }
 
 export function vegaSpec(plot: Plot, layout: Layout): Spec {
-  const layers = [intervals(plot), leaders(layout), dots(plot), labels(layout), headings(plot, layout)];
+  const layers = [
+    intervals(plot),
+    backings(layout),
+    leaders(layout),
+    dots(plot),
+    labels(layout),
+    headings(plot, layout),
+  ];
   const lines = plot.lines.map((line, index) => ({ ...line, name: `line${index}` }));
   return {
     width: layout.width,
@@ -77,7 +84,7 @@ function axis(name: "x" | "y", { title, ticks }: Axis): Omit<VegaAxis, "orient">
     scale: name,
     values: ticks.map((tick) => tick.value),
     encode: { labels: { update: { text: { scale: `${name}Label`, field: "value" } } } },
-    title,
+    ...(title && { title }),
     titleColor: MUTED,
     titleFontSize: 12,
     titleFontWeight: "normal",
@@ -110,6 +117,14 @@ function intervals({ dots, rows }: Plot): Layer {
     return [{ x: from.x, y: from.y, x2: to.x, y2: to.y, stroke: marker.colour, ...look }];
   });
   return { name: "intervals", type: "rule", scaled: true, items };
+}
+
+/** A line through a block of figures could hide a minus sign, or pass for one. */
+function backings({ labels }: Layout): Layer {
+  const items = labels
+    .filter(({ lines }) => lines.length > 1)
+    .map(({ box }) => ({ x: box.left, y: box.top + 3, x2: box.right, y2: box.bottom - 3, fill: PAPER, opacity: 0.85 }));
+  return { name: "backings", type: "rect", scaled: false, items };
 }
 
 function leaders({ labels }: Layout): Layer {

@@ -8,6 +8,8 @@ import { COLUMN_NOTES, COLUMNS } from "./columns.js";
 
 /** With more rows than this, only the first table starts open. */
 const MOST_OPEN_ROWS = 50;
+/** With more columns, intervals go under their values, so that the flags at the right stay in view. */
+const MOST_ROOMY_COLUMNS = 10;
 
 export function tablesSection(summary: Summary): Html {
   const allowance = new Allowance(SECTION_BYTES.tables);
@@ -39,7 +41,7 @@ function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html 
   });
   return html`<details class="fold"${open && html` open`}>
 <summary>${set.heading}: ${set.model} <span class="muted">${counted(questions, "question")}</span></summary>
-<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(rows.length)} rows"><table>
+<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(rows.length)} rows"><table${columns.length > MOST_ROOMY_COLUMNS && html` class="crowded"`}>
 <thead><tr><th scope="col">Strategy</th>${columns.map(({ heading }) => html`<th scope="col">${heading}</th>`)}</tr></thead>
 <tbody>${lines}</tbody></table></div></details>`;
 }
