@@ -35,10 +35,11 @@ test.each([
   expect(vote(run, candidatesOf(...answers))).toMatchObject({ ...outcome, confidence: null });
 });
 
-test("only the voters count and their order breaks ties, but all candidates are reported", () => {
+test("only the voters count and their order breaks ties, and the rest are reported as dropped", () => {
   const candidates = candidatesOf("1", "1", "2");
   const outcome = vote(run, candidates, { voters: [candidates[2], candidates[0]] });
-  expect(outcome).toMatchObject({ answer: "2", text: "reply 2", confidence: 0.5, candidates });
+  expect(outcome).toMatchObject({ answer: "2", text: "reply 2", confidence: 0.5 });
+  expect(outcome.candidates.map(({ status }) => status)).toEqual(["finished", "dropped", "finished"]);
 });
 
 test("with weights, the confidence is the winner's share of the weight", () => {

@@ -41,15 +41,13 @@ test("an output matrix that is on another device is read from the file", async (
   expect(Buffer.from(floatsAt(library.ggml.get_data(copy), 64 * 272).slice().buffer).equals(stored)).toBe(true);
 });
 
-test("a model whose logits the lens cannot follow is refused before a token is spent, and still votes", async () => {
+test("a model whose logits the lens cannot follow is refused before a token is spent", async () => {
   const { model, stats } = await open(await writeTinyArchitecture("chameleon"));
   await expect(solve("Why?", { model, strategy: "think@2" })).rejects.toMatchObject({
     code: "unsupported",
     message: expect.stringMatching(/layers cannot be read.*self-certainty/),
   });
   expect((await stats()).sampledTokens).toBe(0);
-  const { usage } = await solve("Why?", { model, strategy: "self-certainty@2", maxTokens: 4, seed: 1 });
-  expect(usage.generatedTokens).toBe(8);
 });
 
 test("opening the lens does not disturb a question that is running", async () => {

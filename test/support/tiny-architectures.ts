@@ -88,9 +88,10 @@ export async function writeTinyArchitecture(architecture: string, template = TIN
   };
   const layouts = Object.entries(shapes).map(([name, shape]) => ({ name, shape, type: "F32" }));
   const data = layouts.map(({ name, shape }, seed) => {
-    // A wide output matrix gives peaked distributions, and with them both deep and shallow tokens.
-    const spread = shape[0] === vocabulary ? 2 : 0.3;
-    const value = (_, at) => Number(name.endsWith("norm.weight")) + spread * (uniformAt(seed, at) - 0.5);
+    // Small embeddings let the layers matter, and a strong final norm makes the distributions peaked.
+    const spread = shape[0] === vocabulary ? 0.1 : 0.3;
+    const centre = name === "output_norm.weight" ? 16 : Number(name.endsWith("norm.weight"));
+    const value = (_, at) => centre + spread * (uniformAt(seed, at) - 0.5);
     return Buffer.from(Float32Array.from({ length: shape.reduce((a, b) => a * b) }, value).buffer);
   });
   const path = join(await temporaryFolder(), `${architecture}.gguf`);
