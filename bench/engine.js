@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { solve } from "../dist/index.js";
 import { resolveModel } from "../dist/models/local/files/resolve.js";
-import { fill, openEngine } from "./support/engine.js";
+import { fill, openEngine, settle } from "./support/engine.js";
 import { spread } from "./support/statistics.js";
 
 const { values: flags } = parseArgs({
@@ -118,6 +118,7 @@ for (let round = 0; round <= Number(flags.rounds); round++) {
   // Whoever goes first changes each round, so that no one always follows the same other.
   for (let turn = 0; turn < contenders.length; turn++) {
     const [name, time] = contenders[(round + turn) % contenders.length];
+    await settle();
     timed[name] = await time();
   }
   const { thinkfold, server, batched } = timed;

@@ -3,7 +3,7 @@
 import { parseArgs } from "node:util";
 import { solve } from "../dist/index.js";
 import { bothLenses, lensMeasures, runBranches } from "../test/support/lens.js";
-import { openEngine } from "./support/engine.js";
+import { openEngine, settle } from "./support/engine.js";
 import { mean, spread } from "./support/statistics.js";
 
 const { values: flags, positionals } = parseArgs({
@@ -35,7 +35,10 @@ async function alternate(rounds, first, second) {
   const pairs = [];
   for (let round = 0; round < rounds; round++) {
     const pair = [];
-    for (const side of round % 2 ? [1, 0] : [0, 1]) pair[side] = await [first, second][side](round);
+    for (const side of round % 2 ? [1, 0] : [0, 1]) {
+      await settle();
+      pair[side] = await [first, second][side](round);
+    }
     pairs.push(pair);
   }
   return pairs;
@@ -56,7 +59,8 @@ async function timeSteps(side, tokens, round, measures) {
   const milliseconds = (performance.now() - started) / PREFIX;
   const after = await side.stats();
   const each = (kind) => (after.projections?.[kind] - before.projections?.[kind]) / (BRANCHES * PREFIX);
-  return { milliseconds, whole: each("whole"), shortlisted: each("shortlisted") };
+  const lensShare = (after.lensSeconds - before.lensSeconds) / ((milliseconds * PREFIX) / 1000);
+  return { milliseconds, lensShare, whole: each("whole"), shortlisted: each("shortlisted") };
 }
 
 async function step() {
@@ -78,6 +82,13 @@ async function step() {
       `${name}: step with the lens / plain step`,
       spread(
         pairs.map(([a, b]) => b.milliseconds / a.milliseconds),
+        3,
+      ),
+    );
+    row(
+      `${name}: the lens's share of its step`,
+      spread(
+        pairs.map(([, b]) => b.lensShare),
         3,
       ),
     );

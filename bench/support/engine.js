@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { LocalModel } from "../../dist/models/local/local-model.js";
 import { handleFor } from "../../dist/solve/models.js";
 
@@ -21,3 +22,6 @@ export async function openEngine(name, options = {}) {
 export async function fill(branch, tokens, options = {}) {
   while (branch.tokens < tokens) await branch.extend({ ...options, maxTokens: tokens - branch.tokens });
 }
+
+/** ggml's threads spin for a while after their work, which would slow whoever is timed next. */
+export const settle = () => sleep(500);

@@ -37,7 +37,7 @@ const ARCHITECTURES = {
   gemma2: {
     layer: { ...attention, ...feedForward(), ...norms(WIDTH, "post_attention_norm", "post_ffw_norm") },
     keys: {
-      final_logit_softcapping: { float32: 3 },
+      final_logit_softcapping: { float32: 8 },
       attn_logit_softcapping: { float32: 50 },
       "attention.sliding_window": { uint32: 64 },
     },

@@ -21,6 +21,10 @@ export interface BatchEntry {
   states?: boolean;
 }
 
+export function tokenCount(batch: readonly BatchEntry[]): number {
+  return batch.reduce((sum, entry) => sum + entry.tokens.length, 0);
+}
+
 /** The model's own distribution, before temperature. Valid until the next decode. */
 export interface FinalDistribution {
   logprob(token: number): number;
@@ -58,7 +62,8 @@ export interface Lens {
 /** What the scheduler needs from llama.cpp, kept small so that it can be tested against a checking fake. */
 export interface Backend {
   readonly limits: Limits;
-  decode(batch: readonly BatchEntry[]): void;
+  /** `spareCells` are those that the batch leaves free, which the backend may use while it decodes. */
+  decode(batch: readonly BatchEntry[], spareCells?: number): void;
   /**
    * One for each entry of the last batch that asked for output, each valid until the next is taken.
    * `temperature` is the one most likely to be drawn at.

@@ -56,7 +56,9 @@ export class LogitRow implements Distribution {
   }
 
   probabilities(): Float32Array {
-    return this.logits.map((logit) => Math.exp(logit - this.logSumExp));
+    const probabilities = new Float32Array(this.logits.length);
+    for (let token = 0; token < probabilities.length; token++) probabilities[token] = Math.exp(this.logprob(token));
+    return probabilities;
   }
 
   draw(sampling: Sampling, uniform: number): number {

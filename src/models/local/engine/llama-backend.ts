@@ -4,9 +4,10 @@ import { floatsAt } from "../native/cpu-graph.js";
 import type { Library } from "../native/library.js";
 import type { Batch, ContextParams, Pointer } from "../native/structs.js";
 import type { Threads } from "../native/threads.js";
-import type { Backend, BatchEntry, Distribution, Limits } from "./backend.js";
+import { type Backend, type BatchEntry, type Distribution, type Limits, tokenCount } from "./backend.js";
 import type { LayerTap } from "./lens/layer-tap.js";
 import { LogitRows } from "./logit-rows.js";
+import { paddingFor } from "./sizing.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 export interface LoadedContext {
@@ -19,11 +20,13 @@ export interface LoadedContext {
   recurrent: boolean;
   /** 0 when attention sees the whole sequence. */
   slidingWindow: number;
+  /** Dummy rows pay: all rows meet the same weights, on the CPU. */
+  pads: boolean;
 }
 
-/** A step holds every lane's token, and starts chunks until one chunk's worth is planned. */
+/** A step holds every lane's token, and starts chunks until one chunk's worth is planned. Padding comes on top. */
 export function batchSize({ lanes, chunk }: Limits): number {
-  return lanes + 2 * chunk;
+  return lanes + 2 * chunk + 2;
 }
 
 export class LlamaBackend implements Backend {
@@ -71,15 +74,20 @@ export class LlamaBackend implements Backend {
     Object.assign(this, { tap, context, memory: this.setUp(context) });
   }
 
-  decode(entries: readonly BatchEntry[]): void {
+  decode(entries: readonly BatchEntry[], spareCells = 0): void {
     if (!this.tap || !entries.some(({ states }) => states)) {
-      this.decodeTogether(entries);
+      this.decodeTogether(entries, spareCells);
       return;
     }
     // Apart from the prompts, every layer has one row for each output, in order, whatever the architecture.
     const reading = entries.filter(({ output }) => !output);
-    if (reading.length > 0) this.decodeTogether(reading);
-    this.tap.record(() => this.decodeTogether(entries.filter(({ output }) => output)));
+    if (reading.length > 0) this.decodeTogether(reading, spareCells);
+    this.tap.record(() =>
+      this.decodeTogether(
+        entries.filter(({ output }) => output),
+        spareCells,
+      ),
+    );
   }
 
   /** One row for each entry of the last batch that asked for output. */
@@ -135,7 +143,23 @@ export class LlamaBackend implements Backend {
     return this.library.llama.get_memory(context) as Pointer;
   }
 
-  private decodeTogether(entries: readonly BatchEntry[]): void {
+  private decodeTogether(entries: readonly BatchEntry[], spareCells: number): void {
+    const dummies = this.loaded.pads ? paddingFor(tokenCount(entries)) : 0;
+    if (dummies === 0 || dummies > spareCells) {
+      this.run(entries);
+      return;
+    }
+    const sequence = this.limits.sequences;
+    const output = entries.every((entry) => entry.output);
+    this.run([
+      ...entries,
+      ...Array.from({ length: dummies }, (_, position) => ({ sequence, position, tokens: [0], output })),
+    ]);
+    if (output) this.outputRows.length -= dummies;
+    this.truncate(sequence, 0);
+  }
+
+  private run(entries: readonly BatchEntry[]): void {
     const { llama } = this.library;
     let row = 0;
     this.outputRows = entries.flatMap(({ sequence, position, tokens, output }) => {

@@ -17,6 +17,10 @@ export function metadata(llama: Llama, model: Pointer, key: string): string | un
   return length < 0 ? undefined : buffer.toString("utf8", 0, length);
 }
 
+function hasExperts(llama: Llama, model: Pointer): boolean {
+  return Number(metadata(llama, model, `${metadata(llama, model, "general.architecture")}.expert_count`)) > 1;
+}
+
 export function shapeOf(llama: Llama, model: Pointer): ModelShape {
   const architecture = metadata(llama, model, "general.architecture");
   const headSize = (part: string): number =>
@@ -59,9 +63,9 @@ function contextParams(llama: Llama, limits: Limits, threads: number): ContextPa
   return {
     ...llama.context_default_params(),
     n_ctx: limits.cells,
-    n_batch: Math.max(batchSize(limits), limits.sequences),
-    n_ubatch: Math.max(batchSize(limits), limits.sequences),
-    n_seq_max: limits.sequences,
+    n_batch: Math.max(batchSize(limits), limits.sequences + 1),
+    n_ubatch: Math.max(batchSize(limits), limits.sequences + 1),
+    n_seq_max: limits.sequences + 1,
     n_threads: threads,
     n_threads_batch: threads,
     kv_unified: true,
@@ -93,7 +97,8 @@ export async function createContext(library: Library, model: Pointer, request: L
     const context = await inBackground(llama.init_from_model, model, params);
     if (context !== null) {
       if (llama.get_memory(context) === null) throw notAChatModel(request.path);
-      const traits = { recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model) };
+      const pads = !useGpu && !shape.recurrent && !hasExperts(llama, model);
+      const traits = { recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model), pads };
       return { model, params, context, threads: startThreads(library, threads), limits, ...traits };
     }
     if (cacheTokens !== undefined || cells <= CELL_STEP) throw tooLarge();

@@ -1,6 +1,6 @@
 /** Continuous batching: every step decodes one token for each running lane, plus a chunk of whatever is being read. */
 import { uniformAt } from "../../../core/random.js";
-import type { Backend, BatchEntry, Distribution, Lens } from "./backend.js";
+import { type Backend, type BatchEntry, type Distribution, type Lens, tokenCount } from "./backend.js";
 import { CleanStart, chunkEnd } from "./clean-start.js";
 import { commonLength, KvCache } from "./kv-cache.js";
 import { type Job, type Lane, Lanes, type Question, tokensOf, unread } from "./lanes.js";
@@ -78,7 +78,7 @@ export class Scheduler {
     if (batch.length === 0) return [];
 
     const started = performance.now();
-    this.backend.decode(batch);
+    this.backend.decode(batch, this.cache.free - tokenCount(batch));
     const decoded = performance.now();
     for (const entry of batch) this.record(entry, batch.length === 1 && this.cache.sequences.size === 1);
     const drawing = batch.filter(({ output }) => output).map(({ lane }) => lane);
@@ -117,7 +117,7 @@ export class Scheduler {
   private planWithinCache(questions: readonly Question[]): Planned[] {
     for (;;) {
       const batch = [...this.planReading(questions), ...questions.flatMap((question) => this.planDrawing(question))];
-      const needed = batch.reduce((sum, entry) => sum + entry.tokens.length, 0);
+      const needed = tokenCount(batch);
       while (this.cache.free < needed && this.cache.evictIdle());
       if (this.cache.free >= needed) return batch;
       this.lanes.evictOne();

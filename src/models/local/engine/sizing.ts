@@ -16,7 +16,8 @@ export interface ModelShape {
 
 /** llama.cpp rounds the cache up to a multiple of this. */
 export const CELL_STEP = 256;
-const MOST_SEQUENCES = 256;
+/** llama.cpp allows 256, and one is kept for padding. */
+const MOST_SEQUENCES = 255;
 /** A recurrent model allocates a whole state for every sequence, used or not. */
 const RECURRENT_SEQUENCES = 20;
 
@@ -40,4 +41,12 @@ export function limitsFor(machine: Machine, model: ModelShape, cells: number): L
   const lanes = Math.min(machine.gpu ? 128 : 64, sequences - 4);
   const chunk = machine.gpu ? 512 : machine.threads > 4 ? 128 : 64;
   return { cells, sequences, lanes, chunk: Math.min(chunk, cells / 4) };
+}
+
+/**
+ * ggml's CPU kernels multiply four rows at a time and pass over the weights once more for each row that is left, so
+ * 15 rows take longer than 16. This many dummy rows make a batch quicker.
+ */
+export function paddingFor(rows: number): number {
+  return rows > 4 && rows % 4 >= 2 ? 4 - (rows % 4) : 0;
 }

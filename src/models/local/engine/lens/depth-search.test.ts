@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { holds } from "../../../../../test/support/seeded.js";
 import { atLeast } from "../draw.js";
 import { DepthSearch } from "./depth-search.js";
-import { divergenceFloor, divergenceRange, earlyLayers, isDeep, jensenShannon, quickFloor } from "./divergence.js";
+import { divergenceFloor, divergenceRange, earlyLayers, isDeep, jensenShannon } from "./divergence.js";
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -66,7 +66,7 @@ test("every bound holds, whatever the shortlist", () => {
       const truth = jensenShannon(p, q);
       const shape = [...softmax(layer.slice(0, listed))];
       const { low, high } = divergenceRange(p.slice(0, listed), q.slice(0, listed));
-      for (const floor of [low, divergenceFloor(p.slice(0, listed), shape, truth), quickFloor(p[0], shape[0])]) {
+      for (const floor of [low, divergenceFloor(p.slice(0, listed), shape, truth)]) {
         expect(floor).toBeLessThan(truth + 1e-4);
       }
       expect(high).toBeGreaterThan(truth - 1e-4);

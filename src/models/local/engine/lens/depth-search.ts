@@ -7,7 +7,7 @@
  */
 import type { FinalDistribution } from "../backend.js";
 import { atLeast } from "../draw.js";
-import { divergenceFloor, divergenceRange, jensenShannon, quickFloor } from "./divergence.js";
+import { divergenceFloor, divergenceRange, jensenShannon } from "./divergence.js";
 import type { Projection } from "./projector.js";
 
 export interface DepthQuery {
@@ -37,53 +37,60 @@ interface Layer {
 interface Outcomes {
   columns: number[];
   p: number[];
-  likelyMass: number;
 }
 
 /** Every layer meets the short list; only those that survive it meet the long one. */
 const SHORT_LIST = { leadersFrom: 0.02, favourites: 64 };
 const LONG_LIST = { leadersFrom: 3e-4, favourites: 1024 };
-const OWN_OUTCOME_FROM = 1e-3;
+/** A floor is tried with few outcomes first. A flat distribution needs the many. */
+const OWN_OUTCOME_FROM = [1e-2, 1e-4];
+const FAINT_TOKENS_FROM = 3e-6;
 /** A layer that was projected in vain gives its tokens above this probability to later shortlists. */
 const FAVOURITE_FROM = 3e-3;
 /** Lets the favourites follow the text. */
 const FADING = 0.99;
-/** A pass over the output matrix for one row costs nearly as much as for two. */
-const FEWEST_ROWS = 2;
+/** ggml multiplies four rows at a time, and a remainder costs another pass over the output matrix. */
+const TILE_ROWS = 4;
 /** A bound decides only when it clears g by more than float32's rounding could. */
-const MARGIN = 1e-3;
+const MARGIN = 2e-4;
 
+/** The likely tokens nearly always decide it, which saves a logarithm for each of the rest. */
 function hasSettled({ leaders, final, g }: Search, layer: Float32Array): boolean {
-  const { low, high } = divergenceRange(
-    leaders.map((token) => Math.exp(final.logprob(token))),
-    leaders.map((token) => layer[token] as number),
-  );
-  if (low > g + MARGIN || high < g - MARGIN) return high < g;
+  for (const likely of [() => leaders, () => final.above(FAINT_TOKENS_FROM)]) {
+    const tokens = likely();
+    const { low, high } = divergenceRange(
+      tokens.map((token) => Math.exp(final.logprob(token))),
+      tokens.map((token) => layer[token] as number),
+    );
+    if (low > g + MARGIN || high < g - MARGIN) return high < g;
+  }
   return jensenShannon(final.probabilities(), layer) <= g;
 }
 
-function outcomesOf({ final }: Search, tokens: readonly number[]): Outcomes {
-  const outcomes: Outcomes = { columns: [], p: [], likelyMass: 0 };
-  let rest = 0;
-  for (const [column, token] of tokens.entries()) {
-    const probability = Math.exp(final.logprob(token));
-    if (probability < OWN_OUTCOME_FROM) {
-      rest += probability;
-      continue;
+function outcomesOf({ final }: Search, tokens: readonly number[]): Outcomes[] {
+  const probabilities = tokens.map((token) => Math.exp(final.logprob(token)));
+  return OWN_OUTCOME_FROM.map((least) => {
+    const outcomes: Outcomes = { columns: [], p: [] };
+    let rest = 0;
+    for (let column = 0; column < probabilities.length; column++) {
+      const probability = probabilities[column] as number;
+      if (probability < least) rest += probability;
+      else outcomes.p[outcomes.columns.push(column) - 1] = probability;
     }
-    outcomes.columns.push(column);
-    outcomes.p.push(probability);
-    outcomes.likelyMass += probability;
-  }
-  outcomes.p.push(rest);
-  return outcomes;
+    outcomes.p.push(rest);
+    return outcomes;
+  });
 }
 
-function floorOf({ columns, p, likelyMass }: Outcomes, row: Float32Array, g: number): number {
-  const shape = columns.map((column) => row[column] as number);
-  const ceiling = shape.reduce((sum, share) => sum + share, 0);
-  const quick = quickFloor(likelyMass, ceiling);
-  return quick > g ? quick : divergenceFloor(p, [...shape, Math.max(0, 1 - ceiling)], g);
+function floorOf(views: readonly Outcomes[], row: Float32Array, g: number): number {
+  let floor = 0;
+  for (const { columns, p } of views) {
+    const shape = columns.map((column) => row[column] as number);
+    shape.push(Math.max(0, 1 - shape.reduce((sum, share) => sum + share, 0)));
+    floor = Math.max(floor, divergenceFloor(p, shape, g));
+    if (floor > g) break;
+  }
+  return floor;
 }
 
 export class DepthSearch {
@@ -132,7 +139,7 @@ export class DepthSearch {
     let index = 0;
     for (const row of this.projection.probabilities(states, tokens)) {
       const layer = layers[index++] as Layer;
-      layer.floor = floorOf(outcomes.get(layer.search) as Outcomes, row, layer.search.g + MARGIN);
+      layer.floor = floorOf(outcomes.get(layer.search) as Outcomes[], row, layer.search.g + MARGIN);
     }
     this.rows.shortlisted += layers.length * tokens.length;
     for (const search of searches) {
@@ -142,9 +149,11 @@ export class DepthSearch {
 
   /** Returns what the layers that turned out not to have settled predict instead. */
   private projectMostPromising(searches: readonly Search[]): number[] {
-    const layers: Layer[] = [];
-    do layers.push(...searches.flatMap(({ open }) => open.splice(0, 1)));
-    while (layers.length < FEWEST_ROWS && searches.some(({ open }) => open.length > 0));
+    const layers = searches.flatMap(({ open }) => open.splice(0, 1));
+    const runnersUp = searches.flatMap(({ open }) => open).sort((a, b) => a.floor - b.floor);
+    while (layers.length % TILE_ROWS > 0 && runnersUp.length > 0) {
+      layers.push(runnersUp.shift()?.search.open.shift() as Layer);
+    }
 
     const learnt: number[] = [];
     let index = 0;

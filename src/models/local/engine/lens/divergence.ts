@@ -45,10 +45,12 @@ export function divergenceFloor(p: readonly number[], shape: readonly number[], 
     let shared = overlap(others, 1 - mass);
     let slope = -gain(others, 1 - mass);
     for (let outcome = 0; outcome < p.length; outcome++) {
-      const share = shape[outcome] as number;
-      if (share < NEGLIGIBLE) continue;
-      shared += overlap(p[outcome] as number, mass * share);
-      slope += share * gain(p[outcome] as number, mass * share);
+      const known = p[outcome] as number;
+      const q = mass * (shape[outcome] as number);
+      if (known < NEGLIGIBLE || q < NEGLIGIBLE) continue;
+      const ownPart = q * gain(known, q);
+      shared += ownPart + known * gain(q, known);
+      slope += ownPart / mass;
     }
     if (slope > 0) low = mass;
     else high = mass;
@@ -56,11 +58,6 @@ export function divergenceFloor(p: readonly number[], shape: readonly number[], 
     if (1 - shared <= g) break;
   }
   return floor;
-}
-
-/** A cruder floor from two outcomes: p has `mass` on a set on which q has at most `ceiling`. */
-export function quickFloor(mass: number, ceiling: number): number {
-  return ceiling < mass ? 1 - overlap(mass, ceiling) - overlap(1 - mass, 1 - ceiling) : 0;
 }
 
 /** How many layers must all stay above g for a token to be deep: those below ceil(rho · layers). */
