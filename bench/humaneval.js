@@ -50,7 +50,7 @@ async function checkReferences() {
   // An input that was misread would show here, as a right solution that crashes on it.
   await count(
     "Reference gets a vote key",
-    async (row) => !(await behaviourKey(sandbox, row.task, row.canonical_solution)).startsWith("failed:"),
+    async (row) => (await behaviourKey(sandbox, row.task, row.canonical_solution)) !== null,
   );
 }
 
@@ -58,7 +58,9 @@ async function checkReferences() {
 const untilNextStatement = (sample) => sample.split(/\n(?:class|def|#|if|print)/)[0];
 
 /** The chance that a member of a largest group is right, which shares the credit on a tie. */
-function vote(samples, keyOf) {
+function vote(all, keyOf) {
+  const samples = all.filter((sample) => keyOf(sample) !== null);
+  if (samples.length === 0) return 0;
   const sizes = samples.map((sample) => samples.filter((other) => keyOf(other) === keyOf(sample)).length);
   return mean(samples.filter((_, index) => sizes[index] === Math.max(...sizes)).map((sample) => sample.right));
 }

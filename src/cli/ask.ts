@@ -1,22 +1,30 @@
 import { InputError } from "../core/errors.js";
 import { printable } from "../core/printable.js";
+import { asFlag } from "../core/suggest.js";
+import type { ColumnOptions } from "../eval/options.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { writeAtomically } from "../report/write-atomically.js";
 import { checkEngineOptions, checkSolveOptions, MOST_CHARACTERS } from "../solve/check.js";
+import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { type LoadedModel, loadModel } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
-import { asFlag } from "./flags.js";
+import { readConfig } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { showResult } from "./show-result.js";
 
-export interface AskFlags extends SolveOptions, EngineOptions {
+export interface AskFlags extends SolveOptions, EngineOptions, Omit<ColumnOptions, "answerColumn"> {
   model?: string;
+  strategy?: string;
+  config?: string;
   json?: boolean;
   explain?: boolean;
   html?: string;
+  input?: string;
+  out?: string;
+  concurrency?: number;
 }
 
 /** Between double quotes a shell turns "at $3 each" into "at  each". */
@@ -36,11 +44,27 @@ async function readQuestion(): Promise<string> {
   return question.trim();
 }
 
+function refuseAny(given: Record<string, unknown>, problem: string): void {
+  const name = Object.keys(given).find((key) => given[key] !== undefined);
+  if (name !== undefined)
+    throw new InputError("bad-option", `${name === "question" ? "A question" : asFlag(name)} ${problem}.`);
+}
+
 export async function ask(typed: string | undefined, flags: AskFlags, interruptible: () => AbortSignal): Promise<void> {
-  const { json, explain, html, device, threads, cacheTokens, ...options } = flags;
+  const { json, explain, html, config, device, threads, cacheTokens, ...rest } = flags;
+  const { input, out, concurrency, template, questionColumn, idColumn, ...given } = rest;
   const engineOptions = { device, threads, cacheTokens };
   checkEngineOptions(engineOptions, asFlag);
-  checkSolveOptions(options, asFlag);
+  checkSolveOptions(given, asFlag);
+  const named = (await readConfig(config))(given.model ?? DEFAULT_MODEL);
+  if (input !== undefined) {
+    refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
+    if (out === undefined) throw new InputError("bad-option", "--input needs --out, the file for the answers.");
+    return (await import("./ask-rows.js")).askRows({ ...flags, input, out }, named, interruptible());
+  }
+  refuseAny({ out, concurrency, template, questionColumn, idColumn }, "is for a file of questions. Add --input FILE");
+
+  const options = { ...named.sampling, ...given };
   const question = typed ?? (await readQuestion());
   const planned = plan(question, options);
   if (html !== undefined) await checkWritable(html, "--html");
@@ -49,7 +73,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const watch = { signal: interruptible(), onEvent: progress.onEvent };
   let model: LoadedModel | undefined;
   try {
-    model = await loadModel(options.model, { ...engineOptions, ...watch });
+    model = await loadModel(named.model, { ...engineOptions, ...watch });
     const ready = { ...planned, options: { ...options, ...watch, model } };
     const { result, table, page } =
       explain || html !== undefined

@@ -1,5 +1,6 @@
 import { messageOf, ThinkfoldError } from "../core/errors.js";
 import { printable, printableLines } from "../core/printable.js";
+import { asFlag } from "../core/suggest.js";
 import { usableCores } from "../models/local/cores.js";
 import { type BuildReport, checkBuilds } from "../models/local/diagnose.js";
 import { cacheFolder, hubFolder } from "../models/local/files/cache-folders.js";
@@ -11,12 +12,14 @@ import { checkEngineOptions } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { handleFor } from "../solve/models.js";
 import { solve } from "../solve/solve.js";
-import { asFlag } from "./flags.js";
+import { findSandbox } from "../tools/sandbox/open.js";
+import { readConfig } from "./config.js";
 import { formatBytes, formatCount, labelled } from "./format.js";
 import { Progress } from "./progress.js";
 
 export interface DoctorFlags extends EngineOptions {
   model?: string;
+  config?: string;
   json?: boolean;
 }
 
@@ -75,7 +78,7 @@ function modelRows(model: ModelReport): [string, string][] {
 }
 
 export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<void> {
-  const { json, model: name, ...engineOptions } = flags;
+  const { json, config, model: name, ...engineOptions } = flags;
   checkEngineOptions(engineOptions, asFlag);
   const report = {
     node: process.version,
@@ -83,19 +86,21 @@ export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<v
     threads: engineOptions.threads ?? usableCores(),
     freeBytes: freeMemory(),
     builds: await checkBuilds(),
+    sandbox: await findSandbox(),
     downloads: hubFolder(),
     cache: cacheFolder(),
     defaultModel: await findCachedModel(DEFAULT_MODEL).then(
       (file) => (file ? "ready" : "not downloaded yet"),
       messageOf,
     ),
-    model: name === undefined ? null : await tryModel(name, engineOptions, signal),
+    model: name === undefined ? null : await tryModel((await readConfig(config))(name).model, engineOptions, signal),
   };
   const inUse = report.builds.find((build) => build.works);
   const rows: [string, string][] = [
     ["Node.js", `${report.node} on ${report.platform}`],
     ["Machine", `${report.threads} threads, ${formatBytes(report.freeBytes)} of free memory`],
     ...report.builds.map((build) => buildRow(build, build === inUse)),
+    ["Code sandbox", [report.sandbox.kind, report.sandbox.advice].filter(Boolean).join("\n")],
     ["Downloads", report.downloads],
     ["Converted", report.cache],
     ["Default model", `${DEFAULT_MODEL}: ${report.defaultModel}`],

@@ -33,8 +33,3 @@ export function choicesFlag(): Option {
     text.split(",").map((choice) => choice.trim()),
   );
 }
-
-/** `maxTokens` as the user typed it: `--max-tokens`. */
-export function asFlag(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}

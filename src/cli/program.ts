@@ -2,56 +2,99 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { oneLine } from "../core/errors.js";
-import { REASONING_EFFORTS } from "../core/prompt.js";
-import { DEVICES } from "../models/local/native/packages.js";
 import { DEFAULT_MODEL, DEFAULT_STRATEGY } from "../solve/defaults.js";
 import { strategyHelp } from "../strategies/describe.js";
 import type { AskFlags } from "./ask.js";
 import type { DoctorFlags } from "./doctor.js";
-import { answerTypeFlag, choicesFlag, numberFlag, switchFlag, wordFlag } from "./flags.js";
+import type { EvalFlags, ReplayFlags, ReportFlags } from "./eval.js";
+import {
+  addComparisonFlags,
+  addEngineFlags,
+  addRowFlags,
+  addSampleFlags,
+  CONFIG_HELP,
+  JSON_HELP,
+  marginFlag,
+  repeatable,
+} from "./flag-groups.js";
+import { answerTypeFlag, choicesFlag, numberFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
 
-const JSON_HELP = "print one JSON value and nothing else";
-
-function withEngineFlags(command: Command): Command {
-  return command
-    .optionsGroup("Engine:")
-    .addOption(wordFlag("--device <device>", "where the model runs (default: auto)", DEVICES))
-    .addOption(numberFlag("--threads <n>", "CPU threads (default: the usable cores)"))
-    .addOption(numberFlag("--cache-tokens <n>", "size of the KV cache (default: from free memory)"));
-}
+const MODEL_HELP = `a Hugging Face id, a .gguf file, a folder or a configured name (default: ${DEFAULT_MODEL})`;
 
 function addAsk(program: Command, interruptible: () => AbortSignal): void {
   const ask = program
     .command("ask")
-    .description("answer a question")
+    .description("answer a question, or a file of them")
     .argument("[question]", "read from standard input when absent")
-    .option("--model <model>", `a Hugging Face id, a .gguf file or a folder (default: ${DEFAULT_MODEL})`)
+    .option("--model <model>", MODEL_HELP)
     .option("--strategy <spec>", `name[@n][:key=value,...] (default: ${DEFAULT_STRATEGY}; single for long replies)`)
-    .addOption(answerTypeFlag())
-    .addOption(choicesFlag())
-    .option("--system <text>", "a system prompt")
-    .addOption(switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)"))
-    .addOption(wordFlag("--reasoning-effort <level>", "for a chat template that reads it", REASONING_EFFORTS))
-    .addOption(switchFlag("--examples", "worked examples before the question (default: on for small models)"))
-    .option("--json", JSON_HELP)
     .option("--explain", "show each sample's scores and fate")
     .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
-    .optionsGroup("Limits:")
-    .addOption(numberFlag("--max-tokens <n>", "for one sample"))
-    .addOption(numberFlag("--max-total-tokens <n>", "for all that the question generates"))
-    .addOption(numberFlag("--max-seconds <s>", "for the question, loading aside"))
-    .optionsGroup("Sampling (default: the model's own advice):")
-    .addOption(numberFlag("--temperature <t>", "0 always takes the likeliest token"))
-    .addOption(numberFlag("--top-p <p>", "1 is off"))
-    .addOption(numberFlag("--top-k <k>", "0 is off"))
-    .addOption(numberFlag("--min-p <p>", "0 is off"))
-    .addOption(numberFlag("--seed <n>", "repeats a run (default: random)"));
-  withEngineFlags(ask)
-    .addHelpText("after", () => `\n${strategyHelp()}`)
+    .option("--config <file>", CONFIG_HELP)
+    .option("--json", JSON_HELP);
+  addSampleFlags(ask, "repeats a run (default: random; 0 with --input)");
+  ask
+    .optionsGroup("A file of questions:")
+    .option("--input <file>", "CSV, TSV, JSON, JSON Lines or Parquet")
+    .option("--out <file>", "the rows with their answers, as .csv, .jsonl or .json; the same command resumes");
+  addRowFlags(ask);
+  addEngineFlags(ask);
+  ask
+    .addHelpText("after", () => `\n${strategyHelp(false)}`)
     .action(async (question: string | undefined, flags: AskFlags) => {
       await (await import("./ask.js")).ask(question, flags, interruptible);
     });
+}
+
+function addEval(program: Command, interruptible: () => AbortSignal): void {
+  const command = program
+    .command("eval")
+    .description("show which strategy pays on questions with known answers")
+    .argument("<data...>", "a CSV, TSV, JSON, JSON Lines or Parquet file, a benchmark such as gsm8k, or demo")
+    .addOption(repeatable("--model <model>", MODEL_HELP))
+    .addOption(repeatable("--reference <model>", "a model to compare with, run greedily only"));
+  addComparisonFlags(command);
+  command
+    .option("--out <folder>", "keeps the samples and gets the report (default: thinkfold-runs/DATA)")
+    .option("--shard <I/N>", "run one of N parts of the questions; report merges them")
+    .option("--dry-run", "show the data as it was understood, and load no model")
+    .optionsGroup("Data:")
+    .option("--answer-column <name>", "default: found by its usual names");
+  addRowFlags(command);
+  addSampleFlags(command, "for the samples, --limit and the shuffles (default: 0)");
+  addEngineFlags(command);
+  command
+    .addHelpText("after", () => `\n${strategyHelp(true)}`)
+    .action(async (data: string[], flags: EvalFlags) =>
+      (await import("./eval.js")).evalCommand(data, flags, interruptible()),
+    );
+}
+
+function addReplayAndReport(program: Command, interruptible: () => AbortSignal): void {
+  const replay = program
+    .command("replay")
+    .description("compare strategies on recorded samples, with no model")
+    .argument("<pool...>", "a pool's file, or a run folder");
+  addComparisonFlags(replay);
+  replay
+    .option("--exact", "compare answers as strings and let every string vote, as published replays do")
+    .addOption(answerTypeFlag())
+    .addOption(choicesFlag())
+    .addOption(numberFlag("--seed <n>", "for --limit and the shuffles (default: 0)"))
+    .option("--out <folder>", "also write a report there")
+    .action(async (pools: string[], flags: ReplayFlags) =>
+      (await import("./eval.js")).replayCommand(pools, flags, interruptible()),
+    );
+
+  program
+    .command("report")
+    .description("write one report from run folders, such as a run's shards")
+    .argument("<folder...>", "the --out of an eval or a replay")
+    .option("--out <file>", "the page (default: report.html, inside the folder if there is only one)")
+    .addOption(marginFlag())
+    .option("--json", JSON_HELP)
+    .action(async (folders: string[], flags: ReportFlags) => (await import("./eval.js")).reportCommand(folders, flags));
 }
 
 export function buildProgram(interruptible: () => AbortSignal): Command {
@@ -68,6 +111,8 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     });
 
   addAsk(program, interruptible);
+  addEval(program, interruptible);
+  addReplayAndReport(program, interruptible);
 
   program
     .command("grade")
@@ -84,8 +129,10 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     .command("doctor")
     .description("check this machine, and say how to add GPU support")
     .option("--model <model>", "also load this model and time a few tokens, downloading it if need be")
+    .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP);
-  withEngineFlags(doctor).action(async (flags: DoctorFlags) => {
+  addEngineFlags(doctor);
+  doctor.action(async (flags: DoctorFlags) => {
     await (await import("./doctor.js")).doctor(flags, interruptible());
   });
 

@@ -1,6 +1,7 @@
 import type { ProgressEvent } from "../core/events.js";
 import { printable } from "../core/printable.js";
-import { bar, formatBytes, formatCount, shorten } from "./format.js";
+import type { EvaluationEvent } from "../eval/options.js";
+import { bar, formatBytes, formatCount, formatDuration, shorten } from "./format.js";
 
 const REDRAW_MS = 100;
 const SMALL_FILE_BYTES = 5e6;
@@ -13,7 +14,7 @@ const STAGES = {
 
 type Stream = Pick<NodeJS.WriteStream, "isTTY" | "columns" | "write">;
 
-/** One line that redraws itself on a terminal. In a log, only slow set-up work is reported, a line every tenth. */
+/** One line that redraws itself on a terminal. In a log, only slow work is reported, a line every tenth. */
 export class Progress {
   private stage = "";
   private stageStart = { time: 0, done: 0 };
@@ -21,10 +22,11 @@ export class Progress {
   private loggedTenths = -1;
   private running = 0;
   private strategy = "";
+  private workStart: number | undefined;
 
   constructor(private readonly stream: Stream = process.stderr) {}
 
-  readonly onEvent = (event: ProgressEvent): void => {
+  readonly onEvent = (event: ProgressEvent | EvaluationEvent): void => {
     switch (event.type) {
       case "download":
         if (event.total > SMALL_FILE_BYTES) this.transfer(`Downloading ${shorten(printable(event.file), 24)}`, event);
@@ -34,6 +36,9 @@ export class Progress {
         break;
       case "load":
         this.draw(`Loading ${printable(event.model)}`, true);
+        break;
+      case "progress":
+        this.questions(event);
         break;
       case "start":
         this.strategy = event.strategy;
@@ -67,6 +72,26 @@ export class Progress {
         ? `${stage} ${bar(share, BAR_WIDTH)} ${Math.floor(share * 100)}% of ${formatBytes(total)}${left}`
         : stage;
     this.draw(line, isNew);
+    this.log(line, share);
+  }
+
+  /** The time left is an estimate, from the questions that needed work. */
+  private questions({ done, worked, total, generatedTokens }: Extract<EvaluationEvent, { type: "progress" }>): void {
+    if (this.stage !== "questions") Object.assign(this, { stage: "questions", loggedTenths: 0 });
+    if (generatedTokens + worked > 0) this.workStart ??= Date.now();
+    const seconds = (Date.now() - (this.workStart ?? Date.now())) / 1000;
+    const share = total > 0 ? done / total : 0;
+    const tokens = generatedTokens > 0 ? `, ${formatCount(generatedTokens)} tokens` : "";
+    const left =
+      worked > 0 && seconds > 2 && done < total
+        ? `, about ${formatDuration((seconds / worked) * (total - done))} left`
+        : "";
+    const line = `${bar(share, BAR_WIDTH)} ${formatCount(done)} of ${formatCount(total)} questions${tokens}${left}`;
+    this.draw(line, false);
+    if (seconds > 2) this.log(line, share);
+  }
+
+  private log(line: string, share: number): void {
     if (this.stream.isTTY || Math.floor(share * 10) <= this.loggedTenths) return;
     this.loggedTenths = Math.floor(share * 10);
     this.stream.write(`${line}\n`);

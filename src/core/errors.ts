@@ -22,6 +22,7 @@ export type ErrorCode =
   | "engine-died"
   | "sandbox-unavailable"
   | "sandbox-failed"
+  | "scorer-failed"
   | "bad-strategy";
 
 /** Every failure that thinkfold foresees. The message is one line that names the cause and the fix. */

@@ -97,6 +97,17 @@ export class LiveBranch implements Branch {
     return thoughtEndOf(this.history.raw, this.format, this.track.thought);
   }
 
+  /** The generated tokens up to and with the thought's closing delimiter. Undefined if it has not thought. */
+  get thinkingTokens(): number | undefined {
+    if (this.thinking === "" && this.thoughtEnd === undefined) return undefined;
+    let written = "";
+    const closedAt = this.history.tokens.findIndex(({ text }) => {
+      written = written.slice(-this.format.close.length) + text;
+      return written.includes(this.format.close);
+    });
+    return closedAt < 0 ? this.tokens : closedAt + 1;
+  }
+
   get last(): Segment | undefined {
     return this.history.last;
   }

@@ -48,6 +48,7 @@ export interface ModelTraits {
   /** Absent for a model that does not think. */
   thinking?: ThinkingFormat | undefined;
   parameters?: number | undefined;
+  weightBytes?: number | undefined;
   contextTokens?: number | undefined;
   /** Its chat template reads a reasoning effort. */
   takesEffort?: boolean | undefined;
@@ -79,8 +80,8 @@ export interface GenerateListener {
 /** The model's side of a branch. It is changed only between advances. */
 export interface Track {
   readonly thought: ThoughtStart;
-  /** Its prompt, and the text that was appended to it, in tokens. Known once it has generated. */
-  readonly read: { prompt: number; appended: number };
+  /** The tokens of its prompt, and then of each text that was appended. Known once it has generated after them. */
+  readonly read: readonly number[];
   generate(request: GenerateRequest, listener: GenerateListener): void;
   /** Ends the generation and keeps its tokens. */
   halt(): void;

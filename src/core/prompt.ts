@@ -31,6 +31,6 @@ export interface Task {
   extract(reply: string): string | null;
   /** Answers with equal keys vote together. */
   key(answer: string): string;
-  /** Awaited for each sample before `key` sees its answer, where the key takes work, such as running code. */
-  prepareKey?: ((answer: string) => Promise<void>) | undefined;
+  /** Awaited before `key` sees an answer, where the key takes work, such as running code. False bars it from voting. */
+  prepareKey?: ((answer: string) => Promise<boolean>) | undefined;
 }

@@ -25,3 +25,26 @@ export function uniformAt(seed: number, position: number): number {
   // Forks derive their seeds from the indices 0 and up, so draws take the negative ones.
   return deriveSeed(seed, -1 - position) / TWO_53;
 }
+
+/** Numbers in [0, 1). */
+export type Random = () => number;
+
+/** A quick stream for shuffles and resampling, where the order of the draws is fixed anyway. */
+export function randomStream(seed: number): Random {
+  let state = deriveSeed(seed, 0) % TWO_32;
+  return () => {
+    state = (state + 0x9e3779b9) >>> 0;
+    return scramble(state) / TWO_32;
+  };
+}
+
+export function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
+  const order = [...items];
+  for (let last = order.length - 1; last > 0; last--) {
+    const other = Math.floor(random() * (last + 1));
+    const item = order[last] as Item;
+    order[last] = order[other] as Item;
+    order[other] = item;
+  }
+  return order;
+}

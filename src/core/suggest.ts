@@ -44,3 +44,8 @@ export function suggestion(typed: string, known: readonly string[]): string {
 export function quote(text: string): string {
   return JSON.stringify(text.length > LONGEST_WORD ? `${text.slice(0, LONGEST_WORD)}…` : text);
 }
+
+/** `maxTokens` as the user typed it: `--max-tokens`. */
+export function asFlag(option: string): string {
+  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

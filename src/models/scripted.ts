@@ -95,7 +95,7 @@ class ScriptedTrack implements Track {
     this.coming = undefined;
     const { length } = tokensOf(text);
     this.stage.usage.promptTokens += length;
-    this.read = { ...this.read, appended: this.read.appended + length };
+    this.read = [...this.read, length];
   }
 
   fork(): Track {
@@ -153,7 +153,7 @@ export class ScriptedModel implements Model {
         stage.usage.promptTokens += tokens;
         const thinks = options.thinking !== undefined && prompt.thinking !== false;
         const thought = thinks ? (options.thinking === "template" ? "open" : "ahead") : "none";
-        return new ScriptedTrack(stage, prompt, thought, { prompt: tokens, appended: 0 });
+        return new ScriptedTrack(stage, prompt, thought, [tokens]);
       },
       advance: async () => {
         for (const track of stage.tracks) if (track.step()) this.generatedTokens++;

@@ -7,13 +7,18 @@ export type CsvRecord = Record<string, Cell>;
 export function toCsv(records: readonly CsvRecord[]): string {
   const columns = Object.keys(records[0] ?? {});
   const lines = [columns, ...records.map((record) => columns.map((column) => record[column] ?? null))];
-  return lines.map((cells) => `${cells.map(csvCell).join(",")}\n`).join("");
+  return lines.map(csvLine).join("");
+}
+
+export function csvLine(cells: readonly Cell[]): string {
+  return `${cells.map(csvCell).join(",")}\n`;
 }
 
 function csvCell(cell: Cell): string {
   if (cell === null) return "";
   if (typeof cell === "boolean") return String(cell);
   if (typeof cell === "number") return Number.isFinite(cell) ? String(Number(cell.toPrecision(12))) : "";
+  if (/^-\d+(\.\d+)?$/.test(cell)) return cell;
   // A spreadsheet would run these as formulas. Some split on semicolons or tabs, which starts a new cell.
   const text = cell.replace(/(^|[;\t\r\n])(?=["\s]*[=+\-@])/g, "$1'");
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;

@@ -10,15 +10,15 @@ import { DEVICES } from "../models/local/native/packages.js";
 import type { SolveOptions } from "./options.js";
 
 /** A schema, and what it accepts in words. */
-type Rule = [z.ZodMiniType, string];
+export type Rule = [z.ZodMiniType, string];
 
 export const MOST_CHARACTERS = 8_000_000;
 
-const whole = (min: number, max: number): Rule => [
+export const whole = (min: number, max: number): Rule => [
   z.int().check(z.gte(min), z.lte(max)),
   `a whole number from ${min} to ${max}`,
 ];
-const between = (min: number, max: number): Rule => [
+export const between = (min: number, max: number): Rule => [
   z.number().check(z.gte(min), z.lte(max)),
   `a number from ${min} to ${max}`,
 ];
@@ -27,7 +27,7 @@ const text = z.string().check(z.regex(/\S/));
 const callable = z.custom((value) => typeof value === "function");
 const flag: Rule = [z.boolean(), "true or false"];
 
-const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
+export const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
   model: [z.union([text, z.object({})]), "a model's name or a loaded model"],
   strategy: [z.union([z.string(), callable]), 'a spec such as "cons@8" or a function'],
   answerType: oneOf(ANSWER_TYPES),
@@ -52,7 +52,7 @@ const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
   onEvent: [callable, "a function"],
 };
 
-const ENGINE_RULES: Record<keyof EngineOptions, Rule> = {
+export const ENGINE_RULES: Record<keyof EngineOptions, Rule> = {
   device: oneOf(DEVICES),
   threads: whole(1, 512),
   cacheTokens: whole(256, 2 ** 24),
@@ -61,7 +61,7 @@ const ENGINE_RULES: Record<keyof EngineOptions, Rule> = {
 /** How a message names an option: the command line passes its own spelling. */
 export type Spell = (option: string) => string;
 
-function checkAgainst(rules: Record<string, Rule>, options: unknown, spell: Spell): void {
+export function checkAgainst(rules: Record<string, Rule>, options: unknown, spell: Spell): void {
   if (typeof options !== "object" || options === null || Array.isArray(options)) {
     throw new InputError("bad-option", "The options must be an object.");
   }

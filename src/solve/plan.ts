@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { guessAnswerFormat } from "../answers/guess.js";
+import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import { type ModelTraits, withOverrides } from "../core/model.js";
 import type { Message, Task } from "../core/prompt.js";
@@ -31,10 +32,8 @@ function formatOf(question: string, { answerType, choices, extract }: SolveOptio
   return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
 }
 
-function chooseStrategy({ strategy }: SolveOptions, longReplies: boolean): ChosenStrategy {
-  if (typeof strategy !== "function") {
-    return parseStrategy(strategy ?? (longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY));
-  }
+export function chooseStrategy(strategy: string | Strategy): ChosenStrategy {
+  if (typeof strategy !== "function") return parseStrategy(strategy);
   // A function that is written in place takes the name of its property.
   const name = strategy.name === "" || strategy.name === "strategy" ? "custom" : strategy.name;
   return { spec: name, options: {}, run: async (run) => checkOutcome(await strategy(run, {})) };
@@ -68,7 +67,7 @@ export function plan(question: string | readonly Message[], options: SolveOption
   const messages = checkQuestion(question, options.system);
   const format = formatOf(messages.at(-1)?.content ?? "", options);
   const longReplies = !options.extract && (format.type === "free" || format.type === "code");
-  const strategy = chooseStrategy(options, longReplies);
+  const strategy = chooseStrategy(options.strategy ?? (longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY));
   if (strategy.definition?.mark) {
     throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
   }

@@ -1,5 +1,6 @@
 import type { NumberOption, StrategyDefinition, WordOption } from "./definition.js";
 import { STRATEGIES } from "./registry.js";
+import { SAMPLE_OPTIONS } from "./sampler.js";
 
 function usage({ name, size }: StrategyDefinition<never>): string {
   return size ? `${name}@${size.default}` : name;
@@ -9,20 +10,28 @@ function optionUsage([key, option]: [string, NumberOption | WordOption]): string
   return option.default === undefined ? key : `${key}=${option.default}`;
 }
 
-export function strategyHelp(): string {
+/** Most strategies take these, so they are listed once. */
+const ownOptions = ({ options }: StrategyDefinition<never>): [string, NumberOption | WordOption][] =>
+  Object.entries(options).filter(([key]) => !(key in SAMPLE_OPTIONS));
+
+export function strategyHelp(inEvaluation: boolean): string {
   const width = Math.max(...STRATEGIES.map((strategy) => usage(strategy).length));
-  const lines = STRATEGIES.flatMap((strategy) => {
-    const options = Object.entries(strategy.options).map(optionUsage).join(", ");
+  const lines = STRATEGIES.filter(({ mark }) => inEvaluation || !mark).flatMap((strategy) => {
+    const options = ownOptions(strategy).map(optionUsage).join(", ");
     const line = `  ${usage(strategy).padEnd(width)}  ${strategy.summary}`;
     return options ? [line, `  ${"".padEnd(width)}    options: ${options}`] : [line];
   });
-  return ["Strategies, with their defaults:", ...lines].join("\n");
+  return [
+    "Strategies, with their defaults:",
+    ...lines,
+    "Those that sample also take budget=TOKENS and temperature=T: cons@8:budget=128",
+  ].join("\n");
 }
 
 /** The table in docs/strategies.md; a test keeps the two alike. */
 export function strategyTable(): string {
   const rows = STRATEGIES.map((strategy) => {
-    const options = Object.entries(strategy.options).map((option) => `\`${optionUsage(option)}\``);
+    const options = ownOptions(strategy).map((option) => `\`${optionUsage(option)}\``);
     return `| \`${usage(strategy)}\` | ${strategy.summary} | ${options.join(", ")} |`;
   });
   return ["| Strategy | What it does | Options |", "|---|---|---|", ...rows].join("\n");

@@ -60,8 +60,8 @@ export class Sampler {
     const candidate = branch.candidate();
     this.answered ||= candidate.answer !== null;
     branch.release();
-    if (prepareKey && candidate.answer !== null) await prepareKey(candidate.answer);
-    return candidate;
+    const isBarred = prepareKey && candidate.answer !== null && !(await prepareKey(candidate.answer));
+    return isBarred ? { ...candidate, answer: null } : candidate;
   }
 
   async complete(branch: Branch = this.fork(), options?: ExtendOptions): Promise<Candidate> {

@@ -30,8 +30,10 @@ describe.skipIf(!sandbox)("exampleInputs (needs bubblewrap and Python)", () => {
 describe.skipIf(!sandbox)("behaviourKey (needs bubblewrap and Python)", () => {
   const shown = taskOf("n", ">>> f(1)\n2\n>>> f(3)\n6");
   const unshown = taskOf("n", "Doubles n.");
-  const agree = async (task: CodeTask, first: string, second: string): Promise<boolean> =>
-    (await behaviourKey(sandbox, task, first)) === (await behaviourKey(sandbox, task, second));
+  const agree = async (task: CodeTask, first: string, second: string): Promise<boolean> => {
+    const key = await behaviourKey(sandbox, task, first);
+    return key !== null && key === (await behaviourKey(sandbox, task, second));
+  };
 
   it.each([
     ["return 2 * n", "def f(x):\n    print(x)\n    return x + x\nprint(f(9))"],
@@ -55,8 +57,8 @@ describe.skipIf(!sandbox)("behaviourKey (needs bubblewrap and Python)", () => {
     expect(await agree(shown, code, code)).toBe(false);
   });
 
-  it("marks a program that runs out of time as failed", async () => {
-    expect(await behaviourKey(sandbox, shown, "while True: pass")).toMatch(/^failed:/);
+  it("gives no key to a program that runs out of time", async () => {
+    expect(await behaviourKey(sandbox, shown, "while True: pass")).toBeNull();
   });
 
   it("compares the form of the code where the prompt shows no example", async () => {

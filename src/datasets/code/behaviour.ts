@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import type { Sandbox } from "../../tools/sandbox/sandbox.js";
 import type { CodeTask } from "../dataset.js";
 import { FIND_EXAMPLES } from "./examples.js";
@@ -35,15 +35,15 @@ if set(results) != {"None"}:
 /**
  * A key that programs share when they return the same values on the prompt's visible examples (`returns:`), or, where
  * it shows none, when they are the same code in all but form (`code:`). A program that crashes, runs out of time or
- * returns nothing gets a new `failed:` key on each call, so that not even copies of it pool their votes.
+ * returns nothing has no key, and so no vote.
  */
 export async function behaviourKey(
   sandbox: Sandbox,
   task: CodeTask,
   code: string,
   signal?: AbortSignal,
-): Promise<string> {
+): Promise<string | null> {
   const seen = await runHarness(sandbox, task, FIND_EXAMPLES + NORMAL_FORM + OBSERVE, { CODE: code }, signal);
-  if (seen === null) return `failed:${randomUUID()}`;
+  if (seen === null) return null;
   return `${seen.split(":", 1)[0]}:${createHash("sha256").update(seen).digest("hex").slice(0, 32)}`;
 }

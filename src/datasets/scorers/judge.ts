@@ -1,4 +1,4 @@
-import { InputError } from "../../core/errors.js";
+import { ThinkfoldError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Scorer } from "../dataset.js";
 import { shortHash } from "../hash.js";
@@ -40,7 +40,7 @@ export function judgeScorer(model: string, askModel: (model: string, prompt: str
       const verdict = readVerdict(reply);
       if (verdict !== undefined) return Number(verdict);
       const problem = `The judge ${model} gave no clear verdict on ${quote(question.id)}; it ended with ${quote(reply.trim().slice(-80))}`;
-      throw new InputError("bad-model", `${problem}. Use a stronger judge, or another scorer.`);
+      throw new ThinkfoldError("scorer-failed", `${problem}. Use a stronger judge, or another scorer.`);
     },
   };
 }

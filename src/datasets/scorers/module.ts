@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import { InputError, messageOf } from "../../core/errors.js";
+import { InputError, messageOf, ThinkfoldError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Scorer } from "../dataset.js";
 import { shortHash } from "../hash.js";
@@ -38,7 +38,7 @@ export async function moduleScorer(path: string): Promise<Scorer> {
         value = await exported(input);
       } catch (cause) {
         const message = `The scorer ${path} threw on ${quote(id)}: ${messageOf(cause)}. Fix the scorer.`;
-        throw new InputError("bad-option", message, { cause });
+        throw new ThinkfoldError("scorer-failed", message, { cause });
       }
       if (typeof value === "boolean" || (typeof value === "number" && value >= 0 && value <= 1)) return Number(value);
       const shown = inspect(value, { depth: 0, maxStringLength: 60, maxArrayLength: 5 });

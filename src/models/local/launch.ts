@@ -48,6 +48,7 @@ async function launchOn(
       sampling: file.sampling,
       thinking: template.thinking,
       parameters: info.parameters,
+      weightBytes: info.weightBytes,
       contextTokens: info.contextLength,
       takesEffort: template.takesEffort,
       signals: SIGNALS,

@@ -42,7 +42,7 @@ const AT_SEAM = { tokens: 0, text: "" };
 export class LocalTrack implements Track {
   readonly id: number;
   inputs: Input[];
-  read = { prompt: 0, appended: 0 };
+  read: readonly number[] = [];
   private tokens: number[] = [];
   /** Bytes of a character that the next token will finish. */
   private unfinished = "";
@@ -108,9 +108,8 @@ export class LocalTrack implements Track {
     const generation = this.generation as Generation;
     for (const input of this.inputs) {
       const tokens = input.tokens as number[];
-      const { prompt, appended } = this.read;
       this.tokens = this.tokens.concat(tokens);
-      this.read = input.isPrompt ? { prompt: tokens.length, appended } : { prompt, appended: appended + tokens.length };
+      this.read = [...this.read, tokens.length];
       if (!input.isPrompt) this.bill(input);
     }
     this.inputs = [];

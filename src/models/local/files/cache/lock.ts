@@ -8,9 +8,10 @@ import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Task } from "../types.js";
-import { newOwnerName, ownerHasDied, withHeartbeat } from "./owner.js";
+import { newOwnerName, ownerHasDied, ownerIsHere, withHeartbeat } from "./owner.js";
 
 const RETRY_MS = 100;
+const HELD_AFTER_MS = 300;
 const LONGEST_SILENCE_MS = 20_000;
 
 export interface Lock {
@@ -19,6 +20,8 @@ export interface Lock {
   name: string;
   /** How long a holder may go without a heartbeat before it counts as dead. */
   silenceMs?: number;
+  /** Called once a rival's heartbeat shows that it lives. It may throw, to give up instead of waiting. */
+  onLiveRival?(): void;
 }
 
 /** When each rival's heartbeat last changed, by our own clock: another machine's may be wrong. */
@@ -35,14 +38,23 @@ async function hasRival(lock: Lock, ownClaim: string, heartbeats: Heartbeats): P
     const known = heartbeats.get(claim);
     const seenAt = known?.touched === touched ? known.seenAt : performance.now();
     heartbeats.set(claim, { touched, seenAt });
+    if (known && known.touched !== touched) lock.onLiveRival?.();
     const silent = performance.now() - seenAt > (lock.silenceMs ?? LONGEST_SILENCE_MS);
-    if (silent || ownerHasDied(owner)) await rm(path, { force: true });
+    // Contenders withdraw within moments, so a claim that stays is a holder's.
+    const isHeld = performance.now() - seenAt > HELD_AFTER_MS && ownerIsHere(owner);
+    if (ownerHasDied(owner)) await rm(path, { force: true });
+    else if (isHeld && lock.onLiveRival) lock.onLiveRival();
+    else if (silent) await rm(path, { force: true });
     else found = true;
   }
   return found;
 }
 
-export async function withLock<T>(lock: Lock, task: Task, work: () => Promise<T>): Promise<T> {
+export async function withLock<T>(
+  lock: Lock,
+  task: Pick<Task, "signal" | "report">,
+  work: () => Promise<T>,
+): Promise<T> {
   await mkdir(lock.folder, { recursive: true });
   const heartbeats: Heartbeats = new Map();
   for (let attempt = 0; ; attempt++) {

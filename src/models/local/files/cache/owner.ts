@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
 import { errorCode } from "./disk.js";
@@ -22,13 +22,26 @@ export function newOwnerName(): string {
   return `${processSpace()}-${process.pid}-${randomBytes(6).toString("hex")}`;
 }
 
+export function ownerIsHere(ownerName: string): boolean {
+  return ownerName.split("-")[0] === processSpace();
+}
+
+/** A killed process that its parent has not collected yet still takes signals. */
+function isZombie(pid: number): boolean {
+  try {
+    return /\) Z /.test(readFileSync(`/proc/${pid}/stat`, "latin1"));
+  } catch {
+    return false;
+  }
+}
+
 /** True only when that is certain. For a process elsewhere, its heartbeat has to tell. */
 export function ownerHasDied(ownerName: string): boolean {
-  const [space, pid] = ownerName.split("-");
-  if (space !== processSpace()) return false;
+  if (!ownerIsHere(ownerName)) return false;
+  const pid = Number(ownerName.split("-")[1]);
   try {
-    process.kill(Number(pid), 0);
-    return false;
+    process.kill(pid, 0);
+    return isZombie(pid);
   } catch (error) {
     return errorCode(error) === "ESRCH";
   }

@@ -1,0 +1,111 @@
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { InputError, ThinkfoldError } from "../core/errors.js";
+import { printable } from "../core/printable.js";
+import { asFlag } from "../core/suggest.js";
+import { loadDataset } from "../datasets/load.js";
+import { type Answered, answerRows, type RowWriter } from "../eval/batch.js";
+import { isFailure } from "../eval/failures.js";
+import { checkEvaluateOptions, DEFAULTS, type NamedModel, pick } from "../eval/options.js";
+import { cannotWrite } from "../eval/store/journal.js";
+import { type Cell, csvLine } from "../report/csv.js";
+import { plan } from "../solve/plan.js";
+import type { AskFlags } from "./ask.js";
+import { formatCount } from "./format.js";
+import { checkWritable } from "./output-file.js";
+import { Progress } from "./progress.js";
+
+const ADDED = ["answer", "confidence", "text", "tokens", "stopReason", "error"] as const;
+
+interface Layout {
+  start(names: readonly string[]): string;
+  row(names: readonly string[], cells: readonly Cell[], index: number): string;
+  end: string;
+}
+
+/** Written by hand, since an object would move a name such as 2024 to the front. */
+const jsonObject = (names: readonly string[], cells: readonly Cell[]): string =>
+  `{${names.map((name, column) => `${JSON.stringify(name)}:${JSON.stringify(cells[column])}`).join(",")}}`;
+
+const LAYOUTS: Record<string, Layout> = {
+  csv: { start: csvLine, row: (_, cells) => csvLine(cells), end: "" },
+  jsonl: { start: () => "", row: (names, cells) => `${jsonObject(names, cells)}\n`, end: "" },
+  json: {
+    start: () => "[",
+    row: (names, cells, index) => `${index > 0 ? "," : ""}\n${jsonObject(names, cells)}`,
+    end: "\n]\n",
+  },
+};
+
+interface Totals {
+  rows: number;
+  noAnswer: number;
+  failed: number;
+  generatedTokens: number;
+}
+
+function openWriter(out: string, layout: Layout, columns: readonly string[], totals: Totals): RowWriter {
+  const taken = new Set(columns.map((name) => name.toLowerCase()));
+  const names = [...columns, ...ADDED.map((name) => (taken.has(name.toLowerCase()) ? `thinkfold_${name}` : name))];
+  const guarded = <Value>(work: () => Value): Value => {
+    try {
+      return work();
+    } catch (cause) {
+      throw cannotWrite(out, cause);
+    }
+  };
+  const descriptor = guarded(() => openSync(out, "w"));
+  const put = (text: string): void => guarded(() => writeFileSync(descriptor, text));
+  put(layout.start(names));
+  return {
+    write(question, outcome) {
+      const fields: Partial<Answered> & { error?: string } = isFailure(outcome) ? { error: outcome.failure } : outcome;
+      const cells = [
+        ...columns.map((name) => question.columns[name] ?? ""),
+        ...ADDED.map((name) => fields[name] ?? null),
+      ];
+      put(layout.row(names, cells, totals.rows++));
+      totals.failed += Number(isFailure(outcome));
+      totals.noAnswer += Number(fields.answer === null);
+      totals.generatedTokens += fields.tokens ?? 0;
+    },
+    close() {
+      put(layout.end);
+      closeSync(descriptor);
+    },
+  };
+}
+
+export async function askRows(
+  flags: AskFlags & { input: string; out: string },
+  model: NamedModel,
+  signal: AbortSignal,
+): Promise<void> {
+  const { input, out, json, strategy, seed = DEFAULTS.seed } = flags;
+  const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices"]);
+  checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
+  plan("?", { strategy });
+  const layout = LAYOUTS[/\.(csv|jsonl?|ndjson)$/i.exec(out)?.[1]?.toLowerCase().replace("ndjson", "jsonl") ?? ""];
+  if (!layout) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
+  await checkWritable(out, "--out");
+
+  const progress = new Progress();
+  const totals: Totals = { rows: 0, noAnswer: 0, failed: 0, generatedTokens: 0 };
+  try {
+    const dataset = await loadDataset(input, { ...reading, withoutAnswers: true, signal, onEvent: progress.onEvent });
+    for (const warning of dataset.warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
+    const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
+    await answerRows(dataset, { ...flags, model, seed, signal, onEvent: progress.onEvent }, () =>
+      openWriter(out, layout, columns, totals),
+    );
+  } finally {
+    progress.clear();
+  }
+  const summary = `Wrote ${formatCount(totals.rows)} rows to ${out}: ${totals.noAnswer} with no answer, ${formatCount(totals.generatedTokens)} tokens generated.`;
+  process.stdout.write(`${printable(json ? JSON.stringify({ out, ...totals }) : summary)}\n`);
+  if (totals.failed > 0) {
+    throw new ThinkfoldError(
+      "engine-failed",
+      `${totals.failed} rows failed; the error column says why. Run this again to retry them.`,
+    );
+  }
+}

@@ -1,0 +1,158 @@
+/** The commands `eval`, `replay` and `report`. */
+import { join } from "node:path";
+import { InputError, ThinkfoldError } from "../core/errors.js";
+import { printable } from "../core/printable.js";
+import { asFlag } from "../core/suggest.js";
+import type { Dataset } from "../datasets/dataset.js";
+import { lineUp } from "../eval/contenders.js";
+import { loadData } from "../eval/load-data.js";
+import { checkEvaluateOptions, checkReplayOptions, type EvaluateOptions, type ReplayOptions } from "../eval/options.js";
+import { runEvaluation } from "../eval/run-evaluation.js";
+import { runReplay } from "../eval/run-replay.js";
+import { readReport } from "../eval/stored-report.js";
+import type { Summary } from "../eval/summary.js";
+import { reportInto } from "../evaluate.js";
+import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { type ModelNames, readConfig } from "./config.js";
+import { columns, formatCount, shorten } from "./format.js";
+import { checkWritable } from "./output-file.js";
+import { Progress } from "./progress.js";
+import { showSummary } from "./show-summary.js";
+
+interface SharedFlags {
+  strategy?: string[];
+  config?: string;
+  json?: boolean;
+}
+
+export interface EvalFlags extends SharedFlags, Omit<EvaluateOptions, "models" | "references" | "strategies"> {
+  model?: string[];
+  reference?: string[];
+  dryRun?: boolean;
+}
+
+export type ReplayFlags = SharedFlags & Omit<ReplayOptions, "strategies">;
+
+export interface ReportFlags {
+  out?: string;
+  margin?: number;
+  json?: boolean;
+}
+
+const PREVIEW_ROWS = 10;
+
+function print(summary: Summary, report: string | null, json: boolean | undefined): void {
+  const text = json ? printable(JSON.stringify({ ...summary, report })) : showSummary(summary);
+  process.stdout.write(`${text}\n`);
+  if (report !== null)
+    (json ? process.stderr : process.stdout).write(`${json ? "" : "\n"}Report: ${printable(report)}\n`);
+}
+
+function preview({ name, questions, scorer, warnings }: Dataset): string {
+  const rows = questions
+    .slice(0, PREVIEW_ROWS)
+    .map(({ id, question, answer, format }) =>
+      [shorten(id, 12), format?.type ?? "guessed", shorten(answer, 16), shorten(question, 60)].map(printable),
+    );
+  const title = `${name}: ${formatCount(questions.length)} questions, scored by ${scorer}`;
+  const more = questions.length > PREVIEW_ROWS ? "… and more; --json prints them all." : [];
+  return [
+    printable(title),
+    columns([["Id", "Type", "Answer", "Question"], ...rows]),
+    more,
+    warnings.map((warning) => `Warning: ${printable(warning)}`),
+  ]
+    .flat()
+    .join("\n");
+}
+
+function dryRun(datasets: readonly Dataset[], { json, scorer }: EvalFlags): void {
+  const questions = datasets.flatMap((dataset) =>
+    dataset.questions.map(({ id, question, answer }) => ({ id, question, answer })),
+  );
+  const text = json
+    ? printable(JSON.stringify({ questions, warnings: datasets.flatMap(({ warnings }) => warnings) }))
+    : datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer })).join("\n\n");
+  process.stdout.write(`${text}\n`);
+}
+
+/** From the data alone, so that the same command finds it again, and so does one with more strategies. */
+function usualFolder(datasets: readonly Dataset[], shard: string | undefined): string {
+  const name = datasets
+    .map((dataset) => dataset.name)
+    .join("+")
+    .replace(/[^\p{L}\p{N}_+-]+/gu, "-")
+    .slice(0, 80);
+  return join("thinkfold-runs", shard === undefined ? name : `${name}-shard-${shard.trim().replace("/", "-of-")}`);
+}
+
+function withNamedJudge(scorer: string | undefined, names: ModelNames): string | undefined {
+  return scorer?.replace(/^(judge:)(.+)$/i, (_, prefix: string, name: string) => prefix + names(name.trim()).model);
+}
+
+export async function evalCommand(data: string[], flags: EvalFlags, signal: AbortSignal): Promise<void> {
+  const {
+    model = [DEFAULT_MODEL],
+    reference = [],
+    strategy: strategies,
+    config,
+    json,
+    dryRun: isDryRun,
+    ...rest
+  } = flags;
+  const names = await readConfig(config);
+  const progress = new Progress();
+  const options: EvaluateOptions = {
+    ...{ ...rest, strategies, models: model.map(names), references: reference.map(names) },
+    ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
+  };
+  checkEvaluateOptions(options, asFlag);
+  lineUp(strategies, options.baseline);
+  try {
+    const datasets = await loadData(data, options);
+    progress.clear();
+    if (isDryRun) return dryRun(datasets, flags);
+    const out = options.out ?? usualFolder(datasets, options.shard);
+    for (const warning of datasets.flatMap(({ warnings }) => warnings))
+      process.stderr.write(`Warning: ${printable(warning)}\n`);
+    process.stderr.write(`Samples are kept in ${printable(out)}; the same command resumes.\n`);
+    let report: string | null = null;
+    const summary = await runEvaluation(datasets, options, out, async (found) => {
+      report = await reportInto(out, found);
+    });
+    progress.clear();
+    print(summary, report, json);
+    if (summary.rows.every(({ questions, failed }) => questions === 0 && failed > 0)) {
+      throw new ThinkfoldError(
+        "engine-failed",
+        "Every question failed; the warning says why. Run this again to retry them.",
+      );
+    }
+  } finally {
+    progress.clear();
+  }
+}
+
+export async function replayCommand(pools: string[], flags: ReplayFlags, signal: AbortSignal): Promise<void> {
+  const { strategy: strategies, config, json, ...rest } = flags;
+  const progress = new Progress();
+  const scorer = withNamedJudge(rest.scorer, await readConfig(config));
+  const options: ReplayOptions = { ...rest, strategies, scorer, signal, onEvent: progress.onEvent };
+  checkReplayOptions(options, asFlag);
+  let report: string | null = null;
+  const summary = await runReplay(pools, options, async (found) => {
+    if (options.out !== undefined) report = await reportInto(options.out, found);
+  }).finally(() => progress.clear());
+  print(summary, report, json);
+}
+
+export async function reportCommand(folders: string[], { out, margin, json }: ReportFlags): Promise<void> {
+  checkReplayOptions({ margin }, asFlag);
+  const file = out ?? (folders.length === 1 ? join(folders[0] as string, "report.html") : "report.html");
+  // A slip such as `--out questions.csv` must not overwrite data.
+  if (!/\.html?$/i.test(file)) throw new InputError("bad-option", "--out is the report's page. End its name in .html.");
+  const input = await readReport(folders, { margin });
+  await checkWritable(file, "--out");
+  await (await import("../report/write.js")).writeReport(input, file);
+  print(input.summary, file, json);
+}

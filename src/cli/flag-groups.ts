@@ -1,0 +1,81 @@
+/** The flags that several commands share. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { REASONING_EFFORTS } from "../core/prompt.js";
+import { SCORERS } from "../datasets/scorers/names.js";
+import { DEVICES } from "../models/local/native/packages.js";
+import { answerTypeFlag, choicesFlag, numberFlag, switchFlag, wordFlag } from "./flags.js";
+
+export const JSON_HELP = "print one JSON value and nothing else";
+export const CONFIG_HELP = "names for models (default: thinkfold.json, if there is one)";
+
+export function repeatable(flags: string, help: string): Option {
+  return new Option(flags, `${help}; repeat it for more`).argParser((value, earlier: string[] = []) => [
+    ...earlier,
+    value,
+  ]);
+}
+
+export function addEngineFlags(command: Command): void {
+  command
+    .optionsGroup("Engine:")
+    .addOption(wordFlag("--device <device>", "where the model runs (default: auto)", DEVICES))
+    .addOption(numberFlag("--threads <n>", "CPU threads (default: the usable cores)"))
+    .addOption(numberFlag("--cache-tokens <n>", "size of the KV cache (default: from free memory)"));
+}
+
+export function addSampleFlags(command: Command, seedHelp: string): void {
+  command
+    .optionsGroup("Prompt:")
+    .addOption(answerTypeFlag())
+    .addOption(choicesFlag())
+    .option("--system <text>", "a system prompt")
+    .addOption(switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)"))
+    .addOption(wordFlag("--reasoning-effort <level>", "for a chat template that reads it", REASONING_EFFORTS))
+    .addOption(switchFlag("--examples", "worked examples before the question (default: on for small models)"))
+    .optionsGroup("Limits:")
+    .addOption(numberFlag("--max-tokens <n>", "for one sample"))
+    .addOption(numberFlag("--max-total-tokens <n>", "for all that a question generates"))
+    .addOption(numberFlag("--max-seconds <s>", "for a question, loading aside"))
+    .optionsGroup("Sampling (default: the model's own advice):")
+    .addOption(numberFlag("--temperature <t>", "0 always takes the likeliest token"))
+    .addOption(numberFlag("--top-p <p>", "1 is off"))
+    .addOption(numberFlag("--top-k <k>", "0 is off"))
+    .addOption(numberFlag("--min-p <p>", "0 is off"))
+    .addOption(numberFlag("--seed <n>", seedHelp));
+}
+
+export function addRowFlags(command: Command): void {
+  command
+    .option("--template <text>", "the question's text, with {column} places")
+    .option("--question-column <name>", "default: found by its usual names")
+    .option("--id-column <name>", "default: id, else a hash of the question")
+    .addOption(numberFlag("--concurrency <n>", "questions at once (default: enough to fill a batch)"));
+}
+
+function parsePrices(text: string): Record<string, number | undefined> {
+  const all = text.split(",").map((part) => (part.trim() === "" ? Number.NaN : Number(part)));
+  if (all.length < 2 || all.length > 3 || !all.every((price) => price >= 0)) {
+    throw new InvalidArgumentError("Give two or three prices, such as 0.15,0.60.");
+  }
+  const [prompt, generated, verifier] = all;
+  return { prompt, generated, verifier };
+}
+
+export const marginFlag = (): Option =>
+  numberFlag("--margin <points>", "the loss that the verdict accepts for a cheaper strategy (default: 2)");
+
+export function addComparisonFlags(command: Command): void {
+  command
+    .addOption(
+      repeatable("--strategy <spec>", "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8)"),
+    )
+    .option("--baseline <spec>", "what each change is measured from (default: single)")
+    .addOption(marginFlag())
+    .addOption(numberFlag("--limit <n>", "a seeded random subset of each dataset"))
+    .addOption(numberFlag("--shuffles <n>", "orders of each question's samples; 1 is the recorded one (default: 32)"))
+    .option("--scorer <scorer>", `${SCORERS.join(", ")}, or a JavaScript module (default: the dataset's own)`)
+    .option("--prices <prompt,generated>", "for a million tokens; a third is for verifier tokens", parsePrices)
+    .option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works")
+    .option("--config <file>", CONFIG_HELP)
+    .option("--json", JSON_HELP);
+}

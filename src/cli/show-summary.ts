@@ -1,0 +1,76 @@
+import { printable } from "../core/printable.js";
+import type { Interval, Panel, Row, Summary } from "../eval/summary.js";
+import { amount } from "../report/format.js";
+import { columns, formatCount } from "./format.js";
+
+const percent = (share: number | null): string => (share === null ? "-" : `${(100 * share).toFixed(1)}%`);
+const points = (share: number): string =>
+  Math.abs(share) < 5e-4 ? "0.0" : `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
+const change = (interval: Interval): string =>
+  `${points(interval.value).padStart(5)} (${points(interval.low)} to ${points(interval.high)})`;
+
+/** A column that no row has a value for is left out. */
+const COLUMNS: [string, (row: Row) => string | undefined][] = [
+  ["Strategy", (row) => printable(row.strategy)],
+  ["Accuracy", (row) => percent(row.accuracy)],
+  [
+    "95% interval",
+    ({ low, high }) =>
+      low === null || high === null ? undefined : `${(100 * low).toFixed(1)} to ${(100 * high).toFixed(1)}`,
+  ],
+  ["Change", (row) => (row.change ? change(row.change) : undefined)],
+  ["Tokens", (row) => formatCount(Math.round(row.tokens))],
+  [
+    "Seconds",
+    (row) => (row.seconds === null ? undefined : `${row.secondsEstimated ? "~" : ""}${row.seconds.toFixed(1)}`),
+  ],
+  ["Cost", (row) => (row.cost === null ? undefined : amount(row.cost))],
+  ["Ceiling", (row) => (row.ceiling === null ? undefined : percent(row.ceiling))],
+  ["Equal vote", (row) => (row.equalVote ? percent(row.equalVote.accuracy) : undefined)],
+  ["Cut off", (row) => `${Math.round(100 * row.cutOff)}%`],
+  ["No answer", (row) => `${Math.round(100 * row.noAnswer)}%`],
+  ["Failed", (row) => (row.failed > 0 ? String(row.failed) : undefined)],
+];
+
+function table(rows: readonly Row[]): string {
+  const shown = COLUMNS.filter(([, cell]) => rows.some((row) => cell(row) !== undefined));
+  return columns([shown.map(([name]) => name), ...rows.map((row) => shown.map(([, cell]) => cell(row) ?? "-"))]);
+}
+
+function panelNotes({ unconstrained, signals }: Panel): string[] {
+  const areas = signals.map(
+    ({ signal, over, auc }) =>
+      `  ${signal}, ${over}: ${auc.value.toFixed(2)} (${auc.low.toFixed(2)} to ${auc.high.toFixed(2)})`,
+  );
+  return [
+    ...(unconstrained
+      ? [
+          `With no budget: ${percent(unconstrained.accuracy.value)} at ${formatCount(Math.round(unconstrained.tokens))} tokens.`,
+        ]
+      : []),
+    ...(areas.length > 0
+      ? [["How well each signal picks a right sample (AUC; 0.5 is chance):", ...areas].join("\n")]
+      : []),
+  ];
+}
+
+export function showSummary({ rows, means, panels, verdicts, warnings }: Summary): string {
+  const groups = new Map<string, Row[]>();
+  for (const row of [...rows, ...means]) {
+    const key = JSON.stringify([row.model, row.dataset]);
+    groups.set(key, [...(groups.get(key) ?? []), row]);
+  }
+  const parts = [...groups.values()].flatMap((group) => {
+    const { model, dataset, reference } = group[0] as Row;
+    const isThis = (other: { model: string; dataset: string }): boolean =>
+      other.model === model && other.dataset === dataset;
+    const panel = panels.find(isThis);
+    const questions = Math.max(...group.map((row) => row.questions));
+    const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${formatCount(questions)} questions${panel ? `, change from ${panel.baseline}` : ""}`;
+    const verdict = verdicts.find(isThis)?.sentences.map(printable).join("\n");
+    return [printable(title), table(group), ...(panel ? panelNotes(panel) : []), verdict ?? []].flat();
+  });
+  return [...parts, warnings.map((warning) => `Warning: ${printable(warning)}`).join("\n")]
+    .filter(Boolean)
+    .join("\n\n");
+}

@@ -1,0 +1,115 @@
+/** `ask --input`: one strategy on rows that have no answers. */
+import { existsSync } from "node:fs";
+import { rm, stat } from "node:fs/promises";
+import { basename, dirname, resolve } from "node:path";
+import * as z from "zod/mini";
+import { InputError } from "../core/errors.js";
+import type { Dataset, Question } from "../datasets/dataset.js";
+import { plan } from "../solve/plan.js";
+import { concurrently, defaultConcurrency } from "./concurrently.js";
+import { attempt, type Failure } from "./failures.js";
+import { type NamedModel, pick, SAMPLING_OPTIONS } from "./options.js";
+import { Counter } from "./progress.js";
+import { Memory } from "./store/memory.js";
+import { RUN_VERSION } from "./store/records.js";
+import { refuseChanges } from "./store/settings.js";
+import { asSoleWriter } from "./store/sole-writer.js";
+import { Subject, type SubjectSettings } from "./subject.js";
+
+const answered = z.object({
+  answer: z.nullable(z.string()),
+  confidence: z.nullable(z.number()),
+  text: z.string(),
+  tokens: z.number(),
+  stopReason: z.string(),
+});
+export type Answered = z.infer<typeof answered>;
+
+export interface BatchOptions extends SubjectSettings {
+  model: NamedModel;
+  strategy?: string | undefined;
+  concurrency?: number | undefined;
+  out: string;
+}
+
+/** Gets each row once, in the input's order, as soon as it and all before it are done. */
+export interface RowWriter {
+  write(question: Question, outcome: Answered | Failure): void;
+  close(): void;
+}
+
+/** The answers are kept here as they come; the output itself is written afresh from them by each run. */
+export const progressFileOf = (out: string): string => `${out}.progress`;
+
+async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> {
+  const path = progressFileOf(out);
+  const size = (await stat(out).catch(() => undefined))?.size;
+  if (size && !existsSync(path))
+    throw new InputError("bad-option", `${out} exists and is not from ask --input. Move it, or choose another --out.`);
+  // Removing the output is how one starts over.
+  if (size === undefined) await rm(path, { force: true });
+  const memory = await Memory.open(path);
+  const settings = {
+    version: RUN_VERSION,
+    model: options.model.name,
+    ...pick(options, ["strategy", "seed", ...SAMPLING_OPTIONS]),
+  };
+  try {
+    refuseChanges(
+      await memory.once(["settings"], z.record(z.string(), z.unknown()), async () => settings),
+      settings,
+      out,
+    );
+  } catch (error) {
+    memory.close();
+    throw error;
+  }
+  return memory;
+}
+
+export async function answerRows(
+  { questions }: Dataset,
+  options: BatchOptions,
+  openWriter: () => RowWriter,
+): Promise<void> {
+  const { out, signal } = options;
+  const strategyFor = ({ question, format }: Question) =>
+    plan(question, { strategy: options.strategy, answerType: format?.type }).strategy;
+  const widest = questions[0] ? strategyFor(questions[0]) : undefined;
+  const samples = widest?.definition?.family === "selection" ? (widest.options.n as number) : 1;
+  await asSoleWriter(
+    { folder: dirname(resolve(out)), name: `.${basename(out).replaceAll("@", "")}` },
+    out,
+    signal,
+    async () => {
+      const memory = await openProgress(options);
+      const counter = new Counter(questions.length, options.onEvent);
+      const subject = new Subject(options.model, { ...options, onToken: counter.token }, memory);
+      const writer = openWriter();
+      const waiting = new Map<number, Answered | Failure>();
+      let written = 0;
+      const answer = async (row: Question, index: number): Promise<void> => {
+        const asked = { id: row.id, question: row.question, format: row.format };
+        let worked = false;
+        const ask = async (): Promise<Answered> => {
+          worked = true;
+          const { answer, confidence, text, usage, stopReason } = await subject.run(asked, strategyFor(row));
+          return { answer, confidence, text, tokens: usage.generatedTokens, stopReason };
+        };
+        waiting.set(index, await attempt(() => memory.once(["row", asked], answered, ask)));
+        for (let next = waiting.get(written); next; next = waiting.get(written)) {
+          waiting.delete(written);
+          writer.write(questions[written++] as Question, next);
+        }
+        counter.question(worked);
+      };
+      try {
+        await concurrently(questions, options.concurrency ?? defaultConcurrency(samples), signal, answer);
+      } finally {
+        writer.close();
+        memory.close();
+        await subject.close();
+      }
+    },
+  );
+}

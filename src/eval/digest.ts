@@ -1,0 +1,11 @@
+import { createHash } from "node:crypto";
+
+/** A short name for a value, for keys that are stored. */
+export function digest(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+}
+
+/** A seed for one use of a run's seed, such as one question. It depends on nothing else in the run. */
+export function seedFor(seed: number, ...use: string[]): number {
+  return Number.parseInt(digest([seed, ...use]).slice(0, 12), 16);
+}

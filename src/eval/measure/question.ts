@@ -1,0 +1,66 @@
+import type { Question } from "../../datasets/dataset.js";
+import { needsLiveModel } from "../../models/replay/replay-branch.js";
+import type { Contender } from "../contenders.js";
+import { attempt, type Failure, isFailure } from "../failures.js";
+import type { Marks } from "../marker.js";
+import type { Pool } from "../pools/pool.js";
+import type { LiveRun, Measurement, Scored } from "../store/records.js";
+import { NO_POOL, poolFigures } from "./pool-figures.js";
+import type { Replayer } from "./replayer.js";
+import { type ReplayScoring, scoreLive, scoreReplayed } from "./score.js";
+
+export interface Trial {
+  key: string;
+  question: Question;
+  contenders: readonly Contender[];
+  marks: Marks;
+  timing: Pool["timing"];
+  /** Makes sure of the pool first. Not called when every strategy runs live. */
+  replayer(): Promise<Replayer>;
+  live?(contender: Contender): Promise<LiveRun>;
+  /** Each cut costs a call to the model, so strategies that cut take the samples in one order only. */
+  cutsAreCostly: boolean;
+  show: boolean;
+}
+
+/** Runs every strategy on one question. What fails is marked as failed, and the rest goes on. */
+export async function measureQuestion(trial: Trial): Promise<Measurement> {
+  const { key, question, contenders, marks, timing, show } = trial;
+  const pooled = contenders.some(({ draws }) => draws > 0)
+    ? await attempt(async () => {
+        const replayer = await trial.replayer();
+        await marks.learn(replayer.samples);
+        const sampleMarks = replayer.samples.map((sample) => marks.of(sample) as number);
+        const figures = await poolFigures(
+          replayer,
+          sampleMarks,
+          contenders.some(({ selective }) => selective),
+        );
+        const secondsPerToken = timing.tokens > 0 ? timing.seconds / timing.tokens : null;
+        const scoring: ReplayScoring = { replayer, marks, sampleMarks, secondsPerToken, show };
+        return { scoring, figures };
+      })
+    : undefined;
+
+  const warnings = new Set<string>();
+  const measure = async (contender: Contender): Promise<Scored | Failure> => {
+    if (contender.draws === 0 || !pooled) {
+      if (!trial.live) throw needsLiveModel(`run ${contender.strategy}`);
+      const live = await trial.live(contender);
+      for (const warning of live.warnings) warnings.add(warning);
+      return scoreLive(contender, live, marks);
+    }
+    if (isFailure(pooled)) return pooled;
+    const { samples, orders } = pooled.scoring.replayer;
+    return scoreReplayed(contender, contender.cuts && trial.cutsAreCostly ? [samples] : orders, pooled.scoring);
+  };
+  const outcomes: Measurement["outcomes"] = [];
+  for (const contender of contenders) outcomes.push(await attempt(() => measure(contender)));
+
+  const whole = pooled && !isFailure(pooled) ? pooled : undefined;
+  return {
+    ...{ key, id: question.id, question: question.question, answer: question.answer, outcomes },
+    ...(whole?.figures ?? NO_POOL),
+    warnings: [...warnings, ...(whole?.scoring.replayer.warnings ?? [])],
+  };
+}

@@ -1,0 +1,110 @@
+/** Runs strategies on one question's pool. */
+import type { AnswerFormat } from "../../answers/answer-type.js";
+import { InputError } from "../../core/errors.js";
+import type { Task } from "../../core/prompt.js";
+import { randomStream, shuffled } from "../../core/random.js";
+import type { Outcome, Usage } from "../../core/result.js";
+import { ESTIMATED_PROBE_TOKENS, type Recording, replayRun } from "../../models/replay/replay-run.js";
+import type { Sample } from "../../models/replay/sample.js";
+import { buildTask } from "../../task/task.js";
+import type { Contender } from "../contenders.js";
+import type { Pool } from "../pools/pool.js";
+import type { Cut } from "../pools/recorder.js";
+
+export interface ReplaySettings {
+  format: AnswerFormat;
+  /** Replaces the format's own equivalence. */
+  keys: Partial<Task>;
+  /** Every string votes, as itself. */
+  exact: boolean;
+  /** How many of the pool's samples to use. */
+  size: number;
+  shuffles: number;
+  seed: number;
+}
+
+function remembered(key: Task["key"]): Task["key"] {
+  const known = new Map<string, string>();
+  return (answer) => {
+    if (!known.has(answer)) known.set(answer, key(answer));
+    return known.get(answer) as string;
+  };
+}
+
+export class Replayer {
+  readonly task: Task;
+  /** In the recorded order. */
+  readonly samples: Sample[];
+  /** Every strategy meets the same orders, so that their differences are paired. */
+  readonly orders: Sample[][];
+  readonly warnings = new Set<string>();
+
+  constructor(
+    private readonly pool: Pool,
+    { format, keys, exact, size, shuffles, seed }: ReplaySettings,
+  ) {
+    const usual = buildTask([{ role: "user", content: pool.question }], { format, examples: false });
+    this.task = { ...usual, key: exact ? String : remembered(usual.key), ...keys };
+    const voting = (answer: string | null): string | null =>
+      exact || (answer?.trim() && answer !== pool.blank) ? answer : null;
+    this.samples = pool.samples.slice(0, size).map((sample) => {
+      const canExtract = sample.answer === undefined && sample.finish === "finished";
+      const answer = sample.answer ?? (canExtract ? usual.extract(sample.text?.split("</think>").at(-1) ?? "") : null);
+      return {
+        ...sample,
+        answer: voting(answer),
+        probes: sample.probes.map((probe) => ({ ...probe, answer: voting(probe.answer) })),
+      };
+    });
+    const random = randomStream(seed);
+    this.orders =
+      shuffles === 1 ? [this.samples] : Array.from({ length: shuffles }, () => shuffled(this.samples, random));
+  }
+
+  async run(contender: Contender, samples: readonly Sample[]): Promise<{ outcome: Outcome; usage: Usage }> {
+    const refuse: Recording["missingProbe"] = ({ probes }, at) => {
+      const known = probes.slice(0, 4).map((probe) => probe.at);
+      const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
+      throw new InputError(
+        "unsupported",
+        `${contender.strategy} needs an answer after ${at} tokens, and none was recorded. ${fix}.`,
+      );
+    };
+    const replayed = await replayRun(this.recording(samples, refuse), contender.chosen.run);
+    if (replayed.usage.estimated) {
+      this.warnings.add(
+        `${contender.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_PROBE_TOKENS}.`,
+      );
+    }
+    return replayed;
+  }
+
+  /** The cuts at which a strategy asks for an answer that the pool lacks. An answer may lead it to further cuts. */
+  async missingCuts(contenders: readonly Contender[]): Promise<Cut[]> {
+    const cuts = new Map<string, Cut>();
+    const note: Recording["missingProbe"] = (sample, at) => {
+      const index = this.samples.indexOf(sample);
+      cuts.set(`${index} ${at}`, { index, at });
+      // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
+      return { at, answer: "", tokens: 1 };
+    };
+    for (const { chosen } of contenders) await replayRun(this.recording(this.samples, note), chosen.run);
+    return [...cuts.values()];
+  }
+
+  private recording(samples: readonly Sample[], missingProbe: Recording["missingProbe"]): Recording {
+    return {
+      task: this.task,
+      samples,
+      promptTokens: this.pool.promptTokens,
+      missingProbe,
+      onWholeScore: this.onWholeScore,
+    };
+  }
+
+  private readonly onWholeScore = (name: string): void => {
+    this.warnings.add(
+      `The pool has one ${name} a sample, which stood in for its prefix's. If that is of the whole sample, it flatters the method.`,
+    );
+  };
+}

@@ -1,0 +1,106 @@
+/** Turns what a strategy did on a question into the figures that are stored. */
+import type { Outcome, Usage } from "../../core/result.js";
+import type { Sample } from "../../models/replay/sample.js";
+import type { Contender } from "../contenders.js";
+import type { Marks, Said } from "../marker.js";
+import { passAt } from "../statistics/samples.js";
+import type { LiveRun, Scored } from "../store/records.js";
+import type { Replayer } from "./replayer.js";
+
+const MOST_ANSWERS_SHOWN = 12;
+
+interface Played extends Said {
+  candidates?: readonly (Said & { status: string })[] | undefined;
+}
+
+function markOf({ chosen }: Contender, played: Played, marks: Marks): number | undefined {
+  const mark = chosen.definition?.mark;
+  if (!mark) return marks.of(played);
+  const all = (played.candidates ?? []).map((candidate) => marks.of(candidate));
+  return all.includes(undefined) ? undefined : mark(all as number[]);
+}
+
+async function learnMark(contender: Contender, played: Played, marks: Marks): Promise<number> {
+  await marks.learn(contender.oracle ? (played.candidates ?? []) : [played]);
+  return markOf(contender, played, marks) as number;
+}
+
+function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { candidates = [] }: Played): void {
+  for (const { status, answer } of candidates) {
+    if (status === "dropped") continue;
+    sums.samples++;
+    if (status === "cut-off") sums.cutOff++;
+    if (answer === null) sums.noAnswer++;
+  }
+}
+
+const shortTally = (tally: readonly { answer: string; count: number }[] = []): LiveRun["tally"] =>
+  tally.slice(0, MOST_ANSWERS_SHOWN).map(({ answer, count }) => ({ answer, count }));
+
+export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number): LiveRun {
+  const { answer, text, tally, candidates = [], warnings = [] } = outcome;
+  const { generatedTokens: tokens, chainTokens, promptTokens, verifierTokens } = usage;
+  return {
+    ...{ answer, text, tally: shortTally(tally), tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
+    candidates: candidates.map(({ answer, text, status }) => ({ answer, text, status })),
+  };
+}
+
+export async function scoreLive(contender: Contender, live: LiveRun, marks: Marks): Promise<Scored> {
+  const { answer, text, tally, tokens, chainTokens, promptTokens, verifierTokens, seconds } = live;
+  const score = await learnMark(contender, live, marks);
+  const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
+  countSamples(sums, live);
+  const shown = { answer, score, tokens, tally, kept: [], dropped: [], text };
+  return { ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown };
+}
+
+export interface ReplayScoring {
+  replayer: Replayer;
+  marks: Marks;
+  sampleMarks: readonly number[];
+  secondsPerToken: number | null;
+  /** Also keep the run in the recorded order, for the report's browser. */
+  show: boolean;
+}
+
+export async function scoreReplayed(
+  contender: Contender,
+  orders: readonly (readonly Sample[])[],
+  { replayer, marks, sampleMarks, secondsPerToken, show }: ReplayScoring,
+): Promise<Scored> {
+  const sums = {
+    score: 0,
+    tokens: 0,
+    chainTokens: 0,
+    promptTokens: 0,
+    verifierTokens: 0,
+    samples: 0,
+    cutOff: 0,
+    noAnswer: 0,
+  };
+  for (const order of orders) {
+    const { outcome, usage } = await replayer.run(contender, order);
+    sums.score += markOf(contender, outcome, marks) ?? (await learnMark(contender, outcome, marks));
+    sums.tokens += usage.generatedTokens;
+    sums.chainTokens += usage.chainTokens;
+    sums.promptTokens += usage.promptTokens;
+    countSamples(sums, outcome);
+  }
+  for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
+  const scored: Scored = {
+    ...sums,
+    seconds: secondsPerToken === null ? null : secondsPerToken * sums.tokens,
+    replayed: true,
+    ceiling: contender.cuts ? undefined : passAt(sampleMarks, contender.draws),
+  };
+  if (!show) return scored;
+
+  const { outcome, usage } = await replayer.run(contender, replayer.samples);
+  const { answer, tally, candidates = [] } = outcome;
+  const those = (dropped: boolean): number[] =>
+    candidates.flatMap(({ status }, index) => ((status === "dropped") === dropped ? index : []));
+  const score = await learnMark(contender, outcome, marks);
+  const fates = { kept: those(false), dropped: those(true) };
+  return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, tally: shortTally(tally), ...fates } };
+}

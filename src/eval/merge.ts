@@ -1,0 +1,100 @@
+/** Reads run folders as one evaluation: the shards of a run, runs of other models or data, or both. */
+import { InputError } from "../core/errors.js";
+import { digest } from "./digest.js";
+import type { Cell, Evaluation, Header } from "./store/records.js";
+import { lastEvaluation, readHeader } from "./store/run-folder.js";
+import { differences } from "./store/settings.js";
+import { parseShard } from "./subset.js";
+
+export interface StoredRun extends Pick<Header, "settings"> {
+  path: string;
+  evaluation: Evaluation;
+}
+
+/** One model on one dataset, and the folders that hold its questions. */
+export interface MergedCell {
+  cell: Cell;
+  parts: { run: StoredRun; cell: Cell }[];
+}
+
+const refuse = (message: string): InputError => new InputError("bad-option", message);
+
+export async function readRun(path: string): Promise<StoredRun> {
+  const header = await readHeader(path);
+  const evaluation = header && (await lastEvaluation(path));
+  if (!evaluation)
+    throw new InputError("bad-file", `${path} is not a run folder. Name the --out of an eval or a replay.`);
+  return { path, settings: header.settings, evaluation };
+}
+
+function checkShards({ cell, parts }: MergedCell): void {
+  const [first, second] = parts as [MergedCell["parts"][number], MergedCell["parts"][number]?];
+  const shards = parts.map(({ run }) =>
+    typeof run.settings.shard === "string" ? parseShard(run.settings.shard) : undefined,
+  );
+  if (shards.includes(undefined)) {
+    if (!second) return;
+    throw refuse(
+      `${first.run.path} and ${second.run.path} both hold ${cell.model} on ${cell.dataset}, and are not shards of one run. Give one.`,
+    );
+  }
+  const comparable = ({ run, cell: own }: MergedCell["parts"][number], index: number): Record<string, unknown> => ({
+    ...{
+      ...run.settings,
+      shard: `I/${shards[index]?.of}`,
+      limit: run.evaluation.limit,
+      shuffles: run.evaluation.shuffles,
+    },
+    ...{ scorer: own.scorer, strategy: own.strategies.map(({ strategy }) => strategy).join(" ") },
+  });
+  for (const [index, part] of parts.entries()) {
+    const changed = differences(comparable(first, 0), comparable(part, index));
+    if (changed)
+      throw refuse(
+        `${part.run.path} differs from ${first.run.path} in ${changed}. Run the shards with the same options.`,
+      );
+    const earlier = shards.findIndex((shard) => shard?.index === shards[index]?.index);
+    if (earlier < index)
+      throw refuse(
+        `Shard ${part.run.settings.shard} is given twice: ${parts[earlier]?.run.path} and ${part.run.path}. Give it once.`,
+      );
+  }
+  const of = shards[0]?.of as number;
+  const missing = Array.from({ length: of }, (_, index) => index + 1).filter(
+    (index) => !shards.some((shard) => shard?.index === index),
+  );
+  if (missing.length > 0)
+    throw refuse(`Shard ${missing.map((index) => `${index}/${of}`).join(", ")} is missing. Add its folder.`);
+  if (new Set(cell.ids).size < cell.ids.length)
+    throw refuse(`The shards of ${cell.dataset} overlap, so their data differed. Run them on the same file.`);
+}
+
+export function mergeRuns(runs: readonly StoredRun[]): { evaluation: Evaluation; cells: MergedCell[] } {
+  const [first] = runs as [StoredRun];
+  const cells = new Map<string, MergedCell>();
+  for (const run of runs) {
+    if (run.evaluation.baseline !== first.evaluation.baseline) {
+      throw refuse(
+        `${run.path} and ${first.path} have different baselines. Run one again with the other's --baseline.`,
+      );
+    }
+    for (const cell of run.evaluation.cells) {
+      const name = digest([cell.model, cell.dataset]);
+      const known = cells.get(name);
+      cells.set(name, {
+        cell: { ...cell, ids: [...(known?.cell.ids ?? []), ...cell.ids] },
+        parts: [...(known?.parts ?? []), { run, cell }],
+      });
+    }
+  }
+  const datasets = [...new Set([...cells.values()].map(({ cell }) => cell.dataset))];
+  const merged = [...cells.values()];
+  if (runs.length > 1) merged.sort((a, b) => datasets.indexOf(a.cell.dataset) - datasets.indexOf(b.cell.dataset));
+  const warnings = [...new Set(runs.flatMap((run) => run.evaluation.warnings))];
+  return { evaluation: { ...first.evaluation, cells: merged.map(({ cell }) => cell), warnings }, cells: merged };
+}
+
+/** Refuses a shard that is given twice, one that is missing, and shards that were not run alike. */
+export function checkWhole(cells: readonly MergedCell[]): void {
+  for (const cell of cells) checkShards(cell);
+}

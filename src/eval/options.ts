@@ -1,0 +1,153 @@
+import * as z from "zod/mini";
+import type { Strategy } from "../core/branch.js";
+import { InputError } from "../core/errors.js";
+import type { ProgressEvent } from "../core/events.js";
+import type { SamplingOptions } from "../core/model.js";
+import type { DatasetOptions } from "../datasets/options.js";
+import { checkScorerSpec } from "../datasets/scorers/spec.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import { between, checkAgainst, ENGINE_RULES, type Rule, SOLVE_RULES, type Spell, whole } from "../solve/check.js";
+import type { ModelHandle } from "../solve/models.js";
+import type { SolveOptions } from "../solve/options.js";
+import { type Prices, prices } from "./store/records.js";
+import { parseShard } from "./subset.js";
+
+/** A model with what an evaluation says about it. */
+export interface NamedModel {
+  /** In the rows and the report. */
+  name: string;
+  model: string | ModelHandle;
+  /** Its own defaults; the evaluation's options come first. */
+  sampling?: SamplingOptions | undefined;
+  prices?: Prices | undefined;
+  /** Such as "open", "closed" or "reasoning": the shape of its marks in the report. */
+  group?: string | undefined;
+}
+
+export type ModelChoice = string | ModelHandle | NamedModel;
+
+export type EvaluationEvent =
+  | Extract<ProgressEvent, { type: "download" | "convert" | "load" }>
+  /** `worked` counts those of `done` that needed the model now, and were not read from the run folder. */
+  | { type: "progress"; done: number; worked: number; total: number; generatedTokens: number };
+
+/** What `eval` and `replay` share. */
+export interface ComparisonOptions {
+  /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8` and `adaptive@8`. */
+  strategies?: readonly (string | Strategy)[] | undefined;
+  /** What each strategy's change is measured from. Default: `single`. */
+  baseline?: string | undefined;
+  /** The loss, in points, that the verdict accepts for a cheaper strategy. Default: 2. */
+  margin?: number | undefined;
+  /** Orders in which each question's samples are drawn. 1 is the recorded order. Default: 32. */
+  shuffles?: number | undefined;
+  /** A seeded random subset of each dataset. */
+  limit?: number | undefined;
+  /** Default: 0. */
+  seed?: number | undefined;
+  /** A scorer's name or a module's path. Default: the dataset's own. */
+  scorer?: string | undefined;
+  /** For the models that have none of their own. */
+  prices?: Prices | undefined;
+  /** Runs model-written code unconfined where no sandbox works. */
+  allowUnsandboxed?: boolean | undefined;
+  /** The run folder: it keeps the samples and gets the report. Without it nothing is kept. */
+  out?: string | undefined;
+  signal?: AbortSignal | undefined;
+  onEvent?: ((event: EvaluationEvent) => void) | undefined;
+}
+
+/** The options of `solve()` that shape a sample. A run folder holds to them. */
+export const SAMPLING_OPTIONS = [
+  ...(["system", "answerType", "choices", "examples", "thinking", "reasoningEffort"] as const),
+  ...(["maxTokens", "maxTotalTokens", "maxSeconds", "temperature", "topP", "topK", "minP"] as const),
+];
+export type SampleSettings = Pick<SolveOptions, (typeof SAMPLING_OPTIONS)[number]>;
+export type ColumnOptions = Pick<DatasetOptions, "questionColumn" | "answerColumn" | "idColumn" | "template">;
+
+export interface EvaluateOptions extends ComparisonOptions, SampleSettings, ColumnOptions, EngineOptions {
+  /** Default: the default model. */
+  models?: readonly ModelChoice[] | undefined;
+  /** Models that are only run greedily, to compare with. */
+  references?: readonly ModelChoice[] | undefined;
+  /** `I/N`: this machine's part of the questions. `thinkfold report` merges the folders. */
+  shard?: string | undefined;
+  /** Questions that run at once. Default: enough to fill a batch. */
+  concurrency?: number | undefined;
+}
+
+export interface ReplayOptions extends ComparisonOptions, Pick<SolveOptions, "answerType" | "choices"> {
+  /** Compares answers as strings and lets every string vote, as published replays do. */
+  exact?: boolean | undefined;
+}
+
+export const DEFAULTS = { seed: 0, margin: 2, shuffles: 32 };
+
+export function pick<Source extends object, Name extends keyof Source>(
+  source: Source,
+  names: readonly Name[],
+): Pick<Source, Name> {
+  return Object.fromEntries(
+    names.flatMap((name) => (source[name] === undefined ? [] : [[name, source[name]]])),
+  ) as Pick<Source, Name>;
+}
+
+const name = z.string().check(z.regex(/\S/));
+const word: Rule = [name, "a non-empty string"];
+const flag: Rule = [z.boolean(), "true or false"];
+const strategy = z.union([z.string(), z.custom((value) => typeof value === "function")]);
+
+export const modelFields = {
+  sampling: z.optional(
+    z.partial(
+      z.strictObject(
+        Object.fromEntries(
+          Object.entries(pick(SOLVE_RULES, ["temperature", "topP", "topK", "minP"])).map(([key, [schema]]) => [
+            key,
+            schema,
+          ]),
+        ),
+      ),
+    ),
+  ),
+  prices: z.optional(prices),
+  group: z.optional(name),
+};
+const models = z.array(z.union([name, z.object({ name, ...modelFields })]));
+
+const COMPARISON_RULES: Record<keyof ComparisonOptions, Rule> = {
+  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent"]),
+  strategies: [z.array(strategy).check(z.minLength(1)), "a non-empty array of specs or functions"],
+  baseline: word,
+  margin: between(0, 100),
+  shuffles: whole(1, 100_000),
+  limit: whole(1, 1e9),
+  scorer: word,
+  prices: [prices, "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier"],
+  allowUnsandboxed: flag,
+  out: word,
+};
+
+const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
+  ...COMPARISON_RULES,
+  ...pick(SOLVE_RULES, SAMPLING_OPTIONS),
+  ...ENGINE_RULES,
+  ...{ questionColumn: word, answerColumn: word, idColumn: word, template: word, shard: word },
+  models: [models.check(z.minLength(1)), "a non-empty array of names, loaded models or { name, model, prices, group }"],
+  references: [models, "an array of names, loaded models or { name, model, prices, group }"],
+  concurrency: whole(1, 256),
+};
+
+export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = String): void {
+  checkAgainst(EVALUATE_RULES, options, spell);
+  if (options.scorer !== undefined) checkScorerSpec(options.scorer);
+  if (options.shard !== undefined) parseShard(options.shard);
+}
+
+export function checkReplayOptions(options: ReplayOptions, spell: Spell = String): void {
+  checkAgainst({ ...COMPARISON_RULES, ...pick(SOLVE_RULES, ["answerType", "choices"]), exact: flag }, options, spell);
+  if (options.scorer !== undefined) checkScorerSpec(options.scorer);
+  if (options.exact && options.scorer !== undefined) {
+    throw new InputError("bad-option", `${spell("exact")} is a scorer of its own. Drop it or ${spell("scorer")}.`);
+  }
+}

@@ -1,0 +1,31 @@
+/** Which signals a pool must hold, and how far, for a set of strategies. */
+import type { ExtendOptions } from "../../core/branch.js";
+import { reasoningTokens, type Sample, seriesName } from "../../models/replay/sample.js";
+import type { Contender } from "../contenders.js";
+
+export interface Need {
+  series: string;
+  signal: "deep" | "topConfidence";
+  measure: Pick<ExtendOptions, "signals" | "signalSettings">;
+  /** From each sample's start. */
+  tokens: number;
+}
+
+/** Self-certainty and logprobs cost nothing, and are always recorded. */
+export function needsOf(contenders: readonly Contender[]): Need[] {
+  const needs = new Map<string, Need>();
+  for (const { chosen, draws } of contenders) {
+    const signal = chosen.definition?.needs?.find((name) => name === "deep" || name === "topConfidence");
+    if (draws === 0 || !signal) continue;
+    const { g, rho, k, prefix = Number.POSITIVE_INFINITY } = chosen.options as Record<string, number | undefined>;
+    const signalSettings = signal === "deep" ? { g, rho } : { k };
+    const series = seriesName(signal, signalSettings);
+    const tokens = Math.max(prefix, needs.get(series)?.tokens ?? 0);
+    needs.set(series, { series, signal, measure: { signals: [signal], signalSettings }, tokens });
+  }
+  return [...needs.values()];
+}
+
+export function lacks(sample: Omit<Sample, "answer">, { series, tokens }: Need): boolean {
+  return (sample.series[series]?.length ?? 0) < Math.min(tokens, reasoningTokens(sample));
+}

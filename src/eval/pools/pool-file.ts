@@ -1,0 +1,133 @@
+import { closeSync, existsSync, openSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { basename } from "node:path";
+import { InputError } from "../../core/errors.js";
+import { quote } from "../../core/suggest.js";
+import { badFile, FileFault } from "../../datasets/bad-file.js";
+import { decodeText } from "../../datasets/decode-text.js";
+import { jsonValues } from "../../datasets/json-values.js";
+import { readBytes } from "../../datasets/read-bytes.js";
+import { badLine, Journal, parseLine, textAt } from "../store/journal.js";
+import { linesOf } from "../store/lines.js";
+import { addLine, emptyPool, POOL_VERSION, type Pool, type PoolLine } from "./pool.js";
+import { type Layout, layoutOf, OWN_LAYOUT } from "./published.js";
+
+/** A row's place in the file, or the row itself where the file had to be read whole. */
+type Row = { line: number } & ({ offset: number; bytes: number } | { text: string });
+
+/** True for plain UTF-8 whose first line is a whole object. Only such a file can be read a question at a time. */
+async function isJsonLines(path: string): Promise<boolean> {
+  const file = await open(path).catch(() => undefined);
+  const start = await file?.read(Buffer.alloc(3), 0, 3).catch(() => undefined);
+  await file?.close();
+  return (
+    start !== undefined &&
+    (start.bytesRead === 0 || /^\{( ?"|"?$)/.test(start.buffer.toString("latin1", 0, start.bytesRead)))
+  );
+}
+
+async function* rowsOf(path: string): AsyncGenerator<{ row: Row; value: unknown }> {
+  if (await isJsonLines(path)) {
+    for await (const line of linesOf(path)) {
+      yield { row: { line: line.line, offset: line.offset, bytes: line.bytes }, value: parseLine(path, line) };
+    }
+    return;
+  }
+  try {
+    const values = jsonValues(decodeText(await readBytes(path)));
+    for (const { source: text, line } of values.flatMap((value) => (value.kind === "array" ? value.children : value))) {
+      yield { row: { line, text }, value: parseLine(path, { text, line, ended: true }) };
+    }
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(path, error) : error;
+  }
+}
+
+/** An index of a pool file: its questions are read one at a time, so that memory does not grow with the file. */
+export class PoolFile {
+  model: string | undefined;
+  dataset: string | undefined;
+  /** Its last line was cut short, and was left out. */
+  torn = false;
+  /** By id, in the file's order. */
+  readonly questions = new Map<string, { rows: Row[]; samples: number }>();
+  private layout: Layout | undefined;
+  private readonly journal: Journal;
+  private descriptor: number | undefined;
+
+  private constructor(readonly path: string) {
+    this.journal = new Journal(path);
+  }
+
+  static async open(path: string, { mayBeAbsent = false } = {}): Promise<PoolFile> {
+    const file = new PoolFile(path);
+    if (mayBeAbsent && !existsSync(path)) return file;
+    for await (const { row, value } of rowsOf(path)) {
+      if (value === undefined) file.torn = true;
+      else file.index(row, value);
+    }
+    return file;
+  }
+
+  get stem(): string {
+    return basename(this.path).replace(/(\.(jsonl?|ndjson|gz))+$/i, "");
+  }
+
+  read(id: string): Pool {
+    const { read, blank } = this.layout ?? OWN_LAYOUT;
+    const pool: Pool = { ...emptyPool(id), blank };
+    for (const row of this.questions.get(id)?.rows ?? []) {
+      if (!("text" in row)) this.descriptor ??= openSync(this.path, "r");
+      const text = "text" in row ? row.text : textAt(this.descriptor as number, row);
+      addLine(pool, read(JSON.parse(text), this.path, row.line));
+    }
+    return pool;
+  }
+
+  /** Stores more about a question, and adds it to the pool in memory too. */
+  append(pool: Pool, more: Partial<PoolLine>): void {
+    const line: PoolLine = { version: POOL_VERSION, id: pool.id, answer: pool.answer, samples: [], ...more };
+    this.note(pool.id, { line: 0, ...this.journal.append(line) }, line);
+    addLine(pool, line);
+  }
+
+  close(): void {
+    this.journal.close();
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    this.descriptor = undefined;
+  }
+
+  private index(row: Row, value: unknown): void {
+    const { path } = this;
+    const version = (value as Partial<PoolLine> | null)?.version;
+    if (typeof version === "number" && version > POOL_VERSION) {
+      throw new InputError(
+        "bad-file",
+        `${path} has format version ${version}, from a newer thinkfold. Upgrade to read it.`,
+      );
+    }
+    if (!this.layout) {
+      this.layout = layoutOf(value);
+      [this.model, this.dataset] = this.layout.names(this.stem, path);
+    }
+    const line = this.layout.read(value, path, row.line);
+    const id = line.id ?? String(this.questions.size);
+    if (line.version === undefined && this.questions.has(id)) {
+      throw badLine(
+        path,
+        row.line,
+        `The id ${quote(id)} is used twice. Put each question on one line, with its own id.`,
+      );
+    }
+    this.model ??= line.model;
+    this.dataset ??= line.dataset;
+    this.note(id, row, line);
+  }
+
+  private note(id: string, row: Row, line: PoolLine): void {
+    const entry = this.questions.get(id) ?? { rows: [], samples: 0 };
+    entry.rows.push(row);
+    entry.samples += line.samples.length;
+    this.questions.set(id, entry);
+  }
+}

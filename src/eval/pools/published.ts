@@ -1,0 +1,84 @@
+/** Recordings that others have published, read as they are. Each is known by a field that only it has. */
+import { basename, dirname, resolve } from "node:path";
+import * as z from "zod/mini";
+import { checked } from "../store/journal.js";
+import { type PoolLine, poolLine, scalar, tokenCount } from "./pool.js";
+
+export interface Layout {
+  field: string;
+  read(value: unknown, path: string, line: number): PoolLine;
+  /** The model and the dataset, as far as the file's name tells. */
+  names(stem: string, path: string): [string | undefined, string | undefined];
+  blank?: string;
+}
+
+/** Zheng et al., AutoTTS and Parallel-Probe. */
+const probed = z.object({
+  question: z.optional(z.string()),
+  gold_answer: scalar,
+  probe_freq: tokenCount,
+  each_branch: z.array(z.tuple([z.array(z.nullable(scalar)), tokenCount, z.nullable(scalar)])),
+});
+
+/** Komiyama et al., Best-of-Infinity. */
+const counted = z.object({
+  problem_num: scalar,
+  gold_answer: scalar,
+  all_answers: z.array(z.tuple([z.nullable(scalar), tokenCount])),
+});
+
+/** Lee et al., ConSol. */
+const parallel = z
+  .object({ index: scalar, gold: scalar, answers: z.array(z.nullable(scalar)), tokens: z.array(tokenCount) })
+  .check(z.refine(({ answers, tokens }) => answers.length === tokens.length, { path: ["tokens"] }));
+
+/** That recording spells 18 as "18.0" and its gold answers with commas. */
+const plainNumber = (text: string): string => text.replace(/\.0$|,/g, "");
+
+const LAYOUTS: Layout[] = [
+  {
+    field: "each_branch",
+    blank: "ERR",
+    names: (stem, path) => [basename(dirname(resolve(path))), stem],
+    read(value, path, line) {
+      const row = checked(probed, value, path, line);
+      const samples = row.each_branch.map(([interim, tokens, answer]) => {
+        const probes = interim.map((given, index) => ({ at: (index + 1) * row.probe_freq, answer: given }));
+        return { answer, tokens, probes: probes.filter(({ at }) => at < tokens) };
+      });
+      return { question: row.question, answer: row.gold_answer, samples };
+    },
+  },
+  {
+    field: "all_answers",
+    names: (stem) => (/^analysis_([^_]+)_(.+)$/.exec(stem)?.slice(1).reverse() as [string, string]) ?? [],
+    read(value, path, line) {
+      const row = checked(counted, value, path, line);
+      const samples = row.all_answers.map(([answer, tokens]) => ({ answer, tokens }));
+      return { id: row.problem_num, answer: row.gold_answer, samples };
+    },
+  },
+  {
+    field: "answers",
+    names: (stem) => (/^([^_]+)_(.+)$/.exec(stem)?.slice(1) as [string, string]) ?? [],
+    read(value, path, line) {
+      const row = checked(parallel, value, path, line);
+      const samples = row.answers.map((answer, index) => ({
+        answer: answer && plainNumber(answer),
+        tokens: row.tokens[index] as number,
+      }));
+      return { id: row.index, answer: plainNumber(row.gold), samples };
+    },
+  },
+];
+
+export const OWN_LAYOUT: Layout = {
+  field: "samples",
+  names: () => [undefined, undefined],
+  read: (value, path, line) => checked(poolLine, value, path, line),
+};
+
+export function layoutOf(row: unknown): Layout {
+  const has = ({ field }: Layout): boolean => typeof row === "object" && row !== null && field in row;
+  return [OWN_LAYOUT, ...LAYOUTS].find(has) ?? OWN_LAYOUT;
+}

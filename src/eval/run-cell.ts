@@ -1,0 +1,130 @@
+/** One model on one dataset: generates what the run folder lacks, and measures every strategy. */
+import { join } from "node:path";
+import { guessAnswerFormat } from "../answers/guess.js";
+import { InputError } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
+import type { Asked, Question, Scorer } from "../datasets/dataset.js";
+import { concurrently, defaultConcurrency } from "./concurrently.js";
+import type { Contender } from "./contenders.js";
+import { digest, seedFor } from "./digest.js";
+import { type Marker, Marks } from "./marker.js";
+import { measureQuestion } from "./measure/question.js";
+import { Replayer } from "./measure/replayer.js";
+import { liveRunOf } from "./measure/score.js";
+import { needsOf } from "./pools/needs.js";
+import type { Pool, PoolLine } from "./pools/pool.js";
+import { PoolFile } from "./pools/pool-file.js";
+import { Recorder } from "./pools/recorder.js";
+import type { Counter } from "./progress.js";
+import { type LiveRun, liveRun } from "./store/records.js";
+import type { RunFolder } from "./store/run-folder.js";
+import type { Subject } from "./subject.js";
+import type { Tabulation } from "./tabulation.js";
+
+export interface CellJob {
+  table: Tabulation;
+  questions: readonly Question[];
+  contenders: readonly Contender[];
+  scorer: Scorer;
+}
+
+export interface CellContext {
+  folder: RunFolder;
+  subject: Subject;
+  marker: Marker;
+  counter: Counter;
+  seed: number;
+  shuffles: number;
+  concurrency: number | undefined;
+  signal: AbortSignal | undefined;
+}
+
+const askedOf = ({ id, question, format, code }: Question): Asked => ({ id, question, format, code });
+
+const sameFormat = ({ format: a }: Pool, { format: b }: Pick<Asked, "format">): boolean =>
+  digest([a?.type, a?.choices]) === digest([b?.type, b?.choices]);
+
+function checkUnchanged(pool: Pool, { id, question, format }: Question, path: string): void {
+  if (pool.samples.length === 0) return;
+  const changed = pool.question !== question ? "wording" : !sameFormat(pool, { format }) && "answer type";
+  if (!changed) return;
+  throw new InputError(
+    "bad-option",
+    `Question ${quote(id)} had another ${changed} when ${path} was made. Give it a new id, or choose another --out.`,
+  );
+}
+
+async function runQuestion(question: Question, file: PoolFile, job: CellJob, context: CellContext): Promise<void> {
+  const { folder, subject, marker, counter, seed, shuffles } = context;
+  const { table, contenders } = job;
+  const { model, dataset, key } = table.cell;
+  const asked = askedOf(question);
+  const keys = marker.keysFor(asked, folder.memory);
+  const pool = file.read(question.id);
+  const recorder = new Recorder(subject, asked, file, pool);
+  let ranLive = false;
+
+  const replayer = async (): Promise<Replayer> => {
+    const isKnown =
+      pool.question === question.question && pool.answer === question.answer && sameFormat(pool, question);
+    if (!isKnown) file.append(pool, { model, dataset, ...asked, answer: question.answer } as Partial<PoolLine>);
+    const size = Math.max(...contenders.map(({ draws }) => draws));
+    const needs = needsOf(contenders);
+    await recorder.addSamples(size, needs);
+    for (const need of needs) await recorder.addSignals(size, need);
+    const format = question.format ?? guessAnswerFormat(question.question);
+    const cutting = contenders.filter(({ cuts, draws }) => cuts && draws > 0);
+    for (;;) {
+      const ready = new Replayer(pool, {
+        format,
+        keys,
+        exact: false,
+        size,
+        shuffles,
+        seed: seedFor(seed, "shuffle", question.id),
+      });
+      const cuts = await ready.missingCuts(cutting);
+      if (cuts.length === 0) return ready;
+      await recorder.addProbes(cuts);
+    }
+  };
+  const live = (contender: Contender): Promise<LiveRun> =>
+    folder.memory.once(["live", model, contender.key, asked], liveRun, async () => {
+      ranLive = true;
+      const { usage, seconds, ...outcome } = await subject.run(asked, contender.chosen, keys);
+      // The rows count cut-off and blank samples themselves.
+      const warnings = outcome.warnings.filter((warning) => !/^(The sample|\d+ of \d+ samples) /.test(warning));
+      return liveRunOf({ ...outcome, warnings }, usage, seconds);
+    });
+
+  const marks = new Marks(job.scorer, question, folder.memory);
+  const trial = {
+    key,
+    question,
+    contenders,
+    marks,
+    timing: pool.timing,
+    replayer,
+    live,
+    cutsAreCostly: true,
+    show: true,
+  };
+  const measured = await measureQuestion(trial);
+  folder.add(measured);
+  table.add(measured);
+  counter.question(ranLive || recorder.worked);
+}
+
+export async function runCell(job: CellJob, context: CellContext): Promise<void> {
+  const { folder, concurrency, signal } = context;
+  const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
+  try {
+    for (const question of job.questions) checkUnchanged(file.read(question.id), question, folder.path);
+    const widest = Math.max(...job.contenders.map(({ family, n }) => (family === "budget" ? 1 : n)));
+    await concurrently(job.questions, concurrency ?? defaultConcurrency(widest), signal, (question) =>
+      runQuestion(question, file, job, context),
+    );
+  } finally {
+    file.close();
+  }
+}

@@ -1,0 +1,124 @@
+import { InputError } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
+import type { Dataset, Scorer } from "../datasets/dataset.js";
+import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { contenderOf, lineUp, listed } from "./contenders.js";
+import { digest } from "./digest.js";
+import { Marker } from "./marker.js";
+import { DEFAULTS, type EvaluateOptions, type NamedModel, pick, SAMPLING_OPTIONS } from "./options.js";
+import { Counter } from "./progress.js";
+import { type CellJob, runCell } from "./run-cell.js";
+import type { Cell, Evaluation } from "./store/records.js";
+import { poolPath, withRunFolder } from "./store/run-folder.js";
+import { namedModel, Subject } from "./subject.js";
+import { parseShard } from "./subset.js";
+import { summarise } from "./summarise.js";
+import type { Summary } from "./summary.js";
+import { Tabulation } from "./tabulation.js";
+
+function modelsOf({
+  models = [DEFAULT_MODEL],
+  references = [],
+}: EvaluateOptions): (NamedModel & { reference: boolean })[] {
+  const all = [...models, ...references].map((choice, index) => ({
+    ...namedModel(choice),
+    reference: index >= models.length,
+  }));
+  const twice = all.find(({ name }, index) => all.findIndex((other) => other.name === name) < index);
+  if (twice)
+    throw new InputError(
+      "bad-option",
+      `The model ${quote(twice.name)} is given twice. To add its greedy run, add the strategy greedy.`,
+    );
+  return all;
+}
+
+/** Evaluates into a run folder. `finish` runs while the folder is still this process's alone. */
+export async function runEvaluation(
+  datasets: readonly Dataset[],
+  options: EvaluateOptions,
+  out: string,
+  finish: (summary: Summary) => Promise<void>,
+): Promise<Summary> {
+  const {
+    seed = DEFAULTS.seed,
+    shuffles = DEFAULTS.shuffles,
+    margin = DEFAULTS.margin,
+    limit,
+    concurrency,
+    signal,
+  } = options;
+  const allLive = options.maxTotalTokens !== undefined || options.maxSeconds !== undefined;
+  const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline, allLive);
+  const models = modelsOf(options);
+  const marker = new Marker(options);
+  const scorers: Scorer[] = [];
+  for (const { scorer, questions } of datasets) {
+    scorers.push(
+      await marker.scorerFor(
+        options.scorer ?? scorer,
+        questions.some(({ code }) => code),
+      ),
+    );
+  }
+
+  const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
+    models.map(({ name: model, reference, group, prices = options.prices }): CellJob => {
+      const scorer = scorers[index] as Scorer;
+      const own = reference ? [contenderOf("greedy", true)] : contenders;
+      const cell: Cell = {
+        ...{
+          model,
+          dataset,
+          reference,
+          group,
+          prices,
+          scorer: options.scorer ?? usual,
+          pool: poolPath(model, dataset),
+        },
+        key: digest([model, dataset, scorer.id, shuffles, own.map((one) => [one.key, one.cuts])]),
+        ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
+      };
+      return { table: new Tabulation(cell), questions, contenders: own, scorer };
+    }),
+  );
+  const warnings = [...notes, ...datasets.flatMap((dataset) => dataset.warnings)];
+  const evaluation: Evaluation = {
+    cells: jobs.map(({ table }) => table.cell),
+    baseline,
+    margin,
+    shuffles,
+    limit,
+    warnings,
+  };
+  const shard = options.shard === undefined ? undefined : Object.values(parseShard(options.shard)).join("/");
+  const settings = { seed, shard, ...pick(options, [...SAMPLING_OPTIONS, "template"]) };
+
+  return withRunFolder(out, settings, signal, async (folder) => {
+    const counter = new Counter(
+      jobs.reduce((sum, job) => sum + job.questions.length, 0),
+      options.onEvent,
+    );
+    const subjects = models.map(
+      (model) => new Subject(model, { ...options, seed, onToken: counter.token }, folder.memory),
+    );
+    for (const subject of subjects) await subject.checkSame();
+    await folder.begin(evaluation);
+    try {
+      // Model by model, so that only one is in memory.
+      for (const subject of subjects) {
+        const context = { folder, subject, marker, counter, seed, shuffles, concurrency, signal };
+        for (const job of jobs) if (job.table.cell.model === subject.named.name) await runCell(job, context);
+        await subject.close();
+      }
+    } finally {
+      await Promise.all([marker, ...subjects].map((open) => open.close()));
+    }
+    const summary = summarise(
+      evaluation,
+      jobs.map(({ table }) => table),
+    );
+    await finish(summary);
+    return summary;
+  });
+}

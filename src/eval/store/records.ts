@@ -1,0 +1,122 @@
+/** What a run folder holds beside its pools. docs/formats.md describes it; a change here needs a new version. */
+import * as z from "zod/mini";
+
+export const RUN_FORMAT = "thinkfold-run";
+export const RUN_VERSION = 1;
+
+const count = z.number().check(z.gte(0));
+const answer = z.nullable(z.string());
+
+export const header = z.object({
+  format: z.literal(RUN_FORMAT),
+  version: z.number(),
+  /** All that shapes the samples. */
+  settings: z.record(z.string(), z.unknown()),
+});
+export type Header = z.infer<typeof header>;
+
+export const prices = z.strictObject({ prompt: count, generated: count, verifier: z.optional(count) });
+/** For a million tokens. A verifier's tokens cost what prompt tokens do, unless they have their own price. */
+export type Prices = z.infer<typeof prices>;
+
+const listed = z.object({
+  strategy: z.string(),
+  method: z.string(),
+  n: count,
+  family: z.enum(["baseline", "selection", "budget", "search", "correction"]),
+  /** False when it is run only to compare with. */
+  shown: z.boolean(),
+  /** It is marked with the gold answer's help, so it cannot win. */
+  oracle: z.boolean(),
+  selective: z.boolean(),
+});
+export type Listed = z.infer<typeof listed>;
+
+const cell = z.object({
+  model: z.string(),
+  dataset: z.string(),
+  reference: z.boolean(),
+  group: z.optional(z.string()),
+  prices: z.optional(prices),
+  scorer: z.string(),
+  /** Its pool's path: within the folder, or absolute for a replayed file. */
+  pool: z.string(),
+  /** Changes with anything that changes a measurement. */
+  key: z.string(),
+  strategies: z.array(listed),
+  ids: z.array(z.string()),
+});
+/** One model on one dataset. */
+export type Cell = z.infer<typeof cell>;
+
+export const evaluation = z.object({
+  cells: z.array(cell),
+  baseline: z.string(),
+  /** In points. */
+  margin: count,
+  shuffles: count,
+  limit: z.optional(count),
+  warnings: z.array(z.string()),
+});
+/** What one command asked for. The last one in a folder is the one that is reported. */
+export type Evaluation = z.infer<typeof evaluation>;
+
+const bill = z.object({ tokens: count, chainTokens: count, promptTokens: count, verifierTokens: count });
+
+const scored = z.extend(bill, {
+  score: count,
+  seconds: z.nullable(count),
+  /** It was replayed, so its seconds are an estimate. */
+  replayed: z.boolean(),
+  /** Kept samples, and how many of them were cut off or gave no answer. */
+  samples: count,
+  cutOff: count,
+  noAnswer: count,
+  ceiling: z.optional(count),
+  /** The run on the samples in their recorded order. */
+  shown: z.optional(
+    z.object({
+      answer,
+      score: count,
+      tokens: count,
+      tally: z.array(z.object({ answer: z.string(), count })),
+      kept: z.array(count),
+      dropped: z.array(count),
+      text: z.optional(z.string()),
+    }),
+  ),
+});
+/** Means over the shuffles. */
+export type Scored = z.infer<typeof scored>;
+
+export const measurement = z.object({
+  /** Its cell's. */
+  key: z.string(),
+  id: z.string(),
+  question: z.string(),
+  answer: z.string(),
+  outcomes: z.array(z.union([scored, z.object({ failure: z.string() })])),
+  /** Each sample's mark. */
+  marks: z.array(count),
+  sampleTokens: count,
+  /** The mark of a plain vote over 1, 2, 3 … samples. */
+  votes: z.array(count),
+  /** By "signal over". */
+  auc: z.record(z.string(), count),
+  warnings: z.array(z.string()),
+});
+/** All strategies on one question, in the order of the cell's list. */
+export type Measurement = z.infer<typeof measurement>;
+
+export const liveRun = z.extend(bill, {
+  answer,
+  text: z.string(),
+  tally: z.array(z.object({ answer: z.string(), count })),
+  candidates: z.array(z.object({ answer, text: z.string(), status: z.string() })),
+  seconds: count,
+  warnings: z.array(z.string()),
+});
+export type LiveRun = z.infer<typeof liveRun>;
+
+/** Work that is not done twice: a live run, a costly score, a vote key, or a model's fingerprint. */
+export const memo = z.object({ key: z.string(), value: z.unknown() });

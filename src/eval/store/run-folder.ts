@@ -1,0 +1,126 @@
+import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { InputError } from "../../core/errors.js";
+import { digest } from "../digest.js";
+import { cannotWrite, checked, Journal, parseLine, recordsOf } from "./journal.js";
+import type { Place } from "./lines.js";
+import { Memory } from "./memory.js";
+import {
+  type Evaluation,
+  evaluation,
+  type Header,
+  header,
+  type Measurement,
+  measurement,
+  RUN_FORMAT,
+  RUN_VERSION,
+} from "./records.js";
+import { refuseChanges, type Settings } from "./settings.js";
+import { asSoleWriter } from "./sole-writer.js";
+
+const HEADER = "run.json";
+export const EVALUATIONS = "evaluations.jsonl";
+export const MEASUREMENTS = "measurements.jsonl";
+const MEMORY = "memory.jsonl";
+const POOLS = "pools";
+const LOCK = ".writer";
+
+/** Undefined for a folder that holds no run. */
+export async function readHeader(folder: string): Promise<Header | undefined> {
+  const path = join(folder, HEADER);
+  const text = await readFile(path, "utf8").catch(() => undefined);
+  if (text === undefined) return undefined;
+  const value = parseLine(path, { text, line: 1, ended: true });
+  const version = (value as Partial<Header> | null)?.version;
+  if (typeof version === "number" && version > RUN_VERSION) {
+    throw new InputError(
+      "bad-file",
+      `${folder} has format version ${version}, from a newer thinkfold. Upgrade to read it.`,
+    );
+  }
+  return checked(header, value, path, 1);
+}
+
+export async function lastEvaluation(folder: string): Promise<Evaluation | undefined> {
+  let last: Evaluation | undefined;
+  for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation)) last = record;
+  return last;
+}
+
+export const measurementName = (key: string, id: string): string => `${key} ${id}`;
+
+/** Where each question's latest measurement lies. */
+export async function indexMeasurements(folder: string): Promise<Map<string, Place & { digest: string }>> {
+  const places = new Map<string, Place & { digest: string }>();
+  for await (const { record, line } of recordsOf(join(folder, MEASUREMENTS), measurement)) {
+    const { text, ended: _, ...place } = line;
+    places.set(measurementName(record.key, record.id), { ...place, digest: digest(text) });
+  }
+  return places;
+}
+
+/** Readable, safe on any file system, and different for names that differ only in case or punctuation. */
+export function poolPath(model: string, dataset: string): string {
+  const tidy = (name: string): string =>
+    name
+      .replace(/[^\w.-]+/g, "-")
+      .replace(/^[.-]+/, "")
+      .slice(-60);
+  return `${POOLS}/${tidy(model)}--${tidy(dataset)}--${digest([model, dataset]).slice(0, 6)}.jsonl`;
+}
+
+export interface RunFolder {
+  path: string;
+  memory: Memory;
+  /** Both add a line only when it says something new. */
+  begin(asked: Evaluation): Promise<void>;
+  add(measured: Measurement): void;
+}
+
+async function create(path: string, settings: Settings): Promise<void> {
+  const draft = `${LOCK}.draft`;
+  const ours = [HEADER, EVALUATIONS, MEASUREMENTS, MEMORY, POOLS, "report.html"];
+  const clash = (await readdir(path)).find((name) => ours.includes(name));
+  if (clash) throw new InputError("bad-option", `${path} holds ${clash} but is no run folder. Choose another --out.`);
+  const content: Header = { format: RUN_FORMAT, version: RUN_VERSION, settings };
+  try {
+    await writeFile(join(path, draft), `${JSON.stringify(content, null, 2)}\n`, { flush: true });
+    await rename(join(path, draft), join(path, HEADER));
+  } catch (cause) {
+    throw cannotWrite(path, cause);
+  }
+}
+
+/** Opens or makes a run folder for `work` alone. Settings that would change its samples are refused. */
+export function withRunFolder<Value>(
+  path: string,
+  settings: Settings,
+  signal: AbortSignal | undefined,
+  work: (folder: RunFolder) => Promise<Value>,
+): Promise<Value> {
+  return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
+    const found = await readHeader(path);
+    if (found) refuseChanges(found.settings, settings, path);
+    else await create(path, settings);
+    await mkdir(join(path, POOLS), { recursive: true });
+    const memory = await Memory.open(join(path, MEMORY));
+    const stored = await indexMeasurements(path);
+    const [evaluations, measurements] = [new Journal(join(path, EVALUATIONS)), new Journal(join(path, MEASUREMENTS))];
+    try {
+      return await work({
+        path,
+        memory,
+        async begin(asked) {
+          if (digest((await lastEvaluation(path)) ?? null) !== digest(evaluation.parse(asked)))
+            evaluations.append(asked);
+        },
+        add(measured) {
+          const known = stored.get(measurementName(measured.key, measured.id));
+          if (known?.digest !== digest(JSON.stringify(measured))) measurements.append(measured);
+        },
+      });
+    } finally {
+      for (const file of [memory, evaluations, measurements]) file.close();
+    }
+  });
+}

@@ -1,0 +1,25 @@
+import { InputError } from "../../core/errors.js";
+import { withLock } from "../../models/local/files/cache/lock.js";
+import { cannotWrite } from "./journal.js";
+
+/** Runs `work` unless another process is writing `what`. A dead writer's lock is taken over. */
+export async function asSoleWriter<Value>(
+  lock: { folder: string; name: string },
+  what: string,
+  signal: AbortSignal | undefined,
+  work: () => Promise<Value>,
+): Promise<Value> {
+  const onLiveRival = (): never => {
+    throw new InputError("bad-option", `Another thinkfold is writing ${what}. Wait for it, or choose another --out.`);
+  };
+  let began = false;
+  const begin = (): Promise<Value> => {
+    began = true;
+    return work();
+  };
+  try {
+    return await withLock({ ...lock, onLiveRival }, { signal, report: () => {} }, begin);
+  } catch (error) {
+    throw !began && error instanceof Error && "syscall" in error ? cannotWrite(lock.folder, error) : error;
+  }
+}

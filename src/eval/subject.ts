@@ -1,0 +1,115 @@
+import * as z from "zod/mini";
+import { InputError } from "../core/errors.js";
+import type { ModelTraits } from "../core/model.js";
+import type { Task } from "../core/prompt.js";
+import type { Result } from "../core/result.js";
+import type { Asked } from "../datasets/dataset.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import { type LoadedModel, loadModel, type ModelHandle, modelFor } from "../solve/models.js";
+import type { SolveOptions } from "../solve/options.js";
+import { plan, settingsFor } from "../solve/plan.js";
+import { carryOut } from "../solve/solve.js";
+import type { ChosenStrategy } from "../strategies/spec.js";
+import { digest, seedFor } from "./digest.js";
+import {
+  type EvaluationEvent,
+  type ModelChoice,
+  type NamedModel,
+  pick,
+  SAMPLING_OPTIONS,
+  type SampleSettings,
+} from "./options.js";
+import { SharedTime } from "./shared-time.js";
+import type { Memory } from "./store/memory.js";
+
+export interface SubjectSettings extends SampleSettings, EngineOptions {
+  seed: number;
+  signal?: AbortSignal | undefined;
+  onEvent?: ((event: EvaluationEvent) => void) | undefined;
+  onToken?(): void;
+}
+
+export function namedModel(choice: ModelChoice): NamedModel {
+  if (typeof choice === "string") return { name: choice, model: choice };
+  return "model" in choice ? choice : { name: choice.name, model: choice };
+}
+
+/** A model under test. It is given only what `Asked` holds, and is loaded only if something is missing. */
+export class Subject {
+  private readonly options: SolveOptions;
+  private readonly time = new SharedTime();
+  private loading: Promise<ModelHandle> | undefined;
+  private own: LoadedModel | undefined;
+
+  constructor(
+    readonly named: NamedModel,
+    private readonly settings: SubjectSettings,
+    private readonly memory: Memory,
+  ) {
+    this.options = { ...named.sampling, ...pick(settings, SAMPLING_OPTIONS) };
+  }
+
+  /** Every strategy has the same seed for a question, and so begins from the same samples. */
+  async run(asked: Asked, strategy: ChosenStrategy, keys: Partial<Task> = {}): Promise<Result> {
+    const { seed, signal, onToken } = this.settings;
+    this.loading ??= this.load();
+    const options: SolveOptions = {
+      ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
+      onEvent: ({ type }) => type === "token" && onToken?.(),
+    };
+    const planned = plan(asked.question, options);
+    const stop = this.time.start();
+    let seconds = 0;
+    const result = await carryOut({ ...planned, format: asked.format ?? planned.format, strategy }, (settings) => ({
+      ...settings,
+      task: { ...settings.task, ...keys },
+    })).finally(() => {
+      seconds = stop();
+    });
+    return { ...result, seconds };
+  }
+
+  /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */
+  async checkSame(): Promise<void> {
+    const { name, model, sampling = {} } = this.named;
+    await this.holdTo("model or sampling", [typeof model === "string" ? model : model.name, sampling], name);
+  }
+
+  async close(): Promise<void> {
+    await this.loading?.catch(() => {});
+    await this.own?.close();
+  }
+
+  private async load(): Promise<ModelHandle> {
+    const { model, name } = this.named;
+    const { signal, onEvent } = this.settings;
+    if (typeof model === "string") {
+      const engine = pick(this.settings, ["device", "threads", "cacheTokens"]);
+      this.own = await loadModel(model, { ...engine, signal, onEvent: (event) => onEvent?.(event as EvaluationEvent) });
+    }
+    const handle = this.own ?? (model as ModelHandle);
+    const connection = await (await modelFor(handle)).connect({ signal });
+    connection.close();
+    await this.holdTo("weights, default sampling or prompts", this.fingerprint(connection.traits), name);
+    return handle;
+  }
+
+  /** A file can be replaced, and a release can improve the prompts. Samples from before must not mix with new ones. */
+  private fingerprint(traits: ModelTraits): unknown {
+    const types = ["number", "math", "choice", "text", "code", "json"] as const;
+    const settings = types.map((type) => {
+      const { task, sampling, maxTokens } = settingsFor({ ...plan("?", this.options), format: { type } }, traits);
+      return [task.prompt, task.cue, sampling, maxTokens];
+    });
+    return [traits.parameters, traits.weightBytes, settings];
+  }
+
+  private async holdTo(what: string, value: unknown, name: string): Promise<void> {
+    const stored = await this.memory.once(["fingerprint", what, name], z.string(), async () => digest(value));
+    if (stored === digest(value)) return;
+    throw new InputError(
+      "bad-option",
+      `This run's samples of ${name} were made with other ${what}. Choose another --out.`,
+    );
+  }
+}

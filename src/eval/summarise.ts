@@ -1,0 +1,94 @@
+import { UNCONSTRAINED } from "./contenders.js";
+import { type EstimatedRow, estimate, meanRow, rowsOf } from "./rows.js";
+import { intervalOf } from "./statistics/bootstrap.js";
+import type { Evaluation } from "./store/records.js";
+import type { Panel, Row, SignalAuc, Summary } from "./summary.js";
+import type { Tabulation } from "./tabulation.js";
+import { verdictOf } from "./verdict.js";
+
+const WARN_ABOVE = 0.05;
+
+function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
+  return [...aucs.keys()].sort().flatMap((name) => {
+    const areas = (aucs.get(name) as number[]).filter(() => true);
+    const [signal, over] = name.split(" ") as [SignalAuc["signal"], SignalAuc["over"]];
+    const area = estimate(areas, cell.dataset);
+    return area ? { signal, over, auc: intervalOf(area), questions: areas.length } : [];
+  });
+}
+
+function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
+  const { cell, measured, firstFailure } = table;
+  const flagged = (rate: (row: Row) => number, what: string, among = rows): string[] => {
+    const high = among.filter((row) => rate(row) > WARN_ABOVE);
+    const highest = Math.round(100 * Math.max(...high.map(rate)));
+    return high.length === 0
+      ? []
+      : [`Up to ${highest}% of the samples of ${high.map((row) => row.strategy).join(", ")} ${what}`];
+  };
+  const failed = Math.max(0, ...rows.map((row) => row.failed));
+  const warnings = [
+    ...(measured < cell.ids.length
+      ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
+      : []),
+    ...(failed > 0
+      ? [`${failed} questions failed and are left out of the accuracy; run again to retry them. ${firstFailure}`]
+      : []),
+    ...flagged(
+      (row) => row.cutOff,
+      "were cut off.",
+      rows.filter(({ strategy }) => !/budget/i.test(strategy)),
+    ),
+    ...flagged(
+      (row) => row.cutOff,
+      "were cut off, as a budget is meant to do.",
+      rows.filter(({ strategy }) => /budget/i.test(strategy)),
+    ),
+    ...flagged((row) => row.noAnswer, "gave no answer."),
+    ...table.warnings,
+  ];
+  return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);
+}
+
+function meansOf(all: readonly EstimatedRow[]): Row[] {
+  const datasets = new Set(all.map(({ row }) => row.dataset)).size;
+  const groups = new Map<string, EstimatedRow[]>();
+  for (const one of all) {
+    const key = JSON.stringify([one.row.model, one.row.strategy, one.row.reference]);
+    groups.set(key, [...(groups.get(key) ?? []), one]);
+  }
+  return [...groups.values()].filter((group) => group.length === datasets && datasets > 1).map(meanRow);
+}
+
+export function summarise(evaluation: Evaluation, tables: readonly Tabulation[]): Summary {
+  const { baseline, margin } = evaluation;
+  const summary: Summary = {
+    rows: [],
+    means: [],
+    panels: [],
+    verdicts: [],
+    groups: {},
+    warnings: [...evaluation.warnings],
+  };
+  const everyRow: EstimatedRow[] = [];
+  for (const table of tables) {
+    const { model, dataset, reference, group, strategies } = table.cell;
+    const base = reference ? undefined : table.columns[strategies.findIndex(({ strategy }) => strategy === baseline)];
+    const estimated = rowsOf(table, base?.scores);
+    const shown = estimated.filter(({ listed }) => listed.shown);
+    const rows = shown.map(({ row }) => row);
+    everyRow.push(...shown);
+    summary.rows.push(...rows);
+    summary.warnings.push(...warningsOf(table, rows));
+    if (group !== undefined) summary.groups = { ...summary.groups, [model]: group };
+    if (reference) continue;
+
+    const free = estimated.find(({ listed }) => listed.strategy === UNCONSTRAINED);
+    const unconstrained: Panel["unconstrained"] = free?.accuracy
+      ? { accuracy: intervalOf(free.accuracy), tokens: free.row.tokens }
+      : null;
+    summary.panels.push({ model, dataset, baseline, unconstrained, signals: signalsOf(table) });
+    summary.verdicts.push({ model, dataset, ...verdictOf(estimated, margin) });
+  }
+  return { ...summary, means: meansOf(everyRow) };
+}

@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { questionsToDecide, verdictOf } from "./verdict.js";
+
+/** It gets the first `right` of the questions right. */
+function rowOf(strategy, tokens, right, questions, more = {}) {
+  const accuracy = right / questions;
+  const row = {
+    strategy,
+    tokens,
+    chainTokens: tokens,
+    verifierTokens: 0,
+    seconds: null,
+    cost: null,
+    accuracy,
+    questions,
+    dataset: "d",
+    ...more,
+  };
+  const scores = Array.from({ length: questions }, (_, index) => Number(index < right));
+  return { row, scores, accuracy: { value: accuracy }, listed: { shown: true, oracle: strategy === "pass" } };
+}
+
+test("the cheapest strategy that is provably as good wins, and an oracle takes no part", () => {
+  const rows = [
+    rowOf("pass", 1, 1000, 1000),
+    rowOf("big", 900, 800, 1000),
+    rowOf("middle", 300, 795, 1000),
+    rowOf("small", 100, 600, 1000),
+  ];
+  expect(verdictOf(rows, 2)).toMatchObject({
+    winner: "middle",
+    sentences: [
+      "Use middle (79.5% at 300 tokens).",
+      expect.stringContaining("big"),
+      expect.stringContaining("Cost is"),
+    ],
+  });
+  expect(verdictOf(rows, 30).winner).toBe("small");
+  expect(verdictOf(rows, 0).winner).toBe("big");
+});
+
+test("while a cheaper strategy may or may not be as good, it says how many questions would tell", () => {
+  const { winner, sentences } = verdictOf([rowOf("big", 900, 80, 100), rowOf("small", 100, 79, 100)], 2);
+  expect([winner, sentences[0]]).toEqual([null, "The data cannot tell yet which strategy pays."]);
+  expect(sentences[2]).toMatch(/^About 400 questions would tell/);
+  expect(questionsToDecide({ value: -0.06, low: -0.14, high: 0.02 }, 0.02, 50)).toBe(200);
+});
+
+test("a handful of questions on which all agree decides nothing", () => {
+  expect(verdictOf([rowOf("big", 900, 5, 5), rowOf("small", 100, 5, 5)], 2).winner).toBeNull();
+});
+
+test("a different winner by time or price is named", () => {
+  const rows = [
+    rowOf("few", 100, 50, 100, { seconds: 9, cost: 1 }),
+    rowOf("quick", 200, 50, 100, { seconds: 3, cost: 2 }),
+  ];
+  expect(verdictOf(rows, 2).sentences.filter((sentence) => sentence.startsWith("By "))).toEqual([
+    "By time, quick wins instead.",
+  ]);
+});

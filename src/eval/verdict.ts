@@ -1,0 +1,105 @@
+/** The cheapest strategy whose paired interval rules out a loss of more than the margin against the best. */
+import { type EstimatedRow, estimate } from "./rows.js";
+import { intervalOf, paired } from "./statistics/bootstrap.js";
+import type { Interval, Row, Verdict } from "./summary.js";
+
+/** Below this a bootstrap interval is too narrow to decide anything by. */
+const FEWEST_QUESTIONS = 20;
+const MOST_WORTH_NAMING = 100_000;
+
+interface Rival {
+  row: Row;
+  /** Its accuracy minus the best's. */
+  gap: Interval;
+}
+
+const percent = (share: number | null): string => `${(100 * (share ?? 0)).toFixed(1)}%`;
+const whole = (count: number): string => Math.round(count).toLocaleString("en-US");
+const points = (share: number): string => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
+const describe = ({ strategy, accuracy, tokens }: Row): string =>
+  `${strategy} (${percent(accuracy)} at ${whole(tokens)} tokens)`;
+
+/** An interval narrows with the square root of the questions. It must come clear of the margin on one side. */
+export function questionsToDecide({ value, low, high }: Interval, margin: number, questions: number): number {
+  const needed = questions * ((value > -margin ? value - low : high - value) / (value + margin)) ** 2;
+  return Number.isFinite(needed) ? Number(Math.max(needed, 1.2 * questions).toPrecision(2)) : Number.POSITIVE_INFINITY;
+}
+
+function howMany({ row, gap }: Rival, margin: number): string {
+  const needed = questionsToDecide(gap, margin, row.questions);
+  const amount = needed > MOST_WORTH_NAMING ? `Over ${whole(MOST_WORTH_NAMING)}` : `About ${whole(needed)}`;
+  return `${amount} questions would tell, if the gap stays as it is; there are ${whole(row.questions)}.`;
+}
+
+const OTHER_MEASURES: [string, (row: Row) => number | null][] = [
+  ["time", (row) => row.seconds],
+  ["waiting (the longest chain of tokens)", (row) => row.chainTokens],
+  ["price", (row) => row.cost],
+];
+
+/** Only a clear lead is worth a sentence. */
+function otherWinners(asGood: readonly Rival[], winner: Row): string[] {
+  return OTHER_MEASURES.flatMap(([name, measure]) => {
+    if (asGood.some(({ row }) => measure(row) === null)) return [];
+    const cheapest = asGood.reduce((a, b) => ((measure(b.row) as number) < (measure(a.row) as number) ? b : a)).row;
+    return (measure(cheapest) as number) < 0.98 * (measure(winner) as number)
+      ? `By ${name}, ${cheapest.strategy} wins instead.`
+      : [];
+  });
+}
+
+export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): Pick<Verdict, "winner" | "sentences"> {
+  const margin = marginPoints / 100;
+  const cost = (row: Row): number => row.tokens + row.verifierTokens;
+  const usable = all
+    .filter(({ listed, accuracy }) => listed.shown && !listed.oracle && accuracy)
+    .sort((a, b) => cost(a.row) - cost(b.row));
+  const [first] = usable;
+  if (!first) return { winner: null, sentences: ["There is no verdict: no strategy that could be used was scored."] };
+  if (usable.length === 1)
+    return { winner: null, sentences: [`${describe(first.row)} has nothing to be compared with. Add a strategy.`] };
+  const best = usable.reduce((a, b) => ((b.row.accuracy as number) > (a.row.accuracy as number) + 1e-12 ? b : a));
+  if (best.row.accuracy === 0)
+    return { winner: null, sentences: ["No strategy got any question right. Check the answer type and the scorer."] };
+
+  const rivals = usable.flatMap(({ row, scores }): Rival[] => {
+    const gap = estimate(paired(scores, best.scores), row.dataset);
+    return gap ? [{ row, gap: intervalOf(gap) }] : [];
+  });
+  const asGood = rivals.filter(({ gap }) => gap.low >= -margin);
+  const winner = asGood[0] as Rival;
+  const undecided = rivals.slice(0, rivals.indexOf(winner)).filter(({ gap }) => gap.high >= -margin);
+  // The one that is likeliest to turn out as good.
+  const [open] = undecided.toSorted(
+    (a, b) =>
+      Number(b.gap.value > -margin) - Number(a.gap.value > -margin) ||
+      (a.gap.value > -margin ? 0 : b.gap.value - a.gap.value),
+  );
+  const range = ({ gap }: Rival): string => `${points(gap.value)} points (${points(gap.low)} to ${points(gap.high)})`;
+  const measure = "Cost is the tokens generated for a question, discarded ones included.";
+  const { questions } = best.row;
+
+  if (open && winner.row === best.row) {
+    const doubt = `${describe(best.row)} scored best, but the cheaper ${describe(open.row)} is at ${range(open)}, so it may or may not lose more than ${marginPoints}.`;
+    return {
+      winner: null,
+      sentences: ["The data cannot tell yet which strategy pays.", doubt, howMany(open, margin), measure],
+    };
+  }
+  if (questions < FEWEST_QUESTIONS) {
+    const sentences = [
+      `${describe(best.row)} scored best, but a verdict takes at least ${FEWEST_QUESTIONS} questions, and there are ${questions}.`,
+    ];
+    return { winner: null, sentences: ["The data cannot tell yet which strategy pays.", ...sentences, measure] };
+  }
+  const sentences = [`Use ${describe(winner.row)}.`];
+  if (winner.row !== best.row) {
+    sentences.push(
+      `It is the cheapest that rules out losing more than ${marginPoints} points to the best, ${describe(best.row)}: ${range(winner)}.`,
+    );
+  } else if (winner === rivals[0]) sentences.push("It is both the best and the cheapest.");
+  else sentences.push(`It scored best, and every cheaper strategy loses more than ${marginPoints} points to it.`);
+  if (open)
+    sentences.push(`The cheaper ${open.row.strategy} is still undecided, at ${range(open)}. ${howMany(open, margin)}`);
+  return { winner: winner.row.strategy, sentences: [...sentences, measure, ...otherWinners(asGood, winner.row)] };
+}

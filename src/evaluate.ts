@@ -1,0 +1,48 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { DataSource } from "./eval/load-data.js";
+import type { EvaluateOptions } from "./eval/options.js";
+import type { Summary } from "./eval/summary.js";
+
+export interface EvaluationResult extends Summary {
+  /** The report's path. Null without `out`. */
+  report: string | null;
+}
+
+/** Writes a run folder's own report into it. */
+export async function reportInto(folder: string, summary: Summary): Promise<string> {
+  const [{ readReport }, { writeReport }] = await Promise.all([
+    import("./eval/stored-report.js"),
+    import("./report/write.js"),
+  ]);
+  const file = join(folder, "report.html");
+  await writeReport(await readReport([folder], { summary }), file);
+  return file;
+}
+
+/** Compares strategies on questions with known answers, as `thinkfold eval` does. */
+export async function evaluate(
+  data: DataSource | readonly DataSource[],
+  options: EvaluateOptions = {},
+): Promise<EvaluationResult> {
+  // Loaded here, so that a program that only solves pays nothing for it.
+  const [{ checkEvaluateOptions }, { loadData }, { runEvaluation }] = await Promise.all([
+    import("./eval/options.js"),
+    import("./eval/load-data.js"),
+    import("./eval/run-evaluation.js"),
+  ]);
+  checkEvaluateOptions(options);
+  const datasets = await loadData(data, options);
+  const { out } = options;
+  const folder = out ?? (await mkdtemp(join(tmpdir(), "thinkfold-")));
+  let report: string | null = null;
+  try {
+    const summary = await runEvaluation(datasets, options, folder, async (found) => {
+      if (out !== undefined) report = await reportInto(out, found);
+    });
+    return { ...summary, report };
+  } finally {
+    if (out === undefined) await rm(folder, { recursive: true, force: true });
+  }
+}

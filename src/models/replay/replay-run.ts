@@ -1,0 +1,158 @@
+/**
+ * Runs a strategy on recorded samples. It keeps the live run's token clock and bill, but jumps from one ending to the
+ * next instead of ticking, which is what makes a pool of long traces quick. A test holds the two runs alike.
+ */
+import type { Branch, Finish, Room, Run, Segment } from "../../core/branch.js";
+import { InputError } from "../../core/errors.js";
+import type { Prompt, Task } from "../../core/prompt.js";
+import type { Outcome, Usage } from "../../core/result.js";
+import { needsLiveModel, ReplayBranch, type ReplayHost, type Stretch } from "./replay-branch.js";
+import type { Probe, Sample } from "./sample.js";
+import { TickQueue } from "./tick-queue.js";
+
+/** What an interim answer costs where the recording did not count it. */
+export const ESTIMATED_PROBE_TOKENS = 20;
+const UNLIMITED = Number.POSITIVE_INFINITY;
+
+export interface Recording {
+  task: Task;
+  /** In the order in which they are drawn. */
+  samples: readonly Sample[];
+  promptTokens: number;
+  /** Stands in for an interim answer that was not recorded, or throws. */
+  missingProbe(sample: Sample, at: number): Probe;
+  onWholeScore?(name: string): void;
+}
+
+interface Waiter {
+  tick: number;
+  resolve(branch: Branch | undefined): void;
+}
+
+class ReplayRun implements ReplayHost {
+  readonly task: Task;
+  readonly usage: Usage;
+  readonly branches: ReplayBranch[] = [];
+  private readonly queue = new TickQueue<Stretch>();
+  private readonly ended = new Set<ReplayBranch>();
+  private waiters: Waiter[] = [];
+  private running = 0;
+  private launched = 0;
+  private drawn = 0;
+  private scheduled = false;
+
+  constructor(private readonly recording: Recording) {
+    this.task = recording.task;
+    const bill = { promptTokens: recording.promptTokens, cachedTokens: 0, generatedTokens: 0, verifierTokens: 0 };
+    this.usage = { ...bill, chainTokens: 0, calls: 0, estimated: false };
+  }
+
+  /** What the strategy may touch. */
+  door(): Run {
+    const room = (): Room => ({ sampleTokens: UNLIMITED, totalTokens: UNLIMITED, contextTokens: UNLIMITED });
+    const open = (prompt?: Prompt): Branch => {
+      if (prompt !== undefined && prompt !== this.task.prompt) throw needsLiveModel("answer another prompt");
+      return this.fork();
+    };
+    return { task: this.task, room, open, next: (options) => this.next(options?.within ?? UNLIMITED) };
+  }
+
+  nextSample(): Sample {
+    const sample = this.recording.samples[this.drawn++];
+    if (sample) return sample;
+    throw new InputError("bad-option", `The pool has only ${this.drawn - 1} samples for a question. Lower n.`);
+  }
+
+  fork(): Branch {
+    const branch = new ReplayBranch(this, this.branches.length);
+    this.branches.push(branch);
+    return branch;
+  }
+
+  probe(sample: Sample, at: number): Probe {
+    const probe = sample.probes.find((recorded) => recorded.at === at) ?? this.recording.missingProbe(sample, at);
+    this.usage.estimated ||= probe.tokens === undefined;
+    return { ...probe, tokens: probe.tokens ?? ESTIMATED_PROBE_TOKENS };
+  }
+
+  noteWholeScore(name: string): void {
+    this.recording.onWholeScore?.(name);
+  }
+
+  launch(branch: ReplayBranch, tokens: number, finish: Finish, probe?: Probe): Promise<Segment> {
+    const start = this.usage.chainTokens;
+    this.usage.promptTokens += probe?.cueTokens ?? 0;
+    if (tokens > 0) this.usage.calls++;
+    this.ended.delete(branch);
+    this.running++;
+    this.schedule();
+    return new Promise((resolve) => {
+      branch.running = { tick: start + tokens, order: this.launched++, branch, start, finish, probe, resolve };
+      this.queue.add(branch.running);
+    });
+  }
+
+  cancel(branch: ReplayBranch): void {
+    this.ended.delete(branch);
+    if (branch.running) this.end(branch.running, "released");
+  }
+
+  private end({ branch, start, probe, resolve }: Stretch, finish: Finish): void {
+    const tokens = this.usage.chainTokens - start;
+    this.usage.generatedTokens += tokens;
+    this.running--;
+    resolve(branch.advance(tokens, finish, probe));
+  }
+
+  private next(within: number): Promise<Branch | undefined> {
+    return new Promise((resolve) => {
+      this.waiters.push({ tick: this.usage.chainTokens + Math.ceil(within), resolve });
+      this.wakeWaiters();
+    });
+  }
+
+  private wakeWaiters(): void {
+    this.waiters = this.waiters.filter(({ tick, resolve }) => {
+      const [branch] = this.ended;
+      if (!branch && this.running > 0 && tick > this.usage.chainTokens) return true;
+      if (branch) this.ended.delete(branch);
+      resolve(branch);
+      return false;
+    });
+  }
+
+  /** A tick that is asked for from a microtask runs once all microtasks have: the strategy has then had its say. */
+  private schedule(): void {
+    if (this.scheduled) return;
+    this.scheduled = true;
+    void Promise.resolve().then(this.afterMicrotasks);
+  }
+
+  private readonly afterMicrotasks = (): void => process.nextTick(this.jump);
+
+  private readonly jump = (): void => {
+    const { queue, usage } = this;
+    this.scheduled = false;
+    while (queue.first && queue.first.branch.running !== queue.first) queue.removeFirst();
+    if (queue.first)
+      usage.chainTokens = this.waiters.reduce((tick, other) => Math.min(tick, other.tick), queue.first.tick);
+    for (let stretch = queue.first; stretch?.tick === usage.chainTokens; stretch = queue.first) {
+      queue.removeFirst();
+      if (stretch.branch.running !== stretch) continue;
+      this.end(stretch, stretch.finish);
+      this.ended.add(stretch.branch);
+    }
+    if (this.waiters.length > 0) this.wakeWaiters();
+    if (queue.first) this.schedule();
+  };
+}
+
+export async function replayRun(
+  recording: Recording,
+  strategy: (run: Run) => Promise<Outcome>,
+): Promise<{ outcome: Outcome; usage: Usage }> {
+  const run = new ReplayRun(recording);
+  const outcome = await strategy(run.door());
+  for (const branch of run.branches) branch.release();
+  return { outcome, usage: run.usage };
+}
