@@ -115,11 +115,20 @@ async function runQuestion(question: Question, file: PoolFile, job: CellJob, con
   counter.question(ranLive || recorder.worked);
 }
 
+/** Refuses a question whose stored samples answer something else. */
+export async function checkQuestions({ table, questions }: CellJob, folder: RunFolder): Promise<void> {
+  const file = await PoolFile.open(join(folder.path, table.cell.pool), { mayBeAbsent: true });
+  try {
+    for (const question of questions) checkUnchanged(file.read(question.id), question, folder.path);
+  } finally {
+    file.close();
+  }
+}
+
 export async function runCell(job: CellJob, context: CellContext): Promise<void> {
   const { folder, concurrency, signal } = context;
   const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
   try {
-    for (const question of job.questions) checkUnchanged(file.read(question.id), question, folder.path);
     const widest = Math.max(...job.contenders.map(({ family, n }) => (family === "budget" ? 1 : n)));
     await concurrently(job.questions, concurrency ?? defaultConcurrency(widest), signal, (question) =>
       runQuestion(question, file, job, context),

@@ -7,7 +7,7 @@ import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
 import { DEFAULTS, type EvaluateOptions, type NamedModel, pick, SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
-import { type CellJob, runCell } from "./run-cell.js";
+import { type CellJob, checkQuestions, runCell } from "./run-cell.js";
 import type { Cell, Evaluation } from "./store/records.js";
 import { poolPath, withRunFolder } from "./store/run-folder.js";
 import { namedModel, Subject } from "./subject.js";
@@ -103,6 +103,7 @@ export async function runEvaluation(
       (model) => new Subject(model, { ...options, seed, onToken: counter.token }, folder.memory),
     );
     for (const subject of subjects) await subject.checkSame();
+    for (const job of jobs) await checkQuestions(job, folder);
     await folder.begin(evaluation);
     try {
       // Model by model, so that only one is in memory.

@@ -2,7 +2,7 @@ import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { toCsv } from "./csv.js";
 
-test.each(["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1"])("the text %j is not a formula", (text) => {
+test.each(["=1+1", "+1", "-1+1", "@SUM(A1)", " =1", "\t=1"])("the text %j is not a formula", (text) => {
   const [, [cell]] = parse(toCsv([{ text }])) as [string[], [string]];
   expect(cell).toMatch(/^'/);
   expect(cell.replaceAll("'", "")).toBe(text);

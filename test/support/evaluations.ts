@@ -39,9 +39,13 @@ export function seededModel({ name = "seeded", thinking = undefined, longest = 3
     track.fork = () => seeded(fork());
     track.generate = (request, listener) => {
       seed = request.seed;
-      // A real model measures the end-of-text token too.
-      const token = (text, signals) =>
-        listener.token(text, "deep" in signals ? signals : { deep: false, selfCertainty: 1, topConfidence: 3 });
+      // A real model measures the end-of-text token too, and a costly signal only on request.
+      const token = (text, { deep = false, selfCertainty = 1, topConfidence = 3 }) =>
+        listener.token(text, {
+          selfCertainty,
+          ...(request.measures.lens && { deep }),
+          ...(request.measures.topTokens && { topConfidence }),
+        });
       generate(request, { ...listener, token });
     };
     return track;

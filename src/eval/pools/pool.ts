@@ -8,7 +8,7 @@ export const POOL_VERSION = 1;
 
 /** People write answers and ids as numbers too. */
 export const scalar = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String));
-export const tokenCount = z.int().check(z.gte(0));
+export const tokenCount = z.int().check(z.gte(0), z.lte(1e8));
 const answer = z.nullable(scalar);
 const series = z.record(z.string(), z.array(z.union([z.number(), z.pipe(z.boolean(), z.transform(Number))])));
 const probes = z.array(

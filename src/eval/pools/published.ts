@@ -16,7 +16,7 @@ export interface Layout {
 const probed = z.object({
   question: z.optional(z.string()),
   gold_answer: scalar,
-  probe_freq: tokenCount,
+  probe_freq: z.int().check(z.gte(16)),
   each_branch: z.array(z.tuple([z.array(z.nullable(scalar)), tokenCount, z.nullable(scalar)])),
 });
 
@@ -43,8 +43,12 @@ const LAYOUTS: Layout[] = [
     read(value, path, line) {
       const row = checked(probed, value, path, line);
       const samples = row.each_branch.map(([interim, tokens, answer]) => {
-        const probes = interim.map((given, index) => ({ at: (index + 1) * row.probe_freq, answer: given }));
-        return { answer, tokens, probes: probes.filter(({ at }) => at < tokens) };
+        const probes = Array.from({ length: Math.ceil(tokens / row.probe_freq) - 1 }, (_, index) => {
+          const at = (index + 1) * row.probe_freq;
+          // The probes end with the thought. From there on, answering means writing the rest of the trace.
+          return index < interim.length ? { at, answer: interim[index] ?? null } : { at, answer, tokens: tokens - at };
+        });
+        return { answer, tokens, probes };
       });
       return { question: row.question, answer: row.gold_answer, samples };
     },

@@ -21,6 +21,7 @@ export const PREFIX_OPTIONS: Record<string, NumberOption> = {
 /** Under a tight cap there are fewer prefixes, so that they leave room to finish a sample. */
 function affordable(run: Run, { n, prefix }: PrefixOptions): number {
   const { totalTokens, sampleTokens } = run.room();
+  if (!Number.isFinite(totalTokens)) return n;
   const forPrefixes = Math.max(totalTokens / 2, totalTokens - sampleTokens);
   return Math.max(1, Math.min(n, Math.floor(forPrefixes / Math.min(prefix, sampleTokens))));
 }
