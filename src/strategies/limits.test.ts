@@ -122,3 +122,23 @@ test("a reasoning effort reaches the prompt, with a warning where the template i
     expect([model.prompts[0].reasoningEffort, warnings.length]).toEqual(["low", takesEffort ? 0 : 1]);
   }
 });
+
+const words = (count) => Array(count).fill(" w");
+
+/** Each sample reasons for its length and answers 42. When cued, it answers 7. */
+const reasoners = (lengths) =>
+  scriptedModel(({ text, sample }) => {
+    const reasoning = words(lengths[sample % lengths.length]).map((word) => ({ text: word, topConfidence: 3 }));
+    return text.endsWith("is:") ? " 7" : [...reasoning, " The answer is:", " 42"];
+  });
+
+test.each([
+  ["cons@8", [80], 200, "42", 1],
+  ["think@16", [400], 1000, "42", null],
+  ["long@2", [10, 500], 200, "42", null],
+  ["cons@16:budget=10", [99], 160, "7", 1],
+])("%s drops the samples that the cap gave no chance to answer", async (strategy, lengths, cap, answer, confidence) => {
+  const result = await solve(QUESTION, { model: reasoners(lengths), strategy, maxTotalTokens: cap });
+  expect(result).toMatchObject({ answer, confidence, stopReason: "token-limit" });
+  expect(result.candidates.at(-1)).toMatchObject({ status: "dropped", answer: null });
+});

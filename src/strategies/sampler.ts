@@ -53,13 +53,18 @@ export class Sampler {
   /** Makes a sample that was cut off answer, and releases it. */
   async conclude(branch: Branch): Promise<Candidate> {
     const { cue, prepareKey } = this.run.task;
-    if (this.isWorthForcing(branch)) {
+    const forcing = this.isWorthForcing(branch);
+    if (forcing) {
       this.forced = true;
       await branch.forceAnswer(cue ? { sampling: { temperature: 0 } } : this.base);
     }
     const candidate = branch.candidate();
-    this.answered ||= candidate.answer !== null;
     branch.release();
+    // A sample that the run's limits gave no chance to answer says nothing against those that did.
+    if (this.answered && isHeldBack(branch) && (!forcing || candidate.answer === null)) {
+      return { ...candidate, answer: null, status: "dropped" };
+    }
+    this.answered ||= candidate.answer !== null;
     const isBarred = prepareKey && candidate.answer !== null && !(await prepareKey(candidate.answer));
     return isBarred ? { ...candidate, answer: null } : candidate;
   }
@@ -76,12 +81,16 @@ export class Sampler {
       const { cue, fence } = this.run.task;
       return !this.budget || cue !== undefined || fence !== undefined || branch.tokens === 0 || hasThought(branch);
     }
-    if (finish !== "token-limit" && finish !== "time-limit") return false;
+    if (!isHeldBack(branch)) return false;
     this.exhausted = true;
     // The scraps of the total cap are too little reasoning to vote beside whole samples.
     if (finish === "token-limit") return branch.tokens > 0 && !this.answered;
     return branch.tokens > 0 || !(this.answered || this.forced);
   }
+}
+
+function isHeldBack({ last }: Branch): boolean {
+  return last?.finish === "token-limit" || last?.finish === "time-limit";
 }
 
 function hasThought(branch: Branch): boolean {

@@ -3,7 +3,7 @@ import type { Run } from "../core/branch.js";
 import type { Candidate, Outcome } from "../core/result.js";
 
 export interface VoteOptions {
-  /** Who votes, in the order that breaks ties. Default: all candidates. The others are reported as dropped. */
+  /** Who votes, in the order that breaks ties. Default: all that are not dropped. The others are reported as dropped. */
   voters?: readonly Candidate[];
   /** Default: 1 each. */
   weight?: (voter: Candidate) => number;
@@ -18,7 +18,8 @@ function withRestDropped(candidates: readonly Candidate[], voters: ReadonlySet<C
  * one answer among seven blanks is not certainty.
  */
 export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {}): Outcome {
-  const { voters = candidates, weight = () => 1 } = options;
+  const { weight = () => 1 } = options;
+  const voters = (options.voters ?? candidates).filter(({ status }) => status !== "dropped");
   const ballots = voters.map((voter) => ({ answer: voter.answer, weight: weight(voter) }));
   const groups = tally(ballots, run.task.key);
   const [winner] = groups;
@@ -31,6 +32,6 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
     thinking: shown?.thinking,
     confidence: winner && voters.length > 1 && total > 0 ? winner.weight / total : null,
     tally: groups.map(({ answer, count, weight }) => ({ answer, count, weight })),
-    candidates: voters === candidates ? candidates : withRestDropped(candidates, new Set(voters)),
+    candidates: options.voters === undefined ? candidates : withRestDropped(candidates, new Set(voters)),
   };
 }

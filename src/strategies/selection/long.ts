@@ -13,7 +13,8 @@ export const long: StrategyDefinition<SampleOptions & { n: number; keep: number 
   selective: true,
   async run(run, options) {
     const candidates = await sample(run, options.n, options);
-    const voters = best(candidates, keptCount(candidates.length, options.keep), ({ tokens }) => tokens);
+    const eligible = candidates.filter(({ status }) => status !== "dropped");
+    const voters = best(eligible, keptCount(eligible.length, options.keep), ({ tokens }) => tokens);
     return vote(run, candidates, { voters });
   },
 };
