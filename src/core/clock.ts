@@ -28,6 +28,8 @@ export interface Order {
   request: GenerateRequest;
   /** May spend the allowance that is kept for an answer. */
   forAnswer: boolean;
+  /** What its answer may need after it, where it stops short of the limit for one sample. */
+  reserve: number;
   /** Sees each token, and may end the extend after it. */
   watch: ((token: Token) => Finish | undefined) | undefined;
   done(generated: Generated): void;
@@ -175,11 +177,19 @@ export class Clock {
     }
   }
 
-  /** Samples that are already paid for get their answers before a new sample starts. */
+  /** Forced answers go first, and then the samples that have come furthest, so that what is paid for gets finished. */
   private grantTokens(): void {
     const waiting = this.extensions.filter((extension) => extension.grant === undefined);
-    for (const extension of waiting.sort((a, b) => Number(b.order.forAnswer) - Number(a.order.forAnswer))) {
-      const grant = this.ledger.grant(extension.order.request.maxTokens, extension.order.forAnswer);
+    if (waiting.length === 0) return;
+    waiting.sort(
+      ({ order: a }, { order: b }) =>
+        Number(b.forAnswer) - Number(a.forAnswer) || b.request.position - a.request.position,
+    );
+    let reserved = this.extensions.reduce((sum, other) => sum + (isGenerating(other) ? other.order.reserve : 0), 0);
+    for (const extension of waiting) {
+      const { request, forAnswer, reserve } = extension.order;
+      reserved += reserve;
+      const grant = this.ledger.grant(request.maxTokens, forAnswer, forAnswer ? 0 : reserved);
       if (grant === "wait") return;
       this.start(extension, grant);
     }

@@ -19,10 +19,11 @@ export class Ledger {
   /**
    * Grants all that is wanted, or asks to wait: running samples usually give most of their grant back. Only when
    * none is running does a request get less, so that a tight cap cuts one sample short instead of all of them.
+   * `reserved` is what the answers of this sample and the running ones may still need.
    */
-  grant(wanted: number, forAnswer: boolean): number | "wait" {
+  grant(wanted: number, forAnswer: boolean, reserved = 0): number | "wait" {
     const free = forAnswer ? this.cap - this.spent - this.granted : this.free;
-    if (free < wanted && this.granted > 0) return "wait";
+    if (free < wanted + reserved && this.granted > 0) return "wait";
     const tokens = Math.min(wanted, free);
     this.granted += tokens;
     return tokens;

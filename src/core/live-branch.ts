@@ -187,13 +187,14 @@ export class LiveBranch implements Branch {
     const sampling = withOverrides(host.sampling, options.sampling);
     checkExtendOptions(options, sampling, host.traits);
     const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
+    const reserve = forAnswer ? 0 : Math.max(0, Math.min(host.answerTokens, limit - tokens - maxTokens));
     const measures = measuresFor(options, host.trace);
     const request = { maxTokens, stop: options.stop ?? [], sampling, seed, position: tokens, measures, given };
     host.markEnded(this, false);
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated));
       const watch = this.watcher(options);
-      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, watch, done });
+      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, reserve, watch, done });
     });
   }
 

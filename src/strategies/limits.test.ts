@@ -136,9 +136,20 @@ test.each([
   ["cons@8", [80], 200, "42", 1],
   ["think@16", [400], 1000, "42", null],
   ["long@2", [10, 500], 200, "42", null],
-  ["cons@16:budget=10", [99], 160, "7", 1],
+  ["cons@16:budget=10", [99], 150, "7", 1],
 ])("%s drops the samples that the cap gave no chance to answer", async (strategy, lengths, cap, answer, confidence) => {
   const result = await solve(QUESTION, { model: reasoners(lengths), strategy, maxTotalTokens: cap });
   expect(result).toMatchObject({ answer, confidence, stopReason: "token-limit" });
   expect(result.candidates.at(-1)).toMatchObject({ status: "dropped", answer: null });
 });
+
+test.each(["cons@16:budget=30", "short@16:m=8"])(
+  "under a tight cap %s finishes a sample before it starts one",
+  async (strategy) => {
+    const model = scriptedModel([[...words(20), "</think>", ...words(20), " The answer is:", " 42"]], {
+      thinking: "template",
+    });
+    const { tally } = await solve(QUESTION, { model, strategy, maxTotalTokens: 200 });
+    expect(tally).toEqual([{ answer: "42", count: 4, weight: 4 }]);
+  },
+);
