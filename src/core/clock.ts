@@ -55,10 +55,10 @@ const isGenerating = (extension: Extension): boolean => extension.grant !== unde
 export class Clock {
   now = 0;
   calls = 0;
-  /** The total cap held some extend back. */
-  limited = false;
-  /** The time limit did. */
-  timedOut = false;
+  /** The branches that the total cap has held back. */
+  readonly limited = new Set<number>();
+  /** Those that the time limit has. */
+  readonly timedOut = new Set<number>();
   /** In launch order, until announced. */
   private extensions: Extension[] = [];
   private readonly alarms = new Set<Alarm>();
@@ -95,6 +95,12 @@ export class Clock {
       extension.finish = "released";
       this.announce([extension]);
     });
+  }
+
+  /** The branch goes on from where it was held back, so it has lost nothing yet. */
+  resume(branch: number): void {
+    this.limited.delete(branch);
+    this.timedOut.delete(branch);
   }
 
   betweenAdvances(action: () => void): void {
@@ -148,7 +154,7 @@ export class Clock {
       if (extension.finish || (extension.order.forAnswer ? allowed.answer : allowed.reasoning)) continue;
       if (extension.grant === undefined) Object.assign(extension, { grant: 0, startTick: this.now });
       this.halt(extension, "time-limit");
-      this.timedOut = true;
+      this.timedOut.add(extension.order.branch);
     }
   }
 
@@ -204,7 +210,7 @@ export class Clock {
         extension.stopString = ending.stopString;
       }
       const capped = ending.finish === "length" && grant < request.maxTokens && extension.tokens.length === grant;
-      this.limited ||= capped;
+      if (capped) this.limited.add(branch);
       this.close(extension, capped ? "token-limit" : ending.finish);
     };
     const token = (text: string, signals: TokenSignals, id?: number): void => {

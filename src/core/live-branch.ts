@@ -133,7 +133,8 @@ export class LiveBranch implements Branch {
     const at = this.history.raw.length;
     this.append(opener);
     // A long answer that had begun is merely finished.
-    if (this.history.raw !== before) this.history = { ...this.history, forced: { at, cue: cue?.text, cutOff } };
+    if (this.history.raw === before) this.host.clock.resume(this.id);
+    else this.history = { ...this.history, forced: { at, cue: cue?.text, cutOff } };
     return this.launch(cue ? { maxTokens: cue.tokens, stop: ["\n"], sampling } : { sampling }, maxTokens, true);
   }
 

@@ -106,7 +106,8 @@ class LiveRun {
     };
     try {
       const outcome = await this.pending<Outcome>((resolve) => void work().then(resolve, (error) => this.close(error)));
-      return { outcome, usage: this.usage(), limited: this.clock.limited, timedOut: this.clock.timedOut };
+      const { limited, timedOut } = this.clock;
+      return { outcome, usage: this.usage(), limited: limited.size > 0, timedOut: timedOut.size > 0 };
     } finally {
       signal?.removeEventListener("abort", abort);
       this.close(misuse("This run is over. A strategy must finish its work before it returns."));

@@ -26,7 +26,9 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
 
   const { outcome, usage, limited, timedOut } = finished;
   const { answer, text, thinking, confidence = null, tally = [], candidates = [] } = outcome;
-  const stopReason = timedOut ? "time-limit" : (outcome.stopReason ?? (limited ? "token-limit" : "done"));
+  // Agreement among the few samples that a cap let through is not the rule's confidence.
+  const claimed = limited && outcome.stopReason === "confident" ? undefined : outcome.stopReason;
+  const stopReason = timedOut ? "time-limit" : (claimed ?? (limited ? "token-limit" : "done"));
   return {
     answer,
     text,

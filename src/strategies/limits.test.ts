@@ -153,3 +153,23 @@ test.each(["cons@16:budget=30", "short@16:m=8"])(
     expect(tally).toEqual([{ answer: "42", count: 4, weight: 4 }]);
   },
 );
+
+const coder = () => scriptedModel([["```", "\n", ...words(85), "\n```"]]);
+
+test.each([
+  ["single", "done"],
+  ["adaptive@4:threshold=0.8", "token-limit"],
+])("when a long answer ends within the kept allowance, %s stops as %s", async (strategy, stopReason) => {
+  const result = await solve(QUESTION, { model: coder(), strategy, answerType: "code", maxTotalTokens: 100 });
+  expect([result.candidates[0].status, result.stopReason]).toEqual(["finished", stopReason]);
+});
+
+test("a reply that ends in the last quarter of the time was not stopped by it", async () => {
+  const result = await solve("Write a poem.", { model: coder(), maxSeconds: 1, onEvent: pacedBy(10) });
+  expect(result).toMatchObject({ stopReason: "done", warnings: [] });
+});
+
+test("a warm-up that the cap cut to one sample is not a consensus", async () => {
+  const result = await solve(QUESTION, { model: reasoners([80]), strategy: "deepconf@32", maxTotalTokens: 120 });
+  expect(result).toMatchObject({ answer: "42", stopReason: "token-limit" });
+});

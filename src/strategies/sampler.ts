@@ -16,7 +16,7 @@ export const SAMPLE_OPTIONS: Record<keyof SampleOptions, NumberOption> = {
 
 /** Samples of one question: forks of one root, so that the prompt is computed once. */
 export class Sampler {
-  /** The total cap or the time limit has been met, so more samples would get no tokens. */
+  /** The total cap or the time limit left a sample no token, so more would get none either. */
   exhausted = false;
   private readonly root: Branch;
   private readonly budget: Budget | undefined;
@@ -82,7 +82,7 @@ export class Sampler {
       return !this.budget || cue !== undefined || fence !== undefined || branch.tokens === 0 || hasThought(branch);
     }
     if (!isHeldBack(branch)) return false;
-    this.exhausted = true;
+    this.exhausted ||= branch.tokens === 0;
     // The scraps of the total cap are too little reasoning to vote beside whole samples.
     if (finish === "token-limit") return branch.tokens > 0 && !this.answered;
     return branch.tokens > 0 || !(this.answered || this.forced);

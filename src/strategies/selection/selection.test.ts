@@ -58,6 +58,13 @@ describe("on the reference pool of eight", () => {
     expect(candidates[1]).toMatchObject({ status: "dropped", answer: null, tokens: 50 });
   });
 
+  test.each([
+    [2000, "token-limit"],
+    [9000, "done"],
+  ])("short says so when a cap kept it from starting all samples together: %i gives %s", async (cap, stopReason) => {
+    expect((await ask(pool, "short@8", { maxTotalTokens: cap })).stopReason).toBe(stopReason);
+  });
+
   test("under a tight cap think draws fewer prefixes and still finishes a sample", async () => {
     const result = await ask(pool, "think@8", { maxTotalTokens: 300, maxTokens: 600 });
     expect(result).toMatchObject({ answer: "A", stopReason: "token-limit", candidates: { length: 2 } });

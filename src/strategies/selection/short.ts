@@ -33,12 +33,14 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     const kept: Branch[] = [];
     const concluded = new Map<Branch, Candidate>();
     let hopeful = false;
+    let slowestKept = 0;
 
     const race = async (branch: Branch): Promise<void> => {
       await sampler.reason(branch, options.m === undefined ? undefined : { thoughtOnly: true });
       if (!racing.delete(branch)) return;
       const finish = branch.last?.finish;
       kept.push(branch);
+      slowestKept = Math.max(slowestKept, branch.tokens);
       // A sample that was cut off is about to be forced, and one that has thought is about to answer.
       hopeful ||= finish !== "end" || branch.candidate().answer !== null;
       if (kept.length >= wanted && hopeful) {
@@ -50,6 +52,9 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     await Promise.all(branches.map(race));
 
     const candidateOf = (branch: Branch): Candidate => concluded.get(branch) ?? branch.candidate();
-    return vote(run, begun(branches.map(candidateOf)), { voters: begun(kept.map(candidateOf)) });
+    const outcome = vote(run, begun(branches.map(candidateOf)), { voters: begun(kept.map(candidateOf)) });
+    // Only a cap makes a sample start late, and one that lost while it was behind may have been the shortest.
+    const wasUneven = branches.some((branch) => !concluded.has(branch) && branch.tokens < slowestKept);
+    return wasUneven ? { ...outcome, stopReason: "token-limit" } : outcome;
   },
 };
