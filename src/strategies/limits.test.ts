@@ -173,3 +173,8 @@ test("a warm-up that the cap cut to one sample is not a consensus", async () => 
   const result = await solve(QUESTION, { model: reasoners([80]), strategy: "deepconf@32", maxTotalTokens: 120 });
   expect(result).toMatchObject({ answer: "42", stopReason: "token-limit" });
 });
+
+test.each(["maxTokens", "maxTotalTokens"])("direct may use all of %s for a long answer", async (limit) => {
+  const result = await solve(QUESTION, { model: coder(), strategy: "direct", answerType: "code", [limit]: 100 });
+  expect(result).toMatchObject({ stopReason: "done", candidates: [{ status: "finished", tokens: 89 }] });
+});

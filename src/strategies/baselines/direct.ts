@@ -15,7 +15,8 @@ export const direct: StrategyDefinition<SampleOptions> = {
   async run(run, { temperature }) {
     const branch = run.open(run.task.directPrompt);
     const options = { sampling: { temperature } };
-    await (run.task.cue ? branch.forceAnswer(options) : branch.extend(options));
+    // An extend stops short of the limits, and leaves the rest to a forced answer.
+    if (run.task.cue || (await branch.extend(options)).finish !== "end") await branch.forceAnswer(options);
     return vote(run, [branch.candidate()]);
   },
 };
