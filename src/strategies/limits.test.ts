@@ -178,3 +178,8 @@ test.each(["maxTokens", "maxTotalTokens"])("direct may use all of %s for a long 
   const result = await solve(QUESTION, { model: coder(), strategy: "direct", answerType: "code", [limit]: 100 });
   expect(result).toMatchObject({ stopReason: "done", candidates: [{ status: "finished", tokens: 89 }] });
 });
+
+test("a budget below the prefix makes the prefixes cheaper", async () => {
+  const result = await solve(QUESTION, { model: reasoners([99]), strategy: "think@16:budget=10", maxTotalTokens: 500 });
+  expect(result).toMatchObject({ stopReason: "done", candidates: { length: 16 } });
+});

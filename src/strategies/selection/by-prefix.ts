@@ -19,11 +19,12 @@ export const PREFIX_OPTIONS: Record<string, NumberOption> = {
 };
 
 /** Under a tight cap there are fewer prefixes, so that they leave room to finish a sample. */
-function affordable(run: Run, { n, prefix }: PrefixOptions): number {
+function affordable(run: Run, { n, prefix, budget = prefix }: PrefixOptions): number {
   const { totalTokens, sampleTokens } = run.room();
-  if (!Number.isFinite(totalTokens)) return n;
+  const each = Math.min(prefix, budget, sampleTokens);
+  if (!Number.isFinite(totalTokens) || each === 0) return n;
   const forPrefixes = Math.max(totalTokens / 2, totalTokens - sampleTokens);
-  return Math.max(1, Math.min(n, Math.floor(forPrefixes / Math.min(prefix, sampleTokens))));
+  return Math.max(1, Math.min(n, Math.floor(forPrefixes / each)));
 }
 
 export async function selectByPrefix(
