@@ -45,6 +45,8 @@ export interface ExtendOptions {
 }
 
 export interface ForceOptions extends Pick<ExtendOptions, "sampling"> {
+  /** For a long answer. Default: what is left of the limit for one sample. */
+  maxTokens?: number | undefined;
   /** Default: the task's. */
   cue?: Task["cue"];
 }

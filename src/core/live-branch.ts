@@ -120,9 +120,9 @@ export class LiveBranch implements Branch {
     return this.launch(options, maxTokens - answerAllowance(maxTokens, answerTokens), false, given);
   }
 
-  forceAnswer({ sampling, cue = this.host.task.cue }: ForceOptions = {}): Promise<Segment> {
+  forceAnswer({ sampling, maxTokens, cue = this.host.task.cue }: ForceOptions = {}): Promise<Segment> {
     this.assertIdle("force an answer from");
-    const { task, maxTokens } = this.host;
+    const { task, maxTokens: limit } = this.host;
     const before = this.history.raw;
     const cutOff = this.tokens > 0 && !isComplete(this.last);
     if (this.thoughtEnd !== undefined) {
@@ -135,7 +135,7 @@ export class LiveBranch implements Branch {
     // A long answer that had begun is merely finished.
     if (this.history.raw === before) this.host.clock.resume(this.id);
     else this.history = { ...this.history, forced: { at, cue: cue?.text, cutOff } };
-    return this.launch(cue ? { maxTokens: cue.tokens, stop: ["\n"], sampling } : { sampling }, maxTokens, true);
+    return this.launch(cue ? { maxTokens: cue.tokens, stop: ["\n"], sampling } : { maxTokens, sampling }, limit, true);
   }
 
   append(text: string): void {

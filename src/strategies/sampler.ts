@@ -56,7 +56,9 @@ export class Sampler {
     const forcing = this.isWorthForcing(branch);
     if (forcing) {
       this.forced = true;
-      await branch.forceAnswer(cue ? { sampling: { temperature: 0 } } : this.base);
+      await branch.forceAnswer(
+        cue ? { sampling: { temperature: 0 } } : { ...this.base, maxTokens: this.replyRoom(branch) },
+      );
     }
     const candidate = branch.candidate();
     branch.release();
@@ -74,13 +76,19 @@ export class Sampler {
     return this.conclude(branch);
   }
 
+  /** What is left of the budget where that limits the answer itself: in a plain reply that is its own answer. */
+  private replyRoom(branch: Branch): number | undefined {
+    const { cue, fence } = this.run.task;
+    if (!this.budget || cue !== undefined || fence !== undefined || branch.tokens === 0 || hasThought(branch))
+      return undefined;
+    return Math.max(0, this.budget.tokens - branch.tokens);
+  }
+
   private isWorthForcing(branch: Branch): boolean {
     const finish = branch.last?.finish;
-    if (finish === "length") {
-      // A plain reply that is its own answer has nothing to be cut short but itself.
-      const { cue, fence } = this.run.task;
-      return !this.budget || cue !== undefined || fence !== undefined || branch.tokens === 0 || hasThought(branch);
-    }
+    if (finish === "length") return this.replyRoom(branch) === undefined;
+    // A budget ends in an answer even where the model ends its turn inside its thought.
+    if (finish === "end") return this.budget !== undefined && branch.thoughtEnd !== undefined;
     if (!isHeldBack(branch)) return false;
     this.exhausted ||= branch.tokens === 0;
     // The scraps of the total cap are too little reasoning to vote beside whole samples.

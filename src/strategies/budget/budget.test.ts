@@ -95,6 +95,11 @@ test("a thought that never closes is closed at the limit for one sample, with or
   }
 });
 
+test("a turn that ends inside its thought is closed and made to answer", async () => {
+  const model = scriptedModel(({ text }) => (text.endsWith("is:") ? " 7" : words(5)), { thinking: "template" });
+  expect((await solve(QUESTION, { model, strategy: "budget@50" })).answer).toBe("7");
+});
+
 test("a free-form reply is written in full after the thought is cut", async () => {
   const result = await solve("Write a poem.", { model: thinker("template", [99]).model, strategy: "budget@3" });
   expect(result).toMatchObject({
@@ -134,6 +139,17 @@ describe("a plain model", () => {
 
   test("a free-form reply is its own answer, cut at the budget", async () => {
     expect((await solve("Write a poem.", { model: plain(9), strategy: "budget@2" })).answer).toBe("w w");
+  });
+
+  test("the total cap's allowance does not take a free-form reply past the budget", async () => {
+    const result = await solve("Write a poem.", { model: plain(500), strategy: "budget@100", maxTotalTokens: 104 });
+    expect(result).toMatchObject({ stopReason: "done", usage: { generatedTokens: 100 } });
+  });
+
+  test("a reply that meets min may go on after its answer", async () => {
+    const model = scriptedModel(({ text }) => (text === "" ? [...words(30), ...ANSWER] : [" 42\n", ...words(20)]));
+    const result = await solve(QUESTION, { model, strategy: "budget@500:min=10" });
+    expect(result).toMatchObject({ answer: "42", warnings: [], candidates: [{ status: "finished" }] });
   });
 
   test("code is asked for once the reasoning is cut", async () => {

@@ -24,7 +24,10 @@ async function think(run: Run, branch: Branch, budget: Budget, options: ExtendOp
     length += segment.keptTokens;
     const triedToClose = segment.finish === "stop" || segment.finish === "end";
     if (!triedToClose || !isDue() || budget.tokens - length < 2) {
-      if (segment.stopString !== undefined) branch.append(segment.stopString);
+      if (segment.stopString === undefined) return;
+      // The delimiter stands after all, and the reply goes on as if it had not been stopped.
+      branch.append(segment.stopString);
+      await branch.extend({ ...options, maxTokens: Math.max(0, maxTokens - segment.tokens) });
       return;
     }
     branch.append(branch.thoughtEnd === undefined && !branch.text.endsWith("\n") ? `\n${THINK_ON}` : THINK_ON);
@@ -35,8 +38,7 @@ async function think(run: Run, branch: Branch, budget: Budget, options: ExtendOp
 /** Extends a branch within a budget. An answer that has begun is finished; the caller forces one that has not. */
 export async function extendWithin(run: Run, branch: Branch, budget: Budget, options: ExtendOptions): Promise<void> {
   await think(run, branch, budget, options);
-  const finish = branch.last?.finish;
-  if ((finish !== "length" && finish !== "stop") || branch.thoughtEnd !== undefined) return;
+  if (branch.last?.finish !== "length" || branch.thoughtEnd !== undefined) return;
   const { cue, fence } = run.task;
   const opener = cue?.text ?? fence;
   if (branch.thinking !== "" || branch.text === "") {
