@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { watchedModel } from "../../../test/support/runs.js";
 import { solve } from "../../index.js";
 import { scriptedModel } from "../../testing.js";
 
@@ -167,6 +168,12 @@ describe("universal", () => {
       answer: "red",
       warnings: [expect.stringContaining("named no reply")],
     });
+  });
+
+  test("a long thought does not cost a short reply its middle", async () => {
+    const model = watchedModel([`<think>${" w".repeat(600)} </think> Red and green`], { contextTokens: 1000 });
+    await solve("Name a colour.", { model, strategy: "universal@2", answerType: "free" });
+    expect(model.prompts[1].messages[0].content).toContain("Reply 1:\nRed and green");
   });
 
   test("a judge that rambles is made to choose", async () => {

@@ -30,6 +30,11 @@ function shortened(text: string, share: number): string {
   return share >= 1 ? text : `${text.slice(0, half)} […] ${text.slice(text.length - half)}`;
 }
 
+/** A sample's count includes its thought, which the judge is not shown. */
+function replyTokens({ text, thinking, tokens }: Candidate): number {
+  return thinking ? (tokens * text.length) / (text.length + thinking.length) : tokens;
+}
+
 function judgePrompt(run: Run, replies: readonly Candidate[]): Prompt {
   const { contextTokens } = run.room();
   const { question } = run.task;
@@ -37,7 +42,7 @@ function judgePrompt(run: Run, replies: readonly Candidate[]): Prompt {
   const task = shortened(question, contextTokens / 3 / question.length);
   const tokensEach = contextTokens / 2 / replies.length;
   const listed = replies.map(
-    ({ text, tokens }, index) => `Reply ${index + 1}:\n${shortened(text, tokensEach / tokens)}`,
+    (reply, index) => `Reply ${index + 1}:\n${shortened(reply.text, tokensEach / replyTokens(reply))}`,
   );
   const request =
     "Which reply agrees best with the other replies? Judge by what they conclude, not by their wording. " +
