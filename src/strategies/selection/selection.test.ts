@@ -86,6 +86,10 @@ describe("short", () => {
     expect([result.answer, result.usage.generatedTokens]).toEqual(["A", 21]);
   });
 
+  test("a tie goes to the shortest, even when a cap runs the samples in turn", async () => {
+    expect((await ask([reply("A", 9), reply("B", 3)], "short@2:m=2", { maxTotalTokens: 100 })).answer).toBe("B");
+  });
+
   test("with m, the shortest thought wins, and only it writes its reply", async () => {
     const script = ["<think> a b c d </think> B", "<think> a </think> one two three four five six A"];
     const result = await solve("Which?", {

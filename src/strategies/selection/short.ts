@@ -6,7 +6,7 @@
 import type { Branch } from "../../core/branch.js";
 import type { Candidate } from "../../core/result.js";
 import { MOST_SAMPLES, type StrategyDefinition, sampleCount } from "../definition.js";
-import { KEEP, keptCount } from "../ranking.js";
+import { best, KEEP, keptCount } from "../ranking.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -30,20 +30,19 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     const sampler = new Sampler(run, options);
     const branches = Array.from({ length: options.n }, () => sampler.fork());
     const racing = new Set(branches);
-    const kept: Branch[] = [];
+    /** Each kept sample's length when it finished. */
+    const kept = new Map<Branch, number>();
     const concluded = new Map<Branch, Candidate>();
     let hopeful = false;
-    let slowestKept = 0;
 
     const race = async (branch: Branch): Promise<void> => {
       await sampler.reason(branch, options.m === undefined ? undefined : { thoughtOnly: true });
       if (!racing.delete(branch)) return;
       const finish = branch.last?.finish;
-      kept.push(branch);
-      slowestKept = Math.max(slowestKept, branch.tokens);
+      kept.set(branch, branch.tokens);
       // A sample that was cut off is about to be forced, and one that has thought is about to answer.
       hopeful ||= finish !== "end" || branch.candidate().answer !== null;
-      if (kept.length >= wanted && hopeful) {
+      if (kept.size >= wanted && hopeful) {
         for (const loser of racing) loser.release();
         racing.clear();
       }
@@ -52,9 +51,11 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     await Promise.all(branches.map(race));
 
     const candidateOf = (branch: Branch): Candidate => concluded.get(branch) ?? branch.candidate();
-    const outcome = vote(run, begun(branches.map(candidateOf)), { voters: begun(kept.map(candidateOf)) });
+    const ranked = best([...kept], kept.size, ([, tokens]) => -tokens).map(([branch]) => candidateOf(branch));
+    const outcome = vote(run, begun(branches.map(candidateOf)), { voters: begun(ranked) });
+    const slowestKept = Math.max(...kept.values());
     // Only a cap makes a sample start late, and one that lost while it was behind may have been the shortest.
-    const wasUneven = branches.some((branch) => !concluded.has(branch) && branch.tokens < slowestKept);
+    const wasUneven = branches.some((branch) => !kept.has(branch) && branch.tokens < slowestKept);
     return wasUneven ? { ...outcome, stopReason: "token-limit" } : outcome;
   },
 };
