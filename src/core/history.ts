@@ -1,7 +1,7 @@
 /** What a branch has written, and how that reads as a sample. */
 import type { Segment } from "./branch.js";
 import type { Token } from "./clock.js";
-import type { Task } from "./prompt.js";
+import { fenceState, type Task } from "./prompt.js";
 import type { Candidate } from "./result.js";
 import type { SplitReply } from "./thinking.js";
 
@@ -39,7 +39,8 @@ function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitRep
     const whole = isComplete(last) ? written : written.slice(0, written.lastIndexOf(" ") + 1);
     return whole.trim().length > forced.cue.length ? task.extract(whole) : null;
   }
-  return !inThought && (isComplete(last) || task.wholeReply) ? task.extract(reply) : null;
+  const isWhole = isComplete(last) || task.wholeReply || fenceState(task, reply) === "closed";
+  return !inThought && isWhole ? task.extract(reply) : null;
 }
 
 export function readSample(history: History, split: SplitReply, task: Task): Omit<Candidate, "scores"> {

@@ -27,6 +27,9 @@ import {
 /** With no cue to follow, a model whose thought is cut goes on reasoning in its reply unless it has signed off. */
 const WRAP_UP = "\n\nThere is no room to think further, so I will write my reply now.";
 
+/** For a closing delimiter and a cue. */
+const MOST_CUE_TOKENS = 32;
+
 /** What a branch needs from its run. */
 export interface BranchHost {
   task: Task;
@@ -190,7 +193,10 @@ export class LiveBranch implements Branch {
     const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
     const reserve = forAnswer ? 0 : Math.max(0, Math.min(host.answerTokens, limit - tokens - maxTokens));
     const measures = measuresFor(options, host.trace);
-    const request = { maxTokens, stop: options.stop ?? [], sampling, seed, position: tokens, measures, given };
+    const answerRoom = forAnswer || host.answerTokens === 0 ? 0 : host.answerTokens + MOST_CUE_TOKENS;
+    const contextMargin = answerAllowance(host.traits.contextTokens ?? 0, answerRoom);
+    const { stop = [] } = options;
+    const request = { maxTokens, stop, sampling, seed, position: tokens, contextMargin, measures, given };
     host.markEnded(this, false);
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated));

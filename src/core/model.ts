@@ -63,6 +63,8 @@ export interface GenerateRequest {
   seed: number;
   /** How many draws the branch has made so far. */
   position: number;
+  /** It ends this many tokens before the end of the context, so that an answer can still be forced. */
+  contextMargin?: number | undefined;
   measures?: Measures | undefined;
   /** Token ids to take instead of drawing, by position: this measures new signals on a recorded sample. */
   given?: readonly number[] | undefined;

@@ -14,6 +14,12 @@ export interface Prompt {
   reasoningEffort?: ReasoningEffort | undefined;
 }
 
+/** Whether a reply has not begun its fenced answer, is inside it, or has closed it. */
+export function fenceState({ fence }: Pick<Task, "fence">, reply: string): "none" | "open" | "closed" {
+  const fences = fence === undefined ? 0 : reply.split(fence).length - 1;
+  return fences === 0 ? "none" : fences % 2 === 1 ? "open" : "closed";
+}
+
 /** One question, as a run needs it: how to ask it and how to read a reply. */
 export interface Task {
   /** The last user message, without any instruction of ours. */

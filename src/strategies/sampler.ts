@@ -1,4 +1,5 @@
 import type { Branch, ExtendOptions, Run } from "../core/branch.js";
+import { fenceState } from "../core/prompt.js";
 import type { Candidate } from "../core/result.js";
 import { type Budget, extendWithin } from "./budget/forcing.js";
 import { type NumberOption, tokenCount } from "./definition.js";
@@ -76,19 +77,19 @@ export class Sampler {
     return this.conclude(branch);
   }
 
-  /** What is left of the budget where that limits the answer itself: in a plain reply that is its own answer. */
+  /** What is left of the budget where that limits the answer itself: in a plain reply that already holds it. */
   private replyRoom(branch: Branch): number | undefined {
-    const { cue, fence } = this.run.task;
-    if (!this.budget || cue !== undefined || fence !== undefined || branch.tokens === 0 || hasThought(branch))
-      return undefined;
+    const { task } = this.run;
+    if (!this.budget || task.cue || branch.tokens === 0 || hasThought(branch)) return undefined;
+    if (task.fence !== undefined && fenceState(task, branch.text) !== "closed") return undefined;
     return Math.max(0, this.budget.tokens - branch.tokens);
   }
 
   private isWorthForcing(branch: Branch): boolean {
     const finish = branch.last?.finish;
     if (finish === "length") return this.replyRoom(branch) === undefined;
-    // A budget ends in an answer even where the model ends its turn inside its thought.
-    if (finish === "end") return this.budget !== undefined && branch.thoughtEnd !== undefined;
+    // A model may end its turn inside its thought.
+    if (finish === "end") return branch.thoughtEnd !== undefined;
     if (!isHeldBack(branch)) return false;
     this.exhausted ||= branch.tokens === 0;
     // The scraps of the total cap are too little reasoning to vote beside whole samples.

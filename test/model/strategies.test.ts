@@ -35,3 +35,10 @@ test("a budget closes the thought that a real template opened, and the engine go
   expect(text).toMatch(/^The answer is:/);
   expect(usage.calls).toBe(2);
 });
+
+test("a sample that would fill the context stops in time to answer", async ({ skip }) => {
+  const { model } = await openSmallEngine(skip, { cacheTokens: 256 });
+  const options = { model, strategy: "budget@400:min=400", examples: false, seed: 1 };
+  const { answer, candidates } = await solve("What is 6 times 7?", options);
+  expect([answer, candidates[0].status]).toEqual([expect.stringMatching(/\d/), "cut-off"]);
+});

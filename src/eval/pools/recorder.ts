@@ -113,7 +113,7 @@ export class Recorder {
     if (prefix !== undefined) await sampler.begin(branch, prefix, merged(needs));
     await sampler.reason(branch, merged(needs.filter(({ tokens }) => tokens !== prefix)));
     const { tokens, raw } = branch.history;
-    const endedItself = branch.last?.finish === "end";
+    const endedItself = branch.last?.finish === "end" && branch.thoughtEnd === undefined;
     const thinkingTokens = branch.thinkingTokens;
     const { answer, text, status, scores } = await sampler.conclude(branch);
 

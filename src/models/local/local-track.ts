@@ -113,7 +113,7 @@ export class LocalTrack implements Track {
       if (!input.isPrompt) this.bill(input);
     }
     this.inputs = [];
-    if (this.tokens.length >= this.host.contextLength) {
+    if (this.isFull(generation)) {
       this.end({ finish: "length" });
       return;
     }
@@ -151,10 +151,14 @@ export class LocalTrack implements Track {
     if (rest === "") generation.seams.push({ tokens: this.tokens.length, text: generation.text.length });
     const since = this.sinceSeam;
     this.sinceSeam = rest === "" ? AT_SEAM : { tokens: since.tokens + Number(!endsText), text: since.text + text };
-    const full = this.tokens.length >= this.host.contextLength;
+    const full = this.isFull(generation);
     const ending = generation.scanner.push(text, endsText) ?? (full ? { finish: "length" } : undefined);
     generation.listener.token(text, signals, token);
     if (ending) this.end(ending);
+  }
+
+  private isFull({ request }: Generation): boolean {
+    return this.tokens.length >= this.host.contextLength - (request.contextMargin ?? 0);
   }
 
   private end(ending: Ending): void {

@@ -156,3 +156,17 @@ describe("a plain model", () => {
     expect((await solve("Set x.", { model: plain(9), strategy: "budget@2", answerType: "code" })).answer).toBe("x = 1");
   });
 });
+
+test.each(["single", "budget@20"])(
+  "%s keeps a whole block of code that prose follows up to its limit",
+  async (strategy) => {
+    const model = scriptedModel([["```\nx = 1\n```", ...words(2000)]]);
+    const { answer, usage } = await solve("Set x.", { model, strategy, answerType: "code", maxTokens: 200 });
+    expect([answer, usage.generatedTokens]).toEqual(["x = 1", strategy === "single" ? 200 : 20]);
+  },
+);
+
+test("a turn that ends inside its thought is made to answer, with no budget too", async () => {
+  const model = scriptedModel(({ text }) => (text.endsWith("is:") ? " 7" : words(5)), { thinking: "template" });
+  expect((await solve(QUESTION, { model, strategy: "single" })).answer).toBe("7");
+});

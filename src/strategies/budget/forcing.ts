@@ -1,5 +1,6 @@
 /** Holds a thought between a least and a greatest length. For a plain model the reasoning stands in for the thought. */
 import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
+import { fenceState } from "../../core/prompt.js";
 
 export interface Budget {
   /** For all rounds of the thought together. */
@@ -39,11 +40,10 @@ async function think(run: Run, branch: Branch, budget: Budget, options: ExtendOp
 export async function extendWithin(run: Run, branch: Branch, budget: Budget, options: ExtendOptions): Promise<void> {
   await think(run, branch, budget, options);
   if (branch.last?.finish !== "length" || branch.thoughtEnd !== undefined) return;
-  const { cue, fence } = run.task;
-  const opener = cue?.text ?? fence;
+  const { cue } = run.task;
   if (branch.thinking !== "" || branch.text === "") {
     if (branch.tokens > 0) await branch.extend(options);
-  } else if (opener !== undefined && branch.text.includes(opener)) {
+  } else if (cue ? branch.text.includes(cue.text) : fenceState(run.task, branch.text) === "open") {
     await branch.extend({ ...options, maxTokens: cue?.tokens });
   }
 }
