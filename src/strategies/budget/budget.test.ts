@@ -160,7 +160,7 @@ describe("a plain model", () => {
 test.each(["single", "budget@20"])(
   "%s keeps a whole block of code that prose follows up to its limit",
   async (strategy) => {
-    const model = scriptedModel([["```\nx = 1\n```", ...words(2000)]]);
+    const model = scriptedModel([["```\nx = 1\n```\n", ...words(2000)]]);
     const { answer, usage } = await solve("Set x.", { model, strategy, answerType: "code", maxTokens: 200 });
     expect([answer, usage.generatedTokens]).toEqual(["x = 1", strategy === "single" ? 200 : 20]);
   },
