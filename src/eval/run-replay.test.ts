@@ -151,3 +151,8 @@ test.each([
     message: expect.stringMatching(message),
   });
 });
+
+test.each([1, 3])("the ceiling is that of the draws which the strategies met (%i shuffles)", async (shuffles) => {
+  const { rows } = await replay(CLEAN, { strategies: ["single", "pass@2"], shuffles });
+  for (const { accuracy, ceiling } of rows) expect(ceiling).toBeCloseTo(accuracy, 12);
+});

@@ -30,10 +30,10 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
     ? await attempt(async () => {
         const replayer = await trial.replayer();
         await marks.learn(replayer.samples);
-        const sampleMarks = replayer.samples.map((sample) => marks.of(sample) as number);
+        const sampleMarks = new Map(replayer.samples.map((sample) => [sample, marks.of(sample) as number]));
         const figures = await poolFigures(
           replayer,
-          sampleMarks,
+          [...sampleMarks.values()],
           contenders.some(({ selective }) => selective),
         );
         const secondsPerToken = timing.tokens > 0 ? timing.seconds / timing.tokens : null;

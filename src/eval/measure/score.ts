@@ -3,7 +3,7 @@ import type { Outcome, Usage } from "../../core/result.js";
 import type { Sample } from "../../models/replay/sample.js";
 import type { Contender } from "../contenders.js";
 import type { Marks, Said } from "../marker.js";
-import { passAt } from "../statistics/samples.js";
+import { mean } from "../statistics/bootstrap.js";
 import type { LiveRun, Scored } from "../store/records.js";
 import type { Replayer } from "./replayer.js";
 
@@ -58,10 +58,20 @@ export async function scoreLive(contender: Contender, live: LiveRun, marks: Mark
 export interface ReplayScoring {
   replayer: Replayer;
   marks: Marks;
-  sampleMarks: readonly number[];
+  sampleMarks: ReadonlyMap<Sample, number>;
   secondsPerToken: number | null;
   /** Also keep the run in the recorded order, for the report's browser. */
   show: boolean;
+}
+
+/** pass@n on the draws that the strategy met. Over all possible draws, it could fall below the accuracy by chance. */
+function ceilingOf(orders: readonly (readonly Sample[])[], n: number, marks: ReplayScoring["sampleMarks"]): number {
+  const bestOf = (order: readonly Sample[]): number => {
+    let best = 0;
+    for (let index = 0; index < n && best < 1; index++) best = Math.max(best, marks.get(order[index] as Sample) ?? 0);
+    return best;
+  };
+  return mean(orders.map(bestOf));
 }
 
 export async function scoreReplayed(
@@ -92,7 +102,7 @@ export async function scoreReplayed(
     ...sums,
     seconds: secondsPerToken === null ? null : secondsPerToken * sums.tokens,
     replayed: true,
-    ceiling: contender.cuts ? undefined : passAt(sampleMarks, contender.draws),
+    ceiling: contender.cuts ? undefined : ceilingOf(orders, contender.draws, sampleMarks),
   };
   if (!show) return scored;
 

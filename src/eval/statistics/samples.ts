@@ -1,17 +1,5 @@
 /** Figures over one question's samples. A mark runs from 0 to 1. */
 
-/** The expected best mark among n of them, drawn without replacement. For marks of 0 and 1 that is pass@n. */
-export function passAt(marks: readonly number[], n: number): number {
-  let noneBefore = 1;
-  let expected = 0;
-  for (const [rank, mark] of marks.toSorted((a, b) => b - a).entries()) {
-    const drawn = Math.min(1, n / (marks.length - rank));
-    expected += noneBefore * drawn * mark;
-    noneBefore *= 1 - drawn;
-  }
-  return expected;
-}
-
 /** The chance that a better sample has the higher signal, with ties as half. Null when all marks are equal. */
 export function auc(signals: readonly number[], marks: readonly number[]): number | null {
   let wins = 0;

@@ -4,7 +4,7 @@ import { holds } from "../../../test/support/seeded.js";
 import { tally } from "../../answers/tally.js";
 import { randomStream, shuffled } from "../../core/random.js";
 import { bootstrap, intervalOf, paired } from "./bootstrap.js";
-import { auc, between, passAt, voteCurve } from "./samples.js";
+import { auc, between, voteCurve } from "./samples.js";
 
 test("an interval has the binomial's width, and covers the truth about 95 times in 100", () => {
   const random = randomStream(1);
@@ -26,12 +26,6 @@ test("an interval has the binomial's width, and covers the truth about 95 times 
 
 test("a pair leaves out the questions that either side failed", () => {
   expect(paired([1, Number.NaN, 0, 1], [0, 1, Number.NaN, 1])).toEqual([1, 0]);
-});
-
-test("pass@n is 1 - C(wrong, n) / C(all, n), and the expected best for partial marks", () => {
-  expect(passAt([0, 1, 0, 0, 1], 2)).toBeCloseTo(1 - 3 / 10, 12);
-  expect([passAt([0, 1, 0], 3), passAt([0, 0], 1)]).toEqual([1, 0]);
-  expect(passAt([0, 0.5, 1], 2)).toBeCloseTo((0.5 + 1 + 1) / 3, 12);
 });
 
 test("AUC counts ties as half, and needs a right and a wrong sample", () => {
