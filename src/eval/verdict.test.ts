@@ -59,3 +59,14 @@ test("a different winner by time or price is named", () => {
     "By time, quick wins instead.",
   ]);
 });
+
+test("a strategy that failed on all but a few questions does not win on those", () => {
+  const failing = rowOf("small", 100, 2, 3);
+  failing.scores = [1, 1, ...Array(97).fill(Number.NaN), 0];
+  const { winner, sentences } = verdictOf([rowOf("big", 900, 90, 100), failing], 2);
+  expect([winner, sentences[1]]).toEqual([null, expect.stringContaining("at least 20 questions, and there are 3.")]);
+});
+
+test("it never asks for fewer questions than a verdict takes", () => {
+  expect(verdictOf([rowOf("big", 900, 4, 5), rowOf("small", 100, 2, 5)], 2).sentences[2]).toMatch(/^About 20 /);
+});

@@ -11,6 +11,8 @@ interface Rival {
   row: Row;
   /** Its accuracy minus the best's. */
   gap: Interval;
+  /** Those that both were scored on. */
+  questions: number;
 }
 
 const percent = (share: number | null): string => `${(100 * (share ?? 0)).toFixed(1)}%`;
@@ -22,13 +24,14 @@ const describe = ({ strategy, accuracy, tokens }: Row): string =>
 /** An interval narrows with the square root of the questions. It must come clear of the margin on one side. */
 export function questionsToDecide({ value, low, high }: Interval, margin: number, questions: number): number {
   const needed = questions * ((value > -margin ? value - low : high - value) / (value + margin)) ** 2;
-  return Number.isFinite(needed) ? Number(Math.max(needed, 1.2 * questions).toPrecision(2)) : Number.POSITIVE_INFINITY;
+  if (!Number.isFinite(needed)) return Number.POSITIVE_INFINITY;
+  return Number(Math.max(needed, 1.2 * questions, FEWEST_QUESTIONS).toPrecision(2));
 }
 
-function howMany({ row, gap }: Rival, margin: number): string {
-  const needed = questionsToDecide(gap, margin, row.questions);
+function howMany({ gap, questions }: Rival, margin: number): string {
+  const needed = questionsToDecide(gap, margin, questions);
   const amount = needed > MOST_WORTH_NAMING ? `Over ${whole(MOST_WORTH_NAMING)}` : `About ${whole(needed)}`;
-  return `${amount} questions would tell, if the gap stays as it is; there are ${whole(row.questions)}.`;
+  return `${amount} questions would tell, if the gap stays as it is; there are ${whole(questions)}.`;
 }
 
 const OTHER_MEASURES: [string, (row: Row) => number | null][] = [
@@ -63,8 +66,9 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
     return { winner: null, sentences: ["No strategy got any question right. Check the answer type and the scorer."] };
 
   const rivals = usable.flatMap(({ row, scores }): Rival[] => {
-    const gap = estimate(paired(scores, best.scores), row.dataset);
-    return gap ? [{ row, gap: intervalOf(gap) }] : [];
+    const differences = paired(scores, best.scores);
+    const gap = estimate(differences, row.dataset);
+    return gap ? [{ row, gap: intervalOf(gap), questions: differences.length }] : [];
   });
   const asGood = rivals.filter(({ gap }) => gap.low >= -margin);
   const winner = asGood[0] as Rival;
@@ -77,7 +81,8 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
   );
   const range = ({ gap }: Rival): string => `${points(gap.value)} points (${points(gap.low)} to ${points(gap.high)})`;
   const measure = "Cost is the tokens generated for a question, discarded ones included.";
-  const { questions } = best.row;
+  // Failures can leave a strategy with fewer questions than the best has, and the verdict rests on every cheaper one.
+  const questions = Math.min(...rivals.slice(0, rivals.indexOf(winner) + 1).map((rival) => rival.questions));
 
   if (open && winner.row === best.row) {
     const doubt = `${describe(best.row)} scored best, but the cheaper ${describe(open.row)} is at ${range(open)}, so it may or may not lose more than ${marginPoints}.`;
