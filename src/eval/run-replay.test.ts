@@ -156,3 +156,17 @@ test.each([1, 3])("the ceiling is that of the draws which the strategies met (%i
   const { rows } = await replay(CLEAN, { strategies: ["single", "pass@2"], shuffles });
   for (const { accuracy, ceiling } of rows) expect(ceiling).toBeCloseTo(accuracy, 12);
 });
+
+test("a sample that was recorded with no tokens still counts, and costs nothing", async () => {
+  const samples = [
+    { answer: "4", tokens: 0 },
+    { answer: null, tokens: 0 },
+    { answer: "4", tokens: 0 },
+    { answer: "5", tokens: 9 },
+  ];
+  const { rows } = await replay(lines({ answer: 4, samples }), { strategies: ["cons@4", "mean@4"] });
+  expect(rows).toMatchObject([
+    { accuracy: 1, tokens: 9, noAnswer: 0.25 },
+    { accuracy: 0.5, tokens: 9 },
+  ]);
+});

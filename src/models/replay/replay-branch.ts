@@ -146,7 +146,9 @@ export class ReplayBranch implements Branch {
       return { text: "", answer: null, tokens, status: "dropped", scores: {} };
     }
     if (forced ? forced.at === reasoningTokens(sample) : finish === "end") {
-      return { text: sample.text ?? "", answer: sample.answer, tokens, status: sample.finish, scores: sample.scores };
+      // Strategies take a candidate of no tokens for one that never began, but a recorded sample was drawn.
+      const { text = "", answer, scores } = sample;
+      return { text, answer, tokens: Math.max(1, tokens), status: sample.finish, scores };
     }
     if (forced) {
       const status = forced.at === 0 ? "finished" : "cut-off";
