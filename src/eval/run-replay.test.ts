@@ -144,6 +144,8 @@ test.each([
   [`${CLEAN}{"id":\n${CLEAN}`, "single", /line 3: This is not valid JSON/],
   [CLEAN + CLEAN, "single", /line 3: The id "1" is used twice/],
   [lines({ answer: "A", samples: [{ answer: "A" }] }), "single", /line 1: samples.0.tokens is missing or wrong/],
+  [lines({ ...EIGHT, answer: " " }), "single", /line 1: The gold answer is empty/],
+  [lines({ answer: 1, samples: [{ tokens: 1, finish: "over" }] }), "single", /finish must be one of finished, cut-off/],
   [lines({ version: 2, ...EIGHT }), "single", /newer thinkfold/],
 ])("bad input is refused with its cause (%#)", async (content, strategy, message) => {
   await expect(replay(content, { strategies: [strategy] })).rejects.toMatchObject({
@@ -169,4 +171,11 @@ test("a sample that was recorded with no tokens still counts, and costs nothing"
     { accuracy: 1, tokens: 9, noAnswer: 0.25 },
     { accuracy: 0.5, tokens: 9 },
   ]);
+});
+
+test("null stands for an absent field, and lines with and without ids mix", async () => {
+  const absent = { text: null, finish: null, thinkingTokens: null, series: null, probes: null };
+  const samples = [{ answer: "4", tokens: 3, scores: { selfCertainty: null }, ...absent }];
+  const content = lines(...[null, 0, 3, undefined].map((id) => ({ id, question: null, answer: "4", samples })));
+  expect((await replay(content, { strategies: ["single"] })).rows[0]).toMatchObject({ questions: 4, accuracy: 1 });
 });

@@ -51,6 +51,7 @@ export class PoolFile {
   torn = false;
   /** By id, in the file's order. */
   readonly questions = new Map<string, { rows: Row[]; samples: number }>();
+  private readonly unnamed = new Set<string>();
   private layout: Layout | undefined;
   private readonly journal: Journal;
   private descriptor: number | undefined;
@@ -111,7 +112,11 @@ export class PoolFile {
       [this.model, this.dataset] = this.layout.names(this.stem, path);
     }
     const line = this.layout.read(value, path, row.line);
-    const id = line.id ?? String(this.questions.size);
+    const wanted = line.id ?? String(this.questions.size);
+    // A place in the file that stands in for an id may be another line's own id.
+    const isClash = this.questions.has(wanted) && (line.id === undefined || this.unnamed.has(wanted));
+    const id = isClash ? `${wanted} (question ${this.questions.size + 1})` : wanted;
+    if (line.id === undefined) this.unnamed.add(id);
     if (line.version === undefined && this.questions.has(id)) {
       throw badLine(
         path,

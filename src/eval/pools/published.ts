@@ -1,7 +1,7 @@
 /** Recordings that others have published, read as they are. Each is known by a field that only it has. */
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
-import { checked } from "../store/journal.js";
+import { badLine, checked } from "../store/journal.js";
 import { type PoolLine, poolLine, scalar, tokenCount } from "./pool.js";
 
 export interface Layout {
@@ -76,10 +76,27 @@ const LAYOUTS: Layout[] = [
   },
 ];
 
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** Scripts write null for a field that they have no value for. Only a null answer says something. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return typeof value[0] === "object" ? value.map(withoutNulls) : value;
+  if (!isObject(value)) return value;
+  const fields = Object.entries(value).filter(([name, field]) => field !== null || name === "answer");
+  return Object.fromEntries(fields.map(([name, field]) => [name, withoutNulls(field)]));
+}
+
+function readOwn(value: unknown, path: string, line: number): PoolLine {
+  const row = poolLine.safeParse(value).data ?? checked(poolLine, withoutNulls(value), path, line);
+  if (row.version !== undefined || row.answer.trim() !== "") return row;
+  throw badLine(path, line, "The gold answer is empty. Fill it in, or remove the line.");
+}
+
 export const OWN_LAYOUT: Layout = {
   field: "samples",
   names: () => [undefined, undefined],
-  read: (value, path, line) => checked(poolLine, value, path, line),
+  read: readOwn,
 };
 
 export function layoutOf(row: unknown): Layout {

@@ -38,7 +38,9 @@ export function checked<Schema extends z.ZodMiniType>(
 ): z.infer<Schema> {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const field = parsed.error.issues[0]?.path.join(".");
+  const [issue] = parsed.error.issues;
+  const field = issue?.path.join(".");
+  if (issue?.code === "invalid_value") throw badLine(path, line, `${field} must be one of ${issue.values.join(", ")}.`);
   throw badLine(
     path,
     line,
