@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { runReplay } from "./run-replay.js";
+import { readReport } from "./stored-report.js";
 
 const lines = (...rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 
@@ -178,4 +179,13 @@ test("null stands for an absent field, and lines with and without ids mix", asyn
   const samples = [{ answer: "4", tokens: 3, scores: { selfCertainty: null }, ...absent }];
   const content = lines(...[null, 0, 3, undefined].map((id) => ({ id, question: null, answer: "4", samples })));
   expect((await replay(content, { strategies: ["single"] })).rows[0]).toMatchObject({ questions: 4, accuracy: 1 });
+});
+
+test("the report shows the answer that was extracted from a sample's text", async () => {
+  const out = await temporaryFolder();
+  const samples = [{ text: "The answer is: 4", tokens: 5 }];
+  await replay(lines({ answer: 4, samples }), { strategies: ["single"], out });
+  const shown = [];
+  for await (const question of (await readReport([out])).questions) shown.push(...question.samples);
+  expect(shown).toMatchObject([{ answer: "4", score: 1 }]);
 });

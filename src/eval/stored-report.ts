@@ -42,11 +42,12 @@ async function* questionsOf({ parts }: MergedCell, indexes: Map<StoredRun, Index
     const file = await PoolFile.open(resolve(run.path, cell.pool), { mayBeAbsent: true });
     try {
       for (const measured of measurementsOf(run, cell, indexes.get(run) as Index)) {
-        const { id, question, answer, marks } = measured;
+        const { id, question, answer, marks, answers } = measured;
         const stored = file.read(id).samples.filter(() => true);
         const samples = stored
           .slice(0, marks.length)
-          .map(({ text = null, answer = null, tokens, finish, scores }, index) => {
+          .map(({ text = null, answer: recorded, tokens, finish, scores }, index) => {
+            const answer = recorded ?? answers?.[index] ?? null;
             return { text, answer, score: marks[index] as number, tokens, cutOff: finish === "cut-off", scores };
           });
         yield {

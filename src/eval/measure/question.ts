@@ -61,6 +61,7 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
   return {
     ...{ key, id: question.id, question: question.question, answer: question.answer, outcomes },
     ...(whole?.figures ?? NO_POOL),
+    answers: whole?.scoring.replayer.extracted,
     warnings: [...warnings, ...(whole?.scoring.replayer.warnings ?? [])],
   };
 }

@@ -61,6 +61,12 @@ export class Replayer {
       shuffles === 1 ? [this.samples] : Array.from({ length: shuffles }, () => shuffled(this.samples, random));
   }
 
+  /** The samples' answers, if any had to be extracted from its text. */
+  get extracted(): (string | null)[] | undefined {
+    const isNeeded = this.pool.samples.some(({ answer }) => answer === undefined);
+    return isNeeded ? this.samples.map(({ answer }) => answer) : undefined;
+  }
+
   async run(contender: Contender, samples: readonly Sample[]): Promise<{ outcome: Outcome; usage: Usage }> {
     const refuse: Recording["missingProbe"] = ({ probes }, at) => {
       const known = probes.slice(0, 4).map((probe) => probe.at);

@@ -98,6 +98,8 @@ export const measurement = z.object({
   outcomes: z.array(z.union([scored, z.object({ failure: z.string() })])),
   /** Each sample's mark. */
   marks: z.array(count),
+  /** Each sample's answer, where the pool has only its text. */
+  answers: z.optional(z.array(answer)),
   sampleTokens: count,
   /** The mark of a plain vote over 1, 2, 3 … samples. */
   votes: z.array(count),
