@@ -46,9 +46,12 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
   const size = (await stat(out).catch(() => undefined))?.size;
   if (size && !existsSync(path))
     throw new InputError("bad-option", `${out} exists and is not from ask --input. Move it, or choose another --out.`);
-  // Removing the output is how one starts over.
-  if (size === undefined) await rm(path, { force: true });
-  const memory = await Memory.open(path);
+  let memory = size === undefined ? undefined : await Memory.open(path);
+  // Removing the output is how one starts over. A run that answered nothing, as after a slip in --model, binds nothing.
+  if (!memory?.holdsAny(answered)) {
+    await rm(path, { force: true });
+    memory = await Memory.open(path);
+  }
   const settings = {
     version: RUN_VERSION,
     model: options.model.name,
@@ -85,6 +88,7 @@ export async function answerRows(
       const memory = await openProgress(options);
       const counter = new Counter(questions.length, options.onEvent);
       const subject = new Subject(options.model, { ...options, onToken: counter.token }, memory);
+      await subject.checkSame();
       const writer = openWriter();
       const waiting = new Map<number, Answered | Failure>();
       let written = 0;

@@ -142,6 +142,16 @@ describe("a run folder", () => {
     await expect(run(sums(1), {}, other)).rejects.toThrow(/is no run folder/);
   });
 
+  test("is not marked by a model that did not load", async () => {
+    const out = await temporaryFolder();
+    const before = await run(sums(2), {}, out);
+    const mine = (model) => run(sums(2), { models: [{ name: "mine", model }] }, out);
+    await expect(mine("./absent.gguf")).rejects.toThrow(/absent.gguf/);
+    expect(figures((await readReport([out])).summary)).toEqual(figures(before));
+    await mine(seededModel());
+    expect((await readReport([out])).summary.rows).toMatchObject([{ model: "mine", questions: 2 }]);
+  });
+
   test("shows an outage as failed, never as wrong, and retries it", async () => {
     const out = await temporaryFolder();
     const fails = (question) => {

@@ -29,6 +29,8 @@ export interface SubjectSettings extends SampleSettings, EngineOptions {
   onToken?(): void;
 }
 
+const NAMING = "model or sampling";
+
 export function namedModel(choice: ModelChoice): NamedModel {
   if (typeof choice === "string") return { name: choice, model: choice };
   return "model" in choice ? choice : { name: choice.name, model: choice };
@@ -71,8 +73,8 @@ export class Subject {
 
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */
   async checkSame(): Promise<void> {
-    const { name, model, sampling = {} } = this.named;
-    await this.holdTo("model or sampling", [typeof model === "string" ? model : model.name, sampling], name);
+    // A name is tied to its model only once that has loaded, so that a slip in a path can be mended.
+    if (this.memory.recall(["fingerprint", NAMING, this.named.name], z.string())) await this.holdToNaming();
   }
 
   async close(): Promise<void> {
@@ -90,6 +92,7 @@ export class Subject {
     const handle = this.own ?? (model as ModelHandle);
     const connection = await (await modelFor(handle)).connect({ signal });
     connection.close();
+    await this.holdToNaming();
     await this.holdTo("weights, default sampling or prompts", this.fingerprint(connection.traits), name);
     return handle;
   }
@@ -102,6 +105,11 @@ export class Subject {
       return [task.prompt, task.cue, sampling, maxTokens];
     });
     return [traits.parameters, traits.weightBytes, settings];
+  }
+
+  private holdToNaming(): Promise<void> {
+    const { name, model, sampling = {} } = this.named;
+    return this.holdTo(NAMING, [typeof model === "string" ? model : model.name, sampling], name);
   }
 
   private async holdTo(what: string, value: unknown, name: string): Promise<void> {

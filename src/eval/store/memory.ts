@@ -20,6 +20,10 @@ export class Memory {
     return schema.safeParse(this.known.get(digest(parts))).data;
   }
 
+  holdsAny(schema: z.ZodMiniType): boolean {
+    return [...this.known.values()].some((value) => schema.safeParse(value).success);
+  }
+
   /** Work that fails is not remembered, and so is tried again. */
   async once<Schema extends z.ZodMiniType>(
     parts: unknown[],

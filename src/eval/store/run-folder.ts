@@ -106,15 +106,21 @@ export function withRunFolder<Value>(
     const memory = await Memory.open(join(path, MEMORY));
     const stored = await indexMeasurements(path);
     const [evaluations, measurements] = [new Journal(join(path, EVALUATIONS)), new Journal(join(path, MEASUREMENTS))];
+    let waiting: Evaluation | undefined;
     try {
       return await work({
         path,
         memory,
         async begin(asked) {
-          if (digest((await lastEvaluation(path)) ?? null) !== digest(evaluation.parse(asked)))
-            evaluations.append(asked);
+          const last = await lastEvaluation(path);
+          if (digest(last ?? null) === digest(evaluation.parse(asked))) return;
+          // A command that ends before its first question must not hide the last one's results from `report`.
+          if (last && asked.cells.some(({ ids }) => ids.length > 0)) waiting = asked;
+          else evaluations.append(asked);
         },
         add(measured) {
+          if (waiting) evaluations.append(waiting);
+          waiting = undefined;
           const known = stored.get(measurementName(measured.key, measured.id));
           if (known?.digest !== digest(JSON.stringify(measured))) measurements.append(measured);
         },
