@@ -75,6 +75,10 @@ function openWriter(out: string, layout: Layout, columns: readonly string[], tot
   };
 }
 
+function warn(warnings: readonly string[]): void {
+  for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
+}
+
 export async function askRows(
   flags: AskFlags & { input: string; out: string },
   model: NamedModel,
@@ -92,11 +96,13 @@ export async function askRows(
   const totals: Totals = { rows: 0, noAnswer: 0, failed: 0, generatedTokens: 0 };
   try {
     const dataset = await loadDataset(input, { ...reading, withoutAnswers: true, signal, onEvent: progress.onEvent });
-    for (const warning of dataset.warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
+    warn(dataset.warnings);
     const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
-    await answerRows(dataset, { ...flags, model, seed, signal, onEvent: progress.onEvent }, () =>
+    const warnings = await answerRows(dataset, { ...flags, model, seed, signal, onEvent: progress.onEvent }, () =>
       openWriter(out, layout, columns, totals),
     );
+    progress.clear();
+    warn(warnings);
   } finally {
     progress.clear();
   }

@@ -19,3 +19,9 @@ test("the output is tied to its model and sampling from the first answer on, and
   await expect(answer(out, { ...mine, name: "other" })).rejects.toThrow(/another --model/);
   await expect(answer(out, { ...mine, sampling: { topK: 3 } })).rejects.toThrow(/other model or sampling/);
 });
+
+test("an option that the model does not take is warned of once", async () => {
+  const out = join(await temporaryFolder(), "out.csv");
+  const warnings = await answer(out, { name: "mine", model: seededModel() }, { thinking: true });
+  expect(warnings).toEqual([expect.stringContaining("has no thinking mode")]);
+});

@@ -70,12 +70,14 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
   return memory;
 }
 
+/** Gives the distinct warnings of the rows that were answered now. */
 export async function answerRows(
   { questions }: Dataset,
   options: BatchOptions,
   openWriter: () => RowWriter,
-): Promise<void> {
+): Promise<string[]> {
   const { out, signal } = options;
+  const warned = new Set<string>();
   const strategyFor = ({ question, format }: Question) =>
     plan(question, { strategy: options.strategy, answerType: format?.type }).strategy;
   const widest = questions[0] ? strategyFor(questions[0]) : undefined;
@@ -97,7 +99,8 @@ export async function answerRows(
         let worked = false;
         const ask = async (): Promise<Answered> => {
           worked = true;
-          const { answer, confidence, text, usage, stopReason } = await subject.run(asked, strategyFor(row));
+          const { answer, confidence, text, usage, stopReason, warnings } = await subject.run(asked, strategyFor(row));
+          for (const warning of warnings) warned.add(warning);
           return { answer, confidence, text, tokens: usage.generatedTokens, stopReason };
         };
         waiting.set(index, await attempt(() => memory.once(["row", asked], answered, ask)));
@@ -116,4 +119,5 @@ export async function answerRows(
       }
     },
   );
+  return [...warned];
 }

@@ -195,6 +195,20 @@ test("a missing answer counts as wrong, and is warned of", async () => {
   expect(warnings.join()).toMatch(/100% of the samples of single gave no answer/);
 });
 
+test("an option that the model does not take is warned of, on resuming too", async () => {
+  const out = await temporaryFolder();
+  for (const _ of [1, 2])
+    expect((await run(sums(2), { thinking: true }, out)).warnings.join()).toMatch(/no thinking mode/);
+});
+
+test("a budget that the samples' own limit comes before is warned of", async () => {
+  const options = { models: [scriptedModel(["w ".repeat(99)])], strategies: ["budget@4,64"], maxTokens: 32 };
+  const { warnings } = await evaluate(sums(1), options);
+  expect(warnings.filter((warning) => warning.includes("Raise --max-tokens"))).toEqual([
+    expect.stringContaining("budget@64 allows more"),
+  ]);
+});
+
 test("a method that keeps all its samples equals the plain vote beside it", async () => {
   const { rows } = await evaluate(sums(6), {
     models: [seededModel()],

@@ -92,9 +92,7 @@ async function runQuestion(question: Question, file: PoolFile, job: CellJob, con
     folder.memory.once(["live", model, contender.key, asked], liveRun, async () => {
       ranLive = true;
       const { usage, seconds, ...outcome } = await subject.run(asked, contender.chosen, keys);
-      // The rows count cut-off and blank samples themselves.
-      const warnings = outcome.warnings.filter((warning) => !/^(The sample|\d+ of \d+ samples) /.test(warning));
-      return liveRunOf({ ...outcome, warnings }, usage, seconds);
+      return liveRunOf(outcome, usage, seconds);
     });
 
   const marks = new Marks(job.scorer, question, folder.memory);

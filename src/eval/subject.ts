@@ -68,7 +68,9 @@ export class Subject {
     })).finally(() => {
       seconds = stop();
     });
-    return { ...result, seconds };
+    // Cut-off and blank samples are counted over all questions instead.
+    const warnings = result.warnings.filter((warning) => !/^(The sample|\d+ of \d+ samples) /.test(warning));
+    return { ...result, seconds, warnings };
   }
 
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */

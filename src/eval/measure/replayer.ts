@@ -5,7 +5,8 @@ import type { Task } from "../../core/prompt.js";
 import { randomStream, shuffled } from "../../core/random.js";
 import type { Outcome, Usage } from "../../core/result.js";
 import { ESTIMATED_PROBE_TOKENS, type Recording, replayRun } from "../../models/replay/replay-run.js";
-import type { Sample } from "../../models/replay/sample.js";
+import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
+import { budgetOf } from "../../strategies/spec.js";
 import { buildTask } from "../../task/task.js";
 import type { Contender } from "../contenders.js";
 import type { Pool } from "../pools/pool.js";
@@ -31,18 +32,25 @@ function remembered(key: Task["key"]): Task["key"] {
   };
 }
 
+/** Its own limit cut it short of the strategy's budget, so it cannot show what that budget gives. */
+function endsBefore(sample: Sample, { chosen }: Contender): boolean {
+  const isThinking = (sample.thinkingTokens || sample.tokens) >= reasoningTokens(sample);
+  return sample.finish === "cut-off" && isThinking && reasoningTokens(sample) < (budgetOf(chosen) ?? 0);
+}
+
 export class Replayer {
   readonly task: Task;
   /** In the recorded order. */
   readonly samples: Sample[];
   /** Every strategy meets the same orders, so that their differences are paired. */
   readonly orders: Sample[][];
-  readonly warnings = new Set<string>();
+  readonly warnings: Set<string>;
 
   constructor(
     private readonly pool: Pool,
     { format, keys, exact, size, shuffles, seed }: ReplaySettings,
   ) {
+    this.warnings = new Set(pool.warnings);
     const usual = buildTask([{ role: "user", content: pool.question }], { format, examples: false });
     this.task = { ...usual, key: exact ? String : remembered(usual.key), ...keys };
     const voting = (answer: string | null): string | null =>
@@ -77,6 +85,11 @@ export class Replayer {
       );
     };
     const replayed = await replayRun(this.recording(samples, refuse), contender.chosen.run);
+    if (contender.cuts && samples.slice(0, contender.draws).some((sample) => endsBefore(sample, contender))) {
+      this.warnings.add(
+        `${contender.strategy} allows more tokens than the samples were made with, and some met that limit first. Raise --max-tokens, with another --out.`,
+      );
+    }
     if (replayed.usage.estimated) {
       this.warnings.add(
         `${contender.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_PROBE_TOKENS}.`,

@@ -60,6 +60,7 @@ export const poolLine = z.object({
     z.array(z.object({ index: tokenCount, series: z.optional(series), probes: z.optional(probes) })),
   ),
   timing: z.optional(z.object({ tokens: tokenCount, seconds: z.number() })),
+  warnings: z.optional(z.array(z.string())),
 });
 export type PoolLine = z.infer<typeof poolLine>;
 
@@ -77,6 +78,8 @@ export interface Pool {
   samples: StoredSample[];
   /** What making some of the samples took. */
   timing: { tokens: number; seconds: number };
+  /** About how the samples were made, such as an option that the model does not take. */
+  warnings?: string[] | undefined;
   /** What this recording writes for "no answer". */
   blank?: string | undefined;
 }
@@ -91,6 +94,7 @@ export function addLine(pool: Pool, line: PoolLine): Pool {
   pool.format = (line.format as AnswerFormat | undefined) ?? pool.format;
   pool.code = line.code ?? pool.code;
   pool.promptTokens = line.promptTokens ?? pool.promptTokens;
+  pool.warnings = line.warnings ?? pool.warnings;
   pool.timing.tokens += line.timing?.tokens ?? 0;
   pool.timing.seconds += line.timing?.seconds ?? 0;
   for (const { index, answer, text, finish, scores = {}, series = {}, probes = [], ...counts } of line.samples) {

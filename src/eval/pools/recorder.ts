@@ -49,12 +49,15 @@ export class Recorder {
     if (missing.length === 0) return;
     // One pass can take one setting of each signal. `addSignals` takes the others.
     const atOnce = needs.filter((need) => needs.find(({ signal }) => signal === need.signal) === need);
-    const { usage, seconds } = await this.run(async (run) => {
+    const { usage, seconds, warnings } = await this.run(async (run) => {
       const sampler = new Sampler(run);
       const forks = Array.from({ length: count }, () => sampler.fork() as LiveBranch);
       await Promise.all(missing.map((index) => this.record(sampler, forks[index] as LiveBranch, index, atOnce)));
     });
-    this.file.append(this.pool, { timing: { tokens: usage.generatedTokens, seconds } });
+    this.file.append(this.pool, {
+      timing: { tokens: usage.generatedTokens, seconds },
+      ...(warnings.length > 0 && { warnings }),
+    });
   }
 
   /** Reads stored samples again, token for token, with the signal on. Nothing is drawn. */
