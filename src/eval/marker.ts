@@ -4,11 +4,12 @@ import { behaviourKey } from "../datasets/code/behaviour.js";
 import { passesTests } from "../datasets/code/tests.js";
 import type { Asked, CodeTask, Question, Scorer } from "../datasets/dataset.js";
 import { makeScorer } from "../datasets/scorers/scorer.js";
+import type { EngineOptions } from "../models/local/launch.js";
 import { type LoadedModel, loadModel } from "../solve/models.js";
 import { solve } from "../solve/solve.js";
 import { openSandbox } from "../tools/sandbox/open.js";
 import type { Sandbox } from "../tools/sandbox/sandbox.js";
-import type { ComparisonOptions, EvaluationEvent } from "./options.js";
+import { type ComparisonOptions, type EvaluationEvent, pick } from "./options.js";
 import type { Memory } from "./store/memory.js";
 
 const JUDGE_TOKENS = 256;
@@ -57,7 +58,9 @@ export class Marker {
   private sandbox: Promise<Sandbox> | undefined;
   private readonly judges = new Map<string, Promise<LoadedModel>>();
 
-  constructor(private readonly options: Pick<ComparisonOptions, "allowUnsandboxed" | "signal" | "onEvent">) {}
+  constructor(
+    private readonly options: Pick<ComparisonOptions, "allowUnsandboxed" | "signal" | "onEvent"> & EngineOptions,
+  ) {}
 
   /** Refuses now, before any token is spent, what could not be scored later. */
   async scorerFor(spec: string, runsCode: boolean): Promise<Scorer> {
@@ -101,7 +104,12 @@ export class Marker {
   private judge(name: string): Promise<LoadedModel> {
     const { signal, onEvent } = this.options;
     const judge =
-      this.judges.get(name) ?? loadModel(name, { signal, onEvent: (event) => onEvent?.(event as EvaluationEvent) });
+      this.judges.get(name) ??
+      loadModel(name, {
+        ...pick(this.options, ["device", "threads", "cacheTokens"]),
+        signal,
+        onEvent: (event) => onEvent?.(event as EvaluationEvent),
+      });
     this.judges.set(name, judge);
     return judge;
   }

@@ -1,0 +1,14 @@
+import { expect, test, vi } from "vitest";
+import { loadModel } from "../solve/models.js";
+import { scriptedModel } from "../testing.js";
+import { Marker } from "./marker.js";
+
+vi.mock("../solve/models.js", async (original) => ({ ...(await original()), loadModel: vi.fn() }));
+
+test("a judge runs with the evaluation's engine options", async () => {
+  loadModel.mockResolvedValue(scriptedModel(["Verdict: correct"]));
+  const engine = { device: "cpu", threads: 1, cacheTokens: 512 };
+  const scorer = await new Marker(engine).scorerFor("judge:big", false);
+  expect(await scorer.score({ answer: "4", text: "" }, { id: "1", question: "2+2?", answer: "four" })).toBe(1);
+  expect(loadModel).toHaveBeenCalledWith("big", expect.objectContaining(engine));
+});
