@@ -8,6 +8,7 @@ import { evaluate, ThinkfoldError } from "../index.js";
 import { scriptedModel } from "../testing.js";
 import { loadData } from "./load-data.js";
 import { runEvaluation } from "./run-evaluation.js";
+import { runReplay } from "./run-replay.js";
 import { readReport } from "./stored-report.js";
 
 /** Without the page, which is slow to draw and has its own tests. */
@@ -183,6 +184,36 @@ describe("a run folder", () => {
     const before = calls();
     await run(sums(2), { scorer }, out);
     expect(calls()).toBe(before);
+  });
+});
+
+describe("replaying a run folder", () => {
+  const replay = (folders, options) =>
+    runReplay(folders, { strategies: ["cons@4"], shuffles: 4, ...options }, async () => {});
+
+  test("leaves out the questions and the shards that have no samples", async () => {
+    const [out, empty] = [await temporaryFolder(), await temporaryFolder()];
+    const fails = (question) => {
+      if (question.includes("is 1 plus")) throw new ThinkfoldError("prompt-too-long", "It is too long.");
+    };
+    const evaluated = await run(sums(3), { models: [seededModel({ fails })] }, out);
+    await run(sums(1), { shard: "2/2" }, empty);
+    const replayed = await replay([out, empty]);
+    expect(figures(replayed)).toEqual(figures(evaluated));
+    expect(replayed.warnings.join()).toContain("no samples for 1 of its 3 questions");
+    await expect(replay([empty])).rejects.toThrow(/holds no samples/);
+  });
+
+  test("scores as the run did, or says that it does not", async () => {
+    const out = await temporaryFolder();
+    const rows = [{ question: "Which river?", answer: "blue Nile" }];
+    const options = { models: [scriptedModel(["The answer is: Nile"])] };
+    await run(rows, { ...options, scorer: "f1" }, out);
+    expect((await replay([out])).rows[0].accuracy).toBeCloseTo(2 / 3, 9);
+    const scorer = join(out, "half.mjs");
+    writeFileSync(scorer, "export default () => 0.5;");
+    await run(rows, { ...options, scorer }, out);
+    expect((await replay([out])).warnings.join()).toContain("Give it as --scorer");
   });
 });
 

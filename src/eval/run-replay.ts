@@ -1,6 +1,5 @@
 /** Strategies on recorded samples alone: no model is loaded. */
-import { readdir, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { formatOfGold, goldAnswer } from "../answers/gold.js";
 import { InputError } from "../core/errors.js";
@@ -15,11 +14,12 @@ import { Replayer } from "./measure/replayer.js";
 import { namesApart } from "./names.js";
 import { DEFAULTS, type ReplayOptions } from "./options.js";
 import type { Pool } from "./pools/pool.js";
-import { PoolFile } from "./pools/pool-file.js";
+import type { PoolFile } from "./pools/pool-file.js";
+import { openPools, ownScorer, poolWarnings } from "./pools/sources.js";
 import { Counter } from "./progress.js";
 import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation } from "./store/records.js";
-import { type RunFolder, readHeader, withRunFolder } from "./store/run-folder.js";
+import { type RunFolder, withRunFolder } from "./store/run-folder.js";
 import { subsetOf } from "./subset.js";
 import { summarise } from "./summarise.js";
 import type { Summary } from "./summary.js";
@@ -31,15 +31,6 @@ const SAME_STRING: Scorer = {
   readsText: false,
   score: ({ answer }, question) => Number(answer === question.answer),
 };
-
-/** A run folder stands for all its pools. */
-async function poolPaths(source: string): Promise<string[]> {
-  if (!(await stat(source).catch(() => undefined))?.isDirectory()) return [source];
-  const names = (await readHeader(source)) ? await readdir(join(source, "pools")).catch(() => []) : [];
-  if (names.length === 0)
-    throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
-  return names.sort().map((name) => join(source, "pools", name));
-}
 
 function checkSizes(file: PoolFile, ids: readonly string[], contenders: readonly Contender[]): void {
   if (ids.length === 0)
@@ -82,24 +73,25 @@ export async function runReplay(
       `${needsModel.strategy} needs a live model. Use eval, or a strategy such as cons.`,
     );
 
-  const files: PoolFile[] = [];
-  for (const path of new Set((await Promise.all(sources.map(poolPaths))).flat())) files.push(await PoolFile.open(path));
+  const pools = await openPools(sources);
+  const files = pools.map(({ file }) => file);
   const models = files.map((file) => file.model ?? "recorded");
   const datasets = namesApart(
     files.map((file) => file.dataset ?? file.stem),
-    files.map(({ path }) => path),
+    pools.map(({ place }) => place),
     models,
   );
   const marker = new Marker(options);
   const jobs = await Promise.all(
-    files.map(async (file, index) => {
+    pools.map(async (source, index) => {
+      const { file } = source;
       const ids = subsetOf(
-        [...file.questions.keys()].map((id) => ({ id })),
+        source.ids.map((id) => ({ id })),
         { seed, limit },
       ).map(({ id }) => id);
       checkSizes(file, ids, contenders);
       const runsCode = !exact && file.read(ids[0] as string).code !== undefined;
-      const spec = options.scorer ?? (runsCode ? "tests" : "auto");
+      const spec = options.scorer ?? ownScorer(source) ?? (runsCode ? "tests" : "auto");
       const scorer = exact ? SAME_STRING : await marker.scorerFor(spec, runsCode);
       const [model, dataset, pool] = [models[index] as string, datasets[index] as string, resolve(file.path)];
       const key = digest([
@@ -125,16 +117,13 @@ export async function runReplay(
       return { file, scorer, table: new Tabulation(cell) };
     }),
   );
-  const torn = files
-    .filter((file) => file.torn)
-    .map(({ path }) => `The last line of ${path} is cut short and was left out.`);
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
     baseline,
     margin,
     shuffles,
     limit,
-    warnings: [...notes, ...torn],
+    warnings: [...notes, ...pools.flatMap((pool) => poolWarnings(pool, exact || options.scorer !== undefined))],
   };
 
   const replayAll = async (folder?: RunFolder): Promise<Summary> => {

@@ -1,0 +1,66 @@
+/** The pools that `replay`'s arguments stand for. */
+import { readdir, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { InputError } from "../../core/errors.js";
+import { SCORERS } from "../../datasets/scorers/names.js";
+import { recordsOf } from "../store/journal.js";
+import { evaluation } from "../store/records.js";
+import { EVALUATIONS, readHeader } from "../store/run-folder.js";
+import { PoolFile } from "./pool-file.js";
+
+export interface PoolSource {
+  file: PoolFile;
+  /** Its folder tells it from another pool of the same name. */
+  place: string;
+  /** Leaves out the questions of a run that failed, or was stopped, before their first sample. */
+  ids: string[];
+  /** What its run last scored it by. */
+  scorer?: string | undefined;
+}
+
+async function poolsOfRun(folder: string): Promise<PoolSource[]> {
+  const scorers = new Map<string, string>();
+  for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation))
+    for (const { pool, scorer } of record.cells) scorers.set(join(folder, pool), scorer);
+  const pools: PoolSource[] = [];
+  for (const name of (await readdir(join(folder, "pools")).catch(() => [])).sort()) {
+    const file = await PoolFile.open(join(folder, "pools", name));
+    const ids = [...file.questions].flatMap(([id, { samples }]) => (samples > 0 ? id : []));
+    if (ids.length > 0) pools.push({ file, place: dirname(file.path), ids, scorer: scorers.get(file.path) });
+  }
+  return pools;
+}
+
+async function poolsOf(source: string): Promise<PoolSource[]> {
+  if ((await stat(source).catch(() => undefined))?.isDirectory()) {
+    if (await readHeader(source)) return poolsOfRun(source);
+    throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
+  }
+  const file = await PoolFile.open(source);
+  return [{ file, place: source, ids: [...file.questions.keys()] }];
+}
+
+export async function openPools(sources: readonly string[]): Promise<PoolSource[]> {
+  const pools = new Map<string, PoolSource>();
+  for (const source of sources) for (const pool of await poolsOf(source)) pools.set(pool.file.path, pool);
+  if (pools.size > 0) return [...pools.values()];
+  throw new InputError("bad-file", `${sources.join(", ")} holds no samples. Run eval with a strategy such as cons.`);
+}
+
+/** A judge needs a model, and a module the row's columns, which a pool lacks. Neither is run unasked. */
+export function ownScorer({ scorer = "" }: PoolSource): string | undefined {
+  return [...SCORERS, "maths"].includes(scorer.trim().toLowerCase()) ? scorer : undefined;
+}
+
+export function poolWarnings(pool: PoolSource, isScorerGiven: boolean): string[] {
+  const { file, ids, scorer } = pool;
+  const empty = file.questions.size - ids.length;
+  const isScorerLost = !isScorerGiven && scorer !== undefined && ownScorer(pool) === undefined;
+  return [
+    file.torn ? `The last line of ${file.path} is cut short and was left out.` : [],
+    empty > 0
+      ? `${file.path} has no samples for ${empty} of its ${file.questions.size} questions; those are left out.`
+      : [],
+    isScorerLost ? `${file.path} was scored by ${scorer}, which this replay did not use. Give it as --scorer.` : [],
+  ].flat();
+}
