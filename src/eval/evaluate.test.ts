@@ -204,6 +204,16 @@ describe("replaying a run folder", () => {
     await expect(replay([empty])).rejects.toThrow(/holds no samples/);
   });
 
+  test("refuses an --out that is a file or the run itself", async () => {
+    const out = await temporaryFolder();
+    await run(sums(1), {}, out);
+    await expect(replay([out], { out })).rejects.toThrow(/holds the results of an eval/);
+    await expect(replay([out], { out: join(out, "run.json") })).rejects.toMatchObject({
+      name: "InputError",
+      message: expect.stringContaining("Give --out a folder"),
+    });
+  });
+
   test("scores as the run did, or says that it does not", async () => {
     const out = await temporaryFolder();
     const rows = [{ question: "Which river?", answer: "blue Nile" }];

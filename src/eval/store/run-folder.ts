@@ -100,6 +100,10 @@ export function withRunFolder<Value>(
 ): Promise<Value> {
   return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
     const found = await readHeader(path);
+    if (found && found.settings.replay !== settings.replay) {
+      const maker = found.settings.replay ? "a replay" : "an eval";
+      throw new InputError("bad-option", `${path} holds the results of ${maker}. Choose another --out.`);
+    }
     if (found) refuseChanges(found.settings, settings, path);
     else await create(path, settings);
     await mkdir(join(path, POOLS), { recursive: true });

@@ -1,4 +1,5 @@
 import { InputError } from "../../core/errors.js";
+import { errorCode } from "../../models/local/files/cache/disk.js";
 import { withLock } from "../../models/local/files/cache/lock.js";
 import { cannotWrite } from "./journal.js";
 
@@ -20,6 +21,8 @@ export async function asSoleWriter<Value>(
   try {
     return await withLock({ ...lock, onLiveRival }, { signal, report: () => {} }, begin);
   } catch (error) {
-    throw !began && error instanceof Error && "syscall" in error ? cannotWrite(lock.folder, error) : error;
+    if (began || !(error instanceof Error && "syscall" in error)) throw error;
+    if (!["EEXIST", "ENOTDIR"].includes(String(errorCode(error)))) throw cannotWrite(lock.folder, error);
+    throw new InputError("bad-option", `${lock.folder} is a file, or lies in one. Give --out a folder.`);
   }
 }
