@@ -57,6 +57,8 @@ test.each([
   ["UTF-16", Buffer.from(`\uFEFF${CLEAN}`, "utf16le")],
   ["gzip", gzipSync(CLEAN)],
   ["an indented array", JSON.stringify([EIGHT, EIGHT], null, 2)],
+  ["CR alone", CLEAN.replaceAll("\n", "\r")],
+  ["a sample on each line", CLEAN.replaceAll("},", "},\n")],
   ["no last line break", CLEAN.trim()],
   ["a torn last line", `${CLEAN}{"id":3,"ans`],
 ])("a pool with %s reads like a clean one", async (_, content) => {
@@ -141,6 +143,8 @@ test.each([
   [CLEAN, "deepconf@4", /topConfidence/],
   [CLEAN, "think@4:g=0.25", /with these settings/],
   [PROBED, "budget@600", /such as 500, 1000/],
+  ['{"answer":"A",samples:[]}', "single", /line 1: This is not valid JSON/],
+  ['{"version":1,"id', "single", /holds no questions/],
   ["", "single", /holds no questions/],
   [`${CLEAN}{"id":\n${CLEAN}`, "single", /line 3: This is not valid JSON/],
   [CLEAN + CLEAN, "single", /line 3: The id "1" is used twice/],

@@ -15,15 +15,20 @@ import { type Layout, layoutOf, OWN_LAYOUT } from "./published.js";
 /** A row's place in the file, or the row itself where the file had to be read whole. */
 type Row = { line: number } & ({ offset: number; bytes: number } | { text: string });
 
+const OWN_START = '{"version":';
+
 /** True for plain UTF-8 whose first line is a whole object. Only such a file can be read a question at a time. */
 async function isJsonLines(path: string): Promise<boolean> {
   const file = await open(path).catch(() => undefined);
   const start = await file?.read(Buffer.alloc(3), 0, 3).catch(() => undefined);
   await file?.close();
-  return (
-    start !== undefined &&
-    (start.bytesRead === 0 || /^\{( ?"|"?$)/.test(start.buffer.toString("latin1", 0, start.bytesRead)))
-  );
+  if (!start || !/^(\{( ?"|"?$)|$)/.test(start.buffer.toString("latin1", 0, start.bytesRead))) return false;
+  for await (const line of linesOf(path)) {
+    // A run's own first line may be torn.
+    const isOwn = OWN_START.startsWith(line.text.slice(0, OWN_START.length));
+    return isOwn || parseLine(path, { ...line, ended: false }) !== undefined;
+  }
+  return true;
 }
 
 async function* rowsOf(path: string): AsyncGenerator<{ row: Row; value: unknown }> {
