@@ -273,6 +273,19 @@ test("shards merge into the unsplit run; one that is missing, doubled or unlike 
   await expect(readReport([whole, whole])).rejects.toThrow(/both hold/);
 });
 
+test("shards whose model or scorer differs under the same name do not merge in silence", async () => {
+  const [first, second, code] = await Promise.all(Array.from({ length: 3 }, temporaryFolder));
+  const scorer = join(code, "mine.mjs");
+  const other = { scorer, shard: "2/2", models: [{ name: "seeded", model: seededModel(), sampling: { topK: 3 } }] };
+  writeFileSync(scorer, "export default () => 1;");
+  await run(sums(2), { scorer, shard: "1/2" }, first);
+  await run(sums(2), other, second);
+  expect((await readReport([first, second])).summary.warnings.join()).toContain("different weights, sampling");
+  writeFileSync(scorer, "export default () => 0;");
+  await run(sums(2), other, second);
+  await expect(readReport([first, second])).rejects.toThrow(/different versions of the scorer/);
+});
+
 test.skipIf(!(await bubblewrapForTests()))(
   "code votes by behaviour and is scored by its tests (needs bubblewrap and Python)",
   async () => {

@@ -1,9 +1,12 @@
 /** Reads run folders as one evaluation: the shards of a run, runs of other models or data, or both. */
+import { join } from "node:path";
 import { InputError } from "../core/errors.js";
 import { digest } from "./digest.js";
+import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation, Header } from "./store/records.js";
-import { lastEvaluation, readHeader } from "./store/run-folder.js";
+import { lastEvaluation, MEMORY, readHeader } from "./store/run-folder.js";
 import { differences } from "./store/settings.js";
+import { fingerprintIn } from "./subject.js";
 import { parseShard } from "./subset.js";
 
 export interface StoredRun extends Pick<Header, "settings"> {
@@ -53,6 +56,10 @@ function checkShards({ cell, parts }: MergedCell): void {
       throw refuse(
         `${part.run.path} differs from ${first.run.path} in ${changed}. Run the shards with the same options.`,
       );
+    if (part.cell.key !== first.cell.key)
+      throw refuse(
+        `${part.run.path} and ${first.run.path} had different versions of the scorer or of a strategy. Run one again.`,
+      );
     const earlier = shards.findIndex((shard) => shard?.index === shards[index]?.index);
     if (earlier < index)
       throw refuse(
@@ -92,6 +99,18 @@ export function mergeRuns(runs: readonly StoredRun[]): { evaluation: Evaluation;
   if (runs.length > 1) merged.sort((a, b) => datasets.indexOf(a.cell.dataset) - datasets.indexOf(b.cell.dataset));
   const warnings = [...new Set(runs.flatMap((run) => run.evaluation.warnings))];
   return { evaluation: { ...first.evaluation, cells: merged.map(({ cell }) => cell), warnings }, cells: merged };
+}
+
+/** Only a warning, since another kind of machine may convert the same model to other weights. */
+export async function unlikeShards(cells: readonly MergedCell[]): Promise<string[]> {
+  const warnings = new Set<string>();
+  for (const { cell, parts } of cells.filter(({ parts }) => parts.length > 1)) {
+    const found = new Set<string | undefined>([undefined]);
+    for (const { run } of parts) found.add(fingerprintIn(await Memory.open(join(run.path, MEMORY)), cell.model));
+    if (found.size > 2)
+      warnings.add(`The shards of ${cell.model} were made with different weights, sampling or prompts.`);
+  }
+  return [...warnings];
 }
 
 /** Refuses a shard that is given twice, one that is missing, and shards that were not run alike. */

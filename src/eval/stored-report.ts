@@ -3,7 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { asFlag } from "../core/suggest.js";
 import { isFailure } from "./failures.js";
-import { checkWhole, type MergedCell, mergeRuns, readRun, type StoredRun } from "./merge.js";
+import { checkWhole, type MergedCell, mergeRuns, readRun, type StoredRun, unlikeShards } from "./merge.js";
 import { PoolFile } from "./pools/pool-file.js";
 import { textAt } from "./store/journal.js";
 import { type Cell, type Evaluation, type Measurement, measurement } from "./store/records.js";
@@ -124,6 +124,7 @@ export async function readReport(
   const { cells } = merged;
   const evaluation = { ...merged.evaluation, margin: margin ?? merged.evaluation.margin };
   if (!summary) checkWhole(cells);
+  evaluation.warnings.push(...(await unlikeShards(cells)));
   const indexes = new Map<StoredRun, Index>();
   for (const run of runs) indexes.set(run, await indexMeasurements(run.path));
   const tables = cells.map(({ cell, parts }) => {

@@ -30,6 +30,11 @@ export interface SubjectSettings extends SampleSettings, EngineOptions {
 }
 
 const NAMING = "model or sampling";
+const MAKING = "weights, default sampling or prompts";
+
+/** Equal for run folders whose samples of a model were made alike. Undefined where it never loaded. */
+export const fingerprintIn = (memory: Memory, name: string): string | undefined =>
+  memory.recall(["fingerprint", MAKING, name], z.string());
 
 export function namedModel(choice: ModelChoice): NamedModel {
   if (typeof choice === "string") return { name: choice, model: choice };
@@ -95,7 +100,7 @@ export class Subject {
     const connection = await (await modelFor(handle)).connect({ signal });
     connection.close();
     await this.holdToNaming();
-    await this.holdTo("weights, default sampling or prompts", this.fingerprint(connection.traits), name);
+    await this.holdTo(MAKING, this.fingerprint(connection.traits), name);
     return handle;
   }
 

@@ -21,7 +21,7 @@ import { asSoleWriter } from "./sole-writer.js";
 const HEADER = "run.json";
 export const EVALUATIONS = "evaluations.jsonl";
 export const MEASUREMENTS = "measurements.jsonl";
-const MEMORY = "memory.jsonl";
+export const MEMORY = "memory.jsonl";
 const POOLS = "pools";
 const LOCK = ".writer";
 
