@@ -46,9 +46,12 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
   const size = (await stat(out).catch(() => undefined))?.size;
   if (size && !existsSync(path))
     throw new InputError("bad-option", `${out} exists and is not from ask --input. Move it, or choose another --out.`);
-  // Removing the output is how one starts over.
-  if (size === undefined) await rm(path, { force: true });
-  const memory = await Memory.open(path);
+  let memory = size === undefined ? undefined : await Memory.open(path);
+  // Removing the output is how one starts over. A run that answered nothing, as after a slip in --model, binds nothing.
+  if (!memory?.holdsAny(answered)) {
+    await rm(path, { force: true });
+    memory = await Memory.open(path);
+  }
   const settings = {
     version: RUN_VERSION,
     model: options.model.name,
@@ -67,12 +70,14 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
   return memory;
 }
 
+/** Gives the distinct warnings of the rows that were answered now. */
 export async function answerRows(
   { questions }: Dataset,
   options: BatchOptions,
   openWriter: () => RowWriter,
-): Promise<void> {
+): Promise<string[]> {
   const { out, signal } = options;
+  const warned = new Set<string>();
   const strategyFor = ({ question, format }: Question) =>
     plan(question, { strategy: options.strategy, answerType: format?.type }).strategy;
   const widest = questions[0] ? strategyFor(questions[0]) : undefined;
@@ -85,6 +90,7 @@ export async function answerRows(
       const memory = await openProgress(options);
       const counter = new Counter(questions.length, options.onEvent);
       const subject = new Subject(options.model, { ...options, onToken: counter.token }, memory);
+      await subject.checkSame();
       const writer = openWriter();
       const waiting = new Map<number, Answered | Failure>();
       let written = 0;
@@ -93,7 +99,8 @@ export async function answerRows(
         let worked = false;
         const ask = async (): Promise<Answered> => {
           worked = true;
-          const { answer, confidence, text, usage, stopReason } = await subject.run(asked, strategyFor(row));
+          const { answer, confidence, text, usage, stopReason, warnings } = await subject.run(asked, strategyFor(row));
+          for (const warning of warnings) warned.add(warning);
           return { answer, confidence, text, tokens: usage.generatedTokens, stopReason };
         };
         waiting.set(index, await attempt(() => memory.once(["row", asked], answered, ask)));
@@ -112,4 +119,5 @@ export async function answerRows(
       }
     },
   );
+  return [...warned];
 }

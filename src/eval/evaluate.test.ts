@@ -8,6 +8,7 @@ import { evaluate, ThinkfoldError } from "../index.js";
 import { scriptedModel } from "../testing.js";
 import { loadData } from "./load-data.js";
 import { runEvaluation } from "./run-evaluation.js";
+import { runReplay } from "./run-replay.js";
 import { readReport } from "./stored-report.js";
 
 /** Without the page, which is slow to draw and has its own tests. */
@@ -142,6 +143,16 @@ describe("a run folder", () => {
     await expect(run(sums(1), {}, other)).rejects.toThrow(/is no run folder/);
   });
 
+  test("is not marked by a model that did not load", async () => {
+    const out = await temporaryFolder();
+    const before = await run(sums(2), {}, out);
+    const mine = (model) => run(sums(2), { models: [{ name: "mine", model }] }, out);
+    await expect(mine("./absent.gguf")).rejects.toThrow(/absent.gguf/);
+    expect(figures((await readReport([out])).summary)).toEqual(figures(before));
+    await mine(seededModel());
+    expect((await readReport([out])).summary.rows).toMatchObject([{ model: "mine", questions: 2 }]);
+  });
+
   test("shows an outage as failed, never as wrong, and retries it", async () => {
     const out = await temporaryFolder();
     const fails = (question) => {
@@ -176,6 +187,46 @@ describe("a run folder", () => {
   });
 });
 
+describe("replaying a run folder", () => {
+  const replay = (folders, options) =>
+    runReplay(folders, { strategies: ["cons@4"], shuffles: 4, ...options }, async () => {});
+
+  test("leaves out the questions and the shards that have no samples", async () => {
+    const [out, empty] = [await temporaryFolder(), await temporaryFolder()];
+    const fails = (question) => {
+      if (question.includes("is 1 plus")) throw new ThinkfoldError("prompt-too-long", "It is too long.");
+    };
+    const evaluated = await run(sums(3), { models: [seededModel({ fails })] }, out);
+    await run(sums(1), { shard: "2/2" }, empty);
+    const replayed = await replay([out, empty]);
+    expect(figures(replayed)).toEqual(figures(evaluated));
+    expect(replayed.warnings.join()).toContain("no samples for 1 of its 3 questions");
+    await expect(replay([empty])).rejects.toThrow(/holds no samples/);
+  });
+
+  test("refuses an --out that is a file or the run itself", async () => {
+    const out = await temporaryFolder();
+    await run(sums(1), {}, out);
+    await expect(replay([out], { out })).rejects.toThrow(/holds the results of an eval/);
+    await expect(replay([out], { out: join(out, "run.json") })).rejects.toMatchObject({
+      name: "InputError",
+      message: expect.stringContaining("Give --out a folder"),
+    });
+  });
+
+  test("scores as the run did, or says that it does not", async () => {
+    const out = await temporaryFolder();
+    const rows = [{ question: "Which river?", answer: "blue Nile" }];
+    const options = { models: [scriptedModel(["The answer is: Nile"])] };
+    await run(rows, { ...options, scorer: "f1" }, out);
+    expect((await replay([out])).rows[0].accuracy).toBeCloseTo(2 / 3, 9);
+    const scorer = join(out, "half.mjs");
+    writeFileSync(scorer, "export default () => 0.5;");
+    await run(rows, { ...options, scorer }, out);
+    expect((await replay([out])).warnings.join()).toContain("Give it as --scorer");
+  });
+});
+
 test("a missing answer counts as wrong, and is warned of", async () => {
   const { rows, warnings } = await evaluate(sums(2), {
     models: [scriptedModel(["I wonder."])],
@@ -183,6 +234,20 @@ test("a missing answer counts as wrong, and is warned of", async () => {
   });
   expect(rows[0]).toMatchObject({ questions: 2, accuracy: 0, noAnswer: 1, failed: 0 });
   expect(warnings.join()).toMatch(/100% of the samples of single gave no answer/);
+});
+
+test("an option that the model does not take is warned of, on resuming too", async () => {
+  const out = await temporaryFolder();
+  for (const _ of [1, 2])
+    expect((await run(sums(2), { thinking: true }, out)).warnings.join()).toMatch(/no thinking mode/);
+});
+
+test("a budget that the samples' own limit comes before is warned of", async () => {
+  const options = { models: [scriptedModel(["w ".repeat(99)])], strategies: ["budget@4,64"], maxTokens: 32 };
+  const { warnings } = await evaluate(sums(1), options);
+  expect(warnings.filter((warning) => warning.includes("Raise --max-tokens"))).toEqual([
+    expect.stringContaining("budget@64 allows more"),
+  ]);
 });
 
 test("a method that keeps all its samples equals the plain vote beside it", async () => {
@@ -206,6 +271,19 @@ test("shards merge into the unsplit run; one that is missing, doubled or unlike 
   await expect(readReport([first, second, third, second])).rejects.toThrow("Shard 2/3 is given twice");
   await expect(readReport([first, second, odd])).rejects.toThrow(/--temperature/);
   await expect(readReport([whole, whole])).rejects.toThrow(/both hold/);
+});
+
+test("shards whose model or scorer differs under the same name do not merge in silence", async () => {
+  const [first, second, code] = await Promise.all(Array.from({ length: 3 }, temporaryFolder));
+  const scorer = join(code, "mine.mjs");
+  const other = { scorer, shard: "2/2", models: [{ name: "seeded", model: seededModel(), sampling: { topK: 3 } }] };
+  writeFileSync(scorer, "export default () => 1;");
+  await run(sums(2), { scorer, shard: "1/2" }, first);
+  await run(sums(2), other, second);
+  expect((await readReport([first, second])).summary.warnings.join()).toContain("different weights, sampling");
+  writeFileSync(scorer, "export default () => 0;");
+  await run(sums(2), other, second);
+  await expect(readReport([first, second])).rejects.toThrow(/different versions of the scorer/);
 });
 
 test.skipIf(!(await bubblewrapForTests()))(

@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { runReplay } from "./run-replay.js";
+import { readReport } from "./stored-report.js";
 
 const lines = (...rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 
@@ -56,6 +57,8 @@ test.each([
   ["UTF-16", Buffer.from(`\uFEFF${CLEAN}`, "utf16le")],
   ["gzip", gzipSync(CLEAN)],
   ["an indented array", JSON.stringify([EIGHT, EIGHT], null, 2)],
+  ["CR alone", CLEAN.replaceAll("\n", "\r")],
+  ["a sample on each line", CLEAN.replaceAll("},", "},\n")],
   ["no last line break", CLEAN.trim()],
   ["a torn last line", `${CLEAN}{"id":3,"ans`],
 ])("a pool with %s reads like a clean one", async (_, content) => {
@@ -140,14 +143,53 @@ test.each([
   [CLEAN, "deepconf@4", /topConfidence/],
   [CLEAN, "think@4:g=0.25", /with these settings/],
   [PROBED, "budget@600", /such as 500, 1000/],
+  ['{"answer":"A",samples:[]}', "single", /line 1: This is not valid JSON/],
+  ['{"version":1,"id', "single", /holds no questions/],
   ["", "single", /holds no questions/],
   [`${CLEAN}{"id":\n${CLEAN}`, "single", /line 3: This is not valid JSON/],
   [CLEAN + CLEAN, "single", /line 3: The id "1" is used twice/],
   [lines({ answer: "A", samples: [{ answer: "A" }] }), "single", /line 1: samples.0.tokens is missing or wrong/],
+  [lines({ ...EIGHT, answer: " " }), "single", /line 1: The gold answer is empty/],
+  [lines({ answer: 1, samples: [{ tokens: 1, finish: "over" }] }), "single", /finish must be one of finished, cut-off/],
   [lines({ version: 2, ...EIGHT }), "single", /newer thinkfold/],
 ])("bad input is refused with its cause (%#)", async (content, strategy, message) => {
   await expect(replay(content, { strategies: [strategy] })).rejects.toMatchObject({
     name: "InputError",
     message: expect.stringMatching(message),
   });
+});
+
+test.each([1, 3])("the ceiling is that of the draws which the strategies met (%i shuffles)", async (shuffles) => {
+  const { rows } = await replay(CLEAN, { strategies: ["single", "pass@2"], shuffles });
+  for (const { accuracy, ceiling } of rows) expect(ceiling).toBeCloseTo(accuracy, 12);
+});
+
+test("a sample that was recorded with no tokens still counts, and costs nothing", async () => {
+  const samples = [
+    { answer: "4", tokens: 0 },
+    { answer: null, tokens: 0 },
+    { answer: "4", tokens: 0 },
+    { answer: "5", tokens: 9 },
+  ];
+  const { rows } = await replay(lines({ answer: 4, samples }), { strategies: ["cons@4", "mean@4"] });
+  expect(rows).toMatchObject([
+    { accuracy: 1, tokens: 9, noAnswer: 0.25 },
+    { accuracy: 0.5, tokens: 9 },
+  ]);
+});
+
+test("null stands for an absent field, and lines with and without ids mix", async () => {
+  const absent = { text: null, finish: null, thinkingTokens: null, series: null, probes: null };
+  const samples = [{ answer: "4", tokens: 3, scores: { selfCertainty: null }, ...absent }];
+  const content = lines(...[null, 0, 3, undefined].map((id) => ({ id, question: null, answer: "4", samples })));
+  expect((await replay(content, { strategies: ["single"] })).rows[0]).toMatchObject({ questions: 4, accuracy: 1 });
+});
+
+test("the report shows the answer that was extracted from a sample's text", async () => {
+  const out = await temporaryFolder();
+  const samples = [{ text: "The answer is: 4", tokens: 5 }];
+  await replay(lines({ answer: 4, samples }), { strategies: ["single"], out });
+  const shown = [];
+  for await (const question of (await readReport([out])).questions) shown.push(...question.samples);
+  expect(shown).toMatchObject([{ answer: "4", score: 1 }]);
 });

@@ -15,15 +15,20 @@ import { type Layout, layoutOf, OWN_LAYOUT } from "./published.js";
 /** A row's place in the file, or the row itself where the file had to be read whole. */
 type Row = { line: number } & ({ offset: number; bytes: number } | { text: string });
 
+const OWN_START = '{"version":';
+
 /** True for plain UTF-8 whose first line is a whole object. Only such a file can be read a question at a time. */
 async function isJsonLines(path: string): Promise<boolean> {
   const file = await open(path).catch(() => undefined);
   const start = await file?.read(Buffer.alloc(3), 0, 3).catch(() => undefined);
   await file?.close();
-  return (
-    start !== undefined &&
-    (start.bytesRead === 0 || /^\{( ?"|"?$)/.test(start.buffer.toString("latin1", 0, start.bytesRead)))
-  );
+  if (!start || !/^(\{( ?"|"?$)|$)/.test(start.buffer.toString("latin1", 0, start.bytesRead))) return false;
+  for await (const line of linesOf(path)) {
+    // A run's own first line may be torn.
+    const isOwn = OWN_START.startsWith(line.text.slice(0, OWN_START.length));
+    return isOwn || parseLine(path, { ...line, ended: false }) !== undefined;
+  }
+  return true;
 }
 
 async function* rowsOf(path: string): AsyncGenerator<{ row: Row; value: unknown }> {
@@ -51,6 +56,7 @@ export class PoolFile {
   torn = false;
   /** By id, in the file's order. */
   readonly questions = new Map<string, { rows: Row[]; samples: number }>();
+  private readonly unnamed = new Set<string>();
   private layout: Layout | undefined;
   private readonly journal: Journal;
   private descriptor: number | undefined;
@@ -111,7 +117,11 @@ export class PoolFile {
       [this.model, this.dataset] = this.layout.names(this.stem, path);
     }
     const line = this.layout.read(value, path, row.line);
-    const id = line.id ?? String(this.questions.size);
+    const wanted = line.id ?? String(this.questions.size);
+    // A place in the file that stands in for an id may be another line's own id.
+    const isClash = this.questions.has(wanted) && (line.id === undefined || this.unnamed.has(wanted));
+    const id = isClash ? `${wanted} (question ${this.questions.size + 1})` : wanted;
+    if (line.id === undefined) this.unnamed.add(id);
     if (line.version === undefined && this.questions.has(id)) {
       throw badLine(
         path,

@@ -21,7 +21,7 @@ import { asSoleWriter } from "./sole-writer.js";
 const HEADER = "run.json";
 export const EVALUATIONS = "evaluations.jsonl";
 export const MEASUREMENTS = "measurements.jsonl";
-const MEMORY = "memory.jsonl";
+export const MEMORY = "memory.jsonl";
 const POOLS = "pools";
 const LOCK = ".writer";
 
@@ -100,21 +100,31 @@ export function withRunFolder<Value>(
 ): Promise<Value> {
   return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
     const found = await readHeader(path);
+    if (found && found.settings.replay !== settings.replay) {
+      const maker = found.settings.replay ? "a replay" : "an eval";
+      throw new InputError("bad-option", `${path} holds the results of ${maker}. Choose another --out.`);
+    }
     if (found) refuseChanges(found.settings, settings, path);
     else await create(path, settings);
     await mkdir(join(path, POOLS), { recursive: true });
     const memory = await Memory.open(join(path, MEMORY));
     const stored = await indexMeasurements(path);
     const [evaluations, measurements] = [new Journal(join(path, EVALUATIONS)), new Journal(join(path, MEASUREMENTS))];
+    let waiting: Evaluation | undefined;
     try {
       return await work({
         path,
         memory,
         async begin(asked) {
-          if (digest((await lastEvaluation(path)) ?? null) !== digest(evaluation.parse(asked)))
-            evaluations.append(asked);
+          const last = await lastEvaluation(path);
+          if (digest(last ?? null) === digest(evaluation.parse(asked))) return;
+          // A command that ends before its first question must not hide the last one's results from `report`.
+          if (last && asked.cells.some(({ ids }) => ids.length > 0)) waiting = asked;
+          else evaluations.append(asked);
         },
         add(measured) {
+          if (waiting) evaluations.append(waiting);
+          waiting = undefined;
           const known = stored.get(measurementName(measured.key, measured.id));
           if (known?.digest !== digest(JSON.stringify(measured))) measurements.append(measured);
         },
