@@ -70,3 +70,13 @@ test("a strategy that failed on all but a few questions does not win on those", 
 test("it never asks for fewer questions than a verdict takes", () => {
   expect(verdictOf([rowOf("big", 900, 4, 5), rowOf("small", 100, 2, 5)], 2).sentences[2]).toMatch(/^About 20 /);
 });
+
+test("a tie on every one of a few dozen questions wins with a caution", () => {
+  const { winner, sentences } = verdictOf([rowOf("big", 900, 20, 30), rowOf("small", 100, 20, 30)], 2);
+  expect([winner, sentences.join(" ")]).toEqual(["small", expect.stringContaining("a difference on 10.0% of others")]);
+});
+
+test("a lone strategy is set against the baseline that was run unseen", () => {
+  const baseline = { ...rowOf("single", 100, 40, 100), listed: { shown: false } };
+  expect(verdictOf([rowOf("cons@8", 800, 80, 100), baseline], 2).winner).toBe("cons@8");
+});

@@ -1,4 +1,5 @@
 /** The cheapest strategy whose paired interval rules out a loss of more than the margin against the best. */
+import { UNCONSTRAINED } from "./contenders.js";
 import { type EstimatedRow, estimate } from "./rows.js";
 import { intervalOf, paired } from "./statistics/bootstrap.js";
 import type { Interval, Row, Verdict } from "./summary.js";
@@ -54,9 +55,10 @@ function otherWinners(asGood: readonly Rival[], winner: Row): string[] {
 export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): Pick<Verdict, "winner" | "sentences"> {
   const margin = marginPoints / 100;
   const cost = (row: Row): number => row.tokens + row.verifierTokens;
-  const usable = all
-    .filter(({ listed, accuracy }) => listed.shown && !listed.oracle && accuracy)
-    .sort((a, b) => cost(a.row) - cost(b.row));
+  const scored = all.filter(({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED);
+  const asked = scored.filter(({ listed }) => listed.shown);
+  // A lone strategy is set against the baseline, even one that has no row.
+  const usable = (asked.length === 1 ? scored : asked).sort((a, b) => cost(a.row) - cost(b.row));
   const [first] = usable;
   if (!first) return { winner: null, sentences: ["There is no verdict: no strategy that could be used was scored."] };
   if (usable.length === 1)
@@ -79,6 +81,7 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
       Number(b.gap.value > -margin) - Number(a.gap.value > -margin) ||
       (a.gap.value > -margin ? 0 : b.gap.value - a.gap.value),
   );
+  const isTied = ({ row, gap }: Rival): boolean => row !== best.row && gap.low === 0 && gap.high === 0;
   const range = ({ gap }: Rival): string => `${points(gap.value)} points (${points(gap.low)} to ${points(gap.high)})`;
   const measure = "Cost is the tokens generated for a question, discarded ones included.";
   // Failures can leave a strategy with fewer questions than the best has, and the verdict rests on every cheaper one.
@@ -104,6 +107,10 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
     );
   } else if (winner === rivals[0]) sentences.push("It is both the best and the cheapest.");
   else sentences.push(`It scored best, and every cheaper strategy loses more than ${marginPoints} points to it.`);
+  // Resampling cannot show a difference that never occurred. The rule of three bounds how often it might.
+  if (winner.gap.low === 0 && 3 / questions > margin && rivals.some(isTied)) {
+    sentences.push(`A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`);
+  }
   if (open)
     sentences.push(`The cheaper ${open.row.strategy} is still undecided, at ${range(open)}. ${howMany(open, margin)}`);
   return { winner: winner.row.strategy, sentences: [...sentences, measure, ...otherWinners(asGood, winner.row)] };

@@ -90,7 +90,10 @@ export class Recorder {
       const branch = start.fork() as LiveBranch;
       const inputs = 1 + branch.history.appended.length;
       start.release();
-      await branch.forceAnswer(run.task.cue ? { sampling: { temperature: 0 } } : {});
+      // The text that was put in counts against the limit for one sample, as it would have if generated.
+      const maxTokens = Math.max(0, run.room().sampleTokens - at);
+      const cue = run.task.cue && { ...run.task.cue, tokens: Math.min(run.task.cue.tokens, maxTokens) };
+      await branch.forceAnswer(cue ? { cue, sampling: { temperature: 0 } } : { maxTokens });
       const { answer, text, tokens } = branch.candidate();
       const cueTokens = total(branch.track.read.slice(inputs));
       this.file.append(this.pool, { additions: [{ index, probes: [{ at, answer, text, tokens, cueTokens }] }] });
