@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLI, ROOT, startNode } from "./support/processes.js";
 import { tinyModel } from "./support/real-engine.js";
-import { temporaryFolder } from "./support/tiny-files.js";
+import { temporaryCaches, temporaryFolder } from "./support/tiny-files.js";
 
 const thinkfold = (...args) => startNode([CLI, ...args]).ended;
 const quick = async () => [
@@ -130,19 +130,23 @@ test("ask --html explains each sample, and markup in the question stays text", a
   expect(markup).not.toContain("<script");
 });
 
-test("a run folder of format version 1 still opens, whole", async () => {
+test("a run folder of format version 1 still opens, whole: it reports, replays and resumes with no model", async () => {
+  const fixture = join(ROOT, "test/fixtures/run-v1");
   const folder = join(await temporaryFolder(), "run");
-  cpSync(join(ROOT, "test/fixtures/run-v1"), folder, { recursive: true });
-  const expected = JSON.parse(readFileSync(join(ROOT, "test/fixtures/run-v1.rows.json"), "utf8"));
-  const close = (rows) =>
-    rows.map((row) => ({ ...row, accuracy: expect.closeTo(row.accuracy, 9), tokens: expect.closeTo(row.tokens, 6) }));
-  expect(JSON.parse((await thinkfold("report", folder, "--json")).stdout).rows).toMatchObject(close(expected));
+  cpSync(fixture, folder, { recursive: true });
+  const expected = JSON.parse(readFileSync(`${fixture}.rows.json`, "utf8")).map((row) => ({
+    ...row,
+    accuracy: expect.closeTo(row.accuracy, 9),
+    tokens: expect.closeTo(row.tokens, 6),
+  }));
+  const flags = (rows) => [...rows.flatMap(({ strategy }) => ["--strategy", strategy]), "--json"];
+  const rowsOf = async (...args) => {
+    const env = { ...(await temporaryCaches()), HF_HUB_OFFLINE: "1" };
+    return JSON.parse((await startNode([CLI, ...args], { env }).ended).stdout).rows;
+  };
   const replayable = expected.filter(({ strategy }) => strategy !== "greedy");
-  const replayed = await thinkfold(
-    "replay",
-    folder,
-    "--json",
-    ...replayable.flatMap(({ strategy }) => ["--strategy", strategy]),
-  );
-  expect(JSON.parse(replayed.stdout).rows).toMatchObject(close(replayable));
+  const settings = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--max-tokens", "64", "--out", folder];
+  expect(await rowsOf("report", folder, "--json")).toMatchObject(expected);
+  expect(await rowsOf("replay", folder, ...flags(replayable))).toMatchObject(replayable);
+  expect(await rowsOf("eval", `${fixture}.csv`, ...settings, ...flags(expected))).toMatchObject(expected);
 });

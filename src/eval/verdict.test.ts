@@ -43,6 +43,8 @@ test("while a cheaper strategy may or may not be as good, it says how many quest
   const { winner, sentences } = verdictOf([rowOf("big", 900, 80, 100), rowOf("small", 100, 79, 100)], 2);
   expect([winner, sentences[0]]).toEqual([null, "The data cannot tell yet which strategy pays."]);
   expect(sentences[2]).toMatch(/^About 400 questions would tell/);
+  const onTheMargin = verdictOf([rowOf("big", 900, 80, 100), rowOf("small", 100, 78, 100)], 2);
+  expect(onTheMargin.sentences[2]).toMatch(/^About 160 questions would measure that gap to within 2 points/);
   expect(questionsToDecide({ value: -0.06, low: -0.14, high: 0.02 }, 0.02, 50)).toBe(200);
 });
 

@@ -31,6 +31,11 @@ export function questionsToDecide({ value, low, high }: Interval, margin: number
 
 function howMany({ gap, questions }: Rival, margin: number): string {
   const needed = questionsToDecide(gap, margin, questions);
+  // A gap that happens to lie on the margin would need any number, but it is only known to within its interval.
+  const toNarrow = Number((questions * ((gap.high - gap.low) / 2 / margin) ** 2).toPrecision(2));
+  if (toNarrow > questions && 4 * toNarrow < needed) {
+    return `About ${whole(toNarrow)} questions would measure that gap to within ${Number((100 * margin).toFixed(2))} points; there are ${whole(questions)}.`;
+  }
   const amount = needed > MOST_WORTH_NAMING ? `Over ${whole(MOST_WORTH_NAMING)}` : `About ${whole(needed)}`;
   return `${amount} questions would tell, if the gap stays as it is; there are ${whole(questions)}.`;
 }
@@ -109,7 +114,9 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
   else sentences.push(`It scored best, and every cheaper strategy loses more than ${marginPoints} points to it.`);
   // Resampling cannot show a difference that never occurred. The rule of three bounds how often it might.
   if (winner.gap.low === 0 && 3 / questions > margin && rivals.some(isTied)) {
-    sentences.push(`A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`);
+    sentences.push(
+      `A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`,
+    );
   }
   if (open)
     sentences.push(`The cheaper ${open.row.strategy} is still undecided, at ${range(open)}. ${howMany(open, margin)}`);

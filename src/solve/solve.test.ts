@@ -182,3 +182,13 @@ test("calls that overlap on one model keep their own replies and bills", async (
     { answer: "4", usage: { generatedTokens: 12 } },
   ]);
 });
+
+test("one signal serves many calls at once without a warning of a leak", async () => {
+  const warnings = [];
+  const note = (warning) => warnings.push(warning.name);
+  process.on("warning", note);
+  const options = { model: scriptedModel(["The answer is: 1"]), signal: new AbortController().signal };
+  await Promise.all(Array.from({ length: 20 }, () => solve("What is 1 times 1?", options)));
+  process.off("warning", note);
+  expect(warnings).toEqual([]);
+});

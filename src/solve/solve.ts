@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { checkSignals } from "../core/extend-options.js";
 import type { Message } from "../core/prompt.js";
 import type { Result } from "../core/result.js";
@@ -12,6 +13,8 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const { strategy, options } = planned;
   const { signal, onEvent } = options;
   signal?.throwIfAborted();
+  // One signal may serve many calls at once, which Node would report as a leak.
+  if (signal) setMaxListeners(0, signal);
   const connection = await (await modelFor(options.model)).connect({ signal, onEvent });
   const started = performance.now();
   const { traits } = connection;

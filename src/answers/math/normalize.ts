@@ -95,6 +95,8 @@ const REWRITES: readonly (readonly [RegExp, string])[] = [
 
 /** Brings the many ways to write maths to one spelling, and drops what is only styling. */
 export function normalizeMath(answer: string): string {
+  // Most answers are whole numbers, which none of the rules changes.
+  if (/^\d{1,15}$/.test(answer)) return answer;
   let text = replaceUnicode(answer).replace(/\s+/g, " ");
   // In a matrix a doubled backslash ends a row; elsewhere it is a command escaped once too often.
   text = /matrix|array|cases/.test(text) ? text.replace(/\\\\/g, " \\cr ") : text.replace(/\\\\/g, "\\");

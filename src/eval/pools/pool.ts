@@ -97,10 +97,22 @@ export function addLine(pool: Pool, line: PoolLine): Pool {
   pool.warnings = line.warnings ?? pool.warnings;
   pool.timing.tokens += line.timing?.tokens ?? 0;
   pool.timing.seconds += line.timing?.seconds ?? 0;
-  for (const { index, answer, text, finish, scores = {}, series = {}, probes = [], ...counts } of line.samples) {
-    const status = finish === "cut-off" || finish === "length" ? "cut-off" : "finished";
-    const place = line.version === undefined ? pool.samples.length : (index ?? pool.samples.length);
-    pool.samples[place] = { ...counts, answer, text: text ?? undefined, finish: status, scores, series, probes };
+  for (const given of line.samples) {
+    const place = line.version === undefined ? pool.samples.length : (given.index ?? pool.samples.length);
+    // Field by field: with a rest and a spread, this was a quarter of a replay's time.
+    pool.samples[place] = {
+      answer: given.answer,
+      text: given.text ?? undefined,
+      tokens: given.tokens,
+      finish: given.finish === "cut-off" || given.finish === "length" ? "cut-off" : "finished",
+      thinkingTokens: given.thinkingTokens,
+      forcedTokens: given.forcedTokens,
+      cueTokens: given.cueTokens,
+      written: given.written,
+      scores: given.scores ?? {},
+      series: given.series ?? {},
+      probes: given.probes ?? [],
+    };
   }
   for (const { index, series, probes = [] } of line.additions ?? []) {
     Object.assign(pool.samples[index]?.series ?? {}, series);

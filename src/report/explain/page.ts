@@ -32,7 +32,7 @@ ins { color: var(--muted); font-style: italic; text-decoration: none; }
 .map text.deep { fill: var(--bad); font-weight: 700; }
 .column { fill: transparent; }
 .map g:hover > .column { stroke: var(--ink); }
-.cut { stroke: #fff; stroke-dasharray: 4 3; }
+.cut { stroke: #ff2d55; stroke-width: 1.5; stroke-dasharray: 5 3; }
 .prefix { stroke: var(--ink); stroke-width: 2; }
 `;
 
