@@ -42,7 +42,9 @@ export interface ReportFlags {
 const PREVIEW_ROWS = 10;
 
 function print(summary: Summary, report: string | null, json: boolean | undefined): void {
-  const text = json ? printable(JSON.stringify({ ...summary, report })) : showSummary(summary);
+  const text = json
+    ? printable(JSON.stringify({ ...summary, report }))
+    : showSummary(summary, process.stdout.columns || undefined);
   process.stdout.write(`${text}\n`);
   if (report !== null)
     (json ? process.stderr : process.stdout).write(`${json ? "" : "\n"}Report: ${printable(report)}\n`);

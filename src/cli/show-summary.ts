@@ -32,9 +32,15 @@ const COLUMNS: [string, (row: Row) => string | undefined][] = [
   ["Failed", (row) => (row.failed > 0 ? String(row.failed) : undefined)],
 ];
 
-function table(rows: readonly Row[]): string {
-  const shown = COLUMNS.filter(([, cell]) => rows.some((row) => cell(row) !== undefined));
-  return columns([shown.map(([name]) => name), ...rows.map((row) => shown.map(([, cell]) => cell(row) ?? "-"))]);
+/** What goes first when the terminal is too narrow. The report and `--json` have everything. */
+const DISPENSABLE = ["Ceiling", "Seconds", "Equal vote", "95% interval"];
+
+function table(rows: readonly Row[], width: number, without = 0): string {
+  const left = COLUMNS.filter(([name]) => !DISPENSABLE.slice(0, without).includes(name));
+  const shown = left.filter(([, cell]) => rows.some((row) => cell(row) !== undefined));
+  const text = columns([shown.map(([name]) => name), ...rows.map((row) => shown.map(([, cell]) => cell(row) ?? "-"))]);
+  const fits = text.split("\n").every((line) => line.length <= width);
+  return fits || without === DISPENSABLE.length ? text : table(rows, width, without + 1);
 }
 
 function panelNotes({ unconstrained, signals }: Panel): string[] {
@@ -54,7 +60,10 @@ function panelNotes({ unconstrained, signals }: Panel): string[] {
   ];
 }
 
-export function showSummary({ rows, means, panels, verdicts, warnings }: Summary): string {
+export function showSummary(
+  { rows, means, panels, verdicts, warnings }: Summary,
+  width = Number.POSITIVE_INFINITY,
+): string {
   const groups = new Map<string, Row[]>();
   for (const row of [...rows, ...means]) {
     const key = JSON.stringify([row.model, row.dataset]);
@@ -68,7 +77,7 @@ export function showSummary({ rows, means, panels, verdicts, warnings }: Summary
     const questions = Math.max(...group.map((row) => row.questions));
     const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${formatCount(questions)} questions${panel ? `, change from ${panel.baseline}` : ""}`;
     const verdict = verdicts.find(isThis)?.sentences.map(printable).join("\n");
-    return [printable(title), table(group), ...(panel ? panelNotes(panel) : []), verdict ?? []].flat();
+    return [printable(title), table(group, width), ...(panel ? panelNotes(panel) : []), verdict ?? []].flat();
   });
   return [...parts, warnings.map((warning) => `Warning: ${printable(warning)}`).join("\n")]
     .filter(Boolean)

@@ -164,7 +164,7 @@ describe("a run folder", () => {
       { questions: 2, failed: 1, accuracy: 1 },
       { questions: 2, failed: 1 },
     ]);
-    expect(down.warnings.join()).toMatch(/1 questions failed.*It died/);
+    expect(down.warnings.join()).toMatch(/1 of 3 questions failed.*It died/);
     expect((await run(sums(3), { strategies }, out)).rows).toMatchObject([
       { questions: 3, failed: 0 },
       { questions: 3, failed: 0 },

@@ -12,3 +12,9 @@ test("a judge runs with the evaluation's engine options", async () => {
   expect(await scorer.score({ answer: "4", text: "" }, { id: "1", question: "2+2?", answer: "four" })).toBe(1);
   expect(loadModel).toHaveBeenCalledWith("big", expect.objectContaining(engine));
 });
+
+test("a judge that gives no verdict has that line begun for it", async () => {
+  loadModel.mockResolvedValue(scriptedModel(({ text }) => (text.endsWith("Verdict:") ? " incorrect" : "Hard to say.")));
+  const scorer = await new Marker({}).scorerFor("judge:big", false);
+  expect(await scorer.score({ answer: "5", text: "" }, { id: "1", question: "2+2?", answer: "four" })).toBe(0);
+});

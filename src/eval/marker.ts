@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
+import type { Run } from "../core/branch.js";
 import type { Task } from "../core/prompt.js";
+import type { Outcome } from "../core/result.js";
 import { behaviourKey } from "../datasets/code/behaviour.js";
 import { passesTests } from "../datasets/code/tests.js";
 import type { Asked, CodeTask, Question, Scorer } from "../datasets/dataset.js";
@@ -13,6 +15,7 @@ import { type ComparisonOptions, type EvaluationEvent, pick } from "./options.js
 import type { Memory } from "./store/memory.js";
 
 const JUDGE_TOKENS = 256;
+const VERDICT_TOKENS = 4;
 
 /** What a candidate or an outcome gave. */
 export interface Said {
@@ -67,8 +70,14 @@ export class Marker {
     const { signal } = this.options;
     if (runsCode) await this.openSandbox();
     return makeScorer(spec, {
-      askModel: async (name, prompt) => {
-        const judging = { strategy: "greedy", answerType: "free", thinking: false, maxTokens: JUDGE_TOKENS } as const;
+      askModel: async (name, prompt, begun = "") => {
+        const strategy = async (run: Run): Promise<Outcome> => {
+          const branch = run.open();
+          branch.append(begun);
+          const { text } = await branch.extend({ maxTokens: begun === "" ? JUDGE_TOKENS : VERDICT_TOKENS });
+          return { answer: null, text };
+        };
+        const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
         return (await solve(prompt, { ...judging, model: await this.judge(name), signal })).text;
       },
       passesTests: async ({ code, answer }, written) =>

@@ -32,7 +32,9 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
       ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
       : []),
     ...(failed > 0
-      ? [`${failed} questions failed and are left out of the accuracy; run again to retry them. ${firstFailure}`]
+      ? [
+          `${failed} of ${cell.ids.length} questions failed, which the accuracy leaves out. Run again to retry. ${firstFailure}`,
+        ]
       : []),
     ...flagged(
       (row) => row.cutOff,

@@ -30,14 +30,20 @@ function readVerdict(reply: string): boolean | undefined {
   return word === undefined ? undefined : word.toLowerCase() === "correct";
 }
 
-export function judgeScorer(model: string, askModel: (model: string, prompt: string) => Promise<string>): Scorer {
+/** With `begun`, the model goes on from that start of its reply for a few tokens, and only those are returned. */
+export type AskModel = (model: string, prompt: string, begun?: string) => Promise<string>;
+
+export function judgeScorer(model: string, askModel: AskModel): Scorer {
   return {
     id: `judge:${model}#${shortHash(judgePrompt("", "", ""))}`,
     costly: true,
     readsText: false,
     async score({ answer }, question) {
-      const reply = await askModel(model, judgePrompt(question.question, question.answer, answer));
-      const verdict = readVerdict(reply);
+      const prompt = judgePrompt(question.question, question.answer, answer);
+      const reply = await askModel(model, prompt);
+      // A greedy judge that wandered off would do so again on every retry, so its last line is begun for it.
+      const verdict =
+        readVerdict(reply) ?? readVerdict(`Verdict:${await askModel(model, prompt, `${reply}\nVerdict:`)}`);
       if (verdict !== undefined) return Number(verdict);
       const problem = `The judge ${model} gave no clear verdict on ${quote(question.id)}; it ended with ${quote(reply.trim().slice(-80))}`;
       throw new ThinkfoldError("scorer-failed", `${problem}. Use a stronger judge, or another scorer.`);

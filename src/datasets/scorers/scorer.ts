@@ -5,14 +5,14 @@ import { quote } from "../../core/suggest.js";
 import type { Question, Scorer } from "../dataset.js";
 import { hotpotExactMatch, hotpotF1 } from "./hotpot.js";
 import { jsonFieldShare } from "./json-fields.js";
-import { judgeScorer } from "./judge.js";
+import { type AskModel, judgeScorer } from "./judge.js";
 import { moduleScorer } from "./module.js";
 import { parseScorerSpec, type ScorerName } from "./spec.js";
 
 export { checkScorerSpec } from "./spec.js";
 
 export interface ScorerHelpers {
-  askModel(model: string, prompt: string): Promise<string>;
+  askModel: AskModel;
   passesTests(question: Question, code: string): Promise<boolean>;
 }
 
@@ -53,7 +53,7 @@ function testsScorer(helpers: ScorerHelpers): Scorer {
 export async function makeScorer(spec: string, helpers: ScorerHelpers): Promise<Scorer> {
   const parsed = parseScorerSpec(spec);
   if (parsed.kind === "module") return moduleScorer(parsed.path);
-  if (parsed.kind === "judge") return judgeScorer(parsed.model, (model, prompt) => helpers.askModel(model, prompt));
+  if (parsed.kind === "judge") return judgeScorer(parsed.model, helpers.askModel);
   if (parsed.name === "tests") return testsScorer(helpers);
   const rule = RULES[parsed.name];
   return {
