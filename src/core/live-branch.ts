@@ -127,7 +127,7 @@ export class LiveBranch implements Branch {
     this.assertIdle("force an answer from");
     const { task, maxTokens: limit } = this.host;
     const before = this.history.raw;
-    const cutOff = this.tokens > 0 && !isComplete(this.last);
+    const cutOff = this.history.forced?.cutOff ?? (this.tokens > 0 && !isComplete(this.last));
     if (this.thoughtEnd !== undefined) {
       this.append(closingFor(before, this.format, this.track.thought, cue ? "" : WRAP_UP));
     }

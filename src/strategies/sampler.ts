@@ -3,6 +3,7 @@ import { fenceState } from "../core/prompt.js";
 import type { Candidate } from "../core/result.js";
 import { type Budget, extendWithin } from "./budget/forcing.js";
 import { type NumberOption, tokenCount } from "./definition.js";
+import { forceAnswer } from "./force.js";
 
 export interface SampleOptions {
   temperature?: number | undefined;
@@ -57,7 +58,9 @@ export class Sampler {
     const forcing = this.isWorthForcing(branch);
     if (forcing) {
       this.forced = true;
-      await branch.forceAnswer(
+      await forceAnswer(
+        this.run,
+        branch,
         cue ? { sampling: { temperature: 0 } } : { ...this.base, maxTokens: this.replyRoom(branch) },
       );
     }

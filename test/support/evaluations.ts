@@ -19,6 +19,9 @@ export function seededModel({ name = "seeded", thinking = undefined, longest = 3
   let seed = 0;
   const script = ({ messages, text }) => {
     const number = Number(/is (\d+) plus/.exec(messages.at(-1).content)[1]);
+    // Now and then it leaves the first cue blank.
+    if (text.endsWith("is:") && text.length % 3 === 0) return "\n";
+    if (text.endsWith("is: ")) return text.length % 2 === 0 ? "" : `${number + 100}`;
     if (text.endsWith("is:")) return ` ${number + 100 + (text.length % 2)}`;
     const draw = (position) => uniformAt(seed, position);
     const words = Array.from({ length: 1 + Math.floor(draw(0) * longest) }, (_, index) => ({

@@ -5,6 +5,7 @@ import type { LiveBranch } from "../../core/live-branch.js";
 import type { Outcome } from "../../core/result.js";
 import type { Asked } from "../../datasets/dataset.js";
 import { reasoningTokens, writtenUpTo } from "../../models/replay/sample.js";
+import { forceAnswer } from "../../strategies/force.js";
 import { Sampler } from "../../strategies/sampler.js";
 import type { Subject } from "../subject.js";
 import { lacks, type Need } from "./needs.js";
@@ -93,7 +94,7 @@ export class Recorder {
       // The text that was put in counts against the limit for one sample, as it would have if generated.
       const maxTokens = Math.max(0, run.room().sampleTokens - at);
       const cue = run.task.cue && { ...run.task.cue, tokens: Math.min(run.task.cue.tokens, maxTokens) };
-      await branch.forceAnswer(cue ? { cue, sampling: { temperature: 0 } } : { maxTokens });
+      await forceAnswer(run, branch, cue ? { cue, sampling: { temperature: 0 } } : { maxTokens });
       const { answer, text, tokens } = branch.candidate();
       const cueTokens = total(branch.track.read.slice(inputs));
       this.file.append(this.pool, { additions: [{ index, probes: [{ at, answer, text, tokens, cueTokens }] }] });

@@ -117,6 +117,8 @@ export class ReplayBranch implements Branch {
 
   forceAnswer(): Promise<Segment> {
     const sample = this.begin();
+    // A recorded answer already holds any second try.
+    if (this.forced) return this.host.launch(this, 0, "end", { ...this.forced, cueTokens: 0 });
     const { answer, text, forcedTokens = 0, cueTokens } = sample;
     const at = this.tokens;
     const probe =

@@ -3,6 +3,7 @@
  * arXiv 2201.11903. Small models reason even when told not to, so the reply is started for them with the answer cue.
  */
 import type { StrategyDefinition } from "../definition.js";
+import { forceAnswer } from "../force.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -16,7 +17,7 @@ export const direct: StrategyDefinition<SampleOptions> = {
     const branch = run.open(run.task.directPrompt);
     const options = { sampling: { temperature } };
     // An extend stops short of the limits, and leaves the rest to a forced answer.
-    if (run.task.cue || (await branch.extend(options)).finish !== "end") await branch.forceAnswer(options);
+    if (run.task.cue || (await branch.extend(options)).finish !== "end") await forceAnswer(run, branch, options);
     return vote(run, [branch.candidate()]);
   },
 };

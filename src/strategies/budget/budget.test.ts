@@ -170,3 +170,9 @@ test("a turn that ends inside its thought is made to answer, with no budget too"
   const model = scriptedModel(({ text }) => (text.endsWith("is:") ? " 7" : words(5)), { thinking: "template" });
   expect((await solve(QUESTION, { model, strategy: "single" })).answer).toBe("7");
 });
+
+test("a model that leaves the cue's line blank is asked once more", async () => {
+  const model = scriptedModel(({ text }) => (text.endsWith("is: ") ? "7" : text.endsWith("is:") ? "\n" : words(9)));
+  const { candidates } = await solve(QUESTION, { model, strategy: "budget@3" });
+  expect(candidates).toMatchObject([{ answer: "7", status: "cut-off", tokens: 6 }]);
+});
