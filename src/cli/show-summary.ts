@@ -1,3 +1,4 @@
+import { groupBy } from "../core/group-by.js";
 import { printable } from "../core/printable.js";
 import type { Interval, Panel, Row, Summary } from "../eval/summary.js";
 import { amount } from "../report/format.js";
@@ -64,11 +65,7 @@ export function showSummary(
   { rows, means, panels, verdicts, warnings }: Summary,
   width = Number.POSITIVE_INFINITY,
 ): string {
-  const groups = new Map<string, Row[]>();
-  for (const row of [...rows, ...means]) {
-    const key = JSON.stringify([row.model, row.dataset]);
-    groups.set(key, [...(groups.get(key) ?? []), row]);
-  }
+  const groups = groupBy([...rows, ...means], (row) => JSON.stringify([row.model, row.dataset]));
   const parts = [...groups.values()].flatMap((group) => {
     const { model, dataset, reference } = group[0] as Row;
     const isThis = (other: { model: string; dataset: string }): boolean =>

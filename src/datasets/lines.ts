@@ -4,7 +4,3 @@ export function countLineBreaks(text: string, start = 0, end = text.length): num
   for (let index = start; index < end; index++) if (text.charCodeAt(index) === 0x0a) count++;
   return count;
 }
-
-export function lineAt(text: string, offset: number): number {
-  return 1 + countLineBreaks(text, 0, offset);
-}

@@ -6,7 +6,16 @@ import type { SamplingOptions } from "../core/model.js";
 import type { DatasetOptions } from "../datasets/options.js";
 import { checkScorerSpec } from "../datasets/scorers/spec.js";
 import type { EngineOptions } from "../models/local/launch.js";
-import { between, checkAgainst, ENGINE_RULES, type Rule, SOLVE_RULES, type Spell, whole } from "../solve/check.js";
+import {
+  between,
+  checkAgainst,
+  ENGINE_RULES,
+  flag,
+  type Rule,
+  SOLVE_RULES,
+  type Spell,
+  whole,
+} from "../solve/check.js";
 import type { ModelHandle } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { type Prices, prices } from "./store/records.js";
@@ -94,7 +103,6 @@ export function pick<Source extends object, Name extends keyof Source>(
 
 const name = z.string().check(z.regex(/\S/));
 const word: Rule = [name, "a non-empty string"];
-const flag: Rule = [z.boolean(), "true or false"];
 const strategy = z.union([z.string(), z.custom((value) => typeof value === "function")]);
 
 export const modelFields = {

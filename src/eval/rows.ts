@@ -1,7 +1,9 @@
 /** From a cell's numbers to its rows, and from several datasets' rows to their mean. */
+
+import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
 import { seedFor } from "./digest.js";
-import { averaged, bootstrap, type Estimate, intervalOf, mean, paired } from "./statistics/bootstrap.js";
+import { averaged, bootstrap, type Estimate, intervalOf, paired } from "./statistics/bootstrap.js";
 import { between } from "./statistics/samples.js";
 import type { Listed } from "./store/records.js";
 import type { Row } from "./summary.js";

@@ -127,16 +127,18 @@ export async function readReport(
   evaluation.warnings.push(...(await unlikeShards(cells)));
   const indexes = new Map<StoredRun, Index>();
   for (const run of runs) indexes.set(run, await indexMeasurements(run.path));
-  const tables = cells.map(({ cell, parts }) => {
+  const tabulate = ({ cell, parts }: MergedCell): Tabulation => {
     const table = new Tabulation(cell);
     for (const part of parts)
       for (const measured of measurementsOf(part.run, part.cell, indexes.get(part.run) as Index)) table.add(measured);
     return table;
-  });
+  };
+  const measuredIn = ({ run, cell }: MergedCell["parts"][number]): number =>
+    cell.ids.filter((id) => indexes.get(run)?.has(measurementName(cell.key, id))).length;
   return {
-    summary: summary ?? summarise(evaluation, tables),
+    summary: summary ?? summarise(evaluation, cells.map(tabulate)),
     settings: settingsOf(runs, evaluation),
-    questionCount: tables.reduce((sum, table) => sum + table.measured, 0),
+    questionCount: cells.flatMap(({ parts }) => parts).reduce((sum, part) => sum + measuredIn(part), 0),
     questions: interleaved(cells.map((cell) => questionsOf(cell, indexes))),
   };
 }

@@ -1,3 +1,4 @@
+import { groupBy } from "../core/group-by.js";
 import { UNCONSTRAINED } from "./contenders.js";
 import { type EstimatedRow, estimate, meanRow, rowsOf } from "./rows.js";
 import { intervalOf } from "./statistics/bootstrap.js";
@@ -54,11 +55,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
 
 function meansOf(all: readonly EstimatedRow[]): Row[] {
   const datasets = new Set(all.map(({ row }) => row.dataset)).size;
-  const groups = new Map<string, EstimatedRow[]>();
-  for (const one of all) {
-    const key = JSON.stringify([one.row.model, one.row.strategy, one.row.reference]);
-    groups.set(key, [...(groups.get(key) ?? []), one]);
-  }
+  const groups = groupBy(all, ({ row }) => JSON.stringify([row.model, row.strategy, row.reference]));
   return [...groups.values()].filter((group) => group.length === datasets && datasets > 1).map(meanRow);
 }
 

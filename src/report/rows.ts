@@ -1,3 +1,4 @@
+import { groupBy } from "../core/group-by.js";
 import type { Interval, Row, Summary } from "../eval/summary.js";
 import type { CsvRecord } from "./csv.js";
 
@@ -11,16 +12,6 @@ export interface RowSet {
   rows: Row[];
   /** The reference models' rows on the same dataset. */
   references: Row[];
-}
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }
 
 /** The means come first. Reference models have no set of their own, unless nothing else ran on their dataset. */

@@ -1,12 +1,13 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { ThinkfoldError } from "../core/errors.js";
+import { groupBy } from "../core/group-by.js";
 import type { ReportInput } from "../eval/summary.js";
 import { type DrawnChart, drawCharts } from "./charts/draw-charts.js";
 import { toCsv } from "./csv.js";
 import { drawSheet } from "./drawing/sheet.js";
 import { reportPage } from "./page.js";
-import { groupBy, rowRecord } from "./rows.js";
+import { rowRecord } from "./rows.js";
 import { writeAtomically } from "./write-atomically.js";
 
 /**

@@ -25,7 +25,7 @@ export const between = (min: number, max: number): Rule => [
 const oneOf = (words: readonly string[]): Rule => [z.enum(words), `one of ${words.join(", ")}`];
 const text = z.string().check(z.regex(/\S/));
 const callable = z.custom((value) => typeof value === "function");
-const flag: Rule = [z.boolean(), "true or false"];
+export const flag: Rule = [z.boolean(), "true or false"];
 
 export const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
   model: [z.union([text, z.object({})]), "a model's name or a loaded model"],

@@ -1,6 +1,7 @@
 /** What a pool says apart from any strategy. */
+
+import { mean } from "../../core/mean.js";
 import { type Sample, seriesMean } from "../../models/replay/sample.js";
-import { mean } from "../statistics/bootstrap.js";
 import { auc, voteCurve } from "../statistics/samples.js";
 import type { Measurement } from "../store/records.js";
 import type { Replayer } from "./replayer.js";

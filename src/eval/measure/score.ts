@@ -1,9 +1,10 @@
 /** Turns what a strategy did on a question into the figures that are stored. */
+
+import { mean } from "../../core/mean.js";
 import type { Outcome, Usage } from "../../core/result.js";
 import type { Sample } from "../../models/replay/sample.js";
 import type { Contender } from "../contenders.js";
 import type { Marks, Said } from "../marker.js";
-import { mean } from "../statistics/bootstrap.js";
 import type { LiveRun, Scored } from "../store/records.js";
 import type { Replayer } from "./replayer.js";
 

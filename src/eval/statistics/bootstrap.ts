@@ -1,3 +1,4 @@
+import { mean } from "../../core/mean.js";
 import { percentile } from "../../core/percentile.js";
 import type { Random } from "../../core/random.js";
 import type { Interval } from "../summary.js";
@@ -8,10 +9,6 @@ const RESAMPLES = 2000;
 export interface Estimate {
   value: number;
   resampled: Float64Array;
-}
-
-export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
 }
 
 /** `values` holds one number a question, with its shuffles already averaged: shuffles are not more evidence. */

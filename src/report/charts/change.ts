@@ -1,8 +1,9 @@
+import { groupBy } from "../../core/group-by.js";
 import type { Interval, Row, Summary } from "../../eval/summary.js";
 import { type Axis, linearAxis } from "../drawing/axes.js";
 import { colourAt, type Marker, MUTED, shapeAt } from "../drawing/palette.js";
 import { signed, signedRange } from "../format.js";
-import { groupBy, isOracle, rowSets } from "../rows.js";
+import { isOracle, rowSets } from "../rows.js";
 import type { Chart, ChartPanel } from "./chart.js";
 import { type Estimate, type Forest, forestPlot } from "./forest-plot.js";
 

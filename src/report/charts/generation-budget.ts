@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.js";
 import type { Family, Summary } from "../../eval/summary.js";
 import type { CsvRecord } from "../csv.js";
 import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
@@ -5,7 +6,7 @@ import { DASHED, DOTTED, INK, type Marker, markerAt, ORACLE_MARKER, SHAPES } fro
 import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
 import { fitText, LABEL_SIZE } from "../drawing/text.js";
 import { percent } from "../format.js";
-import { accuracyOf, groupBy, isOracle, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
+import { accuracyOf, isOracle, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
 

@@ -1,9 +1,9 @@
+import { groupBy } from "../../core/group-by.js";
 import type { DrawnChart, DrawnPanel } from "../charts/draw-charts.js";
 import type { Drawing } from "../drawing/draw-plot.js";
 import { SWATCH, swatch } from "../drawing/legend.js";
 import { drawable } from "../drawing/text.js";
 import { type Html, html } from "../html.js";
-import { groupBy } from "../rows.js";
 import { Allowance, SECTION_BYTES } from "./allowance.js";
 
 /** With more panels than this, they are folded by group and only the first group starts open. */

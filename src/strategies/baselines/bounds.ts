@@ -3,6 +3,7 @@
  * charged as all n (Chen et al., arXiv 2602.13517). `pass` is pass@n, the ceiling for any choice among them
  * (Chen et al., arXiv 2107.03374). Both only draw the samples; the evaluation marks them afterwards.
  */
+import { mean as meanOf } from "../../core/mean.js";
 import type { StrategyDefinition } from "../definition.js";
 import { cons } from "../selection/cons.js";
 
@@ -11,7 +12,7 @@ export const mean: StrategyDefinition<never> = {
   name: "mean",
   family: "baseline",
   summary: "In an evaluation only: the mean accuracy of n samples",
-  mark: (marks) => marks.reduce((sum, mark) => sum + mark, 0) / Math.max(1, marks.length),
+  mark: meanOf,
 };
 
 export const pass: StrategyDefinition<never> = {

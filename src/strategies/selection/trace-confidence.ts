@@ -1,11 +1,8 @@
 /** DeepConf's measures, from each token's confidence. */
+import { mean } from "../../core/mean.js";
 
 export const TRACE_SCORES = ["lowest", "mean", "tail", "bottom"] as const;
 export type TraceScore = (typeof TRACE_SCORES)[number];
-
-function mean(values: readonly number[]): number {
-  return values.length === 0 ? 0 : values.reduce((sum, value) => sum + value, 0) / values.length;
-}
 
 /** Takes one confidence a call and gives the mean of the last `window`, or undefined until there are that many. */
 export function slidingMean(window: number): (confidence: number) => number | undefined {
