@@ -1,14 +1,18 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { InputError, ThinkfoldError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
 import { loadDataset } from "../datasets/load.js";
 import { type Answered, answerRows, type RowWriter } from "../eval/batch.js";
 import { isFailure } from "../eval/failures.js";
-import { checkEvaluateOptions, DEFAULTS, type NamedModel, pick } from "../eval/options.js";
+import { checkEvaluateOptions, DEFAULTS } from "../eval/options.js";
 import { cannotWrite } from "../eval/store/journal.js";
+import { spendingFor } from "../eval/subject.js";
 import { type Cell, csvLine } from "../report/csv.js";
+import type { NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
+import type { ModelSource } from "../verifiers/model-source.js";
 import type { AskFlags } from "./ask.js";
 import { formatCount } from "./format.js";
 import { checkWritable } from "./output-file.js";
@@ -82,12 +86,14 @@ function warn(warnings: readonly string[]): void {
 export async function askRows(
   flags: AskFlags & { input: string; out: string },
   model: NamedModel,
+  models: ModelSource,
   signal: AbortSignal,
 ): Promise<void> {
   const { input, out, json, strategy, seed = DEFAULTS.seed } = flags;
   const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices"]);
   checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
-  plan("?", { strategy });
+  plan("?", { strategy, verifier: flags.verifier });
+  const { verifier, sharedPurse } = await spendingFor(flags, models);
   const layout = LAYOUTS[/\.(csv|jsonl?|ndjson)$/i.exec(out)?.[1]?.toLowerCase().replace("ndjson", "jsonl") ?? ""];
   if (!layout) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
   await checkWritable(out, "--out");
@@ -98,8 +104,10 @@ export async function askRows(
     const dataset = await loadDataset(input, { ...reading, withoutAnswers: true, signal, onEvent: progress.onEvent });
     warn(dataset.warnings);
     const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
-    const warnings = await answerRows(dataset, { ...flags, model, seed, signal, onEvent: progress.onEvent }, () =>
-      openWriter(out, layout, columns, totals),
+    const warnings = await answerRows(
+      dataset,
+      { ...flags, verifier, sharedPurse, model, seed, signal, onEvent: progress.onEvent },
+      () => openWriter(out, layout, columns, totals),
     );
     progress.clear();
     warn(warnings);

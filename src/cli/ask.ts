@@ -1,16 +1,19 @@
 import { InputError } from "../core/errors.js";
+import { omit } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
 import type { ColumnOptions } from "../eval/options.js";
 import type { EngineOptions } from "../models/local/launch.js";
+import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { writeAtomically } from "../report/write-atomically.js";
 import { checkEngineOptions, checkSolveOptions, MOST_CHARACTERS } from "../solve/check.js";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { type LoadedModel, loadModel } from "../solve/models.js";
+import type { LoadedModel } from "../solve/models.js";
+import { loadNamed, modelSource } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
-import { readConfig } from "./config.js";
+import { verifierHandle } from "../solve/verifiers.js";
+import { chosenModel, readConfig } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { showResult } from "./show-result.js";
@@ -18,6 +21,7 @@ import { showResult } from "./show-result.js";
 export interface AskFlags extends SolveOptions, EngineOptions, Omit<ColumnOptions, "answerColumn"> {
   model?: string;
   strategy?: string;
+  verifier?: string;
   config?: string;
   json?: boolean;
   explain?: boolean;
@@ -55,16 +59,18 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const { input, out, concurrency, template, questionColumn, idColumn, ...given } = rest;
   const engineOptions = { device, threads, cacheTokens };
   checkEngineOptions(engineOptions, asFlag);
-  checkSolveOptions(given, asFlag);
-  const named = (await readConfig(config))(given.model ?? DEFAULT_MODEL);
+  const names = await readConfig(config, given);
+  const named = chosenModel(names, given.model, given);
+  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS) };
+  checkSolveOptions(options, asFlag);
+  const models = modelSource(names, engineOptions);
   if (input !== undefined) {
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
     if (out === undefined) throw new InputError("bad-option", "--input needs --out, the file for the answers.");
-    return (await import("./ask-rows.js")).askRows({ ...flags, input, out }, named, interruptible());
+    return (await import("./ask-rows.js")).askRows({ ...flags, input, out }, named, models, interruptible());
   }
   refuseAny({ out, concurrency, template, questionColumn, idColumn }, "is for a file of questions. Add --input FILE");
 
-  const options = { ...named.sampling, ...given };
   const question = typed ?? (await readQuestion());
   const planned = plan(question, options);
   if (html !== undefined) await checkWritable(html, "--html");
@@ -73,8 +79,9 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const watch = { signal: interruptible(), onEvent: progress.onEvent };
   let model: LoadedModel | undefined;
   try {
-    model = await loadModel(named.model, { ...engineOptions, ...watch });
-    const ready = { ...planned, options: { ...options, ...watch, model } };
+    const verifier = flags.verifier === undefined ? undefined : await verifierHandle(flags.verifier, models);
+    model = await loadNamed(named, { ...engineOptions, ...watch });
+    const ready = { ...planned, options: { ...options, ...watch, model, verifier } };
     const { result, table, page } =
       explain || html !== undefined
         ? await (await import("./explain.js")).explain(ready, html !== undefined)

@@ -1,21 +1,31 @@
-/** `thinkfold.json` gives names to models, each with its sampling, prices and group. */
+/** `thinkfold.json` gives names to models, each with its server, sampling, prices and group. */
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { InputError, messageOf } from "../core/errors.js";
-import { modelFields, type NamedModel } from "../eval/options.js";
+import { pick } from "../core/pick.js";
+import { asFlag } from "../core/suggest.js";
+import { modelFields } from "../eval/options.js";
 import { errorCode, unreadable } from "../models/local/files/cache/disk.js";
+import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
+import { checkAgainst, checkHasServer, SERVER_RULES } from "../solve/check.js";
+import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { bareNames, type ModelNames } from "../solve/named-model.js";
 
 const USUAL_FILE = "thinkfold.json";
 
+// A key belongs in the environment: this file is often committed.
+const { apiKey: _, ...fields } = modelFields as typeof modelFields & { apiKey: unknown };
 const config = z.strictObject({
-  models: z.optional(z.record(z.string(), z.strictObject({ model: z.string(), ...modelFields }))),
+  models: z.optional(z.record(z.string(), z.strictObject({ model: z.string(), ...fields }))),
 });
 
-/** Gives the model that a name stands for; any other name stands for itself. */
-export type ModelNames = (name: string) => NamedModel & { model: string };
+/** How a server is treated, not which server it is: these flags reach a model that has a URL of its own. */
+const TUNING = ["lensModel", "maxRequests", "retries", "timeout", "idleTimeout"] as const;
 
-export async function readConfig(given: string | undefined): Promise<ModelNames> {
+/** `server` holds the command's flags. A name that is not in the file stands for itself. */
+export async function readConfig(given: string | undefined, server: ServerOptions = {}): Promise<ModelNames> {
+  checkAgainst(SERVER_RULES, pick(server, SERVER_OPTIONS), asFlag);
   const path = given ?? USUAL_FILE;
   const text = await readFile(path, "utf8").catch((cause: unknown) => {
     if (given === undefined && errorCode(cause) === "ENOENT") return "{}";
@@ -32,17 +42,30 @@ export async function readConfig(given: string | undefined): Promise<ModelNames>
     const [issue] = parsed.error.issues;
     const unknown = issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
     const field = [...(issue?.path ?? []), ...unknown].join(".") || "its content";
-    const fix = 'Write { "models": { "NAME": { "model", "sampling", "prices", "group" } } }.';
+    const fix =
+      'Write { "models": { "NAME": { "model", "baseUrl", "apiKeyEnv", "dialect", "sampling", "prices", "group" } } }.';
     throw new InputError(
       "bad-file",
       `${path}: ${field} is ${unknown.length > 0 ? "not a setting" : "missing or wrong"}. ${fix}`,
     );
   }
   const named = new Map(Object.entries(parsed.data.models ?? {}));
+  for (const [name, entry] of named)
+    checkHasServer(entry as ServerOptions, (field) => `${path}: models.${name}.${field}`);
+  const bare = bareNames(server);
+  const fromHere = (model: string): string => (/^\.\.?[/\\]/.test(model) ? resolve(dirname(path), model) : model);
   return (name) => {
-    const entry = named.get(name);
-    if (!entry) return { name, model: name };
-    const model = /^\.\.?[/\\]/.test(entry.model) ? resolve(dirname(path), entry.model) : entry.model;
-    return { ...entry, name, model };
+    const entry = named.get(name) as Omit<ReturnType<ModelNames>, "name"> | undefined;
+    if (!entry) return bare(name);
+    if (entry.baseUrl === undefined) return { ...entry, ...bare(fromHere(entry.model)), name };
+    const lensModel = entry.lensModel && fromHere(entry.lensModel);
+    return { ...entry, lensModel, ...pick(server, TUNING), name };
   };
+}
+
+/** The model that `--model` names, or without it the server's only model or the default one. */
+export function chosenModel(names: ModelNames, name: string | undefined, flags: ServerOptions): ReturnType<ModelNames> {
+  const named = names(name ?? (flags.baseUrl === undefined ? DEFAULT_MODEL : ""));
+  if (named.baseUrl === undefined) checkHasServer(flags, asFlag);
+  return named;
 }

@@ -1,6 +1,7 @@
 /** The commands `eval`, `replay` and `report`. */
 import { join } from "node:path";
 import { InputError, ThinkfoldError } from "../core/errors.js";
+import { omit } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
 import type { Dataset } from "../datasets/dataset.js";
@@ -12,8 +13,9 @@ import { runReplay } from "../eval/run-replay.js";
 import { readReport } from "../eval/stored-report.js";
 import type { Summary } from "../eval/summary.js";
 import { reportInto } from "../evaluate.js";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { type ModelNames, readConfig } from "./config.js";
+import { SERVER_OPTIONS } from "../models/remote/options.js";
+import type { ModelNames } from "../solve/named-model.js";
+import { chosenModel, readConfig } from "./config.js";
 import { columns, formatCount, shorten } from "./format.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
@@ -88,24 +90,21 @@ function usualFolder(datasets: readonly Dataset[], shard: string | undefined): s
   return join("thinkfold-runs", shard === undefined ? name : `${name}-shard-${shard.trim().replace("/", "-of-")}`);
 }
 
+/** Stored marks are kept under an embedded judge's own name, whatever the file calls it. */
 function withNamedJudge(scorer: string | undefined, names: ModelNames): string | undefined {
-  return scorer?.replace(/^(judge:)(.+)$/i, (_, prefix: string, name: string) => prefix + names(name.trim()).model);
+  return scorer?.replace(/^(judge:)(.+)$/i, (typed, prefix: string, name: string) => {
+    const { model, baseUrl } = names(name.trim());
+    return baseUrl === undefined ? prefix + model : typed;
+  });
 }
 
 export async function evalCommand(data: string[], flags: EvalFlags, signal: AbortSignal): Promise<void> {
-  const {
-    model = [DEFAULT_MODEL],
-    reference = [],
-    strategy: strategies,
-    config,
-    json,
-    dryRun: isDryRun,
-    ...rest
-  } = flags;
-  const names = await readConfig(config);
+  const { model = [undefined], reference = [], strategy: strategies, config, json, dryRun: isDryRun, ...rest } = flags;
+  const names = await readConfig(config, rest);
+  const models = model.map((name) => chosenModel(names, name, rest));
   const progress = new Progress();
   const options: EvaluateOptions = {
-    ...{ ...rest, strategies, models: model.map(names), references: reference.map(names) },
+    ...{ ...omit(rest, SERVER_OPTIONS), strategies, models, references: reference.map(names) },
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);
@@ -119,9 +118,10 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
       process.stderr.write(`Warning: ${printable(warning)}\n`);
     process.stderr.write(`Samples are kept in ${printable(out)}; the same command resumes.\n`);
     let report: string | null = null;
-    const summary = await runEvaluation(datasets, options, out, async (found) => {
+    const finish = async (found: Summary): Promise<void> => {
       report = await reportInto(out, found);
-    });
+    };
+    const summary = await runEvaluation(datasets, options, out, finish, names);
     progress.clear();
     print(summary, report, json);
     if (summary.rows.every(({ questions, failed }) => questions === 0 && failed > 0)) {
@@ -138,13 +138,15 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
 export async function replayCommand(pools: string[], flags: ReplayFlags, signal: AbortSignal): Promise<void> {
   const { strategy: strategies, config, json, ...rest } = flags;
   const progress = new Progress();
-  const scorer = withNamedJudge(rest.scorer, await readConfig(config));
+  const names = await readConfig(config);
+  const scorer = withNamedJudge(rest.scorer, names);
   const options: ReplayOptions = { ...rest, strategies, scorer, signal, onEvent: progress.onEvent };
   checkReplayOptions(options, asFlag);
   let report: string | null = null;
-  const summary = await runReplay(pools, options, async (found) => {
+  const finish = async (found: Summary): Promise<void> => {
     if (options.out !== undefined) report = await reportInto(options.out, found);
-  }).finally(() => progress.clear());
+  };
+  const summary = await runReplay(pools, options, finish, names).finally(() => progress.clear());
   print(summary, report, json);
 }
 

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { REASONING_EFFORTS } from "../core/prompt.js";
 import { SCORERS } from "../datasets/scorers/names.js";
 import { DEVICES } from "../models/local/native/packages.js";
+import { DIALECT_NAMES, SERVER_DEFAULTS } from "../models/remote/options.js";
 import { answerTypeFlag, choicesFlag, numberFlag, switchFlag, wordFlag } from "./flags.js";
 
 export const JSON_HELP = "print one JSON value and nothing else";
@@ -23,6 +24,28 @@ export function addEngineFlags(command: Command): void {
     .addOption(numberFlag("--cache-tokens <n>", "size of the KV cache (default: from free memory)"));
 }
 
+export function addServerFlags(command: Command): void {
+  const { apiKeyEnv, maxRequests, retries, timeout, idleTimeout } = SERVER_DEFAULTS;
+  command
+    .optionsGroup("A remote model:")
+    .option("--base-url <url>", "a server, such as http://localhost:8000/v1; --model is then its name for the model")
+    .option("--api-key-env <name>", `the variable that holds its key (default: ${apiKeyEnv})`)
+    .addOption(wordFlag("--dialect <name>", "recognised when absent", DIALECT_NAMES))
+    .option("--lens-model <model>", "a local copy of the model, which brings think and self-certainty")
+    .addOption(numberFlag("--max-requests <n>", `in flight at once (default: ${maxRequests})`))
+    .addOption(numberFlag("--retries <n>", `for a request that fails (default: ${retries})`))
+    .addOption(numberFlag("--timeout <s>", `for a reply's first token (default: ${timeout})`))
+    .addOption(numberFlag("--idle-timeout <s>", `for silence within a reply (default: ${idleTimeout})`));
+}
+
+export const verifierFlag = (): Option =>
+  new Option("--verifier <verifier>", "for search: self, judge:MODEL, prm:MODEL, a probe's .safetensors or a module");
+
+export const pricesFlag = (): Option =>
+  new Option("--prices <prompt,generated>", "for a million tokens; a third is for verifier tokens").argParser(
+    parsePrices,
+  );
+
 export function addSampleFlags(command: Command, seedHelp: string): void {
   command
     .optionsGroup("Prompt:")
@@ -36,6 +59,7 @@ export function addSampleFlags(command: Command, seedHelp: string): void {
     .addOption(numberFlag("--max-tokens <n>", "for one sample"))
     .addOption(numberFlag("--max-total-tokens <n>", "for all that a question generates"))
     .addOption(numberFlag("--max-seconds <s>", "for a question, loading aside"))
+    .addOption(numberFlag("--max-cost <amount>", "for the whole command, in the currency of --prices"))
     .optionsGroup("Sampling (default: the model's own advice):")
     .addOption(numberFlag("--temperature <t>", "0 always takes the likeliest token"))
     .addOption(numberFlag("--top-p <p>", "1 is off"))
@@ -74,7 +98,7 @@ export function addComparisonFlags(command: Command): void {
     .addOption(numberFlag("--limit <n>", "a seeded random subset of each dataset"))
     .addOption(numberFlag("--shuffles <n>", "orders of each question's samples; 1 is the recorded one (default: 32)"))
     .option("--scorer <scorer>", `${SCORERS.join(", ")}, or a JavaScript module (default: the dataset's own)`)
-    .option("--prices <prompt,generated>", "for a million tokens; a third is for verifier tokens", parsePrices)
+    .addOption(pricesFlag())
     .option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works")
     .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP);

@@ -40,3 +40,7 @@ export function columns(rows: readonly (readonly string[])[]): string {
     layouts.map(({ width, right }, column) => (row[column] ?? "")[right ? "padStart" : "padEnd"](width)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
+
+export function formatCost(amount: number): string {
+  return amount.toLocaleString("en-US", amount < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 });
+}

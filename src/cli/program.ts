@@ -12,10 +12,13 @@ import {
   addEngineFlags,
   addRowFlags,
   addSampleFlags,
+  addServerFlags,
   CONFIG_HELP,
   JSON_HELP,
   marginFlag,
+  pricesFlag,
   repeatable,
+  verifierFlag,
 } from "./flag-groups.js";
 import { answerTypeFlag, choicesFlag, numberFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
@@ -29,6 +32,8 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .argument("[question]", "read from standard input when absent")
     .option("--model <model>", MODEL_HELP)
     .option("--strategy <spec>", `name[@n][:key=value,...] (default: ${DEFAULT_STRATEGY}; single for long replies)`)
+    .addOption(verifierFlag())
+    .addOption(pricesFlag())
     .option("--explain", "show each sample's scores and fate")
     .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
     .option("--config <file>", CONFIG_HELP)
@@ -39,6 +44,7 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .option("--input <file>", "CSV, TSV, JSON, JSON Lines or Parquet")
     .option("--out <file>", "the rows with their answers, as .csv, .jsonl or .json; the same command resumes");
   addRowFlags(ask);
+  addServerFlags(ask);
   addEngineFlags(ask);
   ask
     .addHelpText("after", () => `\n${strategyHelp(false)}`)
@@ -53,16 +59,18 @@ function addEval(program: Command, interruptible: () => AbortSignal): void {
     .description("show which strategy pays on questions with known answers")
     .argument("<data...>", "a CSV, TSV, JSON, JSON Lines or Parquet file, a benchmark such as gsm8k, or demo")
     .addOption(repeatable("--model <model>", MODEL_HELP))
-    .addOption(repeatable("--reference <model>", "a model to compare with, run greedily only"));
+    .addOption(repeatable("--reference <model>", "a model to compare with, run greedily only"))
+    .addOption(verifierFlag());
   addComparisonFlags(command);
   command
     .option("--out <folder>", "keeps the samples and gets the report (default: thinkfold-runs/DATA)")
     .option("--shard <I/N>", "run one of N parts of the questions; report merges them")
-    .option("--dry-run", "show the data as it was understood, and load no model")
+    .option("--dry-run", "show the data as it was understood and the worst-case bill, and load no model")
     .optionsGroup("Data:")
     .option("--answer-column <name>", "default: found by its usual names");
   addRowFlags(command);
   addSampleFlags(command, "for the samples, --limit and the shuffles (default: 0)");
+  addServerFlags(command);
   addEngineFlags(command);
   command
     .addHelpText("after", () => `\n${strategyHelp(true)}`)

@@ -1,13 +1,14 @@
 import { printable, printableLines } from "../core/printable.js";
 import type { Result } from "../core/result.js";
-import { bar, formatCount, labelled, shorten } from "./format.js";
+import { isKept } from "../strategies/vote.js";
+import { bar, formatCost, formatCount, labelled, shorten } from "./format.js";
 
 const MOST_ANSWERS_SHOWN = 8;
 const ANSWER_WIDTH = 40;
 const BAR_WIDTH = 16;
 
 function tallyLines({ tally, candidates }: Result): string {
-  const voters = candidates.filter(({ status }) => status !== "dropped").length;
+  const voters = candidates.filter(isKept).length;
   const rows = tally.map(({ answer, count }) => ({ label: shorten(printable(answer), ANSWER_WIDTH), count }));
   const hidden = rows.splice(MOST_ANSWERS_SHOWN);
   const sum = (counted: { count: number }[]): number => counted.reduce((total, { count }) => total + count, 0);
@@ -30,10 +31,11 @@ export function showResult(result: Result, explanation?: string): string {
     rows.push(["Votes", tallyLines(result)]);
   }
   const cached = usage.cachedTokens > 0 ? ` (${formatCount(usage.cachedTokens)} cached)` : "";
-  rows.push([
-    "Tokens",
-    `${formatCount(usage.generatedTokens)} generated, ${formatCount(usage.promptTokens)} of prompt${cached}`,
-  ]);
+  const verified = usage.verifierTokens > 0 ? `, ${formatCount(usage.verifierTokens)} read by the verifier` : "";
+  const estimated = usage.estimated ? " (estimated)" : "";
+  const tokens = `${formatCount(usage.generatedTokens)} generated, ${formatCount(usage.promptTokens)} of prompt`;
+  rows.push(["Tokens", tokens + cached + verified + estimated]);
+  if (usage.cost !== undefined) rows.push(["Cost", formatCost(usage.cost) + estimated]);
   const stopped = result.stopReason === "done" ? "" : `, stopped: ${result.stopReason}`;
   rows.push(["Run", `${result.strategy}, seed ${result.seed}, ${result.seconds.toFixed(1)} s${stopped}`]);
   for (const warning of result.warnings) rows.push(["Warning", printable(warning)]);

@@ -1,6 +1,6 @@
 /** The contract that every strategy is written against. */
 import type { SamplingOptions, SignalName, TokenSignals } from "./model.js";
-import type { Prompt, Task } from "./prompt.js";
+import type { Prompt, Task, ToolCall } from "./prompt.js";
 import type { Candidate, Outcome } from "./result.js";
 
 export type Finish =
@@ -14,7 +14,11 @@ export type Finish =
   | "until"
   /** It closed its thought, and `thoughtOnly` was set. */
   | "thought"
-  /** The question's total cap left no more. */
+  /** It ended a step, and `stepEnd` was set. */
+  | "step"
+  /** Its server failed, and retries did not help. The sample is lost. */
+  | "failed"
+  /** The question's cap on tokens, or on cost, left no more. */
   | "token-limit"
   /** The question's time is up, or nearly: what is left is for forced answers. */
   | "time-limit"
@@ -34,6 +38,8 @@ export interface ExtendOptions {
   maxTokens?: number | undefined;
   /** The stop string is charged, but is not kept in the segment or the branch. */
   stop?: readonly string[] | undefined;
+  /** Ends the segment after the token that completes this text, such as a line break. Unlike a stop, it is kept. */
+  stepEnd?: string | undefined;
   /** Sees each token's signals; true ends the segment after that token. */
   until?: ((signals: TokenSignals) => boolean) | undefined;
   /** Ends the segment when the model closes its thought. Without a thought it changes nothing. */
@@ -57,6 +63,7 @@ export interface Segment {
   text: string;
   /** The new part of the thought. */
   thinking: string;
+  toolCalls?: readonly ToolCall[];
   tokens: number;
   /** `tokens` without those that left no text: the end of text and a stop string. */
   keptTokens: number;
@@ -108,7 +115,14 @@ export interface Room {
   contextTokens: number;
 }
 
-/** One question: the only door to the model. It owns the ledger, the limits, the seeds and the abort signal. */
+export interface ScoreOptions {
+  /** Default: the task's. */
+  stepEnd?: string | undefined;
+  /** Has all the steps scored as one. */
+  whole?: boolean | undefined;
+}
+
+/** One question: the only door to the model and the verifier. It owns the ledger, the limits, the seeds and the abort signal. */
 export interface Run {
   readonly task: Task;
   room(): Room;
@@ -119,6 +133,11 @@ export interface Run {
    * running, or when `within` ticks pass first.
    */
   next(options?: { within?: number }): Promise<Branch | undefined>;
+  /**
+   * The verifier's score, from 0 to 1, for each step that the branch holds. A blank reply has none. Rejects with the
+   * code `limit-reached` when the run's caps leave the verifier nothing.
+   */
+  score(branch: Branch, options?: ScoreOptions): Promise<number[]>;
 }
 
 export type Strategy<Options = Record<string, never>> = (run: Run, options: Options) => Promise<Outcome>;

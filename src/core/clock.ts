@@ -2,24 +2,24 @@
  * Time counted in tokens. Running extends advance one token a tick, and their ends are announced in tick order
  * with ties in launch order, however the model happens to schedule them.
  */
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import type { Account, Ask, Grant } from "./account.js";
 import type { Finish } from "./branch.js";
 import type { Deadline } from "./deadline.js";
 import type { ProgressEvent } from "./events.js";
-import type { Ledger } from "./ledger.js";
-import type { Connection, Ending, GenerateRequest, TokenSignals, Track } from "./model.js";
+import type { Connection, Ending, GenerateListener, GenerateRequest, Track } from "./model.js";
+import type { ToolCall } from "./prompt.js";
+import { pushToken, recount, type Token } from "./token.js";
 
-export interface Token {
-  text: string;
-  signals: TokenSignals;
-  id: number | undefined;
-}
+/** How often a request asks again while other questions, or a judge, hold what it needs. */
+export const GRANT_POLL_MS = 5;
 
 export interface Generated {
   text: string;
   tokens: Token[];
   finish: Finish;
   stopString?: string | undefined;
+  toolCalls?: readonly ToolCall[] | undefined;
 }
 
 export interface Order {
@@ -30,6 +30,8 @@ export interface Order {
   forAnswer: boolean;
   /** What its answer may need after it, where it stops short of the limit for one sample. */
   reserve: number;
+  /** The most that forcing its answer would append and generate. Absent where it would not be forced. */
+  forcing?: { cueTokens: number; tokens: number } | undefined;
   /** Sees each token, and may end the extend after it. */
   watch: ((token: Token) => Finish | undefined) | undefined;
   done(generated: Generated): void;
@@ -38,7 +40,9 @@ export interface Order {
 export interface Extension extends Omit<Generated, "finish"> {
   order: Order;
   /** Undefined while it waits for tokens. */
-  grant?: number;
+  grant?: Grant;
+  /** Its grant has been paid for and given back. */
+  settled?: boolean;
   startTick: number;
   finish?: Finish;
   cancelled?: boolean;
@@ -49,12 +53,34 @@ interface Alarm {
   ring(): void;
 }
 
+const NO_GRANT: Grant = { tokens: 0, byCost: false, used: 0, held: 0 };
+
 const tickOf = (extension: Extension): number => extension.startTick + extension.tokens.length;
 const isGenerating = (extension: Extension): boolean => extension.grant !== undefined && !extension.finish;
+
+function askOf({ track, request, forAnswer, forcing }: Order, reserved: number): Ask {
+  const promptTokens = track.promptBound();
+  const tokens = request.maxTokens;
+  const answer = forcing && { promptTokens: promptTokens + tokens + forcing.cueTokens, tokens: forcing.tokens };
+  return { tokens, promptTokens, forAnswer, reserved: forAnswer ? 0 : reserved, answer };
+}
+
+export interface ClockHost {
+  connection: Connection;
+  account: Account;
+  deadline?: Deadline | undefined;
+  emit(event: ProgressEvent): void;
+  fail(error: unknown): void;
+}
 
 export class Clock {
   now = 0;
   calls = 0;
+  /** The cap on cost, and not only the one on tokens, has held a branch back. */
+  costLimited = false;
+  /** Why each lost sample was lost. */
+  readonly lost = new Map<number, unknown>();
+  private readonly begun = new Set<number>();
   /** The branches that the total cap has held back. */
   readonly limited = new Set<number>();
   /** Those that the time limit has. */
@@ -67,13 +93,7 @@ export class Clock {
   private advancing = false;
   private stopped = false;
 
-  constructor(
-    private readonly connection: Connection,
-    private readonly ledger: Ledger,
-    private readonly emit: (event: ProgressEvent) => void,
-    private readonly fail: (error: unknown) => void,
-    private readonly deadline?: Deadline,
-  ) {}
+  constructor(private readonly host: ClockHost) {}
 
   get busy(): boolean {
     return this.extensions.some((extension) => !extension.cancelled);
@@ -82,13 +102,16 @@ export class Clock {
   launch(order: Order): Extension {
     const extension: Extension = { order, text: "", tokens: [], startTick: this.now };
     this.extensions.push(extension);
-    this.turning ??= this.turn().catch(this.fail);
+    this.begun.add(order.branch);
+    this.turning ??= this.turn().catch(this.host.fail);
+    if (this.advancing) this.host.connection.wake?.();
     return extension;
   }
 
   /** The extension is charged for what it has made, a token that is in flight included. */
   cancel(extension: Extension): void {
     extension.cancelled = true;
+    if (this.advancing) this.host.connection.wake?.();
     this.betweenAdvances(() => {
       if (!this.extensions.includes(extension)) return;
       if (isGenerating(extension)) this.halt(extension, "released");
@@ -120,8 +143,10 @@ export class Clock {
     await this.turning;
   }
 
+  /** What is still running is paid for, since other questions may share the purse. */
   stop(): void {
     this.stopped = true;
+    for (const extension of this.extensions) if (isGenerating(extension)) this.halt(extension, "released");
   }
 
   private async turn(): Promise<void> {
@@ -130,8 +155,13 @@ export class Clock {
       this.endOverdue();
       this.grantTokens();
       if (this.stopped || this.tick()) continue;
+      if (!this.extensions.some(isGenerating)) {
+        await sleep(GRANT_POLL_MS);
+        continue;
+      }
+      const { deadline } = this.host;
       this.advancing = true;
-      await (this.deadline ? this.deadline.time(() => this.advance()) : this.advance());
+      await (deadline ? deadline.time(() => this.advance()) : this.advance());
       this.advancing = false;
       for (const action of this.deferred.splice(0)) action();
       if (!this.stopped) this.tick();
@@ -141,19 +171,20 @@ export class Clock {
 
   /** True if it made a token. */
   private async advance(): Promise<boolean> {
-    const { spent } = this.ledger;
-    await this.connection.advance();
-    return this.ledger.spent > spent;
+    const { ledger } = this.host.account.limits;
+    const { spent } = ledger;
+    await this.host.connection.advance();
+    return ledger.spent > spent;
   }
 
   private endOverdue(): void {
-    const { deadline } = this;
+    const { deadline } = this.host;
     if (!deadline) return;
     const allowed = { reasoning: deadline.allows(false), answer: deadline.allows(true) };
     for (const extension of this.extensions) {
       if (extension.finish || (extension.order.forAnswer ? allowed.answer : allowed.reasoning)) continue;
-      if (extension.grant === undefined) Object.assign(extension, { grant: 0, startTick: this.now });
-      this.halt(extension, "time-limit");
+      if (extension.grant) this.halt(extension, "time-limit");
+      else Object.assign(extension, { grant: NO_GRANT, startTick: this.now, finish: "time-limit" });
       this.timedOut.add(extension.order.branch);
     }
   }
@@ -177,9 +208,9 @@ export class Clock {
 
   private announce(ended: Extension[]): void {
     if (ended.length > 0) this.extensions = this.extensions.filter((extension) => !ended.includes(extension));
-    for (const { order, text, tokens, finish = "released", stopString } of ended) {
-      this.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
-      order.done({ text, tokens, finish, stopString });
+    for (const { order, text, tokens, finish = "released", stopString, toolCalls } of ended) {
+      this.host.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
+      order.done({ text, tokens, finish, stopString, toolCalls });
     }
   }
 
@@ -193,54 +224,95 @@ export class Clock {
     );
     let reserved = this.extensions.reduce((sum, other) => sum + (isGenerating(other) ? other.order.reserve : 0), 0);
     for (const extension of waiting) {
-      const { request, forAnswer, reserve } = extension.order;
-      reserved += reserve;
-      const grant = this.ledger.grant(request.maxTokens, forAnswer, forAnswer ? 0 : reserved);
+      reserved += extension.order.reserve;
+      const grant = this.host.account.grant(askOf(extension.order, reserved));
       if (grant === "wait") return;
-      this.start(extension, grant);
+      Object.assign(extension, { grant, startTick: this.now });
+      this.start(extension, grant.tokens);
     }
   }
 
-  private start(extension: Extension, grant: number): void {
-    const { branch, track, request, watch } = extension.order;
-    Object.assign(extension, { grant, startTick: this.now });
-    const end = (ending: Ending): void => {
-      if (ending.finish === "stop") {
-        extension.text = extension.text.slice(0, ending.textLength);
-        extension.stopString = ending.stopString;
-      }
-      const capped = ending.finish === "length" && grant < request.maxTokens && extension.tokens.length === grant;
-      if (capped) this.limited.add(branch);
-      this.close(extension, capped ? "token-limit" : ending.finish);
-    };
-    const token = (text: string, signals: TokenSignals, id?: number): void => {
-      const made = { text, signals, id };
-      this.ledger.charge();
-      extension.text += text;
-      extension.tokens.push(made);
-      this.emit({ type: "token", branch, text, generatedTokens: this.ledger.spent });
-      if (!watch) return;
-      this.betweenAdvances(() => {
-        const finish = watch(made);
-        if (finish && isGenerating(extension)) this.halt(extension, finish);
-      });
-    };
-    if (grant === 0) {
-      end({ finish: "length" });
+  private start(extension: Extension, maxTokens: number): void {
+    const { branch, track, request } = extension.order;
+    if (maxTokens === 0) {
+      this.end(extension, { finish: "length" });
       return;
     }
     this.calls++;
-    this.emit({ type: "extend", branch });
-    track.generate({ ...request, maxTokens: grant }, { token, end });
+    this.host.emit({ type: "extend", branch });
+    if (!this.stopped) track.generate({ ...request, maxTokens }, this.listenerFor(extension));
+  }
+
+  private listenerFor(extension: Extension): GenerateListener {
+    const { account, emit } = this.host;
+    const { branch, watch } = extension.order;
+    return {
+      token: (text, signals, id, extras) => {
+        const made = pushToken(extension.tokens, text, signals, id, extras);
+        account.charge(extension.grant as Grant);
+        extension.text += text;
+        emit({ type: "token", branch, text, generatedTokens: account.limits.ledger.spent });
+        if (!watch) return;
+        this.betweenAdvances(() => {
+          const finish = watch(made);
+          if (finish && isGenerating(extension)) this.halt(extension, finish);
+        });
+      },
+      end: (ending) => this.end(extension, ending),
+      restart: (unseen) => this.restart(extension, unseen),
+      lose: (error, unseen = 0) => {
+        this.close(extension, "failed", unseen);
+        this.lost.set(branch, error);
+        if (2 * this.lost.size > this.begun.size) this.host.fail(error);
+      },
+    };
+  }
+
+  private end(extension: Extension, ending: Ending): void {
+    const { order, tokens } = extension;
+    const grant = extension.grant as Grant;
+    const uncounted = (ending.tokens ?? tokens.length) - tokens.length;
+    if (uncounted !== 0) recount(tokens, tokens.length + uncounted);
+    extension.text = extension.text.slice(0, ending.textLength);
+    extension.toolCalls = ending.toolCalls;
+    if (ending.finish === "stop") extension.stopString = ending.stopString;
+    const capped =
+      ending.finish === "length" && grant.tokens < order.request.maxTokens && tokens.length >= grant.tokens;
+    if (capped && !extension.finish) this.limited.add(order.branch);
+    this.costLimited ||= capped && grant.byCost;
+    this.close(extension, capped ? "token-limit" : ending.finish, uncounted);
+  }
+
+  /** A second try needs a grant of its own, as large as the first. */
+  private restart(extension: Extension, unseen: number): boolean {
+    const { order, tokens } = extension;
+    const first = extension.grant as Grant;
+    this.settle(extension, unseen);
+    // A watcher has seen the discarded tokens, and cannot forget them.
+    if (order.watch && tokens.length > 0) return false;
+    const grant = this.host.account.grant({ ...askOf(order, 0), tokens: first.tokens });
+    if (grant === "wait") return false;
+    Object.assign(extension, { grant, settled: false });
+    if (grant.tokens < first.tokens) return false;
+    Object.assign(extension, { text: "", tokens: [], startTick: this.now });
+    this.calls++;
+    this.host.emit({ type: "restart", branch: order.branch });
+    return true;
   }
 
   private halt(extension: Extension, finish: Finish): void {
-    extension.order.track.halt();
-    this.close(extension, finish);
+    this.close(extension, finish, extension.order.track.halt());
   }
 
-  private close(extension: Extension, finish: Finish): void {
-    extension.finish = finish;
-    this.ledger.refund((extension.grant ?? 0) - extension.tokens.length);
+  private close(extension: Extension, finish: Finish, unseen: number): void {
+    extension.finish ??= finish;
+    this.settle(extension, unseen);
+  }
+
+  private settle(extension: Extension, unseen: number): void {
+    if (extension.settled) return;
+    extension.settled = true;
+    this.host.account.charge(extension.grant as Grant, unseen);
+    this.host.account.settle(extension.grant as Grant);
   }
 }

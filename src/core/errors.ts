@@ -23,6 +23,10 @@ export type ErrorCode =
   | "sandbox-unavailable"
   | "sandbox-failed"
   | "scorer-failed"
+  | "upstream-failed"
+  | "verifier-failed"
+  | "limit-reached"
+  | "cost-limit"
   | "bad-strategy";
 
 /** Every failure that thinkfold foresees. The message is one line that names the cause and the fix. */
@@ -43,6 +47,21 @@ export class InputError extends ThinkfoldError {
 
   constructor(code: InputErrorCode, message: string, options?: ErrorOptions) {
     super(code, message, options);
+  }
+}
+
+/** A remote model's server refused a request, or could not be reached. The message never holds a key. */
+export class UpstreamError extends ThinkfoldError {
+  override readonly name: string = "UpstreamError";
+  /** The server's HTTP status: 502 where it gave none, and 504 where it was too slow. */
+  readonly status: number;
+  /** What the server asked for with `Retry-After`. */
+  readonly retryAfterSeconds: number | undefined;
+
+  constructor(status: number, message: string, retryAfterSeconds?: number) {
+    super("upstream-failed", message);
+    this.status = status;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 }
 

@@ -10,6 +10,12 @@ export type ProgressEvent =
   /** The model is ready and the strategy begins. */
   | { type: "start"; strategy: string; seed: number }
   | { type: "extend"; branch: number }
+  /** The new branch begins with all that `from` holds. */
+  | { type: "fork"; branch: number; from: number }
+  /** The strategy has let the branch go: it has finished, or is dropped. */
+  | { type: "release"; branch: number }
+  /** A stream broke, and the extend starts over: its tokens so far are charged and discarded. */
+  | { type: "restart"; branch: number }
   /** One generated token, and the run's total so far. The text is raw: it includes thinking and stop strings. */
   | { type: "token"; branch: number; text: string; generatedTokens: number }
   | { type: "segment"; branch: number; finish: Finish; tokens: number };

@@ -1,10 +1,10 @@
 import type { ExtendOptions } from "./branch.js";
 import { InputError, ThinkfoldError } from "./errors.js";
 import { MOST_TOP_TOKENS, SIGNAL_DEFAULTS } from "./measures.js";
-import type { ModelTraits, Sampling, SignalName } from "./model.js";
+import type { Ability, ModelTraits, Sampling } from "./model.js";
 import { quote, suggestion } from "./suggest.js";
 
-const KNOWN = ["maxTokens", "stop", "until", "thoughtOnly", "sampling", "signals", "signalSettings"];
+const KNOWN = ["maxTokens", "stop", "stepEnd", "until", "thoughtOnly", "sampling", "signals", "signalSettings"];
 
 export function misuse(message: string): ThinkfoldError {
   return new ThinkfoldError("bad-strategy", message);
@@ -27,6 +27,9 @@ export function checkExtendOptions(options: ExtendOptions, sampling: Sampling, t
   if (!Array.isArray(stop) || stop.some((text) => typeof text !== "string" || text === "")) {
     throw misuse("extend() needs stop to be an array of non-empty strings.");
   }
+  if (options.stepEnd !== undefined && (typeof options.stepEnd !== "string" || options.stepEnd === "")) {
+    throw misuse("extend() needs stepEnd to be a non-empty string.");
+  }
   if (options.until !== undefined && typeof options.until !== "function") {
     throw misuse("extend() needs until to be a function. To end at a string, use stop.");
   }
@@ -40,15 +43,21 @@ export function checkExtendOptions(options: ExtendOptions, sampling: Sampling, t
   if (!(g > 0 && g < 1 && rho > 0 && rho <= 1 && Number.isInteger(k) && k >= 1 && k <= MOST_TOP_TOKENS)) {
     throw misuse(`extend() needs g in (0, 1), rho in (0, 1] and a whole k from 1 to ${MOST_TOP_TOKENS}.`);
   }
-  checkSignals(signals, traits);
+  checkAbilities(signals, traits);
 }
 
-export function checkSignals(signals: readonly SignalName[], traits: Pick<ModelTraits, "name" | "signals">): void {
-  const missing = signals.find((signal) => !traits.signals.includes(signal));
-  if (missing !== undefined) {
-    throw new InputError(
-      "unsupported",
-      `${traits.name} does not offer the signal ${quote(missing)}. Use a strategy that needs none, such as cons.`,
-    );
-  }
+/** Why the model cannot serve these needs, with the fix; undefined when it can. */
+export function refusalOf(needs: readonly Ability[], traits: ModelTraits): string | undefined {
+  const missing = needs.find((need) =>
+    need === "continuation" ? traits.continues === false : !traits.signals.includes(need),
+  );
+  if (missing === undefined) return undefined;
+  const lack = missing === "continuation" ? "cannot continue a reply" : `does not offer the signal ${quote(missing)}`;
+  const why = traits.lacks?.[missing];
+  return `${traits.name} ${lack}. ${why ? `${why} Or use` : "Use"} a strategy that needs none, such as cons.`;
+}
+
+export function checkAbilities(needs: readonly Ability[], traits: ModelTraits): void {
+  const refusal = refusalOf(needs, traits);
+  if (refusal !== undefined) throw new InputError("unsupported", refusal);
 }

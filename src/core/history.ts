@@ -1,9 +1,9 @@
 /** What a branch has written, and how that reads as a sample. */
 import type { Segment } from "./branch.js";
-import type { Token } from "./clock.js";
 import { fenceState, type Task } from "./prompt.js";
 import type { Candidate } from "./result.js";
 import type { SplitReply } from "./thinking.js";
+import type { Token } from "./token.js";
 
 /** Replaced, never changed, so that forks can share it. */
 export interface History {
@@ -33,6 +33,7 @@ export const isComplete = (segment: Segment | undefined): boolean =>
   segment?.finish === "end" || segment?.finish === "stop";
 
 function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitReply, task: Task): string | null {
+  if (last?.toolCalls) return isComplete(last) ? (task.extractCalls?.(last.toolCalls) ?? null) : null;
   if (forced?.cue !== undefined) {
     const written = raw.slice(forced.at);
     // The last word of an answer that ran out of tokens may be half a number.
@@ -46,12 +47,14 @@ function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitRep
 export function readSample(history: History, split: SplitReply, task: Task): Omit<Candidate, "scores"> {
   const { last, forced, tokens } = history;
   const dropped = last === undefined || last.finish === "released" || last.finish === "until";
+  const failed = last?.finish === "failed";
   const cutOff = forced?.cutOff || split.inThought || !isComplete(last);
   return {
     text: split.reply.trim(),
     ...(split.thinking === "" ? {} : { thinking: split.thinking }),
-    answer: dropped ? null : answerOf(history, split, task),
+    ...(last?.toolCalls ? { toolCalls: last.toolCalls } : {}),
+    answer: dropped || failed ? null : answerOf(history, split, task),
     tokens: tokens.length,
-    status: dropped ? "dropped" : cutOff ? "cut-off" : "finished",
+    status: failed ? "failed" : dropped ? "dropped" : cutOff ? "cut-off" : "finished",
   };
 }

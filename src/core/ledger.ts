@@ -29,10 +29,10 @@ export class Ledger {
     return tokens;
   }
 
-  /** Spends one granted token. */
-  charge(): void {
-    this.granted--;
-    this.spent++;
+  /** Spends granted tokens. */
+  charge(tokens = 1): void {
+    this.granted -= tokens;
+    this.spent += tokens;
   }
 
   refund(unused: number): void {

@@ -1,6 +1,7 @@
 import type { Branch, ExtendOptions, Finish, ForceOptions, Segment } from "./branch.js";
-import type { Clock, Extension, Generated, Order, Token } from "./clock.js";
-import { checkExtendOptions, misuse } from "./extend-options.js";
+import type { Clock, Extension, Generated, Order } from "./clock.js";
+import type { ProgressEvent } from "./events.js";
+import { checkAbilities, checkExtendOptions, misuse } from "./extend-options.js";
 import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
 import { answerAllowance } from "./ledger.js";
 import { measuresFor } from "./measures.js";
@@ -12,9 +13,10 @@ import {
   type Track,
   withOverrides,
 } from "./model.js";
-import type { Task } from "./prompt.js";
+import type { Prompt, Task } from "./prompt.js";
 import { deriveSeed } from "./random.js";
 import { scoresOf } from "./scores.js";
+import { type Step, stepsOf } from "./steps.js";
 import {
   closingFor,
   type SplitReply,
@@ -22,7 +24,9 @@ import {
   THINK_TAGS,
   type ThinkingFormat,
   thoughtEndOf,
+  withoutMarkup,
 } from "./thinking.js";
+import { placeTokens, type Token } from "./token.js";
 
 /** With no cue to follow, a model whose thought is cut goes on reasoning in its reply unless it has signed off. */
 const WRAP_UP = "\n\nThere is no room to think further, so I will write my reply now.";
@@ -39,7 +43,10 @@ export interface BranchHost {
   /** The most that a forced answer needs. */
   answerTokens: number;
   trace: Measures["lens"];
+  /** Measured on every token, for a verifier. */
+  measures: Measures | undefined;
   clock: Clock;
+  emit(event: ProgressEvent): void;
   /** Takes charge of a new branch and gives it its id. */
   adopt(branch: LiveBranch): number;
   /** Says whether `next()` should report the branch. */
@@ -55,7 +62,9 @@ function added(before: string, after: string): string {
 function keptTokens({ text, tokens, finish }: Generated): number {
   if (finish !== "stop") return tokens.length - Number(finish === "end");
   let kept = 0;
-  for (let length = 0; length < text.length; kept++) length += (tokens[kept] as Token).text.length;
+  for (let length = 0; length < text.length && kept < tokens.length; kept++) {
+    length += (tokens[kept] as Token).text.length;
+  }
   return kept;
 }
 
@@ -69,6 +78,7 @@ export class LiveBranch implements Branch {
   constructor(
     private readonly host: BranchHost,
     readonly track: Track,
+    readonly prompt: Prompt,
     private readonly seed: number,
     public history: History = EMPTY_HISTORY,
   ) {
@@ -111,6 +121,13 @@ export class LiveBranch implements Branch {
     return closedAt < 0 ? this.tokens : closedAt + 1;
   }
 
+  /** Its thought's steps and its reply's. */
+  steps(delimiter: string): Step[] {
+    const { raw, tokens } = this.history;
+    const thought = this.thinking !== "" || this.thoughtEnd !== undefined;
+    return stepsOf(raw, tokens, delimiter, thought ? (text) => withoutMarkup(text, this.format) : undefined);
+  }
+
   get last(): Segment | undefined {
     return this.history.last;
   }
@@ -119,6 +136,7 @@ export class LiveBranch implements Branch {
   extend(options: ExtendOptions = {}, given?: readonly number[]): Promise<Segment> {
     const { maxTokens, answerTokens } = this.host;
     this.assertIdle("extend");
+    if (this.history.raw !== "") checkAbilities(["continuation"], this.host.traits);
     this.history = { ...this.history, forced: undefined };
     return this.launch(options, maxTokens - answerAllowance(maxTokens, answerTokens), false, given);
   }
@@ -127,6 +145,11 @@ export class LiveBranch implements Branch {
     this.assertIdle("force an answer from");
     const { task, maxTokens: limit } = this.host;
     const before = this.history.raw;
+    if (this.host.traits.continues === false) {
+      // No cue can be put in its mouth: an empty reply is written as the prompt asks, and any other stays as it is.
+      if (this.last === undefined) return this.launch({ maxTokens, sampling }, limit, true);
+      return Promise.resolve({ ...this.last, text: "", thinking: "", tokens: 0, keptTokens: 0, signals: [] });
+    }
     const cutOff = this.history.forced?.cutOff ?? (this.tokens > 0 && !isComplete(this.last));
     if (this.thoughtEnd !== undefined) {
       this.append(closingFor(before, this.format, this.track.thought, cue ? "" : WRAP_UP));
@@ -145,6 +168,7 @@ export class LiveBranch implements Branch {
     this.assertIdle("append to");
     if (typeof text !== "string") throw misuse("append() needs a string.");
     if (text === "") return;
+    checkAbilities(["continuation"], this.host.traits);
     const { raw, appended } = this.history;
     this.history = { ...this.history, raw: raw + text, appended: [...appended, { after: this.tokens, text }] };
     this.track.append(text);
@@ -152,7 +176,10 @@ export class LiveBranch implements Branch {
 
   fork(): LiveBranch {
     this.assertIdle("fork");
-    return new LiveBranch(this.host, this.track.fork(), deriveSeed(this.seed, this.forks++), this.history);
+    const { host, prompt, history } = this;
+    const fork = new LiveBranch(host, this.track.fork(), prompt, deriveSeed(this.seed, this.forks++), history);
+    host.emit({ type: "fork", branch: fork.id, from: this.id });
+    return fork;
   }
 
   release(): void {
@@ -161,6 +188,7 @@ export class LiveBranch implements Branch {
     this.host.markEnded(this, false);
     if (this.running) this.host.clock.cancel(this.running);
     this.host.clock.betweenAdvances(() => this.track.release());
+    this.host.emit({ type: "release", branch: this.id });
   }
 
   candidate(): TracedCandidate {
@@ -192,16 +220,18 @@ export class LiveBranch implements Branch {
     checkExtendOptions(options, sampling, host.traits);
     const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
     const reserve = forAnswer ? 0 : Math.max(0, Math.min(host.answerTokens, limit - tokens - maxTokens));
-    const measures = measuresFor(options, host.trace);
+    const measures = { ...measuresFor(options, host.trace), ...host.measures };
     const answerRoom = forAnswer || host.answerTokens === 0 ? 0 : host.answerTokens + MOST_CUE_TOKENS;
     const contextMargin = answerAllowance(host.traits.contextTokens ?? 0, answerRoom);
-    const { stop = [] } = options;
-    const request = { maxTokens, stop, sampling, seed, position: tokens, contextMargin, measures, given };
+    const { stop: own = [], stepEnd } = options;
+    const stop = this.prompt.stop ? [...own, ...this.prompt.stop] : own;
+    const forcing = answerRoom > 0 ? { cueTokens: MOST_CUE_TOKENS, tokens: host.answerTokens } : undefined;
+    const request = { maxTokens, stop, stepEnd, sampling, seed, position: tokens, contextMargin, measures, given };
     host.markEnded(this, false);
     return host.pending((resolve) => {
-      const done = (generated: Generated): void => resolve(this.absorb(generated));
+      const done = (generated: Generated): void => resolve(this.absorb(generated, own));
       const watch = this.watcher(options);
-      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, reserve, watch, done });
+      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, reserve, forcing, watch, done });
     });
   }
 
@@ -217,14 +247,19 @@ export class LiveBranch implements Branch {
     };
   }
 
-  private absorb(generated: Generated): Segment {
-    const { text, tokens, finish, stopString } = generated;
+  private absorb(generated: Generated, ownStops: readonly string[]): Segment {
+    const { text, tokens, toolCalls } = generated;
+    // To a strategy, the caller's stop string is the end of the reply.
+    const byCaller = generated.stopString !== undefined && !ownStops.includes(generated.stopString);
+    const { finish, stopString } = byCaller ? { finish: "end" as const, stopString: undefined } : generated;
     const before = this.split();
+    placeTokens(tokens, this.history.raw.length, text.length);
     this.history = { ...this.history, raw: this.history.raw + text, tokens: this.history.tokens.concat(tokens) };
     const after = this.split();
     const last: Segment = {
       text: added(before.reply, after.reply),
       thinking: added(before.thinking, after.thinking),
+      ...(toolCalls?.length ? { toolCalls } : {}),
       tokens: tokens.length,
       keptTokens: keptTokens(generated),
       finish,

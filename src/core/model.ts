@@ -1,6 +1,6 @@
 /** What a run needs from whatever is behind it. Internal: strategies see only Run and Branch. */
 import type { ProgressEvent } from "./events.js";
-import type { Prompt } from "./prompt.js";
+import type { Prompt, ToolCall } from "./prompt.js";
 import type { ThinkingFormat, ThoughtStart } from "./thinking.js";
 
 export interface Sampling {
@@ -39,6 +39,28 @@ export interface Measures {
   topTokens?: number | undefined;
   /** Gives `deep`, and `divergence` too at the positions below `everyLayerUntil`. */
   lens?: { g: number; rho: number; everyLayerUntil: number } | undefined;
+  /** Gives `state`: the outputs of these layers, counted from 0. Only an embedded model has them. */
+  layers?: readonly number[] | undefined;
+  /** Gives `alternatives`: this many of the likeliest tokens. Only a remote model has them. */
+  alternatives?: number | undefined;
+}
+
+/** What a verifier may measure on a token. Strategies do not see it. */
+export interface TokenExtras {
+  /** The layers' outputs, end to end, at the position from which the token was drawn. */
+  state?: Float32Array | undefined;
+  alternatives?: readonly { text: string; logprob: number }[] | undefined;
+}
+
+/** What a model may lack: a signal, or the means to go on from a partial reply. */
+export type Ability = SignalName | "continuation";
+
+/** An embedded model's file, as far as a probe must match it. */
+export interface Weights {
+  path: string;
+  quantisation: string;
+  layers: number;
+  width: number;
 }
 
 export interface ModelTraits {
@@ -53,12 +75,23 @@ export interface ModelTraits {
   /** Its chat template reads a reasoning effort. */
   takesEffort?: boolean | undefined;
   signals: readonly SignalName[];
+  /** Those of `signals` that another copy of the model measures. */
+  approximate?: readonly SignalName[] | undefined;
+  /** False where it can only write a reply from its start. */
+  continues?: boolean | undefined;
+  /** For what it lacks: a sentence or two with the cause and the fix. */
+  lacks?: Partial<Record<Ability, string>> | undefined;
+  /** Every request is billed its whole prompt, as on a server. */
+  billsEachRequest?: boolean | undefined;
+  weights?: Weights | undefined;
   warnings: readonly string[];
 }
 
 export interface GenerateRequest {
   maxTokens: number;
   stop: readonly string[];
+  /** Ends after the token that completes this text, once something other than white space precedes it. */
+  stepEnd?: string | undefined;
   sampling: Sampling;
   seed: number;
   /** How many draws the branch has made so far. */
@@ -68,15 +101,31 @@ export interface GenerateRequest {
   measures?: Measures | undefined;
   /** Token ids to take instead of drawing, by position: this measures new signals on a recorded sample. */
   given?: readonly number[] | undefined;
+  /** Text to take instead of drawing, on an embedded model. With `ends`, the end-of-text token follows it. */
+  reading?: { text: string; ends: boolean } | undefined;
 }
 
-export type Ending = { finish: "end" | "length" } | { finish: "stop"; stopString: string; textLength: number };
+export type Ending = (
+  | { finish: "end" | "length" | "step"; textLength?: number | undefined }
+  | { finish: "stop"; stopString: string; textLength: number }
+) & {
+  /** A server's own count, which replaces the count of the pieces that were passed on. */
+  tokens?: number | undefined;
+  toolCalls?: readonly ToolCall[] | undefined;
+};
 
 export interface GenerateListener {
   /** Called for every sampled token, the end-of-text token too. The text holds whole characters only. */
-  token(text: string, signals: TokenSignals, id?: number): void;
-  /** After a stop string, the track keeps only the first `textLength` characters of the new text. */
+  token(text: string, signals: TokenSignals, id?: number, extras?: TokenExtras): void;
+  /** With `textLength`, as after a stop string, the branch keeps only that many characters of the new text. */
   end(ending: Ending): void;
+  /**
+   * A request broke. What it made is charged, with `unseen` tokens that were not passed on, and is discarded. True
+   * when the limits allow the same request again; otherwise call `lose`.
+   */
+  restart(unseen: number): boolean;
+  /** Gives the sample up. What it made is charged, with `unseen` tokens that were not passed on. */
+  lose(error: unknown, unseen?: number): void;
 }
 
 /** The model's side of a branch. It is changed only between advances. */
@@ -85,8 +134,10 @@ export interface Track {
   /** The tokens of its prompt, and then of each text that was appended. Known once it has generated after them. */
   readonly read: readonly number[];
   generate(request: GenerateRequest, listener: GenerateListener): void;
-  /** Ends the generation and keeps its tokens. */
-  halt(): void;
+  /** Ends the generation and keeps its tokens. A server runs ahead: gives the tokens that it made beyond those. */
+  halt(): number;
+  /** The most prompt tokens that generating now could be billed. */
+  promptBound(): number;
   append(text: string): void;
   fork(): Track;
   release(): void;
@@ -95,13 +146,17 @@ export interface Track {
 /** One question's use of a model. */
 export interface Connection {
   readonly traits: ModelTraits;
-  readonly usage: { promptTokens: number; cachedTokens: number };
+  readonly usage: { promptTokens: number; cachedTokens: number; estimated?: boolean };
+  /** What this question's caller should know. Read when it is over. */
+  readonly warnings?: Iterable<string> | undefined;
   open(prompt: Prompt): Track;
   /**
    * Gives each generating track at most one more token. Nothing is generated between advances, which is what
    * lets a run cancel at an exact token. A model that is short of room may serve only some of the tracks.
    */
   advance(): Promise<void>;
+  /** Ends an advance that is waiting for a server, because the run has something else to do. */
+  wake?(): void;
   /** Frees every track. */
   close(): void;
 }

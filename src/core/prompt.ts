@@ -1,6 +1,39 @@
+export interface ToolCall {
+  /** Absent until a server or `serve` gives it one. */
+  id?: string | undefined;
+  name: string;
+  /** JSON text, as the model wrote it. */
+  arguments: string;
+}
+
 export interface Message {
-  role: "system" | "user" | "assistant";
+  role: "system" | "user" | "assistant" | "tool";
   content: string;
+  /** Of an assistant message. */
+  toolCalls?: readonly ToolCall[] | undefined;
+  /** Of a tool message: the call that it answers. */
+  toolCallId?: string | undefined;
+  name?: string | undefined;
+  /** Content parts other than text, such as images, in OpenAI's shape. Only a remote model takes them. */
+  attachments?: readonly Record<string, unknown>[] | undefined;
+}
+
+export type JsonSchema = Record<string, unknown>;
+
+export interface Tool {
+  name: string;
+  description?: string | undefined;
+  parameters?: JsonSchema | undefined;
+  strict?: boolean | undefined;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
+/** The reply, after any thinking, is one JSON value: one that fits `schema`, or else any object. */
+export interface ResponseFormat {
+  schema?: JsonSchema | undefined;
+  name?: string | undefined;
+  strict?: boolean | undefined;
 }
 
 export const REASONING_EFFORTS = ["low", "medium", "high"] as const;
@@ -12,7 +45,23 @@ export interface Prompt {
   thinking?: boolean | undefined;
   /** For a chat template that reads it. Default: the run's setting. */
   reasoningEffort?: ReasoningEffort | undefined;
+  tools?: readonly Tool[] | undefined;
+  /** Default: `auto`. */
+  toolChoice?: ToolChoice | undefined;
+  /** False allows one call a reply. */
+  parallelToolCalls?: boolean | undefined;
+  responseFormat?: ResponseFormat | undefined;
+  /** Each of these ends the reply, as the end of text would. */
+  stop?: readonly string[] | undefined;
+  /** More fields for a remote model's request, sent as they are. */
+  extraBody?: Record<string, unknown> | undefined;
 }
+
+/** What a caller may ask of every reply to a question. */
+export type ReplySettings = Pick<
+  Prompt,
+  "tools" | "toolChoice" | "parallelToolCalls" | "responseFormat" | "stop" | "extraBody"
+>;
 
 /** Whether a reply has not begun its fenced answer, is inside it, or has closed it. */
 export function fenceState({ fence }: Pick<Task, "fence">, reply: string): "none" | "open" | "closed" {
@@ -34,7 +83,11 @@ export interface Task {
   fence?: string | undefined;
   /** The reply itself is the answer, so a reply that is cut off still has one. */
   wholeReply?: boolean | undefined;
+  /** What ends a step of reasoning. Default: a blank line. */
+  stepEnd?: string | undefined;
   extract(reply: string): string | null;
+  /** The answer of a reply that calls tools; null where the calls are not allowed ones. */
+  extractCalls?: ((calls: readonly ToolCall[]) => string | null) | undefined;
   /** Answers with equal keys vote together. */
   key(answer: string): string;
   /** Awaited before `key` sees an answer, where the key takes work, such as running code. False bars it from voting. */

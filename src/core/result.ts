@@ -1,3 +1,5 @@
+import type { ToolCall } from "./prompt.js";
+
 export type CandidateStatus = "finished" | "cut-off" | "dropped" | "failed";
 export type StopReason = "done" | "confident" | "token-limit" | "cost-limit" | "time-limit";
 
@@ -7,6 +9,8 @@ export interface Candidate {
   text: string;
   /** Present when the model thought first. */
   thinking?: string;
+  /** Present when the reply calls tools. */
+  toolCalls?: readonly ToolCall[];
   /** Null when the reply states none. A cut-off sample has one only after a forced answer. */
   answer: string | null;
   /** Generated tokens: thinking, the end-of-text token and a forced answer included. */
@@ -28,6 +32,7 @@ export interface Outcome {
   /** The reply that gave the answer. */
   text: string;
   thinking?: string | undefined;
+  toolCalls?: readonly ToolCall[] | undefined;
   /** The winner's share of the vote. Default: null. */
   confidence?: number | null;
   tally?: TallyEntry[];
@@ -38,12 +43,13 @@ export interface Outcome {
 }
 
 export interface Usage {
-  /** Each opened prompt once, however many branches share it, and all appended text. */
+  /** Each opened prompt once, however many branches share it, and all appended text. A server bills every request's. */
   promptTokens: number;
   /** The part of `promptTokens` that was already in the cache. */
   cachedTokens: number;
-  /** Every sampled token: dropped branches and forced answers too. */
+  /** Every sampled token: dropped branches, lost samples, forced answers and a judge's too. */
   generatedTokens: number;
+  /** What a verifier read. */
   verifierTokens: number;
   /** The longest run of tokens that the question waited for. */
   chainTokens: number;
@@ -51,6 +57,8 @@ export interface Usage {
   calls: number;
   /** True when any count is an estimate. */
   estimated: boolean;
+  /** In the currency of `prices`, and present only with them. */
+  cost?: number;
 }
 
 export interface Result {
@@ -59,6 +67,8 @@ export interface Result {
   /** The winning reply, without its thinking. */
   text: string;
   thinking?: string;
+  /** Present when the winning reply calls tools. */
+  toolCalls?: readonly ToolCall[];
   /** Null for a single sample. */
   confidence: number | null;
   /** `share` is the winner's share of the vote, not a probability. */

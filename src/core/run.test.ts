@@ -36,7 +36,7 @@ test("a token that is in flight when the strategy returns is billed", async () =
 });
 
 test.each([
-  ["token", 3],
+  ["token", 1],
   ["extend", 0],
 ])("an abort at the first %s event rejects with its reason, and no step follows", async (at, tokens) => {
   const model = modelWithLengths([100]);

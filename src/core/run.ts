@@ -1,14 +1,22 @@
-import type { Branch, Room, Run } from "./branch.js";
+import { Account, type Limits } from "./account.js";
+import type { Branch, Room, Run, ScoreOptions } from "./branch.js";
 import { Clock } from "./clock.js";
 import { Deadline } from "./deadline.js";
+import { RunDesk } from "./desk.js";
+import { messageOf } from "./errors.js";
 import type { ProgressEvent } from "./events.js";
 import { misuse } from "./extend-options.js";
+import { isComplete } from "./history.js";
 import { answerAllowance, Ledger } from "./ledger.js";
 import { type BranchHost, LiveBranch } from "./live-branch.js";
-import type { Connection, Measures, Sampling } from "./model.js";
+import { type Connection, type Measures, type Sampling, withOverrides } from "./model.js";
 import type { Prompt, ReasoningEffort, Task } from "./prompt.js";
+import { FREE, type Prices, Purse } from "./purse.js";
 import { deriveSeed } from "./random.js";
 import type { Outcome, Usage } from "./result.js";
+import { noVerifier, Scoring } from "./scoring.js";
+import { asOneStep } from "./steps.js";
+import type { Verifier } from "./verifier.js";
 
 export interface RunSettings {
   task: Task;
@@ -19,6 +27,14 @@ export interface RunSettings {
   /** For all that the question generates. */
   maxTotalTokens?: number | undefined;
   maxSeconds?: number | undefined;
+  prices?: Prices | undefined;
+  /** For the question, in the currency of `prices`. */
+  maxCost?: number | undefined;
+  /** A cap that several questions share. */
+  sharedPurse?: Purse | undefined;
+  verifier?: Verifier | undefined;
+  /** Measured on every token. */
+  measures?: Measures | undefined;
   thinking?: boolean | undefined;
   reasoningEffort?: ReasoningEffort | undefined;
   /** Reads every token through this lens, and gives each candidate its history. */
@@ -32,18 +48,27 @@ export interface Finished {
   usage: Usage;
   /** The total cap held some branch back. */
   limited: boolean;
+  /** The cap on cost did. */
+  costLimited: boolean;
   /** The time limit did. */
   timedOut: boolean;
+  /** From the model and the verifier, and about lost samples. */
+  warnings: string[];
 }
 
 const LONG_ANSWER_TOKENS = 1024;
 /** Even where replies need no allowance, a judge needs a few tokens to name its choice. */
 const LEAST_TOTAL_ALLOWANCE = 8;
 
+/** Made once: a stack trace for every question would cost a busy server dearly. */
+const RUN_IS_OVER = misuse("This run is over. A strategy must finish its work before it returns.");
+
 type Waiter = (branch: Branch | undefined) => void;
 
 class LiveRun {
-  private readonly ledger: Ledger;
+  private readonly account: Account;
+  private desk: RunDesk | undefined;
+  private scoring: Scoring | undefined;
   private readonly clock: Clock;
   private readonly host: BranchHost;
   private readonly branches: LiveBranch[] = [];
@@ -53,10 +78,13 @@ class LiveRun {
   private readonly rejecters = new Set<(error: unknown) => void>();
   private closed: { reason: unknown } | undefined;
   private roots = 0;
+  private judgeLimited = false;
 
   constructor(
     private readonly connection: Connection,
     private readonly settings: RunSettings,
+    /** Those of the question that it serves, where it is a judge's run. */
+    within?: Limits,
   ) {
     const { task, sampling, maxTokens, maxTotalTokens = Number.POSITIVE_INFINITY, maxSeconds, onEvent } = settings;
     const emit = (event: ProgressEvent): void => {
@@ -68,11 +96,14 @@ class LiveRun {
       }
     };
     const reasonsFirst = task.fence !== undefined || (connection.traits.thinking && settings.thinking !== false);
-    const answerTokens = task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0);
+    const forces = connection.traits.continues !== false;
+    const answerTokens = forces ? (task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0)) : 0;
     const deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, task.cue !== undefined);
     const allowance = answerAllowance(maxTotalTokens, Math.max(answerTokens, LEAST_TOTAL_ALLOWANCE));
-    this.ledger = new Ledger(maxTotalTokens, allowance);
-    this.clock = new Clock(connection, this.ledger, emit, (error) => this.close(error), deadline);
+    const { prices = FREE, maxCost, sharedPurse } = settings;
+    const limits = within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse };
+    this.account = new Account(limits, prices, connection.usage);
+    this.clock = new Clock({ connection, account: this.account, deadline, emit, fail: (error) => this.close(error) });
     this.host = {
       task,
       traits: connection.traits,
@@ -80,7 +111,9 @@ class LiveRun {
       maxTokens,
       answerTokens,
       trace: settings.trace,
+      measures: settings.measures,
       clock: this.clock,
+      emit,
       adopt: (branch) => this.branches.push(branch) - 1,
       markEnded: (branch, ended) => this.markEnded(branch, ended),
       pending: (start) => this.pending(start),
@@ -96,9 +129,11 @@ class LiveRun {
       room: () => this.room(),
       open: (prompt) => this.open(prompt),
       next: (options) => this.next(options?.within),
+      score: (branch, options) => this.score(branch, options),
     };
     const work = async (): Promise<Outcome> => {
       signal?.throwIfAborted();
+      this.openVerifier();
       const outcome = await strategy(run);
       for (const branch of this.branches) branch.release();
       await this.clock.settled();
@@ -106,17 +141,16 @@ class LiveRun {
     };
     try {
       const outcome = await this.pending<Outcome>((resolve) => void work().then(resolve, (error) => this.close(error)));
-      const { limited, timedOut } = this.clock;
-      return { outcome, usage: this.usage(), limited: limited.size > 0, timedOut: timedOut.size > 0 };
+      return this.finished(outcome);
     } finally {
       signal?.removeEventListener("abort", abort);
-      this.close(misuse("This run is over. A strategy must finish its work before it returns."));
+      this.close(RUN_IS_OVER);
     }
   }
 
   private room(): Room {
     const contextTokens = this.connection.traits.contextTokens ?? Number.POSITIVE_INFINITY;
-    return { sampleTokens: this.settings.maxTokens, totalTokens: this.ledger.free, contextTokens };
+    return { sampleTokens: this.settings.maxTokens, totalTokens: this.account.freeTokens, contextTokens };
   }
 
   private open(prompt: Prompt = this.settings.task.prompt): Branch {
@@ -126,7 +160,48 @@ class LiveRun {
     }
     const { thinking = this.settings.thinking, reasoningEffort = this.settings.reasoningEffort } = prompt;
     const track = this.connection.open({ ...prompt, thinking, reasoningEffort });
-    return new LiveBranch(this.host, track, deriveSeed(this.settings.seed, this.roots++));
+    return new LiveBranch(this.host, track, prompt, deriveSeed(this.settings.seed, this.roots++));
+  }
+
+  private openVerifier(): void {
+    const { verifier, prices = FREE, task, sampling, seed } = this.settings;
+    if (!verifier) return;
+    const { limits } = this.account;
+    let consulted = 0;
+    this.desk = new RunDesk(limits, prices, (connection, own, work) => {
+      const settings: RunSettings = {
+        ...own,
+        task: { ...task, cue: undefined, fence: undefined },
+        sampling: withOverrides(sampling, connection.traits.sampling),
+        // Branches take the indices from 0 up.
+        seed: deriveSeed(seed, 2 ** 31 + consulted++),
+      };
+      const strategy = (run: Run): Promise<Outcome> => work(run).then(() => ({ answer: null, text: "" }));
+      return new LiveRun(connection, settings, limits).perform(strategy).then(({ limited, costLimited }) => {
+        this.judgeLimited ||= limited;
+        this.clock.costLimited ||= costLimited;
+      });
+    });
+    this.scoring = new Scoring(verifier, this.desk, this.connection.traits);
+    this.host.measures = { ...this.host.measures, ...this.scoring.measures };
+  }
+
+  private score(branch: Branch, options: ScoreOptions = {}): Promise<number[]> {
+    const { scoring, settings } = this;
+    if (!scoring) throw noVerifier();
+    if (!(branch instanceof LiveBranch)) throw misuse("score() needs a branch of this run.");
+    const { stepEnd: delimiter = settings.task.stepEnd ?? "\n\n", whole } = options;
+    if (typeof delimiter !== "string" || delimiter === "") throw misuse("score() needs a non-empty stepEnd.");
+    const steps = whole ? asOneStep(branch.steps(delimiter), delimiter) : branch.steps(delimiter);
+    const { question } = settings.task;
+    const scores = scoring.score({
+      question,
+      steps,
+      delimiter,
+      finished: isComplete(branch.last),
+      prompt: branch.prompt,
+    });
+    return this.pending((resolve, reject) => void scores.then(resolve, reject));
   }
 
   private next(within = Number.POSITIVE_INFINITY): Promise<Branch | undefined> {
@@ -162,14 +237,16 @@ class LiveRun {
     }
   }
 
-  private pending<Value>(start: (resolve: (value: Value) => void) => void): Promise<Value> {
+  private pending<Value>(
+    start: (resolve: (value: Value) => void, reject: (error: unknown) => void) => void,
+  ): Promise<Value> {
     const promise = new Promise<Value>((resolve, reject) => {
       if (this.closed) throw this.closed.reason;
       this.rejecters.add(reject);
       start((value) => {
         this.rejecters.delete(reject);
         resolve(value);
-      });
+      }, reject);
     });
     // A strategy that follows its branches through next() never awaits their extends.
     promise.catch(() => {});
@@ -181,17 +258,42 @@ class LiveRun {
     this.closed = { reason };
     this.clock.stop();
     this.connection.close();
+    this.desk?.close(reason);
+    this.scoring?.close();
     for (const reject of this.rejecters) reject(reason);
   }
 
-  private usage(): Usage {
+  private finished(outcome: Outcome): Finished {
+    const { clock, connection, desk } = this;
+    const costLimited = desk?.limited || (clock.costLimited && (clock.limited.size > 0 || this.judgeLimited));
+    const [cause] = clock.lost.values();
+    const lost = `${clock.lost.size === 1 ? "A sample was" : `${clock.lost.size} samples were`} lost, and charged`;
     return {
-      ...this.connection.usage,
-      generatedTokens: this.ledger.spent,
-      verifierTokens: 0,
+      outcome,
+      usage: this.usage(),
+      limited: costLimited || this.judgeLimited || clock.limited.size > 0,
+      costLimited,
+      timedOut: clock.timedOut.size > 0,
+      warnings: [
+        ...(connection.warnings ?? []),
+        ...(desk?.warnings ?? []),
+        ...(clock.lost.size > 0 ? [`${lost}: ${messageOf(cause)}`] : []),
+      ],
+    };
+  }
+
+  private usage(): Usage {
+    const { promptTokens, cachedTokens, estimated = false } = this.connection.usage;
+    const { ledger, purse } = this.account.limits;
+    return {
+      promptTokens,
+      cachedTokens,
+      generatedTokens: ledger.spent,
+      verifierTokens: this.desk?.usage.verifierTokens ?? 0,
       chainTokens: this.clock.now,
       calls: this.clock.calls,
-      estimated: false,
+      estimated: estimated || (this.desk?.usage.estimated ?? false),
+      ...(this.settings.prices || purse.spent > 0 ? { cost: purse.spent } : {}),
     };
   }
 }

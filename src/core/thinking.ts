@@ -42,12 +42,14 @@ export interface SplitReply {
   inThought: boolean;
 }
 
+export function withoutMarkup(text: string, format: ThinkingFormat): string {
+  const untagged = text.replaceAll(format.open, "").replaceAll(format.close, "");
+  return format.framing ? untagged.replace(format.framing, "") : untagged;
+}
+
 /** Takes both tags, the closing tag alone, an unclosed thought, or no tags. */
 export function splitThinking(text: string, format: ThinkingFormat, startsInThought: boolean): SplitReply {
-  const tidy = (thought: string): string => {
-    const untagged = thought.replaceAll(format.open, "").replaceAll(format.close, "");
-    return (format.framing ? untagged.replace(format.framing, "") : untagged).trim();
-  };
+  const tidy = (thought: string): string => withoutMarkup(thought, format).trim();
   const closedAt = text.lastIndexOf(format.close);
   if (closedAt >= 0) {
     const reply = text.slice(closedAt + format.close.length).trimStart();

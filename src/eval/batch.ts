@@ -4,11 +4,13 @@ import { rm, stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { InputError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
+import type { NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
 import { concurrently, defaultConcurrency } from "./concurrently.js";
 import { attempt, type Failure } from "./failures.js";
-import { type NamedModel, pick, SAMPLING_OPTIONS } from "./options.js";
+import { SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
 import { Memory } from "./store/memory.js";
 import { RUN_VERSION } from "./store/records.js";
@@ -55,6 +57,7 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
   const settings = {
     version: RUN_VERSION,
     model: options.model.name,
+    verifier: options.verifier?.id,
     ...pick(options, ["strategy", "seed", ...SAMPLING_OPTIONS]),
   };
   try {
@@ -79,7 +82,8 @@ export async function answerRows(
   const { out, signal } = options;
   const warned = new Set<string>();
   const strategyFor = ({ question, format }: Question) =>
-    plan(question, { strategy: options.strategy, answerType: format?.type }).strategy;
+    plan(question, { strategy: options.strategy, answerType: format?.type, verifier: options.verifier?.handle })
+      .strategy;
   const widest = questions[0] ? strategyFor(questions[0]) : undefined;
   const samples = widest?.definition?.family === "selection" ? (widest.options.n as number) : 1;
   await asSoleWriter(

@@ -1,4 +1,4 @@
-import { type ErrorCode, messageOf, oneLine, ThinkfoldError } from "../core/errors.js";
+import { type ErrorCode, messageOf, oneLine, ThinkfoldError, UpstreamError } from "../core/errors.js";
 
 /** These befall one question, or pass. Anything else would befall every question, so it ends the command. */
 const PASSING: readonly ErrorCode[] = [
@@ -8,7 +8,17 @@ const PASSING: readonly ErrorCode[] = [
   "bad-question",
   "sandbox-failed",
   "scorer-failed",
+  "verifier-failed",
+  "cost-limit",
 ];
+
+/** A wrong key or a wrong model's name is no outage. */
+const LASTING_STATUSES = [401, 402, 403, 404];
+
+function isPassing(error: unknown): boolean {
+  if (error instanceof UpstreamError) return !LASTING_STATUSES.includes(error.status);
+  return error instanceof ThinkfoldError && PASSING.includes(error.code);
+}
 
 export interface Failure {
   failure: string;
@@ -23,7 +33,7 @@ export async function attempt<Value>(work: () => Promise<Value>): Promise<Value 
   try {
     return await work();
   } catch (error) {
-    if (error instanceof ThinkfoldError && PASSING.includes(error.code)) return { failure: oneLine(messageOf(error)) };
+    if (isPassing(error)) return { failure: oneLine(messageOf(error)) };
     throw error;
   }
 }

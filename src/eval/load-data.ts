@@ -1,8 +1,9 @@
 import { InputError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
 import type { Dataset } from "../datasets/dataset.js";
 import { loadDataset } from "../datasets/load.js";
 import { namesApart } from "./names.js";
-import { DEFAULTS, type EvaluateOptions, type EvaluationEvent, pick } from "./options.js";
+import { DEFAULTS, type EvaluateOptions, type EvaluationEvent } from "./options.js";
 import { parseShard, subsetOf } from "./subset.js";
 
 /** A file's path, a benchmark's name, or rows with a question and an answer each. */

@@ -7,12 +7,15 @@ import { passesTests } from "../datasets/code/tests.js";
 import type { Asked, CodeTask, Question, Scorer } from "../datasets/dataset.js";
 import { makeScorer } from "../datasets/scorers/scorer.js";
 import type { EngineOptions } from "../models/local/launch.js";
-import { type LoadedModel, loadModel } from "../solve/models.js";
-import { solve } from "../solve/solve.js";
+import type { LoadedModel } from "../solve/models.js";
+import { bareNames, loadNamed, type ModelNames } from "../solve/named-model.js";
+import { plan } from "../solve/plan.js";
+import { carryOut } from "../solve/solve.js";
 import { openSandbox } from "../tools/sandbox/open.js";
 import type { Sandbox } from "../tools/sandbox/sandbox.js";
-import { type ComparisonOptions, type EvaluationEvent, pick } from "./options.js";
+import type { ComparisonOptions, EvaluationEvent } from "./options.js";
 import type { Memory } from "./store/memory.js";
+import type { Spending } from "./subject.js";
 
 const JUDGE_TOKENS = 256;
 const VERDICT_TOKENS = 4;
@@ -62,12 +65,15 @@ export class Marker {
   private readonly judges = new Map<string, Promise<LoadedModel>>();
 
   constructor(
-    private readonly options: Pick<ComparisonOptions, "allowUnsandboxed" | "signal" | "onEvent"> & EngineOptions,
+    private readonly options: Pick<ComparisonOptions, "allowUnsandboxed" | "signal" | "onEvent" | "prices"> &
+      EngineOptions &
+      Pick<Spending, "sharedPurse">,
+    private readonly names: ModelNames = bareNames({}),
   ) {}
 
   /** Refuses now, before any token is spent, what could not be scored later. */
   async scorerFor(spec: string, runsCode: boolean): Promise<Scorer> {
-    const { signal } = this.options;
+    const { signal, sharedPurse } = this.options;
     if (runsCode) await this.openSandbox();
     return makeScorer(spec, {
       askModel: async (name, prompt, begun = "") => {
@@ -78,7 +84,9 @@ export class Marker {
           return { answer: null, text };
         };
         const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
-        return (await solve(prompt, { ...judging, model: await this.judge(name), signal })).text;
+        const { prices = this.options.prices } = this.names(name);
+        const planned = plan(prompt, { ...judging, model: await this.judge(name), prices, signal });
+        return (await carryOut(planned, (settings) => ({ ...settings, sharedPurse }))).text;
       },
       passesTests: async ({ code, answer }, written) =>
         passesTests(await this.openSandbox(), code as CodeTask, answer, written, signal),
@@ -114,8 +122,8 @@ export class Marker {
     const { signal, onEvent } = this.options;
     const judge =
       this.judges.get(name) ??
-      loadModel(name, {
-        ...pick(this.options, ["device", "threads", "cacheTokens"]),
+      loadNamed(this.names(name), {
+        ...this.options,
         signal,
         onEvent: (event) => onEvent?.(event as EvaluationEvent),
       });

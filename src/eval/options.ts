@@ -2,36 +2,29 @@ import * as z from "zod/mini";
 import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import type { ProgressEvent } from "../core/events.js";
-import type { SamplingOptions } from "../core/model.js";
+import { pick } from "../core/pick.js";
+import type { Prices } from "../core/purse.js";
 import type { DatasetOptions } from "../datasets/options.js";
 import { checkScorerSpec } from "../datasets/scorers/spec.js";
 import type { EngineOptions } from "../models/local/launch.js";
+import type { ServerOptions } from "../models/remote/options.js";
 import {
   between,
   checkAgainst,
+  checkHasServer,
   ENGINE_RULES,
   flag,
+  prices,
   type Rule,
+  SERVER_RULES,
   SOLVE_RULES,
   type Spell,
   whole,
 } from "../solve/check.js";
 import type { ModelHandle } from "../solve/models.js";
+import type { NamedModel } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
-import { type Prices, prices } from "./store/records.js";
 import { parseShard } from "./subset.js";
-
-/** A model with what an evaluation says about it. */
-export interface NamedModel {
-  /** In the rows and the report. */
-  name: string;
-  model: string | ModelHandle;
-  /** Its own defaults; the evaluation's options come first. */
-  sampling?: SamplingOptions | undefined;
-  prices?: Prices | undefined;
-  /** Such as "open", "closed" or "reasoning": the shape of its marks in the report. */
-  group?: string | undefined;
-}
 
 export type ModelChoice = string | ModelHandle | NamedModel;
 
@@ -74,7 +67,15 @@ export const SAMPLING_OPTIONS = [
 export type SampleSettings = Pick<SolveOptions, (typeof SAMPLING_OPTIONS)[number]>;
 export type ColumnOptions = Pick<DatasetOptions, "questionColumn" | "answerColumn" | "idColumn" | "template">;
 
-export interface EvaluateOptions extends ComparisonOptions, SampleSettings, ColumnOptions, EngineOptions {
+export interface EvaluateOptions
+  extends ComparisonOptions,
+    SampleSettings,
+    ColumnOptions,
+    EngineOptions,
+    ServerOptions {
+  verifier?: SolveOptions["verifier"];
+  /** For the whole evaluation. Questions that it leaves out count as failed, and a later run takes them up. */
+  maxCost?: number | undefined;
   /** Default: the default model. */
   models?: readonly ModelChoice[] | undefined;
   /** Models that are only run greedily, to compare with. */
@@ -92,20 +93,12 @@ export interface ReplayOptions extends ComparisonOptions, Pick<SolveOptions, "an
 
 export const DEFAULTS = { seed: 0, margin: 2, shuffles: 32 };
 
-export function pick<Source extends object, Name extends keyof Source>(
-  source: Source,
-  names: readonly Name[],
-): Pick<Source, Name> {
-  return Object.fromEntries(
-    names.flatMap((name) => (source[name] === undefined ? [] : [[name, source[name]]])),
-  ) as Pick<Source, Name>;
-}
-
 const name = z.string().check(z.regex(/\S/));
 const word: Rule = [name, "a non-empty string"];
 const strategy = z.union([z.string(), z.custom((value) => typeof value === "function")]);
 
 export const modelFields = {
+  ...Object.fromEntries(Object.entries(SERVER_RULES).map(([key, [schema]]) => [key, z.optional(schema)])),
   sampling: z.optional(
     z.partial(
       z.strictObject(
@@ -124,14 +117,13 @@ export const modelFields = {
 const models = z.array(z.union([name, z.object({ name, ...modelFields })]));
 
 const COMPARISON_RULES: Record<keyof ComparisonOptions, Rule> = {
-  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent"]),
+  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent", "prices"]),
   strategies: [z.array(strategy).check(z.minLength(1)), "a non-empty array of specs or functions"],
   baseline: word,
   margin: between(0, 100),
   shuffles: whole(1, 100_000),
   limit: whole(1, 1e9),
   scorer: word,
-  prices: [prices, "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier"],
   allowUnsandboxed: flag,
   out: word,
 };
@@ -140,6 +132,8 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
   ...COMPARISON_RULES,
   ...pick(SOLVE_RULES, SAMPLING_OPTIONS),
   ...ENGINE_RULES,
+  ...SERVER_RULES,
+  ...pick(SOLVE_RULES, ["verifier", "maxCost"]),
   ...{ questionColumn: word, answerColumn: word, idColumn: word, template: word, shard: word },
   models: [models.check(z.minLength(1)), "a non-empty array of names, loaded models or { name, model, prices, group }"],
   references: [models, "an array of names, loaded models or { name, model, prices, group }"],
@@ -148,6 +142,7 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
 
 export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = String): void {
   checkAgainst(EVALUATE_RULES, options, spell);
+  checkHasServer(options, spell);
   if (options.scorer !== undefined) checkScorerSpec(options.scorer);
   if (options.shard !== undefined) parseShard(options.shard);
 }

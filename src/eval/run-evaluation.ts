@@ -1,27 +1,28 @@
 import { InputError } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
+import { pick } from "../core/pick.js";
+import { asFlag, quote } from "../core/suggest.js";
 import type { Dataset, Scorer } from "../datasets/dataset.js";
+import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
 import { contenderOf, lineUp, listed } from "./contenders.js";
 import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
-import { DEFAULTS, type EvaluateOptions, type NamedModel, pick, SAMPLING_OPTIONS } from "./options.js";
+import { DEFAULTS, type EvaluateOptions, SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
 import { type CellJob, checkQuestions, runCell } from "./run-cell.js";
 import type { Cell, Evaluation } from "./store/records.js";
 import { poolPath, withRunFolder } from "./store/run-folder.js";
-import { namedModel, Subject } from "./subject.js";
+import { namedModel, Subject, spendingFor } from "./subject.js";
 import { parseShard } from "./subset.js";
 import { summarise } from "./summarise.js";
 import type { Summary } from "./summary.js";
 import { Tabulation } from "./tabulation.js";
 
-function modelsOf({
-  models = [DEFAULT_MODEL],
-  references = [],
-}: EvaluateOptions): (NamedModel & { reference: boolean })[] {
+export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedModel & { reference: boolean })[] {
+  const { models = [options.baseUrl === undefined ? DEFAULT_MODEL : ""], references = [], maxCost } = options;
   const all = [...models, ...references].map((choice, index) => ({
-    ...namedModel(choice),
+    ...namedModel(choice, names),
     reference: index >= models.length,
   }));
   const twice = all.find(({ name }, index) => all.findIndex((other) => other.name === name) < index);
@@ -30,6 +31,7 @@ function modelsOf({
       "bad-option",
       `The model ${quote(twice.name)} is given twice. To add its greedy run, add the strategy greedy.`,
     );
+  for (const { prices = options.prices } of all) checkHasPrices({ maxCost, prices }, asFlag);
   return all;
 }
 
@@ -39,6 +41,7 @@ export async function runEvaluation(
   options: EvaluateOptions,
   out: string,
   finish: (summary: Summary) => Promise<void>,
+  names: ModelNames = bareNames(options),
 ): Promise<Summary> {
   const {
     seed = DEFAULTS.seed,
@@ -50,8 +53,9 @@ export async function runEvaluation(
   } = options;
   const allLive = options.maxTotalTokens !== undefined || options.maxSeconds !== undefined;
   const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline, allLive);
-  const models = modelsOf(options);
-  const marker = new Marker(options);
+  const models = modelsOf(options, names);
+  const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options));
+  const marker = new Marker({ ...options, sharedPurse }, names);
   const scorers: Scorer[] = [];
   for (const { scorer, questions } of datasets) {
     scorers.push(
@@ -100,7 +104,7 @@ export async function runEvaluation(
       options.onEvent,
     );
     const subjects = models.map(
-      (model) => new Subject(model, { ...options, seed, onToken: counter.token }, folder.memory),
+      (model) => new Subject(model, { ...options, verifier, sharedPurse, seed, onToken: counter.token }, folder.memory),
     );
     for (const subject of subjects) await subject.checkSame();
     for (const job of jobs) await checkQuestions(job, folder);

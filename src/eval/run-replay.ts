@@ -5,6 +5,7 @@ import { formatOfGold, goldAnswer } from "../answers/gold.js";
 import { InputError } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import type { Question, Scorer } from "../datasets/dataset.js";
+import { bareNames, type ModelNames } from "../solve/named-model.js";
 import { concurrently } from "./concurrently.js";
 import { type Contender, lineUp, listed } from "./contenders.js";
 import { digest, seedFor } from "./digest.js";
@@ -54,6 +55,7 @@ export async function runReplay(
   sources: readonly string[],
   options: ReplayOptions,
   finish: (summary: Summary) => Promise<void>,
+  names: ModelNames = bareNames({}),
 ): Promise<Summary> {
   const {
     seed = DEFAULTS.seed,
@@ -81,7 +83,7 @@ export async function runReplay(
     pools.map(({ place }) => place),
     models,
   );
-  const marker = new Marker(options);
+  const marker = new Marker(options, names);
   const jobs = await Promise.all(
     pools.map(async (source, index) => {
       const { file } = source;

@@ -1,28 +1,43 @@
 import * as z from "zod/mini";
 import { InputError } from "../core/errors.js";
+import type { ProgressEvent } from "../core/events.js";
 import type { ModelTraits } from "../core/model.js";
+import { pick } from "../core/pick.js";
 import type { Task } from "../core/prompt.js";
+import { type Prices, Purse } from "../core/purse.js";
 import type { Result } from "../core/result.js";
 import type { Asked } from "../datasets/dataset.js";
 import type { EngineOptions } from "../models/local/launch.js";
-import { type LoadedModel, loadModel, type ModelHandle, modelFor } from "../solve/models.js";
+import { type LoadedModel, type ModelHandle, modelFor } from "../solve/models.js";
+import { identityOf, loadNamed, type ModelNames, type NamedModel } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
-import { plan, settingsFor } from "../solve/plan.js";
+import { plan, settingsFor, usesVerifier } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
+import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
 import type { ChosenStrategy } from "../strategies/spec.js";
+import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
-import {
-  type EvaluationEvent,
-  type ModelChoice,
-  type NamedModel,
-  pick,
-  SAMPLING_OPTIONS,
-  type SampleSettings,
-} from "./options.js";
+import { type EvaluationEvent, type ModelChoice, SAMPLING_OPTIONS, type SampleSettings } from "./options.js";
 import { SharedTime } from "./shared-time.js";
 import type { Memory } from "./store/memory.js";
 
-export interface SubjectSettings extends SampleSettings, EngineOptions {
+/** What all the questions of one command share. */
+export interface Spending {
+  verifier?: { handle: LoadedVerifier; id: string } | undefined;
+  sharedPurse?: Purse | undefined;
+}
+
+export async function spendingFor(
+  { verifier: choice, maxCost }: Pick<SolveOptions, "verifier" | "maxCost">,
+  models: ModelSource,
+): Promise<Spending> {
+  const handle = choice === undefined ? undefined : await verifierHandle(choice, models);
+  const verifier = handle && { handle, id: (await verifierFor(handle, models)).id };
+  return { verifier, sharedPurse: maxCost === undefined ? undefined : new Purse(maxCost) };
+}
+
+export interface SubjectSettings extends SampleSettings, EngineOptions, Spending {
+  prices?: Prices | undefined;
   seed: number;
   signal?: AbortSignal | undefined;
   onEvent?: ((event: EvaluationEvent) => void) | undefined;
@@ -36,8 +51,8 @@ const MAKING = "weights, default sampling or prompts";
 export const fingerprintIn = (memory: Memory, name: string): string | undefined =>
   memory.recall(["fingerprint", MAKING, name], z.string());
 
-export function namedModel(choice: ModelChoice): NamedModel {
-  if (typeof choice === "string") return { name: choice, model: choice };
+export function namedModel(choice: ModelChoice, names: ModelNames): NamedModel {
+  if (typeof choice === "string") return names(choice);
   return "model" in choice ? choice : { name: choice.name, model: choice };
 }
 
@@ -58,10 +73,12 @@ export class Subject {
 
   /** Every strategy has the same seed for a question, and so begins from the same samples. */
   async run(asked: Asked, strategy: ChosenStrategy, keys: Partial<Task> = {}): Promise<Result> {
-    const { seed, signal, onToken } = this.settings;
+    const { seed, signal, onToken, sharedPurse } = this.settings;
     this.loading ??= this.load();
     const options: SolveOptions = {
       ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
+      verifier: usesVerifier(strategy) ? this.settings.verifier?.handle : undefined,
+      prices: this.named.prices ?? this.settings.prices,
       onEvent: ({ type }) => type === "token" && onToken?.(),
     };
     const planned = plan(asked.question, options);
@@ -69,6 +86,7 @@ export class Subject {
     let seconds = 0;
     const result = await carryOut({ ...planned, format: asked.format ?? planned.format, strategy }, (settings) => ({
       ...settings,
+      sharedPurse,
       task: { ...settings.task, ...keys },
     })).finally(() => {
       seconds = stop();
@@ -93,8 +111,8 @@ export class Subject {
     const { model, name } = this.named;
     const { signal, onEvent } = this.settings;
     if (typeof model === "string") {
-      const engine = pick(this.settings, ["device", "threads", "cacheTokens"]);
-      this.own = await loadModel(model, { ...engine, signal, onEvent: (event) => onEvent?.(event as EvaluationEvent) });
+      const watch = { signal, onEvent: (event: ProgressEvent) => onEvent?.(event as EvaluationEvent) };
+      this.own = await loadNamed({ ...this.named, model }, { ...this.settings, ...watch });
     }
     const handle = this.own ?? (model as ModelHandle);
     const connection = await (await modelFor(handle)).connect({ signal });
@@ -115,8 +133,8 @@ export class Subject {
   }
 
   private holdToNaming(): Promise<void> {
-    const { name, model, sampling = {} } = this.named;
-    return this.holdTo(NAMING, [typeof model === "string" ? model : model.name, sampling], name);
+    const { name, sampling = {} } = this.named;
+    return this.holdTo(NAMING, [identityOf(this.named), sampling], name);
   }
 
   private async holdTo(what: string, value: unknown, name: string): Promise<void> {

@@ -86,8 +86,14 @@ class ScriptedTrack implements Track {
     return true;
   }
 
-  halt(): void {
+  halt(): number {
     this.generation = undefined;
+    return 0;
+  }
+
+  /** Its prompt was billed when it was opened, and the first request pays for it. */
+  promptBound(): number {
+    return this.read.reduce((sum, tokens) => sum + tokens, 0);
   }
 
   append(text: string): void {

@@ -7,6 +7,7 @@ import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { DEVICES } from "../models/local/native/packages.js";
+import { DIALECT_NAMES, SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
 import type { SolveOptions } from "./options.js";
 
 /** A schema, and what it accepts in words. */
@@ -27,7 +28,43 @@ const text = z.string().check(z.regex(/\S/));
 const callable = z.custom((value) => typeof value === "function");
 export const flag: Rule = [z.boolean(), "true or false"];
 
+const positive: Rule = [z.number().check(z.gt(0)), "a number above 0"];
+const seconds: Rule = [z.number().check(z.gt(0), z.lte(86_400)), "a number of seconds above 0 and at most 86400"];
+const price = z.number().check(z.gte(0));
+export const prices = z.strictObject({ prompt: price, generated: price, verifier: z.optional(price) });
+
+/** A password in the URL would reach messages and stored runs. */
+function isPlainUrl(text: string): boolean {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  return url !== undefined && /^https?:$/.test(url.protocol) && url.username === "" && url.password === "";
+}
+
+/** A wrong value of one of these may be a key, so no message repeats it. */
+const NEVER_SHOWN = ["apiKey", "apiKeyEnv", "baseUrl"];
+
+export const SERVER_RULES: Record<keyof ServerOptions, Rule> = {
+  baseUrl: [
+    z.string().check(z.refine(isPlainUrl)),
+    "an http or https URL with no password, such as http://localhost:8000/v1",
+  ],
+  apiKey: [z.string().check(z.regex(/^\s*[!-~]*\s*$/)), "a key of printable ASCII characters"],
+  apiKeyEnv: [z.string().check(z.regex(/^[A-Za-z_]\w*$/)), "the name of an environment variable, not the key itself"],
+  dialect: [
+    z.union([z.enum(DIALECT_NAMES), z.looseObject({ extends: z.optional(z.enum(DIALECT_NAMES)) })]),
+    `one of ${DIALECT_NAMES.join(", ")}, or an object that extends one`,
+  ],
+  lensModel: [text, "an embedded model's name"],
+  maxRequests: whole(1, 65_536),
+  retries: whole(0, 100),
+  timeout: seconds,
+  idleTimeout: seconds,
+};
+
 export const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
+  ...SERVER_RULES,
+  verifier: [z.union([text, callable, z.object({})]), "a spec such as self, a function or a loaded verifier"],
+  prices: [prices, "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier"],
+  maxCost: positive,
   model: [z.union([text, z.object({})]), "a model's name or a loaded model"],
   strategy: [z.union([z.string(), callable]), 'a spec such as "cons@8" or a function'],
   answerType: oneOf(ANSWER_TYPES),
@@ -42,7 +79,7 @@ export const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
   reasoningEffort: oneOf(REASONING_EFFORTS),
   maxTokens: whole(1, 1e9),
   maxTotalTokens: whole(1, 1e12),
-  maxSeconds: [z.number().check(z.gt(0)), "a number above 0"],
+  maxSeconds: positive,
   temperature: between(0, 100),
   topP: [z.number().check(z.gt(0), z.lte(1)), "a number above 0 and at most 1"],
   topK: whole(0, 1e9),
@@ -71,7 +108,8 @@ export function checkAgainst(rules: Record<string, Rule>, options: unknown, spel
     const rule = known.includes(name) ? rules[name] : undefined;
     if (!rule) throw new InputError("bad-option", `There is no option ${quote(name)}. ${suggestion(name, known)}`);
     if (rule[0].safeParse(value).success) continue;
-    const shown = typeof value === "number" ? value : typeof value === "string" ? quote(value) : undefined;
+    const isShown = typeof value === "string" && !NEVER_SHOWN.includes(name);
+    const shown = typeof value === "number" ? value : isShown ? quote(value) : undefined;
     throw new InputError(
       "bad-option",
       `${spell(name)} must be ${rule[1]}${shown === undefined ? "" : `, not ${shown}`}.`,
@@ -79,8 +117,30 @@ export function checkAgainst(rules: Record<string, Rule>, options: unknown, spel
   }
 }
 
+/** Refuses a server's setting that has no server to apply to. */
+export function checkHasServer(options: ServerOptions, spell: Spell = String): void {
+  const stray = options.baseUrl === undefined && SERVER_OPTIONS.find((name) => options[name] !== undefined);
+  if (stray) throw new InputError("bad-option", `${spell(stray)} is for a remote model. Add ${spell("baseUrl")}.`);
+}
+
+export function checkServerOptions(options: ServerOptions, spell: Spell = String): void {
+  checkAgainst(SERVER_RULES, options, spell);
+  checkHasServer(options, spell);
+}
+
+export function checkHasPrices({ maxCost, prices }: Pick<SolveOptions, "maxCost" | "prices">, spell: Spell): void {
+  if (maxCost === undefined || prices !== undefined) return;
+  const fix = `Give ${spell("prices")} for a million tokens, or the model's prices in thinkfold.json.`;
+  throw new InputError("bad-option", `${spell("maxCost")} needs to know what tokens cost. ${fix}`);
+}
+
 export function checkSolveOptions(options: SolveOptions, spell: Spell = String): void {
   checkAgainst(SOLVE_RULES, options, spell);
+  checkHasServer(options, spell);
+  checkHasPrices(options, spell);
+  if (options.baseUrl !== undefined && typeof options.model === "object") {
+    throw new InputError("bad-option", "A loaded model takes no baseUrl. Give that to loadModel().");
+  }
   const { choices, answerType = "choice" } = options;
   if (choices && answerType !== "choice") {
     throw new InputError(

@@ -2,16 +2,22 @@ import type { AnswerType } from "../answers/answer-type.js";
 import type { Strategy } from "../core/branch.js";
 import type { ProgressEvent } from "../core/events.js";
 import type { ReasoningEffort } from "../core/prompt.js";
+import type { Prices } from "../core/purse.js";
+import type { ServerOptions } from "../models/remote/options.js";
 import type { ModelHandle } from "./models.js";
+import type { VerifierChoice } from "./verifiers.js";
 
-export interface SolveOptions {
+export interface SolveOptions extends ServerOptions {
   /**
    * A Hugging Face id (`owner/name`, `owner/name:Q4_0`), a `.gguf` file, a model folder, or a model from
    * `loadModel()` or `scriptedModel()`. Default: SmolLM2-1.7B-Instruct, a download of 3.4 GB on first use.
+   * With `baseUrl`, that server's name for the model.
    */
   model?: string | ModelHandle | undefined;
   /** A spec such as `cons@16`, or your own function. Default: `cons@8`, or `single` for free-form replies and code. */
   strategy?: string | Strategy | undefined;
+  /** For the search strategies: `self`, `judge:MODEL`, `prm:MODEL`, a probe's file, a module, or your function. */
+  verifier?: VerifierChoice | undefined;
   /** Sets the instruction, the extractor and the equivalence. Default: guessed from the question. */
   answerType?: AnswerType | undefined;
   /** The allowed answers: option letters or labels. Implies the answer type `choice`. */
@@ -32,6 +38,10 @@ export interface SolveOptions {
   maxTokens?: number | undefined;
   /** For all that the question generates. Under a tight cap, samples run one after another. Default: none. */
   maxTotalTokens?: number | undefined;
+  /** For a million tokens. They give `usage.cost`. */
+  prices?: Prices | undefined;
+  /** For the question, in the currency of `prices`. Each request's worst case is reserved first. Default: none. */
+  maxCost?: number | undefined;
   /** For the question, loading aside. Reasoning ends early enough for answers to be forced. Default: none. */
   maxSeconds?: number | undefined;
   /** Default: the model's `generation_config.json`, else 0.7. */

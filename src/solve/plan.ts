@@ -5,8 +5,9 @@ import { guessAnswerFormat } from "../answers/guess.js";
 import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import { type ModelTraits, withOverrides } from "../core/model.js";
-import type { Message, Task } from "../core/prompt.js";
+import type { Message, ReplySettings, Task } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
+import { noVerifier } from "../core/scoring.js";
 import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { checkOutcome, checkQuestion, checkSolveOptions } from "./check.js";
@@ -24,12 +25,18 @@ export interface Plan {
   format: AnswerFormat;
   strategy: ChosenStrategy;
   options: SolveOptions;
+  /** Tools, a response format and the like, for every reply to the question. */
+  reply?: ReplySettings | undefined;
 }
 
 function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
   const guessed = guessAnswerFormat(question);
   const type = answerType ?? (choices ? "choice" : extract ? "free" : guessed.type);
   return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
+}
+
+export function usesVerifier({ definition }: ChosenStrategy): boolean {
+  return definition === undefined || definition.verified === true;
 }
 
 export function chooseStrategy(strategy: string | Strategy): ChosenStrategy {
@@ -47,14 +54,15 @@ function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extr
   };
 }
 
-export function settingsFor({ messages, format, strategy, options }: Plan, traits: ModelTraits): RunSettings {
+export function settingsFor({ messages, format, strategy, options, reply }: Plan, traits: ModelTraits): RunSettings {
   // Examples before an ongoing conversation would read as part of it.
   const isOneQuestion = messages.every(({ role }) => role !== "assistant");
   const examples = hasShortAnswer(format) && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
   const thinks = traits.thinking !== undefined && options.thinking !== false;
   return {
     ...options,
-    task: buildTask(messages, { format, examples, extract: options.extract && ownExtractor(options.extract) }),
+    verifier: undefined,
+    task: buildTask(messages, { format, examples, reply, extract: options.extract && ownExtractor(options.extract) }),
     sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
     seed: options.seed ?? randomInt(2 ** 31),
     maxTokens: options.maxTokens ?? defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy)),
@@ -71,5 +79,6 @@ export function plan(question: string | readonly Message[], options: SolveOption
   if (strategy.definition?.mark) {
     throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
   }
+  if (strategy.definition?.verified && options.verifier === undefined) throw noVerifier(strategy.definition.name);
   return { messages, format, strategy, options };
 }

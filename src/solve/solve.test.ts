@@ -149,7 +149,11 @@ test("events tell the whole run in order", async () => {
   const model = scriptedModel(["is 42", "42"]);
   await solve(QUESTION, { model, strategy: "cons@2", seed: 3, onEvent: (event) => events.push(event) });
   const [first, second] = events.filter(({ type }) => type === "extend").map(({ branch }) => branch);
-  expect(events).toMatchObject([
+  expect(events.filter(({ type }) => type === "fork")).toEqual(
+    [1, 2].map((branch) => ({ type: "fork", branch, from: 0 })),
+  );
+  expect(events.filter(({ type }) => type === "release").map(({ branch }) => branch)).toEqual([2, 1, 0]);
+  expect(events.filter(({ type }) => type !== "fork" && type !== "release")).toMatchObject([
     { type: "start", strategy: "cons@2", seed: 3 },
     { type: "extend" },
     { type: "extend" },

@@ -1,10 +1,11 @@
 import type { ModelTraits } from "../core/model.js";
-import type { Candidate, Outcome } from "../core/result.js";
+import type { Candidate, Outcome, StopReason } from "../core/result.js";
 import type { RunSettings } from "../core/run.js";
 import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
+import { isKept } from "../strategies/vote.js";
 
 function sampleWarnings(candidates: readonly Candidate[], limit: string): string[] {
-  const kept = candidates.filter(({ status }) => status !== "dropped");
+  const kept = candidates.filter(isKept);
   const some = (count: number): string => (kept.length === 1 ? "The sample" : `${count} of ${kept.length} samples`);
   const cutOff = kept.filter(({ status }) => status === "cut-off").length;
   const blank = kept.filter(({ answer }) => answer === null).length;
@@ -22,11 +23,12 @@ export function warningsOf(
   traits: ModelTraits,
 ): string[] {
   const budget = budgetOf(strategy) ?? Number.POSITIVE_INFINITY;
-  const limits = {
+  const limits: Partial<Record<StopReason, string>> = {
+    "cost-limit": `${settings.maxCost} on cost`,
     "token-limit": `${settings.maxTotalTokens} tokens in all`,
     "time-limit": `${settings.maxSeconds} seconds`,
   };
-  const met = stopReason === "token-limit" || stopReason === "time-limit" ? limits[stopReason] : undefined;
+  const met = stopReason && limits[stopReason];
   const perSample =
     budget < settings.maxTokens ? `a budget of ${budget} tokens` : `at most ${settings.maxTokens} tokens a sample`;
   const warnings = [
@@ -34,6 +36,8 @@ export function warningsOf(
     ...own,
     ...sampleWarnings(candidates, [met, perSample].filter(Boolean).join("; ")),
   ];
+  const approximate = strategy.definition?.needs?.some((signal) => traits.approximate?.includes(signal));
+  if (approximate) warnings.push("The scores are approximate: the lens model read them, not the model that wrote.");
   if (settings.thinking && !traits.thinking) warnings.push(`${traits.name} has no thinking mode, so it did not think.`);
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);

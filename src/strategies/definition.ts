@@ -34,6 +34,10 @@ export interface StrategyDefinition<Options = OptionValues> {
   options: Record<string, NumberOption | WordOption>;
   /** A model that lacks one of these is refused before a token is spent. */
   needs?: readonly SignalName[];
+  /** Whether it goes on from a partial reply, which some servers cannot. A budget always does. */
+  continues?(options: Options): boolean;
+  /** It calls `run.score`. */
+  verified?: boolean;
   /** It needs a prompt or a sampling of its own, so recorded samples cannot stand in. */
   live?: boolean;
   /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */

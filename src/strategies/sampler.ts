@@ -47,7 +47,7 @@ export class Sampler {
 
   /** Extends a sample until it ends or meets a limit. */
   reason(branch: Branch, options?: ExtendOptions): Promise<unknown> | undefined {
-    if (branch.last?.finish === "end") return undefined;
+    if (branch.last?.finish === "end" || isLost(branch)) return undefined;
     const all = options ? { ...this.base, ...options } : this.base;
     return this.budget ? extendWithin(this.run, branch, this.budget, all) : branch.extend(all);
   }
@@ -101,6 +101,10 @@ export class Sampler {
   }
 }
 
+export function isLost({ last }: Branch): boolean {
+  return last?.finish === "failed";
+}
+
 function isHeldBack({ last }: Branch): boolean {
   return last?.finish === "token-limit" || last?.finish === "time-limit";
 }
@@ -111,7 +115,7 @@ function hasThought(branch: Branch): boolean {
 
 /** Leaves out the samples for which the total cap or the time left no token. */
 export function begun(candidates: Candidate[]): Candidate[] {
-  return candidates.filter((candidate) => candidate.tokens > 0);
+  return candidates.filter((candidate) => candidate.tokens > 0 || candidate.status === "failed");
 }
 
 /** Draws `n` whole samples at once, in launch order. Those for which the limits left no token are left out. */

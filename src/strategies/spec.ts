@@ -1,6 +1,7 @@
 /** Reads `name[@n][:key=value,...]`, in any letter case. */
 import type { Run } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
+import type { Ability } from "../core/model.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
@@ -80,6 +81,13 @@ export function parseStrategy(typed: string): ChosenStrategy {
   if (conflict) throw badOption(`${definition.name}'s option ${conflict}`);
   const run = (on: Run): Promise<Outcome> => definition.run(on, options as never);
   return { definition, spec, options, run };
+}
+
+/** What a model must offer, or be refused before a token is spent. */
+export function abilitiesFor(strategy: ChosenStrategy): Ability[] {
+  const { definition, options } = strategy;
+  const continues = budgetOf(strategy) !== undefined || definition?.continues?.(options as never);
+  return [...(definition?.needs ?? []), ...(continues ? (["continuation"] as const) : [])];
 }
 
 /** The tokens that each sample may think for, where the strategy caps them. */

@@ -3,14 +3,21 @@ import type { Run } from "../core/branch.js";
 import type { Candidate, Outcome } from "../core/result.js";
 
 export interface VoteOptions {
-  /** Who votes, in the order that breaks ties. Default: all that are not dropped. The others are reported as dropped. */
+  /** Who votes, in the order that breaks ties. Default: all that are not dropped or lost. The others are reported as dropped. */
   voters?: readonly Candidate[];
   /** Default: 1 each. */
   weight?: (voter: Candidate) => number;
 }
 
+/** A sample that was dropped or lost says nothing for or against an answer. */
+export function isKept({ status }: Candidate): boolean {
+  return status !== "dropped" && status !== "failed";
+}
+
 function withRestDropped(candidates: readonly Candidate[], voters: ReadonlySet<Candidate>): Candidate[] {
-  return candidates.map((candidate) => (voters.has(candidate) ? candidate : { ...candidate, status: "dropped" }));
+  return candidates.map((candidate) =>
+    voters.has(candidate) || candidate.status === "failed" ? candidate : { ...candidate, status: "dropped" },
+  );
 }
 
 /**
@@ -19,7 +26,7 @@ function withRestDropped(candidates: readonly Candidate[], voters: ReadonlySet<C
  */
 export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {}): Outcome {
   const { weight = () => 1 } = options;
-  const voters = (options.voters ?? candidates).filter(({ status }) => status !== "dropped");
+  const voters = (options.voters ?? candidates).filter(isKept);
   const ballots = voters.map((voter) => ({ answer: voter.answer, weight: weight(voter) }));
   const groups = tally(ballots, run.task.key);
   const [winner] = groups;
@@ -30,6 +37,7 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
     answer: winner?.answer ?? null,
     text: shown?.text ?? "",
     thinking: shown?.thinking,
+    ...(winner && shown?.toolCalls ? { toolCalls: shown.toolCalls } : {}),
     confidence: winner && voters.length > 1 && total > 0 ? winner.weight / total : null,
     tally: groups.map(({ answer, count, weight }) => ({ answer, count, weight })),
     candidates: options.voters === undefined ? candidates : withRestDropped(candidates, new Set(voters)),

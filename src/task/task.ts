@@ -2,7 +2,7 @@
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
 import { extractAnswer } from "../answers/extract.js";
-import type { Message, Prompt, Task } from "../core/prompt.js";
+import type { Message, Prompt, ReplySettings, Task } from "../core/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
 const CUE = "The answer is:";
@@ -26,6 +26,7 @@ export interface TaskSettings {
   /** Whether to show worked examples first. */
   examples: boolean;
   extract?: Task["extract"] | undefined;
+  reply?: ReplySettings | undefined;
 }
 
 function kindOf({ type, choices }: AnswerFormat): ExampleKind | undefined {
@@ -87,10 +88,11 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
   };
   return {
     question: messages.at(-1)?.content ?? "",
-    prompt: promptFor(true),
-    directPrompt: { ...promptFor(false), thinking: false },
+    prompt: { ...promptFor(true), ...settings.reply },
+    directPrompt: { ...promptFor(false), ...settings.reply, thinking: false },
     cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
     fence: format.type in LONG_ANSWERS ? "```" : undefined,
+    stepEnd: kind && settings.examples ? "\n" : undefined,
     wholeReply: format.type === "free" && !settings.extract,
     extract,
     key: (answer) => answerKey(answer, format),

@@ -28,7 +28,7 @@ async function learnMark(contender: Contender, played: Played, marks: Marks): Pr
 
 function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { candidates = [] }: Played): void {
   for (const { status, answer } of candidates) {
-    if (status === "dropped") continue;
+    if (status === "dropped" || status === "failed") continue;
     sums.samples++;
     if (status === "cut-off") sums.cutOff++;
     if (answer === null) sums.noAnswer++;

@@ -1,8 +1,8 @@
 /** Generates what a pool lacks, and only that: samples, signals on stored samples, and answers at new cuts. */
 import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
-import type { Token } from "../../core/clock.js";
 import type { LiveBranch } from "../../core/live-branch.js";
 import type { Outcome } from "../../core/result.js";
+import type { Token } from "../../core/token.js";
 import type { Asked } from "../../datasets/dataset.js";
 import { reasoningTokens, writtenUpTo } from "../../models/replay/sample.js";
 import { forceAnswer } from "../../strategies/force.js";

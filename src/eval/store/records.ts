@@ -1,5 +1,6 @@
 /** What a run folder holds beside its pools. docs/formats.md describes it; a change here needs a new version. */
 import * as z from "zod/mini";
+import { prices } from "../../solve/check.js";
 
 export const RUN_FORMAT = "thinkfold-run";
 export const RUN_VERSION = 1;
@@ -14,10 +15,6 @@ export const header = z.object({
   settings: z.record(z.string(), z.unknown()),
 });
 export type Header = z.infer<typeof header>;
-
-export const prices = z.strictObject({ prompt: count, generated: count, verifier: z.optional(count) });
-/** For a million tokens. A verifier's tokens cost what prompt tokens do, unless they have their own price. */
-export type Prices = z.infer<typeof prices>;
 
 const listed = z.object({
   strategy: z.string(),

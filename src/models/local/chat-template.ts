@@ -67,6 +67,11 @@ export class ChatTemplate {
     return { parts: text.split(CUT), thought: opened() ? "open" : mayThink ? "ahead" : "none" };
   }
 
+  /** Text to be tokenised in these parts, so that it spells no control token. */
+  plainParts(text: string): string[] {
+    return this.asPlainText(text).split(CUT);
+  }
+
   /** A message that spells a control token, such as `<|im_end|>`, must not be able to end its own turn. */
   private asPlainText(content: string): string {
     let text = content.replaceAll(CUT, "");

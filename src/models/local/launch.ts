@@ -52,6 +52,7 @@ async function launchOn(
       contextTokens: info.contextLength,
       takesEffort: template.takesEffort,
       signals: SIGNALS,
+      weights: { path: file.path, quantisation: info.quantisation, layers: info.layers, width: info.width },
       warnings: template.warnings,
     };
     return { engine, info, template, traits };

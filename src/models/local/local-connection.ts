@@ -82,9 +82,17 @@ export class LocalConnection implements Connection {
       }
       input.tokens = tokens;
     };
-    await Promise.all([...inputs].map(tokenise));
+    const tokeniseReading = async (track: LocalTrack): Promise<void> => {
+      const { unread } = track;
+      if (!unread) return;
+      const { info, template } = this.loaded;
+      const tokens = await engine.call("tokenise", { parts: template.plainParts(unread.text), startsText: false });
+      track.take(unread.ends ? [...tokens, info.endToken] : tokens);
+    };
+    await Promise.all([...[...inputs].map(tokenise), ...starting.map(tokeniseReading)]);
+    if (starting.some((track) => track.needsStates)) await engine.call("openStates", null);
     if (starting.some((track) => track.needsLens)) await engine.call("openLens", null);
-    for (const track of starting) if (track.needsStart) track.start();
+    for (const track of starting) if (track.isReady) track.start();
   }
 
   receive(sampled: SampledToken): void {

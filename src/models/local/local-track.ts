@@ -2,6 +2,7 @@ import type { Ending, GenerateListener, GenerateRequest, Track } from "../../cor
 import { ReplyScanner } from "../../core/reply-scanner.js";
 import type { ThoughtStart } from "../../core/thinking.js";
 import type { Command, SampledToken, Start } from "./engine/protocol.js";
+import { unpackState } from "./packed-state.js";
 import { decodeWhole } from "./utf8.js";
 
 /** Text that is not tokens yet. Forks share the object, so it is tokenised and billed once. */
@@ -63,8 +64,26 @@ export class LocalTrack implements Track {
     return this.generation?.started === false;
   }
 
+  /** A reader may have given it more text while the last was being tokenised. */
+  get isReady(): boolean {
+    return this.needsStart && !this.unread && this.inputs.every(({ tokens }) => tokens);
+  }
+
   get needsLens(): boolean {
     return this.generation?.request.measures?.lens !== undefined;
+  }
+
+  get needsStates(): boolean {
+    return this.generation?.request.measures?.layers !== undefined;
+  }
+
+  /** The text that it is to take instead of drawing, while that is not tokens yet. */
+  get unread(): GenerateRequest["reading"] {
+    return this.generation?.request.given ? undefined : this.generation?.request.reading;
+  }
+
+  take(given: readonly number[]): void {
+    if (this.generation) this.generation.request = { ...this.generation.request, given };
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
@@ -73,9 +92,19 @@ export class LocalTrack implements Track {
     this.generation = { request, listener, scanner, text, carried: text.length, seams: [], started: false };
   }
 
-  halt(): void {
+  halt(): number {
     if (this.generation?.started) this.host.send({ type: "pause", branch: this.id });
     this.generation = undefined;
+    return 0;
+  }
+
+  /** No token is shorter than a byte. */
+  promptBound(): number {
+    const unbilled = [...new Set([this.prompt, ...this.inputs])].filter(({ billed }) => !billed);
+    return unbilled.reduce(
+      (sum, { parts, tokens }) => sum + (tokens?.length ?? Buffer.byteLength(parts.join("")) + 1),
+      0,
+    );
   }
 
   append(text: string, billed = false): void {
@@ -139,7 +168,7 @@ export class LocalTrack implements Track {
     if (this.generation) this.generation.started = false;
   }
 
-  receive({ token, bytes, endsText, reused, signals }: SampledToken): void {
+  receive({ token, bytes, endsText, reused, signals, state }: SampledToken): void {
     const { generation } = this;
     if (!generation) return;
     this.bill(this.prompt, reused);
@@ -152,8 +181,11 @@ export class LocalTrack implements Track {
     const since = this.sinceSeam;
     this.sinceSeam = rest === "" ? AT_SEAM : { tokens: since.tokens + Number(!endsText), text: since.text + text };
     const full = this.isFull(generation);
-    const ending = generation.scanner.push(text, endsText) ?? (full ? { finish: "length" } : undefined);
-    generation.listener.token(text, signals, token);
+    const { scanner, request } = generation;
+    const scanned = scanner.push(text, endsText);
+    const isRead = request.reading !== undefined && scanner.tokens === request.given?.length;
+    const ending = scanned ?? (isRead ? { finish: "step" } : full ? { finish: "length" } : undefined);
+    generation.listener.token(text, signals, token, state === undefined ? undefined : { state: unpackState(state) });
     if (ending) this.end(ending);
   }
 

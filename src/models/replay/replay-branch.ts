@@ -100,6 +100,7 @@ export class ReplayBranch implements Branch {
 
   extend(options: ExtendOptions = {}): Promise<Segment> {
     if (options.stop?.length) throw needsLiveModel("stop at a string");
+    if (options.stepEnd !== undefined) throw needsLiveModel("go step by step");
     const sample = this.begin();
     if (options.signals) this.measure(options);
     const whole = reasoningTokens(sample);

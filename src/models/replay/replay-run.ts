@@ -54,7 +54,10 @@ class ReplayRun implements ReplayHost {
       if (prompt !== undefined && prompt !== this.task.prompt) throw needsLiveModel("answer another prompt");
       return this.fork();
     };
-    return { task: this.task, room, open, next: (options) => this.next(options?.within ?? UNLIMITED) };
+    const score = (): never => {
+      throw needsLiveModel("be scored by a verifier");
+    };
+    return { task: this.task, room, open, score, next: (options) => this.next(options?.within ?? UNLIMITED) };
   }
 
   nextSample(): Sample {

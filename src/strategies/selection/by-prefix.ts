@@ -3,7 +3,7 @@ import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
 import type { Candidate, Outcome } from "../../core/result.js";
 import { type NumberOption, tokenCount } from "../definition.js";
 import { best, KEEP, keptCount, withScore } from "../ranking.js";
-import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
+import { begun, isLost, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 
 export interface PrefixOptions extends SampleOptions {
@@ -39,7 +39,11 @@ export async function selectByPrefix(
 
   const scores = new Map(branches.map((branch) => [branch, branch.scores[scoreName] ?? 0]));
   const scoreOf = (branch: Branch): number => scores.get(branch) as number;
-  const kept = best(branches, keptCount(branches.length, options.keep), scoreOf);
+  const kept = best(
+    branches.filter((branch) => !isLost(branch)),
+    keptCount(branches.length, options.keep),
+    scoreOf,
+  );
   const samples = new Map<Branch, Candidate>();
   const note = (branch: Branch, candidate: Candidate): void =>
     void samples.set(branch, withScore(candidate, scoreName, scoreOf(branch)));

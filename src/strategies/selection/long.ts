@@ -2,7 +2,7 @@
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { best, KEEP, keptCount } from "../ranking.js";
 import { SAMPLE_OPTIONS, type SampleOptions, sample } from "../sampler.js";
-import { vote } from "../vote.js";
+import { isKept, vote } from "../vote.js";
 
 export const long: StrategyDefinition<SampleOptions & { n: number; keep: number }> = {
   name: "long",
@@ -13,7 +13,7 @@ export const long: StrategyDefinition<SampleOptions & { n: number; keep: number 
   selective: true,
   async run(run, options) {
     const candidates = await sample(run, options.n, options);
-    const eligible = candidates.filter(({ status }) => status !== "dropped");
+    const eligible = candidates.filter(isKept);
     const voters = best(eligible, keptCount(eligible.length, options.keep), ({ tokens }) => tokens);
     return vote(run, candidates, { voters });
   },

@@ -14,6 +14,7 @@ export const selfCertainty: StrategyDefinition<PrefixOptions> = {
   size: sampleCount(16),
   options: PREFIX_OPTIONS,
   needs: ["selfCertainty"],
+  continues: () => true,
   selective: true,
   run: (run, options) => selectByPrefix(run, options, SCORE_NAMES.selfCertainty, { signals: ["selfCertainty"] }),
 };

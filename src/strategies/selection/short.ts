@@ -7,7 +7,7 @@ import type { Branch } from "../../core/branch.js";
 import type { Candidate } from "../../core/result.js";
 import { MOST_SAMPLES, type StrategyDefinition, sampleCount } from "../definition.js";
 import { best, KEEP, keptCount } from "../ranking.js";
-import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
+import { begun, isLost, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 
 export const short: StrategyDefinition<SampleOptions & { n: number; keep: number; m?: number }> = {
@@ -20,6 +20,7 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     m: { summary: "instead of keep: how many must finish thinking", min: 1, max: MOST_SAMPLES, whole: true },
     ...SAMPLE_OPTIONS,
   },
+  continues: ({ m }) => m !== undefined,
   selective: true,
   conflict({ n, m = 1 }, given) {
     if (given.includes("m") && given.includes("keep")) return "m says how many vote, and so does keep. Give one.";
@@ -38,6 +39,7 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     const race = async (branch: Branch): Promise<void> => {
       await sampler.reason(branch, options.m === undefined ? undefined : { thoughtOnly: true });
       if (!racing.delete(branch)) return;
+      if (isLost(branch)) return;
       const finish = branch.last?.finish;
       kept.set(branch, branch.tokens);
       // A sample that was cut off is about to be forced, and one that has thought is about to answer.
@@ -55,7 +57,7 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     const outcome = vote(run, begun(branches.map(candidateOf)), { voters: begun(ranked) });
     const slowestKept = Math.max(...kept.values());
     // Only a cap makes a sample start late, and one that lost while it was behind may have been the shortest.
-    const wasUneven = branches.some((branch) => !kept.has(branch) && branch.tokens < slowestKept);
+    const wasUneven = branches.some((branch) => !kept.has(branch) && !isLost(branch) && branch.tokens < slowestKept);
     return wasUneven ? { ...outcome, stopReason: "token-limit" } : outcome;
   },
 };

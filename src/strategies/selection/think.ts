@@ -20,6 +20,7 @@ export const think: StrategyDefinition<PrefixOptions & { g: number; rho: number 
     ...PREFIX_OPTIONS,
   },
   needs: ["deep"],
+  continues: () => true,
   selective: true,
   run: (run, { g, rho, ...options }) =>
     selectByPrefix(run, options, SCORE_NAMES.deep, { signals: ["deep"], signalSettings: { g, rho } }),

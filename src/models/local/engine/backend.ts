@@ -11,14 +11,28 @@ export interface Limits {
   chunk: number;
 }
 
+/** Counted from 0. */
+export type Layers = "all" | readonly number[];
+
+export interface States {
+  /** `row` is among the last batch's entries with output. Valid until the next decode. */
+  outputs(layers: readonly number[], row: number): Float32Array[];
+}
+
+export function unionOf(wanted: readonly (Layers | undefined)[]): Layers | undefined {
+  if (wanted.includes("all")) return "all";
+  const some = wanted.flatMap((layers) => (layers as readonly number[] | undefined) ?? []);
+  return some.length === 0 ? undefined : [...new Set(some)];
+}
+
 export interface BatchEntry {
   sequence: number;
   position: number;
   tokens: readonly number[];
   /** Whether the next token's distribution is needed. */
   output: boolean;
-  /** Whether the lens will read its layers. Such an entry is one token, with output. */
-  states?: boolean;
+  /** The layers whose outputs will be read. Such an entry is one token, with output. */
+  layers?: Layers | undefined;
 }
 
 export function tokenCount(batch: readonly BatchEntry[]): number {

@@ -1,7 +1,8 @@
 import type { Library } from "../native/library.js";
+import type { LayerTap } from "./lens/layer-tap.js";
 import type { LogitLens } from "./lens/lens.js";
 import { LlamaBackend } from "./llama-backend.js";
-import { createContext, loadWeights, metadata, shapeOf } from "./load.js";
+import { createContext, loadWeights, metadata, quantisationOf, shapeOf } from "./load.js";
 import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
 import { Scheduler } from "./scheduler.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -10,6 +11,7 @@ export interface Engine {
   info: ModelInfo;
   tokenise(parts: string[], startsText: boolean): number[];
   openLens(): Promise<void>;
+  openStates(): Promise<void>;
   step(commands: Command[], ready: number[]): SampledToken[];
   stats(): EngineStats;
 }
@@ -24,10 +26,19 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
   let lens: LogitLens | undefined;
   // Kept even when it fails, so that a model that cannot be read is tried once.
   let opening: Promise<void> | undefined;
+  let tap: LayerTap | undefined;
+  const openTap = async (): Promise<LayerTap> => {
+    if (tap) return tap;
+    const { LayerTap } = await import("./lens/layer-tap.js");
+    scheduler.emptyCache();
+    tap = new LayerTap(library.ggml, llama.model_n_embd(model));
+    backend.attach(tap);
+    return tap;
+  };
   const open = async (): Promise<void> => {
     const { openLens } = await import("./lens/open-lens.js");
     scheduler.emptyCache();
-    lens = await openLens(library, backend, request.path);
+    lens = await openLens(library, backend, await openTap(), request.path);
   };
   const { bytesPerToken, trainedContextLength } = shapeOf(llama, model);
   const { cells } = loaded.limits;
@@ -36,6 +47,10 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       architecture: metadata(llama, model, "general.architecture") ?? "unknown",
       parameters: Number(llama.model_n_params(model)),
       weightBytes: Number(llama.model_size(model)),
+      quantisation: quantisationOf(llama, model),
+      layers: llama.model_n_layer(model),
+      width: llama.model_n_embd(model),
+      endToken: vocabulary.endToken,
       contextLength: Math.min(trainedContextLength || cells, cells),
       trainedContextLength,
       cacheTokens: cells,
@@ -50,9 +65,10 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       opening ??= open();
       return opening;
     },
+    openStates: async () => void (await openTap()),
     step(commands, ready) {
       for (const command of commands) scheduler.apply(command);
-      return scheduler.step(ready, lens).map((drawn) => {
+      return scheduler.step(ready, lens, tap).map((drawn) => {
         const endsText = vocabulary.endsText(drawn.token);
         return { ...drawn, endsText, bytes: endsText ? "" : vocabulary.spell(drawn.token, "latin1") };
       });

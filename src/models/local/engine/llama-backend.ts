@@ -4,7 +4,7 @@ import { floatsAt } from "../native/cpu-graph.js";
 import type { Library } from "../native/library.js";
 import type { Batch, ContextParams, Pointer } from "../native/structs.js";
 import type { Threads } from "../native/threads.js";
-import { type Backend, type BatchEntry, type Distribution, type Limits, tokenCount } from "./backend.js";
+import { type Backend, type BatchEntry, type Distribution, type Limits, tokenCount, unionOf } from "./backend.js";
 import type { LayerTap } from "./lens/layer-tap.js";
 import { LogitRows } from "./logit-rows.js";
 import { paddingFor } from "./sizing.js";
@@ -75,14 +75,15 @@ export class LlamaBackend implements Backend {
   }
 
   decode(entries: readonly BatchEntry[], spareCells = 0): void {
-    if (!this.tap || !entries.some(({ states }) => states)) {
+    const layers = unionOf(entries.map((entry) => entry.layers));
+    if (!this.tap || !layers) {
       this.decodeTogether(entries, spareCells);
       return;
     }
     // Apart from the prompts, every layer has one row for each output, in order, whatever the architecture.
     const reading = entries.filter(({ output }) => !output);
     if (reading.length > 0) this.decodeTogether(reading, spareCells);
-    this.tap.record(() =>
+    this.tap.record(layers, () =>
       this.decodeTogether(
         entries.filter(({ output }) => output),
         spareCells,

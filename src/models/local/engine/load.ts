@@ -21,6 +21,17 @@ function hasExperts(llama: Llama, model: Pointer): boolean {
   return Number(metadata(llama, model, `${metadata(llama, model, "general.architecture")}.expert_count`)) > 1;
 }
 
+/** llama.cpp describes a model as "llama 360M Q4_0" or "qwen3 4B Q4_K - Medium". */
+export function quantisationOf(llama: Llama, model: Pointer): string {
+  const buffer = Buffer.alloc(256);
+  const description = buffer.toString(
+    "utf8",
+    0,
+    Math.min(buffer.length, llama.model_desc(model, buffer, buffer.length)),
+  );
+  return /\b(?:[IT]?Q\d|B?F\d\d|all F32|[A-Z]+FP\d).*/.exec(description)?.[0] ?? "unknown";
+}
+
 export function shapeOf(llama: Llama, model: Pointer): ModelShape {
   const architecture = metadata(llama, model, "general.architecture");
   const headSize = (part: string): number =>

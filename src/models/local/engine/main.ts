@@ -28,6 +28,7 @@ const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<
   },
   tokenise: ({ parts, startsText }) => engine.tokenise(parts, startsText),
   openLens: () => engine.openLens().then(() => null),
+  openStates: () => engine.openStates().then(() => null),
   step: ({ commands, ready }) => engine.step(commands, ready),
   stats: () => engine.stats(),
 };

@@ -16,6 +16,10 @@ export interface ModelInfo {
   architecture: string;
   parameters: number;
   weightBytes: number;
+  quantisation: string;
+  layers: number;
+  width: number;
+  endToken: number;
   /** The longest branch, prompt included: the model's own limit, or the cache's if that is smaller. */
   contextLength: number;
   trainedContextLength: number;
@@ -59,6 +63,8 @@ export interface Drawn {
   question: number;
   token: number;
   signals: TokenSignals;
+  /** The outputs of `measures.layers`, packed. */
+  state?: string | undefined;
   /** How many leading tokens this start found in the cache. */
   reused: number;
 }
@@ -94,6 +100,8 @@ export interface EngineCalls {
   tokenise(request: { parts: string[]; startsText: boolean }): number[];
   /** Comes before a start that needs the lens. The first call checks the lens and empties the cache. */
   openLens(request: null): null;
+  /** Comes before a start that needs layers' outputs. The first call empties the cache. */
+  openStates(request: null): null;
   /** Applies the commands, then runs one batch for the questions that are ready. */
   step(request: { commands: Command[]; ready: number[] }): SampledToken[];
   stats(request: null): EngineStats;

@@ -1,6 +1,15 @@
 /** Continuous batching: every step decodes one token for each running lane, plus a chunk of whatever is being read. */
 import { uniformAt } from "../../../core/random.js";
-import { type Backend, type BatchEntry, type Distribution, type Lens, tokenCount } from "./backend.js";
+import { packState } from "../packed-state.js";
+import {
+  type Backend,
+  type BatchEntry,
+  type Distribution,
+  type Lens,
+  type States,
+  tokenCount,
+  unionOf,
+} from "./backend.js";
 import { CleanStart, chunkEnd } from "./clean-start.js";
 import { commonLength, KvCache } from "./kv-cache.js";
 import { type Job, type Lane, Lanes, type Question, tokensOf, unread } from "./lanes.js";
@@ -70,7 +79,7 @@ export class Scheduler {
     for (const sequence of [...this.cache.sequences]) this.cache.remove(sequence);
   }
 
-  step(ready: readonly number[], lens?: Lens): Drawn[] {
+  step(ready: readonly number[], lens?: Lens, states?: States): Drawn[] {
     const wanted = new Set(ready);
     const questions = [...this.questions].filter(([id]) => wanted.has(id)).map(([, question]) => question);
     this.lanes.admit(questions);
@@ -84,8 +93,12 @@ export class Scheduler {
     const drawing = batch.filter(({ output }) => output).map(({ lane }) => lane);
     const drawn: Drawn[] = [];
     const signals = new StepSignals();
+    let row = 0;
     for (const distribution of this.backend.distributions(drawing[0]?.jobs[0].sampling.temperature ?? 1)) {
-      drawn.push(...this.sample(drawing.shift() as Lane, distribution, signals));
+      const stateOf = ({ measures }: Job): string | undefined =>
+        measures?.layers && states && packState(states.outputs(measures.layers, row));
+      drawn.push(...this.sample(drawing[row] as Lane, distribution, signals, stateOf));
+      row++;
     }
     const sampled = performance.now();
     if (lens) signals.addDepths(lens);
@@ -160,8 +173,8 @@ export class Scheduler {
       .filter((lane) => unread(lane) === 1)
       .map((lane) => {
         const { id, tokens } = lane.sequence;
-        const states = lane.jobs.some(({ measures }) => measures?.lens);
-        return { lane, sequence: id, position: tokens.length, tokens: tokensOf(lane).slice(-1), output: true, states };
+        const layers = unionOf(lane.jobs.map(({ measures }) => (measures?.lens ? "all" : measures?.layers)));
+        return { lane, sequence: id, position: tokens.length, tokens: tokensOf(lane).slice(-1), output: true, layers };
       });
   }
 
@@ -175,7 +188,12 @@ export class Scheduler {
   }
 
   /** Jobs that draw another token than the lane's first leave it, and get lanes of their own at the next step. */
-  private sample(lane: Lane, distribution: Distribution, step: StepSignals): Drawn[] {
+  private sample(
+    lane: Lane,
+    distribution: Distribution,
+    step: StepSignals,
+    stateOf: (job: Job) => string | undefined,
+  ): Drawn[] {
     const signalsOf = step.nextRow(distribution, tokensOf(lane).at(-1) as number);
     return [...lane.jobs].map((job) => {
       const token = job.given?.[job.position] ?? distribution.draw(job.sampling, uniformAt(job.seed, job.position));
@@ -183,7 +201,14 @@ export class Scheduler {
       job.position++;
       job.tokens.push(token);
       if (token !== tokensOf(lane).at(-1)) this.lanes.leave(job, true);
-      return { branch: job.branch, question: job.question, token, signals, reused: job.reused ?? 0 };
+      return {
+        branch: job.branch,
+        question: job.question,
+        token,
+        signals,
+        state: stateOf(job),
+        reused: job.reused ?? 0,
+      };
     });
   }
 }

@@ -32,6 +32,10 @@ export class Vocabulary {
     return this.spell(token, encoding);
   }
 
+  get endToken(): number {
+    return this.llama.vocab_eos(this.handle);
+  }
+
   endsText(token: number): boolean {
     return this.enders.has(token);
   }

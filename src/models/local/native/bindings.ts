@@ -46,6 +46,7 @@ export function bindLlama(bind: Bind) {
     model_n_swa: bind<[P], number>("int32_t llama_model_n_swa(void *)"),
     model_n_params: bind<[P], number>("uint64_t llama_model_n_params(void *)"),
     model_size: bind<[P], number>("uint64_t llama_model_size(void *)"),
+    model_desc: bind<[P, Buffer, number], number>("int32_t llama_model_desc(void *, void *, size_t)"),
     model_is_recurrent: bind<[P], boolean>("bool llama_model_is_recurrent(void *)"),
     model_is_hybrid: bind<[P], boolean>("bool llama_model_is_hybrid(void *)"),
     model_has_encoder: bind<[P], boolean>("bool llama_model_has_encoder(void *)"),

@@ -1,21 +1,26 @@
 import koffi from "koffi";
+import { InputError } from "../../../../core/errors.js";
 import type { Ggml } from "../../native/bindings.js";
 import type { Pointer } from "../../native/structs.js";
+import type { Layers, States } from "../backend.js";
 
 const LAYER_OUTPUT = "l_out-";
 
 /** Copies each layer's output out of llama.cpp's graph while it runs. */
-export class LayerTap {
+export class LayerTap implements States {
   /** For the context's `cb_eval`. */
   readonly callback: Pointer;
   /** The last node of the latest recorded graph: the logits. Valid until the next decode. */
   lastNode: Pointer | undefined;
   private readonly buffers: Float32Array[] = [];
   private filled: number[] = [];
-  private recording = false;
+  private wanted: Layers | undefined;
 
-  constructor(private readonly ggml: Ggml) {
-    const onNode = (node: Pointer, asking: boolean): boolean => this.recording && this.visit(node, asking);
+  constructor(
+    private readonly ggml: Ggml,
+    private readonly width: number,
+  ) {
+    const onNode = (node: Pointer, asking: boolean): boolean => this.wanted !== undefined && this.visit(node, asking);
     this.callback = koffi.register(onNode, "ggml_backend_sched_eval_callback *");
   }
 
@@ -24,13 +29,13 @@ export class LayerTap {
     return this.filled;
   }
 
-  record(decode: () => void): void {
+  record(layers: Layers, decode: () => void): void {
     this.filled = [];
-    this.recording = true;
+    this.wanted = layers;
     try {
       decode();
     } finally {
-      this.recording = false;
+      this.wanted = undefined;
     }
   }
 
@@ -39,12 +44,21 @@ export class LayerTap {
     return (this.buffers[layer] as Float32Array).subarray(row * width, (row + 1) * width);
   }
 
+  outputs(layers: readonly number[], row: number): Float32Array[] {
+    const missing = layers.find((layer) => (this.filled[layer] ?? 0) < (row + 1) * this.width);
+    if (missing === undefined) return layers.map((layer) => this.state(layer, row, this.width));
+    throw new InputError(
+      "unsupported",
+      `This model's graph does not give layer ${missing}'s output. Use another verifier.`,
+    );
+  }
+
   private visit(node: Pointer, asking: boolean): boolean {
     this.lastNode = node;
     const name = this.ggml.get_name(node);
     // A view of a layer's output is named "l_out-3 (view)".
     const layer = name.startsWith(LAYER_OUTPUT) ? Number(name.slice(LAYER_OUTPUT.length)) : Number.NaN;
-    if (asking) return Number.isInteger(layer);
+    if (asking) return this.wanted === "all" ? Number.isInteger(layer) : (this.wanted?.includes(layer) ?? false);
 
     const start = this.filled[layer] ?? 0;
     const end = start + this.ggml.nbytes(node) / Float32Array.BYTES_PER_ELEMENT;

@@ -3,7 +3,7 @@ import type { Library } from "../../native/library.js";
 import type { Pointer } from "../../native/structs.js";
 import type { LlamaBackend } from "../llama-backend.js";
 import { cannotRead, readHead } from "./head.js";
-import { LayerTap } from "./layer-tap.js";
+import type { LayerTap } from "./layer-tap.js";
 import { checkLens, LogitLens } from "./lens.js";
 import { plainMatrix } from "./output-matrix.js";
 import { Projector } from "./projector.js";
@@ -12,12 +12,15 @@ import { Projector } from "./projector.js";
 const TRIAL_TOKENS = [50, 100, 150];
 
 /** Builds the lens from a trial decode and checks it against that decode's logits. The cache must be empty. */
-export async function openLens(library: Library, backend: LlamaBackend, modelPath: string): Promise<LogitLens> {
+export async function openLens(
+  library: Library,
+  backend: LlamaBackend,
+  tap: LayerTap,
+  modelPath: string,
+): Promise<LogitLens> {
   const { ggml } = library;
-  const tap = new LayerTap(ggml);
-  backend.attach(tap);
   backend.decode(
-    TRIAL_TOKENS.map((token, sequence) => ({ sequence, position: 0, tokens: [token], output: true, states: true })),
+    TRIAL_TOKENS.map((token, sequence) => ({ sequence, position: 0, tokens: [token], output: true, layers: "all" })),
   );
   const logits = backend.logits().map((row) => row.slice());
   for (const sequence of TRIAL_TOKENS.keys()) backend.truncate(sequence, 0);

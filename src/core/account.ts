@@ -1,0 +1,124 @@
+/** One model's share of a question's limits: it is granted tokens and money before each request, and pays after. */
+import { ThinkfoldError } from "./errors.js";
+import type { Ledger } from "./ledger.js";
+import { costOf, type Prices, type Purse } from "./purse.js";
+
+export interface Limits {
+  ledger: Ledger;
+  /** The question's. When it runs low, fewer samples finish. */
+  purse: Purse;
+  /** A whole evaluation's. A question gets all that it asks for or fails, since a starved one would bias the figures. */
+  sharedPurse?: Purse | undefined;
+}
+
+export interface Ask {
+  tokens: number;
+  /** The most that the request's prompt can be billed. */
+  promptTokens: number;
+  /** It may spend what is kept for an answer. */
+  forAnswer: boolean;
+  /** Tokens that the answers of this sample and the running ones may still need. */
+  reserved: number;
+  /** The worst case of the request that would force this sample's answer. */
+  answer?: { promptTokens: number; tokens: number } | undefined;
+}
+
+export interface Grant {
+  tokens: number;
+  /** It is the cap on cost, and not the one on tokens, that gave less than was asked. */
+  byCost: boolean;
+  used: number;
+  held: number;
+}
+
+export function limitReached(message: string): ThinkfoldError {
+  return new ThinkfoldError("limit-reached", message);
+}
+
+export function isLimitReached(error: unknown): boolean {
+  return error instanceof ThinkfoldError && error.code === "limit-reached";
+}
+
+function waitFor(shared: Purse): "wait" {
+  if (shared.isHeld) return "wait";
+  throw new ThinkfoldError(
+    "cost-limit",
+    `What is left of the cap of ${shared.cap} cannot cover another request. Raise --max-cost and run this again.`,
+  );
+}
+
+export class Account {
+  private readonly purses: Purse[];
+  private paidPromptTokens = 0;
+
+  /** `usage` is the model's running count of the prompt tokens that it has billed. */
+  constructor(
+    readonly limits: Limits,
+    private readonly prices: Prices,
+    private readonly usage: { readonly promptTokens: number },
+  ) {
+    this.purses = limits.sharedPurse ? [limits.purse, limits.sharedPurse] : [limits.purse];
+  }
+
+  /** What both caps still allow for reasoning. */
+  get freeTokens(): number {
+    const { ledger, purse } = this.limits;
+    const each = costOf(this.prices, 0, 1);
+    return Math.min(ledger.free, each === 0 ? ledger.free : Math.floor(purse.free / each));
+  }
+
+  grant(ask: Ask): Grant | "wait" {
+    const { ledger, purse, sharedPurse } = this.limits;
+    const affordable = this.affordable(ask);
+    if (affordable < ask.tokens && purse.isHeld) return "wait";
+    const tokens = ledger.grant(affordable, ask.forAnswer, ask.reserved);
+    if (tokens === "wait") return tokens;
+    const held = tokens === 0 ? 0 : costOf(this.prices, ask.promptTokens, tokens);
+    if (sharedPurse && held > sharedPurse.free) {
+      ledger.refund(tokens);
+      return waitFor(sharedPurse);
+    }
+    return this.hold({ tokens, byCost: tokens < ask.tokens && tokens === affordable, used: 0, held });
+  }
+
+  /** For a request that only reads. */
+  grantReading(tokens: number): Grant | "wait" | "refused" {
+    const { purse, sharedPurse } = this.limits;
+    const held = costOf(this.prices, tokens, 0);
+    if (held > purse.free) return purse.isHeld ? "wait" : "refused";
+    if (sharedPurse && held > sharedPurse.free) return waitFor(sharedPurse);
+    return this.hold({ tokens: 0, byCost: false, used: 0, held });
+  }
+
+  /** Negative where a server's final count is below the pieces that it sent. */
+  charge(grant: Grant, tokens = 1): void {
+    grant.used += tokens;
+    this.limits.ledger.charge(tokens);
+  }
+
+  settle(grant: Grant): void {
+    const { promptTokens } = this.usage;
+    const cost = costOf(this.prices, promptTokens - this.paidPromptTokens, grant.used);
+    this.paidPromptTokens = promptTokens;
+    this.limits.ledger.refund(grant.tokens - grant.used);
+    for (const purse of this.purses) {
+      purse.release(grant.held);
+      purse.spent += cost;
+    }
+  }
+
+  private hold(grant: Grant): Grant {
+    for (const purse of this.purses) purse.hold(grant.held);
+    return grant;
+  }
+
+  private affordable({ tokens, promptTokens, forAnswer, answer }: Ask): number {
+    const { purse } = this.limits;
+    if (purse.cap === Number.POSITIVE_INFINITY) return tokens;
+    const forcing = forAnswer || !answer ? 0 : costOf(this.prices, answer.promptTokens, answer.tokens);
+    const left = purse.free - Math.min(forcing, purse.cap / 2) - costOf(this.prices, promptTokens, 0);
+    if (left < 0) return 0;
+    const each = costOf(this.prices, 0, 1);
+    return each === 0 ? tokens : Math.min(tokens, Math.floor(left / each));
+  }
+}

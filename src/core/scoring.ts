@@ -1,0 +1,68 @@
+/** `run.score`: asks the verifier once for each solution, and checks what it says. */
+import { InputError, messageOf, ThinkfoldError } from "./errors.js";
+import type { Measures, ModelTraits } from "./model.js";
+import { quote } from "./suggest.js";
+import type { Desk, Scorer, Solution, Verifier } from "./verifier.js";
+
+export function noVerifier(strategy = "This strategy"): InputError {
+  return new InputError("bad-option", `${strategy} needs a verifier. Add --verifier self, or a trained probe's file.`);
+}
+
+export function verifierFailed(name: string, problem: string, cause?: unknown): ThinkfoldError {
+  return new ThinkfoldError("verifier-failed", `The verifier ${quote(name)} ${problem}`, { cause });
+}
+
+function checked(name: string, scores: unknown, steps: number): number[] {
+  const fix = "It must give one number from 0 to 1 for each step.";
+  if (!Array.isArray(scores) && !(scores instanceof Float32Array || scores instanceof Float64Array)) {
+    throw verifierFailed(name, `gave no list of scores. ${fix}`);
+  }
+  const all: unknown[] = Array.from(scores);
+  if (all.length !== steps) throw verifierFailed(name, `gave ${all.length} scores for ${steps} steps. ${fix}`);
+  const bad = all.findIndex((score) => typeof score !== "number" || !(score >= 0 && score <= 1));
+  if (bad >= 0) throw verifierFailed(name, `gave ${quote(String(all[bad]))} for step ${bad + 1}. ${fix}`);
+  return all as number[];
+}
+
+export class Scoring {
+  private readonly scorer: Scorer;
+  private readonly known = new Map<string, Promise<number[]>>();
+
+  constructor(
+    private readonly verifier: Verifier,
+    desk: Desk,
+    generator: ModelTraits | undefined,
+  ) {
+    this.scorer = verifier.open(desk, generator);
+  }
+
+  get measures(): Measures | undefined {
+    return this.scorer.measures;
+  }
+
+  /** A reply with no step has no score. */
+  async score(solution: Solution): Promise<number[]> {
+    if (solution.steps.length === 0) return [];
+    const key = JSON.stringify([solution.finished, solution.question, solution.steps.map(({ text }) => text)]);
+    const scores = this.known.get(key) ?? this.ask(solution);
+    this.known.set(key, scores);
+    return [...(await scores)];
+  }
+
+  close(): void {
+    this.scorer.close?.();
+  }
+
+  private async ask(solution: Solution): Promise<number[]> {
+    const { name } = this.verifier;
+    try {
+      return checked(name, await this.scorer.score(solution), solution.steps.length);
+    } catch (error) {
+      const passes = ["verifier-failed", "limit-reached", "cost-limit"];
+      if (error instanceof ThinkfoldError && passes.includes(error.code)) throw error;
+      const problem = `failed: ${messageOf(error)}`;
+      if (!(error instanceof InputError)) throw verifierFailed(name, problem, error);
+      throw new InputError(error.code as never, `The verifier ${quote(name)} ${problem}`, { cause: error });
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import type { AnswerFormat } from "../answers/answer-type.js";
+
+/** One worked solution, which may be bought a label. */
+export interface Worked {
+  /** Stable across runs: a hash of the question, the steps and, for twins, their order. */
+  id: string;
+  question: string;
+  /** Trimmed, none empty, at least one. */
+  steps: string[];
+  /** What joins the steps. */
+  delimiter: string;
+  format?: AnswerFormat | undefined;
+  /** The question's right answer. Rollouts need it. */
+  gold?: string | undefined;
+  /** Whether its final answer is right, where that is known. */
+  correct?: boolean | undefined;
+  /** An existing label: the first wrong step from 0, or -1 for none. */
+  label?: number | undefined;
+}
+
+/** The first wrong step from 0, or -1 for none. `wrong` says only that the final answer is. */
+export type Verdict = number | "wrong";
+
+export interface Label {
+  /** Null: it was paid for and gave nothing, as when a judge's reply cannot be read or two labellers disagree. */
+  verdict: Verdict | null;
+  /** Generated for it, by judges and rollouts. */
+  tokens: number;
+  promptTokens: number;
+}
+
+export interface Labeller {
+  /** Changes with anything that changes its labels. Bought labels are kept under it. */
+  readonly id: string;
+  /** What its budget and its chart count. Existing labels and outcomes cost no tokens, and none are invented. */
+  readonly unit: "tokens" | "labels";
+  /** Throws, before anything is bought, where the solution lacks what it needs. */
+  check(worked: Worked): void;
+  /** The most tokens that one label can take. It is reserved from the budget first. */
+  mostTokens(worked: Worked): number;
+  /** An outage rejects; it is never a label. */
+  label(worked: Worked): Promise<Label>;
+}

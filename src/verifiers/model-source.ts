@@ -1,0 +1,20 @@
+import type { Model, SamplingOptions } from "../core/model.js";
+import type { Prices } from "../core/purse.js";
+
+export interface SourcedModel {
+  /** An embedded one loads when it is first connected to. */
+  model: Model;
+  /** Tells it from other models, and holds no key. */
+  id: string;
+  prices?: Prices | undefined;
+  sampling?: SamplingOptions | undefined;
+}
+
+/** How a verifier gets the model that a name stands for. */
+export type ModelSource = (name: string) => Promise<SourcedModel>;
+
+/** Your own verifier: one score from 0 to 1 for each step. */
+export type StepVerifier = (solution: {
+  question: string;
+  steps: string[];
+}) => readonly number[] | Promise<readonly number[]>;
