@@ -22,6 +22,7 @@ import {
 } from "./flag-groups.js";
 import { answerTypeFlag, choicesFlag, numberFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
+import { addVerifier } from "./verifier-program.js";
 
 const MODEL_HELP = `a Hugging Face id, a .gguf file, a folder or a configured name (default: ${DEFAULT_MODEL})`;
 
@@ -121,6 +122,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
   addAsk(program, interruptible);
   addEval(program, interruptible);
   addReplayAndReport(program, interruptible);
+  addVerifier(program, interruptible);
 
   program
     .command("grade")

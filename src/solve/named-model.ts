@@ -50,8 +50,9 @@ export function identityOf({ model, baseUrl, lensModel }: NamedModel): string {
 
 /** `threads` and the like are for any embedded model that it starts. */
 export function modelSource(names: ModelNames, engine: EngineOptions = {}): ModelSource {
-  return async (name) => {
-    const named = names(name);
+  return async (name, place) => {
+    const usual = names(name);
+    const named = place === "embedded" && usual.baseUrl !== undefined ? { name, model: name } : usual;
     const model = await modelFor(named.model, named, engine);
     return { model, id: identityOf(named), ...pick(named, ["prices", "sampling"]) };
   };

@@ -1,8 +1,9 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
+import { digest } from "../eval/digest.js";
 
 /** One worked solution, which may be bought a label. */
 export interface Worked {
-  /** Stable across runs: a hash of the question, the steps and, for twins, their order. */
+  /** Stable across runs: a hash of the question and the steps. */
   id: string;
   question: string;
   /** Trimmed, none empty, at least one. */
@@ -17,6 +18,8 @@ export interface Worked {
   /** An existing label: the first wrong step from 0, or -1 for none. */
   label?: number | undefined;
 }
+
+export const workedId = (question: string, steps: readonly string[]): string => digest([question, steps]);
 
 /** The first wrong step from 0, or -1 for none. `wrong` says only that the final answer is. */
 export type Verdict = number | "wrong";

@@ -10,8 +10,8 @@ export interface SourcedModel {
   sampling?: SamplingOptions | undefined;
 }
 
-/** How a verifier gets the model that a name stands for. */
-export type ModelSource = (name: string) => Promise<SourcedModel>;
+/** How a verifier gets the model that a name stands for. An `embedded` one is never the server's. */
+export type ModelSource = (name: string, place?: "embedded") => Promise<SourcedModel>;
 
 /** Your own verifier: one score from 0 to 1 for each step. */
 export type StepVerifier = (solution: {

@@ -1,0 +1,95 @@
+/** Reads a file of worked solutions, with or without labels. */
+import { basename } from "node:path";
+import { gradeResponse } from "../answers/grade.js";
+import { InputError } from "../core/errors.js";
+import { printable } from "../core/printable.js";
+import { badFile, FileFault } from "../datasets/bad-file.js";
+import { readWholeTable } from "../datasets/table/read-whole.js";
+import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } from "../datasets/table/table.js";
+import { type Worked, workedId } from "./worked.js";
+import {
+  type Cell,
+  type Fields,
+  ownLayout,
+  prm800kLayout,
+  QUESTION_COLUMNS,
+  shepherdLayout,
+  TEXT_COLUMNS,
+} from "./worked-layouts.js";
+
+export interface WorkedFile {
+  name: string;
+  rows: Worked[];
+  warnings: string[];
+}
+
+const DELIMITER = "\n\n";
+const hasAny = (names: readonly string[], wanted: readonly string[]): boolean =>
+  wanted.some((name) => hasColumn(names, name));
+
+function layoutOf({ names, rows: [first] }: Table): ((cell: Cell) => Fields) | undefined {
+  const has = (...wanted: string[]): boolean => hasAny(names, wanted);
+  if (has("input") && has("label") && first?.fields.some((field) => field.includes("ки"))) return shepherdLayout;
+  if (has("question") && has("label") && has("labeler")) return prm800kLayout;
+  // Benchmarks such as MATH keep their reference in "solution", beside "answer": those are plain questions.
+  const isMarked = has("label", "first_error", "correct", "final_answer_correct");
+  const holdsWork = has("steps", "response", "completion") || (has("solution") && (isMarked || !has("answer")));
+  return has(...QUESTION_COLUMNS) && holdsWork ? ownLayout : undefined;
+}
+
+function workedFrom({ question, steps, label, gold, correct }: Fields): Worked | undefined {
+  if (question.trim() === "") throw new FileFault("The question is empty in this row. Fill it in, or remove the row.");
+  const texts = steps.map(cleanText);
+  const kept = texts.filter((text) => text !== "");
+  if (kept.length === 0) return undefined;
+  if (label !== undefined && texts[label] === "")
+    throw new FileFault("The step that the label names is empty. Mend it.");
+  const firstError = label === undefined || label < 0 ? label : texts.slice(0, label).filter(Boolean).length;
+  const graded = gold === undefined ? undefined : gradeResponse(kept.join(DELIMITER), gold).correct;
+  const asked = cleanText(question);
+  return {
+    id: workedId(asked, kept),
+    question: asked,
+    steps: kept,
+    delimiter: DELIMITER,
+    gold,
+    correct: correct ?? graded,
+    label: firstError,
+  };
+}
+
+function readRow(table: Table, row: TableRow, layout: (cell: Cell) => Fields): Worked | undefined {
+  const cell: Cell = (...names) =>
+    names
+      .flatMap((name) => findColumn(table, name) ?? [])
+      .map((position) => rawCell(table, row, position).trim())
+      .find((text) => text !== "");
+  try {
+    return workedFrom(layout(cell));
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(table.label, new FileFault(error.message, row.line), table.unit) : error;
+  }
+}
+
+/** Undefined for a file that holds no solutions, such as one of plain questions. */
+export async function readIfWorked(path: string): Promise<WorkedFile | undefined> {
+  const named = [...QUESTION_COLUMNS, ...TEXT_COLUMNS, "input"];
+  const table = await readWholeTable(path, {
+    likely: named.map((name) => ({ name })),
+    isHeader: (names) => hasAny(names, named),
+  });
+  const layout = layoutOf(table);
+  if (!layout) return undefined;
+  const rows = table.rows.flatMap((row) => readRow(table, row, layout) ?? []);
+  if (rows.length === 0) throw badFile(path, new FileFault("No row has a step. Add at least one solution."));
+  const blank = table.rows.length - rows.length;
+  const warnings = blank === 0 ? [] : [`${blank} rows of ${path} have no step, and were left out.`];
+  return { name: basename(path).replace(/(\.\w+)?(\.gz)?$/i, ""), rows, warnings };
+}
+
+export async function readWorked(path: string): Promise<WorkedFile> {
+  const file = await readIfWorked(path);
+  if (file) return file;
+  const fix = 'Give it the columns "problem" and "steps", and "label" for the first wrong step.';
+  throw new InputError("bad-file", printable(`${path} holds no worked solutions. ${fix}`));
+}

@@ -1,0 +1,67 @@
+/** The embedded model whose hidden states a probe belongs to. */
+import { createHash } from "node:crypto";
+import { open } from "node:fs/promises";
+import { guessAnswerFormat } from "../../answers/guess.js";
+import type { Weights } from "../../core/model.js";
+import type { Prompt } from "../../core/prompt.js";
+import { buildTask } from "../../task/task.js";
+
+/** What precedes a solution: our prompt with its worked examples, our prompt without them, or the bare question. */
+export const PROMPT_STYLES = ["examples", "instruction", "plain"] as const;
+export type PromptStyle = (typeof PROMPT_STYLES)[number];
+
+export interface Backbone {
+  /** As `--model` takes it. */
+  model: string;
+  quantisation: string;
+  /** Tells its weights from those of another model of the same shape, such as a fine-tune. */
+  digest: string;
+  /** Counted from 0. */
+  layers: number[];
+  width: number;
+  prompt: PromptStyle;
+}
+
+export const stateLengthOf = ({ layers, width }: Backbone): number => layers.length * width;
+
+/** The middle layers hold more of what a verifier needs than the last, which is busy with the next token. */
+export function usualLayers(depth: number): number[] {
+  return [...new Set([0.54, 0.75].map((share) => Math.min(depth - 1, Math.round(share * depth))))];
+}
+
+export function promptFor(question: string, style: PromptStyle): Prompt {
+  const messages = [{ role: "user" as const, content: question }];
+  if (style === "plain") return { messages, thinking: false };
+  return buildTask(messages, { format: guessAnswerFormat(question), examples: style === "examples" }).prompt;
+}
+
+const PIECES = 64;
+const PIECE_BYTES = 4096;
+/** Pieces are counted from the file's end, where the tensors are, so that its metadata may differ. */
+const STRIDE_SHARE = 0.8 / PIECES;
+
+const digests = new WeakMap<Weights, Promise<string>>();
+
+async function sampleFile({ path }: Weights, weightBytes: number): Promise<string> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const hash = createHash("sha256").update(String(weightBytes));
+    const stride = Math.floor(Math.min(size, weightBytes) * STRIDE_SHARE);
+    for (let piece = 0; piece < PIECES; piece++) {
+      const position = Math.max(0, size - PIECE_BYTES - piece * stride);
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(PIECE_BYTES), 0, PIECE_BYTES, position);
+      hash.update(buffer.subarray(0, bytesRead));
+    }
+    return hash.digest("hex").slice(0, 16);
+  } finally {
+    await file.close();
+  }
+}
+
+/** A hash of pieces spread over the weights: hashing gigabytes would delay every start. */
+export function digestOf(weights: Weights, weightBytes: number): Promise<string> {
+  const digest = digests.get(weights) ?? sampleFile(weights, weightBytes);
+  digests.set(weights, digest);
+  return digest;
+}

@@ -1,0 +1,53 @@
+/** Solutions' summed states, one small file each, so that any number of runs can share them and be killed. */
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { cacheFolder } from "../../models/local/files/cache-folders.js";
+import { type Backbone, promptFor, stateLengthOf } from "./backbone.js";
+import { type StepSums, sumsLength } from "./pooling.js";
+
+export interface Written {
+  question: string;
+  steps: readonly string[];
+  delimiter: string;
+}
+
+export class FeatureCache {
+  private readonly folder: string;
+
+  constructor(
+    private readonly backbone: Backbone,
+    root: string = cacheFolder(),
+  ) {
+    this.folder = join(root, "features", "v1", `${backbone.digest}-${backbone.layers.join("-")}`);
+  }
+
+  /** Undefined when they are absent or damaged. */
+  async get(solution: Written): Promise<StepSums[] | undefined> {
+    const length = sumsLength(stateLengthOf(this.backbone));
+    const bytes = await readFile(this.pathOf(solution)).catch(() => undefined);
+    if (bytes?.length !== solution.steps.length * length * Float32Array.BYTES_PER_ELEMENT) return undefined;
+    const all = new Float32Array(Uint8Array.from(bytes).buffer);
+    if (!all.every(Number.isFinite)) return undefined;
+    return solution.steps.map((_, step) => all.subarray(step * length, (step + 1) * length));
+  }
+
+  /** A cache that cannot be written costs time later, and nothing else. */
+  async put(solution: Written, sums: readonly StepSums[]): Promise<void> {
+    const path = this.pathOf(solution);
+    const draft = `${path}.${randomUUID()}.tmp`;
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(draft, Buffer.concat(sums.map((one) => Buffer.from(one.buffer, one.byteOffset, one.byteLength))));
+      await rename(draft, path);
+    } catch {
+      await rm(draft, { force: true }).catch(() => {});
+    }
+  }
+
+  private pathOf({ question, steps, delimiter }: Written): string {
+    const read = JSON.stringify([promptFor(question, this.backbone.prompt), steps, delimiter]);
+    const name = createHash("sha256").update(read).digest("hex");
+    return join(this.folder, name.slice(0, 2), name.slice(2, 32));
+  }
+}
