@@ -1,0 +1,39 @@
+/** Labels that need no model: those in the file, and the final answer's mark. */
+import { gradeResponse } from "../../answers/grade.js";
+import { InputError } from "../../core/errors.js";
+import { quote } from "../../core/suggest.js";
+import type { Label, Labeller, Verdict, Worked } from "../worked.js";
+
+export function lacking(labeller: string, { question }: Worked, what: string, fix: string): InputError {
+  return new InputError("bad-file", `The labeller ${labeller} needs ${what}, and ${quote(question)} has none. ${fix}`);
+}
+
+export function endsRight({ correct, steps, delimiter, gold = "", format }: Worked): boolean {
+  return correct ?? gradeResponse(steps.join(delimiter), gold, format).correct;
+}
+
+function free(id: string, check: Labeller["check"], verdictOf: (worked: Worked) => Verdict): Labeller {
+  const label = async (worked: Worked): Promise<Label> => {
+    check(worked);
+    return { verdict: verdictOf(worked), tokens: 0, promptTokens: 0 };
+  };
+  return { id, unit: "labels", check, mostTokens: () => 0, label };
+}
+
+export const existing: Labeller = free(
+  "existing",
+  (worked) => {
+    if (worked.label !== undefined) return;
+    throw lacking("existing", worked, "a label on each solution", "Add a label column, or use another labeller.");
+  },
+  ({ label }) => label as number,
+);
+
+export const outcome: Labeller = free(
+  "outcome",
+  (worked) => {
+    if (worked.correct !== undefined || worked.gold !== undefined) return;
+    throw lacking("outcome", worked, "each question's right answer", "Add an answer column, or use a judge.");
+  },
+  (worked) => (endsRight(worked) ? -1 : "wrong"),
+);

@@ -1,0 +1,98 @@
+/** Lets the generator finish a solution's prefixes, and marks the answers that it reaches. */
+import { isCorrect } from "../../answers/grade.js";
+import type { Branch, Run, Strategy } from "../../core/branch.js";
+import { InputError, ThinkfoldError } from "../../core/errors.js";
+import { isComplete } from "../../core/history.js";
+import { pick } from "../../core/pick.js";
+import type { Candidate } from "../../core/result.js";
+import { digest, seedFor } from "../../eval/digest.js";
+import { handleFor } from "../../solve/models.js";
+import { type Plan, plan, settingsFor } from "../../solve/plan.js";
+import { carryOut } from "../../solve/solve.js";
+import { forceAnswer } from "../../strategies/force.js";
+import { traitsOf } from "../../verifiers/traits.js";
+import type { Labeller, Worked } from "../worked.js";
+import { byHalves, inOrder } from "./first-wrong.js";
+import { endsRight, lacking } from "./known.js";
+import { type LabellerSettings, ROLLOUT_OPTIONS } from "./settings.js";
+
+const FINDERS = { rollouts: inOrder, bisect: byHalves };
+
+async function finish(run: Run, branch: Branch): Promise<Candidate> {
+  const segment = await branch.extend();
+  if (!isComplete(segment) && segment.finish !== "failed")
+    await forceAnswer(run, branch, { sampling: { temperature: 0 } });
+  const candidate = branch.candidate();
+  branch.release();
+  return candidate;
+}
+
+function fromPrefix(prefix: string, count: number): Strategy {
+  return async (run) => {
+    const start = run.open();
+    start.append(prefix);
+    const forks = Array.from({ length: count }, () => start.fork());
+    return { answer: null, text: "", candidates: await Promise.all(forks.map((fork) => finish(run, fork))) };
+  };
+}
+
+export async function rolloutLabeller(
+  kind: keyof typeof FINDERS,
+  count: number,
+  { models, generator, solveOptions = {}, seed, signal }: LabellerSettings,
+): Promise<Labeller> {
+  const finder = FINDERS[kind];
+  const sourced = await models(generator);
+  const traits = await traitsOf(sourced.model, signal);
+  if (traits.continues === false) {
+    const why = traits.lacks?.continuation;
+    const fix = `${why ? `${why} Or use` : "Use"} the labeller outcome, or a judge.`;
+    throw new InputError("unsupported", `${traits.name} cannot continue a reply, which rollouts need. ${fix}`);
+  }
+  const options = { ...sourced.sampling, ...pick(solveOptions, ROLLOUT_OPTIONS) };
+  const model = handleFor(sourced.model, { name: generator });
+
+  const planFor = ({ id, question, steps, delimiter, format }: Worked, step: number): Plan => {
+    const strategy = fromPrefix(steps.slice(0, step + 1).join(delimiter) + delimiter, count);
+    const planned = plan(question, {
+      ...options,
+      model,
+      strategy,
+      signal,
+      seed: seedFor(seed, id, `rollouts ${step}`),
+    });
+    return { ...planned, format: format ?? planned.format };
+  };
+  const check = (worked: Worked): void => {
+    if (worked.gold === undefined) {
+      throw lacking(kind, worked, "each question's right answer", "Add an answer column, or use a judge.");
+    }
+    if (worked.format?.type === "code" || worked.format?.type === "free") {
+      throw new InputError("unsupported", "Rollouts cannot mark code or free text. Use a judge.");
+    }
+  };
+  return {
+    id: `${kind}@${count}#${digest([sourced.id, options, seed])}`,
+    unit: "tokens",
+    check,
+    mostTokens: (worked) =>
+      finder.mostPrefixes(worked.steps.length) * count * settingsFor(planFor(worked, 0), traits).maxTokens,
+    async label(worked) {
+      check(worked);
+      const bill = { tokens: 0, promptTokens: 0 };
+      const isRight = ({ answer }: Candidate): boolean =>
+        answer !== null && isCorrect(answer, worked.gold as string, worked.format);
+      const verdict = await finder.find(worked.steps.length, endsRight(worked), async (step) => {
+        const { candidates, usage, warnings } = await carryOut(planFor(worked, step));
+        bill.tokens += usage.generatedTokens;
+        bill.promptTokens += usage.promptTokens;
+        if (candidates.some(isRight)) return true;
+        if (candidates.every(({ status }) => status !== "failed")) return false;
+        // The lost rollout may have been the right one.
+        const cause = warnings.find((warning) => warning.includes(" lost")) ?? "A sample was lost.";
+        throw new ThinkfoldError("upstream-failed", `Rollouts by ${traits.name} were left unfinished. ${cause}`);
+      });
+      return { verdict, ...bill };
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import type { SolveOptions } from "../../solve/options.js";
+import type { ModelSource } from "../../verifiers/model-source.js";
+
+/** The options that shape a rollout. They should be those under which the solutions were sampled. */
+export const ROLLOUT_OPTIONS = [
+  ...(["temperature", "topP", "topK", "minP", "maxTokens"] as const),
+  ...(["system", "examples", "thinking", "reasoningEffort"] as const),
+];
+
+export interface LabellerSettings {
+  models: ModelSource;
+  /** The model that writes rollouts, as a name for `models`. */
+  generator: string;
+  solveOptions?: Pick<SolveOptions, (typeof ROLLOUT_OPTIONS)[number]> | undefined;
+  /** It is part of the labeller's id: runs that are to share bought labels must share it. */
+  seed: number;
+  signal?: AbortSignal | undefined;
+}

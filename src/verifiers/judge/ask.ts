@@ -1,0 +1,38 @@
+import type { Finish, Run } from "../../core/branch.js";
+import { isComplete } from "../../core/history.js";
+import type { ModelTraits, SamplingOptions } from "../../core/model.js";
+import { judgePrompt, readJudgement } from "./wording.js";
+
+const JUDGE_SAMPLING = { temperature: 0.5, topP: 0.95 };
+const THINKING_TOKENS = 8192;
+const TOKENS_A_STEP = 128;
+
+export interface Case {
+  question: string;
+  steps: readonly string[];
+  /** How many of the steps have been found sound already. */
+  checked?: number | undefined;
+}
+
+export interface Judgement {
+  /** From 0, or -1 for none. Undefined when the reply cannot be read. */
+  firstWrong: number | undefined;
+  finish: Finish;
+}
+
+/** Only an embedded model is known not to think: a server may hide a thought and still bill it. */
+export function judgeTokens({ thinking, weights, contextTokens }: ModelTraits, { steps, checked = 0 }: Case): number {
+  const wanted = weights && !thinking ? TOKENS_A_STEP * (steps.length - checked + 1) : THINKING_TOKENS;
+  return Math.min(wanted, THINKING_TOKENS, Math.floor((contextTokens ?? Number.POSITIVE_INFINITY) / 2));
+}
+
+/** `configured` is the user's own sampling for this model. */
+export async function askJudge(run: Run, asked: Case, configured: SamplingOptions = {}): Promise<Judgement> {
+  const { question, steps, checked } = asked;
+  const branch = run.open({ messages: [{ role: "user", content: judgePrompt(question, steps, checked) }] });
+  const { temperature = JUDGE_SAMPLING.temperature, topP = JUDGE_SAMPLING.topP } = configured;
+  const segment = await branch.extend({ sampling: { ...configured, temperature, topP } });
+  // A reply that was cut off may end in half a number, or have been about to change its mind.
+  const firstWrong = isComplete(segment) ? readJudgement(branch.text, steps.length, checked) : undefined;
+  return { firstWrong, finish: segment.finish };
+}
