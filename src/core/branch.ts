@@ -134,10 +134,12 @@ export interface Run {
    */
   next(options?: { within?: number }): Promise<Branch | undefined>;
   /**
-   * The verifier's score, from 0 to 1, for each step that the branch holds. A blank reply has none. Rejects with the
-   * code `limit-reached` when the run's caps leave the verifier nothing.
+   * The verifier's score, from 0 to 1, for each step that the branch holds. A blank reply has none. The branch
+   * may have been released. Rejects with the code `limit-reached` when the run's caps leave the verifier nothing.
    */
   score(branch: Branch, options?: ScoreOptions): Promise<number[]>;
+  /** The next number in [0, 1) of a stream that the run's seed fixes. */
+  random(): number;
 }
 
 export type Strategy<Options = Record<string, never>> = (run: Run, options: Options) => Promise<Outcome>;

@@ -12,7 +12,7 @@ import { type BranchHost, LiveBranch } from "./live-branch.js";
 import { type Connection, type Measures, type Sampling, withOverrides } from "./model.js";
 import type { Prompt, ReasoningEffort, Task } from "./prompt.js";
 import { FREE, type Prices, Purse } from "./purse.js";
-import { deriveSeed } from "./random.js";
+import { deriveSeed, randomStream } from "./random.js";
 import type { Outcome, Usage } from "./result.js";
 import { noVerifier, Scoring } from "./scoring.js";
 import { asOneStep } from "./steps.js";
@@ -130,6 +130,8 @@ class LiveRun {
       open: (prompt) => this.open(prompt),
       next: (options) => this.next(options?.within),
       score: (branch, options) => this.score(branch, options),
+      // Branches and judges take the indices below this one.
+      random: randomStream(deriveSeed(this.settings.seed, 2 ** 32)),
     };
     const work = async (): Promise<Outcome> => {
       signal?.throwIfAborted();

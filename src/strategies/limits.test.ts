@@ -23,10 +23,15 @@ const specs = fc
       deepconf: "warmup=2,window=3",
       think: "prefix=7",
       budget: `min=${n},extensions=2`,
+      particle: "weights=incremental,tempering=ess,resample=multinomial,steps=4",
+      beam: "agg=product,pick=best,steps=3",
+      dvts: "width=1",
     };
     const given = [budget !== null && options.budget && `budget=${budget}`, varied && variants[name]].filter(Boolean);
-    return name + (size ? `@${n}` : "") + (given.length > 0 ? `:${given}` : "");
+    return name + (size ? `@${name === "dvts" && n > 4 ? 8 : n}` : "") + (given.length > 0 ? `:${given}` : "");
   });
+
+const verifier = ({ steps }) => steps.map((step, index) => ((step.length + index) % 5) / 4);
 
 /** Counts the branches that a run has left unreleased when it closes. */
 function countingModel(lengths, thinking) {
@@ -38,7 +43,7 @@ function countingModel(lengths, thinking) {
       topConfidence: 1 + ((index * sample) % 5),
     });
     const reasoning = Array.from({ length: lengths[sample % lengths.length] }, (_, index) => ({
-      text: " w",
+      text: (index + sample) % 7 === 6 ? ".\n\n" : " w",
       ...signals(index),
     }));
     return [
@@ -73,7 +78,7 @@ test("no strategy passes the total cap, misses a token in its bill or leaves a b
       fc.constantFrom(undefined, "model", "template"),
       async (options, replies, thinking) => {
         const model = countingModel(replies, thinking);
-        const { usage, candidates, answer } = await solve(QUESTION, { ...options, model });
+        const { usage, candidates, answer } = await solve(QUESTION, { ...options, model, verifier });
         expect(usage.generatedTokens).toBe(model.scripted.generatedTokens);
         expect(usage.generatedTokens).toBeLessThanOrEqual(options.maxTotalTokens);
         expect(model.leftOpen).toBe(0);
@@ -99,16 +104,25 @@ function pacedBy(milliseconds) {
 
 const endless = () => scriptedModel(({ text }) => (text.endsWith("is:") ? " 7" : Array(900).fill(" w")));
 
-test.each(["single", "cons@4", "think@4", "short@4", "adaptive", "deepconf@8:warmup=4", "budget@800"])(
-  "%s answers within a time limit and says why it stopped",
-  async (strategy) => {
-    const result = await solve(QUESTION, { model: endless(), strategy, maxSeconds: 2, onEvent: pacedBy(10) });
-    expect(result).toMatchObject({ answer: "7", stopReason: "time-limit" });
-    expect(result.warnings).toContain("The cap of 2 seconds ended the run early.");
-    expect(result.seconds).toBeGreaterThan(1);
-    expect(result.seconds).toBeLessThanOrEqual(2);
-  },
-);
+test.each([
+  "single",
+  "cons@4",
+  "think@4",
+  "short@4",
+  "adaptive",
+  "deepconf@8:warmup=4",
+  "budget@800",
+  "weighted@4",
+  "particle@4",
+  "beam@4",
+  "dvts@8",
+])("%s answers within a time limit and says why it stopped", async (strategy) => {
+  const result = await solve(QUESTION, { model: endless(), strategy, verifier, maxSeconds: 2, onEvent: pacedBy(10) });
+  expect(result).toMatchObject({ answer: "7", stopReason: "time-limit" });
+  expect(result.warnings).toContain("The cap of 2 seconds ended the run early.");
+  expect(result.seconds).toBeGreaterThan(1);
+  expect(result.seconds).toBeLessThanOrEqual(2);
+});
 
 test("a free-form reply goes on to the time limit and is returned as far as it got", async () => {
   const result = await solve("Write a poem.", { model: endless(), maxSeconds: 1, onEvent: pacedBy(10) });

@@ -4,6 +4,11 @@ import { greedy } from "./baselines/greedy.js";
 import { single } from "./baselines/single.js";
 import { budget } from "./budget/budget.js";
 import type { StrategyDefinition } from "./definition.js";
+import { beam } from "./search/beam.js";
+import { bestOf } from "./search/best-of.js";
+import { dvts } from "./search/dvts.js";
+import { particle } from "./search/particle.js";
+import { weighted } from "./search/weighted.js";
 import { adaptive } from "./selection/adaptive.js";
 import { cons } from "./selection/cons.js";
 import { deepconf } from "./selection/deepconf.js";
@@ -27,6 +32,11 @@ export const STRATEGIES: readonly StrategyDefinition<never>[] = [
   deepconf,
   universal,
   budget,
+  bestOf,
+  weighted,
+  beam,
+  dvts,
+  particle,
   mean,
   pass,
 ];

@@ -105,7 +105,7 @@ export function isLost({ last }: Branch): boolean {
   return last?.finish === "failed";
 }
 
-function isHeldBack({ last }: Branch): boolean {
+export function isHeldBack({ last }: Branch): boolean {
   return last?.finish === "token-limit" || last?.finish === "time-limit";
 }
 

@@ -5,6 +5,7 @@
 import type { Branch, Finish, Room, Run, Segment } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Prompt, Task } from "../../core/prompt.js";
+import { randomStream } from "../../core/random.js";
 import type { Outcome, Usage } from "../../core/result.js";
 import { needsLiveModel, ReplayBranch, type ReplayHost, type Stretch } from "./replay-branch.js";
 import type { Probe, Sample } from "./sample.js";
@@ -19,6 +20,8 @@ export interface Recording {
   /** In the order in which they are drawn. */
   samples: readonly Sample[];
   promptTokens: number;
+  /** For `run.random`. */
+  seed?: number | undefined;
   /** Stands in for an interim answer that was not recorded, or throws. */
   missingProbe(sample: Sample, at: number): Probe;
   onWholeScore?(name: string): void;
@@ -57,7 +60,8 @@ class ReplayRun implements ReplayHost {
     const score = (): never => {
       throw needsLiveModel("be scored by a verifier");
     };
-    return { task: this.task, room, open, score, next: (options) => this.next(options?.within ?? UNLIMITED) };
+    const random = randomStream(this.recording.seed ?? 0);
+    return { task: this.task, room, open, score, random, next: (options) => this.next(options?.within ?? UNLIMITED) };
   }
 
   nextSample(): Sample {

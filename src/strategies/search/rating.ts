@@ -1,0 +1,75 @@
+/** Scoring a reply, and choosing an answer by the scores. */
+import { isLimitReached } from "../../core/account.js";
+import type { Branch, Run } from "../../core/branch.js";
+import type { Candidate, Outcome } from "../../core/result.js";
+import { best, withScore } from "../ranking.js";
+import { begun, type SampleOptions, Sampler } from "../sampler.js";
+import { isKept, vote } from "../vote.js";
+import { aggregate } from "./aggregate.js";
+import { type RatingOptions, scoreOptionsOf } from "./options.js";
+
+/** Undefined when the run's caps leave the verifier nothing. */
+export async function rate(run: Run, branch: Branch, options: RatingOptions): Promise<number | undefined> {
+  try {
+    return aggregate(await run.score(branch, scoreOptionsOf(options)), options.agg);
+  } catch (error) {
+    if (isLimitReached(error)) return undefined;
+    throw error;
+  }
+}
+
+export function rated(candidate: Candidate, score: number | undefined): Candidate {
+  return score === undefined ? candidate : withScore(candidate, "verifier", score);
+}
+
+/** Draws n whole samples, and scores each as soon as it ends. */
+export async function ratedSamples(
+  run: Run,
+  options: RatingOptions & SampleOptions & { n: number },
+): Promise<Candidate[]> {
+  const sampler = new Sampler(run, options);
+  const draw = async (): Promise<Candidate> => {
+    const branch = sampler.fork();
+    const candidate = await sampler.complete(branch);
+    return isKept(candidate) ? rated(candidate, await rate(run, branch, options)) : candidate;
+  };
+  return begun(await Promise.all(Array.from({ length: options.n }, draw)));
+}
+
+const scoreOf = ({ scores }: Candidate): number => scores.verifier ?? 0;
+
+function ranked(candidates: readonly Candidate[]): Candidate[] {
+  return best(candidates.filter(isKept), candidates.length, scoreOf);
+}
+
+function warningsOf(voters: readonly Candidate[]): string[] {
+  const unscored = voters.filter(({ scores }) => scores.verifier === undefined).length;
+  return unscored === 0 ? [] : [`The caps left ${unscored} of ${voters.length} replies unscored; each counts as 0.`];
+}
+
+/** The answer whose replies' scores have the largest sum. Where every score is 0, it is a plain vote. */
+export function byWeightedVote(run: Run, candidates: Candidate[]): Outcome {
+  const voters = ranked(candidates);
+  const isInformed = voters.some((voter) => voter.answer !== null && scoreOf(voter) > 0);
+  const outcome = vote(run, candidates, { voters, weight: isInformed ? scoreOf : () => 1 });
+  return { ...outcome, warnings: warningsOf(voters) };
+}
+
+/** The best-scored reply that has an answer. Its confidence is the share of the replies that agree with it. */
+export function byBestScore(run: Run, candidates: Candidate[]): Outcome {
+  const voters = ranked(candidates);
+  const counted = { ...vote(run, candidates, { voters }), warnings: warningsOf(voters) };
+  const winner = voters.find(({ answer }) => answer !== null);
+  if (!winner) return counted;
+  const { answer, text, thinking, toolCalls } = winner;
+  // The winner is the first to vote, so its group carries its spelling.
+  const agreeing = counted.tally?.find((group) => group.answer === answer)?.count ?? 1;
+  return {
+    ...counted,
+    answer,
+    text,
+    thinking,
+    toolCalls,
+    confidence: voters.length > 1 ? agreeing / voters.length : null,
+  };
+}
