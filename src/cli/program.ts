@@ -141,6 +141,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     .option("--model <model>", "also load this model and time a few tokens, downloading it if need be")
     .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP);
+  addServerFlags(doctor);
   addEngineFlags(doctor);
   doctor.action(async (flags: DoctorFlags) => {
     await (await import("./doctor.js")).doctor(flags, interruptible());
