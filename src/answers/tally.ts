@@ -1,11 +1,4 @@
-import type { TallyEntry } from "../core/result.js";
-
-export interface Ballot {
-  /** Null casts no vote. */
-  answer: string | null;
-  /** Default: 1. */
-  weight?: number;
-}
+import type { Ballot, TallyEntry } from "../core/result.js";
 
 export interface Group extends TallyEntry {
   /** Indices of the ballots that gave this answer. */

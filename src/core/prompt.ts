@@ -1,3 +1,5 @@
+import type { Ballot, Decision } from "./result.js";
+
 export interface ToolCall {
   /** Absent until a server or `serve` gives it one. */
   id?: string | undefined;
@@ -90,6 +92,8 @@ export interface Task {
   extractCalls?: ((calls: readonly ToolCall[]) => string | null) | undefined;
   /** Answers with equal keys vote together. */
   key(answer: string): string;
+  /** Where the heaviest answer does not simply win. `shareOf` turns a weight into a confidence. */
+  decide?: ((ballots: readonly Ballot[], shareOf: (weight: number) => number | null) => Decision | null) | undefined;
   /** Awaited before `key` sees an answer, where the key takes work, such as running code. False bars it from voting. */
   prepareKey?: ((answer: string) => Promise<boolean>) | undefined;
 }

@@ -26,6 +26,34 @@ export interface TallyEntry {
   weight: number;
 }
 
+export interface Ballot {
+  /** Null casts no vote. */
+  answer: string | null;
+  /** Default: 1. */
+  weight?: number;
+}
+
+/** The vote on one field of a typed answer. A value is undefined where the field was left out. */
+export interface FieldVote {
+  /** As the model wrote it, before any transform of the schema. */
+  value: unknown;
+  /** That value's share of the vote. Null for a single sample. */
+  confidence: number | null;
+  /** Most votes first. */
+  tally: { value: unknown; count: number; weight: number }[];
+}
+
+/** The end of a vote that a task counts in its own way. */
+export interface Decision {
+  answer: string;
+  /** The weight behind it. */
+  weight: number;
+  /** Indices of the ballots that stand for it. */
+  ballots: number[];
+  fields?: Record<string, FieldVote>;
+  warnings?: string[];
+}
+
 /** What a strategy decides. The run adds the bill. */
 export interface Outcome {
   answer: string | null;
@@ -36,6 +64,7 @@ export interface Outcome {
   /** The winner's share of the vote. Default: null. */
   confidence?: number | null;
   tally?: TallyEntry[];
+  fields?: Record<string, FieldVote> | undefined;
   candidates?: Candidate[];
   /** Default: `token-limit` when the total cap held a branch back, else `done`. */
   stopReason?: StopReason | undefined;
@@ -61,9 +90,9 @@ export interface Usage {
   cost?: number;
 }
 
-export interface Result {
+export interface Result<Answer = string> {
   /** Null when no sample gave one. */
-  answer: string | null;
+  answer: Answer | null;
   /** The winning reply, without its thinking. */
   text: string;
   thinking?: string;
@@ -75,6 +104,8 @@ export interface Result {
   confidenceKind: "share" | "calibrated";
   /** Most votes first. */
   tally: TallyEntry[];
+  /** With a schema: the vote on each field, by a path such as `address.city`. */
+  fields?: Record<string, FieldVote>;
   /** In launch order. */
   candidates: Candidate[];
   usage: Usage;

@@ -8,15 +8,18 @@ import {
   type TokenSignals,
   type Track,
 } from "../core/model.js";
-import type { Message, Prompt } from "../core/prompt.js";
+import type { Message, Prompt, ToolCall } from "../core/prompt.js";
 import { ReplyScanner } from "../core/reply-scanner.js";
 import { CHANNELS, THINK_TAGS, type ThoughtStart } from "../core/thinking.js";
 
-/** Text, cut into one token a word, or the tokens themselves with their signals. */
-export type ScriptedReply = string | readonly (string | ({ text: string } & TokenSignals))[];
+/** Text, cut into one token a word; the tokens themselves with their signals; or tool calls, one token each. */
+export type ScriptedReply =
+  string | readonly (string | ({ text: string } & TokenSignals))[] | { text?: string; toolCalls: readonly ToolCall[] };
 
 export interface ScriptContext {
   messages: readonly Message[];
+  /** Those messages, with any tools and response format. */
+  prompt: Prompt;
   /** What the branch holds already. The script is asked for a new sample, and again after appended text. */
   text: string;
   /** Counts this question's samples from 0, in the order in which they first generate. */
@@ -31,9 +34,12 @@ export interface ScriptedOptions {
   thinking?: "model" | "template" | "channels";
 }
 
-type Token = { text: string } & TokenSignals;
+type Token = { text: string; call?: ToolCall } & TokenSignals;
 
 function tokensOf(reply: ScriptedReply): Token[] {
+  if (typeof reply === "object" && "toolCalls" in reply) {
+    return [...tokensOf(reply.text ?? ""), ...reply.toolCalls.map((call) => ({ text: "", call }))];
+  }
   const pieces = typeof reply === "string" ? (reply.match(/\s*\S+|\s+/g) ?? []) : reply;
   return pieces.map((piece) => (typeof piece === "string" ? { text: piece } : piece));
 }
@@ -47,6 +53,7 @@ interface Stage {
 
 class ScriptedTrack implements Track {
   private text = "";
+  private calls: readonly ToolCall[] = [];
   private sample: number | undefined;
   /** The rest of the reply; undefined when the script must be asked. */
   private coming: Token[] | undefined;
@@ -64,7 +71,7 @@ class ScriptedTrack implements Track {
   generate(request: GenerateRequest, listener: GenerateListener): void {
     const isNew = this.sample === undefined;
     this.sample ??= this.stage.nextSample();
-    const context = { messages: this.prompt.messages, text: this.text, sample: this.sample };
+    const context = { messages: this.prompt.messages, prompt: this.prompt, text: this.text, sample: this.sample };
     this.coming ??= tokensOf(this.stage.reply(context, isNew));
     this.generation = { scanner: new ReplyScanner(request), listener, start: this.text.length };
   }
@@ -74,14 +81,15 @@ class ScriptedTrack implements Track {
     if (!this.generation) return false;
     const { scanner, listener, start } = this.generation;
     const token = this.coming?.shift();
-    const { text, ...signals } = token ?? { text: "" };
+    const { text, call, ...signals }: Token = token ?? { text: "" };
+    if (call) this.calls = [...this.calls, call];
     this.text += text;
     const ending = scanner.push(text, token === undefined);
     listener.token(text, signals);
     if (ending?.finish === "stop") this.text = this.text.slice(0, start + ending.textLength);
     if (ending) {
       this.halt();
-      listener.end(ending);
+      listener.end(this.calls.length > 0 ? { ...ending, toolCalls: this.calls } : ending);
     }
     return true;
   }
@@ -99,15 +107,16 @@ class ScriptedTrack implements Track {
   append(text: string): void {
     this.text += text;
     this.coming = undefined;
+    this.calls = [];
     const { length } = tokensOf(text);
     this.stage.usage.promptTokens += length;
     this.read = [...this.read, length];
   }
 
   fork(): Track {
-    const { text, sample, coming } = this;
+    const { text, calls, sample, coming } = this;
     const fork = new ScriptedTrack(this.stage, this.prompt, this.thought, this.read);
-    return Object.assign(fork, { text, sample, coming: coming && [...coming] });
+    return Object.assign(fork, { text, calls, sample, coming: coming && [...coming] });
   }
 
   release(): void {

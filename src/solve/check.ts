@@ -154,6 +154,11 @@ export function checkEngineOptions(options: EngineOptions, spell: Spell = String
   checkAgainst(ENGINE_RULES, options, spell);
 }
 
+export function checkPromptLength(messages: readonly Message[]): void {
+  if (messages.reduce((sum, message) => sum + message.content.length, 0) <= MOST_CHARACTERS) return;
+  throw new InputError("prompt-too-long", `The prompt is over the limit of ${MOST_CHARACTERS} characters. Shorten it.`);
+}
+
 const conversation = z.array(z.object({ role: z.enum(["system", "user", "assistant"]), content: z.string() }));
 
 export function checkQuestion(question: unknown, system: string | undefined): Message[] {
@@ -170,13 +175,7 @@ export function checkQuestion(question: unknown, system: string | undefined): Me
     );
   }
   const messages: Message[] = system ? [{ role: "system", content: system }, ...parsed.data] : parsed.data;
-  const characters = messages.reduce((sum, message) => sum + message.content.length, 0);
-  if (characters > MOST_CHARACTERS) {
-    throw new InputError(
-      "prompt-too-long",
-      `The prompt is over the limit of ${MOST_CHARACTERS} characters. Shorten it.`,
-    );
-  }
+  checkPromptLength(messages);
   const last = parsed.data.at(-1);
   if (last && last.role !== "user") throw bad("The conversation must end with a user message: the question.");
   if (!last?.content.trim()) throw bad('The question is empty. Ask one, such as "What is 6 times 7?"');

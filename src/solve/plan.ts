@@ -9,6 +9,7 @@ import type { Message, ReplySettings, Task } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { noVerifier } from "../core/scoring.js";
 import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
+import { chatTask, type ReplyRules } from "../task/chat.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { checkOutcome, checkQuestion, checkSolveOptions } from "./check.js";
 import {
@@ -27,9 +28,11 @@ export interface Plan {
   options: SolveOptions;
   /** Tools, a response format and the like, for every reply to the question. */
   reply?: ReplySettings | undefined;
+  /** Present where the conversation is sent as it is. */
+  rules?: ReplyRules | undefined;
 }
 
-function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
+export function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
   const guessed = guessAnswerFormat(question);
   const type = answerType ?? (choices ? "choice" : extract ? "free" : guessed.type);
   return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
@@ -54,19 +57,36 @@ function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extr
   };
 }
 
-export function settingsFor({ messages, format, strategy, options, reply }: Plan, traits: ModelTraits): RunSettings {
+function taskOf({ messages, format, options, reply = {}, rules }: Plan, examples: boolean): Task {
+  const extract = options.extract && ownExtractor(options.extract);
+  if (rules) return chatTask(messages, { format, reply, rules, extract });
+  return buildTask(messages, { format, examples, reply, extract });
+}
+
+export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
+  const { messages, format, strategy, options, rules } = planned;
   // Examples before an ongoing conversation would read as part of it.
   const isOneQuestion = messages.every(({ role }) => role !== "assistant");
-  const examples = hasShortAnswer(format) && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
+  const examples = !rules && hasShortAnswer(format) && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
   const thinks = traits.thinking !== undefined && options.thinking !== false;
   return {
     ...options,
     verifier: undefined,
-    task: buildTask(messages, { format, examples, reply, extract: options.extract && ownExtractor(options.extract) }),
+    task: taskOf(planned, examples),
     sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
     seed: options.seed ?? randomInt(2 ** 31),
     maxTokens: options.maxTokens ?? defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy)),
   };
+}
+
+export function strategyOf(format: AnswerFormat, options: SolveOptions): ChosenStrategy {
+  const longReplies = !options.extract && (format.type === "free" || format.type === "code");
+  const strategy = chooseStrategy(options.strategy ?? (longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY));
+  if (strategy.definition?.mark) {
+    throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
+  }
+  if (strategy.definition?.verified && options.verifier === undefined) throw noVerifier(strategy.definition.name);
+  return strategy;
 }
 
 /** Everything that can be checked without a model, so that a wrong call never waits for a download. */
@@ -74,11 +94,5 @@ export function plan(question: string | readonly Message[], options: SolveOption
   checkSolveOptions(options);
   const messages = checkQuestion(question, options.system);
   const format = formatOf(messages.at(-1)?.content ?? "", options);
-  const longReplies = !options.extract && (format.type === "free" || format.type === "code");
-  const strategy = chooseStrategy(options.strategy ?? (longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY));
-  if (strategy.definition?.mark) {
-    throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
-  }
-  if (strategy.definition?.verified && options.verifier === undefined) throw noVerifier(strategy.definition.name);
-  return { messages, format, strategy, options };
+  return { messages, format, strategy: strategyOf(format, options), options };
 }

@@ -44,7 +44,7 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   if (options.verifier !== undefined && !verifier) warnings.push(`${strategy.spec} uses no verifier. Try weighted.`);
   return {
     answer,
-    text,
+    text: planned.rules?.json && answer !== null && !toolCalls ? answer : text,
     ...(thinking ? { thinking } : {}),
     ...(toolCalls ? { toolCalls } : {}),
     confidence,

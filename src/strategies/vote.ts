@@ -1,6 +1,6 @@
 import { tally } from "../answers/tally.js";
 import type { Run } from "../core/branch.js";
-import type { Candidate, Outcome } from "../core/result.js";
+import type { Candidate, Decision, Outcome } from "../core/result.js";
 
 export interface VoteOptions {
   /** Who votes, in the order that breaks ties. Default: all that are not dropped or lost. The others are reported as dropped. */
@@ -29,16 +29,19 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
   const voters = (options.voters ?? candidates).filter(isKept);
   const ballots = voters.map((voter) => ({ answer: voter.answer, weight: weight(voter) }));
   const groups = tally(ballots, run.task.key);
-  const [winner] = groups;
+  const total = ballots.reduce((sum, ballot) => sum + ballot.weight, 0);
+  const shareOf = (part: number): number | null => (voters.length > 1 && total > 0 ? part / total : null);
+  const winner: Decision | undefined = run.task.decide?.(ballots, shareOf) ?? groups[0];
   const supporters = winner?.ballots.map((index) => voters[index] as Candidate) ?? [...voters, ...candidates];
   const shown = supporters.find((candidate) => candidate.status === "finished") ?? supporters[0];
-  const total = ballots.reduce((sum, ballot) => sum + ballot.weight, 0);
   return {
     answer: winner?.answer ?? null,
     text: shown?.text ?? "",
     thinking: shown?.thinking,
     ...(winner && shown?.toolCalls ? { toolCalls: shown.toolCalls } : {}),
-    confidence: winner && voters.length > 1 && total > 0 ? winner.weight / total : null,
+    confidence: winner ? shareOf(winner.weight) : null,
+    ...(winner?.fields ? { fields: winner.fields } : {}),
+    ...(winner?.warnings ? { warnings: winner.warnings } : {}),
     tally: groups.map(({ answer, count, weight }) => ({ answer, count, weight })),
     candidates: options.voters === undefined ? candidates : withRestDropped(candidates, new Set(voters)),
   };

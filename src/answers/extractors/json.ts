@@ -3,8 +3,8 @@ import { findStatements } from "./statements.js";
 
 const MAX_CANDIDATES = 50;
 
-/** The last complete JSON value. A fenced one outranks brackets in the prose after it. */
-export function extractJson(reply: string): string | null {
+/** The last complete JSON value that fits. A fenced one outranks brackets in the prose after it. */
+export function extractJson(reply: string, fits: (value: unknown) => boolean = () => true): string | null {
   const statements = findStatements(reply).map(({ text }) => text.replace(/\.$/, ""));
   const candidates = [
     reply,
@@ -12,7 +12,11 @@ export function extractJson(reply: string): string | null {
     ...bracketedSpans(reply).slice(-MAX_CANDIDATES).reverse(),
     ...statements,
   ];
-  return candidates.find((text) => parseJson(text) !== undefined)?.trim() ?? null;
+  const isAnswer = (text: string): boolean => {
+    const value = parseJson(text);
+    return value !== undefined && fits(value);
+  };
+  return candidates.find(isAnswer)?.trim() ?? null;
 }
 
 /** Undefined when the text is not JSON. */
