@@ -1,8 +1,8 @@
 /** The embedded model whose hidden states a probe belongs to. */
 import { createHash } from "node:crypto";
-import { open } from "node:fs/promises";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { guessAnswerFormat } from "../../answers/guess.js";
-import type { Weights } from "../../core/model.js";
+import type { ModelTraits, Weights } from "../../core/model.js";
 import type { Prompt } from "../../core/prompt.js";
 import { buildTask } from "../../task/task.js";
 
@@ -40,28 +40,38 @@ const PIECE_BYTES = 4096;
 /** Pieces are counted from the file's end, where the tensors are, so that its metadata may differ. */
 const STRIDE_SHARE = 0.8 / PIECES;
 
-const digests = new WeakMap<Weights, Promise<string>>();
+const digests = new WeakMap<Weights, string>();
 
-async function sampleFile({ path }: Weights, weightBytes: number): Promise<string> {
-  const file = await open(path);
+function sampleFile({ path }: Weights, weightBytes: number): string {
+  const file = openSync(path, "r");
   try {
-    const { size } = await file.stat();
+    const { size } = fstatSync(file);
     const hash = createHash("sha256").update(String(weightBytes));
     const stride = Math.floor(Math.min(size, weightBytes) * STRIDE_SHARE);
+    const buffer = Buffer.alloc(PIECE_BYTES);
     for (let piece = 0; piece < PIECES; piece++) {
       const position = Math.max(0, size - PIECE_BYTES - piece * stride);
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(PIECE_BYTES), 0, PIECE_BYTES, position);
-      hash.update(buffer.subarray(0, bytesRead));
+      hash.update(buffer.subarray(0, readSync(file, buffer, 0, PIECE_BYTES, position)));
     }
     return hash.digest("hex").slice(0, 16);
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 
 /** A hash of pieces spread over the weights: hashing gigabytes would delay every start. */
-export function digestOf(weights: Weights, weightBytes: number): Promise<string> {
+export function digestOf(weights: Weights, weightBytes = 0): string {
   const digest = digests.get(weights) ?? sampleFile(weights, weightBytes);
   digests.set(weights, digest);
   return digest;
+}
+
+/** How a model differs from the backbone, or undefined when it is that model. */
+export function mismatchOf(backbone: Backbone, { name, weights, weightBytes }: ModelTraits): string | undefined {
+  if (!weights) return `${name} is not an embedded model`;
+  if (weights.width !== backbone.width || backbone.layers.some((layer) => layer >= weights.layers)) {
+    return `${name} has another shape`;
+  }
+  if (weights.quantisation !== backbone.quantisation) return `${name} is ${weights.quantisation}`;
+  return digestOf(weights, weightBytes) === backbone.digest ? undefined : `${name} has other weights`;
 }

@@ -25,3 +25,44 @@ export function sumsOf({ tokens }: Pick<Step, "tokens">, stateLength: number): S
   sums.set([count, logprobs, certainties, lowest], stateLength);
   return sums;
 }
+
+/** After each mean state: the mean logprob, the mean self-certainty, the lowest logprob and the log of the length. */
+const halfLength = (stateLength: number): number => stateLength + TAIL;
+
+/** A step's features: the means over the reply so far, then those over the step alone. */
+export const featureLength = (stateLength: number): number => 2 * halfLength(stateLength);
+
+/** The sums of a reply up to and with `step`. */
+export function addedUp(before: StepSums | undefined, step: StepSums): StepSums {
+  if (!before) return step;
+  const last = step.length - 1;
+  return step.map((value, index) =>
+    index === last ? Math.min(value, before[index] as number) : value + (before[index] as number),
+  );
+}
+
+function writeMeans(sums: StepSums, into: Float32Array, at: number): void {
+  const stateLength = sums.length - TAIL;
+  const [count = 0, logprobs = 0, certainties = 0, lowest = 0] = sums.subarray(stateLength);
+  const share = 1 / Math.max(1, count);
+  for (let index = 0; index < stateLength; index++) into[at + index] = (sums[index] as number) * share;
+  into.set([logprobs * share, certainties * share, lowest, Math.log1p(count)], at + stateLength);
+}
+
+/** A step that was appended, not written, has no states of its own, and stands for the reply so far. */
+export function featuresOf(soFar: StepSums, step: StepSums): Float32Array {
+  const stateLength = step.length - TAIL;
+  const features = new Float32Array(featureLength(stateLength));
+  writeMeans(soFar, features, 0);
+  writeMeans(step[stateLength] === 0 ? soFar : step, features, halfLength(stateLength));
+  return features;
+}
+
+/** One row of features for each step. */
+export function featureRows(steps: readonly StepSums[]): Float32Array[] {
+  let soFar: StepSums | undefined;
+  return steps.map((step) => {
+    soFar = addedUp(soFar, step);
+    return featuresOf(soFar, step);
+  });
+}

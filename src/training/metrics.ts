@@ -1,0 +1,39 @@
+/** How good a verifier's step scores are. */
+import { groupBy } from "../core/group-by.js";
+import { auc } from "../eval/statistics/samples.js";
+
+/** The first step that scores below the threshold, or -1. */
+export function firstBelow(scores: readonly number[], threshold = 0.5): number {
+  return scores.findIndex((score) => score < threshold);
+}
+
+export interface StepAccuracy {
+  /** The share of solutions with an error whose first wrong step was found exactly. NaN without any. */
+  withError: number;
+  /** The share of solutions without an error that were passed. NaN without any. */
+  withoutError: number;
+  /** ProcessBench's: the harmonic mean of the two. */
+  f1: number;
+}
+
+/** Labels and predictions are first wrong steps, or -1. A null prediction is wrong. */
+export function stepAccuracy(labels: readonly number[], predictions: readonly (number | null)[]): StepAccuracy {
+  const shareRight = (hasError: boolean): number => {
+    const marks = labels.flatMap((label, row) => (label >= 0 === hasError ? label === predictions[row] : []));
+    return marks.filter(Boolean).length / marks.length;
+  };
+  const [withError, withoutError] = [shareRight(true), shareRight(false)];
+  const sum = withError + withoutError;
+  return { withError, withoutError, f1: sum === 0 ? 0 : (2 * withError * withoutError) / sum };
+}
+
+/** The AUC of each question that has both right and wrong solutions. Pooled, it would reward spotting hard questions. */
+export function aucsWithin(rows: readonly { question: string; score: number; correct: boolean }[]): number[] {
+  return [...groupBy(rows, ({ question }) => question).values()].flatMap(
+    (group) =>
+      auc(
+        group.map(({ score }) => score),
+        group.map(({ correct }) => Number(correct)),
+      ) ?? [],
+  );
+}

@@ -1,0 +1,115 @@
+/**
+ * Scores steps from a model's hidden states, with an ensemble of small heads. The heads are ActPRM's (Duan et al.,
+ * "Efficient Process Reward Model Training via Active Learning", arXiv 2504.10559), but ours are linear, sit on a frozen
+ * model, and see the mean state of two middle layers and not the last token's. On the generator's own states, a score
+ * costs no forward pass.
+ */
+import { InputError } from "../../core/errors.js";
+import type { Model, ModelTraits } from "../../core/model.js";
+import type { Step } from "../../core/steps.js";
+import type { Token } from "../../core/token.js";
+import type { Desk, Scorer, Solution, Verifier } from "../../core/verifier.js";
+import type { ModelSource } from "../model-source.js";
+import { traitsOf } from "../traits.js";
+import { mismatchOf, stateLengthOf } from "./backbone.js";
+import { FeatureCache } from "./feature-cache.js";
+import { scoreOf } from "./heads.js";
+import { addedUp, featureRows, featuresOf, type StepSums, sumsOf } from "./pooling.js";
+import { type Probe, readProbe } from "./probe-file.js";
+import { StepReader } from "./step-reader.js";
+
+/** An embedded backbone costs no money, whatever the generator's prices are. */
+const FREE = { prompt: 0, generated: 0 };
+
+function refusal(path: string, { backbone }: Probe, mismatch: string, fix: string): InputError {
+  const { model, quantisation, layers } = backbone;
+  const owner = `${model} (${quantisation}, layers ${layers.join(" and ")})`;
+  return new InputError("bad-model", `${path} belongs to ${owner}, but ${mismatch}. ${fix}`);
+}
+
+/** Forks share their tokens, so each step is pooled and scored once. */
+function fromOwnStates({ backbone, heads }: Probe): (steps: readonly Step[]) => number[] {
+  const known = new WeakMap<Token, { first: Token | undefined; soFar: StepSums; score: number }>();
+  return (steps) => {
+    let before: StepSums | undefined;
+    return steps.map((step) => {
+      const [first, last] = [step.tokens[0], step.tokens.at(-1)];
+      let scored = last && known.get(last);
+      if (!scored || scored.first !== first) {
+        const sums = sumsOf(step, stateLengthOf(backbone));
+        const soFar = addedUp(before, sums);
+        scored = { first, soFar, score: scoreOf(heads, featuresOf(soFar, sums)) };
+        if (last) known.set(last, scored);
+      }
+      before = scored.soFar;
+      return scored.score;
+    });
+  };
+}
+
+/** With `cache`, as for solutions from a file, what one run has read serves the next. */
+function byReading(probe: Probe, desk: Desk, load: () => Promise<Model>, cache?: FeatureCache): Scorer {
+  let reader: Promise<StepReader> | undefined;
+  const read = async (solution: Solution): Promise<StepSums[]> => {
+    const written = { ...solution, steps: solution.steps.map(({ text }) => text) };
+    const kept = solution.finished ? cache : undefined;
+    const cached = await kept?.get(written);
+    if (cached) return cached;
+    reader ??= load().then(
+      async (model) => new StepReader(await model.connect({ signal: desk.signal }), probe.backbone),
+    );
+    const opened = await reader;
+    const value = await desk.read(0, FREE, async () => ({
+      value: await opened.read(written, solution.finished),
+      tokens: opened.takeTokens(),
+    }));
+    await kept?.put(written, value);
+    return value;
+  };
+  return {
+    score: async (solution) => featureRows(await read(solution)).map((features) => scoreOf(probe.heads, features)),
+    close: () =>
+      void reader?.then(
+        (opened) => opened.close(),
+        () => {},
+      ),
+  };
+}
+
+/** `FILE`, or `FILE@MODEL` to read the replies of any model through that copy of the backbone. */
+export async function openProbe(spec: string, models: ModelSource): Promise<Verifier> {
+  const [, path = spec, named] = /^(.*?\.safetensors)@(.+)$/is.exec(spec) ?? [];
+  const probe = await readProbe(path);
+  const { backbone } = probe;
+  const load = async (): Promise<Model> => {
+    const { model } = await models(named ?? backbone.model, "embedded");
+    const mismatch = mismatchOf(backbone, await traitsOf(model));
+    if (mismatch) throw refusal(path, probe, mismatch, `Name a copy of its model: ${path}@MODEL.`);
+    return model;
+  };
+  if (named !== undefined) await load();
+
+  const open = (desk: Desk, generator: ModelTraits | undefined): Scorer => {
+    const reading = byReading(probe, desk, load, generator ? undefined : new FeatureCache(backbone));
+    if (!generator?.weights) return reading;
+    const mismatch = mismatchOf(backbone, generator);
+    if (mismatch && named !== undefined) return reading;
+    if (mismatch) {
+      throw refusal(path, probe, mismatch, `Use that model, or read through it with ${path}@${backbone.model}.`);
+    }
+    const own = fromOwnStates(probe);
+    return {
+      ...reading,
+      measures: { layers: backbone.layers },
+      async score(solution) {
+        if (!solution.steps.some(({ tokens }) => tokens.some(({ states }) => states))) return reading.score(solution);
+        const hasExamples = solution.prompt.messages.some(({ role }) => role === "assistant");
+        if (backbone.prompt === "plain" || hasExamples !== (backbone.prompt === "examples")) {
+          desk.warn(`${path} was trained under another prompt, so its scores may be poor. Train it on this task.`);
+        }
+        return own(solution.steps);
+      },
+    };
+  };
+  return { name: spec, id: `probe#${probe.id}`, open };
+}
