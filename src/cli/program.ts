@@ -87,6 +87,7 @@ function addReplayAndReport(program: Command, interruptible: () => AbortSignal):
     .argument("<pool...>", "a pool's file, or a run folder");
   addComparisonFlags(replay);
   replay
+    .option("--verifier <name>", "whose recorded scores to use, where a run has several (default: the latest)")
     .option("--exact", "compare answers as strings and let every string vote, as published replays do")
     .addOption(answerTypeFlag())
     .addOption(choicesFlag())

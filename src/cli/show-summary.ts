@@ -10,6 +10,8 @@ const points = (share: number): string =>
 const change = (interval: Interval): string =>
   `${points(interval.value).padStart(5)} (${points(interval.low)} to ${points(interval.high)})`;
 
+const about = (row: Row): string => (row.tokensEstimated ? "~" : "");
+
 /** A column that no row has a value for is left out. */
 const COLUMNS: [string, (row: Row) => string | undefined][] = [
   ["Strategy", (row) => printable(row.strategy)],
@@ -20,12 +22,16 @@ const COLUMNS: [string, (row: Row) => string | undefined][] = [
       low === null || high === null ? undefined : `${(100 * low).toFixed(1)} to ${(100 * high).toFixed(1)}`,
   ],
   ["Change", (row) => (row.change ? change(row.change) : undefined)],
-  ["Tokens", (row) => formatCount(Math.round(row.tokens))],
+  ["Tokens", (row) => about(row) + formatCount(Math.round(row.tokens))],
+  [
+    "Verifier",
+    (row) => (row.verifierTokens > 0 ? about(row) + formatCount(Math.round(row.verifierTokens)) : undefined),
+  ],
   [
     "Seconds",
     (row) => (row.seconds === null ? undefined : `${row.secondsEstimated ? "~" : ""}${row.seconds.toFixed(1)}`),
   ],
-  ["Cost", (row) => (row.cost === null ? undefined : amount(row.cost))],
+  ["Cost", (row) => (row.cost === null ? undefined : about(row) + amount(row.cost))],
   ["Ceiling", (row) => (row.ceiling === null ? undefined : percent(row.ceiling))],
   ["Equal vote", (row) => (row.equalVote ? percent(row.equalVote.accuracy) : undefined)],
   ["Cut off", (row) => `${Math.round(100 * row.cutOff)}%`],

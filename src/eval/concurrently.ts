@@ -26,7 +26,10 @@ export async function concurrently<Item>(
   if (errors.length > 0) throw errors[0];
 }
 
+export const BATCH_SAMPLES = 24;
+export const FEWEST_AT_ONCE = 2;
+
 /** Enough questions to fill a batch, and at least two, so that one's slowest sample does not run alone. */
 export function defaultConcurrency(samplesEach: number): number {
-  return Math.max(2, Math.min(16, Math.ceil(24 / Math.max(1, samplesEach))));
+  return Math.max(FEWEST_AT_ONCE, Math.min(16, Math.ceil(BATCH_SAMPLES / Math.max(1, samplesEach))));
 }

@@ -3,7 +3,7 @@ import type { Strategy } from "../core/branch.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { chooseStrategy } from "../solve/plan.js";
-import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, Conflict } from "../strategies/spec.js";
 import { digest } from "./digest.js";
 import type { Listed } from "./store/records.js";
 
@@ -52,13 +52,15 @@ export function contenderOf(strategy: string | Strategy, allLive: boolean): Cont
   const label = typeof strategy === "string" ? strategy : chosen.spec;
   const n = (options.n ?? 1) as number;
   const ownSampling = options.temperature !== undefined || Boolean(options.min) || Boolean(options.extensions);
-  const live = allLive || !definition || definition.live || ownSampling;
+  const cuts = budgetOf(chosen) !== undefined;
+  // A pool holds a verifier's scores for whole samples only.
+  const live = allLive || !definition || definition.live || ownSampling || (cuts && definition.verified);
   return {
     ...{ strategy: label, method: label.replace(/@[^:]*/, ""), n, family: definition?.family ?? "selection" },
     ...{ shown: true, oracle: definition?.mark !== undefined, selective: definition?.selective ?? false, chosen },
     key: definition ? digest([definition.name, options]) : digest([label, String(strategy)]),
     draws: live ? 0 : definition.family === "budget" ? 1 : n,
-    cuts: budgetOf(chosen) !== undefined,
+    cuts,
   };
 }
 
@@ -70,7 +72,7 @@ function sweep(typed: string, allLive: boolean, notes: string[]): Contender[] {
       return contenderOf(spec, allLive);
     } catch (error) {
       // A size that is wrong in itself is a slip, not a gap in a sweep.
-      contenderOf(spec.replace(/:.*/s, ""), allLive);
+      if (!(error instanceof Conflict)) throw error;
       failures.push(error);
       notes.push(`${spec} was skipped: ${messageOf(error)}`);
       return [];
@@ -118,6 +120,11 @@ export function lineUp(
     contenders.push({ ...contenderOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
   }
   return { contenders, baseline: baseline.strategy, notes };
+}
+
+/** How many samples it grows at once. */
+export function widthOf({ family, n }: Contender): number {
+  return family === "budget" ? 1 : n;
 }
 
 /** What a run folder keeps of a contender. */

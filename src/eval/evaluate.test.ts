@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { poolLines, seededModel, sums } from "../../test/support/evaluations.js";
+import { figures, poolLines, evaluated as run, seededModel, sums } from "../../test/support/evaluations.js";
 import { bubblewrapForTests } from "../../test/support/sandbox.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { evaluate, ThinkfoldError } from "../index.js";
@@ -11,18 +11,6 @@ import { runEvaluation } from "./run-evaluation.js";
 import { runReplay } from "./run-replay.js";
 import { readReport } from "./stored-report.js";
 
-/** Without the page, which is slow to draw and has its own tests. */
-async function run(data, options, out) {
-  const all = { models: [seededModel()], strategies: ["cons@4"], shuffles: 4, ...options };
-  return runEvaluation(await loadData(data, all), all, out, async () => {});
-}
-
-const figures = ({ rows }) =>
-  rows.map(({ strategy, questions, accuracy, low, high, tokens }) => [
-    strategy,
-    questions,
-    ...[accuracy, low, high, tokens].map((x) => x.toFixed(9)),
-  ]);
 const contents = (out) =>
   Object.fromEntries(
     readdirSync(out, { recursive: true })

@@ -15,9 +15,15 @@ const PASSING: readonly ErrorCode[] = [
 /** A wrong key or a wrong model's name is no outage. */
 const LASTING_STATUSES = [401, 402, 403, 404];
 
-function isPassing(error: unknown): boolean {
-  if (error instanceof UpstreamError) return !LASTING_STATUSES.includes(error.status);
-  return error instanceof ThinkfoldError && PASSING.includes(error.code);
+export function isOutage(error: unknown): boolean {
+  return error instanceof UpstreamError && !LASTING_STATUSES.includes(error.status);
+}
+
+export function isPassing(error: unknown): boolean {
+  if (!(error instanceof ThinkfoldError)) return false;
+  // A verifier's server refuses a wrong key for every question too.
+  if (error.cause instanceof UpstreamError && !isOutage(error.cause)) return false;
+  return isOutage(error) || PASSING.includes(error.code);
 }
 
 export interface Failure {

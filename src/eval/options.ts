@@ -89,6 +89,8 @@ export interface EvaluateOptions
 export interface ReplayOptions extends ComparisonOptions, Pick<SolveOptions, "answerType" | "choices"> {
   /** Compares answers as strings and lets every string vote, as published replays do. */
   exact?: boolean | undefined;
+  /** Whose recorded scores to use, by the name that `eval` was given. Default: the latest. */
+  verifier?: string | undefined;
 }
 
 export const DEFAULTS = { seed: 0, margin: 2, shuffles: 32 };
@@ -148,7 +150,11 @@ export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = St
 }
 
 export function checkReplayOptions(options: ReplayOptions, spell: Spell = String): void {
-  checkAgainst({ ...COMPARISON_RULES, ...pick(SOLVE_RULES, ["answerType", "choices"]), exact: flag }, options, spell);
+  checkAgainst(
+    { ...COMPARISON_RULES, ...pick(SOLVE_RULES, ["answerType", "choices"]), exact: flag, verifier: word },
+    options,
+    spell,
+  );
   if (options.scorer !== undefined) checkScorerSpec(options.scorer);
   if (options.exact && options.scorer !== undefined) {
     throw new InputError("bad-option", `${spell("exact")} is a scorer of its own. Drop it or ${spell("scorer")}.`);

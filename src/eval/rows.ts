@@ -3,6 +3,7 @@
 import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
 import { seedFor } from "./digest.js";
+import { priced } from "./paid.js";
 import { averaged, bootstrap, type Estimate, intervalOf, paired } from "./statistics/bootstrap.js";
 import { between } from "./statistics/samples.js";
 import type { Listed } from "./store/records.js";
@@ -70,12 +71,11 @@ export function rowsOf(table: Tabulation, baseline: readonly number[] | undefine
       },
       ...{ cutOff: samples && column.cutOff / samples, noAnswer: samples && column.noAnswer / samples },
       ...{ method: listed.method, n: listed.n, family: listed.family, reference, secondsEstimated: column.replayed },
-      cost: prices
-        ? (tokens * prices.generated +
-            promptTokens * prices.prompt +
-            verifierTokens * (prices.verifier ?? prices.prompt)) /
-          1e6
-        : null,
+      tokensEstimated: column.estimated,
+      cost:
+        prices || column.surcharge > 0
+          ? priced({ tokens, promptTokens, verifierTokens }, prices) + each(column.surcharge)
+          : null,
       change: change ? intervalOf(change) : null,
       ceiling: meanOf(column.ceiling),
       equalVote:
@@ -104,6 +104,7 @@ export function meanRow(all: readonly EstimatedRow[]): Row {
     ...Object.fromEntries(averages),
     ...{ dataset: "mean", ...accuracyFields(joined("accuracy")), change: change ? intervalOf(change) : null },
     questions: rows.reduce((sum, row) => sum + row.questions, 0),
+    tokensEstimated: rows.some((row) => row.tokensEstimated),
     failed: rows.reduce((sum, row) => sum + row.failed, 0),
     ...{ seconds: ifAll((row) => row.seconds), cost: ifAll((row) => row.cost), ceiling: ifAll((row) => row.ceiling) },
     equalVote: overVote

@@ -1,19 +1,22 @@
 /** One model on one dataset: generates what the run folder lacks, and measures every strategy. */
 import { join } from "node:path";
 import { guessAnswerFormat } from "../answers/guess.js";
-import { InputError } from "../core/errors.js";
+import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import type { Asked, Question, Scorer } from "../datasets/dataset.js";
+import { usesVerifier } from "../solve/plan.js";
 import { concurrently, defaultConcurrency } from "./concurrently.js";
-import type { Contender } from "./contenders.js";
+import { type Contender, widthOf } from "./contenders.js";
 import { digest, seedFor } from "./digest.js";
+import { isPassing } from "./failures.js";
 import { type Marker, Marks } from "./marker.js";
 import { measureQuestion } from "./measure/question.js";
 import { Replayer } from "./measure/replayer.js";
 import { liveRunOf } from "./measure/score.js";
-import { needsOf } from "./pools/needs.js";
+import { needsOf, waysOf } from "./pools/needs.js";
 import type { Pool, PoolLine } from "./pools/pool.js";
 import { PoolFile } from "./pools/pool-file.js";
+import { Rater } from "./pools/rater.js";
 import { Recorder } from "./pools/recorder.js";
 import type { Counter } from "./progress.js";
 import { type LiveRun, liveRun } from "./store/records.js";
@@ -54,14 +57,22 @@ function checkUnchanged(pool: Pool, { id, question, format }: Question, path: st
   );
 }
 
-async function runQuestion(question: Question, file: PoolFile, job: CellJob, context: CellContext): Promise<void> {
+async function runQuestion(
+  question: Question,
+  rank: number,
+  file: PoolFile,
+  job: CellJob,
+  context: CellContext,
+): Promise<void> {
   const { folder, subject, marker, counter, seed, shuffles } = context;
   const { table, contenders } = job;
   const { model, dataset, key } = table.cell;
   const asked = askedOf(question);
   const keys = marker.keysFor(asked, folder.memory);
   const pool = file.read(question.id);
-  const recorder = new Recorder(subject, asked, file, pool);
+  const recorder = new Recorder(subject, asked, file, pool, rank);
+  const rater = new Rater(subject, asked, file, pool, rank);
+  const verifier = subject.verifier?.key;
   let ranLive = false;
 
   const replayer = async (): Promise<Replayer> => {
@@ -72,6 +83,11 @@ async function runQuestion(question: Question, file: PoolFile, job: CellJob, con
     const needs = needsOf(contenders);
     await recorder.addSamples(size, needs);
     for (const need of needs) await recorder.addSignals(size, need);
+    // The strategies that need no verifier do not fail with it.
+    const verifierFailure = await rater
+      .addRatings(size, waysOf(contenders), recorder.made)
+      .catch((error: unknown) => (isPassing(error) ? error : Promise.reject(error)));
+    recorder.made.clear();
     const format = question.format ?? guessAnswerFormat(question.question);
     const cutting = contenders.filter(({ cuts, draws }) => cuts && draws > 0);
     for (;;) {
@@ -82,18 +98,24 @@ async function runQuestion(question: Question, file: PoolFile, job: CellJob, con
         size,
         shuffles,
         seed: seedFor(seed, "shuffle", question.id),
+        verifier,
+        verifierFailure,
       });
+      if (verifierFailure) ready.warnings.add(`Some samples have no verifier's score. ${messageOf(verifierFailure)}`);
       const cuts = await ready.missingCuts(cutting);
       if (cuts.length === 0) return ready;
       await recorder.addProbes(cuts);
     }
   };
-  const live = (contender: Contender): Promise<LiveRun> =>
-    folder.memory.once(["live", model, contender.key, asked], liveRun, async () => {
+  const live = (contender: Contender): Promise<LiveRun> => {
+    const verified = verifier !== undefined && usesVerifier(contender.chosen) ? [verifier] : [];
+    return folder.memory.once(["live", model, contender.key, asked, ...verified], liveRun, async () => {
       ranLive = true;
-      const { usage, seconds, ...outcome } = await subject.run(asked, contender.chosen, keys);
-      return liveRunOf(outcome, usage, seconds);
+      const options = { keys, rank, width: widthOf(contender) };
+      const { usage, seconds, ...outcome } = await subject.run(asked, contender.chosen, options);
+      return liveRunOf(outcome, usage, seconds, subject.prices);
     });
+  };
 
   const marks = new Marks(job.scorer, question, folder.memory);
   const trial = {
@@ -102,6 +124,7 @@ async function runQuestion(question: Question, file: PoolFile, job: CellJob, con
     contenders,
     marks,
     timing: pool.timing,
+    prices: subject.prices,
     replayer,
     live,
     cutsAreCostly: true,
@@ -110,7 +133,7 @@ async function runQuestion(question: Question, file: PoolFile, job: CellJob, con
   const measured = await measureQuestion(trial);
   folder.add(measured);
   table.add(measured);
-  counter.question(ranLive || recorder.worked);
+  counter.question(ranLive || recorder.worked || rater.worked);
 }
 
 /** Refuses a question whose stored samples answer something else. */
@@ -127,9 +150,11 @@ export async function runCell(job: CellJob, context: CellContext): Promise<void>
   const { folder, concurrency, signal } = context;
   const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
   try {
-    const widest = Math.max(...job.contenders.map(({ family, n }) => (family === "budget" ? 1 : n)));
-    await concurrently(job.questions, concurrency ?? defaultConcurrency(widest), signal, (question) =>
-      runQuestion(question, file, job, context),
+    // Enough questions for the narrowest run to fill a batch. The subject's gate holds the wider ones back.
+    const poolSize = Math.max(...job.contenders.map(({ draws }) => draws));
+    const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one))));
+    await concurrently(job.questions, concurrency ?? defaultConcurrency(narrowest), signal, (question, rank) =>
+      runQuestion(question, rank, file, job, context),
     );
   } finally {
     file.close();

@@ -1,11 +1,12 @@
 import { InputError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
+import { noVerifier } from "../core/scoring.js";
 import { asFlag, quote } from "../core/suggest.js";
 import type { Dataset, Scorer } from "../datasets/dataset.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
-import { contenderOf, lineUp, listed } from "./contenders.js";
+import { type Contender, contenderOf, lineUp, listed } from "./contenders.js";
 import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
 import { DEFAULTS, type EvaluateOptions, SAMPLING_OPTIONS } from "./options.js";
@@ -35,6 +36,11 @@ export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedMod
   return all;
 }
 
+export function checkHasVerifier(contenders: readonly Contender[], { verifier }: EvaluateOptions): void {
+  const verified = contenders.find(({ chosen }) => chosen.definition?.verified);
+  if (verified && verifier === undefined) throw noVerifier(verified.strategy);
+}
+
 /** Evaluates into a run folder. `finish` runs while the folder is still this process's alone. */
 export async function runEvaluation(
   datasets: readonly Dataset[],
@@ -54,6 +60,7 @@ export async function runEvaluation(
   const allLive = options.maxTotalTokens !== undefined || options.maxSeconds !== undefined;
   const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline, allLive);
   const models = modelsOf(options, names);
+  checkHasVerifier(contenders, options);
   const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options));
   const marker = new Marker({ ...options, sharedPurse }, names);
   const scorers: Scorer[] = [];
@@ -70,6 +77,7 @@ export async function runEvaluation(
     models.map(({ name: model, reference, group, prices = options.prices }): CellJob => {
       const scorer = scorers[index] as Scorer;
       const own = reference ? [contenderOf("greedy", true)] : contenders;
+      const verified = verifier && !reference ? [verifier.id] : [];
       const cell: Cell = {
         ...{
           model,
@@ -80,7 +88,7 @@ export async function runEvaluation(
           scorer: options.scorer ?? usual,
           pool: poolPath(model, dataset),
         },
-        key: digest([model, dataset, scorer.id, shuffles, own.map((one) => [one.key, one.cuts])]),
+        key: digest([model, dataset, scorer.id, shuffles, own.map((one) => [one.key, one.cuts]), ...verified]),
         ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
       };
       return { table: new Tabulation(cell), questions, contenders: own, scorer };
@@ -93,6 +101,7 @@ export async function runEvaluation(
     margin,
     shuffles,
     limit,
+    verifier: verifier?.handle.name,
     warnings,
   };
   const shard = options.shard === undefined ? undefined : Object.values(parseShard(options.shard)).join("/");

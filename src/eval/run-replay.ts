@@ -16,7 +16,7 @@ import { namesApart } from "./names.js";
 import { DEFAULTS, type ReplayOptions } from "./options.js";
 import type { Pool } from "./pools/pool.js";
 import type { PoolFile } from "./pools/pool-file.js";
-import { openPools, ownScorer, poolWarnings } from "./pools/sources.js";
+import { openPools, ownScorer, poolWarnings, verifierOf } from "./pools/sources.js";
 import { Counter } from "./progress.js";
 import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation } from "./store/records.js";
@@ -96,6 +96,7 @@ export async function runReplay(
       const spec = options.scorer ?? ownScorer(source) ?? (runsCode ? "tests" : "auto");
       const scorer = exact ? SAME_STRING : await marker.scorerFor(spec, runsCode);
       const [model, dataset, pool] = [models[index] as string, datasets[index] as string, resolve(file.path)];
+      const verifier = verifierOf(file, options.verifier);
       const key = digest([
         pool,
         scorer.id,
@@ -104,6 +105,7 @@ export async function runReplay(
         options.answerType,
         options.choices,
         contenders.map((one) => one.key),
+        ...(verifier === undefined ? [] : [verifier]),
       ]);
       const cell: Cell = {
         model,
@@ -116,7 +118,7 @@ export async function runReplay(
         strategies: contenders.map(listed),
         ids,
       };
-      return { file, scorer, table: new Tabulation(cell) };
+      return { file, scorer, verifier, table: new Tabulation(cell) };
     }),
   );
   const evaluation: Evaluation = {
@@ -125,7 +127,12 @@ export async function runReplay(
     margin,
     shuffles,
     limit,
-    warnings: [...notes, ...pools.flatMap((pool) => poolWarnings(pool, exact || options.scorer !== undefined))],
+    warnings: [
+      ...notes,
+      ...pools.flatMap((pool) =>
+        poolWarnings(pool, exact || options.scorer !== undefined, options.verifier !== undefined),
+      ),
+    ],
   };
 
   const replayAll = async (folder?: RunFolder): Promise<Summary> => {
@@ -135,7 +142,7 @@ export async function runReplay(
       options.onEvent,
     );
     await folder?.begin(evaluation);
-    for (const { file, scorer, table } of jobs) {
+    for (const { file, scorer, verifier, table } of jobs) {
       await concurrently(table.cell.ids, 1, signal, async (id) => {
         const pool = file.read(id);
         pool.samples = pool.samples.filter(() => true);
@@ -156,6 +163,7 @@ export async function runReplay(
           size: pool.samples.length,
           shuffles,
           seed: seedFor(seed, "shuffle", id),
+          verifier,
         };
         const measured = await measureQuestion({
           ...{
@@ -164,6 +172,7 @@ export async function runReplay(
             contenders,
             marks: new Marks(scorer, question, memory),
             timing: pool.timing,
+            prices,
           },
           ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
           replayer: async () => new Replayer(pool, settings),

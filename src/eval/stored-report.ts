@@ -97,6 +97,7 @@ function settingsOf(
   const all: [string, string][] = [
     ["Models", distinct(cells.map((cell) => cell.model))],
     ["Data", distinct(cells.map((cell) => `${cell.dataset} (${cell.ids.length} questions, scored by ${cell.scorer})`))],
+    ["Verifier", distinct(runs.flatMap((run) => run.evaluation.verifier ?? []))],
     ["Baseline", baseline],
     ["Margin", `${margin} points`],
     ["Shuffles", String(shuffles)],

@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
+import type { Run } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import type { ProgressEvent } from "../core/events.js";
 import type { ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import type { Task } from "../core/prompt.js";
 import { type Prices, Purse } from "../core/purse.js";
-import type { Result } from "../core/result.js";
+import type { Outcome, Result } from "../core/result.js";
+import type { Verifier } from "../core/verifier.js";
 import type { Asked } from "../datasets/dataset.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { type LoadedModel, type ModelHandle, modelFor } from "../solve/models.js";
@@ -17,6 +19,7 @@ import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verif
 import type { ChosenStrategy } from "../strategies/spec.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
+import { Gate } from "./gate.js";
 import { type EvaluationEvent, type ModelChoice, SAMPLING_OPTIONS, type SampleSettings } from "./options.js";
 import { SharedTime } from "./shared-time.js";
 import type { Memory } from "./store/memory.js";
@@ -39,9 +42,23 @@ export async function spendingFor(
 export interface SubjectSettings extends SampleSettings, EngineOptions, Spending {
   prices?: Prices | undefined;
   seed: number;
+  /** The caller's own choice, which leaves nothing for the gate to decide. */
+  concurrency?: number | undefined;
   signal?: AbortSignal | undefined;
   onEvent?: ((event: EvaluationEvent) => void) | undefined;
   onToken?(): void;
+}
+
+export interface RunOptions {
+  /** Replaces the format's own equivalence. */
+  keys?: Partial<Task> | undefined;
+  /** The question's place in the queue, and how many samples the run grows at once. */
+  rank?: number | undefined;
+  width?: number | undefined;
+  /** Default: whether the strategy uses a verifier. */
+  verified?: boolean | undefined;
+  /** Told the run's count after each token, since a run that fails gives no bill. */
+  onGenerated?(tokens: number): void;
 }
 
 const NAMING = "model or sampling";
@@ -58,7 +75,12 @@ export function namedModel(choice: ModelChoice, names: ModelNames): NamedModel {
 
 /** A model under test. It is given only what `Asked` holds, and is loaded only if something is missing. */
 export class Subject {
+  /** Known once it has run. */
+  traits: ModelTraits | undefined;
+  /** The verifier looks at what was measured on a reply's tokens, so its text is not enough. Known once that has run. */
+  verifierReadsTokens = false;
   private readonly options: SolveOptions;
+  private readonly gate = new Gate();
   private readonly time = new SharedTime();
   private loading: Promise<ModelHandle> | undefined;
   private own: LoadedModel | undefined;
@@ -71,29 +93,30 @@ export class Subject {
     this.options = { ...named.sampling, ...pick(settings, SAMPLING_OPTIONS) };
   }
 
+  get prices(): Prices | undefined {
+    return this.named.prices ?? this.settings.prices;
+  }
+
+  /** `key` is what its work is stored under. An id may be long, or hold a function's source. */
+  get verifier(): { key: string; name: string } | undefined {
+    const { verifier } = this.settings;
+    return verifier && { key: digest(verifier.id), name: verifier.handle.name };
+  }
+
   /** Every strategy has the same seed for a question, and so begins from the same samples. */
-  async run(asked: Asked, strategy: ChosenStrategy, keys: Partial<Task> = {}): Promise<Result> {
-    const { seed, signal, onToken, sharedPurse } = this.settings;
-    this.loading ??= this.load();
-    const options: SolveOptions = {
-      ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
-      verifier: usesVerifier(strategy) ? this.settings.verifier?.handle : undefined,
-      prices: this.named.prices ?? this.settings.prices,
-      onEvent: ({ type }) => type === "token" && onToken?.(),
+  run(asked: Asked, strategy: ChosenStrategy, options: RunOptions = {}): Promise<Result> {
+    const { rank, width = 1 } = options;
+    const run = (): Promise<Result> => this.runNow(asked, strategy, options);
+    return rank === undefined || this.settings.concurrency !== undefined ? run() : this.gate.pass(rank, width, run);
+  }
+
+  /** A run that chooses no answer. */
+  work(asked: Asked, work: (run: Run) => Promise<unknown>, options: RunOptions): Promise<Result> {
+    const run = async (on: Run): Promise<Outcome> => {
+      await work(on);
+      return { answer: null, text: "" };
     };
-    const planned = plan(asked.question, options);
-    const stop = this.time.start();
-    let seconds = 0;
-    const result = await carryOut({ ...planned, format: asked.format ?? planned.format, strategy }, (settings) => ({
-      ...settings,
-      sharedPurse,
-      task: { ...settings.task, ...keys },
-    })).finally(() => {
-      seconds = stop();
-    });
-    // Cut-off and blank samples are counted over all questions instead.
-    const warnings = result.warnings.filter((warning) => !/^(The sample|\d+ of \d+ samples) /.test(warning));
-    return { ...result, seconds, warnings };
+    return this.run(asked, { spec: "record", options: {}, run }, options);
   }
 
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */
@@ -107,6 +130,45 @@ export class Subject {
     await this.own?.close();
   }
 
+  private async runNow(asked: Asked, strategy: ChosenStrategy, how: RunOptions): Promise<Result> {
+    const { seed, signal, onToken, sharedPurse } = this.settings;
+    const { keys, width, verified = usesVerifier(strategy), onGenerated } = how;
+    this.loading ??= this.load();
+    const options: SolveOptions = {
+      ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
+      verifier: verified ? this.settings.verifier?.handle : undefined,
+      prices: this.prices,
+      onEvent: (event) => {
+        if (event.type !== "token") return;
+        onToken?.();
+        onGenerated?.(event.generatedTokens);
+      },
+    };
+    const planned = plan(asked.question, options);
+    const stop = this.time.start(width);
+    let seconds = 0;
+    const result = await carryOut({ ...planned, format: asked.format ?? planned.format, strategy }, (settings) => ({
+      ...settings,
+      sharedPurse,
+      verifier: settings.verifier && this.watched(settings.verifier),
+      task: { ...settings.task, ...keys },
+    })).finally(() => {
+      seconds = stop();
+    });
+    // Cut-off and blank samples are counted over all questions instead.
+    const warnings = result.warnings.filter((warning) => !/^(The sample|\d+ of \d+ samples) /.test(warning));
+    return { ...result, seconds, warnings };
+  }
+
+  private watched(verifier: Verifier): Verifier {
+    const open: Verifier["open"] = (desk, generator) => {
+      const scorer = verifier.open(desk, generator);
+      this.verifierReadsTokens = scorer.measures !== undefined || /^self(:|$)/i.test(verifier.name);
+      return scorer;
+    };
+    return { name: verifier.name, id: verifier.id, open };
+  }
+
   private async load(): Promise<ModelHandle> {
     const { model, name } = this.named;
     const { signal, onEvent } = this.settings;
@@ -117,6 +179,7 @@ export class Subject {
     const handle = this.own ?? (model as ModelHandle);
     const connection = await (await modelFor(handle)).connect({ signal });
     connection.close();
+    this.traits = connection.traits;
     await this.holdToNaming();
     await this.holdTo(MAKING, this.fingerprint(connection.traits), name);
     return handle;

@@ -33,6 +33,8 @@ export interface Row {
   chainTokens: number;
   promptTokens: number;
   verifierTokens: number;
+  /** Some of those counts, and so the cost, are estimates: a server or a recording did not give them. */
+  tokensEstimated?: boolean;
   /** Null where the samples were recorded without their time. */
   seconds: number | null;
   /** The seconds are the tokens at the rate at which the pool was made, not a timing of this strategy. */
@@ -52,7 +54,7 @@ export interface Row {
   equalVote: { n: number; accuracy: number; change: Interval } | null;
 }
 
-export type SignalKey = "deepThinkingRatio" | "selfCertainty" | "shortness";
+export type SignalKey = "deepThinkingRatio" | "selfCertainty" | "shortness" | "verifier";
 
 /** The chance that a right sample outranks a wrong one of the same question; 0.5 is no signal. */
 export interface SignalAuc {

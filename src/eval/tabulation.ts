@@ -12,6 +12,8 @@ export interface Column extends Pick<Scored, (typeof SUMMED)[number]> {
   seconds: { sum: number; count: number };
   ceiling: { sum: number; count: number };
   replayed: boolean;
+  estimated: boolean;
+  surcharge: number;
 }
 
 function addTo(known: { sum: number; count: number }, value: number | null | undefined): void {
@@ -38,6 +40,7 @@ export class Tabulation {
     this.columns = cell.strategies.map(() => ({
       ...(Object.fromEntries(SUMMED.map((name) => [name, 0])) as Pick<Scored, (typeof SUMMED)[number]>),
       ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
+      ...{ estimated: false, surcharge: 0 },
       ...{ seconds: { sum: 0, count: 0 }, ceiling: { sum: 0, count: 0 } },
     }));
   }
@@ -63,6 +66,8 @@ export class Tabulation {
       column.scores[place] = outcome.score;
       column.questions++;
       column.replayed ||= outcome.replayed;
+      column.estimated ||= outcome.estimated ?? false;
+      column.surcharge += outcome.surcharge ?? 0;
       for (const name of SUMMED) column[name] += outcome[name];
       addTo(column.seconds, outcome.seconds);
       addTo(column.ceiling, outcome.ceiling);

@@ -20,6 +20,9 @@ const LONGEST_SPEC = 500;
 
 const badOption = (message: string): InputError => new InputError("bad-option", message);
 
+/** The size and the options are each in range, but do not go together. */
+export class Conflict extends InputError {}
+
 export function describeRange({ min, max, whole, aboveMin, belowMax }: NumberOption): string {
   const range = aboveMin ? `above ${min} and ${belowMax ? "below" : "at most"} ${max}` : `from ${min} to ${max}`;
   return `a ${whole ? "whole " : ""}number ${range}`;
@@ -78,7 +81,7 @@ export function parseStrategy(typed: string): ChosenStrategy {
   const defaults = Object.entries(definition.options).map(([key, option]) => [key, option.default]);
   const options: OptionValues = { ...sized, ...Object.fromEntries(defaults), ...given };
   const conflict = definition.conflict?.(options as never, Object.keys(given));
-  if (conflict) throw badOption(`${definition.name}'s option ${conflict}`);
+  if (conflict) throw new Conflict("bad-option", `${definition.name}'s option ${conflict}`);
   const run = (on: Run): Promise<Outcome> => definition.run(on, options as never);
   return { definition, spec, options, run };
 }

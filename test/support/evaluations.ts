@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { uniformAt } from "../../src/core/random.js";
+import { loadData } from "../../src/eval/load-data.js";
+import { runEvaluation } from "../../src/eval/run-evaluation.js";
 import { ScriptedModel } from "../../src/models/scripted.js";
 import { handleFor } from "../../src/solve/models.js";
 
@@ -65,6 +67,19 @@ export function seededModel({ name = "seeded", thinking = undefined, longest = 3
   };
   return handleFor({ connect }, { name, prompts, spent: () => scripted.generatedTokens });
 }
+
+/** Without the page, which is slow to draw and has its own tests. */
+export async function evaluated(data, options, out) {
+  const all = { models: [seededModel()], strategies: ["cons@4"], shuffles: 4, ...options };
+  return runEvaluation(await loadData(data, all), all, out, async () => {});
+}
+
+export const figures = ({ rows }) =>
+  rows.map(({ strategy, questions, accuracy, low, high, tokens }) => [
+    strategy,
+    questions,
+    ...[accuracy, low, high, tokens].map((x) => x.toFixed(9)),
+  ]);
 
 /** The whole lines of a run folder's one pool. */
 export function poolLines(folder: string) {

@@ -2,6 +2,8 @@
 
 import { mean } from "../../core/mean.js";
 import { type Sample, seriesMean } from "../../models/replay/sample.js";
+import { aggregate } from "../../strategies/search/aggregate.js";
+import { type RatingOptions, scoreOptionsOf } from "../../strategies/search/options.js";
 import { auc, voteCurve } from "../statistics/samples.js";
 import type { Measurement } from "../store/records.js";
 import type { Replayer } from "./replayer.js";
@@ -28,12 +30,18 @@ const SIGNALS: Record<string, (sample: Sample) => number | undefined> = {
 
 /** `withVotes` is for a lineup that has a method to set a plain vote beside. */
 export async function poolFigures(
-  { samples, orders, task }: Replayer,
+  replayer: Replayer,
   marks: number[],
   withVotes: boolean,
+  rating: RatingOptions,
 ): Promise<PoolFigures> {
+  const { samples, orders, task } = replayer;
+  const verified = (sample: Sample): number | undefined => {
+    const steps = replayer.ratingOf(sample, scoreOptionsOf(rating))?.steps;
+    return steps && aggregate(steps, rating.agg);
+  };
   const figures: PoolFigures = { marks, sampleTokens: mean(samples.map(({ tokens }) => tokens)), votes: [], auc: {} };
-  for (const [name, signalOf] of Object.entries(SIGNALS)) {
+  for (const [name, signalOf] of Object.entries({ ...SIGNALS, "verifier whole": verified })) {
     const signals = samples.map(signalOf);
     const area = signals.includes(undefined) ? null : auc(signals as number[], marks);
     if (area !== null) figures.auc[name] = area;

@@ -1,8 +1,10 @@
+import type { Prices } from "../../core/purse.js";
 import type { Question } from "../../datasets/dataset.js";
 import { needsLiveModel } from "../../models/replay/replay-branch.js";
 import type { Contender } from "../contenders.js";
 import { attempt, type Failure, isFailure } from "../failures.js";
 import type { Marks } from "../marker.js";
+import { ratingsOf } from "../pools/needs.js";
 import type { Pool } from "../pools/pool.js";
 import type { LiveRun, Measurement, Scored } from "../store/records.js";
 import { NO_POOL, poolFigures } from "./pool-figures.js";
@@ -15,6 +17,7 @@ export interface Trial {
   contenders: readonly Contender[];
   marks: Marks;
   timing: Pool["timing"];
+  prices: Prices | undefined;
   /** Makes sure of the pool first. Not called when every strategy runs live. */
   replayer(): Promise<Replayer>;
   live?(contender: Contender): Promise<LiveRun>;
@@ -25,7 +28,7 @@ export interface Trial {
 
 /** Runs every strategy on one question. What fails is marked as failed, and the rest goes on. */
 export async function measureQuestion(trial: Trial): Promise<Measurement> {
-  const { key, question, contenders, marks, timing, show } = trial;
+  const { key, question, contenders, marks, timing, prices, show } = trial;
   const pooled = contenders.some(({ draws }) => draws > 0)
     ? await attempt(async () => {
         const replayer = await trial.replayer();
@@ -35,9 +38,10 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
           replayer,
           [...sampleMarks.values()],
           contenders.some(({ selective }) => selective),
+          ratingsOf(contenders)[0],
         );
         const secondsPerToken = timing.tokens > 0 ? timing.seconds / timing.tokens : null;
-        const scoring: ReplayScoring = { replayer, marks, sampleMarks, secondsPerToken, show };
+        const scoring: ReplayScoring = { replayer, marks, sampleMarks, secondsPerToken, prices, show };
         return { scoring, figures };
       })
     : undefined;
@@ -48,11 +52,11 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
       if (!trial.live) throw needsLiveModel(`run ${contender.strategy}`);
       const live = await trial.live(contender);
       for (const warning of live.warnings) warnings.add(warning);
-      return scoreLive(contender, live, marks);
+      return scoreLive(contender, live, marks, prices);
     }
     if (isFailure(pooled)) return pooled;
-    const { samples, orders } = pooled.scoring.replayer;
-    return scoreReplayed(contender, contender.cuts && trial.cutsAreCostly ? [samples] : orders, pooled.scoring);
+    const { recorded, orders } = pooled.scoring.replayer;
+    return scoreReplayed(contender, contender.cuts && trial.cutsAreCostly ? [recorded] : orders, pooled.scoring);
   };
   const outcomes: Measurement["outcomes"] = [];
   for (const contender of contenders) outcomes.push(await attempt(() => measure(contender)));

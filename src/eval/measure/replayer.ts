@@ -1,10 +1,12 @@
 /** Runs strategies on one question's pool. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
+import type { ScoreOptions } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Task } from "../../core/prompt.js";
 import { randomStream, shuffled } from "../../core/random.js";
-import type { Outcome, Usage } from "../../core/result.js";
-import { ESTIMATED_PROBE_TOKENS, type Recording, replayRun } from "../../models/replay/replay-run.js";
+import { quote } from "../../core/suggest.js";
+import { type Rating, ratingIn } from "../../models/replay/rating.js";
+import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../models/replay/replay-run.js";
 import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
 import { budgetOf } from "../../strategies/spec.js";
 import { buildTask } from "../../task/task.js";
@@ -22,7 +24,13 @@ export interface ReplaySettings {
   size: number;
   shuffles: number;
   seed: number;
+  /** Whose ratings to use. Without it, those that name no verifier. */
+  verifier?: string | undefined;
+  /** Why the verifier left samples unscored. */
+  verifierFailure?: unknown;
 }
+
+const LOST: Sample = { answer: null, tokens: 0, finish: "failed", scores: {}, series: {}, probes: [] };
 
 function remembered(key: Task["key"]): Task["key"] {
   const known = new Map<string, string>();
@@ -40,22 +48,30 @@ function endsBefore(sample: Sample, { chosen }: Contender): boolean {
 
 export class Replayer {
   readonly task: Task;
-  /** In the recorded order. */
+  /** In the recorded order, without those that were lost. */
   readonly samples: Sample[];
+  /** The same, and then the lost ones: only a strategy that needs more than are left meets them. */
+  readonly recorded: Sample[];
   /** Every strategy meets the same orders, so that their differences are paired. */
   readonly orders: Sample[][];
   readonly warnings: Set<string>;
+  /** The tokens of broken requests, for each token that is in a sample. */
+  readonly lossRate: number;
+  /** Each sample's index in the pool. */
+  private readonly indices: number[];
 
   constructor(
     private readonly pool: Pool,
-    { format, keys, exact, size, shuffles, seed }: ReplaySettings,
+    private readonly settings: ReplaySettings,
   ) {
+    const { format, keys, exact, size, shuffles, seed } = settings;
     this.warnings = new Set(pool.warnings);
     const usual = buildTask([{ role: "user", content: pool.question }], { format, examples: false });
     this.task = { ...usual, key: exact ? String : remembered(usual.key), ...keys };
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;
-    this.samples = pool.samples.slice(0, size).map((sample) => {
+    this.indices = pool.samples.slice(0, size).flatMap((_, index) => index);
+    this.samples = pool.samples.slice(0, size).flatMap((sample) => {
       const canExtract = sample.answer === undefined && sample.finish === "finished";
       const answer = sample.answer ?? (canExtract ? usual.extract(sample.text?.split("</think>").at(-1) ?? "") : null);
       return {
@@ -65,8 +81,24 @@ export class Replayer {
       };
     });
     const random = randomStream(seed);
+    const lost = Array<Sample>(size - this.samples.length).fill(LOST);
+    this.recorded = [...this.samples, ...lost];
     this.orders =
-      shuffles === 1 ? [this.samples] : Array.from({ length: shuffles }, () => shuffled(this.samples, random));
+      shuffles === 1
+        ? [this.recorded]
+        : Array.from({ length: shuffles }, () => shuffled(this.samples, random).concat(lost));
+    this.lossRate = pool.lostTokens && pool.lostTokens / pool.samples.reduce((sum, { tokens }) => sum + tokens, 0);
+    if (lost.length > 0) this.warnings.add("Some samples were lost, and did not vote. Run this again to make them.");
+    if (this.lossRate > 0) this.warnings.add("Some requests broke. The tokens that they had made are in the rows.");
+  }
+
+  /** Some of the pool's token counts are estimates. */
+  get isEstimated(): boolean {
+    return this.pool.estimated ?? false;
+  }
+
+  ratingOf(sample: Sample, options: ScoreOptions): Rating | undefined {
+    return ratingIn(sample, this.settings.verifier, options);
   }
 
   /** The samples' answers, if any had to be extracted from its text. */
@@ -75,7 +107,7 @@ export class Replayer {
     return isNeeded ? this.samples.map(({ answer }) => answer) : undefined;
   }
 
-  async run(contender: Contender, samples: readonly Sample[]): Promise<{ outcome: Outcome; usage: Usage }> {
+  async run(contender: Contender, samples: readonly Sample[]): Promise<Replayed> {
     const refuse: Recording["missingProbe"] = ({ probes }, at) => {
       const known = probes.slice(0, 4).map((probe) => probe.at);
       const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
@@ -84,7 +116,12 @@ export class Replayer {
         `${contender.strategy} needs an answer after ${at} tokens, and none was recorded. ${fix}.`,
       );
     };
-    const replayed = await replayRun(this.recording(samples, refuse), contender.chosen.run);
+    const rating: Recording["rating"] = (sample, options) => {
+      const found = this.ratingOf(sample, options);
+      if (found) return found;
+      throw this.settings.verifierFailure ?? this.unrated(contender, sample);
+    };
+    const replayed = await replayRun({ ...this.recording(samples, refuse), rating }, contender.chosen.run);
     if (contender.cuts && samples.slice(0, contender.draws).some((sample) => endsBefore(sample, contender))) {
       this.warnings.add(
         `${contender.strategy} allows more tokens than the samples were made with, and some met that limit first. Raise --max-tokens, with another --out.`,
@@ -102,13 +139,22 @@ export class Replayer {
   async missingCuts(contenders: readonly Contender[]): Promise<Cut[]> {
     const cuts = new Map<string, Cut>();
     const note: Recording["missingProbe"] = (sample, at) => {
-      const index = this.samples.indexOf(sample);
+      const index = this.indices[this.samples.indexOf(sample)] as number;
       cuts.set(`${index} ${at}`, { index, at });
       // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
       return { at, answer: "", tokens: 1 };
     };
-    for (const { chosen } of contenders) await replayRun(this.recording(this.samples, note), chosen.run);
+    for (const { chosen } of contenders) await replayRun(this.recording(this.recorded, note), chosen.run);
     return [...cuts.values()];
+  }
+
+  private unrated({ strategy }: Contender, { ratings }: Sample): InputError {
+    const isOtherWay = ratings?.some(({ verifier }) => verifier === this.settings.verifier);
+    const [lack, fix] = isOtherWay ? ["with these options", "Drop agg=model and step, or use"] : ["", "Use"];
+    return new InputError(
+      "unsupported",
+      `${strategy} needs a verifier's scores, and question ${quote(this.pool.id)} has none${lack && ` ${lack}`}. ${fix} eval with --verifier.`,
+    );
   }
 
   private recording(samples: readonly Sample[], missingProbe: Recording["missingProbe"]): Recording {
@@ -116,6 +162,7 @@ export class Replayer {
       task: this.task,
       samples,
       promptTokens: this.pool.promptTokens,
+      billsEachRequest: this.pool.billsEachRequest,
       missingProbe,
       onWholeScore: this.onWholeScore,
     };

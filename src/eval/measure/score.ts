@@ -1,10 +1,13 @@
 /** Turns what a strategy did on a question into the figures that are stored. */
 
+import { UpstreamError } from "../../core/errors.js";
 import { mean } from "../../core/mean.js";
+import type { Prices } from "../../core/purse.js";
 import type { Outcome, Usage } from "../../core/result.js";
 import type { Sample } from "../../models/replay/sample.js";
 import type { Contender } from "../contenders.js";
 import type { Marks, Said } from "../marker.js";
+import { liveSurcharge, paidIn, ratingSurcharge } from "../paid.js";
 import type { LiveRun, Scored } from "../store/records.js";
 import type { Replayer } from "./replayer.js";
 
@@ -17,7 +20,7 @@ interface Played extends Said {
 function markOf({ chosen }: Contender, played: Played, marks: Marks): number | undefined {
   const mark = chosen.definition?.mark;
   if (!mark) return marks.of(played);
-  const all = (played.candidates ?? []).map((candidate) => marks.of(candidate));
+  const all = (played.candidates ?? []).flatMap((one) => (one.status === "failed" ? [] : [marks.of(one)]));
   return all.includes(undefined) ? undefined : mark(all as number[]);
 }
 
@@ -38,22 +41,36 @@ function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { c
 const shortTally = (tally: readonly { answer: string; count: number }[] = []): LiveRun["tally"] =>
   tally.slice(0, MOST_ANSWERS_SHOWN).map(({ answer, count }) => ({ answer, count }));
 
-export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number): LiveRun {
+/** Throws where an outage may be why there is no answer: that must not be stored, or count as wrong. */
+export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, prices: Prices | undefined): LiveRun {
   const { answer, text, tally, candidates = [], warnings = [] } = outcome;
+  if (answer === null && candidates.some(({ status }) => status === "failed")) {
+    throw new UpstreamError(502, `No answer was left. ${warnings.join(" ")}`);
+  }
   const { generatedTokens: tokens, chainTokens, promptTokens, verifierTokens } = usage;
   return {
     ...{ answer, text, tally: shortTally(tally), tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
+    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices) },
     candidates: candidates.map(({ answer, text, status }) => ({ answer, text, status })),
   };
 }
 
-export async function scoreLive(contender: Contender, live: LiveRun, marks: Marks): Promise<Scored> {
+export async function scoreLive(
+  contender: Contender,
+  live: LiveRun,
+  marks: Marks,
+  prices: Prices | undefined,
+): Promise<Scored> {
   const { answer, text, tally, tokens, chainTokens, promptTokens, verifierTokens, seconds } = live;
   const score = await learnMark(contender, live, marks);
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
   const shown = { answer, score, tokens, tally, kept: [], dropped: [], text };
-  return { ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown };
+  const { surcharge, estimated } = liveSurcharge(live, prices);
+  return {
+    ...{ ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown },
+    ...{ estimated: live.estimated || estimated || undefined, surcharge: surcharge || undefined },
+  };
 }
 
 export interface ReplayScoring {
@@ -61,6 +78,7 @@ export interface ReplayScoring {
   marks: Marks;
   sampleMarks: ReadonlyMap<Sample, number>;
   secondsPerToken: number | null;
+  prices: Prices | undefined;
   /** Also keep the run in the recorded order, for the report's browser. */
   show: boolean;
 }
@@ -78,7 +96,7 @@ function ceilingOf(orders: readonly (readonly Sample[])[], n: number, marks: Rep
 export async function scoreReplayed(
   contender: Contender,
   orders: readonly (readonly Sample[])[],
-  { replayer, marks, sampleMarks, secondsPerToken, show }: ReplayScoring,
+  { replayer, marks, sampleMarks, secondsPerToken, prices, show }: ReplayScoring,
 ): Promise<Scored> {
   const sums = {
     score: 0,
@@ -90,10 +108,24 @@ export async function scoreReplayed(
     cutOff: 0,
     noAnswer: 0,
   };
+  const rated = { seconds: 0, surcharge: 0 };
+  let sampleTokens = 0;
+  let estimated = replayer.isEstimated;
   for (const order of orders) {
-    const { outcome, usage } = await replayer.run(contender, order);
+    const { outcome, usage, ratings } = await replayer.run(contender, order);
+    let judged = 0;
+    for (const { generatedTokens: tokens = 0, verifierTokens = 0, ...rating } of ratings) {
+      judged += tokens;
+      rated.seconds += rating.seconds ?? 0;
+      rated.surcharge += ratingSurcharge({ tokens, verifierTokens, promptTokens: 0 }, rating.paid, prices);
+      estimated ||= rating.estimated ?? false;
+    }
+    const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
+    sampleTokens += drawn;
+    estimated ||= usage.estimated;
     sums.score += markOf(contender, outcome, marks) ?? (await learnMark(contender, outcome, marks));
-    sums.tokens += usage.generatedTokens;
+    sums.tokens += drawn + judged;
+    sums.verifierTokens += usage.verifierTokens;
     sums.chainTokens += usage.chainTokens;
     sums.promptTokens += usage.promptTokens;
     countSamples(sums, outcome);
@@ -101,16 +133,17 @@ export async function scoreReplayed(
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
   const scored: Scored = {
     ...sums,
-    seconds: secondsPerToken === null ? null : secondsPerToken * sums.tokens,
+    seconds: secondsPerToken === null ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,
+    ...{ estimated: estimated || undefined, surcharge: rated.surcharge / orders.length || undefined },
     ceiling: contender.cuts ? undefined : ceilingOf(orders, contender.draws, sampleMarks),
   };
   if (!show) return scored;
 
-  const { outcome, usage } = await replayer.run(contender, replayer.samples);
+  const { outcome, usage } = await replayer.run(contender, replayer.recorded);
   const { answer, tally, candidates = [] } = outcome;
   const those = (dropped: boolean): number[] =>
-    candidates.flatMap(({ status }, index) => ((status === "dropped") === dropped ? index : []));
+    candidates.flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
   const score = await learnMark(contender, outcome, marks);
   const fates = { kept: those(false), dropped: those(true) };
   return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, tally: shortTally(tally), ...fates } };

@@ -1,6 +1,7 @@
 /** Which signals a pool must hold, and how far, for a set of strategies. */
-import type { ExtendOptions } from "../../core/branch.js";
+import type { ExtendOptions, ScoreOptions } from "../../core/branch.js";
 import { reasoningTokens, type Sample, seriesName } from "../../models/replay/sample.js";
+import { type RatingOptions, scoreOptionsOf } from "../../strategies/search/options.js";
 import type { Contender } from "../contenders.js";
 
 export interface Need {
@@ -24,6 +25,22 @@ export function needsOf(contenders: readonly Contender[]): Need[] {
     needs.set(series, { series, signal, measure: { signals: [signal], signalSettings }, tokens });
   }
   return [...needs.values()];
+}
+
+const USUAL_RATING: RatingOptions = { agg: "last", step: "auto" };
+
+/** How the pooled strategies use a verifier; with none, the usual way. The first is the one whose AUC is given. */
+export function ratingsOf(contenders: readonly Contender[]): [RatingOptions, ...RatingOptions[]] {
+  const [first = USUAL_RATING, ...rest] = contenders
+    .filter(({ chosen, draws }) => draws > 0 && chosen.definition?.verified)
+    .map(({ chosen }) => chosen.options as unknown as RatingOptions);
+  return [first, ...rest];
+}
+
+/** The different ways in which each sample must be cut into steps and scored. */
+export function waysOf(contenders: readonly Contender[]): ScoreOptions[] {
+  const ways = ratingsOf(contenders).map(scoreOptionsOf);
+  return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }
 
 export function lacks(sample: Omit<Sample, "answer">, { series, tokens }: Need): boolean {

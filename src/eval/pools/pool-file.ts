@@ -56,6 +56,8 @@ export class PoolFile {
   torn = false;
   /** By id, in the file's order. */
   readonly questions = new Map<string, { rows: Row[]; samples: number }>();
+  /** The names of those that have scored its samples, by their ratings' `verifier`, oldest first. */
+  readonly verifiers = new Map<string, string>();
   private readonly unnamed = new Set<string>();
   private layout: Layout | undefined;
   private readonly journal: Journal;
@@ -139,5 +141,6 @@ export class PoolFile {
     entry.rows.push(row);
     entry.samples += line.samples.length;
     this.questions.set(id, entry);
+    for (const [key, name] of Object.entries(line.verifiers ?? {})) this.verifiers.set(key, name);
   }
 }

@@ -2,7 +2,7 @@
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { badLine, checked } from "../store/journal.js";
-import { type PoolLine, poolLine, scalar, tokenCount } from "./pool.js";
+import { type PoolLine, poolLine, scalar, stepScores, tokenCount } from "./pool.js";
 
 export interface Layout {
   field: string;
@@ -32,10 +32,68 @@ const parallel = z
   .object({ index: scalar, gold: scalar, answers: z.array(z.nullable(scalar)), tokens: z.array(tokenCount) })
   .check(z.refine(({ answers, tokens }) => answers.length === tokens.length, { path: ["tokens"] }));
 
+/** Beeching et al., search-and-learn. */
+const stepScored = z
+  .object({
+    unique_id: z.optional(scalar),
+    problem: z.string(),
+    answer: scalar,
+    completions: z.array(z.string()),
+    scores: z.array(stepScores),
+  })
+  .check(z.refine(({ completions, scores }) => completions.length === scores.length, { path: ["scores"] }));
+
+/** Yang et al., Qwen2.5-Math. */
+const rewarded = z
+  .object({
+    idx: z.optional(scalar),
+    question: z.string(),
+    gt: scalar,
+    response: z.array(z.string()),
+    pred: z.array(z.nullable(scalar)),
+    pred_score: z.array(z.tuple([z.number()])),
+  })
+  .check(
+    z.refine(({ response, pred, pred_score }) => [pred, pred_score].every(({ length }) => length === response.length), {
+      path: ["pred_score"],
+    }),
+  );
+
+/** For the recordings that did not count their tokens. */
+const roughTokens = (text: string): number => Math.ceil(text.length / 3) + 1;
+
+const AS_MATHS = { format: { type: "math" }, estimated: true } as const;
+
 /** That recording spells 18 as "18.0" and its gold answers with commas. */
 const plainNumber = (text: string): string => text.replace(/\.0$|,/g, "");
 
 const LAYOUTS: Layout[] = [
+  {
+    field: "completions",
+    names: (stem, path) => [basename(dirname(resolve(path))), stem],
+    read(value, path, line) {
+      const row = checked(stepScored, value, path, line);
+      const samples = row.completions.map((text, index) => ({
+        ...{ text, tokens: roughTokens(text) },
+        ratings: [{ steps: row.scores[index] as number[] }],
+      }));
+      return { id: row.unique_id, question: row.problem, answer: row.answer, samples, ...AS_MATHS };
+    },
+  },
+  {
+    field: "pred_score",
+    names: (stem, path) => [basename(dirname(resolve(path))), stem],
+    read(value, path, line) {
+      const row = checked(rewarded, value, path, line);
+      const samples = row.pred_score.map(([reward], index) => {
+        const text = row.response[index] as string;
+        // A raw reward is a logit.
+        const ratings = [{ steps: [1 / (1 + Math.exp(-reward))] }];
+        return { answer: row.pred[index] ?? null, text, tokens: roughTokens(text), ratings };
+      });
+      return { id: row.idx, question: row.question, answer: row.gt, samples, ...AS_MATHS };
+    },
+  },
   {
     field: "each_branch",
     blank: "ERR",

@@ -1,13 +1,15 @@
 /** Generates what a pool lacks, and only that: samples, signals on stored samples, and answers at new cuts. */
 import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
+import { InputError, UpstreamError } from "../../core/errors.js";
 import type { LiveBranch } from "../../core/live-branch.js";
-import type { Outcome } from "../../core/result.js";
+import type { Result } from "../../core/result.js";
 import type { Token } from "../../core/token.js";
 import type { Asked } from "../../datasets/dataset.js";
 import { reasoningTokens, writtenUpTo } from "../../models/replay/sample.js";
 import { forceAnswer } from "../../strategies/force.js";
-import { Sampler } from "../../strategies/sampler.js";
-import type { Subject } from "../subject.js";
+import { isLost, Sampler } from "../../strategies/sampler.js";
+import { isOutage } from "../failures.js";
+import type { RunOptions, Subject } from "../subject.js";
 import { lacks, type Need } from "./needs.js";
 import type { Pool, PoolLine, StoredSample } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
@@ -36,35 +38,63 @@ function merged(needs: readonly Need[]): ExtendOptions {
 export class Recorder {
   /** It has used the model. */
   worked = false;
+  /** The branches of the samples that it has made, by index. */
+  readonly made = new Map<number, LiveBranch>();
 
   constructor(
     private readonly subject: Subject,
     private readonly asked: Asked,
     private readonly file: PoolFile,
     private readonly pool: Pool,
+    private readonly rank: number,
   ) {}
 
-  /** Sample i is the i-th fork of the prompt whenever it is made, so it is the one that a live vote would draw. */
+  /**
+   * Sample i is the i-th fork of the prompt whenever it is made, so it is the one that a live vote would draw. A lost
+   * one leaves a hole, which a later run fills. With fewer than half of the samples left, the question fails.
+   */
   async addSamples(count: number, needs: readonly Need[]): Promise<void> {
     const missing = Array.from({ length: count }, (_, index) => index).filter((index) => !this.pool.samples[index]);
     if (missing.length === 0) return;
     // One pass can take one setting of each signal. `addSignals` takes the others.
     const atOnce = needs.filter((need) => needs.find(({ signal }) => signal === need.signal) === need);
-    const { usage, seconds, warnings } = await this.run(async (run) => {
+    const recordAll = async (run: Run): Promise<void> => {
       const sampler = new Sampler(run);
       const forks = Array.from({ length: count }, () => sampler.fork() as LiveBranch);
       await Promise.all(missing.map((index) => this.record(sampler, forks[index] as LiveBranch, index, atOnce)));
-    });
-    this.file.append(this.pool, {
-      timing: { tokens: usage.generatedTokens, seconds },
-      ...(warnings.length > 0 && { warnings }),
-    });
+    };
+    let generated = 0;
+    const onGenerated = (tokens: number): void => {
+      generated = tokens;
+    };
+    try {
+      const { usage, seconds, warnings } = await this.run(recordAll, missing.length, { verified: true, onGenerated });
+      this.noteLoss(usage.generatedTokens);
+      // What was lost is told by the pool as it stands, and not by what befell an earlier run.
+      const lasting = warnings.filter((warning) => !/^(A sample was|\d+ samples were) lost/.test(warning));
+      this.file.append(this.pool, {
+        timing: { tokens: usage.generatedTokens, seconds },
+        ...(usage.estimated && { estimated: true }),
+        ...(lasting.length > 0 && { warnings: lasting }),
+      });
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      this.noteLoss(generated);
+      if (2 * this.present(count) < count) throw error;
+    }
+    const left = this.present(count);
+    if (2 * left < count) throw new UpstreamError(502, `Only ${left} of ${count} samples were not lost.`);
   }
 
   /** Reads stored samples again, token for token, with the signal on. Nothing is drawn. */
   async addSignals(count: number, need: Need): Promise<void> {
     const samples = this.pool.samples.slice(0, count);
     if (!samples.some((sample) => lacks(sample, need))) return;
+    // A server would write other tokens than the stored ones.
+    if (this.pool.billsEachRequest) {
+      const problem = `The stored samples of ${this.subject.named.name} lack the signal ${need.series}`;
+      throw new InputError("unsupported", `${problem}, and a server cannot read them again. Choose another --out.`);
+    }
     const reread = async (branch: Branch, sample: StoredSample, index: number): Promise<void> => {
       if (!lacks(sample, need)) return;
       const live = branch as LiveBranch;
@@ -79,7 +109,7 @@ export class Recorder {
     await this.run((run) => {
       const root = run.open();
       return Promise.all(samples.map((sample, index) => reread(root.fork(), sample, index)));
-    });
+    }, samples.length);
   }
 
   /** Gives the model a stored sample up to each cut, and has it answer from there. */
@@ -95,24 +125,33 @@ export class Recorder {
       const maxTokens = Math.max(0, run.room().sampleTokens - at);
       const cue = run.task.cue && { ...run.task.cue, tokens: Math.min(run.task.cue.tokens, maxTokens) };
       await forceAnswer(run, branch, cue ? { cue, sampling: { temperature: 0 } } : { maxTokens });
+      if (isLost(branch)) return;
       const { answer, text, tokens } = branch.candidate();
       const cueTokens = total(branch.track.read.slice(inputs));
       this.file.append(this.pool, { additions: [{ index, probes: [{ at, answer, text, tokens, cueTokens }] }] });
       branch.release();
     };
-    await this.run((run) => {
+    const { warnings } = await this.run((run) => {
       const root = run.open();
       return Promise.all(cuts.map((cut) => probe(run, root, cut)));
-    });
+    }, cuts.length);
+    const isStored = ({ index, at }: Cut): boolean =>
+      this.pool.samples[index]?.probes.some((one) => one.at === at) === true;
+    if (!cuts.every(isStored)) throw new UpstreamError(502, `An answer could not be forced. ${warnings.join(" ")}`);
   }
 
-  private run(work: (run: Run) => Promise<unknown>): ReturnType<Subject["run"]> {
+  private run(work: (run: Run) => Promise<unknown>, width: number, options: RunOptions = {}): Promise<Result> {
     this.worked = true;
-    const run = async (on: Run): Promise<Outcome> => {
-      await work(on);
-      return { answer: null, text: "" };
-    };
-    return this.subject.run(this.asked, { spec: "record", options: {}, run });
+    return this.subject.work(this.asked, work, { rank: this.rank, width, verified: false, ...options });
+  }
+
+  private present(count: number): number {
+    return this.pool.samples.slice(0, count).filter(() => true).length;
+  }
+
+  private noteLoss(generated: number): void {
+    const lostTokens = generated - total([...this.made.values()].map(({ tokens }) => tokens));
+    if (lostTokens > 0) this.file.append(this.pool, { lostTokens });
   }
 
   private async record(sampler: Sampler, branch: LiveBranch, index: number, needs: readonly Need[]): Promise<void> {
@@ -123,6 +162,7 @@ export class Recorder {
     const endedItself = branch.last?.finish === "end" && branch.thoughtEnd === undefined;
     const thinkingTokens = branch.thinkingTokens;
     const { answer, text, status, scores } = await sampler.conclude(branch);
+    if (isLost(branch)) return;
 
     const [promptTokens, ...appended] = branch.track.read;
     const series = {
@@ -144,6 +184,8 @@ export class Recorder {
       ...(text.startsWith(raw) ? {} : { written: raw }),
       ...{ scores, series },
     };
-    this.file.append(this.pool, { promptTokens, samples: [sample] });
+    const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
+    this.file.append(this.pool, { promptTokens, billsEachRequest, samples: [sample] });
+    this.made.set(index, branch);
   }
 }

@@ -2,6 +2,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../../core/errors.js";
+import { quote } from "../../core/suggest.js";
 import { SCORERS } from "../../datasets/scorers/names.js";
 import { recordsOf } from "../store/journal.js";
 import { evaluation } from "../store/records.js";
@@ -52,7 +53,16 @@ export function ownScorer({ scorer = "" }: PoolSource): string | undefined {
   return [...SCORERS, "maths"].includes(scorer.trim().toLowerCase()) ? scorer : undefined;
 }
 
-export function poolWarnings(pool: PoolSource, isScorerGiven: boolean): string[] {
+/** Whose ratings a replay uses: the latest verifier of that name, or of any. */
+export function verifierOf({ verifiers, path }: PoolFile, name: string | undefined): string | undefined {
+  const [key] = [...verifiers].findLast(([, own]) => name === undefined || own === name) ?? [];
+  if (key !== undefined || name === undefined) return key;
+  const known = [...new Set(verifiers.values())].map((own) => quote(own));
+  const fix = known.length > 0 ? `Name ${known.join(" or ")}` : "Drop --verifier";
+  throw new InputError("bad-option", `${path} holds no scores by ${quote(name)}. ${fix}, or use eval to add them.`);
+}
+
+export function poolWarnings(pool: PoolSource, isScorerGiven: boolean, isVerifierGiven: boolean): string[] {
   const { file, ids, scorer } = pool;
   const empty = file.questions.size - ids.length;
   const isScorerLost = !isScorerGiven && scorer !== undefined && ownScorer(pool) === undefined;
@@ -60,6 +70,9 @@ export function poolWarnings(pool: PoolSource, isScorerGiven: boolean): string[]
     file.torn ? `The last line of ${file.path} is cut short and was left out.` : [],
     empty > 0
       ? `${file.path} has no samples for ${empty} of its ${file.questions.size} questions; those are left out.`
+      : [],
+    file.verifiers.size > 1 && !isVerifierGiven
+      ? `${file.path} was scored by several verifiers, and the latest, ${[...file.verifiers.values()].at(-1)}, was used. --verifier names another.`
       : [],
     isScorerLost ? `${file.path} was scored by ${scorer}, which this replay did not use. Give it as --scorer.` : [],
   ].flat();

@@ -53,12 +53,16 @@ export const evaluation = z.object({
   margin: count,
   shuffles: count,
   limit: z.optional(count),
+  /** Its name. */
+  verifier: z.optional(z.string()),
   warnings: z.array(z.string()),
 });
 /** What one command asked for. The last one in a folder is the one that is reported. */
 export type Evaluation = z.infer<typeof evaluation>;
 
 const bill = z.object({ tokens: count, chainTokens: count, promptTokens: count, verifierTokens: count });
+
+export const paid = z.object({ cost: count, prices: z.optional(prices) });
 
 const scored = z.extend(bill, {
   score: count,
@@ -70,6 +74,10 @@ const scored = z.extend(bill, {
   cutOff: count,
   noAnswer: count,
   ceiling: z.optional(count),
+  /** Some of its token counts are estimates. */
+  estimated: z.optional(z.boolean()),
+  /** What its verifier's own prices add to the cost that the cell's prices give. */
+  surcharge: z.optional(z.number()),
   /** The run on the samples in their recorded order. */
   shown: z.optional(
     z.object({
@@ -113,6 +121,8 @@ export const liveRun = z.extend(bill, {
   tally: z.array(z.object({ answer: z.string(), count })),
   candidates: z.array(z.object({ answer, text: z.string(), status: z.string() })),
   seconds: count,
+  estimated: z.optional(z.boolean()),
+  paid: z.optional(paid),
   warnings: z.array(z.string()),
 });
 export type LiveRun = z.infer<typeof liveRun>;

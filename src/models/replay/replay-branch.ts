@@ -102,6 +102,7 @@ export class ReplayBranch implements Branch {
     if (options.stop?.length) throw needsLiveModel("stop at a string");
     if (options.stepEnd !== undefined) throw needsLiveModel("go step by step");
     const sample = this.begin();
+    if (sample.finish === "failed") return this.host.launch(this, 0, "failed");
     if (options.signals) this.measure(options);
     const whole = reasoningTokens(sample);
     let end = whole;
@@ -118,6 +119,7 @@ export class ReplayBranch implements Branch {
 
   forceAnswer(): Promise<Segment> {
     const sample = this.begin();
+    if (sample.finish === "failed") return this.host.launch(this, 0, "failed");
     // A recorded answer already holds any second try.
     if (this.forced) return this.host.launch(this, 0, "end", { ...this.forced, cueTokens: 0 });
     const { answer, text, forcedTokens = 0, cueTokens } = sample;
@@ -148,6 +150,7 @@ export class ReplayBranch implements Branch {
     if (!sample || finish === undefined || finish === "released" || finish === "until") {
       return { text: "", answer: null, tokens, status: "dropped", scores: {} };
     }
+    if (finish === "failed") return { text: "", answer: null, tokens, status: "failed", scores: {} };
     if (forced ? forced.at === reasoningTokens(sample) : finish === "end") {
       // Strategies take a candidate of no tokens for one that never began, but a recorded sample was drawn.
       const { text = "", answer, scores } = sample;
@@ -160,6 +163,12 @@ export class ReplayBranch implements Branch {
     const { task } = this.host;
     const text = task.wholeReply ? this.text.trim() : "";
     return { text, answer: text === "" ? null : task.extract(text), tokens, status: "cut-off", scores: {} };
+  }
+
+  /** It holds all of its sample, with any answer that had to be forced. */
+  get isWhole(): boolean {
+    const { sample, forced } = this;
+    return sample !== undefined && (forced?.at ?? this.tokens) === reasoningTokens(sample);
   }
 
   /** Called by the run when a stretch ends or is cancelled. */

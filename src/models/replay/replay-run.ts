@@ -2,11 +2,12 @@
  * Runs a strategy on recorded samples. It keeps the live run's token clock and bill, but jumps from one ending to the
  * next instead of ticking, which is what makes a pool of long traces quick. A test holds the two runs alike.
  */
-import type { Branch, Finish, Room, Run, Segment } from "../../core/branch.js";
+import type { Branch, Finish, Room, Run, ScoreOptions, Segment } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Prompt, Task } from "../../core/prompt.js";
 import { randomStream } from "../../core/random.js";
 import type { Outcome, Usage } from "../../core/result.js";
+import type { Rating } from "./rating.js";
 import { needsLiveModel, ReplayBranch, type ReplayHost, type Stretch } from "./replay-branch.js";
 import type { Probe, Sample } from "./sample.js";
 import { TickQueue } from "./tick-queue.js";
@@ -20,10 +21,14 @@ export interface Recording {
   /** In the order in which they are drawn. */
   samples: readonly Sample[];
   promptTokens: number;
+  /** The model was a server, which bills every request its whole prompt. */
+  billsEachRequest?: boolean | undefined;
   /** For `run.random`. */
   seed?: number | undefined;
   /** Stands in for an interim answer that was not recorded, or throws. */
   missingProbe(sample: Sample, at: number): Probe;
+  /** What the verifier said of a whole sample, or throws. */
+  rating?(sample: Sample, options: ScoreOptions): Rating;
   onWholeScore?(name: string): void;
 }
 
@@ -36,6 +41,8 @@ class ReplayRun implements ReplayHost {
   readonly task: Task;
   readonly usage: Usage;
   readonly branches: ReplayBranch[] = [];
+  /** Those that were asked for, each once. */
+  readonly ratings = new Map<unknown, Rating>();
   private readonly queue = new TickQueue<Stretch>();
   private readonly ended = new Set<ReplayBranch>();
   private waiters: Waiter[] = [];
@@ -46,7 +53,8 @@ class ReplayRun implements ReplayHost {
 
   constructor(private readonly recording: Recording) {
     this.task = recording.task;
-    const bill = { promptTokens: recording.promptTokens, cachedTokens: 0, generatedTokens: 0, verifierTokens: 0 };
+    const promptTokens = recording.billsEachRequest ? 0 : recording.promptTokens;
+    const bill = { promptTokens, cachedTokens: 0, generatedTokens: 0, verifierTokens: 0 };
     this.usage = { ...bill, chainTokens: 0, calls: 0, estimated: false };
   }
 
@@ -57,9 +65,7 @@ class ReplayRun implements ReplayHost {
       if (prompt !== undefined && prompt !== this.task.prompt) throw needsLiveModel("answer another prompt");
       return this.fork();
     };
-    const score = (): never => {
-      throw needsLiveModel("be scored by a verifier");
-    };
+    const score: Run["score"] = async (branch, options = {}) => [...this.rating(branch as ReplayBranch, options).steps];
     const random = randomStream(this.recording.seed ?? 0);
     return { task: this.task, room, open, score, random, next: (options) => this.next(options?.within ?? UNLIMITED) };
   }
@@ -90,6 +96,9 @@ class ReplayRun implements ReplayHost {
     const start = this.usage.chainTokens;
     this.usage.promptTokens += probe?.cueTokens ?? 0;
     if (tokens > 0) this.usage.calls++;
+    if (tokens > 0 && this.recording.billsEachRequest) {
+      this.usage.promptTokens += this.recording.promptTokens + branch.tokens;
+    }
     this.ended.delete(branch);
     this.running++;
     this.schedule();
@@ -102,6 +111,19 @@ class ReplayRun implements ReplayHost {
   cancel(branch: ReplayBranch): void {
     this.ended.delete(branch);
     if (branch.running) this.end(branch.running, "released");
+  }
+
+  /** As in a live run, replies with the same text are scored, and paid for, once. */
+  private rating({ sample, isWhole }: ReplayBranch, options: ScoreOptions): Rating {
+    if (!sample || !isWhole || !this.recording.rating) throw needsLiveModel("be scored by a verifier before they end");
+    const rating = this.recording.rating(sample, options);
+    const isBilled = Boolean(rating.verifierTokens || rating.generatedTokens);
+    const key = isBilled ? JSON.stringify([options, sample.written, sample.text]) : rating;
+    if (this.ratings.has(key)) return rating;
+    this.ratings.set(key, rating);
+    this.usage.verifierTokens += rating.verifierTokens ?? 0;
+    this.usage.generatedTokens += rating.generatedTokens ?? 0;
+    return rating;
   }
 
   private end({ branch, start, probe, resolve }: Stretch, finish: Finish): void {
@@ -154,12 +176,16 @@ class ReplayRun implements ReplayHost {
   };
 }
 
-export async function replayRun(
-  recording: Recording,
-  strategy: (run: Run) => Promise<Outcome>,
-): Promise<{ outcome: Outcome; usage: Usage }> {
+export interface Replayed {
+  outcome: Outcome;
+  usage: Usage;
+  /** Those that its bill includes. */
+  ratings: Rating[];
+}
+
+export async function replayRun(recording: Recording, strategy: (run: Run) => Promise<Outcome>): Promise<Replayed> {
   const run = new ReplayRun(recording);
   const outcome = await strategy(run.door());
   for (const branch of run.branches) branch.release();
-  return { outcome, usage: run.usage };
+  return { outcome, usage: run.usage, ratings: [...run.ratings.values()] };
 }

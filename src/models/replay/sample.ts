@@ -2,6 +2,7 @@
 import type { SignalSettings } from "../../core/branch.js";
 import { SIGNAL_DEFAULTS } from "../../core/measures.js";
 import type { SignalName } from "../../core/model.js";
+import type { Rating } from "./rating.js";
 
 /** The answer that was forced from a sample after its first `at` tokens. */
 export interface Probe {
@@ -19,7 +20,8 @@ export interface Sample {
   text?: string | undefined;
   /** A forced answer included. */
   tokens: number;
-  finish: "finished" | "cut-off";
+  /** A `failed` one was lost to an outage. It is never stored. */
+  finish: "finished" | "cut-off" | "failed";
   /** Up to and with the thought's closing delimiter. */
   thinkingTokens?: number | undefined;
   /** Present when it met its limit and was made to answer. */
@@ -31,6 +33,7 @@ export interface Sample {
   /** One number a token, from the first: signals, `characters` (of `written`) and `ids`. */
   series: Record<string, number[]>;
   probes: Probe[];
+  ratings?: Rating[] | undefined;
 }
 
 export const reasoningTokens = (sample: Omit<Sample, "answer">): number => sample.tokens - (sample.forcedTokens ?? 0);

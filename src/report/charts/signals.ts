@@ -9,6 +9,7 @@ const SIGNAL_NAMES: Readonly<Record<SignalKey, string>> = {
   deepThinkingRatio: "Deep-thinking ratio",
   selfCertainty: "Self-certainty",
   shortness: "Length (shorter first)",
+  verifier: "Verifier",
 };
 const SPANS: Readonly<Record<SignalAuc["over"], { text: string; marker: Marker }>> = {
   prefix: { text: "on the first tokens", marker: markerAt(1) },
