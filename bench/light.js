@@ -8,6 +8,7 @@ import { solve } from "../dist/index.js";
 import { pack, projectWith, ROOT } from "../scripts/install.mjs";
 import { openEngine } from "./support/engine.js";
 import { median, spread, sum } from "./support/statistics.js";
+import { megabytes, row, target } from "./support/targets.js";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -23,14 +24,6 @@ const { values: flags, positionals } = parseArgs({
 const MB = 1e6;
 /** The allocator and the garbage collector move a steady process by a few megabytes. */
 const FLAT_BYTES = 10 * MB;
-
-const megabytes = (bytes) => `${(bytes / MB).toFixed(1)} MB`;
-const row = (label, value) => console.log(`${label.padEnd(52)}${value}`);
-
-function target(label, value, limit, met) {
-  row(label, `${value}; target ${limit}: ${met ? "met" : "MISSED"}`);
-  if (!met) process.exitCode = 1;
-}
 
 function startUp() {
   const time = (args) => {
