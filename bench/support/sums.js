@@ -20,7 +20,10 @@ export function termsOf(body) {
 /** A reply as its tokens. */
 export function replyTo([first, second], sample, length) {
   const slip = WRONG_SAMPLES.includes(sample % 8) ? 1 + (sample % 8) : 0;
-  const words = Array.from({ length: length - ENDING.length - 1 }, (_, at) => ` ${WORDS[(at + sample) % WORDS.length]}`);
+  const words = Array.from(
+    { length: length - ENDING.length - 1 },
+    (_, at) => ` ${WORDS[(at + sample) % WORDS.length]}`,
+  );
   return [...words, ...ENDING, ` ${first + second + slip}`];
 }
 

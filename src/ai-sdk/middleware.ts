@@ -1,0 +1,108 @@
+/** Runs a strategy over any language model of the AI SDK's. */
+import type { LanguageModelV3, LanguageModelV3Middleware, SharedV3Warning } from "@ai-sdk/provider";
+import type { Result } from "../core/result.js";
+import { SERVER_DEFAULTS } from "../models/remote/options.js";
+import { handleFor } from "../solve/models.js";
+import type { SolveOptions } from "../solve/options.js";
+import { chooseStrategy } from "../solve/plan.js";
+import { planChat } from "../solve/plan-chat.js";
+import { carryOut } from "../solve/solve.js";
+import { Slots } from "../tools/sandbox/slots.js";
+import { type Call, optionsOf, replySettingsOf } from "./call.js";
+import { toMessages } from "./messages.js";
+import { checkMiddlewareOptions, type MiddlewareOptions } from "./options.js";
+import { type Reply, replyOf, winnerOf } from "./reply.js";
+import { isLive, type Send, streamOf } from "./stream.js";
+import { OWN_LIMIT, WrappedModel } from "./wrapped-model.js";
+import { textIn, toolCallsOf } from "./wrapped-track.js";
+
+/** A cap reserves each sample's worst case, so under one a sample needs a limit. This one every provider takes. */
+const MAX_TOKENS_UNDER_A_CAP = 4096;
+
+const REPEATED_TOOLS: SharedV3Warning = {
+  type: "other",
+  message: "A tool that the provider itself runs may run once for each sample.",
+};
+
+function withLimit(options: SolveOptions): SolveOptions {
+  const isCapped = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
+  return { maxTokens: isCapped ? MAX_TOKENS_UNDER_A_CAP : OWN_LIMIT, ...options };
+}
+
+function ownReplyOf(result: Result, replies: readonly Reply[]): Reply | undefined {
+  const { text, toolCalls = [] } = winnerOf(result);
+  const calls = JSON.stringify(toolCalls);
+  return replies.find(
+    ({ content }) => textIn(content).trim() === text && JSON.stringify(toolCallsOf(content)) === calls,
+  );
+}
+
+/** The winner as its provider gave it, with its sources, signatures and ids, and the bill of all the samples. */
+function restored(ours: Reply, own: Reply | undefined): Reply {
+  if (!own) return ours;
+  const isSameText = textIn(own.content).trim() === textIn(ours.content);
+  const reworded = [
+    ...own.content.filter(({ type }) => type !== "text"),
+    ...ours.content.filter(({ type }) => type === "text"),
+  ];
+  return {
+    ...own,
+    content: isSameText ? own.content : reworded,
+    usage: ours.usage,
+    warnings: ours.warnings,
+    providerMetadata: { ...own.providerMetadata, ...ours.providerMetadata },
+  };
+}
+
+/** Adds the counts that a run does not keep. */
+function detailed({ inputTokens, outputTokens }: Reply["usage"], replies: readonly Reply[]): Reply["usage"] {
+  const sum = (count: (usage: Reply["usage"]) => number | undefined): number | undefined => {
+    const counts = replies.flatMap(({ usage }) => count(usage) ?? []);
+    return counts.length === 0 ? undefined : counts.reduce((total, each) => total + each);
+  };
+  const cacheWrite = sum((usage) => usage.inputTokens.cacheWrite);
+  const reasoning = sum((usage) => usage.outputTokens.reasoning);
+  const without = (whole = 0, part = 0): number => Math.max(0, whole - part);
+  return {
+    inputTokens: { ...inputTokens, cacheWrite, noCache: without(inputTokens.noCache, cacheWrite) },
+    outputTokens: {
+      ...outputTokens,
+      reasoning,
+      text: reasoning === undefined ? undefined : without(outputTokens.total, reasoning),
+    },
+  };
+}
+
+export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middleware {
+  checkMiddlewareOptions(settings);
+  const { maxRequests = SERVER_DEFAULTS.maxRequests, streamSamples, ...usual } = settings;
+  if (usual.strategy !== undefined) chooseStrategy(usual.strategy);
+  const slots = new Slots(maxRequests);
+
+  async function answer(model: LanguageModelV3, call: Call, send?: Send): Promise<Reply> {
+    const options = withLimit(optionsOf(usual, call, true));
+    const reply = replySettingsOf(call);
+    const planned = planChat(toMessages(call.prompt), reply, options);
+    const seeded = options.seed !== undefined;
+    const onPart = isLive(planned) ? send : undefined;
+    const streams = streamSamples ?? send !== undefined;
+    const wrapped = new WrappedModel(model, { call, streams, seeded, slots, onPart });
+    const handle = handleFor(wrapped, { name: model.modelId });
+    const result = await carryOut({ ...planned, options: { ...options, model: handle } });
+
+    result.warnings = result.warnings.map((text) =>
+      text.replace(`at most ${OWN_LIMIT} tokens a sample`, "the model's own"),
+    );
+    const repeats = result.usage.calls > 1 && call.tools?.some(({ type }) => type === "provider");
+    const ours = replyOf(result, reply, [...wrapped.warnings, ...(repeats ? [REPEATED_TOOLS] : [])]);
+    // A seed that no sample was given would repeat nothing.
+    if (!seeded) delete ours.providerMetadata?.thinkfold?.seed;
+    return restored({ ...ours, usage: detailed(ours.usage, wrapped.replies) }, ownReplyOf(result, wrapped.replies));
+  }
+
+  return {
+    specificationVersion: "v3",
+    wrapGenerate: ({ model, params }) => answer(model, params),
+    wrapStream: ({ model, params }) => streamOf(params, (call, send) => answer(model, call, send)),
+  };
+}

@@ -1,0 +1,52 @@
+import { pick } from "../core/pick.js";
+import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
+import { checkAgainst, flag, SOLVE_RULES } from "../solve/check.js";
+import type { SolveOptions } from "../solve/options.js";
+
+/** Plain data that names no server, file or code, so an app may take these from its own clients. */
+const FOR_ONE_CALL = [
+  ...(["strategy", "answerType", "choices", "examples", "thinking", "reasoningEffort", "minP"] as const),
+  ...(["maxTotalTokens", "maxCost", "maxSeconds"] as const),
+];
+const FOR_EVERY_CALL = [
+  ...(["verifier", "extract", "prices", "maxTokens", "temperature", "topP", "topK", "seed", "onEvent"] as const),
+];
+/** A wrapped model's own provider has its own words for these. */
+const NOT_FOR_WRAPPED = ["thinking", "reasoningEffort", "minP"] as const;
+
+type CommonOptions = Pick<SolveOptions, (typeof FOR_ONE_CALL)[number] | (typeof FOR_EVERY_CALL)[number]>;
+
+/** As for `solve()`. A call's own settings, such as `temperature` and `maxOutputTokens`, come first. */
+export interface ProviderOptions extends CommonOptions, ServerOptions {}
+
+export interface MiddlewareOptions extends Omit<CommonOptions, (typeof NOT_FOR_WRAPPED)[number]> {
+  /** Calls to the model at once, over all questions. Default: 64. */
+  maxRequests?: number | undefined;
+  /** Whether samples are streamed, so that a strategy can cancel them part way. Default: only under `streamText`. */
+  streamSamples?: boolean | undefined;
+}
+
+const rulesFor = (names: readonly (keyof SolveOptions)[]) => pick(SOLVE_RULES, names);
+const forWrapped = (name: string): boolean => !NOT_FOR_WRAPPED.some((other) => other === name);
+
+export function checkProviderOptions(options: ProviderOptions): void {
+  checkAgainst(rulesFor([...FOR_ONE_CALL, ...FOR_EVERY_CALL, ...SERVER_OPTIONS]), options, String);
+}
+
+export function checkMiddlewareOptions(options: MiddlewareOptions): void {
+  const names = [...FOR_ONE_CALL, ...FOR_EVERY_CALL].filter(forWrapped);
+  checkAgainst({ ...rulesFor([...names, "maxRequests"]), streamSamples: flag }, options, String);
+}
+
+/** What a call gave as `providerOptions.thinkfold`. */
+export function checkCallOptions(options: unknown, isWrapped: boolean): SolveOptions {
+  const names = isWrapped ? FOR_ONE_CALL.filter(forWrapped) : FOR_ONE_CALL;
+  checkAgainst(rulesFor(names), options, (name) => `providerOptions.thinkfold.${name}`);
+  return options as SolveOptions;
+}
+
+/** A later option overrides an earlier one, unless it is undefined. */
+export function merged<Options extends object>(...layers: Options[]): Options {
+  const entries = layers.flatMap((layer) => Object.entries(layer));
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Options;
+}

@@ -1,0 +1,70 @@
+/** One of our models, with a strategy, as a language model of the AI SDK's. */
+import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
+import { REASONING_EFFORTS } from "../core/prompt.js";
+import { checkSolveOptions } from "../solve/check.js";
+import { DEFAULT_MODEL } from "../solve/defaults.js";
+import type { ModelHandle } from "../solve/models.js";
+import type { SolveOptions } from "../solve/options.js";
+import { chooseStrategy } from "../solve/plan.js";
+import { planChat } from "../solve/plan-chat.js";
+import { carryOut } from "../solve/solve.js";
+import { attachmentOf } from "./attachments.js";
+import { type Call, optionsOf, replySettingsOf } from "./call.js";
+import { toMessages } from "./messages.js";
+import { merged, type ProviderOptions } from "./options.js";
+import { type Reply, replyOf } from "./reply.js";
+import { type Send, streamOf } from "./stream.js";
+
+const PENALTIES = [
+  ["presencePenalty", "presence_penalty"],
+  ["frequencyPenalty", "frequency_penalty"],
+] as const;
+
+/** Version 7 of the SDK has a setting of its own for these two options. */
+function reasoningOf({ reasoning }: Call & { reasoning?: unknown }): SolveOptions {
+  if (reasoning === "none") return { thinking: false };
+  const nearest = reasoning === "minimal" ? "low" : reasoning === "xhigh" ? "high" : reasoning;
+  return { reasoningEffort: REASONING_EFFORTS.find((effort) => effort === nearest) };
+}
+
+function warningsOf(call: Call, isRemote: boolean): SharedV3Warning[] {
+  const warnings: SharedV3Warning[] = [];
+  const unsupported = (feature: string, details: string): number =>
+    warnings.push({ type: "unsupported", feature, details });
+  for (const [name] of PENALTIES) if (call[name] && !isRemote) unsupported(name, "It is sent only with a baseUrl.");
+  for (const { type, name } of call.tools ?? []) {
+    if (type !== "function") unsupported(`the tool ${name}`, "It is another provider's. Use thinkfoldMiddleware.");
+  }
+  // The SDK adds a user agent to every call.
+  const hasHeaders = Object.keys(call.headers ?? {}).some((name) => name.toLowerCase() !== "user-agent");
+  if (hasHeaders) unsupported("headers", "For a key, use the option apiKey.");
+  if (call.includeRawChunks) unsupported("includeRawChunks", "For every sample's tokens, use the option onEvent.");
+  return warnings;
+}
+
+async function answer(usual: SolveOptions, call: Call, _send?: Send): Promise<Reply> {
+  const options = optionsOf(merged(usual, reasoningOf(call)), call, false);
+  const isRemote = options.baseUrl !== undefined;
+  const penalties = PENALTIES.flatMap(([name, field]) => (call[name] && isRemote ? [[field, call[name]]] : []));
+  const reply = {
+    ...replySettingsOf({ ...call, tools: call.tools?.filter(({ type }) => type === "function") }),
+    ...(penalties.length > 0 ? { extraBody: Object.fromEntries(penalties) } : {}),
+  };
+  const planned = planChat(toMessages(call.prompt, attachmentOf), reply, options);
+  return replyOf(await carryOut(planned), reply, warningsOf(call, isRemote));
+}
+
+export function languageModelFor(model: string | ModelHandle | undefined, settings: ProviderOptions): LanguageModelV3 {
+  const options = { ...settings, model };
+  checkSolveOptions(options);
+  if (options.strategy !== undefined) chooseStrategy(options.strategy);
+  const unnamed = options.baseUrl === undefined ? DEFAULT_MODEL : new URL(options.baseUrl).host;
+  return {
+    specificationVersion: "v3",
+    provider: "thinkfold",
+    modelId: typeof model === "object" ? model.name : (model ?? unnamed),
+    supportedUrls: {},
+    doGenerate: (call) => answer(options, call),
+    doStream: (outer) => streamOf(outer, (call, send) => answer(options, call, send)),
+  };
+}

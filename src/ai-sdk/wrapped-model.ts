@@ -1,0 +1,121 @@
+/** A language model of the AI SDK's as one of ours, for the length of one call. */
+import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
+import { type Connection, type GenerateRequest, type Model, type ModelTraits, SIGNALS } from "../core/model.js";
+import type { Prompt } from "../core/prompt.js";
+import { deriveSeed } from "../core/random.js";
+import type { Slots } from "../tools/sandbox/slots.js";
+import type { Call } from "./call.js";
+import { toPrompt } from "./messages.js";
+import type { Reply } from "./reply.js";
+import { checkFinished, streamedReply } from "./sample-call.js";
+import type { Send } from "./stream.js";
+import { type TrackHost, type Watcher, WrappedTrack } from "./wrapped-track.js";
+
+/** A run needs a number for each. These two, which nobody would ask for, stand for the provider's own. */
+export const OWN_LIMIT = 999_999_999;
+const OWN_TEMPERATURE = 1 + Number.EPSILON;
+
+/** How soon a time limit is noticed while every call is silent. */
+const POLL_MS = 100;
+
+export interface WrappedSettings {
+  /** Its settings go to every sample, but for those that a strategy decides. */
+  call: Call;
+  streams: boolean;
+  /** Some servers refuse a seed, so samples get theirs only where the caller gave one. */
+  seeded: boolean;
+  slots: Slots;
+  onPart?: Send | undefined;
+}
+
+function traitsOf({ provider, modelId }: LanguageModelV3): ModelTraits {
+  const why = "The AI SDK has no means for that: give its server's baseUrl to the thinkfold provider.";
+  return {
+    name: `${modelId} of ${provider}`,
+    sampling: { temperature: OWN_TEMPERATURE },
+    signals: [],
+    continues: false,
+    lacks: Object.fromEntries([...SIGNALS, "continuation"].map((ability) => [ability, why])),
+    billsEachRequest: true,
+    warnings: [],
+  };
+}
+
+export class WrappedModel implements Model {
+  /** Every call that came to its end. */
+  readonly replies: Reply[] = [];
+
+  constructor(
+    private readonly model: LanguageModelV3,
+    private readonly settings: WrappedSettings,
+  ) {}
+
+  /** The provider's, each once. */
+  get warnings(): SharedV3Warning[] {
+    const all = this.replies.flatMap(({ warnings }) => warnings);
+    return [...new Map(all.map((warning) => [JSON.stringify(warning), warning])).values()];
+  }
+
+  async connect(): Promise<Connection> {
+    const running = new Set<WrappedTrack>();
+    let waiting: (() => void) | undefined;
+    const wake = (): void => waiting?.();
+    const connection: Connection = {
+      traits: traitsOf(this.model),
+      usage: { promptTokens: 0, cachedTokens: 0, estimated: false },
+      open: (prompt) => new WrappedTrack(host, prompt),
+      advance: async () => {
+        if ([...running].map((track) => track.step()).includes(true)) return;
+        const poll = setTimeout(wake, POLL_MS);
+        await new Promise<void>((resolve) => {
+          waiting = resolve;
+        });
+        clearTimeout(poll);
+      },
+      wake,
+      close: () => {
+        for (const track of running) track.release();
+        wake();
+      },
+    };
+    const host: TrackHost = { connection, running, wake, send: (...asked) => this.send(...asked) };
+    return connection;
+  }
+
+  private send(prompt: Prompt, request: GenerateRequest, signal: AbortSignal, watcher: Watcher): Promise<void> {
+    const { streams, slots, onPart } = this.settings;
+    const call = { ...this.callFor(prompt, request), abortSignal: signal };
+    const hear: Send = (part) => {
+      watcher.part(part);
+      onPart?.(part);
+    };
+    return slots.run(async () => {
+      signal.throwIfAborted();
+      watcher.sent();
+      const reply = await (streams ? streamedReply(this.model, call, hear) : this.model.doGenerate(call));
+      watcher.replied(reply);
+      checkFinished(reply, streams);
+      this.replies.push(reply);
+    }, signal);
+  }
+
+  /** A judge's prompt has no tools and no response format, whatever the caller's has. */
+  private callFor(prompt: Prompt, { sampling, maxTokens, stop, seed, position }: GenerateRequest): Call {
+    const { call, seeded } = this.settings;
+    const { thinkfold: _ours, ...providerOptions } = call.providerOptions ?? {};
+    return {
+      ...call,
+      prompt: toPrompt(prompt.messages),
+      tools: prompt.tools && call.tools,
+      toolChoice: prompt.tools && call.toolChoice,
+      responseFormat: prompt.responseFormat && call.responseFormat,
+      stopSequences: stop.length > 0 ? [...stop] : undefined,
+      maxOutputTokens: maxTokens === OWN_LIMIT ? undefined : maxTokens,
+      temperature: sampling.temperature === OWN_TEMPERATURE ? undefined : sampling.temperature,
+      topP: sampling.topP === 1 ? call.topP : sampling.topP,
+      topK: sampling.topK === 0 ? call.topK : sampling.topK,
+      seed: seeded ? deriveSeed(seed, position) % 2 ** 31 : undefined,
+      providerOptions: call.providerOptions && providerOptions,
+    };
+  }
+}
