@@ -22,6 +22,7 @@ import {
 } from "./flag-groups.js";
 import { answerTypeFlag, choicesFlag, numberFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
+import { addServe } from "./serve-program.js";
 import { addVerifier } from "./verifier-program.js";
 
 const MODEL_HELP = `a Hugging Face id, a .gguf file, a folder or a configured name (default: ${DEFAULT_MODEL})`;
@@ -124,6 +125,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
   addEval(program, interruptible);
   addReplayAndReport(program, interruptible);
   addVerifier(program, interruptible);
+  addServe(program, MODEL_HELP);
 
   program
     .command("grade")

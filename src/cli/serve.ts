@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import { InputError, oneLine } from "../core/errors.js";
+import { omit, pick } from "../core/pick.js";
+import { asFlag } from "../core/suggest.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import { SERVER_OPTIONS } from "../models/remote/options.js";
+import { KEY_VARIABLE, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "../server/defaults.js";
+import { Server } from "../server/server.js";
+import type { ServeSettings } from "../server/settings.js";
+import { between, checkAgainst, checkEngineOptions, checkSolveOptions, whole } from "../solve/check.js";
+import { ENGINE_OPTIONS } from "../solve/models.js";
+import { modelSource, type NamedModel } from "../solve/named-model.js";
+import type { SolveOptions } from "../solve/options.js";
+import { type LoadedVerifier, verifierHandle } from "../solve/verifiers.js";
+import { MOST_SAMPLES } from "../strategies/definition.js";
+import { chosenModel, readConfig } from "./config.js";
+import { Progress } from "./progress.js";
+
+const RULES = {
+  port: whole(0, 65_535),
+  maxN: whole(1, MOST_SAMPLES),
+  maxBody: between(0.001, 256),
+  concurrency: whole(1, 65_536),
+  queue: whole(0, 1e6),
+  keepAlive: between(0.01, 3600),
+  drain: between(0, 86_400),
+};
+const NUMBERS = Object.keys(RULES) as (keyof typeof RULES)[];
+const OWN = [...NUMBERS, "host", "strategy", "allowHost", "allowOrigin", "allowMediaUrls"] as const;
+const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
+
+export interface ServeFlags
+  extends Omit<SolveOptions, "model" | "verifier" | "strategy">,
+    EngineOptions,
+    Partial<Pick<ServeSettings, (typeof OWN)[number]>> {
+  model?: string[];
+  verifier?: string[];
+  config?: string;
+  json?: boolean;
+}
+
+const log = (line: string): void => void process.stderr.write(`thinkfold: ${oneLine(line)}\n`);
+
+function clientsKey(flag: string | undefined): string | undefined {
+  const key = flag ?? (process.env[KEY_VARIABLE]?.trim() || undefined);
+  if (key === undefined || /^[!-~]+$/.test(key)) return key;
+  const source = flag === undefined ? KEY_VARIABLE : "--api-key";
+  throw new InputError("bad-option", `${source} must be one or more printable ASCII characters, with no space.`);
+}
+
+/** A library's few requests at once would hold a busy server back. */
+function forServing(named: NamedModel): NamedModel {
+  return named.baseUrl === undefined ? named : { ...named, maxRequests: named.maxRequests ?? UPSTREAM_REQUESTS };
+}
+
+export async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
+  // Here apiKey is the clients' key, so it is taken out before anything is read as the upstream's settings.
+  const { apiKey, model = [], verifier = [], config, json: _, ...rest } = flags;
+  checkAgainst(RULES, pick(rest, NUMBERS), asFlag);
+  const engine = pick(rest, ENGINE_OPTIONS);
+  checkEngineOptions(engine, asFlag);
+  const server = pick({ ...rest, apiKey: undefined }, SERVER_OPTIONS);
+  const options: SolveOptions = omit({ ...rest, apiKey: undefined }, [...OWN, ...ENGINE_OPTIONS, ...SERVER_OPTIONS]);
+  const names = await readConfig(config, server);
+  const upstream = server.baseUrl === undefined ? undefined : forServing(names(""));
+  if (upstream?.lensModel !== undefined && model.length !== 1) {
+    throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");
+  }
+  const chosen = model.length === 0 && !upstream ? [undefined] : model;
+  const models = chosen.map((name) => forServing(chosenModel(names, name, model.length > 1 ? {} : server)));
+  for (const { prices } of upstream ? [upstream, ...models] : models) checkSolveOptions({ prices, ...options }, asFlag);
+  const verifiers = new Map<string, LoadedVerifier>();
+  for (const spec of verifier) verifiers.set(spec, await verifierHandle(spec, modelSource(names, engine)));
+  return {
+    ...SERVE_DEFAULTS,
+    ...pick(rest, OWN),
+    apiKey: clientsKey(apiKey),
+    models,
+    upstream: upstream && omit(upstream, ["lensModel"]),
+    engine,
+    verifiers,
+    options,
+    log,
+  };
+}
+
+/** The first signal drains, and a second cuts what is left. */
+export async function serve(flags: ServeFlags): Promise<void> {
+  const settings = await settingsOf(flags);
+  const stop = new AbortController();
+  const progress = new Progress();
+  let server: Server | undefined;
+  for (const signal of STOP_SIGNALS) process.on(signal, () => (stop.signal.aborted ? server?.cut() : stop.abort()));
+  // A log's reader may go away, and the clients are still there.
+  process.stderr.on("error", () => {});
+  try {
+    server = await Server.start(settings, { signal: stop.signal, onEvent: progress.onEvent });
+  } catch (error) {
+    if (stop.signal.aborted) return;
+    throw error;
+  } finally {
+    progress.clear();
+  }
+  const { url } = server;
+  const greeting = `Listening on ${url}, where the playground is. The base URL for clients is ${url}/v1`;
+  process.stdout.write(`${flags.json ? JSON.stringify({ url }) : greeting}\n`);
+
+  if (!stop.signal.aborted) await once(stop.signal, "abort");
+  if (server.busy > 0) log(`Finishing ${server.busy} more within ${settings.drain} s. Signal again to stop now.`);
+  await server.drain();
+}

@@ -1,0 +1,73 @@
+import type { ProgressEvent } from "../../core/events.js";
+import type { Exchange } from "../http/exchange.js";
+import { type Choice, details, type Envelope, wireCall, wireUsage } from "./completion.js";
+import type { ChatRequest } from "./fields.js";
+import type { Written } from "./live-text.js";
+
+/** Progress comes for every token of every branch, so it is sent in batches. */
+const EVENT_BATCH_MS = 40;
+
+/** A streamed completion. It begins with its first token or keep-alive, so that an early failure keeps its status. */
+export class ChunkStream {
+  private events: ProgressEvent[] = [];
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly envelope: Envelope,
+    private readonly request: ChatRequest,
+    keepAliveSeconds: number,
+  ) {
+    exchange.keepAlive(keepAliveSeconds, () => {
+      this.begin();
+      exchange.write(": keep-alive\n\n");
+    });
+  }
+
+  begin(): void {
+    if (this.exchange.streaming) return;
+    const { n = 1 } = this.request;
+    for (let index = 0; index < n; index++) this.delta(index, { role: "assistant", content: "" });
+  }
+
+  text(index: number, { thinking, reply }: Written): void {
+    this.begin();
+    if (thinking !== "") this.delta(index, { reasoning_content: thinking });
+    if (reply !== "") this.delta(index, { content: reply });
+  }
+
+  progress(event: ProgressEvent): void {
+    if (this.events.push(event) === 1) setTimeout(() => this.flushEvents(), EVENT_BATCH_MS);
+  }
+
+  /** Call `text` for each choice first. */
+  end(choices: readonly Choice[]): void {
+    const { stream_options: wishes, thinkfold: own } = this.request;
+    this.flushEvents();
+    for (const [index, { result, finish }] of choices.entries()) {
+      for (const [position, call] of (result.toolCalls ?? []).entries()) {
+        this.delta(index, { tool_calls: [{ index: position, ...wireCall(call) }] });
+      }
+      const thinkfold = index === choices.length - 1 ? details(choices, own.candidates) : undefined;
+      this.chunk({ choices: [{ index, delta: {}, logprobs: null, finish_reason: finish }], thinkfold });
+    }
+    if (wishes?.include_usage) this.chunk({ choices: [], usage: wireUsage(choices) });
+    if (!this.exchange.isOver) this.exchange.response.end("data: [DONE]\n\n");
+  }
+
+  private flushEvents(): void {
+    if (this.events.length === 0) return;
+    this.begin();
+    this.chunk({ choices: [], thinkfold: { events: this.events } });
+    this.events = [];
+  }
+
+  private delta(index: number, delta: object): void {
+    this.chunk({ choices: [{ index, delta, logprobs: null, finish_reason: null }] });
+  }
+
+  private chunk(fields: object): void {
+    const usage = this.request.stream_options?.include_usage ? null : undefined;
+    const chunk = { ...this.envelope, object: "chat.completion.chunk", usage, ...fields };
+    this.exchange.write(`data: ${JSON.stringify(chunk)}\n\n`);
+  }
+}

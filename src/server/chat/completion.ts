@@ -1,0 +1,82 @@
+/** Results in the shapes of OpenAI's chat completions. */
+import { randomUUID } from "node:crypto";
+import type { ToolCall } from "../../core/prompt.js";
+import type { Result, Usage } from "../../core/result.js";
+
+export type FinishReason = "stop" | "length" | "tool_calls";
+
+export interface Choice {
+  result: Result;
+  finish: FinishReason;
+}
+
+export interface Envelope {
+  id: string;
+  created: number;
+  model: string;
+}
+
+const newId = (): string => randomUUID().replaceAll("-", "");
+
+export function envelopeFor(model: string): Envelope {
+  return { id: `chatcmpl-${newId()}`, created: Math.floor(Date.now() / 1000), model };
+}
+
+export function wireCall({ id, name, arguments: text }: ToolCall): object {
+  return { id: id || `call_${newId().slice(0, 24)}`, type: "function", function: { name, arguments: text } };
+}
+
+export function totalUsage(choices: readonly Choice[]): Usage {
+  return choices
+    .map(({ result }) => result.usage)
+    .reduce((sum, usage) => ({
+      promptTokens: sum.promptTokens + usage.promptTokens,
+      cachedTokens: sum.cachedTokens + usage.cachedTokens,
+      generatedTokens: sum.generatedTokens + usage.generatedTokens,
+      verifierTokens: sum.verifierTokens + usage.verifierTokens,
+      chainTokens: Math.max(sum.chainTokens, usage.chainTokens),
+      calls: sum.calls + usage.calls,
+      estimated: sum.estimated || usage.estimated,
+      ...(sum.cost === undefined ? {} : { cost: sum.cost + (usage.cost ?? 0) }),
+    }));
+}
+
+/** What a verifier read is prompt to whoever pays for it. */
+export function wireUsage(choices: readonly Choice[]): object {
+  const { promptTokens, verifierTokens, generatedTokens, cachedTokens } = totalUsage(choices);
+  return {
+    prompt_tokens: promptTokens + verifierTokens,
+    completion_tokens: generatedTokens,
+    total_tokens: promptTokens + verifierTokens + generatedTokens,
+    prompt_tokens_details: { cached_tokens: cachedTokens },
+  };
+}
+
+/** The `thinkfold` field: the first choice's result without what the message holds, and any other choices' under it. */
+export function details(choices: readonly Choice[], withCandidates = false): object {
+  const [first, ...others] = choices.map(({ result: { text, thinking, toolCalls, candidates, ...rest } }) =>
+    withCandidates ? { ...rest, candidates } : rest,
+  );
+  return others.length > 0 ? { ...first, others } : { ...first };
+}
+
+export function completion(envelope: Envelope, choices: readonly Choice[], withCandidates?: boolean): object {
+  return {
+    ...envelope,
+    object: "chat.completion",
+    choices: choices.map(({ result: { text, thinking, toolCalls }, finish }, index) => ({
+      index,
+      message: {
+        role: "assistant",
+        content: toolCalls && text === "" ? null : text,
+        refusal: null,
+        reasoning_content: thinking,
+        tool_calls: toolCalls?.map(wireCall),
+      },
+      logprobs: null,
+      finish_reason: finish,
+    })),
+    usage: wireUsage(choices),
+    thinkfold: details(choices, withCandidates),
+  };
+}

@@ -1,0 +1,87 @@
+/** Upstreams have fields of their own. Most are harmless; these could get round what the operator decided. */
+import { quote } from "../../core/suggest.js";
+import { badField } from "../api-error.js";
+import { isRecord } from "../http/body.js";
+
+const PLACE = /(^|_)(url|uri|path|file|endpoint)s?$/i;
+
+/** They choose a server, a file, another model or code to run, on vLLM, SGLang, mlx-lm, LiteLLM or OpenRouter. */
+const CHOOSES = new RegExp(
+  [
+    PLACE.source,
+    "^(api_base|api_key|extra_body|extra_headers|user_config|model_list|models|fallbacks|mcp_servers)$",
+    "^(adapters|draft_model|lora_request|chat_template|custom_logit_processor|logits_processors|kv_transfer_params)$",
+    "^bootstrap_",
+  ].join("|"),
+  "i",
+);
+
+/** Other names for the number of samples. */
+export const SAMPLE_FIELDS = ["best_of", "n_cmpl", "beam_width"];
+
+/** Other ways to set a reply's length. */
+export const LENGTH_FIELDS = [
+  "n_predict",
+  "num_predict",
+  "max_new_tokens",
+  "max_output_tokens",
+  "options",
+  "sampling_params",
+];
+
+/** A strategy writes the prompt of each of its requests, and reads the reply, itself. */
+const STRATEGYS_OWN = [
+  ...["prompt", "input_ids", "raw", "echo", "continue_final_message", "add_generation_prompt"],
+  ...["use_beam_search", "min_tokens"],
+];
+
+/** A vote would lose the part of the reply that these ask for. */
+const UNREAD = ["functions", "function_call", "audio"];
+
+/** Easily put one level too high, where they would do nothing. */
+const MISPLACED = ["verifier", "answer_type", "choices", "max_total_tokens", "max_cost", "max_seconds"];
+
+/** Some servers read a field's name in any letter case. */
+const CHECKED = ["model", "messages", "n", "max_tokens", "max_completion_tokens", ...SAMPLE_FIELDS, ...LENGTH_FIELDS];
+
+/** They label a request and do not change its reply. */
+const LABELS = ["user", "metadata", "store", "service_tier", "safety_identifier", "prompt_cache_key"];
+
+export function checkOtherFields(others: Record<string, unknown>, withStrategy: boolean): void {
+  for (const name of Object.keys(others)) {
+    const refuse = (why: string): Error =>
+      badField(name.slice(0, 100), `The field ${quote(name)} is refused: ${why}`, "field_not_allowed");
+    const lower = name.toLowerCase();
+    if (CHOOSES.test(name)) throw refuse("a request cannot choose a server, a file or code. Leave it out.");
+    if (lower !== name && CHECKED.includes(lower)) throw refuse(`write it as ${lower}.`);
+    if (!withStrategy) continue;
+    if (MISPLACED.includes(name)) throw refuse(`write it as thinkfold: { ${name} }.`);
+    if (UNREAD.includes(lower)) throw refuse("a strategy reads only text and tool calls. Use tools, or no strategy.");
+    if (SAMPLE_FIELDS.includes(lower)) throw refuse("the strategy sets the number of samples. Use its @n.");
+    if (LENGTH_FIELDS.includes(lower)) throw refuse("it would get round the limits. Use max_tokens.");
+    if (STRATEGYS_OWN.includes(lower)) throw refuse("a strategy makes its own requests. Leave it out.");
+  }
+}
+
+/** The fields that ask something of an embedded model that it does not do. Clients send zeros unasked. */
+export function ignoredFields(others: Record<string, unknown>): string[] {
+  return Object.keys(others).filter((name) => others[name] !== 0 && others[name] !== false && !LABELS.includes(name));
+}
+
+/** Every place that a content part points at, such as `image_url.url`. */
+function placesIn(value: unknown, key = ""): string[] {
+  if (typeof value === "string") return PLACE.test(key) ? [value] : [];
+  if (Array.isArray(value)) return value.flatMap((inner) => placesIn(inner, key));
+  return isRecord(value) ? Object.entries(value).flatMap(([name, inner]) => placesIn(inner, name)) : [];
+}
+
+/** An upstream fetches a part's URL, and some read a path from their own disk. */
+export function checkMedia(messages: readonly Record<string, unknown>[], allowsUrls = false): void {
+  const allowed = allowsUrls ? /^(data:|https?:\/\/)/i : /^data:/i;
+  for (const [index, { content }] of messages.entries()) {
+    if (!Array.isArray(content) || placesIn(content).every((place) => allowed.test(place))) continue;
+    const at = `messages[${index}].content`;
+    const fix = allowsUrls ? "Send a data: or an http URL." : "Send a data: URL, or have --allow-media-urls set.";
+    throw badField(at, `${at} points the upstream at a URL or a file. ${fix}`, "field_not_allowed");
+  }
+}

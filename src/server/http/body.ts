@@ -1,0 +1,57 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { messageOf, oneLine } from "../../core/errors.js";
+import { ApiError } from "../api-error.js";
+
+/** Deeper values would overflow the stack of whatever walks them later. */
+const MOST_DEPTH = 100;
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** Refuses a body that is too large from its declared length, or else at its first byte too many. */
+export function readBody(request: IncomingMessage, response: ServerResponse, mebibytes: number): Promise<Buffer> {
+  const most = mebibytes * 2 ** 20;
+  const tooLarge = (): ApiError => {
+    const message = `The body is over the limit of ${mebibytes} MiB. Shorten it, or have --max-body raised.`;
+    return new ApiError(413, "body_too_large", message, "body");
+  };
+  const { "content-length": declared, "content-encoding": encoding = "identity", expect } = request.headers;
+  if (Number(declared) > most) throw tooLarge();
+  if (encoding !== "identity") throw new ApiError(415, "body_encoded", "Send the body without compression.", "body");
+  if (expect !== undefined) response.writeContinue();
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const take = (chunk: Buffer): void => {
+      size += chunk.length;
+      chunks.push(chunk);
+      if (size <= most) return;
+      request.off("data", take);
+      chunks.length = 0;
+      reject(tooLarge());
+    };
+    request.on("data", take);
+    request.on("end", () => resolve(Buffer.concat(chunks)));
+    request.on("error", reject);
+  });
+}
+
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
+}
+
+export function parseBody(bytes: Buffer): Record<string, unknown> {
+  const bad = (message: string): ApiError => new ApiError(400, "invalid_json", message, "body");
+  let value: unknown;
+  try {
+    value = JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    throw bad(`The body is not valid JSON (${oneLine(messageOf(error))}). Send one JSON object.`);
+  }
+  if (!isRecord(value)) throw bad('The body must be a JSON object, such as {"messages": [...]}.');
+  if (isDeeperThan(MOST_DEPTH, value)) throw bad(`The body is nested more than ${MOST_DEPTH} deep. Flatten it.`);
+  return value;
+}

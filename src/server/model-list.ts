@@ -1,0 +1,55 @@
+/** `/v1/models`: each model, and then each strategy that it can run as `cons@8/MODEL`, so that chat apps offer them. */
+import { InputError } from "../core/errors.js";
+import { refusalOf } from "../core/extend-options.js";
+import { STRATEGIES } from "../strategies/registry.js";
+import { abilitiesFor, type ChosenStrategy } from "../strategies/spec.js";
+import { traitsOf } from "../verifiers/traits.js";
+import { allowedStrategy } from "./caps.js";
+import type { Catalogue, Served } from "./catalogue.js";
+import type { ServeSettings } from "./settings.js";
+
+/** A router lists hundreds of models. Any of them takes a prefix, listed or not. */
+const MOST_PREFIXED = 12;
+
+const created = Math.floor(Date.now() / 1000);
+
+/** Each strategy at its usual size, or at the largest that the caps allow. */
+function offeredStrategies(settings: ServeSettings): ChosenStrategy[] {
+  return STRATEGIES.flatMap(({ name, size, family }) => {
+    const most = family === "budget" ? Math.floor((settings.options.maxTokens ?? Infinity) / 2) : settings.maxN;
+    try {
+      return [allowedStrategy(size ? `${name}@${Math.min(size.default, most)}` : name, settings)];
+    } catch (error) {
+      if (error instanceof InputError) return [];
+      throw error;
+    }
+  });
+}
+
+export function modelEntry(id: string, thinkfold: object): object {
+  return { id, object: "model", created, owned_by: "thinkfold", thinkfold };
+}
+
+async function prefixed({ id, model }: Served, strategies: ChosenStrategy[], signal: AbortSignal): Promise<object[]> {
+  // A server that is down is still listed: a request to it will say what is wrong.
+  const traits = await traitsOf(model, signal).catch(() => undefined);
+  return strategies
+    .filter((strategy) => !traits || refusalOf(abilitiesFor(strategy), traits) === undefined)
+    .map(({ spec, definition }) =>
+      modelEntry(`${spec}/${id}`, { model: id, strategy: spec, summary: definition?.summary }),
+    );
+}
+
+export async function listModels(catalogue: Catalogue, settings: ServeSettings, signal: AbortSignal): Promise<object> {
+  const listed = await catalogue.listed().catch((error: unknown) => {
+    if (catalogue.named.size === 0) throw error;
+    return [];
+  });
+  const ids = [...new Set([...catalogue.named.keys(), ...listed])];
+  const strategies = offeredStrategies(settings);
+  const withStrategies = await Promise.all(
+    ids.slice(0, MOST_PREFIXED).map(async (id) => prefixed(await catalogue.find(id), strategies, signal)),
+  );
+  const plain = ids.map((id) => modelEntry(id, { model: id, strategy: settings.strategy ?? null }));
+  return { object: "list", data: [...plain, ...withStrategies.flat()] };
+}

@@ -1,0 +1,33 @@
+/** The playground as one page that loads nothing, and runs no script or style but its own. */
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+
+const read = (name: string): string => readFileSync(new URL(name, import.meta.url), "utf8").replaceAll("\r\n", "\n");
+const hashSource = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+
+const styles = read("styles.css");
+/** They share one scope, in this order. */
+const script = ["dom.js", "branches.js", "verdict.js", "api.js", "main.js"]
+  .map((name) => read(name).replace(/^import .*\n|^export /gm, ""))
+  .join("\n");
+
+export const page = read("page.html")
+  .replace("<style></style>", () => `<style>${styles}</style>`)
+  .replace('<script type="module"></script>', () => `<script type="module">${script}</script>`);
+
+export const headers = {
+  "content-type": "text/html; charset=utf-8",
+  "cache-control": "no-cache",
+  "x-content-type-options": "nosniff",
+  "content-security-policy": [
+    "default-src 'none'",
+    `style-src ${hashSource(styles)}`,
+    `script-src ${hashSource(script)}`,
+    "connect-src 'self'",
+    "img-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join("; "),
+};

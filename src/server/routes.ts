@@ -1,0 +1,159 @@
+/** Which path does what. */
+import { quote } from "../core/suggest.js";
+import { ApiError } from "./api-error.js";
+import type { Catalogue } from "./catalogue.js";
+import { readRequest } from "./chat/fields.js";
+import { checkMedia, checkOtherFields } from "./chat/other-fields.js";
+import { passThrough } from "./chat/pass-through.js";
+import { runPlans } from "./chat/run-plans.js";
+import { targetOf } from "./chat/target.js";
+import { CONCURRENCY, NO_STRATEGY } from "./defaults.js";
+import { Gate } from "./gate.js";
+import { parseBody, readBody } from "./http/body.js";
+import type { Exchange } from "./http/exchange.js";
+import type { Guard } from "./http/guard.js";
+import { METRICS_TYPE, Metrics } from "./metrics.js";
+import { listModels, modelEntry } from "./model-list.js";
+import type { ServeSettings } from "./settings.js";
+
+interface Route {
+  name: string;
+  method: "GET" | "POST";
+  path: RegExp;
+  /** It holds nothing that a key protects. */
+  isOpen?: boolean;
+  answer(exchange: Exchange, inPath: string | undefined): Promise<void> | void;
+}
+
+const PREFLIGHT_SECONDS = "600";
+
+function decoded(part: string | undefined): string | undefined {
+  try {
+    return part && decodeURIComponent(part);
+  } catch {
+    throw new ApiError(400, "invalid_path", "The path has a broken % escape. Mend the base URL.", "path");
+  }
+}
+
+export class Routes {
+  readonly metrics: Metrics;
+  private readonly gates: Record<keyof typeof CONCURRENCY, Gate>;
+  private readonly table: Route[] = [
+    {
+      name: "chat",
+      method: "POST",
+      // Some clients add /v1 to a base URL, and some expect it to be there.
+      path: /^(?:\/v1(?:\/(?!v1\/)([^/]+))?(?:\/v1)?)?\/chat\/completions\/?$/,
+      answer: (exchange, strategy) => this.chat(exchange, strategy),
+    },
+    {
+      name: "models",
+      method: "GET",
+      path: /^(?:\/v1(?:\/[^/]+)?(?:\/v1)?)?\/models\/?$/,
+      answer: async (exchange) => exchange.json(200, await listModels(this.catalogue, this.settings, exchange.signal)),
+    },
+    {
+      name: "models",
+      method: "GET",
+      path: /^\/v1(?:\/[^/]+)??\/models\/(.+)$/,
+      answer: (exchange, id) => this.model(exchange, id),
+    },
+    {
+      name: "health",
+      method: "GET",
+      path: /^\/health$/,
+      isOpen: true,
+      answer: (exchange) => exchange.json(200, { status: "ok" }),
+    },
+    {
+      name: "metrics",
+      method: "GET",
+      path: /^\/metrics$/,
+      answer: (exchange) => exchange.send(200, this.metrics.text(), { "content-type": METRICS_TYPE }),
+    },
+    {
+      name: "playground",
+      method: "GET",
+      path: /^\/$/,
+      isOpen: true,
+      async answer(exchange) {
+        const { page, headers } = await import("./playground/page.js");
+        exchange.send(200, page, headers);
+      },
+    },
+  ];
+
+  constructor(
+    private readonly settings: ServeSettings,
+    private readonly guard: Guard,
+    private readonly catalogue: Catalogue,
+  ) {
+    const gate = (usual: number): Gate => new Gate(settings.concurrency ?? usual, settings.queue);
+    this.gates = { embedded: gate(CONCURRENCY.embedded), upstream: gate(CONCURRENCY.upstream) };
+    this.metrics = new Metrics(this.gates);
+  }
+
+  async answer(exchange: Exchange): Promise<void> {
+    const { request, response } = exchange;
+    const [path = ""] = (request.url ?? "").split("?", 1);
+    const route = this.table.find((each) => each.path.test(path));
+    if (route) exchange.labels.route = route.name;
+    this.guard.checkHost(request);
+    const origin = this.guard.checkOrigin(request);
+    if (origin !== undefined) {
+      response.setHeader("access-control-allow-origin", origin);
+      response.setHeader("access-control-expose-headers", "retry-after");
+      response.setHeader("vary", "origin");
+    }
+    if (!route) {
+      const message = `There is nothing at ${quote(path)}. Use /v1/chat/completions, /v1/models, /health or /metrics.`;
+      throw new ApiError(404, "not_found", message);
+    }
+    if (request.method === "OPTIONS") return this.preflight(exchange, route);
+    if (route.method !== (request.method === "HEAD" ? "GET" : request.method)) {
+      throw new ApiError(405, "wrong_method", `Use ${route.method} here.`, null, { allow: route.method });
+    }
+    if (!route.isOpen) this.guard.checkKey(request);
+    await route.answer(exchange, decoded(route.path.exec(path)?.[1]));
+  }
+
+  private preflight({ request, response }: Exchange, { method }: Route): void {
+    const headers = {
+      allow: method,
+      "access-control-allow-methods": method,
+      "access-control-allow-headers": request.headers["access-control-request-headers"] ?? "",
+      "access-control-max-age": PREFLIGHT_SECONDS,
+    };
+    response.writeHead(204, headers).end();
+  }
+
+  private async model(exchange: Exchange, id = ""): Promise<void> {
+    const named = { model: id, messages: [], thinkfold: {}, others: {} };
+    const { served, strategy } = await targetOf(named, undefined, this.catalogue, this.settings);
+    if (served.id !== "" && !(await this.catalogue.has(served.id))) {
+      throw new ApiError(
+        404,
+        "model_not_found",
+        `The upstream lists no model ${quote(served.id)}. See /v1/models.`,
+        "model",
+      );
+    }
+    exchange.json(200, modelEntry(id, { model: served.id, strategy: strategy?.spec ?? null }));
+  }
+
+  private async chat(exchange: Exchange, inPath: string | undefined): Promise<void> {
+    const { settings, metrics } = this;
+    const body = parseBody(await readBody(exchange.request, exchange.response, settings.maxBody));
+    const request = readRequest(body);
+    const target = await targetOf(request, inPath, this.catalogue, settings);
+    const { served, strategy } = target;
+    exchange.labels.model = served.label;
+    exchange.labels.strategy = strategy?.definition?.name ?? NO_STRATEGY;
+    const upstream = strategy ? undefined : served.remote?.upstream;
+    checkOtherFields(request.others, upstream === undefined);
+    if (served.remote) checkMedia(request.messages, settings.allowMediaUrls);
+    const gate = this.gates[served.remote ? "upstream" : "embedded"];
+    const call = { exchange, request, target, gate, metrics, settings };
+    await (upstream ? passThrough(call, body, upstream) : runPlans(call));
+  }
+}
