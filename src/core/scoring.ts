@@ -12,6 +12,15 @@ export function verifierFailed(name: string, problem: string, cause?: unknown): 
   return new ThinkfoldError("verifier-failed", `The verifier ${quote(name)} ${problem}`, { cause });
 }
 
+/** The error as one that names the verifier. A cap that was reached is not its failure. */
+export function blamedOn(name: string, error: unknown): unknown {
+  const passes = ["verifier-failed", "limit-reached", "cost-limit"];
+  if (error instanceof ThinkfoldError && passes.includes(error.code)) return error;
+  const problem = `failed: ${messageOf(error)}`;
+  if (!(error instanceof InputError)) return verifierFailed(name, problem, error);
+  return new InputError(error.code as never, `The verifier ${quote(name)} ${problem}`, { cause: error });
+}
+
 function checked(name: string, scores: unknown, steps: number): number[] {
   const fix = "It must give one number from 0 to 1 for each step.";
   if (!Array.isArray(scores) && !(scores instanceof Float32Array || scores instanceof Float64Array)) {
@@ -58,11 +67,7 @@ export class Scoring {
     try {
       return checked(name, await this.scorer.score(solution), solution.steps.length);
     } catch (error) {
-      const passes = ["verifier-failed", "limit-reached", "cost-limit"];
-      if (error instanceof ThinkfoldError && passes.includes(error.code)) throw error;
-      const problem = `failed: ${messageOf(error)}`;
-      if (!(error instanceof InputError)) throw verifierFailed(name, problem, error);
-      throw new InputError(error.code as never, `The verifier ${quote(name)} ${problem}`, { cause: error });
+      throw blamedOn(name, error);
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Model, SamplingOptions } from "../core/model.js";
+import type { Model, ModelTraits, SamplingOptions } from "../core/model.js";
 import type { Prices } from "../core/purse.js";
 
 export interface SourcedModel {
@@ -9,6 +9,9 @@ export interface SourcedModel {
   prices?: Prices | undefined;
   sampling?: SamplingOptions | undefined;
 }
+
+/** One that has been loaded, or whose server has answered. */
+export type ReachedModel = SourcedModel & { traits: ModelTraits };
 
 /** How a verifier gets the model that a name stands for. An `embedded` one is never the server's. */
 export type ModelSource = (name: string, place?: "embedded") => Promise<SourcedModel>;

@@ -1,12 +1,41 @@
-import { InputError } from "../core/errors.js";
+/** Every verifier behind `--verifier`. Each kind's code loads only when it is asked for. */
+import type { ConnectOptions } from "../core/model.js";
+import { blamedOn } from "../core/scoring.js";
 import type { Verifier } from "../core/verifier.js";
-import type { ModelSource, StepVerifier } from "./model-source.js";
+import type { ModelSource, ReachedModel, StepVerifier } from "./model-source.js";
+import { functionVerifier, moduleVerifier } from "./own.js";
+import { parseVerifier } from "./spec.js";
+import { traitsOf } from "./traits.js";
 
-export async function openVerifier(spec: string | StepVerifier, _models: ModelSource): Promise<Verifier> {
-  if (typeof spec === "string") throw new InputError("unsupported", "Only a function can be a verifier yet.");
-  return {
-    name: spec.name || "function",
-    id: String(spec),
-    open: () => ({ score: async ({ question, steps }) => spec({ question, steps: steps.map(({ text }) => text) }) }),
+/** Loads its model or reaches its server now, so that a wrong name is refused before the generator writes a token. */
+export async function openVerifier(
+  spec: string | StepVerifier,
+  models: ModelSource,
+  { signal, onEvent }: ConnectOptions = {},
+): Promise<Verifier> {
+  if (typeof spec !== "string") return functionVerifier(spec);
+  const reach = async (name: string, place?: "embedded"): Promise<ReachedModel> => {
+    try {
+      const sourced = await models(name, place);
+      return { ...sourced, traits: await traitsOf(sourced.model, signal, onEvent) };
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw blamedOn(spec, error);
+    }
   };
+  const parsed = parseVerifier(spec);
+  switch (parsed.kind) {
+    case "self":
+      return (await import("./confidence.js")).ownConfidence(spec);
+    case "reader":
+      return (await import("./confidence.js")).readerConfidence(spec, await reach(parsed.model, "embedded"));
+    case "judge":
+      return (await import("./judge/verifier.js")).judgeVerifier(spec, await reach(parsed.model));
+    case "prm":
+      return (await import("./reward/verifier.js")).rewardVerifier(spec, await reach(parsed.model), parsed.format);
+    case "probe":
+      return (await import("./probe/open-probe.js")).openProbe(parsed.file, models);
+    case "module":
+      return moduleVerifier(parsed.file);
+  }
 }

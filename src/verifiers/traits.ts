@@ -1,8 +1,12 @@
-import type { Model, ModelTraits } from "../core/model.js";
+import type { ConnectOptions, Model, ModelTraits } from "../core/model.js";
 
 /** Loads the model, or reaches its server. */
-export async function traitsOf(model: Model, signal?: AbortSignal): Promise<ModelTraits> {
-  const connection = await model.connect({ signal });
+export async function traitsOf(
+  model: Model,
+  signal?: AbortSignal,
+  onEvent?: ConnectOptions["onEvent"],
+): Promise<ModelTraits> {
+  const connection = await model.connect({ signal, onEvent });
   connection.close();
   return connection.traits;
 }

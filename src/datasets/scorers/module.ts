@@ -1,11 +1,9 @@
-import { readFile } from "node:fs/promises";
-import { basename, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { basename } from "node:path";
 import { inspect } from "node:util";
 import { InputError, messageOf, ThinkfoldError } from "../../core/errors.js";
+import { importDefault } from "../../core/import-default.js";
 import { quote } from "../../core/suggest.js";
 import type { Scorer } from "../dataset.js";
-import { shortHash } from "../hash.js";
 
 /** What the default export of a scorer module is called with. */
 export interface ScorerInput {
@@ -22,7 +20,7 @@ export interface ScorerInput {
 export type ScoreFunction = (input: ScorerInput) => boolean | number | Promise<boolean | number>;
 
 export async function moduleScorer(path: string): Promise<Scorer> {
-  const { hash, exported } = await importDefault(path);
+  const { hash, exported } = await importDefault(path, "scorer");
   if (typeof exported !== "function") {
     const fix = "Write: export default ({ answer, gold }) => answer === gold";
     throw new InputError("bad-option", `The scorer ${path} has no function as its default export. ${fix}`);
@@ -46,16 +44,4 @@ export async function moduleScorer(path: string): Promise<Scorer> {
       throw new InputError("bad-option", `The scorer ${path} returned ${shown} for ${quote(id)}. ${fix}`);
     },
   };
-}
-
-async function importDefault(path: string): Promise<{ hash: string; exported: unknown }> {
-  try {
-    const hash = shortHash(await readFile(path));
-    // The query makes Node load an edited ES module afresh, so that the code always matches the hash.
-    const loaded: { default?: unknown } = await import(`${pathToFileURL(resolve(path)).href}?hash=${hash}`);
-    return { hash, exported: loaded.default };
-  } catch (cause) {
-    const message = `The scorer ${path} cannot be loaded: ${messageOf(cause)}. Give a JavaScript module that runs.`;
-    throw new InputError("bad-option", message, { cause });
-  }
 }

@@ -1,0 +1,46 @@
+/** `prm:MODEL`: a process reward model in either format. A server that has `/pooling` is taken to serve that one. */
+import { InputError, UpstreamError } from "../../core/errors.js";
+import type { Model } from "../../core/model.js";
+import type { Desk, Scorer, Verifier } from "../../core/verifier.js";
+import { identity } from "../identity.js";
+import type { ReachedModel } from "../model-source.js";
+import type { RewardFormat } from "../spec.js";
+import { isServer, lacksPooling, pooledScores, type Server } from "./pooling.js";
+import { signsScorer } from "./signs.js";
+
+/** What each server has been found to serve. It is found out once, so that one run never mixes the two. */
+const served = new WeakMap<Model, RewardFormat>();
+
+function eitherScorer(server: Server, reached: ReachedModel, desk: Desk): Scorer {
+  const signs = signsScorer(reached, desk);
+  return {
+    async score(solution) {
+      if (served.get(server) === "signs") return signs.score(solution);
+      try {
+        const scores = await pooledScores(server, reached, desk, solution);
+        served.set(server, "pooling");
+        return scores;
+      } catch (error) {
+        if (served.get(server) === "pooling" || !lacksPooling(error)) throw error;
+      }
+      const scores = await signs.score(solution).catch((cause: unknown) => {
+        if (!(cause instanceof UpstreamError)) throw cause;
+        throw new Error(`Its server has no /pooling, and asking it for + or - failed too: ${cause.message}`, { cause });
+      });
+      served.set(server, "signs");
+      return scores;
+    },
+  };
+}
+
+export function rewardVerifier(name: string, reached: ReachedModel, format: RewardFormat | undefined): Verifier {
+  const { model } = reached;
+  const named = { name, id: identity("prm", reached.id, format) };
+  if (format === "pooling" && !isServer(model)) {
+    const fix = "Serve it with vLLM's --runner pooling, and give it that baseUrl in thinkfold.json.";
+    throw new InputError("unsupported", `The verifier ${name} needs a server, and its model is embedded. ${fix}`);
+  }
+  if (format === "signs" || !isServer(model)) return { ...named, open: (desk) => signsScorer(reached, desk) };
+  if (format === undefined) return { ...named, open: (desk) => eitherScorer(model, reached, desk) };
+  return { ...named, open: (desk) => ({ score: (solution) => pooledScores(model, reached, desk, solution) }) };
+}
