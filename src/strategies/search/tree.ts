@@ -1,5 +1,6 @@
 /** What the step-by-step methods share: prefixes that fork their cache, and an archive of every reply that ended. */
 import type { Branch, Run } from "../../core/branch.js";
+import { UpstreamError } from "../../core/errors.js";
 import type { Candidate, Outcome } from "../../core/result.js";
 import { isHeldBack, isLost, Sampler } from "../sampler.js";
 import { isKept } from "../vote.js";
@@ -81,6 +82,10 @@ export class Tree {
     for (const shoot of this.shoots) this.drop(shoot);
     const candidates = [...this.archive].sort(([a], [b]) => a.id - b.id).map(([, candidate]) => candidate);
     const outcome = (this.options.pick === "best" ? byBestScore : byWeightedVote)(this.run, candidates);
+    // Forks are so many that the run's own rule, of half its branches lost, may never be met.
+    if (outcome.answer === null && candidates.some(({ status }) => status === "failed")) {
+      throw new UpstreamError(502, "The server failed in mid-search, and no reply was left. Check it, and try again.");
+    }
     const missedSteps = !this.hasSteps && !this.halted && this.options.steps > 1 && this.stepEnd === "\n\n";
     if (missedSteps && candidates.some(({ text }) => text.includes("\n"))) {
       outcome.warnings?.push("No reply had a blank line, so each was one step. To search line by line, add step=line.");
