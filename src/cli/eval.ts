@@ -5,10 +5,10 @@ import { omit } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
 import type { Dataset } from "../datasets/dataset.js";
-import { lineUp } from "../eval/contenders.js";
+import { type Bill, worstBill } from "../eval/bill.js";
 import { loadData } from "../eval/load-data.js";
 import { checkEvaluateOptions, checkReplayOptions, type EvaluateOptions, type ReplayOptions } from "../eval/options.js";
-import { runEvaluation } from "../eval/run-evaluation.js";
+import { lineUpFor, runEvaluation } from "../eval/run-evaluation.js";
 import { runReplay } from "../eval/run-replay.js";
 import { readReport } from "../eval/stored-report.js";
 import type { Summary } from "../eval/summary.js";
@@ -19,7 +19,7 @@ import { chosenModel, readConfig } from "./config.js";
 import { columns, formatCount, shorten } from "./format.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
-import { showSummary } from "./show-summary.js";
+import { showBill, showSummary } from "./show-summary.js";
 
 interface SharedFlags {
   strategy?: string[];
@@ -70,13 +70,15 @@ function preview({ name, questions, scorer, warnings }: Dataset): string {
     .join("\n");
 }
 
-function dryRun(datasets: readonly Dataset[], { json, scorer }: EvalFlags): void {
+function dryRun(datasets: readonly Dataset[], bill: Bill, { json, scorer }: EvalFlags): void {
   const questions = datasets.flatMap((dataset) =>
     dataset.questions.map(({ id, question, answer }) => ({ id, question, answer })),
   );
   const text = json
-    ? printable(JSON.stringify({ questions, warnings: datasets.flatMap(({ warnings }) => warnings) }))
-    : datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer })).join("\n\n");
+    ? printable(JSON.stringify({ questions, warnings: datasets.flatMap(({ warnings }) => warnings), bill }))
+    : [...datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer })), showBill(bill)].join(
+        "\n\n",
+      );
   process.stdout.write(`${text}\n`);
 }
 
@@ -98,6 +100,17 @@ function withNamedJudge(scorer: string | undefined, names: ModelNames): string |
   });
 }
 
+/** The other rows are printed and kept, but a verifier that never worked must not pass for a success. */
+function checkSomeRan({ rows }: Summary, verifier: EvalFlags["verifier"]): void {
+  const failed = rows.filter(({ questions, failed }) => questions === 0 && failed > 0);
+  const fix = "the warning says why. Run this again to retry them.";
+  if (failed.length === rows.length) throw new ThinkfoldError("engine-failed", `Every question failed; ${fix}`);
+  const searches = rows.filter(({ family }) => family === "search");
+  if (searches.length > 0 && searches.every((row) => failed.includes(row))) {
+    throw new ThinkfoldError("verifier-failed", `Every question failed with the verifier ${verifier}; ${fix}`);
+  }
+}
+
 export async function evalCommand(data: string[], flags: EvalFlags, signal: AbortSignal): Promise<void> {
   const { model = [undefined], reference = [], strategy: strategies, config, json, dryRun: isDryRun, ...rest } = flags;
   const names = await readConfig(config, rest);
@@ -108,11 +121,11 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);
-  lineUp(strategies, options.baseline);
+  lineUpFor(options);
   try {
     const datasets = await loadData(data, options);
     progress.clear();
-    if (isDryRun) return dryRun(datasets, flags);
+    if (isDryRun) return dryRun(datasets, worstBill(datasets, options, names), flags);
     const out = options.out ?? usualFolder(datasets, options.shard);
     for (const warning of datasets.flatMap(({ warnings }) => warnings))
       process.stderr.write(`Warning: ${printable(warning)}\n`);
@@ -124,12 +137,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     const summary = await runEvaluation(datasets, options, out, finish, names);
     progress.clear();
     print(summary, report, json);
-    if (summary.rows.every(({ questions, failed }) => questions === 0 && failed > 0)) {
-      throw new ThinkfoldError(
-        "engine-failed",
-        "Every question failed; the warning says why. Run this again to retry them.",
-      );
-    }
+    checkSomeRan(summary, rest.verifier);
   } finally {
     progress.clear();
   }

@@ -67,6 +67,7 @@ function addEval(program: Command, interruptible: () => AbortSignal): void {
   command
     .option("--out <folder>", "keeps the samples and gets the report (default: thinkfold-runs/DATA)")
     .option("--shard <I/N>", "run one of N parts of the questions; report merges them")
+    .addOption(numberFlag("--max-question-cost <amount>", "for each strategy on each question; all then run live"))
     .option("--dry-run", "show the data as it was understood and the worst-case bill, and load no model")
     .optionsGroup("Data:")
     .option("--answer-column <name>", "default: found by its usual names");

@@ -1,8 +1,9 @@
 import { groupBy } from "../core/group-by.js";
 import { printable } from "../core/printable.js";
+import type { Amounts, Bill } from "../eval/bill.js";
 import type { Interval, Panel, Row, Summary } from "../eval/summary.js";
 import { amount } from "../report/format.js";
-import { columns, formatCount } from "./format.js";
+import { columns, formatCost, formatCount } from "./format.js";
 
 const percent = (share: number | null): string => (share === null ? "-" : `${(100 * share).toFixed(1)}%`);
 const points = (share: number): string =>
@@ -85,4 +86,18 @@ export function showSummary(
   return [...parts, warnings.map((warning) => `Warning: ${printable(warning)}`).join("\n")]
     .filter(Boolean)
     .join("\n\n");
+}
+
+export function showBill({ kind, rows, notes, ...total }: Bill): string {
+  const cells = ({ generatedTokens, promptTokens, verifierTokens, cost }: Amounts): string[] => [
+    ...[generatedTokens, promptTokens, verifierTokens].map(formatCount),
+    ...(total.cost === null ? [] : [cost === null ? "-" : formatCost(cost)]),
+  ];
+  const lines = [
+    ["Model", "Data", "Generated", "Prompt", "Verifier", ...(total.cost === null ? [] : ["Cost"])],
+    ...rows.map((row) => [printable(row.model), printable(row.dataset), ...cells(row)]),
+    ...(rows.length > 1 ? [["In all", "", ...cells(total)]] : []),
+  ];
+  const title = `The worst-case bill, in tokens (${kind === "bound" ? "an upper bound" : "an estimate"}):`;
+  return [title, columns(lines), ...notes.map(printable)].join("\n");
 }

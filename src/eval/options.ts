@@ -76,6 +76,8 @@ export interface EvaluateOptions
   verifier?: SolveOptions["verifier"];
   /** For the whole evaluation. Questions that it leaves out count as failed, and a later run takes them up. */
   maxCost?: number | undefined;
+  /** For each strategy on each question, as `maxCost` is in `solve()`. Every strategy then runs live. */
+  maxQuestionCost?: number | undefined;
   /** Default: the default model. */
   models?: readonly ModelChoice[] | undefined;
   /** Models that are only run greedily, to compare with. */
@@ -136,6 +138,7 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
   ...ENGINE_RULES,
   ...SERVER_RULES,
   ...pick(SOLVE_RULES, ["verifier", "maxCost"]),
+  maxQuestionCost: SOLVE_RULES.maxCost,
   ...{ questionColumn: word, answerColumn: word, idColumn: word, template: word, shard: word },
   models: [models.check(z.minLength(1)), "a non-empty array of names, loaded models or { name, model, prices, group }"],
   references: [models, "an array of names, loaded models or { name, model, prices, group }"],

@@ -6,7 +6,7 @@ import type { Dataset, Scorer } from "../datasets/dataset.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
-import { type Contender, contenderOf, lineUp, listed } from "./contenders.js";
+import { contenderOf, type Lineup, lineUp, listed } from "./contenders.js";
 import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
 import { DEFAULTS, type EvaluateOptions, SAMPLING_OPTIONS } from "./options.js";
@@ -21,7 +21,8 @@ import type { Summary } from "./summary.js";
 import { Tabulation } from "./tabulation.js";
 
 export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedModel & { reference: boolean })[] {
-  const { models = [options.baseUrl === undefined ? DEFAULT_MODEL : ""], references = [], maxCost } = options;
+  const { models = [options.baseUrl === undefined ? DEFAULT_MODEL : ""], references = [] } = options;
+  const { maxCost, maxQuestionCost } = options;
   const all = [...models, ...references].map((choice, index) => ({
     ...namedModel(choice, names),
     reference: index >= models.length,
@@ -32,13 +33,21 @@ export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedMod
       "bad-option",
       `The model ${quote(twice.name)} is given twice. To add its greedy run, add the strategy greedy.`,
     );
-  for (const { prices = options.prices } of all) checkHasPrices({ maxCost, prices }, asFlag);
+  for (const { prices = options.prices } of all) {
+    checkHasPrices({ maxCost, prices }, asFlag);
+    checkHasPrices({ maxCost: maxQuestionCost, prices }, (name) => asFlag(name.replace("maxCost", "maxQuestionCost")));
+  }
   return all;
 }
 
-export function checkHasVerifier(contenders: readonly Contender[], { verifier }: EvaluateOptions): void {
-  const verified = contenders.find(({ chosen }) => chosen.definition?.verified);
-  if (verified && verifier === undefined) throw noVerifier(verified.strategy);
+export function lineUpFor(options: EvaluateOptions): Lineup {
+  const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
+    (cap) => cap !== undefined,
+  );
+  const lineup = lineUp(options.strategies, options.baseline, allLive);
+  const verified = lineup.contenders.find(({ chosen }) => chosen.definition?.verified);
+  if (verified && options.verifier === undefined) throw noVerifier(verified.strategy);
+  return lineup;
 }
 
 /** Evaluates into a run folder. `finish` runs while the folder is still this process's alone. */
@@ -57,10 +66,8 @@ export async function runEvaluation(
     concurrency,
     signal,
   } = options;
-  const allLive = options.maxTotalTokens !== undefined || options.maxSeconds !== undefined;
-  const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline, allLive);
+  const { contenders, baseline, notes } = lineUpFor(options);
   const models = modelsOf(options, names);
-  checkHasVerifier(contenders, options);
   const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options));
   const marker = new Marker({ ...options, sharedPurse }, names);
   const scorers: Scorer[] = [];
@@ -105,7 +112,7 @@ export async function runEvaluation(
     warnings,
   };
   const shard = options.shard === undefined ? undefined : Object.values(parseShard(options.shard)).join("/");
-  const settings = { seed, shard, ...pick(options, [...SAMPLING_OPTIONS, "template"]) };
+  const settings = { seed, shard, ...pick(options, [...SAMPLING_OPTIONS, "template", "maxQuestionCost"]) };
 
   return withRunFolder(out, settings, signal, async (folder) => {
     const counter = new Counter(

@@ -41,6 +41,7 @@ export async function spendingFor(
 
 export interface SubjectSettings extends SampleSettings, EngineOptions, Spending {
   prices?: Prices | undefined;
+  maxQuestionCost?: number | undefined;
   seed: number;
   /** The caller's own choice, which leaves nothing for the gate to decide. */
   concurrency?: number | undefined;
@@ -137,7 +138,7 @@ export class Subject {
     const options: SolveOptions = {
       ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
       verifier: verified ? this.settings.verifier?.handle : undefined,
-      prices: this.prices,
+      ...{ prices: this.prices, maxCost: this.settings.maxQuestionCost },
       onEvent: (event) => {
         if (event.type !== "token") return;
         onToken?.();
@@ -163,7 +164,7 @@ export class Subject {
   private watched(verifier: Verifier): Verifier {
     const open: Verifier["open"] = (desk, generator) => {
       const scorer = verifier.open(desk, generator);
-      this.verifierReadsTokens = scorer.measures !== undefined || /^self(:|$)/i.test(verifier.name);
+      this.verifierReadsTokens = scorer.measures !== undefined || /^\s*self\s*$/i.test(verifier.name);
       return scorer;
     };
     return { name: verifier.name, id: verifier.id, open };
