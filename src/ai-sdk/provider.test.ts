@@ -1,7 +1,7 @@
 import { createProviderRegistry, generateText, Output, stepCountIs } from "ai";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { adder, BOTH_WAYS } from "../../test/support/ai-sdk.js";
+import { adder, BOTH_WAYS, streamed } from "../../test/support/ai-sdk.js";
 import { scriptedModel } from "../testing.js";
 import { createThinkfold, thinkfold } from "./index.js";
 
@@ -76,6 +76,16 @@ describe.each(BOTH_WAYS)("%s", (_, ask) => {
     await expect(ask({ model, prompt, abortSignal: controller.signal })).rejects.toMatchObject({ name: "AbortError" });
     expect(scripted.generatedTokens).toBe(6);
   });
+});
+
+test.each([
+  ["a thought", ["<think> Well, now. </think> One two END three"], { thinking: "model" }, { stopSequences: ["END"] }],
+  ["a forced answer", ({ text }) => (text ? " 42" : `\n ${"and so ".repeat(20)}`), {}, { maxOutputTokens: 20 }],
+])("a lone sample with %s streams as it is written, and comes to the same", async (_, script, options, settings) => {
+  const call = { model: thinkfold(scriptedModel(script, options), { strategy: "single" }), prompt, ...settings };
+  const [whole, live] = [await generateText(call), await streamed(call)];
+  expect(live.pieces.length).toBeGreaterThan(1);
+  expect([live.text.trimEnd(), live.reasoningText, live.usage]).toEqual([whole.text, whole.reasoningText, whole.usage]);
 });
 
 test("where no tool call is valid, the SDK gets one to report", async () => {

@@ -10,10 +10,11 @@ import { planChat } from "../solve/plan-chat.js";
 import { carryOut } from "../solve/solve.js";
 import { attachmentOf } from "./attachments.js";
 import { type Call, optionsOf, replySettingsOf } from "./call.js";
+import { carryOutLive } from "./live-reply.js";
 import { toMessages } from "./messages.js";
 import { merged, type ProviderOptions } from "./options.js";
 import { type Reply, replyOf } from "./reply.js";
-import { type Send, streamOf } from "./stream.js";
+import { isLive, type Send, streamOf } from "./stream.js";
 
 const PENALTIES = [
   ["presencePenalty", "presence_penalty"],
@@ -42,7 +43,7 @@ function warningsOf(call: Call, isRemote: boolean): SharedV3Warning[] {
   return warnings;
 }
 
-async function answer(usual: SolveOptions, call: Call, _send?: Send): Promise<Reply> {
+async function answer(usual: SolveOptions, call: Call, send?: Send): Promise<Reply> {
   const options = optionsOf(merged(usual, reasoningOf(call)), call, false);
   const isRemote = options.baseUrl !== undefined;
   const penalties = PENALTIES.flatMap(([name, field]) => (call[name] && isRemote ? [[field, call[name]]] : []));
@@ -51,7 +52,11 @@ async function answer(usual: SolveOptions, call: Call, _send?: Send): Promise<Re
     ...(penalties.length > 0 ? { extraBody: Object.fromEntries(penalties) } : {}),
   };
   const planned = planChat(toMessages(call.prompt, attachmentOf), reply, options);
-  return replyOf(await carryOut(planned), reply, warningsOf(call, isRemote));
+  const warnings = warningsOf(call, isRemote);
+  // A model's raw tokens hold its tool calls as markup.
+  if (!send || !isLive(planned) || reply.tools) return replyOf(await carryOut(planned), reply, warnings);
+  send({ type: "stream-start", warnings });
+  return replyOf(await carryOutLive(planned, send), reply, warnings);
 }
 
 export function languageModelFor(model: string | ModelHandle | undefined, settings: ProviderOptions): LanguageModelV3 {
