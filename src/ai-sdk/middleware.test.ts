@@ -201,6 +201,17 @@ test("missing counts, a provider's warning and its own limit are each told once"
   ]);
 });
 
+test("a provider's own tool reaches it, and is said to run for each sample", async () => {
+  const { model, calls } = wrap(VOTES);
+  const tools = { search: { type: "provider", id: "fake.search", args: { depth: 2 }, inputSchema: z.object({}) } };
+  const { warnings } = await streamed({ model, prompt, tools, includeRawChunks: true });
+  expect(calls[0].tools).toMatchObject([{ id: "fake.search", args: { depth: 2 } }]);
+  expect(warnings).toMatchObject([
+    { message: expect.stringContaining("each sample") },
+    { feature: "includeRawChunks" },
+  ]);
+});
+
 test("universal's judge gets neither the caller's tools nor its format", async () => {
   const { model, calls } = wrap(["Red.", "Blue.", "CHOICE: 2"], { strategy: "universal@2" });
   const { text } = await generateText({ model, prompt: "Name a colour.", tools: adder().tools });

@@ -19,10 +19,14 @@ import { textIn, toolCallsOf } from "./wrapped-track.js";
 /** A cap reserves each sample's worst case, so under one a sample needs a limit. This one every provider takes. */
 const MAX_TOKENS_UNDER_A_CAP = 4096;
 
-const REPEATED_TOOLS: SharedV3Warning = {
-  type: "other",
-  message: "A tool that the provider itself runs may run once for each sample.",
-};
+/** What changes for a call that becomes several. */
+function cautionsOf({ tools = [], includeRawChunks }: Call): SharedV3Warning[] {
+  const repeats = "A tool that the provider itself runs may run once for each sample.";
+  return [
+    ...(tools.some(({ type }) => type === "provider") ? [{ type: "other" as const, message: repeats }] : []),
+    ...(includeRawChunks ? [{ type: "unsupported" as const, feature: "includeRawChunks" }] : []),
+  ];
+}
 
 function withLimit(options: SolveOptions): SolveOptions {
   const isCapped = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
@@ -93,8 +97,7 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
     result.warnings = result.warnings.map((text) =>
       text.replace(`at most ${OWN_LIMIT} tokens a sample`, "the model's own"),
     );
-    const repeats = result.usage.calls > 1 && call.tools?.some(({ type }) => type === "provider");
-    const ours = replyOf(result, reply, [...wrapped.warnings, ...(repeats ? [REPEATED_TOOLS] : [])]);
+    const ours = replyOf(result, reply, [...wrapped.warnings, ...(result.usage.calls > 1 ? cautionsOf(call) : [])]);
     // A seed that no sample was given would repeat nothing.
     if (!seeded) delete ours.providerMetadata?.thinkfold?.seed;
     return restored({ ...ours, usage: detailed(ours.usage, wrapped.replies) }, ownReplyOf(result, wrapped.replies));
