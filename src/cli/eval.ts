@@ -14,11 +14,13 @@ import { readReport } from "../eval/stored-report.js";
 import type { Summary } from "../eval/summary.js";
 import { reportInto } from "../evaluate.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
+import { sortFolders } from "../report/annotation/read.js";
 import type { ModelNames } from "../solve/named-model.js";
 import { chosenModel, readConfig } from "./config.js";
 import { columns, formatCount, shorten } from "./format.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
+import { reportTrainings } from "./report-trainings.js";
 import { showBill, showSummary } from "./show-summary.js";
 
 interface SharedFlags {
@@ -163,8 +165,10 @@ export async function reportCommand(folders: string[], { out, margin, json }: Re
   const file = out ?? (folders.length === 1 ? join(folders[0] as string, "report.html") : "report.html");
   // A slip such as `--out questions.csv` must not overwrite data.
   if (!/\.html?$/i.test(file)) throw new InputError("bad-option", "--out is the report's page. End its name in .html.");
-  const input = await readReport(folders, { margin });
+  const { runs, trainings } = await sortFolders(folders);
+  if (runs.length === 0) return reportTrainings(trainings, file, json);
+  const input = await readReport(runs, { margin });
   await checkWritable(file, "--out");
-  await (await import("../report/write.js")).writeReport(input, file);
+  await (await import("../report/write.js")).writeReport(input, file, trainings);
   print(input.summary, file, json);
 }

@@ -102,7 +102,7 @@ function addReplayAndReport(program: Command, interruptible: () => AbortSignal):
   program
     .command("report")
     .description("write one report from run folders, such as a run's shards")
-    .argument("<folder...>", "the --out of an eval or a replay")
+    .argument("<folder...>", "the --out of an eval, a replay or a verifier train --compare")
     .option("--out <file>", "the page (default: report.html, inside the folder if there is only one)")
     .addOption(marginFlag())
     .option("--json", JSON_HELP)

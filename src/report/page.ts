@@ -17,13 +17,18 @@ const MOST_BYTES = 20_000_000;
 /** For the controls and notes around the questions. */
 const RESERVED_BYTES = 10_000;
 
-export async function reportPage(input: ReportInput, charts: readonly DrawnChart[]): Promise<Html> {
+export async function reportPage(
+  input: ReportInput,
+  charts: readonly DrawnChart[],
+  afterCharts: Html | false = false,
+): Promise<Html> {
   const { summary } = input;
   const findings = [
     verdictsSection(summary.verdicts),
     warningsSection(summary.warnings),
     tablesSection(summary),
     html`<div id="charts">${charts.map(chartSection)}</div>`,
+    afterCharts,
   ];
   const settings = settingsSection(input.settings);
   const pageWith = (questions?: Html): Html =>

@@ -1,60 +1,28 @@
-import { mkdir, rm } from "node:fs/promises";
-import { join, parse } from "node:path";
-import { ThinkfoldError } from "../core/errors.js";
-import { groupBy } from "../core/group-by.js";
 import type { ReportInput } from "../eval/summary.js";
-import { type DrawnChart, drawCharts } from "./charts/draw-charts.js";
-import { toCsv } from "./csv.js";
-import { drawSheet } from "./drawing/sheet.js";
+import type { Curves } from "../training/curves.js";
+import { annotationChart } from "./annotation/chart.js";
+import { comparisonsOf } from "./annotation/comparisons.js";
+import { labelsSection } from "./annotation/section.js";
+import { drawChart, drawCharts } from "./charts/draw-charts.js";
 import { reportPage } from "./page.js";
 import { rowRecord } from "./rows.js";
-import { writeAtomically } from "./write-atomically.js";
+import { saveReport } from "./save.js";
 
 /**
- * Writes the page to `file`, and its charts and numbers into a folder beside it: `report.html` gives `report-charts/`.
- * Returns what it wrote, the page first. This module loads Vega, so import it only when a report is due.
+ * Writes the page to `file`, and its charts and numbers beside it. Returns what it wrote, the page first. This module
+ * loads Vega, so import it only when a report is due.
  */
-export async function writeReport(input: ReportInput, file: string): Promise<{ files: string[] }> {
-  const charts = await drawCharts(input.summary);
-  const page = await reportPage(input, charts);
-
-  const { dir, name } = parse(file);
-  const folder = join(dir, `${name}-charts`);
-  const files = [file];
-  const save = async (fileName: string, text: string): Promise<void> => {
-    await writeAtomically(join(folder, fileName), text);
-    files.push(join(folder, fileName));
-  };
-  try {
-    await mkdir(folder, { recursive: true });
-    for (const chart of charts) {
-      if (chart.panels.length > 0) {
-        await save(`${chart.name}.svg`, sheetOf(chart));
-        await save(`${chart.name}.csv`, toCsv(chart.numbers));
-      } else {
-        // An earlier run's chart would pass for this one's. Other files in the folder are the user's.
-        for (const type of ["svg", "csv"]) await rm(join(folder, `${chart.name}.${type}`), { force: true });
-      }
-    }
-    await save("rows.csv", toCsv([...input.summary.rows, ...input.summary.means].map(rowRecord)));
-    await writeAtomically(file, page.markup);
-  } catch (error) {
-    throw explained(error, file);
-  }
-  return { files };
-}
-
-function sheetOf(chart: DrawnChart): string {
-  const groups = [...groupBy(chart.panels, (panel) => panel.group).values()].map((all) => all.map(({ wide }) => wide));
-  // With one model every group is a single panel, and those read better side by side.
-  return drawSheet({ ...chart, groups: groups.every((group) => group.length === 1) ? [groups.flat()] : groups });
-}
-
-function explained(cause: unknown, file: string): unknown {
-  if (!(cause instanceof Error && "syscall" in cause && "code" in cause)) return cause;
-  if (cause.code === "ENOSPC" || cause.code === "EDQUOT") {
-    return new ThinkfoldError("disk-full", `The disk that holds ${file} is full. Free some space.`, { cause });
-  }
-  const message = `Cannot write the report to ${file} (${cause.code}). Choose a file in a folder that you can write to.`;
-  return new ThinkfoldError("file-system", message, { cause });
+export async function writeReport(
+  input: ReportInput,
+  file: string,
+  trainings: readonly Curves[] = [],
+): Promise<{ files: string[] }> {
+  const { summary } = input;
+  const comparisons = comparisonsOf(trainings);
+  const charts = await drawCharts(summary);
+  const annotation = await drawChart(annotationChart(comparisons));
+  // No strategy could fill that chart, so a page without trainings does not ask for it.
+  const shown = comparisons.length > 0 ? [...charts, annotation] : charts;
+  const page = await reportPage(input, shown, labelsSection(comparisons));
+  return saveReport(file, page, [...charts, annotation], [...summary.rows, ...summary.means].map(rowRecord));
 }

@@ -21,17 +21,20 @@ export interface DrawnChart extends Omit<Chart, "panels"> {
 
 const WIDTHS = { alone: 860, paired: 540, phone: 336 };
 
+export async function drawChart(chart: Chart): Promise<DrawnChart> {
+  const width = chart.panels.length === 1 ? WIDTHS.alone : WIDTHS.paired;
+  const panels: DrawnPanel[] = [];
+  for (const { group, plot } of chart.panels) {
+    const title = `${plot.title}, ${plot.subtitle}`;
+    panels.push({ group, title, wide: await drawPlot(plot, width), narrow: await drawPlot(plot, WIDTHS.phone) });
+  }
+  return { ...chart, panels };
+}
+
 export async function drawCharts(summary: Summary): Promise<DrawnChart[]> {
   const drawn: DrawnChart[] = [];
   for (const describe of [tokensChart, generationBudgetChart, tokenBudgetChart, changeChart, signalsChart]) {
-    const chart = describe(summary);
-    const width = chart.panels.length === 1 ? WIDTHS.alone : WIDTHS.paired;
-    const panels: DrawnPanel[] = [];
-    for (const { group, plot } of chart.panels) {
-      const title = `${plot.title}, ${plot.subtitle}`;
-      panels.push({ group, title, wide: await drawPlot(plot, width), narrow: await drawPlot(plot, WIDTHS.phone) });
-    }
-    drawn.push({ ...chart, panels });
+    drawn.push(await drawChart(describe(summary)));
   }
   return drawn;
 }

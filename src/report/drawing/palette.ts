@@ -41,6 +41,10 @@ export const SHAPES = {
   arrow: "M1.25,0L-0.9,1.2V-1.2Z",
 } as const;
 
+/** Not among `SHAPES`, as it has a meaning of its own. */
+export const STAR =
+  "M0,-1.15L0.29,-0.4L1.09,-0.36L0.48,0.15L0.68,0.93L0,0.5L-0.68,0.93L-0.48,0.15L-1.09,-0.36L-0.29,-0.4Z";
+
 export interface Marker {
   colour: string;
   shape: string;

@@ -1,0 +1,143 @@
+/** A probe's score against what its labels cost, after the first figure of ActPRM (Duan et al., arXiv 2504.10559). */
+import { groupBy } from "../../core/group-by.js";
+import type { Chart } from "../charts/chart.js";
+import type { CsvRecord } from "../csv.js";
+import { type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
+import { colourAt, DASHED, DOTTED, INK, type Marker, SHAPES, STAR } from "../drawing/palette.js";
+import type { Dot, Line, Plot, Stroke } from "../drawing/plot.js";
+import { counted, whole } from "../format.js";
+import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
+import { headingOf, METRIC_NAMES, ratioText, scoreText, seriesName, spreadText } from "./wording.js";
+
+export const ANNOTATION_CHART = "score-vs-annotation";
+
+const GUIDE: Stroke = { colour: INK, dash: DOTTED };
+const REACHED: Marker = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
+const X_TITLES = { tokens: "Annotation tokens (log₂ scale)", labels: "Solutions labelled (log₂ scale)" };
+const Y_TITLES = { f1: "F1 on the first wrong step", auc: "AUC within a question" };
+
+type Look = { marker: Marker; stroke?: Stroke };
+
+function lookOf(selection: Series["selection"], colour: string): Look {
+  if (selection === "all") return { marker: { colour, shape: STAR, radius: 8 } };
+  if (selection === "active") return { marker: { colour, shape: SHAPES.circle }, stroke: { colour, width: 2 } };
+  return { marker: { colour, shape: SHAPES.square, hollow: true, radius: 3.5 }, stroke: { colour, dash: DASHED } };
+}
+
+export function annotationChart(comparisons: readonly Comparison[]): Chart {
+  const all = comparisons.flatMap(({ series }) => series);
+  const labellers = [...new Set(all.map(({ labeller }) => labeller))];
+  const look = ({ selection, labeller }: Series): Look => lookOf(selection, colourAt(labellers.indexOf(labeller)));
+  const metrics = [...new Set(comparisons.map(({ metric }) => METRIC_NAMES[metric]))];
+  const isMarked = comparisons.some((comparison) => savingsOf(comparison).some(({ point }) => point));
+  return {
+    name: ANNOTATION_CHART,
+    title: `${metrics.join(" and ")} against the cost of labels`,
+    reading:
+      "A star labels every solution. A ratio is its cost over that of the first point at which active selection " +
+      "scores as much. Points are means over the seeds, and bars run from the lowest seed to the highest.",
+    whenEmpty: "Run thinkfold verifier train to draw this chart.",
+    legend: [
+      ...new Map(all.map((series) => [seriesName(series), { text: seriesName(series), ...look(series) }])).values(),
+      ...(isMarked ? [{ text: "active first reaches a star's score", marker: REACHED, stroke: GUIDE }] : []),
+    ],
+    panels: comparisons.map((comparison) => ({ group: comparison.backbone, plot: plotOf(comparison, look) })),
+    numbers: comparisons.flatMap(numbersOf),
+  };
+}
+
+/** For each star, the active curve that reaches its score most cheaply. */
+function savingsOf(comparison: Comparison): Match[] {
+  const active = matchesOf(comparison).filter(({ curve }) => curve.selection === "active");
+  const costOf = ({ point }: Match): number => point?.cost ?? Number.MAX_VALUE;
+  return [...groupBy(active, ({ pipeline }) => String(comparison.series.indexOf(pipeline))).values()].map(
+    (matches) => matches.sort((a, b) => costOf(a) - costOf(b))[0] as Match,
+  );
+}
+
+function tipOf(series: Series, point: Point, comparison: Comparison): string[] {
+  const spread = spreadText(point, comparison);
+  return [
+    seriesName(series),
+    `${METRIC_NAMES[comparison.metric]} ${scoreText(point.score, comparison)}`,
+    `${counted(point.seeds, "seed")}${spread ? `: ${spread}` : ""}`,
+    `${whole(point.labels)} labelled${comparison.unit === "tokens" ? `, for ${whole(point.tokens)} tokens` : ""}`,
+  ];
+}
+
+function ratioMarks({ star, point, ratio }: Match, x: CountAxis): { lines: Line[]; dots: Dot[] } {
+  if (!point) return { lines: [], dots: [] };
+  const [from, to] = [x.at(point.cost), x.at(star.cost)];
+  const corner = { x: from, y: star.score };
+  const label =
+    ratio === null ? [] : [{ x: Math.sqrt(from * to), y: star.score, label: [ratioText(ratio)], bold: true }];
+  return {
+    lines: [{ ...GUIDE, through: [{ x: from, y: point.score }, corner, { x: to, y: star.score }] }],
+    dots: [{ x: from, y: point.score, marker: REACHED }, ...label],
+  };
+}
+
+function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
+  const { backbone, metric, unit, series } = comparison;
+  const points = series.flatMap((one) => one.points);
+  const costs = points.map(({ cost }) => cost);
+  const x = countAxis(X_TITLES[unit], costs, 2);
+  const scores = points.flatMap(({ low, high }) => [low, high]);
+  const y = linearAxis(Y_TITLES[metric], scores, (score) => (metric === "f1" ? whole(100 * score) : score.toFixed(2)));
+  // Active and random often buy the same number of labels, and their bars would hide each other.
+  const nudge = (x.domain[1] / x.domain[0]) ** 0.007;
+  const place = ({ selection }: Series, { cost }: Point): number => x.at(cost) * (selection === "random" ? nudge : 1);
+  const dotOf = (one: Series, point: Point): Dot => {
+    const at = place(one, point);
+    const isStar = one.selection === "all";
+    return {
+      ...{ x: at, y: point.score, marker: look(one).marker, tip: tipOf(one, point, comparison) },
+      interval: [
+        { x: at, y: point.low },
+        { x: at, y: point.high },
+      ],
+      ...(isStar && { label: [seriesName(one), `${METRIC_NAMES[metric]} ${scoreText(point.score, comparison)}`] }),
+    };
+  };
+  const savings = savingsOf(comparison);
+  const marks = savings.map((match) => ratioMarks(match, x));
+  // Stars are drawn last, on top.
+  const ordered = [...series].sort((a, b) => Number(a.selection === "all") - Number(b.selection === "all"));
+  return {
+    title: backbone,
+    subtitle: headingOf(comparison),
+    notes: savings.flatMap(({ point, pipeline }) =>
+      point ? [] : `Active selection does not reach the score of ${seriesName(pipeline)}.`,
+    ),
+    x,
+    y: { ...y, ticks: y.ticks.filter(({ value }) => value >= 0 && value <= 1) },
+    lines: [
+      ...series.flatMap((one) => {
+        const { stroke } = look(one);
+        return stroke
+          ? { ...stroke, through: one.points.map((point) => ({ x: place(one, point), y: point.score })) }
+          : [];
+      }),
+      ...marks.flatMap(({ lines }) => lines),
+    ],
+    dots: [
+      ...marks.flatMap(({ dots }) => dots),
+      ...ordered.flatMap((one) => one.points.map((point) => dotOf(one, point))),
+    ],
+  };
+}
+
+function numbersOf(comparison: Comparison): CsvRecord[] {
+  const { backbone, data, test, metric, unit, series } = comparison;
+  const savings = savingsOf(comparison);
+  return series.flatMap(({ labeller, selection, points }) =>
+    points.map((point) => {
+      const { labels, tokens, score, low, high, seeds } = point;
+      const saving = savings.find(({ star }) => star === point);
+      return {
+        ...{ backbone, data, test, metric, labeller, selection, labels, tokens: unit === "tokens" ? tokens : null },
+        ...{ score, low, high, seeds, activeReachesAt: saving?.point?.cost ?? null, costRatio: saving?.ratio ?? null },
+      };
+    }),
+  );
+}

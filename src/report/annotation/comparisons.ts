@@ -1,0 +1,74 @@
+/** Trainings that can share a chart, and what each way of choosing labels saves. */
+import { groupBy } from "../../core/group-by.js";
+import { mean } from "../../core/mean.js";
+import type { Curve, Curves } from "../../training/curves.js";
+import { extent } from "../drawing/axes.js";
+
+export interface Point {
+  /** In the unit of its comparison. */
+  cost: number;
+  labels: number;
+  tokens: number;
+  /** The mean over the seeds, and the lowest and the highest of them. */
+  score: number;
+  low: number;
+  high: number;
+  seeds: number;
+}
+
+export interface Series extends Pick<Curve, "labeller" | "selection"> {
+  /** In rising cost. */
+  points: Point[];
+}
+
+export interface Comparison extends Pick<Curves, "backbone" | "data" | "test" | "testRows" | "metric"> {
+  unit: Curve["unit"];
+  series: Series[];
+}
+
+/** Where a curve first has the score of a pipeline that labels everything. */
+export interface Match {
+  pipeline: Series;
+  star: Point;
+  curve: Series;
+  /** Undefined where it never does. */
+  point: Point | undefined;
+  /** The pipeline's cost over the point's. Null without a point, or where one of them cost nothing. */
+  ratio: number | null;
+}
+
+function seriesOf({ labeller, selection, unit, points }: Curve): Series {
+  const measured = points.map(({ labels, tokens, scores }): Point => {
+    const [low, high] = extent(scores);
+    const cost = unit === "tokens" ? tokens : labels;
+    return { cost, labels, tokens, score: mean(scores), low, high, seeds: scores.length };
+  });
+  return { labeller, selection, points: measured.sort((a, b) => a.cost - b.cost) };
+}
+
+/** Scores on different tests, or costs in different units, never share a panel. */
+export function comparisonsOf(trainings: readonly Curves[]): Comparison[] {
+  const all = trainings.flatMap(({ backbone, data, test, testRows, metric, curves }) =>
+    curves.map((curve) => ({ setting: { backbone, data, test, testRows, metric, unit: curve.unit }, curve })),
+  );
+  return [...groupBy(all, ({ setting }) => JSON.stringify(setting)).values()].map((members) => {
+    const distinct = new Map(members.map(({ curve }) => [JSON.stringify(curve), curve]));
+    return { ...(members[0] as (typeof all)[number]).setting, series: [...distinct.values()].map(seriesOf) };
+  });
+}
+
+/** Only measured points count: nothing is read off the line between two. */
+export function matchesOf({ series }: Comparison): Match[] {
+  const curves = series.filter(({ selection }) => selection !== "all");
+  return series
+    .filter(({ selection }) => selection === "all")
+    .flatMap((pipeline) => {
+      const star = pipeline.points.at(-1) as Point;
+      return curves.map((curve): Match => {
+        // Means of the same scores may differ in the last digit.
+        const point = curve.points.find(({ score }) => score >= star.score - 1e-9);
+        const ratio = point && point.cost > 0 && star.cost > 0 ? star.cost / point.cost : null;
+        return { pipeline, star, curve, point, ratio };
+      });
+    });
+}

@@ -1,0 +1,38 @@
+import { whole } from "../format.js";
+import { type Html, html } from "../html.js";
+import { Allowance, SECTION_BYTES } from "../sections/allowance.js";
+import { ANNOTATION_CHART } from "./chart.js";
+import { type Comparison, matchesOf } from "./comparisons.js";
+import { headingOf, METRIC_NAMES, matchSentence, scoreText, seriesName, spreadText } from "./wording.js";
+
+function table(comparison: Comparison): Html {
+  const { backbone, metric, unit, series } = comparison;
+  const hasTokens = unit === "tokens";
+  const headings = [
+    METRIC_NAMES[metric],
+    "Lowest to highest seed",
+    "Seeds",
+    "Labels",
+    ...(hasTokens ? ["Tokens"] : []),
+  ];
+  const lines = series.flatMap((one) =>
+    one.points.map((point) => {
+      const counts = [point.seeds, point.labels, ...(hasTokens ? [point.tokens] : [])].map(whole);
+      const cells = [scoreText(point.score, comparison), spreadText(point, comparison) ?? "–", ...counts];
+      return html`<tr><th scope="row">${seriesName(one)}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`;
+    }),
+  );
+  return html`<details class="fold" open><summary>${backbone}, ${headingOf(comparison)}</summary>
+${matchesOf(comparison).map((match) => html`<p>${matchSentence(match, comparison)}</p>`)}
+<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(lines.length)} rows"><table>
+<thead><tr><th scope="col">Labeller and selection</th>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
+<tbody>${lines}</tbody></table></div></details>`;
+}
+
+export function labelsSection(comparisons: readonly Comparison[]): Html | false {
+  if (comparisons.length === 0) return false;
+  const allowance = new Allowance(SECTION_BYTES.chart);
+  const tables = comparisons.map((comparison) => allowance.take(table(comparison)));
+  return html`<section id="labels"><h2>What the labels cost</h2>${tables}
+${allowance.note("tables", `${ANNOTATION_CHART}.csv has every point.`)}</section>`;
+}

@@ -1,0 +1,57 @@
+import { mkdir, rm } from "node:fs/promises";
+import { join, parse } from "node:path";
+import { ThinkfoldError } from "../core/errors.js";
+import { groupBy } from "../core/group-by.js";
+import type { DrawnChart } from "./charts/draw-charts.js";
+import { type CsvRecord, toCsv } from "./csv.js";
+import { drawSheet } from "./drawing/sheet.js";
+import type { Html } from "./html.js";
+import { writeAtomically } from "./write-atomically.js";
+
+/** The page goes to `file`, and its charts and numbers into a folder beside it: `report.html` gives `report-charts/`. */
+export async function saveReport(
+  file: string,
+  page: Html,
+  charts: readonly DrawnChart[],
+  rows?: readonly CsvRecord[],
+): Promise<{ files: string[] }> {
+  const { dir, name } = parse(file);
+  const folder = join(dir, `${name}-charts`);
+  const files = [file];
+  const save = async (fileName: string, text: string): Promise<void> => {
+    await writeAtomically(join(folder, fileName), text);
+    files.push(join(folder, fileName));
+  };
+  try {
+    await mkdir(folder, { recursive: true });
+    for (const chart of charts) {
+      if (chart.panels.length > 0) {
+        await save(`${chart.name}.svg`, sheetOf(chart));
+        await save(`${chart.name}.csv`, toCsv(chart.numbers));
+      } else {
+        // An earlier run's chart would pass for this one's. Other files in the folder are the user's.
+        for (const type of ["svg", "csv"]) await rm(join(folder, `${chart.name}.${type}`), { force: true });
+      }
+    }
+    if (rows) await save("rows.csv", toCsv(rows));
+    await writeAtomically(file, page.markup);
+  } catch (error) {
+    throw explained(error, file);
+  }
+  return { files };
+}
+
+function sheetOf(chart: DrawnChart): string {
+  const groups = [...groupBy(chart.panels, (panel) => panel.group).values()].map((all) => all.map(({ wide }) => wide));
+  // With one model every group is a single panel, and those read better side by side.
+  return drawSheet({ ...chart, groups: groups.every((group) => group.length === 1) ? [groups.flat()] : groups });
+}
+
+function explained(cause: unknown, file: string): unknown {
+  if (!(cause instanceof Error && "syscall" in cause && "code" in cause)) return cause;
+  if (cause.code === "ENOSPC" || cause.code === "EDQUOT") {
+    return new ThinkfoldError("disk-full", `The disk that holds ${file} is full. Free some space.`, { cause });
+  }
+  const message = `Cannot write the report to ${file} (${cause.code}). Choose a file in a folder that you can write to.`;
+  return new ThinkfoldError("file-system", message, { cause });
+}
