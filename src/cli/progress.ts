@@ -24,7 +24,11 @@ export class Progress {
   private strategy = "";
   private workStart: number | undefined;
 
-  constructor(private readonly stream: Stream = process.stderr) {}
+  /** `items` names what a `progress` event counts. */
+  constructor(
+    private readonly stream: Stream = process.stderr,
+    private readonly items = "questions",
+  ) {}
 
   readonly onEvent = (event: ProgressEvent | EvaluationEvent): void => {
     switch (event.type) {
@@ -86,7 +90,7 @@ export class Progress {
       worked > 0 && seconds > 2 && done < total
         ? `, about ${formatDuration((seconds / worked) * (total - done))} left`
         : "";
-    const line = `${bar(share, BAR_WIDTH)} ${formatCount(done)} of ${formatCount(total)} questions${tokens}${left}`;
+    const line = `${bar(share, BAR_WIDTH)} ${formatCount(done)} of ${formatCount(total)} ${this.items}${tokens}${left}`;
     this.draw(line, false);
     if (seconds > 2) this.log(line, share);
   }

@@ -1,0 +1,67 @@
+/** The command `verifier eval`. */
+import { ThinkfoldError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
+import { printable } from "../core/printable.js";
+import { type Prices, Purse } from "../core/purse.js";
+import { asFlag } from "../core/suggest.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import type { ServerOptions } from "../models/remote/options.js";
+import { between, checkAgainst, checkEngineOptions, checkHasPrices, SOLVE_RULES, whole } from "../solve/check.js";
+import { ENGINE_OPTIONS } from "../solve/models.js";
+import { modelSource } from "../solve/named-model.js";
+import { checkMeasurable, evaluateVerifier } from "../training/evaluation/evaluate-verifier.js";
+import type { Reading } from "../training/evaluation/findings.js";
+import { readTrials } from "../training/evaluation/trials.js";
+import { openVerifier } from "../verifiers/open.js";
+import { parseVerifier } from "../verifiers/spec.js";
+import { readConfig } from "./config.js";
+import { Progress } from "./progress.js";
+import { VERIFIER_EVAL_DEFAULTS } from "./verifier-eval-program.js";
+import { showVerifierReport } from "./verifier-eval-show.js";
+
+export interface VerifierEvalFlags extends Partial<Reading>, EngineOptions, ServerOptions {
+  verifier: string;
+  limit?: number;
+  concurrency?: number;
+  prices?: Prices;
+  maxCost?: number;
+  out?: string;
+  config?: string;
+  json?: boolean;
+}
+
+const RULES = {
+  ...pick(SOLVE_RULES, ["seed", "maxCost", "prices"]),
+  threshold: between(0, 1),
+  limit: whole(1, 1e9),
+  concurrency: whole(1, 256),
+};
+
+export async function verifierEval(data: string[], given: VerifierEvalFlags, signal: AbortSignal): Promise<void> {
+  const flags = { ...VERIFIER_EVAL_DEFAULTS, ...given };
+  const engine = pick(flags, ENGINE_OPTIONS);
+  checkAgainst(RULES, pick(flags, Object.keys(RULES) as (keyof typeof RULES)[]), asFlag);
+  checkEngineOptions(engine, asFlag);
+  const spec = parseVerifier(flags.verifier);
+  const names = await readConfig(flags.config, flags);
+  const ownPrices = "model" in spec ? names(spec.model).prices : undefined;
+  checkHasPrices({ maxCost: flags.maxCost, prices: ownPrices ?? flags.prices }, asFlag);
+  const trials = await readTrials(data, flags);
+  checkMeasurable(trials);
+
+  const progress = new Progress(process.stderr, "solutions");
+  const watched = { signal, onEvent: progress.onEvent };
+  try {
+    const verifier = await openVerifier(flags.verifier, modelSource(names, engine), watched);
+    const { report, failure } = await evaluateVerifier(trials, {
+      ...{ ...flags, ...watched },
+      ...{ verifier, folder: flags.out, purse: new Purse(flags.maxCost) },
+    });
+    progress.clear();
+    process.stdout.write(`${flags.json ? printable(JSON.stringify(report)) : showVerifierReport(report)}\n`);
+    process.stderr.write(`Scores are kept in ${printable(flags.out)}; the same command resumes.\n`);
+    if (failure) throw new ThinkfoldError(failure.code, `The figures are incomplete. ${failure.message}`);
+  } finally {
+    progress.clear();
+  }
+}

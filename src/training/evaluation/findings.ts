@@ -1,0 +1,138 @@
+/** From scores to figures, and to a plain word on each figure that the data cannot give. */
+
+import { seedFor } from "../../eval/digest.js";
+import { averaged, type Estimate, intervalOf } from "../../eval/statistics/bootstrap.js";
+import { type Aggregation, aggregate } from "../../strategies/search/aggregate.js";
+import { NO_VERDICT } from "../../verifiers/judge/verifier.js";
+import { firstBelow } from "../metrics.js";
+import { firstErrors, type Prediction } from "./first-errors.js";
+import type { Scores } from "./score-all.js";
+import type { Scored } from "./score-attempt.js";
+import { type Selection, selectionOf } from "./selection.js";
+import type { Attempt, Trial } from "./trials.js";
+
+export interface Reading {
+  threshold: number;
+  agg: Aggregation;
+  seed: number;
+}
+
+/** From 0 to 1, with its 95% interval. Null where the data cannot give it. */
+export interface F1 {
+  f1: number | null;
+  low: number | null;
+  high: number | null;
+}
+
+export interface TrialRow extends F1 {
+  dataset: string;
+  questions: number;
+  /** Those that were scored. */
+  solutions: number;
+  /** Those that were not. They count neither as right nor as wrong. */
+  failed: number;
+  /** Scored ones on which a judge gave no verdict. */
+  noVerdict: number;
+  /** Scored ones that have a step label. */
+  labelled: number;
+  /** The two accuracies that F1 is the harmonic mean of. */
+  withError: number | null;
+  withoutError: number | null;
+  selection: Selection | null;
+}
+
+/** The F1 at the top is the unweighted mean of the rows that have step labels. */
+export interface Findings extends F1 {
+  rows: TrialRow[];
+  /** Why a figure is missing. */
+  notes: string[];
+}
+
+const isLabelled = ({ label }: Attempt): boolean => label !== undefined;
+const offersChoice = (attempts: readonly Attempt[]): boolean =>
+  attempts.length > 1 && attempts.every(({ correct }) => correct !== undefined);
+const hasNoVerdict = ({ warnings }: Scored): boolean => warnings.includes(NO_VERDICT);
+const orNull = (share: number): number | null => (Number.isNaN(share) ? null : share);
+
+/** Those that some figure needs. No token is spent on the others. */
+export function neededIn({ questions }: Trial): Attempt[] {
+  return questions.flatMap((attempts) => (offersChoice(attempts) ? attempts : attempts.filter(isLabelled)));
+}
+
+function f1Of(estimate: Estimate | undefined): F1 {
+  const { value = null, low = null, high = null } = estimate ? intervalOf(estimate) : {};
+  return { f1: value, low, high };
+}
+
+function notesOn(trial: Trial, { dataset, f1, failed, selection }: TrialRow): string[] {
+  const lost = "too few of its solutions were scored";
+  const noF1 = (): string => {
+    const labels = trial.questions.flat().flatMap(({ label }) => label ?? []);
+    if (labels.length === 0) return 'it has no step labels. They go in a column "label"';
+    const hasBoth = labels.includes(-1) && labels.some((label) => label >= 0);
+    return hasBoth && failed > 0 ? lost : "F1 needs solutions both with and without an error";
+  };
+  const noChoice = (): string => {
+    if (trial.questions.some(offersChoice)) return lost;
+    if (trial.questions.every((attempts) => attempts.length === 1)) return "no question has several solutions";
+    return 'it does not say which solutions end right. Add a column "answer" or "correct"';
+  };
+  return [
+    f1 === null ? `No F1 for ${dataset}: ${noF1()}.` : [],
+    selection === null ? `No effect on selection for ${dataset}: ${noChoice()}.` : [],
+    selection?.auc === null ? `No AUC for ${dataset}: no question has both a right and a wrong solution.` : [],
+  ].flat();
+}
+
+function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: TrialRow; f1: Estimate | undefined } {
+  const seed = seedFor(reading.seed, trial.name);
+  const predict = (attempt: Attempt): Prediction[] => {
+    const found = scores.get(attempt);
+    if (!found || attempt.label === undefined) return [];
+    return [
+      { label: attempt.label, predicted: hasNoVerdict(found) ? null : firstBelow(found.scores, reading.threshold) },
+    ];
+  };
+  const predictions = trial.questions.map((attempts) => attempts.flatMap(predict)).filter((rows) => rows.length > 0);
+  const { f1, withError, withoutError } = firstErrors(predictions, seed);
+  // A choice among the solutions that happened to be scored would not be the method's.
+  const choices = trial.questions
+    .filter((attempts) => offersChoice(attempts) && attempts.every((attempt) => scores.has(attempt)))
+    .map((attempts) =>
+      attempts.map((attempt) => ({
+        key: attempt.key,
+        correct: attempt.correct as boolean,
+        score: aggregate((scores.get(attempt) as Scored).scores, reading.agg),
+      })),
+    );
+  const needed = neededIn(trial);
+  const found = needed.flatMap((attempt) => scores.get(attempt) ?? []);
+  const row: TrialRow = {
+    dataset: trial.name,
+    questions: trial.questions.length,
+    solutions: found.length,
+    failed: needed.length - found.length,
+    noVerdict: found.filter(hasNoVerdict).length,
+    labelled: predictions.flat().length,
+    ...f1Of(f1),
+    withError: orNull(withError),
+    withoutError: orNull(withoutError),
+    selection: choices.length === 0 ? null : selectionOf(choices, seed),
+  };
+  return { row, f1 };
+}
+
+export function findingsOf(trials: readonly Trial[], scores: Scores["of"], reading: Reading): Findings {
+  const measured = trials.map((trial) => ({ trial, ...measure(trial, scores, reading) }));
+  const estimates = measured.filter(({ trial }) => trial.questions.flat().some(isLabelled)).map(({ f1 }) => f1);
+  // A mean that quietly left a subset out would pass for the benchmark's.
+  const isWhole = estimates.length > 0 && !estimates.includes(undefined);
+  return {
+    ...f1Of(isWhole ? averaged(estimates as Estimate[]) : undefined),
+    rows: measured.map(({ row }) => row),
+    notes: [
+      ...measured.flatMap(({ trial, row }) => notesOn(trial, row)),
+      ...(estimates.length > 1 && !isWhole ? ["No mean F1: a set with step labels has no F1."] : []),
+    ],
+  };
+}

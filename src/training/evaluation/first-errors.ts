@@ -1,0 +1,43 @@
+/** ProcessBench's F1 (Zheng et al., 2024, arXiv 2412.06559), with an interval. */
+import { randomStream } from "../../core/random.js";
+import { bootstrap, type Estimate } from "../../eval/statistics/bootstrap.js";
+import { type StepAccuracy, stepAccuracy } from "../metrics.js";
+
+/** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */
+export interface Prediction {
+  label: number;
+  predicted: number | null;
+}
+
+export interface FirstErrors extends Omit<StepAccuracy, "f1"> {
+  /** Undefined unless there are solutions both with and without an error. */
+  f1: Estimate | undefined;
+}
+
+/** Whole questions are resampled, since the solutions to one are alike. */
+export function firstErrors(questions: readonly (readonly Prediction[])[], seed: number): FirstErrors {
+  const all = questions.flat();
+  const { withError, withoutError, f1 } = stepAccuracy(
+    all.map(({ label }) => label),
+    all.map(({ predicted }) => predicted),
+  );
+  if (Number.isNaN(f1)) return { withError, withoutError, f1: undefined };
+
+  // One seed draws the same questions for each count.
+  const counted = (test: (row: Prediction) => boolean): Float64Array =>
+    bootstrap(
+      questions.map((rows) => rows.filter(test).length),
+      randomStream(seed),
+    ).resampled;
+  const shares = (hasError: boolean, overall: number): Float64Array => {
+    const isOfKind = ({ label }: Prediction): boolean => label >= 0 === hasError;
+    const right = counted((row) => isOfKind(row) && row.label === row.predicted);
+    return counted(isOfKind).map((count, draw) => (count === 0 ? overall : (right[draw] as number) / count));
+  };
+  const passed = shares(false, withoutError);
+  const resampled = shares(true, withError).map((found, draw) => {
+    const sum = found + (passed[draw] as number);
+    return sum === 0 ? 0 : (2 * found * (passed[draw] as number)) / sum;
+  });
+  return { withError, withoutError, f1: { value: f1, resampled } };
+}

@@ -1,0 +1,81 @@
+/** Scores many solutions, and keeps each one's scores as soon as they are known. */
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { messageOf, ThinkfoldError } from "../../core/errors.js";
+import { groupBy } from "../../core/group-by.js";
+import { concurrently } from "../../eval/concurrently.js";
+import { digest } from "../../eval/digest.js";
+import type { EvaluationEvent } from "../../eval/options.js";
+import { Memory } from "../../eval/store/memory.js";
+import { asSoleWriter } from "../../eval/store/sole-writer.js";
+import { type Bench, contentOf, type Scored, scoreAttempt, scored } from "./score-attempt.js";
+import type { Attempt } from "./trials.js";
+
+/** After this many failures in a row the verifier is taken to be down, and the rest are not tried. */
+const MOST_FAILURES = 8;
+
+export interface ScoringOptions extends Bench {
+  folder: string;
+  concurrency: number;
+  onEvent?: ((event: EvaluationEvent) => void) | undefined;
+}
+
+export interface Scores {
+  /** An attempt that could not be scored is absent. */
+  of: Map<Attempt, Scored>;
+  /** One for each distinct solution, and how many of those an earlier run had scored. */
+  distinct: Scored[];
+  reused: number;
+  /** The first failure that another run might not have. */
+  failure: ThinkfoldError | undefined;
+  /** Why the verifier could not read some solution, which no retry would change. */
+  tooLong: string | undefined;
+}
+
+async function scoreWith(memory: Memory, attempts: readonly Attempt[], options: ScoringOptions): Promise<Scores> {
+  const { verifier, concurrency, signal, onEvent } = options;
+  const twins = [...groupBy(attempts, (attempt) => JSON.stringify(contentOf(attempt))).values()];
+  const found: Scores = { of: new Map(), distinct: [], reused: 0, failure: undefined, tooLong: undefined };
+  const progress = { done: 0, worked: 0, total: twins.length, generatedTokens: 0 };
+  let failuresInARow = 0;
+  await concurrently(twins, concurrency, signal, async (same) => {
+    const attempt = same[0] as Attempt;
+    const key = [verifier.id, ...contentOf(attempt)];
+    const isKept = memory.recall(key, scored) !== undefined;
+    if (!isKept && failuresInARow >= MOST_FAILURES) return;
+    try {
+      const result = await memory.once(key, scored, () => scoreAttempt(attempt, options));
+      for (const twin of same) found.of.set(twin, result);
+      found.distinct.push(result);
+      if (isKept) found.reused++;
+      else {
+        failuresInARow = 0;
+        progress.worked++;
+        progress.generatedTokens += result.generatedTokens;
+      }
+    } catch (error) {
+      signal?.throwIfAborted();
+      if (!(error instanceof ThinkfoldError)) throw error;
+      if (error.code === "prompt-too-long") found.tooLong ??= messageOf(error);
+      else if (error.code === "verifier-failed" || error.code === "cost-limit") {
+        found.failure ??= error;
+        failuresInARow++;
+      } else throw error;
+    }
+    progress.done++;
+    onEvent?.({ type: "progress", ...progress });
+  });
+  return found;
+}
+
+/** Each verifier has a file of its own in the folder, so that several can be measured at once. */
+export function scoreAll(attempts: readonly Attempt[], options: ScoringOptions): Promise<Scores> {
+  const { folder, verifier, signal } = options;
+  if (signal) setMaxListeners(0, signal);
+  const name = `scores-${digest(verifier.id)}`;
+  const path = join(folder, `${name}.jsonl`);
+  return asSoleWriter({ folder, name: `.${name}` }, path, signal, async () => {
+    const memory = await Memory.open(path);
+    return scoreWith(memory, attempts, options).finally(() => memory.close());
+  });
+}

@@ -1,0 +1,82 @@
+/** What a verifier's scores do for the choice among one question's solutions. */
+import { groupBy } from "../../core/group-by.js";
+import { mean } from "../../core/mean.js";
+import { randomStream } from "../../core/random.js";
+import { bootstrap, intervalOf, paired } from "../../eval/statistics/bootstrap.js";
+import { auc } from "../../eval/statistics/samples.js";
+import type { Interval } from "../../eval/summary.js";
+
+export interface Rated {
+  /** Null casts no vote, and cannot win. */
+  key: string | null;
+  correct: boolean;
+  score: number;
+}
+
+export interface Selection {
+  questions: number;
+  /** The mean number of solutions to a question. */
+  solutions: number;
+  /** Over the questions with both right and wrong solutions; null without any. */
+  auc: (Interval & { questions: number }) | null;
+  /** Accuracies. `single` is one solution at random, and `ceiling` is any right one. */
+  single: Interval;
+  vote: Interval;
+  ceiling: Interval;
+  /** `change` is the paired difference from the vote. */
+  bestOf: Interval & { change: Interval };
+  weighted: Interval & { change: Interval };
+}
+
+/** Sums of the same scores in another order may differ in the last digit. */
+const TIE = 1 - 1e-12;
+
+const shareRight = (rated: readonly Rated[]): number => mean(rated.map(({ correct }) => Number(correct)));
+
+/** A tie shares the credit, as a file's order is no part of any method. */
+function markOfHeaviest(groups: readonly (readonly Rated[])[], weigh: (one: Rated) => number): number {
+  const weights = groups.map((group) => group.reduce((sum, one) => sum + weigh(one), 0));
+  const most = weights.reduce((a, b) => Math.max(a, b), 0);
+  const winners = groups.filter((_, index) => (weights[index] as number) >= most * TIE);
+  return winners.length === 0 ? 0 : mean(winners.map(shareRight));
+}
+
+/** One question's marks, from 0 to 1. Where every score is 0, the weighted vote is a plain one, as in `weighted`. */
+export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "weighted", number> {
+  const answered = rated.filter(({ key }) => key !== null);
+  const groups = [...groupBy(answered, ({ key }) => key as string).values()];
+  const vote = markOfHeaviest(groups, () => 1);
+  const byScore = (among: readonly (readonly Rated[])[]): number => markOfHeaviest(among, ({ score }) => score);
+  return {
+    vote,
+    bestOf: byScore(answered.map((one) => [one])),
+    weighted: answered.some(({ score }) => score > 0) ? byScore(groups) : vote,
+  };
+}
+
+export function selectionOf(questions: readonly (readonly Rated[])[], seed: number): Selection {
+  const interval = (values: readonly number[]): Interval => intervalOf(bootstrap(values, randomStream(seed)));
+  const marks = questions.map(marksOf);
+  const votes = marks.map(({ vote }) => vote);
+  const againstVote = (method: "bestOf" | "weighted"): Selection["bestOf"] => {
+    const own = marks.map((mark) => mark[method]);
+    return { ...interval(own), change: interval(paired(own, votes)) };
+  };
+  const areas = questions.flatMap(
+    (rated) =>
+      auc(
+        rated.map(({ score }) => score),
+        rated.map(({ correct }) => Number(correct)),
+      ) ?? [],
+  );
+  return {
+    questions: questions.length,
+    solutions: mean(questions.map((rated) => rated.length)),
+    auc: areas.length === 0 ? null : { ...interval(areas), questions: areas.length },
+    single: interval(questions.map(shareRight)),
+    vote: interval(votes),
+    ceiling: interval(questions.map((rated) => Number(rated.some(({ correct }) => correct)))),
+    bestOf: againstVote("bestOf"),
+    weighted: againstVote("weighted"),
+  };
+}
