@@ -37,7 +37,7 @@ function layoutOf({ names, rows: [first] }: Table): ((cell: Cell) => Fields) | u
   return has(...QUESTION_COLUMNS) && holdsWork ? ownLayout : undefined;
 }
 
-function workedFrom({ question, steps, label, gold, correct }: Fields): Worked | undefined {
+function workedFrom({ question, steps, delimiter = DELIMITER, label, gold, correct }: Fields): Worked | undefined {
   if (question.trim() === "") throw new FileFault("The question is empty in this row. Fill it in, or remove the row.");
   const texts = steps.map(cleanText);
   const kept = texts.filter((text) => text !== "");
@@ -45,13 +45,13 @@ function workedFrom({ question, steps, label, gold, correct }: Fields): Worked |
   if (label !== undefined && texts[label] === "")
     throw new FileFault("The step that the label names is empty. Mend it.");
   const firstError = label === undefined || label < 0 ? label : texts.slice(0, label).filter(Boolean).length;
-  const graded = gold === undefined ? undefined : gradeResponse(kept.join(DELIMITER), gold).correct;
+  const graded = gold === undefined ? undefined : gradeResponse(kept.join(delimiter), gold).correct;
   const asked = cleanText(question);
   return {
     id: workedId(asked, kept),
     question: asked,
     steps: kept,
-    delimiter: DELIMITER,
+    delimiter,
     gold,
     correct: correct ?? graded,
     label: firstError,
@@ -83,7 +83,7 @@ export async function readIfWorked(path: string): Promise<WorkedFile | undefined
   const rows = table.rows.flatMap((row) => readRow(table, row, layout) ?? []);
   if (rows.length === 0) throw badFile(path, new FileFault("No row has a step. Add at least one solution."));
   const blank = table.rows.length - rows.length;
-  const warnings = blank === 0 ? [] : [`${blank} rows of ${path} have no step, and were left out.`];
+  const warnings = blank === 0 ? [] : [`${path} has no step in ${blank} of its rows; those are left out.`];
   return { name: basename(path).replace(/(\.\w+)?(\.gz)?$/i, ""), rows, warnings };
 }
 

@@ -2,24 +2,28 @@
 import * as z from "zod/mini";
 import { parseJson } from "../answers/extractors/json.js";
 import { FileFault } from "../datasets/bad-file.js";
+import { cleanText } from "../datasets/table/table.js";
 import type { Worked } from "./worked.js";
 
 /** The first of these columns that the row has filled, or undefined. */
 export type Cell = (...names: string[]) => string | undefined;
 
-export type Fields = Omit<Worked, "id" | "delimiter" | "format">;
+export type Fields = Omit<Worked, "id" | "delimiter" | "format"> & { delimiter?: string | undefined };
 
 export const QUESTION_COLUMNS = ["problem", "question", "prompt"];
 export const TEXT_COLUMNS = ["steps", "solution", "response", "completion"];
 
-function stepsIn(cell: Cell): string[] {
+/** Running text keeps its own delimiter, so that a model reads it as it was written. */
+function stepsIn(cell: Cell): Pick<Fields, "steps" | "delimiter"> {
   const listed = cell("steps");
   if (listed === undefined) {
     const text = cell(...TEXT_COLUMNS) ?? "";
-    return text.split(/\n\s*\n/.test(text) ? /\n\s*\n/ : "\n").filter((step) => step.trim() !== "");
+    const paragraphs = cleanText(text).split(/\n\s*\n/);
+    if (paragraphs.length > 1) return { steps: paragraphs };
+    return { steps: cleanText(text).split("\n"), delimiter: "\n" };
   }
   const steps = z.array(z.string()).safeParse(parseJson(listed));
-  if (steps.success) return steps.data;
+  if (steps.success) return { steps: steps.data };
   throw new FileFault(
     '"steps" must be a list of strings, such as ["First…", "Then…"]. Put running text in "solution".',
   );
@@ -32,7 +36,7 @@ function truthOf(text: string | undefined): boolean | undefined {
 }
 
 export function ownLayout(cell: Cell): Fields {
-  const steps = stepsIn(cell);
+  const { steps, delimiter } = stepsIn(cell);
   const label = cell("label", "first_error");
   if (label !== undefined && !(/^(-1|\d+)(\.0)?$/.test(label) && Number(label) < steps.length)) {
     throw new FileFault(`"label" must be the first wrong step, from 0 to ${steps.length - 1}, or -1 for none.`);
@@ -40,6 +44,7 @@ export function ownLayout(cell: Cell): Fields {
   return {
     question: cell(...QUESTION_COLUMNS) ?? "",
     steps,
+    delimiter,
     gold: cell("answer", "gold"),
     correct: truthOf(cell("final_answer_correct", "correct")),
     label: label === undefined ? undefined : Number(label),
@@ -74,7 +79,7 @@ export function prm800kLayout(cell: Cell): Fields {
   for (const { completions, human_completion: written, chosen_completion: chosen } of label.steps) {
     const tried = completions?.[chosen ?? 0];
     if (tried?.rating === -1) return { ...row, steps: [...steps, tried.text], label: steps.length };
-    const text = chosen === null ? (written ?? tried)?.text : tried?.text;
+    const text = (typeof chosen === "number" ? tried : (written ?? tried))?.text;
     if (text !== undefined) steps.push(text);
   }
   return { ...row, steps, label: -1 };
