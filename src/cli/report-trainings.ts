@@ -1,7 +1,7 @@
 /** `report` on the folders of `verifier train` alone. */
 import { printable } from "../core/printable.js";
-import { comparisonsOf, matchesOf } from "../report/annotation/comparisons.js";
-import { headingOf, matchSentence } from "../report/annotation/wording.js";
+import { comparisonsOf } from "../report/annotation/comparisons.js";
+import { headingOf, paragraphsOf } from "../report/annotation/wording.js";
 import type { Curves } from "../training/curves.js";
 import { checkWritable } from "./output-file.js";
 
@@ -10,7 +10,7 @@ export async function reportTrainings(trainings: readonly Curves[], file: string
   await (await import("../report/annotation/write.js")).writeAnnotationReport(trainings, file);
   const findings = comparisonsOf(trainings).flatMap((comparison) => [
     `${comparison.backbone}, ${headingOf(comparison)}`,
-    ...matchesOf(comparison).map((match) => matchSentence(match, comparison)),
+    ...paragraphsOf(comparison),
     "",
   ]);
   const lines = json ? [JSON.stringify({ rows: [], trainings, report: file })] : [...findings, `Report: ${file}`];

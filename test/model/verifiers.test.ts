@@ -26,9 +26,8 @@ test("every kind of verifier scores on a real model", async ({ skip }) => {
     return (await run.score(branch, { whole: true }))[0];
   };
   const [own, read] = [await scoring(model, "self", write), await scoring(model, "self:m", write)];
-  console.log(own, read);
   expect(own.usage.verifierTokens).toBe(0);
-  expect(Math.abs(own.value - read.value)).toBeLessThan(0.25);
+  expect(read.value).toBeCloseTo(own.value, 1);
 
   // Only what follows a prefix is read, and a prefix's score stays as it was.
   const steps = ["Six sevens are wanted.", "6 * 7 = 42.", "The answer is: 42"];
@@ -36,13 +35,11 @@ test("every kind of verifier scores on a real model", async ({ skip }) => {
     await scoresOf(run, steps.slice(0, 2).join("\n")),
     await scoresOf(run, steps.join("\n")),
   ]);
-  console.log(signs.value, signs.usage);
   expect(signs.value[1].slice(0, 2)).toEqual(signs.value[0]);
   expect(new Set(signs.value[1]).size).toBe(3);
   expect(signs.usage.verifierTokens).toBeLessThan(130);
 
   const judged = await scoring(model, "judge:m", (run) => scoresOf(run, "6 * 7 = 41."));
-  console.log(judged.value, judged.usage);
   expect([0, 0.5, 1]).toContain(judged.value[0]);
   expect(judged.usage.generatedTokens).toBeGreaterThan(0);
   await expect.poll(engine.openBranches).toBe(0);

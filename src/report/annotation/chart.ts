@@ -2,7 +2,7 @@
 import { groupBy } from "../../core/group-by.js";
 import type { Chart } from "../charts/chart.js";
 import type { CsvRecord } from "../csv.js";
-import { type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
+import { type Axis, type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
 import { colourAt, DASHED, DOTTED, INK, type Marker, SHAPES, STAR } from "../drawing/palette.js";
 import type { Dot, Line, Plot, Stroke } from "../drawing/plot.js";
 import { counted, whole } from "../format.js";
@@ -13,6 +13,7 @@ export const ANNOTATION_CHART = "score-vs-annotation";
 
 const GUIDE: Stroke = { colour: INK, dash: DOTTED };
 const REACHED: Marker = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
+const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const X_TITLES = { tokens: "Annotation tokens (log₂ scale)", labels: "Solutions labelled (log₂ scale)" };
 const Y_TITLES = { f1: "F1 on the first wrong step", auc: "AUC within a question" };
 
@@ -34,8 +35,9 @@ export function annotationChart(comparisons: readonly Comparison[]): Chart {
     name: ANNOTATION_CHART,
     title: `${metrics.join(" and ")} against the cost of labels`,
     reading:
-      "A star labels every solution. A ratio is its cost over that of the first point at which active selection " +
-      "scores as much. Points are means over the seeds, and bars run from the lowest seed to the highest.",
+      "A star is a pipeline that labels every solution. Its ratio is its cost over that of the first point at which " +
+      "active selection scores as much. Points are means over the seeds, and bars run from the lowest seed to " +
+      "the highest.",
     whenEmpty: "Run thinkfold verifier train to draw this chart.",
     legend: [
       ...new Map(all.map((series) => [seriesName(series), { text: seriesName(series), ...look(series) }])).values(),
@@ -55,6 +57,12 @@ function savingsOf(comparison: Comparison): Match[] {
   );
 }
 
+/** Token counts span too many digits to be read in full. */
+function asPower({ value, label }: Axis["ticks"][number]): Axis["ticks"][number] {
+  if (label === "0" || value < 1) return { value, label };
+  return { value, label: `2${[...String(Math.log2(value))].map((digit) => RAISED[Number(digit)]).join("")}` };
+}
+
 function tipOf(series: Series, point: Point, comparison: Comparison): string[] {
   const spread = spreadText(point, comparison);
   return [
@@ -65,15 +73,13 @@ function tipOf(series: Series, point: Point, comparison: Comparison): string[] {
   ];
 }
 
-function ratioMarks({ star, point, ratio }: Match, x: CountAxis): { lines: Line[]; dots: Dot[] } {
+function ratioMarks({ star, point }: Match, x: CountAxis): { lines: Line[]; dots: Dot[] } {
   if (!point) return { lines: [], dots: [] };
   const [from, to] = [x.at(point.cost), x.at(star.cost)];
   const corner = { x: from, y: star.score };
-  const label =
-    ratio === null ? [] : [{ x: Math.sqrt(from * to), y: star.score, label: [ratioText(ratio)], bold: true }];
   return {
     lines: [{ ...GUIDE, through: [{ x: from, y: point.score }, corner, { x: to, y: star.score }] }],
-    dots: [{ x: from, y: point.score, marker: REACHED }, ...label],
+    dots: [{ x: from, y: point.score, marker: REACHED }],
   };
 }
 
@@ -82,24 +88,26 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
   const points = series.flatMap((one) => one.points);
   const costs = points.map(({ cost }) => cost);
   const x = countAxis(X_TITLES[unit], costs, 2);
+  if (unit === "tokens") x.ticks = x.ticks.map(asPower);
   const scores = points.flatMap(({ low, high }) => [low, high]);
   const y = linearAxis(Y_TITLES[metric], scores, (score) => (metric === "f1" ? whole(100 * score) : score.toFixed(2)));
   // Active and random often buy the same number of labels, and their bars would hide each other.
   const nudge = (x.domain[1] / x.domain[0]) ** 0.007;
   const place = ({ selection }: Series, { cost }: Point): number => x.at(cost) * (selection === "random" ? nudge : 1);
+  const savings = savingsOf(comparison);
   const dotOf = (one: Series, point: Point): Dot => {
     const at = place(one, point);
-    const isStar = one.selection === "all";
+    const ratio = savings.find(({ star }) => star === point)?.ratio;
+    const label = [one.labeller, ...(ratio ? [`${ratioText(ratio)} the cost`] : [])];
     return {
       ...{ x: at, y: point.score, marker: look(one).marker, tip: tipOf(one, point, comparison) },
       interval: [
         { x: at, y: point.low },
         { x: at, y: point.high },
       ],
-      ...(isStar && { label: [seriesName(one), `${METRIC_NAMES[metric]} ${scoreText(point.score, comparison)}`] }),
+      ...(one.selection === "all" && { label, bold: true }),
     };
   };
-  const savings = savingsOf(comparison);
   const marks = savings.map((match) => ratioMarks(match, x));
   // Stars are drawn last, on top.
   const ordered = [...series].sort((a, b) => Number(a.selection === "all") - Number(b.selection === "all"));

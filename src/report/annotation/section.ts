@@ -2,8 +2,8 @@ import { whole } from "../format.js";
 import { type Html, html } from "../html.js";
 import { Allowance, SECTION_BYTES } from "../sections/allowance.js";
 import { ANNOTATION_CHART } from "./chart.js";
-import { type Comparison, matchesOf } from "./comparisons.js";
-import { headingOf, METRIC_NAMES, matchSentence, scoreText, seriesName, spreadText } from "./wording.js";
+import type { Comparison } from "./comparisons.js";
+import { headingOf, METRIC_NAMES, paragraphsOf, scoreText, seriesName, spreadText } from "./wording.js";
 
 function table(comparison: Comparison): Html {
   const { backbone, metric, unit, series } = comparison;
@@ -23,7 +23,7 @@ function table(comparison: Comparison): Html {
     }),
   );
   return html`<details class="fold" open><summary>${backbone}, ${headingOf(comparison)}</summary>
-${matchesOf(comparison).map((match) => html`<p>${matchSentence(match, comparison)}</p>`)}
+${paragraphsOf(comparison).map((text) => html`<p>${text}</p>`)}
 <div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(lines.length)} rows"><table>
 <thead><tr><th scope="col">Labeller and selection</th>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
 <tbody>${lines}</tbody></table></div></details>`;

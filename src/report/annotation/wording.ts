@@ -1,5 +1,5 @@
 import { whole } from "../format.js";
-import type { Comparison, Match, Point, Series } from "./comparisons.js";
+import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
 
 type Measured = Pick<Comparison, "metric" | "unit">;
 
@@ -14,7 +14,7 @@ export function spreadText({ low, high, seeds }: Point, measured: Measured): str
   return seeds > 1 ? `${scoreText(low, measured)} to ${scoreText(high, measured)}` : null;
 }
 
-export const costText = ({ cost }: Point, { unit }: Measured): string => `${whole(cost)} ${unit}`;
+const costText = ({ cost }: Point, { unit }: Measured): string => `${whole(cost)} ${unit}`;
 
 export const ratioText = (ratio: number): string => `${ratio.toFixed(ratio < 1 ? 2 : 1)}×`;
 
@@ -26,10 +26,24 @@ export function headingOf({ data, test, testRows }: Comparison): string {
   return `trained on ${data}, tested on ${test} (${whole(testRows)} solutions)`;
 }
 
-export function matchSentence({ pipeline, star, curve, point, ratio }: Match, measured: Measured): string {
-  const chooser = `${curve.selection === "active" ? "Active" : "Random"} selection with ${curve.labeller}`;
-  const goal = `the ${METRIC_NAMES[measured.metric]} of labelling everything with ${pipeline.labeller}`;
-  const target = `${goal} (${scoreText(star.score, measured)} for ${costText(star, measured)})`;
-  if (!point) return `${chooser} does not reach ${target}.`;
-  return `${chooser} first reaches ${target} at ${costText(point, measured)}${ratio === null ? "" : `: a cost ratio of ${ratioText(ratio)}`}.`;
+function matchSentence({ pipeline, curve, point, ratio }: Match, measured: Measured): string {
+  const using = curve.labeller === pipeline.labeller ? "" : ` with ${curve.labeller}`;
+  const chooser = `${curve.selection === "active" ? "Active" : "Random"} selection${using}`;
+  if (!point) return `${chooser} does not reach that.`;
+  return `${chooser} first reaches that at ${costText(point, measured)}${ratio === null ? "" : ` (${ratioText(ratio)})`}.`;
+}
+
+/** A paragraph for each pipeline that labels everything. */
+export function paragraphsOf(comparison: Comparison): string[] {
+  const matches = matchesOf(comparison);
+  return comparison.series
+    .filter(({ selection }) => selection === "all")
+    .map((pipeline) => {
+      const star = pipeline.points.at(-1) as Point;
+      const score = `${METRIC_NAMES[comparison.metric]} of ${scoreText(star.score, comparison)}`;
+      return [
+        `Labelling everything with ${pipeline.labeller} gives an ${score} for ${costText(star, comparison)}.`,
+        ...matches.filter((match) => match.pipeline === pipeline).map((match) => matchSentence(match, comparison)),
+      ].join(" ");
+    });
 }

@@ -49,11 +49,11 @@ test("a reference is passed by a real method, and not by a tie", () => {
       { strategy: "cons@8", accuracy: 0.7 },
       { strategy: "cons@4", accuracy: 0.65 },
       { model: "big", reference: true, accuracy: 0.6 },
-      { model: "huge", reference: true, accuracy: 0.9 },
+      { model: "owner/huge-1.7B", strategy: "greedy", reference: true, accuracy: 0.9 },
     ]),
   );
   expect(labelsOf(chart)).toEqual(
-    expect.arrayContaining(["big, 60.0% / passed at n = 4 by cons", "huge, 90.0% / not passed"]),
+    expect.arrayContaining(["big / single: 60.0% / passed at n = 4 by cons", "huge-1.7B / greedy: 90.0% / not passed"]),
   );
 });
 

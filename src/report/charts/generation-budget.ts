@@ -4,7 +4,6 @@ import type { CsvRecord } from "../csv.js";
 import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
 import { DASHED, DOTTED, INK, type Marker, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
-import { fitText, LABEL_SIZE } from "../drawing/text.js";
 import { percent } from "../format.js";
 import { accuracyOf, isOracle, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
@@ -45,6 +44,8 @@ export function generationBudgetChart(summary: Summary): Chart {
     return { marker, stroke: { colour: marker.colour, width: 2 } };
   };
 
+  const isPassed = all.some(({ rows, references }) => references.some((reference) => firstToPass(rows, reference)));
+
   return {
     name: "accuracy-vs-generation-budget",
     title: "Accuracy against generation budget",
@@ -54,12 +55,8 @@ export function generationBudgetChart(summary: Summary): Chart {
     whenEmpty: "Add a sweep such as --strategy cons@1..16 to draw this chart.",
     legend: [
       ...methods.flatMap(([, [row]]) => (row ? [{ text: methodName(row), ...look(row) }] : [])),
-      ...(all.some(({ references }) => references.length > 0)
-        ? [
-            { text: "reference model", stroke: REFERENCE },
-            { text: "first to pass it", marker: PASSED },
-          ]
-        : []),
+      ...(all.some(({ references }) => references.length > 0) ? [{ text: "reference model", stroke: REFERENCE }] : []),
+      ...(isPassed ? [{ text: "first to pass it", marker: PASSED }] : []),
     ],
     panels: all.map((sweeps) => ({ group: sweeps.set.heading, plot: plotOf(sweeps, look) })),
     numbers: all.flatMap(numbersOf),
@@ -80,7 +77,8 @@ function methodName(row: ScoredRow): string {
 
 function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
   const budgets = rows.map((row) => row.n);
-  const x = countAxis("Samples per question, n (log scale)", budgets, 2);
+  const counted = rows.some(({ family }) => family === "search") ? "Samples or branches" : "Samples";
+  const x = countAxis(`${counted} per question, n (log scale)`, budgets, 2);
   const position = nudged(rows, x);
   const sweeps = [...groupBy(rows, (row) => row.method).values()];
 
@@ -91,7 +89,12 @@ function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
     const start: Dot = {
       ...accuracyDot(x.domain[0] * (x.domain[1] / x.domain[0]) ** 0.02, accuracyOf(reference)),
       marker: { colour: INK, shape: SHAPES.diamond, radius: 3 },
-      label: [`${fitText(reference.model, LABEL_SIZE, 140)}, ${percent(reference.accuracy)}`, outcome],
+      // A name that is shortened in the middle could turn 1.7B into 7B, so it has a line to itself and no owner.
+      label: [
+        reference.model.replace(/^.*[/\\](?=.)/, ""),
+        `${reference.strategy}: ${percent(reference.accuracy)}`,
+        outcome,
+      ],
       tip: [...rowTip(reference), first ? `Passed by ${byMethod.join(", ")}` : "Not passed"],
     };
     return first ? [start, { x: position(first), y: first.accuracy, marker: PASSED }] : [start];

@@ -3,19 +3,18 @@
  * Ours all get the same prompt.
  */
 import { ThinkfoldError } from "../../core/errors.js";
-import { type ModelTraits, withOverrides } from "../../core/model.js";
+import { withOverrides } from "../../core/model.js";
 import { performRun } from "../../core/run.js";
 import { digest, seedFor } from "../../eval/digest.js";
 import { DEFAULT_SAMPLING } from "../../solve/defaults.js";
 import { buildTask } from "../../task/task.js";
 import { askJudge, judgeTokens } from "../../verifiers/judge/ask.js";
 import { judgePrompt } from "../../verifiers/judge/wording.js";
-import type { SourcedModel } from "../../verifiers/model-source.js";
+import type { ReachedModel } from "../../verifiers/model-source.js";
 import { traitsOf } from "../../verifiers/traits.js";
 import type { Label, Labeller, Worked } from "../worked.js";
 import type { LabellerSettings } from "./settings.js";
 
-type Judge = SourcedModel & { traits: ModelTraits };
 type StepLabel = Label & { verdict: number | null };
 
 /**
@@ -30,7 +29,7 @@ export function majority(verdicts: readonly (number | null)[]): number | null {
   return ordered[Math.floor((read.length - 1) / 2)] === middle ? middle : null;
 }
 
-async function hear(judge: Judge, worked: Worked, seed: number, signal?: AbortSignal): Promise<StepLabel> {
+async function hear(judge: ReachedModel, worked: Worked, seed: number, signal?: AbortSignal): Promise<StepLabel> {
   const task = buildTask([{ role: "user", content: worked.question }], { format: { type: "free" }, examples: false });
   const sampling = withOverrides(DEFAULT_SAMPLING, judge.traits.sampling);
   const settings = { task, sampling, seed, signal, maxTokens: judgeTokens(judge.traits, worked) };
@@ -51,7 +50,7 @@ async function hear(judge: Judge, worked: Worked, seed: number, signal?: AbortSi
 }
 
 export async function judgeLabeller(names: string[], { models, seed, signal }: LabellerSettings): Promise<Labeller> {
-  const judges: Judge[] = [];
+  const judges: ReachedModel[] = [];
   for (const name of names) {
     const sourced = await models(name);
     judges.push({ ...sourced, traits: await traitsOf(sourced.model, signal) });
