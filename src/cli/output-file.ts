@@ -15,3 +15,8 @@ export async function checkWritable(file: string, flag: string): Promise<void> {
   if (!isFolder) refuse("is in a folder that does not exist. Make the folder first");
   await access(folder, constants.W_OK).catch(() => refuse("is in a folder that cannot be written to. Choose another"));
 }
+
+/** A dataset's name, made safe for any file system. */
+export function folderName(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_+-]+/gu, "-").slice(0, 80);
+}

@@ -66,3 +66,13 @@ export function featureRows(steps: readonly StepSums[]): Float32Array[] {
     return featuresOf(soFar, step);
   });
 }
+
+/** Each of the few summary numbers counts for this much, where a whole state counts for 1. */
+const TAIL_IMPORTANCE = 0.1;
+
+/** The spread to which training scales each feature, so that one prior suits models of any width. */
+export function importanceOf(stateLength: number): Float32Array {
+  return Float32Array.from({ length: featureLength(stateLength) }, (_, index) =>
+    index % halfLength(stateLength) < stateLength ? 1 / Math.sqrt(stateLength) : TAIL_IMPORTANCE,
+  );
+}

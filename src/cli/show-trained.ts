@@ -1,0 +1,74 @@
+/** What `verifier train` prints. */
+import type { Interval } from "../eval/summary.js";
+import { acrossSeeds, savingOf } from "../training/compare.js";
+import type { Curve, Curves } from "../training/curves.js";
+import type { Trained } from "../training/train.js";
+import { columns, formatCount, labelled } from "./format.js";
+
+type Metric = Curves["metric"];
+
+const figure = (value: number, metric: Metric): string =>
+  metric === "f1" ? (100 * value).toFixed(1) : value.toFixed(3);
+const count = (value: number): string => formatCount(Math.round(value));
+
+function withInterval({ value, low, high }: Interval, metric: Metric): string {
+  return figure(value, metric) + (Number.isFinite(low) ? ` (${figure(low, metric)} to ${figure(high, metric)})` : "");
+}
+
+function showCurves({ curves, metric }: Curves): string[] {
+  const [active, random, ...everything] = curves as [Curve, Curve, ...Curve[]];
+  const cells = (curve: Curve, round: number): string[] => {
+    const point = curve.points[round];
+    const tokens = curve.unit === "tokens" ? [point ? count(point.tokens) : ""] : [];
+    return [point ? withInterval(acrossSeeds(point.scores), metric) : "", ...tokens];
+  };
+  const titles = (name: string): string[] => [name, ...(active.unit === "tokens" ? ["Tokens"] : [])];
+  const rows = random.points.map(({ labels }, round) => [
+    count(labels),
+    ...cells(active, round),
+    ...cells(random, round),
+  ]);
+  const lines = everything.flatMap((whole) => {
+    const [{ scores, labels, tokens }] = whole.points as [Curve["points"][number]];
+    const cost = whole.unit === "tokens" ? `${count(tokens)} tokens` : `${count(labels)} labels`;
+    const saving = savingOf(active, random, whole);
+    const reached = saving
+      ? `Active selection stays at or above that from ${count(saving.labels)} labels (${Math.round(100 * saving.share)}%), where it leads random selection by ${withInterval(saving.lead, metric)}.`
+      : "Active selection does not reach that with fewer labels.";
+    return [
+      `Labelling everything by ${whole.labeller} scores ${withInterval(acrossSeeds(scores), metric)} for ${cost}.`,
+      reached,
+    ];
+  });
+  const seeds = active.points[0]?.scores.length;
+  const title = `Means over ${seeds} seeds, with 95% intervals over the seeds; the test's own error is not in them.`;
+  return [title, columns([["Labels", ...titles("Active"), ...titles("Random")], ...rows]), lines.join("\n")];
+}
+
+export function showTrained(trained: Trained, report: string | null): string {
+  const { backbone, usage, test, labels, unlabelled, solutions } = trained;
+  const failed = unlabelled > 0 ? `; ${count(unlabelled)} gave no label` : "";
+  const bought = `${count(labels)} of ${count(solutions)} solutions, by ${trained.labeller}`;
+  const rows: [string, string][] = [
+    ["Probe", trained.probe],
+    ["Backbone", `${backbone.model} (${backbone.quantisation}), layers ${backbone.layers.join(", ")}`],
+    ["Labels", `${bought}${trained.selection === "all" ? "" : `, ${trained.selection} selection`}${failed}`],
+    [
+      "Tokens",
+      `${count(usage.labelTokens)} for labels, ${count(usage.sampledTokens)} for samples, ${count(usage.readTokens)} read now`,
+    ],
+  ];
+  if (test) {
+    const [name, unit] = test.metric === "f1" ? ["F1", "solutions"] : ["AUC within a question", "questions"];
+    rows.push(["Test", `${name} ${withInterval(test, test.metric)} on ${count(test.size)} ${unit} of ${test.name}`]);
+  }
+  rows.push(["Exported", trained.labelled]);
+  if (report !== null) rows.push(["Report", report]);
+  const strategy = trained.target === "step" ? "weighted@8:agg=product" : "weighted@8";
+  return [
+    labelled(rows),
+    ...(trained.curves ? showCurves(trained.curves) : []),
+    `Use it with --strategy ${strategy} --verifier ${trained.probe}`,
+    ...trained.warnings.map((warning) => `Warning: ${warning}`),
+  ].join("\n\n");
+}

@@ -1,0 +1,61 @@
+/** The command `verifier train`. */
+import { join } from "node:path";
+import { omit, pick } from "../core/pick.js";
+import { printable, printableLines } from "../core/printable.js";
+import { asFlag } from "../core/suggest.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
+import { checkEngineOptions } from "../solve/check.js";
+import { ENGINE_OPTIONS } from "../solve/models.js";
+import { modelSource } from "../solve/named-model.js";
+import type { TrainingEvent, TrainingOptions } from "../training/options.js";
+import { train } from "../training/train.js";
+import { chosenModel, readConfig } from "./config.js";
+import { folderName } from "./output-file.js";
+import { Progress } from "./progress.js";
+import { showTrained } from "./show-trained.js";
+
+export interface TrainFlags extends TrainingOptions, EngineOptions, ServerOptions {
+  model?: string;
+  backbone?: string;
+  out?: string;
+  config?: string;
+  json?: boolean;
+}
+
+export async function trainCommand(data: string[], flags: TrainFlags, signal: AbortSignal): Promise<void> {
+  const { model, backbone, out, config, json, ...rest } = flags;
+  const engine = pick(rest, ENGINE_OPTIONS);
+  checkEngineOptions(engine, asFlag);
+  const names = await readConfig(config, rest);
+  const chosen = chosenModel(names, model ?? (rest.baseUrl === undefined ? backbone : undefined), rest);
+  const generator = model ?? chosen.model;
+  let progress = new Progress();
+  const onEvent = (event: TrainingEvent): void => {
+    if (event.type !== "stage") {
+      progress.onEvent(event);
+      return;
+    }
+    progress.clear();
+    progress = new Progress(process.stderr, event.counted);
+    process.stderr.write(`${printable(event.text)}\n`);
+  };
+  const workshop = { models: modelSource(names, engine), generator, backbone: backbone ?? generator, signal, onEvent };
+  let folder = "";
+  const trained = await train(
+    data,
+    omit(rest, [...ENGINE_OPTIONS, ...SERVER_OPTIONS]),
+    { ...workshop, ...engine },
+    (name) => {
+      folder = out ?? join("thinkfold-verifiers", folderName(name));
+      process.stderr.write(`Samples and labels are kept in ${printable(folder)}; the same command resumes.\n`);
+      return folder;
+    },
+  ).finally(() => progress.clear());
+
+  const { curves } = trained;
+  const report = curves && join(folder, "report.html");
+  if (curves) await (await import("../report/annotation/write.js")).writeAnnotationReport([curves], folder);
+  const text = json ? printable(JSON.stringify({ ...trained, report })) : printableLines(showTrained(trained, report));
+  process.stdout.write(`${text}\n`);
+}

@@ -1,0 +1,59 @@
+/** The curves of `--compare`: active against random selection, and each labeller on everything. */
+import { mean } from "../core/mean.js";
+import type { Interval } from "../eval/summary.js";
+import type { Curve } from "./curves.js";
+import type { Selection } from "./defaults.js";
+
+export interface Reading {
+  labels: number;
+  tokens: number;
+  score: number;
+}
+
+/** One list of readings a seed. A run that stopped early stays where it stopped. */
+export function curveOf(
+  { labeller, unit }: Pick<Curve, "labeller" | "unit">,
+  selection: Selection,
+  runs: readonly (readonly Reading[])[],
+): Curve {
+  const points = Array.from({ length: Math.max(...runs.map((run) => run.length)) }, (_, round) => {
+    const readings = runs.map((run) => (run[round] ?? run.at(-1)) as Reading);
+    return {
+      labels: mean(readings.map(({ labels }) => labels)),
+      tokens: mean(readings.map(({ tokens }) => tokens)),
+      scores: readings.map(({ score }) => score),
+    };
+  });
+  return { labeller, unit, selection, points };
+}
+
+/** Student's t at 97.5%, for 1 to 4 degrees of freedom. */
+const T_VALUES = [12.706, 4.303, 3.182, 2.776];
+
+/** The mean of a few runs. One run gives no interval: its ends are NaN. */
+export function acrossSeeds(scores: readonly number[]): Interval {
+  const [value, freedom] = [mean(scores), scores.length - 1];
+  const variance = scores.reduce((sum, score) => sum + (score - value) ** 2, 0) / freedom;
+  const t = T_VALUES[freedom - 1] ?? 1.96 + 2.37 / freedom + 3.4 / freedom ** 2;
+  const half = t * Math.sqrt(variance / scores.length);
+  return { value, low: value - half, high: value + half };
+}
+
+/**
+ * The fewest labels from which active selection stays at the score of labelling everything, and its lead over random
+ * selection there. A curve that only touches that score and falls back was lucky. The last point, where everything has
+ * been labelled, is not asked.
+ */
+export function savingOf(
+  active: Curve,
+  random: Curve,
+  whole: Curve,
+): { labels: number; share: number; lead: Interval } | undefined {
+  const [goal] = whole.points as [Curve["points"][number]];
+  const fewer = active.points.filter(({ labels }) => labels < goal.labels);
+  const round = fewer.findLastIndex(({ scores }) => mean(scores) < mean(goal.scores)) + 1;
+  const [point, rival] = [fewer[round], random.points[round]];
+  if (!point || !rival) return undefined;
+  const lead = acrossSeeds(point.scores.map((score, seed) => score - (rival.scores[seed] as number)));
+  return { labels: point.labels, share: point.labels / goal.labels, lead };
+}

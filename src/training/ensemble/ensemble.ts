@@ -1,0 +1,88 @@
+/** Turns labelled solutions into trained heads. */
+import { mean } from "../../core/mean.js";
+import { type Random, randomStream } from "../../core/random.js";
+import { seedFor } from "../../eval/digest.js";
+import type { Target } from "../../verifiers/probe/probe-file.js";
+import { problemKey } from "../problem-key.js";
+import type { Verdict, Worked } from "../worked.js";
+import { fitHeads } from "./fit.js";
+import { bestShift } from "./threshold.js";
+
+/** Each pair of heads leaves out one of these parts of the questions, and so can be tested on it for free. */
+const FOLDS = 8;
+
+export interface Example {
+  worked: Worked;
+  /** Scaled features, one row a step. */
+  rows: Float32Array[];
+}
+
+export interface EnsembleSettings {
+  /** An even number. */
+  heads: number;
+  diversity: number;
+  target: Target;
+  seed: number;
+  signal?: AbortSignal | undefined;
+}
+
+function normal(random: Random): number {
+  return Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+}
+
+/** They come in opposite pairs, so that their mean adds no noise to the score. */
+function anchorsOf({ heads, diversity, seed }: EnsembleSettings, length: number): Float32Array[] {
+  const random = randomStream(seedFor(seed, "anchors"));
+  return Array.from({ length: heads / 2 }, () =>
+    Float32Array.from({ length }, () => normal(random) / Math.sqrt(diversity)),
+  ).flatMap((anchor) => [anchor, anchor.map((value) => -value)]);
+}
+
+/** 1 before the first error and 0 at it; later steps are left out. A wrong outcome marks every step. */
+export function stepLabels(verdict: Verdict, steps: number): number[] {
+  if (verdict === "wrong") return Array.from({ length: steps }, () => 0);
+  return Array.from({ length: verdict < 0 ? steps : verdict + 1 }, (_, step) => Number(step !== verdict));
+}
+
+/** An outcome is one fact however many steps it marks, and says most about the last. */
+function emphasisOf(step: number, steps: number, target: Target): number {
+  return target === "step" || step === steps - 1 ? 1 : 1 / (steps - 1);
+}
+
+/** One vector of weights a head, for scaled features of this length. */
+export async function trainHeads(
+  labelled: readonly { example: Example; verdict: Verdict }[],
+  length: number,
+  settings: EnsembleSettings,
+): Promise<Float32Array[]> {
+  const { target, seed } = settings;
+  const folds = Math.min(FOLDS, settings.heads / 2);
+  const leavesOut = (head: number, fold: number): boolean => folds > 1 && (head >> 1) % folds === fold;
+  let next = 0;
+  const solutions = labelled.map(({ example, verdict }) => {
+    const fold = seedFor(seed, "fold", problemKey(example.worked.question)) % folds;
+    const steps = stepLabels(verdict, example.rows.length).map((label, step, all) => ({
+      ...{ label, fold, place: next++ },
+      ...{ row: example.rows[step] as Float32Array, emphasis: emphasisOf(step, all.length, target) },
+    }));
+    return { steps, hasError: verdict !== -1 };
+  });
+  const steps = solutions.flatMap((solution) => solution.steps);
+  const heads = anchorsOf(settings, length).map((anchor, head) => ({
+    anchor,
+    emphasis: Float32Array.from(steps, ({ fold, emphasis }) => (leavesOut(head, fold) ? 0 : emphasis)),
+  }));
+  const targets = Float32Array.from(steps, ({ label }) => label);
+  const fitted = await fitHeads(
+    { rows: steps.map(({ row }) => row), targets, heads, pull: settings.diversity },
+    settings.signal,
+  );
+  const trained = fitted.map(({ weights }) => weights);
+  if (target === "outcome") return trained;
+
+  const unseenLogit = ({ fold, place }: (typeof steps)[number]): number =>
+    mean(fitted.filter((_, head) => folds === 1 || leavesOut(head, fold)).map(({ logits }) => logits[place] as number));
+  const shift = bestShift(solutions.map(({ steps, hasError }) => ({ logits: steps.map(unseenLogit), hasError })));
+  for (const weights of trained) weights[length - 1] = (weights[length - 1] as number) + shift;
+  return trained;
+}

@@ -1,0 +1,48 @@
+import { sigmoid } from "../../verifiers/probe/heads.js";
+import type { Example } from "./ensemble.js";
+import { Matrix } from "./matrix.js";
+
+/** The mean of the heads' probabilities for one step, and their standard deviation. */
+export interface Opinion {
+  mean: number;
+  deviation: number;
+}
+
+export function opinionOf(chances: readonly number[]): Opinion {
+  const mean = chances.reduce((sum, chance) => sum + chance, 0) / chances.length;
+  const squares = chances.reduce((sum, chance) => sum + (chance - mean) ** 2, 0);
+  return { mean, deviation: Math.sqrt(squares / Math.max(1, chances.length - 1)) };
+}
+
+/** Asks one ensemble after another about the same solutions. Call `free`. */
+export class Predictor {
+  private readonly matrix: Matrix;
+
+  constructor(
+    readonly examples: readonly Example[],
+    length: number,
+    heads: number,
+  ) {
+    this.matrix = Matrix.ofRows(
+      examples.flatMap(({ rows }) => rows),
+      length,
+      heads,
+    );
+  }
+
+  /** For each solution, one a step. */
+  opinions(heads: readonly Float32Array[]): Opinion[][] {
+    const logits = this.matrix.times(heads);
+    let next = 0;
+    return this.examples.map(({ rows }) =>
+      rows.map(() => {
+        const row = next++;
+        return opinionOf(logits.map((ofHead) => sigmoid(ofHead[row] as number)));
+      }),
+    );
+  }
+
+  free(): void {
+    this.matrix.free();
+  }
+}

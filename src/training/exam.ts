@@ -1,0 +1,69 @@
+/** Scores heads on solutions that they were not trained on. */
+import { mean } from "../core/mean.js";
+import { randomStream } from "../core/random.js";
+import { bootstrap, intervalOf } from "../eval/statistics/bootstrap.js";
+import type { Interval } from "../eval/summary.js";
+import type { Target } from "../verifiers/probe/probe-file.js";
+import type { Curves } from "./curves.js";
+import type { Predictor } from "./ensemble/predictor.js";
+import { endsRight } from "./labellers/known.js";
+import { aucsWithin, firstBelow } from "./metrics.js";
+import { problemKey } from "./problem-key.js";
+import type { Worked } from "./worked.js";
+
+export interface Exam {
+  metric: Curves["metric"];
+  /** Solutions for F1; for the AUC, questions with both a right and a wrong solution. */
+  size: number;
+  score(heads: readonly Float32Array[], target: Target): number;
+  /** With its 95% interval over the test's rows. */
+  interval(heads: readonly Float32Array[], target: Target): Interval;
+}
+
+const harmonic = (a: number, b: number): number => (a + b === 0 ? 0 : (2 * a * b) / (a + b));
+
+const isRight = (worked: Worked): boolean =>
+  (worked.correct ?? worked.gold) === undefined ? worked.label === -1 : endsRight(worked);
+
+/** Undefined where the solutions allow neither figure. */
+export function examOf(test: Predictor): Exam | undefined {
+  const rows = test.examples.map(({ worked }) => ({ ...worked, correct: isRight(worked) }));
+  const scoresOf = (heads: readonly Float32Array[]): number[][] =>
+    test.opinions(heads).map((steps) => steps.map((step) => step.mean));
+
+  const kinds = new Set(rows.map(({ label }) => (label === undefined ? undefined : label < 0)));
+  if (kinds.size === 2 && !kinds.has(undefined)) {
+    const marks = (heads: readonly Float32Array[]): [number[], number[]] => {
+      const found = scoresOf(heads).map((scores) => firstBelow(scores));
+      const among = (hasError: boolean): number[] =>
+        rows.flatMap(({ label = -1 }, row) => (label >= 0 === hasError ? Number(label === found[row]) : []));
+      return [among(true), among(false)];
+    };
+    return {
+      metric: "f1",
+      size: rows.length,
+      score: (heads) => harmonic(...(marks(heads).map(mean) as [number, number])),
+      interval(heads) {
+        const [random, [wrong, sound]] = [randomStream(0), marks(heads)];
+        const [a, b] = [bootstrap(wrong, random), bootstrap(sound, random)];
+        const resampled = a.resampled.map((value, draw) => harmonic(value, b.resampled[draw] as number));
+        return intervalOf({ value: harmonic(a.value, b.value), resampled });
+      },
+    };
+  }
+
+  const aucsOf = (scores: readonly number[]): number[] =>
+    aucsWithin(
+      rows.map(({ question, correct }, row) => ({ question: problemKey(question), correct, score: scores[row] ?? 0 })),
+    );
+  const aucs = (heads: readonly Float32Array[], target: Target): number[] =>
+    aucsOf(scoresOf(heads).map((steps) => steps.reduce((whole, step) => (target === "step" ? whole * step : step))));
+  const size = aucsOf([]).length;
+  if (size === 0) return undefined;
+  return {
+    metric: "auc",
+    size,
+    score: (heads, target) => mean(aucs(heads, target)),
+    interval: (heads, target) => intervalOf(bootstrap(aucs(heads, target), randomStream(0))),
+  };
+}

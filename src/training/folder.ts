@@ -1,0 +1,81 @@
+/** The folder of `verifier train`: what was sampled and bought, and what came of it. */
+import { readdir, readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { parseJson } from "../answers/extractors/json.js";
+import { InputError } from "../core/errors.js";
+import { writeAtomically } from "../core/write-atomically.js";
+import { cannotWrite } from "../eval/store/journal.js";
+import { Memory } from "../eval/store/memory.js";
+import { MEMORY } from "../eval/store/run-folder.js";
+import { asSoleWriter } from "../eval/store/sole-writer.js";
+import { stepLabels } from "./ensemble/ensemble.js";
+import type { Purchase } from "./purchases.js";
+
+const FORMAT = "thinkfold-training";
+const VERSION = 1;
+const HEADER = "training.json";
+const LOCK = ".writer";
+export const PROBE_FILE = "probe.safetensors";
+export const LABELLED_FILE = "labelled.jsonl";
+
+const header = z.object({ format: z.literal(FORMAT), version: z.int() });
+
+export interface TrainingFolder {
+  memory: Memory;
+  /** Gives the file's path. */
+  write(name: string, content: string | Uint8Array): Promise<string>;
+  remove(name: string): Promise<void>;
+}
+
+async function claim(path: string, write: TrainingFolder["write"]): Promise<void> {
+  const text = await readFile(join(path, HEADER), "utf8").catch(() => "");
+  const version = header.safeParse(parseJson(text)).data?.version;
+  if (version !== undefined && version > VERSION) {
+    throw new InputError(
+      "bad-file",
+      `${path} has format version ${version}, from a newer thinkfold. Upgrade to use it.`,
+    );
+  }
+  if (version !== undefined) return;
+  if ((await readdir(path)).some((name) => !name.startsWith("."))) {
+    throw new InputError("bad-option", `${path} holds files that are not a training run's. Choose another --out.`);
+  }
+  await write(HEADER, `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`);
+}
+
+export async function inFolder<Value>(
+  path: string,
+  signal: AbortSignal | undefined,
+  work: (folder: TrainingFolder) => Promise<Value>,
+): Promise<Value> {
+  const write: TrainingFolder["write"] = async (name, content) => {
+    await writeAtomically(join(path, name), content).catch((cause: unknown) => {
+      throw cannotWrite(join(path, name), cause);
+    });
+    return join(path, name);
+  };
+  return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
+    await claim(path, write);
+    const memory = await Memory.open(join(path, MEMORY));
+    try {
+      return await work({ memory, write, remove: (name) => rm(join(path, name), { force: true }) });
+    } finally {
+      memory.close();
+    }
+  });
+}
+
+/** In ProcessBench's layout, so that `verifier train` and `verifier eval` read it too. */
+export function labelledRows(purchases: readonly Purchase[], labeller: string, isOutcome: boolean): string {
+  return purchases
+    .flatMap(({ example: { worked }, verdict, tokens }) => {
+      if (verdict === null) return [];
+      const { id, question: problem, steps, gold: answer } = worked;
+      const marks = isOutcome
+        ? { final_answer_correct: verdict === -1 }
+        : { final_answer_correct: worked.correct, label: verdict, step_labels: stepLabels(verdict, steps.length) };
+      return `${JSON.stringify({ id, problem, steps, answer, ...marks, labeller, label_tokens: tokens })}\n`;
+    })
+    .join("");
+}

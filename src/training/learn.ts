@@ -1,0 +1,71 @@
+/** One run of training: choose some solutions, buy their labels, train, and again until the budget is spent. */
+import { randomStream, shuffled } from "../core/random.js";
+import { seedFor } from "../eval/digest.js";
+import type { Selection } from "./defaults.js";
+import { type EnsembleSettings, trainHeads } from "./ensemble/ensemble.js";
+import type { Predictor } from "./ensemble/predictor.js";
+import type { Purchases } from "./purchases.js";
+import { chooseActively, examined, type Rules } from "./selection.js";
+
+const FIRST_ROUND = 16;
+const ROUNDS_A_DOUBLING = 3;
+
+export interface Course extends EnsembleSettings, Rules {
+  pool: Predictor;
+  /** Of a row of scaled features. */
+  length: number;
+  selection: Selection;
+  mostLabels: number;
+}
+
+export interface Round {
+  labels: number;
+  tokens: number;
+  /** Trains on the labels so far, at most once. Good until the next round is asked for. */
+  heads(): Promise<Float32Array[]>;
+}
+
+/** How many labels are held after each round. It depends on the pool alone, so a larger budget only adds rounds. */
+export function roundEnds(solutions: number): number[] {
+  const ends = [solutions];
+  for (let round = 1; ; round++) {
+    const end = Math.floor(solutions / 2 ** (round / ROUNDS_A_DOUBLING));
+    if (end < FIRST_ROUND) return ends;
+    ends.unshift(end);
+  }
+}
+
+export async function* learn(course: Course, purchases: Purchases): AsyncGenerator<Round> {
+  const { pool, selection, mostLabels, target } = course;
+  const random = randomStream(seedFor(course.seed, "selection"));
+  const order = shuffled([...pool.examples.entries()], random);
+  let round: Round | undefined;
+  for (const end of selection === "all" ? [order.length] : roundEnds(order.length)) {
+    const count = Math.min(end, mostLabels) - purchases.made.length;
+    const bought = new Set(purchases.made.map(({ example }) => example));
+    const open = order.filter(([, example]) => !bought.has(example) && purchases.canAfford(example));
+    if (count <= 0 || open.length === 0) return;
+
+    // Untrained heads know nothing, so the first round is the same for every selection.
+    const opinions = round && selection === "active" ? pool.opinions(await round.heads()) : undefined;
+    const items = open.map(([place, example]) => {
+      const steps = opinions?.[place] ?? [];
+      return { example, steps: target === "step" ? examined(steps) : steps.slice(-1) };
+    });
+    const chosen = opinions ? chooseActively(items, count, course, random) : items.slice(0, count);
+    if (chosen.length === 0) return;
+    await purchases.buy(chosen.map(({ example }) => example));
+
+    const labelled = purchases.made.flatMap(({ example, verdict }) => (verdict === null ? [] : { example, verdict }));
+    let heads: Promise<Float32Array[]> | undefined;
+    round = {
+      labels: purchases.made.length,
+      tokens: purchases.tokens,
+      heads: () => {
+        heads ??= trainHeads(labelled, course.length, course);
+        return heads;
+      },
+    };
+    yield round;
+  }
+}

@@ -1,0 +1,55 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { temporaryFolder } from "../../test/support/tiny-files.js";
+import { inFolder } from "./folder.js";
+import { readMaterial } from "./material.js";
+import { settle } from "./options.js";
+
+async function fileOf(rows) {
+  const path = join(await temporaryFolder(), "rows.jsonl");
+  writeFileSync(path, rows.map((row) => JSON.stringify(row)).join("\n"));
+  return path;
+}
+
+const solution = (problem, step = "One.") => ({ problem, steps: [step], label: -1 });
+const problemsOf = ({ items }) => items.map(({ question }) => question);
+
+test("a problem of the test is not trained on, however it is spelt and whichever file holds it", async () => {
+  const solutions = await fileOf([solution("What is 2 + 2?"), solution("What is 3 + 3?")]);
+  const questions = await fileOf([{ question: "WHAT IS 2 + 2", answer: "4" }]);
+  const test = [await fileOf([solution("what is  2 + 2 ?", "Another.")])];
+  const { train, warnings } = await readMaterial([solutions, questions], settle({ test }));
+  expect(problemsOf(train)).toEqual(["What is 3 + 3?"]);
+  expect(warnings).toEqual(["2 training rows have a problem of --test, and were left out."]);
+  await expect(readMaterial([questions], settle({ test }))).rejects.toThrow("none is left to train on");
+});
+
+test("the holdout and the limit keep a problem's solutions together", async () => {
+  const rows = Array.from({ length: 300 }, (_, row) => solution(`Problem ${row % 100}`, `Step ${row}.`));
+  const { train, test } = await readMaterial([await fileOf(rows)], settle({ limit: 50 }));
+  expect(train.items.length + test.items.length).toBe(150);
+  expect(test.items.length).toBeGreaterThan(9);
+  expect(problemsOf(train).filter((problem) => problemsOf(test).includes(problem))).toEqual([]);
+});
+
+test.each([
+  [{ labels: "0" }, "--labels must be"],
+  [{ labels: "150%" }, "--labels must be"],
+  [{ heads: 3 }, "--heads must be an even number"],
+  [{ layers: [3, Number.NaN] }, "--layers must be"],
+  [{ labeller: ["rolouts"] }, "rollouts"],
+  [{ labeller: ["outcome", "rollouts"] }, "Add --compare"],
+  [{ compare: true, labelTokens: 5 }, "Bound it by --limit"],
+  [{ selection: "all", labels: "5" }, "takes no budget"],
+])("%j is refused", (options, message) => {
+  expect(() => settle(options)).toThrow(message);
+});
+
+test("a folder that holds other files, or a later format, is left alone", async () => {
+  const work = async () => "done";
+  const folder = join(await fileOf([]), "..");
+  await expect(inFolder(folder, undefined, work)).rejects.toThrow("not a training run's");
+  writeFileSync(join(folder, "training.json"), '{"format":"thinkfold-training","version":2}');
+  await expect(inFolder(folder, undefined, work)).rejects.toThrow("Upgrade");
+});

@@ -1,0 +1,85 @@
+/** Reads the files for training and testing, and keeps every problem on one side only. */
+import { stat } from "node:fs/promises";
+import { InputError } from "../core/errors.js";
+import { printable } from "../core/printable.js";
+import type { Question } from "../datasets/dataset.js";
+import { loadDataset } from "../datasets/load.js";
+import { seedFor } from "../eval/digest.js";
+import { subsetOf } from "../eval/subset.js";
+import type { Settled } from "./options.js";
+import { problemKey } from "./problem-key.js";
+import { readIfWorked } from "./read-worked.js";
+import type { Worked } from "./worked.js";
+
+/** A solution, or a question that is still to be solved. */
+export type Item = Worked | Question;
+export const isWorked = (item: Item): item is Worked => "steps" in item;
+
+export interface Side {
+  name: string;
+  items: Item[];
+}
+
+const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
+
+async function readSource(source: string, warnings: string[], signal?: AbortSignal): Promise<Side> {
+  const isFile = (await stat(source).catch(() => undefined))?.isFile();
+  const worked = isFile ? await readIfWorked(source) : undefined;
+  const read = worked ?? (await loadDataset(source, { signal }));
+  warnings.push(...read.warnings);
+  if ("rows" in read) return { name: read.name, items: read.rows };
+  if (read.questions.some(({ format }) => format?.type === "code" || format?.type === "free")) {
+    const problem = `${source} has code or free text for answers, which training cannot mark.`;
+    throw new InputError("unsupported", printable(`${problem} Give solutions with a correct or a label column.`));
+  }
+  return { name: read.name, items: read.questions };
+}
+
+function joined(sides: readonly Side[]): Side {
+  const items = sides.flatMap((side) => side.items);
+  const distinct = new Map(items.map((item) => [isWorked(item) ? item.id : problemKey(item.question), item]));
+  return { name: sides.map(({ name }) => name).join(" + "), items: [...distinct.values()] };
+}
+
+/** `limit` counts problems, and a higher one only adds to them. */
+function limited({ name, items }: Side, { seed, limit }: Settled): Side {
+  const problems = new Map(items.map(({ id, question }) => [problemKey(question), { id, key: problemKey(question) }]));
+  const kept = new Set(subsetOf([...problems.values()], { seed, limit }).map(({ key }) => key));
+  return { name, items: items.filter(({ question }) => kept.has(problemKey(question))) };
+}
+
+export async function readMaterial(
+  data: readonly string[],
+  options: Settled,
+  signal?: AbortSignal,
+): Promise<{ train: Side; test: Side; warnings: string[] }> {
+  const warnings: string[] = [];
+  const read = async (sources: readonly string[]): Promise<Side[]> => {
+    const sides: Side[] = [];
+    for (const source of new Set(sources)) sides.push(await readSource(source, warnings, signal));
+    return sides;
+  };
+  const all = joined((await read(data)).map((side) => limited(side, options)));
+  const isHeldOut = (item: Item): boolean =>
+    canBeMarked(item) &&
+    (seedFor(options.seed, "holdout", problemKey(item.question)) % 10_000) / 10_000 < options.holdout;
+  const test = options.test
+    ? joined(await read(options.test))
+    : { name: `${all.name}, held out`, items: all.items.filter(isHeldOut) };
+  if (!test.items.every(canBeMarked)) {
+    throw new InputError(
+      "bad-file",
+      "Some solutions of --test have no label and no answer. Add one of the two columns.",
+    );
+  }
+
+  const tested = new Set(test.items.map(({ question }) => problemKey(question)));
+  const items = all.items.filter(({ question }) => !tested.has(problemKey(question)));
+  if (items.length === 0) {
+    const fix = options.test ? "Give --test other problems." : "Add data, or pass --holdout 0.";
+    throw new InputError("bad-file", `Every problem is among those for testing, so none is left to train on. ${fix}`);
+  }
+  const shared = all.items.length - items.length;
+  if (options.test && shared > 0) warnings.push(`${shared} training rows have a problem of --test, and were left out.`);
+  return { train: { name: all.name, items }, test, warnings };
+}

@@ -1,0 +1,108 @@
+import * as z from "zod/mini";
+import { InputError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
+import { asFlag } from "../core/suggest.js";
+import type { EvaluationEvent } from "../eval/options.js";
+import { between, checkAgainst, flag, type Rule, SOLVE_RULES, whole } from "../solve/check.js";
+import type { SolveOptions } from "../solve/options.js";
+import type { ModelSource } from "../verifiers/model-source.js";
+import { SELECTIONS, type Selection, TRAINING_DEFAULTS } from "./defaults.js";
+import { parseLabeller } from "./labellers/spec.js";
+
+/** The options of `solve()` that shape the pool's samples and the rollouts. */
+export const POOL_OPTIONS = ["temperature", "topP", "topK", "minP", "maxTokens", "examples", "thinking"] as const;
+
+export interface TrainingOptions
+  extends Partial<typeof TRAINING_DEFAULTS>,
+    Pick<SolveOptions, (typeof POOL_OPTIONS)[number]> {
+  /** The first trains the probe. The others label everything, for the chart. */
+  labeller?: string[] | undefined;
+  selection?: Selection | undefined;
+  /** A count, or a share of the solutions such as `50%`. */
+  labels?: string | undefined;
+  labelTokens?: number | undefined;
+  compare?: boolean | undefined;
+  test?: string[] | undefined;
+  /** Questions of each training file. */
+  limit?: number | undefined;
+  layers?: number[] | undefined;
+}
+
+export type TrainingEvent = EvaluationEvent | { type: "stage"; text: string; counted: "questions" | "solutions" };
+
+/** What training needs from its caller. */
+export interface Workshop {
+  models: ModelSource;
+  /** Names for `models`: what writes samples and rollouts, and the embedded model whose states are read. */
+  generator: string;
+  backbone: string;
+  threads?: number | undefined;
+  signal?: AbortSignal | undefined;
+  onEvent?: ((event: TrainingEvent) => void) | undefined;
+}
+
+export type Settled = TrainingOptions & typeof TRAINING_DEFAULTS;
+
+const names: Rule = [z.array(z.string()), "a list of names"];
+const isBudget = (text: string): boolean =>
+  /^(\d{1,9}|\d{1,3}(\.\d+)?%)$/.test(text) &&
+  Number.parseFloat(text) > 0 &&
+  (!text.endsWith("%") || Number.parseFloat(text) <= 100);
+
+const RULES: Record<keyof TrainingOptions, Rule> = {
+  ...(pick(SOLVE_RULES, [...POOL_OPTIONS, "seed"]) as Pick<typeof SOLVE_RULES, (typeof POOL_OPTIONS)[number] | "seed">),
+  labeller: names,
+  test: names,
+  selection: [z.enum(SELECTIONS), `one of ${SELECTIONS.join(", ")}`],
+  labels: [z.string().check(z.refine(isBudget)), "a count above 0, or a share up to 100%"],
+  labelTokens: whole(1, 1e12),
+  compare: flag,
+  limit: whole(1, 1e9),
+  layers: [
+    z
+      .array(z.int().check(z.gte(0), z.lte(9999)))
+      .check(z.refine((all) => all.length <= 8 && new Set(all).size === all.length)),
+    "up to 8 different layers, counted from 0, such as 17,24",
+  ],
+  samples: whole(1, 256),
+  holdout: between(0, 0.9),
+  heads: [z.int().check(z.gte(2), z.lte(256), z.multipleOf(2)), "an even number from 2 to 256"],
+  diversity: between(0.001, 1000),
+  deltaPred: between(0.5, 1),
+  deltaStd: between(0, 1),
+  randomShare: between(0, 1),
+  seeds: whole(1, 100),
+};
+
+/** Needs no model and no data, so that a wrong call never waits for either. */
+export function settle(options: TrainingOptions): Settled {
+  checkAgainst(RULES, options, asFlag);
+  const { labeller = [], compare, selection, labels, labelTokens } = options;
+  for (const spec of labeller) parseLabeller(spec);
+  const conflicts: [boolean, string][] = [
+    [labeller.length > 1 && !compare, "Only the first --labeller trains the probe. Add --compare, or give one."],
+    [options.seeds !== undefined && !compare, "--seeds is for --compare. Add that, or use --seed."],
+    [Boolean(compare) && selection !== undefined, "--compare runs every --selection. Drop one of the two."],
+    [
+      Boolean(compare) && labelTokens !== undefined,
+      "--compare labels everything. Bound it by --limit, not --label-tokens.",
+    ],
+    [
+      selection === "all" && (labels ?? labelTokens) !== undefined,
+      "--selection all takes no budget. Drop one of the two.",
+    ],
+    [options.test !== undefined && options.holdout !== undefined, "--test replaces --holdout. Drop one of the two."],
+  ];
+  const conflict = conflicts.find(([applies]) => applies);
+  if (conflict) throw new InputError("bad-option", conflict[1]);
+  return {
+    ...options,
+    ...TRAINING_DEFAULTS,
+    ...pick(options, Object.keys(TRAINING_DEFAULTS) as (keyof typeof TRAINING_DEFAULTS)[]),
+  };
+}
+
+export function labelCount(budget: string, solutions: number): number {
+  const amount = Number.parseFloat(budget);
+  return Math.min(solutions, budget.endsWith("%") ? Math.ceil((solutions * amount) / 100) : amount);
+}

@@ -1,0 +1,139 @@
+/** From questions and solutions to features: samples what is unsolved, and reads what has not been read. */
+import { InputError, ThinkfoldError } from "../core/errors.js";
+import type { ModelTraits } from "../core/model.js";
+import { pick } from "../core/pick.js";
+import type { Question } from "../datasets/dataset.js";
+import { concurrently, defaultConcurrency } from "../eval/concurrently.js";
+import { digest } from "../eval/digest.js";
+import { Counter } from "../eval/progress.js";
+import type { Memory } from "../eval/store/memory.js";
+import { freeMemory } from "../models/local/memory.js";
+import { wantsExamples } from "../solve/defaults.js";
+import { handleFor } from "../solve/models.js";
+import { type Backbone, digestOf, mismatchOf, stateLengthOf, usualLayers } from "../verifiers/probe/backbone.js";
+import { FeatureCache } from "../verifiers/probe/feature-cache.js";
+import { featureLength, featureRows } from "../verifiers/probe/pooling.js";
+import { traitsOf } from "../verifiers/traits.js";
+import type { Example } from "./ensemble/ensemble.js";
+import { type FeatureSource, sumsFor } from "./features.js";
+import { type Item, isWorked } from "./material.js";
+import { POOL_OPTIONS, type Settled, type Workshop } from "./options.js";
+import { sampleSolutions } from "./sample-pool.js";
+import type { Worked } from "./worked.js";
+
+/** Enough to fill a batch. With more, every token attends over a longer cache. */
+const READ_AT_ONCE = 12;
+/** The features, and the three matrices that training and prediction make of them. */
+const COPIES = 4;
+
+function backboneOf(name: string, traits: ModelTraits, chosen: number[] | undefined): Backbone {
+  const { weights, weightBytes } = traits;
+  if (!weights) {
+    const problem = `${traits.name} is on a server, which gives no hidden states.`;
+    throw new InputError("unsupported", `${problem} Add --backbone with an embedded model to read its replies.`);
+  }
+  const layers = chosen ?? usualLayers(weights.layers);
+  if (layers.some((layer) => layer >= weights.layers)) {
+    throw new InputError("bad-option", `${name} has the layers 0 to ${weights.layers - 1}. Give --layers among those.`);
+  }
+  const { quantisation, width } = weights;
+  return { model: name, quantisation, digest: digestOf(weights, weightBytes), layers, width, prompt: "plain" };
+}
+
+export class Preparer {
+  /** Tokens: all that the pool's samples took, whenever they were drawn, and those that were read in this run. */
+  readonly usage = { sampledTokens: 0, readTokens: 0 };
+  readonly warnings: string[] = [];
+
+  private constructor(
+    private readonly source: FeatureSource,
+    private readonly workshop: Workshop,
+    private readonly options: Settled,
+    private readonly memory: Memory,
+  ) {}
+
+  /** Where the backbone writes every solution itself, its states are those of its usual prompt, and come free. */
+  static async open(items: readonly Item[], workshop: Workshop, options: Settled, memory: Memory): Promise<Preparer> {
+    const { models, generator, signal, onEvent } = workshop;
+    const { model, id } = await models(workshop.backbone, workshop.backbone === generator ? undefined : "embedded");
+    const connection = await model.connect({ signal, onEvent: (event) => onEvent?.(event as never) });
+    connection.close();
+    const backbone = backboneOf(id, connection.traits, options.layers);
+    if (!items.some(isWorked) && !mismatchOf(backbone, await traitsOf((await models(generator)).model, signal))) {
+      backbone.prompt = (options.examples ?? wantsExamples(connection.traits)) ? "examples" : "instruction";
+    }
+    return new Preparer({ model, backbone, cache: new FeatureCache(backbone), signal }, workshop, options, memory);
+  }
+
+  get backbone(): Backbone {
+    return this.source.backbone;
+  }
+
+  async solutions(items: readonly Item[]): Promise<Worked[]> {
+    const questions = items.filter((item): item is Question => !isWorked(item));
+    return [...items.filter(isWorked), ...(questions.length > 0 ? await this.sample(questions) : [])];
+  }
+
+  checkRoom(solutions: readonly Worked[]): void {
+    const steps = solutions.reduce((sum, worked) => sum + worked.steps.length, 0);
+    const bytes = COPIES * steps * featureLength(stateLengthOf(this.backbone)) * Float32Array.BYTES_PER_ELEMENT;
+    if (bytes <= freeMemory()) return;
+    const problem = `Training on ${steps} steps needs ${(bytes / 1e9).toFixed(1)} GB of memory, which is not free.`;
+    throw new InputError("bad-option", `${problem} Lower --limit, or give --layers one layer.`);
+  }
+
+  /** The features are not yet scaled. A solution that is too long for the backbone is left out, with a warning. */
+  async examples(solutions: readonly Worked[]): Promise<Example[]> {
+    const { signal, onEvent } = this.workshop;
+    if (solutions.length > 0)
+      onEvent?.({ type: "stage", text: `Reading ${solutions.length} solutions`, counted: "solutions" });
+    const counter = new Counter(solutions.length, onEvent);
+    const made: (Example | undefined)[] = solutions.map(() => undefined);
+    await concurrently(solutions, READ_AT_ONCE, signal, async (worked, index) => {
+      const read = await sumsFor(worked, this.source).catch((error: unknown) => {
+        if (!(error instanceof ThinkfoldError && error.code === "prompt-too-long")) throw error;
+      });
+      if (read) made[index] = { worked, rows: featureRows(read.sums) };
+      this.usage.readTokens += read?.tokens ?? 0;
+      counter.question(read?.tokens !== 0);
+    });
+    const kept = made.filter((example) => example !== undefined);
+    const long = solutions.length - kept.length;
+    if (long > 0) this.warnings.push(`${long} solutions are longer than the backbone's context, and were left out.`);
+    return kept;
+  }
+
+  private async sample(questions: readonly Question[]): Promise<Worked[]> {
+    const { models, generator, signal, onEvent } = this.workshop;
+    const { seed, samples } = this.options;
+    const { model, id, sampling } = await models(generator);
+    const { weights, weightBytes } = await traitsOf(model, signal);
+    const shaping = { ...sampling, ...pick(this.options, POOL_OPTIONS) };
+    onEvent?.({ type: "stage", text: `Sampling ${samples} solutions a question`, counted: "questions" });
+    const counter = new Counter(questions.length, onEvent);
+    const made: Worked[][] = [];
+    await concurrently(questions, defaultConcurrency(2 * samples), signal, async (question, index) => {
+      let isFresh = false;
+      const { rows, tokens } = await sampleSolutions(question, {
+        ...{
+          seed,
+          samples,
+          memory: this.memory,
+          key: digest([weights ? digestOf(weights, weightBytes) : id, shaping]),
+        },
+        own: this.backbone.prompt === "plain" ? undefined : this.source,
+        options: {
+          ...{ ...shaping, signal, model: handleFor(model, { name: generator }) },
+          onEvent({ type }) {
+            isFresh = true;
+            if (type === "token") counter.token();
+          },
+        },
+      });
+      made[index] = rows;
+      this.usage.sampledTokens += tokens;
+      counter.question(isFresh);
+    });
+    return made.flat();
+  }
+}

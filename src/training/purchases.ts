@@ -1,0 +1,64 @@
+/** Buys labels under a budget, and never the same one twice. */
+import * as z from "zod/mini";
+import { concurrently } from "../eval/concurrently.js";
+import type { Memory } from "../eval/store/memory.js";
+import type { Example } from "./ensemble/ensemble.js";
+import type { Label, Labeller, Worked } from "./worked.js";
+
+const BOUGHT_AT_ONCE = 4;
+
+const stored = z.object({
+  verdict: z.union([z.int(), z.literal("wrong"), z.null()]),
+  tokens: z.number(),
+  promptTokens: z.number(),
+});
+
+/** Labels that cost nothing are not kept, so that a mended file counts at once. */
+export function remembering(labeller: Labeller, memory: Memory): Labeller {
+  if (labeller.unit === "labels") return labeller;
+  const label = (worked: Worked): Promise<Label> =>
+    memory.once(["label", labeller.id, worked.id, worked.gold], stored, () => labeller.label(worked));
+  return { ...labeller, label };
+}
+
+export interface Purchase extends Label {
+  example: Example;
+}
+
+export class Purchases {
+  /** In the order in which they were chosen. A remembered label counts at its first price, so a resumed run repeats. */
+  readonly made: Purchase[] = [];
+  tokens = 0;
+
+  constructor(
+    private readonly labeller: Labeller,
+    private readonly mostTokens: number,
+    private readonly signal: AbortSignal | undefined,
+    private readonly onLabel?: () => void,
+  ) {}
+
+  canAfford({ worked }: Example): boolean {
+    return this.labeller.mostTokens(worked) <= this.mostTokens - this.tokens;
+  }
+
+  /** In order, and without those that the budget no longer covers. The worst case is reserved before each is asked for. */
+  async buy(wanted: readonly Example[]): Promise<void> {
+    for (let waiting = wanted; waiting.length > 0; ) {
+      waiting = waiting.filter((example) => this.canAfford(example));
+      let room = this.mostTokens - this.tokens;
+      const end = waiting.findIndex(({ worked }) => {
+        room -= this.labeller.mostTokens(worked);
+        return room < 0;
+      });
+      const wave = end < 0 ? waiting : waiting.slice(0, end);
+      const first = this.made.length;
+      await concurrently(wave, BOUGHT_AT_ONCE, this.signal, async (example, index) => {
+        const label = await this.labeller.label(example.worked);
+        this.made[first + index] = { ...label, example };
+        this.tokens += label.tokens;
+        this.onLabel?.();
+      });
+      waiting = waiting.slice(wave.length);
+    }
+  }
+}

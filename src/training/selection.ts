@@ -1,0 +1,55 @@
+/**
+ * Which solutions are worth a label. Duan et al., "Efficient Process Reward Model Training via Active Learning", arXiv
+ * 2504.10559. They label every uncertain solution as it streams past. Heads on frozen features are uncertain of most,
+ * so we rank those and take the most uncertain first, and we add a random share, which finds confident mistakes.
+ */
+import { type Random, shuffled } from "../core/random.js";
+import type { Opinion } from "./ensemble/predictor.js";
+
+export interface Rules {
+  /** A step is aleatorically uncertain when the heads' mean is less sure than this, either way. */
+  deltaPred: number;
+  /** It is epistemically uncertain when their standard deviation is above this. */
+  deltaStd: number;
+  /** The share of each round that is drawn at random. */
+  randomShare: number;
+}
+
+/** The steps up to and with the first that looks wrong: a label says nothing of later ones. */
+export function examined(steps: readonly Opinion[]): readonly Opinion[] {
+  const firstWrong = steps.findIndex(({ mean }) => mean < 0.5);
+  return firstWrong < 0 ? steps : steps.slice(0, firstWrong + 1);
+}
+
+export function uncertaintyOf(
+  steps: readonly Opinion[],
+  { deltaPred, deltaStd }: Pick<Rules, "deltaPred" | "deltaStd">,
+): { aleatoric: boolean; epistemic: boolean } {
+  return {
+    aleatoric: steps.some(({ mean }) => Math.max(mean, 1 - mean) < deltaPred),
+    epistemic: steps.some(({ deviation }) => deviation > deltaStd),
+  };
+}
+
+/** How much the heads disagree, over all the steps that one label would settle. */
+function worthOf(steps: readonly Opinion[]): number {
+  return steps.reduce((sum, { deviation }) => sum + deviation, 0);
+}
+
+/** `steps` are those that a label would speak of. Empty when the heads are sure of every solution. */
+export function chooseActively<Item extends { steps: readonly Opinion[] }>(
+  items: readonly Item[],
+  count: number,
+  rules: Rules,
+  random: Random,
+): Item[] {
+  const uncertain = items
+    .filter(({ steps }) => Object.values(uncertaintyOf(steps, rules)).some(Boolean))
+    .map((item) => ({ item, worth: worthOf(item.steps) }))
+    .sort((a, b) => b.worth - a.worth);
+  if (uncertain.length === 0) return [];
+  const atRandom = Math.floor(count * rules.randomShare + random());
+  const chosen = new Set(uncertain.slice(0, count - atRandom).map(({ item }) => item));
+  const others = items.filter((item) => !chosen.has(item));
+  return [...chosen, ...shuffled(others, random).slice(0, atRandom)];
+}
