@@ -37,11 +37,11 @@ export class LiveText {
   push(token: string): Written {
     this.raw += token;
     this.clear = firstMarker(this.raw, this.clear, this.stops, true);
-    const text = this.raw.slice(0, this.clear);
-    const begun = text.trimStart();
+    // A result's reply is trimmed, so white space waits for what follows it.
+    const text = this.raw.slice(0, this.clear).trim();
     const { open, close } = this.format;
-    if (this.start !== "open" && (open.startsWith(begun) || close.startsWith(begun))) return this.rest(this.sent);
-    if (!this.thinks && !begun.startsWith(open)) return this.rest({ thinking: "", reply: text });
+    if (this.start !== "open" && (open.startsWith(text) || close.startsWith(text))) return this.rest(this.sent);
+    if (!this.thinks && !text.startsWith(open)) return this.rest({ thinking: "", reply: text });
     const longest = Math.max(...this.tags.map((tag) => tag.length));
     const isClosed = text.includes(close);
     const end = isClosed ? text.length : firstMarker(text, Math.max(0, text.length - longest), this.tags, false);

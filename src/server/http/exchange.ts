@@ -23,6 +23,12 @@ export class Exchange {
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
   ) {
+    // A pipelined request that waits behind another is never told that its connection has closed.
+    if (!response.socket) {
+      const closed = (): void => void response.destroy().emit("close");
+      request.socket.once("close", closed);
+      response.once("socket", () => request.socket.off("close", closed));
+    }
     response.on("close", () => {
       clearInterval(this.keepingAlive);
       if (response.writableFinished) return;

@@ -49,8 +49,8 @@ function die(): void {
 
 process.title = "thinkfold-engine";
 process.on("disconnect", die);
-// Ctrl-C reaches the whole process group, and what it means is the host's decision.
-process.on("SIGINT", () => {});
+// Ctrl-C and a service manager's stop reach the whole process group, and what they mean is the host's decision.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 let answered = Promise.resolve();
 process.on("message", (call: Call) => {
   answered = answered.then(

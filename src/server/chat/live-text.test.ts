@@ -1,0 +1,34 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { holds } from "../../../test/support/seeded.js";
+import { CHANNELS, splitThinking, THINK_TAGS } from "../../core/thinking.js";
+import { LiveText } from "./live-text.js";
+
+const words = fc.array(fc.constantFrom("one", " ", "\n", "<", "EN", "END", "two.")).map((all) => all.join(""));
+
+test("however a reply is cut into tokens, what is sent adds up to its thought and its text", () => {
+  const formats = fc.constantFrom(THINK_TAGS, CHANNELS);
+  const starts = fc.constantFrom("open", "ahead", "none");
+  holds(
+    fc.property(
+      formats,
+      starts,
+      words,
+      words,
+      fc.integer({ min: 1, max: 9 }),
+      (format, start, thought, reply, size) => {
+        const raw =
+          { open: thought + format.closing, ahead: format.opening + thought + format.closing, none: "" }[start] + reply;
+        const kept = raw.split("END")[0] as string;
+        const { thinking, reply: text } = splitThinking(kept.trim(), format, start === "open");
+        const live = new LiveText(["END"], format, start, true);
+        const sent = [];
+        for (let at = 0; at < raw.length; at += size) sent.push(live.push(raw.slice(at, at + size)));
+        sent.push(live.rest({ thinking, reply: text }));
+        expect(sent.map((part) => part.thinking).join("")).toBe(thinking);
+        expect(sent.map((part) => part.reply).join("")).toBe(text);
+      },
+    ),
+    500,
+  );
+});
