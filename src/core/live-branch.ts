@@ -226,7 +226,8 @@ export class LiveBranch implements Branch {
     const { stop: own = [], stepEnd } = options;
     const stop = this.prompt.stop ? [...own, ...this.prompt.stop] : own;
     const forcing = answerRoom > 0 ? { cueTokens: MOST_CUE_TOKENS, tokens: host.answerTokens } : undefined;
-    const request = { maxTokens, stop, stepEnd, sampling, seed, position: tokens, contextMargin, measures, given };
+    const ends = { maxTokens, stop, finalStops: forAnswer ? stop : this.prompt.stop, stepEnd, contextMargin };
+    const request = { ...ends, sampling, seed, position: tokens, measures, given };
     host.markEnded(this, false);
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated, own));

@@ -11,6 +11,7 @@ export function measuresFor({ signals = [], signalSettings }: ExtendOptions, tra
   const everyLayer = signals.includes("divergence");
   const everyLayerUntil = everyLayer ? Number.MAX_SAFE_INTEGER : (traced?.everyLayerUntil ?? 0);
   return {
+    named: signals.length > 0 ? signals : undefined,
     topTokens: signals.includes("topConfidence") ? k : undefined,
     lens: everyLayer || signals.includes("deep") ? { g, rho, everyLayerUntil } : traced,
   };

@@ -35,6 +35,8 @@ export type SignalName = (typeof SIGNALS)[number];
 
 /** The signals that cost something, and so are measured only on request. */
 export interface Measures {
+  /** The signals that the strategy named. A remote model measures no others. */
+  named?: readonly SignalName[] | undefined;
   /** The k of `topConfidence`. */
   topTokens?: number | undefined;
   /** Gives `deep`, and `divergence` too at the positions below `everyLayerUntil`. */
@@ -90,6 +92,8 @@ export interface ModelTraits {
 export interface GenerateRequest {
   maxTokens: number;
   stop: readonly string[];
+  /** Those of `stop` that may be reported as the end of text, by a server that cannot tell the two apart. */
+  finalStops?: readonly string[] | undefined;
   /** Ends after the token that completes this text, once something other than white space precedes it. */
   stepEnd?: string | undefined;
   sampling: Sampling;

@@ -1,17 +1,70 @@
-import { InputError } from "../../core/errors.js";
 import type { Connection, ConnectOptions, Model } from "../../core/model.js";
+import { type Forwarded, forward } from "./http/forward.js";
+import { Lens } from "./lens.js";
 import type { ServerOptions } from "./options.js";
+import { type Profile, profileOf } from "./profile.js";
+import { RemoteConnection } from "./remote-connection.js";
+import { type ListedModel, Server } from "./server.js";
+import { SharedWork } from "./shared-work.js";
 
+export type { Forwarded, ListedModel };
+
+/** The names may come from a server's clients, so they must not pile up. */
+const MOST_SIBLINGS = 256;
+
+/** A model behind an HTTP server. Nothing is sent until it is first used. */
 export class RemoteModel implements Model {
+  /** What the server says of this model. It is asked once. */
+  readonly profile: SharedWork<Profile>;
+  readonly #options: ServerOptions & { baseUrl: string };
+
+  /** Without a name it is the server's only model. `lens` is a local copy of it. */
   constructor(
     readonly name: string | undefined,
-    readonly options: ServerOptions & { baseUrl: string },
-    readonly lens?: Model,
-  ) {}
-
-  async connect(_options: ConnectOptions): Promise<Connection> {
-    throw new InputError("unsupported", "Remote models are not built yet.");
+    options: ServerOptions & { baseUrl: string },
+    private readonly lens?: Model & { close?(): Promise<void> },
+    private readonly family = { server: new Server(options), models: new Map<string, RemoteModel>() },
+  ) {
+    this.#options = options;
+    this.profile = new SharedWork((signal) => profileOf(family.server, name, signal));
   }
 
-  async close(): Promise<void> {}
+  async connect({ signal, onEvent }: ConnectOptions): Promise<Connection> {
+    return new RemoteConnection(await this.profile.get(signal), this.lens && new Lens(this.lens, onEvent));
+  }
+
+  /** Another model of the same server, which shares its connections, its bound and its pauses. */
+  withModel(name: string): RemoteModel {
+    if (name === this.name) return this;
+    const { models } = this.family;
+    // A model with no name is the server's only one, so the lens is a copy of this one too.
+    const lens = this.name === undefined ? this.lens : undefined;
+    const model = models.get(name) ?? new RemoteModel(name, this.#options, lens, this.family);
+    models.delete(name);
+    models.set(name, model);
+    if (models.size > MOST_SIBLINGS) models.delete(models.keys().next().value as string);
+    return model;
+  }
+
+  /** The entries of the server's `/v1/models`, as they are now. */
+  listModels(signal?: AbortSignal): Promise<ListedModel[]> {
+    return this.family.server.list(signal);
+  }
+
+  /** Sends a chat completion as it is, with our key. A refusal comes back with its status, and its body scrubbed. */
+  forward(body: Record<string, unknown>, signal?: AbortSignal): Promise<Forwarded> {
+    const { upstream, openAiHeaders: headers } = this.family.server;
+    const path = upstream.address.api("/chat/completions");
+    return forward(upstream, { path, headers, body: JSON.stringify(body) }, signal);
+  }
+
+  /** `path` is from the server's root, such as `/pooling`. Rejects with an UpstreamError once retries are spent. */
+  postJson(path: string, body: unknown, signal?: AbortSignal): Promise<unknown> {
+    return this.family.server.post(path, body, signal);
+  }
+
+  /** Ends the requests of all the server's models. */
+  async close(): Promise<void> {
+    await Promise.all([this.family.server.upstream.close(), this.lens?.close?.()]);
+  }
 }

@@ -1,0 +1,128 @@
+/** From what a branch asks for to the request that its server understands. */
+import { randomUUID } from "node:crypto";
+import { InputError } from "../../core/errors.js";
+import type { GenerateRequest } from "../../core/model.js";
+import { deriveSeed } from "../../core/random.js";
+import { splitThinking, THINK_TAGS } from "../../core/thinking.js";
+import type { Dialect } from "./dialect.js";
+import { type Fields, merged } from "./fields.js";
+import type { Profile } from "./profile.js";
+import type { RemotePrompt } from "./remote-prompt.js";
+import type { Asked, Route } from "./wire/route.js";
+
+export interface Wish {
+  prompt: RemotePrompt;
+  /** The reply so far. */
+  written: string;
+  /** Given for a raw route. */
+  rendered: string | undefined;
+  request: GenerateRequest;
+  maxTokens: number;
+  /** The end of a step is to be looked for here, and not by the server. */
+  watchesStep: boolean;
+}
+
+export interface Composed {
+  route: Route;
+  path: string;
+  body: Fields;
+  /** What the server was not told to stop at. */
+  watched: Pick<GenerateRequest, "stop" | "stepEnd">;
+  /** The server will go on with a thought in a field of its own. */
+  inThought: boolean;
+  /** The settings that the server does not take. */
+  leftOut: string[];
+}
+
+const SEEDS = 2 ** 31;
+
+export function wantsRawRoute(prompt: RemotePrompt, written: string, request: GenerateRequest, profile: Profile) {
+  if (!prompt.fitsRawRoute) return false;
+  const hasOwnStop = request.stepEnd !== undefined || request.stop.length > (request.finalStops?.length ?? 0);
+  const onlyRawNamesIt = hasOwnStop && profile.raw?.namesStop === true && !profile.kind.dialect.namesStop;
+  return written !== "" || prompt.startsRaw || (onlyRawNamesIt && prompt.thought === "none");
+}
+
+function settingsOf({ request, maxTokens }: Wish, dialect: Dialect, leftOut: string[]): Fields {
+  const { temperature, topP, topK, minP } = request.sampling;
+  const settings: Fields = { [dialect.lengthField]: maxTokens };
+  // A branch keeps its seed, so each of its requests needs another or its steps would repeat each other's draws.
+  const seed = deriveSeed(request.seed, -1 - request.position) % SEEDS;
+  const values = {
+    temperature,
+    top_p: topP < 1 ? topP : undefined,
+    top_k: topK || undefined,
+    min_p: minP || undefined,
+  };
+  for (const [name, value] of Object.entries(values)) {
+    if (value === undefined) continue;
+    if (dialect.sampling.includes(name as keyof typeof values)) settings[name] = value;
+    else leftOut.push(name);
+  }
+  return dialect.sampling.includes("seed") ? { ...settings, seed } : settings;
+}
+
+/** A server is given only the stop strings whose ending we could still report rightly. */
+function stopsOf({ request, watchesStep }: Wish, route: Route, namesStop: boolean, profile: Profile) {
+  const { stop, finalStops = [], stepEnd } = request;
+  const most = profile.refused.has("stop") ? 0 : profile.kind.dialect.mostStops;
+  const wanted = !namesStop ? finalStops : stepEnd === undefined || watchesStep ? stop : [...stop, stepEnd];
+  const sent = [...new Set(wanted)].filter((text) => route.takesStop?.(text) ?? true).slice(0, most);
+  const watched = {
+    stop: stop.filter((text) => !sent.includes(text)),
+    stepEnd: stepEnd !== undefined && sent.includes(stepEnd) ? undefined : stepEnd,
+  };
+  return { sent: sent.length > 0 ? [...sent, ...(profile.stops ?? [])] : sent, watched };
+}
+
+function logprobsFor({ measures }: GenerateRequest, { topLogprobs: most, model }: Profile): number | undefined {
+  const { topTokens = 0, alternatives = 0, named } = measures ?? {};
+  if (topTokens > most && most > 0) {
+    const fix = `Use k=${most}, or raise the dialect's topLogprobs if the server allows more.`;
+    throw new InputError(
+      "unsupported",
+      `${model}'s server gives the ${most} likeliest tokens, not ${topTokens}. ${fix}`,
+    );
+  }
+  return Math.min(most, Math.max(topTokens, alternatives, named?.includes("logprob") ? 1 : 0)) || undefined;
+}
+
+export function compose(wish: Wish, profile: Profile): Composed {
+  const { prompt, written, rendered, request } = wish;
+  const { chat, model, format, server } = profile;
+  const { dialect } = profile.kind;
+  const raw = rendered === undefined ? undefined : profile.raw;
+  const route = raw ?? chat;
+  const leftOut: string[] = [];
+  const { sent, watched } = stopsOf(wish, route, raw?.namesStop ?? dialect.namesStop, profile);
+  const soFar = splitThinking(written, format ?? THINK_TAGS, prompt.thought === "open");
+  // A server would hold the rest of a begun reply, or of a thought, to the format from its start.
+  const isFormatAhead = soFar.reply.trim() === "" && !soFar.inThought;
+  const asked: Asked = {
+    settings: settingsOf(wish, dialect, leftOut),
+    stop: sent,
+    logprobs: logprobsFor(request, profile),
+    responseFormat: isFormatAhead ? prompt.prompt.responseFormat : undefined,
+  };
+  const ours = { model, stream: true, rid: dialect.abortPath === null ? undefined : randomUUID() };
+  const prefill = raw || written === "" ? undefined : dialect.prefill || {};
+  let body: Fields;
+  if (raw) {
+    const markers = format ? `${format.opening}${format.closing}`.match(/<[^>]+>|\[[^\]]+\]/g) : [];
+    body = merged(dialect.body, prompt.extra, raw.body(asked, markers ?? []), ours, { prompt: rendered + written });
+  } else {
+    body = merged(dialect.body, prompt.switches, prompt.extra, prompt.conversation, chat.body(asked), ours);
+  }
+  if (prefill) {
+    const { thoughtField, message } = prefill;
+    const isSplit = thoughtField !== undefined && soFar.reply !== written;
+    const parts = isSplit ? { content: soFar.reply, [thoughtField]: soFar.thinking } : { content: written };
+    const messages = [...prompt.conversation.messages, { role: "assistant", ...parts, ...message }];
+    body = merged(body, prefill.body, { messages });
+  }
+  leftOut.push(...profile.refused.strip(body, prompt.extra));
+  const { address } = server.upstream;
+  const path = prefill?.path ? address.root(prefill.path) : route.path(address);
+  const inThought = prefill?.thoughtField !== undefined && soFar.inThought;
+  return { route, path, body, watched, inThought, leftOut };
+}

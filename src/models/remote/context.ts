@@ -1,0 +1,43 @@
+/** Keeps a request within the model's context, which a server can count and we can only estimate. */
+import { InputError } from "../../core/errors.js";
+import type { GenerateRequest } from "../../core/model.js";
+import { type Failure, sentence } from "./http/failure.js";
+import type { Profile } from "./profile.js";
+import type { RemotePrompt } from "./remote-prompt.js";
+
+/** The estimate may be wrong, so it is for the server to say that there is no room at all. */
+const LEAST_ROOM = 32;
+const OLD_OLLAMA_CONTEXT = 2048;
+
+const OVER_CONTEXT = /context (length|size|window)|maximum model length|max_model_len|(prompt|input) is too long/i;
+const NAMES_LENGTH = /max_(completion_|new_)?tokens|(in|for) the (completion|output)|output tokens/i;
+const TOO_LARGE = /too large|at most|maximum|exceed|less than or equal|valid range/i;
+
+export function lengthWithin({ contextTokens }: Profile, promptTokens: number, request: GenerateRequest): number {
+  const room = (contextTokens ?? Number.POSITIVE_INFINITY) - promptTokens - (request.contextMargin ?? 0);
+  return Math.min(request.maxTokens, Math.max(LEAST_ROOM, room));
+}
+
+export function isOverContext({ status }: Failure, reason: string): boolean {
+  return [400, 413, 422, 500, 502].includes(status) && OVER_CONTEXT.test(reason);
+}
+
+/** The same request with a lower limit on length may be taken. */
+export function isOverLength({ status, refusal }: Failure, reason: string): boolean {
+  return refusal !== undefined && status === 400 && NAMES_LENGTH.test(reason) && TOO_LARGE.test(reason);
+}
+
+export function promptTooLong({ model, contextTokens, kind }: Profile, reason: string): InputError {
+  const context = contextTokens === undefined ? "context" : `context of ${contextTokens} tokens`;
+  const fix =
+    kind.name === "ollama" ? "start Ollama with a higher OLLAMA_CONTEXT_LENGTH" : "give the server a longer context";
+  const message = `The prompt does not fit ${model}'s ${context}: ${sentence(reason)} Shorten it, or ${fix}.`;
+  return new InputError("prompt-too-long", message);
+}
+
+/** Where a server would cut a long prompt without a word, one that might be too long is not sent. */
+export function checkUncut(profile: Profile, prompt: RemotePrompt): void {
+  const { cutsPrompts, contextTokens = OLD_OLLAMA_CONTEXT } = profile;
+  if (!cutsPrompts || prompt.mostTokens < contextTokens) return;
+  throw promptTooLong(profile, "it may be too long, and an Ollama older than 0.13 would cut it silently");
+}

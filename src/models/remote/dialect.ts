@@ -1,0 +1,60 @@
+/** What sets one kind of server apart from another, as data that a user can override. */
+import * as z from "zod/mini";
+import { InputError } from "../../core/errors.js";
+import { quote, suggestion } from "../../core/suggest.js";
+
+const fields = z.record(z.string(), z.unknown());
+const path = z.string().check(z.regex(/^\/[!-~]*$/));
+const fieldName = z.string().check(z.regex(/^\w+(\.\w+)?$/));
+const headers = z.record(z.string().check(z.regex(/^[\w-]+$/)), z.string().check(z.regex(/^[ -~]*$/)));
+const samplingField = z.enum(["temperature", "top_p", "top_k", "min_p", "seed"]);
+
+const prefill = z.strictObject({
+  /** From the server's root, where it is not the usual chat route. */
+  path: z.optional(path),
+  /** More fields for the request, and for the unfinished message. */
+  body: z.optional(fields),
+  message: z.optional(fields),
+  /** The message's field for the thought, where that is not part of its content. */
+  thoughtField: z.optional(fieldName),
+});
+
+/** Each setting's schema, and what it accepts in words. docs/remote.md says what they mean. */
+const RULES = {
+  protocol: [z.enum(["openai", "anthropic", "ollama"]), "openai, anthropic or ollama"],
+  lengthField: [fieldName, "a field's name, such as max_tokens"],
+  sampling: [z.array(samplingField), "a list drawn from temperature, top_p, top_k, min_p and seed"],
+  topLogprobs: [z.int().check(z.gte(0)), "a whole number, or 0 for none"],
+  thinkingLogprobs: [z.boolean(), "true or false"],
+  mostStops: [z.int().check(z.gte(0)), "a whole number"],
+  namesStop: [z.boolean(), "true or false"],
+  render: [
+    z.enum(["none", "tokenize", "apply-template", "debug-render"]),
+    "none, tokenize, apply-template or debug-render",
+  ],
+  prefill: [z.union([z.literal(false), prefill]), "false, or an object with any of path, body, message, thoughtField"],
+  thinks: [z.union([z.boolean(), z.literal("auto")]), 'true, false or "auto"'],
+  thinkingOn: [fields, "an object of request fields"],
+  thinkingOff: [fields, "an object of request fields"],
+  effortField: [z.nullable(fieldName), "a field's name, such as reasoning.effort, or null"],
+  abortPath: [z.nullable(path), "a path such as /abort_request, or null"],
+  keyHeader: [z.string().check(z.regex(/^[\w-]+$/)), "a header's name"],
+  headers: [headers, "an object of headers in printable ASCII"],
+  body: [fields, "an object of request fields"],
+} as const;
+
+export type Dialect = { [Name in keyof typeof RULES]: z.infer<(typeof RULES)[Name][0]> };
+export const DIALECT_SETTINGS = Object.keys(RULES);
+
+export function checkChanges(changes: Record<string, unknown>): Partial<Dialect> {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  for (const [name, value] of given) {
+    if (!DIALECT_SETTINGS.includes(name)) {
+      const message = `A dialect has no setting ${quote(name)}. ${suggestion(name, DIALECT_SETTINGS)}`;
+      throw new InputError("bad-option", message);
+    }
+    const [schema, accepted] = RULES[name as keyof Dialect];
+    if (!schema.safeParse(value).success) throw new InputError("bad-option", `dialect.${name} must be ${accepted}.`);
+  }
+  return Object.fromEntries(given);
+}

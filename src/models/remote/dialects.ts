@@ -1,0 +1,124 @@
+import type { Dialect } from "./dialect.js";
+import { merged } from "./fields.js";
+import type { DialectName } from "./options.js";
+
+const generic: Dialect = {
+  protocol: "openai",
+  lengthField: "max_tokens",
+  sampling: ["temperature", "top_p", "top_k", "min_p", "seed"],
+  topLogprobs: 20,
+  thinkingLogprobs: true,
+  mostStops: 4,
+  namesStop: false,
+  render: "none",
+  prefill: false,
+  thinks: "auto",
+  thinkingOn: {},
+  thinkingOff: { reasoning_effort: "none" },
+  effortField: "reasoning_effort",
+  abortPath: null,
+  keyHeader: "authorization",
+  headers: {},
+  body: { stream_options: { include_usage: true } },
+};
+
+const selfHosted: Dialect = {
+  ...generic,
+  mostStops: 64,
+  thinkingOn: { chat_template_kwargs: { enable_thinking: true, thinking: true } },
+  thinkingOff: { chat_template_kwargs: { enable_thinking: false, thinking: false } },
+};
+
+// A `body` turns off each filter that the server would otherwise apply unasked.
+const vllm: Dialect = {
+  ...selfHosted,
+  namesStop: true,
+  render: "tokenize",
+  prefill: { body: { continue_final_message: true, add_generation_prompt: false } },
+  body: { top_p: 1, top_k: -1, min_p: 0, stream_options: { include_usage: true, continuous_usage_stats: true } },
+};
+
+export const DIALECTS: Record<DialectName, Dialect> = {
+  vllm,
+  sglang: {
+    ...vllm,
+    topLogprobs: 1000,
+    prefill: { body: { continue_final_message: true, separate_reasoning: false } },
+    abortPath: "/abort_request",
+  },
+  "llama.cpp": {
+    ...selfHosted,
+    topLogprobs: 1000,
+    render: "apply-template",
+    prefill: {},
+    body: { top_p: 1, top_k: 0, min_p: 0, timings_per_token: true, ...generic.body },
+  },
+  // Its OpenAI route cuts a long prompt without a word, and has no field to forbid that.
+  ollama: {
+    ...selfHosted,
+    protocol: "ollama",
+    lengthField: "num_predict",
+    render: "debug-render",
+    prefill: { thoughtField: "thinking" },
+    thinkingOn: { think: true },
+    thinkingOff: { think: false },
+    effortField: "think",
+    body: { truncate: false, shift: false, options: { top_p: 1, top_k: 0, min_p: 0, repeat_penalty: 1 } },
+  },
+  "lm-studio": {
+    ...generic,
+    sampling: ["temperature", "top_p", "top_k", "seed"],
+    topLogprobs: 0,
+    body: { top_p: 1, ...generic.body },
+  },
+  openai: {
+    ...generic,
+    lengthField: "max_completion_tokens",
+    sampling: ["temperature", "top_p", "seed"],
+    thinkingLogprobs: false,
+  },
+  anthropic: {
+    ...generic,
+    protocol: "anthropic",
+    sampling: ["temperature", "top_p", "top_k"],
+    topLogprobs: 0,
+    mostStops: 64,
+    namesStop: true,
+    thinkingOn: { thinking: { type: "adaptive" } },
+    thinkingOff: { thinking: { type: "disabled" } },
+    effortField: "output_config.effort",
+    keyHeader: "x-api-key",
+    headers: { "anthropic-version": "2023-06-01" },
+    body: {},
+  },
+  deepseek: {
+    ...generic,
+    sampling: ["temperature", "top_p"],
+    mostStops: 16,
+    prefill: { path: "/beta/chat/completions", message: { prefix: true }, thoughtField: "reasoning_content" },
+    thinks: true,
+    thinkingOn: { thinking: { type: "enabled" } },
+    thinkingOff: { thinking: { type: "disabled" } },
+  },
+  openrouter: {
+    ...generic,
+    thinkingOn: { reasoning: { enabled: true } },
+    thinkingOff: { reasoning: { effort: "none" } },
+    effortField: "reasoning.effort",
+  },
+  generic,
+};
+
+export const HOSTED = new Map<string, DialectName>([
+  ["api.openai.com", "openai"],
+  ["api.anthropic.com", "anthropic"],
+  ["api.deepseek.com", "deepseek"],
+  ["openrouter.ai", "openrouter"],
+]);
+
+/** `body` and `headers` add to the dialect's own; any other setting replaces it. */
+export function dialectOf(name: DialectName, changes: Partial<Dialect>): Dialect {
+  const base = DIALECTS[name];
+  const headers = { ...base.headers, ...changes.headers };
+  return { ...base, ...changes, headers, body: merged(base.body, changes.body) };
+}

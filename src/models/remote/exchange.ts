@@ -1,0 +1,167 @@
+/** One streamed request. It is read as fast as it comes, so that it never holds a place at the gate for the clock. */
+import type { Ending, GenerateRequest } from "../../core/model.js";
+import { ReplyScanner } from "../../core/reply-scanner.js";
+import { THINK_TAGS } from "../../core/thinking.js";
+import type { Composed } from "./compose.js";
+import { countOf, fieldsOf, isFields, parseJson } from "./fields.js";
+import type { Call, Receiver } from "./http/call.js";
+import { Failure, type Headers, isPassing, reasonIn, sentence } from "./http/failure.js";
+import type { Profile } from "./profile.js";
+import { type Framing, framingFor } from "./wire/framing.js";
+import { Reply } from "./wire/reply.js";
+
+const AT_LIMIT = ["length", "max_tokens", "model_length", "model_context_window_exceeded"];
+const FILTERED = ["content_filter", "refusal"];
+const GAVE_UP = ["error", "abort", "insufficient_system_resource", "unload"];
+const STATUS_OF_TYPE = new Map<unknown, number>([
+  ["overloaded_error", 529],
+  ["rate_limit_error", 429],
+  ["invalid_request_error", 400],
+]);
+/** Ollama hangs up on a model that has written one token this often in a row. */
+const MOST_REPEATS = 30;
+const MOST_BYTES_AN_EVENT = 16 * 2 ** 20;
+
+export class Exchange implements Receiver {
+  readonly reply: Reply;
+  /** How it ended, once it has. */
+  outcome: Ending | Failure | undefined;
+  private readonly call: Call;
+  private framing: Framing | undefined;
+  private bytesSinceEvent = 0;
+  private isGarbled = false;
+
+  /** `changed` is called when there is a new piece or an outcome. */
+  constructor(
+    private readonly profile: Profile,
+    readonly composed: Composed,
+    request: GenerateRequest,
+    urgent: boolean,
+    private readonly changed: () => void,
+  ) {
+    const { path, body, watched, inThought } = composed;
+    const isWatching = watched.stop.length > 0 || watched.stepEnd !== undefined;
+    this.reply = new Reply({
+      format: profile.format ?? THINK_TAGS,
+      inThought,
+      maxTokens: request.maxTokens,
+      topTokens: request.measures?.topTokens,
+      alternatives: request.measures?.alternatives,
+      scanner: isWatching ? new ReplyScanner({ ...request, ...watched, maxTokens: Infinity }) : undefined,
+    });
+    const { headers } = profile.kind;
+    this.call = profile.server.upstream.send({ path, headers, body: JSON.stringify(body), urgent }, this);
+  }
+
+  get billable(): boolean {
+    return this.call.billable;
+  }
+
+  /** The server has finished, and has said what it read and wrote. */
+  get isExact(): boolean {
+    const { finish, isCounted, counts } = this.reply;
+    return finish !== undefined && isCounted && counts.prompt !== undefined;
+  }
+
+  cancel(): void {
+    if (this.outcome) return;
+    this.outcome = { finish: "length" };
+    this.hangUp();
+  }
+
+  head(_status: number, headers: Headers): void {
+    this.framing = framingFor(headers["content-type"] ?? "", this.composed.route.framing, (data) => this.read(data));
+  }
+
+  data(chunk: Buffer): boolean {
+    if (this.outcome) return true;
+    const { reply } = this;
+    const before = reply.pieces.length;
+    this.bytesSinceEvent += chunk.length;
+    this.framing?.feed(chunk);
+    this.isGarbled ||= this.bytesSinceEvent > MOST_BYTES_AN_EVENT;
+    if (reply.pieces.length > before) this.call.progress();
+    if (reply.isClosed) {
+      this.conclude();
+      this.call.linger();
+    } else if (reply.error || this.isGarbled || (reply.cut && reply.finish === undefined)) {
+      this.conclude();
+      this.hangUp();
+    } else if (reply.pieces.length > before) this.changed();
+    return true;
+  }
+
+  end(): void {
+    if (this.outcome) return;
+    this.framing?.end();
+    const last = this.reply.pieces.slice(-MOST_REPEATS).map(({ text }) => text.trim());
+    const isLoop = this.composed.route.framing === "lines" && last.length === MOST_REPEATS && new Set(last).size === 1;
+    if (isLoop && this.reply.finish === undefined) this.reply.cut ??= { finish: "length" };
+    this.conclude();
+  }
+
+  fail(failure: Failure): void {
+    if (this.outcome) return;
+    this.conclude(failure);
+    if (failure.status === 504 && !failure.refusal) this.tellToStop();
+  }
+
+  private read(data: string): void {
+    const { reply } = this;
+    this.bytesSinceEvent = 0;
+    if (reply.isClosed || reply.error || this.isGarbled || data === "") return;
+    const event = data === "[DONE]" ? undefined : parseJson(data);
+    if (isFields(event)) this.composed.route.read(event, reply);
+    else if (data === "[DONE]") reply.isClosed = true;
+    // Going on would leave a hole in the text.
+    else this.isGarbled = true;
+  }
+
+  private conclude(broken?: Failure): void {
+    this.outcome = this.reply.cut ?? this.failureInside() ?? this.ending() ?? broken ?? this.unfinished();
+    this.changed();
+  }
+
+  private ending(): Ending | undefined {
+    const { finish, stopString, text } = this.reply;
+    if (finish === undefined) return undefined;
+    if (stopString !== undefined) return { finish: "stop", stopString, textLength: text.length };
+    return { finish: AT_LIMIT.includes(finish) ? "length" : "end" };
+  }
+
+  private failureInside(): Failure | undefined {
+    const { error, finish = "" } = this.reply;
+    const { address, scrub } = this.profile.server.upstream;
+    if (FILTERED.includes(finish))
+      return new Failure(400, `${address.shown} withheld a reply (${finish}). Reword the question.`);
+    if (!error && !GAVE_UP.includes(finish)) return undefined;
+    const { code, type } = fieldsOf(error);
+    const given = countOf(code) ?? 0;
+    const status = given >= 400 && given < 600 ? given : (STATUS_OF_TYPE.get(type) ?? 502);
+    const reason = error ? scrub(reasonIn(scrub(JSON.stringify({ error })))) : finish;
+    return new Failure(status, `${address.shown} failed in a reply: ${sentence(reason)}`, {
+      retryable: isPassing(status),
+    });
+  }
+
+  private unfinished(): Failure {
+    const { shown } = this.profile.server.upstream.address;
+    const what = this.isGarbled ? "sent a stream that is not JSON" : "ended its stream before the reply was finished";
+    return new Failure(502, `${shown} ${what}. Check the server's log, and --dialect.`, { retryable: true });
+  }
+
+  private hangUp(): void {
+    this.call.cancel();
+    if (this.billable && this.reply.finish === undefined) this.tellToStop();
+  }
+
+  /** For a server that may not notice a closed connection. */
+  private tellToStop(): void {
+    const { server, kind } = this.profile;
+    const { abortPath } = kind.dialect;
+    if (abortPath === null) return;
+    const path = server.upstream.address.root(abortPath);
+    const body = JSON.stringify({ rid: this.composed.body.rid });
+    server.upstream.json({ path, headers: kind.headers, body, urgent: true, timeout: 5 }, undefined, 0).catch(() => {});
+  }
+}

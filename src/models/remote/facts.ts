@@ -1,0 +1,63 @@
+/** What each kind of server will say about a model. */
+import { type ThinkingFormat, thinkingFormatOf } from "../../core/thinking.js";
+import { countOf, type Fields, fieldsOf, listOf, parseJson, textOf } from "./fields.js";
+import type { Kind, ListedModel, Server } from "./server.js";
+
+export interface Facts {
+  contextTokens?: number | undefined;
+  parameters?: number | undefined;
+  /** Undefined where the server does not say. */
+  thinks?: boolean | undefined;
+  format?: ThinkingFormat | undefined;
+  /** The model's own stop strings, which a request's would replace. */
+  stops?: readonly string[];
+  /** The server cannot be told to refuse a prompt that is too long. */
+  cutsPrompts?: boolean;
+}
+
+function listedFacts(listed: Fields): Facts {
+  const meta = fieldsOf(listed.meta);
+  const context = listed.max_model_len ?? listed.context_length ?? listed.max_input_tokens ?? meta.n_ctx;
+  const parameters = listed.supported_parameters;
+  return {
+    contextTokens: countOf(context) || undefined,
+    parameters: countOf(meta.n_params),
+    thinks: Array.isArray(parameters) ? parameters.includes("reasoning") : undefined,
+  };
+}
+
+async function llamaFacts(server: Server, signal: AbortSignal): Promise<Facts> {
+  const props = await server.glance("/props", signal);
+  const template = textOf(props.chat_template);
+  const format = thinkingFormatOf(template ?? "");
+  const contextTokens = countOf(fieldsOf(props.default_generation_settings).n_ctx);
+  return { ...(contextTokens ? { contextTokens } : {}), ...(template ? { format, thinks: format !== undefined } : {}) };
+}
+
+async function ollamaFacts(server: Server, model: string, signal: AbortSignal): Promise<Facts> {
+  const [shown, { version }] = await Promise.all([
+    server.post("/api/show", { model }, signal).then(fieldsOf),
+    server.glance("/api/version", signal),
+  ]);
+  const stops = [...(textOf(shown.parameters) ?? "").matchAll(/^stop\s+(".*")\s*$/gm)];
+  const [major, minor = 0] = (textOf(version) ?? "").split(".").map(Number);
+  return {
+    parameters: countOf(fieldsOf(shown.model_info)["general.parameter_count"]),
+    thinks: listOf(shown.capabilities).includes("thinking"),
+    format: thinkingFormatOf(textOf(shown.template) ?? ""),
+    stops: stops.flatMap(([, quoted]) => textOf(parseJson(quoted as string)) ?? []),
+    // A build from source calls itself 0.0.0.
+    cutsPrompts: major === 0 && minor > 0 && minor < 13,
+  };
+}
+
+/** Ollama chooses a context when it loads a model, so only a loaded one's is known. */
+export async function ollamaContext(server: Server, model: string, signal: AbortSignal): Promise<number | undefined> {
+  const loaded = listOf((await server.glance("/api/ps", signal)).models).map(fieldsOf);
+  return countOf(loaded.find(({ name }) => name === model || name === `${model}:latest`)?.context_length) || undefined;
+}
+
+export async function factsOf(server: Server, kind: Kind, listed: ListedModel, signal: AbortSignal): Promise<Facts> {
+  if (kind.dialect.protocol === "ollama") return ollamaFacts(server, listed.id, signal);
+  return { ...listedFacts(listed), ...(kind.name === "llama.cpp" ? await llamaFacts(server, signal) : {}) };
+}

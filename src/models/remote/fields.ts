@@ -1,0 +1,42 @@
+/** Reads a server's JSON without trusting its shape. A schema on every streamed token would cost more than all else. */
+
+export type Fields = Record<string, unknown>;
+
+const NO_FIELDS: Fields = Object.freeze({});
+
+export const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : NO_FIELDS);
+
+export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
+
+/** Undefined for an empty string too. */
+export const textOf = (value: unknown): string | undefined =>
+  typeof value === "string" && value !== "" ? value : undefined;
+
+export const countOf = (value: unknown): number | undefined =>
+  Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
+
+/** Undefined where the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Later layers win. Objects that two layers both have, such as Ollama's `options`, are joined. */
+export function merged(...layers: (Fields | undefined)[]): Fields {
+  const all: Fields = {};
+  for (const layer of layers) {
+    for (const name in layer) {
+      const value = layer[name];
+      if (value === undefined || name === "__proto__") continue;
+      const earlier = all[name];
+      all[name] = isFields(value) && isFields(earlier) ? { ...earlier, ...value } : value;
+    }
+  }
+  return all;
+}

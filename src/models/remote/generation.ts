@@ -1,0 +1,223 @@
+/** One extend on a server: its tries, its bill, and its pieces, which are handed to the clock one at a time. */
+import { InputError } from "../../core/errors.js";
+import type { Ending, GenerateListener, GenerateRequest } from "../../core/model.js";
+import { compose, wantsRawRoute } from "./compose.js";
+import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
+import { Exchange } from "./exchange.js";
+import { backoffMs, Failure } from "./http/failure.js";
+import { type Lens, needsLens } from "./lens.js";
+import type { Profile } from "./profile.js";
+import type { RemotePrompt } from "./remote-prompt.js";
+import { LOGPROB_SIGNALS, NO_LOGPROBS } from "./traits.js";
+import { estimateTokens } from "./wire/reply.js";
+
+export interface GenerationHost {
+  profile: Profile;
+  usage: { promptTokens: number; cachedTokens: number; estimated: boolean };
+  warnings: Set<string>;
+  lens: Lens | undefined;
+  /** There may be something to deliver. */
+  changed(): void;
+  /** Fails the question, as no other sample would fare better. */
+  fail(error: unknown): void;
+}
+
+/** A server that gives logprobs has given some by this many pieces. */
+const PIECES_TO_SHOW_LOGPROBS = 8;
+const LEAST_LENGTH = 16;
+
+export class Generation {
+  /** The text that has been handed on, and is kept. */
+  text = "";
+  /** The server's count of all that it read. */
+  promptTokens: number | undefined;
+  isOver = false;
+  private exchange: Exchange | undefined;
+  private delivered = 0;
+  private failures = 0;
+  private maxTokens: number;
+  private watchesStep = false;
+  private rendered: string | undefined;
+  private lensState: "unneeded" | "ahead" | "reading" | "done";
+  private unprepared: { error: unknown } | undefined;
+  private preparing: AbortController | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly host: GenerationHost,
+    private readonly prompt: RemotePrompt,
+    private readonly written: string,
+    private readonly request: GenerateRequest,
+    private readonly listener: GenerateListener,
+  ) {
+    this.maxTokens = lengthWithin(host.profile, this.likelyPromptTokens, request);
+    this.lensState = host.lens && needsLens(request.measures) ? "ahead" : "unneeded";
+    const isRaw = wantsRawRoute(prompt, written, request, host.profile);
+    if (isRaw || this.lensState === "ahead") void this.prepare(isRaw);
+    else this.send();
+  }
+
+  private get likelyPromptTokens(): number {
+    const { position } = this.request;
+    return this.prompt.tokens + (this.written === "" ? 0 : Math.max(position, estimateTokens(this.written.length)));
+  }
+
+  /** Hands on at most one piece, and the ending if that is the last. True if it did anything. */
+  deliver(): boolean {
+    const { exchange, unprepared } = this;
+    if (unprepared) return this.lose(unprepared.error, 0);
+    if (!exchange) return false;
+    const { reply, outcome } = exchange;
+    if (outcome instanceof Failure) return this.recover(exchange, outcome);
+    this.checkLogprobs(exchange);
+    if (this.lensState === "ahead" && outcome) void this.readThroughLens(exchange, outcome);
+    if (this.lensState === "ahead" || this.lensState === "reading") return false;
+    const piece = reply.pieces[this.delivered];
+    if (piece) {
+      this.delivered++;
+      this.text += piece.text;
+      this.listener.token(piece.text, piece.signals, undefined, piece.extras);
+    }
+    if (!outcome || this.isOver || this.delivered < reply.pieces.length) return piece !== undefined;
+    return this.end(exchange, outcome, piece !== undefined);
+  }
+
+  /** Gives the tokens that the server made beyond those that were handed on. */
+  halt(): number {
+    this.isOver = true;
+    clearTimeout(this.timer);
+    this.preparing?.abort();
+    return this.bill() - this.delivered;
+  }
+
+  private async prepare(isRaw: boolean): Promise<void> {
+    this.preparing = new AbortController();
+    try {
+      // A lens model that cannot load must fail before a token is spent.
+      if (this.lensState === "ahead") await this.host.lens?.open().catch(this.host.fail);
+      if (isRaw) this.rendered = await this.prompt.rendered(this.preparing.signal);
+      this.send();
+    } catch (error) {
+      this.unprepared = { error };
+      this.host.changed();
+    }
+  }
+
+  private send(): void {
+    if (this.isOver) return;
+    const { host, prompt, written, rendered, request, maxTokens, watchesStep } = this;
+    const { profile } = host;
+    try {
+      checkUncut(profile, prompt);
+      const composed = compose({ prompt, written, rendered, request, maxTokens, watchesStep }, profile);
+      for (const name of composed.leftOut)
+        host.warnings.add(`${profile.model} does not take this ${name}, so it was left out.`);
+      this.exchange = new Exchange(profile, composed, request, this.failures > 0 || written !== "", host.changed);
+    } catch (error) {
+      host.fail(error);
+    }
+  }
+
+  /** Closes the present try, bills its prompt, and gives the tokens that it generated. */
+  private bill(): number {
+    const { exchange, host } = this;
+    this.exchange = undefined;
+    exchange?.cancel();
+    if (!exchange?.billable) return 0;
+    const { counts, tokens } = exchange.reply;
+    if (this.written === "") this.prompt.counted = counts.prompt ?? this.prompt.counted;
+    this.promptTokens = counts.prompt;
+    host.usage.promptTokens += counts.prompt ?? this.likelyPromptTokens;
+    host.usage.cachedTokens += counts.cached ?? 0;
+    host.usage.estimated ||= !exchange.isExact;
+    return tokens;
+  }
+
+  private end(exchange: Exchange, outcome: Ending, hasDelivered: boolean): boolean {
+    const { reply } = exchange;
+    const { stop, stepEnd } = this.request;
+    let ending = outcome;
+    if (outcome.finish === "stop" && !stop.includes(outcome.stopString)) {
+      const isStep = outcome.stopString === stepEnd;
+      // The server has stopped at a blank line that no step came before.
+      if (isStep && reply.text.trim() === "") {
+        this.watchesStep = true;
+        return this.again(new Failure(502, "The limits left no room to write a step again."), 0);
+      }
+      // A server leaves the stop string out, and a step keeps it.
+      if (isStep) reply.write(outcome.stopString);
+      exchange.outcome = ending = { finish: isStep ? "step" : "end" };
+      if (isStep) return hasDelivered || this.deliver();
+    }
+    this.isOver = true;
+    this.text = this.text.slice(0, ending.textLength);
+    const tokens = this.bill();
+    // Text needs a token to hold it.
+    this.listener.end({ ...ending, tokens: Math.max(tokens, this.text === "" ? 0 : 1), toolCalls: reply.toolCalls });
+    return true;
+  }
+
+  private recover(exchange: Exchange, failure: Failure): boolean {
+    const { profile } = this.host;
+    const reason = failure.refusal?.reason ?? failure.message;
+    if (isOverLength(failure, reason) && this.maxTokens > LEAST_LENGTH) {
+      this.maxTokens = Math.ceil(this.maxTokens / 2);
+      return this.again(failure, 0);
+    }
+    if (isOverContext(failure, reason)) {
+      if (this.written !== "") return this.end(exchange, { finish: "length" }, false);
+      return this.lose(promptTooLong(profile, reason), this.bill() - this.delivered);
+    }
+    const isAboutFields = failure.refusal && (failure.status === 400 || failure.status === 422);
+    if (isAboutFields && profile.refused.learn(reason, exchange.composed.body, this.prompt.extra)) {
+      return this.again(failure, 0);
+    }
+    if (failure.retryable && ++this.failures <= profile.server.upstream.limits.retries) {
+      return this.again(failure, backoffMs(this.failures, Math.random()));
+    }
+    return this.lose(failure, this.bill() - this.delivered);
+  }
+
+  /** A refused request cost nothing, so its grant is still whole. Any other needs a new one. */
+  private again(failure: Failure, waitMs: number): true {
+    const wasBilled = this.exchange?.billable;
+    const unseen = this.bill() - this.delivered;
+    if (wasBilled && !this.listener.restart(unseen)) return this.lose(failure, 0);
+    this.delivered = 0;
+    this.text = "";
+    if (this.lensState === "done") this.lensState = "ahead";
+    if (!this.isOver) this.timer = setTimeout(() => this.send(), waitMs);
+    return true;
+  }
+
+  private lose(error: unknown, unseen: number): true {
+    this.isOver = true;
+    this.listener.lose(error, unseen);
+    return true;
+  }
+
+  /** A server may accept the field and ignore it. */
+  private checkLogprobs({ reply, outcome }: Exchange): void {
+    if (reply.hasLogprobs || !this.request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name))) return;
+    const isClear = reply.received >= PIECES_TO_SHOW_LOGPROBS;
+    if (!outcome || reply.received === 0) return;
+    const { profile } = this.host;
+    if (isClear && !this.prompt.prompt.tools) profile.topLogprobs = 0;
+    throw new InputError(
+      "unsupported",
+      `${profile.model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`,
+    );
+  }
+
+  private async readThroughLens({ reply }: Exchange, ending: Ending): Promise<void> {
+    const { host, prompt, written, request } = this;
+    this.lensState = "reading";
+    try {
+      await host.lens?.measure(prompt, written, reply, ending.finish === "end", request);
+      this.lensState = "done";
+      host.changed();
+    } catch (error) {
+      if (!this.isOver) host.fail(error);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+/** The routes of a server, from the one URL that a user gives. */
+export class Address {
+  readonly origin: string;
+  readonly hostname: string;
+  /** For messages: it has no query, which may hold a key. */
+  readonly shown: string;
+  readonly secrets: string[];
+  private readonly rootPath: string;
+  private readonly apiPath: string;
+  private readonly query: string;
+
+  constructor(baseUrl: string) {
+    const url = new URL(baseUrl);
+    const path = url.pathname.replace(/(\/chat\/completions)?\/*$/, "");
+    this.origin = url.origin;
+    this.hostname = url.hostname;
+    this.shown = url.origin + path;
+    this.secrets = [url.password, ...[...url.searchParams.values()].filter((value) => value.length >= 8)];
+    this.rootPath = path.replace(/\/v1$/, "");
+    this.apiPath = path || "/v1";
+    this.query = url.search;
+  }
+
+  /** Beside `/chat/completions`. */
+  api(path: string): string {
+    return this.apiPath + path + this.query;
+  }
+
+  /** Outside `/v1`. */
+  root(path: string): string {
+    return this.rootPath + path + this.query;
+  }
+}

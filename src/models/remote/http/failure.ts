@@ -1,0 +1,88 @@
+/** What went wrong with a request, and whether and when to try it again. */
+import { UpstreamError } from "../../../core/errors.js";
+import { fieldsOf, parseJson, textOf } from "../fields.js";
+
+export type Headers = Record<string, string>;
+
+/** An answer other than 2xx, without the key. Such a request is not billed. */
+export interface Refusal {
+  headers: Headers;
+  body: string;
+  /** The server's own words. */
+  reason: string;
+}
+
+interface Details {
+  retryable?: boolean;
+  retryAfterSeconds?: number | undefined;
+  refusal?: Refusal;
+}
+
+export class Failure extends UpstreamError {
+  readonly #details: Details;
+
+  constructor(status: number, message: string, details: Details = {}) {
+    super(status, message, details.retryAfterSeconds);
+    this.#details = details;
+  }
+
+  get retryable(): boolean {
+    return this.#details.retryable ?? false;
+  }
+
+  get refusal(): Refusal | undefined {
+    return this.#details.refusal;
+  }
+}
+
+const LONGEST_REASON = 400;
+const FIRST_BACKOFF_MS = 250;
+const LONGEST_BACKOFF_MS = 8000;
+
+/** `chance` is in [0, 1): siblings that failed together must not come back together. */
+export function backoffMs(failures: number, chance: number): number {
+  return Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1)) * (0.5 + chance / 2);
+}
+
+export function retryAfterSeconds(headers: Headers, now: number): number | undefined {
+  const amount = (text = ""): number | undefined => (/^\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : undefined);
+  const ms = amount(headers["retry-after-ms"]);
+  if (ms !== undefined) return ms / 1000;
+  const text = headers["retry-after"] ?? "";
+  const date = /[a-z]/i.test(text) ? Date.parse(text) : Number.NaN;
+  return Number.isNaN(date) ? amount(text) : Math.max(0, (date - now) / 1000);
+}
+
+export function isPassing(status: number): boolean {
+  return [408, 409, 429].includes(status) || (status >= 500 && status !== 501);
+}
+
+/** Servers put their words in many places. */
+export function reasonIn(body: string): string {
+  const { error, message, detail } = fieldsOf(parseJson(body));
+  const words = textOf(fieldsOf(error).message) ?? textOf(error) ?? textOf(message) ?? textOf(detail) ?? body;
+  const plain = /^\s*<(!doctype|html)/i.test(words) ? "a web page" : words.trim();
+  return plain.length > LONGEST_REASON ? `${plain.slice(0, LONGEST_REASON)}…` : plain;
+}
+
+export function sentence(words: string): string {
+  return /[.!?…]$/.test(words) ? words : `${words}.`;
+}
+
+/** Gives a function that hides these secrets, as they are and as JSON or a URL would spell them. */
+export function scrubber(secrets: readonly string[]): (text: string) => string {
+  const spellings = secrets.filter(Boolean).flatMap((secret) => {
+    const inJson = JSON.stringify(secret).slice(1, -1);
+    return [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret)];
+  });
+  const patterns = [...new Set(spellings)]
+    .sort((a, b) => b.length - a.length)
+    .map((spelling) => {
+      const literal = spelling.replace(/[^\w]/g, "\\$&");
+      // A placeholder such as "x" must not blot out the letters of other words.
+      return spelling.length < 8 ? `(?<!\\w)${literal}(?!\\w)` : literal;
+    });
+  // Some servers repeat a wrong key's two ends, with stars between.
+  const pattern = new RegExp([...patterns, "\\bsk-[\\w*.-]{6,}[\\w*]"].join("|"), "g");
+  return (text) => text.replace(pattern, "[hidden]");
+}

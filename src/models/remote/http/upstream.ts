@@ -1,0 +1,182 @@
+/** One server: its connections, its key, and the bound and the pauses that all its models and questions share. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { buildConnector, Client } from "undici";
+import { InputError } from "../../../core/errors.js";
+import type { Dialect } from "../dialect.js";
+import { parseJson } from "../fields.js";
+import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
+import { Address } from "./address.js";
+import { Call, type Receiver, type Request } from "./call.js";
+import {
+  backoffMs,
+  Failure,
+  type Headers,
+  isPassing,
+  reasonIn,
+  retryAfterSeconds,
+  scrubber,
+  sentence,
+} from "./failure.js";
+import { Gate } from "./gate.js";
+
+const MOST_JSON_BYTES = 64 * 2 ** 20;
+
+function keyOf({ apiKey, apiKeyEnv }: ServerOptions): string {
+  const variable = apiKeyEnv ?? SERVER_DEFAULTS.apiKeyEnv;
+  const key = (apiKey ?? process.env[variable] ?? "").trim();
+  // The name is not repeated, as it may be a key given in its place.
+  if (key === "" && apiKey === undefined && apiKeyEnv !== undefined) {
+    throw new InputError(
+      "bad-option",
+      "The environment variable that --api-key-env names is not set. Set it to the key.",
+    );
+  }
+  if (/[^!-~]/.test(key)) {
+    throw new InputError("bad-option", `${variable} holds a space or a character that no key has. Copy it again.`);
+  }
+  return key;
+}
+
+export class Upstream {
+  readonly address: Address;
+  readonly limits: Record<"retries" | "timeout" | "idleTimeout", number>;
+  readonly scrub: (text: string) => string;
+  readonly #key: string;
+  private readonly gate: Gate;
+  private readonly calls = new Set<Call>();
+  /** A client is one connection. The last one used is the likeliest to be still open. */
+  private readonly idle: Client[] = [];
+  private readonly connect = buildConnector({});
+
+  /** `secrets` are more texts that no message may hold. */
+  constructor(options: ServerOptions & { baseUrl: string }, secrets: readonly string[] = []) {
+    const { retries = SERVER_DEFAULTS.retries, timeout = SERVER_DEFAULTS.timeout } = options;
+    this.address = new Address(options.baseUrl);
+    this.limits = { retries, timeout, idleTimeout: options.idleTimeout ?? SERVER_DEFAULTS.idleTimeout };
+    this.#key = keyOf(options);
+    this.scrub = scrubber([this.#key, ...this.address.secrets, ...secrets]);
+    this.gate = new Gate(options.maxRequests ?? SERVER_DEFAULTS.maxRequests);
+  }
+
+  headersFor({ keyHeader, headers }: Pick<Dialect, "keyHeader" | "headers">): Headers {
+    const key = keyHeader.toLowerCase() === "authorization" ? `Bearer ${this.#key}` : this.#key;
+    const own = { "content-type": "application/json", "user-agent": "thinkfold" };
+    return { ...own, ...(this.#key === "" ? {} : { [keyHeader]: key }), ...headers };
+  }
+
+  send(request: Request, receiver: Receiver): Call {
+    const call = new Call(this, request, receiver);
+    this.calls.add(call);
+    this.gate.enter(call.start, request.urgent ?? false);
+    return call;
+  }
+
+  /** Tries `attempt` until it works, or fails in a way that `mayRetry` rules out. */
+  async retrying<Value>(
+    attempt: (urgent: boolean) => Promise<Value>,
+    signal: AbortSignal | undefined,
+    mayRetry: (failure: Failure, failures: number) => boolean = () => true,
+  ): Promise<Value> {
+    for (let failures = 1; ; failures++) {
+      signal?.throwIfAborted();
+      try {
+        return await attempt(failures > 1);
+      } catch (error) {
+        const isWorthIt = error instanceof Failure && error.retryable && mayRetry(error, failures);
+        if (!isWorthIt || failures > this.limits.retries) throw error;
+        await sleep(backoffMs(failures, Math.random()), undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  /** A request whose answer is one JSON value, tried again where that may help. */
+  json(request: Request, signal?: AbortSignal, retries = this.limits.retries): Promise<unknown> {
+    const attempt = (urgent: boolean): Promise<unknown> => this.jsonOnce({ urgent, ...request }, signal);
+    return this.retrying(attempt, signal, (_, failures) => failures <= retries);
+  }
+
+  /** Requests that are under way fail. A later one opens a new connection. */
+  async close(): Promise<void> {
+    const failure = new Failure(502, `The connection to ${this.address.shown} was closed while it was in use.`);
+    for (const call of [...this.calls]) call.abort(failure);
+    await Promise.all(this.idle.splice(0).map((client) => client.destroy()));
+  }
+
+  takeClient(): Client {
+    // Calls keep their own time.
+    const options = { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 };
+    return this.idle.pop() ?? new Client(this.address.origin, options);
+  }
+
+  /** Without a client, the call was still waiting. */
+  finish(call: Call, client: Client | undefined, reusable: boolean): void {
+    this.calls.delete(call);
+    if (!client) {
+      this.gate.withdraw(call.start);
+      return;
+    }
+    if (reusable) this.idle.push(client);
+    else void client.destroy();
+    this.gate.leave();
+  }
+
+  /** Reads a refusal, and begins the pause that it asks for. */
+  refused(status: number, given: Headers, text: string): Failure {
+    const body = this.scrub(text);
+    const headers = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, this.scrub(value)]));
+    const reason = this.scrub(reasonIn(body));
+    if (status < 400) {
+      const target = headers.location?.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//") ?? "another address";
+      const message = `${this.address.shown} redirects to ${target}. If you trust that, give its API as --base-url.`;
+      return new Failure(502, message, { refusal: { headers: {}, body: "", reason: "" } });
+    }
+    const wait = retryAfterSeconds(headers, Date.now());
+    const isPatient = wait === undefined || wait <= this.limits.timeout;
+    const advised = headers["x-should-retry"];
+    const mayPass = advised ? advised === "true" : isPassing(status) && !body.includes("insufficient_quota");
+    const retryable = mayPass && isPatient;
+    if (retryable && wait !== undefined) this.gate.pause(wait * 1000);
+    const fix = isPatient ? this.fixFor(status) : `It asks for a wait of ${Math.ceil(wait)} seconds, beyond --timeout.`;
+    const message = `${this.address.shown} answered ${status}${reason ? `: ${sentence(reason)}` : "."} ${fix}`.trim();
+    return new Failure(status, message, { retryable, retryAfterSeconds: wait, refusal: { headers, body, reason } });
+  }
+
+  private fixFor(status: number): string {
+    if (status === 401 || status === 403) {
+      if (this.#key !== "") return "Check the key.";
+      return `No key was sent: set ${SERVER_DEFAULTS.apiKeyEnv}, or name another variable with --api-key-env.`;
+    }
+    if (status === 404) return "Check the model's name, and --base-url, which often ends in /v1.";
+    if (status === 429) return "Lower --max-requests, or check the account's quota.";
+    return status >= 500 ? "Check the server, or raise --retries." : "";
+  }
+
+  private jsonOnce(request: Request, signal: AbortSignal | undefined): Promise<unknown> {
+    let abort = (): void => {};
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let bytes = 0;
+      const wrong = (what: string): Failure => new Failure(502, `${this.address.shown} ${what}. Check --base-url.`);
+      const call = this.send(request, {
+        head() {},
+        data(chunk) {
+          chunks.push(chunk);
+          bytes += chunk.length;
+          if (bytes > MOST_JSON_BYTES) call.abort(wrong(`sent more than ${MOST_JSON_BYTES} bytes`));
+          return true;
+        },
+        end() {
+          const value = parseJson(Buffer.concat(chunks).toString());
+          if (value === undefined) reject(wrong("sent something other than JSON"));
+          else resolve(value);
+        },
+        fail: reject,
+      });
+      abort = () => {
+        call.cancel();
+        reject(signal?.reason);
+      };
+      signal?.addEventListener("abort", abort);
+    }).finally(() => signal?.removeEventListener("abort", abort));
+  }
+}

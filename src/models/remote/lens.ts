@@ -1,0 +1,71 @@
+/**
+ * A server shows neither its model's layers nor its whole distribution. A local copy of the model reads what the
+ * server wrote, and measures those as if it had written it. Another quantisation or template gives other numbers,
+ * so the scores are labelled approximate.
+ */
+import { InputError } from "../../core/errors.js";
+import type { ConnectOptions, GenerateRequest, Measures, Model, Track } from "../../core/model.js";
+import { Reader } from "../../core/reader.js";
+import type { RemotePrompt } from "./remote-prompt.js";
+import { LENS_SIGNALS } from "./traits.js";
+import type { Reply } from "./wire/reply.js";
+
+export function needsLens(measures: Measures | undefined): boolean {
+  return measures?.lens !== undefined || (measures?.named?.some((name) => LENS_SIGNALS.includes(name)) ?? false);
+}
+
+/** One question's use of the local copy, which is loaded only if the question needs it. */
+export class Lens {
+  private opening: Promise<Reader> | undefined;
+  private closing: AbortController | undefined;
+  /** Samples fork one track, so that the prompt is read once. */
+  private readonly roots = new Map<RemotePrompt, Track>();
+
+  constructor(
+    private readonly model: Model,
+    private readonly onEvent: ConnectOptions["onEvent"],
+  ) {}
+
+  open(): Promise<Reader> {
+    this.closing ??= new AbortController();
+    const { model, onEvent, closing } = this;
+    this.opening ??= model.connect({ signal: closing.signal, onEvent }).then((connection) => new Reader(connection));
+    return this.opening;
+  }
+
+  /** Gives the reply a piece for each of its tokens, and each piece the signals of its place. */
+  async measure(prompt: RemotePrompt, written: string, reply: Reply, ends: boolean, request: GenerateRequest) {
+    const reader = await this.open();
+    const { connection } = reader;
+    const root = this.roots.get(prompt) ?? connection.open(prompt.prompt);
+    this.roots.set(prompt, root);
+    const track = root.fork();
+    // The copy's template may have opened the thought that the server's text opens again.
+    const opening = track.thought === "open" ? (connection.traits.thinking?.opening ?? "") : "";
+    const unopened = (text: string): string => (text.startsWith(opening) ? text.slice(opening.length) : text);
+    track.append(unopened(written));
+    const text = written === "" ? unopened(reply.text) : reply.text;
+    const tokens = await reader.read(track, text, { lens: request.measures?.lens }, ends);
+    track.release();
+    if (!tokens) {
+      const { name, contextTokens } = connection.traits;
+      const message = `The lens model ${name} reads ${contextTokens} tokens at most, and the prompt is longer. Shorten it.`;
+      throw new InputError("prompt-too-long", message);
+    }
+    const { pieces } = reply;
+    while (pieces.length < Math.min(reply.tokens, request.maxTokens)) pieces.push({ text: "", signals: {} });
+    for (const [index, piece] of pieces.entries()) {
+      // The two tokenise alike, but for a seam here and there.
+      const { logprob: _, ...measured } = tokens[Math.floor((index * tokens.length) / pieces.length)]?.signals ?? {};
+      piece.signals = { ...measured, ...piece.signals };
+    }
+  }
+
+  close(): void {
+    this.closing?.abort();
+    this.opening?.then(
+      (reader) => reader.close(),
+      () => {},
+    );
+  }
+}

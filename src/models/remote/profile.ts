@@ -1,0 +1,113 @@
+/** One model of a server: how to ask it, and what it can do. */
+import { InputError } from "../../core/errors.js";
+import { quote } from "../../core/suggest.js";
+import { CHANNELS, THINK_TAGS, type ThinkingFormat, type ThoughtStart, thinkingFormatOf } from "../../core/thinking.js";
+import type { Dialect } from "./dialect.js";
+import { type Facts, factsOf, ollamaContext } from "./facts.js";
+import { type Fields, fieldsOf, merged, textOf } from "./fields.js";
+import { Failure } from "./http/failure.js";
+import { RefusedFields } from "./refused-fields.js";
+import type { Kind, ListedModel, Server } from "./server.js";
+import { anthropicMessages } from "./wire/anthropic.js";
+import { llamaCompletion } from "./wire/llama-cpp.js";
+import { ollamaChat, ollamaGenerate } from "./wire/ollama.js";
+import { completions, openAiChat } from "./wire/openai.js";
+import type { ChatRoute, RawRoute } from "./wire/route.js";
+
+export interface Profile extends Facts {
+  server: Server;
+  kind: Kind;
+  model: string;
+  chat: ChatRoute;
+  /** Absent where the server would not apply its template for us. */
+  raw: RawRoute | undefined;
+  /** Absent for a model that does not think. */
+  format: ThinkingFormat | undefined;
+  /** How its template leaves a thought when it is not told. */
+  usualThought: ThoughtStart;
+  /** The most alternatives that a token can come with. Set to 0 once the server is seen to give none. */
+  topLogprobs: number;
+  refused: RefusedFields;
+}
+
+const CHAT_ROUTES: Record<Dialect["protocol"], ChatRoute> = {
+  openai: openAiChat,
+  anthropic: anthropicMessages,
+  ollama: ollamaChat,
+};
+
+const RAW_ROUTES: Record<Dialect["render"], RawRoute | undefined> = {
+  none: undefined,
+  tokenize: completions,
+  "apply-template": llamaCompletion,
+  "debug-render": ollamaGenerate,
+};
+
+/** For a server that does not say. */
+const THINKING_NAME = /qwen3(?!.*(instruct|coder))|qwq|\br1\b|reason|think|gpt-oss|magistral|(^|\/)o\d|gpt-[5-9]/i;
+const SAMPLE_QUESTION = "Which words come before and after these?";
+const MOST_NAMES_SHOWN = 8;
+
+async function onlyModel(server: Server, signal: AbortSignal): Promise<ListedModel> {
+  const known = await server.listing.get(signal);
+  // Asking again gives the reason why there was no list.
+  const models = known.length > 0 ? known : await server.list(signal);
+  const [only] = models;
+  if (only && models.length === 1) return only;
+  const names = models.slice(0, MOST_NAMES_SHOWN).map(({ id }) => quote(id));
+  const has = only ? `has ${models.length} models, such as ${names.join(", ")}` : "lists no model";
+  throw new InputError("unknown-model", `${server.upstream.address.shown} ${has}. Name one with --model.`);
+}
+
+export async function renderOn(server: Server, raw: RawRoute, chat: Fields, signal: AbortSignal): Promise<string> {
+  const text = textOf(await raw.render(chat, async (path, body) => fieldsOf(await server.post(path, body, signal))));
+  if (text !== undefined) return text;
+  const fix = 'Give its dialect "render": "none".';
+  throw new Failure(502, `${server.upstream.address.shown} did not apply its chat template when asked. ${fix}`);
+}
+
+/** Undefined where this server, or this version of it, cannot. */
+async function renderSample(server: Server, dialect: Dialect, model: string, signal: AbortSignal, more?: Fields) {
+  const raw = RAW_ROUTES[dialect.render];
+  if (!raw) return undefined;
+  const chat = merged(dialect.body, more, { model, messages: [{ role: "user", content: SAMPLE_QUESTION }] });
+  const text = await renderOn(server, raw, chat, signal).catch((error: unknown) => {
+    if (error instanceof Failure && !error.retryable) return "";
+    throw error;
+  });
+  return text.includes(SAMPLE_QUESTION) ? text : undefined;
+}
+
+export function thoughtAfter(rendered: string, format: ThinkingFormat): ThoughtStart {
+  const end = rendered.trimEnd();
+  return end.endsWith(format.opening.trimEnd()) ? "open" : end.endsWith(format.close) ? "none" : "ahead";
+}
+
+export async function profileOf(server: Server, name: string | undefined, signal: AbortSignal): Promise<Profile> {
+  const kind = await server.kind.get(signal);
+  const { dialect } = kind;
+  const listing = await server.listing.get(signal);
+  const listed = name ? (listing.find(({ id }) => id === name) ?? { id: name }) : await onlyModel(server, signal);
+  const model = listed.id;
+  const facts = await factsOf(server, kind, listed, signal);
+  const rendered = await renderSample(server, dialect, model, signal);
+  if (dialect.protocol === "ollama") facts.contextTokens = await ollamaContext(server, model, signal);
+
+  // A template that leaves it to the model to open a thought shows its tags when told not to think.
+  const isUnsure = rendered !== undefined && facts.thinks === undefined;
+  const unthinking = isUnsure ? await renderSample(server, dialect, model, signal, dialect.thinkingOff) : undefined;
+  const shown = facts.format ?? thinkingFormatOf(`${rendered ?? ""}${unthinking ?? ""}`);
+  const guessed = shown !== undefined || (facts.thinks ?? THINKING_NAME.test(model));
+  const thinks = dialect.thinks === "auto" ? guessed : dialect.thinks;
+  const usual = rendered?.includes("<|start|>") ? CHANNELS : THINK_TAGS;
+  const format = thinks ? (shown ?? usual) : undefined;
+  return {
+    ...facts,
+    ...{ server, kind, model, format },
+    chat: CHAT_ROUTES[dialect.protocol],
+    raw: rendered === undefined ? undefined : RAW_ROUTES[dialect.render],
+    usualThought: format ? thoughtAfter(rendered ?? "", format) : "none",
+    topLogprobs: thinks && !dialect.thinkingLogprobs ? 0 : dialect.topLogprobs,
+    refused: new RefusedFields(),
+  };
+}

@@ -1,0 +1,96 @@
+/** A prompt, with all that its samples can share. */
+import type { Prompt } from "../../core/prompt.js";
+import type { ThoughtStart } from "../../core/thinking.js";
+import { type Fields, merged } from "./fields.js";
+import { type Profile, renderOn, thoughtAfter } from "./profile.js";
+import { SharedWork } from "./shared-work.js";
+import { estimateTokens } from "./wire/reply.js";
+
+/** What a chat template may add, and what an image may cost. No token of text is shorter than a byte. */
+const MOST_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 };
+
+/** These would change how many replies come, how long they are or how they are read. */
+const OURS = [
+  ...["model", "messages", "prompt", "stream", "stream_options", "n", "best_of", "echo", "raw", "stop"],
+  ...["max_tokens", "max_completion_tokens", "n_predict", "n_cmpl", "truncate", "shift"],
+];
+/** Ollama takes these among its `options`. */
+const OLLAMA_OPTIONS = ["presence_penalty", "frequency_penalty", "repeat_penalty", "num_ctx"];
+
+function extraOf({ extraBody = {} }: Prompt, isOllama: boolean): Fields {
+  const entries = Object.entries(extraBody).filter(([name]) => !OURS.includes(name));
+  const options = isOllama ? entries.filter(([name]) => OLLAMA_OPTIONS.includes(name)) : [];
+  return merged(Object.fromEntries(entries), options.length > 0 ? { options: Object.fromEntries(options) } : {});
+}
+
+function switchesOf({ thinking, reasoningEffort }: Prompt, { format, kind: { dialect } }: Profile): Fields {
+  if (thinking === false) return format ? dialect.thinkingOff : {};
+  const [outer, inner] = dialect.effortField?.split(".") ?? [];
+  const effort = outer && reasoningEffort && { [outer]: inner ? { [inner]: reasoningEffort } : reasoningEffort };
+  return merged(thinking && format ? dialect.thinkingOn : {}, effort || {});
+}
+
+export class RemotePrompt {
+  readonly conversation: Fields & { messages: Fields[] };
+  /** The caller's own fields. */
+  readonly extra: Fields;
+  /** The fields that set thinking and its effort. */
+  readonly switches: Fields;
+  /** A raw route parses no tool call, and takes no image. */
+  readonly fitsRawRoute: boolean;
+  /** Only a raw route shows a thought as the model wrote it, so that it can be cut and continued exactly. */
+  readonly startsRaw: boolean;
+  readonly thought: ThoughtStart;
+  readonly mostTokens: number;
+  /** The server's count, once it has given one. */
+  counted: number | undefined;
+  private readonly characters: number;
+  private rendering: SharedWork<string> | undefined;
+
+  constructor(
+    private readonly profile: Profile,
+    readonly prompt: Prompt,
+  ) {
+    const { messages, tools = [], responseFormat, thinking } = prompt;
+    const attachments = messages.reduce((sum, message) => sum + (message.attachments?.length ?? 0), 0);
+    const thinks = profile.format !== undefined && thinking !== false;
+    this.conversation = profile.chat.conversation(prompt);
+    this.extra = extraOf(prompt, profile.kind.dialect.protocol === "ollama");
+    this.switches = switchesOf(prompt, profile);
+    this.fitsRawRoute = profile.raw !== undefined && tools.length === 0 && attachments === 0;
+    this.startsRaw = this.fitsRawRoute && thinks && !responseFormat;
+    this.thought = !thinks ? "none" : !this.startsRaw ? "ahead" : thinking ? "open" : profile.usualThought;
+
+    const structured = [...tools, responseFormat?.schema, ...messages.map(({ toolCalls }) => toolCalls)];
+    const texts = [...messages.map(({ content }) => content), ...structured.map((part) => JSON.stringify(part) ?? "")];
+    const framing = MOST_TOKENS_FOR.message * messages.length;
+    this.characters = texts.reduce((sum, text) => sum + text.length, 2 * framing);
+    this.mostTokens =
+      texts.reduce((sum, text) => sum + Buffer.byteLength(text), MOST_TOKENS_FOR.template + framing) +
+      (tools.length > 0 ? MOST_TOKENS_FOR.tools : 0) +
+      attachments * MOST_TOKENS_FOR.attachment;
+  }
+
+  get tokens(): number {
+    return this.counted ?? estimateTokens(this.characters);
+  }
+
+  /** The prompt as the model reads it, ending as `thought` says. */
+  rendered(signal: AbortSignal): Promise<string> {
+    this.rendering ??= new SharedWork((stop) => this.render(stop));
+    return this.rendering.get(signal);
+  }
+
+  private async render(signal: AbortSignal): Promise<string> {
+    const { server, raw, kind, model, format } = this.profile;
+    const chat = merged(kind.dialect.body, this.switches, this.extra, this.conversation, { model });
+    const text = await renderOn(server, raw as NonNullable<typeof raw>, chat, signal);
+    if (!format) return text;
+    // Many templates have no switch, so the thought is opened or closed for them.
+    const found = thoughtAfter(text, format);
+    if (found === this.thought || found === "none") return text;
+    if (this.thought === "open") return text + format.opening;
+    if (this.thought === "ahead") return text.slice(0, text.lastIndexOf(format.opening.trimEnd()));
+    return text + (format.framing ? format.close : (found === "open" ? "" : format.opening) + format.closing);
+  }
+}

@@ -1,0 +1,104 @@
+/** A server: which kind it is, and which models it has. It is asked once, not for each question. */
+import { checkChanges, type Dialect } from "./dialect.js";
+import { DIALECTS, dialectOf, HOSTED } from "./dialects.js";
+import { type Fields, fieldsOf, listOf, textOf } from "./fields.js";
+import { Failure, type Headers } from "./http/failure.js";
+import { Upstream } from "./http/upstream.js";
+import type { DialectName, ServerOptions } from "./options.js";
+import { SharedWork } from "./shared-work.js";
+
+/** An entry of `/v1/models`, with whatever else the server says of it. */
+export type ListedModel = Fields & { id: string };
+
+export interface Kind {
+  name: DialectName;
+  dialect: Dialect;
+  headers: Headers;
+}
+
+const OWNERS = new Map<unknown, DialectName>([
+  ["vllm", "vllm"],
+  ["sglang", "sglang"],
+  ["llamacpp", "llama.cpp"],
+]);
+
+/** Routes that only one kind of server answers, and a field of the answer. */
+const TELLTALES: readonly [DialectName, string, (answer: Fields) => boolean][] = [
+  ["llama.cpp", "/props", (answer) => "default_generation_settings" in answer],
+  ["lm-studio", "/api/v0/models", ({ data }) => "compatibility_type" in fieldsOf(listOf(data)[0])],
+  ["ollama", "/api/version", ({ version }) => typeof version === "string"],
+];
+
+const GLANCE_SECONDS = 30;
+const GLANCE_RETRIES = 2;
+
+export class Server {
+  readonly upstream: Upstream;
+  readonly kind = new SharedWork((signal) => this.recognise(signal));
+  /** As they were when it was first reached. Empty where it will not say. */
+  readonly listing = new SharedWork((signal) => this.list(signal).catch(noListing));
+  private readonly named: DialectName | undefined;
+  private readonly changes: Partial<Dialect>;
+
+  constructor(options: ServerOptions & { baseUrl: string }) {
+    const { dialect = {} } = options;
+    const { extends: named, ...changes } = typeof dialect === "string" ? { extends: dialect } : dialect;
+    this.changes = checkChanges(changes);
+    const secrets = Object.values(this.changes.headers ?? {}).filter((value) => value.length >= 8);
+    this.upstream = new Upstream(options, secrets);
+    this.named = named ?? HOSTED.get(this.upstream.address.hostname);
+  }
+
+  /** With the key where this kind of server looks for it. */
+  get headers(): Headers {
+    return this.upstream.headersFor(dialectOf(this.named ?? "generic", this.changes));
+  }
+
+  /** For the OpenAI route that even a server with a protocol of its own has. */
+  get openAiHeaders(): Headers {
+    const dialect = dialectOf(this.named ?? "generic", this.changes);
+    const { keyHeader } = dialect.protocol === "openai" ? dialect : DIALECTS.generic;
+    return this.upstream.headersFor({ ...dialect, keyHeader });
+  }
+
+  async list(signal: AbortSignal | undefined): Promise<ListedModel[]> {
+    const { upstream, headers } = this;
+    const timeout = Math.min(GLANCE_SECONDS, upstream.limits.timeout);
+    const answer = await upstream.json({ path: upstream.address.api("/models"), headers, timeout }, signal);
+    const entries = listOf(Array.isArray(answer) ? answer : fieldsOf(answer).data).map(fieldsOf);
+    return entries.filter((entry): entry is ListedModel => textOf(entry.id) !== undefined);
+  }
+
+  /** A route that the server may not have. */
+  async glance(route: string, signal: AbortSignal): Promise<Fields> {
+    const { upstream, headers } = this;
+    const timeout = Math.min(GLANCE_SECONDS, upstream.limits.timeout);
+    const request = { path: upstream.address.root(route), headers, timeout };
+    return fieldsOf(await upstream.json(request, signal, GLANCE_RETRIES).catch(() => signal.throwIfAborted()));
+  }
+
+  async post(route: string, body: unknown, signal: AbortSignal | undefined): Promise<unknown> {
+    const { upstream, headers } = this;
+    return upstream.json({ path: upstream.address.root(route), headers, body: JSON.stringify(body) }, signal);
+  }
+
+  private async recognise(signal: AbortSignal): Promise<Kind> {
+    const name = this.named ?? (await this.guess(signal));
+    const dialect = dialectOf(name, this.changes);
+    return { name, dialect, headers: this.upstream.headersFor(dialect) };
+  }
+
+  private async guess(signal: AbortSignal): Promise<DialectName> {
+    const [first] = await this.listing.get(signal);
+    const owner = OWNERS.get(first?.owned_by);
+    if (owner) return owner;
+    const answers = await Promise.all(TELLTALES.map(([, route]) => this.glance(route, signal)));
+    return TELLTALES.find(([, , shows], index) => shows(answers[index] as Fields))?.[0] ?? "generic";
+  }
+}
+
+/** A key may be allowed to generate and not to list, and some servers have no list. */
+function noListing(error: unknown): ListedModel[] {
+  if (error instanceof Failure && error.refusal && !error.retryable && error.status !== 502) return [];
+  throw error;
+}

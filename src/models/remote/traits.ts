@@ -1,0 +1,44 @@
+import type { ModelTraits, SignalName } from "../../core/model.js";
+import type { Profile } from "./profile.js";
+
+/** These need the whole vocabulary or the model's layers. A server's few top logprobs are no stand-in. */
+export const LENS_SIGNALS: readonly SignalName[] = ["selfCertainty", "deep", "divergence"];
+export const LOGPROB_SIGNALS: readonly SignalName[] = ["logprob", "topConfidence"];
+
+const USE_A_LENS = "Give --lens-model a local copy of the same model, for approximate scores.";
+const NO_LAYERS = `A server does not show its model's layers. ${USE_A_LENS}`;
+export const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SGLang, llama.cpp or Ollama.";
+
+function whyNoContinuation({ kind }: Profile): string {
+  const cause =
+    kind.dialect.render === "none"
+      ? `A server of the ${kind.name} dialect is not known to take a partial reply.`
+      : "Its server would not apply the chat template for us.";
+  return `${cause} If yours goes on from a last assistant message, give its dialect "prefill": {}.`;
+}
+
+export function traitsOf(profile: Profile, hasLens: boolean): ModelTraits {
+  const { model, format, parameters, contextTokens, raw, topLogprobs } = profile;
+  const { dialect } = profile.kind;
+  return {
+    name: model,
+    sampling: {},
+    thinking: format,
+    parameters,
+    contextTokens,
+    takesEffort: dialect.effortField !== null,
+    signals: [...(topLogprobs > 0 ? LOGPROB_SIGNALS : []), ...(hasLens ? LENS_SIGNALS : [])],
+    approximate: hasLens ? LENS_SIGNALS : undefined,
+    continues: raw !== undefined || dialect.prefill !== false,
+    lacks: {
+      selfCertainty: `Self-certainty needs the whole vocabulary, and a server gives only the top of it. ${USE_A_LENS}`,
+      deep: NO_LAYERS,
+      divergence: NO_LAYERS,
+      logprob: NO_LOGPROBS,
+      topConfidence: NO_LOGPROBS,
+      continuation: whyNoContinuation(profile),
+    },
+    billsEachRequest: true,
+    warnings: [],
+  };
+}

@@ -1,0 +1,86 @@
+/** Ollama's own routes. Only these can be told not to cut a long prompt. */
+import { InputError } from "../../../core/errors.js";
+import type { Message } from "../../../core/prompt.js";
+import { countOf, type Fields, fieldsOf, listOf, parseJson, textOf } from "../fields.js";
+import { scoredIn } from "./logprobs.js";
+import { toolsOf } from "./openai.js";
+import type { Reply } from "./reply.js";
+import { type Asked, type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
+
+function imageOf(part: Fields): string {
+  const url = textOf(fieldsOf(part.image_url).url) ?? "";
+  const start = /^data:[^,]*;base64,/.exec(url)?.[0];
+  if (start) return url.slice(start.length);
+  throw new InputError("unsupported", "Ollama takes no attachment but an image in a base64 data URL. Send it so.");
+}
+
+function messageOf({ role, content, toolCalls, toolCallId, attachments }: Message, toolNames: Fields): Fields {
+  return {
+    role,
+    content,
+    images: nonEmpty(attachments)?.map(imageOf),
+    tool_calls: nonEmpty(toolCalls)?.map(({ id, name, arguments: written }) => ({
+      id,
+      function: { name, arguments: fieldsOf(parseJson(written)) },
+    })),
+    tool_call_id: toolCallId,
+    tool_name: textOf(toolNames[toolCallId ?? ""]),
+  };
+}
+
+function read(event: Fields, reply: Reply): void {
+  reply.error ??= event.error;
+  const message = fieldsOf(event.message);
+  const text = textOf(message.content ?? event.response) ?? "";
+  reply.add(textOf(message.thinking ?? event.thinking) ?? "", text, scoredIn(event.logprobs));
+  for (const call of listOf(message.tool_calls).map(fieldsOf)) {
+    const { name, arguments: given } = fieldsOf(call.function);
+    reply.addCall(undefined, textOf(call.id), textOf(name) ?? "", JSON.stringify(given ?? {}));
+  }
+  if (event.done !== true) return;
+  reply.finish = textOf(event.done_reason) ?? "stop";
+  reply.isClosed = true;
+  reply.count({ prompt: countOf(event.prompt_eval_count), generated: countOf(event.eval_count) });
+}
+
+function body({ settings, stop, logprobs, responseFormat }: Asked): Fields {
+  return {
+    options: { ...settings, ...(stop.length > 0 && { stop }) },
+    ...(logprobs === undefined ? {} : { logprobs: true, top_logprobs: logprobs }),
+    format: responseFormat && (responseFormat.schema ?? "json"),
+  };
+}
+
+export const ollamaChat: ChatRoute = {
+  path: (address) => address.root("/api/chat"),
+  framing: "lines",
+  read,
+  body,
+  conversation(prompt) {
+    const { messages, toolChoice: choice } = prompt;
+    const calls = messages.flatMap(({ toolCalls = [] }) => toolCalls);
+    const toolNames = Object.fromEntries(calls.map(({ id, name }) => [id, name]));
+    // It has no tool choice, so the choice is made by what it is offered.
+    const offered = prompt.tools?.filter(({ name }) =>
+      typeof choice === "object" ? name === choice.name : choice !== "none",
+    );
+    return {
+      messages: messages.map((message) => messageOf(message, toolNames)),
+      tools: toolsOf({ ...prompt, tools: offered }),
+    };
+  },
+};
+
+export const ollamaGenerate: RawRoute = {
+  path: (address) => address.root("/api/generate"),
+  framing: "lines",
+  read,
+  namesStop: false,
+  body: (asked, markers) => ({ ...body(asked), raw: true, ...(markers.length > 0 && { think: false }) }),
+  async render(chat, post) {
+    // A version without this field would generate instead.
+    const options = { ...fieldsOf(chat.options), num_predict: 1 };
+    const answer = await post("/api/chat", { ...chat, options, stream: false, _debug_render_only: true });
+    return fieldsOf(answer._debug_info).rendered_template;
+  },
+};

@@ -1,0 +1,110 @@
+/** OpenAI's chat and completions routes, with the fields that the servers which copy them have added. */
+import type { Message, Prompt, ResponseFormat } from "../../../core/prompt.js";
+import { countOf, type Fields, fieldsOf, isFields, listOf, textOf } from "../fields.js";
+import { scoredIn } from "./logprobs.js";
+import type { Counts, Reply } from "./reply.js";
+import { type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
+
+function messageOf({ role, content, name, toolCalls, toolCallId, attachments }: Message): Fields {
+  const parts = attachments?.length && [...(content === "" ? [] : [{ type: "text", text: content }]), ...attachments];
+  const calls = nonEmpty(toolCalls)?.map(({ id, ...call }, index) => ({
+    id: id ?? `call_${index}`,
+    type: "function",
+    function: call,
+  }));
+  return { role, content: parts || content, name, tool_calls: calls, tool_call_id: toolCallId };
+}
+
+export function toolsOf({ tools }: Prompt): Fields[] | undefined {
+  return nonEmpty(tools)?.map((tool) => ({ type: "function", function: tool }));
+}
+
+function formatOf(format: ResponseFormat | undefined): Fields | undefined {
+  if (!format?.schema) return format && { type: "json_object" };
+  const { schema, name = "answer", strict } = format;
+  return { type: "json_schema", json_schema: { name, schema, strict } };
+}
+
+function countsIn(usage: Fields): Counts {
+  const prompt = countOf(usage.prompt_tokens);
+  const written = countOf(usage.completion_tokens);
+  // Reasoning is nearly always part of the completion's count. Where it is not, the total shows it.
+  const total = countOf(usage.total_tokens) ?? 0;
+  return {
+    prompt,
+    cached: countOf(fieldsOf(usage.prompt_tokens_details).cached_tokens ?? usage.prompt_cache_hit_tokens),
+    generated: written === undefined || prompt === undefined ? written : Math.max(written, total - prompt),
+  };
+}
+
+/** llama.cpp's running counts. */
+function countsInTimings(timings: Fields): Counts {
+  const cached = countOf(timings.cache_n);
+  const read = countOf(timings.prompt_n);
+  return { prompt: read && read + (cached ?? 0), cached, generated: countOf(timings.predicted_n) };
+}
+
+function read(event: Fields, reply: Reply): void {
+  const choice = fieldsOf(listOf(event.choices)[0]);
+  reply.error ??= event.error ?? choice.error ?? (event.object === "error" ? event : undefined);
+  const delta = fieldsOf(choice.delta ?? choice.message);
+  // Some servers send the same thought in both fields.
+  const thought = textOf(delta.reasoning_content) ?? textOf(delta.reasoning) ?? "";
+  const text = textOf(delta.content) ?? textOf(choice.text) ?? textOf(delta.refusal) ?? "";
+  reply.add(thought, text, scoredIn(choice.logprobs));
+  for (const call of listOf(delta.tool_calls)) {
+    const { index, id, function: called } = fieldsOf(call);
+    const { name, arguments: given } = fieldsOf(called);
+    reply.addCall(countOf(index), textOf(id), textOf(name), isFields(given) ? JSON.stringify(given) : textOf(given));
+  }
+  reply.finish ??= textOf(choice.finish_reason);
+  reply.stopString ??= textOf(choice.stop_reason) ?? textOf(choice.matched_stop);
+  if (isFields(event.usage)) reply.count(countsIn(event.usage));
+  else if (isFields(event.timings)) reply.count(countsInTimings(event.timings));
+}
+
+export const openAiChat: ChatRoute = {
+  path: (address) => address.api("/chat/completions"),
+  framing: "events",
+  read,
+  conversation(prompt) {
+    const { toolChoice: choice, parallelToolCalls } = prompt;
+    const messages = prompt.messages.map(messageOf);
+    const tools = toolsOf(prompt);
+    if (!tools) return { messages };
+    const tool_choice = typeof choice === "object" ? { type: "function", function: choice } : choice;
+    return { messages, tools, tool_choice, parallel_tool_calls: parallelToolCalls };
+  },
+  body: ({ settings, stop, logprobs, responseFormat }) => ({
+    ...settings,
+    stop: nonEmpty(stop),
+    ...(logprobs === undefined ? {} : { logprobs: true, top_logprobs: logprobs }),
+    response_format: formatOf(responseFormat),
+  }),
+};
+
+/** vLLM's and SGLang's. */
+export const completions: RawRoute = {
+  path: (address) => address.api("/completions"),
+  framing: "events",
+  read,
+  namesStop: true,
+  body: ({ settings, stop, logprobs, responseFormat }, markers) => ({
+    ...settings,
+    stop: nonEmpty(stop),
+    logprobs,
+    response_format: formatOf(responseFormat),
+    // The template has put in the start-of-text token already.
+    add_special_tokens: false,
+    ...(markers.length > 0 ? { skip_special_tokens: false, spaces_between_special_tokens: false } : {}),
+  }),
+  async render({ model, messages, chat_template_kwargs, reasoning_effort }, post) {
+    const kwargs = { reasoning_effort, ...fieldsOf(chat_template_kwargs) };
+    const { tokens } = await post("/tokenize", {
+      ...{ model, messages },
+      ...{ add_generation_prompt: true, chat_template_kwargs: kwargs },
+    });
+    const { prompt, text } = await post("/detokenize", { model, tokens, skip_special_tokens: false });
+    return prompt ?? text;
+  },
+};

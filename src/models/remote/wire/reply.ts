@@ -1,0 +1,164 @@
+/** What a server has streamed so far, in the same form whatever its protocol. */
+import type { Ending, TokenExtras, TokenSignals } from "../../../core/model.js";
+import type { ToolCall } from "../../../core/prompt.js";
+import type { ReplyScanner } from "../../../core/reply-scanner.js";
+import type { ThinkingFormat } from "../../../core/thinking.js";
+import type { Scored } from "./logprobs.js";
+
+/** One token where the server says so, and otherwise one chunk. */
+export interface Piece {
+  text: string;
+  signals: TokenSignals;
+  extras?: TokenExtras;
+}
+
+export interface ReplyOptions {
+  /** Marks off a thought that comes in a field of its own. */
+  format: ThinkingFormat;
+  /** The text before this reply has left a thought open, and the server will not close it in the text. */
+  inThought: boolean;
+  maxTokens: number;
+  topTokens: number | undefined;
+  alternatives: number | undefined;
+  /** Looks for the stop strings that the server was not given. */
+  scanner: ReplyScanner | undefined;
+}
+
+export interface Counts {
+  prompt?: number | undefined;
+  cached?: number | undefined;
+  generated?: number | undefined;
+}
+
+const CHARACTERS_A_TOKEN = 4;
+const NO_SIGNALS: TokenSignals = Object.freeze({});
+
+export const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_A_TOKEN);
+
+export class Reply {
+  readonly pieces: Piece[] = [];
+  text = "";
+  /** Pieces that have come, those after a cut included. */
+  received = 0;
+  /** Some piece had alternatives with their logprobs. */
+  hasLogprobs = false;
+  readonly counts: Counts = {};
+  /** The count of generated tokens covers all that has come. */
+  isCounted = false;
+  /** In the server's own word. */
+  finish: string | undefined;
+  stopString: string | undefined;
+  /** The server has nothing more to say. */
+  isClosed = false;
+  /** An error that came inside the stream. */
+  error: unknown;
+  /** Where we ended it ourselves. */
+  cut: Ending | undefined;
+  private characters = 0;
+  private inThought: boolean;
+  private readonly calls = new Map<number, ToolCall>();
+
+  constructor(private readonly options: ReplyOptions) {
+    this.inThought = options.inThought;
+  }
+
+  get toolCalls(): ToolCall[] | undefined {
+    if (this.calls.size === 0) return undefined;
+    return [...this.calls.values()].map((call) => ({ ...call, arguments: call.arguments || "{}" }));
+  }
+
+  /** The server's count where it has given one, and otherwise an estimate. */
+  get tokens(): number {
+    const { generated = 0 } = this.counts;
+    if (this.isCounted) return generated;
+    const chunksAreLong = this.characters > 1.5 * CHARACTERS_A_TOKEN * this.received;
+    const seen = chunksAreLong ? Math.min(estimateTokens(this.characters), this.options.maxTokens) : 0;
+    return Math.max(generated, this.received, seen);
+  }
+
+  /** One chunk. `scored` may cover tokens that have no text in it. */
+  add(thought: string, reply: string, scored: readonly Scored[] = []): void {
+    if (thought === "" && reply === "" && scored.length === 0) return;
+    const text = this.enter(thought, true) + this.enter(reply, false);
+    this.characters += thought.length + reply.length;
+    if (scored.length === 0) {
+      this.push({ text, signals: NO_SIGNALS });
+      return;
+    }
+    const isSpelled = scored.length > 1 && scored.map((token) => token.text).join("") === text;
+    for (const [index, token] of scored.entries()) {
+      this.push(this.pieceOf(isSpelled ? token.text : index === scored.length - 1 ? text : "", token));
+    }
+  }
+
+  /** Part of a tool call. Without an index it continues the last call, unless it names a tool. */
+  addCall(index: number | undefined, id: string | undefined, name: string | undefined, written = ""): void {
+    if (this.cut) return;
+    const at = index ?? this.calls.size - (name === undefined ? 1 : 0);
+    const call = this.calls.get(at) ?? { name: "", arguments: "" };
+    const named = { ...call, name: call.name || (name ?? ""), arguments: call.arguments + written };
+    this.calls.set(at, id === undefined ? named : { id, ...named });
+    this.characters += written.length;
+    if (this.inThought) this.write(this.leaveThought());
+    // A call's name and its first argument may be parts of one token's chunk.
+    if (written !== "" && this.received < this.options.maxTokens) this.push({ text: "", signals: NO_SIGNALS });
+  }
+
+  count({ prompt, cached, generated }: Counts): void {
+    const { counts, pieces, options } = this;
+    counts.prompt = prompt ?? counts.prompt;
+    counts.cached = cached ?? counts.cached;
+    // Some servers fill the field with zeros.
+    if (generated === undefined || (generated === 0 && this.received > 0)) return;
+    // No reply is this far past its limit, and the ledger keeps a record for each token.
+    counts.generated = Math.min(generated, 2 ** 20 + options.maxTokens);
+    this.isCounted = true;
+    // A running count shows the tokens that a chunk held, which the token clock must see pass.
+    if (this.finish !== undefined || this.cut) return;
+    while (pieces.length < Math.min(generated, options.maxTokens - 1)) pieces.push({ text: "", signals: NO_SIGNALS });
+  }
+
+  /** Adds text that is not a token of its own. */
+  write(text: string): void {
+    this.text += text;
+    this.pieces.push({ text, signals: NO_SIGNALS });
+  }
+
+  private enter(text: string, isThought: boolean): string {
+    if (text === "" || isThought === this.inThought) return text;
+    if (!isThought) return this.leaveThought() + text;
+    this.inThought = true;
+    return this.options.format.opening + text;
+  }
+
+  private leaveThought(): string {
+    this.inThought = false;
+    const { closing } = this.options.format;
+    return this.text.endsWith("\n") ? closing.trimStart() : closing;
+  }
+
+  private pieceOf(text: string, { logprob, top }: Scored): Piece {
+    const { topTokens, alternatives } = this.options;
+    // Speculative decoding gives a zero with no alternatives for a token that it did not measure.
+    if (logprob === undefined || (logprob === 0 && top.length === 0)) return { text, signals: NO_SIGNALS };
+    const piece: Piece = { text, signals: { logprob } };
+    if (top.length === 0) return piece;
+    this.hasLogprobs = true;
+    if (topTokens) {
+      const likeliest = top.slice(0, topTokens);
+      piece.signals.topConfidence = -likeliest.reduce((sum, token) => sum + token.logprob, 0) / likeliest.length;
+    }
+    if (alternatives) piece.extras = { alternatives: top.slice(0, alternatives) };
+    return piece;
+  }
+
+  private push(piece: Piece): void {
+    this.isCounted = false;
+    // The limit must hold even on a server that ignores it.
+    if (++this.received > this.options.maxTokens) this.cut ??= { finish: "length" };
+    if (this.cut) return;
+    this.pieces.push(piece);
+    this.text += piece.text;
+    this.cut = this.options.scanner?.push(piece.text, false);
+  }
+}

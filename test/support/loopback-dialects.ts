@@ -1,0 +1,217 @@
+/** The routes, refusals and streams of each kind of server. */
+import type { DialectName } from "../../src/models/remote/options.js";
+import { type Fault, type Script, type Seen, template } from "./loopback.js";
+
+// biome-ignore lint/suspicious/noExplicitAny: a test's server reads requests as loosely as a real one
+export type Body = Record<string, any>;
+
+export interface Made {
+  tokens: string[];
+  count: number;
+  hidden: number;
+  promptTokens: number;
+  finish: "end" | "stop" | "length";
+  stop?: string;
+  toolCall: Script["toolCall"];
+}
+
+const generate = () => "generate";
+
+export function routesOf(dialect: DialectName, script: Script): Record<string, (body: Body) => unknown> {
+  const { models = ["small"], thinks = false, contextTokens = 4096, ollamaVersion = "0.24.0" } = script;
+  const owned_by = { "llama.cpp": "llamacpp", vllm: "vllm", sglang: "sglang" }[dialect as string] ?? "someone";
+  const max_model_len = dialect === "vllm" || dialect === "sglang" ? contextTokens : undefined;
+  const usual = {
+    "/v1/models": () => ({ object: "list", data: models.map((id) => ({ id, owned_by, max_model_len })) }),
+    "/v1/chat/completions": generate,
+  };
+  const render = (body: Body) =>
+    template(body.messages, thinks ? (body.think ?? body.chat_template_kwargs?.enable_thinking) : undefined);
+  const source = thinks ? "<think></think>" : "plain";
+  const tokenising = {
+    "/tokenize": (body: Body) => ({ tokens: [...render(body)].map((character) => character.codePointAt(0)) }),
+    "/detokenize": ({ tokens }: Body) => ({
+      [dialect === "vllm" ? "prompt" : "text"]: String.fromCodePoint(...tokens),
+    }),
+    "/v1/completions": generate,
+  };
+  const own: Partial<Record<DialectName, Body>> = {
+    vllm: { ...tokenising, "/pooling": (body: Body) => ({ echo: body }) },
+    sglang: { ...tokenising, "/abort_request": () => ({}) },
+    "llama.cpp": {
+      "/props": () => ({ default_generation_settings: { n_ctx: contextTokens }, chat_template: source }),
+      "/apply-template": (body: Body) => ({ prompt: render(body) }),
+      "/completion": generate,
+    },
+    ollama: {
+      "/api/version": () => ({ version: ollamaVersion }),
+      "/api/show": ({ model }: Body) =>
+        models.includes(model) && { parameters: 'stop   "<user>"', capabilities: thinks ? ["thinking"] : [] },
+      "/api/ps": () => ({ models: models.map((name) => ({ name, context_length: contextTokens })) }),
+      "/api/chat": (body: Body) =>
+        body._debug_render_only ? { _debug_info: { rendered_template: render(body) } } : "generate",
+      "/api/generate": generate,
+    },
+    "lm-studio": { "/api/v0/models": () => ({ data: models.map((id) => ({ id, compatibility_type: "gguf" })) }) },
+    anthropic: { "/v1/messages": generate },
+    deepseek: { "/beta/chat/completions": generate },
+  };
+  return { ...usual, ...own[dialect] };
+}
+
+function complaintOf(dialect: DialectName, script: Script, { path, body, headers }: Seen, promptTokens: number) {
+  const { contextTokens = 4096 } = script;
+  const last = body.messages?.at(-1);
+  const isPrefill = last?.role === "assistant";
+  if (body.n > 1) return "n must be 1";
+  if (body.top_logprobs > 20 && dialect !== "llama.cpp" && dialect !== "sglang") return "top_logprobs is over 20";
+  if (dialect === "vllm" || dialect === "sglang") {
+    if (isPrefill && !body.continue_final_message) return "A new turn would begin";
+    if (promptTokens + body.max_tokens <= contextTokens) return undefined;
+    const asked = `${promptTokens} in the messages, ${body.max_tokens} in the completion`;
+    return `This model's maximum context length is ${contextTokens} tokens. You asked for ${asked}`;
+  }
+  if (promptTokens > contextTokens && dialect === "llama.cpp") return "request exceeds the available context size";
+  if (promptTokens > contextTokens && body.truncate === false) return "the input length exceeds the context length";
+  if (dialect === "openai") {
+    const unknown = ["top_k", "min_p", "max_tokens"].find((name) => name in body);
+    if (unknown)
+      return `Unsupported parameter: '${unknown}'.${unknown === "max_tokens" ? " Use 'max_completion_tokens'." : ""}`;
+    if (script.hiddenTokens && "temperature" in body) return "Unsupported value: 'temperature' takes only its default";
+    if (body.stop?.length > 4) return "stop has too many items";
+  }
+  if (dialect === "anthropic" && path === "/v1/messages") {
+    if (!headers["anthropic-version"] || !body.max_tokens) return "A required field is missing";
+    if (isPrefill || body.messages.some(({ role }: Body) => role === "system")) return "Roles are wrong";
+    if ("seed" in body || "stream_options" in body || body.stop_sequences?.includes("\n")) return "A field is wrong";
+  }
+  if (dialect === "deepseek" && isPrefill && !(last.prefix && path.startsWith("/beta"))) return "prefix needs beta";
+  return undefined;
+}
+
+export function refusalOf(dialect: DialectName, script: Script, seen: Seen, promptTokens: number): Fault | undefined {
+  const message = complaintOf(dialect, script, seen, promptTokens);
+  const shapes: Body = { sglang: { object: "error", message }, ollama: { error: message } };
+  return message ? { status: 400, body: JSON.stringify(shapes[dialect] ?? { error: { message } }) } : undefined;
+}
+
+const sse = (event: Body): string => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
+const line = (event: Body): string => `${JSON.stringify(event)}\n`;
+
+/** A chat route takes the tags out, and files the thought apart. */
+function partsOf({ tokens }: Made, isRaw: boolean): { text: string; isThought: boolean }[] {
+  const close = isRaw ? -1 : tokens.indexOf("</think>");
+  const thoughtEnd = close >= 0 ? close : !isRaw && tokens[0] === "<think>" ? tokens.length : -1;
+  const parts = tokens.map((text, index) => ({ text, isThought: index < thoughtEnd }));
+  return isRaw ? parts : parts.filter(({ text }) => !/^<\/?think>$/.test(text));
+}
+
+/** The nth likeliest token has the logprob -n. */
+function entryOf(token: string, count: number): Body {
+  const top = Array.from({ length: count }, (_, rank) => ({ token: rank ? `t${rank}` : token, logprob: -1 - rank }));
+  return { token, logprob: -1, bytes: null, top_logprobs: top };
+}
+
+function openAiEvents(dialect: DialectName, script: Script, { path, body }: Seen, made: Made): string[] {
+  const isRaw = path === "/v1/completions";
+  const givesNone = dialect === "lm-studio" || script.ignores?.includes("logprobs");
+  const count = givesNone ? undefined : isRaw ? body.logprobs : body.logprobs && body.top_logprobs;
+  const field = ["vllm", "openrouter", "lm-studio"].includes(dialect) ? "reasoning" : "reasoning_content";
+  const usageAt = (completion_tokens: number): Body => ({
+    ...{ prompt_tokens: made.promptTokens, completion_tokens, total_tokens: made.promptTokens + completion_tokens },
+    ...(dialect === "deepseek" ? { prompt_cache_hit_tokens: 2 } : { prompt_tokens_details: { cached_tokens: 2 } }),
+    completion_tokens_details: { reasoning_tokens: made.hidden },
+  });
+  const logprobsOf = (text: string): Body => {
+    const entry = entryOf(text, count);
+    if (!isRaw) return { content: [entry] };
+    const top = Object.fromEntries(entry.top_logprobs.map(({ token, logprob }: Body) => [token, logprob]));
+    return { tokens: [text], token_logprobs: [-1], top_logprobs: [top] };
+  };
+  const chunks: Body[] = partsOf(made, isRaw).map(({ text, isThought }, index) => ({
+    choices: [
+      {
+        ...(isRaw ? { text } : { delta: { [isThought ? field : "content"]: text } }),
+        logprobs: count ? logprobsOf(text) : null,
+      },
+    ],
+    usage: body.stream_options?.continuous_usage_stats ? usageAt(index + 1) : null,
+  }));
+  if (made.toolCall) {
+    const { name, arguments: written } = made.toolCall;
+    const parts = [{ name, arguments: "" }, { arguments: written.slice(0, 3) }, { arguments: written.slice(3) }];
+    const calls = parts.map((part, index) => ({ index: 0, id: index ? undefined : "call_a", function: part }));
+    chunks.push(...calls.map((call) => ({ choices: [{ delta: { tool_calls: [call] } }] })));
+  }
+  const finish_reason = made.finish === "length" ? "length" : made.toolCall ? "tool_calls" : "stop";
+  const named = { vllm: { stop_reason: made.stop ?? null }, sglang: { matched_stop: made.stop ?? 2 } }[
+    dialect as string
+  ];
+  if (body.stream !== true || script.ignores?.includes("stream")) {
+    const message = { role: "assistant", content: made.tokens.join("") };
+    return [JSON.stringify({ choices: [{ message, finish_reason }], usage: usageAt(made.count) }, null, 2)];
+  }
+  const counts = body.stream_options?.include_usage && !script.ignores?.includes("usage");
+  return [
+    `: working\n\n${sse({ choices: [{ delta: { role: "assistant", content: null } }] })}`,
+    ...chunks.map(sse),
+    sse({ choices: [{ delta: {}, finish_reason, ...named }] }),
+    `${counts ? sse({ choices: [], usage: usageAt(made.count) }) : ""}data: [DONE]\n\n`,
+  ];
+}
+
+function llamaEvents({ body }: Seen, made: Made): string[] {
+  const counts = (tokens_predicted: number) => ({ tokens_predicted, tokens_evaluated: made.promptTokens });
+  const scored = (text: string) => body.n_probs && [entryOf(text, body.n_probs)];
+  const stop_type = { end: "eos", stop: "word", length: "limit" }[made.finish];
+  return [
+    ...made.tokens.map((content, at) => ({ content, completion_probabilities: scored(content), ...counts(at + 1) })),
+    { content: "", stop: true, stop_type, stopping_word: made.stop ?? "", ...counts(made.count) },
+  ].map(sse);
+}
+
+function ollamaEvents({ body }: Seen, made: Made): string[] {
+  const chunks: Body[] = partsOf(made, body.raw).map(({ text, isThought }) => ({
+    ...(body.raw ? { response: text } : { message: { content: "", [isThought ? "thinking" : "content"]: text } }),
+    logprobs: body.logprobs && [entryOf(text, body.top_logprobs)],
+  }));
+  const called = made.toolCall && { ...made.toolCall, arguments: JSON.parse(made.toolCall.arguments) };
+  if (called) chunks.push({ message: { tool_calls: [{ id: "call_a", function: called }] } });
+  const done_reason = made.finish === "length" ? "length" : "stop";
+  return [...chunks, { done: true, done_reason, prompt_eval_count: made.promptTokens, eval_count: made.count }].map(
+    line,
+  );
+}
+
+function anthropicEvents(made: Made): string[] {
+  const usage = { input_tokens: made.promptTokens - 2, cache_read_input_tokens: 2, output_tokens: 1 };
+  const delta = (index: number, part: Body): Body => ({ type: "content_block_delta", index, delta: part });
+  const { toolCall: call } = made;
+  const block = { type: "tool_use", id: "call_a", name: call?.name, input: {} };
+  const stop_reason = call ? "tool_use" : { end: "end_turn", stop: "stop_sequence", length: "max_tokens" }[made.finish];
+  return [
+    { type: "message_start", message: { usage } },
+    ...partsOf(made, false).map(({ text, isThought }) =>
+      delta(0, isThought ? { type: "thinking_delta", thinking: text } : { type: "text_delta", text }),
+    ),
+    { type: "ping" },
+    ...(call ? [{ type: "content_block_start", index: 1, content_block: block }] : []),
+    ...(call ? [delta(1, { type: "input_json_delta", partial_json: call.arguments })] : []),
+    { type: "message_delta", delta: { stop_reason, stop_sequence: made.stop }, usage: { output_tokens: made.count } },
+    { type: "message_stop" },
+  ].map(sse);
+}
+
+/** `error` is how this server would report one in the middle of the stream. */
+export function streamOf(dialect: DialectName, script: Script, seen: Seen, made: Made) {
+  if (seen.path.startsWith("/api/")) {
+    return { type: "application/x-ndjson", events: ollamaEvents(seen, made), error: line({ error: "It fell over" }) };
+  }
+  const isWhole = seen.body.stream !== true || script.ignores?.includes("stream");
+  const own = { "/completion": () => llamaEvents(seen, made), "/v1/messages": () => anthropicEvents(made) }[seen.path];
+  return {
+    type: isWhole ? "application/json" : "text/event-stream",
+    events: own?.() ?? openAiEvents(dialect, script, seen, made),
+    error: sse({ error: { code: 503, message: "It fell over" } }),
+  };
+}
