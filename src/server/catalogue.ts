@@ -1,25 +1,15 @@
 /** The models that a request may name: the operator's, and with an open upstream that server's own. */
+
+import { UpstreamError } from "../core/errors.js";
 import type { Connection, ConnectOptions, Model } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import { quote, suggestion } from "../core/suggest.js";
+import type { RemoteModel } from "../models/remote/remote-model.js";
 import { handleFor, type ModelHandle, modelFor } from "../solve/models.js";
 import type { NamedModel } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
 import { ApiError } from "./api-error.js";
 import type { ServeSettings } from "./settings.js";
-
-export interface Upstream extends Model {
-  forward(
-    body: Record<string, unknown>,
-    signal: AbortSignal,
-  ): Promise<{
-    status: number;
-    headers: Record<string, string | string[] | undefined>;
-    body: AsyncIterable<Uint8Array>;
-  }>;
-  listModels(signal: AbortSignal): Promise<string[]>;
-  withModel(name: string): Upstream;
-}
 
 export interface Served {
   /** What clients call it. */
@@ -31,19 +21,26 @@ export interface Served {
   /** Its own sampling and prices. */
   options: SolveOptions;
   /** Absent for an embedded model. An empty name means that server's only model. */
-  remote?: { upstream: Upstream; name: string } | undefined;
+  remote?: { upstream: RemoteModel; name: string } | undefined;
 }
 
-const LIST_MS = 60_000;
-const LIST_TIMEOUT_MS = 10_000;
+const LIST_STALE_MS = 60_000;
+const LIST_SECONDS = 10;
 
 /** Some servers load whatever a model's name points at. */
 const IS_PLACE = /^[/\\~.]|^[a-z]:[/\\]|^file:|:\/\/|(^|[/\\])\.\.([/\\]|$)|\.(gguf|safetensors)$/i;
 
 function served(id: string, label: string, named: NamedModel, model: Model, name: string): Served {
-  const remote = named.baseUrl === undefined ? undefined : { upstream: model as Upstream, name };
+  const remote = named.baseUrl === undefined ? undefined : { upstream: model as RemoteModel, name };
   const options = { ...named.sampling, ...pick(named, ["prices"]) };
   return { id, label, model, handle: handleFor(model, { name: id }), options, remote };
+}
+
+/** The models of one server share its connections, its bound and its pauses. */
+async function reach(named: NamedModel, engine: ServeSettings["engine"]): Promise<Model> {
+  if (named.baseUrl === undefined) return modelFor(named.model, named, engine);
+  const server = (await modelFor(undefined, named, engine)) as RemoteModel;
+  return named.model === "" ? server : server.withModel(named.model as string);
 }
 
 export class Catalogue {
@@ -51,7 +48,7 @@ export class Catalogue {
   private open: { named: NamedModel; only: Served } | undefined;
   /** An engine that has no user gives its memory back, and the next request would wait for it. */
   private readonly held: Connection[] = [];
-  private listing: Promise<string[]> | undefined;
+  private listing: { ids: Promise<string[]>; stop: AbortController } | undefined;
   /** The last list that came, and when one was last asked for. */
   private known: string[] | undefined;
   private askedAt = 0;
@@ -60,11 +57,11 @@ export class Catalogue {
   static async load({ models, upstream, engine }: ServeSettings, watch: ConnectOptions): Promise<Catalogue> {
     const catalogue = new Catalogue();
     if (upstream) {
-      const only = served("", "upstream", upstream, await modelFor(undefined, upstream, engine), "");
+      const only = served("", "upstream", upstream, await reach(upstream, engine), "");
       catalogue.open = { named: upstream, only };
     }
     for (const named of models) {
-      const model = await modelFor(named.model, named, engine);
+      const model = await reach(named, engine);
       const name = typeof named.model === "string" ? named.model : "";
       catalogue.named.set(named.name, served(named.name, named.name, named, model, name));
       if (named.baseUrl === undefined) catalogue.held.push(await model.connect(watch));
@@ -82,24 +79,18 @@ export class Catalogue {
     const upstream = this.open?.only.remote?.upstream;
     if (!upstream) return Promise.resolve([]);
     this.askedAt = Date.now();
-    this.listing ??= upstream
-      .listModels(AbortSignal.timeout(LIST_TIMEOUT_MS))
-      .then((ids) => {
-        this.known = ids;
-        return ids;
-      })
-      .finally(() => {
-        this.known ??= [];
-        this.listing = undefined;
-      });
-    return this.listing;
+    if (!this.listing) {
+      const stop = new AbortController();
+      this.listing = { ids: this.ask(upstream, stop), stop };
+    }
+    return this.listing.ids;
   }
 
   /** By the last list, so that a request waits for none but the first. */
   async knows(id: string): Promise<boolean> {
     if (this.named.has(id)) return true;
     if (!this.known) await this.listed().catch(() => {});
-    else if (Date.now() - this.askedAt > LIST_MS) this.listed().catch(() => {});
+    else if (Date.now() - this.askedAt > LIST_STALE_MS) this.listed().catch(() => {});
     return this.known?.includes(id) ?? false;
   }
 
@@ -122,6 +113,20 @@ export class Catalogue {
   }
 
   close(): void {
+    this.listing?.stop.abort();
     for (const connection of this.held.splice(0)) connection.close();
+  }
+
+  private async ask(upstream: RemoteModel, stop: AbortController): Promise<string[]> {
+    const late = `The upstream did not list its models within ${LIST_SECONDS} seconds. Check that it is running.`;
+    const timer = setTimeout(() => stop.abort(new UpstreamError(504, late)), LIST_SECONDS * 1000);
+    try {
+      this.known = (await upstream.listModels(stop.signal)).map(({ id }) => id);
+      return this.known;
+    } finally {
+      clearTimeout(timer);
+      this.known ??= [];
+      this.listing = undefined;
+    }
   }
 }

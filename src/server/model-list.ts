@@ -1,6 +1,7 @@
 /** `/v1/models`: each model, and then each strategy that it can run as `cons@8/MODEL`, so that chat apps offer them. */
 import { InputError } from "../core/errors.js";
 import { refusalOf } from "../core/extend-options.js";
+import type { ModelTraits } from "../core/model.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, type ChosenStrategy } from "../strategies/spec.js";
 import { traitsOf } from "../verifiers/traits.js";
@@ -10,6 +11,9 @@ import type { ServeSettings } from "./settings.js";
 
 /** A router lists hundreds of models. Any of them takes a prefix, listed or not. */
 const MOST_PREFIXED = 12;
+
+/** The most that a server offers, for a model that was not asked. */
+const ANY_SERVER: ModelTraits = { name: "", sampling: {}, signals: ["logprob", "topConfidence"], warnings: [] };
 
 const created = Math.floor(Date.now() / 1000);
 
@@ -30,11 +34,16 @@ export function modelEntry(id: string, thinkfold: object): object {
   return { id, object: "model", created, owned_by: "thinkfold", thinkfold };
 }
 
-async function prefixed({ id, model }: Served, strategies: ChosenStrategy[], signal: AbortSignal): Promise<object[]> {
+async function prefixed(
+  { id, model }: Served,
+  strategies: ChosenStrategy[],
+  mayAsk: boolean,
+  signal: AbortSignal,
+): Promise<object[]> {
   // A server that is down is still listed: a request to it will say what is wrong.
-  const traits = await traitsOf(model, signal).catch(() => undefined);
+  const traits = mayAsk ? await traitsOf(model, signal).catch(() => ANY_SERVER) : ANY_SERVER;
   return strategies
-    .filter((strategy) => !traits || refusalOf(abilitiesFor(strategy), traits) === undefined)
+    .filter((strategy) => refusalOf(abilitiesFor(strategy), traits) === undefined)
     .map(({ spec, definition }) =>
       modelEntry(`${spec}/${id}`, { model: id, strategy: spec, summary: definition?.summary }),
     );
@@ -47,8 +56,10 @@ export async function listModels(catalogue: Catalogue, settings: ServeSettings, 
   });
   const ids = [...new Set([...catalogue.named.keys(), ...listed])];
   const strategies = offeredStrategies(settings);
+  // Asking what a model can do makes some servers load it.
+  const mayAsk = (id: string): boolean => ids.length === 1 || catalogue.named.has(id);
   const withStrategies = await Promise.all(
-    ids.slice(0, MOST_PREFIXED).map(async (id) => prefixed(await catalogue.find(id), strategies, signal)),
+    ids.slice(0, MOST_PREFIXED).map(async (id) => prefixed(await catalogue.find(id), strategies, mayAsk(id), signal)),
   );
   const plain = ids.map((id) => modelEntry(id, { model: id, strategy: settings.strategy ?? null }));
   return { object: "list", data: [...plain, ...withStrategies.flat()] };

@@ -60,7 +60,9 @@ export class Server {
       catalogue.close();
       throw error;
     }
-    catalogue.listed().catch((error: unknown) => settings.log(`The upstream is not ready: ${messageOf(error)}`));
+    catalogue.listed().catch((error: unknown) => {
+      if (!server.stopped) settings.log(`The upstream gave no list of models: ${messageOf(error)}`);
+    });
     return server;
   }
 

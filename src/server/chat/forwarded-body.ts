@@ -1,5 +1,7 @@
 /** What an upstream is sent for a request with no strategy: the request itself, held to the operator's caps. */
 import { costOf } from "../../core/purse.js";
+import type { Fields } from "../../models/remote/fields.js";
+import type { RemoteModel } from "../../models/remote/remote-model.js";
 import { badField } from "../api-error.js";
 import { checkChoices } from "../caps.js";
 import type { ChatCall } from "./call.js";
@@ -45,7 +47,8 @@ function lengthCap(call: ChatCall, body: object): number {
   return Math.min(maxTokens, Math.floor(total / samples));
 }
 
-export function forwardedBody(call: ChatCall, given: Record<string, unknown>): Record<string, unknown> {
+/** `length` is present where the operator has a cap that the upstream must be told of. */
+export function forwardedBody(call: ChatCall, given: Fields): { body: Fields; length?: number } {
   const { request, target } = call;
   const own = Object.keys(request.thinkfold).find((name) => name !== "strategy");
   if (own !== undefined) {
@@ -57,7 +60,7 @@ export function forwardedBody(call: ChatCall, given: Record<string, unknown>): R
   else delete body.model;
 
   const cap = lengthCap(call, body);
-  if (cap === Infinity) return body;
+  if (cap === Infinity) return { body };
   const other = LENGTH_FIELDS.find((name) => name in request.others);
   if (other) throw badField(other, `${other} would get round this server's caps. Use max_tokens.`, "field_not_allowed");
   for (const name of LENGTHS) {
@@ -65,6 +68,17 @@ export function forwardedBody(call: ChatCall, given: Record<string, unknown>): R
     if (asked > cap)
       throw badField(name, `${name} is ${asked}, and this server allows ${cap}. Lower it.`, "over_limit");
   }
-  const length = request.max_completion_tokens ?? request.max_tokens ?? cap;
-  return { ...body, max_tokens: length };
+  return { body, length: request.max_completion_tokens ?? request.max_tokens ?? cap };
+}
+
+/** OpenAI refuses one name for the length, and Ollama ignores the other. */
+export async function withLength(
+  body: Fields,
+  length: number,
+  upstream: RemoteModel,
+  signal: AbortSignal,
+): Promise<Fields> {
+  const { lengthField } = (await upstream.profile.get(signal)).kind.dialect;
+  if (lengthField !== "max_completion_tokens") return { ...body, max_tokens: length };
+  return body.max_tokens == null ? { ...body, max_completion_tokens: length } : body;
 }

@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { CLI, HAS_PROCESS_GROUPS, PATIENTLY, startNode } from "./support/processes.js";
+import { CHAT, SUM, startServing, startUpstream } from "./support/served.js";
+
+const env = { THINKFOLD_API_KEY: "", OPENAI_API_KEY: "", HF_HUB_OFFLINE: "1" };
+
+test.each([
+  [["--host", "0.0.0.0"], "--api-key"],
+  [["--host", "0.0.0.0", "--api-key", ""], "--api-key must be"],
+  [["--port", "70000"], "--port must be"],
+  [["--strategy", "cons@16", "--max-n", "8"], "--max-n is 8"],
+  [["--max-cost", "1"], "--prices"],
+  [["--allow-origin", "app.example"], "--allow-origin takes"],
+])("serve %j is refused before a model is loaded", async (flags, words) => {
+  const ended = await startNode([CLI, "serve", ...flags], { env }).ended;
+  expect(ended).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(words) });
+});
+
+test("a port that is taken is named", async () => {
+  const { named } = await startUpstream(() => {});
+  const { port } = new URL((await startServing()).url);
+  const ended = await startNode([CLI, "serve", "--base-url", named.baseUrl, "--port", port], { env }).ended;
+  expect(ended).toMatchObject({ status: 2, stderr: expect.stringContaining("The port is taken") });
+});
+
+test.skipIf(!HAS_PROCESS_GROUPS)("it keeps the two keys apart, and SIGTERM lets a request finish", async () => {
+  const { named, seen, calls } = await startUpstream(() => {});
+  const flags = ["--base-url", named.baseUrl, "--port", "0", "--json", "--api-key", "for-clients"];
+  const { pid, output, ended } = startNode([CLI, "serve", ...flags], {
+    env: { ...env, OPENAI_API_KEY: "for-upstream" },
+  });
+  await expect.poll(() => output.stdout, PATIENTLY).toContain("\n");
+  const reply = fetch(JSON.parse(output.stdout).url + CHAT, {
+    method: "POST",
+    headers: { authorization: "Bearer for-clients" },
+    body: JSON.stringify({ model: "up", messages: SUM }),
+  });
+  await expect.poll(() => seen.map(({ headers }) => headers.authorization), PATIENTLY).toEqual(["Bearer for-upstream"]);
+  process.kill(pid as number, "SIGTERM");
+  await expect.poll(() => output.stderr, PATIENTLY).toContain("Finishing 1");
+  for (const call of calls) call.end('{"late":true}');
+  expect(await (await reply).json()).toEqual({ late: true });
+  expect((await ended).status).toBe(0);
+});
