@@ -27,17 +27,26 @@ class CallersVerifier(AbstractProcessRewardModel):
         return self.score(prompt_or_messages, steps)
 
 
-class WithEarlierTurns(OpenAICompatibleLanguageModel):
-    """The filter flattens a conversation into one message. This gives it the worked examples as turns."""
+class LlamaServerModel(OpenAICompatibleLanguageModel):
+    """Two mends in its_hub's favour, without which the two sides would not do the same work."""
 
     turns = ()
 
     def _prepare_request_data(self, messages, *args, **kwargs):
+        # The filter flattens a conversation into one message, so the worked examples are put back as turns.
         return super()._prepare_request_data([*self.turns, *messages], *args, **kwargs)
+
+    async def _agenerate(self, conversations, *args, **kwargs):
+        # Unlike vLLM, llama-server repeats the reply that it goes on from, which would double the text at each step.
+        replies = await super()._agenerate(conversations, *args, **kwargs)
+        for messages, reply in zip(conversations, replies):
+            if messages[-1].role == "assistant":
+                reply["content"] = (reply["content"] or "").removeprefix(messages[-1].content)
+        return replies
 
 
 async def answer(job):
-    model = WithEarlierTurns(job["url"], "none", "model", max_completion_tokens=job["stepTokens"])
+    model = LlamaServerModel(job["url"], "none", "model", max_completion_tokens=job["stepTokens"])
     model.turns = job["messages"][:-1]
     steps = StepGeneration(job["steps"], job["stepEnd"], job["lastStep"], job["temperature"])
     search = ParticleFiltering(steps, CallersVerifier())
