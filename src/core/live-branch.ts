@@ -4,7 +4,7 @@ import type { ProgressEvent } from "./events.js";
 import { checkAbilities, checkExtendOptions, misuse } from "./extend-options.js";
 import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
 import { answerAllowance } from "./ledger.js";
-import { measuresFor } from "./measures.js";
+import { measuresFor, together } from "./measures.js";
 import {
   type Measures,
   type ModelTraits,
@@ -220,7 +220,7 @@ export class LiveBranch implements Branch {
     checkExtendOptions(options, sampling, host.traits);
     const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
     const reserve = forAnswer ? 0 : Math.max(0, Math.min(host.answerTokens, limit - tokens - maxTokens));
-    const measures = { ...measuresFor(options, host.trace), ...host.measures };
+    const measures = together(measuresFor(options, host.trace), host.measures);
     const answerRoom = forAnswer || host.answerTokens === 0 ? 0 : host.answerTokens + MOST_CUE_TOKENS;
     const contextMargin = answerAllowance(host.traits.contextTokens ?? 0, answerRoom);
     const { stop: own = [], stepEnd } = options;

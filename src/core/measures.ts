@@ -16,3 +16,12 @@ export function measuresFor({ signals = [], signalSettings }: ExtendOptions, tra
     lens: everyLayer || signals.includes("deep") ? { g, rho, everyLayerUntil } : traced,
   };
 }
+
+/** A strategy's measures with its verifier's. A signal that either names is measured. */
+export function together(own: Measures, more: Measures | undefined): Measures {
+  return {
+    ...own,
+    ...more,
+    named: own.named && more?.named ? [...own.named, ...more.named] : (own.named ?? more?.named),
+  };
+}

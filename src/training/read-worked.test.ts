@@ -38,6 +38,14 @@ it("moves a label past the empty steps that it drops, and says which rows have n
   });
 });
 
+it("reads a typographic minus, and warns of a label that is left blank", async () => {
+  const rows = ["−1", null].map((label) => ({ ...row, label }));
+  expect(await readWorked(saveFile("set.jsonl", jsonLines(rows)))).toMatchObject({
+    rows: [{ label: -1 }, { label: undefined }],
+    warnings: [expect.stringContaining("no label in 1 of its rows")],
+  });
+});
+
 it("takes a benchmark's reference solutions for plain questions", async () => {
   const file = saveFile("math.jsonl", jsonLines([{ problem: "q", solution: "So 7.", answer: "7" }]));
   expect(await readIfWorked(file)).toBeUndefined();
@@ -51,6 +59,7 @@ it.each([
   [{ steps: "one, two" }, "a list of strings"],
   [{ steps: ["", "b"] }, "step that the label names is empty"],
   [{ problem: " " }, "question is empty"],
+  [{ answer: "#N/A" }, "spreadsheet error"],
   [{ correct: "perhaps" }, "true or false"],
 ])("refuses %j, and names its line", async (change, problem) => {
   const reading = rowsOf([

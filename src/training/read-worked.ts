@@ -4,12 +4,14 @@ import { gradeResponse } from "../answers/grade.js";
 import { InputError } from "../core/errors.js";
 import { printable } from "../core/printable.js";
 import { badFile, FileFault } from "../datasets/bad-file.js";
+import { checkCell } from "../datasets/spreadsheet-checks.js";
 import { readWholeTable } from "../datasets/table/read-whole.js";
 import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } from "../datasets/table/table.js";
 import { type Worked, workedId } from "./worked.js";
 import {
   type Cell,
   type Fields,
+  GOLD_COLUMNS,
   ownLayout,
   prm800kLayout,
   QUESTION_COLUMNS,
@@ -59,11 +61,13 @@ function workedFrom({ question, steps, delimiter = DELIMITER, label, gold, corre
 }
 
 function readRow(table: Table, row: TableRow, layout: (cell: Cell) => Fields): Worked | undefined {
-  const cell: Cell = (...names) =>
-    names
-      .flatMap((name) => findColumn(table, name) ?? [])
-      .map((position) => rawCell(table, row, position).trim())
-      .find((text) => text !== "");
+  const textIn = (name: string): string => {
+    const position = findColumn(table, name);
+    const text = position === undefined ? "" : rawCell(table, row, position).trim();
+    checkCell(text, { name, mayBeNumber: GOLD_COLUMNS.includes(name) }, table.delimiter ?? "", row.line);
+    return text;
+  };
+  const cell: Cell = (...names) => names.map(textIn).find((text) => text !== "");
   try {
     return workedFrom(layout(cell));
   } catch (error) {
@@ -84,6 +88,11 @@ export async function readIfWorked(path: string): Promise<WorkedFile | undefined
   if (rows.length === 0) throw badFile(path, new FileFault("No row has a step. Add at least one solution."));
   const blank = table.rows.length - rows.length;
   const warnings = blank === 0 ? [] : [`${path} has no step in ${blank} of its rows; those are left out.`];
+  // A blank label may have been meant as "no error".
+  const unlabelled = rows.filter(({ label }) => label === undefined).length;
+  if (unlabelled > 0 && unlabelled < rows.length) {
+    warnings.push(`${path} has no label in ${unlabelled} of its rows. Write -1 for a solution with no error.`);
+  }
   return { name: basename(path).replace(/(\.\w+)?(\.gz)?$/i, ""), rows, warnings };
 }
 

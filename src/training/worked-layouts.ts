@@ -11,6 +11,7 @@ export type Cell = (...names: string[]) => string | undefined;
 export type Fields = Omit<Worked, "id" | "delimiter" | "format"> & { delimiter?: string | undefined };
 
 export const QUESTION_COLUMNS = ["problem", "question", "prompt"];
+export const GOLD_COLUMNS = ["answer", "gold"];
 export const TEXT_COLUMNS = ["steps", "solution", "response", "completion"];
 
 /** Running text keeps its own delimiter, so that a model reads it as it was written. */
@@ -37,7 +38,7 @@ function truthOf(text: string | undefined): boolean | undefined {
 
 export function ownLayout(cell: Cell): Fields {
   const { steps, delimiter } = stepsIn(cell);
-  const label = cell("label", "first_error");
+  const label = cell("label", "first_error")?.replace("−", "-");
   if (label !== undefined && !(/^(-1|\d+)(\.0)?$/.test(label) && Number(label) < steps.length)) {
     throw new FileFault(`"label" must be the first wrong step, from 0 to ${steps.length - 1}, or -1 for none.`);
   }
@@ -45,7 +46,7 @@ export function ownLayout(cell: Cell): Fields {
     question: cell(...QUESTION_COLUMNS) ?? "",
     steps,
     delimiter,
-    gold: cell("answer", "gold"),
+    gold: cell(...GOLD_COLUMNS),
     correct: truthOf(cell("final_answer_correct", "correct")),
     label: label === undefined ? undefined : Number(label),
   };

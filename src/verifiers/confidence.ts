@@ -43,6 +43,8 @@ export function ownConfidence(name: string): Verifier {
         throw new InputError("unsupported", `The verifier self needs logprobs, which ${generator.name} lacks. ${fix}`);
       }
       return {
+        // A server sends logprobs only when asked.
+        measures: { named: ["logprob"] },
         async score({ steps }) {
           const scores = confidences(steps.map(({ tokens }) => tokens.flatMap(({ signals }) => signals.logprob ?? [])));
           if (scores.length > 0) return scores;

@@ -4,6 +4,7 @@ import { blamedOn } from "../core/scoring.js";
 import type { Verifier } from "../core/verifier.js";
 import type { ModelSource, ReachedModel, StepVerifier } from "./model-source.js";
 import { functionVerifier, moduleVerifier } from "./own.js";
+import { checkListed, isServed } from "./served.js";
 import { parseVerifier } from "./spec.js";
 import { traitsOf } from "./traits.js";
 
@@ -17,6 +18,7 @@ export async function openVerifier(
   const reach = async (name: string, place?: "embedded"): Promise<ReachedModel> => {
     try {
       const sourced = await models(name, place);
+      if (isServed(sourced.model)) await checkListed(sourced.model, signal);
       return { ...sourced, traits: await traitsOf(sourced.model, signal, onEvent) };
     } catch (error) {
       signal?.throwIfAborted();

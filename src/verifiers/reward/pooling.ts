@@ -4,8 +4,8 @@
  */
 import * as z from "zod/mini";
 import { UpstreamError } from "../../core/errors.js";
-import type { Model } from "../../core/model.js";
 import type { Desk, Solution } from "../../core/verifier.js";
+import type { RemoteModel } from "../../models/remote/remote-model.js";
 import type { ReachedModel } from "../model-source.js";
 
 /** The model was trained on these very bytes. */
@@ -13,10 +13,6 @@ const SYSTEM = "Please reason step by step, and put your final answer within \\b
 const MARKER = "<extra_0>";
 const CONTROL = /<extra_0>|<\|(?:im_start|im_end|endoftext)\|>/g;
 const BYTES_A_TOKEN = 3.5;
-
-export type Server = Model & { postJson(path: string, body: object, signal: AbortSignal): Promise<unknown> };
-
-export const isServer = (model: Model): model is Server => "postJson" in model;
 
 const reply = z.object({
   data: z.tuple([z.object({ data: z.array(z.tuple([z.unknown(), z.unknown()])) })]),
@@ -40,7 +36,7 @@ export function lacksPooling(error: unknown): boolean {
 
 /** The rows are probabilities already. The run checks their count and their range. */
 export async function pooledScores(
-  server: Server,
+  server: RemoteModel,
   { traits, prices }: ReachedModel,
   desk: Desk,
   { question, steps }: Solution,

@@ -2,16 +2,18 @@
 import { InputError, UpstreamError } from "../../core/errors.js";
 import type { Model } from "../../core/model.js";
 import type { Desk, Scorer, Verifier } from "../../core/verifier.js";
+import type { RemoteModel } from "../../models/remote/remote-model.js";
 import { identity } from "../identity.js";
 import type { ReachedModel } from "../model-source.js";
+import { isServed } from "../served.js";
 import type { RewardFormat } from "../spec.js";
-import { isServer, lacksPooling, pooledScores, type Server } from "./pooling.js";
+import { lacksPooling, pooledScores } from "./pooling.js";
 import { signsScorer } from "./signs.js";
 
 /** What each server has been found to serve. It is found out once, so that one run never mixes the two. */
 const served = new WeakMap<Model, RewardFormat>();
 
-function eitherScorer(server: Server, reached: ReachedModel, desk: Desk): Scorer {
+function eitherScorer(server: RemoteModel, reached: ReachedModel, desk: Desk): Scorer {
   const signs = signsScorer(reached, desk);
   return {
     async score(solution) {
@@ -36,11 +38,11 @@ function eitherScorer(server: Server, reached: ReachedModel, desk: Desk): Scorer
 export function rewardVerifier(name: string, reached: ReachedModel, format: RewardFormat | undefined): Verifier {
   const { model } = reached;
   const named = { name, id: identity("prm", reached.id, format) };
-  if (format === "pooling" && !isServer(model)) {
+  if (format === "pooling" && !isServed(model)) {
     const fix = "Serve it with vLLM's --runner pooling, and give it that baseUrl in thinkfold.json.";
     throw new InputError("unsupported", `The verifier ${name} needs a server, and its model is embedded. ${fix}`);
   }
-  if (format === "signs" || !isServer(model)) return { ...named, open: (desk) => signsScorer(reached, desk) };
+  if (format === "signs" || !isServed(model)) return { ...named, open: (desk) => signsScorer(reached, desk) };
   if (format === undefined) return { ...named, open: (desk) => eitherScorer(model, reached, desk) };
   return { ...named, open: (desk) => ({ score: (solution) => pooledScores(model, reached, desk, solution) }) };
 }

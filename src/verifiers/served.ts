@@ -1,0 +1,25 @@
+import { InputError } from "../core/errors.js";
+import type { Model } from "../core/model.js";
+import { nearest, quote } from "../core/suggest.js";
+import type { DialectName } from "../models/remote/options.js";
+import type { RemoteModel } from "../models/remote/remote-model.js";
+
+/** These list every name that they take. Others take any name, or aliases, and only a request would tell. */
+const LIST_EVERY_NAME: readonly DialectName[] = ["vllm", "openai", "deepseek"];
+const MOST_NAMES_SHOWN = 8;
+
+/** By its shape, so that an embedded verifier never loads the HTTP client. */
+export const isServed = (model: Model): model is RemoteModel => "postJson" in model;
+
+/** A generator's wrong name fails its first request. A verifier's would fail only after the samples were paid for. */
+export async function checkListed(served: RemoteModel, signal: AbortSignal | undefined): Promise<void> {
+  const { model, kind, server } = await served.profile.get(signal);
+  if (!LIST_EVERY_NAME.includes(kind.name)) return;
+  const names = (await server.listing.get(signal)).map(({ id }) => id);
+  if (names.length === 0 || names.includes(model)) return;
+  const near = nearest(model, names);
+  const fix = near
+    ? `Did you mean ${quote(near)}?`
+    : `It has ${names.slice(0, MOST_NAMES_SHOWN).map(quote).join(", ")}.`;
+  throw new InputError("unknown-model", `${server.upstream.address.shown} has no model ${quote(model)}. ${fix}`);
+}
