@@ -2,6 +2,7 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { InputError, ThinkfoldError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import { printable } from "../core/printable.js";
+import type { JsonSchema } from "../core/prompt.js";
 import { asFlag } from "../core/suggest.js";
 import { loadDataset } from "../datasets/load.js";
 import { type Answered, answerRows, type RowWriter } from "../eval/batch.js";
@@ -10,6 +11,7 @@ import { checkEvaluateOptions, DEFAULTS } from "../eval/options.js";
 import { cannotWrite } from "../eval/store/journal.js";
 import { spendingFor } from "../eval/subject.js";
 import { type Cell, csvLine } from "../report/csv.js";
+import { DEFAULT_STRATEGY } from "../solve/defaults.js";
 import type { NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
 import type { ModelSource } from "../verifiers/model-source.js";
@@ -39,6 +41,12 @@ const LAYOUTS: Record<string, Layout> = {
     end: "\n]\n",
   },
 };
+
+/** In a JSON file a typed answer is a value, not the text of one. */
+function withValues(layout: Layout, answerColumn: number): Layout {
+  const parsed = (cell: Cell, column: number): Cell => (column === answerColumn ? JSON.parse(String(cell)) : cell);
+  return { ...layout, row: (names, cells, index) => layout.row(names, cells.map(parsed), index) };
+}
 
 interface Totals {
   rows: number;
@@ -84,12 +92,16 @@ function warn(warnings: readonly string[]): void {
 }
 
 export async function askRows(
-  flags: AskFlags & { input: string; out: string },
+  flags: Omit<AskFlags, "schema"> & { input: string; out: string; schema: JsonSchema | undefined },
   model: NamedModel,
   models: ModelSource,
   signal: AbortSignal,
 ): Promise<void> {
-  const { input, out, json, strategy, seed = DEFAULTS.seed } = flags;
+  const { input, out, json, schema, seed = DEFAULTS.seed } = flags;
+  const strategy = flags.strategy ?? (schema && DEFAULT_STRATEGY);
+  // The progress file holds a model to what shapes its samples, so a changed schema is refused.
+  const shaping = { ...model.sampling, schema };
+  const subject = schema ? { ...model, sampling: shaping } : model;
   const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices"]);
   checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
   plan("?", { strategy, verifier: flags.verifier });
@@ -106,8 +118,14 @@ export async function askRows(
     const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
     const warnings = await answerRows(
       dataset,
-      { ...flags, verifier, sharedPurse, model, seed, signal, onEvent: progress.onEvent },
-      () => openWriter(out, layout, columns, totals),
+      { ...flags, strategy, verifier, sharedPurse, model: subject, seed, signal, onEvent: progress.onEvent },
+      () =>
+        openWriter(
+          out,
+          schema && layout !== LAYOUTS.csv ? withValues(layout, columns.length) : layout,
+          columns,
+          totals,
+        ),
     );
     progress.clear();
     warn(warnings);

@@ -11,17 +11,20 @@ import type { LoadedModel } from "../solve/models.js";
 import { loadNamed, modelSource } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
-import { carryOut } from "../solve/solve.js";
+import { carryOut, withValue } from "../solve/solve.js";
 import { verifierHandle } from "../solve/verifiers.js";
 import { chosenModel, readConfig } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
+import { readSchemaFile } from "./schema-file.js";
 import { showResult } from "./show-result.js";
 
 export interface AskFlags extends SolveOptions, EngineOptions, Omit<ColumnOptions, "answerColumn"> {
   model?: string;
   strategy?: string;
   verifier?: string;
+  /** A file's path. */
+  schema?: string;
   config?: string;
   json?: boolean;
   explain?: boolean;
@@ -61,13 +64,14 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   checkEngineOptions(engineOptions, asFlag);
   const names = await readConfig(config, given);
   const named = chosenModel(names, given.model, given);
-  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS) };
+  const schema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
+  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), schema };
   checkSolveOptions(options, asFlag);
   const models = modelSource(names, engineOptions);
   if (input !== undefined) {
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
     if (out === undefined) throw new InputError("bad-option", "--input needs --out, the file for the answers.");
-    return (await import("./ask-rows.js")).askRows({ ...flags, input, out }, named, models, interruptible());
+    return (await import("./ask-rows.js")).askRows({ ...flags, input, out, schema }, named, models, interruptible());
   }
   refuseAny({ out, concurrency, template, questionColumn, idColumn }, "is for a file of questions. Add --input FILE");
 
@@ -88,7 +92,9 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
         : { result: await carryOut(ready), table: undefined, page: undefined };
     if (typed !== undefined && LOST_TO_SHELL.test(typed)) result.warnings.push(SHELL_WARNING);
     progress.clear();
-    process.stdout.write(`${json ? printable(JSON.stringify(result)) : showResult(result, table)}\n`);
+    process.stdout.write(
+      `${json ? printable(JSON.stringify(withValue(result, planned))) : showResult(result, table)}\n`,
+    );
     if (html !== undefined && page !== undefined) {
       await writeAtomically(html, page);
       process.stderr.write(`Wrote ${printable(html)}\n`);

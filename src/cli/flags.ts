@@ -28,6 +28,10 @@ export function answerTypeFlag(): Option {
   return wordFlag("--answer-type <type>", "guessed when absent", ANSWER_TYPES);
 }
 
+export function schemaFlag(): Option {
+  return new Option("--schema <file>", "a JSON Schema: the answer fits it, and each field has its own vote");
+}
+
 export function choicesFlag(): Option {
   return new Option("--choices <A,B>", "the allowed answers: letters or labels").argParser((text) =>
     text.split(",").map((choice) => choice.trim()),

@@ -20,7 +20,7 @@ import {
   repeatable,
   verifierFlag,
 } from "./flag-groups.js";
-import { answerTypeFlag, choicesFlag, numberFlag } from "./flags.js";
+import { answerTypeFlag, choicesFlag, numberFlag, schemaFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
 import { addServe } from "./serve-program.js";
 import { addVerifier } from "./verifier-program.js";
@@ -36,6 +36,7 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .option("--strategy <spec>", `name[@n][:key=value,...] (default: ${DEFAULT_STRATEGY}; single for long replies)`)
     .addOption(verifierFlag())
     .addOption(pricesFlag())
+    .addOption(schemaFlag())
     .option("--explain", "show each sample's scores and fate")
     .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
     .option("--config <file>", CONFIG_HELP)

@@ -1,11 +1,12 @@
 import { printable, printableLines } from "../core/printable.js";
-import type { Result } from "../core/result.js";
+import type { FieldVote, Result } from "../core/result.js";
 import { isKept } from "../strategies/vote.js";
 import { bar, formatCost, formatCount, labelled, shorten } from "./format.js";
 
 const MOST_ANSWERS_SHOWN = 8;
 const ANSWER_WIDTH = 40;
 const BAR_WIDTH = 16;
+const FIELD_BAR_WIDTH = 8;
 
 function tallyLines({ tally, candidates }: Result): string {
   const voters = candidates.filter(isKept).length;
@@ -20,13 +21,36 @@ function tallyLines({ tally, candidates }: Result): string {
     .join("\n");
 }
 
+/** Each field's value and share of the vote, and the value that came second. */
+function fieldLines(fields: Record<string, FieldVote>): string {
+  const shown = (value: unknown): string => shorten(printable(JSON.stringify(value) ?? "(absent)"), ANSWER_WIDTH);
+  const rows = Object.entries(fields).map(([path, { value, confidence, tally }]) => {
+    const rival = tally.find((entry) => JSON.stringify(entry.value) !== JSON.stringify(value));
+    const share = `${bar(confidence ?? 0, FIELD_BAR_WIDTH)} ${`${Math.round((confidence ?? 0) * 100)}%`.padStart(4)}`;
+    return [
+      shorten(printable(path), ANSWER_WIDTH),
+      share,
+      shown(value),
+      rival ? `(${rival.count} for ${shown(rival.value)})` : "",
+    ];
+  });
+  const width = rows.reduce((widest, [path = ""]) => Math.max(widest, path.length), 0);
+  return rows.map(([path = "", ...rest]) => [path.padEnd(width), ...rest].join("  ").trimEnd()).join("\n");
+}
+
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
 export function showResult(result: Result, explanation?: string): string {
-  const { answer, text, confidence, usage } = result;
+  const { answer, text, confidence, fields = {}, usage } = result;
   const rows: [string, string][] = [];
   const replyIsAnswer = answer !== null && answer === text;
   if (!replyIsAnswer) rows.push(["Answer", answer === null ? "(none)" : printableLines(answer)]);
-  if (confidence !== null) {
+  if (confidence !== null && Object.keys(fields).length > 0) {
+    rows.push(["Fields", fieldLines(fields)]);
+    rows.push([
+      "Confidence",
+      `${Math.round(confidence * 100)}% (the weakest field's share of the vote, not a probability)`,
+    ]);
+  } else if (confidence !== null) {
     rows.push(["Confidence", `${Math.round(confidence * 100)}% (the winner's share of the vote, not a probability)`]);
     rows.push(["Votes", tallyLines(result)]);
   }

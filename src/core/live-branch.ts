@@ -6,6 +6,7 @@ import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type Traced
 import { answerAllowance } from "./ledger.js";
 import { measuresFor, together } from "./measures.js";
 import {
+  type GenerateRequest,
   type Measures,
   type ModelTraits,
   type Sampling,
@@ -193,6 +194,7 @@ export class LiveBranch implements Branch {
 
   candidate(): TracedCandidate {
     const sample = readSample(this.history, this.split(), this.host.task);
+    if (sample.toolCalls) sample.text = this.track.withoutCalls?.(sample.text) ?? sample.text;
     return { ...sample, scores: this.scores, ...(this.host.trace ? { [TRACE]: this.history } : {}) };
   }
 
@@ -227,13 +229,20 @@ export class LiveBranch implements Branch {
     const stop = this.prompt.stop ? [...own, ...this.prompt.stop] : own;
     const forcing = answerRoom > 0 ? { cueTokens: MOST_CUE_TOKENS, tokens: host.answerTokens } : undefined;
     const ends = { maxTokens, stop, finalStops: forAnswer ? stop : this.prompt.stop, stepEnd, contextMargin };
-    const request = { ...ends, sampling, seed, position: tokens, measures, given };
+    const request = { ...ends, sampling, seed, position: tokens, measures, given, ...this.choosing() };
     host.markEnded(this, false);
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated, own));
       const watch = this.watcher(options);
       this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, reserve, forcing, watch, done });
     });
+  }
+
+  /** Another prompt, such as a judge's, has answers of its own. */
+  private choosing(): Pick<GenerateRequest, "choosing" | "isCued"> {
+    const { choosing, prompt, directPrompt } = this.host.task;
+    if (!choosing || (this.prompt !== prompt && this.prompt !== directPrompt)) return {};
+    return { choosing, isCued: this.history.forced?.cue === choosing.cue };
   }
 
   private watcher({ until, thoughtOnly }: ExtendOptions): Order["watch"] {

@@ -1,6 +1,6 @@
 /** What a run needs from whatever is behind it. Internal: strategies see only Run and Branch. */
 import type { ProgressEvent } from "./events.js";
-import type { Prompt, ToolCall } from "./prompt.js";
+import type { Choosing, Prompt, ToolCall } from "./prompt.js";
 import type { ThinkingFormat, ThoughtStart } from "./thinking.js";
 
 export interface Sampling {
@@ -103,6 +103,9 @@ export interface GenerateRequest {
   /** It ends this many tokens before the end of the context, so that an answer can still be forced. */
   contextMargin?: number | undefined;
   measures?: Measures | undefined;
+  choosing?: Choosing | undefined;
+  /** The task's cue has just been put in, so the answer comes next. */
+  isCued?: boolean | undefined;
   /** Token ids to take instead of drawing, by position: this measures new signals on a recorded sample. */
   given?: readonly number[] | undefined;
   /** Text to take instead of drawing, on an embedded model. With `ends`, the end-of-text token follows it. */
@@ -143,6 +146,8 @@ export interface Track {
   /** The most prompt tokens that generating now could be billed. */
   promptBound(): number;
   append(text: string): void;
+  /** Where tool calls are written in the reply's own text: the words beside them. */
+  withoutCalls?(reply: string): string;
   fork(): Track;
   release(): void;
 }

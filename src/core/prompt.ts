@@ -71,6 +71,15 @@ export function fenceState({ fence }: Pick<Task, "fence">, reply: string): "none
   return fences === 0 ? "none" : fences % 2 === 1 ? "open" : "closed";
 }
 
+/** The answers that a reply may end on, for a model that can be held to them. */
+export interface Choosing {
+  /** What states an answer. */
+  cue: string;
+  choices: readonly string[];
+  /** The text of each option, by its letter. */
+  options?: Record<string, string> | undefined;
+}
+
 /** One question, as a run needs it: how to ask it and how to read a reply. */
 export interface Task {
   /** The last user message, without any instruction of ours. */
@@ -81,6 +90,7 @@ export interface Task {
   directPrompt: Prompt;
   /** Text after which a model writes only its answer, and the most tokens that takes. Absent for long answers. */
   cue?: { text: string; tokens: number } | undefined;
+  choosing?: Choosing | undefined;
   /** What opens a long answer that follows some reasoning, such as a block of code. */
   fence?: string | undefined;
   /** The reply itself is the answer, so a reply that is cut off still has one. */

@@ -8,7 +8,7 @@ import { quote, suggestion } from "../core/suggest.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { DEVICES } from "../models/local/native/packages.js";
 import { DIALECT_NAMES, SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import type { SolveOptions } from "./options.js";
+import type { AnyOptions, SolveOptions } from "./options.js";
 
 /** A schema, and what it accepts in words. */
 export type Rule = [z.ZodMiniType, string];
@@ -60,7 +60,7 @@ export const SERVER_RULES: Record<keyof ServerOptions, Rule> = {
   idleTimeout: seconds,
 };
 
-export const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
+export const SOLVE_RULES: Record<keyof AnyOptions, Rule> = {
   ...SERVER_RULES,
   verifier: [z.union([text, callable, z.object({})]), "a spec such as self, a function or a loaded verifier"],
   prices: [prices, "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier"],
@@ -72,6 +72,7 @@ export const SOLVE_RULES: Record<keyof SolveOptions, Rule> = {
     z.array(text).check(z.refine((all) => all.length >= 2 && new Set(all).size === all.length)),
     "two or more different, non-empty choices",
   ],
+  schema: [z.union([z.object({}), callable]), "a zod schema, a Standard Schema or a JSON Schema"],
   extract: [callable, "a function"],
   system: [z.string(), "a string"],
   examples: flag,
@@ -134,12 +135,17 @@ export function checkHasPrices({ maxCost, prices }: Pick<SolveOptions, "maxCost"
   throw new InputError("bad-option", `${spell("maxCost")} needs to know what tokens cost. ${fix}`);
 }
 
-export function checkSolveOptions(options: SolveOptions, spell: Spell = String): void {
+export function checkSolveOptions(options: AnyOptions, spell: Spell = String): void {
   checkAgainst(SOLVE_RULES, options, spell);
   checkHasServer(options, spell);
   checkHasPrices(options, spell);
   if (options.baseUrl !== undefined && typeof options.model === "object") {
     throw new InputError("bad-option", "A loaded model takes no baseUrl. Give that to loadModel().");
+  }
+  const { schema, ...others } = options;
+  const rival = (["choices", "extract", "answerType"] as const).find((name) => (others[name] ?? "json") !== "json");
+  if (schema !== undefined && rival) {
+    throw new InputError("bad-option", `${spell("schema")} does not go with ${spell(rival)}. Drop one.`);
   }
   const { choices, answerType = "choice" } = options;
   if (choices && answerType !== "choice") {

@@ -1,4 +1,5 @@
 import type { AnswerType } from "../answers/answer-type.js";
+import type { Schema } from "../answers/schema/types.js";
 import type { Strategy } from "../core/branch.js";
 import type { ProgressEvent } from "../core/events.js";
 import type { ReasoningEffort } from "../core/prompt.js";
@@ -59,3 +60,11 @@ export interface SolveOptions extends ServerOptions {
   /** Called for download progress and for every token, so keep it quick. */
   onEvent?: ((event: ProgressEvent) => void) | undefined;
 }
+
+/** Apart from `SolveOptions`, which promise an answer that is a string. */
+export interface SchemaOptions<S extends Schema = Schema> extends SolveOptions {
+  /** The answer is a value that fits it, voted on field by field. A zod schema, a Standard Schema or a JSON Schema. */
+  schema: S;
+}
+
+export type AnyOptions = Partial<SchemaOptions>;

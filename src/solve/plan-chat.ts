@@ -1,5 +1,5 @@
 /** From a whole conversation, as a server's client sends it, to a plan. */
-import { isObject } from "../answers/json-value.js";
+import { isManageable, isObject, MOST_DEPTH } from "../answers/json-value.js";
 import { checkJsonSchema } from "../answers/schema/check.js";
 import { validatorFor } from "../answers/schema/validator.js";
 import { InputError } from "../core/errors.js";
@@ -16,7 +16,13 @@ function testOf(schema: JsonSchema | undefined, subject: string): (value: unknow
 
 function rulesOf({ tools = [], toolChoice = "auto", responseFormat }: ReplySettings): ReplyRules {
   const names = new Set<string>();
-  for (const { name } of tools) {
+  for (const { name, parameters } of tools) {
+    if (!isManageable(parameters)) {
+      throw new InputError(
+        "bad-option",
+        `The schema of the tool ${quote(name)} is nested more than ${MOST_DEPTH} deep. Flatten it.`,
+      );
+    }
     if (names.has(name)) throw new InputError("bad-option", `Two tools are named ${quote(name)}. Rename one.`);
     names.add(name);
   }

@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { guessAnswerFormat } from "../answers/guess.js";
+import { type AnswerSchema, readSchema } from "../answers/schema/read.js";
 import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import { type ModelTraits, withOverrides } from "../core/model.js";
@@ -11,6 +12,7 @@ import { noVerifier } from "../core/scoring.js";
 import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
 import { chatTask, type ReplyRules } from "../task/chat.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
+import { typedTask } from "../task/typed.js";
 import { checkOutcome, checkQuestion, checkSolveOptions } from "./check.js";
 import {
   DEFAULT_LONG_REPLY_STRATEGY,
@@ -19,7 +21,7 @@ import {
   defaultMaxTokens,
   wantsExamples,
 } from "./defaults.js";
-import type { SolveOptions } from "./options.js";
+import type { AnyOptions, SolveOptions } from "./options.js";
 
 export interface Plan {
   messages: Message[];
@@ -30,6 +32,7 @@ export interface Plan {
   reply?: ReplySettings | undefined;
   /** Present where the conversation is sent as it is. */
   rules?: ReplyRules | undefined;
+  schema?: AnswerSchema | undefined;
 }
 
 export function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
@@ -57,17 +60,19 @@ function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extr
   };
 }
 
-function taskOf({ messages, format, options, reply = {}, rules }: Plan, examples: boolean): Task {
+function taskOf({ messages, format, options, reply = {}, rules, schema }: Plan, examples: boolean): Task {
+  if (schema) return typedTask(messages, schema);
   const extract = options.extract && ownExtractor(options.extract);
   if (rules) return chatTask(messages, { format, reply, rules, extract });
-  return buildTask(messages, { format, examples, reply, extract });
+  return buildTask(messages, { format, examples, reply, extract, holdsToChoices: options.choices && !extract });
 }
 
 export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
-  const { messages, format, strategy, options, rules } = planned;
+  const { messages, format, strategy, options, rules, schema } = planned;
   // Examples before an ongoing conversation would read as part of it.
   const isOneQuestion = messages.every(({ role }) => role !== "assistant");
-  const examples = !rules && hasShortAnswer(format) && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
+  const isShort = !rules && !schema && hasShortAnswer(format);
+  const examples = isShort && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
   const thinks = traits.thinking !== undefined && options.thinking !== false;
   return {
     ...options,
@@ -90,9 +95,10 @@ export function strategyOf(format: AnswerFormat, options: SolveOptions): ChosenS
 }
 
 /** Everything that can be checked without a model, so that a wrong call never waits for a download. */
-export function plan(question: string | readonly Message[], options: SolveOptions): Plan {
+export function plan(question: string | readonly Message[], options: AnyOptions): Plan {
   checkSolveOptions(options);
   const messages = checkQuestion(question, options.system);
-  const format = formatOf(messages.at(-1)?.content ?? "", options);
-  return { messages, format, strategy: strategyOf(format, options), options };
+  const schema = options.schema && readSchema(options.schema);
+  const format: AnswerFormat = schema ? { type: "json" } : formatOf(messages.at(-1)?.content ?? "", options);
+  return { messages, format, strategy: strategyOf(format, options), options, schema };
 }

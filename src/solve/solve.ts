@@ -1,17 +1,19 @@
 import { setMaxListeners } from "node:events";
+import type { AnswerOf, Schema } from "../answers/schema/types.js";
 import { checkAbilities } from "../core/extend-options.js";
 import type { Message } from "../core/prompt.js";
 import type { Result } from "../core/result.js";
 import { performRun, type RunSettings } from "../core/run.js";
 import { abilitiesFor } from "../strategies/spec.js";
+import { fitsAsText } from "../task/typed.js";
 import { modelFor } from "./models.js";
 import { bareNames, modelSource } from "./named-model.js";
-import type { SolveOptions } from "./options.js";
+import type { AnyOptions, SchemaOptions, SolveOptions } from "./options.js";
 import { type Plan, plan, settingsFor, usesVerifier } from "./plan.js";
 import { verifierFor } from "./verifiers.js";
 import { warningsOf } from "./warnings.js";
 
-/** Runs a plan. `adjust` is for settings that are not options of `solve()`. */
+/** Runs a plan. With a schema, the answer is still JSON text. `adjust` is for settings that are not options of `solve()`. */
 export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) => RunSettings): Promise<Result> {
   const { strategy, options } = planned;
   const { signal, onEvent } = options;
@@ -33,7 +35,9 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   });
 
   const { outcome, usage, limited, costLimited, timedOut } = finished;
-  const { answer, text, thinking, toolCalls, confidence = null, tally = [], candidates = [] } = outcome;
+  const { text, thinking, toolCalls, fields, confidence = null, tally = [], candidates = [] } = outcome;
+  const { schema, rules } = planned;
+  const answer = schema && !fitsAsText(schema, outcome.answer) ? null : outcome.answer;
   // Agreement among the few samples that a cap let through is not the rule's confidence.
   const claimed = limited && outcome.stopReason === "confident" ? undefined : outcome.stopReason;
   const reason = timedOut ? "time-limit" : (claimed ?? (limited ? "token-limit" : "done"));
@@ -42,14 +46,16 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const stopReason = reason === "token-limit" && byCost ? "cost-limit" : reason;
   const warnings = [...finished.warnings, ...(outcome.warnings ?? [])];
   if (options.verifier !== undefined && !verifier) warnings.push(`${strategy.spec} uses no verifier. Try weighted.`);
+  if (answer !== outcome.answer) warnings.push(`The answer of ${strategy.spec} does not fit the schema.`);
   return {
     answer,
-    text: planned.rules?.json && answer !== null && !toolCalls ? answer : text,
+    text: (schema || rules?.json) && answer !== null && !toolCalls ? answer : text,
     ...(thinking ? { thinking } : {}),
     ...(toolCalls ? { toolCalls } : {}),
     confidence,
     confidenceKind: "share",
     tally,
+    ...(fields ? { fields } : {}),
     candidates,
     usage,
     stopReason,
@@ -60,7 +66,30 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   };
 }
 
+/** Turns the answer's JSON text into the schema's value. */
+export function withValue(result: Result, { schema }: Pick<Plan, "schema">): Result<unknown> {
+  return schema && result.answer !== null ? { ...result, answer: schema.output(JSON.parse(result.answer)) } : result;
+}
+
+type Question = string | readonly Message[];
+
+/** Answers with a value that fits the schema, voted on field by field. */
+export function solve<const S extends Schema>(
+  question: Question,
+  options: SchemaOptions<S>,
+): Promise<Result<AnswerOf<S>>>;
+/** Answers with one of the choices. */
+export function solve<const Choice extends string>(
+  question: Question,
+  options: Omit<SolveOptions, "choices"> & {
+    choices: readonly Choice[];
+    extract?: undefined;
+    strategy?: string | undefined;
+  },
+): Promise<Result<Choice>>;
 /** Answers a question, or the last message of a conversation. Calls that overlap share the model's batches. */
-export async function solve(question: string | readonly Message[], options: SolveOptions = {}): Promise<Result> {
-  return carryOut(plan(question, options));
+export function solve(question: Question, options?: SolveOptions): Promise<Result>;
+export async function solve(question: Question, options: AnyOptions = {}): Promise<Result<unknown>> {
+  const planned = plan(question, options);
+  return withValue(await carryOut(planned), planned);
 }

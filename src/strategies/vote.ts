@@ -31,7 +31,7 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
   const groups = tally(ballots, run.task.key);
   const total = ballots.reduce((sum, ballot) => sum + ballot.weight, 0);
   const shareOf = (part: number): number | null => (voters.length > 1 && total > 0 ? part / total : null);
-  const winner: Decision | undefined = run.task.decide?.(ballots, shareOf) ?? groups[0];
+  const winner: Decision | undefined = run.task.decide ? (run.task.decide(ballots, shareOf) ?? undefined) : groups[0];
   const supporters = winner?.ballots.map((index) => voters[index] as Candidate) ?? [...voters, ...candidates];
   const shown = supporters.find((candidate) => candidate.status === "finished") ?? supporters[0];
   return {

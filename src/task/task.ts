@@ -27,6 +27,8 @@ export interface TaskSettings {
   examples: boolean;
   extract?: Task["extract"] | undefined;
   reply?: ReplySettings | undefined;
+  /** Whether the answer must be one of the format's choices. */
+  holdsToChoices?: boolean | undefined;
 }
 
 function kindOf({ type, choices }: AnswerFormat): ExampleKind | undefined {
@@ -38,7 +40,7 @@ export function hasShortAnswer(format: AnswerFormat): boolean {
   return kindOf(format) !== undefined;
 }
 
-function withLastLine(messages: readonly Message[], addition: string): Message[] {
+export function withLastLine(messages: readonly Message[], addition: string): Message[] {
   return messages.map((message, index) =>
     index === messages.length - 1 ? { ...message, content: message.content + addition } : message,
   );
@@ -91,6 +93,8 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     prompt: { ...promptFor(true), ...settings.reply },
     directPrompt: { ...promptFor(false), ...settings.reply, thinking: false },
     cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
+    ...(settings.holdsToChoices &&
+      format.choices && { choosing: { cue: CUE, choices: format.choices, options: format.options } }),
     fence: format.type in LONG_ANSWERS ? "```" : undefined,
     stepEnd: kind && settings.examples ? "\n" : undefined,
     wholeReply: format.type === "free" && !settings.extract,

@@ -11,6 +11,9 @@ const AFTER_LETTER = /^ (?:is|was|and|or|because|since|as|seems|fits|matches|bes
 
 /** The chosen option, spelled as in `choices`. */
 export function extractChoice(reply: string, format: AnswerFormat): string | null {
+  // A label such as "C++" or "No, because of cost" would not survive being read as prose.
+  const stated = /answer is: (.*)$/.exec(reply.trimEnd().slice(-MAX_LENGTH))?.[1];
+  if (stated !== undefined && format.choices?.includes(stated)) return stated;
   const box = lastBox(reply);
   const statements = findStatements(reply).filter(({ start }) => !box || start >= box.end);
   for (const text of [...statements.map((statement) => statement.text), ...(box ? [box.content] : [])]) {

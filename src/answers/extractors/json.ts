@@ -39,7 +39,8 @@ function bracketedSpans(text: string): string[] {
   return spans;
 }
 
-function endOfSpan(text: string, start: number): number {
+/** Just past the bracket that closes the one at `start`. */
+export function endOfSpan(text: string, start: number): number {
   let depth = 0;
   let inString = false;
   for (let index = start; index < text.length; index++) {

@@ -26,18 +26,29 @@ function isPattern(value: unknown): boolean {
   }
 }
 
+/** Other languages allow `\-`, `\@` and `[\w-.]`, which JavaScript's Unicode mode refuses. */
+function mendPattern(pattern: string): string {
+  const hex = (character: string): string => `\\x${character.charCodeAt(0).toString(16)}`;
+  return pattern.replace(/\\(?:([wds])-|([ !"#%&',\-:;<=>@_`~])|.)/gs, (whole, set?: string, mark?: string) =>
+    set ? `\\${set}${hex("-")}` : mark ? hex(mark) : whole,
+  );
+}
+
+const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
+
 const SHAPES: [keywords: string[], test: (value: unknown) => boolean, wanted: string][] = [
   [["type"], (value) => [value].flat().every((type) => TYPES.includes(type)), `one of ${TYPES.join(", ")}`],
   [["enum"], Array.isArray, "an array"],
   [["required"], listOf((name) => typeof name === "string"), "an array of names"],
   [["allOf", "anyOf", "oneOf", "prefixItems"], listOf(isSchema), "an array of schemas"],
   [["items"], (value) => [value].flat().every(isSchema), "a schema"],
-  [["not", "if", "then", "else", "contains", "additionalProperties", "propertyNames"], isSchema, "a schema"],
+  [["not", "if", "then", "else", "contains"], isSchema, "a schema"],
+  [["additionalItems", "additionalProperties", "propertyNames"], isSchema, "a schema"],
   [BY_NAME, (value) => isObject(value) && Object.values(value).every(isSchema), "an object of schemas"],
   [["patternProperties"], (value) => Object.keys(value as object).every(isPattern), "keyed by regular expressions"],
   [["pattern"], isPattern, "a regular expression"],
   [["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"], Number.isFinite, "a number"],
-  [["minLength", "maxLength", "minItems", "maxItems"], (n) => Number.isInteger(n) && Number(n) >= 0, "a whole number"],
+  [["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"], isCount, "a whole number"],
   [["$dynamicRef", "$recursiveRef"], () => false, "replaced by $ref"],
 ];
 
@@ -77,6 +88,7 @@ export function checkJsonSchema(schema: unknown, subject: string): JsonSchema {
     const known = heights.get(node);
     if (depth + (known ?? 0) > MOST_DEPTH) throw bad("refers to itself without end. Put that $ref in a property");
     if (known !== undefined) return known;
+    if (typeof node.pattern === "string" && !isPattern(node.pattern)) node.pattern = mendPattern(node.pattern);
     for (const [keywords, test, wanted] of SHAPES) {
       const wrong = keywords.find((keyword) => node[keyword] !== undefined && !test(node[keyword]));
       if (wrong) throw bad(`has a wrong ${quote(wrong)}. It must be ${wanted}`);

@@ -4,7 +4,7 @@ import type { Validator } from "@cfworker/json-schema";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { JsonSchema } from "../../core/prompt.js";
 
-const MOST_SECONDS = 2;
+const MOST_SECONDS = 1;
 
 let timer: { context: Context; script: Script } | undefined;
 

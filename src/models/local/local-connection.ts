@@ -5,6 +5,7 @@ import type { ModelInfo, SampledToken } from "./engine/protocol.js";
 import type { EngineProcess } from "./engine-process.js";
 import type { Loaded } from "./launch.js";
 import { type Input, LocalTrack, type TrackHost } from "./local-track.js";
+import { ReplyPlan } from "./reply-plan.js";
 import type { Stepper } from "./stepper.js";
 
 /** No tokeniser packs text this densely, so a longer prompt is refused without being tokenised. */
@@ -52,12 +53,21 @@ export class LocalConnection implements Connection {
 
   open(prompt: Prompt): Track {
     const { info, template } = this.loaded;
-    const characters = prompt.messages.reduce((sum, message) => sum + message.content.length, 0);
+    if (prompt.messages.some(({ attachments }) => attachments?.length)) {
+      const fix = "Leave out images, audio and files, or use a remote model that takes them.";
+      throw new InputError("bad-question", `The embedded model reads text only. ${fix}`);
+    }
+    const texts = prompt.messages.flatMap(({ content, toolCalls = [] }) => [
+      content,
+      ...toolCalls.map((call) => call.arguments),
+    ]);
+    const characters = texts.reduce((sum, text) => sum + text.length, JSON.stringify(prompt.tools)?.length ?? 0);
     if (characters > info.contextLength * MOST_CHARACTERS_PER_TOKEN) {
       throw promptTooLong(`${characters} characters`, info);
     }
-    const { parts, thought } = template.render(prompt);
-    return new LocalTrack(this.host, { parts, isPrompt: true, billed: false }, thought);
+    const rendered = template.render(prompt);
+    const plan = new ReplyPlan(prompt, rendered, template.thinking);
+    return new LocalTrack(this.host, { parts: rendered.parts, isPrompt: true, billed: false }, plan);
   }
 
   advance(): Promise<void> {

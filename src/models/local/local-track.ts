@@ -3,6 +3,7 @@ import { ReplyScanner } from "../../core/reply-scanner.js";
 import type { ThoughtStart } from "../../core/thinking.js";
 import type { Command, SampledToken, Start } from "./engine/protocol.js";
 import { unpackState } from "./packed-state.js";
+import type { ReplyPlan } from "./reply-plan.js";
 import { decodeWhole } from "./utf8.js";
 
 /** Text that is not tokens yet. Forks share the object, so it is tokenised and billed once. */
@@ -42,9 +43,12 @@ const AT_SEAM = { tokens: 0, text: "" };
 /** A branch's tokens live here, in the host, so the engine can lose or evict anything and be told again. */
 export class LocalTrack implements Track {
   readonly id: number;
+  readonly thought: ThoughtStart;
   inputs: Input[];
   read: readonly number[] = [];
   private tokens: number[] = [];
+  /** All the text after the prompt. */
+  private written = "";
   /** Bytes of a character that the next token will finish. */
   private unfinished = "";
   /** The tokens since the last one that ended on a whole character, and the whole characters in them. */
@@ -54,8 +58,9 @@ export class LocalTrack implements Track {
   constructor(
     private readonly host: TrackHost,
     private readonly prompt: Input,
-    readonly thought: ThoughtStart,
+    private readonly plan: ReplyPlan,
   ) {
+    this.thought = plan.thought;
     this.id = host.register(this);
     this.inputs = [prompt];
   }
@@ -109,6 +114,7 @@ export class LocalTrack implements Track {
 
   append(text: string, billed = false): void {
     if (text === "") return;
+    if (!billed) this.written += text;
     if (this.unfinished !== "") this.rewind(this.tokens.length - this.sinceSeam.tokens, this.sinceSeam.text);
     const last = this.inputs.at(-1);
     // Text that is appended piece by piece is tokenised as one.
@@ -117,11 +123,15 @@ export class LocalTrack implements Track {
     this.inputs = [...(joins ? this.inputs.slice(0, -1) : this.inputs), input];
   }
 
+  withoutCalls(reply: string): string {
+    return this.plan.withoutCalls(reply);
+  }
+
   fork(): Track {
     for (const input of this.inputs) input.shared = true;
-    const fork = new LocalTrack(this.host, this.prompt, this.thought);
-    const { inputs, unfinished, sinceSeam, read } = this;
-    Object.assign(fork, { tokens: [...this.tokens], inputs, unfinished, sinceSeam, read });
+    const fork = new LocalTrack(this.host, this.prompt, this.plan);
+    const { inputs, unfinished, sinceSeam, read, written } = this;
+    Object.assign(fork, { tokens: [...this.tokens], inputs, unfinished, sinceSeam, read, written });
     this.host.send({ type: "fork", branch: fork.id, from: this.id });
     return fork;
   }
@@ -160,6 +170,7 @@ export class LocalTrack implements Track {
       position: request.position + scanner.tokens,
       measures: request.measures,
       given: request.given,
+      constraint: this.plan.constraintFor(request, seams[0]?.tokens ?? 0),
     };
     this.host.send(start);
   }
@@ -175,6 +186,7 @@ export class LocalTrack implements Track {
     const { text, rest } = decodeWhole(this.unfinished + bytes);
     this.unfinished = rest;
     generation.text += text;
+    this.written += text;
     // The end-of-text token is left off, so that text can still be appended to the reply.
     if (!endsText) this.tokens.push(token);
     if (rest === "") generation.seams.push({ tokens: this.tokens.length, text: generation.text.length });
@@ -200,9 +212,11 @@ export class LocalTrack implements Track {
     if (ending.finish === "stop") {
       const kept = generation.carried + ending.textLength;
       const seam = generation.seams.findLast(({ text }) => text <= kept) as Generation["seams"][number];
+      this.written = this.written.slice(0, this.written.length - (generation.text.length - kept));
       this.rewind(seam.tokens, generation.text.slice(seam.text, kept));
     }
-    generation.listener.end(ending);
+    const toolCalls = ending.finish === "end" || ending.finish === "stop" ? this.plan.callsIn(this.written) : undefined;
+    generation.listener.end(toolCalls ? { ...ending, toolCalls } : ending);
   }
 
   /** Goes back to a seam and puts back `text`, which was charged when it was generated. */

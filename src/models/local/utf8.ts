@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+
 /** How many bytes at the end begin a character that is not whole yet. */
 function unfinishedLength(bytes: Buffer): number {
   for (let back = 1; back <= Math.min(3, bytes.length); back++) {
@@ -17,4 +19,13 @@ export function decodeWhole(bytes: string): { text: string; rest: string } {
   const buffer = Buffer.from(bytes, "latin1");
   const end = buffer.length - unfinishedLength(buffer);
   return { text: buffer.toString("utf8", 0, end), rest: bytes.slice(end) };
+}
+
+/** Whether `bytes` (one character a byte) are UTF-8, or the start of some. */
+export function mayBeUtf8(bytes: string): boolean {
+  const buffer = Buffer.from(bytes, "latin1");
+  if (isUtf8(buffer)) return true;
+  // Every first byte takes the lowest or the highest byte after it, and then any.
+  const endings = ["\x80", "\xbf"].flatMap((byte) => [1, 2, 3].map((count) => byte.repeat(count)));
+  return endings.some((ending) => isUtf8(Buffer.from(bytes + ending, "latin1")));
 }

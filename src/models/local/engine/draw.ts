@@ -73,3 +73,20 @@ export function draw(probabilities: Float32Array, kept: number[] | undefined, un
   // Rounding left the probabilities a hair short of 1.
   return likeliestOf(probabilities);
 }
+
+/** Draws as if these tokens were the whole vocabulary. They may all be far too unlikely for a softmax over the rest. */
+export function drawAmong(
+  tokens: readonly number[],
+  logprob: (token: number) => number,
+  sampling: Sampling,
+  uniform: number,
+): number {
+  const logprobs = Float32Array.from(tokens, logprob);
+  const likeliest = likeliestOf(logprobs);
+  const top = logprobs[likeliest] as number;
+  if (sampling.temperature === 0 || !Number.isFinite(top)) return tokens[likeliest] as number;
+  const weights = logprobs.map((value) => Math.exp((value - top) / sampling.temperature));
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  const probabilities = weights.map((weight) => weight / total);
+  return tokens[draw(probabilities, truncate(probabilities, sampling), uniform)] as number;
+}

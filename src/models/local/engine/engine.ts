@@ -1,8 +1,10 @@
 import type { Library } from "../native/library.js";
+import { Guide } from "./guide.js";
 import type { LayerTap } from "./lens/layer-tap.js";
 import type { LogitLens } from "./lens/lens.js";
 import { LlamaBackend } from "./llama-backend.js";
 import { createContext, loadWeights, metadata, quantisationOf, shapeOf } from "./load.js";
+import { grammarMatchers } from "./matcher.js";
 import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
 import { Scheduler } from "./scheduler.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -22,7 +24,8 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
   const loaded = await createContext(library, model, request);
   const vocabulary = new Vocabulary(llama, model);
   const backend = new LlamaBackend(library, loaded, vocabulary);
-  const scheduler = new Scheduler(backend);
+  const openMatcher = grammarMatchers(llama, vocabulary.handle, vocabulary.size);
+  const scheduler = new Scheduler(backend, (constraint) => new Guide(constraint, vocabulary, openMatcher));
   let lens: LogitLens | undefined;
   // Kept even when it fails, so that a model that cannot be read is tried once.
   let opening: Promise<void> | undefined;

@@ -1,11 +1,13 @@
 /** Decides which started branches hold a place in the cache, and which wait for one. */
 import type { Limits } from "./backend.js";
+import type { Guide } from "./guide.js";
 import { commonLength, type KvCache, type Sequence } from "./kv-cache.js";
 import type { Start } from "./protocol.js";
 
 /** A started branch. `tokens` and `position` grow as it draws. */
 export interface Job extends Start {
   lane?: Lane | undefined;
+  guide?: Guide | undefined;
   /** Set at the first admission. */
   reused?: number;
   /** It has missed a step, so its siblings no longer wait for it. */

@@ -1,6 +1,7 @@
 /** What crosses between the host and the engine process. Tokens and a few numbers cross; logits never do. */
 import type { ErrorCode } from "../../../core/errors.js";
 import type { Measures, Sampling, TokenSignals } from "../../../core/model.js";
+import type { Choosing } from "../../../core/prompt.js";
 import type { Gpu } from "../native/library.js";
 import type { InstalledBuild } from "../native/packages.js";
 
@@ -33,6 +34,20 @@ export interface ModelInfo {
   controlTexts: string[];
 }
 
+/** A grammar for the reply. It holds from the reply's start, unless `triggers`, `unanswered` or `from` says otherwise. */
+export interface Constraint {
+  /** In GBNF. */
+  grammar: string;
+  /** The reply follows a thought that is open already, or that the model may open. */
+  thought?: { open: string; close: string; isOpen: boolean } | undefined;
+  /** It holds from the first of these texts, which it includes. */
+  triggers?: string[] | undefined;
+  /** It holds from where the reply would end without having named one of these choices. */
+  unanswered?: Omit<Choosing, "cue"> | undefined;
+  /** It holds after this many of the branch's tokens. */
+  from?: number | undefined;
+}
+
 export interface Start {
   type: "start";
   branch: number;
@@ -47,6 +62,7 @@ export interface Start {
   measures?: Measures | undefined;
   /** Tokens to take instead of drawing, by position. */
   given?: readonly number[] | undefined;
+  constraint?: Constraint | undefined;
 }
 
 /** A started branch draws one token a step until it is paused or released. */

@@ -1,5 +1,5 @@
 /** Continuous batching: every step decodes one token for each running lane, plus a chunk of whatever is being read. */
-import { uniformAt } from "../../../core/random.js";
+import { deriveSeed, uniformAt } from "../../../core/random.js";
 import { packState } from "../packed-state.js";
 import {
   type Backend,
@@ -11,15 +11,23 @@ import {
   unionOf,
 } from "./backend.js";
 import { CleanStart, chunkEnd } from "./clean-start.js";
+import type { Guide } from "./guide.js";
 import { commonLength, KvCache } from "./kv-cache.js";
 import { type Job, type Lane, Lanes, type Question, tokensOf, unread } from "./lanes.js";
-import type { Command, Drawn, EngineStats, Start } from "./protocol.js";
+import type { Command, Constraint, Drawn, EngineStats, Start } from "./protocol.js";
 import { StepSignals } from "./step-signals.js";
 
 const KEPT_PROMPTS = 4;
+/** An index that no fork reaches. */
+const SECOND_DRAWS = 2 ** 40;
 
 interface Planned extends BatchEntry {
   lane: Lane;
+}
+
+function drawFor({ guide, sampling, seed, position }: Job, distribution: Distribution): number {
+  const drawn = distribution.draw(sampling, uniformAt(seed, position));
+  return guide?.correct(drawn, distribution, sampling, uniformAt(deriveSeed(seed, SECOND_DRAWS), position)) ?? drawn;
 }
 
 export class Scheduler {
@@ -37,7 +45,10 @@ export class Scheduler {
     lensSeconds: 0,
   };
 
-  constructor(private readonly backend: Backend) {
+  constructor(
+    private readonly backend: Backend,
+    private readonly guideFor?: (constraint: Constraint) => Guide,
+  ) {
     this.cache = new KvCache(backend);
     this.lanes = new Lanes(this.cache, backend.limits);
     this.cleanStart = new CleanStart(this.cache, backend);
@@ -113,7 +124,10 @@ export class Scheduler {
   private start(command: Start): void {
     if (this.questions.size === 0) this.cleanStart.prepare(command.tokens);
     const question = this.questions.get(command.question) ?? { jobs: new Set(), lanes: [], blocked: false };
-    const job: Job = { ...command, tokens: [...command.tokens] };
+    const { constraint, tokens, promptLength } = command;
+    const guide = constraint && this.guideFor?.(constraint);
+    if (guide) for (const token of tokens.slice(constraint?.from ?? promptLength)) guide.take(token);
+    const job: Job = { ...command, tokens: [...tokens], guide };
     this.questions.set(command.question, question);
     this.jobs.set(job.branch, job);
     question.jobs.add(job);
@@ -123,6 +137,7 @@ export class Scheduler {
     const job = this.jobs.get(branch);
     if (!job) return;
     this.lanes.leave(job, keep);
+    job.guide?.free();
     this.jobs.delete(branch);
     this.questions.get(job.question)?.jobs.delete(job);
   }
@@ -196,7 +211,8 @@ export class Scheduler {
   ): Drawn[] {
     const signalsOf = step.nextRow(distribution, tokensOf(lane).at(-1) as number);
     return [...lane.jobs].map((job) => {
-      const token = job.given?.[job.position] ?? distribution.draw(job.sampling, uniformAt(job.seed, job.position));
+      const token = job.given?.[job.position] ?? drawFor(job, distribution);
+      job.guide?.take(token);
       const signals = signalsOf(token, job);
       job.position++;
       job.tokens.push(token);

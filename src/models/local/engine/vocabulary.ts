@@ -3,7 +3,7 @@ import type { Pointer } from "../native/structs.js";
 
 export class Vocabulary {
   readonly size: number;
-  private readonly handle: Pointer;
+  readonly handle: Pointer;
   private readonly enders = new Set<number>();
   private piece = Buffer.alloc(256);
 

@@ -69,6 +69,11 @@ export function bindLlama(bind: Bind) {
       "int32_t llama_token_to_piece(void *, int32_t, void *, int32_t, int32_t, bool)",
     ),
 
+    sampler_init_grammar: bind<[P, string, string], P | null>("void *llama_sampler_init_grammar(void *, str, str)"),
+    sampler_apply: bind<[P, BigUint64Array], void>("void llama_sampler_apply(void *, void *)"),
+    sampler_accept: bind<[P, number], void>("void llama_sampler_accept(void *, int32_t)"),
+    sampler_free: bind<[P], void>("void llama_sampler_free(void *)"),
+
     init_from_model: bind<[P, ContextParams], P | null>("void *llama_init_from_model(void *, llama_context_params)"),
     free: bind<[P], void>("void llama_free(void *)"),
     attach_threadpool: bind<[P, P, P], void>("void llama_attach_threadpool(void *, void *, void *)"),

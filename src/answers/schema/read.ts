@@ -1,0 +1,56 @@
+import * as z from "zod/mini";
+import { InputError, messageOf } from "../../core/errors.js";
+import type { JsonSchema } from "../../core/prompt.js";
+import { isManageable } from "../json-value.js";
+import { checkJsonSchema } from "./check.js";
+import type { Schema, StandardSchema } from "./types.js";
+import { validatorFor } from "./validator.js";
+
+/** A schema of any kind, as the rest of the code needs it. */
+export interface AnswerSchema {
+  /** Describes what the model must write. */
+  json: JsonSchema;
+  fits(value: unknown): boolean;
+  /** A value that fits, after the schema's own defaults and transforms. */
+  output(value: unknown): unknown;
+}
+
+const SUBJECT = "The schema";
+const bad = (problem: string): InputError => new InputError("bad-option", `${SUBJECT} ${problem}.`);
+
+function describe(schema: StandardSchema): unknown {
+  const { jsonSchema, vendor } = schema["~standard"];
+  // zod/mini leaves the converter off its schemas.
+  if (!jsonSchema && !("_zod" in schema)) {
+    throw bad(`is from ${vendor}, and cannot describe itself in JSON Schema. Use zod 4, or pass a JSON Schema`);
+  }
+  try {
+    return jsonSchema?.input({ target: "draft-2020-12" }) ?? z.toJSONSchema(schema as z.ZodMiniType, { io: "input" });
+  } catch (error) {
+    throw bad(`has a part that JSON cannot hold (${messageOf(error)}). Take a string there, and transform it`);
+  }
+}
+
+function readStandard(schema: StandardSchema): AnswerSchema {
+  const validate = (value: unknown): { value?: unknown; issues?: unknown } => {
+    // A transform may change what it is given.
+    const outcome = schema["~standard"].validate(structuredClone(value));
+    if (!(outcome instanceof Promise)) return outcome as object;
+    outcome.catch(() => {});
+    throw bad("has a check that is asynchronous, or that threw. Make it return true or false at once");
+  };
+  return {
+    json: checkJsonSchema(describe(schema), SUBJECT),
+    fits: (value) => isManageable(value) && validate(value).issues === undefined,
+    output: (value) => validate(value).value,
+  };
+}
+
+export function readSchema(schema: Schema): AnswerSchema {
+  if (typeof (schema as Partial<StandardSchema>)["~standard"]?.validate === "function") {
+    return readStandard(schema as StandardSchema);
+  }
+  const json = checkJsonSchema(schema, SUBJECT);
+  const isValid = validatorFor(json, SUBJECT);
+  return { json, fits: (value) => isManageable(value) && isValid(value), output: (value) => value };
+}

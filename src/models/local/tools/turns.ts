@@ -1,0 +1,84 @@
+/** A conversation with tools, in the shape that chat templates take, or in plain words for one that knows no tools. */
+import { parseJson } from "../../../answers/extractors/json.js";
+import { isManageable, isObject } from "../../../answers/json-value.js";
+import type { Message, Prompt, Tool, ToolCall } from "../../../core/prompt.js";
+import { OWN_FORMAT } from "./call-format.js";
+
+export interface Turn {
+  role: Message["role"];
+  content: string;
+}
+
+export const offeredTools = ({ tools = [], toolChoice }: Prompt): readonly Tool[] =>
+  toolChoice === "none" ? [] : tools;
+
+export function toolForTemplate({
+  name,
+  description = "",
+  parameters = { type: "object", properties: {} },
+}: Tool): object {
+  return { type: "function", function: { name, description, parameters } };
+}
+
+function valuesOf({ arguments: text }: ToolCall): object {
+  const value = parseJson(text);
+  return isObject(value) && isManageable(value) ? value : {};
+}
+
+/** A result need not name its tool, but the call that it answers does. */
+function toolNames(messages: readonly Message[]): (result: Message) => string {
+  const names = new Map(messages.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id, name }) => [id, name])));
+  return ({ name, toolCallId }) => name ?? names.get(toolCallId) ?? "";
+}
+
+/** With `asText`, for a template that takes arguments as JSON text. */
+export function turnsForTemplate(messages: readonly Message[], asText: boolean): Turn[] {
+  const nameOf = toolNames(messages);
+  const ids = new Map<string | undefined, string>();
+  const idFor = (id: string | undefined): string => {
+    ids.set(id, ids.get(id) ?? `c${String(ids.size + 1).padStart(8, "0")}`);
+    return ids.get(id) as string;
+  };
+  return messages.map((message) => {
+    const { role, content, toolCalls = [] } = message;
+    if (role === "tool") return { role, content, name: nameOf(message), tool_call_id: idFor(message.toolCallId) };
+    const calls = toolCalls.map((call) => ({
+      id: idFor(call.id),
+      type: "function",
+      function: { name: call.name, arguments: asText ? call.arguments : valuesOf(call) },
+    }));
+    return calls.length > 0 ? { role, content, tool_calls: calls } : { role, content };
+  });
+}
+
+function spellCall({ name, arguments: text }: ToolCall): string {
+  return OWN_FORMAT.opening + name + OWN_FORMAT.middle + (text.trim() || "{}") + OWN_FORMAT.closing;
+}
+
+function instruction(tools: readonly Tool[]): string {
+  return [
+    "You can call these tools. Each line gives a tool's name, its purpose and the JSON Schema of its arguments.",
+    ...tools.map(({ name, description, parameters }) => JSON.stringify({ name, description, parameters })),
+    "\nWrite each call like this, then stop and wait for its result:",
+    spellCall({ name: "the_tool", arguments: '{"an_argument": "its value"}' }),
+    "\nWhen you need no tool, or have its result, answer in plain words.",
+  ].join("\n");
+}
+
+export function turnsInWords(messages: readonly Message[], tools: readonly Tool[]): Turn[] {
+  const nameOf = toolNames(messages);
+  const turns: Turn[] = [];
+  for (const [index, message] of messages.entries()) {
+    const { role, toolCalls = [] } = message;
+    const said = [message.content, ...toolCalls.map(spellCall)].filter(Boolean).join("\n");
+    const content = role === "tool" ? `The tool ${nameOf(message)} returned:\n${said}` : said;
+    const last = turns.at(-1);
+    // Results are the user's turn, and many templates insist that turns alternate.
+    if (last && messages[index - 1]?.role === "tool" && (role === "tool" || role === "user"))
+      last.content += `\n\n${content}`;
+    else turns.push({ role: role === "tool" ? "user" : role, content });
+  }
+  if (tools.length === 0) return turns;
+  const system = turns[0]?.role === "system" ? `${turns.shift()?.content}\n\n` : "";
+  return [{ role: "system", content: system + instruction(tools) }, ...turns];
+}

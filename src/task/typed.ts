@@ -1,0 +1,33 @@
+/** A question whose answer is a JSON value that fits a schema. */
+import { answerKey } from "../answers/equivalence.js";
+import { extractJson, parseJson } from "../answers/extractors/json.js";
+import { voteOnFields } from "../answers/schema/field-vote.js";
+import type { AnswerSchema } from "../answers/schema/read.js";
+import type { Message, Prompt, Task } from "../core/prompt.js";
+import { withLastLine } from "./task.js";
+
+export function typedTask(messages: readonly Message[], schema: AnswerSchema): Task {
+  // A grammar shapes the reply, but only the prompt can tell the model what the fields mean.
+  const instruction = `\n\nReply with JSON only. It must fit this JSON Schema:\n${JSON.stringify(schema.json)}`;
+  const prompt: Prompt = {
+    messages: withLastLine(messages, instruction),
+    responseFormat: { schema: schema.json, name: "answer" },
+  };
+  return {
+    question: messages.at(-1)?.content ?? "",
+    prompt,
+    directPrompt: { ...prompt, thinking: false },
+    extract: (reply) => extractJson(reply, schema.fits),
+    key: (answer) => answerKey(answer, { type: "json" }),
+    decide(ballots, shareOf) {
+      // A strategy of the caller's own may hand in any text.
+      const checked = ballots.map((ballot) => (fitsAsText(schema, ballot.answer) ? ballot : { answer: null }));
+      return voteOnFields(checked, schema, shareOf);
+    },
+  };
+}
+
+export function fitsAsText(schema: AnswerSchema, text: string | null): boolean {
+  const value = text === null ? undefined : parseJson(text);
+  return value !== undefined && schema.fits(value);
+}
