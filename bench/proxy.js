@@ -39,7 +39,7 @@ const OFFLINE = {
 /** Its `self_consistency` is fixed at five samples and extracts no answer; the plugin votes, with one request of n: 8. */
 async function optillm(upstream, folder) {
   // It makes an HTTP client for each request, and would read every root certificate again for each.
-  const settings = ["--base-url", `${upstream.origin}/v1`, "--log", "error", "--no-ssl-verify"];
+  const settings = ["--base-url", upstream.url, "--log", "error", "--no-ssl-verify"];
   const home = scratchFolder();
   const server = await startServer((port) => [resolve(folder, "optillm"), "--port", port, ...settings], {
     readyAt: "/health",
@@ -57,7 +57,7 @@ async function itsHub(upstream, folder) {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify({
-      endpoint: `${upstream.origin}/v1`,
+      endpoint: upstream.url,
       api_key: "unused",
       model: MODEL,
       alg: "self-consistency",
@@ -69,7 +69,8 @@ async function itsHub(upstream, folder) {
 }
 
 async function thinkfold(upstream) {
-  return { name: "thinkfold", server: await startThinkfold(upstream), fields: { model: `cons@${SAMPLES}/${MODEL}` } };
+  const server = await startThinkfold(["--base-url", upstream.url, "--model", MODEL]);
+  return { name: "thinkfold", server, fields: { model: `cons@${SAMPLES}/${MODEL}` } };
 }
 
 async function measure({ name, server, fields }, upstream) {

@@ -57,15 +57,19 @@ async function ask(url, agent, fields) {
   }
 }
 
-/** `fieldsFor` gives a client's request, the messages aside. Requests that are under way at the end are waited for. */
-export async function load(origin, { clients, seconds, fieldsFor }) {
+/**
+ * Runs for some `seconds` or `requests`, and waits for those under way. `fieldsFor` gives a client's request, the
+ * messages aside.
+ */
+export async function load(origin, { clients, seconds = Infinity, requests = Infinity, fieldsFor }) {
   const agent = new Agent({ keepAlive: true });
   const outcomes = { right: 0, wrong: 0, error: 0, broken: 0 };
   const examples = {};
   const latencies = [];
   const started = performance.now();
+  let begun = 0;
   const client = async (_, index) => {
-    while (performance.now() - started < 1000 * seconds) {
+    while (performance.now() - started < 1000 * seconds && begun++ < requests) {
       const sent = performance.now();
       const { kind, detail } = await ask(`${origin}/v1/chat/completions`, agent, fieldsFor(index));
       latencies.push(performance.now() - sent);

@@ -4,7 +4,6 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { MODEL } from "./sums.js";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const UPSTREAM = fileURLToPath(new URL("upstream.js", import.meta.url));
@@ -30,7 +29,7 @@ const responds = (url) =>
     () => false,
   );
 
-/** `command` gets a free port. The server inherits no key and no proxy setting. */
+/** `command` gets a free port. Beyond `env`, the server inherits no key and no proxy setting. */
 export async function startServer(command, { readyAt = "/v1/models", env, cwd } = {}) {
   const port = await freePort();
   const [program, ...args] = command(String(port));
@@ -63,10 +62,9 @@ export async function startServer(command, { readyAt = "/v1/models", env, cwd } 
 
 export async function startUpstream(flags) {
   const server = await startServer((port) => [process.execPath, UPSTREAM, "--port", port, ...flags]);
-  return { ...server, stats: async () => (await fetch(`${server.origin}/stats`)).json() };
+  return { ...server, url: `${server.origin}/v1`, stats: async () => (await fetch(`${server.origin}/stats`)).json() };
 }
 
-export function startThinkfold(upstream, flags = []) {
-  const model = ["--base-url", `${upstream.origin}/v1`, "--model", MODEL];
-  return startServer((port) => [process.execPath, CLI, "serve", "--port", port, ...model, ...flags]);
+export function startThinkfold(flags, env) {
+  return startServer((port) => [process.execPath, CLI, "serve", "--port", port, ...flags], { env });
 }

@@ -8,15 +8,16 @@ import { MODEL } from "./sums.js";
 const SETTLE_MS = 500;
 
 /** `watch` is called with the server's process id every second of the load. */
-export async function soak({ clients, seconds, seed, retryAfter, stallSeconds, watch }) {
+export async function soak({ clients, seconds, requests, seed, retryAfter, stallSeconds, watch }) {
   const upstream = await startUpstream(["--faults", "0.1", "--seed", `${seed}`, "--retry-after", `${retryAfter}`]);
   let server;
   let watching;
   try {
-    server = await startThinkfold(upstream, ["--timeout", `${stallSeconds}`, "--idle-timeout", `${stallSeconds}`]);
+    const patience = ["--timeout", `${stallSeconds}`, "--idle-timeout", `${stallSeconds}`];
+    server = await startThinkfold(["--base-url", upstream.url, "--model", MODEL, ...patience]);
     watching = setInterval(() => watch?.(server.pid), 1000);
     const fieldsFor = (client) => ({ model: `cons@8/${MODEL}`, stream: client % 2 === 1 });
-    const result = await load(server.origin, { clients, seconds, fieldsFor });
+    const result = await load(server.origin, { clients, seconds, requests, fieldsFor });
     await sleep(SETTLE_MS);
     return { ...result, upstream: await upstream.stats(), healthy: (await fetch(`${server.origin}/health`)).ok };
   } finally {
