@@ -110,7 +110,9 @@ describe("/pooling", () => {
     await expect(score("prm:reward", ["a\nb"])).rejects.toThrow(new RegExp(`^The verifier "prm:reward" .*${problem}`));
   });
 
-  it("is refused on an embedded model", async () => {
+  it("is refused on an embedded model, and on a server without the route", async () => {
+    const { score } = await serve(chat({ "+": -1, "-": -2 }));
+    await expect(score("prm@pooling:reward", ["a"])).rejects.toThrow("--runner pooling");
     const opening = openVerifier("prm@pooling:m", async (id) => ({ model: new ScriptedModel([]), id }));
     await expect(opening).rejects.toThrow("needs a server");
   });

@@ -10,6 +10,8 @@ import type { RewardFormat } from "../spec.js";
 import { lacksPooling, pooledScores } from "./pooling.js";
 import { signsScorer } from "./signs.js";
 
+const USE_VLLM = "Serve it with vLLM's --runner pooling, and give it that baseUrl in thinkfold.json.";
+
 /** What each server has been found to serve. It is found out once, so that one run never mixes the two. */
 const served = new WeakMap<Model, RewardFormat>();
 
@@ -39,10 +41,15 @@ export function rewardVerifier(name: string, reached: ReachedModel, format: Rewa
   const { model } = reached;
   const named = { name, id: identity("prm", reached.id, format) };
   if (format === "pooling" && !isServed(model)) {
-    const fix = "Serve it with vLLM's --runner pooling, and give it that baseUrl in thinkfold.json.";
-    throw new InputError("unsupported", `The verifier ${name} needs a server, and its model is embedded. ${fix}`);
+    throw new InputError("unsupported", `The verifier ${name} needs a server, and its model is embedded. ${USE_VLLM}`);
   }
   if (format === "signs" || !isServed(model)) return { ...named, open: (desk) => signsScorer(reached, desk) };
   if (format === undefined) return { ...named, open: (desk) => eitherScorer(model, reached, desk) };
-  return { ...named, open: (desk) => ({ score: (solution) => pooledScores(model, reached, desk, solution) }) };
+  const open = (desk: Desk): Scorer => ({
+    score: (solution) =>
+      pooledScores(model, reached, desk, solution).catch((cause: unknown) => {
+        throw lacksPooling(cause) ? new Error(`Its server has no /pooling for it. ${USE_VLLM}`, { cause }) : cause;
+      }),
+  });
+  return { ...named, open };
 }
