@@ -25,7 +25,17 @@ test("a port that is taken is named", async () => {
 
 test.skipIf(!HAS_PROCESS_GROUPS)("it keeps the two keys apart, and SIGTERM lets a request finish", async () => {
   const { named, seen, calls } = await startUpstream(() => {});
-  const flags = ["--base-url", named.baseUrl, "--port", "0", "--json", "--api-key", "for-clients"];
+  const flags = [
+    "--base-url",
+    named.baseUrl,
+    "--model",
+    "up.gguf",
+    "--port",
+    "0",
+    "--json",
+    "--api-key",
+    "for-clients",
+  ];
   const { pid, output, ended } = startNode([CLI, "serve", ...flags], {
     env: { ...env, OPENAI_API_KEY: "for-upstream" },
   });
@@ -33,9 +43,10 @@ test.skipIf(!HAS_PROCESS_GROUPS)("it keeps the two keys apart, and SIGTERM lets 
   const reply = fetch(JSON.parse(output.stdout).url + CHAT, {
     method: "POST",
     headers: { authorization: "Bearer for-clients" },
-    body: JSON.stringify({ model: "up", messages: SUM }),
+    body: JSON.stringify({ messages: SUM }),
   });
   await expect.poll(() => seen.map(({ headers }) => headers.authorization), PATIENTLY).toEqual(["Bearer for-upstream"]);
+  expect(seen[0]?.body.model).toBe("up.gguf");
   process.kill(pid as number, "SIGTERM");
   await expect.poll(() => output.stderr, PATIENTLY).toContain("Finishing 1");
   for (const call of calls) call.end('{"late":true}');

@@ -97,6 +97,12 @@ test("a strategy sends the upstream its own fields and none of ours, and adds up
   expect(new Set(seen.map(({ body }) => body.seed)).size).toBe(3);
 });
 
+test("a request that names no model gets the upstream's only one", async () => {
+  const { chat, send } = await startProxy(answering);
+  await send("/v1/models");
+  expect((await chat({ strategy: "single" })).json.model).toBe("up");
+});
+
 describe.each(["none", "cons@3"])("with the strategy %s", (strategy) => {
   test.each([
     [401, JSON.stringify({ error: { message: `Bad key ${KEY}` } })],

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { InputError, oneLine } from "../core/errors.js";
 import { omit, pick } from "../core/pick.js";
 import { asFlag } from "../core/suggest.js";
@@ -28,6 +29,8 @@ const RULES = {
 const NUMBERS = Object.keys(RULES) as (keyof typeof RULES)[];
 const OWN = [...NUMBERS, "host", "strategy", "allowHost", "allowOrigin", "allowMediaUrls"] as const;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
+/** V8 lets garbage reach four times the live heap. A server's live heap is small, so collecting sooner is cheap. */
+const HEAP_GROWTH = "--heap-growing-percent=30";
 
 export interface ServeFlags
   extends Omit<SolveOptions, "model" | "verifier" | "strategy">,
@@ -53,7 +56,7 @@ function forServing(named: NamedModel): NamedModel {
   return named.baseUrl === undefined ? named : { ...named, maxRequests: named.maxRequests ?? UPSTREAM_REQUESTS };
 }
 
-export async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
+async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   // Here apiKey is the clients' key, so it is taken out before anything is read as the upstream's settings.
   const { apiKey, model = [], verifier = [], config, json: _, ...rest } = flags;
   checkAgainst(RULES, pick(rest, NUMBERS), asFlag);
@@ -67,7 +70,12 @@ export async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
     throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");
   }
   const chosen = model.length === 0 && !upstream ? [undefined] : model;
-  const models = chosen.map((name) => forServing(chosenModel(names, name, model.length > 1 ? {} : server)));
+  const models = chosen.map((name) => {
+    // With several models, a server's flags need not apply to each.
+    const named = chosenModel(names, name, model.length > 1 ? {} : server);
+    // llama-server calls its model by the file's name, which must not start an engine here.
+    return upstream && named.model === name && !named.baseUrl ? { ...upstream, name, model: name } : forServing(named);
+  });
   for (const { prices } of upstream ? [upstream, ...models] : models) checkSolveOptions({ prices, ...options }, asFlag);
   const verifiers = new Map<string, LoadedVerifier>();
   for (const spec of verifier) verifiers.set(spec, await verifierHandle(spec, modelSource(names, engine)));
@@ -87,6 +95,7 @@ export async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
 /** The first signal drains, and a second cuts what is left. */
 export async function serve(flags: ServeFlags): Promise<void> {
   const settings = await settingsOf(flags);
+  setFlagsFromString(HEAP_GROWTH);
   const stop = new AbortController();
   const progress = new Progress();
   let server: Server | undefined;

@@ -71,7 +71,9 @@ export class Catalogue {
 
   get usual(): Served {
     const [first] = this.named.values();
-    return first ?? (this.open?.only as Served);
+    if (first) return first;
+    const only = this.open?.only as Served;
+    return this.known?.length === 1 ? { ...only, id: this.known[0] as string } : only;
   }
 
   /** Asks the open upstream for its models. Callers that overlap share one request. */

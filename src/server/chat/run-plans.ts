@@ -17,7 +17,7 @@ import { type Choice, completion, envelopeFor, type FinishReason } from "./compl
 import { LiveText } from "./live-text.js";
 import { planRequest } from "./plan-request.js";
 
-export function finishOf({ toolCalls, candidates, text, answer, stopReason }: Result, plan: Plan): FinishReason {
+function finishOf({ toolCalls, candidates, text, answer, stopReason }: Result, plan: Plan): FinishReason {
   if (toolCalls) return "tool_calls";
   // A budget cuts by design, and JSON that has won a vote is whole.
   if (answer !== null && (budgetOf(plan.strategy) !== undefined || plan.rules?.json)) return "stop";
