@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { isObject } from "../answers/json-value.js";
 import { checkJsonSchema, MOST_SCHEMA_CHARACTERS } from "../answers/schema/check.js";
 import { InputError, messageOf } from "../core/errors.js";
 import type { JsonSchema } from "../core/prompt.js";
@@ -23,6 +24,10 @@ export async function readSchemaFile(path: string): Promise<JsonSchema> {
     schema = JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch (error) {
     throw bad(`is not JSON (${messageOf(error)}). Save it as JSON in UTF-8`);
+  }
+  // As a schema this would allow anything.
+  if (isObject(schema) && (isObject(schema.schema) || isObject(schema.json_schema))) {
+    throw bad('is wrapped as for an API request. Save only what is under "schema"');
   }
   return checkJsonSchema(schema, subject);
 }

@@ -103,7 +103,7 @@ test("the model is sent the schema, in the prompt and as its response format", a
   const schema = { type: "integer", description: "An age" };
   expect(await solve("How many?", { schema, model })).toMatchObject({ answer: 7, fields: {}, strategy: "cons@8" });
   expect(seen[0]).toMatchObject({
-    messages: [{ content: expect.stringContaining("An age") }],
+    messages: [{ content: expect.stringContaining("An age") }, { content: "How many?" }],
     responseFormat: { schema },
   });
 });

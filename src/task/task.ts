@@ -40,14 +40,14 @@ export function hasShortAnswer(format: AnswerFormat): boolean {
   return kindOf(format) !== undefined;
 }
 
-export function withLastLine(messages: readonly Message[], addition: string): Message[] {
+function withLastLine(messages: readonly Message[], addition: string): Message[] {
   return messages.map((message, index) =>
     index === messages.length - 1 ? { ...message, content: message.content + addition } : message,
   );
 }
 
 /** The instruction and the examples come first, so that every question shares them in the cache. */
-function withExamples(messages: readonly Message[], instruction: string, turns: [string, string][]): Message[] {
+export function withExamples(messages: readonly Message[], instruction: string, turns: [string, string][]): Message[] {
   const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
   return [
     { role: "system", content: [...system, instruction].join("\n\n") },

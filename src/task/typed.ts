@@ -4,13 +4,13 @@ import { extractJson, parseJson } from "../answers/extractors/json.js";
 import { voteOnFields } from "../answers/schema/field-vote.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
 import type { Message, Prompt, Task } from "../core/prompt.js";
-import { withLastLine } from "./task.js";
+import { withExamples } from "./task.js";
 
 export function typedTask(messages: readonly Message[], schema: AnswerSchema): Task {
   // A grammar shapes the reply, but only the prompt can tell the model what the fields mean.
-  const instruction = `\n\nReply with JSON only. It must fit this JSON Schema:\n${JSON.stringify(schema.json)}`;
+  const instruction = `Reply with JSON only. It must fit this JSON Schema:\n${JSON.stringify(schema.json)}`;
   const prompt: Prompt = {
-    messages: withLastLine(messages, instruction),
+    messages: withExamples(messages, instruction, []),
     responseFormat: { schema: schema.json, name: "answer" },
   };
   return {

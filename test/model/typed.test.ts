@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { solve, vote } from "../../src/index.js";
+import { ChatTemplate } from "../../src/models/local/chat-template.js";
 import { planChat } from "../../src/solve/plan-chat.js";
 import { carryOut } from "../../src/solve/solve.js";
 import { openSmallEngine, openTinyEngine } from "../support/real-engine.js";
@@ -26,6 +27,18 @@ test("a model of random weights fits the schema through forks, appended text and
   expect((await stats()).evictions).toBeGreaterThan(0);
   // The grammar often leaves one token, which the model itself finds no likelier than any other.
   expect(candidates[0].scores.meanLogprob).toBeLessThan(-4);
+});
+
+test("its thought is free, and its reply fits once a budget has closed the thought", async () => {
+  const { model, current } = await openTinyEngine();
+  const loaded = current();
+  loaded.template = new ChatTemplate({ ...loaded.info, template: `${loaded.info.template}<think>\n` });
+  loaded.traits.thinking = loaded.template.thinking;
+  const options = { model, schema: z.enum(["a", "b"]), strategy: "cons@3:budget=20", maxTokens: 200, seed: 1 };
+  const { candidates } = await solve("?", options);
+  expect(candidates).toHaveLength(3);
+  for (const { thinking, text } of candidates)
+    expect([thinking, text]).toEqual([expect.stringMatching(/^[^"]/), expect.stringMatching(/^"[ab]"$/)]);
 });
 
 test("its forced answers are among the choices", async () => {

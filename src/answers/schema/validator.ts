@@ -1,19 +1,10 @@
 import { createRequire } from "node:module";
-import { type Context, createContext, Script } from "node:vm";
 import type { Validator } from "@cfworker/json-schema";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { JsonSchema } from "../../core/prompt.js";
+import { inTime } from "./in-time.js";
 
 const MOST_SECONDS = 1;
-
-let timer: { context: Context; script: Script } | undefined;
-
-/** Only a script's timeout can interrupt a regular expression. */
-function inTime(work: () => boolean): boolean {
-  timer ??= { context: createContext(), script: new Script("work()") };
-  timer.context.work = work;
-  return timer.script.runInContext(timer.context, { timeout: MOST_SECONDS * 1000 });
-}
 
 /** For a schema that `checkJsonSchema` gave. */
 export function validatorFor(schema: JsonSchema, subject: string): (value: unknown) => boolean {
@@ -32,7 +23,7 @@ export function validatorFor(schema: JsonSchema, subject: string): (value: unkno
   return (value) => {
     const work = (): boolean => validator.validate(value).valid;
     try {
-      return mayBeSlow ? inTime(work) : work();
+      return mayBeSlow ? inTime(MOST_SECONDS, work) : work();
     } catch (error) {
       // The validator cannot name a key that holds half a surrogate pair.
       if (error instanceof URIError) return false;

@@ -1,5 +1,6 @@
 /** From what a prompt asks of its reply to the grammar that the engine holds the reply to. */
 import { checkJsonSchema } from "../../../answers/schema/check.js";
+import { inTime } from "../../../answers/schema/in-time.js";
 import { InputError } from "../../../core/errors.js";
 import type { Choosing, JsonSchema, Prompt } from "../../../core/prompt.js";
 import { quote } from "../../../core/suggest.js";
@@ -11,6 +12,8 @@ import { JsonGrammar } from "./json-grammar.js";
 
 /** A small model that must call a tool may never stop. */
 const MOST_CALLS = 16;
+/** Far more than any honest schema needs. It may come from a server's client. */
+const MOST_SECONDS = 3;
 const SPACE = String.raw`[ \t\n]{0,4}`;
 
 /** Markup as the chat template writes it, with any white space and any id. */
@@ -46,8 +49,20 @@ export function wordsConstraint(format: CallFormat): Constraint | undefined {
 
 /** Undefined where the reply is free. `format` is present where tools may be called. */
 export function replyConstraint(prompt: Prompt, format: CallFormat | undefined): Constraint | undefined {
+  if (!format && !prompt.responseFormat) return undefined;
+  try {
+    return inTime(MOST_SECONDS, () => compile(prompt, format));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new InputError(
+      "bad-option",
+      `The schema took over ${MOST_SECONDS} seconds to turn into a grammar. Simplify it.`,
+    );
+  }
+}
+
+function compile(prompt: Prompt, format: CallFormat | undefined): Constraint {
   const { responseFormat, toolChoice = "auto" } = prompt;
-  if (!format && !responseFormat) return undefined;
   const json = new JsonGrammar();
   const mustCall = format !== undefined && toolChoice !== "auto";
   const options = format ? [callsRule(json, prompt, format)] : [];

@@ -64,6 +64,7 @@ test.each([
     '{"a":1}',
   ],
   [{ type: "array", items: [{ type: "null" }], additionalItems: false }, "[null]", "[null,1]"],
+  [{ properties: { a: {} } }, '{"a":1}', "1"],
   [{ type: "string", nullable: true }, "null", "1"],
 ])("schema %# takes one text and not another", (schema, good, bad) => {
   expect([accepts(schema, good), accepts(schema, bad)]).toEqual([true, false]);
@@ -104,6 +105,7 @@ test.each([
     { type: "object", properties: Object.fromEntries(many(9000, (n) => [`p${n}`, {}])) },
     '{"p8":1}',
   ],
+  ["a long enum in every variant", { enum: many(15_000, String), anyOf: many(500, () => ({})) }, '"1"'],
   ["a long tuple", { type: "array", prefixItems: many(20_000, () => true) }, "[1,2]"],
 ])("%s leaves a small grammar that still takes a valid value", (_, schema, text) => {
   expect(constraintOf(schema).grammar.length).toBeLessThan(2e6);

@@ -47,6 +47,7 @@ const COMMON = {
 const MOST_READINGS = 16;
 /** The same, at one place, where alternatives and optional properties add to them. */
 const MOST_BRANCHES = 512;
+const MOST_LISTED = 30_000;
 const MOST_DEPTH = 48;
 const AN_OBJECT = { type: "object" };
 const A_STRING = { type: "string" };
@@ -56,6 +57,13 @@ interface Place {
   root: JsonSchema;
   depth: number;
   readings: number;
+}
+
+/** Properties with no `type` allow a string too, but nobody means that. */
+function meantKinds(shape: Shape): Kind[] {
+  const has = (keyword: string): boolean => valuesOf(shape, keyword).length > 0;
+  if (has("type")) return kindsOf(shape);
+  return has("properties") ? ["object"] : has("items") ? ["array"] : kindsOf(shape);
 }
 
 export class JsonGrammar {
@@ -97,6 +105,8 @@ export class JsonGrammar {
   }
 
   private optionsOf(shapes: readonly Shape[], place: Place): string[] | undefined {
+    const lists = shapes.flatMap((shape) => valuesOf<unknown[]>(shape, "enum"));
+    if (lists.reduce((sum, { length }) => sum + length, 0) > MOST_LISTED) return undefined;
     const open = shapes.filter((shape) => !listedValues(shape));
     const texts = shapes.flatMap((shape) => listedValues(shape) ?? []).map((value) => JSON.stringify(value));
     this.rules.spend(texts.length);
@@ -106,7 +116,7 @@ export class JsonGrammar {
     const arrays = open.filter((shape) => kindsOf(shape).includes("array"));
     const rivals = Math.max(1, arrays.length, this.areTagged(objects, place) ? 1 : objects.length);
     const inner = { ...place, depth: place.depth + 1, readings: place.readings * rivals };
-    const options = open.flatMap((shape) => kindsOf(shape).map((kind) => this.ofKind(kind, shape, inner)));
+    const options = open.flatMap((shape) => meantKinds(shape).map((kind) => this.ofKind(kind, shape, inner)));
     return [...new Set([listed, ...options])].filter((option): option is string => Boolean(option));
   }
 

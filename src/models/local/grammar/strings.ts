@@ -129,7 +129,7 @@ function inJson(ranges: readonly Range[]): string {
 
 function patternRule(pattern: string, min: number, max: number, rules: Rules): string | undefined {
   try {
-    rules.spend(30 * pattern.length);
+    rules.spend(30 * pattern.length + 2000);
     const most = max > MOST_COUNTED ? Number.POSITIVE_INFINITY : max;
     return ruleFor(matching(placesOf(parsePattern(pattern)), Math.min(min, MOST_COUNTED), most, rules), rules, inJson);
   } catch (error) {
