@@ -1,24 +1,31 @@
 import * as z from "zod/mini";
 import type { Run } from "../core/branch.js";
-import type { Task } from "../core/prompt.js";
+import type { Prompt, Task } from "../core/prompt.js";
 import type { Outcome } from "../core/result.js";
 import { behaviourKey } from "../datasets/code/behaviour.js";
 import { passesTests } from "../datasets/code/tests.js";
 import type { Asked, CodeTask, Question, Scorer } from "../datasets/dataset.js";
 import { makeScorer } from "../datasets/scorers/scorer.js";
 import type { EngineOptions } from "../models/local/launch.js";
-import type { LoadedModel } from "../solve/models.js";
+import { type LoadedModel, modelFor } from "../solve/models.js";
 import { bareNames, loadNamed, type ModelNames } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
 import { openSandbox } from "../tools/sandbox/open.js";
 import type { Sandbox } from "../tools/sandbox/sandbox.js";
+import { traitsOf } from "../verifiers/traits.js";
 import type { ComparisonOptions, EvaluationEvent } from "./options.js";
 import type { Memory } from "./store/memory.js";
 import type { Spending } from "./subject.js";
 
 const JUDGE_TOKENS = 256;
 const VERDICT_TOKENS = 4;
+
+/** For a judge on a server that cannot go on from its own words. */
+function askedAgain({ messages }: Prompt, begun: string): Prompt {
+  const request = { role: "user", content: "Finish that last line. Reply with the one word that it lacks." } as const;
+  return { messages: [...messages, { role: "assistant", content: begun }, request] };
+}
 
 /** What a candidate or an outcome gave. */
 export interface Said {
@@ -77,15 +84,20 @@ export class Marker {
     if (runsCode) await this.openSandbox();
     return makeScorer(spec, {
       askModel: async (name, prompt, begun = "") => {
+        const model = await this.judge(name);
+        const { continues = true } = await traitsOf(await modelFor(model), signal);
         const strategy = async (run: Run): Promise<Outcome> => {
-          const branch = run.open();
-          branch.append(begun);
-          const { text } = await branch.extend({ maxTokens: begun === "" ? JUDGE_TOKENS : VERDICT_TOKENS });
+          const asksAgain = begun !== "" && !continues;
+          const branch = run.open(asksAgain ? askedAgain(run.task.prompt, begun) : undefined);
+          if (!asksAgain) branch.append(begun);
+          const { text } = await branch.extend({
+            maxTokens: begun === "" || asksAgain ? JUDGE_TOKENS : VERDICT_TOKENS,
+          });
           return { answer: null, text };
         };
         const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
         const { prices = this.options.prices } = this.names(name);
-        const planned = plan(prompt, { ...judging, model: await this.judge(name), prices, signal });
+        const planned = plan(prompt, { ...judging, model, prices, signal });
         return (await carryOut(planned, (settings) => ({ ...settings, sharedPurse }))).text;
       },
       passesTests: async ({ code, answer }, written) =>

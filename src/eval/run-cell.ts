@@ -80,7 +80,7 @@ async function runQuestion(
       pool.question === question.question && pool.answer === question.answer && sameFormat(pool, question);
     if (!isKnown) file.append(pool, { model, dataset, ...asked, answer: question.answer } as Partial<PoolLine>);
     const size = Math.max(...contenders.map(({ draws }) => draws));
-    const needs = needsOf(contenders);
+    const needs = needsOf(contenders, subject.isRemote);
     await recorder.addSamples(size, needs);
     for (const need of needs) await recorder.addSignals(size, need);
     // The strategies that need no verifier do not fail with it.

@@ -6,10 +6,11 @@ import type { Dataset, Scorer } from "../datasets/dataset.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
+import { abilitiesFor } from "../strategies/spec.js";
 import { contenderOf, type Lineup, lineUp, listed } from "./contenders.js";
 import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
-import { DEFAULTS, type EvaluateOptions, SAMPLING_OPTIONS } from "./options.js";
+import { DEFAULTS, type EvaluateOptions, type EvaluationEvent, SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
 import { type CellJob, checkQuestions, runCell } from "./run-cell.js";
 import type { Cell, Evaluation } from "./store/records.js";
@@ -68,7 +69,10 @@ export async function runEvaluation(
   } = options;
   const { contenders, baseline, notes } = lineUpFor(options);
   const models = modelsOf(options, names);
-  const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options));
+  const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options), {
+    signal,
+    onEvent: (event) => options.onEvent?.(event as EvaluationEvent),
+  });
   const marker = new Marker({ ...options, sharedPurse }, names);
   const scorers: Scorer[] = [];
   for (const { scorer, questions } of datasets) {
@@ -119,9 +123,11 @@ export async function runEvaluation(
       jobs.reduce((sum, job) => sum + job.questions.length, 0),
       options.onEvent,
     );
-    const subjects = models.map(
-      (model) => new Subject(model, { ...options, verifier, sharedPurse, seed, onToken: counter.token }, folder.memory),
-    );
+    const subjects = models.map((model) => {
+      const abilities = model.reference ? [] : contenders.flatMap(({ chosen }) => abilitiesFor(chosen));
+      const own = { verifier, sharedPurse, seed, abilities, onToken: counter.token };
+      return new Subject(model, { ...options, ...own }, folder.memory);
+    });
     for (const subject of subjects) await subject.checkSame();
     for (const job of jobs) await checkQuestions(job, folder);
     await folder.begin(evaluation);

@@ -2,7 +2,8 @@ import * as z from "zod/mini";
 import type { Run } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import type { ProgressEvent } from "../core/events.js";
-import type { ModelTraits } from "../core/model.js";
+import { checkAbilities } from "../core/extend-options.js";
+import type { Ability, ConnectOptions, ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import type { Task } from "../core/prompt.js";
 import { type Prices, Purse } from "../core/purse.js";
@@ -33,8 +34,9 @@ export interface Spending {
 export async function spendingFor(
   { verifier: choice, maxCost }: Pick<SolveOptions, "verifier" | "maxCost">,
   models: ModelSource,
+  watch: ConnectOptions = {},
 ): Promise<Spending> {
-  const handle = choice === undefined ? undefined : await verifierHandle(choice, models);
+  const handle = choice === undefined ? undefined : await verifierHandle(choice, models, watch);
   const verifier = handle && { handle, id: (await verifierFor(handle, models)).id };
   return { verifier, sharedPurse: maxCost === undefined ? undefined : new Purse(maxCost) };
 }
@@ -42,6 +44,8 @@ export async function spendingFor(
 export interface SubjectSettings extends SampleSettings, EngineOptions, Spending {
   prices?: Prices | undefined;
   maxQuestionCost?: number | undefined;
+  /** What all its strategies need between them. A model that lacks one is refused before a token is spent. */
+  abilities?: readonly Ability[] | undefined;
   seed: number;
   /** The caller's own choice, which leaves nothing for the gate to decide. */
   concurrency?: number | undefined;
@@ -92,6 +96,10 @@ export class Subject {
     private readonly memory: Memory,
   ) {
     this.options = { ...named.sampling, ...pick(settings, SAMPLING_OPTIONS) };
+  }
+
+  get isRemote(): boolean {
+    return this.named.baseUrl !== undefined || this.traits?.billsEachRequest === true;
   }
 
   get prices(): Prices | undefined {
@@ -181,6 +189,7 @@ export class Subject {
     const connection = await (await modelFor(handle)).connect({ signal });
     connection.close();
     this.traits = connection.traits;
+    checkAbilities(this.settings.abilities ?? [], connection.traits);
     await this.holdToNaming();
     await this.holdTo(MAKING, this.fingerprint(connection.traits), name);
     return handle;

@@ -24,7 +24,7 @@ const FORCING_REQUESTS = 2;
 /** `replies` are each begun once and then taken up again `resumed` times, besides having an answer forced. */
 function sampling(replies: number, resumed: number, { sample, prompt, billsEachRequest }: Sizes): Spend {
   const again = (resumed + FORCING_REQUESTS) * (prompt + sample + CUE_TOKENS);
-  const promptTokens = billsEachRequest ? replies * (prompt + again) : prompt + replies * CUE_TOKENS;
+  const promptTokens = billsEachRequest ? replies * (prompt + again) : prompt + replies * (1 + resumed) * CUE_TOKENS;
   return { generatedTokens: replies * sample, promptTokens, scorings: 0 };
 }
 
@@ -55,7 +55,7 @@ export function liveSpend(contender: Contender, sizes: Sizes): Spend {
 export function poolSpend(contenders: readonly Contender[], sizes: Sizes): Spend {
   const size = Math.max(...contenders.map(({ draws }) => draws));
   if (size === 0) return added([]);
-  const samples = sampling(size, Number(needsOf(contenders).length > 0), sizes);
+  const samples = sampling(size, Number(needsOf(contenders, sizes.billsEachRequest).length > 0), sizes);
   const cut = sampling(1, 0, { ...sizes, prompt: sizes.prompt + sizes.sample });
   const cuts = contenders.flatMap(({ cuts, draws }) => Array<Spend>(cuts ? draws : 0).fill(cut));
   return added([{ ...samples, scorings: size * waysOf(contenders).length }, ...cuts]);

@@ -1,4 +1,5 @@
 import { InputError } from "../core/errors.js";
+import type { ConnectOptions } from "../core/model.js";
 import type { Verifier } from "../core/verifier.js";
 import type { ServerOptions } from "../models/remote/options.js";
 import type { ModelSource, StepVerifier } from "../verifiers/model-source.js";
@@ -14,15 +15,23 @@ export type VerifierChoice = string | StepVerifier | LoadedVerifier;
 
 const behindHandle = new WeakMap<LoadedVerifier, Verifier>();
 
-export async function verifierFor(choice: VerifierChoice, models: ModelSource): Promise<Verifier> {
-  if (typeof choice !== "object") return (await import("../verifiers/open.js")).openVerifier(choice, models);
+export async function verifierFor(
+  choice: VerifierChoice,
+  models: ModelSource,
+  watch?: ConnectOptions,
+): Promise<Verifier> {
+  if (typeof choice !== "object") return (await import("../verifiers/open.js")).openVerifier(choice, models, watch);
   const verifier = behindHandle.get(choice);
   if (verifier) return verifier;
   throw new InputError("bad-option", "verifier must be a spec, a function, or come from await loadVerifier().");
 }
 
-export async function verifierHandle(choice: VerifierChoice, models: ModelSource): Promise<LoadedVerifier> {
-  const verifier = await verifierFor(choice, models);
+export async function verifierHandle(
+  choice: VerifierChoice,
+  models: ModelSource,
+  watch?: ConnectOptions,
+): Promise<LoadedVerifier> {
+  const verifier = await verifierFor(choice, models, watch);
   const handle = { name: verifier.name };
   behindHandle.set(handle, verifier);
   return handle;

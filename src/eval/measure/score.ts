@@ -112,7 +112,7 @@ export async function scoreReplayed(
   let sampleTokens = 0;
   let estimated = replayer.isEstimated;
   for (const order of orders) {
-    const { outcome, usage, ratings } = await replayer.run(contender, order);
+    const { outcome, usage, ratings, resumed } = await replayer.run(contender, order);
     let judged = 0;
     for (const { generatedTokens: tokens = 0, verifierTokens = 0, ...rating } of ratings) {
       judged += tokens;
@@ -122,7 +122,7 @@ export async function scoreReplayed(
     }
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;
-    estimated ||= usage.estimated;
+    estimated ||= usage.estimated || resumed;
     sums.score += markOf(contender, outcome, marks) ?? (await learnMark(contender, outcome, marks));
     sums.tokens += drawn + judged;
     sums.verifierTokens += usage.verifierTokens;

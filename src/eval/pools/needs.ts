@@ -6,20 +6,21 @@ import type { Contender } from "../contenders.js";
 
 export interface Need {
   series: string;
-  signal: "deep" | "topConfidence";
+  signal: "deep" | "topConfidence" | "selfCertainty";
   measure: Pick<ExtendOptions, "signals" | "signalSettings">;
   /** From each sample's start. */
   tokens: number;
 }
 
-/** Self-certainty and logprobs cost nothing, and are always recorded. */
-export function needsOf(contenders: readonly Contender[]): Need[] {
+/** An embedded model's self-certainty and logprobs cost nothing, and are always recorded. */
+export function needsOf(contenders: readonly Contender[], isRemote: boolean): Need[] {
+  const costly: Need["signal"][] = ["deep", "topConfidence", ...(isRemote ? (["selfCertainty"] as const) : [])];
   const needs = new Map<string, Need>();
   for (const { chosen, draws } of contenders) {
-    const signal = chosen.definition?.needs?.find((name) => name === "deep" || name === "topConfidence");
+    const signal = costly.find((name) => chosen.definition?.needs?.includes(name));
     if (draws === 0 || !signal) continue;
     const { g, rho, k, prefix = Number.POSITIVE_INFINITY } = chosen.options as Record<string, number | undefined>;
-    const signalSettings = signal === "deep" ? { g, rho } : { k };
+    const signalSettings = signal === "deep" ? { g, rho } : signal === "topConfidence" ? { k } : {};
     const series = seriesName(signal, signalSettings);
     const tokens = Math.max(prefix, needs.get(series)?.tokens ?? 0);
     needs.set(series, { series, signal, measure: { signals: [signal], signalSettings }, tokens });
@@ -43,6 +44,9 @@ export function waysOf(contenders: readonly Contender[]): ScoreOptions[] {
   return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }
 
-export function lacks(sample: Omit<Sample, "answer">, { series, tokens }: Need): boolean {
-  return (sample.series[series]?.length ?? 0) < Math.min(tokens, reasoningTokens(sample));
+/** A server measures nothing on its end of text, or on the tokens of a hidden thought. */
+export function lacks(sample: Omit<Sample, "answer">, { series, tokens }: Need, isRemote = false): boolean {
+  const values = sample.series[series];
+  if (!isRemote) return (values?.length ?? 0) < Math.min(tokens, reasoningTokens(sample));
+  return !values || (Number.isFinite(tokens) && values.length < Math.min(tokens, reasoningTokens(sample) - 1));
 }

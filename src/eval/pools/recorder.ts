@@ -22,7 +22,7 @@ export interface Cut {
 const total = (counts: readonly number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
 /** Five decimals keep a file small, and are finer than a model's own rounding. */
-function seriesOf(tokens: readonly Token[], signal: "selfCertainty" | Need["signal"]): number[] {
+function seriesOf(tokens: readonly Token[], signal: Need["signal"]): number[] {
   return tokens.flatMap(({ signals }) =>
     signals[signal] === undefined ? [] : Number(Number(signals[signal]).toFixed(5)),
   );
@@ -89,7 +89,7 @@ export class Recorder {
   /** Reads stored samples again, token for token, with the signal on. Nothing is drawn. */
   async addSignals(count: number, need: Need): Promise<void> {
     const samples = this.pool.samples.slice(0, count);
-    if (!samples.some((sample) => lacks(sample, need))) return;
+    if (!samples.some((sample) => lacks(sample, need, this.pool.billsEachRequest))) return;
     // A server would write other tokens than the stored ones.
     if (this.pool.billsEachRequest) {
       const problem = `The stored samples of ${this.subject.named.name} lack the signal ${need.series}`;

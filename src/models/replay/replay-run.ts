@@ -43,6 +43,7 @@ class ReplayRun implements ReplayHost {
   readonly branches: ReplayBranch[] = [];
   /** Those that were asked for, each once. */
   readonly ratings = new Map<unknown, Rating>();
+  resumed = false;
   private readonly queue = new TickQueue<Stretch>();
   private readonly ended = new Set<ReplayBranch>();
   private waiters: Waiter[] = [];
@@ -98,6 +99,7 @@ class ReplayRun implements ReplayHost {
     if (tokens > 0) this.usage.calls++;
     if (tokens > 0 && this.recording.billsEachRequest) {
       this.usage.promptTokens += this.recording.promptTokens + branch.tokens;
+      this.resumed ||= branch.tokens > 0 || probe !== undefined;
     }
     this.ended.delete(branch);
     this.running++;
@@ -181,11 +183,13 @@ export interface Replayed {
   usage: Usage;
   /** Those that its bill includes. */
   ratings: Rating[];
+  /** It went on from a partial reply on a server, whose count of such a prompt was not recorded. */
+  resumed: boolean;
 }
 
 export async function replayRun(recording: Recording, strategy: (run: Run) => Promise<Outcome>): Promise<Replayed> {
   const run = new ReplayRun(recording);
   const outcome = await strategy(run.door());
   for (const branch of run.branches) branch.release();
-  return { outcome, usage: run.usage, ratings: [...run.ratings.values()] };
+  return { outcome, usage: run.usage, ratings: [...run.ratings.values()], resumed: run.resumed };
 }
