@@ -34,6 +34,21 @@ test("--dry-run gives the data as understood, and loads no model", async () => {
   ]);
 });
 
+test("--dry-run gives the worst-case bill", async () => {
+  const flags = ["--limit", "2", "--strategy", "cons@4", "--max-tokens", "100", "--prices", "0,1000", "--dry-run"];
+  const { stdout } = await thinkfold("eval", "demo", ...flags, "--json");
+  expect(JSON.parse(stdout).bill).toMatchObject({ kind: "bound", generatedTokens: 800, cost: 0.8 });
+});
+
+test("a verifier that never works fails the command by its name, after the other rows", async () => {
+  const verifier = await fileWith("broken.mjs", "export default ({ steps }) => steps.map(() => NaN);");
+  const flags = ["--limit", "1", "--strategy", "cons@2", "--strategy", "weighted@2", "--verifier", verifier, "--json"];
+  const out = ["--out", await temporaryFolder()];
+  const { stdout, stderr, status } = await thinkfold("eval", "demo", ...flags, ...out, ...(await quick()));
+  expect([status, JSON.parse(stdout).rows.map(({ failed }) => failed)]).toEqual([1, [0, 1]]);
+  expect(stderr).toContain(`Every question failed with the verifier ${verifier}`);
+});
+
 test.each([
   [["eval", "demo", "--strategy", "cons@0..0"], /holds no power of two/],
   [["eval", "demo", "--shard", "3/2"], /A shard is I\/N/],

@@ -21,6 +21,7 @@ import { columns, formatCount, shorten } from "./format.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { reportTrainings } from "./report-trainings.js";
+import { readSchemaFile } from "./schema-file.js";
 import { showBill, showSummary } from "./show-summary.js";
 
 interface SharedFlags {
@@ -29,7 +30,11 @@ interface SharedFlags {
   json?: boolean;
 }
 
-export interface EvalFlags extends SharedFlags, Omit<EvaluateOptions, "models" | "references" | "strategies"> {
+export interface EvalFlags
+  extends SharedFlags,
+    Omit<EvaluateOptions, "models" | "references" | "strategies" | "schema"> {
+  /** A file's path. */
+  schema?: string;
   model?: string[];
   reference?: string[];
   dryRun?: boolean;
@@ -120,6 +125,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
   const progress = new Progress();
   const options: EvaluateOptions = {
     ...{ ...omit(rest, SERVER_OPTIONS), strategies, models, references: reference.map(names) },
+    schema: rest.schema === undefined ? undefined : await readSchemaFile(rest.schema),
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);

@@ -63,6 +63,7 @@ function addEval(program: Command, interruptible: () => AbortSignal): void {
     .argument("<data...>", "a CSV, TSV, JSON, JSON Lines or Parquet file, a benchmark such as gsm8k, or demo")
     .addOption(repeatable("--model <model>", MODEL_HELP))
     .addOption(repeatable("--reference <model>", "a model to compare with, run greedily only"))
+    .addOption(schemaFlag())
     .addOption(verifierFlag());
   addComparisonFlags(command);
   command

@@ -291,3 +291,20 @@ test.skipIf(!(await bubblewrapForTests()))(
     expect(rows.map(({ accuracy }) => accuracy)).toEqual([1, 3 / 8]);
   },
 );
+
+test("with a schema, replayed and live votes go field by field, and the folder holds to it", async () => {
+  const out = await temporaryFolder();
+  const schema = {
+    type: "object",
+    properties: { a: { type: "integer" }, b: { type: "integer" } },
+    required: ["a", "b"],
+  };
+  const model = scriptedModel(['{"a":1,"b":0}', '{"a":0,"b":2}', '{"a":1,"b":9}', '{"a":8,"b":2}', '{"a":"no"}']);
+  const rows = [{ question: "Which two numbers?", answer: '{"a":1,"b":2}' }];
+  const options = { models: [model], schema, strategies: ["cons@5", "cons@5:temperature=1", "pass@5"] };
+  const accuracies = ({ rows }) => rows.map(({ accuracy, noAnswer }) => `${accuracy} ${noAnswer}`);
+  expect(accuracies(await run(rows, options, out))).toEqual(["1 0.2", "1 0.2", "0 0.2"]);
+  expect(accuracies(await runReplay([out], { strategies: ["cons@5"] }, async () => {}))).toEqual(["1 0.2"]);
+  await expect(run(rows, { ...options, schema: { type: "object" } }, out)).rejects.toThrow(/another --schema/);
+  await expect(evaluate(rows, { ...options, answerType: "number" })).rejects.toThrow(/does not go with answerType/);
+});

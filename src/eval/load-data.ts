@@ -29,6 +29,7 @@ export async function loadData(data: DataSource | readonly DataSource[], options
     "choices",
     "signal",
   ]);
+  if (options.schema !== undefined) reading.answerType = "json";
   const sources = [...new Set(sourcesOf(data))];
   const datasets: Dataset[] = [];
   for (const source of sources) {

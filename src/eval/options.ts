@@ -12,6 +12,7 @@ import {
   between,
   checkAgainst,
   checkHasServer,
+  checkSolveOptions,
   ENGINE_RULES,
   flag,
   prices,
@@ -23,7 +24,7 @@ import {
 } from "../solve/check.js";
 import type { ModelHandle } from "../solve/models.js";
 import type { NamedModel } from "../solve/named-model.js";
-import type { SolveOptions } from "../solve/options.js";
+import type { AnyOptions, SolveOptions } from "../solve/options.js";
 import { parseShard } from "./subset.js";
 
 export type ModelChoice = string | ModelHandle | NamedModel;
@@ -61,10 +62,10 @@ export interface ComparisonOptions {
 
 /** The options of `solve()` that shape a sample. A run folder holds to them. */
 export const SAMPLING_OPTIONS = [
-  ...(["system", "answerType", "choices", "examples", "thinking", "reasoningEffort"] as const),
+  ...(["system", "answerType", "choices", "schema", "examples", "thinking", "reasoningEffort"] as const),
   ...(["maxTokens", "maxTotalTokens", "maxSeconds", "temperature", "topP", "topK", "minP"] as const),
 ];
-export type SampleSettings = Pick<SolveOptions, (typeof SAMPLING_OPTIONS)[number]>;
+export type SampleSettings = Pick<AnyOptions, (typeof SAMPLING_OPTIONS)[number]>;
 export type ColumnOptions = Pick<DatasetOptions, "questionColumn" | "answerColumn" | "idColumn" | "template">;
 
 export interface EvaluateOptions
@@ -148,6 +149,7 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
 export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = String): void {
   checkAgainst(EVALUATE_RULES, options, spell);
   checkHasServer(options, spell);
+  if (options.schema !== undefined) checkSolveOptions(pick(options, ["schema", "answerType", "choices"]), spell);
   if (options.scorer !== undefined) checkScorerSpec(options.scorer);
   if (options.shard !== undefined) parseShard(options.shard);
 }

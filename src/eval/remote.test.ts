@@ -84,7 +84,6 @@ describe("an outage", () => {
     expect(down.rows).toMatchObject(Array(2).fill({ accuracy: null, failed: 1 }));
     isDown = false;
     const up = await run(1, { strategies, verifier: "self" }, out);
-console.log(up.warnings);
     expect(up.rows).toMatchObject(Array(2).fill({ accuracy: 1, failed: 0 }));
   });
 

@@ -1,6 +1,7 @@
 /** One model on one dataset: generates what the run folder lacks, and measures every strategy. */
 import { join } from "node:path";
 import { guessAnswerFormat } from "../answers/guess.js";
+import type { AnswerSchema } from "../answers/schema/read.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import type { Asked, Question, Scorer } from "../datasets/dataset.js";
@@ -36,6 +37,7 @@ export interface CellContext {
   subject: Subject;
   marker: Marker;
   counter: Counter;
+  schema: AnswerSchema | undefined;
   seed: number;
   shuffles: number;
   concurrency: number | undefined;
@@ -64,7 +66,7 @@ async function runQuestion(
   job: CellJob,
   context: CellContext,
 ): Promise<void> {
-  const { folder, subject, marker, counter, seed, shuffles } = context;
+  const { folder, subject, marker, counter, schema, seed, shuffles } = context;
   const { table, contenders } = job;
   const { model, dataset, key } = table.cell;
   const asked = askedOf(question);
@@ -78,7 +80,14 @@ async function runQuestion(
   const replayer = async (): Promise<Replayer> => {
     const isKnown =
       pool.question === question.question && pool.answer === question.answer && sameFormat(pool, question);
-    if (!isKnown) file.append(pool, { model, dataset, ...asked, answer: question.answer } as Partial<PoolLine>);
+    if (!isKnown)
+      file.append(pool, {
+        model,
+        dataset,
+        ...asked,
+        schema: schema?.json,
+        answer: question.answer,
+      } as Partial<PoolLine>);
     const size = Math.max(...contenders.map(({ draws }) => draws));
     const needs = needsOf(contenders, subject.isRemote);
     await recorder.addSamples(size, needs);
@@ -93,6 +102,7 @@ async function runQuestion(
     for (;;) {
       const ready = new Replayer(pool, {
         format,
+        schema,
         keys,
         exact: false,
         size,

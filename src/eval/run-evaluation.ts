@@ -1,3 +1,4 @@
+import { readSchema } from "../answers/schema/read.js";
 import { InputError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import { noVerifier } from "../core/scoring.js";
@@ -69,6 +70,7 @@ export async function runEvaluation(
   } = options;
   const { contenders, baseline, notes } = lineUpFor(options);
   const models = modelsOf(options, names);
+  const schema = options.schema && readSchema(options.schema);
   const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options), {
     signal,
     onEvent: (event) => options.onEvent?.(event as EvaluationEvent),
@@ -116,7 +118,12 @@ export async function runEvaluation(
     warnings,
   };
   const shard = options.shard === undefined ? undefined : Object.values(parseShard(options.shard)).join("/");
-  const settings = { seed, shard, ...pick(options, [...SAMPLING_OPTIONS, "template", "maxQuestionCost"]) };
+  const settings = {
+    seed,
+    shard,
+    ...pick(options, [...SAMPLING_OPTIONS, "template", "maxQuestionCost"]),
+    schema: schema?.json,
+  };
 
   return withRunFolder(out, settings, signal, async (folder) => {
     const counter = new Counter(
@@ -134,7 +141,7 @@ export async function runEvaluation(
     try {
       // Model by model, so that only one is in memory.
       for (const subject of subjects) {
-        const context = { folder, subject, marker, counter, seed, shuffles, concurrency, signal };
+        const context = { folder, subject, marker, counter, schema, seed, shuffles, concurrency, signal };
         for (const job of jobs) if (job.table.cell.model === subject.named.name) await runCell(job, context);
         await subject.close();
       }

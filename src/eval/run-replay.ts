@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { formatOfGold, goldAnswer } from "../answers/gold.js";
+import { readSchema } from "../answers/schema/read.js";
 import { InputError } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import type { Question, Scorer } from "../datasets/dataset.js";
@@ -158,6 +159,7 @@ export async function runReplay(
         const keys = exact ? {} : marker.keysFor(question, memory);
         const settings = {
           format,
+          schema: pool.schema && readSchema(pool.schema),
           keys,
           exact,
           size: pool.samples.length,

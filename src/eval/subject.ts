@@ -13,7 +13,7 @@ import type { Asked } from "../datasets/dataset.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { type LoadedModel, type ModelHandle, modelFor } from "../solve/models.js";
 import { identityOf, loadNamed, type ModelNames, type NamedModel } from "../solve/named-model.js";
-import type { SolveOptions } from "../solve/options.js";
+import type { AnyOptions, SolveOptions } from "../solve/options.js";
 import { plan, settingsFor, usesVerifier } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
 import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
@@ -84,7 +84,7 @@ export class Subject {
   traits: ModelTraits | undefined;
   /** The verifier looks at what was measured on a reply's tokens, so its text is not enough. Known once that has run. */
   verifierReadsTokens = false;
-  private readonly options: SolveOptions;
+  private readonly options: AnyOptions;
   private readonly gate = new Gate();
   private readonly time = new SharedTime();
   private loading: Promise<ModelHandle> | undefined;
@@ -143,7 +143,7 @@ export class Subject {
     const { seed, signal, onToken, sharedPurse } = this.settings;
     const { keys, width, verified = usesVerifier(strategy), onGenerated } = how;
     this.loading ??= this.load();
-    const options: SolveOptions = {
+    const options: AnyOptions = {
       ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
       verifier: verified ? this.settings.verifier?.handle : undefined,
       ...{ prices: this.prices, maxCost: this.settings.maxQuestionCost },
@@ -172,7 +172,7 @@ export class Subject {
   private watched(verifier: Verifier): Verifier {
     const open: Verifier["open"] = (desk, generator) => {
       const scorer = verifier.open(desk, generator);
-      this.verifierReadsTokens = scorer.measures !== undefined || /^\s*self\s*$/i.test(verifier.name);
+      this.verifierReadsTokens = scorer.measures !== undefined;
       return scorer;
     };
     return { name: verifier.name, id: verifier.id, open };

@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
 import { STRATEGIES } from "../../src/strategies/registry.js";
+import { evaluated, poolLines } from "../support/evaluations.js";
+import { prefixCounter } from "../support/prefixes.js";
 import { openEngine, openSmallEngine } from "../support/real-engine.js";
 import { writeTinyArchitecture } from "../support/tiny-architectures.js";
+import { temporaryFolder } from "../support/tiny-files.js";
 import { TINY_CHAT_TEMPLATE } from "../support/tiny-tokeniser.js";
 
 const SPECS = [
@@ -28,6 +31,36 @@ test("each strategy answers, is billed for exactly what the engine sampled, and 
     expect(usage.generatedTokens, strategy).toBe((await stats()).sampledTokens - before.sampledTokens);
     await expect.poll(openBranches).toBe(0);
   }
+});
+
+test("a search forks the cache, and decodes no prefix twice", async ({ skip }) => {
+  const { model, stats } = await openSmallEngine(skip);
+  for (const strategy of ["particle@4:resample=multinomial", "beam@4"]) {
+    const [before, counter, forks] = [await stats(), prefixCounter(), []];
+    const onEvent = (event) => {
+      counter.onEvent(event);
+      if (event.type === "fork" && event.from > 0) forks.push(event);
+    };
+    const { usage } = await solve("What is 6 times 7?", { model, strategy, verifier, maxTokens: 64, seed: 1, onEvent });
+    const decoded = (await stats()).decodedTokens - before.decodedTokens;
+    expect(forks, strategy).not.toEqual([]);
+    expect(decoded, strategy).toBeLessThanOrEqual(usage.promptTokens - usage.cachedTokens + counter.prefixes);
+  }
+});
+
+test("a stored pool is read again for a verifier that scores tokens, and gets the same scores", async ({ skip }) => {
+  const { model } = await openSmallEngine(skip);
+  const rows = [{ question: "What is 6 times 7?", answer: "42" }];
+  const scoresAfter = async (...verifiers) => {
+    const out = await temporaryFolder();
+    for (const verifier of verifiers)
+      await evaluated(rows, { models: [model], strategies: ["cons@2"], maxTokens: 32, verifier }, out);
+    const added = poolLines(out).flatMap(({ additions = [] }) => additions);
+    return added.sort((a, b) => a.index - b.index).flatMap(({ ratings }) => ratings[0].steps);
+  };
+  const atOnce = await scoresAfter("self");
+  expect(atOnce.length).toBeGreaterThanOrEqual(2);
+  expect(await scoresAfter(undefined, "self")).toEqual(atOnce.map((score) => expect.closeTo(score, 1)));
 });
 
 test("a budget closes the thought that a real template opened, and the engine goes on after it", async () => {

@@ -1,5 +1,6 @@
 /** Runs strategies on one question's pool. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
+import type { AnswerSchema } from "../../answers/schema/read.js";
 import type { ScoreOptions } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Task } from "../../core/prompt.js";
@@ -10,12 +11,14 @@ import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from
 import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
 import { budgetOf } from "../../strategies/spec.js";
 import { buildTask } from "../../task/task.js";
+import { typedTask } from "../../task/typed.js";
 import type { Contender } from "../contenders.js";
 import type { Pool } from "../pools/pool.js";
 import type { Cut } from "../pools/recorder.js";
 
 export interface ReplaySettings {
   format: AnswerFormat;
+  schema?: AnswerSchema | undefined;
   /** Replaces the format's own equivalence. */
   keys: Partial<Task>;
   /** Every string votes, as itself. */
@@ -64,9 +67,10 @@ export class Replayer {
     private readonly pool: Pool,
     private readonly settings: ReplaySettings,
   ) {
-    const { format, keys, exact, size, shuffles, seed } = settings;
+    const { format, schema, keys, exact, size, shuffles, seed } = settings;
     this.warnings = new Set(pool.warnings);
-    const usual = buildTask([{ role: "user", content: pool.question }], { format, examples: false });
+    const messages = [{ role: "user" as const, content: pool.question }];
+    const usual = schema && !exact ? typedTask(messages, schema) : buildTask(messages, { format, examples: false });
     this.task = { ...usual, key: exact ? String : remembered(usual.key), ...keys };
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;

@@ -70,6 +70,7 @@ export const poolLine = z.object({
       options: z.optional(z.record(z.string(), z.string())),
     }),
   ),
+  schema: z.optional(z.record(z.string(), z.unknown())),
   code: z.optional(z.object({ prompt: z.string(), entryPoint: z.string() })),
   promptTokens: z.optional(tokenCount),
   billsEachRequest: z.optional(z.boolean()),
@@ -100,6 +101,8 @@ export interface Pool {
   question: string;
   answer: string;
   format?: AnswerFormat | undefined;
+  /** The JSON Schema by whose fields its answers vote. */
+  schema?: Record<string, unknown> | undefined;
   code?: CodeTask | undefined;
   promptTokens: number;
   /** The model was a server, which bills every request its whole prompt. */
@@ -135,6 +138,7 @@ export function addLine(pool: Pool, line: PoolLine): Pool {
   pool.answer = line.answer;
   pool.question = line.question ?? pool.question;
   pool.format = (line.format as AnswerFormat | undefined) ?? pool.format;
+  pool.schema = line.schema ?? pool.schema;
   pool.code = line.code ?? pool.code;
   pool.promptTokens = line.promptTokens ?? pool.promptTokens;
   pool.warnings = line.warnings ?? pool.warnings;

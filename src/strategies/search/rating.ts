@@ -52,7 +52,7 @@ export function byWeightedVote(run: Run, candidates: Candidate[]): Outcome {
   const voters = ranked(candidates);
   const isInformed = voters.some((voter) => voter.answer !== null && scoreOf(voter) > 0);
   const outcome = vote(run, candidates, { voters, weight: isInformed ? scoreOf : () => 1 });
-  return { ...outcome, warnings: warningsOf(voters) };
+  return { ...outcome, warnings: [...(outcome.warnings ?? []), ...warningsOf(voters)] };
 }
 
 /** The best-scored reply that has an answer. Its confidence is the share of the replies that agree with it. */
@@ -70,6 +70,8 @@ export function byBestScore(run: Run, candidates: Candidate[]): Outcome {
     text,
     thinking,
     toolCalls,
+    // One whole reply is chosen, so there is no vote on its fields.
+    fields: undefined,
     confidence: voters.length > 1 ? agreeing / voters.length : null,
   };
 }
