@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { InputError } from "../core/errors.js";
 import { digest } from "./digest.js";
+import { fingerprintIn } from "./fingerprints.js";
 import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation, Header } from "./store/records.js";
 import { lastEvaluation, MEMORY, readHeader } from "./store/run-folder.js";
 import { differences } from "./store/settings.js";
-import { fingerprintIn } from "./subject.js";
 import { parseShard } from "./subset.js";
 
 export interface StoredRun extends Pick<Header, "settings"> {

@@ -1,6 +1,4 @@
-import * as z from "zod/mini";
 import type { Run } from "../core/branch.js";
-import { InputError } from "../core/errors.js";
 import type { ProgressEvent } from "../core/events.js";
 import { checkAbilities } from "../core/extend-options.js";
 import type { Ability, ConnectOptions, ModelTraits } from "../core/model.js";
@@ -12,14 +10,15 @@ import type { Verifier } from "../core/verifier.js";
 import type { Asked } from "../datasets/dataset.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { type LoadedModel, type ModelHandle, modelFor } from "../solve/models.js";
-import { identityOf, loadNamed, type ModelNames, type NamedModel } from "../solve/named-model.js";
+import { loadNamed, type ModelNames, type NamedModel } from "../solve/named-model.js";
 import type { AnyOptions, SolveOptions } from "../solve/options.js";
-import { plan, settingsFor, usesVerifier } from "../solve/plan.js";
+import { plan, usesVerifier } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
 import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
 import type { ChosenStrategy } from "../strategies/spec.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
+import { holdToMaking, holdToNaming, isNamedIn } from "./fingerprints.js";
 import { Gate } from "./gate.js";
 import { type EvaluationEvent, type ModelChoice, SAMPLING_OPTIONS, type SampleSettings } from "./options.js";
 import { SharedTime } from "./shared-time.js";
@@ -65,13 +64,6 @@ export interface RunOptions {
   /** Told the run's count after each token, since a run that fails gives no bill. */
   onGenerated?(tokens: number): void;
 }
-
-const NAMING = "model or sampling";
-const MAKING = "weights, default sampling or prompts";
-
-/** Equal for run folders whose samples of a model were made alike. Undefined where it never loaded. */
-export const fingerprintIn = (memory: Memory, name: string): string | undefined =>
-  memory.recall(["fingerprint", MAKING, name], z.string());
 
 export function namedModel(choice: ModelChoice, names: ModelNames): NamedModel {
   if (typeof choice === "string") return names(choice);
@@ -131,7 +123,7 @@ export class Subject {
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */
   async checkSame(): Promise<void> {
     // A name is tied to its model only once that has loaded, so that a slip in a path can be mended.
-    if (this.memory.recall(["fingerprint", NAMING, this.named.name], z.string())) await this.holdToNaming();
+    if (isNamedIn(this.memory, this.named.name)) await holdToNaming(this.memory, this.named);
   }
 
   async close(): Promise<void> {
@@ -190,32 +182,8 @@ export class Subject {
     connection.close();
     this.traits = connection.traits;
     checkAbilities(this.settings.abilities ?? [], connection.traits);
-    await this.holdToNaming();
-    await this.holdTo(MAKING, this.fingerprint(connection.traits), name);
+    await holdToNaming(this.memory, this.named);
+    await holdToMaking(this.memory, name, this.options, connection.traits);
     return handle;
-  }
-
-  /** A file can be replaced, and a release can improve the prompts. Samples from before must not mix with new ones. */
-  private fingerprint(traits: ModelTraits): unknown {
-    const types = ["number", "math", "choice", "text", "code", "json"] as const;
-    const settings = types.map((type) => {
-      const { task, sampling, maxTokens } = settingsFor({ ...plan("?", this.options), format: { type } }, traits);
-      return [task.prompt, task.cue, sampling, maxTokens];
-    });
-    return [traits.parameters, traits.weightBytes, settings];
-  }
-
-  private holdToNaming(): Promise<void> {
-    const { name, sampling = {} } = this.named;
-    return this.holdTo(NAMING, [identityOf(this.named), sampling], name);
-  }
-
-  private async holdTo(what: string, value: unknown, name: string): Promise<void> {
-    const stored = await this.memory.once(["fingerprint", what, name], z.string(), async () => digest(value));
-    if (stored === digest(value)) return;
-    throw new InputError(
-      "bad-option",
-      `This run's samples of ${name} were made with other ${what}. Choose another --out.`,
-    );
   }
 }

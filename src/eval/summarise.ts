@@ -28,6 +28,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
       : [`Up to ${highest}% of the samples of ${high.map((row) => row.strategy).join(", ")} ${what}`];
   };
   const failed = Math.max(0, ...rows.map((row) => row.failed));
+  const estimated = rows.flatMap((row) => (row.tokensEstimated ? row.strategy : []));
   const warnings = [
     ...(measured < cell.ids.length
       ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
@@ -48,6 +49,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
       rows.filter(({ strategy }) => /budget/i.test(strategy)),
     ),
     ...flagged((row) => row.noAnswer, "gave no answer."),
+    ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
     ...table.warnings,
   ];
   return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);

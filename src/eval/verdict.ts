@@ -19,8 +19,8 @@ interface Rival {
 const percent = (share: number | null): string => `${(100 * (share ?? 0)).toFixed(1)}%`;
 const whole = (count: number): string => Math.round(count).toLocaleString("en-US");
 const points = (share: number): string => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
-const describe = ({ strategy, accuracy, tokens }: Row): string =>
-  `${strategy} (${percent(accuracy)} at ${whole(tokens)} tokens)`;
+const cost = (row: Row): number => row.tokens + row.verifierTokens;
+const describe = (row: Row): string => `${row.strategy} (${percent(row.accuracy)} at ${whole(cost(row))} tokens)`;
 
 /** An interval narrows with the square root of the questions. It must come clear of the margin on one side. */
 export function questionsToDecide({ value, low, high }: Interval, margin: number, questions: number): number {
@@ -59,7 +59,6 @@ function otherWinners(asGood: readonly Rival[], winner: Row): string[] {
 
 export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): Pick<Verdict, "winner" | "sentences"> {
   const margin = marginPoints / 100;
-  const cost = (row: Row): number => row.tokens + row.verifierTokens;
   const scored = all.filter(({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED);
   const asked = scored.filter(({ listed }) => listed.shown);
   // A lone strategy is set against the baseline, even one that has no row.
@@ -88,7 +87,8 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
   );
   const isTied = ({ row, gap }: Rival): boolean => row !== best.row && gap.low === 0 && gap.high === 0;
   const range = ({ gap }: Rival): string => `${points(gap.value)} points (${points(gap.low)} to ${points(gap.high)})`;
-  const measure = "Cost is the tokens generated for a question, discarded ones included.";
+  const read = usable.some(({ row }) => row.verifierTokens > 0) ? ", and those that the verifier read" : "";
+  const measure = `Cost is the tokens generated for a question, discarded ones included${read}.`;
   // Failures can leave a strategy with fewer questions than the best has, and the verdict rests on every cheaper one.
   const questions = Math.min(...rivals.slice(0, rivals.indexOf(winner) + 1).map((rival) => rival.questions));
 
