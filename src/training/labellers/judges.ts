@@ -2,7 +2,6 @@
  * One judge, as in ActPRM, or several that vote on each step, as in UniversalPRM (Tan et al., 2025, arXiv 2502.11520).
  * Ours all get the same prompt.
  */
-import { ThinkfoldError } from "../../core/errors.js";
 import { withOverrides } from "../../core/model.js";
 import { performRun } from "../../core/run.js";
 import { digest, seedFor } from "../../eval/digest.js";
@@ -13,6 +12,7 @@ import { judgePrompt } from "../../verifiers/judge/wording.js";
 import type { ReachedModel } from "../../verifiers/model-source.js";
 import { traitsOf } from "../../verifiers/traits.js";
 import type { Label, Labeller, Worked } from "../worked.js";
+import { unlabelledIfTooLong } from "./known.js";
 import type { LabellerSettings } from "./settings.js";
 
 type StepLabel = Label & { verdict: number | null };
@@ -41,11 +41,7 @@ async function hear(judge: ReachedModel, worked: Worked, seed: number, signal?: 
     });
     return { verdict, tokens: usage.generatedTokens, promptTokens: usage.promptTokens };
   } catch (error) {
-    // No retry would help, so one long solution must not end a whole run.
-    if (error instanceof ThinkfoldError && error.code === "prompt-too-long") {
-      return { verdict: null, tokens: 0, promptTokens: 0 };
-    }
-    throw error;
+    return { verdict: unlabelledIfTooLong(error), tokens: 0, promptTokens: 0 };
   }
 }
 

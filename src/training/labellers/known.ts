@@ -1,11 +1,17 @@
 /** Labels that need no model: those in the file, and the final answer's mark. */
 import { gradeResponse } from "../../answers/grade.js";
-import { InputError } from "../../core/errors.js";
+import { InputError, ThinkfoldError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Label, Labeller, Verdict, Worked } from "../worked.js";
 
 export function lacking(labeller: string, { question }: Worked, what: string, fix: string): InputError {
   return new InputError("bad-file", `The labeller ${labeller} needs ${what}, and ${quote(question)} has none. ${fix}`);
+}
+
+/** No retry would help, so one long solution must not end a whole run. */
+export function unlabelledIfTooLong(error: unknown): null {
+  if (error instanceof ThinkfoldError && error.code === "prompt-too-long") return null;
+  throw error;
 }
 
 export function endsRight({ correct, steps, delimiter, gold = "", format }: Worked): boolean {

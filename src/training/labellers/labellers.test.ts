@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
+import { InputError } from "../../core/errors.js";
 import { type Script, ScriptedModel } from "../../models/scripted.js";
 import type { Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
@@ -79,6 +80,15 @@ describe("rollouts", () => {
     };
     await expect((await open("rollouts", { g })).labeller.label(worked)).rejects.toThrow("down");
     await expect((await open("judge:g", { g })).labeller.label(worked)).rejects.toThrow("down");
+  });
+
+  it("leaves a solution that is too long unlabelled, as a judge does", async () => {
+    const g = () => {
+      throw new InputError("prompt-too-long", "It is too long.");
+    };
+    for (const spec of ["rollouts", "judge:g"]) {
+      expect((await (await open(spec, { g })).labeller.label(worked)).verdict).toBeNull();
+    }
   });
 
   it("has an id that follows its settings", async () => {

@@ -13,7 +13,7 @@ import { forceAnswer } from "../../strategies/force.js";
 import { traitsOf } from "../../verifiers/traits.js";
 import type { Labeller, Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
-import { endsRight, lacking } from "./known.js";
+import { endsRight, lacking, unlabelledIfTooLong } from "./known.js";
 import { type LabellerSettings, ROLLOUT_OPTIONS } from "./settings.js";
 
 const FINDERS = { rollouts: inOrder, bisect: byHalves };
@@ -82,7 +82,7 @@ export async function rolloutLabeller(
       const bill = { tokens: 0, promptTokens: 0 };
       const isRight = ({ answer }: Candidate): boolean =>
         answer !== null && isCorrect(answer, worked.gold as string, worked.format);
-      const verdict = await finder.find(worked.steps.length, endsRight(worked), async (step) => {
+      const finding = finder.find(worked.steps.length, endsRight(worked), async (step) => {
         const { candidates, usage, warnings } = await carryOut(planFor(worked, step));
         bill.tokens += usage.generatedTokens;
         bill.promptTokens += usage.promptTokens;
@@ -92,7 +92,7 @@ export async function rolloutLabeller(
         const cause = warnings.find((warning) => warning.includes(" lost")) ?? "A sample was lost.";
         throw new ThinkfoldError("upstream-failed", `Rollouts by ${traits.name} were left unfinished. ${cause}`);
       });
-      return { verdict, ...bill };
+      return { verdict: await finding.catch(unlabelledIfTooLong), ...bill };
     },
   };
 }
