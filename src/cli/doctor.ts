@@ -1,4 +1,5 @@
 import { messageOf, ThinkfoldError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
 import { printable, printableLines } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
 import { usableCores } from "../models/local/cores.js";
@@ -8,16 +9,18 @@ import { findCachedModel } from "../models/local/files/resolve.js";
 import type { EngineOptions, Loaded } from "../models/local/launch.js";
 import { LocalModel } from "../models/local/local-model.js";
 import { freeMemory } from "../models/local/memory.js";
+import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
 import { checkEngineOptions } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { handleFor } from "../solve/models.js";
+import { ENGINE_OPTIONS, handleFor } from "../solve/models.js";
 import { solve } from "../solve/solve.js";
 import { findSandbox } from "../tools/sandbox/open.js";
-import { readConfig } from "./config.js";
+import { chosenModel, readConfig } from "./config.js";
+import { doctorServer } from "./doctor-server.js";
 import { formatBytes, formatCount, labelled } from "./format.js";
 import { Progress } from "./progress.js";
 
-export interface DoctorFlags extends EngineOptions {
+export interface DoctorFlags extends EngineOptions, ServerOptions {
   model?: string;
   config?: string;
   json?: boolean;
@@ -78,8 +81,13 @@ function modelRows(model: ModelReport): [string, string][] {
 }
 
 export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<void> {
-  const { json, config, model: name, ...engineOptions } = flags;
+  const { json = false, config, model: name } = flags;
+  const engineOptions = pick(flags, ENGINE_OPTIONS);
   checkEngineOptions(engineOptions, asFlag);
+  // A broken thinkfold.json must not keep the machine from being checked.
+  const isNamed = name !== undefined || SERVER_OPTIONS.some((option) => flags[option] !== undefined);
+  const named = isNamed ? chosenModel(await readConfig(config, flags), name, flags) : undefined;
+  if (named?.baseUrl !== undefined) return doctorServer(named, engineOptions, json, signal);
   const report = {
     node: process.version,
     platform: `${process.platform}-${process.arch}`,
@@ -93,7 +101,7 @@ export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<v
       (file) => (file ? "ready" : "not downloaded yet"),
       messageOf,
     ),
-    model: name === undefined ? null : await tryModel((await readConfig(config))(name).model, engineOptions, signal),
+    model: named ? await tryModel(named.model, engineOptions, signal) : null,
   };
   const inUse = report.builds.find((build) => build.works);
   const rows: [string, string][] = [

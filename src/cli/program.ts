@@ -143,7 +143,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
 
   const doctor = program
     .command("doctor")
-    .description("check this machine, and say how to add GPU support")
+    .description("check this machine, or with --base-url which strategies a server can run")
     .option("--model <model>", "also load this model and time a few tokens, downloading it if need be")
     .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP);

@@ -13,6 +13,7 @@ import { pushToken, recount, type Token } from "./token.js";
 
 /** How often a request asks again while other questions, or a judge, hold what it needs. */
 export const GRANT_POLL_MS = 5;
+const DEADLINE_POLL_MS = 25;
 
 export interface Generated {
   text: string;
@@ -173,7 +174,11 @@ export class Clock {
   private async advance(): Promise<boolean> {
     const { ledger } = this.host.account.limits;
     const { spent } = ledger;
-    await this.host.connection.advance();
+    const { connection, deadline } = this.host;
+    // A silent server must not keep the run past its time limit.
+    const alarm = deadline && connection.wake && setTimeout(() => connection.wake?.(), DEADLINE_POLL_MS);
+    await connection.advance();
+    clearTimeout(alarm);
     return ledger.spent > spent;
   }
 

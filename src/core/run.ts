@@ -98,7 +98,9 @@ class LiveRun {
     const reasonsFirst = task.fence !== undefined || (connection.traits.thinking && settings.thinking !== false);
     const forces = connection.traits.continues !== false;
     const answerTokens = forces ? (task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0)) : 0;
-    const deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, task.cue !== undefined);
+    // On a server a forced answer is a new request, whose time cannot be told from that of a token.
+    const answersQuickly = connection.traits.billsEachRequest ? !forces : task.cue !== undefined;
+    const deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly);
     const allowance = answerAllowance(maxTotalTokens, Math.max(answerTokens, LEAST_TOTAL_ALLOWANCE));
     const { prices = FREE, maxCost, sharedPurse } = settings;
     const limits = within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse };

@@ -19,7 +19,8 @@ export function lengthWithin({ contextTokens }: Profile, promptTokens: number, r
 }
 
 export function isOverContext({ status }: Failure, reason: string): boolean {
-  return [400, 413, 422, 500, 502].includes(status) && OVER_CONTEXT.test(reason);
+  // With a 5xx, other requests may have filled a cache that they share.
+  return OVER_CONTEXT.test(reason) && (status < 500 ? status !== 429 : /\b(prompt|input)\b/.test(reason));
 }
 
 /** The same request with a lower limit on length may be taken. */

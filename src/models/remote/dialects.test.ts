@@ -213,6 +213,11 @@ describe("servers that differ from their dialect", () => {
     expect(server.asked).toHaveLength(1);
   });
 
+  it("gives a token that came without logprobs the mean of those before it", async () => {
+    const { value } = await drive({ reply: "one two" }, (run) => run.open().extend({ signals: ["logprob"] }));
+    expect(value.signals.map(({ logprob }) => logprob)).toEqual([-1, -1, -1]);
+  });
+
   it("refuses more alternatives than the server gives", async () => {
     await expect(ask({ dialect: "vllm" }, { strategy: "deepconf:k=50" })).rejects.toThrow(/Use k=20/);
   });

@@ -84,6 +84,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     topLogprobs: 0,
     mostStops: 64,
     namesStop: true,
+    thinks: true,
     thinkingOn: { thinking: { type: "adaptive" } },
     thinkingOff: { thinking: { type: "disabled" } },
     effortField: "output_config.effort",

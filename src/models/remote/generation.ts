@@ -1,14 +1,14 @@
 /** One extend on a server: its tries, its bill, and its pieces, which are handed to the clock one at a time. */
-import { InputError } from "../../core/errors.js";
 import type { Ending, GenerateListener, GenerateRequest } from "../../core/model.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
+import { GapFiller } from "./gap-filler.js";
 import { backoffMs, Failure } from "./http/failure.js";
 import { type Lens, needsLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
-import { LOGPROB_SIGNALS, NO_LOGPROBS } from "./traits.js";
+import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
 import { estimateTokens } from "./wire/reply.js";
 
 export interface GenerationHost {
@@ -22,18 +22,16 @@ export interface GenerationHost {
   fail(error: unknown): void;
 }
 
-/** A server that gives logprobs has given some by this many pieces. */
-const PIECES_TO_SHOW_LOGPROBS = 8;
 const LEAST_LENGTH = 16;
 
 export class Generation {
   /** The text that has been handed on, and is kept. */
   text = "";
-  /** The server's count of all that it read. */
-  promptTokens: number | undefined;
   isOver = false;
   private exchange: Exchange | undefined;
   private delivered = 0;
+  /** Present where the strategy needs logprobs. */
+  private filler: GapFiller | undefined;
   private failures = 0;
   private maxTokens: number;
   private watchesStep = false;
@@ -69,14 +67,15 @@ export class Generation {
     if (!exchange) return false;
     const { reply, outcome } = exchange;
     if (outcome instanceof Failure) return this.recover(exchange, outcome);
-    this.checkLogprobs(exchange);
+    if (outcome && this.filler) checkLogprobs(this.host.profile, reply);
+    if (outcome && this.request.measures?.named) reply.padTo(reply.tokens);
     if (this.lensState === "ahead" && outcome) void this.readThroughLens(exchange, outcome);
     if (this.lensState === "ahead" || this.lensState === "reading") return false;
     const piece = reply.pieces[this.delivered];
     if (piece) {
       this.delivered++;
       this.text += piece.text;
-      this.listener.token(piece.text, piece.signals, undefined, piece.extras);
+      this.listener.token(piece.text, this.filler?.fill(piece.signals) ?? piece.signals, undefined, piece.extras);
     }
     if (!outcome || this.isOver || this.delivered < reply.pieces.length) return piece !== undefined;
     return this.end(exchange, outcome, piece !== undefined);
@@ -112,6 +111,9 @@ export class Generation {
       const composed = compose({ prompt, written, rendered, request, maxTokens, watchesStep }, profile);
       for (const name of composed.leftOut)
         host.warnings.add(`${profile.model} does not take this ${name}, so it was left out.`);
+      this.filler = request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name))
+        ? new GapFiller()
+        : undefined;
       this.exchange = new Exchange(profile, composed, request, this.failures > 0 || written !== "", host.changed);
     } catch (error) {
       host.fail(error);
@@ -126,7 +128,6 @@ export class Generation {
     if (!exchange?.billable) return 0;
     const { counts, tokens } = exchange.reply;
     if (this.written === "") this.prompt.counted = counts.prompt ?? this.prompt.counted;
-    this.promptTokens = counts.prompt;
     host.usage.promptTokens += counts.prompt ?? this.likelyPromptTokens;
     host.usage.cachedTokens += counts.cached ?? 0;
     host.usage.estimated ||= !exchange.isExact;
@@ -164,7 +165,7 @@ export class Generation {
       this.maxTokens = Math.ceil(this.maxTokens / 2);
       return this.again(failure, 0);
     }
-    if (isOverContext(failure, reason)) {
+    if (exchange.reply.received === 0 && isOverContext(failure, reason)) {
       if (this.written !== "") return this.end(exchange, { finish: "length" }, false);
       return this.lose(promptTooLong(profile, reason), this.bill() - this.delivered);
     }
@@ -196,24 +197,11 @@ export class Generation {
     return true;
   }
 
-  /** A server may accept the field and ignore it. */
-  private checkLogprobs({ reply, outcome }: Exchange): void {
-    if (reply.hasLogprobs || !this.request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name))) return;
-    const isClear = reply.received >= PIECES_TO_SHOW_LOGPROBS;
-    if (!outcome || reply.received === 0) return;
-    const { profile } = this.host;
-    if (isClear && !this.prompt.prompt.tools) profile.topLogprobs = 0;
-    throw new InputError(
-      "unsupported",
-      `${profile.model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`,
-    );
-  }
-
   private async readThroughLens({ reply }: Exchange, ending: Ending): Promise<void> {
     const { host, prompt, written, request } = this;
     this.lensState = "reading";
     try {
-      await host.lens?.measure(prompt, written, reply, ending.finish === "end", request);
+      await host.lens?.measure(prompt, written, reply, ending.finish === "end", request.measures?.lens);
       this.lensState = "done";
       host.changed();
     } catch (error) {

@@ -4,7 +4,7 @@
  * so the scores are labelled approximate.
  */
 import { InputError } from "../../core/errors.js";
-import type { ConnectOptions, GenerateRequest, Measures, Model, Track } from "../../core/model.js";
+import type { ConnectOptions, Measures, Model, Track } from "../../core/model.js";
 import { Reader } from "../../core/reader.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 import { LENS_SIGNALS } from "./traits.js";
@@ -33,8 +33,8 @@ export class Lens {
     return this.opening;
   }
 
-  /** Gives the reply a piece for each of its tokens, and each piece the signals of its place. */
-  async measure(prompt: RemotePrompt, written: string, reply: Reply, ends: boolean, request: GenerateRequest) {
+  /** Gives each piece of the reply the signals of its place. */
+  async measure(prompt: RemotePrompt, written: string, reply: Reply, ends: boolean, lens: Measures["lens"]) {
     const reader = await this.open();
     const { connection } = reader;
     const root = this.roots.get(prompt) ?? connection.open(prompt.prompt);
@@ -45,7 +45,7 @@ export class Lens {
     const unopened = (text: string): string => (text.startsWith(opening) ? text.slice(opening.length) : text);
     track.append(unopened(written));
     const text = written === "" ? unopened(reply.text) : reply.text;
-    const tokens = await reader.read(track, text, { lens: request.measures?.lens }, ends);
+    const tokens = await reader.read(track, text, { lens }, ends);
     track.release();
     if (!tokens) {
       const { name, contextTokens } = connection.traits;
@@ -53,7 +53,6 @@ export class Lens {
       throw new InputError("prompt-too-long", message);
     }
     const { pieces } = reply;
-    while (pieces.length < Math.min(reply.tokens, request.maxTokens)) pieces.push({ text: "", signals: {} });
     for (const [index, piece] of pieces.entries()) {
       // The two tokenise alike, but for a seam here and there.
       const { logprob: _, ...measured } = tokens[Math.floor((index * tokens.length) / pieces.length)]?.signals ?? {};

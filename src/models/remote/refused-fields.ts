@@ -7,7 +7,7 @@ const HARMLESS = ["stream_options", "timings_per_token", "seed", "stop", "max_to
 const NOTICEABLE = ["temperature", "top_p", "top_k", "min_p", "reasoning_effort", "thinking", "logprobs"];
 
 const NOT_TAKEN =
-  /unsupported|not supported|not support|unrecogni[sz]ed|unknown (field|param|name|arg)|not permitted|not allowed|deprecated/i;
+  /unsupported|not supported|not support|unrecogni[sz]ed|unknown (field|param|name|arg)|not permitted|not allowed|deprecated|may only be/i;
 const MOST_REMEMBERED = 256;
 
 const keyOf = (name: string, value: unknown): string =>

@@ -1,5 +1,7 @@
+import { InputError } from "../../core/errors.js";
 import type { ModelTraits, SignalName } from "../../core/model.js";
 import type { Profile } from "./profile.js";
+import type { Reply } from "./wire/reply.js";
 
 /** These need the whole vocabulary or the model's layers. A server's few top logprobs are no stand-in. */
 export const LENS_SIGNALS: readonly SignalName[] = ["selfCertainty", "deep", "divergence"];
@@ -7,7 +9,20 @@ export const LOGPROB_SIGNALS: readonly SignalName[] = ["logprob", "topConfidence
 
 const USE_A_LENS = "Give --lens-model a local copy of the same model, for approximate scores.";
 const NO_LAYERS = `A server does not show its model's layers. ${USE_A_LENS}`;
-export const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SGLang, llama.cpp or Ollama.";
+const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SGLang, llama.cpp or Ollama.";
+
+/** A server that gives logprobs has given some by this many pieces. */
+const PIECES_TO_SHOW_LOGPROBS = 8;
+
+/** A server may take the field and ignore it. Once that is clear, later questions are refused at no cost. */
+export function checkLogprobs(profile: Profile, reply: Reply): void {
+  if (reply.hasLogprobs || reply.received === 0) return;
+  if (reply.received >= PIECES_TO_SHOW_LOGPROBS && !reply.toolCalls) profile.topLogprobs = 0;
+  throw new InputError(
+    "unsupported",
+    `${profile.model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`,
+  );
+}
 
 function whyNoContinuation({ kind }: Profile): string {
   const cause =

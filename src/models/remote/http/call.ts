@@ -46,6 +46,7 @@ export class Call implements Dispatcher.DispatchHandlers {
   resume: () => void = () => {};
   private client: Client | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private hasAnswered = false;
   private hasProgressed = false;
   private over = false;
   private refused: { status: number; headers: Headers; chunks: Buffer[]; bytes: number } | undefined;
@@ -95,6 +96,7 @@ export class Call implements Dispatcher.DispatchHandlers {
     if (status < 200 || this.over) return true;
     const headers = headersOf(raw);
     this.resume = resume;
+    this.hasAnswered = true;
     this.billable = status < 300;
     if (this.billable) this.receiver.head(status, headers);
     else {
@@ -131,7 +133,8 @@ export class Call implements Dispatcher.DispatchHandlers {
       UNREACHABLE.test(code) || !retryable
         ? `Cannot reach ${address.shown} (${code}). Check --base-url, and that the server is running.`
         : `The connection to ${address.shown} broke (${code}). Check the server's log.`;
-    this.billable &&= this.hasProgressed;
+    // Most often the server had closed a kept connection before the request reached it.
+    this.billable &&= this.hasAnswered;
     this.abort(this.refusal() ?? new Failure(502, message, { retryable }));
   }
 

@@ -38,7 +38,9 @@ function forwardOnce(upstream: Upstream, request: Request, signal: AbortSignal |
       data(chunk) {
         // Until a stream's first token, the longer timeout holds.
         if (!/^\s*(:|$)/.test(chunk.toString("latin1", 0, 8))) call.progress();
-        return body.push(chunk);
+        // Latin-1 gives back every byte, even of a character that the chunk cuts in two.
+        const hasError = chunk.includes('"error"');
+        return body.push(hasError ? Buffer.from(upstream.scrub(chunk.toString("latin1")), "latin1") : chunk);
       },
       end,
       fail(failure) {

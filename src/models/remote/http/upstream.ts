@@ -89,9 +89,9 @@ export class Upstream {
     }
   }
 
-  /** A request whose answer is one JSON value, tried again where that may help. */
+  /** A request whose answer is one JSON value, tried again where that may help. It is short, so it goes first. */
   json(request: Request, signal?: AbortSignal, retries = this.limits.retries): Promise<unknown> {
-    const attempt = (urgent: boolean): Promise<unknown> => this.jsonOnce({ urgent, ...request }, signal);
+    const attempt = (): Promise<unknown> => this.jsonOnce({ ...request, urgent: true }, signal);
     return this.retrying(attempt, signal, (_, failures) => failures <= retries);
   }
 

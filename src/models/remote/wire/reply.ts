@@ -105,7 +105,7 @@ export class Reply {
   }
 
   count({ prompt, cached, generated }: Counts): void {
-    const { counts, pieces, options } = this;
+    const { counts, options } = this;
     counts.prompt = prompt ?? counts.prompt;
     counts.cached = cached ?? counts.cached;
     // Some servers fill the field with zeros.
@@ -115,7 +115,13 @@ export class Reply {
     this.isCounted = true;
     // A running count shows the tokens that a chunk held, which the token clock must see pass.
     if (this.finish !== undefined || this.cut) return;
-    while (pieces.length < Math.min(generated, options.maxTokens - 1)) pieces.push({ text: "", signals: NO_SIGNALS });
+    this.padTo(Math.min(generated, options.maxTokens - 1));
+  }
+
+  /** Gives a piece to each token that was counted and not shown. */
+  padTo(tokens: number): void {
+    const { pieces, options } = this;
+    while (pieces.length < Math.min(tokens, options.maxTokens)) pieces.push({ text: "", signals: NO_SIGNALS });
   }
 
   /** Adds text that is not a token of its own. */

@@ -1,0 +1,94 @@
+/** `doctor` for a remote model: what its server can do, and so which strategies will run. */
+import { refusalOf } from "../core/extend-options.js";
+import { groupBy } from "../core/group-by.js";
+import type { ModelTraits } from "../core/model.js";
+import { printable, printableLines } from "../core/printable.js";
+import type { EngineOptions } from "../models/local/launch.js";
+import { type Findings, probeServer } from "../models/remote/probe.js";
+import type { RemoteModel } from "../models/remote/remote-model.js";
+import { modelFor } from "../solve/models.js";
+import type { NamedModel } from "../solve/named-model.js";
+import { STRATEGIES } from "../strategies/registry.js";
+import { abilitiesFor, parseStrategy } from "../strategies/spec.js";
+import { formatCount, labelled } from "./format.js";
+import { Progress } from "./progress.js";
+
+interface Verdict {
+  name: string;
+  runs: boolean;
+  /** Why it does not. */
+  reason: string | null;
+  needsVerifier: boolean;
+  /** Its scores come from the lens model. */
+  approximate: boolean;
+}
+
+const CONTINUATIONS: Record<Findings["continuation"], string> = {
+  "raw-prompt": "yes, at the raw prompt",
+  prefill: "yes, from a last assistant message",
+  none: "no",
+};
+const TEXT_WIDTH = 84;
+
+function verdictsOn(traits: ModelTraits): Verdict[] {
+  return STRATEGIES.filter(({ mark }) => !mark).map(({ name, verified = false, needs = [] }) => {
+    const reason = refusalOf(abilitiesFor(parseStrategy(name)), traits) ?? null;
+    const approximate = needs.some((signal) => traits.approximate?.includes(signal));
+    return { name, runs: reason === null, reason, needsVerifier: verified, approximate };
+  });
+}
+
+function wrapped(text: string): string {
+  return text.replace(new RegExp(`(.{1,${TEXT_WIDTH}}|\\S+)( +|$)`, "g"), "$1\n").trimEnd();
+}
+
+function strategyRows(verdicts: readonly Verdict[]): [string, string][] {
+  const names = (some: readonly Verdict[]): string => wrapped(some.map(({ name }) => name).join(", "));
+  const labelOf = ({ approximate, needsVerifier }: Verdict): string =>
+    approximate ? "Run, approximately" : needsVerifier ? "Run with --verifier" : "Will run";
+  const running = verdicts.filter(({ runs }) => runs);
+  const refused = verdicts.filter(({ runs }) => !runs);
+  return [
+    ...[...groupBy(running, labelOf)].map(([label, some]): [string, string] => [label, names(some)]),
+    ...[...groupBy(refused, ({ reason }) => reason ?? "")].map(([reason, some]): [string, string] => [
+      "Will not run",
+      `${names(some)}\n${wrapped(reason)}`,
+    ]),
+  ];
+}
+
+function rowsOf(findings: Findings, verdicts: readonly Verdict[]): [string, string][] {
+  const { baseUrl, dialect, traits, counts, topLogprobs, continuation, warnings, usage } = findings;
+  const context = traits.contextTokens ? `, a context of ${formatCount(traits.contextTokens)} tokens` : "";
+  const tokens = `${formatCount(usage.promptTokens)} prompt and ${formatCount(usage.generatedTokens)} generated tokens`;
+  return [
+    ["Server", `${baseUrl}, in the ${dialect} dialect`],
+    ["Model", `${traits.name}, ${traits.thinking ? "thinks" : "no thinking mode"}${context}`],
+    ["Token counts", counts ? "the server's own" : "estimated, as the server gives none"],
+    ["Logprobs", topLogprobs > 0 ? `the top ${formatCount(topLogprobs)} at most` : "none"],
+    ["Continues a reply", CONTINUATIONS[continuation]],
+    ...strategyRows(verdicts),
+    ...warnings.map((warning): [string, string] => ["Warning", wrapped(warning)]),
+    ["This check cost", tokens],
+  ];
+}
+
+export async function doctorServer(named: NamedModel, engine: EngineOptions, json: boolean, signal: AbortSignal) {
+  const model = (await modelFor(named.model, named, engine)) as RemoteModel;
+  const progress = new Progress();
+  const findings = await probeServer(model, { signal, onEvent: progress.onEvent }).finally(() => {
+    progress.clear();
+    return model.close();
+  });
+  const { traits, ...rest } = findings;
+  const strategies = verdictsOn(traits);
+  const about = {
+    model: traits.name,
+    thinks: traits.thinking !== undefined,
+    contextTokens: traits.contextTokens ?? null,
+  };
+  const report = json
+    ? printable(JSON.stringify({ ...about, ...rest, strategies }))
+    : printableLines(labelled(rowsOf(findings, strategies)));
+  process.stdout.write(`${report}\n`);
+}
