@@ -60,7 +60,7 @@ describe("doctor", () => {
 
 test("eval runs on a server with a lens model, and stores no key", async () => {
   const reply = ({ written, seed }) =>
-    written ? "\nThe answer is 42." : `${"so ".repeat(3 + (seed % 9))}\nThe answer is 42.`;
+    written ? " 42.\nThe answer is 42." : `${"so ".repeat(3 + (seed % 9))}\nThe answer is 42.`;
   const { baseUrl } = await loopback({ dialect: "llama.cpp", reply });
   const folder = await temporaryFolder();
   const [data, out] = [join(folder, "sums.csv"), join(folder, "run")];

@@ -6,6 +6,7 @@ import { printable, printableLines } from "../core/printable.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { type Findings, probeServer } from "../models/remote/probe.js";
 import type { RemoteModel } from "../models/remote/remote-model.js";
+import { LENS_SIGNALS } from "../models/remote/traits.js";
 import { modelFor } from "../solve/models.js";
 import type { NamedModel } from "../solve/named-model.js";
 import { STRATEGIES } from "../strategies/registry.js";
@@ -33,7 +34,7 @@ const TEXT_WIDTH = 84;
 function verdictsOn(traits: ModelTraits): Verdict[] {
   return STRATEGIES.filter(({ mark }) => !mark).map(({ name, verified = false, needs = [] }) => {
     const reason = refusalOf(abilitiesFor(parseStrategy(name)), traits) ?? null;
-    const approximate = needs.some((signal) => traits.approximate?.includes(signal));
+    const approximate = reason === null && needs.some((signal) => LENS_SIGNALS.includes(signal));
     return { name, runs: reason === null, reason, needsVerifier: verified, approximate };
   });
 }

@@ -1,10 +1,11 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { loopback, type Script } from "../../../test/support/loopback.js";
 import type { Run, Segment } from "../../core/branch.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { SolveOptions } from "../../solve/options.js";
 import { solve } from "../../solve/solve.js";
-import { checkChanges } from "./dialect.js";
+import { checkChanges, DIALECT_SETTINGS } from "./dialect.js";
 import { DIALECTS } from "./dialects.js";
 import { DIALECT_NAMES, type DialectName } from "./options.js";
 import { RemoteModel } from "./remote-model.js";
@@ -290,4 +291,9 @@ describe("choosing a model", () => {
     await solve(QUESTION, { ...server.options, strategy: "single" });
     expect(server.seen).toHaveLength(3 + 4);
   });
+});
+
+it("has every dialect and every setting in the docs", () => {
+  const page = readFileSync(new URL("../../../docs/remote.md", import.meta.url), "utf8");
+  for (const name of [...DIALECT_NAMES, ...DIALECT_SETTINGS]) expect(page).toContain(`\`${name}\``);
 });

@@ -5,7 +5,7 @@ import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } 
 import { Exchange } from "./exchange.js";
 import { GapFiller } from "./gap-filler.js";
 import { backoffMs, Failure } from "./http/failure.js";
-import { type Lens, needsLens } from "./lens.js";
+import { APPROXIMATE, type Lens, needsLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
@@ -202,6 +202,7 @@ export class Generation {
     this.lensState = "reading";
     try {
       await host.lens?.measure(prompt, written, reply, ending.finish === "end", request.measures?.lens);
+      host.warnings.add(APPROXIMATE);
       this.lensState = "done";
       host.changed();
     } catch (error) {

@@ -10,6 +10,8 @@ import type { RemotePrompt } from "./remote-prompt.js";
 import { LENS_SIGNALS } from "./traits.js";
 import type { Reply } from "./wire/reply.js";
 
+export const APPROXIMATE = "The scores are approximate: the lens model read them, not the model that wrote.";
+
 export function needsLens(measures: Measures | undefined): boolean {
   return measures?.lens !== undefined || (measures?.named?.some((name) => LENS_SIGNALS.includes(name)) ?? false);
 }

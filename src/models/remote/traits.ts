@@ -43,7 +43,6 @@ export function traitsOf(profile: Profile, hasLens: boolean): ModelTraits {
     contextTokens,
     takesEffort: dialect.effortField !== null,
     signals: [...(topLogprobs > 0 ? LOGPROB_SIGNALS : []), ...(hasLens ? LENS_SIGNALS : [])],
-    approximate: hasLens ? LENS_SIGNALS : undefined,
     continues: raw !== undefined || dialect.prefill !== false,
     lacks: {
       selfCertainty: `Self-certainty needs the whole vocabulary, and a server gives only the top of it. ${USE_A_LENS}`,
