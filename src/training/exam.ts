@@ -1,13 +1,15 @@
 /** Scores heads on solutions that they were not trained on. */
+import { groupBy } from "../core/group-by.js";
 import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
-import { bootstrap, intervalOf } from "../eval/statistics/bootstrap.js";
+import { bootstrap, type Estimate, intervalOf } from "../eval/statistics/bootstrap.js";
 import type { Interval } from "../eval/summary.js";
 import type { Target } from "../verifiers/probe/probe-file.js";
 import type { Curves } from "./curves.js";
 import type { Predictor } from "./ensemble/predictor.js";
+import { firstErrors } from "./evaluation/first-errors.js";
 import { endsRight } from "./labellers/known.js";
-import { aucsWithin, firstBelow } from "./metrics.js";
+import { aucsWithin, firstBelow, stepAccuracy } from "./metrics.js";
 import { problemKey } from "./problem-key.js";
 import type { Worked } from "./worked.js";
 
@@ -20,8 +22,6 @@ export interface Exam {
   interval(heads: readonly Float32Array[], target: Target): Interval;
 }
 
-const harmonic = (a: number, b: number): number => (a + b === 0 ? 0 : (2 * a * b) / (a + b));
-
 const isRight = (worked: Worked): boolean =>
   (worked.correct ?? worked.gold) === undefined ? worked.label === -1 : endsRight(worked);
 
@@ -33,21 +33,17 @@ export function examOf(test: Predictor): Exam | undefined {
 
   const kinds = new Set(rows.map(({ label }) => (label === undefined ? undefined : label < 0)));
   if (kinds.size === 2 && !kinds.has(undefined)) {
-    const marks = (heads: readonly Float32Array[]): [number[], number[]] => {
-      const found = scoresOf(heads).map((scores) => firstBelow(scores));
-      const among = (hasError: boolean): number[] =>
-        rows.flatMap(({ label = -1 }, row) => (label >= 0 === hasError ? Number(label === found[row]) : []));
-      return [among(true), among(false)];
-    };
+    const predictions = (heads: readonly Float32Array[]): number[] => scoresOf(heads).map((one) => firstBelow(one));
+    const labels = rows.map(({ label }) => label as number);
     return {
       metric: "f1",
       size: rows.length,
-      score: (heads) => harmonic(...(marks(heads).map(mean) as [number, number])),
+      score: (heads) => stepAccuracy(labels, predictions(heads)).f1,
       interval(heads) {
-        const [random, [wrong, sound]] = [randomStream(0), marks(heads)];
-        const [a, b] = [bootstrap(wrong, random), bootstrap(sound, random)];
-        const resampled = a.resampled.map((value, draw) => harmonic(value, b.resampled[draw] as number));
-        return intervalOf({ value: harmonic(a.value, b.value), resampled });
+        const found = predictions(heads);
+        const marked = rows.map(({ question }, row) => ({ question, label: labels[row] as number, predicted: found[row] as number }));
+        const byProblem = groupBy(marked, ({ question }) => problemKey(question));
+        return intervalOf(firstErrors([...byProblem.values()], 0).f1 as Estimate);
       },
     };
   }
