@@ -41,7 +41,11 @@ export function examOf(test: Predictor): Exam | undefined {
       score: (heads) => stepAccuracy(labels, predictions(heads)).f1,
       interval(heads) {
         const found = predictions(heads);
-        const marked = rows.map(({ question }, row) => ({ question, label: labels[row] as number, predicted: found[row] as number }));
+        const marked = rows.map(({ question }, row) => ({
+          question,
+          label: labels[row] as number,
+          predicted: found[row] as number,
+        }));
         const byProblem = groupBy(marked, ({ question }) => problemKey(question));
         return intervalOf(firstErrors([...byProblem.values()], 0).f1 as Estimate);
       },
