@@ -58,6 +58,25 @@ describe("doctor", () => {
   });
 });
 
+test("ask draws a remote model's layers only with a lens model", async () => {
+  const { baseUrl, asked } = await loopback({ dialect: "vllm" });
+  const page = join(await temporaryFolder(), "why.html");
+  const ask = ["ask", "What is 6 times 7?", "--base-url", baseUrl, "--strategy", "cons@2", "--html", page];
+  expect(await thinkfold(...ask)).toMatchObject({ status: 2, stderr: expect.stringContaining("--lens-model") });
+  expect(asked).toEqual([]);
+  const { status, stderr } = await thinkfold(
+    ...ask,
+    "--lens-model",
+    await tinyModel(),
+    "--threads",
+    "1",
+    "--device",
+    "cpu",
+  );
+  expect(status, stderr).toBe(0);
+  expect(await readFile(page, "utf8")).toContain("approximate");
+});
+
 test("eval runs on a server with a lens model, and stores no key", async () => {
   const reply = ({ written, seed }) =>
     written ? " 42.\nThe answer is 42." : `${"so ".repeat(3 + (seed % 9))}\nThe answer is 42.`;

@@ -7,7 +7,7 @@ import { Generation, type GenerationHost } from "./generation.js";
 import type { Lens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import { RemotePrompt } from "./remote-prompt.js";
-import { traitsOf } from "./traits.js";
+import { NO_LAYERS, traitsOf } from "./traits.js";
 import { estimateTokens } from "./wire/reply.js";
 
 class RemoteTrack implements Track {
@@ -45,6 +45,8 @@ class RemoteTrack implements Track {
         `${connection.traits.name} is remote, so it cannot read a given reply. ${fix}`,
       );
     }
+    // A run that is being explained asks for the layers whatever its strategy needs.
+    if (request.measures?.lens && !connection.lens) throw new InputError("unsupported", NO_LAYERS);
     this.generation = new Generation(connection, prompt, written, request, listener);
     connection.generating.add(this.generation);
   }

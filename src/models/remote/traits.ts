@@ -8,7 +8,7 @@ export const LENS_SIGNALS: readonly SignalName[] = ["selfCertainty", "deep", "di
 export const LOGPROB_SIGNALS: readonly SignalName[] = ["logprob", "topConfidence"];
 
 const USE_A_LENS = "Give --lens-model a local copy of the same model, for approximate scores.";
-const NO_LAYERS = `A server does not show its model's layers. ${USE_A_LENS}`;
+export const NO_LAYERS = `A server does not show its model's layers. ${USE_A_LENS}`;
 const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SGLang, llama.cpp or Ollama.";
 
 /** A server that gives logprobs has given some by this many pieces. */
