@@ -28,6 +28,8 @@ const { values: flags } = parseArgs({
 });
 
 const SAMPLES = 8;
+/** A compiler at run time needs about this many to finish its work, however long they take. */
+const WARM_UP_REQUESTS = 2000;
 const OFFLINE = {
   HF_HUB_OFFLINE: "1",
   HF_HUB_DISABLE_TELEMETRY: "1",
@@ -73,12 +75,12 @@ async function thinkfold(upstream) {
   return { name: "thinkfold", server, fields: { model: `cons@${SAMPLES}/${MODEL}` } };
 }
 
-async function measure({ name, server, fields }, upstream) {
+async function measure({ name, server, fields }, upstream, extent) {
   const counts = async () => ({ ...(await upstream.stats()), ...usageOf(server.pid) });
   const before = await counts();
   const { requests, outcomes, examples, latencies, seconds } = await load(server.origin, {
     clients: Number(flags.clients),
-    seconds: Number(flags.seconds),
+    ...extent,
     fieldsFor: () => ({ ...fields, stream: flags.stream }),
   });
   const after = await counts();
@@ -120,12 +122,12 @@ const started = await Promise.all([
 ]);
 const proxies = started.filter(Boolean).map((proxy) => ({ ...proxy, rounds: [] }));
 
-// Round 0 warms each proxy up. Whoever goes first changes each round.
-for (let round = 0; round <= Number(flags.rounds); round++) {
+for (const proxy of proxies) await measure(proxy, upstream, { requests: WARM_UP_REQUESTS });
+// Whoever goes first changes each round.
+for (let round = 0; round < Number(flags.rounds); round++) {
   for (const turn of proxies.keys()) {
     const proxy = proxies[(round + turn) % proxies.length];
-    const measured = await measure(proxy, upstream);
-    if (round > 0) proxy.rounds.push(measured);
+    proxy.rounds.push(await measure(proxy, upstream, { seconds: Number(flags.seconds) }));
   }
 }
 
