@@ -2,10 +2,10 @@ import { InputError } from "../core/errors.js";
 import { omit } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
+import { writeAtomically } from "../core/write-atomically.js";
 import type { ColumnOptions } from "../eval/options.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
-import { writeAtomically } from "../report/write-atomically.js";
 import { checkEngineOptions, checkSolveOptions, MOST_CHARACTERS } from "../solve/check.js";
 import type { LoadedModel } from "../solve/models.js";
 import { loadNamed, modelSource } from "../solve/named-model.js";
@@ -83,7 +83,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const watch = { signal: interruptible(), onEvent: progress.onEvent };
   let model: LoadedModel | undefined;
   try {
-    const verifier = flags.verifier === undefined ? undefined : await verifierHandle(flags.verifier, models);
+    const verifier = flags.verifier === undefined ? undefined : await verifierHandle(flags.verifier, models, watch);
     model = await loadNamed(named, { ...engineOptions, ...watch });
     const ready = { ...planned, options: { ...options, ...watch, model, verifier } };
     const { result, table, page } =

@@ -66,6 +66,9 @@ export async function readConfig(given: string | undefined, server: ServerOption
 /** The model that `--model` names, or without it the server's only model or the default one. */
 export function chosenModel(names: ModelNames, name: string | undefined, flags: ServerOptions): ReturnType<ModelNames> {
   const named = names(name ?? (flags.baseUrl === undefined ? DEFAULT_MODEL : ""));
-  if (named.baseUrl === undefined) checkHasServer(flags, asFlag);
+  if (named.baseUrl !== undefined) return named;
+  // llama-server calls its model by the file's name, which must not start an engine here.
+  if (flags.baseUrl !== undefined && named.model === name) return { ...named, ...pick(flags, SERVER_OPTIONS) };
+  checkHasServer(flags, asFlag);
   return named;
 }

@@ -70,12 +70,9 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
     throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");
   }
   const chosen = model.length === 0 && !upstream ? [undefined] : model;
-  const models = chosen.map((name) => {
-    // With several models, a server's flags need not apply to each.
-    const named = chosenModel(names, name, model.length > 1 ? {} : server);
-    // llama-server calls its model by the file's name, which must not start an engine here.
-    return upstream && named.model === name && !named.baseUrl ? { ...upstream, name, model: name } : forServing(named);
-  });
+  // With several models, a server's flags need not apply to each.
+  const flagsOfEach = model.length > 1 && !upstream ? {} : server;
+  const models = chosen.map((name) => forServing(chosenModel(names, name, flagsOfEach)));
   for (const { prices } of upstream ? [upstream, ...models] : models) checkSolveOptions({ prices, ...options }, asFlag);
   const verifiers = new Map<string, LoadedVerifier>();
   for (const spec of verifier) verifiers.set(spec, await verifierHandle(spec, modelSource(names, engine)));

@@ -33,8 +33,8 @@ function showCurves({ curves, metric }: Curves): string[] {
     const cost = whole.unit === "tokens" ? `${count(tokens)} tokens` : `${count(labels)} labels`;
     const saving = savingOf(active, random, whole);
     const reached = saving
-      ? `Active selection stays at or above that from ${count(saving.labels)} labels (${Math.round(100 * saving.share)}%), where it leads random selection by ${withInterval(saving.lead, metric)}.`
-      : "Active selection does not reach that with fewer labels.";
+      ? `Active selection holds that score from ${count(saving.labels)} labels (${Math.round(100 * saving.share)}%), where it leads random selection by ${withInterval(saving.lead, metric)}.`
+      : "Active selection does not hold that score with fewer labels.";
     return [
       `Labelling everything by ${whole.labeller} scores ${withInterval(acrossSeeds(scores), metric)} for ${cost}.`,
       reached,

@@ -40,7 +40,13 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
     progress = new Progress(process.stderr, event.counted);
     process.stderr.write(`${printable(event.text)}\n`);
   };
-  const workshop = { models: modelSource(names, engine), generator, backbone: backbone ?? generator, signal, onEvent };
+  const workshop = {
+    models: modelSource((name) => (name === generator ? chosen : names(name)), engine),
+    generator,
+    backbone: backbone ?? generator,
+    signal,
+    onEvent,
+  };
   let folder = "";
   const trained = await train(
     data,

@@ -2,11 +2,11 @@ import { mkdir, rm } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { ThinkfoldError } from "../core/errors.js";
 import { groupBy } from "../core/group-by.js";
+import { writeAtomically } from "../core/write-atomically.js";
 import type { DrawnChart } from "./charts/draw-charts.js";
 import { type CsvRecord, toCsv } from "./csv.js";
 import { drawSheet } from "./drawing/sheet.js";
 import type { Html } from "./html.js";
-import { writeAtomically } from "./write-atomically.js";
 
 /** The page goes to `file`, and its charts and numbers into a folder beside it: `report.html` gives `report-charts/`. */
 export async function saveReport(

@@ -21,7 +21,8 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   // One signal may serve many calls at once, which Node would report as a leak.
   if (signal) setMaxListeners(0, signal);
   const chosen = usesVerifier(strategy) ? options.verifier : undefined;
-  const verifier = chosen === undefined ? undefined : await verifierFor(chosen, modelSource(bareNames(options)));
+  const verifier =
+    chosen === undefined ? undefined : await verifierFor(chosen, modelSource(bareNames(options)), { signal, onEvent });
   const connection = await (await modelFor(options.model, options)).connect({ signal, onEvent });
   const started = performance.now();
   const { traits } = connection;

@@ -39,10 +39,16 @@ export function acrossSeeds(scores: readonly number[]): Interval {
   return { value, low: value - half, high: value + half };
 }
 
+/** The first score from which none is below the goal, or -1. A curve that touches the goal and falls back was lucky. */
+export function staysFrom(scores: readonly number[], goal: number): number {
+  // Means of the same scores may differ in the last digit.
+  const first = scores.findLastIndex((score) => score < goal - 1e-9) + 1;
+  return first < scores.length ? first : -1;
+}
+
 /**
  * The fewest labels from which active selection stays at the score of labelling everything, and its lead over random
- * selection there. A curve that only touches that score and falls back was lucky. The last point, where everything has
- * been labelled, is not asked.
+ * selection there. The last point, where everything has been labelled, is not asked.
  */
 export function savingOf(
   active: Curve,
@@ -51,7 +57,10 @@ export function savingOf(
 ): { labels: number; share: number; lead: Interval } | undefined {
   const [goal] = whole.points as [Curve["points"][number]];
   const fewer = active.points.filter(({ labels }) => labels < goal.labels);
-  const round = fewer.findLastIndex(({ scores }) => mean(scores) < mean(goal.scores)) + 1;
+  const round = staysFrom(
+    fewer.map(({ scores }) => mean(scores)),
+    mean(goal.scores),
+  );
   const [point, rival] = [fewer[round], random.points[round]];
   if (!point || !rival) return undefined;
   const lead = acrossSeeds(point.scores.map((score, seed) => score - (rival.scores[seed] as number)));

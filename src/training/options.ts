@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { InputError } from "../core/errors.js";
+import type { ProgressEvent } from "../core/events.js";
 import { pick } from "../core/pick.js";
 import { asFlag } from "../core/suggest.js";
 import type { EvaluationEvent } from "../eval/options.js";
@@ -28,7 +29,8 @@ export interface TrainingOptions
   layers?: number[] | undefined;
 }
 
-export type TrainingEvent = EvaluationEvent | { type: "stage"; text: string; counted: "questions" | "solutions" };
+export type TrainingEvent =
+  ProgressEvent | EvaluationEvent | { type: "stage"; text: string; counted: "questions" | "solutions" };
 
 /** What training needs from its caller. */
 export interface Workshop {

@@ -56,11 +56,10 @@ export class Preparer {
   static async open(items: readonly Item[], workshop: Workshop, options: Settled, memory: Memory): Promise<Preparer> {
     const { models, generator, signal, onEvent } = workshop;
     const { model, id } = await models(workshop.backbone, workshop.backbone === generator ? undefined : "embedded");
-    const connection = await model.connect({ signal, onEvent: (event) => onEvent?.(event as never) });
-    connection.close();
-    const backbone = backboneOf(id, connection.traits, options.layers);
+    const traits = await traitsOf(model, signal, onEvent);
+    const backbone = backboneOf(id, traits, options.layers);
     if (!items.some(isWorked) && !mismatchOf(backbone, await traitsOf((await models(generator)).model, signal))) {
-      backbone.prompt = (options.examples ?? wantsExamples(connection.traits)) ? "examples" : "instruction";
+      backbone.prompt = (options.examples ?? wantsExamples(traits)) ? "examples" : "instruction";
     }
     return new Preparer({ model, backbone, cache: new FeatureCache(backbone), signal }, workshop, options, memory);
   }

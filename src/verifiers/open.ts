@@ -36,7 +36,7 @@ export async function openVerifier(
     case "prm":
       return (await import("./reward/verifier.js")).rewardVerifier(spec, await reach(parsed.model), parsed.format);
     case "probe":
-      return (await import("./probe/open-probe.js")).openProbe(parsed.file, models);
+      return (await import("./probe/open-probe.js")).openProbe(parsed.file, models, { signal, onEvent });
     case "module":
       return moduleVerifier(parsed.file);
   }

@@ -25,14 +25,14 @@ const training = (curves: Curve[], more: Partial<Curves> = {}): Curves => ({
 });
 
 const judged = training([
-  curve("judge", "active", 100, [40, 0.3, 0.5], [10, 0.1, 0.3], [20, 0.25, 0.35], [80, 0.3, 0.3]),
+  curve("judge", "active", 100, [40, 0.3, 0.5], [10, 0.1, 0.3], [20, 0.25, 0.35], [80, 0.5, 0.5], [5, 0.45]),
   curve("judge", "random", 100, [10, 0.2], [80, 0.35]),
   curve("judge", "all", 100, [160, 0.4]),
 ]);
 const others = training([curve("rollouts", "all", 1000, [160, 0.3]), curve("consensus", "all", 1100, [160, 0.6])]);
 const existing = training([curve("existing", "active", 0, [10, 0.3]), curve("existing", "all", 0, [30, 0.3])]);
 
-test("a star's ratio is read at the first measured point that scores as much", () => {
+test("a star's ratio is read at the measured point from which the curve scores as much", () => {
   const comparisons = comparisonsOf([judged, others, judged]);
   const [{ plot }, ...more] = annotationChart(comparisons).panels;
   expect(more).toEqual([]);
@@ -41,11 +41,11 @@ test("a star's ratio is read at the first measured point that scores as much", (
     "rollouts: 80.0× the cost",
     "consensus",
   ]);
-  expect(plot.notes).toEqual(["Active selection does not reach the score of consensus, all labelled."]);
-  expect(plot.x.ticks[0]).toEqual({ value: 1024, label: "2¹⁰" });
+  expect(plot.notes).toEqual(["Active selection does not hold the score of consensus, all labelled."]);
+  expect(plot.x.ticks[0]).toEqual({ value: 512, label: "2⁹" });
   expect(paragraphsOf(comparisons[0])[0]).toBe(
     "Labelling everything with judge gives an F1 of 40.0 for 16,000 tokens. " +
-      "Active selection first reaches that at 4,000 tokens (4.0×). Random selection does not reach that.",
+      "Active selection holds that score from 4,000 tokens (4.0×). Random selection does not hold that score.",
   );
 });
 

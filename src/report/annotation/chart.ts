@@ -41,7 +41,7 @@ export function annotationChart(comparisons: readonly Comparison[]): Chart {
     whenEmpty: "Run thinkfold verifier train to draw this chart.",
     legend: [
       ...new Map(all.map((series) => [seriesName(series), { text: seriesName(series), ...look(series) }])).values(),
-      ...(isMarked ? [{ text: "active first reaches a star's score", marker: REACHED, stroke: GUIDE }] : []),
+      ...(isMarked ? [{ text: "active holds a star's score from here", marker: REACHED, stroke: GUIDE }] : []),
     ],
     panels: comparisons.map((comparison) => ({ group: comparison.backbone, plot: plotOf(comparison, look) })),
     numbers: comparisons.flatMap(numbersOf),
@@ -115,7 +115,7 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
     title: backbone,
     subtitle: headingOf(comparison),
     notes: savings.flatMap(({ point, pipeline }) =>
-      point ? [] : `Active selection does not reach the score of ${seriesName(pipeline)}.`,
+      point ? [] : `Active selection does not hold the score of ${seriesName(pipeline)}.`,
     ),
     x,
     y: { ...y, ticks: y.ticks.filter(({ value }) => value >= 0 && value <= 1) },

@@ -1,6 +1,7 @@
 /** Trainings that can share a chart, and what each way of choosing labels saves. */
 import { groupBy } from "../../core/group-by.js";
 import { mean } from "../../core/mean.js";
+import { staysFrom } from "../../training/compare.js";
 import type { Curve, Curves } from "../../training/curves.js";
 import { extent } from "../drawing/axes.js";
 
@@ -26,7 +27,7 @@ export interface Comparison extends Pick<Curves, "backbone" | "data" | "test" | 
   series: Series[];
 }
 
-/** Where a curve first has the score of a pipeline that labels everything. */
+/** From where a curve keeps the score of a pipeline that labels everything. */
 export interface Match {
   pipeline: Series;
   star: Point;
@@ -65,8 +66,17 @@ export function matchesOf({ series }: Comparison): Match[] {
     .flatMap((pipeline) => {
       const star = pipeline.points.at(-1) as Point;
       return curves.map((curve): Match => {
-        // Means of the same scores may differ in the last digit.
-        const point = curve.points.find(({ score }) => score >= star.score - 1e-9);
+        // Where a curve has labelled everything too, it is the star itself.
+        const points = curve.points.filter(
+          ({ labels }) => curve.labeller !== pipeline.labeller || labels < star.labels,
+        );
+        const point =
+          points[
+            staysFrom(
+              points.map(({ score }) => score),
+              star.score,
+            )
+          ];
         const ratio = point && point.cost > 0 && star.cost > 0 ? star.cost / point.cost : null;
         return { pipeline, star, curve, point, ratio };
       });

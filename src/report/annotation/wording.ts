@@ -29,8 +29,8 @@ export function headingOf({ data, test, testRows }: Comparison): string {
 function matchSentence({ pipeline, curve, point, ratio }: Match, measured: Measured): string {
   const using = curve.labeller === pipeline.labeller ? "" : ` with ${curve.labeller}`;
   const chooser = `${curve.selection === "active" ? "Active" : "Random"} selection${using}`;
-  if (!point) return `${chooser} does not reach that.`;
-  return `${chooser} first reaches that at ${costText(point, measured)}${ratio === null ? "" : ` (${ratioText(ratio)})`}.`;
+  if (!point) return `${chooser} does not hold that score.`;
+  return `${chooser} holds that score from ${costText(point, measured)}${ratio === null ? "" : ` (${ratioText(ratio)})`}.`;
 }
 
 /** A paragraph for each pipeline that labels everything. */

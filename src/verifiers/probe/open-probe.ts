@@ -5,7 +5,7 @@
  * costs no forward pass.
  */
 import { InputError } from "../../core/errors.js";
-import type { Model, ModelTraits } from "../../core/model.js";
+import type { ConnectOptions, Model, ModelTraits } from "../../core/model.js";
 import type { Step } from "../../core/steps.js";
 import type { Token } from "../../core/token.js";
 import type { Desk, Scorer, Solution, Verifier } from "../../core/verifier.js";
@@ -77,13 +77,13 @@ function byReading(probe: Probe, desk: Desk, load: () => Promise<Model>, cache?:
 }
 
 /** `FILE`, or `FILE@MODEL` to read the replies of any model through that copy of the backbone. */
-export async function openProbe(spec: string, models: ModelSource): Promise<Verifier> {
+export async function openProbe(spec: string, models: ModelSource, watch: ConnectOptions): Promise<Verifier> {
   const [, path = spec, named] = /^(.*?\.safetensors)@(.+)$/is.exec(spec) ?? [];
   const probe = await readProbe(path);
   const { backbone } = probe;
   const load = async (): Promise<Model> => {
     const { model } = await models(named ?? backbone.model, "embedded");
-    const mismatch = mismatchOf(backbone, await traitsOf(model));
+    const mismatch = mismatchOf(backbone, await traitsOf(model, watch.signal, watch.onEvent));
     if (mismatch) throw refusal(path, probe, mismatch, `Name a copy of its model: ${path}@MODEL.`);
     return model;
   };
