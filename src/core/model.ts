@@ -77,8 +77,6 @@ export interface ModelTraits {
   /** Its chat template reads a reasoning effort. */
   takesEffort?: boolean | undefined;
   signals: readonly SignalName[];
-  /** Those of `signals` that another copy of the model measures. */
-  approximate?: readonly SignalName[] | undefined;
   /** False where it can only write a reply from its start. */
   continues?: boolean | undefined;
   /** For what it lacks: a sentence or two with the cause and the fix. */

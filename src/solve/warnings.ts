@@ -36,8 +36,6 @@ export function warningsOf(
     ...own,
     ...sampleWarnings(candidates, [met, perSample].filter(Boolean).join("; ")),
   ];
-  const approximate = strategy.definition?.needs?.some((signal) => traits.approximate?.includes(signal));
-  if (approximate) warnings.push("The scores are approximate: the lens model read them, not the model that wrote.");
   if (settings.thinking && !traits.thinking) warnings.push(`${traits.name} has no thinking mode, so it did not think.`);
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
