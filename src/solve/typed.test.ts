@@ -97,6 +97,19 @@ test("defaults and transforms apply to the answer, and odd names stay names", as
   expect(Object.keys(result.fields)).toEqual(['__proto__["a.b"]', "constructor"]);
 });
 
+test("a property that zod strips has no vote, and one that it keeps has", async () => {
+  const values = [1, 2, 3].map((why) => ({ a: 1, why }));
+  const stripped = await voteOver(z.object({ a: z.int() }), values);
+  expect([stripped.text, stripped.confidence, confidences(stripped)]).toEqual(['{"a":1}', 1, { a: 1 }]);
+  expect(confidences(await voteOver(z.looseObject({ a: z.int() }), values))).toEqual({ a: 1, why: 1 / 3 });
+});
+
+test("a field that is left out votes for its default", async () => {
+  const values = ["g", "g", "g", undefined, undefined, "kg", "kg"].map((unit) => ({ unit }));
+  const result = await voteOver(z.object({ unit: z.string().default("kg") }), values);
+  expect([result.answer, result.confidence]).toEqual([{ unit: "kg" }, 4 / 7]);
+});
+
 test("the model is sent the schema, in the prompt and as its response format", async () => {
   const seen = [];
   const model = scriptedModel(({ prompt }) => seen.push(prompt) && "7");
@@ -136,6 +149,9 @@ cyclic.properties.self = cyclic;
 
 test.each([
   ["a list", [], /schema must be/],
+  ["an example of a value", { name: "string", description: "string" }, /any value would fit/],
+  ["an object of zod fields", { name: z.string() }, /any value would fit/],
+  ["a request's wrapper", { name: "a", schema: { type: "object" } }, /any value would fit/],
   ["an unknown type", { type: "text" }, /wrong "type"/],
   ["a broken pattern", { pattern: "(" }, /wrong "pattern"/],
   ["a remote reference", { $ref: "https://example.invalid/a.json" }, /Nothing is fetched/],

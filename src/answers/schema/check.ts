@@ -52,6 +52,11 @@ const SHAPES: [keywords: string[], test: (value: unknown) => boolean, wanted: st
   [["$dynamicRef", "$recursiveRef"], () => false, "replaced by $ref"],
 ];
 
+const KEYWORDS = new Set([...SHAPES.flatMap(([keywords]) => keywords), "$ref", "const", "format", "uniqueItems"]);
+
+/** Whether it is one of the usual keywords that narrow what fits. */
+export const isKeyword = (name: string): boolean => KEYWORDS.has(name);
+
 /** Undefined unless `ref` is a JSON pointer to a schema within `root`. */
 export function resolveRef(root: JsonSchema, ref: unknown): JsonSchema | boolean | undefined {
   if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;

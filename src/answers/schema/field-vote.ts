@@ -4,10 +4,11 @@
  * union), and only the winning side votes on its parts, so variants never mix.
  */
 import { groupBy } from "../../core/group-by.js";
-import type { JsonSchema } from "../../core/prompt.js";
 import type { Ballot, Decision, FieldVote } from "../../core/result.js";
 import { canonical, isObject, type JsonObject, memberOf } from "../json-value.js";
+import type { AnswerSchema } from "./read.js";
 import {
+  isOpen,
   itemSchemas,
   kindsOf,
   listedValues,
@@ -54,16 +55,18 @@ class Count {
 
   /** With `followed`, that ballot wins every field, and the count only says who agrees with it. */
   constructor(
-    private readonly root: JsonSchema,
+    private readonly schema: AnswerSchema,
     private readonly followed?: number,
   ) {}
 
   merge(voters: readonly Voter[], schemas: readonly Subschema[], path: string): unknown {
-    const shapes = shapesOf(this.root, schemas) ?? [];
+    const shapes = shapesOf(this.schema.json, schemas) ?? [];
     const shapeOf = (value: unknown): Shape | undefined => shapes.find((shape) => this.hasParts(value, shape));
+    const [usual] = shapes.flatMap((shape) => valuesOf(shape, "default"));
     const sides = sidesOf(voters, (value) => {
       const shape = shapeOf(value);
-      if (!shape) return canonical(value);
+      // To leave a field out is to vote for its default.
+      if (!shape) return canonical(value === undefined ? usual : value);
       return `#${shapes.indexOf(shape)} ${Array.isArray(value) && tupleLength(shape) > 0 ? value.length : ""}`;
     });
     const side = sides.find((those) => this.isFollowed(those)) ?? (sides[0] as Voter[]);
@@ -86,7 +89,7 @@ class Count {
     if (!kindsOf(shape).includes(isObject(value) ? "object" : "array")) return false;
     if (!isObject(value)) return tupleLength(shape) > 0 || valuesOf(shape, "uniqueItems").includes(true);
     const mayHold = ([name, member]: [string, unknown]): boolean =>
-      shapesOf(this.root, propertySchemas(shape, name))?.some(
+      shapesOf(this.schema.json, propertySchemas(shape, name))?.some(
         (option) => listedValues(option)?.map(canonical).includes(canonical(member)) ?? true,
       ) ?? true;
     return (
@@ -101,7 +104,9 @@ class Count {
     if (Array.isArray(value)) {
       return value.map((_, index) => this.merge(partOf(String(index)), itemSchemas(shape, index), `${path}[${index}]`));
     }
-    const names = new Set([...propertyNames(shape), ...side.flatMap((voter) => Object.keys(voter.value as object))]);
+    const written = side.flatMap((voter) => Object.keys(voter.value as object));
+    // A property that the answer will not have must not lower its confidence.
+    const names = new Set([...propertyNames(shape), ...(this.schema.strips && !isOpen(shape) ? [] : written)]);
     const members = [...names].map((name) => [
       name,
       this.merge(partOf(name), propertySchemas(shape, name), pathTo(path, name)),
@@ -142,20 +147,21 @@ function mostAgreed(voters: readonly Voter[], fields: Iterable<Field>): Voter {
 /** The ballots are JSON texts that fit. So is the answer, whose weight is that of its least agreed field. */
 export function voteOnFields(
   ballots: readonly Ballot[],
-  { json, fits }: { json: JsonSchema; fits(value: unknown): boolean },
+  schema: AnswerSchema,
   shareOf: (weight: number) => number | null,
 ): Decision | null {
   const voters = ballots.flatMap(({ answer, weight = 1 }, ballot): Voter[] =>
     answer === null ? [] : [{ ballot, weight, value: JSON.parse(answer) }],
   );
   if (voters.length === 0) return null;
-  let count = new Count(json);
+  const { json, fits } = schema;
+  let count = new Count(schema);
   const merged = count.merge(voters, [json], "");
   const isFit = fits(merged);
   const best =
     voters.find(({ value }) => canonical(value) === canonical(merged)) ?? mostAgreed(voters, count.fields.values());
   if (!isFit) {
-    count = new Count(json, best.ballot);
+    count = new Count(schema, best.ballot);
     count.merge(voters, [json], "");
   }
   const fields = [...count.fields].map(([path, { value, weight, sides }]): [string, FieldVote] => {

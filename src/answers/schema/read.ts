@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { JsonSchema } from "../../core/prompt.js";
 import { isManageable } from "../json-value.js";
-import { checkJsonSchema } from "./check.js";
+import { checkJsonSchema, isKeyword } from "./check.js";
 import type { Schema, StandardSchema } from "./types.js";
 import { validatorFor } from "./validator.js";
 
@@ -10,6 +10,8 @@ import { validatorFor } from "./validator.js";
 export interface AnswerSchema {
   /** Describes what the model must write. */
   json: JsonSchema;
+  /** Its output leaves out the properties that an object does not declare, unless that object allows others. */
+  strips?: boolean;
   fits(value: unknown): boolean;
   /** A value that fits, after the schema's own defaults and transforms. */
   output(value: unknown): unknown;
@@ -41,6 +43,7 @@ function readStandard(schema: StandardSchema): AnswerSchema {
   };
   return {
     json: checkJsonSchema(describe(schema), SUBJECT),
+    strips: schema["~standard"].vendor === "zod",
     fits: (value) => isManageable(value) && validate(value).issues === undefined,
     output: (value) => validate(value).value,
   };
@@ -51,6 +54,11 @@ export function readSchema(schema: Schema): AnswerSchema {
     return readStandard(schema as StandardSchema);
   }
   const json = checkJsonSchema(schema, SUBJECT);
+  const names = Object.keys(json);
+  // An example of a value, or an object of zod fields, would pass for a schema that anything fits.
+  if (names.length > 0 && !names.some(isKeyword)) {
+    throw bad('has no "type", so any value would fit. Write {"type": "object", "properties": ...} or z.object(...)');
+  }
   const isValid = validatorFor(json, SUBJECT);
   return { json, fits: (value) => isManageable(value) && isValid(value), output: (value) => value };
 }

@@ -79,6 +79,12 @@ export function propertyNames(shape: Shape): string[] {
   return [...new Set([...valuesOf<JsonObject>(shape, "properties").flatMap(Object.keys), ...requiredNames(shape)])];
 }
 
+/** Whether an object declares no properties, or speaks of others too. */
+export function isOpen(shape: Shape): boolean {
+  const has = (keyword: string): boolean => valuesOf(shape, keyword).length > 0;
+  return !has("properties") || has("additionalProperties") || has("patternProperties");
+}
+
 /** Without a name, for any property that is not declared. Patterns of names are left to the validator. */
 export function propertySchemas(shape: Shape, name?: string): Subschema[] {
   return shape.flatMap<Subschema>(({ properties, patternProperties, additionalProperties }) => {
