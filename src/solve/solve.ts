@@ -74,6 +74,11 @@ export function withValue(result: Result, { schema }: Pick<Plan, "schema">): Res
 
 type Question = string | readonly Message[];
 
+/** No object has this key, so only `any` is taken to. */
+declare const UNTYPED: unique symbol;
+
+/** Options of the type `any` are not taken to hold a schema, so the answer is a string. */
+export function solve(question: Question, options: SolveOptions & { [UNTYPED]: never }): Promise<Result>;
 /** Answers with a value that fits the schema, voted on field by field. */
 export function solve<const S extends Schema>(
   question: Question,
