@@ -20,7 +20,7 @@ import { formatCount } from "./format.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 
-const ADDED = ["answer", "confidence", "text", "tokens", "stopReason", "error"] as const;
+const ADDED = ["answer", "confidence", "fields", "text", "tokens", "stopReason", "error"] as const;
 
 interface Layout {
   start(names: readonly string[]): string;
@@ -42,9 +42,9 @@ const LAYOUTS: Record<string, Layout> = {
   },
 };
 
-/** In a JSON file a typed answer is a value, not the text of one. */
-function withValues(layout: Layout, answerColumn: number): Layout {
-  const parsed = (cell: Cell, column: number): Cell => (column === answerColumn ? JSON.parse(String(cell)) : cell);
+/** In a JSON file these columns hold values, not the text of them. */
+function withValues(layout: Layout, columns: readonly number[]): Layout {
+  const parsed = (cell: Cell, column: number): Cell => (columns.includes(column) ? JSON.parse(String(cell)) : cell);
   return { ...layout, row: (names, cells, index) => layout.row(names, cells.map(parsed), index) };
 }
 
@@ -55,9 +55,18 @@ interface Totals {
   generatedTokens: number;
 }
 
-function openWriter(out: string, layout: Layout, columns: readonly string[], totals: Totals): RowWriter {
+function openWriter(
+  out: string,
+  plain: Layout,
+  columns: readonly string[],
+  isTyped: boolean,
+  totals: Totals,
+): RowWriter {
+  const added = ADDED.filter((name) => isTyped || name !== "fields");
+  const valueColumns = (["answer", "fields"] as const).map((name) => columns.length + added.indexOf(name));
+  const layout = isTyped && plain !== LAYOUTS.csv ? withValues(plain, valueColumns) : plain;
   const taken = new Set(columns.map((name) => name.toLowerCase()));
-  const names = [...columns, ...ADDED.map((name) => (taken.has(name.toLowerCase()) ? `thinkfold_${name}` : name))];
+  const names = [...columns, ...added.map((name) => (taken.has(name.toLowerCase()) ? `thinkfold_${name}` : name))];
   const guarded = <Value>(work: () => Value): Value => {
     try {
       return work();
@@ -70,15 +79,15 @@ function openWriter(out: string, layout: Layout, columns: readonly string[], tot
   put(layout.start(names));
   return {
     write(question, outcome) {
-      const fields: Partial<Answered> & { error?: string } = isFailure(outcome) ? { error: outcome.failure } : outcome;
-      const cells = [
-        ...columns.map((name) => question.columns[name] ?? ""),
-        ...ADDED.map((name) => fields[name] ?? null),
-      ];
+      const { fields, ...rest }: Partial<Answered> & { error?: string } = isFailure(outcome)
+        ? { error: outcome.failure }
+        : outcome;
+      const row = { ...rest, fields: JSON.stringify(fields) };
+      const cells = [...columns.map((name) => question.columns[name] ?? ""), ...added.map((name) => row[name] ?? null)];
       put(layout.row(names, cells, totals.rows++));
       totals.failed += Number(isFailure(outcome));
-      totals.noAnswer += Number(fields.answer === null);
-      totals.generatedTokens += fields.tokens ?? 0;
+      totals.noAnswer += Number(row.answer === null);
+      totals.generatedTokens += row.tokens ?? 0;
     },
     close() {
       put(layout.end);
@@ -99,12 +108,9 @@ export async function askRows(
 ): Promise<void> {
   const { input, out, json, schema, seed = DEFAULTS.seed } = flags;
   const strategy = flags.strategy ?? (schema && DEFAULT_STRATEGY);
-  // The progress file holds a model to what shapes its samples, so a changed schema is refused.
-  const shaping = { ...model.sampling, schema };
-  const subject = schema ? { ...model, sampling: shaping } : model;
   const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices"]);
   checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
-  plan("?", { strategy, verifier: flags.verifier });
+  plan("?", { strategy, schema, verifier: flags.verifier });
   const { verifier, sharedPurse } = await spendingFor(flags, models);
   const layout = LAYOUTS[/\.(csv|jsonl?|ndjson)$/i.exec(out)?.[1]?.toLowerCase().replace("ndjson", "jsonl") ?? ""];
   if (!layout) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
@@ -118,14 +124,8 @@ export async function askRows(
     const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
     const warnings = await answerRows(
       dataset,
-      { ...flags, strategy, verifier, sharedPurse, model: subject, seed, signal, onEvent: progress.onEvent },
-      () =>
-        openWriter(
-          out,
-          schema && layout !== LAYOUTS.csv ? withValues(layout, columns.length) : layout,
-          columns,
-          totals,
-        ),
+      { ...flags, strategy, verifier, sharedPurse, model, seed, signal, onEvent: progress.onEvent },
+      () => openWriter(out, layout, columns, schema !== undefined, totals),
     );
     progress.clear();
     warn(warnings);

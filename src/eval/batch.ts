@@ -5,6 +5,7 @@ import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { InputError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
+import type { Result } from "../core/result.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
 import type { NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
@@ -21,11 +22,26 @@ import { Subject, type SubjectSettings } from "./subject.js";
 const answered = z.object({
   answer: z.nullable(z.string()),
   confidence: z.nullable(z.number()),
+  fields: z.optional(
+    z.record(z.string(), z.object({ value: z.optional(z.unknown()), confidence: z.nullable(z.number()) })),
+  ),
   text: z.string(),
   tokens: z.number(),
   stopReason: z.string(),
 });
 export type Answered = z.infer<typeof answered>;
+
+function answeredBy({ answer, confidence, fields, text, usage, stopReason }: Result): Answered {
+  const votes = Object.entries(fields ?? {}).map(([path, { value, confidence }]) => [path, { value, confidence }]);
+  return {
+    answer,
+    confidence,
+    fields: fields && Object.fromEntries(votes),
+    text,
+    tokens: usage.generatedTokens,
+    stopReason,
+  };
+}
 
 export interface BatchOptions extends SubjectSettings {
   model: NamedModel;
@@ -81,8 +97,9 @@ export async function answerRows(
 ): Promise<string[]> {
   const { out, signal } = options;
   const warned = new Set<string>();
+  const { strategy, schema, verifier } = options;
   const strategyFor = ({ question, format }: Question) =>
-    plan(question, { strategy: options.strategy, answerType: format?.type, verifier: options.verifier?.handle })
+    plan(question, { strategy, verifier: verifier?.handle, ...(schema ? { schema } : { answerType: format?.type }) })
       .strategy;
   const widest = questions[0] ? strategyFor(questions[0]) : undefined;
   const samples = widest?.definition?.family === "selection" ? (widest.options.n as number) : 1;
@@ -103,9 +120,9 @@ export async function answerRows(
         let worked = false;
         const ask = async (): Promise<Answered> => {
           worked = true;
-          const { answer, confidence, text, usage, stopReason, warnings } = await subject.run(asked, strategyFor(row));
-          for (const warning of warnings) warned.add(warning);
-          return { answer, confidence, text, tokens: usage.generatedTokens, stopReason };
+          const result = await subject.run(asked, strategyFor(row));
+          for (const warning of result.warnings) warned.add(warning);
+          return answeredBy(result);
         };
         waiting.set(index, await attempt(() => memory.once(["row", asked], answered, ask)));
         for (let next = waiting.get(written); next; next = waiting.get(written)) {
