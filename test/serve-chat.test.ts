@@ -64,6 +64,41 @@ describe("a completion", () => {
     expect(chunks.at(-2).choices[0].delta.tool_calls).toEqual([{ index: 0, ...call }]);
   });
 
+  test("gives the first sample's calls where no sample's are valid, and not an empty reply", async () => {
+    const { named } = steerable([{ toolCalls: [{ name: "weather", arguments: '{"city":' }] }]);
+    const { chat } = await startServing({ models: [named], strategy: "cons@2" });
+    expect((await chat({ tools: [WEATHER] })).json).toMatchObject({
+      choices: [{ message: { tool_calls: [{ function: { arguments: '{"city":' } }] }, finish_reason: "tool_calls" }],
+      thinkfold: { answer: null, warnings: ["2 of 2 samples gave no answer."] },
+    });
+  });
+
+  test.each([
+    { max_tokens: -1 },
+    { top_p: 0 },
+    { response_format: { type: "json_schema", json_schema: { name: "any" } } },
+  ])("takes %j, as other servers do", async (fields) => {
+    const { chat } = await startServing({ models: [steerable(["{}"]).named] });
+    expect((await chat(fields)).json.choices).toMatchObject([{ message: { content: "{}" } }]);
+  });
+
+  test("reads an earlier refusal as what the assistant said", async () => {
+    const { chat } = await startServing({ models: [steerable(({ messages }) => messages[1].content).named] });
+    for (const said of [{ content: null, refusal: "No." }, { content: [{ type: "refusal", refusal: "No." }] }]) {
+      const { json } = await chat({ messages: [...SUM, { role: "assistant", ...said }, ...SUM] });
+      expect(json.choices[0].message.content).toBe("No.");
+    }
+  });
+
+  test.each([
+    ["cons@3", [expect.stringContaining("At temperature 0")]],
+    ["cons@3:temperature=1", []],
+    ["single", []],
+  ])("at a client's temperature of 0, %s warns %j", async (strategy, warnings) => {
+    const { chat } = await startServing();
+    expect((await chat({ strategy, temperature: 0 })).json.thinkfold.warnings).toEqual(warnings);
+  });
+
   test("hands a tool's result back to the model", async () => {
     const { named } = steerable(({ messages }) => JSON.stringify(messages.slice(1)));
     const { chat } = await startServing({ models: [named] });

@@ -40,6 +40,7 @@ describe("bad input", () => {
     ["stop", { stop: Array(17).fill("x") }],
     ["tools[0].function.name", { tools: [{ type: "function", function: {} }] }],
     ["tools", { tools: [tool("a"), tool("a")] }],
+    ["tools[1].function.parameters", { tools: [tool("a"), tool("b", { parameters: { type: "dict" } })] }],
     ["tool_choice", { tools: [tool("a")], tool_choice: tool("b") }],
     ["response_format.type", { response_format: { type: "xml" } }],
     ["response_format", { response_format: { type: "json_schema", json_schema: { schema: BROKEN_SCHEMA } } }],

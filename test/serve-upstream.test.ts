@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { describe, expect, test } from "vitest";
+import { loopback } from "./support/loopback.js";
 import { PATIENTLY } from "./support/processes.js";
 import { CHAT, chunksOf, SUM, startServing, startUpstream } from "./support/served.js";
 
@@ -68,11 +69,27 @@ describe("a request with no strategy", () => {
 
   test("is held to the caps", async () => {
     const { chat, seen } = await startProxy(answering, { maxN: 4, options: { maxTokens: 50, maxTotalTokens: 120 } });
-    for (const fields of [{}, { n: 4 }, { max_completion_tokens: 9 }]) await chat({ model: "up", ...fields });
-    expect(seen.map(({ body }) => body.max_tokens)).toEqual([50, 30, 9]);
+    for (const fields of [{}, { n: 4 }, { max_completion_tokens: 9 }, { max_tokens: -1 }])
+      await chat({ model: "up", ...fields });
+    expect(seen.map(({ body }) => body.max_tokens)).toEqual([50, 30, 9, 50]);
     const over = [{ n: 5 }, { best_of: 5 }, { max_tokens: 51 }, { n_predict: 51 }, { N: 5 }];
     for (const fields of over) expect((await chat(fields)).json.error.param).toBe(Object.keys(fields)[0]);
-    expect(seen.length).toBe(3);
+    expect(seen.length).toBe(4);
+  });
+
+  test.each([
+    ["a short prompt goes straight on", {}, "word ".repeat(120), [CHAT], 200],
+    ["one that may be too long is tried first", {}, "word ".repeat(500), ["/api/chat", CHAT], 200],
+    ["one that is too long is refused", {}, "word ".repeat(2100), ["/api/chat"], 400],
+    ["an old version is not sent one that may be", { ollamaVersion: "0.12.0" }, "word ".repeat(500), [], 400],
+  ])("is never cut by Ollama: %s", async (_, script, content, paths, status) => {
+    const { options, asked } = await loopback({ dialect: "ollama", contextTokens: 2048, ...script });
+    const { send } = await startServing({ upstream: { name: "upstream", model: "", ...options } });
+    const body = { model: "small", messages: [{ role: "user", content }], max_tokens: 9 };
+    const reply = await send(CHAT, body);
+    expect([reply.status, asked.map(({ path }) => path)]).toEqual([status, paths]);
+    if (status === 200) expect(asked.at(-1)?.body).toEqual(body);
+    else expect(reply.json.error).toMatchObject({ param: "messages", code: "context_length_exceeded" });
   });
 
   test("is cut at the time limit", async () => {
@@ -88,11 +105,12 @@ test("a strategy sends the upstream its own fields and none of ours, and adds up
     model: "cons@3/owner/name",
     seed: 1,
     presence_penalty: 1,
+    frequency_penalty: 0,
     thinkfold: { candidates: true },
   });
   expect(json).toMatchObject({ usage: { prompt_tokens: 15, completion_tokens: 21 }, thinkfold: { answer: "42" } });
-  expect(seen.map(({ body }) => [body.model, body.presence_penalty, body.thinkfold])).toEqual(
-    Array(3).fill(["owner/name", 1, undefined]),
+  expect(seen.map(({ body }) => [body.model, body.presence_penalty, body.frequency_penalty, body.thinkfold])).toEqual(
+    Array(3).fill(["owner/name", 1, undefined, undefined]),
   );
   expect(new Set(seen.map(({ body }) => body.seed)).size).toBe(3);
 });

@@ -1,17 +1,18 @@
 /** Runs a strategy over any language model of the AI SDK's. */
 import type { LanguageModelV3, LanguageModelV3Middleware, SharedV3Warning } from "@ai-sdk/provider";
 import type { Result } from "../core/result.js";
+import { Slots } from "../core/slots.js";
 import { SERVER_DEFAULTS } from "../models/remote/options.js";
+import { endingOf } from "../solve/chat-ending.js";
 import { handleFor } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
-import { chooseStrategy } from "../solve/plan.js";
+import { chooseStrategy, type Plan } from "../solve/plan.js";
 import { planChat } from "../solve/plan-chat.js";
 import { carryOut } from "../solve/solve.js";
-import { Slots } from "../tools/sandbox/slots.js";
 import { type Call, optionsOf, replySettingsOf } from "./call.js";
 import { toMessages } from "./messages.js";
 import { checkMiddlewareOptions, type MiddlewareOptions } from "./options.js";
-import { type Reply, replyOf, winnerOf } from "./reply.js";
+import { type Reply, replyOf } from "./reply.js";
 import { isLive, type Send, streamOf } from "./stream.js";
 import { OWN_LIMIT, WrappedModel } from "./wrapped-model.js";
 import { textIn, toolCallsOf } from "./wrapped-track.js";
@@ -33,11 +34,10 @@ function withLimit(options: SolveOptions): SolveOptions {
   return { maxTokens: isCapped ? MAX_TOKENS_UNDER_A_CAP : OWN_LIMIT, ...options };
 }
 
-function ownReplyOf(result: Result, replies: readonly Reply[]): Reply | undefined {
-  const { text, toolCalls = [] } = winnerOf(result);
-  const calls = JSON.stringify(toolCalls);
+function ownReplyOf(result: Result, planned: Plan, replies: readonly Reply[]): Reply | undefined {
+  const calls = JSON.stringify(endingOf(result, planned).toolCalls ?? []);
   return replies.find(
-    ({ content }) => textIn(content).trim() === text && JSON.stringify(toolCallsOf(content)) === calls,
+    ({ content }) => textIn(content).trim() === result.text && JSON.stringify(toolCallsOf(content)) === calls,
   );
 }
 
@@ -85,8 +85,7 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
 
   async function answer(model: LanguageModelV3, call: Call, send?: Send): Promise<Reply> {
     const options = withLimit(optionsOf(usual, call, true));
-    const reply = replySettingsOf(call);
-    const planned = planChat(toMessages(call.prompt), reply, options);
+    const planned = planChat(toMessages(call.prompt), replySettingsOf(call), options);
     const seeded = options.seed !== undefined;
     const onPart = isLive(planned) ? send : undefined;
     const streams = streamSamples ?? send !== undefined;
@@ -97,10 +96,11 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
     result.warnings = result.warnings.map((text) =>
       text.replace(`at most ${OWN_LIMIT} tokens a sample`, "the model's own"),
     );
-    const ours = replyOf(result, reply, [...wrapped.warnings, ...(result.usage.calls > 1 ? cautionsOf(call) : [])]);
+    const ours = replyOf(result, planned, [...wrapped.warnings, ...(result.usage.calls > 1 ? cautionsOf(call) : [])]);
     // A seed that no sample was given would repeat nothing.
     if (!seeded) delete ours.providerMetadata?.thinkfold?.seed;
-    return restored({ ...ours, usage: detailed(ours.usage, wrapped.replies) }, ownReplyOf(result, wrapped.replies));
+    const own = ownReplyOf(result, planned, wrapped.replies);
+    return restored({ ...ours, usage: detailed(ours.usage, wrapped.replies) }, own);
   }
 
   return {

@@ -60,6 +60,12 @@ describe.each(BOTH_WAYS)("%s", (_, ask) => {
     expect(output).toEqual({ n: 2 });
   });
 
+  test("a thought that its budget cut is not a reply that was cut off", async () => {
+    const script = ({ text }) => (text.includes("</think>") ? says(42) : "hm ".repeat(50));
+    const model = thinkfold(scriptedModel(script, { thinking: "template" }), { strategy: "budget@8" });
+    expect((await ask({ model, prompt })).finishReason).toBe("stop");
+  });
+
   test("says when the reply was cut off", async () => {
     const model = voting(["one two three four five six"], { strategy: "single" });
     expect(await ask({ model, prompt: "Count.", maxOutputTokens: 3 })).toMatchObject({

@@ -10,7 +10,7 @@ import { planChat } from "../solve/plan-chat.js";
 import { carryOut } from "../solve/solve.js";
 import { attachmentOf } from "./attachments.js";
 import { type Call, optionsOf, replySettingsOf } from "./call.js";
-import { carryOutLive } from "./live-reply.js";
+import { sendLive } from "./live-reply.js";
 import { toMessages } from "./messages.js";
 import { merged, type ProviderOptions } from "./options.js";
 import { type Reply, replyOf } from "./reply.js";
@@ -54,9 +54,9 @@ async function answer(usual: SolveOptions, call: Call, send?: Send): Promise<Rep
   const planned = planChat(toMessages(call.prompt, attachmentOf), reply, options);
   const warnings = warningsOf(call, isRemote);
   // A model's raw tokens hold its tool calls as markup.
-  if (!send || !isLive(planned) || reply.tools) return replyOf(await carryOut(planned), reply, warnings);
+  if (!send || !isLive(planned) || reply.tools) return replyOf(await carryOut(planned), planned, warnings);
   send({ type: "stream-start", warnings });
-  return replyOf(await carryOutLive(planned, send), reply, warnings);
+  return replyOf(await sendLive(planned, send), planned, warnings);
 }
 
 export function languageModelFor(model: string | ModelHandle | undefined, settings: ProviderOptions): LanguageModelV3 {

@@ -3,7 +3,7 @@ import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
 import { type Connection, type GenerateRequest, type Model, type ModelTraits, SIGNALS } from "../core/model.js";
 import type { Prompt } from "../core/prompt.js";
 import { deriveSeed } from "../core/random.js";
-import type { Slots } from "../tools/sandbox/slots.js";
+import type { Slots } from "../core/slots.js";
 import type { Call } from "./call.js";
 import { toPrompt } from "./messages.js";
 import type { Reply } from "./reply.js";

@@ -40,6 +40,10 @@ export function warningsOf(
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
   }
+  const temperature = strategy.options.temperature ?? settings.sampling.temperature;
+  if (temperature === 0 && strategy.definition && candidates.length > 1) {
+    warnings.push("At temperature 0 the samples are alike, so their agreement says nothing. Raise it, or use greedy.");
+  }
   if (met) warnings.push(`The cap of ${met} ended the run early.`);
   if (settings.task.wholeReply && tally.length > 1 && tally.every(({ count }) => count === 1)) {
     warnings.push("No two free-form replies matched, so the vote chose nothing. Use universal, or set an answer type.");

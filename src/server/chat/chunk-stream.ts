@@ -1,8 +1,8 @@
 import type { ProgressEvent } from "../../core/events.js";
+import type { Written } from "../../core/live-text.js";
 import type { Exchange } from "../http/exchange.js";
 import { type Choice, details, type Envelope, wireCall, wireUsage } from "./completion.js";
 import type { ChatRequest } from "./fields.js";
-import type { Written } from "./live-text.js";
 
 /** Progress comes for every token of every branch, so it is sent in batches. */
 const EVENT_BATCH_MS = 40;
@@ -43,8 +43,8 @@ export class ChunkStream {
   end(choices: readonly Choice[]): void {
     const { stream_options: wishes, thinkfold: own } = this.request;
     this.flushEvents();
-    for (const [index, { result, finish }] of choices.entries()) {
-      for (const [position, call] of (result.toolCalls ?? []).entries()) {
+    for (const [index, { toolCalls = [], finish }] of choices.entries()) {
+      for (const [position, call] of toolCalls.entries()) {
         this.delta(index, { tool_calls: [{ index: position, ...wireCall(call) }] });
       }
       const thinkfold = index === choices.length - 1 ? details(choices, own.candidates) : undefined;

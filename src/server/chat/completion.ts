@@ -2,12 +2,10 @@
 import { randomUUID } from "node:crypto";
 import type { ToolCall } from "../../core/prompt.js";
 import type { Result, Usage } from "../../core/result.js";
+import { callIdOf, type Ending } from "../../solve/chat-ending.js";
 
-export type FinishReason = "stop" | "length" | "tool_calls";
-
-export interface Choice {
+export interface Choice extends Ending {
   result: Result;
-  finish: FinishReason;
 }
 
 export interface Envelope {
@@ -16,17 +14,15 @@ export interface Envelope {
   model: string;
 }
 
-const newId = (): string => randomUUID().replaceAll("-", "");
-
 export function envelopeFor(model: string): Envelope {
-  return { id: `chatcmpl-${newId()}`, created: Math.floor(Date.now() / 1000), model };
+  return { id: `chatcmpl-${randomUUID().replaceAll("-", "")}`, created: Math.floor(Date.now() / 1000), model };
 }
 
-export function wireCall({ id, name, arguments: text }: ToolCall): object {
-  return { id: id || `call_${newId().slice(0, 24)}`, type: "function", function: { name, arguments: text } };
+export function wireCall(call: ToolCall): object {
+  return { id: callIdOf(call), type: "function", function: { name: call.name, arguments: call.arguments } };
 }
 
-export function totalUsage(choices: readonly Choice[]): Usage {
+function totalUsage(choices: readonly Choice[]): Usage {
   return choices
     .map(({ result }) => result.usage)
     .reduce((sum, usage) => ({
@@ -64,7 +60,7 @@ export function completion(envelope: Envelope, choices: readonly Choice[], withC
   return {
     ...envelope,
     object: "chat.completion",
-    choices: choices.map(({ result: { text, thinking, toolCalls }, finish }, index) => ({
+    choices: choices.map(({ result: { text, thinking }, toolCalls, finish }, index) => ({
       index,
       message: {
         role: "assistant",

@@ -15,9 +15,11 @@ const call = z.object({
   type: isFunction,
   function: z.object({ name, arguments: z.string() }),
 });
+const part = z.looseObject({ type: z.string(), text: z.nullish(z.string()), refusal: z.nullish(z.string()) });
 const message = z.object({
   role: z.enum(["system", "developer", "user", "assistant", "tool"]),
-  content: z.nullish(z.union([z.string(), z.array(z.looseObject({ type: z.string(), text: z.nullish(z.string()) }))])),
+  content: z.nullish(z.union([z.string(), z.array(part)])),
+  refusal: z.nullish(z.string()),
   name: z.nullish(z.string()),
   tool_calls: z.nullish(z.array(call)),
   tool_call_id: z.nullish(z.string()),
@@ -38,7 +40,7 @@ const responseFormat = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["text", "json_object"]) }),
   z.object({
     type: z.literal("json_schema"),
-    json_schema: z.object({ name: z.nullish(z.string()), schema: record, strict: z.nullish(z.boolean()) }),
+    json_schema: z.object({ name: z.nullish(z.string()), schema: z.nullish(record), strict: z.nullish(z.boolean()) }),
   }),
 ]);
 
@@ -50,16 +52,17 @@ const WANTED = {
 };
 
 function readMessage(given: unknown, at: string, takesAttachments: boolean): Message {
-  const { role, content, name, tool_calls, tool_call_id } = parsePart(message, given, at, WANTED.message);
+  const { role, content, refusal, name, tool_calls, tool_call_id } = parsePart(message, given, at, WANTED.message);
   if (content == null && role !== "assistant")
     throw badField(`${at}.content`, `${at}.content is missing. Give its text.`);
-  const read: Message = { role: role === "developer" ? "system" : role, content: "" };
+  const read: Message = { role: role === "developer" ? "system" : role, content: refusal ?? "" };
   if (typeof content === "string") read.content = content;
   else if (content) {
-    const texts = content.filter(({ type }) => type === "text");
+    const parts = content.map((each) => (each.type === "refusal" ? { type: "text", text: each.refusal } : each));
+    const texts = parts.filter(({ type }) => type === "text");
     if (texts.some(({ text }) => text == null)) throw badField(`${at}.content`, `A text part of ${at} has no text.`);
     read.content = texts.map(({ text }) => text).join("\n");
-    const attachments = content.filter(({ type }) => type !== "text");
+    const attachments = parts.filter(({ type }) => type !== "text");
     if (attachments[0] && !takesAttachments) {
       const problem = `${at} has a part of type ${quote(attachments[0].type)}, and an embedded model reads only text.`;
       throw badField(`${at}.content`, `${problem} Leave it out.`, "unsupported");
@@ -113,7 +116,7 @@ export function replySettingsOf(request: ChatRequest): ReplySettings {
     if (format.type === "json_object") reply.responseFormat = {};
     if (format.type === "json_schema") {
       const { name, schema, strict } = format.json_schema;
-      reply.responseFormat = { schema, name: name ?? undefined, strict: strict ?? undefined };
+      reply.responseFormat = { schema: schema ?? undefined, name: name ?? undefined, strict: strict ?? undefined };
     }
   }
   const stop = readStops(request.stop ?? []);

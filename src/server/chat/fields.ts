@@ -1,10 +1,10 @@
 /** The types of a chat request's fields. Every request is held to these, whoever answers it. */
 import * as z from "zod/mini";
 import { ANSWER_TYPES } from "../../answers/answer-type.js";
+import { isObject } from "../../answers/json-value.js";
 import { quote, suggestion } from "../../core/suggest.js";
 import { SOLVE_RULES } from "../../solve/check.js";
 import { badField } from "../api-error.js";
-import { isRecord } from "../http/body.js";
 
 const text = [z.string(), "a string"] as const;
 const flag = [z.boolean(), "true or false"] as const;
@@ -12,7 +12,7 @@ const number = [z.number(), "a number"] as const;
 const count = [z.int().check(z.gte(1)), "a whole number of at least 1"] as const;
 const integer = [z.number().check(z.refine(Number.isInteger)), "a whole number"] as const;
 const positive = [z.number().check(z.gt(0)), "a number above 0"] as const;
-export const record = z.custom<Record<string, unknown>>(isRecord);
+export const record = z.custom<Record<string, unknown>>(isObject);
 const object = [record, "an object"] as const;
 
 const CHAT_FIELDS = {
@@ -66,12 +66,14 @@ export interface ChatRequest extends Omit<Checked<typeof CHAT_FIELDS>, "thinkfol
   others: Record<string, unknown>;
 }
 
-/** Null stands for an absent field, as it does at OpenAI. */
+/** Null stands for an absent field, as it does at OpenAI. So does a length of -1, as at llama.cpp and LM Studio. */
+const isAbsent = (name: string, value: unknown): boolean => value === null || (name === "max_tokens" && value === -1);
+
 function sortFields<Rules extends Table>(rules: Rules, given: Record<string, unknown>, prefix: string) {
   const known: Record<string, unknown> = {};
   const others: [string, unknown][] = [];
   for (const [name, value] of Object.entries(given)) {
-    if (value === null) continue;
+    if (isAbsent(name, value)) continue;
     const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
     if (!rule) others.push([name, value]);
     else if (rule[0].safeParse(value).success) known[name] = value;

@@ -80,5 +80,6 @@ export async function withLength(
 ): Promise<Fields> {
   const { lengthField } = (await upstream.profile.get(signal)).kind.dialect;
   if (lengthField !== "max_completion_tokens") return { ...body, max_tokens: length };
-  return body.max_tokens == null ? { ...body, max_completion_tokens: length } : body;
+  const { max_tokens: asked, ...rest } = body;
+  return Number(asked) > 0 ? body : { ...rest, max_completion_tokens: length };
 }

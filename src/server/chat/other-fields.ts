@@ -1,7 +1,8 @@
 /** Upstreams have fields of their own. Most are harmless; these could get round what the operator decided. */
+
+import { isObject } from "../../answers/json-value.js";
 import { quote } from "../../core/suggest.js";
 import { badField } from "../api-error.js";
-import { isRecord } from "../http/body.js";
 
 const PLACE = /(^|_)(url|uri|path|file|endpoint)s?$/i;
 
@@ -72,7 +73,7 @@ export function ignoredFields(others: Record<string, unknown>): string[] {
 function placesIn(value: unknown, key = ""): string[] {
   if (typeof value === "string") return PLACE.test(key) ? [value] : [];
   if (Array.isArray(value)) return value.flatMap((inner) => placesIn(inner, key));
-  return isRecord(value) ? Object.entries(value).flatMap(([name, inner]) => placesIn(inner, name)) : [];
+  return isObject(value) ? Object.entries(value).flatMap(([name, inner]) => placesIn(inner, name)) : [];
 }
 
 /** An upstream fetches a part's URL, and some read a path from their own disk. */

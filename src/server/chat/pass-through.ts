@@ -1,15 +1,16 @@
 /** A request with no strategy goes to the upstream, and its reply comes back byte for byte. */
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
+import { isObject } from "../../answers/json-value.js";
 import { UpstreamError } from "../../core/errors.js";
 import { costOf } from "../../core/purse.js";
 import { quote } from "../../core/suggest.js";
 import { fieldsOf, parseJson } from "../../models/remote/fields.js";
 import type { Forwarded, RemoteModel } from "../../models/remote/remote-model.js";
 import { ApiError } from "../api-error.js";
-import { isRecord } from "../http/body.js";
 import type { ChatCall } from "./call.js";
 import { forwardedBody, withLength } from "./forwarded-body.js";
+import { refuseIfCut } from "./uncut-prompt.js";
 import { WholeEvents } from "./whole-events.js";
 
 type Counts = { promptTokens?: number; generatedTokens?: number };
@@ -44,10 +45,10 @@ async function relayError({ exchange }: ChatCall, reply: Forwarded): Promise<voi
   const { error, message } = fieldsOf(parseJson(text));
   const status = reply.status >= 400 ? reply.status : 502;
   const headers = passedHeaders(reply);
-  if (isRecord(error) && typeof error.message === "string" && !exchange.streaming) {
+  if (isObject(error) && typeof error.message === "string" && !exchange.streaming) {
     return exchange.send(status, text, { ...headers, "content-type": "application/json" });
   }
-  const said = [isRecord(error) ? error.message : error, message].find((each) => typeof each === "string");
+  const said = [isObject(error) ? error.message : error, message].find((each) => typeof each === "string");
   const words = said ?? `The upstream answered ${reply.status}: ${quote(text.trim())}`;
   throw new ApiError(status, "upstream_failed", words, null, headers);
 }
@@ -106,6 +107,7 @@ export async function passThrough(
       exchange.fail(new ApiError(504, "time_limit", `The reply took over --max-seconds, ${maxSeconds}. Ask for less.`));
     const timer = maxSeconds === undefined ? undefined : setTimeout(tooLong, Math.min(maxSeconds * 1000, 2 ** 31 - 1));
     try {
+      await refuseIfCut(call, upstream);
       const capped = length === undefined ? body : await withLength(body, length, upstream, exchange.signal);
       await relay(call, await upstream.forward(capped, exchange.signal), counts);
     } finally {

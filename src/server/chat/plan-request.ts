@@ -1,5 +1,6 @@
 /** From a request that thinkfold answers itself to one plan for each of its choices. */
 
+import { checkJsonSchema } from "../../answers/schema/check.js";
 import { pick } from "../../core/pick.js";
 import { type Message, REASONING_EFFORTS, type ReplySettings } from "../../core/prompt.js";
 import { quote, suggestion } from "../../core/suggest.js";
@@ -24,6 +25,9 @@ export interface Planned {
 const LIMITS = ["maxTokens", "maxTotalTokens", "maxCost", "maxSeconds"] as const;
 const SAMPLING = ["temperature", "topP", "topK", "minP", "seed", "thinking", "reasoningEffort"] as const;
 const MOST_NAMED = 10;
+/** OpenAI takes a `top_p` of 0, for the likeliest token alone. The library and most servers need one above it. */
+const LEAST_TOP_P = 1e-6;
+const PENALTIES = ["presence_penalty", "frequency_penalty"];
 
 /** Checks an option by the library's own rule, under the request's name for it. */
 function set<Name extends keyof SolveOptions>(
@@ -40,7 +44,7 @@ function set<Name extends keyof SolveOptions>(
 function setSampling(options: SolveOptions, request: ChatRequest): void {
   const { seed, top_k, reasoning_effort: effort, thinkfold } = request;
   set(options, "temperature", "temperature", request.temperature);
-  set(options, "topP", "top_p", request.top_p);
+  set(options, "topP", "top_p", request.top_p === 0 ? LEAST_TOP_P : request.top_p);
   set(options, "minP", "min_p", request.min_p);
   // To the servers that clients are written for, -1 means no top-k and a random seed.
   set(options, "topK", "top_k", top_k === -1 ? 0 : top_k);
@@ -128,10 +132,21 @@ function planOrBlame(messages: Message[], reply: ReplySettings, options: SolveOp
   }
 }
 
+/** An embedded model makes a grammar of each. An upstream may take schemas that we would not. */
+function checkToolSchemas({ tools = [], toolChoice }: ReplySettings): void {
+  if (toolChoice === "none") return;
+  for (const [index, { name, parameters = {} }] of tools.entries()) {
+    const subject = `The schema of the tool ${quote(name)}`;
+    blaming(`tools[${index}].function.parameters`, () => checkJsonSchema(parameters, subject));
+  }
+}
+
 /** The fields that thinkfold does not act on. An upstream is sent them, and may. */
 function leftOver({ others, reasoning_effort: effort }: ChatRequest): Record<string, unknown> {
   const isRead = effort === undefined || effort === "none" || REASONING_EFFORTS.some((known) => known === effort);
-  return isRead ? others : { ...others, reasoning_effort: effort };
+  // Clients send these zeros unasked, and an API that has no penalties refuses them.
+  const meant = Object.entries(others).filter(([name, value]) => value !== 0 || !PENALTIES.includes(name));
+  return { ...Object.fromEntries(meant), ...(isRead ? {} : { reasoning_effort: effort }) };
 }
 
 function warningsFor(request: ChatRequest, plan: Plan, ignored: readonly string[]): string[] {
@@ -157,6 +172,7 @@ export function planRequest(request: ChatRequest, target: Target, settings: Serv
   }
   const rest = leftOver(request);
   const reply = replySettingsOf(request);
+  if (!remote) checkToolSchemas(reply);
   if (remote && Object.keys(rest).length > 0) reply.extraBody = rest;
   const options = optionsOf(request, target, settings);
   const plan = planOrBlame(messagesOf(request, remote !== undefined), reply, options);

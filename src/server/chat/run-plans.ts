@@ -2,42 +2,22 @@
 
 import type { ProgressEvent } from "../../core/events.js";
 import { refusalOf } from "../../core/extend-options.js";
-import type { Result } from "../../core/result.js";
-import { THINK_TAGS } from "../../core/thinking.js";
+import { endingOf } from "../../solve/chat-ending.js";
+import { carryOutLive } from "../../solve/live.js";
 import type { Plan } from "../../solve/plan.js";
 import { carryOut } from "../../solve/solve.js";
-import { abilitiesFor, budgetOf } from "../../strategies/spec.js";
-import { isKept } from "../../strategies/vote.js";
+import { abilitiesFor } from "../../strategies/spec.js";
 import { traitsOf } from "../../verifiers/traits.js";
 import { badField } from "../api-error.js";
 import { NO_STRATEGY } from "../defaults.js";
 import type { ChatCall } from "./call.js";
 import { ChunkStream } from "./chunk-stream.js";
-import { type Choice, completion, envelopeFor, type FinishReason } from "./completion.js";
-import { LiveText } from "./live-text.js";
+import { type Choice, completion, envelopeFor } from "./completion.js";
 import { planRequest } from "./plan-request.js";
 
-function finishOf({ toolCalls, candidates, text, answer, stopReason }: Result, plan: Plan): FinishReason {
-  if (toolCalls) return "tool_calls";
-  // A budget cuts by design, and JSON that has won a vote is whole.
-  if (answer !== null && (budgetOf(plan.strategy) !== undefined || plan.rules?.json)) return "stop";
-  const shown = candidates.filter((candidate) => isKept(candidate) && candidate.text === text);
-  if (shown.length === 0) return answer === null && stopReason.endsWith("-limit") ? "length" : "stop";
-  return shown.some(({ status }) => status === "finished") ? "stop" : "length";
-}
-
 /** Only a plain sample is sent as it is written. Any other reply is not known until its run ends. */
-async function liveTextOf({ target, exchange }: ChatCall, plan: Plan): Promise<LiveText | undefined> {
-  const { messages, reply = {}, options, format } = plan;
-  if (target.strategy || reply.tools || reply.responseFormat || format.type !== "free") return undefined;
-  const connection = await target.served.model.connect({ signal: exchange.signal });
-  try {
-    const { thinking } = connection.traits;
-    const start = thinking ? connection.open({ messages, thinking: options.thinking }).thought : "none";
-    return new LiveText(reply.stop ?? [], thinking ?? THINK_TAGS, start, thinking !== undefined);
-  } finally {
-    connection.close();
-  }
+function isLive({ target }: ChatCall, { reply = {}, format }: Plan): boolean {
+  return !target.strategy && !reply.tools && !reply.responseFormat && format.type === "free";
 }
 
 /** The run would refuse it too, but could not say which field is at fault. */
@@ -49,24 +29,19 @@ async function checkModelCan({ target: { strategy, served, param }, exchange }: 
 
 async function runChoice(call: ChatCall, plan: Plan, index: number, stream: ChunkStream | undefined): Promise<Choice> {
   const { exchange, request, metrics, target } = call;
-  const live = stream && (await liveTextOf(call, plan));
+  const live = isLive(call, plan) ? stream : undefined;
   let generatedTokens = 0;
-  let extensions = 0;
   const onEvent = (event: ProgressEvent): void => {
     if (request.thinkfold.events) stream?.progress(event);
-    if (event.type === "extend") extensions++;
-    if (event.type !== "token") return;
-    generatedTokens = event.generatedTokens;
-    // Before a second extend a cut thought is closed, by text that no event shows.
-    if (live && extensions === 1) stream?.text(index, live.push(event.text));
+    if (event.type === "token") generatedTokens = event.generatedTokens;
   };
+  const watched = { ...plan, options: { ...plan.options, signal: exchange.signal, onEvent } };
   try {
-    const result = await carryOut({ ...plan, options: { ...plan.options, signal: exchange.signal, onEvent } });
+    const result = await (live ? carryOutLive(watched, (more) => live.text(index, more)) : carryOut(watched));
     metrics.spent(exchange.labels, result.usage);
     if (!target.strategy) result.strategy = NO_STRATEGY;
-    const whole = { thinking: result.thinking ?? "", reply: result.text };
-    stream?.text(index, live ? live.rest(whole) : whole);
-    return { result, finish: finishOf(result, plan) };
+    if (!live) stream?.text(index, { thinking: result.thinking ?? "", reply: result.text });
+    return { result, ...endingOf(result, plan) };
   } catch (error) {
     metrics.spent(exchange.labels, { generatedTokens });
     throw error;

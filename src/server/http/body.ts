@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { isObject } from "../../answers/json-value.js";
 import { messageOf, oneLine } from "../../core/errors.js";
 import { ApiError } from "../api-error.js";
 
@@ -35,9 +36,6 @@ export function readBody(request: IncomingMessage, response: ServerResponse, meb
   });
 }
 
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 function isDeeperThan(depth: number, value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
@@ -51,7 +49,7 @@ export function parseBody(bytes: Buffer): Record<string, unknown> {
   } catch (error) {
     throw bad(`The body is not valid JSON (${oneLine(messageOf(error))}). Send one JSON object.`);
   }
-  if (!isRecord(value)) throw bad('The body must be a JSON object, such as {"messages": [...]}.');
+  if (!isObject(value)) throw bad('The body must be a JSON object, such as {"messages": [...]}.');
   if (isDeeperThan(MOST_DEPTH, value)) throw bad(`The body is nested more than ${MOST_DEPTH} deep. Flatten it.`);
   return value;
 }

@@ -1,10 +1,10 @@
 import { InputError } from "../../core/errors.js";
+import { Slots } from "../../core/slots.js";
 import { usableCores } from "../../models/local/cores.js";
 import type { Backend } from "./backend.js";
 import { execute, SandboxFailure } from "./execute.js";
 import { DEFAULT_SECONDS, MAX_SECONDS } from "./limits.js";
 import type { Sandbox } from "./sandbox.js";
-import { Slots } from "./slots.js";
 
 /** It imports what scoring does, since a module that is missing would fail every program. */
 const TRIAL = "import ast, json, math, random, re, textwrap, types\nprint(math.isqrt(1764))";

@@ -2,25 +2,32 @@ import { setMaxListeners } from "node:events";
 
 /** Runs a bounded number of jobs at once, the rest in order of arrival. */
 export class Slots {
-  #free: number;
+  #working = 0;
   readonly #waiting = new Set<() => void>();
 
-  constructor(count: number) {
-    this.#free = count;
+  constructor(readonly count: number) {}
+
+  get working(): number {
+    return this.#working;
+  }
+
+  get waiting(): number {
+    return this.#waiting.size;
   }
 
   async run<T>(job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     signal?.throwIfAborted();
     // One signal may serve a whole queue, which Node would report as a leak.
     if (signal) setMaxListeners(0, signal);
-    if (this.#free > 0) this.#free--;
+    if (this.#working < this.count) this.#working++;
     else await this.#turn(signal);
     try {
       return await job();
     } finally {
+      // The slot is handed on, never freed and retaken, so a newcomer cannot jump the queue.
       const [next] = this.#waiting;
       if (next) next();
-      else this.#free++;
+      else this.#working--;
     }
   }
 

@@ -1,4 +1,4 @@
-import { splitThinking, type ThinkingFormat, type ThoughtStart } from "../../core/thinking.js";
+import { splitThinking, type ThinkingFormat, type ThoughtStart } from "./thinking.js";
 
 export interface Written {
   thinking: string;

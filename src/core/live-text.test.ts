@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { holds } from "../../../test/support/seeded.js";
-import { CHANNELS, splitThinking, THINK_TAGS } from "../../core/thinking.js";
+import { holds } from "../../test/support/seeded.js";
 import { LiveText } from "./live-text.js";
+import { CHANNELS, splitThinking, THINK_TAGS } from "./thinking.js";
 
 const words = fc.array(fc.constantFrom("one", " ", "\n", "<", "EN", "END", "two.")).map((all) => all.join(""));
 

@@ -1,0 +1,29 @@
+/** How a conversation's result ends, for a client that expects one model's reply. */
+import { randomUUID } from "node:crypto";
+import type { ToolCall } from "../core/prompt.js";
+import type { Result } from "../core/result.js";
+import { budgetOf } from "../strategies/spec.js";
+import { isKept } from "../strategies/vote.js";
+import type { Plan } from "./plan.js";
+
+export interface Ending {
+  /** Where no reply was valid these are the first one's, whose faults the client can then report or repair. */
+  toolCalls: readonly ToolCall[] | undefined;
+  finish: "stop" | "length" | "tool_calls";
+}
+
+export function endingOf(result: Result, { strategy, rules }: Plan): Ending {
+  const { answer, text, candidates, stopReason } = result;
+  const shown = candidates.filter((candidate) => isKept(candidate) && candidate.text === text);
+  const toolCalls = result.toolCalls ?? (answer === null ? shown[0]?.toolCalls : undefined);
+  // A budget cuts by design, and calls or JSON that have won a vote are whole.
+  const isWhole = answer !== null && Boolean(toolCalls || rules?.json || budgetOf(strategy) !== undefined);
+  const metLimit =
+    shown.length > 0
+      ? shown.every(({ status }) => status !== "finished")
+      : answer === null && stopReason.endsWith("-limit");
+  return { toolCalls, finish: metLimit && !isWhole ? "length" : toolCalls ? "tool_calls" : "stop" };
+}
+
+/** A client needs an id to answer a call by, and an embedded model gives none. */
+export const callIdOf = ({ id }: ToolCall): string => id || `call_${randomUUID().replaceAll("-", "").slice(0, 24)}`;

@@ -1,0 +1,49 @@
+/** Passes on a lone sample as it is written. */
+import { UpstreamError } from "../core/errors.js";
+import type { ProgressEvent } from "../core/events.js";
+import { LiveText, type Written } from "../core/live-text.js";
+import { pick } from "../core/pick.js";
+import type { Result } from "../core/result.js";
+import { THINK_TAGS } from "../core/thinking.js";
+import { modelFor } from "./models.js";
+import type { Plan } from "./plan.js";
+import { carryOut } from "./solve.js";
+
+async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => LiveText> {
+  const connection = await (await modelFor(options.model, options)).connect(pick(options, ["signal", "onEvent"]));
+  try {
+    const { thinking } = connection.traits;
+    const start = thinking ? connection.open({ messages, thinking: options.thinking }).thought : "none";
+    return () => new LiveText(reply?.stop ?? [], thinking ?? THINK_TAGS, start, thinking !== undefined);
+  } finally {
+    connection.close();
+  }
+}
+
+/** What `write` is given adds up to the result's thinking and text. */
+export async function carryOutLive(planned: Plan, write: (more: Written) => void): Promise<Result> {
+  const newText = await liveTextMaker(planned);
+  let text = newText();
+  let extensions = 0;
+  let hasWritten = false;
+
+  const onEvent = (event: ProgressEvent): void => {
+    planned.options.onEvent?.(event);
+    if (event.type === "extend") extensions++;
+    // Before a second extend comes text that no event shows, such as the cue of a forced answer.
+    if (extensions !== 1) return;
+    if (event.type === "restart") {
+      if (hasWritten)
+        throw new UpstreamError(502, "The server's stream broke after part of the reply was sent. Ask again.");
+      text = newText();
+    }
+    if (event.type !== "token") return;
+    const more = text.push(event.text);
+    hasWritten ||= more.thinking !== "" || more.reply !== "";
+    write(more);
+  };
+
+  const result = await carryOut({ ...planned, options: { ...planned.options, onEvent } });
+  write(text.rest({ thinking: result.thinking ?? "", reply: result.text }));
+  return result;
+}
