@@ -9,7 +9,7 @@ type Metric = Curves["metric"];
 
 const figure = (value: number, metric: Metric): string =>
   metric === "f1" ? (100 * value).toFixed(1) : value.toFixed(3);
-const count = (value: number): string => formatCount(Math.round(value));
+const count = (value: number, isEstimate = false): string => (isEstimate ? "~" : "") + formatCount(Math.round(value));
 
 function withInterval({ value, low, high }: Interval, metric: Metric): string {
   return figure(value, metric) + (Number.isFinite(low) ? ` (${figure(low, metric)} to ${figure(high, metric)})` : "");
@@ -19,7 +19,7 @@ function showCurves({ curves, metric }: Curves): string[] {
   const [active, random, ...everything] = curves as [Curve, Curve, ...Curve[]];
   const cells = (curve: Curve, round: number): string[] => {
     const point = curve.points[round];
-    const tokens = curve.unit === "tokens" ? [point ? count(point.tokens) : ""] : [];
+    const tokens = curve.unit === "tokens" ? [point ? count(point.tokens, curve.estimated) : ""] : [];
     return [point ? withInterval(acrossSeeds(point.scores), metric) : "", ...tokens];
   };
   const titles = (name: string): string[] => [name, ...(active.unit === "tokens" ? ["Tokens"] : [])];
@@ -30,10 +30,12 @@ function showCurves({ curves, metric }: Curves): string[] {
   ]);
   const lines = everything.flatMap((whole) => {
     const [{ scores, labels, tokens }] = whole.points as [Curve["points"][number]];
-    const cost = whole.unit === "tokens" ? `${count(tokens)} tokens` : `${count(labels)} labels`;
+    const cost = whole.unit === "tokens" ? `${count(tokens, whole.estimated)} tokens` : `${count(labels)} labels`;
     const saving = savingOf(active, random, whole);
+    // Fewer labels from a dearer labeller may be no saving.
+    const spent = saving && active.unit === "tokens" ? ` and ${count(saving.tokens, active.estimated)} tokens` : "";
     const reached = saving
-      ? `Active selection holds that score from ${count(saving.labels)} labels (${Math.round(100 * saving.share)}%), where it leads random selection by ${withInterval(saving.lead, metric)}.`
+      ? `Active selection holds that score from ${count(saving.labels)} labels (${Math.round(100 * saving.share)}%)${spent}, where it leads random selection by ${withInterval(saving.lead, metric)}.`
       : "Active selection does not hold that score with fewer labels.";
     return [
       `Labelling everything by ${whole.labeller} scores ${withInterval(acrossSeeds(scores), metric)} for ${cost}.`,
@@ -55,7 +57,7 @@ export function showTrained(trained: Trained, report: string | null): string {
     ["Labels", `${bought}${trained.selection === "all" ? "" : `, ${trained.selection} selection`}${failed}`],
     [
       "Tokens",
-      `${count(usage.labelTokens)} for labels, ${count(usage.sampledTokens)} for samples, ${count(usage.readTokens)} read now`,
+      `${count(usage.labelTokens, usage.estimated && usage.labelTokens > 0)} for labels, ${count(usage.sampledTokens, usage.estimated && usage.sampledTokens > 0)} for samples, ${count(usage.readTokens)} read now`,
     ],
   ];
   if (test) {
@@ -65,10 +67,13 @@ export function showTrained(trained: Trained, report: string | null): string {
   rows.push(["Exported", trained.labelled]);
   if (report !== null) rows.push(["Report", report]);
   const strategy = trained.target === "step" ? "weighted@8:agg=product" : "weighted@8";
+  // A probe that read its solutions needs its model beside any generator, and one that wrote them is that generator.
+  const probe =
+    backbone.prompt === "plain" ? `${trained.probe}@${backbone.model}` : `${trained.probe} --model ${backbone.model}`;
   return [
     labelled(rows),
     ...(trained.curves ? showCurves(trained.curves) : []),
-    `Use it with --strategy ${strategy} --verifier ${trained.probe}`,
+    `Use it with --strategy ${strategy} --verifier ${probe}`,
     ...trained.warnings.map((warning) => `Warning: ${warning}`),
   ].join("\n\n");
 }

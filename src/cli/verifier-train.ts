@@ -43,7 +43,7 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
   const workshop = {
     models: modelSource((name) => (name === generator ? chosen : names(name)), engine),
     generator,
-    backbone: backbone ?? generator,
+    backbone,
     signal,
     onEvent,
   };

@@ -138,6 +138,8 @@ class LiveRun {
     const work = async (): Promise<Outcome> => {
       signal?.throwIfAborted();
       this.openVerifier();
+      const loading = this.scoring?.ready();
+      if (loading) await loading;
       const outcome = await strategy(run);
       for (const branch of this.branches) branch.release();
       await this.clock.settled();

@@ -13,12 +13,12 @@ export function verifierFailed(name: string, problem: string, cause?: unknown): 
 }
 
 /** The error as one that names the verifier. A cap that was reached is not its failure. */
-export function blamedOn(name: string, error: unknown): unknown {
+export function blamedOn(name: string, error: unknown, role = "verifier"): unknown {
   const passes = ["verifier-failed", "limit-reached", "cost-limit"];
   if (error instanceof ThinkfoldError && passes.includes(error.code)) return error;
-  const problem = `failed: ${messageOf(error)}`;
-  if (!(error instanceof InputError)) return verifierFailed(name, problem, error);
-  return new InputError(error.code as never, `The verifier ${quote(name)} ${problem}`, { cause: error });
+  const message = `The ${role} ${quote(name)} failed: ${messageOf(error)}`;
+  if (!(error instanceof InputError)) return new ThinkfoldError("verifier-failed", message, { cause: error });
+  return new InputError(error.code as never, message, { cause: error });
 }
 
 function checked(name: string, scores: unknown, steps: number): number[] {
@@ -47,6 +47,12 @@ export class Scoring {
 
   get measures(): Measures | undefined {
     return this.scorer.measures;
+  }
+
+  ready(): Promise<unknown> | undefined {
+    return this.scorer.ready?.().catch((error: unknown) => {
+      throw blamedOn(this.verifier.name, error);
+    });
   }
 
   /** A reply with no step has no score. */

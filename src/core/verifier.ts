@@ -46,6 +46,8 @@ export interface Desk {
 export interface Scorer {
   /** What the generator must measure on every token for it. */
   measures?: Measures | undefined;
+  /** Loads what it needs for this generator, so that a failure comes before a token is spent. */
+  ready?(): Promise<unknown>;
   /** One score from 0 to 1 a step. The run checks them, and never asks twice for the same solution. */
   score(solution: Solution): Promise<readonly number[]>;
   close?(): void;

@@ -7,6 +7,11 @@ export function whole(value: number): string {
   return WHOLE.format(value);
 }
 
+/** Goes before a figure that is an estimate. */
+export function about(isEstimate: boolean | undefined): string {
+  return isEstimate ? "≈" : "";
+}
+
 export function counted(count: number, noun: string): string {
   return `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -55,6 +55,15 @@ test("charts that no longer apply are removed and explained, and the user's file
   expect((await readFile(file, "utf8")).match(/Add [^<]*--strategy/g)).toHaveLength(4);
 });
 
+test("estimated counts of tokens are marked, and others are not", async () => {
+  const counts = { tokens: 111, promptTokens: 222, verifierTokens: 333, cost: 0.5, seconds: null };
+  const rows = [madeUpRow({ ...counts, tokensEstimated: true }), madeUpRow({ ...counts, strategy: "cons@2" })];
+  await writeReport(inputOf({ rows }), file);
+  expect((await readFile(file, "utf8")).match(/(?<=<td>)≈?(111|222|333|0\.5)(?=<)/g)).toEqual(
+    ["≈", ""].flatMap((mark) => ["111", "222", "333", "0.5"].map((count) => mark + count)),
+  );
+});
+
 const ZERO = { accuracy: 0, low: 0, high: 0, tokens: 0 };
 test.each<[string, Partial<Row>[]]>([
   ["no rows", []],

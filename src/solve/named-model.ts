@@ -52,7 +52,7 @@ export function identityOf({ model, baseUrl, lensModel }: NamedModel): string {
 export function modelSource(names: ModelNames, engine: EngineOptions = {}): ModelSource {
   return async (name, place) => {
     const usual = names(name);
-    const named = place === "embedded" && usual.baseUrl !== undefined ? { name, model: name } : usual;
+    const named = place === "embedded" && usual.baseUrl !== undefined ? { name, model: usual.model } : usual;
     const model = await modelFor(named.model, named, engine);
     return { model, id: identityOf(named), ...pick(named, ["prices", "sampling"]) };
   };

@@ -54,7 +54,7 @@ export function savingOf(
   active: Curve,
   random: Curve,
   whole: Curve,
-): { labels: number; share: number; lead: Interval } | undefined {
+): { labels: number; tokens: number; share: number; lead: Interval } | undefined {
   const [goal] = whole.points as [Curve["points"][number]];
   const fewer = active.points.filter(({ labels }) => labels < goal.labels);
   const round = staysFrom(
@@ -64,5 +64,5 @@ export function savingOf(
   const [point, rival] = [fewer[round], random.points[round]];
   if (!point || !rival) return undefined;
   const lead = acrossSeeds(point.scores.map((score, seed) => score - (rival.scores[seed] as number)));
-  return { labels: point.labels, share: point.labels / goal.labels, lead };
+  return { labels: point.labels, tokens: point.tokens, share: point.labels / goal.labels, lead };
 }

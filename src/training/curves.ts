@@ -4,6 +4,9 @@ import * as z from "zod/mini";
 export const CURVES_FORMAT = "thinkfold-annotation";
 export const CURVES_VERSION = 1;
 export const CURVES_FILE = "annotation.json";
+/** Marks a folder as a training's, with curves or without. */
+export const TRAINING_HEADER = "training.json";
+export const ANNOTATION_CHART = "score-vs-annotation";
 
 const amount = z.number().check(z.gte(0));
 
@@ -21,6 +24,8 @@ const curve = z.object({
   unit: z.enum(["tokens", "labels"]),
   /** `all` labels everything, and has one point. */
   selection: z.enum(["active", "random", "all"]),
+  /** A server did not give all the counts of tokens. */
+  estimated: z.optional(z.boolean()),
   points: z.array(point).check(z.minLength(1)),
 });
 

@@ -10,7 +10,7 @@ import type { Predictor } from "./ensemble/predictor.js";
 import { firstErrors } from "./evaluation/first-errors.js";
 import { endsRight } from "./labellers/known.js";
 import { aucsWithin, firstBelow, stepAccuracy } from "./metrics.js";
-import { problemKey } from "./problem-key.js";
+import { problemKey, twinKey } from "./problem-key.js";
 import type { Worked } from "./worked.js";
 
 export interface Exam {
@@ -54,7 +54,7 @@ export function examOf(test: Predictor): Exam | undefined {
 
   const aucsOf = (scores: readonly number[]): number[] =>
     aucsWithin(
-      rows.map(({ question, correct }, row) => ({ question: problemKey(question), correct, score: scores[row] ?? 0 })),
+      rows.map(({ question, correct }, row) => ({ question: twinKey(question), correct, score: scores[row] ?? 0 })),
     );
   const aucs = (heads: readonly Float32Array[], target: Target): number[] =>
     aucsOf(scoresOf(heads).map((steps) => steps.reduce((whole, step) => (target === "step" ? whole * step : step))));

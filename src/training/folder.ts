@@ -1,5 +1,6 @@
 /** The folder of `verifier train`: what was sampled and bought, and what came of it. */
-import { readdir, readFile, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseJson } from "../answers/extractors/json.js";
@@ -9,12 +10,12 @@ import { cannotWrite } from "../eval/store/journal.js";
 import { Memory } from "../eval/store/memory.js";
 import { MEMORY } from "../eval/store/run-folder.js";
 import { asSoleWriter } from "../eval/store/sole-writer.js";
+import { ANNOTATION_CHART, CURVES_FILE, TRAINING_HEADER } from "./curves.js";
 import { stepLabels } from "./ensemble/ensemble.js";
 import type { Purchase } from "./purchases.js";
 
 const FORMAT = "thinkfold-training";
 const VERSION = 1;
-const HEADER = "training.json";
 const LOCK = ".writer";
 export const PROBE_FILE = "probe.safetensors";
 export const LABELLED_FILE = "labelled.jsonl";
@@ -25,11 +26,12 @@ export interface TrainingFolder {
   memory: Memory;
   /** Gives the file's path. */
   write(name: string, content: string | Uint8Array): Promise<string>;
-  remove(name: string): Promise<void>;
+  /** Those of an earlier `--compare`, and their page, would pass for a new probe's. */
+  removeCurves(): Promise<void>;
 }
 
 async function claim(path: string, write: TrainingFolder["write"]): Promise<void> {
-  const text = await readFile(join(path, HEADER), "utf8").catch(() => "");
+  const text = await readFile(join(path, TRAINING_HEADER), "utf8").catch(() => "");
   const version = header.safeParse(parseJson(text)).data?.version;
   if (version !== undefined && version > VERSION) {
     throw new InputError(
@@ -41,7 +43,19 @@ async function claim(path: string, write: TrainingFolder["write"]): Promise<void
   if ((await readdir(path)).some((name) => !name.startsWith("."))) {
     throw new InputError("bad-option", `${path} holds files that are not a training run's. Choose another --out.`);
   }
-  await write(HEADER, `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`);
+  await write(TRAINING_HEADER, `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`);
+}
+
+async function removeCurves(path: string): Promise<void> {
+  const charts = join(path, "report-charts");
+  const files = [
+    join(path, "report.html"),
+    ...["svg", "csv"].map((type) => join(charts, `${ANNOTATION_CHART}.${type}`)),
+  ];
+  if (!existsSync(join(path, CURVES_FILE))) return;
+  for (const file of [...files, join(path, CURVES_FILE)]) await rm(file, { force: true });
+  // Other files in it are the user's.
+  await rmdir(charts).catch(() => {});
 }
 
 export async function inFolder<Value>(
@@ -59,7 +73,7 @@ export async function inFolder<Value>(
     await claim(path, write);
     const memory = await Memory.open(join(path, MEMORY));
     try {
-      return await work({ memory, write, remove: (name) => rm(join(path, name), { force: true }) });
+      return await work({ memory, write, removeCurves: () => removeCurves(path) });
     } finally {
       memory.close();
     }

@@ -25,6 +25,21 @@ test("a problem of the test is not trained on, however it is spelt and whichever
   await expect(readMaterial([questions], settle({ test }))).rejects.toThrow("none is left to train on");
 });
 
+test("questions that differ in a sign are not twins, though they stay on one side", async () => {
+  const asked = ["What is 5 + 3?", "what is 5+3", "What is 5 - 3?", "What is 5 * 3?", "What is 5.3?"];
+  const file = await fileOf(asked.map((question) => ({ question, answer: "1" })));
+  expect(problemsOf((await readMaterial([file], settle({ holdout: 0 }))).train)).toEqual(asked.slice(1));
+  await expect(readMaterial([file], settle({ test: [await fileOf([solution(asked[0])])] }))).rejects.toThrow(
+    "none is left",
+  );
+});
+
+test("a training's own folder is not taken for data", async () => {
+  const folder = await temporaryFolder();
+  await inFolder(folder, undefined, ({ write }) => write("labelled.jsonl", ""));
+  await expect(readMaterial([folder], settle({}))).rejects.toThrow(`name ${join(folder, "labelled.jsonl")}`);
+});
+
 test("the holdout and the limit keep a problem's solutions together", async () => {
   const rows = Array.from({ length: 300 }, (_, row) => solution(`Problem ${row % 100}`, `Step ${row}.`));
   const { train, test } = await readMaterial([await fileOf(rows)], settle({ limit: 50 }));

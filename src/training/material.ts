@@ -6,8 +6,9 @@ import type { Question } from "../datasets/dataset.js";
 import { loadDataset } from "../datasets/load.js";
 import { seedFor } from "../eval/digest.js";
 import { subsetOf } from "../eval/subset.js";
+import { dataFilesIn } from "./data-files.js";
 import type { Settled } from "./options.js";
-import { problemKey } from "./problem-key.js";
+import { problemKey, twinKey } from "./problem-key.js";
 import { readIfWorked } from "./read-worked.js";
 import type { Worked } from "./worked.js";
 
@@ -37,7 +38,7 @@ async function readSource(source: string, warnings: string[], signal?: AbortSign
 
 function joined(sides: readonly Side[]): Side {
   const items = sides.flatMap((side) => side.items);
-  const distinct = new Map(items.map((item) => [isWorked(item) ? item.id : problemKey(item.question), item]));
+  const distinct = new Map(items.map((item) => [isWorked(item) ? item.id : twinKey(item.question), item]));
   return { name: sides.map(({ name }) => name).join(" + "), items: [...distinct.values()] };
 }
 
@@ -56,7 +57,8 @@ export async function readMaterial(
   const warnings: string[] = [];
   const read = async (sources: readonly string[]): Promise<Side[]> => {
     const sides: Side[] = [];
-    for (const source of new Set(sources)) sides.push(await readSource(source, warnings, signal));
+    const files = await Promise.all(sources.map(async (source) => (await dataFilesIn(source)) ?? source));
+    for (const source of new Set(files.flat())) sides.push(await readSource(source, warnings, signal));
     return sides;
   };
   const all = joined((await read(data)).map((side) => limited(side, options)));

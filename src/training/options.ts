@@ -35,9 +35,9 @@ export type TrainingEvent =
 /** What training needs from its caller. */
 export interface Workshop {
   models: ModelSource;
-  /** Names for `models`: what writes samples and rollouts, and the embedded model whose states are read. */
+  /** Names for `models`: what writes samples and rollouts, and the embedded model whose states are read, if another. */
   generator: string;
-  backbone: string;
+  backbone?: string | undefined;
   threads?: number | undefined;
   signal?: AbortSignal | undefined;
   onEvent?: ((event: TrainingEvent) => void) | undefined;

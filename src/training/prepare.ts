@@ -26,6 +26,8 @@ const READ_AT_ONCE = 12;
 /** The features, and the three matrices that training and prediction make of them. */
 const COPIES = 4;
 
+type Use = "training" | "testing";
+
 function backboneOf(name: string, traits: ModelTraits, chosen: number[] | undefined): Backbone {
   const { weights, weightBytes } = traits;
   if (!weights) {
@@ -42,7 +44,7 @@ function backboneOf(name: string, traits: ModelTraits, chosen: number[] | undefi
 
 export class Preparer {
   /** Tokens: all that the pool's samples took, whenever they were drawn, and those that were read in this run. */
-  readonly usage = { sampledTokens: 0, readTokens: 0 };
+  readonly usage = { sampledTokens: 0, readTokens: 0, estimated: false };
   readonly warnings: string[] = [];
 
   private constructor(
@@ -54,8 +56,8 @@ export class Preparer {
 
   /** Where the backbone writes every solution itself, its states are those of its usual prompt, and come free. */
   static async open(items: readonly Item[], workshop: Workshop, options: Settled, memory: Memory): Promise<Preparer> {
-    const { models, generator, signal, onEvent } = workshop;
-    const { model, id } = await models(workshop.backbone, workshop.backbone === generator ? undefined : "embedded");
+    const { models, generator, backbone: named, signal, onEvent } = workshop;
+    const { model, id } = await (named === undefined ? models(generator) : models(named, "embedded"));
     const traits = await traitsOf(model, signal, onEvent);
     const backbone = backboneOf(id, traits, options.layers);
     if (!items.some(isWorked) && !mismatchOf(backbone, await traitsOf((await models(generator)).model, signal))) {
@@ -68,9 +70,9 @@ export class Preparer {
     return this.source.backbone;
   }
 
-  async solutions(items: readonly Item[]): Promise<Worked[]> {
+  async solutions(items: readonly Item[], use: Use): Promise<Worked[]> {
     const questions = items.filter((item): item is Question => !isWorked(item));
-    return [...items.filter(isWorked), ...(questions.length > 0 ? await this.sample(questions) : [])];
+    return [...items.filter(isWorked), ...(questions.length > 0 ? await this.sample(questions, use) : [])];
   }
 
   checkRoom(solutions: readonly Worked[]): void {
@@ -82,10 +84,10 @@ export class Preparer {
   }
 
   /** The features are not yet scaled. A solution that is too long for the backbone is left out, with a warning. */
-  async examples(solutions: readonly Worked[]): Promise<Example[]> {
+  async examples(solutions: readonly Worked[], use: Use): Promise<Example[]> {
     const { signal, onEvent } = this.workshop;
     if (solutions.length > 0)
-      onEvent?.({ type: "stage", text: `Reading ${solutions.length} solutions`, counted: "solutions" });
+      onEvent?.({ type: "stage", text: `Reading ${solutions.length} solutions for ${use}`, counted: "solutions" });
     const counter = new Counter(solutions.length, onEvent);
     const made: (Example | undefined)[] = solutions.map(() => undefined);
     await concurrently(solutions, READ_AT_ONCE, signal, async (worked, index) => {
@@ -98,22 +100,29 @@ export class Preparer {
     });
     const kept = made.filter((example) => example !== undefined);
     const long = solutions.length - kept.length;
-    if (long > 0) this.warnings.push(`${long} solutions are longer than the backbone's context, and were left out.`);
+    if (long > 0 && kept.length === 0) {
+      const problem = `Every solution for ${use} is longer than ${this.backbone.model} can read.`;
+      throw new InputError("prompt-too-long", `${problem} Shorten them, or give --backbone a longer context.`);
+    }
+    if (long > 0)
+      this.warnings.push(
+        `The backbone's context is too short for ${long} of the solutions for ${use}; those are left out.`,
+      );
     return kept;
   }
 
-  private async sample(questions: readonly Question[]): Promise<Worked[]> {
+  private async sample(questions: readonly Question[], use: Use): Promise<Worked[]> {
     const { models, generator, signal, onEvent } = this.workshop;
     const { seed, samples } = this.options;
     const { model, id, sampling } = await models(generator);
     const { weights, weightBytes } = await traitsOf(model, signal);
     const shaping = { ...sampling, ...pick(this.options, POOL_OPTIONS) };
-    onEvent?.({ type: "stage", text: `Sampling ${samples} solutions a question`, counted: "questions" });
+    onEvent?.({ type: "stage", text: `Sampling ${samples} solutions a question for ${use}`, counted: "questions" });
     const counter = new Counter(questions.length, onEvent);
     const made: Worked[][] = [];
     await concurrently(questions, defaultConcurrency(2 * samples), signal, async (question, index) => {
       let isFresh = false;
-      const { rows, tokens } = await sampleSolutions(question, {
+      const { rows, tokens, estimated } = await sampleSolutions(question, {
         ...{
           seed,
           samples,
@@ -131,6 +140,7 @@ export class Preparer {
       });
       made[index] = rows;
       this.usage.sampledTokens += tokens;
+      this.usage.estimated ||= estimated;
       counter.question(isFresh);
     });
     return made.flat();

@@ -2,16 +2,13 @@
 import * as z from "zod/mini";
 import { concurrently } from "../eval/concurrently.js";
 import type { Memory } from "../eval/store/memory.js";
+import { bill } from "./bill.js";
 import type { Example } from "./ensemble/ensemble.js";
 import type { Label, Labeller, Worked } from "./worked.js";
 
 const BOUGHT_AT_ONCE = 4;
 
-const stored = z.object({
-  verdict: z.union([z.int(), z.literal("wrong"), z.null()]),
-  tokens: z.number(),
-  promptTokens: z.number(),
-});
+const stored = z.extend(bill, { verdict: z.union([z.int(), z.literal("wrong"), z.null()]) });
 
 /** Labels that cost nothing are not kept, so that a mended file counts at once. */
 export function remembering(labeller: Labeller, memory: Memory): Labeller {
@@ -34,11 +31,19 @@ export class Purchases {
     private readonly labeller: Labeller,
     private readonly mostTokens: number,
     private readonly signal: AbortSignal | undefined,
-    private readonly onLabel?: () => void,
+    private readonly onLabel?: (label: Label) => void,
   ) {}
 
   canAfford({ worked }: Example): boolean {
     return this.labeller.mostTokens(worked) <= this.mostTokens - this.tokens;
+  }
+
+  /** What the cheapest of these that is not yet bought may take. */
+  leastReserve(examples: readonly Example[]): number {
+    const bought = new Set(this.made.map(({ example }) => example));
+    return examples
+      .filter((example) => !bought.has(example))
+      .reduce((least, { worked }) => Math.min(least, this.labeller.mostTokens(worked)), Number.POSITIVE_INFINITY);
   }
 
   /** In order, and without those that the budget no longer covers. The worst case is reserved before each is asked for. */
@@ -56,7 +61,7 @@ export class Purchases {
         const label = await this.labeller.label(example.worked);
         this.made[first + index] = { ...label, example };
         this.tokens += label.tokens;
-        this.onLabel?.();
+        this.onLabel?.(label);
       });
       waiting = waiting.slice(wave.length);
     }

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { isCorrect } from "../answers/grade.js";
 import { guessAnswerFormat } from "../answers/guess.js";
 import type { Run } from "../core/branch.js";
+import { ThinkfoldError } from "../core/errors.js";
 import type { LiveBranch } from "../core/live-branch.js";
 import type { Outcome } from "../core/result.js";
 import type { Question } from "../datasets/dataset.js";
@@ -15,6 +16,7 @@ import { Sampler } from "../strategies/sampler.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
 import type { FeatureCache } from "../verifiers/probe/feature-cache.js";
 import { sumsOf } from "../verifiers/probe/pooling.js";
+import { whyLost } from "./bill.js";
 import { type Worked, workedId } from "./worked.js";
 
 export interface PoolSettings {
@@ -30,24 +32,42 @@ export interface PoolSettings {
 }
 
 const drawn = z.array(
-  z.object({ steps: z.array(z.string()), delimiter: z.string(), answer: z.nullable(z.string()), tokens: z.number() }),
+  z.object({
+    steps: z.array(z.string()),
+    delimiter: z.string(),
+    answer: z.nullable(z.string()),
+    /** With those of its earlier tries. */
+    tokens: z.number(),
+    estimated: z.optional(z.boolean()),
+    /** Why an outage took it. */
+    lost: z.optional(z.string()),
+  }),
 );
+type Drawn = z.infer<typeof drawn>;
 
+const TRIES_A_RUN = 2;
+
+/** Draws the samples that `before` lacks or has lost. */
 async function draw(
   { question, format }: Pick<Question, "question" | "format">,
+  before: Drawn,
   settings: PoolSettings,
-): Promise<z.infer<typeof drawn>> {
+): Promise<Drawn> {
   const { own, samples } = settings;
-  const made: z.infer<typeof drawn> = [];
+  const made = [...before];
+  const failed: Drawn = [];
   const strategy = async (run: Run): Promise<Outcome> => {
     const sampler = new Sampler(run);
     const delimiter = run.task.stepEnd ?? "\n\n";
     const one = async (index: number): Promise<void> => {
       const branch = sampler.fork() as LiveBranch;
+      if (before[index] && before[index].lost === undefined) return branch.release();
       const { answer, tokens, status } = await sampler.complete(branch);
       const steps = status === "failed" ? [] : branch.steps(delimiter);
-      const sample = { steps: steps.map(({ text }) => text), delimiter, answer, tokens };
+      const spent = tokens + (before[index]?.tokens ?? 0);
+      const sample = { steps: steps.map(({ text }) => text), delimiter, answer, tokens: spent };
       made[index] = sample;
+      if (status === "failed") return void failed.push(sample);
       await own?.cache.put(
         { question, ...sample },
         steps.map((step) => sumsOf(step, stateLengthOf(own.backbone))),
@@ -58,25 +78,43 @@ async function draw(
   };
   const planned = plan(question, { ...settings.options, strategy, seed: seedFor(settings.seed, "pool", question) });
   const measures = own && { layers: own.backbone.layers };
-  await carryOut({ ...planned, format: format ?? planned.format }, (usual) => ({ ...usual, measures }));
-  return made;
+  const result = await carryOut({ ...planned, format: format ?? planned.format }, (usual) => ({ ...usual, measures }));
+  for (const sample of failed) sample.lost = whyLost(result.warnings);
+  return result.usage.estimated ? made.map((sample) => ({ ...sample, estimated: true })) : made;
 }
 
-/** One question's solutions, without twins, blanks or lost samples, and the tokens that all its samples took. */
+/** Labels are chosen from the whole pool, so a run that went on without a sample would choose others when resumed. */
+async function drawAll(asked: Pick<Question, "question" | "format">, settings: PoolSettings): Promise<Drawn> {
+  const { memory, key, seed, samples } = settings;
+  let made: Drawn = [];
+  for (let again = 0, tries = 0; ; again++) {
+    const parts = ["samples", key, seed, samples, asked.question, ...(again > 0 ? [again] : [])];
+    made = await memory.once(parts, drawn, () => {
+      tries++;
+      return draw(asked, made, settings);
+    });
+    const cause = made.find(({ lost }) => lost !== undefined)?.lost;
+    if (cause === undefined) return made;
+    if (tries === TRIES_A_RUN) throw new ThinkfoldError("upstream-failed", `Sampling was left unfinished. ${cause}`);
+  }
+}
+
+/** One question's solutions, without twins or blanks, and the tokens that all its samples took. */
 export async function sampleSolutions(
   asked: Question,
   settings: PoolSettings,
-): Promise<{ rows: Worked[]; tokens: number }> {
+): Promise<{ rows: Worked[]; tokens: number; estimated: boolean }> {
   const { question, answer: gold, format = guessAnswerFormat(question) } = asked;
-  const { memory, key, seed, samples } = settings;
-  const made = await memory.once(["samples", key, seed, samples, question], drawn, () =>
-    draw({ question, format }, settings),
-  );
+  const made = await drawAll({ question, format }, settings);
   const rows = new Map<string, Worked>();
   for (const { steps, delimiter, answer } of made) {
     const id = workedId(question, steps);
     const correct = answer !== null && isCorrect(answer, gold, format);
     if (steps.length > 0) rows.set(id, { id, question, steps, delimiter, format, gold, correct });
   }
-  return { rows: [...rows.values()], tokens: made.reduce((sum, { tokens }) => sum + tokens, 0) };
+  return {
+    rows: [...rows.values()],
+    tokens: made.reduce((sum, { tokens }) => sum + tokens, 0),
+    estimated: made.some(({ estimated }) => estimated),
+  };
 }

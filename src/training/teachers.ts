@@ -47,7 +47,7 @@ export async function teachersFor(
   memory: Memory,
 ): Promise<Teacher[]> {
   const solutions = items.map(asWorked);
-  const settings = { models, generator, signal, seed: options.seed, solveOptions: pick(options, POOL_OPTIONS) };
+  const settings = { models, generator, memory, signal, seed: options.seed, solveOptions: pick(options, POOL_OPTIONS) };
   const teachers: Teacher[] = [];
   for (const spec of new Set(options.labeller ?? [freeLabeller(solutions)])) {
     const labeller = remembering(await openLabeller(spec, settings), memory);

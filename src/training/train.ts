@@ -4,6 +4,7 @@ import type { Interval } from "../eval/summary.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
 import { importanceOf } from "../verifiers/probe/pooling.js";
 import { encodeProbe, type Target } from "../verifiers/probe/probe-file.js";
+import { totalOf } from "./bill.js";
 import { CURVES_FILE, CURVES_FORMAT, CURVES_VERSION, type Curves } from "./curves.js";
 import type { Selection } from "./defaults.js";
 import { startKernels } from "./ensemble/matrix.js";
@@ -11,7 +12,8 @@ import { Predictor } from "./ensemble/predictor.js";
 import { Scaler } from "./ensemble/scaler.js";
 import { type Exam, examOf } from "./exam.js";
 import { inFolder, LABELLED_FILE, labelledRows, PROBE_FILE, type TrainingFolder } from "./folder.js";
-import { checkLearnable, compare, teach } from "./lesson.js";
+import { checkLearnable, watchForLabels } from "./learnable.js";
+import { compare, teach } from "./lesson.js";
 import { readMaterial } from "./material.js";
 import { type Settled, settle, type TrainingOptions, type Workshop } from "./options.js";
 import { Preparer } from "./prepare.js";
@@ -29,11 +31,24 @@ export interface Trained {
   /** Solutions that were sent to the labeller, and those of them that were paid for and gave no label. */
   labels: number;
   unlabelled: number;
-  usage: { sampledTokens: number; readTokens: number; labelTokens: number; labelPromptTokens: number };
+  usage: {
+    sampledTokens: number;
+    readTokens: number;
+    labelTokens: number;
+    labelPromptTokens: number;
+    estimated: boolean;
+  };
   test: ({ name: string; metric: Exam["metric"]; size: number } & Interval) | null;
   curves: Curves | null;
   warnings: string[];
 }
+
+const TEST_NEEDS =
+  "A test needs a step label on every solution, some with an error and some without, or else a question with both a " +
+  "right and a wrong solution. Give --test such a file, or raise --holdout.";
+
+const nothingToCompare = (): InputError =>
+  new InputError("bad-option", `--compare has nothing to measure. ${TEST_NEEDS}`);
 
 async function trainIn(
   folder: TrainingFolder,
@@ -44,14 +59,17 @@ async function trainIn(
   const preparer = await Preparer.open(train.items, workshop, options, folder.memory);
   const teachers = await teachersFor(train.items, options, workshop, folder.memory);
   const teacher = teachers[0] as Teacher;
-  const solutions = [await preparer.solutions(train.items), await preparer.solutions(test.items)];
+  const solutions = [
+    await preparer.solutions(train.items, "training"),
+    await preparer.solutions(test.items, "testing"),
+  ];
   preparer.checkRoom(solutions.flat());
   const [trainRows, testRows] = [
-    await preparer.examples(solutions[0] ?? []),
-    await preparer.examples(solutions[1] ?? []),
+    await preparer.examples(solutions[0] ?? [], "training"),
+    await preparer.examples(solutions[1] ?? [], "testing"),
   ];
   if (trainRows.length === 0)
-    throw new InputError("bad-file", "No solution is left to train on. Check the data and the model.");
+    throw new InputError("bad-file", "Every sample is blank, so there is nothing to train on. Check --model.");
 
   const { backbone } = preparer;
   const scaler = new Scaler(
@@ -66,16 +84,16 @@ async function trainIn(
   ];
   try {
     const exam = examOf(unseen);
-    const noExam =
-      "The test has no step labels, and no question with both a right and a wrong solution. Give --test a file that has.";
-    if (!exam && options.compare) throw new InputError("bad-option", `--compare has nothing to measure. ${noExam}`);
-    if (!exam && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${noExam}`);
+    if (!exam && options.compare) throw nothingToCompare();
+    if (!exam && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${TEST_NEEDS}`);
     const bench = { options, workshop, pool, length: scaler.length, exam };
     const { selection } = budgetOf(teacher, options, trainRows.length);
-    const lesson = await teach(bench, teacher, selection, options.seed);
-    const { made, tokens: labelTokens } = lesson.purchases;
-    checkLearnable(lesson.purchases, teacher);
+    const lesson = await teach(bench, teacher, selection, options.seed, watchForLabels(teacher));
+    const { made } = lesson.purchases;
+    const paid = totalOf(made);
+    checkLearnable(made, teacher, trainRows.length);
     const { target } = teacher;
+    await folder.removeCurves();
     const probe = await folder.write(
       PROBE_FILE,
       encodeProbe({ backbone, target, heads: scaler.unscaled(lesson.heads) }),
@@ -108,13 +126,14 @@ async function trainIn(
       },
       usage: {
         ...preparer.usage,
-        labelTokens,
-        labelPromptTokens: made.reduce((sum, { promptTokens }) => sum + promptTokens, 0),
+        labelTokens: paid.tokens,
+        labelPromptTokens: paid.promptTokens,
+        estimated: preparer.usage.estimated || paid.estimated === true,
       },
       test: exam
         ? { name: test.name, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) }
         : null,
-      warnings: [...warnings, ...preparer.warnings],
+      warnings: [...warnings, ...preparer.warnings, ...lesson.warnings],
     };
   } finally {
     pool.free();
@@ -131,6 +150,7 @@ export async function train(
 ): Promise<Trained> {
   const options = settle(given);
   const material = await readMaterial(data, options, workshop.signal);
+  if (options.compare && material.test.items.length === 0) throw nothingToCompare();
   return inFolder(outFor(material.train.name), workshop.signal, (folder) =>
     trainIn(folder, material, options, workshop),
   );

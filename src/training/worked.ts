@@ -1,5 +1,6 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { digest } from "../eval/digest.js";
+import type { Bill } from "./bill.js";
 
 /** One worked solution, which may be bought a label. */
 export interface Worked {
@@ -24,12 +25,9 @@ export const workedId = (question: string, steps: readonly string[]): string => 
 /** The first wrong step from 0, or -1 for none. `wrong` says only that the final answer is. */
 export type Verdict = number | "wrong";
 
-export interface Label {
+export interface Label extends Bill {
   /** Null: it was paid for and gave nothing, as when a judge's reply cannot be read or two labellers disagree. */
   verdict: Verdict | null;
-  /** Generated for it, by judges and rollouts. */
-  tokens: number;
-  promptTokens: number;
 }
 
 export interface Labeller {

@@ -4,9 +4,8 @@ import { blamedOn } from "../core/scoring.js";
 import type { Verifier } from "../core/verifier.js";
 import type { ModelSource, ReachedModel, StepVerifier } from "./model-source.js";
 import { functionVerifier, moduleVerifier } from "./own.js";
-import { checkListed, isServed } from "./served.js";
 import { parseVerifier } from "./spec.js";
-import { traitsOf } from "./traits.js";
+import { reach } from "./traits.js";
 
 /** Loads its model or reaches its server now, so that a wrong name is refused before the generator writes a token. */
 export async function openVerifier(
@@ -15,26 +14,21 @@ export async function openVerifier(
   { signal, onEvent }: ConnectOptions = {},
 ): Promise<Verifier> {
   if (typeof spec !== "string") return functionVerifier(spec);
-  const reach = async (name: string, place?: "embedded"): Promise<ReachedModel> => {
-    try {
-      const sourced = await models(name, place);
-      if (isServed(sourced.model)) await checkListed(sourced.model, signal);
-      return { ...sourced, traits: await traitsOf(sourced.model, signal, onEvent) };
-    } catch (error) {
+  const reached = (name: string, place?: "embedded"): Promise<ReachedModel> =>
+    reach(models, name, { signal, onEvent }, place).catch((error: unknown) => {
       signal?.throwIfAborted();
       throw blamedOn(spec, error);
-    }
-  };
+    });
   const parsed = parseVerifier(spec);
   switch (parsed.kind) {
     case "self":
       return (await import("./confidence.js")).ownConfidence(spec);
     case "reader":
-      return (await import("./confidence.js")).readerConfidence(spec, await reach(parsed.model, "embedded"));
+      return (await import("./confidence.js")).readerConfidence(spec, await reached(parsed.model, "embedded"));
     case "judge":
-      return (await import("./judge/verifier.js")).judgeVerifier(spec, await reach(parsed.model));
+      return (await import("./judge/verifier.js")).judgeVerifier(spec, await reached(parsed.model));
     case "prm":
-      return (await import("./reward/verifier.js")).rewardVerifier(spec, await reach(parsed.model), parsed.format);
+      return (await import("./reward/verifier.js")).rewardVerifier(spec, await reached(parsed.model), parsed.format);
     case "probe":
       return (await import("./probe/open-probe.js")).openProbe(parsed.file, models, { signal, onEvent });
     case "module":

@@ -1,4 +1,6 @@
 import type { ConnectOptions, Model, ModelTraits } from "../core/model.js";
+import type { ModelSource, ReachedModel } from "./model-source.js";
+import { checkListed, isServed } from "./served.js";
 
 /** Loads the model, or reaches its server. */
 export async function traitsOf(
@@ -9,4 +11,16 @@ export async function traitsOf(
   const connection = await model.connect({ signal, onEvent });
   connection.close();
   return connection.traits;
+}
+
+/** For a model that is used only after others have been paid: a wrong name is refused now. */
+export async function reach(
+  models: ModelSource,
+  name: string,
+  { signal, onEvent }: ConnectOptions,
+  place?: "embedded",
+): Promise<ReachedModel> {
+  const sourced = await models(name, place);
+  if (isServed(sourced.model)) await checkListed(sourced.model, signal);
+  return { ...sourced, traits: await traitsOf(sourced.model, signal, onEvent) };
 }

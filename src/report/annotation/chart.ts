@@ -1,5 +1,6 @@
 /** A probe's score against what its labels cost, after the first figure of ActPRM (Duan et al., arXiv 2504.10559). */
 import { groupBy } from "../../core/group-by.js";
+import { ANNOTATION_CHART } from "../../training/curves.js";
 import type { Chart } from "../charts/chart.js";
 import type { CsvRecord } from "../csv.js";
 import { type Axis, type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
@@ -8,8 +9,6 @@ import type { Dot, Line, Plot, Stroke } from "../drawing/plot.js";
 import { counted, whole } from "../format.js";
 import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
 import { headingOf, METRIC_NAMES, ratioText, scoreText, seriesName, spreadText } from "./wording.js";
-
-export const ANNOTATION_CHART = "score-vs-annotation";
 
 const GUIDE: Stroke = { colour: INK, dash: DOTTED };
 const REACHED: Marker = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
@@ -35,8 +34,8 @@ export function annotationChart(comparisons: readonly Comparison[]): Chart {
     name: ANNOTATION_CHART,
     title: `${metrics.join(" and ")} against the cost of labels`,
     reading:
-      "A star is a pipeline that labels every solution. Its ratio is its cost over that of the first point at which " +
-      "active selection scores as much. Points are means over the seeds, and bars run from the lowest seed to " +
+      "A star is a pipeline that labels every solution. Its ratio is its cost over that of the point from which " +
+      "active selection holds its score. Points are means over the seeds, and bars run from the lowest seed to " +
       "the highest.",
     whenEmpty: "Run thinkfold verifier train to draw this chart.",
     legend: [

@@ -10,6 +10,8 @@ export interface Point {
   cost: number;
   labels: number;
   tokens: number;
+  /** The tokens are partly estimates. */
+  estimated: boolean;
   /** The mean over the seeds, and the lowest and the highest of them. */
   score: number;
   low: number;
@@ -38,11 +40,11 @@ export interface Match {
   ratio: number | null;
 }
 
-function seriesOf({ labeller, selection, unit, points }: Curve): Series {
+function seriesOf({ labeller, selection, unit, estimated = false, points }: Curve): Series {
   const measured = points.map(({ labels, tokens, scores }): Point => {
     const [low, high] = extent(scores);
     const cost = unit === "tokens" ? tokens : labels;
-    return { cost, labels, tokens, score: mean(scores), low, high, seeds: scores.length };
+    return { cost, labels, tokens, estimated, score: mean(scores), low, high, seeds: scores.length };
   });
   return { labeller, selection, points: measured.sort((a, b) => a.cost - b.cost) };
 }

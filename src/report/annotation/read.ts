@@ -5,9 +5,7 @@ import { parseJson } from "../../answers/extractors/json.js";
 import { InputError } from "../../core/errors.js";
 import { readHeader } from "../../eval/store/run-folder.js";
 import { errorCode, unreadable } from "../../models/local/files/cache/disk.js";
-import { CURVES_FILE, CURVES_VERSION, type Curves, curves } from "../../training/curves.js";
-
-const TRAINING_HEADER = "training.json";
+import { CURVES_FILE, CURVES_VERSION, type Curves, curves, TRAINING_HEADER } from "../../training/curves.js";
 
 /** Undefined for a folder that holds none. */
 async function readCurves(folder: string): Promise<Curves | undefined> {

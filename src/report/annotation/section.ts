@@ -1,7 +1,7 @@
-import { whole } from "../format.js";
+import { ANNOTATION_CHART } from "../../training/curves.js";
+import { about, whole } from "../format.js";
 import { type Html, html } from "../html.js";
 import { Allowance, SECTION_BYTES } from "../sections/allowance.js";
-import { ANNOTATION_CHART } from "./chart.js";
 import type { Comparison } from "./comparisons.js";
 import { headingOf, METRIC_NAMES, paragraphsOf, scoreText, seriesName, spreadText } from "./wording.js";
 
@@ -17,7 +17,11 @@ function table(comparison: Comparison): Html {
   ];
   const lines = series.flatMap((one) =>
     one.points.map((point) => {
-      const counts = [point.seeds, point.labels, ...(hasTokens ? [point.tokens] : [])].map(whole);
+      const counts = [
+        whole(point.seeds),
+        whole(point.labels),
+        ...(hasTokens ? [about(point.estimated) + whole(point.tokens)] : []),
+      ];
       const cells = [scoreText(point.score, comparison), spreadText(point, comparison) ?? "–", ...counts];
       return html`<tr><th scope="row">${seriesName(one)}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`;
     }),

@@ -1,4 +1,4 @@
-import { whole } from "../format.js";
+import { about, whole } from "../format.js";
 import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
 
 type Measured = Pick<Comparison, "metric" | "unit">;
@@ -14,7 +14,8 @@ export function spreadText({ low, high, seeds }: Point, measured: Measured): str
   return seeds > 1 ? `${scoreText(low, measured)} to ${scoreText(high, measured)}` : null;
 }
 
-const costText = ({ cost }: Point, { unit }: Measured): string => `${whole(cost)} ${unit}`;
+const costText = ({ cost, estimated }: Point, { unit }: Measured): string =>
+  `${about(estimated)}${whole(cost)} ${unit}`;
 
 export const ratioText = (ratio: number): string => `${ratio.toFixed(ratio < 1 ? 2 : 1)}×`;
 

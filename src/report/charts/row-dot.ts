@@ -1,7 +1,7 @@
 import type { Interval } from "../../eval/summary.js";
 import type { CsvRecord } from "../csv.js";
 import type { Dot } from "../drawing/plot.js";
-import { amount, counted, percent, percentRange, signed, signedRange, whole } from "../format.js";
+import { about, amount, counted, percent, percentRange, signed, signedRange, whole } from "../format.js";
 import { accuracyOf, isOracle, type ScoredRow } from "../rows.js";
 
 export function accuracyDot(x: number, { value, low, high }: Interval): Dot {
@@ -20,15 +20,16 @@ export function accuracyLine(accuracy: Interval): string {
 }
 
 export function rowTip(row: ScoredRow): string[] {
+  const mark = about(row.tokensEstimated);
   return [
     row.reference ? `${row.model}, ${row.strategy}` : row.strategy,
     isOracle(row) && "A ceiling: it picks with the gold answer",
     `${accuracyLine(accuracyOf(row))} on ${counted(row.questions, "question")}`,
     row.change && `${signed(row.change.value)} points against the baseline (${signedRange(row.change)})`,
-    `${whole(row.tokens)} tokens a question`,
-    row.verifierTokens > 0 && `${whole(row.verifierTokens)} verifier tokens`,
+    `${mark}${whole(row.tokens)} tokens a question`,
+    row.verifierTokens > 0 && `${mark}${whole(row.verifierTokens)} verifier tokens`,
     row.seconds !== null && `${amount(row.seconds)} seconds${row.secondsEstimated ? ", estimated" : ""}`,
-    row.cost !== null && `Cost ${amount(row.cost)}`,
+    row.cost !== null && `Cost ${mark}${amount(row.cost)}`,
   ].filter((line) => typeof line === "string");
 }
 

@@ -1,6 +1,6 @@
 /** What a verifier is tried on: files of solutions, folders of them, pools and run folders. */
-import { readdir, stat } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import { answerKey } from "../../answers/equivalence.js";
 import { extractAnswer } from "../../answers/extract.js";
@@ -16,6 +16,7 @@ import { parseLine } from "../../eval/store/journal.js";
 import { linesOf } from "../../eval/store/lines.js";
 import { readHeader } from "../../eval/store/run-folder.js";
 import { subsetOf } from "../../eval/subset.js";
+import { dataFilesIn } from "../data-files.js";
 import { readWorked } from "../read-worked.js";
 import type { Worked } from "../worked.js";
 
@@ -37,7 +38,6 @@ export interface Choice {
   limit?: number | undefined;
 }
 
-const DATA_FILE = /^[^.].*\.(jsonl?|ndjson|csv|tsv|parquet)(\.gz)?$/i;
 const ANSWER_SCORERS = ["auto", "math", "maths", "numeric", "choice"];
 
 const formatFor = (question: string, gold: string | undefined): AnswerFormat =>
@@ -108,11 +108,10 @@ async function isPool(path: string): Promise<boolean> {
   return false;
 }
 
-/** A folder that holds no run stands for the data files in it, as ProcessBench's does for its four subsets. */
 async function sourcesIn(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory() || (await readHeader(path))) return [path];
-  const files = (await readdir(path)).filter((name) => DATA_FILE.test(name)).sort();
-  if (files.length > 0) return files.map((name) => join(path, name));
+  const files = await dataFilesIn(path);
+  if (files) return files;
   throw new InputError("bad-file", `${path} holds no run and no file of solutions. Name a file, or an eval's --out.`);
 }
 

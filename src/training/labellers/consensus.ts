@@ -2,8 +2,8 @@
  * Keeps a label only where a judge and rollouts put the first error in the same place, as for Qwen2.5-Math-PRM (Zhang
  * et al., 2025, arXiv 2501.07301). We buy no rollouts where the judge's reply cannot be read.
  */
+import { totalOf } from "../bill.js";
 import type { Labeller } from "../worked.js";
-import { billedTogether } from "./judges.js";
 
 export function consensusOf(judge: Labeller, rollouts: Labeller): Labeller {
   return {
@@ -16,7 +16,7 @@ export function consensusOf(judge: Labeller, rollouts: Labeller): Labeller {
       const judged = await judge.label(worked);
       if (judged.verdict === null) return judged;
       const rolled = await rollouts.label(worked);
-      return billedTogether(judged.verdict === rolled.verdict ? judged.verdict : null, [judged, rolled]);
+      return { verdict: judged.verdict === rolled.verdict ? judged.verdict : null, ...totalOf([judged, rolled]) };
     },
   };
 }

@@ -2,20 +2,24 @@
  * One judge, as in ActPRM, or several that vote on each step, as in UniversalPRM (Tan et al., 2025, arXiv 2502.11520).
  * Ours all get the same prompt.
  */
+import * as z from "zod/mini";
 import { withOverrides } from "../../core/model.js";
 import { performRun } from "../../core/run.js";
+import { blamedOn } from "../../core/scoring.js";
 import { digest, seedFor } from "../../eval/digest.js";
 import { DEFAULT_SAMPLING } from "../../solve/defaults.js";
 import { buildTask } from "../../task/task.js";
 import { askJudge, judgeTokens } from "../../verifiers/judge/ask.js";
 import { judgePrompt } from "../../verifiers/judge/wording.js";
 import type { ReachedModel } from "../../verifiers/model-source.js";
-import { traitsOf } from "../../verifiers/traits.js";
-import type { Label, Labeller, Worked } from "../worked.js";
+import { reach } from "../../verifiers/traits.js";
+import { bill, billOf, totalOf } from "../bill.js";
+import type { Labeller, Worked } from "../worked.js";
 import { unlabelledIfTooLong } from "./known.js";
 import type { LabellerSettings } from "./settings.js";
 
-type StepLabel = Label & { verdict: number | null };
+const heard = z.extend(bill, { verdict: z.nullable(z.int()) });
+type Heard = z.infer<typeof heard>;
 
 /**
  * The first step by which most judges have found an error, or -1 when most find none. Null when the vote on some step
@@ -29,7 +33,7 @@ export function majority(verdicts: readonly (number | null)[]): number | null {
   return ordered[Math.floor((read.length - 1) / 2)] === middle ? middle : null;
 }
 
-async function hear(judge: ReachedModel, worked: Worked, seed: number, signal?: AbortSignal): Promise<StepLabel> {
+async function hear(judge: ReachedModel, worked: Worked, seed: number, signal?: AbortSignal): Promise<Heard> {
   const task = buildTask([{ role: "user", content: worked.question }], { format: { type: "free" }, examples: false });
   const sampling = withOverrides(DEFAULT_SAMPLING, judge.traits.sampling);
   const settings = { task, sampling, seed, signal, maxTokens: judgeTokens(judge.traits, worked) };
@@ -39,36 +43,40 @@ async function hear(judge: ReachedModel, worked: Worked, seed: number, signal?: 
       verdict = (await askJudge(run, worked, judge.sampling)).firstWrong ?? null;
       return { answer: null, text: "" };
     });
-    return { verdict, tokens: usage.generatedTokens, promptTokens: usage.promptTokens };
+    return { verdict, ...billOf(usage) };
   } catch (error) {
     return { verdict: unlabelledIfTooLong(error), tokens: 0, promptTokens: 0 };
   }
 }
 
-export async function judgeLabeller(names: string[], { models, seed, signal }: LabellerSettings): Promise<Labeller> {
-  const judges: ReachedModel[] = [];
-  for (const name of names) {
-    const sourced = await models(name);
-    judges.push({ ...sourced, traits: await traitsOf(sourced.model, signal) });
-  }
+export async function judgeLabeller(names: string[], settings: LabellerSettings): Promise<Labeller> {
+  const { models, seed, memory, signal } = settings;
+  const blaming =
+    (name: string) =>
+    (error: unknown): never => {
+      signal?.throwIfAborted();
+      throw blamedOn(name, error, "judge");
+    };
+  const judges: (ReachedModel & { name: string })[] = [];
+  for (const name of names) judges.push({ name, ...(await reach(models, name, { signal }).catch(blaming(name))) });
+  const wording = judgePrompt("", []);
   return {
-    id: `judge#${digest([judges.map(({ id, sampling }) => [id, sampling]), judgePrompt("", []), seed])}`,
+    id: `judge#${digest([judges.map(({ id, sampling }) => [id, sampling]), wording, seed])}`,
     unit: "tokens",
     check: () => {},
     mostTokens: (worked) => judges.reduce((sum, { traits }) => sum + judgeTokens(traits, worked), 0),
     async label(worked) {
-      const labels = await Promise.all(
-        judges.map((judge, seat) => hear(judge, worked, seedFor(seed, worked.id, `judge ${seat}`), signal)),
+      const asked = judges.map((judge, seat) =>
+        memory
+          .once(["judged", judge.id, judge.sampling, wording, seed, seat, worked.id], heard, () =>
+            hear(judge, worked, seedFor(seed, worked.id, `judge ${seat}`), signal),
+          )
+          .catch(blaming(judge.name)),
       );
-      return billedTogether(majority(labels.map(({ verdict }) => verdict)), labels);
+      // Every reply that is paid for is kept, even if another judge fails.
+      await Promise.allSettled(asked);
+      const labels = await Promise.all(asked);
+      return { verdict: majority(labels.map(({ verdict }) => verdict)), ...totalOf(labels) };
     },
-  };
-}
-
-export function billedTogether(verdict: Label["verdict"], labels: readonly Label[]): Label {
-  return {
-    verdict,
-    tokens: labels.reduce((sum, { tokens }) => sum + tokens, 0),
-    promptTokens: labels.reduce((sum, { promptTokens }) => sum + promptTokens, 0),
   };
 }

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
 import { InputError } from "../../core/errors.js";
+import { Memory } from "../../eval/store/memory.js";
 import { type Script, ScriptedModel } from "../../models/scripted.js";
 import type { Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
@@ -31,7 +32,10 @@ async function open(spec: string, scripts: Record<string, Script>, more = {}) {
   const made = Object.fromEntries(Object.entries(scripts).map(([name, script]) => [name, new ScriptedModel(script)]));
   const models = async (name: string) => ({ model: made[name] as ScriptedModel, id: name });
   const generated = () => Object.values(made).reduce((sum, model) => sum + model.generatedTokens, 0);
-  return { labeller: await openLabeller(spec, { models, generator: "g", seed: 1, ...more }), generated };
+  return {
+    labeller: await openLabeller(spec, { models, generator: "g", seed: 1, memory: new Memory(), ...more }),
+    generated,
+  };
 }
 
 describe("rollouts", () => {

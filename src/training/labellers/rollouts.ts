@@ -1,4 +1,5 @@
 /** Lets the generator finish a solution's prefixes, and marks the answers that it reaches. */
+import * as z from "zod/mini";
 import { isCorrect } from "../../answers/grade.js";
 import type { Branch, Run, Strategy } from "../../core/branch.js";
 import { InputError, ThinkfoldError } from "../../core/errors.js";
@@ -11,12 +12,15 @@ import { type Plan, plan, settingsFor } from "../../solve/plan.js";
 import { carryOut } from "../../solve/solve.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { traitsOf } from "../../verifiers/traits.js";
+import { type Bill, bill, billOf, totalOf, whyLost } from "../bill.js";
 import type { Labeller, Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
 import { endsRight, lacking, unlabelledIfTooLong } from "./known.js";
 import { type LabellerSettings, ROLLOUT_OPTIONS } from "./settings.js";
 
 const FINDERS = { rollouts: inOrder, bisect: byHalves };
+
+const rolled = z.extend(bill, { isSound: z.boolean() });
 
 async function finish(run: Run, branch: Branch): Promise<Candidate> {
   const segment = await branch.extend();
@@ -39,7 +43,7 @@ function fromPrefix(prefix: string, count: number): Strategy {
 export async function rolloutLabeller(
   kind: keyof typeof FINDERS,
   count: number,
-  { models, generator, solveOptions = {}, seed, signal }: LabellerSettings,
+  { models, generator, solveOptions = {}, seed, memory, signal }: LabellerSettings,
 ): Promise<Labeller> {
   const finder = FINDERS[kind];
   const sourced = await models(generator);
@@ -71,28 +75,35 @@ export async function rolloutLabeller(
       throw new InputError("unsupported", "Rollouts cannot mark code or free text. Use a judge.");
     }
   };
+  const roll = async (worked: Worked, step: number): Promise<z.infer<typeof rolled>> => {
+    const { candidates, usage, warnings } = await carryOut(planFor(worked, step));
+    const isSound = candidates.some(
+      ({ answer }) => answer !== null && isCorrect(answer, worked.gold as string, worked.format),
+    );
+    if (isSound || candidates.every(({ status }) => status !== "failed")) return { isSound, ...billOf(usage) };
+    // The lost rollout may have been the right one.
+    throw new ThinkfoldError(
+      "upstream-failed",
+      `Rollouts by ${traits.name} were left unfinished. ${whyLost(warnings)}`,
+    );
+  };
+  const settings = digest([sourced.id, options, seed]);
   return {
-    id: `${kind}@${count}#${digest([sourced.id, options, seed])}`,
+    id: `${kind}@${count}#${settings}`,
     unit: "tokens",
     check,
     mostTokens: (worked) =>
       finder.mostPrefixes(worked.steps.length) * count * settingsFor(planFor(worked, 0), traits).maxTokens,
     async label(worked) {
       check(worked);
-      const bill = { tokens: 0, promptTokens: 0 };
-      const isRight = ({ answer }: Candidate): boolean =>
-        answer !== null && isCorrect(answer, worked.gold as string, worked.format);
+      const bills: Bill[] = [];
       const finding = finder.find(worked.steps.length, endsRight(worked), async (step) => {
-        const { candidates, usage, warnings } = await carryOut(planFor(worked, step));
-        bill.tokens += usage.generatedTokens;
-        bill.promptTokens += usage.promptTokens;
-        if (candidates.some(isRight)) return true;
-        if (candidates.every(({ status }) => status !== "failed")) return false;
-        // The lost rollout may have been the right one.
-        const cause = warnings.find((warning) => warning.includes(" lost")) ?? "A sample was lost.";
-        throw new ThinkfoldError("upstream-failed", `Rollouts by ${traits.name} were left unfinished. ${cause}`);
+        const key = ["rolled", settings, count, worked.id, worked.gold, step];
+        const found = await memory.once(key, rolled, () => roll(worked, step));
+        bills.push(found);
+        return found.isSound;
       });
-      return { verdict: await finding.catch(unlabelledIfTooLong), ...bill };
+      return { verdict: await finding.catch(unlabelledIfTooLong), ...totalOf(bills) };
     },
   };
 }

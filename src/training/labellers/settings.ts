@@ -1,3 +1,4 @@
+import type { Memory } from "../../eval/store/memory.js";
 import type { SolveOptions } from "../../solve/options.js";
 import type { ModelSource } from "../../verifiers/model-source.js";
 
@@ -14,5 +15,7 @@ export interface LabellerSettings {
   solveOptions?: Pick<SolveOptions, (typeof ROLLOUT_OPTIONS)[number]> | undefined;
   /** It is part of the labeller's id: runs that are to share bought labels must share it. */
   seed: number;
+  /** Keeps each judge's reply and each prefix's rollouts, which a stopped run and other labellers then have for free. */
+  memory: Memory;
   signal?: AbortSignal | undefined;
 }

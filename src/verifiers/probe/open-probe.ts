@@ -81,17 +81,23 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
   const [, path = spec, named] = /^(.*?\.safetensors)@(.+)$/is.exec(spec) ?? [];
   const probe = await readProbe(path);
   const { backbone } = probe;
+  const fix = `Name a copy of its model: ${path}@MODEL.`;
   const load = async (): Promise<Model> => {
     const { model } = await models(named ?? backbone.model, "embedded");
-    const mismatch = mismatchOf(backbone, await traitsOf(model, watch.signal, watch.onEvent));
-    if (mismatch) throw refusal(path, probe, mismatch, `Name a copy of its model: ${path}@MODEL.`);
+    const traits = await traitsOf(model, watch.signal, watch.onEvent).catch((error: unknown) => {
+      const hasMoved = named === undefined && error instanceof InputError && error.code === "unknown-model";
+      throw hasMoved ? refusal(path, probe, "that model is not found from here", fix) : error;
+    });
+    const mismatch = mismatchOf(backbone, traits);
+    if (mismatch) throw refusal(path, probe, mismatch, fix);
     return model;
   };
   if (named !== undefined) await load();
 
   const open = (desk: Desk, generator: ModelTraits | undefined): Scorer => {
     const reading = byReading(probe, desk, load, generator ? undefined : new FeatureCache(backbone));
-    if (!generator?.weights) return reading;
+    if (!generator) return reading;
+    if (!generator.weights) return { ...reading, ready: load };
     const mismatch = mismatchOf(backbone, generator);
     if (mismatch && named !== undefined) return reading;
     if (mismatch) {
