@@ -43,7 +43,10 @@ function showCurves({ curves, metric }: Curves): string[] {
     ];
   });
   const seeds = active.points[0]?.scores.length;
-  const title = `Means over ${seeds} seeds, with 95% intervals over the seeds; the test's own error is not in them.`;
+  const title =
+    seeds === 1
+      ? "One seed, and so no intervals:"
+      : `Means over ${seeds} seeds, with 95% intervals over the seeds; the test's own error is not in them.`;
   return [title, columns([["Labels", ...titles("Active"), ...titles("Random")], ...rows]), lines.join("\n")];
 }
 

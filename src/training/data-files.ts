@@ -1,11 +1,27 @@
-import { readdir } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../core/errors.js";
+import { parseLine } from "../eval/store/journal.js";
+import { linesOf } from "../eval/store/lines.js";
 import { readHeader } from "../eval/store/run-folder.js";
 import { TRAINING_HEADER } from "./curves.js";
 import { LABELLED_FILE } from "./folder.js";
 
 const DATA_FILE = /^[^.].*\.(jsonl?|ndjson|csv|tsv|parquet)(\.gz)?$/i;
+
+async function isPool(path: string): Promise<boolean> {
+  for await (const line of linesOf(path)) {
+    const first = parseLine(path, { ...line, ended: false });
+    return typeof first === "object" && first !== null && "samples" in first;
+  }
+  return false;
+}
+
+/** A pool's file, or a run folder. */
+export async function holdsPools(path: string): Promise<boolean> {
+  const isFile = (await stat(path).catch(() => undefined))?.isFile();
+  return isFile ? isPool(path) : Boolean(await readHeader(path));
+}
 
 /**
  * A folder stands for the data files in it, as ProcessBench's does for its four subsets. Undefined for a file, a run

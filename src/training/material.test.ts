@@ -34,7 +34,10 @@ test("questions that differ in a sign are not twins, though they stay on one sid
   );
 });
 
-test("a training's own folder is not taken for data", async () => {
+test("a run, a pool and a training's own folder are not taken for data", async () => {
+  for (const source of ["test/fixtures/run-v1", await fileOf([{ question: "1 + 1?", answer: "2", samples: [] }])]) {
+    await expect(readMaterial([source], settle({}))).rejects.toThrow("training draws its own");
+  }
   const folder = await temporaryFolder();
   await inFolder(folder, undefined, ({ write }) => write("labelled.jsonl", ""));
   await expect(readMaterial([folder], settle({}))).rejects.toThrow(`name ${join(folder, "labelled.jsonl")}`);

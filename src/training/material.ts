@@ -6,7 +6,7 @@ import type { Question } from "../datasets/dataset.js";
 import { loadDataset } from "../datasets/load.js";
 import { seedFor } from "../eval/digest.js";
 import { subsetOf } from "../eval/subset.js";
-import { dataFilesIn } from "./data-files.js";
+import { dataFilesIn, holdsPools } from "./data-files.js";
 import type { Settled } from "./options.js";
 import { problemKey, twinKey } from "./problem-key.js";
 import { readIfWorked } from "./read-worked.js";
@@ -24,6 +24,10 @@ export interface Side {
 const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
 
 async function readSource(source: string, warnings: string[], signal?: AbortSignal): Promise<Side> {
+  if (await holdsPools(source)) {
+    const problem = `${source} holds an evaluation's samples, and training draws its own.`;
+    throw new InputError("bad-file", printable(`${problem} Give it the questions, or a file of worked solutions.`));
+  }
   const isFile = (await stat(source).catch(() => undefined))?.isFile();
   const worked = isFile ? await readIfWorked(source) : undefined;
   const read = worked ?? (await loadDataset(source, { signal }));

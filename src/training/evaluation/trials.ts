@@ -12,11 +12,9 @@ import { groupBy } from "../../core/group-by.js";
 import { stepsOf } from "../../core/steps.js";
 import type { Pool } from "../../eval/pools/pool.js";
 import { openPools, type PoolSource, poolWarnings } from "../../eval/pools/sources.js";
-import { parseLine } from "../../eval/store/journal.js";
-import { linesOf } from "../../eval/store/lines.js";
 import { readHeader } from "../../eval/store/run-folder.js";
 import { subsetOf } from "../../eval/subset.js";
-import { dataFilesIn } from "../data-files.js";
+import { dataFilesIn, holdsPools } from "../data-files.js";
 import { readWorked } from "../read-worked.js";
 import type { Worked } from "../worked.js";
 
@@ -100,14 +98,6 @@ function poolTrial(source: PoolSource, choice: Choice): Trial {
   }
 }
 
-async function isPool(path: string): Promise<boolean> {
-  for await (const line of linesOf(path)) {
-    const first = parseLine(path, { ...line, ended: false });
-    return typeof first === "object" && first !== null && "samples" in first;
-  }
-  return false;
-}
-
 async function sourcesIn(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory() || (await readHeader(path))) return [path];
   const files = await dataFilesIn(path);
@@ -120,9 +110,7 @@ export async function readTrials(paths: readonly string[], choice: Choice): Prom
   for (const path of paths) for (const source of await sourcesIn(path)) sources.set(resolve(source), source);
   const trials: Trial[] = [];
   for (const source of sources.values()) {
-    const isFile = (await stat(source).catch(() => undefined))?.isFile();
-    const hasPools = isFile ? await isPool(source) : await readHeader(source);
-    const found = hasPools
+    const found = (await holdsPools(source))
       ? (await openPools([source])).map((pool) => poolTrial(pool, choice))
       : [await workedTrial(source, choice)];
     // Files of one name in two folders are told apart by their paths.

@@ -4,6 +4,7 @@ import { holds } from "../../../test/support/seeded.js";
 import { InputError } from "../../core/errors.js";
 import { featureLength, featureRows } from "./pooling.js";
 import { decodeProbe, encodeProbe } from "./probe-file.js";
+import { StepReader } from "./step-reader.js";
 
 const backbone = { model: "a/ü", quantisation: "Q8_0", digest: "00", layers: [1, 2], width: 2, prompt: "plain" };
 const weights = Float32Array.from({ length: 2 * featureLength(4) }, (_, index) => index / 7);
@@ -39,6 +40,13 @@ test("another safetensors file and a later version each get their own message", 
   const edited = (from, to) => Buffer.from(bytes.toString("latin1").replace(from, to), "latin1");
   expect(() => decodeProbe(edited("thinkfold-probe", "something-other"), "p")).toThrow("p is not a probe");
   expect(() => decodeProbe(edited('"version":"1"', '"version":"2"'), "p")).toThrow("Upgrade thinkfold");
+});
+
+test("a solution with more words than the context has tokens is refused unread", async () => {
+  const open = () => expect.unreachable("It began to read.");
+  const reader = new StepReader({ traits: { contextTokens: 5 }, open }, backbone);
+  const solution = { question: "Count.", steps: ["one two three", "four five six"], delimiter: "\n" };
+  await expect(reader.read(solution, true)).rejects.toThrow("longer than the 5 tokens");
 });
 
 test("a step's features are the means so far, then its own; one without states takes those so far", () => {

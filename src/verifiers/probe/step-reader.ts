@@ -40,6 +40,9 @@ export class StepReader {
 
   /** The last step of a finished solution is followed by the end of text, as it was when it was written. */
   async read({ question, steps, delimiter }: Written, finished: boolean): Promise<StepSums[]> {
+    // A word takes a token or more. Reading up to the context's end to learn the same could take minutes.
+    const words = steps.reduce((sum, step) => sum + step.split(/\s+/).length, 0);
+    if (words > (this.connection.traits.contextTokens ?? words)) throw this.tooLong();
     let node = this.roots.get(question) ?? {
       track: this.connection.open(promptFor(question, this.backbone.prompt)),
       sums: [],
@@ -61,14 +64,16 @@ export class StepReader {
     this.reader.close(reason);
   }
 
+  private tooLong(): InputError {
+    const { contextTokens } = this.connection.traits;
+    const problem = `The solution is longer than the ${contextTokens} tokens that ${this.backbone.model} can read.`;
+    return new InputError("prompt-too-long", `${problem} Shorten it, or use a backbone with a longer context.`);
+  }
+
   private async readStep(parent: Node, text: string, ends: boolean): Promise<Node> {
     const track = parent.track.fork();
     const tokens = await this.reader.read(track, text, { layers: this.backbone.layers }, ends);
-    if (!tokens) {
-      const { contextTokens } = this.connection.traits;
-      const problem = `The solution is longer than the ${contextTokens} tokens that ${this.backbone.model} can read.`;
-      throw new InputError("prompt-too-long", `${problem} Shorten it, or use a backbone with a longer context.`);
-    }
+    if (!tokens) throw this.tooLong();
     this.stepTokens += tokens.length;
     return { track, sums: [...parent.sums, sumsOf({ tokens }, stateLengthOf(this.backbone))], next: new Map() };
   }
