@@ -50,12 +50,13 @@ function waitFor(shared: Purse): "wait" {
 export class Account {
   private readonly purses: Purse[];
   private paidPromptTokens = 0;
+  private forfeitedTokens = 0;
 
   /** `usage` is the model's running count of the prompt tokens that it has billed. */
   constructor(
     readonly limits: Limits,
     private readonly prices: Prices,
-    private readonly usage: { readonly promptTokens: number },
+    private readonly usage: { readonly promptTokens: number; readonly hiddenTokens?: number },
   ) {
     this.purses = limits.sharedPurse ? [limits.purse, limits.sharedPurse] : [limits.purse];
   }
@@ -97,13 +98,16 @@ export class Account {
   }
 
   settle(grant: Grant): void {
-    const { promptTokens } = this.usage;
+    const { promptTokens, hiddenTokens = 0 } = this.usage;
     const cost = costOf(this.prices, promptTokens - this.paidPromptTokens, grant.used);
+    const forfeit = costOf(this.prices, 0, hiddenTokens - this.forfeitedTokens);
     this.paidPromptTokens = promptTokens;
+    this.forfeitedTokens = hiddenTokens;
     this.limits.ledger.refund(grant.tokens - grant.used);
     for (const purse of this.purses) {
       purse.release(grant.held);
       purse.spent += cost;
+      purse.forfeited += forfeit;
     }
   }
 

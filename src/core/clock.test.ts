@@ -31,6 +31,40 @@ test("extends end shortest first with ties in launch order, however unevenly the
   );
 });
 
+test("tokens that pass with no pause give the same endings, waits and bill", async () => {
+  const eager = (model) => ({
+    async connect() {
+      const connection = await model.connect({});
+      // A scripted model makes its tokens before its promise is returned.
+      const advanceAtOnce = () => {
+        const before = model.generatedTokens;
+        void connection.advance();
+        return model.generatedTokens > before;
+      };
+      return { ...connection, advanceAtOnce };
+    },
+  });
+  const moves = fc.array(fc.tuple(fc.nat(8), fc.constantFrom("wait", "launch", "drop", "watch")), { maxLength: 6 });
+  await holds(
+    fc.asyncProperty(lengthLists, moves, fc.integer({ min: 10, max: 200 }), async (lengths, script, maxTotalTokens) => {
+      async function strategy(run) {
+        const { branches, segments } = launch(run, lengths.length, { maxTokens: 10 });
+        const seen = [];
+        for (const [within, move] of script) {
+          seen.push((await run.next({ within }))?.id);
+          if (move === "drop") branches[within % branches.length].release();
+          if (move === "launch") segments.push(...launch(run, 1).segments);
+          if (move === "watch") segments.push(...launch(run, 1, { until: () => true }).segments);
+        }
+        return [seen, await Promise.all(segments)];
+      }
+      const paused = await runOn(modelWithLengths(lengths), strategy, { maxTotalTokens });
+      expect(await runOn(eager(modelWithLengths(lengths)), strategy, { maxTotalTokens })).toEqual(paused);
+    }),
+    200,
+  );
+});
+
 test("a tie goes by the order of the extends, not of the branches", async () => {
   const { value } = await runOn(modelWithLengths([4]), (run) => {
     for (const branch of [run.open(), run.open(), run.open()].reverse()) branch.extend();

@@ -9,7 +9,7 @@ import type { Deadline } from "./deadline.js";
 import type { ProgressEvent } from "./events.js";
 import type { Connection, Ending, GenerateListener, GenerateRequest, Track } from "./model.js";
 import type { ToolCall } from "./prompt.js";
-import { pushToken, recount, type Token } from "./token.js";
+import { pushToken, recount, type Token, textOfAll } from "./token.js";
 
 /** How often a request asks again while other questions, or a judge, hold what it needs. */
 export const GRANT_POLL_MS = 5;
@@ -38,8 +38,10 @@ export interface Order {
   done(generated: Generated): void;
 }
 
-export interface Extension extends Omit<Generated, "finish"> {
+export interface Extension extends Omit<Generated, "finish" | "text"> {
   order: Order;
+  /** How much of its tokens' text is kept, where that is not all. */
+  textLength?: number | undefined;
   /** Undefined while it waits for tokens. */
   grant?: Grant;
   /** Its grant has been paid for and given back. */
@@ -101,7 +103,7 @@ export class Clock {
   }
 
   launch(order: Order): Extension {
-    const extension: Extension = { order, text: "", tokens: [], startTick: this.now };
+    const extension: Extension = { order, tokens: [], startTick: this.now };
     this.extensions.push(extension);
     this.begun.add(order.branch);
     this.turning ??= this.turn().catch(this.host.fail);
@@ -164,10 +166,18 @@ export class Clock {
       this.advancing = true;
       await (deadline ? deadline.time(() => this.advance()) : this.advance());
       this.advancing = false;
-      for (const action of this.deferred.splice(0)) action();
-      if (!this.stopped) this.tick();
+      const actions = this.deferred.splice(0);
+      for (const action of actions) action();
+      if (!this.stopped && !this.tick() && actions.length === 0) this.catchUp();
     }
     this.turning = undefined;
+  }
+
+  /** Tokens that have already come pass with no pause, up to the first tick that a strategy could react to. */
+  private catchUp(): void {
+    const { connection, deadline } = this.host;
+    if (deadline || this.extensions.some(({ grant, order }) => !grant || order.watch)) return;
+    while (!this.stopped && connection.advanceAtOnce?.()) if (this.stopped || this.tick()) return;
   }
 
   /** True if it made a token. */
@@ -196,26 +206,31 @@ export class Clock {
 
   /** Moves to the earliest tick at which anything can still happen; true when something did. */
   private tick(): boolean {
-    const started = this.extensions.filter((extension) => extension.grant !== undefined);
-    if (started.length === 0) return false;
-    const earliest = (tick: number, other: number): number => Math.min(tick, other);
-    const ticks = [...started.map(tickOf), ...[...this.alarms].map((alarm) => alarm.tick)];
-    this.now = Math.max(this.now, ticks.reduce(earliest));
-    const ended = started.filter((extension) => extension.finish && tickOf(extension) <= this.now);
+    let slowest = Number.POSITIVE_INFINITY;
+    let firstEvent = Number.POSITIVE_INFINITY;
+    for (const extension of this.extensions) {
+      if (extension.grant) slowest = Math.min(slowest, tickOf(extension));
+      if (extension.grant && extension.finish) firstEvent = Math.min(firstEvent, tickOf(extension));
+    }
+    if (slowest === Number.POSITIVE_INFINITY) return false;
+    for (const alarm of this.alarms) firstEvent = Math.min(firstEvent, alarm.tick);
+    this.now = Math.max(this.now, Math.min(slowest, firstEvent));
+    if (firstEvent > this.now) return false;
+    const ended = this.extensions.filter((each) => each.grant && each.finish && tickOf(each) <= this.now);
     this.announce(ended);
     const due = [...this.alarms].filter((alarm) => alarm.tick <= this.now);
     for (const alarm of due) {
       this.alarms.delete(alarm);
       alarm.ring();
     }
-    return ended.length + due.length > 0;
+    return true;
   }
 
   private announce(ended: Extension[]): void {
     if (ended.length > 0) this.extensions = this.extensions.filter((extension) => !ended.includes(extension));
-    for (const { order, text, tokens, finish = "released", stopString, toolCalls } of ended) {
+    for (const { order, textLength, tokens, finish = "released", stopString, toolCalls } of ended) {
       this.host.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
-      order.done({ text, tokens, finish, stopString, toolCalls });
+      order.done({ text: textOfAll(tokens).slice(0, textLength), tokens, finish, stopString, toolCalls });
     }
   }
 
@@ -241,6 +256,9 @@ export class Clock {
     const { branch, track, request } = extension.order;
     if (maxTokens === 0) {
       this.end(extension, { finish: "length" });
+      // A sample that the caps never let start is not one of those left: an outage must not pass for a want of answer.
+      if (request.position === 0 && request.maxTokens > 0) this.begun.delete(branch);
+      this.failIfFewLeft([...this.lost.values()].at(-1));
       return;
     }
     this.calls++;
@@ -255,7 +273,6 @@ export class Clock {
       token: (text, signals, id, extras) => {
         const made = pushToken(extension.tokens, text, signals, id, extras);
         account.charge(extension.grant as Grant);
-        extension.text += text;
         emit({ type: "token", branch, text, generatedTokens: account.limits.ledger.spent });
         if (!watch) return;
         this.betweenAdvances(() => {
@@ -268,9 +285,13 @@ export class Clock {
       lose: (error, unseen = 0) => {
         this.close(extension, "failed", unseen);
         this.lost.set(branch, error);
-        if (2 * this.lost.size > this.begun.size) this.host.fail(error);
+        this.failIfFewLeft(error);
       },
     };
+  }
+
+  private failIfFewLeft(error: unknown): void {
+    if (2 * this.lost.size > this.begun.size) this.host.fail(error);
   }
 
   private end(extension: Extension, ending: Ending): void {
@@ -278,7 +299,7 @@ export class Clock {
     const grant = extension.grant as Grant;
     const uncounted = (ending.tokens ?? tokens.length) - tokens.length;
     if (uncounted !== 0) recount(tokens, tokens.length + uncounted);
-    extension.text = extension.text.slice(0, ending.textLength);
+    extension.textLength = ending.textLength;
     extension.toolCalls = ending.toolCalls;
     if (ending.finish === "stop") extension.stopString = ending.stopString;
     const capped =
@@ -299,7 +320,7 @@ export class Clock {
     if (grant === "wait") return false;
     Object.assign(extension, { grant, settled: false });
     if (grant.tokens < first.tokens) return false;
-    Object.assign(extension, { text: "", tokens: [], startTick: this.now });
+    Object.assign(extension, { tokens: [], startTick: this.now });
     this.calls++;
     this.host.emit({ type: "restart", branch: order.branch });
     return true;

@@ -153,7 +153,8 @@ export interface Track {
 /** One question's use of a model. */
 export interface Connection {
   readonly traits: ModelTraits;
-  readonly usage: { promptTokens: number; cachedTokens: number; estimated?: boolean };
+  /** `hiddenTokens` is the most that a server may have reasoned in requests that ended before it gave a count. */
+  readonly usage: { promptTokens: number; cachedTokens: number; estimated?: boolean; hiddenTokens?: number };
   /** What this question's caller should know. Read when it is over. */
   readonly warnings?: Iterable<string> | undefined;
   open(prompt: Prompt): Track;
@@ -162,6 +163,8 @@ export interface Connection {
    * lets a run cancel at an exact token. A model that is short of room may serve only some of the tracks.
    */
   advance(): Promise<void>;
+  /** The same with no wait, for the tokens that a server has already sent. False when there were none. */
+  advanceAtOnce?(): boolean;
   /** Ends an advance that is waiting for a server, because the run has something else to do. */
   wake?(): void;
   /** Frees every track. */

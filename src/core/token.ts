@@ -11,15 +11,22 @@ export interface Token {
   states?: { sum: Float32Array; count: number } | undefined;
 }
 
+const NO_EXTRAS: TokenExtras = {};
+
+/** Joining once is cheaper than growing a string by each token, which keeps a link for every one. */
+export function textOfAll(tokens: readonly { text: string }[]): string {
+  return tokens.map(({ text }) => text).join("");
+}
+
 /** Adds a token. States are summed line by line as they come, as a long reply's would not fit in memory. */
 export function pushToken(
   tokens: Token[],
   text: string,
   signals: TokenSignals,
   id?: number,
-  { state, alternatives }: TokenExtras = {},
+  { state, alternatives }: TokenExtras = NO_EXTRAS,
 ): Token {
-  const token: Token = { text, signals, id };
+  const token: Token = { text, signals, id, at: undefined };
   if (alternatives) token.alternatives = alternatives;
   if (state) {
     const previous = tokens.at(-1);
@@ -38,7 +45,7 @@ export function recount(pieces: Token[], count: number): void {
   while (pieces.length < count) pieces.push({ text: "", signals: {}, id: undefined });
   const last = pieces[count - 1];
   const rest = pieces.splice(count);
-  if (last) last.text += rest.map(({ text }) => text).join("");
+  if (last) last.text += textOfAll(rest);
 }
 
 /** Notes where each token begins. The text may have been cut at a stop string. */

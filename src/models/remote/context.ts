@@ -28,6 +28,11 @@ export function isOverLength({ status, refusal }: Failure, reason: string): bool
   return refusal !== undefined && status === 400 && NAMES_LENGTH.test(reason) && TOO_LARGE.test(reason);
 }
 
+/** OpenAI reports as an error a reply whose hidden reasoning took all its tokens, and bills it. */
+export function isSpent({ message }: Failure): boolean {
+  return /could not finish the message because max_tokens/i.test(message);
+}
+
 export function promptTooLong({ model, contextTokens, kind }: Profile, reason: string): InputError {
   const context = contextTokens === undefined ? "context" : `context of ${contextTokens} tokens`;
   const fix =

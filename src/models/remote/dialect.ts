@@ -34,6 +34,7 @@ const RULES = {
   ],
   prefill: [z.union([z.literal(false), prefill]), "false, or an object with any of path, body, message, thoughtField"],
   thinks: [z.union([z.boolean(), z.literal("auto")]), 'true, false or "auto"'],
+  hidesThought: [z.boolean(), "true or false"],
   thinkingOn: [fields, "an object of request fields"],
   thinkingOff: [fields, "an object of request fields"],
   effortField: [z.nullable(fieldName), "a field's name, such as reasoning.effort, or null"],

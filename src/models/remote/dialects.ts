@@ -13,6 +13,7 @@ const generic: Dialect = {
   render: "none",
   prefill: false,
   thinks: "auto",
+  hidesThought: false,
   thinkingOn: {},
   thinkingOff: { reasoning_effort: "none" },
   effortField: "reasoning_effort",
@@ -76,6 +77,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     lengthField: "max_completion_tokens",
     sampling: ["temperature", "top_p", "seed"],
     thinkingLogprobs: false,
+    hidesThought: true,
   },
   anthropic: {
     ...generic,
@@ -85,6 +87,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     mostStops: 64,
     namesStop: true,
     thinks: true,
+    hidesThought: true,
     thinkingOn: { thinking: { type: "adaptive" } },
     thinkingOff: { thinking: { type: "disabled" } },
     effortField: "output_config.effort",
@@ -103,6 +106,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   },
   openrouter: {
     ...generic,
+    hidesThought: true,
     thinkingOn: { reasoning: { enabled: true } },
     thinkingOff: { reasoning: { effort: "none" } },
     effortField: "reasoning.effort",

@@ -3,10 +3,12 @@ import type { Ending, GenerateRequest } from "../../core/model.js";
 import { ReplyScanner } from "../../core/reply-scanner.js";
 import { THINK_TAGS } from "../../core/thinking.js";
 import type { Composed } from "./compose.js";
-import { countOf, fieldsOf, isFields, parseJson } from "./fields.js";
+import { isSpent } from "./context.js";
+import { countOf, fieldsOf, isFields } from "./fields.js";
 import type { Call, Receiver } from "./http/call.js";
 import { Failure, type Headers, isPassing, reasonIn, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
+import { EventParser } from "./wire/event-parser.js";
 import { type Framing, framingFor } from "./wire/framing.js";
 import { Reply } from "./wire/reply.js";
 
@@ -20,6 +22,7 @@ const STATUS_OF_TYPE = new Map<unknown, number>([
 ]);
 /** Ollama hangs up on a model that has written one token this often in a row. */
 const MOST_REPEATS = 30;
+const ABORT_MS = 5000;
 const MOST_BYTES_AN_EVENT = 16 * 2 ** 20;
 
 export class Exchange implements Receiver {
@@ -27,7 +30,9 @@ export class Exchange implements Receiver {
   /** How it ended, once it has. */
   outcome: Ending | Failure | undefined;
   private readonly call: Call;
+  private readonly parser = new EventParser();
   private framing: Framing | undefined;
+  private contentType = "";
   private bytesSinceEvent = 0;
   private isGarbled = false;
 
@@ -35,7 +40,7 @@ export class Exchange implements Receiver {
   constructor(
     private readonly profile: Profile,
     readonly composed: Composed,
-    request: GenerateRequest,
+    private readonly request: GenerateRequest,
     urgent: boolean,
     private readonly changed: () => void,
   ) {
@@ -54,7 +59,7 @@ export class Exchange implements Receiver {
   }
 
   get billable(): boolean {
-    return this.call.billable;
+    return this.call.billable || this.reply.finish !== undefined;
   }
 
   /** The server has finished, and has said what it read and wrote. */
@@ -70,7 +75,8 @@ export class Exchange implements Receiver {
   }
 
   head(_status: number, headers: Headers): void {
-    this.framing = framingFor(headers["content-type"] ?? "", this.composed.route.framing, (data) => this.read(data));
+    this.contentType = headers["content-type"] ?? "";
+    this.framing = framingFor(this.contentType, this.composed.route.framing, (data) => this.read(data));
   }
 
   data(chunk: Buffer): boolean {
@@ -80,11 +86,11 @@ export class Exchange implements Receiver {
     this.bytesSinceEvent += chunk.length;
     this.framing?.feed(chunk);
     this.isGarbled ||= this.bytesSinceEvent > MOST_BYTES_AN_EVENT;
-    if (reply.pieces.length > before) this.call.progress();
-    if (reply.isClosed) {
-      this.conclude();
-      this.call.linger();
-    } else if (reply.error || this.isGarbled || (reply.cut && reply.finish === undefined)) {
+    // With the ending and the counts in hand, a stream that stays open is not waited for.
+    if (reply.isClosed || this.isExact) this.call.linger();
+    else if (reply.pieces.length > before) this.call.progress();
+    if (reply.isClosed) this.conclude();
+    else if (reply.error || this.isGarbled || (reply.cut && reply.finish === undefined)) {
       this.conclude();
       this.hangUp();
     } else if (reply.pieces.length > before) this.changed();
@@ -110,7 +116,7 @@ export class Exchange implements Receiver {
     const { reply } = this;
     this.bytesSinceEvent = 0;
     if (reply.isClosed || reply.error || this.isGarbled || data === "") return;
-    const event = data === "[DONE]" ? undefined : parseJson(data);
+    const event = data === "[DONE]" ? undefined : this.parser.parse(data);
     if (isFields(event)) this.composed.route.read(event, reply);
     else if (data === "[DONE]") reply.isClosed = true;
     // Going on would leave a hole in the text.
@@ -118,7 +124,13 @@ export class Exchange implements Receiver {
   }
 
   private conclude(broken?: Failure): void {
-    this.outcome = this.reply.cut ?? this.failureInside() ?? this.ending() ?? broken ?? this.unfinished();
+    const { reply } = this;
+    this.outcome = reply.cut ?? this.failureInside() ?? this.ending() ?? broken ?? this.unfinished();
+    if (this.outcome instanceof Failure && isSpent(this.outcome)) {
+      reply.finish = "length";
+      reply.count({ generated: this.request.maxTokens });
+      this.outcome = { finish: "length" };
+    }
     this.changed();
   }
 
@@ -146,6 +158,9 @@ export class Exchange implements Receiver {
 
   private unfinished(): Failure {
     const { shown } = this.profile.server.upstream.address;
+    if (this.contentType.includes("html") && this.reply.received === 0) {
+      return new Failure(502, `${shown} sent a web page and not a reply. Check --base-url.`);
+    }
     const what = this.isGarbled ? "sent a stream that is not JSON" : "ended its stream before the reply was finished";
     return new Failure(502, `${shown} ${what}. Check the server's log, and --dialect.`, { retryable: true });
   }
@@ -162,6 +177,7 @@ export class Exchange implements Receiver {
     if (abortPath === null) return;
     const path = server.upstream.address.root(abortPath);
     const body = JSON.stringify({ rid: this.composed.body.rid });
-    server.upstream.json({ path, headers: kind.headers, body, urgent: true, timeout: 5 }, undefined, 0).catch(() => {});
+    // The signal also ends a wait at a paused gate, which would keep the program from exiting.
+    server.upstream.json({ path, headers: kind.headers, body }, AbortSignal.timeout(ABORT_MS), 0).catch(() => {});
   }
 }

@@ -1,12 +1,15 @@
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
 import { inspect } from "node:util";
 import fc from "fast-check";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { type Fault, loopback, type Script } from "../../../test/support/loopback.js";
 import { PATIENTLY } from "../../../test/support/processes.js";
 import { holds } from "../../../test/support/seeded.js";
-import { loadModel } from "../../solve/models.js";
+import { handleFor, loadModel } from "../../solve/models.js";
 import type { SolveOptions } from "../../solve/options.js";
 import { solve } from "../../solve/solve.js";
+import { RemoteModel } from "./remote-model.js";
 
 vi.mock("./http/failure.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));
 afterEach(() => vi.unstubAllEnvs());
@@ -79,6 +82,33 @@ describe("a request that fails", () => {
     expect(await solving).toMatchObject({ answer: "42", usage: { calls: 1, estimated: true } });
   });
 
+  it("with a web page is not tried again", async () => {
+    const page = { status: 200, headers: { "content-type": "text/html" }, body: "<html>Log in</html>" };
+    const { server, solving } = await start({ fault: () => page });
+    await expect(solving).rejects.toThrow(/sent a web page.*--base-url/);
+    expect(server.asked).toHaveLength(1);
+  });
+
+  it("because hidden reasoning took all its tokens is a sample that was cut off, and is charged", async () => {
+    const body = '{"error":{"message":"Could not finish the message because max_tokens was reached."}}';
+    const { solving } = await start({ dialect: "openai", fault: () => ({ status: 400, body }) }, { maxTokens: 40 });
+    expect(await solving).toMatchObject({
+      candidates: [{ status: "cut-off" }],
+      usage: { generatedTokens: 40, calls: 1, estimated: true },
+    });
+  });
+
+  it.each([
+    "`temperature` and `top_p` cannot both be specified for this model.",
+    "`top_p` must be greater than or equal to 0.95 or unset when thinking is enabled.",
+  ])("over top_p goes again without it: %s", async (message) => {
+    const fault = ({ body }) =>
+      body.top_p ? { status: 400, body: JSON.stringify({ error: { message } }) } : undefined;
+    const { server, solving } = await start({ dialect: "openrouter", fault }, { topP: 0.9 });
+    expect(await solving).toMatchObject({ answer: "42", warnings: [expect.stringMatching(/top_p.*left out/)] });
+    expect(server.asked[1]?.body.temperature).toBe(0.7);
+  });
+
   it("with Retry-After holds its siblings back too", async () => {
     const fault = first(1, { status: 429, headers: { "retry-after-ms": "150" } });
     const { server, solving } = await start({ fault }, { strategy: "cons@3", maxRequests: 1 });
@@ -86,6 +116,30 @@ describe("a request that fails", () => {
     const [refused, ...later] = server.asked.map(({ at }) => at);
     expect(Math.min(...later) - (refused as number)).toBeGreaterThanOrEqual(149);
   });
+});
+
+it("does not wait for the end of a stream that has given its ending and its counts", async () => {
+  const { server, solving, nothingIsOpen } = await start({
+    dialect: "anthropic",
+    fault: () => ({ after: 7, how: "stall" }),
+  });
+  expect(await solving).toMatchObject({ answer: "42", usage: { generatedTokens: 5, estimated: false } });
+  await nothingIsOpen();
+  expect(server.calls.cancelled).toBe(1);
+});
+
+it("reports an empty reply that came with no count", async () => {
+  const { solving } = await start({ reply: "", ignores: ["usage"] }, { strategy: "cons@2" });
+  expect((await solving).warnings).toEqual(["2 of 2 samples gave no answer."]);
+});
+
+it("sends nothing when the lens model cannot load", async () => {
+  const server = await loopback({ dialect: "vllm" });
+  const remote = new RemoteModel(undefined, server.options, { connect: () => Promise.reject(new Error("no lens")) });
+  const send = vi.spyOn((await remote.profile.get()).server.upstream, "send");
+  const model = handleFor(remote, { name: "small" });
+  await expect(solve(QUESTION, { model, strategy: "think@2" })).rejects.toThrow("no lens");
+  expect(send).not.toHaveBeenCalled();
 });
 
 describe("a lost sample", () => {
@@ -104,9 +158,31 @@ describe("a lost sample", () => {
   it("fails the question when fewer than half are left", async () => {
     await expect((await losing(3)).solving).rejects.toMatchObject({ code: "upstream-failed", status: 502 });
   });
+
+  it("does not count among those left the samples that a cap never let start", async () => {
+    const options = { strategy: "cons@16", retries: 0, maxTokens: 4, maxTotalTokens: 5 };
+    const { solving } = await start({ fault: () => ({ after: 5, how: "end" }) }, options);
+    await expect(solving).rejects.toMatchObject({ code: "upstream-failed" });
+  });
 });
 
 describe("cancelling", () => {
+  it("ends a handshake that the server does not answer", async () => {
+    const mute = createServer().listen(0, "127.0.0.1");
+    onTestFinished(() => void mute.close());
+    await once(mute, "listening");
+    const stop = new AbortController();
+    const baseUrl = `https://127.0.0.1:${(mute.address() as AddressInfo).port}`;
+    const failed = expect(solve(QUESTION, { baseUrl, apiKey: "", signal: stop.signal })).rejects.toThrow("enough");
+    // The client's own limit on a handshake must not be what ends it.
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const [socket] = await once(mute, "connection");
+    stop.abort(new Error("enough"));
+    await failed;
+    await new Promise((resolve) => socket.on("error", resolve).on("close", resolve).resume());
+  });
+
   it("closes the streams of the samples that a strategy drops", async () => {
     const reply = ({ index }) => (index === 0 ? "The answer is 42." : "on ".repeat(100));
     const pace = ({ index }, event) => (index > 0 && event > 20 ? never : undefined);
@@ -201,6 +277,19 @@ describe("the key", () => {
     expect(error.message).toMatch(/answered 403: Bad key \[hidden\]/);
   });
 
+  it("is in no error when it is in the query with a plus sign", async () => {
+    const server = await loopback({ fault: () => ({ status: 403, body: `Bad key ${KEY}` }) });
+    await expect(solve(QUESTION, { baseUrl: `${server.baseUrl}?key=${KEY}`, apiKey: "" })).rejects.toThrow("[hidden]");
+  });
+
+  it("gives way to a dialect's own header, whose key is hidden too", async () => {
+    const dialect = { headers: { Authorization: `Token ${KEY}` } };
+    const fault = () => ({ status: 401, body: `Bad key ${KEY}` });
+    const { server, solving } = await start({ fault }, { apiKey: "another-key", dialect });
+    await expect(solving).rejects.toThrow("Bad key [hidden]");
+    expect(server.asked[0]?.headers.authorization).toBe(`Token ${KEY}`);
+  });
+
   it("follows no redirect", async () => {
     const other = await loopback();
     const fault = () => ({ status: 307, headers: { location: `${other.baseUrl}/chat/completions` } });
@@ -219,6 +308,14 @@ describe("the cap on cost", () => {
     expect({ answer, stopReason }).toEqual({ answer: "42", stopReason: "cost-limit" });
     expect(usage.cost).toBeCloseTo(server.billed.promptTokens + 2 * server.billed.generatedTokens);
     expect(usage.cost).toBeLessThanOrEqual(900);
+  });
+
+  it("holds though broken requests never say how long they reasoned", async () => {
+    const script: Script = { dialect: "openai", models: ["o9"], fault: () => ({ after: 1, how: "end" }) };
+    const options = { maxTokens: 100, temperature: 1, prices: { prompt: 0, generated: 1e6 }, maxCost: 250 };
+    const { server, solving } = await start(script, options);
+    await expect(solving).rejects.toMatchObject({ code: "upstream-failed" });
+    expect(server.asked.map(({ body }) => body.max_completion_tokens)).toEqual([100, 100]);
   });
 
   it("sends nothing that it cannot cover", async () => {

@@ -1,5 +1,6 @@
 /** One extend on a server: its tries, its bill, and its pieces, which are handed to the clock one at a time. */
 import type { Ending, GenerateListener, GenerateRequest } from "../../core/model.js";
+import { textOfAll } from "../../core/token.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
@@ -13,7 +14,7 @@ import { estimateTokens } from "./wire/reply.js";
 
 export interface GenerationHost {
   profile: Profile;
-  usage: { promptTokens: number; cachedTokens: number; estimated: boolean };
+  usage: { promptTokens: number; cachedTokens: number; estimated: boolean; hiddenTokens: number };
   warnings: Set<string>;
   lens: Lens | undefined;
   /** There may be something to deliver. */
@@ -25,7 +26,7 @@ export interface GenerationHost {
 const LEAST_LENGTH = 16;
 
 export class Generation {
-  /** The text that has been handed on, and is kept. */
+  /** The text that has been handed on, and is kept. Set when a try is closed. */
   text = "";
   isOver = false;
   private exchange: Exchange | undefined;
@@ -74,7 +75,6 @@ export class Generation {
     const piece = reply.pieces[this.delivered];
     if (piece) {
       this.delivered++;
-      this.text += piece.text;
       this.listener.token(piece.text, this.filler?.fill(piece.signals) ?? piece.signals, undefined, piece.extras);
     }
     if (!outcome || this.isOver || this.delivered < reply.pieces.length) return piece !== undefined;
@@ -92,14 +92,18 @@ export class Generation {
   private async prepare(isRaw: boolean): Promise<void> {
     this.preparing = new AbortController();
     try {
-      // A lens model that cannot load must fail before a token is spent.
-      if (this.lensState === "ahead") await this.host.lens?.open().catch(this.host.fail);
+      if (this.lensState === "ahead" && !(await this.opensLens())) return;
       if (isRaw) this.rendered = await this.prompt.rendered(this.preparing.signal);
       this.send();
     } catch (error) {
       this.unprepared = { error };
       this.host.changed();
     }
+  }
+
+  /** A lens model that cannot load must fail before a token is spent. */
+  private async opensLens(): Promise<boolean> {
+    return (await this.host.lens?.open().catch(this.host.fail)) !== undefined;
   }
 
   private send(): void {
@@ -124,6 +128,7 @@ export class Generation {
   private bill(): number {
     const { exchange, host } = this;
     this.exchange = undefined;
+    this.text = exchange ? textOfAll(exchange.reply.pieces.slice(0, this.delivered)) : "";
     exchange?.cancel();
     if (!exchange?.billable) return 0;
     const { counts, tokens } = exchange.reply;
@@ -131,6 +136,8 @@ export class Generation {
     host.usage.promptTokens += counts.prompt ?? this.likelyPromptTokens;
     host.usage.cachedTokens += counts.cached ?? 0;
     host.usage.estimated ||= !exchange.isExact;
+    const mayHaveThought = host.profile.kind.dialect.hidesThought && this.prompt.thought !== "none";
+    if (mayHaveThought && !exchange.reply.isCounted) host.usage.hiddenTokens += Math.max(0, this.maxTokens - tokens);
     return tokens;
   }
 
@@ -151,10 +158,11 @@ export class Generation {
       if (isStep) return hasDelivered || this.deliver();
     }
     this.isOver = true;
-    this.text = this.text.slice(0, ending.textLength);
     const tokens = this.bill();
-    // Text needs a token to hold it.
-    this.listener.end({ ...ending, tokens: Math.max(tokens, this.text === "" ? 0 : 1), toolCalls: reply.toolCalls });
+    this.text = this.text.slice(0, ending.textLength);
+    // Text needs a token to hold it, and so does the end of text: without one, a sample counts as never begun.
+    const least = this.text === "" && ending.finish !== "end" ? 0 : 1;
+    this.listener.end({ ...ending, tokens: Math.max(tokens, least), toolCalls: reply.toolCalls });
     return true;
   }
 

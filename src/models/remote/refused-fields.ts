@@ -7,7 +7,9 @@ const HARMLESS = ["stream_options", "timings_per_token", "seed", "stop", "max_to
 const NOTICEABLE = ["temperature", "top_p", "top_k", "min_p", "reasoning_effort", "thinking", "logprobs"];
 
 const NOT_TAKEN =
-  /unsupported|not supported|not support|unrecogni[sz]ed|unknown (field|param|name|arg)|not permitted|not allowed|deprecated|may only be/i;
+  /unsupported|not supported|not support|unrecogni[sz]ed|unknown (field|param|name|arg)|not permitted|not allowed|deprecated|may only be|(be|or) unset/i;
+/** Of these two, the temperature matters more. */
+const ONLY_ONE = /temperature\W+and\W+top_p\W+cannot both/i;
 const MOST_REMEMBERED = 256;
 
 const keyOf = (name: string, value: unknown): string =>
@@ -22,10 +24,10 @@ export class RefusedFields {
 
   /** True if `reason` refuses one of the fields that were `sent`, other than those in `kept`. */
   learn(reason: string, sent: Fields, kept: Fields): boolean {
-    if (!NOT_TAKEN.test(reason)) return false;
+    const words = ONLY_ONE.test(reason) ? ["top_p"] : NOT_TAKEN.test(reason) ? reason.match(/\w+/g) : [];
     const candidates = [...HARMLESS, ...NOTICEABLE].filter((name) => sent[name] !== undefined && !(name in kept));
     // The field comes first in such a message, and any that is advised in its place later.
-    const name = reason.match(/\w+/g)?.find((word) => candidates.includes(word));
+    const name = words?.find((word) => candidates.includes(word));
     if (name === undefined || (name === "max_completion_tokens" && this.has("max_tokens"))) return false;
     if (name === "max_tokens" && this.has("max_completion_tokens")) return false;
     if (this.keys.size >= MOST_REMEMBERED) this.keys.clear();

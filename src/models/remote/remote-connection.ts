@@ -75,7 +75,7 @@ class RemoteTrack implements Track {
 
 export class RemoteConnection implements Connection, GenerationHost {
   readonly traits: ModelTraits;
-  readonly usage = { promptTokens: 0, cachedTokens: 0, estimated: false };
+  readonly usage = { promptTokens: 0, cachedTokens: 0, estimated: false, hiddenTokens: 0 };
   readonly warnings = new Set<string>();
   /** In launch order. */
   readonly generating = new Set<Generation>();
@@ -97,12 +97,22 @@ export class RemoteConnection implements Connection, GenerationHost {
   /** Serves the tracks that have something, so that a slow or queued request holds up no other's stream. */
   async advance(): Promise<void> {
     this.isWoken = false;
-    while (!this.deliver() && !this.isWoken && this.generating.size > 0) {
+    while (!this.advanceAtOnce() && !this.isWoken && this.generating.size > 0) {
       await new Promise<void>((resolve) => {
         this.waiting = resolve;
       });
       if (this.isWoken) return;
     }
+  }
+
+  advanceAtOnce(): boolean {
+    if (this.failure) throw this.failure.reason;
+    let delivered = false;
+    for (const generation of this.generating) {
+      if (!generation.isOver && generation.deliver()) delivered = true;
+      if (generation.isOver) this.generating.delete(generation);
+    }
+    return delivered;
   }
 
   wake(): void {
@@ -126,14 +136,4 @@ export class RemoteConnection implements Connection, GenerationHost {
     this.failure ??= { reason };
     this.changed();
   };
-
-  private deliver(): boolean {
-    if (this.failure) throw this.failure.reason;
-    let delivered = false;
-    for (const generation of this.generating) {
-      if (!generation.isOver && generation.deliver()) delivered = true;
-      if (generation.isOver) this.generating.delete(generation);
-    }
-    return delivered;
-  }
 }

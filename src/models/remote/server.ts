@@ -44,7 +44,9 @@ export class Server {
     const { dialect = {} } = options;
     const { extends: named, ...changes } = typeof dialect === "string" ? { extends: dialect } : dialect;
     this.changes = checkChanges(changes);
-    const secrets = Object.values(this.changes.headers ?? {}).filter((value) => value.length >= 8);
+    // A server repeats a key without the scheme, such as Bearer, that came before it.
+    const words = Object.values(this.changes.headers ?? {}).flatMap((value) => value.split(" "));
+    const secrets = words.filter((word) => word.length >= 8);
     this.upstream = new Upstream(options, secrets);
     this.named = named ?? HOSTED.get(this.upstream.address.hostname);
   }

@@ -15,8 +15,11 @@ export class Address {
     this.origin = url.origin;
     this.hostname = url.hostname;
     this.shown = url.origin + path;
-    this.secrets = [url.password, ...[...url.searchParams.values()].filter((value) => value.length >= 8)];
-    this.rootPath = path.replace(/\/v1$/, "");
+    // Decoding turns a key's plus signs into spaces, so it is also kept as it was written.
+    const written = url.search.split("&").map((pair) => pair.replace(/^\??([^=]*=)?/, ""));
+    this.secrets = [...url.searchParams.values(), ...written].filter((value) => value.length >= 8);
+    // DeepSeek tells those who want prefill to give its /beta.
+    this.rootPath = path.replace(/\/(v1|beta)$/, "");
     this.apiPath = path || "/v1";
     this.query = url.search;
   }

@@ -1,8 +1,9 @@
 /** One HTTP request, from its wait at the gate to its last byte. It follows no redirect, so the key goes nowhere else. */
-import type { Client, Dispatcher } from "undici";
+import type { Dispatcher } from "undici";
 import { messageOf } from "../../../core/errors.js";
 import { fieldsOf, textOf } from "../fields.js";
 import { Failure, type Headers } from "./failure.js";
+import type { Line } from "./line.js";
 import type { Upstream } from "./upstream.js";
 
 export interface Request {
@@ -44,7 +45,7 @@ export class Call implements Dispatcher.DispatchHandlers {
   /** The server may have begun work on it, and has not refused it. */
   billable = false;
   resume: () => void = () => {};
-  private client: Client | undefined;
+  private line: Line | undefined;
   private timer: NodeJS.Timeout | undefined;
   private hasAnswered = false;
   private hasProgressed = false;
@@ -59,9 +60,9 @@ export class Call implements Dispatcher.DispatchHandlers {
 
   readonly start = (): void => {
     const { path, headers, body, timeout = this.upstream.limits.timeout } = this.request;
-    this.client = this.upstream.takeClient();
+    this.line = this.upstream.takeLine();
     this.allow(timeout, `sent no reply within ${timeout} seconds. Raise --timeout, or lower --max-requests.`);
-    this.client.dispatch({ path, headers, body: body ?? null, method: body === undefined ? "GET" : "POST" }, this);
+    this.line.client.dispatch({ path, headers, body: body ?? null, method: body === undefined ? "GET" : "POST" }, this);
   };
 
   /** The receiver has had something of substance. A keep-alive comment is not that. */
@@ -156,7 +157,7 @@ export class Call implements Dispatcher.DispatchHandlers {
     if (this.over) return false;
     this.over = true;
     clearTimeout(this.timer);
-    this.upstream.finish(this, this.client, reusable);
+    this.upstream.finish(this, this.line, reusable);
     return true;
   }
 }

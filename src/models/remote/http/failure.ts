@@ -60,6 +60,9 @@ export function isPassing(status: number): boolean {
 /** Servers put their words in many places. */
 export function reasonIn(body: string): string {
   const { error, message, detail } = fieldsOf(parseJson(body));
+  // OpenRouter says only that a provider failed, and encloses the provider's own answer.
+  const enclosed = textOf(fieldsOf(fieldsOf(error).metadata).raw);
+  if (enclosed) return reasonIn(enclosed);
   const words = textOf(fieldsOf(error).message) ?? textOf(error) ?? textOf(message) ?? textOf(detail) ?? body;
   const plain = /^\s*<(!doctype|html)/i.test(words) ? "a web page" : words.trim();
   return plain.length > LONGEST_REASON ? `${plain.slice(0, LONGEST_REASON)}…` : plain;

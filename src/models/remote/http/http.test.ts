@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { holds } from "../../../../test/support/seeded.js";
+import { Address } from "./address.js";
 import { backoffMs, reasonIn, retryAfterSeconds, scrubber } from "./failure.js";
 import { Gate } from "./gate.js";
 
@@ -15,6 +16,16 @@ it.each([
   [{}, undefined],
 ])("reads the wait in %j", (headers, seconds) => {
   expect(retryAfterSeconds(headers, 10_000)).toBe(seconds);
+});
+
+it("finds the words of a provider inside a router's error", () => {
+  const raw = JSON.stringify({ error: { message: "prompt is too long" } });
+  const error = { message: "Provider returned error", metadata: { raw } };
+  expect(reasonIn(JSON.stringify({ error }))).toBe("prompt is too long");
+});
+
+it.each(["", "/v1", "/beta"])("finds a prefill route from a URL that ends in %j", (path) => {
+  expect(new Address(`http://localhost${path}`).root("/beta/chat/completions")).toBe("/beta/chat/completions");
 });
 
 it("doubles the backoff up to a limit, and draws it from the upper half", () => {

@@ -1,6 +1,5 @@
 /** One server: its connections, its key, and the bound and the pauses that all its models and questions share. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { buildConnector, Client } from "undici";
 import { InputError } from "../../../core/errors.js";
 import type { Dialect } from "../dialect.js";
 import { parseJson } from "../fields.js";
@@ -18,6 +17,7 @@ import {
   sentence,
 } from "./failure.js";
 import { Gate } from "./gate.js";
+import { Line, newConnector } from "./line.js";
 
 const MOST_JSON_BYTES = 64 * 2 ** 20;
 
@@ -44,9 +44,9 @@ export class Upstream {
   readonly #key: string;
   private readonly gate: Gate;
   private readonly calls = new Set<Call>();
-  /** A client is one connection. The last one used is the likeliest to be still open. */
-  private readonly idle: Client[] = [];
-  private readonly connect = buildConnector({});
+  /** The last one used is the likeliest to be still open. */
+  private readonly idle: Line[] = [];
+  private readonly connect = newConnector();
 
   /** `secrets` are more texts that no message may hold. */
   constructor(options: ServerOptions & { baseUrl: string }, secrets: readonly string[] = []) {
@@ -61,7 +61,9 @@ export class Upstream {
   headersFor({ keyHeader, headers }: Pick<Dialect, "keyHeader" | "headers">): Headers {
     const key = keyHeader.toLowerCase() === "authorization" ? `Bearer ${this.#key}` : this.#key;
     const own = { "content-type": "application/json", "user-agent": "thinkfold" };
-    return { ...own, ...(this.#key === "" ? {} : { [keyHeader]: key }), ...headers };
+    const all = { ...own, ...(this.#key === "" ? {} : { [keyHeader]: key }), ...headers };
+    // In another letter case, a user's header would go beside ours and not in its place.
+    return Object.fromEntries(Object.entries(all).map(([name, value]) => [name.toLowerCase(), value]));
   }
 
   send(request: Request, receiver: Receiver): Call {
@@ -99,24 +101,22 @@ export class Upstream {
   async close(): Promise<void> {
     const failure = new Failure(502, `The connection to ${this.address.shown} was closed while it was in use.`);
     for (const call of [...this.calls]) call.abort(failure);
-    await Promise.all(this.idle.splice(0).map((client) => client.destroy()));
+    await Promise.all(this.idle.splice(0).map((line) => line.close()));
   }
 
-  takeClient(): Client {
-    // Calls keep their own time.
-    const options = { connect: this.connect, headersTimeout: 0, bodyTimeout: 0 };
-    return this.idle.pop() ?? new Client(this.address.origin, options);
+  takeLine(): Line {
+    return this.idle.pop() ?? new Line(this.address.origin, this.connect);
   }
 
-  /** Without a client, the call was still waiting. */
-  finish(call: Call, client: Client | undefined, reusable: boolean): void {
+  /** Without a line, the call was still waiting. */
+  finish(call: Call, line: Line | undefined, reusable: boolean): void {
     this.calls.delete(call);
-    if (!client) {
+    if (!line) {
       this.gate.withdraw(call.start);
       return;
     }
-    if (reusable) this.idle.push(client);
-    else void client.destroy();
+    if (reusable) this.idle.push(line);
+    else void line.close();
     this.gate.leave();
   }
 

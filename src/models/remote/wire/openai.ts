@@ -44,6 +44,12 @@ function countsInTimings(timings: Fields): Counts {
   return { prompt: read && read + (cached ?? 0), cached, generated: countOf(timings.predicted_n) };
 }
 
+/** Mistral's thinking models send their content as parts, with a thought's own parts inside one. */
+function readParts(parts: readonly Fields[], reply: Reply): void {
+  const textIn = (some: readonly unknown[]): string => some.map((part) => textOf(fieldsOf(part).text) ?? "").join("");
+  reply.add(textIn(parts.flatMap(({ thinking }) => listOf(thinking))), textIn(parts));
+}
+
 function read(event: Fields, reply: Reply): void {
   const choice = fieldsOf(listOf(event.choices)[0]);
   reply.error ??= event.error ?? choice.error ?? (event.object === "error" ? event : undefined);
@@ -52,6 +58,7 @@ function read(event: Fields, reply: Reply): void {
   const thought = textOf(delta.reasoning_content) ?? textOf(delta.reasoning) ?? "";
   const text = textOf(delta.content) ?? textOf(choice.text) ?? textOf(delta.refusal) ?? "";
   reply.add(thought, text, scoredIn(choice.logprobs));
+  if (Array.isArray(delta.content)) readParts(delta.content.map(fieldsOf), reply);
   for (const call of listOf(delta.tool_calls)) {
     const { index, id, function: called } = fieldsOf(call);
     const { name, arguments: given } = fieldsOf(called);

@@ -3,6 +3,7 @@ import type { Ending, TokenExtras, TokenSignals } from "../../../core/model.js";
 import type { ToolCall } from "../../../core/prompt.js";
 import type { ReplyScanner } from "../../../core/reply-scanner.js";
 import type { ThinkingFormat } from "../../../core/thinking.js";
+import { textOfAll } from "../../../core/token.js";
 import type { Scored } from "./logprobs.js";
 
 /** One token where the server says so, and otherwise one chunk. */
@@ -31,13 +32,13 @@ export interface Counts {
 }
 
 const CHARACTERS_A_TOKEN = 4;
+const UNSCORED: readonly Scored[] = [];
 const NO_SIGNALS: TokenSignals = Object.freeze({});
 
 export const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_A_TOKEN);
 
 export class Reply {
   readonly pieces: Piece[] = [];
-  text = "";
   /** Pieces that have come, those after a cut included. */
   received = 0;
   /** Some piece had alternatives with their logprobs. */
@@ -62,6 +63,10 @@ export class Reply {
     this.inThought = options.inThought;
   }
 
+  get text(): string {
+    return textOfAll(this.pieces);
+  }
+
   get toolCalls(): ToolCall[] | undefined {
     if (this.calls.size === 0) return undefined;
     return [...this.calls.values()].map((call) => ({ ...call, arguments: call.arguments || "{}" }));
@@ -77,7 +82,7 @@ export class Reply {
   }
 
   /** One chunk. `scored` may cover tokens that have no text in it. */
-  add(thought: string, reply: string, scored: readonly Scored[] = []): void {
+  add(thought: string, reply: string, scored: readonly Scored[] = UNSCORED): void {
     if (thought === "" && reply === "" && scored.length === 0) return;
     const text = this.enter(thought, true) + this.enter(reply, false);
     this.characters += thought.length + reply.length;
@@ -85,7 +90,7 @@ export class Reply {
       this.push({ text, signals: NO_SIGNALS });
       return;
     }
-    const isSpelled = scored.length > 1 && scored.map((token) => token.text).join("") === text;
+    const isSpelled = scored.length > 1 && textOfAll(scored) === text;
     for (const [index, token] of scored.entries()) {
       this.push(this.pieceOf(isSpelled ? token.text : index === scored.length - 1 ? text : "", token));
     }
@@ -126,7 +131,6 @@ export class Reply {
 
   /** Adds text that is not a token of its own. */
   write(text: string): void {
-    this.text += text;
     this.pieces.push({ text, signals: NO_SIGNALS });
   }
 
@@ -140,7 +144,7 @@ export class Reply {
   private leaveThought(): string {
     this.inThought = false;
     const { closing } = this.options.format;
-    return this.text.endsWith("\n") ? closing.trimStart() : closing;
+    return this.pieces.findLast(({ text }) => text !== "")?.text.endsWith("\n") ? closing.trimStart() : closing;
   }
 
   private pieceOf(text: string, { logprob, top }: Scored): Piece {
@@ -164,7 +168,6 @@ export class Reply {
     if (++this.received > this.options.maxTokens) this.cut ??= { finish: "length" };
     if (this.cut) return;
     this.pieces.push(piece);
-    this.text += piece.text;
     this.cut = this.options.scanner?.push(piece.text, false);
   }
 }
