@@ -22,7 +22,7 @@ import { sampleSolutions } from "./sample-pool.js";
 import type { Worked } from "./worked.js";
 
 /** Enough to fill a batch. With more, every token attends over a longer cache. */
-const READ_AT_ONCE = 12;
+const READ_AT_ONCE = 6;
 /** The features, and the three matrices that training and prediction make of them. */
 const COPIES = 4;
 

@@ -43,7 +43,7 @@ export class FakeBackend implements Backend {
 
   constructor(readonly options: FakeBackendOptions = {}) {
     const { cells = 4096, lanes = 16, sequences = lanes + 4, chunk = 8 } = options;
-    this.limits = { cells, sequences, lanes, chunk };
+    this.limits = { cells, sequences, lanes, chunk, ahead: options.recurrent ? 0 : lanes + chunk };
   }
 
   get usedCells() {
@@ -60,8 +60,10 @@ export class FakeBackend implements Backend {
   decode(batch: readonly BatchEntry[]) {
     const size = batch.reduce((sum, entry) => sum + entry.tokens.length, 0);
     assert.ok(size <= batchSize(this.limits), "the batch is too large");
-    assert.ok(batch.filter(({ output }) => output).length <= this.limits.lanes, "too many lanes draw");
-    assert.equal(new Set(batch.map(({ sequence }) => sequence)).size, batch.length, "a sequence is in a batch twice");
+    // A lane that reads ahead has one entry for each token, side by side.
+    const runs = batch.filter(({ sequence, output }, at) => !output || batch[at - 1]?.sequence !== sequence);
+    assert.ok(runs.filter(({ output }) => output).length <= this.limits.lanes, "too many lanes draw");
+    assert.equal(new Set(runs.map(({ sequence }) => sequence)).size, runs.length, "a sequence is in a batch twice");
     assert.ok(this.usedCells + size <= this.limits.cells, "the cache is overfull");
     this.outputs = [];
     for (const { sequence, position, tokens, output } of batch) {

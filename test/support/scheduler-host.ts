@@ -22,6 +22,8 @@ export interface HostBranch {
   /** What a model that reads this branch alone, from scratch, would have drawn. */
   expected: HostBranch["drawn"];
   reused?: number;
+  /** It reads these, and does not draw. */
+  given?: number[];
 }
 
 export class SchedulerHost {
@@ -52,9 +54,17 @@ export class SchedulerHost {
 
   start(branch: HostBranch, draws: number) {
     const { id, question, tokens, promptLength, seed, drawn } = branch;
-    branch.wanted = draws;
+    Object.assign(branch, { wanted: draws, given: undefined });
     const settings = { sampling: PLAIN_SAMPLING, seed, position: drawn.length };
     this.scheduler.apply({ type: "start", branch: id, question, tokens: [...tokens], promptLength, ...settings });
+    return branch;
+  }
+
+  read(question: number, prompt: number[], given: number[]) {
+    const branch = Object.assign(this.open(question, prompt), { given, wanted: given.length });
+    const { id, promptLength } = branch;
+    const settings = { sampling: PLAIN_SAMPLING, seed: 0, position: 0, given, readsAhead: true };
+    this.scheduler.apply({ type: "start", branch: id, question, tokens: [...prompt], promptLength, ...settings });
     return branch;
   }
 
@@ -80,13 +90,15 @@ export class SchedulerHost {
 
   step(ready = [...new Set(this.running.map(({ question }) => question))]) {
     const draws = this.scheduler.step(ready);
-    assert.equal(new Set(draws.map(({ branch }) => branch)).size, draws.length, "a branch drew twice in one step");
+    const drawing = draws.map(({ branch }) => branch).filter((id) => !this.branches.get(id)?.given);
+    assert.equal(new Set(drawing).size, drawing.length, "a branch drew twice in one step");
     for (const { branch: id, token, signals, reused } of draws) {
       const branch = this.branches.get(id);
       assert.ok(branch?.wanted && ready.includes(branch.question), "a branch drew that was not asked to");
       const alone = distributionAfter(branch.tokens, this.backend.options.variety);
       const uniform = uniformAt(branch.seed, branch.drawn.length);
-      branch.expected.push({ token: alone.draw(PLAIN_SAMPLING, uniform), selfCertainty: alone.selfCertainty });
+      const due = branch.given?.[branch.drawn.length] ?? alone.draw(PLAIN_SAMPLING, uniform);
+      branch.expected.push({ token: due, selfCertainty: alone.selfCertainty });
       branch.drawn.push({ token, selfCertainty: signals.selfCertainty });
       branch.tokens.push(token);
       branch.reused ??= reused;

@@ -170,6 +170,7 @@ export class LocalTrack implements Track {
       position: request.position + scanner.tokens,
       measures: request.measures,
       given: request.given,
+      readsAhead: request.reading !== undefined,
       constraint: this.plan.constraintFor(request, seams[0]?.tokens ?? 0),
     };
     this.host.send(start);

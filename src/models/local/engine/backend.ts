@@ -9,6 +9,8 @@ export interface Limits {
   lanes: number;
   /** Prompt tokens read in one step. */
   chunk: number;
+  /** A batch is filled up to this many tokens with text that is being read for its signals. */
+  ahead: number;
 }
 
 /** Counted from 0. */

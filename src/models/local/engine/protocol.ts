@@ -62,6 +62,8 @@ export interface Start {
   measures?: Measures | undefined;
   /** Tokens to take instead of drawing, by position. */
   given?: readonly number[] | undefined;
+  /** `given` is all that it will take, and no clock paces it: it may take many of them in one step. */
+  readsAhead?: boolean | undefined;
   constraint?: Constraint | undefined;
 }
 

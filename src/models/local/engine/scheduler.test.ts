@@ -22,6 +22,8 @@ const actions = fc.array(
     kind: fc.constantFrom(
       "ask",
       "ask",
+      "ask",
+      "read",
       "step",
       "step",
       "stepSome",
@@ -49,6 +51,10 @@ function act(host, { kind, pick, size }) {
     // Replies that outgrow the room they were admitted with force evictions.
     const draws = pick % 3 === 0 ? Math.min(5 * size, cells - prompt.length) : size;
     return host.ask(pick % 4, prompt, 1 + (pick % 5), draws);
+  }
+  if (kind === "read") {
+    const given = Array.from({ length: 2 * size }, (_, at) => (at * pick) % 5);
+    return [host.read(pick % 4, chatPrompt(tokensFrom(0, 5), tokensFrom(pick % 2, 3)), given)];
   }
   if (kind === "fork" && paused) return [host.start(host.fork(paused), size), host.fork(paused)];
   if (kind === "edit" && paused) {
@@ -215,4 +221,12 @@ test("a branch waits while its sibling reads appended text, so that both keep to
   for (const branch of [parent, fork]) host.start(branch, 3);
   const drawsPerStep = Array.from({ length: 12 }, () => host.step().length);
   expect(drawsPerStep.filter((count) => count > 0)).toEqual([2, 2, 2]);
+});
+
+test("given text is read many tokens a step, each once, and never past its end", () => {
+  const host = new SchedulerHost({ lanes: 4, chunk: 32 });
+  const branch = host.read(0, PROMPT, Array(72).fill(7));
+  host.finish();
+  expect(branch.drawn).toEqual(branch.expected);
+  expect(host.scheduler.stats()).toMatchObject({ steps: 3, decodedTokens: PROMPT.length + 71 });
 });

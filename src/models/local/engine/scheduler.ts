@@ -147,9 +147,29 @@ export class Scheduler {
       const batch = [...this.planReading(questions), ...questions.flatMap((question) => this.planDrawing(question))];
       const needed = tokenCount(batch);
       while (this.cache.free < needed && this.cache.evictIdle());
-      if (this.cache.free >= needed) return batch;
+      if (this.cache.free >= needed) return this.withReadingAhead(batch);
       this.lanes.evictOne();
     }
+  }
+
+  /** Given text need not wait for a draw. In long runs, its attention takes ggml's much quicker path for prompts. */
+  private withReadingAhead(batch: Planned[]): Planned[] {
+    const { cache, backend } = this;
+    const ahead = ({ lane, output }: Planned): readonly number[] => {
+      const [{ readsAhead, given = [], position }, twin] = lane.jobs;
+      return output && readsAhead && !twin ? given.slice(position, -1).slice(0, backend.limits.ahead) : [];
+    };
+    const planned = tokenCount(batch);
+    const wanted = batch.reduce((sum, entry) => sum + ahead(entry).length, 0);
+    let room = Math.min(wanted, backend.limits.ahead - planned);
+    if (room <= 0) return batch;
+    while (cache.free < planned + room && cache.evictIdle());
+    room = Math.min(room, cache.free - planned);
+    return batch.flatMap((entry) => {
+      const tokens = ahead(entry).slice(0, room);
+      room -= tokens.length;
+      return [entry, ...tokens.map((token, at) => ({ ...entry, position: entry.position + 1 + at, tokens: [token] }))];
+    });
   }
 
   /** About one chunk a step, taken by the reading questions in turn. */

@@ -40,7 +40,9 @@ export function limitsFor(machine: Machine, model: ModelShape, cells: number): L
   // Opening a lane needs one spare sequence beside its donor.
   const lanes = Math.min(machine.gpu ? 128 : 64, sequences - 4);
   const chunk = machine.gpu ? 512 : machine.threads > 4 ? 128 : 64;
-  return { cells, sequences, lanes, chunk: Math.min(chunk, cells / 4) };
+  const fitting = Math.min(chunk, cells / 4);
+  // llama.cpp reorders a recurrent model's batch, and the layers' rows would no longer be the outputs'.
+  return { cells, sequences, lanes, chunk: fitting, ahead: model.recurrent ? 0 : lanes + Math.min(fitting, 128) };
 }
 
 /**
