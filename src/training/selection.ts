@@ -31,9 +31,12 @@ export function uncertaintyOf(
   };
 }
 
-/** How much the heads disagree, over all the steps that one label would settle. */
+/** Keeps a step that every head is sure of from dividing by nothing. */
+const LEAST_DOUBT = 1e-3;
+
+/** The share of each step's doubt that is the heads' disagreement: to second order, what its label would tell them. */
 function worthOf(steps: readonly Opinion[]): number {
-  return steps.reduce((sum, { deviation }) => sum + deviation, 0);
+  return steps.reduce((sum, { mean, deviation }) => sum + deviation ** 2 / (mean * (1 - mean) + LEAST_DOUBT), 0);
 }
 
 /** `steps` are those that a label would speak of. Empty when the heads are sure of every solution. */
