@@ -1,5 +1,5 @@
 /** The flags of `thinkfold verifier eval`. Its code loads only when it runs. */
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { AGGREGATIONS } from "../strategies/search/aggregate.js";
 import { addEngineFlags, addServerFlags, CONFIG_HELP, JSON_HELP, pricesFlag } from "./flag-groups.js";
 import { numberFlag, wordFlag } from "./flags.js";
@@ -13,6 +13,8 @@ export const VERIFIER_EVAL_DEFAULTS = {
   out: "thinkfold-runs/verifier-scores",
 } as const;
 
+export const FIT_THRESHOLD_HELP = "for F1, judge each half of the problems at the threshold that suits the other half";
+
 export function addVerifierEval(parent: Command, interruptible: () => AbortSignal): void {
   const { threshold, agg, seed, concurrency, out } = VERIFIER_EVAL_DEFAULTS;
   const fromSteps = AGGREGATIONS.filter((name) => name !== "model");
@@ -22,6 +24,7 @@ export function addVerifierEval(parent: Command, interruptible: () => AbortSigna
     .argument("<data...>", "a file of solutions, a folder of such files, a pool or a run folder")
     .requiredOption("--verifier <verifier>", "self:MODEL, judge:MODEL, prm:MODEL, a probe's .safetensors or a module")
     .addOption(numberFlag("--threshold <score>", `the first step below it is the error (default: ${threshold})`))
+    .addOption(new Option("--fit-threshold", FIT_THRESHOLD_HELP).conflicts("threshold"))
     .addOption(wordFlag("--agg <rule>", `a solution's score from its steps' (default: ${agg})`, fromSteps))
     .addOption(numberFlag("--limit <n>", "a seeded random subset of each file's questions"))
     .addOption(numberFlag("--seed <n>", `for --limit and the intervals (default: ${seed})`))

@@ -29,7 +29,12 @@ function firstErrors(report: VerifierReport): string[] {
     ]),
     ...(rows.length > 1 ? [["mean", ...f1Cells(report)]] : []),
   ]);
-  return [`The first wrong step, at a threshold of ${report.threshold} (ProcessBench's F1):\n${table}`];
+  const fitted = rows.map(({ thresholds = [] }) => thresholds.map((one) => one.toPrecision(3)).join(" and "));
+  const at =
+    report.threshold === null
+      ? `with each half's threshold fitted on the other half: ${fitted.join("; ")}`
+      : `at a threshold of ${report.threshold}`;
+  return [`The first wrong step, ${at} (ProcessBench's F1):\n${table}`];
 }
 
 function choice({ dataset, questions: all, selection }: TrialRow, agg: string): string[] {

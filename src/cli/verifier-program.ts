@@ -4,7 +4,7 @@ import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { SELECTIONS, TRAINING_DEFAULTS, USUAL_LABELS } from "../training/defaults.js";
 import { addEngineFlags, addServerFlags, CONFIG_HELP, JSON_HELP, repeatable } from "./flag-groups.js";
 import { numberFlag, switchFlag, wordFlag } from "./flags.js";
-import { addVerifierEval } from "./verifier-eval-program.js";
+import { addVerifierEval, FIT_THRESHOLD_HELP } from "./verifier-eval-program.js";
 import type { TrainFlags } from "./verifier-train.js";
 
 const LABELLERS = `Labellers:
@@ -31,6 +31,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
     .addOption(numberFlag("--limit <n>", "a seeded subset of each training file's problems"))
     .addOption(repeatable("--test <data>", "to measure the probe on; its problems are never trained on"))
     .addOption(numberFlag("--holdout <share>", `of the problems, to measure on without --test ${usual("holdout")}`))
+    .option("--fit-threshold", FIT_THRESHOLD_HELP)
     .addOption(numberFlag("--seed <n>", `for the samples, the split and the heads ${usual("seed")}`))
     .optionsGroup("Labels:")
     .addOption(repeatable("--labeller <spec>", "see below (default: existing, else outcome)"))

@@ -8,6 +8,7 @@ import type { Target } from "../verifiers/probe/probe-file.js";
 import type { Curves } from "./curves.js";
 import type { Predictor } from "./ensemble/predictor.js";
 import { firstErrors } from "./evaluation/first-errors.js";
+import { fittedThresholds } from "./evaluation/fitted-thresholds.js";
 import { endsRight } from "./labellers/known.js";
 import { aucsWithin, firstBelow, stepAccuracy } from "./metrics.js";
 import { problemKey, twinKey } from "./problem-key.js";
@@ -26,15 +27,19 @@ const isRight = (worked: Worked): boolean =>
   (worked.correct ?? worked.gold) === undefined ? worked.label === -1 : endsRight(worked);
 
 /** Undefined where the solutions allow neither figure. */
-export function examOf(test: Predictor): Exam | undefined {
+export function examOf(test: Predictor, fitsThreshold = false): Exam | undefined {
   const rows = test.examples.map(({ worked }) => ({ ...worked, correct: isRight(worked) }));
   const scoresOf = (heads: readonly Float32Array[]): number[][] =>
     test.opinions(heads).map((steps) => steps.map((step) => step.mean));
 
   const kinds = new Set(rows.map(({ label }) => (label === undefined ? undefined : label < 0)));
   if (kinds.size === 2 && !kinds.has(undefined)) {
-    const predictions = (heads: readonly Float32Array[]): number[] => scoresOf(heads).map((one) => firstBelow(one));
     const labels = rows.map(({ label }) => label as number);
+    const predictions = (heads: readonly Float32Array[]): number[] => {
+      const scored = scoresOf(heads).map((scores, row) => ({ ...(rows[row] as Worked & { label: number }), scores }));
+      const fitted = fitsThreshold ? fittedThresholds(scored) : undefined;
+      return scored.map(({ question, scores }) => firstBelow(scores, fitted?.of(question)));
+    };
     return {
       metric: "f1",
       size: rows.length,

@@ -2,8 +2,10 @@
 import { groupBy } from "../core/group-by.js";
 import { auc } from "../eval/statistics/samples.js";
 
+export const USUAL_THRESHOLD = 0.5;
+
 /** The first step that scores below the threshold, or -1. */
-export function firstBelow(scores: readonly number[], threshold = 0.5): number {
+export function firstBelow(scores: readonly number[], threshold = USUAL_THRESHOLD): number {
   return scores.findIndex((score) => score < threshold);
 }
 

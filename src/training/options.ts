@@ -23,6 +23,8 @@ export interface TrainingOptions
   labels?: string | undefined;
   labelTokens?: number | undefined;
   compare?: boolean | undefined;
+  /** Changes how the test is marked, and not the probe. */
+  fitThreshold?: boolean | undefined;
   test?: string[] | undefined;
   /** Questions of each training file. */
   limit?: number | undefined;
@@ -59,6 +61,7 @@ const RULES: Record<keyof TrainingOptions, Rule> = {
   labels: [z.string().check(z.refine(isBudget)), "a count above 0, or a share up to 100%"],
   labelTokens: whole(1, 1e12),
   compare: flag,
+  fitThreshold: flag,
   limit: whole(1, 1e9),
   layers: [
     z

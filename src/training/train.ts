@@ -83,7 +83,9 @@ async function trainIn(
     Predictor,
   ];
   try {
-    const exam = examOf(unseen);
+    const exam = examOf(unseen, options.fitThreshold);
+    const testName =
+      options.fitThreshold && exam?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
     if (!exam && options.compare) throw nothingToCompare();
     if (!exam && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${TEST_NEEDS}`);
     const bench = { options, workshop, pool, length: scaler.length, exam };
@@ -105,7 +107,7 @@ async function trainIn(
       const about = {
         backbone: backbone.model,
         data: train.name,
-        test: test.name,
+        test: testName,
         testRows: testRows.length,
         metric: exam.metric,
       };
@@ -131,7 +133,7 @@ async function trainIn(
         estimated: preparer.usage.estimated || paid.estimated === true,
       },
       test: exam
-        ? { name: test.name, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) }
+        ? { name: testName, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) }
         : null,
       warnings: [...warnings, ...preparer.warnings, ...lesson.warnings],
     };

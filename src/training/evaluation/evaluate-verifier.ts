@@ -4,8 +4,10 @@ import { type Findings, findingsOf, neededIn, type Reading } from "./findings.js
 import { type ScoringOptions, scoreAll } from "./score-all.js";
 import type { Trial } from "./trials.js";
 
-export interface VerifierReport extends Findings, Omit<Reading, "seed"> {
+export interface VerifierReport extends Findings, Pick<Reading, "agg"> {
   verifier: string;
+  /** Null where each row has thresholds of its own. */
+  threshold: number | null;
   /** For all the scores, those that an earlier run paid for included. Twins are scored once. */
   usage: { solutions: number; reused: number; verifierTokens: number; generatedTokens: number; estimated: boolean };
   warnings: string[];
@@ -33,7 +35,7 @@ export async function evaluateVerifier(
   const total = (field: "verifierTokens" | "generatedTokens"): number =>
     distinct.reduce((sum, one) => sum + one[field], 0);
   const report: VerifierReport = {
-    ...{ verifier: verifier.name, threshold, agg },
+    ...{ verifier: verifier.name, threshold: options.fitThreshold ? null : threshold, agg },
     ...findings,
     usage: {
       solutions: distinct.length,

@@ -50,6 +50,19 @@ describe("F1", () => {
     expect(showVerifierReport(report)).toMatch(/^a +57\.1 .*\nb +100\.0 .*\nmean +78\.6 .*no question has several/ms);
   });
 
+  it("can take each half's threshold from the other half, and never from a problem's own label", async () => {
+    const low = (label, index) => ({ problem: `Problem ${index}`, steps: ["0.3", label < 0 ? "0.3" : "0.1"], label });
+    const rows = Array.from({ length: 40 }, (_, index) => low(index % 2 ? -1 : 1, index));
+    const file = saveFile("set.jsonl", jsonLines(rows));
+    expect((await measure(file)).report.f1).toBe(0);
+    const { report } = await measure(file, asWritten, { fitThreshold: true });
+    expect(report).toMatchObject({ f1: 1, threshold: null });
+    expect(showVerifierReport(report)).toContain("fitted on the other half");
+    // All its solutions are in one half, so the other has nothing to offer.
+    const alone = saveFile("one.jsonl", jsonLines([low(-1, 0), low(1, 0)]));
+    expect((await measure(alone, asWritten, { fitThreshold: true })).report.f1).toBe(0);
+  });
+
   it("follows the threshold and the limit", async () => {
     const file = saveFile("set.jsonl", SEVEN);
     expect((await measure(file, asWritten, { threshold: 0.4 })).report.rows).toMatchObject([{ withError: 0, f1: 0 }]);

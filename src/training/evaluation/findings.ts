@@ -6,6 +6,7 @@ import { type Aggregation, aggregate } from "../../strategies/search/aggregate.j
 import { NO_VERDICT } from "../../verifiers/judge/verifier.js";
 import { firstBelow } from "../metrics.js";
 import { firstErrors, type Prediction } from "./first-errors.js";
+import { fittedThresholds } from "./fitted-thresholds.js";
 import type { Scores } from "./score-all.js";
 import type { Scored } from "./score-attempt.js";
 import { type Selection, selectionOf } from "./selection.js";
@@ -13,6 +14,8 @@ import type { Attempt, Trial } from "./trials.js";
 
 export interface Reading {
   threshold: number;
+  /** Each half of a set is judged at the threshold that is best for the other half, and not at `threshold`. */
+  fitThreshold?: boolean | undefined;
   agg: Aggregation;
   seed: number;
 }
@@ -38,6 +41,8 @@ export interface TrialRow extends F1 {
   /** The two accuracies that F1 is the harmonic mean of. */
   withError: number | null;
   withoutError: number | null;
+  /** With `fitThreshold`: those of its two halves. */
+  thresholds?: number[];
   selection: Selection | null;
 }
 
@@ -86,12 +91,16 @@ function notesOn(trial: Trial, { dataset, f1, failed, selection }: TrialRow): st
 
 function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: TrialRow; f1: Estimate | undefined } {
   const seed = seedFor(reading.seed, trial.name);
+  const judged = trial.questions.flat().flatMap((attempt) => {
+    const [found, { question, label }] = [scores.get(attempt), attempt];
+    return found && label !== undefined && !hasNoVerdict(found) ? { question, label, scores: found.scores } : [];
+  });
+  const fitted = reading.fitThreshold ? fittedThresholds(judged) : undefined;
   const predict = (attempt: Attempt): Prediction[] => {
     const found = scores.get(attempt);
     if (!found || attempt.label === undefined) return [];
-    return [
-      { label: attempt.label, predicted: hasNoVerdict(found) ? null : firstBelow(found.scores, reading.threshold) },
-    ];
+    const threshold = fitted?.of(attempt.question) ?? reading.threshold;
+    return [{ label: attempt.label, predicted: hasNoVerdict(found) ? null : firstBelow(found.scores, threshold) }];
   };
   const predictions = trial.questions.map((attempts) => attempts.flatMap(predict)).filter((rows) => rows.length > 0);
   const { f1, withError, withoutError } = firstErrors(predictions, seed);
@@ -117,6 +126,7 @@ function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: T
     ...f1Of(f1),
     withError: orNull(withError),
     withoutError: orNull(withoutError),
+    ...(fitted && { thresholds: fitted.both }),
     selection: choices.length === 0 ? null : selectionOf(choices, seed),
   };
   return { row, f1 };

@@ -1,0 +1,41 @@
+/**
+ * A verifier's scores shift with the writer of the solutions, so a fixed threshold can hide a good ranking. Here the
+ * problems are split in two, and each half is judged at the threshold that is best for the other.
+ */
+import { percentile } from "../../core/percentile.js";
+import { seedFor } from "../../eval/digest.js";
+import { firstBelow, stepAccuracy, USUAL_THRESHOLD } from "../metrics.js";
+import { problemKey } from "../problem-key.js";
+
+const CANDIDATES = 100;
+
+export interface ScoredSteps {
+  question: string;
+  label: number;
+  scores: readonly number[];
+}
+
+const halfOf = (question: string): 0 | 1 => (seedFor(0, "half", problemKey(question)) % 2) as 0 | 1;
+
+/** The usual one where the rows give no F1. */
+function bestThreshold(rows: readonly ScoredSteps[]): number {
+  const all = Float64Array.from(rows.flatMap(({ scores }) => scores)).sort();
+  const labels = rows.map(({ label }) => label);
+  let best = { threshold: USUAL_THRESHOLD, f1: 0 };
+  for (let place = 1; place < CANDIDATES; place++) {
+    const threshold = percentile(all, place / CANDIDATES);
+    const { f1 } = stepAccuracy(
+      labels,
+      rows.map(({ scores }) => firstBelow(scores, threshold)),
+    );
+    if (f1 > best.f1) best = { threshold, f1 };
+  }
+  return best.threshold;
+}
+
+/** No problem's own labels have a say in its threshold. */
+export function fittedThresholds(rows: readonly ScoredSteps[]): { both: number[]; of(question: string): number } {
+  const halves = rows.map(({ question }) => halfOf(question));
+  const both = [0, 1].map((half) => bestThreshold(rows.filter((_, row) => halves[row] !== half)));
+  return { both, of: (question) => both[halfOf(question)] as number };
+}
