@@ -1,6 +1,6 @@
 import type { AnswerFormat } from "./answer-type.js";
 import { choicesIn } from "./extractors/choice.js";
-import { parseJson } from "./extractors/json.js";
+import { parseJson } from "./json-value.js";
 import { valueKey } from "./math/key.js";
 import { parseMath } from "./math/parse.js";
 import { textKey } from "./text-key.js";

@@ -18,7 +18,7 @@ import { sortFolders } from "../report/annotation/read.js";
 import type { ModelNames } from "../solve/named-model.js";
 import { chosenModel, readConfig } from "./config.js";
 import { columns, formatCount, shorten } from "./format.js";
-import { checkWritable } from "./output-file.js";
+import { checkWritable, folderName } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { reportTrainings } from "./report-trainings.js";
 import { readSchemaFile } from "./schema-file.js";
@@ -91,11 +91,7 @@ function dryRun(datasets: readonly Dataset[], bill: Bill, { json, scorer }: Eval
 
 /** From the data alone, so that the same command finds it again, and so does one with more strategies. */
 function usualFolder(datasets: readonly Dataset[], shard: string | undefined): string {
-  const name = datasets
-    .map((dataset) => dataset.name)
-    .join("+")
-    .replace(/[^\p{L}\p{N}_+-]+/gu, "-")
-    .slice(0, 80);
+  const name = folderName(datasets.map((dataset) => dataset.name).join("+"));
   return join("thinkfold-runs", shard === undefined ? name : `${name}-shard-${shard.trim().replace("/", "-of-")}`);
 }
 

@@ -1,5 +1,7 @@
 /** What `verifier train` prints. */
+
 import type { Interval } from "../eval/summary.js";
+import { scoreText } from "../report/annotation/wording.js";
 import { acrossSeeds, savingOf } from "../training/compare.js";
 import type { Curve, Curves } from "../training/curves.js";
 import type { Trained } from "../training/train.js";
@@ -7,12 +9,13 @@ import { columns, formatCount, labelled } from "./format.js";
 
 type Metric = Curves["metric"];
 
-const figure = (value: number, metric: Metric): string =>
-  metric === "f1" ? (100 * value).toFixed(1) : value.toFixed(3);
 const count = (value: number, isEstimate = false): string => (isEstimate ? "~" : "") + formatCount(Math.round(value));
 
 function withInterval({ value, low, high }: Interval, metric: Metric): string {
-  return figure(value, metric) + (Number.isFinite(low) ? ` (${figure(low, metric)} to ${figure(high, metric)})` : "");
+  return (
+    scoreText(value, { metric }) +
+    (Number.isFinite(low) ? ` (${scoreText(low, { metric })} to ${scoreText(high, { metric })})` : "")
+  );
 }
 
 function showCurves({ curves, metric }: Curves): string[] {

@@ -2,8 +2,8 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
 import { extractAnswer } from "../answers/extract.js";
-import { extractJson, parseJson } from "../answers/extractors/json.js";
-import { canonical, isManageable, isObject } from "../answers/json-value.js";
+import { extractJson } from "../answers/extractors/json.js";
+import { canonical, isManageable, isObject, parseJson } from "../answers/json-value.js";
 import { tally } from "../answers/tally.js";
 import type { Message, ReplySettings, Task, ToolCall } from "../core/prompt.js";
 import type { Ballot, Decision } from "../core/result.js";

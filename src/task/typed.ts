@@ -1,6 +1,8 @@
 /** A question whose answer is a JSON value that fits a schema. */
+
 import { answerKey } from "../answers/equivalence.js";
-import { extractJson, parseJson } from "../answers/extractors/json.js";
+import { extractJson } from "../answers/extractors/json.js";
+import { parseJson } from "../answers/json-value.js";
 import { voteOnFields } from "../answers/schema/field-vote.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
 import type { Message, Prompt, Task } from "../core/prompt.js";

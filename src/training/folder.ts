@@ -1,9 +1,10 @@
 /** The folder of `verifier train`: what was sampled and bought, and what came of it. */
+
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { parseJson } from "../answers/extractors/json.js";
+import { parseJson } from "../answers/json-value.js";
 import { InputError } from "../core/errors.js";
 import { writeAtomically } from "../core/write-atomically.js";
 import { cannotWrite } from "../eval/store/journal.js";

@@ -9,6 +9,8 @@ export function firstBelow(scores: readonly number[], threshold = USUAL_THRESHOL
   return scores.findIndex((score) => score < threshold);
 }
 
+export const harmonicMean = (a: number, b: number): number => (a + b === 0 ? 0 : (2 * a * b) / (a + b));
+
 export interface StepAccuracy {
   /** The share of solutions with an error whose first wrong step was found exactly. NaN without any. */
   withError: number;
@@ -25,8 +27,7 @@ export function stepAccuracy(labels: readonly number[], predictions: readonly (n
     return marks.filter(Boolean).length / marks.length;
   };
   const [withError, withoutError] = [shareRight(true), shareRight(false)];
-  const sum = withError + withoutError;
-  return { withError, withoutError, f1: sum === 0 ? 0 : (2 * withError * withoutError) / sum };
+  return { withError, withoutError, f1: harmonicMean(withError, withoutError) };
 }
 
 /** The AUC of each question that has both right and wrong solutions. Pooled, it would reward spotting hard questions. */

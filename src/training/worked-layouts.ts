@@ -1,6 +1,7 @@
 /** The layouts in which solutions come: ours, which is also ProcessBench's, PRM800K's and Math-Shepherd's. */
+
 import * as z from "zod/mini";
-import { parseJson } from "../answers/extractors/json.js";
+import { parseJson } from "../answers/json-value.js";
 import { FileFault } from "../datasets/bad-file.js";
 import { cleanText } from "../datasets/table/table.js";
 import type { Worked } from "./worked.js";

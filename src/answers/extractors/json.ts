@@ -1,3 +1,4 @@
+import { parseJson } from "../json-value.js";
 import { fencedBlocks } from "./code.js";
 import { findStatements } from "./statements.js";
 
@@ -17,15 +18,6 @@ export function extractJson(reply: string, fits: (value: unknown) => boolean = (
     return value !== undefined && fits(value);
   };
   return candidates.find(isAnswer)?.trim() ?? null;
-}
-
-/** Undefined when the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Outermost spans only: a piece of an object that was cut off is not the answer. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { AnswerType } from "../../answers/answer-type.js";
-import { parseJson } from "../../answers/extractors/json.js";
+import { parseJson } from "../../answers/json-value.js";
 import { quote } from "../../core/suggest.js";
 import { FileFault } from "../bad-file.js";
 import { checkPresent } from "../columns.js";

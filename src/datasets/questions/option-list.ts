@@ -1,6 +1,7 @@
 /** The options of a multiple-choice question: reading them from a cell, and writing them for a model. */
+
 import { z } from "zod";
-import { parseJson } from "../../answers/extractors/json.js";
+import { parseJson } from "../../answers/json-value.js";
 import { listedOptions } from "../../answers/listed-options.js";
 
 export interface Option {

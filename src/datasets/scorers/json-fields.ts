@@ -1,6 +1,7 @@
 import { answerKey } from "../../answers/equivalence.js";
-import { extractJson, parseJson } from "../../answers/extractors/json.js";
+import { extractJson } from "../../answers/extractors/json.js";
 import { goldAnswer } from "../../answers/gold.js";
+import { isObject, parseJson } from "../../answers/json-value.js";
 import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Question } from "../dataset.js";
@@ -23,10 +24,6 @@ export function jsonFieldShare(answer: string, question: Question): number {
 /** Parsing would round a long id to its neighbour, so such an integer is kept as a marked string. */
 function parseExactly(text: string): unknown {
   return parseJson(text.replace(STRING_OR_LONG_INTEGER, (token) => (token[0] === '"' ? token : `"\\u0000${token}"`)));
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function fieldMatches(given: unknown, gold: unknown): boolean[] {

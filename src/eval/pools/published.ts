@@ -1,6 +1,8 @@
 /** Recordings that others have published, read as they are. Each is known by a field that only it has. */
+
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
+import { isObject } from "../../answers/json-value.js";
 import { badLine, checked } from "../store/journal.js";
 import { type PoolLine, poolLine, scalar, stepScores, tokenCount } from "./pool.js";
 
@@ -133,9 +135,6 @@ const LAYOUTS: Layout[] = [
     },
   },
 ];
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Scripts write null for a field that they have no value for. Only a null answer says something. */
 function withoutNulls(value: unknown): unknown {

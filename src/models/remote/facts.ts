@@ -1,6 +1,7 @@
 /** What each kind of server will say about a model. */
+import { parseJson } from "../../answers/json-value.js";
 import { type ThinkingFormat, thinkingFormatOf } from "../../core/thinking.js";
-import { countOf, type Fields, fieldsOf, listOf, parseJson, textOf } from "./fields.js";
+import { countOf, type Fields, fieldsOf, listOf, textOf } from "./fields.js";
 import type { Kind, ListedModel, Server } from "./server.js";
 
 export interface Facts {

@@ -18,15 +18,6 @@ export const textOf = (value: unknown): string | undefined =>
 export const countOf = (value: unknown): number | undefined =>
   Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
 
-/** Undefined where the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Later layers win. Objects that two layers both have, such as Ollama's `options`, are joined. */
 export function merged(...layers: (Fields | undefined)[]): Fields {
   const all: Fields = {};

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseJson } from "../../answers/extractors/json.js";
+import { parseJson } from "../../answers/json-value.js";
 import { InputError } from "../../core/errors.js";
 import { readHeader } from "../../eval/store/run-folder.js";
 import { errorCode, unreadable } from "../../models/local/files/cache/disk.js";

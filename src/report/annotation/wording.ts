@@ -5,7 +5,7 @@ type Measured = Pick<Comparison, "metric" | "unit">;
 
 export const METRIC_NAMES = { f1: "F1", auc: "AUC" };
 
-export function scoreText(score: number, { metric }: Measured): string {
+export function scoreText(score: number, { metric }: Pick<Measured, "metric">): string {
   return metric === "f1" ? (100 * score).toFixed(1) : score.toFixed(3);
 }
 

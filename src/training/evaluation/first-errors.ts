@@ -1,7 +1,7 @@
 /** ProcessBench's F1 (Zheng et al., 2024, arXiv 2412.06559), with an interval. */
 import { randomStream } from "../../core/random.js";
 import { bootstrap, type Estimate } from "../../eval/statistics/bootstrap.js";
-import { type StepAccuracy, stepAccuracy } from "../metrics.js";
+import { harmonicMean, type StepAccuracy, stepAccuracy } from "../metrics.js";
 
 /** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */
 export interface Prediction {
@@ -35,9 +35,6 @@ export function firstErrors(questions: readonly (readonly Prediction[])[], seed:
     return counted(isOfKind).map((count, draw) => (count === 0 ? overall : (right[draw] as number) / count));
   };
   const passed = shares(false, withoutError);
-  const resampled = shares(true, withError).map((found, draw) => {
-    const sum = found + (passed[draw] as number);
-    return sum === 0 ? 0 : (2 * found * (passed[draw] as number)) / sum;
-  });
+  const resampled = shares(true, withError).map((found, draw) => harmonicMean(found, passed[draw] as number));
   return { withError, withoutError, f1: { value: f1, resampled } };
 }

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { z } from "zod";
+import { parseJson } from "../../../answers/json-value.js";
 import { InputError } from "../../../core/errors.js";
 import { quote } from "../../../core/suggest.js";
 import { unreadable } from "./cache/disk.js";
@@ -22,14 +23,6 @@ export async function readText(source: ModelSource, path: string): Promise<strin
     throw unreadable(source.locate(path), error);
   });
   return text.replace(/^\uFEFF/, "");
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function checkJson<T>(source: ModelSource, path: string, json: unknown, schema: z.ZodType<T>): T {

@@ -1,5 +1,5 @@
-import { endOfSpan, parseJson } from "../../../answers/extractors/json.js";
-import { isManageable, isObject } from "../../../answers/json-value.js";
+import { endOfSpan } from "../../../answers/extractors/json.js";
+import { isManageable, isObject, parseJson } from "../../../answers/json-value.js";
 import type { Tool, ToolCall } from "../../../core/prompt.js";
 import { type CallFormat, PROBE_ID } from "./call-format.js";
 

@@ -1,6 +1,5 @@
 /** A conversation with tools, in the shape that chat templates take, or in plain words for one that knows no tools. */
-import { parseJson } from "../../../answers/extractors/json.js";
-import { isManageable, isObject } from "../../../answers/json-value.js";
+import { isManageable, isObject, parseJson } from "../../../answers/json-value.js";
 import type { Message, Prompt, Tool, ToolCall } from "../../../core/prompt.js";
 import { OWN_FORMAT } from "./call-format.js";
 

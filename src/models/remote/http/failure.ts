@@ -1,6 +1,7 @@
 /** What went wrong with a request, and whether and when to try it again. */
+import { parseJson } from "../../../answers/json-value.js";
 import { UpstreamError } from "../../../core/errors.js";
-import { fieldsOf, parseJson, textOf } from "../fields.js";
+import { fieldsOf, textOf } from "../fields.js";
 
 export type Headers = Record<string, string>;
 

@@ -1,8 +1,9 @@
 /** One server: its connections, its key, and the bound and the pauses that all its models and questions share. */
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseJson } from "../../../answers/json-value.js";
 import { InputError } from "../../../core/errors.js";
 import type { Dialect } from "../dialect.js";
-import { parseJson } from "../fields.js";
 import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
 import { Address } from "./address.js";
 import { Call, type Receiver, type Request } from "./call.js";

@@ -1,6 +1,7 @@
 /** Anthropic's messages route. */
+import { parseJson } from "../../../answers/json-value.js";
 import type { Message, Prompt } from "../../../core/prompt.js";
-import { countOf, type Fields, fieldsOf, parseJson, textOf } from "../fields.js";
+import { countOf, type Fields, fieldsOf, textOf } from "../fields.js";
 import type { Reply } from "./reply.js";
 import { type ChatRoute, nonEmpty } from "./route.js";
 

@@ -2,7 +2,8 @@
  * Many servers' events differ only in their token's text. One that repeats the envelope of the last is not parsed
  * again: its text is put into the event that we already have.
  */
-import { type Fields, fieldsOf, listOf, parseJson, textOf } from "../fields.js";
+import { parseJson } from "../../../answers/json-value.js";
+import { type Fields, fieldsOf, listOf, textOf } from "../fields.js";
 
 const TEXT_FIELDS = ["content", "text", "reasoning_content", "reasoning", "thinking"];
 /** Where every event has a count or a time of its own, looking for an envelope is soon given up. */

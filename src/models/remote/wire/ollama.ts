@@ -1,7 +1,8 @@
 /** Ollama's own routes. Only these can be told not to cut a long prompt. */
+import { parseJson } from "../../../answers/json-value.js";
 import { InputError } from "../../../core/errors.js";
 import type { Message } from "../../../core/prompt.js";
-import { countOf, type Fields, fieldsOf, listOf, parseJson, textOf } from "../fields.js";
+import { countOf, type Fields, fieldsOf, listOf, textOf } from "../fields.js";
 import { scoredIn } from "./logprobs.js";
 import { toolsOf } from "./openai.js";
 import type { Reply } from "./reply.js";

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { parseJson } from "../../../../answers/json-value.js";
 import { InputError } from "../../../../core/errors.js";
 import { quote } from "../../../../core/suggest.js";
 import { elementCount, type FloatType, TENSOR_TYPES } from "../gguf/format.js";
-import { checkJson, damaged, parseJson, readJson } from "../json-file.js";
+import { checkJson, damaged, readJson } from "../json-file.js";
 import type { ModelSource } from "../types.js";
 import { cannotConvert } from "./refusal.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../json-file.js";
+import { parseJson } from "../../../../answers/json-value.js";
 import { bodyOf, type HubClient, TransientFailure } from "./client.js";
 
 export interface HubFile {
