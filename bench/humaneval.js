@@ -3,9 +3,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { behaviourKey } from "../dist/datasets/code/behaviour.js";
-import { exampleInputs } from "../dist/datasets/code/examples.js";
-import { passesTests } from "../dist/datasets/code/tests.js";
+import { behaviourKey } from "../dist/tools/code/behaviour.js";
+import { exampleInputs } from "../dist/tools/code/examples.js";
+import { passesTests } from "../dist/tools/code/tests.js";
 import { openSandbox } from "../dist/tools/sandbox/open.js";
 import { mean, points } from "./support/statistics.js";
 

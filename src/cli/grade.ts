@@ -4,8 +4,8 @@ import { gradeResponse } from "../answers/grade.js";
 import { InputError } from "../core/errors.js";
 import { printable } from "../core/printable.js";
 import { quote } from "../core/suggest.js";
-import { normalName } from "../datasets/columns.js";
-import { readTable } from "../datasets/read-table.js";
+import { normalName } from "../tables/columns.js";
+import { readTable } from "../tables/read-table.js";
 import { shorten } from "./format.js";
 
 export interface GradeFlags {

@@ -1,11 +1,7 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
+import type { CodeTask } from "../tools/code/task.js";
 
-/** A Python function to complete, as in HumanEval. */
-export interface CodeTask {
-  /** The signature and docstring: all that a strategy may see. */
-  prompt: string;
-  entryPoint: string;
-}
+export type { CodeTask };
 
 /** The part of a row that may reach a model. */
 export interface Asked {

@@ -3,6 +3,8 @@ import { basename } from "node:path";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { InputError } from "../core/errors.js";
 import { quote, suggestion } from "../core/suggest.js";
+import { readWholeTable, tableOfRows } from "../tables/read-whole.js";
+import type { Table } from "../tables/table.js";
 import { BENCHMARKS, type Benchmark, findBenchmark } from "./benchmarks/catalogue.js";
 import { DEMO_ROWS } from "./benchmarks/demo.js";
 import type { Layout } from "./benchmarks/layout.js";
@@ -12,8 +14,6 @@ import type { DatasetOptions } from "./options.js";
 import { buildDataset } from "./questions/build.js";
 import { headerHints } from "./questions/header-hints.js";
 import { IdBook } from "./questions/ids.js";
-import { readWholeTable, tableOfRows } from "./table/read-whole.js";
-import type { Table } from "./table/table.js";
 
 export type { DatasetOptions } from "./options.js";
 

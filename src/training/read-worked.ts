@@ -3,10 +3,10 @@ import { basename } from "node:path";
 import { gradeResponse } from "../answers/grade.js";
 import { InputError } from "../core/errors.js";
 import { printable } from "../core/printable.js";
-import { badFile, FileFault } from "../datasets/bad-file.js";
-import { checkCell } from "../datasets/spreadsheet-checks.js";
-import { readWholeTable } from "../datasets/table/read-whole.js";
-import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } from "../datasets/table/table.js";
+import { badFile, FileFault } from "../tables/bad-file.js";
+import { readWholeTable } from "../tables/read-whole.js";
+import { checkCell } from "../tables/spreadsheet-checks.js";
+import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } from "../tables/table.js";
 import { type Worked, workedId } from "./worked.js";
 import {
   type Cell,

@@ -2,8 +2,8 @@
 
 import * as z from "zod/mini";
 import { parseJson } from "../answers/json-value.js";
-import { FileFault } from "../datasets/bad-file.js";
-import { cleanText } from "../datasets/table/table.js";
+import { FileFault } from "../tables/bad-file.js";
+import { cleanText } from "../tables/table.js";
 import type { Worked } from "./worked.js";
 
 /** The first of these columns that the row has filled, or undefined. */

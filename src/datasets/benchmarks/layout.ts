@@ -2,12 +2,12 @@ import type { z } from "zod";
 import type { AnswerType } from "../../answers/answer-type.js";
 import { parseJson } from "../../answers/json-value.js";
 import { quote } from "../../core/suggest.js";
-import { FileFault } from "../bad-file.js";
-import { checkPresent } from "../columns.js";
+import { FileFault } from "../../tables/bad-file.js";
+import { checkPresent } from "../../tables/columns.js";
+import { cleanText, filledCell, findColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
 import type { Parts, Reading } from "../questions/reading.js";
 import { findRole, ID } from "../questions/roles.js";
-import { cleanText, filledCell, findColumn, rawCell, type Table, type TableRow } from "../table/table.js";
 
 /** One row's cells, by column name. */
 export interface Cells {

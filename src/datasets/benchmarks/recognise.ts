@@ -1,6 +1,6 @@
-import { FileFault } from "../bad-file.js";
+import { FileFault } from "../../tables/bad-file.js";
+import { hasColumn, type Table } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
-import { hasColumn, type Table } from "../table/table.js";
 import { cellsOf, type Layout } from "./layout.js";
 import { LAYOUTS } from "./layouts.js";
 

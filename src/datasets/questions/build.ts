@@ -1,9 +1,9 @@
 import { oneLine } from "../../core/errors.js";
-import { badFile, FileFault } from "../bad-file.js";
+import { badFile, FileFault } from "../../tables/bad-file.js";
+import { distinctNames, type Table } from "../../tables/table.js";
 import { type Layout, layoutReading } from "../benchmarks/layout.js";
 import type { Dataset, Question } from "../dataset.js";
 import type { DatasetOptions } from "../options.js";
-import { distinctNames, type Table } from "../table/table.js";
 import { formatWarnings } from "./format-warnings.js";
 import { withFormats } from "./formats.js";
 import { IdBook } from "./ids.js";

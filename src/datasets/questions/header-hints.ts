@@ -1,8 +1,8 @@
+import { normalName } from "../../tables/columns.js";
+import type { HeaderHints } from "../../tables/read-whole.js";
+import { hasColumn } from "../../tables/table.js";
 import { LAYOUTS } from "../benchmarks/layouts.js";
-import { normalName } from "../columns.js";
 import type { DatasetOptions } from "../options.js";
-import type { HeaderHints } from "../table/read-whole.js";
-import { hasColumn } from "../table/table.js";
 import { ANSWER, ID, namesRole, QUESTION } from "./roles.js";
 import { placeNames } from "./template.js";
 

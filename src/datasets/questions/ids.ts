@@ -1,5 +1,5 @@
 import { quote } from "../../core/suggest.js";
-import { FileFault, type PlaceUnit } from "../bad-file.js";
+import { FileFault, type PlaceUnit } from "../../tables/bad-file.js";
 import { shortHash } from "../hash.js";
 
 /** Hands out the ids of one dataset, which may span several files. */

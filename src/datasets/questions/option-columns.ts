@@ -1,6 +1,6 @@
 import { quote } from "../../core/suggest.js";
-import { FileFault } from "../bad-file.js";
-import { cleanText, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../table/table.js";
+import { FileFault } from "../../tables/bad-file.js";
+import { cleanText, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import { LETTERS, type Option, optionsInCell } from "./option-list.js";
 import { placeNames } from "./template.js";
 

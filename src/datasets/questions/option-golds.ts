@@ -1,5 +1,5 @@
 import { quote } from "../../core/suggest.js";
-import { FileFault } from "../bad-file.js";
+import { FileFault } from "../../tables/bad-file.js";
 import { LETTERS, type Option } from "./option-list.js";
 
 interface Item {

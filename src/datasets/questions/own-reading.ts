@@ -1,8 +1,8 @@
 import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
-import { FileFault } from "../bad-file.js";
+import { FileFault } from "../../tables/bad-file.js";
+import { filledCell, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
-import { filledCell, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../table/table.js";
 import { findOptionColumns } from "./option-columns.js";
 import type { Reading } from "./reading.js";
 import { ANSWER, findRole, ID, missingRole, QUESTION } from "./roles.js";

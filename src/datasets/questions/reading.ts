@@ -1,6 +1,6 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
+import type { TableRow } from "../../tables/table.js";
 import type { CodeTask } from "../dataset.js";
-import type { TableRow } from "../table/table.js";
 import type { Option } from "./option-list.js";
 
 /** The pieces of one row's question, before a template or the options are applied. */

@@ -1,8 +1,8 @@
 /** Finds which column holds the questions, the gold answers and the ids. */
 import { nearest, quote } from "../../core/suggest.js";
-import { FileFault } from "../bad-file.js";
-import { checkPresent, listNames, normalName } from "../columns.js";
-import { findColumn, hasColumn, nameAt, type Table } from "../table/table.js";
+import { FileFault } from "../../tables/bad-file.js";
+import { checkPresent, listNames, normalName } from "../../tables/columns.js";
+import { findColumn, hasColumn, nameAt, type Table } from "../../tables/table.js";
 
 export interface Role {
   noun: string;

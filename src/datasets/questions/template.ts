@@ -1,6 +1,6 @@
 import { InputError } from "../../core/errors.js";
 import { nearest } from "../../core/suggest.js";
-import { listNames, normalName } from "../columns.js";
+import { listNames, normalName } from "../../tables/columns.js";
 
 const PLACE = /\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}/g;
 /** What comes before the braces of `\text{cost}`, `\frac{a}{b}` or `x^{n}`. */

@@ -1,6 +1,6 @@
-import { FileFault } from "../bad-file.js";
-import { normalName } from "../columns.js";
-import { cleanText, findColumn, rawCell, type Table, type TableRow } from "../table/table.js";
+import { FileFault } from "../../tables/bad-file.js";
+import { normalName } from "../../tables/columns.js";
+import { cleanText, findColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
 import { optionLines } from "./option-list.js";
 import type { Parts, Reading } from "./reading.js";
 import { compileTemplate } from "./template.js";

@@ -1,13 +1,13 @@
-import { badFile, FileFault, type PlaceUnit } from "../bad-file.js";
-import type { Column, HeaderTest } from "../columns.js";
-import type { CsvHeader } from "../csv-header.js";
-import { checkNotWider, recordsBelow } from "../csv-rows.js";
-import { decodeText } from "../decode-text.js";
-import { readBytes } from "../read-bytes.js";
-import { sniff, withoutFence } from "../read-table.js";
+import { badFile, FileFault, type PlaceUnit } from "./bad-file.js";
+import type { Column, HeaderTest } from "./columns.js";
+import type { CsvHeader } from "./csv-header.js";
+import { checkNotWider, recordsBelow } from "./csv-rows.js";
+import { decodeText } from "./decode-text.js";
 import { jsonTable } from "./json-table.js";
 import { objectTable } from "./object-table.js";
 import { isParquet, parquetObjects } from "./parquet.js";
+import { readBytes } from "./read-bytes.js";
+import { sniff, withoutFence } from "./read-table.js";
 import type { Table } from "./table.js";
 
 /** How to tell the table from a title above it or an object around it, before its columns are known. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import type { CodeTask } from "../dataset.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import type { CodeTask } from "./task.js";
 
 /** HumanEval's limit. */
 const SECONDS = 3;

@@ -1,7 +1,7 @@
-import { FileFault } from "../bad-file.js";
-import type { Column, HeaderTest } from "../columns.js";
-import { cellText, keysOf, rowObjects, stringText } from "../json-rows.js";
-import { type JsonValue, jsonValues } from "../json-values.js";
+import { FileFault } from "./bad-file.js";
+import type { Column, HeaderTest } from "./columns.js";
+import { cellText, keysOf, rowObjects, stringText } from "./json-rows.js";
+import { type JsonValue, jsonValues } from "./json-values.js";
 import { alignRows, type KeyedRow } from "./keyed-rows.js";
 import type { Table } from "./table.js";
 

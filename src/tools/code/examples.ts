@@ -1,6 +1,6 @@
-import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import type { CodeTask } from "../dataset.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { runHarness } from "./harness.js";
+import type { CodeTask } from "./task.js";
 
 /** Python that defines `example_inputs()`: the positional and keyword arguments of each example in the docstring. */
 export const FIND_EXAMPLES = String.raw`

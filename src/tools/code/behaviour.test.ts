@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { bubblewrapForTests } from "../../../test/support/sandbox.js";
-import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import type { CodeTask } from "../dataset.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { behaviourKey } from "./behaviour.js";
 import { exampleInputs } from "./examples.js";
+import type { CodeTask } from "./task.js";
 
 const sandbox = (await bubblewrapForTests()) as Sandbox;
 

@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
-import { FileFault } from "../bad-file.js";
+import { messageOf } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
+import { FileFault } from "./bad-file.js";
 import { alignRows, type KeyedRow } from "./keyed-rows.js";
 import type { Table } from "./table.js";
 

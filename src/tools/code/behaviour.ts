@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import type { CodeTask } from "../dataset.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { FIND_EXAMPLES } from "./examples.js";
 import { runHarness } from "./harness.js";
 import { NORMAL_FORM } from "./normal-form.js";
+import type { CodeTask } from "./task.js";
 
 const OBSERVE = `
 def describe(value):

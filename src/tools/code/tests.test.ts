@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { bubblewrapForTests } from "../../../test/support/sandbox.js";
-import type { Sandbox } from "../../tools/sandbox/sandbox.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { passesTests } from "./tests.js";
 
 const sandbox = (await bubblewrapForTests()) as Sandbox;

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
-import { quote } from "../../core/suggest.js";
-import { FileFault, type PlaceUnit } from "../bad-file.js";
-import { normalName, positionsOf } from "../columns.js";
-import { shortRow } from "../csv-rows.js";
-import { checkCell } from "../spreadsheet-checks.js";
+import { quote } from "../core/suggest.js";
+import { FileFault, type PlaceUnit } from "./bad-file.js";
+import { normalName, positionsOf } from "./columns.js";
+import { shortRow } from "./csv-rows.js";
+import { checkCell } from "./spreadsheet-checks.js";
 
 export interface TableRow {
   /** Its line or its number, as the table's `unit` says. */

@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/errors.js";
-import { FileFault } from "../bad-file.js";
-import { checkValueCount } from "../limits.js";
+import { messageOf } from "../core/errors.js";
+import { FileFault } from "./bad-file.js";
+import { checkValueCount } from "./limits.js";
 
 /** The mark, then the first byte of a page header or of the footer; a text that starts with "PAR1" has neither. */
 export function isParquet(bytes: Buffer): boolean {

@@ -1,6 +1,6 @@
-import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import type { CodeTask } from "../dataset.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { runHarness } from "./harness.js";
+import type { CodeTask } from "./task.js";
 
 const CHECK = `
 names, given = load(CODE)

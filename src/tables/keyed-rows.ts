@@ -1,5 +1,5 @@
-import { normalName } from "../columns.js";
-import { checkValueCount } from "../limits.js";
+import { normalName } from "./columns.js";
+import { checkValueCount } from "./limits.js";
 import type { Table } from "./table.js";
 
 /** A row that names its own cells, as a JSON object does. */
