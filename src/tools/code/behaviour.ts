@@ -43,7 +43,8 @@ export async function behaviourKey(
   code: string,
   signal?: AbortSignal,
 ): Promise<string | null> {
-  const seen = await runHarness(sandbox, task, FIND_EXAMPLES + NORMAL_FORM + OBSERVE, { CODE: code }, signal);
+  const script = FIND_EXAMPLES + NORMAL_FORM + OBSERVE;
+  const { reported: seen } = await runHarness(sandbox, task, script, { CODE: code }, signal);
   if (seen === null) return null;
   return `${seen.split(":", 1)[0]}:${createHash("sha256").update(seen).digest("hex").slice(0, 32)}`;
 }

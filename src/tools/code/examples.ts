@@ -2,8 +2,13 @@ import type { Sandbox } from "../sandbox/sandbox.js";
 import { runHarness } from "./harness.js";
 import type { CodeTask } from "./task.js";
 
-/** Python that defines `example_inputs()`: the positional and keyword arguments of each example in the docstring. */
+/** Python that defines `examples(text)`, and `example_inputs()`: the arguments of each example in the docstring. */
 export const FIND_EXAMPLES = String.raw`
+from collections import namedtuple
+
+# "before" and "after" are the text around a call; "before" is None where the arguments are only listed.
+Example = namedtuple("Example", "positional keywords before after")
+
 ARROW = r"[ \t]*(?:=+>|->|==|\u279e)"
 
 def parse_expression(text):
@@ -19,28 +24,29 @@ def constant(node):
     return eval(compile(ast.Expression(node), "<example>", "eval"), {})
 
 def calls(text, name_pattern):
-    """Each call in the text, with what follows it."""
+    """Each call in the text, with what leads up to it on its line and what follows it."""
     for start in re.finditer(name_pattern + r"(?=\()", text):
         rest = text[start.end():start.end() + 2000]
         for close in re.finditer(r"\)", rest):
             call = parse_expression("f" + rest[:close.end()])
             if isinstance(call, ast.Call):
-                yield call, rest[close.end():]
+                yield call, text[text.rfind("\n", 0, start.start()) + 1:start.start()], rest[close.end():]
                 break
 
 def from_calls(found, value=constant):
-    for call in found:
+    for call, before, after in found:
         try:
-            yield [value(node) for node in call.args], {word.arg: value(word.value) for word in call.keywords}
+            keywords = {word.arg: value(word.value) for word in call.keywords}
+            yield Example([value(node) for node in call.args], keywords, before, after)
         except Exception:
             pass
 
 def leading_literal(text):
-    """The literal that the text starts with, in a list; an empty list when there is none."""
+    """The literal that the text starts with, and the text after it, in a list; an empty list when there is none."""
     text = text.lstrip()[:2000]
     for end in re.finditer(r"""[\])}"']|\d(?!\.?\d)|True|False|None""", text):
         try:
-            return [ast.literal_eval(text[:end.end()])]
+            return [(ast.literal_eval(text[:end.end()]), text[end.end():])]
         except (SyntaxError, TypeError, ValueError):
             pass
     return []
@@ -53,16 +59,17 @@ def from_assignments(text, parameters):
         if name not in parameters:
             name = parameters[0] if name == "Input" and len(parameters) == 1 else name.split("_")[-1]
         if name in parameters:
-            values.update((name, value) for value in leading_literal(text[label.end():]))
-            if len(values) == len(parameters):
-                yield [values.pop(parameter) for parameter in parameters], {}
+            for value, after in leading_literal(text[label.end():]):
+                values[name] = value
+                if len(values) == len(parameters):
+                    yield Example([values.pop(parameter) for parameter in parameters], {}, None, after)
 
-def example_inputs():
+def examples(text=None):
     function = declared_function()
     if function is None:
         return []
     # The source and not the docstring's value, in which an example's escapes would be decoded once too often.
-    text = "\n".join(STUB.split("\n")[function.body[0].lineno - 1:function.end_lineno])
+    text = text or "\n".join(STUB.split("\n")[function.body[0].lineno - 1:function.end_lineno])
     parameters = [argument.arg for argument in function.args.posonlyargs + function.args.args]
     required = parameters[:len(parameters) - len(function.args.defaults)]
 
@@ -73,25 +80,28 @@ def example_inputs():
     def bare_word(node):
         return node.id if isinstance(node, ast.Name) and node.id not in parameters else constant(node)
 
-    by_name = (call for call, _ in calls(text, r"\b" + re.escape(ENTRY_POINT)))
+    by_name = calls(text, r"\b" + re.escape(ENTRY_POINT))
     # Some prompts call the function by another name, or leave the quotes off strings.
-    with_result = (call for call, after in calls(text, r"(?m)^[ \t]*(?:assert )?\w+") if re.match(ARROW, after))
+    with_result = (found for found in calls(text, r"(?m)^[ \t]*(?:assert )?\w+") if re.match(ARROW, found[2]))
     for style in (from_calls(by_name), from_assignments(text, parameters), from_calls(with_result, bare_word)):
-        inputs = {repr(example): example for example in style if fits(*example)}
-        if inputs:
-            return list(inputs.values())
+        fitting = [example for example in style if fits(example.positional, example.keywords)]
+        if fitting:
+            return fitting
     return []
+
+def example_inputs():
+    return list({repr(example[:2]): example[:2] for example in examples()}.values())
+
+def arguments_text(positional, keywords):
+    return "(" + ", ".join([*map(repr, positional), *(f"{name}={value!r}" for name, value in keywords.items())]) + ")"
 `;
 
 const LIST = String.raw`
-report("\n".join(
-    "(" + ", ".join([*map(repr, positional), *(f"{name}={value!r}" for name, value in keywords.items())]) + ")"
-    for positional, keywords in example_inputs()
-))
+report("\n".join(arguments_text(*example) for example in example_inputs()))
 `;
 
 /** The arguments of each example that the prompt shows, as Python: `([1, 2], 'a')`. */
 export async function exampleInputs(sandbox: Sandbox, task: CodeTask, signal?: AbortSignal): Promise<string[]> {
-  const listing = await runHarness(sandbox, task, FIND_EXAMPLES + LIST, {}, signal);
+  const { reported: listing } = await runHarness(sandbox, task, FIND_EXAMPLES + LIST, {}, signal);
   return listing ? listing.split("\n") : [];
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Sandbox } from "../sandbox/sandbox.js";
+import type { Execution, Sandbox } from "../sandbox/sandbox.js";
 import type { CodeTask } from "./task.js";
 
 /** HumanEval's limit. */
@@ -45,7 +45,7 @@ def load(code):
     names = vars(sys.modules.setdefault("solution", types.ModuleType("solution")))
     exec(STUB, names)
     given = dict(names)
-    exec(solution_source(code), names)
+    exec(compile(solution_source(code), "<solution>", "exec"), names)
     return names, given
 
 def report(text):
@@ -54,9 +54,16 @@ def report(text):
     os._exit(0)
 `;
 
+/** A JSON string is also a Python string. */
+export function pythonConstants(values: Record<string, string>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `${name} = ${JSON.stringify(value)}`)
+    .join("\n");
+}
+
 /**
- * Runs `script` after the prelude, with `values` as its constants, and gives the text that it passed to `report`.
- * Null when it never got that far, whatever its exit status: code cannot pass by exiting early.
+ * Runs `script` after the prelude, with `values` as its constants. `reported` is the text that it passed to `report`,
+ * or null when it never got that far, whatever its exit status: code cannot pass by exiting early.
  */
 export async function runHarness(
   sandbox: Sandbox,
@@ -64,14 +71,9 @@ export async function runHarness(
   script: string,
   values: Record<string, string>,
   signal?: AbortSignal,
-): Promise<string | null> {
+): Promise<Execution & { reported: string | null }> {
   const receipt = randomUUID();
-  const constants = { ...values, PROMPT: task.prompt, ENTRY_POINT: task.entryPoint, RECEIPT: receipt };
-  // A JSON string is also a Python string.
-  const lines = Object.entries(constants).map(([name, value]) => `${name} = ${JSON.stringify(value)}`);
-  const { status, stdout } = await sandbox.runPython([...lines, PRELUDE, script].join("\n"), {
-    seconds: SECONDS,
-    signal,
-  });
-  return status === "ok" ? (stdout.split(receipt)[1] ?? null) : null;
+  const constants = pythonConstants({ ...values, PROMPT: task.prompt, ENTRY_POINT: task.entryPoint, RECEIPT: receipt });
+  const execution = await sandbox.runPython([constants, PRELUDE, script].join("\n"), { seconds: SECONDS, signal });
+  return { ...execution, reported: execution.status === "ok" ? (execution.stdout.split(receipt)[1] ?? null) : null };
 }

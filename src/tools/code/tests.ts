@@ -23,5 +23,5 @@ export async function passesTests(
   code: string,
   signal?: AbortSignal,
 ): Promise<boolean> {
-  return (await runHarness(sandbox, task, CHECK, { CODE: code, TESTS: tests }, signal)) === "passed";
+  return (await runHarness(sandbox, task, CHECK, { CODE: code, TESTS: tests }, signal)).reported === "passed";
 }

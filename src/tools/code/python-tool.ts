@@ -1,0 +1,52 @@
+import { randomUUID } from "node:crypto";
+import { printableLines } from "../../core/printable.js";
+import type { RunTool } from "../../core/tools.js";
+import { lastPart } from "../excerpt.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { ENDINGS, EXPLAIN, failure } from "./failure.js";
+import { pythonConstants } from "./harness.js";
+
+const MOST_CHARACTERS = 400;
+
+/** Standard output is the program's own. Its value, or why it failed, follows the receipt on standard error. */
+const RUN = `
+import ast, os, random, sys, textwrap, types
+
+def run(source):
+    statements = ast.parse(source, "<code>").body
+    last = statements.pop().value if statements and isinstance(statements[-1], ast.Expr) else None
+    sys.modules["__main__"] = types.ModuleType("__main__")
+    names = vars(sys.modules["__main__"])
+    exec(compile(ast.Module(statements, []), "<code>", "exec"), names)
+    value = last and eval(compile(ast.Expression(last), "<code>", "eval"), names)
+    found = (found for found in (value, names.get("answer"), names.get("result")) if found is not None)
+    return next((value for value in found if not callable(value)), "")
+
+def tell(text):
+    os.write(2, (RECEIPT + text).encode("utf-8", "backslashreplace"))
+
+random.seed(0)
+source = textwrap.dedent(CODE)
+try:
+    value = run(source)
+except Exception as error:
+    tell(explain(error, source, "<code>"))
+    sys.exit(1)
+try:
+    tell(str(value)[-2000:])
+except Exception:
+    pass
+`;
+
+/** Runs a program and replies with the end of what it printed, or else with its last value. */
+export function pythonTool(sandbox: Sandbox): RunTool {
+  return async (code, signal) => {
+    const receipt = randomUUID();
+    const program = [pythonConstants({ CODE: code, RECEIPT: receipt }), EXPLAIN, RUN].join("\n");
+    const { status, stdout, stderr } = await sandbox.runPython(program, { signal });
+    const told = stderr.split(receipt)[1] ?? "";
+    if (status !== "ok") return failure(status === "error" && told !== "" ? told : `The program ${ENDINGS[status]}.`);
+    const output = stdout.trim() || told.trim();
+    return output === "" ? failure("The program printed nothing.") : lastPart(printableLines(output), MOST_CHARACTERS);
+  };
+}

@@ -1,0 +1,69 @@
+import { createHash } from "node:crypto";
+import * as z from "zod/mini";
+import { InputError, messageOf, UpstreamError } from "../../core/errors.js";
+import { importDefault } from "../../core/import-default.js";
+import { firstPart } from "../excerpt.js";
+import type { SearchFunction } from "../toolbox.js";
+import { type Passage, RESULTS } from "./passages.js";
+
+const MOST_SECONDS = 60;
+const Results = z.array(z.union([z.string(), z.object({ title: z.nullish(z.string()), text: z.string() })]));
+
+export interface OwnSearch {
+  /** Of the function's source, or of the module's file. */
+  hash: string;
+  find(query: string, signal: AbortSignal): Promise<Passage[]>;
+}
+
+/** A user's search function, or the module that exports one. */
+export async function openOwnSearch(given: SearchFunction | string): Promise<OwnSearch> {
+  const { hash, exported } =
+    typeof given === "string"
+      ? await importDefault(given, "search module")
+      : { hash: createHash("sha256").update(String(given)).digest("hex").slice(0, 12), exported: given };
+  if (typeof exported !== "function") {
+    const message = "search must be a function from a query to passages, or a module whose default export is one.";
+    throw new InputError("bad-option", message);
+  }
+  return { hash, find: async (query, signal) => passagesIn(await ask(exported as SearchFunction, query, signal)) };
+}
+
+/** It does not wait for a function that ignores its signal. */
+async function ask(search: SearchFunction, query: string, signal: AbortSignal): Promise<unknown> {
+  signal.throwIfAborted();
+  const controller = new AbortController();
+  const stop = (): void => controller.abort();
+  const stopped = new Promise<never>((_, reject) => controller.signal.addEventListener("abort", reject));
+  const timer = setTimeout(stop, MOST_SECONDS * 1000);
+  signal.addEventListener("abort", stop);
+  try {
+    return await Promise.race([stopped, (async () => search(query, { limit: RESULTS, signal: controller.signal }))()]);
+  } catch (cause) {
+    signal.throwIfAborted();
+    if (controller.signal.aborted) {
+      throw new UpstreamError(504, `The search gave no reply in ${MOST_SECONDS} seconds. Check its service.`);
+    }
+    // An address may carry a key in its query or before its host.
+    const message = messageOf(cause).replace(/(?<=:\/\/)[^\s/@]+@|\?[^\s=]+=\S+/g, "");
+    throw new UpstreamError(502, `The search failed: ${firstPart(message, 200)}. Check its function and its service.`);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", stop);
+  }
+}
+
+function passagesIn(reply: unknown): Passage[] {
+  const results = Results.safeParse(reply);
+  if (!results.success) {
+    throw new UpstreamError(
+      502,
+      "The search gave no list of passages. Return an array of strings or of { title, text }.",
+    );
+  }
+  return results.data
+    .map((found) =>
+      typeof found === "string" ? { text: found } : { title: found.title ?? undefined, text: found.text },
+    )
+    .filter(({ text }) => text.trim() !== "")
+    .slice(0, RESULTS);
+}

@@ -1,0 +1,82 @@
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import { quote } from "../../core/suggest.js";
+import { badFile, FileFault } from "../../tables/bad-file.js";
+import { decodeText } from "../../tables/decode-text.js";
+import { readBytes } from "../../tables/read-bytes.js";
+import { readWholeTable } from "../../tables/read-whole.js";
+import { cleanText, findColumn, hasColumn, type Table, type TableRow } from "../../tables/table.js";
+import { TABLE_FILE } from "./corpus-files.js";
+import type { Passage } from "./passages.js";
+
+const TEXT_COLUMNS = ["text", "contents", "content", "passage", "body", "document", "context"];
+const HEADING = /^#{1,6}[ \t]+(.+)$/;
+
+/** A table's rows, or a text file's paragraphs. */
+export async function readTexts(file: string): Promise<Passage[]> {
+  if (TABLE_FILE.test(file)) return readRows(file);
+  try {
+    return paragraphsOf(cleanText(decodeText(await readBytes(file))), basename(file).replace(/(?:\.\w+){1,2}$/, ""));
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(file, error) : error;
+  }
+}
+
+/** Each paragraph is titled by the Markdown heading above it, or else by the file's name. */
+function paragraphsOf(text: string, name: string): Passage[] {
+  const paragraphs: Passage[] = [];
+  let [title, fenced] = [name, false];
+  let open: Passage | undefined;
+  for (const line of text.split("\n")) {
+    if (line.startsWith("```")) fenced = !fenced;
+    const heading = fenced ? undefined : HEADING.exec(line)?.[1];
+    title = heading ?? title;
+    if (heading !== undefined || (line.trim() === "" && !fenced)) open = undefined;
+    else if (open) open.text += `\n${line}`;
+    else {
+      open = { title, text: line };
+      paragraphs.push(open);
+    }
+  }
+  return paragraphs;
+}
+
+async function readRows(file: string): Promise<Passage[]> {
+  const table = await readWholeTable(file, {
+    likely: TEXT_COLUMNS.map((name) => ({ name })),
+    isHeader: (names) => TEXT_COLUMNS.some((name) => hasColumn(names, name)),
+  });
+  if (table.names.length === 0) return [];
+  try {
+    const [text, title] = [textColumn(table), findColumn(table, "title")];
+    return table.rows
+      .map((row) => ({ title: title === undefined ? undefined : cellOf(row, title), text: cellOf(row, text) }))
+      .filter((passage) => passage.text !== "");
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(file, error, table.unit) : error;
+  }
+}
+
+function textColumn(table: Table): number {
+  const name = TEXT_COLUMNS.find((candidate) => hasColumn(table.names, candidate));
+  if (name !== undefined) return findColumn(table, name) as number;
+  const present = table.names.slice(0, 12).map(quote).join(", ");
+  throw new FileFault(`A corpus needs a column "text", and this file has ${present}. Rename the one to search.`);
+}
+
+/** A list of sentences is read as one text. */
+function cellOf(row: TableRow, position: number): string {
+  const cell = row.fields[position] ?? "";
+  if (!row.nested?.includes(position)) return cleanText(cell);
+  const sentences = z.array(z.string()).safeParse(parseOrNothing(cell));
+  if (sentences.success) return cleanText(sentences.data.join(" "));
+  throw new FileFault("A text or title here is neither a string nor a list of strings. Make it one.", row.line);
+}
+
+function parseOrNothing(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}

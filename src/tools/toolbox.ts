@@ -1,0 +1,128 @@
+import type { RunTool, ToolName } from "../core/tools.js";
+import { findStub } from "./code/stub.js";
+import type { CodeTask } from "./code/task.js";
+import type { Sandbox } from "./sandbox/sandbox.js";
+import { contextParagraphs } from "./search/context.js";
+import { type Passage, passageLine } from "./search/passages.js";
+
+export type { ToolName };
+
+type SearchResults = readonly (string | { title?: string | undefined; text: string })[];
+
+/** The passages that best match a query, best first. Only the first `limit` are used. */
+export type SearchFunction = (
+  query: string,
+  options: { limit: number; signal: AbortSignal },
+) => SearchResults | Promise<SearchResults>;
+
+export interface ToolOptions {
+  /** Files and folders of text to search. */
+  corpus?: string | readonly string[] | undefined;
+  /** Searches in place of the corpus: a function, or the path of a module whose default export is one. */
+  search?: SearchFunction | string | undefined;
+  allowUnsandboxed?: boolean | undefined;
+}
+
+/** All that a tool may know of a question. The gold answer and the hidden tests are not part of it. */
+export interface ToolSubject {
+  question: string;
+  code?: CodeTask | undefined;
+  isCode: boolean;
+  /** Whether the question's own paragraphs may be searched. */
+  mayHoldContext: boolean;
+}
+
+/** The tools that suit a question. It reads no file and starts no program. */
+export function toolsOnOffer(subject: ToolSubject, options: ToolOptions): ToolName[] {
+  const offered: ToolName[] = ["python"];
+  if (codeTask(subject)) offered.push("tests");
+  if (options.search !== undefined || corpusPaths(options).length > 0 || ownContext(subject).length > 0) {
+    offered.push("search");
+  }
+  return offered;
+}
+
+/** Those of the wanted tools that are on offer. A missing sandbox or a bad corpus fails here, and not in their use. */
+export async function openTools(
+  wanted: readonly ToolName[],
+  subject: ToolSubject,
+  options: ToolOptions,
+): Promise<Partial<Record<ToolName, RunTool>>> {
+  const tools: Partial<Record<ToolName, RunTool>> = {};
+  if (wanted.length === 0) return tools;
+  for (const name of toolsOnOffer(subject, options)) {
+    if (wanted.includes(name)) tools[name] = await OPENERS[name](subject, options);
+  }
+  return tools;
+}
+
+/** Differs when the corpus's content or the search function does; empty with neither. */
+export async function toolsIdentity(options: ToolOptions): Promise<string> {
+  if (options.search !== undefined) {
+    const { openOwnSearch } = await import("./search/own-search.js");
+    return `search:${(await openOwnSearch(options.search)).hash}`;
+  }
+  const paths = corpusPaths(options);
+  if (paths.length === 0) return "";
+  const { openCorpus } = await import("./search/corpus.js");
+  return `corpus:${(await openCorpus(paths)).hash}`;
+}
+
+const OPENERS: Record<ToolName, (subject: ToolSubject, options: ToolOptions) => Promise<RunTool>> = {
+  async python(_, options) {
+    const { pythonTool } = await import("./code/python-tool.js");
+    return pythonTool(await sharedSandbox(options));
+  },
+  async tests(subject, options) {
+    const { testsTool } = await import("./code/tests-tool.js");
+    return testsTool(await sharedSandbox(options), codeTask(subject) as CodeTask, subject.code ? "" : subject.question);
+  },
+  async search(subject, options) {
+    const find = await finderFor(subject, options);
+    return async (query, signal) => {
+      signal.throwIfAborted();
+      return query.trim() === "" ? "" : (await find(query, signal)).map(passageLine).join("\n");
+    };
+  },
+};
+
+async function finderFor(
+  subject: ToolSubject,
+  options: ToolOptions,
+): Promise<(query: string, signal: AbortSignal) => Passage[] | Promise<Passage[]>> {
+  if (options.search !== undefined) {
+    const { openOwnSearch } = await import("./search/own-search.js");
+    return (await openOwnSearch(options.search)).find;
+  }
+  const paths = corpusPaths(options);
+  if (paths.length > 0) {
+    const { openCorpus } = await import("./search/corpus.js");
+    return (await openCorpus(paths)).index();
+  }
+  const { indexTexts } = await import("./search/bm25.js");
+  return indexTexts(ownContext(subject));
+}
+
+const sandboxes = new Map<boolean, Promise<Sandbox>>();
+
+/** A sandbox stands its trial once a process. A failed trial is not kept, so a sandbox installed later is found. */
+function sharedSandbox({ allowUnsandboxed = false }: ToolOptions): Promise<Sandbox> {
+  const known = sandboxes.get(allowUnsandboxed);
+  if (known) return known;
+  const opening = import("./sandbox/open.js").then(({ openSandbox }) => openSandbox({ allowUnsandboxed }));
+  sandboxes.set(allowUnsandboxed, opening);
+  opening.catch(() => sandboxes.delete(allowUnsandboxed));
+  return opening;
+}
+
+function codeTask({ isCode, code, question }: ToolSubject): CodeTask | undefined {
+  return isCode ? (code ?? findStub(question)) : undefined;
+}
+
+function ownContext({ mayHoldContext, question }: ToolSubject): Passage[] {
+  return mayHoldContext ? contextParagraphs(question) : [];
+}
+
+function corpusPaths({ corpus = [] }: ToolOptions): readonly string[] {
+  return typeof corpus === "string" ? [corpus] : corpus;
+}
