@@ -8,9 +8,10 @@ GIVES = (
 )
 AFTER_CALL = r"\x60?[ \t]*(?:#[ \t]*)?" + GIVES
 AFTER_INPUTS = r"[\s,]*(?:(?:the )?(?:expected )?(?:output|result)(?: should be| is|[ \t]*[:=])|=+>|->)"
-# What may follow a whole value: the line's end, a comment, an aside, a reason or the next sentence.
+# What may follow a whole value: the line's end, a comment, an aside, a reason the next sentence or call.
 ENDING = (
-    r"\x60?(?:[ \t]*[.,;]?[ \t]*(?:\n|$|#|\"{3}|'{3})|[ \t]+\([A-Za-z]|,?[ \t]+(?:because|since)\b|\.[ \t]+[A-Z])"
+    r"\x60?(?:[ \t]*[.,;]?[ \t]*(?:\n|$|#|\"{3}|'{3})|[ \t]+\([A-Za-z]|,?[ \t]+(?:because|since)\b|\.[ \t]+[A-Z]"
+    r"|(?:[,;]|,? and)[ \t]+\x60?" + re.escape(ENTRY_POINT) + r"\()"
 )
 ARITHMETIC = r"[-+*/()\d \t]+=[ \t]*"
 
@@ -35,7 +36,7 @@ def expected(example):
     before, after = example.before, example.after
     if before is None:
         link = re.match(AFTER_INPUTS, after, re.I)
-    elif re.search(r"[\w)\]][ \t]*[-+*/%<>&|^,][ \t]*$|[(\[.]$|\b(?:not|if)[ \t]+$", before):
+    elif re.search(r"[\w)\]][ \t]*[-+*/%<>&|^][ \t]*$|[(\[.]$|\b(?:not|if)[ \t]+$", before):
         return []
     elif re.match(r"[ \t]*=(?![=>])", after) and re.search(r"(?im)^[ \t]*(?:for )?examples?:", after):
         # An equation above the examples is part of a definition, as in a recurrence.

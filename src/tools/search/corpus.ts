@@ -11,7 +11,7 @@ export interface Corpus {
   index(): Promise<FindPassages>;
 }
 
-const MOST_KEPT = 4;
+const MOST_KEPT = 2;
 /** By their paths; the one used last comes last. */
 const kept = new Map<string, { stamp: string; corpus: Promise<Corpus> }>();
 
