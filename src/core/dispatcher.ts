@@ -1,0 +1,173 @@
+/** Starts extends on the model within a question's limits, pays for them, and notes which were held back or lost. */
+import type { Account, Ask, Grant } from "./account.js";
+import type { Finish } from "./branch.js";
+import type { Deadline } from "./deadline.js";
+import type { ProgressEvent } from "./events.js";
+import { type Extension, isGenerating, type Order } from "./extension.js";
+import type { Ending, GenerateListener } from "./model.js";
+import { pushToken, recount } from "./token.js";
+
+export interface DispatcherHost {
+  account: Account;
+  deadline?: Deadline | undefined;
+  emit(event: ProgressEvent): void;
+  fail(error: unknown): void;
+}
+
+const NO_GRANT: Grant = { tokens: 0, byCost: false, used: 0, held: 0 };
+
+function askOf({ track, request, forAnswer, forcing }: Order, reserved: number): Ask {
+  const promptTokens = track.promptBound();
+  const tokens = request.maxTokens;
+  const answer = forcing && { promptTokens: promptTokens + tokens + forcing.cueTokens, tokens: forcing.tokens };
+  return { tokens, promptTokens, forAnswer, reserved: forAnswer ? 0 : reserved, answer };
+}
+
+export class Dispatcher {
+  calls = 0;
+  /** The cap on cost, and not only the one on tokens, has held a branch back. */
+  costLimited = false;
+  /** Why each lost sample was lost. */
+  readonly lost = new Map<number, unknown>();
+  private readonly begun = new Set<number>();
+  /** The branches that the total cap has held back. */
+  readonly limited = new Set<number>();
+  /** Those that the time limit has. */
+  readonly timedOut = new Set<number>();
+  stopped = false;
+
+  constructor(
+    private readonly host: DispatcherHost,
+    private readonly clock: { readonly now: number; betweenAdvances(action: () => void): void },
+  ) {}
+
+  begin(branch: number): void {
+    this.begun.add(branch);
+  }
+
+  /** What is still running is paid for, since other questions may share the purse. */
+  stop(extensions: readonly Extension[]): void {
+    this.stopped = true;
+    for (const extension of extensions) if (isGenerating(extension)) this.halt(extension, "released");
+  }
+
+  endOverdue(extensions: readonly Extension[]): void {
+    const { deadline } = this.host;
+    if (!deadline) return;
+    const allowed = { reasoning: deadline.allows(false), answer: deadline.allows(true) };
+    for (const extension of extensions) {
+      if (extension.finish || (extension.order.forAnswer ? allowed.answer : allowed.reasoning)) continue;
+      if (extension.grant) this.halt(extension, "time-limit");
+      else Object.assign(extension, { grant: NO_GRANT, startTick: this.clock.now, finish: "time-limit" });
+      this.timedOut.add(extension.order.branch);
+    }
+  }
+
+  /** Forced answers go first, and then the samples that have come furthest, so that what is paid for gets finished. */
+  grantTokens(extensions: readonly Extension[]): void {
+    const waiting = extensions.filter((extension) => extension.grant === undefined);
+    if (waiting.length === 0) return;
+    waiting.sort(
+      ({ order: a }, { order: b }) =>
+        Number(b.forAnswer) - Number(a.forAnswer) || b.request.position - a.request.position,
+    );
+    let reserved = extensions.reduce((sum, other) => sum + (isGenerating(other) ? other.order.reserve : 0), 0);
+    for (const extension of waiting) {
+      reserved += extension.order.reserve;
+      const grant = this.host.account.grant(askOf(extension.order, reserved));
+      if (grant === "wait") return;
+      Object.assign(extension, { grant, startTick: this.clock.now });
+      this.start(extension, grant.tokens);
+    }
+  }
+
+  private start(extension: Extension, maxTokens: number): void {
+    const { branch, track, request } = extension.order;
+    if (maxTokens === 0) {
+      this.end(extension, { finish: "length" });
+      // A sample that the caps never let start is not one of those left: an outage must not pass for a want of answer.
+      if (request.position === 0 && request.maxTokens > 0) this.begun.delete(branch);
+      this.failIfFewLeft([...this.lost.values()].at(-1));
+      return;
+    }
+    this.calls++;
+    this.host.emit({ type: "extend", branch });
+    if (!this.stopped) track.generate({ ...request, maxTokens }, this.listenerFor(extension));
+  }
+
+  private listenerFor(extension: Extension): GenerateListener {
+    const { account, emit } = this.host;
+    const { branch, watch } = extension.order;
+    return {
+      token: (text, signals, id, extras) => {
+        const made = pushToken(extension.tokens, text, signals, id, extras);
+        account.charge(extension.grant as Grant);
+        emit({ type: "token", branch, text, generatedTokens: account.limits.ledger.spent });
+        if (!watch) return;
+        this.clock.betweenAdvances(() => {
+          const finish = watch(made);
+          if (finish && isGenerating(extension)) this.halt(extension, finish);
+        });
+      },
+      end: (ending) => this.end(extension, ending),
+      restart: (unseen) => this.restart(extension, unseen),
+      lose: (error, unseen = 0) => {
+        this.close(extension, "failed", unseen);
+        this.lost.set(branch, error);
+        this.failIfFewLeft(error);
+      },
+    };
+  }
+
+  private failIfFewLeft(error: unknown): void {
+    if (2 * this.lost.size > this.begun.size) this.host.fail(error);
+  }
+
+  private end(extension: Extension, ending: Ending): void {
+    const { order, tokens } = extension;
+    const grant = extension.grant as Grant;
+    const uncounted = (ending.tokens ?? tokens.length) - tokens.length;
+    if (uncounted !== 0) recount(tokens, tokens.length + uncounted);
+    extension.textLength = ending.textLength;
+    extension.toolCalls = ending.toolCalls;
+    if (ending.finish === "stop") extension.stopString = ending.stopString;
+    const capped =
+      ending.finish === "length" && grant.tokens < order.request.maxTokens && tokens.length >= grant.tokens;
+    if (capped && !extension.finish) this.limited.add(order.branch);
+    this.costLimited ||= capped && grant.byCost;
+    this.close(extension, capped ? "token-limit" : ending.finish, uncounted);
+  }
+
+  /** A second try needs a grant of its own, as large as the first. */
+  private restart(extension: Extension, unseen: number): boolean {
+    const { order, tokens } = extension;
+    const first = extension.grant as Grant;
+    this.settle(extension, unseen);
+    // A watcher has seen the discarded tokens, and cannot forget them.
+    if (order.watch && tokens.length > 0) return false;
+    const grant = this.host.account.grant({ ...askOf(order, 0), tokens: first.tokens });
+    if (grant === "wait") return false;
+    Object.assign(extension, { grant, settled: false });
+    if (grant.tokens < first.tokens) return false;
+    Object.assign(extension, { tokens: [], startTick: this.clock.now });
+    this.calls++;
+    this.host.emit({ type: "restart", branch: order.branch });
+    return true;
+  }
+
+  halt(extension: Extension, finish: Finish): void {
+    this.close(extension, finish, extension.order.track.halt());
+  }
+
+  private close(extension: Extension, finish: Finish, unseen: number): void {
+    extension.finish ??= finish;
+    this.settle(extension, unseen);
+  }
+
+  private settle(extension: Extension, unseen: number): void {
+    if (extension.settled) return;
+    extension.settled = true;
+    this.host.account.charge(extension.grant as Grant, unseen);
+    this.host.account.settle(extension.grant as Grant);
+  }
+}

@@ -1,0 +1,45 @@
+/** One extend on its way through the clock: what was ordered, what has come so far, and what it gave. */
+import type { Grant } from "./account.js";
+import type { Finish } from "./branch.js";
+import type { GenerateRequest, Track } from "./model.js";
+import type { ToolCall } from "./prompt.js";
+import type { Token } from "./token.js";
+
+export interface Generated {
+  text: string;
+  tokens: Token[];
+  finish: Finish;
+  stopString?: string | undefined;
+  toolCalls?: readonly ToolCall[] | undefined;
+}
+
+export interface Order {
+  branch: number;
+  track: Track;
+  request: GenerateRequest;
+  /** May spend the allowance that is kept for an answer. */
+  forAnswer: boolean;
+  /** What its answer may need after it, where it stops short of the limit for one sample. */
+  reserve: number;
+  /** The most that forcing its answer would append and generate. Absent where it would not be forced. */
+  forcing?: { cueTokens: number; tokens: number } | undefined;
+  /** Sees each token, and may end the extend after it. */
+  watch: ((token: Token) => Finish | undefined) | undefined;
+  done(generated: Generated): void;
+}
+
+export interface Extension extends Omit<Generated, "finish" | "text"> {
+  order: Order;
+  /** How much of its tokens' text is kept, where that is not all. */
+  textLength?: number | undefined;
+  /** Undefined while it waits for tokens. */
+  grant?: Grant;
+  /** Its grant has been paid for and given back. */
+  settled?: boolean;
+  startTick: number;
+  finish?: Finish;
+  cancelled?: boolean;
+}
+
+export const tickOf = (extension: Extension): number => extension.startTick + extension.tokens.length;
+export const isGenerating = (extension: Extension): boolean => extension.grant !== undefined && !extension.finish;
