@@ -1,9 +1,11 @@
 /** Scores heads on solutions that they were not trained on. */
+
 import { groupBy } from "../core/group-by.js";
 import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
 import { bootstrap, type Estimate, intervalOf } from "../eval/statistics/bootstrap.js";
 import type { Interval } from "../eval/summary.js";
+import { aggregate } from "../strategies/search/aggregate.js";
 import type { Target } from "../verifiers/probe/probe-file.js";
 import type { Curves } from "./curves.js";
 import type { Predictor } from "./ensemble/predictor.js";
@@ -57,13 +59,13 @@ export function examOf(test: Predictor, fitsThreshold = false): Exam | undefined
     };
   }
 
-  const aucsOf = (scores: readonly number[]): number[] =>
+  const aucsFor = (scores: readonly number[]): number[] =>
     aucsWithin(
       rows.map(({ question, correct }, row) => ({ question: twinKey(question), correct, score: scores[row] ?? 0 })),
     );
   const aucs = (heads: readonly Float32Array[], target: Target): number[] =>
-    aucsOf(scoresOf(heads).map((steps) => steps.reduce((whole, step) => (target === "step" ? whole * step : step))));
-  const size = aucsOf([]).length;
+    aucsFor(scoresOf(heads).map((steps) => aggregate(steps, target === "step" ? "product" : "last")));
+  const size = aucsFor([]).length;
   if (size === 0) return undefined;
   return {
     metric: "auc",

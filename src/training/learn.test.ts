@@ -95,8 +95,8 @@ function world(count, seed) {
   return predictor;
 }
 
-async function lastRound(pool, selection, mostLabels, labeller) {
-  const course = { ...TRAINING_DEFAULTS, pool, length: 22, selection, mostLabels, target: "step" };
+async function lastRound(pool, selection, mostLabels, labeller, more = {}) {
+  const course = { ...TRAINING_DEFAULTS, pool, length: 22, selection, mostLabels, target: "step", ...more };
   let last = null;
   for await (last of learn(course, new Purchases(labeller, Number.POSITIVE_INFINITY, undefined)));
   return last;
@@ -108,6 +108,18 @@ test("active selection finds the rare kinds that random selection misses", async
   const active = await score("active");
   expect(active).toBeGreaterThan(0.9);
   expect(active).toBeGreaterThan((await score("random")) + 0.2);
+});
+
+test("every selection ends on the same heads, which are trained once a seed", async () => {
+  const [pool, onWholePool] = [world(64, 0), new Map()];
+  const heads = async (selection, mostLabels, more = {}) =>
+    (await lastRound(pool, selection, mostLabels, priced(), { onWholePool, ...more })).heads();
+  const whole = await heads("all", 64);
+  expect(await heads("random", 64)).toBe(whole);
+  expect(await heads("active", 64)).toBe(whole);
+  expect(await heads("random", 64, { onWholePool: undefined })).toEqual(whole);
+  expect(await heads("random", 32)).not.toEqual(whole);
+  expect(await heads("all", 64, { seed: 1 })).not.toEqual(whole);
 });
 
 test("a run that broke off, or had a smaller budget, pays for no label twice and ends the same", async () => {

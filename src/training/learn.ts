@@ -16,6 +16,8 @@ export interface Course extends EnsembleSettings, Rules {
   length: number;
   selection: Selection;
   mostLabels: number;
+  /** Heads that were trained on all of this labeller's labels, by seed. Every selection ends on the same ones. */
+  onWholePool?: Map<number, Promise<Float32Array[]>> | undefined;
 }
 
 export interface Round {
@@ -57,12 +59,14 @@ export async function* learn(course: Course, purchases: Purchases): AsyncGenerat
     await purchases.buy(chosen.map(({ example }) => example));
 
     const labelled = purchases.made.flatMap(({ example, verdict }) => (verdict === null ? [] : { example, verdict }));
-    let heads: Promise<Float32Array[]> | undefined;
+    const isWhole = purchases.made.length === order.length;
+    const trained = (isWhole && course.onWholePool) || new Map<number, Promise<Float32Array[]>>();
     round = {
       labels: purchases.made.length,
       tokens: purchases.tokens,
       heads: () => {
-        heads ??= trainHeads(labelled, course.length, course);
+        const heads = trained.get(course.seed) ?? trainHeads(labelled, course.length, course);
+        trained.set(course.seed, heads);
         return heads;
       },
     };

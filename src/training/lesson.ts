@@ -1,24 +1,23 @@
 /** A labeller and a way of selecting, run to the end of the budget; and every such run that `--compare` asks for. */
+
 import { InputError } from "../core/errors.js";
 import { Counter } from "../eval/progress.js";
 import { totalOf } from "./bill.js";
 import { curveOf, type Reading } from "./compare.js";
 import type { Curve } from "./curves.js";
 import type { Selection } from "./defaults.js";
-import type { Predictor } from "./ensemble/predictor.js";
 import type { Exam } from "./exam.js";
 import { parseLabeller } from "./labellers/spec.js";
-import { learn, type Round } from "./learn.js";
+import { type Course, learn, type Round } from "./learn.js";
 import type { Settled, Workshop } from "./options.js";
 import { Purchases } from "./purchases.js";
 import { budgetOf, type Teacher } from "./teachers.js";
 import type { Label } from "./worked.js";
 
-interface Bench {
+interface Bench extends Pick<Course, "pool" | "length" | "onWholePool"> {
   options: Settled;
   workshop: Workshop;
-  pool: Predictor;
-  length: number;
+
   exam: Exam | undefined;
 }
 
@@ -36,7 +35,7 @@ export async function teach(
   seed: number,
   onLabel?: (label: Label) => void,
 ): Promise<Lesson> {
-  const { options, pool, length, exam } = bench;
+  const { options, pool, length, exam, onWholePool } = bench;
   const { signal, onEvent } = bench.workshop;
   const { target } = teacher;
   const mostLabels =
@@ -54,7 +53,8 @@ export async function teach(
   });
   const readings: Reading[] = [];
   let last: Round | undefined;
-  for await (last of learn({ ...options, pool, length, selection, mostLabels, target, seed, signal }, purchases)) {
+  const course = { ...options, pool, length, selection, mostLabels, target, seed, signal, onWholePool };
+  for await (last of learn(course, purchases)) {
     if (options.compare && exam)
       readings.push({ labels: last.labels, tokens: last.tokens, score: exam.score(await last.heads(), target) });
   }
@@ -69,22 +69,26 @@ export async function teach(
   return { purchases, heads: await last.heads(), readings, warnings };
 }
 
+/** `runs` are those of its first seeds that have been made already. */
+async function curveFor(bench: Bench, teacher: Teacher, selection: Selection, runs: Lesson[] = []): Promise<Curve> {
+  const { seed, seeds } = bench.options;
+  while (runs.length < seeds) runs.push(await teach(bench, teacher, selection, seed + runs.length));
+  const curve = curveOf(
+    { labeller: teacher.spec, unit: teacher.labeller.unit },
+    selection,
+    runs.map(({ readings }) => readings),
+  );
+  const { estimated } = totalOf(runs.flatMap(({ purchases }) => purchases.made));
+  return { ...curve, ...(estimated && { estimated }) };
+}
+
 /** `first` is the run that made the probe, which need not be repeated. */
 export async function compare(bench: Bench, teachers: readonly Teacher[], first: Lesson): Promise<Curve[]> {
-  const { seed, seeds } = bench.options;
-  const curves: Curve[] = [];
-  for (const [place, teacher] of teachers.entries()) {
-    for (const selection of place === 0 ? (["active", "random", "all"] as const) : (["all"] as const)) {
-      const runs = selection === "active" ? [first] : [];
-      while (runs.length < seeds) runs.push(await teach(bench, teacher, selection, seed + runs.length));
-      const curve = curveOf(
-        { labeller: teacher.spec, unit: teacher.labeller.unit },
-        selection,
-        runs.map(({ readings }) => readings),
-      );
-      const { estimated } = totalOf(runs.flatMap(({ purchases }) => purchases.made));
-      curves.push({ ...curve, ...(estimated && { estimated }) });
-    }
-  }
+  const [teacher, ...others] = teachers as [Teacher, ...Teacher[]];
+  const shared: Bench = { ...bench, onWholePool: new Map() };
+  // It goes first, so that its score does not depend on the order in which a selection bought the labels.
+  const whole = await curveFor(shared, teacher, "all");
+  const curves = [await curveFor(shared, teacher, "active", [first]), await curveFor(shared, teacher, "random"), whole];
+  for (const other of others) curves.push(await curveFor(bench, other, "all"));
   return curves;
 }

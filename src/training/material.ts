@@ -21,6 +21,12 @@ export interface Side {
   items: Item[];
 }
 
+export interface Material {
+  train: Side;
+  test: Side;
+  warnings: string[];
+}
+
 const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
 
 async function readSource(source: string, warnings: string[], signal?: AbortSignal): Promise<Side> {
@@ -53,11 +59,7 @@ function limited({ name, items }: Side, { seed, limit }: Settled): Side {
   return { name, items: items.filter(({ question }) => kept.has(problemKey(question))) };
 }
 
-export async function readMaterial(
-  data: readonly string[],
-  options: Settled,
-  signal?: AbortSignal,
-): Promise<{ train: Side; test: Side; warnings: string[] }> {
+export async function readMaterial(data: readonly string[], options: Settled, signal?: AbortSignal): Promise<Material> {
   const warnings: string[] = [];
   const read = async (sources: readonly string[]): Promise<Side[]> => {
     const sides: Side[] = [];

@@ -30,13 +30,23 @@ export function stepAccuracy(labels: readonly number[], predictions: readonly (n
   return { withError, withoutError, f1: harmonicMean(withError, withoutError) };
 }
 
+interface Marked {
+  score: number;
+  correct: boolean;
+}
+
 /** The AUC of each question that has both right and wrong solutions. Pooled, it would reward spotting hard questions. */
-export function aucsWithin(rows: readonly { question: string; score: number; correct: boolean }[]): number[] {
-  return [...groupBy(rows, ({ question }) => question).values()].flatMap(
-    (group) =>
+export function aucsOf(questions: readonly (readonly Marked[])[]): number[] {
+  return questions.flatMap(
+    (solutions) =>
       auc(
-        group.map(({ score }) => score),
-        group.map(({ correct }) => Number(correct)),
+        solutions.map(({ score }) => score),
+        solutions.map(({ correct }) => Number(correct)),
       ) ?? [],
   );
+}
+
+/** The same, of solutions that are not yet grouped by question. */
+export function aucsWithin(rows: readonly (Marked & { question: string })[]): number[] {
+  return aucsOf([...groupBy(rows, ({ question }) => question).values()]);
 }

@@ -1,9 +1,10 @@
 /** `verifier train`, from files to a probe. */
+
 import { InputError } from "../core/errors.js";
 import type { Interval } from "../eval/summary.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
 import { importanceOf } from "../verifiers/probe/pooling.js";
-import { encodeProbe, type Target } from "../verifiers/probe/probe-file.js";
+import { encodeProbe, type Probe, type Target } from "../verifiers/probe/probe-file.js";
 import { totalOf } from "./bill.js";
 import { CURVES_FILE, CURVES_FORMAT, CURVES_VERSION, type Curves } from "./curves.js";
 import type { Selection } from "./defaults.js";
@@ -14,9 +15,10 @@ import { type Exam, examOf } from "./exam.js";
 import { inFolder, LABELLED_FILE, labelledRows, PROBE_FILE, type TrainingFolder } from "./folder.js";
 import { checkLearnable, watchForLabels } from "./learnable.js";
 import { compare, teach } from "./lesson.js";
-import { readMaterial } from "./material.js";
+import { type Material, readMaterial } from "./material.js";
 import { type Settled, settle, type TrainingOptions, type Workshop } from "./options.js";
 import { Preparer } from "./prepare.js";
+import type { Purchase } from "./purchases.js";
 import { budgetOf, type Teacher, teachersFor } from "./teachers.js";
 
 export interface Trained {
@@ -50,91 +52,99 @@ const TEST_NEEDS =
 const nothingToCompare = (): InputError =>
   new InputError("bad-option", `--compare has nothing to measure. ${TEST_NEEDS}`);
 
-async function trainIn(
-  folder: TrainingFolder,
-  { train, test, warnings }: Awaited<ReturnType<typeof readMaterial>>,
-  options: Settled,
-  workshop: Workshop,
-): Promise<Trained> {
-  const preparer = await Preparer.open(train.items, workshop, options, folder.memory);
-  const teachers = await teachersFor(train.items, options, workshop, folder.memory);
-  const teacher = teachers[0] as Teacher;
-  const solutions = [
-    await preparer.solutions(train.items, "training"),
-    await preparer.solutions(test.items, "testing"),
-  ];
-  preparer.checkRoom(solutions.flat());
-  const [trainRows, testRows] = [
-    await preparer.examples(solutions[0] ?? [], "training"),
-    await preparer.examples(solutions[1] ?? [], "testing"),
-  ];
+/** Both sides' scaled features, ready to be asked. The caller frees the two predictors. */
+async function prepare(
+  preparer: Preparer,
+  { train, test }: Material,
+  heads: number,
+  threads: number | undefined,
+): Promise<{ scaler: Scaler; pool: Predictor; unseen: Predictor }> {
+  const forTraining = await preparer.solutions(train.items, "training");
+  const forTesting = await preparer.solutions(test.items, "testing");
+  preparer.checkRoom([...forTraining, ...forTesting]);
+  const trainRows = await preparer.examples(forTraining, "training");
+  const testRows = await preparer.examples(forTesting, "testing");
   if (trainRows.length === 0)
     throw new InputError("bad-file", "Every sample is blank, so there is nothing to train on. Check --model.");
 
-  const { backbone } = preparer;
   const scaler = new Scaler(
     trainRows.flatMap(({ rows }) => rows),
-    importanceOf(stateLengthOf(backbone)),
+    importanceOf(stateLengthOf(preparer.backbone)),
   );
   for (const example of [...trainRows, ...testRows]) example.rows = example.rows.map((row) => scaler.scaled(row));
-  startKernels(workshop.threads);
-  const [pool, unseen] = [trainRows, testRows].map((rows) => new Predictor(rows, scaler.length, options.heads)) as [
-    Predictor,
-    Predictor,
-  ];
+  startKernels(threads);
+  return {
+    scaler,
+    pool: new Predictor(trainRows, scaler.length, heads),
+    unseen: new Predictor(testRows, scaler.length, heads),
+  };
+}
+
+/** Replaces the folder's last probe, and gives the paths of the new one and of its rows. */
+async function saveProbe(
+  folder: TrainingFolder,
+  probe: Probe,
+  made: readonly Purchase[],
+  labeller: string,
+): Promise<Pick<Trained, "probe" | "labelled">> {
+  await folder.removeCurves();
+  return {
+    probe: await folder.write(PROBE_FILE, encodeProbe(probe)),
+    labelled: await folder.write(LABELLED_FILE, labelledRows(made, labeller, probe.target === "outcome")),
+  };
+}
+
+async function saveCurves(folder: TrainingFolder, found: Omit<Curves, "format" | "version">): Promise<Curves> {
+  const curves: Curves = { format: CURVES_FORMAT, version: CURVES_VERSION, ...found };
+  await folder.write(CURVES_FILE, `${JSON.stringify(curves)}\n`);
+  return curves;
+}
+
+function spendingOf({ usage }: Preparer, made: readonly Purchase[]): Pick<Trained, "labels" | "unlabelled" | "usage"> {
+  const { tokens, promptTokens, estimated = false } = totalOf(made);
+  return {
+    labels: made.length,
+    unlabelled: made.filter(({ verdict }) => verdict === null).length,
+    usage: { ...usage, labelTokens: tokens, labelPromptTokens: promptTokens, estimated: usage.estimated || estimated },
+  };
+}
+
+async function trainIn(
+  folder: TrainingFolder,
+  material: Material,
+  options: Settled,
+  workshop: Workshop,
+): Promise<Trained> {
+  const { train, test, warnings } = material;
+  const preparer = await Preparer.open(train.items, workshop, options, folder.memory);
+  const teachers = await teachersFor(train.items, options, workshop, folder.memory);
+  const teacher = teachers[0] as Teacher;
+  const { scaler, pool, unseen } = await prepare(preparer, material, options.heads, workshop.threads);
   try {
     const exam = examOf(unseen, options.fitThreshold);
-    const testName =
-      options.fitThreshold && exam?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
     if (!exam && options.compare) throw nothingToCompare();
     if (!exam && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${TEST_NEEDS}`);
+
     const bench = { options, workshop, pool, length: scaler.length, exam };
-    const { selection } = budgetOf(teacher, options, trainRows.length);
+    const solutions = pool.examples.length;
+    const { selection } = budgetOf(teacher, options, solutions);
     const lesson = await teach(bench, teacher, selection, options.seed, watchForLabels(teacher));
     const { made } = lesson.purchases;
-    const paid = totalOf(made);
-    checkLearnable(made, teacher, trainRows.length);
-    const { target } = teacher;
-    await folder.removeCurves();
-    const probe = await folder.write(
-      PROBE_FILE,
-      encodeProbe({ backbone, target, heads: scaler.unscaled(lesson.heads) }),
-    );
-    const labelled = await folder.write(LABELLED_FILE, labelledRows(made, teacher.spec, target === "outcome"));
+    checkLearnable(made, teacher, solutions);
 
-    let curves: Curves | null = null;
-    if (options.compare && exam) {
-      const about = {
-        backbone: backbone.model,
-        data: train.name,
-        test: testName,
-        testRows: testRows.length,
-        metric: exam.metric,
-      };
-      curves = {
-        format: CURVES_FORMAT,
-        version: CURVES_VERSION,
-        ...about,
-        curves: await compare(bench, teachers, lesson),
-      };
-      await folder.write(CURVES_FILE, `${JSON.stringify(curves)}\n`);
-    }
+    const { backbone } = preparer;
+    const { target, spec: labeller } = teacher;
+    const files = await saveProbe(folder, { backbone, target, heads: scaler.unscaled(lesson.heads) }, made, labeller);
+    const name = options.fitThreshold && exam?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
+    const about = { backbone: backbone.model, data: train.name, test: name, testRows: unseen.examples.length };
+    const curves =
+      options.compare && exam
+        ? await saveCurves(folder, { ...about, metric: exam.metric, curves: await compare(bench, teachers, lesson) })
+        : null;
     return {
-      ...{ probe, labelled, backbone, target, labeller: teacher.spec, selection, curves },
-      ...{
-        solutions: trainRows.length,
-        labels: made.length,
-        unlabelled: made.filter(({ verdict }) => verdict === null).length,
-      },
-      usage: {
-        ...preparer.usage,
-        labelTokens: paid.tokens,
-        labelPromptTokens: paid.promptTokens,
-        estimated: preparer.usage.estimated || paid.estimated === true,
-      },
-      test: exam
-        ? { name: testName, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) }
-        : null,
+      ...{ ...files, backbone, target, labeller, selection, curves, solutions },
+      ...spendingOf(preparer, made),
+      test: exam ? { name, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) } : null,
       warnings: [...warnings, ...preparer.warnings, ...lesson.warnings],
     };
   } finally {

@@ -2,7 +2,7 @@
  * A verifier's scores shift with the writer of the solutions, so a fixed threshold can hide a good ranking. Here the
  * problems are split in two, and each half is judged at the threshold that is best for the other.
  */
-import { percentile } from "../../core/percentile.js";
+import { percentilesOf } from "../../core/percentile.js";
 import { seedFor } from "../../eval/digest.js";
 import { firstBelow, stepAccuracy, USUAL_THRESHOLD } from "../metrics.js";
 import { problemKey } from "../problem-key.js";
@@ -19,11 +19,11 @@ const halfOf = (question: string): 0 | 1 => (seedFor(0, "half", problemKey(quest
 
 /** The usual one where the rows give no F1. */
 function bestThreshold(rows: readonly ScoredSteps[]): number {
-  const all = Float64Array.from(rows.flatMap(({ scores }) => scores)).sort();
+  const scoreAt = percentilesOf(rows.flatMap(({ scores }) => scores));
   const labels = rows.map(({ label }) => label);
   let best = { threshold: USUAL_THRESHOLD, f1: 0 };
   for (let place = 1; place < CANDIDATES; place++) {
-    const threshold = percentile(all, place / CANDIDATES);
+    const threshold = scoreAt(place / CANDIDATES);
     const { f1 } = stepAccuracy(
       labels,
       rows.map(({ scores }) => firstBelow(scores, threshold)),

@@ -1,10 +1,11 @@
 /** What a verifier's scores do for the choice among one question's solutions. */
+
 import { groupBy } from "../../core/group-by.js";
 import { mean } from "../../core/mean.js";
 import { randomStream } from "../../core/random.js";
 import { bootstrap, intervalOf, paired } from "../../eval/statistics/bootstrap.js";
-import { auc } from "../../eval/statistics/samples.js";
 import type { Interval } from "../../eval/summary.js";
+import { aucsOf } from "../metrics.js";
 
 export interface Rated {
   /** Null casts no vote, and cannot win. */
@@ -62,13 +63,7 @@ export function selectionOf(questions: readonly (readonly Rated[])[], seed: numb
     const own = marks.map((mark) => mark[method]);
     return { ...interval(own), change: interval(paired(own, votes)) };
   };
-  const areas = questions.flatMap(
-    (rated) =>
-      auc(
-        rated.map(({ score }) => score),
-        rated.map(({ correct }) => Number(correct)),
-      ) ?? [],
-  );
+  const areas = aucsOf(questions);
   return {
     questions: questions.length,
     solutions: mean(questions.map((rated) => rated.length)),
