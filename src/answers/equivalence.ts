@@ -1,11 +1,12 @@
 import type { AnswerFormat } from "./answer-type.js";
 import { choicesIn } from "./extractors/choice.js";
-import { parseJson } from "./json-value.js";
+import { canonical, isDeeperThan, parseJson } from "./json-value.js";
 import { valueKey } from "./math/key.js";
 import { parseMath } from "./math/parse.js";
 import { textKey } from "./text-key.js";
 
-const MAX_JSON_DEPTH = 100;
+/** A value that is nested deeper votes as its text. */
+const MAX_JSON_DEPTH = 101;
 
 /** Two answers vote together exactly when their keys are equal. A key is for comparing, not for showing or storing. */
 export function answerKey(answer: string, format: AnswerFormat): string {
@@ -35,22 +36,8 @@ function codeKey(code: string): string {
 
 function jsonKey(text: string): string {
   const value = parseJson(text);
-  const key = value === undefined ? undefined : canonicalJson(value, 0);
-  if (key === undefined) return text.trim();
+  if (value === undefined || isDeeperThan(MAX_JSON_DEPTH, value)) return text.trim();
   // Parsing rounds long numbers, so their digits join the key.
   const longNumbers = text.match(/\d+/g)?.filter((digits) => digits.length > 15) ?? [];
-  return [key, ...longNumbers.sort()].join(" ");
-}
-
-/** With sorted keys; undefined when it is nested too deeply. */
-function canonicalJson(value: unknown, depth: number): string | undefined {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (depth > MAX_JSON_DEPTH) return undefined;
-  const members: string[] = [];
-  for (const [name, member] of Object.entries(value)) {
-    const key = canonicalJson(member, depth + 1);
-    if (key === undefined) return undefined;
-    members.push(Array.isArray(value) ? key : `${JSON.stringify(name)}:${key}`);
-  }
-  return Array.isArray(value) ? `[${members.join(",")}]` : `{${members.sort().join(",")}}`;
+  return [canonical(value), ...longNumbers.sort()].join(" ");
 }

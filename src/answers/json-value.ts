@@ -19,6 +19,12 @@ export function isManageable(value: unknown, depth = 0): boolean {
   return depth < MOST_DEPTH && Object.values(value).every((member) => isManageable(member, depth + 1));
 }
 
+/** Whether more than this many objects and arrays lie one within another. */
+export function isDeeperThan(depth: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((member) => isDeeperThan(depth - 1, member));
+}
+
 /** JSON with sorted keys and no white space. */
 export function canonical(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;

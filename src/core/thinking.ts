@@ -35,6 +35,27 @@ export function thinkingFormatOf(template: string): ThinkingFormat | undefined {
 /** After the prompt a thought is already `open`, is `ahead` if the model chooses to open one, or there is `none`. */
 export type ThoughtStart = "open" | "ahead" | "none";
 
+/** How a rendered prompt leaves the thought. */
+export function thoughtAfter(prompt: string, format: ThinkingFormat): ThoughtStart {
+  const end = prompt.trimEnd();
+  return end.endsWith(format.opening.trimEnd()) ? "open" : end.endsWith(format.close) ? "none" : "ahead";
+}
+
+/** Many templates have no switch, so the thought is opened or closed for them. One that is closed stays so. */
+export function withThought(prompt: string, format: ThinkingFormat, wanted: ThoughtStart): string {
+  const found = thoughtAfter(prompt, format);
+  if (found === wanted || found === "none") return prompt;
+  if (wanted === "open") return prompt + format.opening;
+  if (wanted === "ahead") return prompt.slice(0, prompt.lastIndexOf(format.opening.trimEnd()));
+  return prompt + (format.framing ? format.close : (found === "open" ? "" : format.opening) + format.closing);
+}
+
+/** What follows the last thought, and precedes any unclosed one, in a reply whose model is not known to think. */
+export function afterThinkTags(reply: string): string {
+  const [visible = ""] = (reply.split(THINK_TAGS.close).at(-1) ?? "").split(THINK_TAGS.open);
+  return visible;
+}
+
 export interface SplitReply {
   thinking: string;
   reply: string;

@@ -1,6 +1,5 @@
 /** The user's own verifier: a function, or a module whose default export is one. */
-import { InputError } from "../core/errors.js";
-import { importDefault } from "../core/import-default.js";
+import { importFunction } from "../core/import-default.js";
 import type { Verifier } from "../core/verifier.js";
 import { identity } from "./identity.js";
 import type { StepVerifier } from "./model-source.js";
@@ -15,10 +14,7 @@ export function functionVerifier(verify: StepVerifier): Verifier {
 }
 
 export async function moduleVerifier(path: string): Promise<Verifier> {
-  const { hash, exported } = await importDefault(path, "verifier");
-  if (typeof exported !== "function") {
-    const fix = "Write: export default ({ question, steps }) => steps.map(() => 0.5)";
-    throw new InputError("bad-option", `The verifier ${path} has no function as its default export. ${fix}`);
-  }
-  return { ...functionVerifier(exported as StepVerifier), name: path, id: identity("module", hash) };
+  const example = "({ question, steps }) => steps.map(() => 0.5)";
+  const { hash, exported } = await importFunction<StepVerifier>(path, "verifier", example);
+  return { ...functionVerifier(exported), name: path, id: identity("module", hash) };
 }

@@ -1,7 +1,7 @@
 import type { Token, Tokens } from "./tokens.js";
 
 /** How a token changes the nesting. Any bracket closes any other, as in the interval (0, 1]. */
-export function depthChange(token: Token): number {
+function depthChange(token: Token): number {
   if (/^(?:[([{]|\\\{|\\begin.*)$/.test(token)) return 1;
   return /^(?:[)\]}]|\\\}|\\end.*)$/.test(token) ? -1 : 0;
 }

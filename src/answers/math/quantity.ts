@@ -66,7 +66,7 @@ export function areIdentical(a: Quantity, b: Quantity): boolean {
 }
 
 /** A number in [0, 1) that depends only on the text: FNV-1a with a final mix. */
-export function seededUnit(text: string): number {
+function seededUnit(text: string): number {
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);

@@ -8,7 +8,7 @@ export interface Scalar {
 }
 
 /** The relative size of what rounding leaves behind when terms cancel. */
-export const ROUNDING_NOISE = 1e-14;
+const ROUNDING_NOISE = 1e-14;
 const RELATIVE_TOLERANCE = 1e-12;
 
 export const UNDEFINED: Scalar = { re: Number.NaN, im: 0 };

@@ -6,7 +6,7 @@ import { isManageable, isObject, MOST_DEPTH, memberOf } from "../json-value.js";
 
 export const MOST_SCHEMA_CHARACTERS = 200_000;
 
-const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+export const KINDS = ["object", "array", "string", "number", "integer", "boolean", "null"] as const;
 /** Keywords whose schemas apply to the same value, and those whose schemas apply to a part of it. */
 const IN_PLACE = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
 const ON_PARTS = ["items", "prefixItems", "additionalItems", "contains", "additionalProperties", "propertyNames"];
@@ -37,7 +37,11 @@ function mendPattern(pattern: string): string {
 const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
 
 const SHAPES: [keywords: string[], test: (value: unknown) => boolean, wanted: string][] = [
-  [["type"], (value) => [value].flat().every((type) => TYPES.includes(type)), `one of ${TYPES.join(", ")}`],
+  [
+    ["type"],
+    (value) => [value].flat().every((type) => KINDS.some((kind) => kind === type)),
+    `one of ${KINDS.join(", ")}`,
+  ],
   [["enum"], Array.isArray, "an array"],
   [["required"], listOf((name) => typeof name === "string"), "an array of names"],
   [["allOf", "anyOf", "oneOf", "prefixItems"], listOf(isSchema), "an array of schemas"],

@@ -1,14 +1,14 @@
 /** Reads a checked schema as a list of plain alternatives, with its references and combinations worked out. */
+
 import type { JsonSchema } from "../../core/prompt.js";
 import { canonical, isObject, type JsonObject, memberOf } from "../json-value.js";
-import { resolveRef } from "./check.js";
+import { KINDS, resolveRef } from "./check.js";
 
 export type Subschema = JsonSchema | boolean;
 
 /** Schemas that all apply to one value. Their `$ref`, `allOf`, `anyOf` and `oneOf` are accounted for. */
 export type Shape = readonly JsonSchema[];
 
-const KINDS = ["object", "array", "string", "number", "integer", "boolean", "null"] as const;
 export type Kind = (typeof KINDS)[number];
 
 const MOST_STEPS = 2000;

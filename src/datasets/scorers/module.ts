@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { inspect } from "node:util";
 import { InputError, messageOf, ThinkfoldError } from "../../core/errors.js";
-import { importDefault } from "../../core/import-default.js";
+import { importFunction } from "../../core/import-default.js";
 import { quote } from "../../core/suggest.js";
 import type { Scorer } from "../dataset.js";
 
@@ -17,14 +17,9 @@ export interface ScorerInput {
   columns: Readonly<Record<string, string>>;
 }
 
-export type ScoreFunction = (input: ScorerInput) => boolean | number | Promise<boolean | number>;
-
 export async function moduleScorer(path: string): Promise<Scorer> {
-  const { hash, exported } = await importDefault(path, "scorer");
-  if (typeof exported !== "function") {
-    const fix = "Write: export default ({ answer, gold }) => answer === gold";
-    throw new InputError("bad-option", `The scorer ${path} has no function as its default export. ${fix}`);
-  }
+  const example = "({ answer, gold }) => answer === gold";
+  const { hash, exported } = await importFunction<(input: ScorerInput) => unknown>(path, "scorer", example);
   return {
     id: `module:${basename(path)}#${hash}`,
     costly: true,

@@ -1,7 +1,13 @@
 import { Template } from "@huggingface/jinja";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { Prompt } from "../../core/prompt.js";
-import { type ThinkingFormat, type ThoughtStart, thinkingFormatOf } from "../../core/thinking.js";
+import {
+  type ThinkingFormat,
+  type ThoughtStart,
+  thinkingFormatOf,
+  thoughtAfter,
+  withThought,
+} from "../../core/thinking.js";
 import type { ModelInfo } from "./engine/protocol.js";
 import { type CallFormat, OWN_FORMAT, type Probe, probeFormat } from "./tools/call-format.js";
 import { offeredTools, type Turn, toolForTemplate, turnsForTemplate, turnsInWords } from "./tools/turns.js";
@@ -60,17 +66,10 @@ export class ChatTemplate {
 
   render(prompt: Prompt): RenderedPrompt {
     const { conversation, ...calls } = this.converse(prompt);
-    let text = conversation;
     const format = this.thinking;
-    const opened = (): boolean => format !== undefined && text.trimEnd().endsWith(format.opening.trimEnd());
-    // Many templates have no switch, so the thought is opened or closed for them.
-    if (format && prompt.thinking === false && !text.trimEnd().endsWith(format.close)) {
-      text += format.framing ? format.close : (opened() ? "" : format.opening) + format.closing;
-    } else if (format && prompt.thinking === true && !opened() && !text.trimEnd().endsWith(format.close)) {
-      text += format.opening;
-    }
-    const mayThink = format !== undefined && !text.trimEnd().endsWith(format.close);
-    return { parts: text.split(CUT), thought: opened() ? "open" : mayThink ? "ahead" : "none", ...calls };
+    const isTold = format && prompt.thinking !== undefined;
+    const text = isTold ? withThought(conversation, format, prompt.thinking ? "open" : "none") : conversation;
+    return { parts: text.split(CUT), thought: format ? thoughtAfter(text, format) : "none", ...calls };
   }
 
   /** Text to be tokenised in these parts, so that it spells no control token. */

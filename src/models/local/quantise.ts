@@ -1,12 +1,12 @@
 import { statfs } from "node:fs/promises";
 import { dirname } from "node:path";
-import { ThinkfoldError } from "../../core/errors.js";
 import { usableCores } from "./cores.js";
 import { EngineProcess } from "./engine-process.js";
+import { diskFull } from "./files/cache/disk.js";
 import { type InstalledBuild, usableBuilds } from "./native/packages.js";
 
 /** llama.cpp's `llama_ftype`, for the types that need no importance matrix. */
-const FILE_TYPES = {
+export const FILE_TYPES = {
   F32: 0,
   F16: 1,
   BF16: 32,
@@ -55,10 +55,7 @@ export const quantise: Quantise = async ({ input, output, type, signal }) => {
     await engine.call("quantise", { input, output, fileType: FILE_TYPES[type], threads: usableCores() });
   } catch (error) {
     if (signal?.aborted || !(await diskIsFull(output))) throw error;
-    throw new ThinkfoldError(
-      "disk-full",
-      `The disk that holds ${dirname(output)} is full. Free some space, or set THINKFOLD_CACHE to another disk.`,
-    );
+    throw diskFull({ folder: dirname(output), variable: "THINKFOLD_CACHE" }, "is full");
   } finally {
     signal?.removeEventListener("abort", abort);
     engine.stop();

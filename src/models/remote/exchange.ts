@@ -1,10 +1,11 @@
 /** One streamed request. It is read as fast as it comes, so that it never holds a place at the gate for the clock. */
+import { isObject } from "../../answers/json-value.js";
 import type { Ending, GenerateRequest } from "../../core/model.js";
 import { ReplyScanner } from "../../core/reply-scanner.js";
 import { THINK_TAGS } from "../../core/thinking.js";
 import type { Composed } from "./compose.js";
 import { isSpent } from "./context.js";
-import { countOf, fieldsOf, isFields } from "./fields.js";
+import { countOf, fieldsOf } from "./fields.js";
 import type { Call, Receiver } from "./http/call.js";
 import { Failure, type Headers, isPassing, reasonIn, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
@@ -117,7 +118,7 @@ export class Exchange implements Receiver {
     this.bytesSinceEvent = 0;
     if (reply.isClosed || reply.error || this.isGarbled || data === "") return;
     const event = data === "[DONE]" ? undefined : this.parser.parse(data);
-    if (isFields(event)) this.composed.route.read(event, reply);
+    if (isObject(event)) this.composed.route.read(event, reply);
     else if (data === "[DONE]") reply.isClosed = true;
     // Going on would leave a hole in the text.
     else this.isGarbled = true;

@@ -1,13 +1,11 @@
 /** Reads a server's JSON without trusting its shape. A schema on every streamed token would cost more than all else. */
+import { isObject } from "../../answers/json-value.js";
 
 export type Fields = Record<string, unknown>;
 
 const NO_FIELDS: Fields = Object.freeze({});
 
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
-export const fieldsOf = (value: unknown): Fields => (isFields(value) ? value : NO_FIELDS);
+export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : NO_FIELDS);
 
 export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 
@@ -26,7 +24,7 @@ export function merged(...layers: (Fields | undefined)[]): Fields {
       const value = layer[name];
       if (value === undefined || name === "__proto__") continue;
       const earlier = all[name];
-      all[name] = isFields(value) && isFields(earlier) ? { ...earlier, ...value } : value;
+      all[name] = isObject(value) && isObject(earlier) ? { ...earlier, ...value } : value;
     }
   }
   return all;

@@ -1,7 +1,15 @@
 /** One model of a server: how to ask it, and what it can do. */
+
 import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
-import { CHANNELS, THINK_TAGS, type ThinkingFormat, type ThoughtStart, thinkingFormatOf } from "../../core/thinking.js";
+import {
+  CHANNELS,
+  THINK_TAGS,
+  type ThinkingFormat,
+  type ThoughtStart,
+  thinkingFormatOf,
+  thoughtAfter,
+} from "../../core/thinking.js";
 import type { Dialect } from "./dialect.js";
 import { type Facts, factsOf, ollamaContext } from "./facts.js";
 import { type Fields, fieldsOf, merged, textOf } from "./fields.js";
@@ -76,11 +84,6 @@ async function renderSample(server: Server, dialect: Dialect, model: string, sig
     throw error;
   });
   return text.includes(SAMPLE_QUESTION) ? text : undefined;
-}
-
-export function thoughtAfter(rendered: string, format: ThinkingFormat): ThoughtStart {
-  const end = rendered.trimEnd();
-  return end.endsWith(format.opening.trimEnd()) ? "open" : end.endsWith(format.close) ? "none" : "ahead";
 }
 
 export async function profileOf(server: Server, name: string | undefined, signal: AbortSignal): Promise<Profile> {

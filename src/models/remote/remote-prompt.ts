@@ -1,8 +1,10 @@
 /** A prompt, with all that its samples can share. */
+
 import type { Prompt } from "../../core/prompt.js";
 import type { ThoughtStart } from "../../core/thinking.js";
+import { withThought } from "../../core/thinking.js";
 import { type Fields, merged } from "./fields.js";
-import { type Profile, renderOn, thoughtAfter } from "./profile.js";
+import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";
 import { estimateTokens } from "./wire/reply.js";
 
@@ -85,12 +87,6 @@ export class RemotePrompt {
     const { server, raw, kind, model, format } = this.profile;
     const chat = merged(kind.dialect.body, this.switches, this.extra, this.conversation, { model });
     const text = await renderOn(server, raw as NonNullable<typeof raw>, chat, signal);
-    if (!format) return text;
-    // Many templates have no switch, so the thought is opened or closed for them.
-    const found = thoughtAfter(text, format);
-    if (found === this.thought || found === "none") return text;
-    if (this.thought === "open") return text + format.opening;
-    if (this.thought === "ahead") return text.slice(0, text.lastIndexOf(format.opening.trimEnd()));
-    return text + (format.framing ? format.close : (found === "open" ? "" : format.opening) + format.closing);
+    return format ? withThought(text, format, this.thought) : text;
   }
 }

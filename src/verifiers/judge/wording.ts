@@ -1,3 +1,5 @@
+import { afterThinkTags } from "../../core/thinking.js";
+
 /**
  * A model checks the steps in order, redoes their calculations and stops at the first wrong one. It never sees the
  * right answer. After ActPRM's judge (Duan et al., 2025, arXiv 2504.10559); we ask for the step's number outright,
@@ -32,8 +34,7 @@ const HEDGE = /^[*_\s">,]*(?:or\b|and\b|\/|[-–]?\s*\d)/i;
  * step that was not to be judged.
  */
 export function readJudgement(reply: string, steps: number, checked = 0): number | undefined {
-  const visible = (reply.split("</think>").at(-1) ?? "").replace(/<think>.*/s, "");
-  const [, word, after = ""] = [...visible.matchAll(VERDICT)].at(-1) ?? [];
+  const [, word, after = ""] = [...afterThinkTags(reply).matchAll(VERDICT)].at(-1) ?? [];
   if (word === undefined || HEDGE.test(after)) return undefined;
   if (word.toLowerCase() === "none") return -1;
   const step = Number(word) - 1;

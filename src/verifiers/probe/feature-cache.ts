@@ -1,7 +1,9 @@
 /** Solutions' summed states, one small file each, so that any number of runs can share them and be killed. */
-import { createHash, randomUUID } from "node:crypto";
+
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { shortHash } from "../../core/hash.js";
 import { cacheFolder } from "../../models/local/files/cache-folders.js";
 import { type Backbone, promptFor, stateLengthOf } from "./backbone.js";
 import { type StepSums, sumsLength } from "./pooling.js";
@@ -47,7 +49,7 @@ export class FeatureCache {
 
   private pathOf({ question, steps, delimiter }: Written): string {
     const read = JSON.stringify([promptFor(question, this.backbone.prompt), steps, delimiter]);
-    const name = createHash("sha256").update(read).digest("hex");
-    return join(this.folder, name.slice(0, 2), name.slice(2, 32));
+    const name = shortHash(read, 32);
+    return join(this.folder, name.slice(0, 2), name.slice(2));
   }
 }

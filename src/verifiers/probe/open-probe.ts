@@ -4,8 +4,10 @@
  * model, and see the mean state of two middle layers and not the last token's. On the generator's own states, a score
  * costs no forward pass.
  */
+
 import { InputError } from "../../core/errors.js";
 import type { ConnectOptions, Model, ModelTraits } from "../../core/model.js";
+import { FREE } from "../../core/purse.js";
 import type { Step } from "../../core/steps.js";
 import type { Token } from "../../core/token.js";
 import type { Desk, Scorer, Solution, Verifier } from "../../core/verifier.js";
@@ -17,9 +19,6 @@ import { scoreOf } from "./heads.js";
 import { addedUp, featureRows, featuresOf, type StepSums, sumsOf } from "./pooling.js";
 import { type Probe, readProbe } from "./probe-file.js";
 import { StepReader } from "./step-reader.js";
-
-/** An embedded backbone costs no money, whatever the generator's prices are. */
-const FREE = { prompt: 0, generated: 0 };
 
 function refusal(path: string, { backbone }: Probe, mismatch: string, fix: string): InputError {
   const { model, quantisation, layers } = backbone;
@@ -59,6 +58,7 @@ function byReading(probe: Probe, desk: Desk, load: () => Promise<Model>, cache?:
       async (model) => new StepReader(await model.connect({ signal: desk.signal }), probe.backbone),
     );
     const opened = await reader;
+    // An embedded backbone costs no money, whatever the generator's prices are.
     const value = await desk.read(0, FREE, async () => ({
       value: await opened.read(written, solution.finished),
       tokens: opened.takeTokens(),

@@ -1,9 +1,10 @@
 /** A probe on disk: a safetensors file whose metadata names the format's version and the backbone. */
+
 import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import * as z from "zod/mini";
 import { InputError } from "../../core/errors.js";
-import { unreadable } from "../../models/local/files/cache/disk.js";
+import { unreadable } from "../../core/file-errors.js";
 import { type Backbone, PROMPT_STYLES, stateLengthOf } from "./backbone.js";
 import type { Heads } from "./heads.js";
 import { featureLength } from "./pooling.js";
@@ -14,7 +15,7 @@ const LENGTH_BYTES = 8;
 const MOST_BYTES = 256 * 2 ** 20;
 
 /** `outcome`: the chance that the reply will end right. `step`: that a step is sound, if those before it are. */
-export const TARGETS = ["outcome", "step"] as const;
+const TARGETS = ["outcome", "step"] as const;
 export type Target = (typeof TARGETS)[number];
 
 export interface Probe {

@@ -1,16 +1,17 @@
 /** Reads solutions through a backbone. Solutions that begin alike share what has been read, and its cache. */
+
 import { InputError } from "../../core/errors.js";
 import type { Connection, Track } from "../../core/model.js";
 import { Reader } from "../../core/reader.js";
+import { Prefixes } from "../prefixes.js";
 import { type Backbone, promptFor, stateLengthOf } from "./backbone.js";
 import type { Written } from "./feature-cache.js";
 import { type StepSums, sumsOf } from "./pooling.js";
 
-interface Node {
+interface ReadStep {
   /** Holds the solution up to here, and is only ever forked. */
   track: Track;
-  sums: StepSums[];
-  next: Map<string, Promise<Node>>;
+  sums: StepSums;
 }
 
 /** Step numbers and calculator notes say which dataset a step is from, and nothing about whether it is right. */
@@ -20,7 +21,8 @@ function withoutHabits(step: string): string {
 
 export class StepReader {
   private readonly reader: Reader;
-  private readonly roots = new Map<string, Node>();
+  private readonly roots = new Map<string, Track>();
+  private readonly prefixes = new Prefixes<ReadStep>();
   private stepTokens = 0;
   private reported = 0;
 
@@ -43,21 +45,17 @@ export class StepReader {
     // A word takes a token or more. Reading up to the context's end to learn the same could take minutes.
     const words = steps.reduce((sum, step) => sum + step.split(/\s+/).length, 0);
     if (words > (this.connection.traits.contextTokens ?? words)) throw this.tooLong();
-    let node = this.roots.get(question) ?? {
-      track: this.connection.open(promptFor(question, this.backbone.prompt)),
-      sums: [],
-      next: new Map(),
-    };
-    this.roots.set(question, node);
-    for (const [index, step] of steps.entries()) {
-      const ends = finished && index === steps.length - 1;
-      const text = (this.backbone.prompt === "plain" ? withoutHabits(step) : step) + (ends ? "" : delimiter);
-      const key = `${Number(ends)}${text}`;
-      const child: Promise<Node> = node.next.get(key) ?? this.readStep(node, text, ends);
-      node.next.set(key, child);
-      node = await child;
-    }
-    return node.sums;
+    const root = this.roots.get(question) ?? this.connection.open(promptFor(question, this.backbone.prompt));
+    this.roots.set(question, root);
+    const ends = (index: number): boolean => finished && index === steps.length - 1;
+    const texts = steps.map(
+      (step, index) => (this.backbone.prompt === "plain" ? withoutHabits(step) : step) + (ends(index) ? "" : delimiter),
+    );
+    const keys = texts.map((text, index) => `${Number(ends(index))}${text}`);
+    const read = await this.prefixes.along(question, keys, (index, before) =>
+      this.readStep(before?.track ?? root, texts[index] as string, ends(index)),
+    );
+    return read.map(({ sums }) => sums);
   }
 
   close(reason?: unknown): void {
@@ -70,11 +68,11 @@ export class StepReader {
     return new InputError("prompt-too-long", `${problem} Shorten it, or use a backbone with a longer context.`);
   }
 
-  private async readStep(parent: Node, text: string, ends: boolean): Promise<Node> {
-    const track = parent.track.fork();
+  private async readStep(parent: Track, text: string, ends: boolean): Promise<ReadStep> {
+    const track = parent.fork();
     const tokens = await this.reader.read(track, text, { layers: this.backbone.layers }, ends);
     if (!tokens) throw this.tooLong();
     this.stepTokens += tokens.length;
-    return { track, sums: [...parent.sums, sumsOf({ tokens }, stateLengthOf(this.backbone))], next: new Map() };
+    return { track, sums: sumsOf({ tokens }, stateLengthOf(this.backbone)) };
   }
 }

@@ -47,7 +47,7 @@ export async function pooledScores(
   );
   const bytes = Buffer.byteLength(input);
   const parsed = await desk.read(bytes, prices, async () => {
-    // No "task" is sent: its name has changed between versions, and each picks the right one for such a model.
+    // No "task" is sent: its name differs between versions of vLLM, and each picks the right one for such a model.
     const answered = await server.postJson("/pooling", { model: traits.name, input: [input] }, desk.signal);
     const { data } = reply.safeParse(answered);
     const tokens = data?.usage?.prompt_tokens ?? undefined;

@@ -20,7 +20,7 @@ const UNTOUCHED = { temperature: 1, topP: 1, topK: 0, minP: 0 };
 /** A trained model puts nearly all its weight on the two signs. */
 const LEAST_WEIGHT = 0.1;
 
-export function signsPrompt(question: string, steps: readonly string[]): Prompt {
+function signsPrompt(question: string, steps: readonly string[]): Prompt {
   const messages = steps.flatMap((step, index): Message[] =>
     index === 0
       ? [{ role: "user", content: `${question} ${step}` }]
@@ -32,10 +32,10 @@ export function signsPrompt(question: string, steps: readonly string[]): Prompt 
   return { messages, thinking: false };
 }
 
-export const shareOfPlus = ([plus, minus]: Signs): number => 1 / (1 + Math.exp(minus - plus));
+const shareOfPlus = ([plus, minus]: Signs): number => 1 / (1 + Math.exp(minus - plus));
 
 /** A sign that is not among the likeliest tokens is at most as likely as the last of them. */
-export function signsAmong(alternatives: NonNullable<TokenExtras["alternatives"]>): Signs | undefined {
+function signsAmong(alternatives: NonNullable<TokenExtras["alternatives"]>): Signs | undefined {
   const likeliestFirst = [...alternatives].sort((a, b) => b.logprob - a.logprob);
   const [plus, minus] = SIGNS.map((sign) => likeliestFirst.find(({ text }) => text.trim() === sign)?.logprob);
   const bound = likeliestFirst.at(-1)?.logprob as number;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { open, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { unreadable } from "./cache/disk.js";
+import { unreadable } from "../../../core/file-errors.js";
 import type { ModelSource } from "./types.js";
 
 /** Deep enough for `gguf/Q4_K_M/model.gguf`, and shallow enough that naming a home folder by mistake ends soon. */

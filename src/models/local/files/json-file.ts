@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import type { z } from "zod";
 import { parseJson } from "../../../answers/json-value.js";
 import { InputError } from "../../../core/errors.js";
+import { unreadable } from "../../../core/file-errors.js";
 import { quote } from "../../../core/suggest.js";
-import { unreadable } from "./cache/disk.js";
 import type { ModelSource } from "./types.js";
 
 /** Several times the largest tokenizer.json in use. */

@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { stat } from "node:fs/promises";
 import { InputError } from "../../../core/errors.js";
+import { errorCode, unreadable } from "../../../core/file-errors.js";
 import { quote } from "../../../core/suggest.js";
-import { errorCode, unreadable } from "./cache/disk.js";
 import { absolutePath } from "./cache-folders.js";
 
 /** `variant` is what follows the colon, in capitals: a quantisation, or the name of one GGUF among several. */

@@ -1,7 +1,8 @@
 import { dirname, join } from "node:path";
 import { ThinkfoldError } from "../../../core/errors.js";
+import { errorCode } from "../../../core/file-errors.js";
 import { type Quantise, quantise as quantiseInChild } from "../quantise.js";
-import { errorCode, sizeOf } from "./cache/disk.js";
+import { sizeOf } from "./cache/disk.js";
 import { CacheEntry } from "./cache/entry.js";
 import { sweepScratchFolders } from "./cache/scratch.js";
 import { cacheFolder } from "./cache-folders.js";

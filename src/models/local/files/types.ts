@@ -1,10 +1,8 @@
+import type { ProgressEvent } from "../../../core/events.js";
+import type { Sampling } from "../../../core/model.js";
+
 /** The sampling settings that a model's authors recommend. */
-export interface ModelSampling {
-  temperature?: number;
-  topP?: number;
-  topK?: number;
-  minP?: number;
-}
+export type ModelSampling = Partial<Sampling>;
 
 /** A whole, checked GGUF on this machine. */
 export interface ModelFile {
@@ -21,9 +19,7 @@ export interface ModelFile {
 export type LocatedModel = Omit<ModelFile, "name">;
 
 /** Counted in bytes. The stage "wait" means that another process holds the lock; it counts 0 of 0. */
-export type FileProgress =
-  | { type: "download"; file: string; done: number; total: number }
-  | { type: "convert"; stage: "convert" | "quantise" | "wait"; done: number; total: number };
+export type FileProgress = Extract<ProgressEvent, { type: "download" | "convert" }>;
 
 /** What every step of one `resolveModel` call shares. */
 export interface Task {

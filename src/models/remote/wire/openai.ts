@@ -1,6 +1,7 @@
 /** OpenAI's chat and completions routes, with the fields that the servers which copy them have added. */
+import { isObject } from "../../../answers/json-value.js";
 import type { Message, Prompt, ResponseFormat } from "../../../core/prompt.js";
-import { countOf, type Fields, fieldsOf, isFields, listOf, textOf } from "../fields.js";
+import { countOf, type Fields, fieldsOf, listOf, textOf } from "../fields.js";
 import { scoredIn } from "./logprobs.js";
 import type { Counts, Reply } from "./reply.js";
 import { type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
@@ -62,12 +63,12 @@ function read(event: Fields, reply: Reply): void {
   for (const call of listOf(delta.tool_calls)) {
     const { index, id, function: called } = fieldsOf(call);
     const { name, arguments: given } = fieldsOf(called);
-    reply.addCall(countOf(index), textOf(id), textOf(name), isFields(given) ? JSON.stringify(given) : textOf(given));
+    reply.addCall(countOf(index), textOf(id), textOf(name), isObject(given) ? JSON.stringify(given) : textOf(given));
   }
   reply.finish ??= textOf(choice.finish_reason);
   reply.stopString ??= textOf(choice.stop_reason) ?? textOf(choice.matched_stop);
-  if (isFields(event.usage)) reply.count(countsIn(event.usage));
-  else if (isFields(event.timings)) reply.count(countsInTimings(event.timings));
+  if (isObject(event.usage)) reply.count(countsIn(event.usage));
+  else if (isObject(event.timings)) reply.count(countsInTimings(event.timings));
 }
 
 export const openAiChat: ChatRoute = {

@@ -1,5 +1,8 @@
 import { type FileHandle, mkdir, stat, statfs } from "node:fs/promises";
-import { InputError, ThinkfoldError } from "../../../../core/errors.js";
+import { ThinkfoldError } from "../../../../core/errors.js";
+import { errorCode, isDiskFull } from "../../../../core/file-errors.js";
+
+export { errorCode, isDiskFull, unreadable } from "../../../../core/file-errors.js";
 
 /** A cache folder, and the environment variable that moves it. */
 export interface Store {
@@ -7,23 +10,10 @@ export interface Store {
   variable: "THINKFOLD_CACHE" | "HF_HOME" | "HF_HUB_CACHE";
 }
 
-export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
-}
-
-export function isDiskFull(error: unknown): boolean {
-  return ["ENOSPC", "EDQUOT", "disk-full"].includes(errorCode(error) ?? "");
-}
-
-export function formatBytes(bytes: number): string {
+function formatBytes(bytes: number): string {
   if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
   if (bytes >= 1e6) return `${(bytes / 1e6).toFixed(1)} MB`;
   return bytes >= 1e3 ? `${Math.round(bytes / 1e3)} kB` : `${bytes} bytes`;
-}
-
-export function unreadable(path: string, cause: unknown): InputError {
-  const reason = errorCode(cause) ?? "unknown error";
-  return new InputError("bad-file", `Cannot read ${path} (${reason}). Check the path and its permissions.`, { cause });
 }
 
 export function diskFull({ folder, variable }: Store, detail: string, cause?: unknown): ThinkfoldError {

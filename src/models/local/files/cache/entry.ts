@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { z } from "zod";
 import { parseJson } from "../../../../answers/json-value.js";
+import { shortHash } from "../../../../core/hash.js";
 import { cacheFolder, hubFolder } from "../cache-folders.js";
 import { inspectGguf } from "../gguf/inspect.js";
 import { samplingSchema } from "../sampling.js";
@@ -47,8 +47,7 @@ export class CacheEntry {
   static async ofFolder(path: string, fingerprint: string, env: NodeJS.ProcessEnv): Promise<CacheEntry> {
     const real = await realpath(path);
     const name = basename(real).replace(/\W+/g, "-").slice(0, 60);
-    const digest = createHash("sha256").update(real).digest("hex").slice(0, 12);
-    return new CacheEntry(`folder--${name}--${digest}`, env, fingerprint);
+    return new CacheEntry(`folder--${name}--${shortHash(real)}`, env, fingerprint);
   }
 
   /** Anything stale, missing or damaged is a miss, so the model is made again. */

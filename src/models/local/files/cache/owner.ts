@@ -1,8 +1,9 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import { hostname } from "node:os";
-import { errorCode } from "./disk.js";
+import { errorCode } from "../../../../core/file-errors.js";
+import { shortHash } from "../../../../core/hash.js";
 
 const HEARTBEAT_MS = 2000;
 
@@ -14,7 +15,7 @@ function processSpace(): string {
   } catch {
     // Only Linux has it.
   }
-  return createHash("sha256").update(`${hostname()} ${namespace}`).digest("hex").slice(0, 12);
+  return shortHash(`${hostname()} ${namespace}`);
 }
 
 /** A file name that is never used twice and that says which process made it. */

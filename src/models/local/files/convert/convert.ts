@@ -1,22 +1,20 @@
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../../../core/errors.js";
+import { isDiskFull } from "../../../../core/file-errors.js";
 import { quote } from "../../../../core/suggest.js";
-import { QUANTISATIONS, type Quantisation, type Quantise } from "../../quantise.js";
-import { diskFull, isDiskFull, requireSpace, sizeOf, writingTo } from "../cache/disk.js";
+import { FILE_TYPES, QUANTISATIONS, type Quantisation, type Quantise } from "../../quantise.js";
+import { diskFull, requireSpace, sizeOf, writingTo } from "../cache/disk.js";
 import type { CacheEntry } from "../cache/entry.js";
 import { withLock } from "../cache/lock.js";
 import { sweepScratchFolders, withScratchFolder } from "../cache/scratch.js";
 import { ggufChoices } from "../gguf/choose.js";
-import type { FloatType } from "../gguf/format.js";
 import { inspectGguf } from "../gguf/inspect.js";
 import { paddedBytes } from "../gguf/write-header.js";
 import type { LocatedModel, ModelSource, Task } from "../types.js";
 import { type ConversionPlan, planConversion } from "./plan.js";
 import { type OutputTensor, withTypes, writeGguf } from "./write-gguf.js";
 
-/** llama.cpp's `general.file_type` codes. */
-const FILE_TYPES: Record<FloatType, number> = { F32: 0, F16: 1, BF16: 32 };
 /** Small models lose too much at four bits, and are quick enough at eight. */
 const SMALL_MODEL_PARAMETERS = 1e9;
 const POLL_MS = 200;

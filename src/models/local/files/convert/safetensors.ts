@@ -26,7 +26,7 @@ const count = z.number().int().min(0);
 const entrySchema = z.object({ dtype: z.string(), shape: z.array(count), data_offsets: z.tuple([count, count]) });
 const indexSchema = z.object({ weight_map: z.record(z.string(), z.string()) });
 
-export function isFloatType(type: string): type is FloatType {
+function isFloatType(type: string): type is FloatType {
   return type === "F32" || type === "F16" || type === "BF16";
 }
 

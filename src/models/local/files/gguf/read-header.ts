@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import { InputError } from "../../../../core/errors.js";
-import { unreadable } from "../cache/disk.js";
+import { unreadable } from "../../../../core/file-errors.js";
 import { alignUp, DEFAULT_ALIGNMENT, elementCount, MAGIC, TENSOR_TYPES, VALUE_TYPE } from "./format.js";
 import { GgufFault, HeaderCursor } from "./header-cursor.js";
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, ThinkfoldError } from "../../../../core/errors.js";
-import { errorCode } from "../cache/disk.js";
+import { errorCode } from "../../../../core/file-errors.js";
 import type { Task } from "../types.js";
 
 const DEFAULT_ENDPOINT = "https://huggingface.co";

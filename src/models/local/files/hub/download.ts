@@ -2,7 +2,8 @@ import { createHash, type Hash } from "node:crypto";
 import { constants, createReadStream } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { ThinkfoldError } from "../../../../core/errors.js";
-import { isDiskFull, sizeOf, writeAll } from "../cache/disk.js";
+import { isDiskFull } from "../../../../core/file-errors.js";
+import { sizeOf, writeAll } from "../cache/disk.js";
 import { bodyOf, type HubClient, TransientFailure } from "./client.js";
 import type { HubFile } from "./listing.js";
 

@@ -1,0 +1,6 @@
+import { createHash } from "node:crypto";
+
+/** The start of a SHA-256, in hex. Twelve digits are short enough to read, and safe for some millions of values. */
+export function shortHash(content: string | Buffer, digits = 12): string {
+  return createHash("sha256").update(content).digest("hex").slice(0, digits);
+}
