@@ -116,7 +116,7 @@ test("every selection ends on the same heads, which are trained once a seed", as
     (await lastRound(pool, selection, mostLabels, priced(), { onWholePool, ...more })).heads();
   const whole = await heads("all", 64);
   expect(await heads("random", 64)).toBe(whole);
-  expect(await heads("active", 64)).toBe(whole);
+  expect(await heads("active", 64, { deltaPred: 1 })).toBe(whole);
   expect(await heads("random", 64, { onWholePool: undefined })).toEqual(whole);
   expect(await heads("random", 32)).not.toEqual(whole);
   expect(await heads("all", 64, { seed: 1 })).not.toEqual(whole);
