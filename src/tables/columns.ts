@@ -63,10 +63,20 @@ export function checkPresent(columns: readonly Column[], names: readonly string[
   if (!missing) return;
   const shown = names.map((name) => name.trim()).filter((name) => name !== "");
   const unclaimed = shown.filter((name) => countPresent(columns, [name]) === 0);
-  const near = nearest(missing.name, unclaimed);
-  const hint = near === undefined ? `Found: ${listNames(shown)}.` : `Did you mean ${quote(near)}?`;
-  const fix = missing.flag === undefined ? "Rename the column." : `Rename the column, or name it with ${missing.flag}.`;
-  throw new FileFault(`There is no column ${quote(missing.name)}. ${hint} ${fix}`, line);
+  throw noSuchColumn(missing, shown, unclaimed, line);
+}
+
+/** One of `unclaimed` may be its name, misspelt. Failing that, all that was `found` is listed. */
+export function noSuchColumn(
+  { name, flag }: Column,
+  found: readonly string[],
+  unclaimed: readonly string[],
+  line?: number,
+): FileFault {
+  const near = nearest(name, unclaimed);
+  const hint = near === undefined ? `Found: ${listNames(found)}.` : `Did you mean ${quote(near)}?`;
+  const fix = flag === undefined ? "Rename the column." : `Rename the column, or name it with ${flag}.`;
+  return new FileFault(`There is no column ${quote(name)}. ${hint} ${fix}`, line);
 }
 
 export function listNames(names: readonly string[]): string {

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { messageOf } from "../core/errors.js";
+import { errorCode } from "../core/file-errors.js";
 import { FileFault } from "./bad-file.js";
 import { MAX_BYTES, MAX_MEBIBYTES } from "./limits.js";
 
@@ -33,7 +34,8 @@ async function readWithinLimit(file: string): Promise<Buffer> {
       chunks.push(chunk);
     }
   } catch (cause) {
-    const message = READ_FAULTS[codeOf(cause)] ?? `The file cannot be read (${messageOf(cause)}). Check the path.`;
+    const message =
+      READ_FAULTS[errorCode(cause) ?? ""] ?? `The file cannot be read (${messageOf(cause)}). Check the path.`;
     throw new FileFault(message, undefined, { cause });
   }
   if (size > MAX_BYTES) throw new FileFault(`The file is over the limit of ${MAX_MEBIBYTES} MiB. Split it.`);
@@ -45,13 +47,9 @@ async function unpack(bytes: Buffer): Promise<Buffer> {
     return await promisify(gunzip)(bytes, { maxOutputLength: MAX_BYTES });
   } catch (cause) {
     const message =
-      codeOf(cause) === "ERR_BUFFER_TOO_LARGE"
+      errorCode(cause) === "ERR_BUFFER_TOO_LARGE"
         ? `Unpacked, the file is over the limit of ${MAX_MEBIBYTES} MiB. Split it.`
         : `The gzip data is damaged or cut short (${messageOf(cause)}). Copy or compress the file again.`;
     throw new FileFault(message, undefined, { cause });
   }
-}
-
-function codeOf(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
 }

@@ -1,7 +1,8 @@
 import { lastBox } from "./boxes.js";
 import { findStatements, firstSentence, withoutReason } from "./statements.js";
 
-const MAX_WORDS = 12;
+/** A longer phrase is not taken for an answer. */
+export const MOST_WORDS = 12;
 const MAX_UNMARKED_LENGTH = 300;
 
 /** A short answer, or null when a long reply states none. */
@@ -40,7 +41,7 @@ function shorten(sentence: string): string | null {
   const claim = plainText(withoutReason(sentence));
   const bold = sentence.split("**");
   const answer = verdictOf(claim) ?? (bold.length === 3 && bold[0] && bold[1] ? plainText(bold[1]) : coreOf(claim));
-  return /[\p{L}\p{N}]/u.test(answer) && answer.split(" ").length <= MAX_WORDS ? answer : null;
+  return /[\p{L}\p{N}]/u.test(answer) && answer.split(" ").length <= MOST_WORDS ? answer : null;
 }
 
 function verdictOf(text: string): string | undefined {

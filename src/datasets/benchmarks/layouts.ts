@@ -1,6 +1,7 @@
 /** The original and Hugging Face layouts of each benchmark. */
+
 import { z } from "zod";
-import { shortHash } from "../hash.js";
+import { shortHash } from "../../core/hash.js";
 import { type Option, optionsInCell, optionsInJson } from "../questions/option-list.js";
 import { type Cells, jsonAs, type Layout } from "./layout.js";
 

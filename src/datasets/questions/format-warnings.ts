@@ -1,6 +1,8 @@
 /** Tells the user when the gold answers do not fit the formats. They never change a format themselves. */
+
 import type { AnswerFormat, AnswerType } from "../../answers/answer-type.js";
 import { choicesIn } from "../../answers/extractors/choice.js";
+import { MOST_WORDS } from "../../answers/extractors/text.js";
 import { formatOfGold, goldAnswer } from "../../answers/gold.js";
 import { quote } from "../../core/suggest.js";
 import type { DatasetOptions } from "../options.js";
@@ -14,8 +16,7 @@ interface Graded {
 const MOST_EXAMINED = 500;
 const MOST_LABELS = 10;
 const LABEL = /^[\p{L}\p{N}][\p{L}\p{N}_ /-]{0,29}$/u;
-/** The extractor of short text gives up beyond this. */
-const MOST_WORDS = 12;
+
 const MISFIT_SHARE = 0.1;
 
 /** The formats under which a gold answer of each type can be matched. */

@@ -1,6 +1,6 @@
+import { shortHash } from "../../core/hash.js";
 import { quote } from "../../core/suggest.js";
 import { FileFault, type PlaceUnit } from "../../tables/bad-file.js";
-import { shortHash } from "../hash.js";
 
 /** Hands out the ids of one dataset, which may span several files. */
 export class IdBook {

@@ -1,7 +1,8 @@
 /** Finds which column holds the questions, the gold answers and the ids. */
-import { nearest, quote } from "../../core/suggest.js";
+
+import { quote } from "../../core/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
-import { checkPresent, listNames, normalName } from "../../tables/columns.js";
+import { checkPresent, normalName, noSuchColumn } from "../../tables/columns.js";
 import { findColumn, hasColumn, nameAt, type Table } from "../../tables/table.js";
 
 export interface Role {
@@ -71,11 +72,6 @@ export function findRole(
 
 export function missingRole(table: Table, role: Role): FileFault {
   const known = new Set([QUESTION, ANSWER, ID].flatMap(({ usualNames }) => usualNames.flat()).map(normalName));
-  const near = nearest(
-    role.noun,
-    table.names.filter((name) => !known.has(normalName(name))),
-  );
-  const hint = near === undefined ? `Found: ${listNames(table.names)}.` : `Did you mean ${quote(near)}?`;
-  const fix = `Rename the column, or name it with ${role.flag}.`;
-  return new FileFault(`There is no column ${quote(role.noun)}. ${hint} ${fix}`, table.headerLine);
+  const unclaimed = table.names.filter((name) => !known.has(normalName(name)));
+  return noSuchColumn({ name: role.noun, flag: role.flag }, table.names, unclaimed, table.headerLine);
 }

@@ -1,7 +1,7 @@
 import { answerKey } from "../../answers/equivalence.js";
 import { extractJson } from "../../answers/extractors/json.js";
 import { goldAnswer } from "../../answers/gold.js";
-import { isObject, parseJson } from "../../answers/json-value.js";
+import { isObject, memberOf, parseJson } from "../../answers/json-value.js";
 import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Question } from "../dataset.js";
@@ -32,6 +32,6 @@ function fieldMatches(given: unknown, gold: unknown): boolean[] {
     return [given !== undefined && keyOf(given) === keyOf(gold)];
   }
   return Object.entries(gold).flatMap(([name, wanted]) =>
-    fieldMatches(isObject(given) && Object.hasOwn(given, name) ? given[name] : undefined, wanted),
+    fieldMatches(isObject(given) ? memberOf(given, name) : undefined, wanted),
   );
 }

@@ -1,7 +1,8 @@
 import { ThinkfoldError } from "../../core/errors.js";
+import { shortHash } from "../../core/hash.js";
 import { quote } from "../../core/suggest.js";
+import { afterThinkTags } from "../../core/thinking.js";
 import type { Scorer } from "../dataset.js";
-import { shortHash } from "../hash.js";
 
 function judgePrompt(question: string, gold: string, answer: string): string {
   return [
@@ -22,7 +23,7 @@ const ALONE = new RegExp(String.raw`^\W*(?:(?:the answer|it) is )?${WORD}\W*$`, 
 
 /** Undefined when the reply gives no verdict, or gives both on its last line that has one. */
 function readVerdict(reply: string): boolean | undefined {
-  const visible = (reply.split("</think>").at(-1) ?? "").replace(/<think>.*/s, "").trim();
+  const visible = afterThinkTags(reply).trim();
   const lines = visible.replace(/(?<=verdict\W{0,4})\n+/gi, " ").split("\n");
   const stated = lines.findLast((line) => line.search(STATED) >= 0);
   if (stated !== undefined && (stated.match(/verdict\W{1,8}(?:in)?correct/gi)?.length ?? 0) > 1) return undefined;

@@ -2,7 +2,8 @@ import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { saveFile } from "../../../test/support/data-files.js";
 import { InputError } from "../../core/errors.js";
-import { checkScorerSpec, makeScorer } from "./scorer.js";
+import { makeScorer } from "./scorer.js";
+import { checkScorerSpec } from "./spec.js";
 
 const question = (answer, more = {}) => ({ id: "q1", question: "Q?", answer, columns: { topic: "t" }, ...more });
 const score = async (spec, answer, asked, helpers = {}) =>

@@ -9,8 +9,6 @@ import { type AskModel, judgeScorer } from "./judge.js";
 import { moduleScorer } from "./module.js";
 import { parseScorerSpec, type ScorerName } from "./spec.js";
 
-export { checkScorerSpec } from "./spec.js";
-
 export interface ScorerHelpers {
   askModel: AskModel;
   passesTests(question: Question, code: string): Promise<boolean>;
