@@ -4,7 +4,8 @@ import { pathToFileURL } from "node:url";
 import { InputError, messageOf } from "./errors.js";
 import { shortHash } from "./hash.js";
 
-async function importDefault(path: string, role: string): Promise<{ hash: string; exported: unknown }> {
+/** The default export of a user's module, and a hash of its file. `role` names it in an error. */
+export async function importDefault(path: string, role: string): Promise<{ hash: string; exported: unknown }> {
   try {
     const code = await readFile(path);
     const hash = shortHash(code);
@@ -17,7 +18,7 @@ async function importDefault(path: string, role: string): Promise<{ hash: string
   }
 }
 
-/** The default export of a user's module, and a hash of its file. An error names its `role` and shows the `example`. */
+/** The same, where it must be a function. An error shows the `example`. */
 export async function importFunction<Exported>(
   path: string,
   role: string,
