@@ -5,7 +5,7 @@ export { type ErrorCode, InputError, ThinkfoldError, UpstreamError } from "./cor
 export type { ProgressEvent } from "./core/events.js";
 export type { TokenSignals } from "./core/model.js";
 export type { Message, Prompt, ToolCall } from "./core/prompt.js";
-export type { Candidate, FieldVote, Outcome, Result, TallyEntry, Usage } from "./core/result.js";
+export type { Candidate, FieldVote, Outcome, Result, Round, TallyEntry, Usage } from "./core/result.js";
 export type { DataSource } from "./eval/load-data.js";
 export type { EvaluateOptions, EvaluationEvent } from "./eval/options.js";
 export type { Row } from "./eval/summary.js";
@@ -17,4 +17,5 @@ export { solve } from "./solve/solve.js";
 export { type LoadedVerifier, loadVerifier } from "./solve/verifiers.js";
 export { sample } from "./strategies/sampler.js";
 export { vote } from "./strategies/vote.js";
+export type { SearchFunction } from "./tools/toolbox.js";
 export type { StepVerifier } from "./verifiers/model-source.js";

@@ -6,13 +6,15 @@ import type { JsonSchema } from "../core/prompt.js";
 import { asFlag } from "../core/suggest.js";
 import { loadDataset } from "../datasets/load.js";
 import { type Answered, answerRows, type RowWriter } from "../eval/batch.js";
+import { Corrections } from "../eval/corrections.js";
 import { isFailure } from "../eval/failures.js";
 import { checkEvaluateOptions, DEFAULTS } from "../eval/options.js";
 import { cannotWrite } from "../eval/store/journal.js";
 import { spendingFor } from "../eval/subject.js";
 import { type Cell, csvLine } from "../report/csv.js";
 import { DEFAULT_STRATEGY } from "../solve/defaults.js";
-import type { NamedModel } from "../solve/named-model.js";
+import { bareNames, type NamedModel } from "../solve/named-model.js";
+import type { AidOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import type { AskFlags } from "./ask.js";
@@ -101,7 +103,8 @@ function warn(warnings: readonly string[]): void {
 }
 
 export async function askRows(
-  flags: Omit<AskFlags, "schema"> & { input: string; out: string; schema: JsonSchema | undefined },
+  flags: Omit<AskFlags, "schema" | "critic" | "prompts"> &
+    AidOptions & { input: string; out: string; schema: JsonSchema | undefined },
   model: NamedModel,
   models: ModelSource,
   signal: AbortSignal,
@@ -112,6 +115,7 @@ export async function askRows(
   checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
   plan("?", { strategy, schema, verifier: flags.verifier });
   const { verifier, sharedPurse } = await spendingFor(flags, models);
+  const corrections = await Corrections.open(flags, bareNames({}));
   const layout = LAYOUTS[/\.(csv|jsonl?|ndjson)$/i.exec(out)?.[1]?.toLowerCase().replace("ndjson", "jsonl") ?? ""];
   if (!layout) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
   await checkWritable(out, "--out");
@@ -124,7 +128,7 @@ export async function askRows(
     const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
     const warnings = await answerRows(
       dataset,
-      { ...flags, strategy, verifier, sharedPurse, model, seed, signal, onEvent: progress.onEvent },
+      { ...flags, strategy, verifier, sharedPurse, corrections, model, seed, signal, onEvent: progress.onEvent },
       () => openWriter(out, layout, columns, schema !== undefined, totals),
     );
     progress.clear();

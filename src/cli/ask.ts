@@ -6,6 +6,7 @@ import { writeAtomically } from "../core/write-atomically.js";
 import type { ColumnOptions } from "../eval/options.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
+import { onEngine, toolsFor } from "../solve/aids.js";
 import { checkEngineOptions, checkSolveOptions, MOST_CHARACTERS } from "../solve/check.js";
 import type { LoadedModel } from "../solve/models.js";
 import { loadNamed, modelSource } from "../solve/named-model.js";
@@ -13,13 +14,18 @@ import type { SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
 import { carryOut, withValue } from "../solve/solve.js";
 import { verifierHandle } from "../solve/verifiers.js";
+import { type AidFlags, readAids } from "./aids.js";
 import { chosenModel, readConfig } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { readSchemaFile } from "./schema-file.js";
 import { showResult } from "./show-result.js";
 
-export interface AskFlags extends SolveOptions, EngineOptions, Omit<ColumnOptions, "answerColumn"> {
+export interface AskFlags
+  extends Omit<SolveOptions, keyof AidFlags>,
+    AidFlags,
+    EngineOptions,
+    Omit<ColumnOptions, "answerColumn"> {
   model?: string;
   strategy?: string;
   verifier?: string;
@@ -65,13 +71,19 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const names = await readConfig(config, given);
   const named = chosenModel(names, given.model, given);
   const schema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
-  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), schema };
+  const aids = await readAids(flags, names);
+  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), ...aids, schema };
   checkSolveOptions(options, asFlag);
   const models = modelSource(names, engineOptions);
   if (input !== undefined) {
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
     if (out === undefined) throw new InputError("bad-option", "--input needs --out, the file for the answers.");
-    return (await import("./ask-rows.js")).askRows({ ...flags, input, out, schema }, named, models, interruptible());
+    return (await import("./ask-rows.js")).askRows(
+      { ...flags, ...aids, input, out, schema },
+      named,
+      models,
+      interruptible(),
+    );
   }
   refuseAny({ out, concurrency, template, questionColumn, idColumn }, "is for a file of questions. Add --input FILE");
 
@@ -84,8 +96,11 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   let model: LoadedModel | undefined;
   try {
     const verifier = flags.verifier === undefined ? undefined : await verifierHandle(flags.verifier, models, watch);
+    // Opened before the model, so that a fault never waits for a download.
+    await toolsFor(planned);
+    const critic = aids.critic && (await onEngine(aids.critic, engineOptions));
     model = await loadNamed(named, { ...engineOptions, ...watch });
-    const ready = { ...planned, options: { ...options, ...watch, model, verifier } };
+    const ready = { ...planned, options: { ...options, ...watch, model, verifier, critic } };
     const { result, table, page } =
       explain || html !== undefined
         ? await (await import("./explain.js")).explain(ready, html !== undefined)

@@ -5,10 +5,9 @@ import * as z from "zod/mini";
 import { InputError, messageOf } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import { asFlag } from "../core/suggest.js";
-import { modelFields } from "../eval/options.js";
 import { errorCode, unreadable } from "../models/local/files/cache/disk.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkAgainst, checkHasServer, SERVER_RULES } from "../solve/check.js";
+import { checkAgainst, checkHasServer, modelFields, SERVER_RULES } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames } from "../solve/named-model.js";
 

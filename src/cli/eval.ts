@@ -16,6 +16,7 @@ import { reportInto } from "../evaluate.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { sortFolders } from "../report/annotation/read.js";
 import type { ModelNames } from "../solve/named-model.js";
+import { type AidFlags, readAids } from "./aids.js";
 import { chosenModel, readConfig } from "./config.js";
 import { columns, formatCount, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
@@ -32,7 +33,8 @@ interface SharedFlags {
 
 export interface EvalFlags
   extends SharedFlags,
-    Omit<EvaluateOptions, "models" | "references" | "strategies" | "schema"> {
+    AidFlags,
+    Omit<EvaluateOptions, "models" | "references" | "strategies" | "schema" | keyof AidFlags> {
   /** A file's path. */
   schema?: string;
   model?: string[];
@@ -121,6 +123,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
   const progress = new Progress();
   const options: EvaluateOptions = {
     ...{ ...omit(rest, SERVER_OPTIONS), strategies, models, references: reference.map(names) },
+    ...(await readAids(rest, names)),
     schema: rest.schema === undefined ? undefined : await readSchemaFile(rest.schema),
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };

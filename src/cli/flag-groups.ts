@@ -41,6 +41,18 @@ export function addServerFlags(command: Command): void {
 export const verifierFlag = (): Option =>
   new Option("--verifier <verifier>", "for search: self, judge:MODEL, prm:MODEL, a probe's .safetensors or a module");
 
+export const unsandboxedFlag = (): Option =>
+  new Option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works");
+
+export function addCorrectionFlags(command: Command): Command {
+  return command
+    .optionsGroup("Correction:")
+    .option("--critic <model>", "writes the critiques and verdicts (default: the model itself)")
+    .addOption(repeatable("--corpus <path>", "a file or folder to search (default: the question's own context)"))
+    .option("--search <module>", "searches in its place: the default export maps a query to passages")
+    .option("--prompts <file>", "a JSON object of your own prompts, by name");
+}
+
 export const pricesFlag = (): Option =>
   new Option("--prices <prompt,generated>", "for a million tokens; a third is for verifier tokens").argParser(
     parsePrices,
@@ -93,13 +105,13 @@ export function addComparisonFlags(command: Command): void {
     .addOption(
       repeatable("--strategy <spec>", "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8)"),
     )
-    .option("--baseline <spec>", "what each change is measured from (default: single)")
+    .option("--baseline <spec>", "what each change is measured from (default: single, or a correction's draft)")
     .addOption(marginFlag())
     .addOption(numberFlag("--limit <n>", "a seeded random subset of each dataset"))
     .addOption(numberFlag("--shuffles <n>", "orders of each question's samples; 1 is the recorded one (default: 32)"))
     .option("--scorer <scorer>", `${SCORERS.join(", ")}, or a JavaScript module (default: the dataset's own)`)
     .addOption(pricesFlag())
-    .option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works")
+    .addOption(unsandboxedFlag())
     .option("--config <file>", CONFIG_HELP)
     .option("--json", JSON_HELP);
 }

@@ -9,6 +9,7 @@ import type { DoctorFlags } from "./doctor.js";
 import type { EvalFlags, ReplayFlags, ReportFlags } from "./eval.js";
 import {
   addComparisonFlags,
+  addCorrectionFlags,
   addEngineFlags,
   addRowFlags,
   addSampleFlags,
@@ -18,6 +19,7 @@ import {
   marginFlag,
   pricesFlag,
   repeatable,
+  unsandboxedFlag,
   verifierFlag,
 } from "./flag-groups.js";
 import { answerTypeFlag, choicesFlag, numberFlag, schemaFlag } from "./flags.js";
@@ -47,6 +49,7 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .option("--input <file>", "CSV, TSV, JSON, JSON Lines or Parquet")
     .option("--out <file>", "the rows with their answers, as .csv, .jsonl or .json; the same command resumes");
   addRowFlags(ask);
+  addCorrectionFlags(ask).addOption(unsandboxedFlag());
   addServerFlags(ask);
   addEngineFlags(ask);
   ask
@@ -75,6 +78,9 @@ function addEval(program: Command, interruptible: () => AbortSignal): void {
     .option("--answer-column <name>", "default: found by its usual names");
   addRowFlags(command);
   addSampleFlags(command, "for the samples, --limit and the shuffles (default: 0)");
+  addCorrectionFlags(command).addOption(
+    numberFlag("--vote <n>", "samples for the plain vote that is set beside a correction; 0 makes none (default: 8)"),
+  );
   addServerFlags(command);
   addEngineFlags(command);
   command

@@ -1,5 +1,5 @@
 import { printable, printableLines } from "../core/printable.js";
-import type { FieldVote, Result } from "../core/result.js";
+import type { FieldVote, Result, Round } from "../core/result.js";
 import { isKept } from "../strategies/vote.js";
 import { bar, formatCost, formatCount, labelled, shorten } from "./format.js";
 
@@ -38,6 +38,13 @@ function fieldLines(fields: Record<string, FieldVote>): string {
   return rows.map(([path = "", ...rest]) => [path.padEnd(width), ...rest].join("  ").trimEnd()).join("\n");
 }
 
+function roundLine({ method, round, steps, before, after, ending }: Round): string {
+  const shown = (answer: string | null): string => shorten(printable(answer ?? "(none)"), ANSWER_WIDTH / 2);
+  const change = before === after ? "same answer" : `${shown(before)} → ${shown(after)}`;
+  const names = [...new Set(steps.map(({ name }) => name))].join(", ");
+  return `${method} ${round}: ${ending}${ending === "revised" ? `, ${change}` : ""}${names && ` (${names})`}`;
+}
+
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
 export function showResult(result: Result, explanation?: string): string {
   const { answer, text, confidence, fields = {}, usage } = result;
@@ -54,6 +61,7 @@ export function showResult(result: Result, explanation?: string): string {
     rows.push(["Confidence", `${Math.round(confidence * 100)}% (the winner's share of the vote, not a probability)`]);
     rows.push(["Votes", tallyLines(result)]);
   }
+  if (result.trace) rows.push(["Rounds", result.trace.map(roundLine).join("\n")]);
   const cached = usage.cachedTokens > 0 ? ` (${formatCount(usage.cachedTokens)} cached)` : "";
   const verified = usage.verifierTokens > 0 ? `, ${formatCount(usage.verifierTokens)} read by the verifier` : "";
   const estimated = usage.estimated ? " (estimated)" : "";

@@ -2,6 +2,7 @@
 import type { SamplingOptions, SignalName, TokenSignals } from "./model.js";
 import type { Prompt, Task, ToolCall } from "./prompt.js";
 import type { Candidate, Outcome } from "./result.js";
+import type { ToolName } from "./tools.js";
 
 export type Finish =
   /** The model ended its text. */
@@ -122,22 +123,31 @@ export interface ScoreOptions {
   whole?: boolean | undefined;
 }
 
-/** One question: the only door to the model and the verifier. It owns the ledger, the limits, the seeds and the abort signal. */
+/** Who writes a branch. A critic or a judge is the model given as `critic`, or else the generator. */
+export type Role = "generator" | "critic" | "judge";
+
+/** What a run may lack. `continuation` is going on from a partial reply, which some servers cannot. */
+export type Offer = ToolName | "verifier" | "continuation";
+
+/** One question: the only door to models, the verifier and tools. It owns the ledger, the limits, the seeds and the abort signal. */
 export interface Run {
   readonly task: Task;
-  room(): Room;
+  room(role?: Role): Room;
+  offers(what: Offer, role?: Role): boolean;
   /** A new branch on the question, or on another prompt. */
-  open(prompt?: Prompt): Branch;
+  open(prompt?: Prompt, role?: Role): Branch;
   /**
    * The next branch whose extend ends, by the token clock, with ties in launch order. Undefined when none is
    * running, or when `within` ticks pass first.
    */
   next(options?: { within?: number }): Promise<Branch | undefined>;
   /**
-   * The verifier's score, from 0 to 1, for each step that the branch holds. A blank reply has none. The branch
+   * The verifier's score, from 0 to 1, for each step of a branch or a whole reply. A blank one has none. The branch
    * may have been released. Rejects with the code `limit-reached` when the run's caps leave the verifier nothing.
    */
-  score(branch: Branch, options?: ScoreOptions): Promise<number[]>;
+  score(reply: Branch | string, options?: ScoreOptions): Promise<number[]>;
+  /** Runs a Python program, tries code on the question's visible examples, or searches. Rejects only on an outage. */
+  tool(name: ToolName, input: string): Promise<string>;
   /** The next number in [0, 1) of a stream that the run's seed fixes. */
   random(): number;
 }

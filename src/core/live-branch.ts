@@ -241,7 +241,7 @@ export class LiveBranch implements Branch {
   /** Another prompt, such as a judge's, has answers of its own. */
   private choosing(): Pick<GenerateRequest, "choosing" | "isCued"> {
     const { choosing, prompt, directPrompt } = this.host.task;
-    if (!choosing || (this.prompt !== prompt && this.prompt !== directPrompt)) return {};
+    if (!choosing || !(this.prompt === prompt || this.prompt === directPrompt || this.prompt.answersAgain)) return {};
     return { choosing, isCued: this.history.forced?.cue === choosing.cue };
   }
 

@@ -57,6 +57,8 @@ export interface Prompt {
   stop?: readonly string[] | undefined;
   /** More fields for a remote model's request, sent as they are. */
   extraBody?: Record<string, unknown> | undefined;
+  /** Its reply answers the run's question again, and so is held to the question's choices. */
+  answersAgain?: boolean | undefined;
 }
 
 /** What a caller may ask of every reply to a question. */
@@ -80,10 +82,21 @@ export interface Choosing {
   options?: Record<string, string> | undefined;
 }
 
+/** What there is to check in a reply. */
+export type TaskKind = "maths" | "choice" | "text" | "code";
+
 /** One question, as a run needs it: how to ask it and how to read a reply. */
 export interface Task {
   /** The last user message, without any instruction of ours. */
   question: string;
+  /** The messages before it, again without ours. */
+  earlier?: readonly Message[] | undefined;
+  /** Default: text. */
+  kind?: TaskKind | undefined;
+  /** A program could work its answer out. */
+  calculable?: boolean | undefined;
+  /** The user's own wording for correction prompts, by name. */
+  prompts?: Readonly<Record<string, string | undefined>> | undefined;
   /** Asks for reasoning and then the answer. */
   prompt: Prompt;
   /** Asks for the answer alone. */

@@ -54,6 +54,30 @@ export interface Decision {
   warnings?: string[];
 }
 
+/** One thing that a model wrote, or that a tool or the verifier said, in a round of correction. */
+export interface RoundStep {
+  /** The name of a prompt, such as `critique` or `revise`; a tool's name; or `verifier`. */
+  name: string;
+  text: string;
+  /** Generated. */
+  tokens: number;
+}
+
+export interface Round {
+  method: string;
+  /** From 1, within its method. */
+  round: number;
+  steps: RoundStep[];
+  /** The answer before the round, and after it. */
+  before: string | null;
+  after: string | null;
+  /**
+   * `revised`: a new reply stands, maybe with the same answer. `accepted`: the check found no fault. `kept`: the
+   * round gave nothing usable. `limited`: a cap ended it. `failed`: a server or a tool did.
+   */
+  ending: "revised" | "accepted" | "kept" | "limited" | "failed";
+}
+
 /** What a strategy decides. The run adds the bill. */
 export interface Outcome {
   answer: string | null;
@@ -63,7 +87,10 @@ export interface Outcome {
   toolCalls?: readonly ToolCall[] | undefined;
   /** The winner's share of the vote. Default: null. */
   confidence?: number | null;
+  /** Default: `share`. */
+  confidenceKind?: Result["confidenceKind"] | undefined;
   tally?: TallyEntry[];
+  trace?: Round[] | undefined;
   fields?: Record<string, FieldVote> | undefined;
   candidates?: Candidate[];
   /** Default: `token-limit` when the total cap held a branch back, else `done`. */
@@ -108,6 +135,8 @@ export interface Result<Answer = string> {
   fields?: Record<string, FieldVote>;
   /** In launch order. */
   candidates: Candidate[];
+  /** With a correction strategy: each round, in order. */
+  trace?: Round[];
   usage: Usage;
   stopReason: StopReason;
   warnings: string[];

@@ -1,6 +1,5 @@
-import { Account, type Limits } from "./account.js";
-import type { Branch, Room, Run, ScoreOptions } from "./branch.js";
-import { Clock } from "./clock.js";
+import type { Limits } from "./account.js";
+import type { Branch, Offer, Role, Room, Run, ScoreOptions } from "./branch.js";
 import { Deadline } from "./deadline.js";
 import { RunDesk } from "./desk.js";
 import { messageOf } from "./errors.js";
@@ -8,14 +7,16 @@ import type { ProgressEvent } from "./events.js";
 import { misuse } from "./extend-options.js";
 import { isComplete } from "./history.js";
 import { answerAllowance, Ledger } from "./ledger.js";
-import { type BranchHost, LiveBranch } from "./live-branch.js";
+import { LiveBranch } from "./live-branch.js";
 import { type Connection, type Measures, type Sampling, withOverrides } from "./model.js";
 import type { Prompt, ReasoningEffort, Task } from "./prompt.js";
 import { FREE, type Prices, Purse } from "./purse.js";
 import { deriveSeed, randomStream } from "./random.js";
 import type { Outcome, Usage } from "./result.js";
 import { noVerifier, Scoring } from "./scoring.js";
-import { asOneStep } from "./steps.js";
+import { answerTokensOf, type Seat, type SeatedModel, seat, type Table } from "./seat.js";
+import { asOneStep, stepsOf } from "./steps.js";
+import type { RunTool, ToolName } from "./tools.js";
 import type { Verifier } from "./verifier.js";
 
 export interface RunSettings {
@@ -33,6 +34,9 @@ export interface RunSettings {
   /** A cap that several questions share. */
   sharedPurse?: Purse | undefined;
   verifier?: Verifier | undefined;
+  /** Writes what is opened in the role of critic or judge. The run closes its connection. */
+  critic?: SeatedModel | undefined;
+  tools?: Partial<Record<ToolName, RunTool>> | undefined;
   /** Measured on every token. */
   measures?: Measures | undefined;
   thinking?: boolean | undefined;
@@ -56,7 +60,6 @@ export interface Finished {
   warnings: string[];
 }
 
-const LONG_ANSWER_TOKENS = 1024;
 /** Even where replies need no allowance, a judge needs a few tokens to name its choice. */
 const LEAST_TOTAL_ALLOWANCE = 8;
 
@@ -66,11 +69,13 @@ const RUN_IS_OVER = misuse("This run is over. A strategy must finish its work be
 type Waiter = (branch: Branch | undefined) => void;
 
 class LiveRun {
-  private readonly account: Account;
+  private readonly generator: Seat;
+  private readonly critic: Seat;
+  /** Each model once. */
+  private readonly seats: Seat[];
+  private toolsOver: AbortController | undefined;
   private desk: RunDesk | undefined;
   private scoring: Scoring | undefined;
-  private readonly clock: Clock;
-  private readonly host: BranchHost;
   private readonly branches: LiveBranch[] = [];
   /** Ended extends that `next()` has not reported yet, oldest first. */
   private readonly ended = new Set<LiveBranch>();
@@ -95,31 +100,26 @@ class LiveRun {
         this.close(error);
       }
     };
-    const reasonsFirst = task.fence !== undefined || (connection.traits.thinking && settings.thinking !== false);
-    const forces = connection.traits.continues !== false;
-    const answerTokens = forces ? (task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0)) : 0;
+    const { thinking, critic, prices = FREE, maxCost, sharedPurse } = settings;
+    const { traits } = connection;
     // On a server a forced answer is a new request, whose time cannot be told from that of a token.
-    const answersQuickly = connection.traits.billsEachRequest ? !forces : task.cue !== undefined;
-    const deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly);
+    const answersQuickly = traits.billsEachRequest ? traits.continues === false : task.cue !== undefined;
+    const answerTokens = answerTokensOf(task, traits, thinking);
     const allowance = answerAllowance(maxTotalTokens, Math.max(answerTokens, LEAST_TOTAL_ALLOWANCE));
-    const { prices = FREE, maxCost, sharedPurse } = settings;
-    const limits = within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse };
-    this.account = new Account(limits, prices, connection.usage);
-    this.clock = new Clock({ connection, account: this.account, deadline, emit, fail: (error) => this.close(error) });
-    this.host = {
+    const table: Table = {
       task,
-      traits: connection.traits,
-      sampling,
-      maxTokens,
-      answerTokens,
-      trace: settings.trace,
-      measures: settings.measures,
-      clock: this.clock,
+      thinking,
+      limits: within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse },
+      deadline: maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly),
       emit,
+      fail: (error) => this.close(error),
       adopt: (branch) => this.branches.push(branch) - 1,
       markEnded: (branch, ended) => this.markEnded(branch, ended),
       pending: (start) => this.pending(start),
     };
+    this.generator = seat({ connection, sampling, maxTokens, prices }, table, settings);
+    this.critic = critic ? seat({ ...critic, prices: critic.prices ?? prices }, table) : this.generator;
+    this.seats = critic ? [this.generator, this.critic] : [this.generator];
   }
 
   async perform(strategy: (run: Run) => Promise<Outcome>): Promise<Finished> {
@@ -128,8 +128,10 @@ class LiveRun {
     signal?.addEventListener("abort", abort);
     const run: Run = {
       task,
-      room: () => this.room(),
-      open: (prompt) => this.open(prompt),
+      room: (role) => this.room(role),
+      offers: (what, role) => this.offers(what, role),
+      open: (prompt, role) => this.open(prompt, role),
+      tool: (name, input) => this.tool(name, input),
       next: (options) => this.next(options?.within),
       score: (branch, options) => this.score(branch, options),
       // Branches and judges take the indices below this one.
@@ -142,7 +144,7 @@ class LiveRun {
       if (loading) await loading;
       const outcome = await strategy(run);
       for (const branch of this.branches) branch.release();
-      await this.clock.settled();
+      for (const { clock } of this.seats) await clock.settled();
       return outcome;
     };
     try {
@@ -154,25 +156,48 @@ class LiveRun {
     }
   }
 
-  private room(): Room {
-    const contextTokens = this.connection.traits.contextTokens ?? Number.POSITIVE_INFINITY;
-    return { sampleTokens: this.settings.maxTokens, totalTokens: this.account.freeTokens, contextTokens };
+  private seatOf(role: Role = "generator"): Seat {
+    if (role === "generator") return this.generator;
+    if (role === "critic" || role === "judge") return this.critic;
+    throw misuse("A role is generator, critic or judge.");
   }
 
-  private open(prompt: Prompt = this.settings.task.prompt): Branch {
+  private room(role?: Role): Room {
+    const { host, account } = this.seatOf(role);
+    const contextTokens = host.traits.contextTokens ?? Number.POSITIVE_INFINITY;
+    return { sampleTokens: host.maxTokens, totalTokens: account.freeTokens, contextTokens };
+  }
+
+  private offers(what: Offer, role?: Role): boolean {
+    if (what === "continuation") return this.seatOf(role).host.traits.continues !== false;
+    return what === "verifier" ? this.scoring !== undefined : Object.hasOwn(this.settings.tools ?? {}, what);
+  }
+
+  private open(prompt: Prompt = this.settings.task.prompt, role?: Role): Branch {
     if (this.closed) throw this.closed.reason;
     if (!Array.isArray(prompt.messages) || prompt.messages.length === 0) {
       throw misuse("open() needs a prompt of the form { messages: [{ role, content }] }.");
     }
+    const { connection, host } = this.seatOf(role);
     const { thinking = this.settings.thinking, reasoningEffort = this.settings.reasoningEffort } = prompt;
-    const track = this.connection.open({ ...prompt, thinking, reasoningEffort });
-    return new LiveBranch(this.host, track, prompt, deriveSeed(this.settings.seed, this.roots++));
+    const track = connection.open({ ...prompt, thinking, reasoningEffort });
+    return new LiveBranch(host, track, prompt, deriveSeed(this.settings.seed, this.roots++));
+  }
+
+  private tool(name: ToolName, input: string): Promise<string> {
+    const { tools = {} } = this.settings;
+    const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+    if (!tool) throw misuse(`This question has no tool named ${name}. Ask run.offers() first.`);
+    if (typeof input !== "string") throw misuse("tool() needs a string as its input.");
+    this.toolsOver ??= new AbortController();
+    const { signal } = this.toolsOver;
+    return this.pending((resolve, reject) => void tool(input, signal).then(resolve, reject));
   }
 
   private openVerifier(): void {
     const { verifier, prices = FREE, task, sampling, seed } = this.settings;
     if (!verifier) return;
-    const { limits } = this.account;
+    const { limits } = this.generator.account;
     let consulted = 0;
     this.desk = new RunDesk(limits, prices, (connection, own, work) => {
       const settings: RunSettings = {
@@ -185,28 +210,29 @@ class LiveRun {
       const strategy = (run: Run): Promise<Outcome> => work(run).then(() => ({ answer: null, text: "" }));
       return new LiveRun(connection, settings, limits).perform(strategy).then(({ limited, costLimited }) => {
         this.judgeLimited ||= limited;
-        this.clock.costLimited ||= costLimited;
+        this.generator.clock.costLimited ||= costLimited;
       });
     });
     this.scoring = new Scoring(verifier, this.desk, this.connection.traits);
-    this.host.measures = { ...this.host.measures, ...this.scoring.measures };
+    const { host } = this.generator;
+    host.measures = { ...host.measures, ...this.scoring.measures };
   }
 
-  private score(branch: Branch, options: ScoreOptions = {}): Promise<number[]> {
+  private score(reply: Branch | string, options: ScoreOptions = {}): Promise<number[]> {
     const { scoring, settings } = this;
     if (!scoring) throw noVerifier();
-    if (!(branch instanceof LiveBranch)) throw misuse("score() needs a branch of this run.");
+    // The branch that wrote a text also knows its tokens, which some verifiers read.
+    const branch = typeof reply === "string" ? this.branches.find(({ text }) => text === reply) : reply;
+    if (typeof reply !== "string" && !(branch instanceof LiveBranch))
+      throw misuse("score() needs a branch of this run.");
     const { stepEnd: delimiter = settings.task.stepEnd ?? "\n\n", whole } = options;
     if (typeof delimiter !== "string" || delimiter === "") throw misuse("score() needs a non-empty stepEnd.");
-    const steps = whole ? asOneStep(branch.steps(delimiter), delimiter) : branch.steps(delimiter);
-    const { question } = settings.task;
-    const scores = scoring.score({
-      question,
-      steps,
-      delimiter,
-      finished: isComplete(branch.last),
-      prompt: branch.prompt,
-    });
+    const written =
+      branch instanceof LiveBranch
+        ? { steps: branch.steps(delimiter), finished: isComplete(branch.last), prompt: branch.prompt }
+        : { steps: stepsOf(reply as string, [], delimiter), finished: true, prompt: settings.task.prompt };
+    const steps = whole ? asOneStep(written.steps, delimiter) : written.steps;
+    const scores = scoring.score({ ...written, question: settings.task.question, steps, delimiter });
     return this.pending((resolve, reject) => void scores.then(resolve, reject));
   }
 
@@ -218,7 +244,7 @@ class LiveRun {
         clearAlarm();
         resolve(branch);
       };
-      const clearAlarm = this.clock.setAlarm(Math.ceil(within), () => {
+      const clearAlarm = this.generator.clock.setAlarm(Math.ceil(within), () => {
         // An extend that ends on the last tick is still in time.
         this.wakeWaiters();
         if (this.waiters.has(waiter)) waiter(undefined);
@@ -237,7 +263,7 @@ class LiveRun {
   private wakeWaiters(): void {
     for (const waiter of this.waiters) {
       const [branch] = this.ended;
-      if (branch === undefined && this.clock.busy) return;
+      if (branch === undefined && this.seats.some(({ clock }) => clock.busy)) return;
       if (branch !== undefined) this.ended.delete(branch);
       waiter(branch);
     }
@@ -262,43 +288,50 @@ class LiveRun {
   private close(reason: unknown): void {
     if (this.closed) return;
     this.closed = { reason };
-    this.clock.stop();
-    this.connection.close();
+    for (const { clock, connection } of this.seats) {
+      clock.stop();
+      connection.close();
+    }
+    this.toolsOver?.abort(reason);
     this.desk?.close(reason);
     this.scoring?.close();
     for (const reject of this.rejecters) reject(reason);
   }
 
   private finished(outcome: Outcome): Finished {
-    const { clock, connection, desk } = this;
-    const costLimited = desk?.limited || (clock.costLimited && (clock.limited.size > 0 || this.judgeLimited));
-    const [cause] = clock.lost.values();
-    const lost = `${clock.lost.size === 1 ? "A sample was" : `${clock.lost.size} samples were`} lost, and charged`;
+    const { seats, desk, judgeLimited } = this;
+    const clocks = seats.map(({ clock }) => clock);
+    const heldBack = judgeLimited || clocks.some(({ limited }) => limited.size > 0);
+    const costLimited = desk?.limited || (heldBack && clocks.some((clock) => clock.costLimited));
+    const causes = clocks.flatMap(({ lost }) => [...lost.values()]);
+    const lost = `${causes.length === 1 ? "A sample was" : `${causes.length} samples were`} lost, and charged`;
     return {
       outcome,
       usage: this.usage(),
-      limited: costLimited || this.judgeLimited || clock.limited.size > 0,
+      limited: costLimited || heldBack,
       costLimited,
-      timedOut: clock.timedOut.size > 0,
+      timedOut: clocks.some(({ timedOut }) => timedOut.size > 0),
       warnings: [
-        ...(connection.warnings ?? []),
+        ...seats.flatMap(({ connection }) => [...(connection.warnings ?? [])]),
         ...(desk?.warnings ?? []),
-        ...(clock.lost.size > 0 ? [`${lost}: ${messageOf(cause)}`] : []),
+        ...(causes.length > 0 ? [`${lost}: ${messageOf(causes[0])}`] : []),
       ],
     };
   }
 
   private usage(): Usage {
-    const { promptTokens, cachedTokens, estimated = false } = this.connection.usage;
-    const { ledger, purse } = this.account.limits;
+    const { seats, desk } = this;
+    const total = (count: (seat: Seat) => number): number => seats.reduce((sum, each) => sum + count(each), 0);
+    const { ledger, purse } = this.generator.account.limits;
     return {
-      promptTokens,
-      cachedTokens,
+      promptTokens: total(({ connection }) => connection.usage.promptTokens),
+      cachedTokens: total(({ connection }) => connection.usage.cachedTokens),
       generatedTokens: ledger.spent,
-      verifierTokens: this.desk?.usage.verifierTokens ?? 0,
-      chainTokens: this.clock.now,
-      calls: this.clock.calls,
-      estimated: estimated || (this.desk?.usage.estimated ?? false),
+      verifierTokens: desk?.usage.verifierTokens ?? 0,
+      // A critic and a generator take turns.
+      chainTokens: total(({ clock }) => clock.now),
+      calls: total(({ clock }) => clock.calls),
+      estimated: seats.some(({ connection }) => connection.usage.estimated) || (desk?.usage.estimated ?? false),
       ...(this.settings.prices || purse.spent > 0 ? { cost: purse.spent } : {}),
     };
   }

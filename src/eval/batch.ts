@@ -9,7 +9,9 @@ import type { Result } from "../core/result.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
 import type { NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
+import { parseStrategy } from "../strategies/spec.js";
 import { concurrently, defaultConcurrency } from "./concurrently.js";
+import type { Corrections } from "./corrections.js";
 import { attempt, type Failure } from "./failures.js";
 import { SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
@@ -46,6 +48,7 @@ function answeredBy({ answer, confidence, fields, text, usage, stopReason }: Res
 export interface BatchOptions extends SubjectSettings {
   model: NamedModel;
   strategy?: string | undefined;
+  corrections: Corrections;
   concurrency?: number | undefined;
   out: string;
 }
@@ -70,7 +73,10 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
     await rm(path, { force: true });
     memory = await Memory.open(path);
   }
+  const strategy = options.strategy === undefined ? undefined : parseStrategy(options.strategy);
   const settings = {
+    // Named for the flags that it comes from.
+    "critic, --prompts or --corpus": strategy?.drafter && options.corrections.identityOf(strategy).join(" "),
     version: RUN_VERSION,
     model: options.model.name,
     verifier: options.verifier?.id,
@@ -120,7 +126,9 @@ export async function answerRows(
         let worked = false;
         const ask = async (): Promise<Answered> => {
           worked = true;
-          const result = await subject.run(asked, strategyFor(row));
+          const result = await subject.run({ ...asked, code: row.code }, strategyFor(row), {
+            aids: options.corrections.aids,
+          });
           for (const warning of result.warnings) warned.add(warning);
           return answeredBy(result);
         };

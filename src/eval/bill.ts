@@ -97,7 +97,7 @@ function questionBill(
   const live = contenders.filter(({ draws }) => draws === 0);
   return summed([
     amounts(poolSpend(contenders, sizes()), sizes()),
-    ...live.map((one) => amounts(liveSpend(one, sizes(one.chosen)), sizes(one.chosen))),
+    ...live.map((one) => amounts(liveSpend(one.chosen, sizes(one.chosen)), sizes(one.chosen))),
   ]);
 }
 
@@ -116,6 +116,8 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const { maxCost, maxTokens, maxTotalTokens } = options;
   const isCapped = maxCost !== undefined && (total.cost ?? 0) > maxCost;
   const isJudged = datasets.some(({ scorer }) => /^judge:/i.test(options.scorer ?? scorer));
+  const corrects = contenders.some(({ family }) => family === "correction");
+  const isAided = corrects && (options.critic !== undefined || options.prompts !== undefined);
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
@@ -123,11 +125,13 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
     maxTotalTokens === undefined &&
       contenders.some(({ chosen }) => "steps" in chosen.options) &&
       "It lets every step of a search run to --max-tokens. --max-total-tokens bounds a search far lower.",
+    corrects && "It bills each correction for its draft, and as if every method ran on every dataset.",
+    isAided && "A critic is taken to have the model's prices, and your prompts to be as long as the usual ones.",
     total.verifierTokens > 0 && "The verifier's share is an estimate.",
     isJudged && "The judge that scores the answers comes on top.",
     total.cost !== null && unpriced.length > 0 && `The cost leaves out ${unpriced.join(", ")}, for lack of prices.`,
     isCapped && `--max-cost would stop it at ${maxCost}.`,
   ].filter((note) => note !== false);
-  const kind = total.verifierTokens > 0 || isJudged ? "estimate" : "bound";
+  const kind = total.verifierTokens > 0 || isJudged || isAided ? "estimate" : "bound";
   return { kind, ...total, cost: isCapped ? maxCost : total.cost, rows, notes };
 }

@@ -3,7 +3,7 @@ import type { Strategy } from "../core/branch.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { chooseStrategy } from "../solve/plan.js";
-import { budgetOf, type ChosenStrategy, Conflict } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, Conflict, USUAL_DRAFTER } from "../strategies/spec.js";
 import { digest } from "./digest.js";
 import type { Listed } from "./store/records.js";
 
@@ -11,6 +11,10 @@ export const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8"];
 const MOST_CONTENDERS = 500;
 /** The row that the budgets are compared with. No spec can have this name. */
 export const UNCONSTRAINED = "(unconstrained)";
+
+/** The one sample from which every correction starts, and so their baseline. */
+export const DRAFT = "draft";
+const USUAL_VOTE = 8;
 
 export interface Contender extends Listed {
   chosen: ChosenStrategy;
@@ -28,6 +32,18 @@ function powersOfTwo(from: number, to: number): number[] {
 
 /** `cons@1..4` gives `cons@1`, `cons@2` and `cons@4`. The rest of the spec stays as typed. */
 export function expandSweep(typed: string): string[] {
+  const [first = "", ...rest] = typed.split("+");
+  return rest.reduce((specs, part) => {
+    const swept = specs.flatMap((spec) => expandPart(part).map((next) => `${spec}+${next}`));
+    if (swept.length > MOST_CONTENDERS) throw tooMany();
+    return swept;
+  }, expandPart(first));
+}
+
+const tooMany = (): InputError =>
+  new InputError("bad-option", `There are over ${MOST_CONTENDERS} strategies. Sweep fewer sizes.`);
+
+function expandPart(typed: string): string[] {
   const [, name, sizes, options = ""] = /^([^@:]*)@([^:]*)(:.*)?$/s.exec(typed.trim()) ?? [];
   if (sizes === undefined) return [typed.trim()];
   return sizes
@@ -45,8 +61,16 @@ export function expandSweep(typed: string): string[] {
     .map((size) => `${name}@${size}${options}`);
 }
 
+/** The same for specs that differ only in spelling. */
+export function keyOf({ definition, options, drafter }: ChosenStrategy): string {
+  return digest([definition?.name, options, ...(drafter ? [keyOf(drafter)] : [])]);
+}
+
 /** With `allLive`, a limit on the whole question decides what each sample gets, so no pool can stand in. */
 export function contenderOf(strategy: string | Strategy, allLive: boolean): Contender {
+  if (typeof strategy === "string" && strategy.toLowerCase() === DRAFT) {
+    return { ...contenderOf(USUAL_DRAFTER, true), strategy: DRAFT, method: DRAFT, key: digest([DRAFT]) };
+  }
   const chosen = chooseStrategy(strategy);
   const { definition, options } = chosen;
   const label = typeof strategy === "string" ? strategy : chosen.spec;
@@ -55,10 +79,16 @@ export function contenderOf(strategy: string | Strategy, allLive: boolean): Cont
   const cuts = budgetOf(chosen) !== undefined;
   // A pool holds a verifier's scores for whole samples only.
   const live = allLive || !definition || definition.live || ownSampling || (cuts && definition.verified);
+  const selective = definition?.selective ?? chosen.drafter !== undefined;
   return {
-    ...{ strategy: label, method: label.replace(/@[^:]*/, ""), n, family: definition?.family ?? "selection" },
-    ...{ shown: true, oracle: definition?.mark !== undefined, selective: definition?.selective ?? false, chosen },
-    key: definition ? digest([definition.name, options]) : digest([label, String(strategy)]),
+    ...{
+      strategy: label,
+      method: label.replace(/@[^:+]*(?=[^+]*$)/, ""),
+      n,
+      family: definition?.family ?? "selection",
+    },
+    ...{ shown: true, oracle: definition?.mark !== undefined, selective, chosen },
+    key: definition ? keyOf(chosen) : digest([label, String(strategy)]),
     draws: live ? 0 : definition.family === "budget" ? 1 : n,
     cuts,
   };
@@ -93,6 +123,7 @@ export function lineUp(
   strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
   typedBaseline: string | undefined = undefined,
   allLive = false,
+  vote = USUAL_VOTE,
 ): Lineup {
   const notes: string[] = [];
   const contenders = strategies
@@ -101,20 +132,24 @@ export function lineUp(
       ({ strategy, key }, index, all) =>
         all.findIndex((other) => other.strategy === strategy && other.key === key) === index,
     );
-  if (contenders.length > MOST_CONTENDERS) {
-    throw new InputError("bad-option", `There are over ${MOST_CONTENDERS} strategies. Sweep fewer sizes.`);
-  }
+  if (contenders.length > MOST_CONTENDERS) throw tooMany();
   if (new Set(contenders.map(({ strategy }) => strategy)).size < contenders.length) {
     throw new InputError("bad-option", "Two strategy functions have the same name. Name them apart.");
   }
   const [first] = contenders as [Contender];
   const pooled = contenders.filter(({ draws }) => draws > 0);
-  const wanted =
-    typedBaseline === undefined && pooled.length === 0
-      ? first
-      : contenderOf(typedBaseline?.trim() ?? "single", allLive);
-  const baseline = contenders.find(({ key }) => key === wanted.key) ?? { ...wanted, shown: false };
-  if (!baseline.shown) contenders.push(baseline);
+  const corrects = contenders.some(({ family }) => family === "correction");
+  const include = (wanted: Contender): Contender => {
+    const found = contenders.find(({ key }) => key === wanted.key) ?? { ...wanted, shown: false };
+    if (!contenders.includes(found)) contenders.push(found);
+    return found;
+  };
+  const named = typedBaseline?.trim() ?? (corrects ? DRAFT : pooled.length > 0 ? "single" : undefined);
+  const baseline = include(named === undefined ? first : contenderOf(named, allLive));
+  if (corrects) include(contenderOf(DRAFT, allLive));
+  if (corrects && !allLive && vote > Math.max(0, ...pooled.map(({ draws }) => draws))) {
+    include(contenderOf(`cons@${vote}`, false));
+  }
   if (contenders.some(({ family }) => family === "budget")) {
     // It takes the same samples as the budgets do, so that they differ by the cut alone.
     contenders.push({ ...contenderOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
@@ -123,8 +158,8 @@ export function lineUp(
 }
 
 /** How many samples it grows at once. */
-export function widthOf({ family, n }: Contender): number {
-  return family === "budget" ? 1 : n;
+export function widthOf({ definition, options }: ChosenStrategy): number {
+  return definition?.family === "budget" || definition?.family === "correction" ? 1 : ((options.n ?? 1) as number);
 }
 
 /** What a run folder keeps of a contender. */

@@ -15,7 +15,7 @@ import {
   checkSolveOptions,
   ENGINE_RULES,
   flag,
-  prices,
+  modelChoice,
   type Rule,
   SERVER_RULES,
   SOLVE_RULES,
@@ -24,7 +24,7 @@ import {
 } from "../solve/check.js";
 import type { ModelHandle } from "../solve/models.js";
 import type { NamedModel } from "../solve/named-model.js";
-import type { AnyOptions, SolveOptions } from "../solve/options.js";
+import { AID_OPTIONS, type AidOptions, type AnyOptions, type SolveOptions } from "../solve/options.js";
 import { parseShard } from "./subset.js";
 
 export type ModelChoice = string | ModelHandle | NamedModel;
@@ -38,7 +38,7 @@ export type EvaluationEvent =
 export interface ComparisonOptions {
   /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8` and `adaptive@8`. */
   strategies?: readonly (string | Strategy)[] | undefined;
-  /** What each strategy's change is measured from. Default: `single`. */
+  /** What each strategy's change is measured from. Default: `single`, or with a correction its `draft`. */
   baseline?: string | undefined;
   /** The loss, in points, that the verdict accepts for a cheaper strategy. Default: 2. */
   margin?: number | undefined;
@@ -72,6 +72,7 @@ export interface EvaluateOptions
   extends ComparisonOptions,
     SampleSettings,
     ColumnOptions,
+    Omit<AidOptions, "allowUnsandboxed">,
     EngineOptions,
     ServerOptions {
   verifier?: SolveOptions["verifier"];
@@ -79,6 +80,8 @@ export interface EvaluateOptions
   maxCost?: number | undefined;
   /** For each strategy on each question, as `maxCost` is in `solve()`. Every strategy then runs live. */
   maxQuestionCost?: number | undefined;
+  /** With a correction: the samples for the plain vote that is set beside it at equal tokens. 0 makes none. Default: 8. */
+  vote?: number | undefined;
   /** Default: the default model. */
   models?: readonly ModelChoice[] | undefined;
   /** Models that are only run greedily, to compare with. */
@@ -102,24 +105,7 @@ const name = z.string().check(z.regex(/\S/));
 const word: Rule = [name, "a non-empty string"];
 const strategy = z.union([z.string(), z.custom((value) => typeof value === "function")]);
 
-export const modelFields = {
-  ...Object.fromEntries(Object.entries(SERVER_RULES).map(([key, [schema]]) => [key, z.optional(schema)])),
-  sampling: z.optional(
-    z.partial(
-      z.strictObject(
-        Object.fromEntries(
-          Object.entries(pick(SOLVE_RULES, ["temperature", "topP", "topK", "minP"])).map(([key, [schema]]) => [
-            key,
-            schema,
-          ]),
-        ),
-      ),
-    ),
-  ),
-  prices: z.optional(prices),
-  group: z.optional(name),
-};
-const models = z.array(z.union([name, z.object({ name, ...modelFields })]));
+const models = z.array(modelChoice);
 
 const COMPARISON_RULES: Record<keyof ComparisonOptions, Rule> = {
   ...pick(SOLVE_RULES, ["seed", "signal", "onEvent", "prices"]),
@@ -138,7 +124,8 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
   ...pick(SOLVE_RULES, SAMPLING_OPTIONS),
   ...ENGINE_RULES,
   ...SERVER_RULES,
-  ...pick(SOLVE_RULES, ["verifier", "maxCost"]),
+  ...pick(SOLVE_RULES, ["verifier", "maxCost", ...AID_OPTIONS]),
+  vote: whole(0, 256),
   maxQuestionCost: SOLVE_RULES.maxCost,
   ...{ questionColumn: word, answerColumn: word, idColumn: word, template: word, shard: word },
   models: [models.check(z.minLength(1)), "a non-empty array of names, loaded models or { name, model, prices, group }"],
@@ -151,6 +138,7 @@ export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = St
   checkHasServer(options, spell);
   if (options.schema !== undefined) checkSolveOptions(pick(options, ["schema", "answerType", "choices"]), spell);
   if (options.scorer !== undefined) checkScorerSpec(options.scorer);
+  checkSolveOptions(pick(options, ["prompts"]), spell);
   if (options.shard !== undefined) parseShard(options.shard);
 }
 

@@ -5,22 +5,21 @@ import type { AnswerSchema } from "../answers/schema/read.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import type { Asked, Question, Scorer } from "../datasets/dataset.js";
-import { usesVerifier } from "../solve/plan.js";
 import { concurrently, defaultConcurrency } from "./concurrently.js";
 import { type Contender, widthOf } from "./contenders.js";
+import type { Corrections } from "./corrections.js";
 import { digest, seedFor } from "./digest.js";
 import { isPassing } from "./failures.js";
+import { LiveRuns } from "./live-runs.js";
 import { type Marker, Marks } from "./marker.js";
 import { measureQuestion } from "./measure/question.js";
 import { Replayer } from "./measure/replayer.js";
-import { liveRunOf } from "./measure/score.js";
 import { needsOf, waysOf } from "./pools/needs.js";
 import type { Pool, PoolLine } from "./pools/pool.js";
 import { PoolFile } from "./pools/pool-file.js";
 import { Rater } from "./pools/rater.js";
 import { Recorder } from "./pools/recorder.js";
 import type { Counter } from "./progress.js";
-import { type LiveRun, liveRun } from "./store/records.js";
 import type { RunFolder } from "./store/run-folder.js";
 import type { Subject } from "./subject.js";
 import type { Tabulation } from "./tabulation.js";
@@ -36,6 +35,7 @@ export interface CellContext {
   folder: RunFolder;
   subject: Subject;
   marker: Marker;
+  corrections: Corrections;
   counter: Counter;
   schema: AnswerSchema | undefined;
   seed: number;
@@ -75,7 +75,7 @@ async function runQuestion(
   const recorder = new Recorder(subject, asked, file, pool, rank);
   const rater = new Rater(subject, asked, file, pool, rank);
   const verifier = subject.verifier?.key;
-  let ranLive = false;
+  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { keys, rank });
 
   const replayer = async (): Promise<Replayer> => {
     const isKnown =
@@ -117,16 +117,6 @@ async function runQuestion(
       await recorder.addProbes(cuts);
     }
   };
-  const live = (contender: Contender): Promise<LiveRun> => {
-    const verified = verifier !== undefined && usesVerifier(contender.chosen) ? [verifier] : [];
-    return folder.memory.once(["live", model, contender.key, asked, ...verified], liveRun, async () => {
-      ranLive = true;
-      const options = { keys, rank, width: widthOf(contender) };
-      const { usage, seconds, ...outcome } = await subject.run(asked, contender.chosen, options);
-      return liveRunOf(outcome, usage, seconds, subject.prices);
-    });
-  };
-
   const marks = new Marks(job.scorer, question, folder.memory);
   const trial = {
     key,
@@ -136,14 +126,14 @@ async function runQuestion(
     timing: pool.timing,
     prices: subject.prices,
     replayer,
-    live,
+    live: (contender: Contender) => liveRuns.of(contender),
     cutsAreCostly: true,
     show: true,
   };
   const measured = await measureQuestion(trial);
   folder.add(measured);
   table.add(measured);
-  counter.question(ranLive || recorder.worked || rater.worked);
+  counter.question(liveRuns.worked || recorder.worked || rater.worked);
 }
 
 /** Refuses a question whose stored samples answer something else. */
@@ -162,7 +152,7 @@ export async function runCell(job: CellJob, context: CellContext): Promise<void>
   try {
     // Enough questions for the narrowest run to fill a batch. The subject's gate holds the wider ones back.
     const poolSize = Math.max(...job.contenders.map(({ draws }) => draws));
-    const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one))));
+    const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
     await concurrently(job.questions, concurrency ?? defaultConcurrency(narrowest), signal, (question, rank) =>
       runQuestion(question, rank, file, job, context),
     );

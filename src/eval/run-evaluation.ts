@@ -4,11 +4,13 @@ import { pick } from "../core/pick.js";
 import { noVerifier } from "../core/scoring.js";
 import { asFlag, quote } from "../core/suggest.js";
 import type { Dataset, Scorer } from "../datasets/dataset.js";
+import { namedModel } from "../solve/aids.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
-import { abilitiesFor } from "../strategies/spec.js";
-import { contenderOf, type Lineup, lineUp, listed } from "./contenders.js";
+import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
+import { type Contender, contenderOf, type Lineup, lineUp, listed } from "./contenders.js";
+import { Corrections } from "./corrections.js";
 import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
 import { DEFAULTS, type EvaluateOptions, type EvaluationEvent, SAMPLING_OPTIONS } from "./options.js";
@@ -16,7 +18,7 @@ import { Counter } from "./progress.js";
 import { type CellJob, checkQuestions, runCell } from "./run-cell.js";
 import type { Cell, Evaluation } from "./store/records.js";
 import { poolPath, withRunFolder } from "./store/run-folder.js";
-import { namedModel, Subject, spendingFor } from "./subject.js";
+import { Subject, spendingFor } from "./subject.js";
 import { parseShard } from "./subset.js";
 import { summarise } from "./summarise.js";
 import type { Summary } from "./summary.js";
@@ -46,9 +48,15 @@ export function lineUpFor(options: EvaluateOptions): Lineup {
   const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
     (cap) => cap !== undefined,
   );
-  const lineup = lineUp(options.strategies, options.baseline, allLive);
-  const verified = lineup.contenders.find(({ chosen }) => chosen.definition?.verified);
+  const lineup = lineUp(options.strategies, options.baseline, allLive, options.vote);
+  const verified = lineup.contenders.find(({ chosen }) => verifierNeeder(chosen));
   if (verified && options.verifier === undefined) throw noVerifier(verified.strategy);
+  const parts = lineup.contenders.flatMap(({ chosen }) => partsOf(chosen));
+  const judging = parts.find((part) => part.drafter && verifierWish(part) !== "never");
+  if (judging && typeof options.verifier === "string" && options.verifier.trim().toLowerCase() === "self") {
+    const problem = `The verifier self needs logprobs, which the stored draft of ${judging.spec} lacks.`;
+    throw new InputError("bad-option", `${problem} Use --verifier self:MODEL, or reflexion:verdict=self.`);
+  }
   return lineup;
 }
 
@@ -75,6 +83,10 @@ export async function runEvaluation(
     signal,
     onEvent: (event) => options.onEvent?.(event as EvaluationEvent),
   });
+  const corrections = await Corrections.open(options, names);
+  const suited = corrections.suited(contenders, datasets);
+  for (const [index, { questions }] of datasets.entries())
+    await corrections.tryTools(suited.lists[index] ?? [], questions);
   const marker = new Marker({ ...options, sharedPurse }, names);
   const scorers: Scorer[] = [];
   for (const { scorer, questions } of datasets) {
@@ -89,7 +101,8 @@ export async function runEvaluation(
   const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
     models.map(({ name: model, reference, group, prices = options.prices }): CellJob => {
       const scorer = scorers[index] as Scorer;
-      const own = reference ? [contenderOf("greedy", true)] : contenders;
+      const own = reference ? [contenderOf("greedy", true)] : (suited.lists[index] as Contender[]);
+      const aided = own.flatMap(({ chosen }) => (chosen.drafter ? corrections.identityOf(chosen) : []));
       const verified = verifier && !reference ? [verifier.id] : [];
       const cell: Cell = {
         ...{
@@ -101,13 +114,21 @@ export async function runEvaluation(
           scorer: options.scorer ?? usual,
           pool: poolPath(model, dataset),
         },
-        key: digest([model, dataset, scorer.id, shuffles, own.map((one) => [one.key, one.cuts]), ...verified]),
+        key: digest([
+          model,
+          dataset,
+          scorer.id,
+          shuffles,
+          own.map((one) => [one.key, one.cuts]),
+          ...verified,
+          ...aided,
+        ]),
         ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
       };
       return { table: new Tabulation(cell), questions, contenders: own, scorer };
     }),
   );
-  const warnings = [...notes, ...datasets.flatMap((dataset) => dataset.warnings)];
+  const warnings = [...notes, ...suited.notes, ...datasets.flatMap((dataset) => dataset.warnings)];
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
     baseline,
@@ -141,7 +162,7 @@ export async function runEvaluation(
     try {
       // Model by model, so that only one is in memory.
       for (const subject of subjects) {
-        const context = { folder, subject, marker, counter, schema, seed, shuffles, concurrency, signal };
+        const context = { folder, subject, marker, corrections, counter, schema, seed, shuffles, concurrency, signal };
         for (const job of jobs) if (job.table.cell.model === subject.named.name) await runCell(job, context);
         await subject.close();
       }

@@ -5,22 +5,24 @@ import type { Ability, ConnectOptions, ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import type { Task } from "../core/prompt.js";
 import { type Prices, Purse } from "../core/purse.js";
+import { deriveSeed } from "../core/random.js";
 import type { Outcome, Result } from "../core/result.js";
+import type { RunSettings } from "../core/run.js";
 import type { Verifier } from "../core/verifier.js";
 import type { Asked } from "../datasets/dataset.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { type LoadedModel, type ModelHandle, modelFor } from "../solve/models.js";
-import { loadNamed, type ModelNames, type NamedModel } from "../solve/named-model.js";
-import type { AnyOptions, SolveOptions } from "../solve/options.js";
-import { plan, usesVerifier } from "../solve/plan.js";
+import { loadNamed, type NamedModel } from "../solve/named-model.js";
+import type { AidOptions, AnyOptions, SolveOptions } from "../solve/options.js";
+import { plan } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
 import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
-import type { ChosenStrategy } from "../strategies/spec.js";
+import { type ChosenStrategy, partsOf, usesVerifier } from "../strategies/spec.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
 import { holdToMaking, holdToNaming, isNamedIn } from "./fingerprints.js";
 import { Gate } from "./gate.js";
-import { type EvaluationEvent, type ModelChoice, SAMPLING_OPTIONS, type SampleSettings } from "./options.js";
+import { type EvaluationEvent, SAMPLING_OPTIONS, type SampleSettings } from "./options.js";
 import { SharedTime } from "./shared-time.js";
 import type { Memory } from "./store/memory.js";
 
@@ -53,7 +55,29 @@ export interface SubjectSettings extends SampleSettings, EngineOptions, Spending
   onToken?(): void;
 }
 
+/** A draft that was made earlier, and what it took of the question's limits. */
+export interface StoredDraft {
+  outcome: Outcome;
+  tokens: number;
+  seconds: number;
+  cost: number;
+}
+
+function afterDraft(settings: RunSettings, draft: StoredDraft, depth: number): Partial<RunSettings> {
+  const left = (cap: number | undefined, spent: number): number | undefined => cap && Math.max(0, cap - spent);
+  return {
+    maxTotalTokens: left(settings.maxTotalTokens, draft.tokens),
+    maxSeconds: left(settings.maxSeconds, draft.seconds),
+    maxCost: left(settings.maxCost, draft.cost),
+    // Or its first reply would draw the same random numbers as the draft did.
+    seed: deriveSeed(settings.seed, 2 ** 30 + depth),
+  };
+}
+
 export interface RunOptions {
+  aids?: AidOptions | undefined;
+  /** The strategy's last part alone is run, on this. */
+  draft?: StoredDraft | undefined;
   /** Replaces the format's own equivalence. */
   keys?: Partial<Task> | undefined;
   /** The question's place in the queue, and how many samples the run grows at once. */
@@ -63,11 +87,6 @@ export interface RunOptions {
   verified?: boolean | undefined;
   /** Told the run's count after each token, since a run that fails gives no bill. */
   onGenerated?(tokens: number): void;
-}
-
-export function namedModel(choice: ModelChoice, names: ModelNames): NamedModel {
-  if (typeof choice === "string") return names(choice);
-  return "model" in choice ? choice : { name: choice.name, model: choice };
 }
 
 /** A model under test. It is given only what `Asked` holds, and is loaded only if something is missing. */
@@ -133,10 +152,10 @@ export class Subject {
 
   private async runNow(asked: Asked, strategy: ChosenStrategy, how: RunOptions): Promise<Result> {
     const { seed, signal, onToken, sharedPurse } = this.settings;
-    const { keys, width, verified = usesVerifier(strategy), onGenerated } = how;
+    const { keys, width, verified = usesVerifier(strategy), onGenerated, aids, draft } = how;
     this.loading ??= this.load();
     const options: AnyOptions = {
-      ...{ ...this.options, model: await this.loading, seed: seedFor(seed, asked.id), signal },
+      ...{ ...this.options, ...aids, model: await this.loading, seed: seedFor(seed, asked.id), signal },
       verifier: verified ? this.settings.verifier?.handle : undefined,
       ...{ prices: this.prices, maxCost: this.settings.maxQuestionCost },
       onEvent: (event) => {
@@ -148,8 +167,11 @@ export class Subject {
     const planned = plan(asked.question, options);
     const stop = this.time.start(width);
     let seconds = 0;
-    const result = await carryOut({ ...planned, format: asked.format ?? planned.format, strategy }, (settings) => ({
+    const onDraft = draft ? { ...strategy, run: (run: Run) => strategy.run(run, draft.outcome) } : strategy;
+    const ready = { ...planned, format: asked.format ?? planned.format, code: asked.code, strategy: onDraft };
+    const result = await carryOut(ready, (settings) => ({
       ...settings,
+      ...(draft && afterDraft(settings, draft, partsOf(strategy).length)),
       sharedPurse,
       verifier: settings.verifier && this.watched(settings.verifier),
       task: { ...settings.task, ...keys },

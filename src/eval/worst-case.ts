@@ -1,4 +1,5 @@
 /** The most that one question can spend, from the strategies' options alone. */
+import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
 import { type Contender, widthOf } from "./contenders.js";
 import { needsOf, waysOf } from "./pools/needs.js";
 
@@ -33,10 +34,24 @@ function added(all: readonly Spend[]): Spend {
   return { generatedTokens: sum("generatedTokens"), promptTokens: sum("promptTokens"), scorings: sum("scorings") };
 }
 
-export function liveSpend(contender: Contender, sizes: Sizes): Spend {
-  const { definition, options } = contender.chosen;
+/** The longest usual correction prompt, and what a tool may add to it. */
+const CORRECTION_TOKENS = 1024;
+const TOOL_TOKENS = 8192;
+
+/** A prompt may hold the draft, and all that its round and the earlier ones wrote or were told by a tool. */
+function correcting({ definition, options }: ChosenStrategy, sizes: Sizes): Spend {
+  const rounds = options.n as number;
+  const replies = rounds * (definition?.repliesARound?.(options as never) ?? 0);
+  const notes = replies * (sizes.sample + CUE_TOKENS + (definition?.tools ? TOOL_TOKENS : 0));
+  const reply = sampling(1, 0, { ...sizes, prompt: sizes.prompt + sizes.sample + CORRECTION_TOKENS + notes });
+  return { ...added(Array<Spend>(replies).fill(reply)), scorings: definition?.wantsVerifier ? rounds + 1 : 0 };
+}
+
+export function liveSpend(strategy: ChosenStrategy, sizes: Sizes): Spend {
+  const { definition, options, drafter } = strategy;
+  if (drafter) return added([liveSpend(drafter, sizes), correcting(strategy, sizes)]);
   const { steps, min = 0, extensions = 0 } = options as Record<string, number | undefined>;
-  const n = widthOf(contender);
+  const n = widthOf(strategy);
   if (steps !== undefined) {
     // Every round can write replies to their limit, and then go on from one short prefix.
     const round = sampling(n, 0, { ...sizes, prompt: sizes.prompt + (sizes.billsEachRequest ? sizes.sample : 0) });
@@ -45,7 +60,8 @@ export function liveSpend(contender: Contender, sizes: Sizes): Spend {
     return { generatedTokens: rounds * round.generatedTokens, promptTokens, scorings: rounds * n };
   }
   // A prefix is finished in a second request, and so is the reply after a budget. Each `Wait` begins another.
-  const resumed = Number(definition?.needs !== undefined) + (contender.cuts ? 2 + min + extensions : 0);
+  const resumed =
+    Number(definition?.needs !== undefined) + (budgetOf(strategy) !== undefined ? 2 + min + extensions : 0);
   const samples = { ...sampling(n, resumed, sizes), scorings: definition?.verified ? n : 0 };
   if (definition?.name !== "universal") return samples;
   return added([samples, sampling(1, 0, { ...sizes, prompt: sizes.prompt + n * (sizes.sample + CUE_TOKENS) })]);

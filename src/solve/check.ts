@@ -2,12 +2,14 @@
 import * as z from "zod/mini";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { InputError, ThinkfoldError } from "../core/errors.js";
+import type { SamplingOptions } from "../core/model.js";
 import { type Message, REASONING_EFFORTS } from "../core/prompt.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { DEVICES } from "../models/local/native/packages.js";
 import { DIALECT_NAMES, SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
+import { checkPrompts } from "../strategies/correction/wording.js";
 import type { AnyOptions, SolveOptions } from "./options.js";
 
 /** A schema, and what it accepts in words. */
@@ -60,8 +62,33 @@ export const SERVER_RULES: Record<keyof ServerOptions, Rule> = {
   idleTimeout: seconds,
 };
 
+const SAMPLING_RULES: Record<keyof SamplingOptions, Rule> = {
+  temperature: between(0, 100),
+  topP: [z.number().check(z.gt(0), z.lte(1)), "a number above 0 and at most 1"],
+  topK: whole(0, 1e9),
+  minP: between(0, 1),
+};
+
+const optional = (rules: Record<string, Rule>) =>
+  Object.fromEntries(Object.entries(rules).map(([key, [schema]]) => [key, z.optional(schema)]));
+
+/** What a named model may have besides its name. */
+export const modelFields = {
+  ...optional(SERVER_RULES),
+  sampling: z.optional(z.strictObject(optional(SAMPLING_RULES))),
+  prices: z.optional(prices),
+  group: z.optional(text),
+};
+export const modelChoice = z.union([text, z.object({ name: text, ...modelFields })]);
+
 export const SOLVE_RULES: Record<keyof AnyOptions, Rule> = {
   ...SERVER_RULES,
+  ...SAMPLING_RULES,
+  critic: [modelChoice, "a model's name, a loaded model or { name, model, baseUrl, prices }"],
+  prompts: [z.record(z.string(), z.unknown()), "an object of templates, by name"],
+  corpus: [z.union([text, z.array(text).check(z.minLength(1))]), "the path of a file or folder, or an array of them"],
+  search: [z.union([text, callable]), "a function, or the path of a module that exports one"],
+  allowUnsandboxed: flag,
   verifier: [z.union([text, callable, z.object({})]), "a spec such as self, a function or a loaded verifier"],
   prices: [prices, "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier"],
   maxCost: positive,
@@ -81,10 +108,6 @@ export const SOLVE_RULES: Record<keyof AnyOptions, Rule> = {
   maxTokens: whole(1, 1e9),
   maxTotalTokens: whole(1, 1e12),
   maxSeconds: positive,
-  temperature: between(0, 100),
-  topP: [z.number().check(z.gt(0), z.lte(1)), "a number above 0 and at most 1"],
-  topK: whole(0, 1e9),
-  minP: between(0, 1),
   seed: whole(0, Number.MAX_SAFE_INTEGER),
   signal: [z.instanceof(AbortSignal), "an AbortSignal"],
   onEvent: [callable, "a function"],
@@ -139,6 +162,7 @@ export function checkSolveOptions(options: AnyOptions, spell: Spell = String): v
   checkAgainst(SOLVE_RULES, options, spell);
   checkHasServer(options, spell);
   checkHasPrices(options, spell);
+  if (options.prompts) checkPrompts(options.prompts);
   if (options.baseUrl !== undefined && typeof options.model === "object") {
     throw new InputError("bad-option", "A loaded model takes no baseUrl. Give that to loadModel().");
   }

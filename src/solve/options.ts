@@ -5,10 +5,23 @@ import type { ProgressEvent } from "../core/events.js";
 import type { ReasoningEffort } from "../core/prompt.js";
 import type { Prices } from "../core/purse.js";
 import type { ServerOptions } from "../models/remote/options.js";
+import type { Prompts } from "../strategies/correction/wording.js";
+import type { ToolOptions } from "../tools/toolbox.js";
 import type { ModelHandle } from "./models.js";
+import type { NamedModel } from "./named-model.js";
 import type { VerifierChoice } from "./verifiers.js";
 
-export interface SolveOptions extends ServerOptions {
+/** For the correction strategies. */
+export interface AidOptions extends ToolOptions {
+  /** Writes the critiques, verdicts, check questions, queries and programs. Default: the model itself. */
+  critic?: string | ModelHandle | NamedModel | undefined;
+  /** Your own templates, by name. */
+  prompts?: Prompts | undefined;
+}
+
+export const AID_OPTIONS = ["critic", "prompts", "corpus", "search", "allowUnsandboxed"] as const;
+
+export interface SolveOptions extends ServerOptions, AidOptions {
   /**
    * A Hugging Face id (`owner/name`, `owner/name:Q4_0`), a `.gguf` file, a model folder, or a model from
    * `loadModel()` or `scriptedModel()`. Default: SmolLM2-1.7B-Instruct, a download of 3.4 GB on first use.

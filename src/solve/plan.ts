@@ -9,10 +9,12 @@ import { type ModelTraits, withOverrides } from "../core/model.js";
 import type { Message, ReplySettings, Task } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { noVerifier } from "../core/scoring.js";
-import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, parseStrategy, verifierNeeder } from "../strategies/spec.js";
 import { chatTask, type ReplyRules } from "../task/chat.js";
+import { kindOfTask } from "../task/kind.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { typedTask } from "../task/typed.js";
+import type { CodeTask } from "../tools/code/task.js";
 import { checkOutcome, checkQuestion, checkSolveOptions } from "./check.js";
 import {
   DEFAULT_LONG_REPLY_STRATEGY,
@@ -33,16 +35,14 @@ export interface Plan {
   /** Present where the conversation is sent as it is. */
   rules?: ReplyRules | undefined;
   schema?: AnswerSchema | undefined;
+  /** The function to complete, where a dataset says which. */
+  code?: CodeTask | undefined;
 }
 
 export function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
   const guessed = guessAnswerFormat(question);
   const type = answerType ?? (choices ? "choice" : extract ? "free" : guessed.type);
   return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
-}
-
-export function usesVerifier({ definition }: ChosenStrategy): boolean {
-  return definition === undefined || definition.verified === true;
 }
 
 export function chooseStrategy(strategy: string | Strategy): ChosenStrategy {
@@ -74,10 +74,18 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
   const isShort = !rules && !schema && hasShortAnswer(format);
   const examples = isShort && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
   const thinks = traits.thinking !== undefined && options.thinking !== false;
+  const earlier = messages.slice(
+    0,
+    Math.max(
+      0,
+      messages.findLastIndex(({ role }) => role === "user"),
+    ),
+  );
   return {
     ...options,
     verifier: undefined,
-    task: taskOf(planned, examples),
+    critic: undefined,
+    task: { ...taskOf(planned, examples), ...kindOfTask(format), earlier, prompts: options.prompts },
     sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
     seed: options.seed ?? randomInt(2 ** 31),
     maxTokens: options.maxTokens ?? defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy)),
@@ -90,7 +98,8 @@ export function strategyOf(format: AnswerFormat, options: SolveOptions): ChosenS
   if (strategy.definition?.mark) {
     throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
   }
-  if (strategy.definition?.verified && options.verifier === undefined) throw noVerifier(strategy.definition.name);
+  const needer = verifierNeeder(strategy);
+  if (needer && options.verifier === undefined) throw noVerifier(needer);
   return strategy;
 }
 

@@ -4,12 +4,13 @@ import { checkAbilities } from "../core/extend-options.js";
 import type { Message } from "../core/prompt.js";
 import type { Result } from "../core/result.js";
 import { performRun, type RunSettings } from "../core/run.js";
-import { abilitiesFor } from "../strategies/spec.js";
+import { abilitiesFor, usesVerifier } from "../strategies/spec.js";
 import { fitsAsText } from "../task/typed.js";
+import { criticFor, toolsFor, usesCritic } from "./aids.js";
 import { modelFor } from "./models.js";
 import { bareNames, modelSource } from "./named-model.js";
 import type { AnyOptions, SchemaOptions, SolveOptions } from "./options.js";
-import { type Plan, plan, settingsFor, usesVerifier } from "./plan.js";
+import { type Plan, plan, settingsFor } from "./plan.js";
 import { verifierFor } from "./verifiers.js";
 import { warningsOf } from "./warnings.js";
 
@@ -23,10 +24,15 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const chosen = usesVerifier(strategy) ? options.verifier : undefined;
   const verifier =
     chosen === undefined ? undefined : await verifierFor(chosen, modelSource(bareNames(options)), { signal, onEvent });
+  const tools = await toolsFor(planned);
   const connection = await (await modelFor(options.model, options)).connect({ signal, onEvent });
+  const critic = await criticFor(planned, { signal, onEvent }).catch((error: unknown) => {
+    connection.close();
+    throw error;
+  });
   const started = performance.now();
   const { traits } = connection;
-  const usual = { ...settingsFor(planned, traits), verifier };
+  const usual = { ...settingsFor(planned, traits), verifier, tools, critic };
   const settings = adjust?.(usual) ?? usual;
 
   const finished = await performRun(connection, settings, (run) => {
@@ -36,7 +42,7 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   });
 
   const { outcome, usage, limited, costLimited, timedOut } = finished;
-  const { text, thinking, toolCalls, fields, confidence = null, tally = [], candidates = [] } = outcome;
+  const { text, thinking, toolCalls, fields, trace, confidence = null, tally = [], candidates = [] } = outcome;
   const { schema, rules } = planned;
   const answer = schema && !fitsAsText(schema, outcome.answer) ? null : outcome.answer;
   // Agreement among the few samples that a cap let through is not the rule's confidence.
@@ -47,6 +53,7 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const stopReason = reason === "token-limit" && byCost ? "cost-limit" : reason;
   const warnings = [...finished.warnings, ...(outcome.warnings ?? [])];
   if (options.verifier !== undefined && !verifier) warnings.push(`${strategy.spec} uses no verifier. Try weighted.`);
+  if (options.critic !== undefined && !usesCritic(strategy)) warnings.push(`${strategy.spec} uses no critic. Try rci.`);
   if (answer !== outcome.answer) warnings.push(`The answer of ${strategy.spec} does not fit the schema.`);
   return {
     answer,
@@ -54,10 +61,11 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
     ...(thinking ? { thinking } : {}),
     ...(toolCalls ? { toolCalls } : {}),
     confidence,
-    confidenceKind: "share",
+    confidenceKind: (confidence !== null && outcome.confidenceKind) || "share",
     tally,
     ...(fields ? { fields } : {}),
     candidates,
+    ...(trace ? { trace } : {}),
     usage,
     stopReason,
     warnings: warningsOf({ ...outcome, stopReason, warnings }, settings, strategy, traits),

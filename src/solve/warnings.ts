@@ -1,7 +1,7 @@
 import type { ModelTraits } from "../core/model.js";
 import type { Candidate, Outcome, StopReason } from "../core/result.js";
 import type { RunSettings } from "../core/run.js";
-import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, partsOf } from "../strategies/spec.js";
 import { isKept } from "../strategies/vote.js";
 
 function sampleWarnings(candidates: readonly Candidate[], limit: string): string[] {
@@ -40,8 +40,9 @@ export function warningsOf(
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
   }
-  const temperature = strategy.options.temperature ?? settings.sampling.temperature;
-  if (temperature === 0 && strategy.definition && candidates.length > 1) {
+  const [sampler] = partsOf(strategy);
+  const temperature = sampler.options.temperature ?? settings.sampling.temperature;
+  if (temperature === 0 && sampler.definition && sampler.definition.family !== "baseline" && candidates.length > 1) {
     warnings.push("At temperature 0 the samples are alike, so their agreement says nothing. Raise it, or use greedy.");
   }
   if (met) warnings.push(`The cap of ${met} ended the run early.`);

@@ -1,6 +1,8 @@
 import type { Run } from "../core/branch.js";
 import type { SignalName } from "../core/model.js";
+import type { Task } from "../core/prompt.js";
 import type { Outcome } from "../core/result.js";
+import type { ToolName } from "../core/tools.js";
 
 export interface NumberOption {
   summary: string;
@@ -24,6 +26,11 @@ export type OptionValues = Record<string, number | string | undefined>;
 
 export type Family = "baseline" | "selection" | "budget" | "search" | "correction";
 
+/** What a method's choice of tools may depend on. */
+export interface Situation extends Pick<Task, "kind" | "calculable"> {
+  offers(what: ToolName | "verifier"): boolean;
+}
+
 /** A method as the registry lists it. Help, option checks and the docs' table are made from this. */
 export interface StrategyDefinition<Options = OptionValues> {
   name: string;
@@ -38,6 +45,12 @@ export interface StrategyDefinition<Options = OptionValues> {
   continues?(options: Options): boolean;
   /** It calls `run.score`. */
   verified?: boolean;
+  /** For a method that can do without a verifier: what these options ask. */
+  wantsVerifier?(options: Options): "always" | "if-given" | "never";
+  /** The tools that it will call. Where one is not on offer, it is refused before a token is spent. */
+  tools?(options: Options, situation: Situation): ToolName[];
+  /** The most replies of its own prompts that one round of a correction writes. */
+  repliesARound?(options: Options): number;
   /** It needs a prompt or a sampling of its own, so recorded samples cannot stand in. */
   live?: boolean;
   /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */
@@ -46,7 +59,8 @@ export interface StrategyDefinition<Options = OptionValues> {
   mark?(marks: readonly number[]): number;
   /** Says what is wrong with options that are each in range. `given` names those that were typed. */
   conflict?(options: Options, given: readonly string[]): string | undefined;
-  run(run: Run, options: Options): Promise<Outcome>;
+  /** A correction is always given a draft, and no other method is. */
+  run(run: Run, options: Options, draft?: Outcome): Promise<Outcome>;
 }
 
 export const MOST_SAMPLES = 4096;

@@ -25,6 +25,7 @@ export function strategyHelp(inEvaluation: boolean): string {
     "Strategies, with their defaults:",
     ...lines,
     "Those that sample also take budget=TOKENS and temperature=T: cons@8:budget=128",
+    "A correction's @n is its rounds. a+b has b correct the reply of a: cove+rci, cons@8+rci",
   ].join("\n");
 }
 

@@ -26,12 +26,19 @@ const specs = fc
       particle: "weights=incremental,tempering=ess,resample=multinomial,steps=4",
       beam: "agg=product,pick=best,steps=3",
       dvts: "width=1",
+      reflexion: "search=on",
     };
-    const given = [budget !== null && options.budget && `budget=${budget}`, varied && variants[name]].filter(Boolean);
+    // Code would need the sandbox, which has tests of its own.
+    const tool = name === "critic" && "tool=search";
+    const given = [budget !== null && options.budget && `budget=${budget}`, varied && variants[name], tool].filter(
+      Boolean,
+    );
     return name + (size ? `@${name === "dvts" && n > 4 ? 8 : n}` : "") + (given.length > 0 ? `:${given}` : "");
   });
 
 const verifier = ({ steps }) => steps.map((step, index) => ((step.length + index) % 5) / 4);
+
+const search = (query) => [query];
 
 /** Counts the branches that a run has left unreleased when it closes. */
 function countingModel(lengths, thinking) {
@@ -78,7 +85,7 @@ test("no strategy passes the total cap, misses a token in its bill or leaves a b
       fc.constantFrom(undefined, "model", "template"),
       async (options, replies, thinking) => {
         const model = countingModel(replies, thinking);
-        const { usage, candidates, answer } = await solve(QUESTION, { ...options, model, verifier });
+        const { usage, candidates, answer } = await solve(QUESTION, { ...options, model, verifier, search });
         expect(usage.generatedTokens).toBe(model.scripted.generatedTokens);
         expect(usage.generatedTokens).toBeLessThanOrEqual(options.maxTotalTokens);
         expect(model.leftOpen).toBe(0);
@@ -116,6 +123,8 @@ test.each([
   "particle@4",
   "beam@4",
   "dvts@8",
+  "rci",
+  "cons@2+cove",
 ])("%s answers within a time limit and says why it stopped", async (strategy) => {
   const result = await solve(QUESTION, { model: endless(), strategy, verifier, maxSeconds: 2, onEvent: pacedBy(10) });
   expect(result).toMatchObject({ answer: "7", stopReason: "time-limit" });

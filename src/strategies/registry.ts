@@ -3,6 +3,12 @@ import { direct } from "./baselines/direct.js";
 import { greedy } from "./baselines/greedy.js";
 import { single } from "./baselines/single.js";
 import { budget } from "./budget/budget.js";
+import { cove } from "./correction/cove.js";
+import { critic } from "./correction/critic.js";
+import { rarr } from "./correction/rarr.js";
+import { rci } from "./correction/rci.js";
+import { reflexion } from "./correction/reflexion.js";
+import { selfRefine } from "./correction/self-refine.js";
 import type { StrategyDefinition } from "./definition.js";
 import { beam } from "./search/beam.js";
 import { bestOf } from "./search/best-of.js";
@@ -37,6 +43,12 @@ export const STRATEGIES: readonly StrategyDefinition<never>[] = [
   beam,
   dvts,
   particle,
+  rci,
+  selfRefine,
+  cove,
+  reflexion,
+  critic,
+  rarr,
   mean,
   pass,
 ];

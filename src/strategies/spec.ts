@@ -1,4 +1,4 @@
-/** Reads `name[@n][:key=value,...]`, in any letter case. */
+/** Reads `name[@n][:key=value,...]`, in any letter case, and mixtures `a+b` of those. */
 import type { Run } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
 import type { Ability } from "../core/model.js";
@@ -13,10 +13,16 @@ export interface ChosenStrategy {
   /** As typed, in lower case. */
   spec: string;
   options: OptionValues;
-  run(run: Run): Promise<Outcome>;
+  /** For a correction: what writes its draft. `definition` and `options` are those of a mixture's last part. */
+  drafter?: ChosenStrategy;
+  /** With `draft`, a correction goes on from there and does not run its drafter. */
+  run(run: Run, draft?: Outcome): Promise<Outcome>;
 }
 
 const LONGEST_SPEC = 500;
+const MOST_PARTS = 8;
+/** What writes the draft where a spec names nothing before its first correction. */
+export const USUAL_DRAFTER = "single";
 
 const badOption = (message: string): InputError => new InputError("bad-option", message);
 
@@ -64,12 +70,7 @@ function readSize(text: string | undefined, { name, size }: StrategyDefinition<n
   throw badOption(`${name} makes one sample and takes no @n. Use cons@n to vote over several.`);
 }
 
-export function parseStrategy(typed: string): ChosenStrategy {
-  if (typed.length > LONGEST_SPEC) throw badOption(`A strategy may have at most ${LONGEST_SPEC} characters.`);
-  const spec = typed.trim().toLowerCase();
-  if (spec.includes("+")) {
-    throw badOption(`${quote(spec)} hands a draft from one strategy to the next, and none takes a draft. Name one.`);
-  }
+function parsePart(spec: string): Required<Pick<ChosenStrategy, "definition" | "options">> {
   const [, name = "", size, optionText] = /^([^@:]*)(?:@([^:]*))?(?::(.*))?$/s.exec(spec) ?? [];
   const definition = STRATEGIES.find((strategy) => strategy.name === name.trim());
   if (!definition) {
@@ -82,18 +83,61 @@ export function parseStrategy(typed: string): ChosenStrategy {
   const options: OptionValues = { ...sized, ...Object.fromEntries(defaults), ...given };
   const conflict = definition.conflict?.(options as never, Object.keys(given));
   if (conflict) throw new Conflict("bad-option", `${definition.name}'s option ${conflict}`);
-  const run = (on: Run): Promise<Outcome> => definition.run(on, options as never);
-  return { definition, spec, options, run };
+  return { definition, options };
+}
+
+function joined(before: ChosenStrategy | undefined, part: string): ChosenStrategy {
+  const { definition, options } = parsePart(part);
+  const spec = before ? `${before.spec}+${part}` : part;
+  if (definition.family !== "correction") {
+    if (!before) return { definition, spec, options, run: (run) => definition.run(run, options as never) };
+    const names = STRATEGIES.filter(({ family }) => family === "correction").map(({ name }) => name);
+    throw badOption(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
+  }
+  if (before?.definition?.mark) throw badOption(`${before.definition.name} gives no reply to correct. Use cons.`);
+  const drafter = before ?? joined(undefined, USUAL_DRAFTER);
+  const run = async (on: Run, draft?: Outcome): Promise<Outcome> =>
+    definition.run(on, options as never, draft ?? (await drafter.run(on)));
+  return { definition, spec, options, drafter, run };
+}
+
+export function parseStrategy(typed: string): ChosenStrategy {
+  if (typed.length > LONGEST_SPEC) throw badOption(`A strategy may have at most ${LONGEST_SPEC} characters.`);
+  const parts = typed.split("+").map((part) => part.trim().toLowerCase());
+  if (parts.length > MOST_PARTS) throw badOption(`A mixture may have at most ${MOST_PARTS} parts.`);
+  if (parts.length > 1 && parts.includes("")) throw badOption('Name a strategy on each side of "+", as in cove+rci.');
+  return parts.reduce<ChosenStrategy | undefined>(joined, undefined) as ChosenStrategy;
+}
+
+/** In the order in which they run: what writes the first draft, then each correction. */
+export function partsOf(strategy: ChosenStrategy): [ChosenStrategy, ...ChosenStrategy[]] {
+  return strategy.drafter ? [...partsOf(strategy.drafter), strategy] : [strategy];
 }
 
 /** What a model must offer, or be refused before a token is spent. */
 export function abilitiesFor(strategy: ChosenStrategy): Ability[] {
-  const { definition, options } = strategy;
+  const [{ definition, options }] = partsOf(strategy);
   const continues = budgetOf(strategy) !== undefined || definition?.continues?.(options as never);
   return [...(definition?.needs ?? []), ...(continues ? (["continuation"] as const) : [])];
 }
 
 /** The tokens that each sample may think for, where the strategy caps them. */
-export function budgetOf({ definition, options }: ChosenStrategy): number | undefined {
+export function budgetOf(strategy: ChosenStrategy): number | undefined {
+  const [{ definition, options }] = partsOf(strategy);
   return (definition?.family === "budget" ? options.n : options.budget) as number | undefined;
+}
+
+/** Of this part alone. A user's own function is given the verifier if there is one. */
+export function verifierWish({ definition, options }: ChosenStrategy): "always" | "if-given" | "never" {
+  if (!definition) return "if-given";
+  return definition.verified ? "always" : (definition.wantsVerifier?.(options as never) ?? "never");
+}
+
+export function usesVerifier(strategy: ChosenStrategy): boolean {
+  return partsOf(strategy).some((part) => verifierWish(part) !== "never");
+}
+
+/** The name of a part that cannot run without a verifier. */
+export function verifierNeeder(strategy: ChosenStrategy): string | undefined {
+  return partsOf(strategy).find((part) => verifierWish(part) === "always")?.definition?.name;
 }

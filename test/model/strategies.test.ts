@@ -13,12 +13,14 @@ const SPECS = [
   ...["self-certainty@4:prefix=10", "short@4", "short@4:m=1", "long@4", "deepconf@6:warmup=3,window=4"],
   ...["deepconf@3:mode=offline", "universal@3", "budget@0", "budget@1", "budget@60:min=40"],
   ...["best-of@2", "weighted@2", "beam@4:width=2", "dvts@4:width=2", "particle@3"],
+  ...["rci", "self-refine@1", "cove:checks=2", "reflexion", "critic@1:tool=search", "rarr:queries=1"],
 ];
 
+const search = () => ["Six times seven is 42."];
 const verifier = ({ steps }) => steps.map((step) => (step.includes("42") ? 0.9 : 0.3));
 
 test("every strategy is among those run here", () => {
-  const names = new Set(SPECS.map((spec) => spec.split("@")[0]));
+  const names = new Set(SPECS.map((spec) => spec.split(/[@:]/)[0]));
   expect(STRATEGIES.filter(({ name, mark }) => !mark && !names.has(name))).toEqual([]);
 });
 
@@ -26,7 +28,14 @@ test("each strategy answers, is billed for exactly what the engine sampled, and 
   const { model, stats, openBranches } = await openSmallEngine(skip);
   for (const strategy of SPECS) {
     const before = await stats();
-    const { answer, usage } = await solve("What is 6 times 7?", { model, strategy, verifier, maxTokens: 96, seed: 1 });
+    const { answer, usage } = await solve("What is 6 times 7?", {
+      model,
+      strategy,
+      verifier,
+      search,
+      maxTokens: 96,
+      seed: 1,
+    });
     expect(answer, strategy).toMatch(/\d/);
     expect(usage.generatedTokens, strategy).toBe((await stats()).sampledTokens - before.sampledTokens);
     await expect.poll(openBranches).toBe(0);

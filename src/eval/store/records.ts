@@ -115,7 +115,18 @@ export const measurement = z.object({
 /** All strategies on one question, in the order of the cell's list. */
 export type Measurement = z.infer<typeof measurement>;
 
+export const round = z.object({
+  method: z.string(),
+  round: count,
+  steps: z.array(z.object({ name: z.string(), text: z.string(), tokens: count })),
+  before: answer,
+  after: answer,
+  ending: z.enum(["revised", "accepted", "kept", "limited", "failed"]),
+});
+
 export const liveRun = z.extend(bill, {
+  /** Of a correction. */
+  rounds: z.optional(z.array(round)),
   answer,
   text: z.string(),
   tally: z.array(z.object({ answer: z.string(), count })),

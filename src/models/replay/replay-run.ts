@@ -68,7 +68,10 @@ class ReplayRun implements ReplayHost {
     };
     const score: Run["score"] = async (branch, options = {}) => [...this.rating(branch as ReplayBranch, options).steps];
     const random = randomStream(this.recording.seed ?? 0);
-    return { task: this.task, room, open, score, random, next: (options) => this.next(options?.within ?? UNLIMITED) };
+    const offers: Run["offers"] = (what) => what === "continuation";
+    const tool: Run["tool"] = () => Promise.reject(needsLiveModel("use a tool"));
+    const next: Run["next"] = (options) => this.next(options?.within ?? UNLIMITED);
+    return { task: this.task, room, offers, open, score, tool, random, next };
   }
 
   nextSample(): Sample {

@@ -1,0 +1,53 @@
+/** One model's place in a run: its connection, its share of the limits and its clock. */
+import { Account, type Limits } from "./account.js";
+import { Clock } from "./clock.js";
+import type { Deadline } from "./deadline.js";
+import type { BranchHost } from "./live-branch.js";
+import type { Connection, ModelTraits, Sampling } from "./model.js";
+import type { Task } from "./prompt.js";
+import type { Prices } from "./purse.js";
+
+export interface SeatedModel {
+  connection: Connection;
+  sampling: Sampling;
+  /** For one sample. */
+  maxTokens: number;
+  prices?: Prices | undefined;
+}
+
+/** What all the models of a run have in common. */
+export interface Table extends Pick<BranchHost, "task" | "emit" | "adopt" | "markEnded" | "pending"> {
+  limits: Limits;
+  deadline: Deadline | undefined;
+  thinking: boolean | undefined;
+  fail(error: unknown): void;
+}
+
+export interface Seat {
+  connection: Connection;
+  account: Account;
+  clock: Clock;
+  host: BranchHost;
+}
+
+const LONG_ANSWER_TOKENS = 1024;
+
+/** The most that a forced answer needs. */
+export function answerTokensOf(task: Task, traits: ModelTraits, thinking: boolean | undefined): number {
+  if (traits.continues === false) return 0;
+  const reasonsFirst = task.fence !== undefined || (traits.thinking && thinking !== false);
+  return task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0);
+}
+
+export function seat(
+  { connection, sampling, maxTokens, prices }: SeatedModel & { prices: Prices },
+  { limits, deadline, thinking, fail, ...shared }: Table,
+  { trace, measures }: Partial<Pick<BranchHost, "trace" | "measures">> = {},
+): Seat {
+  const { traits } = connection;
+  const account = new Account(limits, prices, connection.usage);
+  const clock = new Clock({ connection, account, deadline, emit: shared.emit, fail });
+  const answerTokens = answerTokensOf(shared.task, traits, thinking);
+  const host = { ...shared, traits, sampling, maxTokens, answerTokens, trace, measures, clock };
+  return { connection, account, clock, host };
+}

@@ -1,0 +1,75 @@
+import { expect, test } from "vitest";
+import { MARKED, modelSaying, promptName } from "../../test/support/correcting.js";
+import { evaluated, sums } from "../../test/support/evaluations.js";
+import { temporaryFolder } from "../../test/support/tiny-files.js";
+import { groupBy } from "../core/group-by.js";
+import { expandSweep } from "./contenders.js";
+
+const replies = { critique: "Check the sum.", plan: " is it?", check: "Unsure.", revise: "The answer is: 101" };
+
+/** Like a server, it never writes the same draft twice. */
+function unrepeatable() {
+  let drafts = 0;
+  return modelSaying({ ...replies, draft: () => `Try ${drafts++}.\nThe answer is: 100` });
+}
+
+const options = (model, more) => ({ models: [model], prompts: MARKED, vote: 0, ...more });
+const counts = (model) =>
+  Object.fromEntries([...groupBy(model.prompts, promptName)].map(([name, all]) => [name, all.length]));
+
+test("all methods correct one stored draft, are each billed for it, and are measured from it", async () => {
+  const model = unrepeatable();
+  const strategies = ["rci", "cove", "cove+rci", "draft"];
+  const { rows, panels } = await evaluated(sums(2), options(model, { strategies }), await temporaryFolder());
+  expect(counts(model)).toEqual({ draft: 2, critique: 4, plan: 2, check: 2, revise: 6 });
+  const [rci, cove, both, draft] = rows.map(({ tokens }) => tokens);
+  expect(both).toBe(cove + rci - draft);
+  expect(rci).toBeGreaterThan(draft);
+  expect(panels[0].baseline).toBe("draft");
+  expect(rows[0]).toMatchObject({ accuracy: 0.5, change: { value: 0 } });
+});
+
+test("a second run pays only for what changed", async () => {
+  const out = await temporaryFolder();
+  const again = async (more) => {
+    const model = unrepeatable();
+    await evaluated(sums(1), options(model, { strategies: ["rci"], ...more }), out);
+    return counts(model);
+  };
+  expect(await again()).toEqual({ draft: 1, critique: 1, revise: 1 });
+  expect(await again({ search: () => [] })).toEqual({});
+  expect(await again({ prompts: { ...MARKED, critique: "[critique] {draft}?" } })).toEqual({ critique: 1, revise: 1 });
+  expect(await again({ critic: { name: "other", model: unrepeatable() } })).toEqual({ revise: 1 });
+});
+
+test("the cap on a question counts its stored draft", async () => {
+  const capped = options(unrepeatable(), { strategies: ["rci@8", "rci+rci+rci"], maxTotalTokens: 30 });
+  const { rows } = await evaluated(sums(1), capped, await temporaryFolder());
+  for (const { tokens } of rows) expect(tokens).toSatisfy((spent) => spent > 20 && spent <= 30);
+});
+
+test("a method is skipped on a dataset that lacks its tool, and refused where all do", async () => {
+  const facts = [{ question: "Which river?", context: "The Nile is a river. ".repeat(6), answer: "Nile" }];
+  const asked = () => options(unrepeatable(), { strategies: ["rci", "rarr"] });
+  const { rows, warnings } = await evaluated([sums(1), facts], asked(), await temporaryFolder());
+  expect(rows.map(({ strategy }) => strategy)).toEqual(["rci", "rci", "rarr"]);
+  expect(warnings).toContainEqual(expect.stringMatching(/rarr was skipped on .*--corpus/));
+  await expect(evaluated(sums(1), asked(), await temporaryFolder())).rejects.toThrow(/nothing to search/);
+});
+
+test("a search that is down fails the question, and is not stored as an unchanged answer", async () => {
+  const out = await temporaryFolder();
+  let isDown = true;
+  const search = () => (isDown ? Promise.reject(new Error("offline")) : []);
+  const run = () => {
+    const model = modelSaying({ draft: "The answer is: 100", query: " sums" });
+    return evaluated(sums(1), options(model, { strategies: ["rarr"], search }), out);
+  };
+  expect((await run()).rows).toMatchObject([{ questions: 0, failed: 1 }]);
+  isDown = false;
+  expect((await run()).rows).toMatchObject([{ questions: 1, failed: 0 }]);
+});
+
+test("each part of a mixture may sweep", () => {
+  expect(expandSweep("cons@2,4+rci@1..2")).toEqual(["cons@2+rci@1", "cons@2+rci@2", "cons@4+rci@1", "cons@4+rci@2"]);
+});

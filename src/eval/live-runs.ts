@@ -1,0 +1,84 @@
+/**
+ * The runs of one question that need the model itself. Each part of a correction is stored on its own, so every method
+ * starts from the very same draft, even on a server that cannot repeat one. Each is still billed for that draft.
+ */
+import { UpstreamError } from "../core/errors.js";
+import type { Task } from "../core/prompt.js";
+import type { CandidateStatus, Outcome } from "../core/result.js";
+import type { Asked } from "../datasets/dataset.js";
+import { type ChosenStrategy, usesVerifier } from "../strategies/spec.js";
+import { type Contender, keyOf, widthOf } from "./contenders.js";
+import type { Corrections } from "./corrections.js";
+import { liveRunOf } from "./measure/score.js";
+import { priced } from "./paid.js";
+import type { Memory } from "./store/memory.js";
+import { type LiveRun, liveRun } from "./store/records.js";
+import type { Subject } from "./subject.js";
+
+const BILLED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "seconds"] as const;
+
+function asDraft({ answer, text, tally, candidates, warnings, rounds }: LiveRun): Outcome {
+  return {
+    ...{ answer, text, warnings, trace: rounds },
+    tally: tally.map((entry) => ({ ...entry, weight: entry.count })),
+    candidates: candidates.map((one) => ({ ...one, status: one.status as CandidateStatus, tokens: 0, scores: {} })),
+  };
+}
+
+export class LiveRuns {
+  /** It has used the model. */
+  worked = false;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly asked: Asked,
+    private readonly memory: Memory,
+    private readonly corrections: Corrections,
+    private readonly options: { keys: Partial<Task>; rank: number },
+  ) {}
+
+  of({ chosen, key, family }: Contender): Promise<LiveRun> {
+    if (family === "correction") return this.corrected(chosen);
+    return this.whole(chosen, chosen.definition ? keyOf(chosen) : key);
+  }
+
+  private stored(strategy: ChosenStrategy, key: unknown, work: () => Promise<LiveRun>): Promise<LiveRun> {
+    const { verifier, named } = this.subject;
+    const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
+    return this.memory.once(["live", named.name, key, this.asked, ...verified], liveRun, () => {
+      this.worked = true;
+      return work();
+    });
+  }
+
+  private whole(strategy: ChosenStrategy, key: string): Promise<LiveRun> {
+    return this.stored(strategy, key, async () => {
+      const options = { ...this.options, width: widthOf(strategy) };
+      const { usage, seconds, ...outcome } = await this.subject.run(this.asked, strategy, options);
+      return liveRunOf(outcome, usage, seconds, this.subject.prices);
+    });
+  }
+
+  private async corrected(strategy: ChosenStrategy): Promise<LiveRun> {
+    const { subject, asked, corrections } = this;
+    if (!strategy.drafter) return this.whole(strategy, keyOf(strategy));
+    const draft = await this.corrected(strategy.drafter);
+    const lack = corrections.lackOf(strategy, asked);
+    if (lack) return { ...draft, warnings: [...draft.warnings, `Some questions keep their draft: ${lack}`] };
+
+    return this.stored(strategy, [keyOf(strategy), corrections.identityOf(strategy, asked)], async () => {
+      const cost = draft.paid?.cost ?? priced(draft, subject.prices);
+      // No keys: they run the code, which would hand a tool's verdict to the methods that have none.
+      const { usage, seconds, ...outcome } = await subject.run(asked, strategy, {
+        rank: this.options.rank,
+        aids: corrections.aids,
+        draft: { outcome: asDraft(draft), tokens: draft.tokens, seconds: draft.seconds, cost },
+      });
+      if (outcome.trace?.at(-1)?.ending === "failed") throw new UpstreamError(502, outcome.warnings.join(" "));
+      const own = liveRunOf(outcome, usage, seconds, subject.prices);
+      const paid = (own.paid ?? draft.paid) && { cost: cost + (usage.cost ?? 0), prices: subject.prices };
+      const bill = Object.fromEntries(BILLED.map((name) => [name, draft[name] + own[name]]));
+      return { ...own, ...bill, paid, estimated: own.estimated || draft.estimated, rounds: outcome.trace };
+    });
+  }
+}

@@ -1,0 +1,184 @@
+/** One round of correction: what a method may ask and run, each step noted in the trace. */
+import { isLimitReached } from "../../core/account.js";
+import type { Branch, ExtendOptions, Role, Run } from "../../core/branch.js";
+import { messageOf, ThinkfoldError, UpstreamError } from "../../core/errors.js";
+import type { Prompt } from "../../core/prompt.js";
+import type { Candidate, Outcome, Round, RoundStep } from "../../core/result.js";
+import type { ToolName } from "../../core/tools.js";
+import { forceAnswer } from "../force.js";
+import { isHeldBack, isLost } from "../sampler.js";
+import { readVerdict, type Verdict } from "./reading.js";
+import { type Extras, type PromptName, worded } from "./wording.js";
+
+/** Ends a round with the earlier answer standing. Its message completes a warning. */
+export class Unusable extends Error {
+  constructor(
+    message: string,
+    readonly ending: Exclude<Round["ending"], "revised" | "accepted"> = "kept",
+  ) {
+    super(message);
+  }
+}
+
+export type Draft = Pick<Outcome, "answer" | "text">;
+
+interface Asking extends Extras {
+  /** Started for the model where it can go on from there, which keeps a small one to the form. */
+  opening?: string;
+  stop?: string[];
+  /** Without the conversation, and by the generator. */
+  fresh?: boolean;
+  /** A share of the limit for one sample. A remark that runs longer has lost its way. */
+  share?: number;
+}
+
+const VERDICT_CUE = "\nVerdict (right or wrong):";
+const VERDICT_TOKENS = 8;
+/** Fewer than most text has, so that a prompt which passes will fit. */
+const CHARACTERS_A_TOKEN = 3;
+
+const LIMITED = (): Unusable => new Unusable("a limit left no room to finish", "limited");
+
+function checkWhole(branch: Branch): void {
+  if (isLost(branch)) throw new Unusable("a request failed", "failed");
+  if (isHeldBack(branch)) throw LIMITED();
+}
+
+export class Review {
+  readonly steps: RoundStep[] = [];
+  /** The new replies that were begun, usable or not. */
+  readonly candidates: Candidate[] = [];
+  private readonly base: ExtendOptions;
+
+  constructor(
+    readonly run: Run,
+    readonly draft: Draft,
+    temperature: number | undefined,
+  ) {
+    this.base = temperature === undefined ? {} : { sampling: { temperature } };
+  }
+
+  /** What the critic writes to one of the prompts. */
+  async ask(name: PromptName, asking: Asking = {}): Promise<string> {
+    const text = await this.remark(name, asking);
+    if (text === "") throw new Unusable(`the reply to the ${name} prompt was empty`);
+    return text;
+  }
+
+  /** The same, for a prompt that ends in a verdict. A critic that gives none is given the start of that line. */
+  async judge(name: PromptName, asking: Asking = {}): Promise<{ verdict: Verdict; text: string }> {
+    const text = await this.remark(name, asking, async (branch) => {
+      if (readVerdict(branch.text) || !this.run.offers("continuation", "critic")) return;
+      if (branch.thoughtEnd !== undefined) branch.append(branch.thoughtEnd);
+      branch.append(VERDICT_CUE);
+      await branch.extend({ maxTokens: VERDICT_TOKENS, stepEnd: "\n", sampling: { temperature: 0 } });
+    });
+    const verdict = readVerdict(text);
+    if (!verdict) throw new Unusable("the critique gave no verdict that could be read");
+    return { verdict, text };
+  }
+
+  async tool(name: ToolName, input: string): Promise<string> {
+    const text = await this.run.tool(name, input).catch((error: unknown) => {
+      const isOutage =
+        error instanceof UpstreamError || (error instanceof ThinkfoldError && error.code === "sandbox-failed");
+      throw isOutage ? new Unusable(`${name} failed (${messageOf(error)})`, "failed") : error;
+    });
+    this.steps.push({ name, text, tokens: 0 });
+    return text;
+  }
+
+  /** The score of a reply's weakest step. */
+  async score(reply: string): Promise<number> {
+    const scores = await this.run.score(reply).catch((error: unknown) => {
+      throw isLimitReached(error) ? LIMITED() : error;
+    });
+    const score = scores.length === 0 ? 0 : Math.min(...scores);
+    this.steps.push({ name: "verifier", text: score.toFixed(3), tokens: 0 });
+    return score;
+  }
+
+  /** A new reply from the generator, which sees its draft and then the notes. */
+  revise(notes: string): Promise<Candidate> {
+    const turns = [
+      { role: "assistant", content: this.shownDraft },
+      { role: "user", content: this.word("revise", { notes }) },
+    ] as const;
+    return this.answerAgain("revise", [...this.run.task.prompt.messages, ...turns]);
+  }
+
+  /** A new reply from the generator, which sees the notes but no draft. */
+  retry(notes: string): Promise<Candidate> {
+    const { messages } = this.run.task.prompt;
+    const at = messages.findLastIndex(({ role }) => role === "user");
+    const renewed = messages.map((message, index) =>
+      index === at ? { ...message, content: this.word("retry", { notes }, message.content) } : message,
+    );
+    return this.answerAgain("retry", renewed);
+  }
+
+  /** A reply that calls a tool may have no text. */
+  private get shownDraft(): string {
+    return this.draft.text.trim() || (this.draft.answer ?? "(no reply)");
+  }
+
+  private word(name: PromptName, extras: Extras, question = this.run.task.question): string {
+    const { notes, count, check } = extras;
+    const shown = { question, draft: this.shownDraft, answer: this.draft.answer ?? "(none)" };
+    return worded(this.run.task, name, { ...shown, notes, count, check });
+  }
+
+  private open(prompt: Prompt, role: Role): Branch {
+    const { totalTokens, contextTokens } = this.run.room(role);
+    if (totalTokens <= 0 && role !== "generator") throw LIMITED();
+    const characters = prompt.messages.reduce((sum, { content }) => sum + content.length, 0);
+    if (characters / CHARACTERS_A_TOKEN > contextTokens) throw new Unusable("its prompt might not fit the context");
+    return this.run.open(prompt, role);
+  }
+
+  private async remark(name: PromptName, asking: Asking, finish?: (branch: Branch) => Promise<void>): Promise<string> {
+    const { opening, stop, fresh, share = 1 / 2 } = asking;
+    const { earlier = [], prompt } = this.run.task;
+    const role = fresh ? "generator" : "critic";
+    const { attachments } = prompt.messages.findLast((message) => message.role === "user") ?? {};
+    const asked = {
+      role: "user",
+      content: this.word(name, asking),
+      ...(!fresh && attachments && { attachments }),
+    } as const;
+    const messages = fresh ? [asked] : [...earlier, asked];
+    const branch = this.open({ messages, ...(opening !== undefined && { thinking: false }) }, role);
+    // Its place is taken now, so that steps which run at once keep their order.
+    const step: RoundStep = { name, text: "", tokens: 0 };
+    this.steps.push(step);
+    const opens = opening !== undefined && this.run.offers("continuation", role) && branch.thoughtEnd === undefined;
+    if (opens) branch.append(opening);
+    const maxTokens = Math.ceil(share * this.run.room(role).sampleTokens);
+    await branch.extend({ ...this.base, maxTokens, stop: opens ? stop : undefined });
+    if (!isLost(branch) && !isHeldBack(branch)) await finish?.(branch);
+    Object.assign(step, { text: branch.text.trim(), tokens: branch.tokens });
+    branch.release();
+    checkWhole(branch);
+    return step.text === opening?.trim() ? "" : step.text;
+  }
+
+  private async answerAgain(name: PromptName, messages: Prompt["messages"]): Promise<Candidate> {
+    const { task } = this.run;
+    const branch = this.open({ ...task.prompt, messages, answersAgain: true }, "generator");
+    const { finish } = await branch.extend(this.base);
+    // Half a revision that a cap cut short is no match for a whole draft, so only the sample's own limit is answered.
+    if (finish === "length" || (finish === "end" && branch.thoughtEnd !== undefined)) {
+      await forceAnswer(this.run, branch, task.cue ? { sampling: { temperature: 0 } } : this.base);
+    }
+    const candidate = branch.candidate();
+    branch.release();
+    this.steps.push({ name, text: candidate.text, tokens: candidate.tokens });
+    if (candidate.tokens > 0) this.candidates.push(candidate);
+    checkWhole(branch);
+    if (candidate.answer === null) throw new Unusable("the revision gave no answer");
+    if (!task.cue && candidate.status === "cut-off" && this.draft.answer !== null) {
+      throw new Unusable("the revision was cut off");
+    }
+    return candidate;
+  }
+}
