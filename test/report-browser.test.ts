@@ -101,12 +101,12 @@ describe.skipIf(skipped)("the report in a browser", () => {
     );
   }
 
-  test("it opens with the verdict, then the table and five charts", async () => {
+  test("it opens with the verdict, then the table and seven charts", async () => {
     const { page } = await open("plain.html");
     expect(await page.locator("main > :first-child h3").innerText()).toMatch(/^Use adaptive@16/);
     expect(await page.locator("tr.pick").innerText()).toMatch(/adaptive@16.*≈/s);
     expect(await page.locator("td mark").allInnerTexts()).toEqual(["⚠ 8.1%", "⚠ 10"]);
-    expect(await page.locator(".chart figure svg:visible").count()).toBe(5);
+    expect(await page.locator(".chart figure svg:visible").count()).toBe(7);
     expect(await page.locator("#accuracy-vs-tokens .wide .labels text").count()).toBe(24);
     expect(await page.locator("#accuracy-vs-tokens .narrow .labels text").count()).toBe(24);
   });
@@ -132,7 +132,7 @@ describe.skipIf(skipped)("the report in a browser", () => {
   });
 
   test("the saved charts are well-formed and hold no script", async () => {
-    expect(awkwardCharts).toHaveLength(5);
+    expect(awkwardCharts).toHaveLength(7);
     for (const file of awkwardCharts) {
       const { page } = await open(file);
       expect(await page.locator("parsererror, script, img").count()).toBe(0);

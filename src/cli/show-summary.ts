@@ -1,21 +1,29 @@
 import { groupBy } from "../core/group-by.js";
 import { printable } from "../core/printable.js";
 import type { Amounts, Bill } from "../eval/bill.js";
-import type { Interval, Panel, Row, Summary } from "../eval/summary.js";
-import { amount } from "../report/format.js";
+import type { Interval, Panel, Rate, Row, Summary } from "../eval/summary.js";
+import { points } from "../eval/wording.js";
+import { amount, outOf } from "../report/format.js";
 import { columns, formatCost, formatCount } from "./format.js";
 
 const percent = (share: number | null): string => (share === null ? "-" : `${(100 * share).toFixed(1)}%`);
-const points = (share: number): string =>
-  Math.abs(share) < 5e-4 ? "0.0" : `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 const change = (interval: Interval): string =>
   `${points(interval.value).padStart(5)} (${points(interval.low)} to ${points(interval.high)})`;
 
 const about = (row: Row): string => (row.tokensEstimated ? "~" : "");
 
+const nameOf = (row: Row): string => printable(row.strategy) + (row.onlyOn ? "*" : "");
+
+const rate = (known: Rate | null | undefined): string | undefined =>
+  known
+    ? `${percent(known.value).padStart(6)} (${(100 * known.low).toFixed(0)} to ${(100 * known.high).toFixed(0)}), ${outOf(known)}`
+    : undefined;
+
 /** A column that no row has a value for is left out. */
-const COLUMNS: [string, (row: Row) => string | undefined][] = [
-  ["Strategy", (row) => printable(row.strategy)],
+type Column = [heading: string, cell: (row: Row) => string | undefined];
+
+const COLUMNS: Column[] = [
+  ["Strategy", nameOf],
   ["Accuracy", (row) => percent(row.accuracy)],
   [
     "95% interval",
@@ -24,6 +32,7 @@ const COLUMNS: [string, (row: Row) => string | undefined][] = [
   ],
   ["Change", (row) => (row.change ? change(row.change) : undefined)],
   ["Tokens", (row) => about(row) + formatCount(Math.round(row.tokens))],
+  ["Chain", (row) => about(row) + formatCount(Math.round(row.chainTokens))],
   [
     "Verifier",
     (row) => (row.verifierTokens > 0 ? about(row) + formatCount(Math.round(row.verifierTokens)) : undefined),
@@ -34,21 +43,45 @@ const COLUMNS: [string, (row: Row) => string | undefined][] = [
   ],
   ["Cost", (row) => (row.cost === null ? undefined : about(row) + amount(row.cost))],
   ["Ceiling", (row) => (row.ceiling === null ? undefined : percent(row.ceiling))],
-  ["Equal vote", (row) => (row.equalVote ? percent(row.equalVote.accuracy) : undefined)],
+  ["Equal vote", (row) => (row.equalVote && row.family !== "correction" ? percent(row.equalVote.accuracy) : undefined)],
+  ["Calib. error", (row) => row.calibrationError?.toFixed(3)],
+  ["Brier", (row) => row.brierScore?.toFixed(3)],
   ["Cut off", (row) => `${Math.round(100 * row.cutOff)}%`],
   ["No answer", (row) => `${Math.round(100 * row.noAnswer)}%`],
   ["Failed", (row) => (row.failed > 0 ? String(row.failed) : undefined)],
 ];
 
-/** What goes first when the terminal is too narrow. The report and `--json` have everything. */
-const DISPENSABLE = ["Ceiling", "Seconds", "Equal vote", "95% interval"];
+/** A table of their own, as no terminal is wide enough for both. */
+const CORRECTION_COLUMNS: Column[] = [
+  ["Correction", nameOf],
+  ["Wrong drafts corrected", (row) => rate(row.correctionRate)],
+  ["Right drafts misjudged", (row) => rate(row.misjudgmentRate)],
+  [
+    "Equal vote",
+    ({ equalVote, cheaperVote }) =>
+      equalVote ? percent(equalVote.accuracy) : cheaperVote ? "pool too small" : undefined,
+  ],
+  ["Lead over it", ({ equalVote }) => (equalVote ? change(equalVote.change) : undefined)],
+];
 
-function table(rows: readonly Row[], width: number, without = 0): string {
-  const left = COLUMNS.filter(([name]) => !DISPENSABLE.slice(0, without).includes(name));
+/** What goes first when the terminal is too narrow. The report and `--json` have everything. */
+const DISPENSABLE = [
+  "Ceiling",
+  "Brier",
+  "Calib. error",
+  "Lead over it",
+  "Chain",
+  "Seconds",
+  "Equal vote",
+  "95% interval",
+];
+
+function table(all: readonly Column[], rows: readonly Row[], width: number, without = 0): string {
+  const left = all.filter(([name]) => !DISPENSABLE.slice(0, without).includes(name));
   const shown = left.filter(([, cell]) => rows.some((row) => cell(row) !== undefined));
   const text = columns([shown.map(([name]) => name), ...rows.map((row) => shown.map(([, cell]) => cell(row) ?? "-"))]);
   const fits = text.split("\n").every((line) => line.length <= width);
-  return fits || without === DISPENSABLE.length ? text : table(rows, width, without + 1);
+  return fits || without === DISPENSABLE.length ? text : table(all, rows, width, without + 1);
 }
 
 function panelNotes({ unconstrained, signals }: Panel): string[] {
@@ -69,7 +102,7 @@ function panelNotes({ unconstrained, signals }: Panel): string[] {
 }
 
 export function showSummary(
-  { rows, means, panels, verdicts, warnings }: Summary,
+  { rows, means, panels, verdicts, meanVerdicts, warnings }: Summary,
   width = Number.POSITIVE_INFINITY,
 ): string {
   const groups = groupBy([...rows, ...means], (row) => JSON.stringify([row.model, row.dataset]));
@@ -80,8 +113,19 @@ export function showSummary(
     const panel = panels.find(isThis);
     const questions = Math.max(...group.map((row) => row.questions));
     const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${formatCount(questions)} questions${panel ? `, change from ${panel.baseline}` : ""}`;
-    const verdict = verdicts.find(isThis)?.sentences.map(printable).join("\n");
-    return [printable(title), table(group, width), ...(panel ? panelNotes(panel) : []), verdict ?? []].flat();
+    const isMean = means.includes(group[0] as Row);
+    const verdict = isMean ? meanVerdicts?.find((one) => one.model === model) : verdicts.find(isThis);
+    const corrections = group.filter((row) => row.correctionRate ?? row.misjudgmentRate);
+    return [
+      printable(title),
+      table(COLUMNS, group, width),
+      corrections.length > 0 ? table(CORRECTION_COLUMNS, corrections, width) : [],
+      group
+        .flatMap(({ strategy, onlyOn }) => (onlyOn ? printable(`* ${strategy} ran only on ${onlyOn.join(", ")}.`) : []))
+        .join("\n"),
+      panel ? panelNotes(panel) : [],
+      verdict?.sentences.map(printable).join("\n") ?? [],
+    ].flat();
   });
   return [...parts, warnings.map((warning) => `Warning: ${printable(warning)}`).join("\n")]
     .filter(Boolean)

@@ -1,64 +1,111 @@
-/** From a cell's numbers to its rows, and from several datasets' rows to their mean. */
+/** From a cell's numbers to its rows. */
 
 import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
+import { calibrationFields } from "./confidence.js";
+
+import { correctionRates } from "./correction.js";
 import { seedFor } from "./digest.js";
 import { priced } from "./paid.js";
-import { averaged, bootstrap, type Estimate, intervalOf, paired } from "./statistics/bootstrap.js";
+import { bootstrap, type Estimate, intervalOf, paired, type Quantity } from "./statistics/bootstrap.js";
 import { between } from "./statistics/samples.js";
 import type { Listed } from "./store/records.js";
 import type { Row } from "./summary.js";
 import type { Column, Tabulation } from "./tabulation.js";
 
-export interface EstimatedRow {
+const DRAFT = "draft";
+/** A row that spends this many times a vote's tokens still counts as its equal. */
+const NEARLY_EQUAL = 1.02;
+
+interface Scores {
+  /** By question; NaN where there is none. */
+  scores: readonly number[];
+  replayed: boolean;
+  /** It takes the first sample of each shuffle, as `single` does. */
+  isOneDraw: boolean;
+}
+
+export interface Vote {
+  n: number;
+  accuracy: number;
+  lead: Estimate;
+  /** The pool is too small for a vote that spends as much as the row. */
+  isCheaper: boolean;
+}
+
+export interface EstimatedRow extends Scores {
   row: Row;
   listed: Listed;
-  scores: number[];
   accuracy: Estimate | undefined;
   change: Estimate | undefined;
-  overVote: Estimate | undefined;
+  /** For a correction, whatever the baseline is. */
+  overDraft: Estimate | undefined;
+  vote: Vote | undefined;
 }
 
 /** Undefined without values. Datasets are resampled apart; within one, every row meets the same resamples. */
-export function estimate(values: readonly number[], dataset: string): Estimate | undefined {
+export function estimate(values: readonly number[], dataset: string, quantity?: Quantity): Estimate | undefined {
   const known = values.filter((value) => !Number.isNaN(value));
-  return known.length === 0 ? undefined : bootstrap(known, randomStream(seedFor(0, dataset)));
+  return known.length === 0 ? undefined : bootstrap(known, randomStream(seedFor(0, dataset)), quantity);
 }
 
 const meanOf = ({ sum, count }: { sum: number; count: number }): number | null => (count === 0 ? null : sum / count);
 
-function accuracyFields(accuracy: Estimate | undefined): Pick<Row, "accuracy" | "low" | "high"> {
+export function accuracyFields(accuracy: Estimate | undefined): Pick<Row, "accuracy" | "low" | "high"> {
   const { value = null, low = null, high = null } = accuracy ? intervalOf(accuracy) : {};
   return { accuracy: value, low, high };
 }
 
-/** A plain vote whose n, the same for every question, spends what this row spends. */
-function voteAtEqualTokens(table: Tabulation, tokens: number): { n: number; scores: number[] } | undefined {
+/** One column minus another, on the questions that both scored. */
+export function changeBetween(one: Scores, other: Scores, dataset: string): Estimate | undefined {
+  // Two names for one draw cannot differ on any question, so there is nothing unseen to allow for.
+  const isSame = one.scores === other.scores || (one.isOneDraw && other.isOneDraw);
+  const quantity = one.replayed && other.replayed ? "mean-change" : "change";
+  return estimate(paired(one.scores, other.scores), dataset, isSame ? undefined : quantity);
+}
+
+function scoresOf({ family, n }: Listed, { scores, replayed }: Column): Scores {
+  return { scores, replayed, isOneDraw: replayed && n === 1 && (family === "baseline" || family === "selection") };
+}
+
+/** A plain vote whose n, the same for every question, spends what this row spends, as far as the pool allows. */
+function voteAtEqualTokens(table: Tabulation, own: Scores, tokens: number): Vote | undefined {
   const sampleTokens = meanOf(table.sampleTokens);
   const most = table.votes.reduce((least, curve) => Math.min(least, curve?.length ?? least), Number.POSITIVE_INFINITY);
   if (!sampleTokens || !Number.isFinite(most)) return undefined;
   const n = Math.max(1, Math.min(most, tokens / sampleTokens));
-  return {
-    n,
-    scores: Array.from(table.cell.ids, (_, place) =>
-      table.votes[place] ? between(table.votes[place], n) : Number.NaN,
-    ),
-  };
+  const scores = own.scores.map((score, place) =>
+    table.votes[place] && !Number.isNaN(score) ? between(table.votes[place], n) : Number.NaN,
+  );
+  const lead = changeBetween(own, { scores, replayed: true, isOneDraw: n === 1 }, table.cell.dataset);
+  const accuracy = mean(scores.filter((score) => !Number.isNaN(score)));
+  return lead && { n, accuracy, lead, isCheaper: tokens > NEARLY_EQUAL * most * sampleTokens };
 }
 
-export function rowsOf(table: Tabulation, baseline: readonly number[] | undefined): EstimatedRow[] {
+export function voteFields(vote: Vote | undefined): Pick<Row, "equalVote" | "cheaperVote"> {
+  const plain = vote ? { n: vote.n, accuracy: vote.accuracy, change: intervalOf(vote.lead) } : null;
+  return vote?.isCheaper ? { equalVote: null, cheaperVote: plain } : { equalVote: plain, cheaperVote: null };
+}
+
+export function rowsOf(table: Tabulation, baseline: string | undefined): EstimatedRow[] {
   const { model, dataset, reference, prices, strategies } = table.cell;
+  const all = strategies.map((listed, index) => scoresOf(listed, table.columns[index] as Column));
+  const [base, drafts] = [baseline, DRAFT].map(
+    (name) => all[strategies.findIndex(({ strategy }) => strategy === name)],
+  );
   return strategies.map((listed, index) => {
+    const own = all[index] as Scores;
     const column = table.columns[index] as Column;
     const { scores, questions, failed, samples } = column;
     const each = (sum: number): number => sum / Math.max(1, questions);
     const [tokens, promptTokens, verifierTokens] = [column.tokens, column.promptTokens, column.verifierTokens].map(
       each,
     ) as [number, number, number];
-    const accuracy = estimate(scores, dataset);
-    const change = baseline && estimate(paired(scores, baseline), dataset);
-    const vote = listed.selective && column.replayed ? voteAtEqualTokens(table, tokens) : undefined;
-    const overVote = vote && estimate(paired(scores, vote.scores), dataset);
+    const accuracy = estimate(scores, dataset, "share");
+    const change = base && changeBetween(own, base, dataset);
+    const vote = listed.selective ? voteAtEqualTokens(table, own, tokens) : undefined;
+    const draft = listed.family === "correction" ? drafts : undefined;
+    const overDraft = draft && changeBetween(own, draft, dataset);
     const row: Row = {
       ...{ model, dataset, strategy: listed.strategy, questions, ...accuracyFields(accuracy) },
       ...{
@@ -78,41 +125,10 @@ export function rowsOf(table: Tabulation, baseline: readonly number[] | undefine
           : null,
       change: change ? intervalOf(change) : null,
       ceiling: meanOf(column.ceiling),
-      equalVote:
-        vote && overVote && accuracy
-          ? { n: vote.n, accuracy: accuracy.value - overVote.value, change: intervalOf(overVote) }
-          : null,
+      ...voteFields(vote),
+      ...correctionRates(scores, draft?.scores ?? []),
+      ...calibrationFields(column),
     };
-    return { row, listed, scores, accuracy, change, overVote };
+    return { ...own, row, listed, accuracy, change, overDraft, vote };
   });
-}
-
-/** Each dataset weighs the same. A figure that any of them lacks is lacking. */
-export function meanRow(all: readonly EstimatedRow[]): Row {
-  const rows = all.map(({ row }) => row);
-  const each = (value: (row: Row) => number): number => mean(rows.map(value));
-  const ifAll = (value: (row: Row) => number | null | undefined): number | null =>
-    rows.every((row) => typeof value(row) === "number") ? each(value as (row: Row) => number) : null;
-  const joined = (name: "accuracy" | "change" | "overVote"): Estimate | undefined =>
-    all.every((one) => one[name]) ? averaged(all.map((one) => one[name] as Estimate)) : undefined;
-  const [change, overVote] = [joined("change"), joined("overVote")];
-  const averages = (["tokens", "chainTokens", "promptTokens", "verifierTokens", "cutOff", "noAnswer"] as const).map(
-    (name) => [name, each((row) => row[name])],
-  );
-  return {
-    ...(rows[0] as Row),
-    ...Object.fromEntries(averages),
-    ...{ dataset: "mean", ...accuracyFields(joined("accuracy")), change: change ? intervalOf(change) : null },
-    questions: rows.reduce((sum, row) => sum + row.questions, 0),
-    tokensEstimated: rows.some((row) => row.tokensEstimated),
-    failed: rows.reduce((sum, row) => sum + row.failed, 0),
-    ...{ seconds: ifAll((row) => row.seconds), cost: ifAll((row) => row.cost), ceiling: ifAll((row) => row.ceiling) },
-    equalVote: overVote
-      ? {
-          n: ifAll((row) => row.equalVote?.n),
-          accuracy: ifAll((row) => row.equalVote?.accuracy),
-          change: intervalOf(overVote),
-        }
-      : null,
-  };
 }

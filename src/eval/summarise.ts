@@ -1,6 +1,9 @@
 import { groupBy } from "../core/group-by.js";
+import { coverageOf } from "./confidence.js";
 import { UNCONSTRAINED } from "./contenders.js";
-import { type EstimatedRow, estimate, meanRow, rowsOf } from "./rows.js";
+import { correctionSentences } from "./correction.js";
+import { meansOf } from "./means.js";
+import { type EstimatedRow, estimate, rowsOf } from "./rows.js";
 import { intervalOf } from "./statistics/bootstrap.js";
 import type { Evaluation } from "./store/records.js";
 import type { Panel, Row, SignalAuc, Summary } from "./summary.js";
@@ -13,7 +16,7 @@ function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
   return [...aucs.keys()].sort().flatMap((name) => {
     const areas = (aucs.get(name) as number[]).filter(() => true);
     const [signal, over] = name.split(" ") as [SignalAuc["signal"], SignalAuc["over"]];
-    const area = estimate(areas, cell.dataset);
+    const area = estimate(areas, cell.dataset, "share");
     return area ? { signal, over, auc: intervalOf(area), questions: areas.length } : [];
   });
 }
@@ -29,6 +32,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
   };
   const failed = Math.max(0, ...rows.map((row) => row.failed));
   const estimated = rows.flatMap((row) => (row.tokensEstimated ? row.strategy : []));
+  const outspending = rows.filter((row) => row.cheaperVote);
   const warnings = [
     ...(measured < cell.ids.length
       ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
@@ -50,15 +54,14 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
     ),
     ...flagged((row) => row.noAnswer, "gave no answer."),
     ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
+    ...(outspending.length > 0
+      ? [
+          `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Add a larger cons@n.`,
+        ]
+      : []),
     ...table.warnings,
   ];
   return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);
-}
-
-function meansOf(all: readonly EstimatedRow[]): Row[] {
-  const datasets = new Set(all.map(({ row }) => row.dataset)).size;
-  const groups = groupBy(all, ({ row }) => JSON.stringify([row.model, row.strategy, row.reference]));
-  return [...groups.values()].filter((group) => group.length === datasets && datasets > 1).map(meanRow);
 }
 
 export function summarise(evaluation: Evaluation, tables: readonly Tabulation[]): Summary {
@@ -73,9 +76,8 @@ export function summarise(evaluation: Evaluation, tables: readonly Tabulation[])
   };
   const everyRow: EstimatedRow[] = [];
   for (const table of tables) {
-    const { model, dataset, reference, group, strategies } = table.cell;
-    const base = reference ? undefined : table.columns[strategies.findIndex(({ strategy }) => strategy === baseline)];
-    const estimated = rowsOf(table, base?.scores);
+    const { model, dataset, reference, group } = table.cell;
+    const estimated = rowsOf(table, reference ? undefined : baseline);
     const shown = estimated.filter(({ listed }) => listed.shown);
     const rows = shown.map(({ row }) => row);
     everyRow.push(...shown);
@@ -88,8 +90,21 @@ export function summarise(evaluation: Evaluation, tables: readonly Tabulation[])
     const unconstrained: Panel["unconstrained"] = free?.accuracy
       ? { accuracy: intervalOf(free.accuracy), tokens: free.row.tokens }
       : null;
-    summary.panels.push({ model, dataset, baseline, unconstrained, signals: signalsOf(table) });
-    summary.verdicts.push({ model, dataset, ...verdictOf(estimated, margin) });
+    summary.panels.push({
+      model,
+      dataset,
+      baseline,
+      unconstrained,
+      signals: signalsOf(table),
+      coverage: coverageOf(table),
+    });
+    const { winner, sentences } = verdictOf(estimated, margin);
+    const correction = correctionSentences(shown);
+    summary.verdicts.push({ model, dataset, winner, sentences: [...sentences, ...correction], correction });
   }
-  return { ...summary, means: meansOf(everyRow) };
+  const means = meansOf(everyRow);
+  const meanVerdicts = [...groupBy(means, ({ row }) => row.model)]
+    .map(([model, rows]) => ({ model, sentences: correctionSentences(rows) }))
+    .filter(({ sentences }) => sentences.length > 0);
+  return { ...summary, means: means.map(({ row }) => row), meanVerdicts };
 }

@@ -1,7 +1,8 @@
 /** What an evaluation found: all that the table, `--json` and the report show. */
 import type { Family } from "../strategies/definition.js";
+import type { Coverage } from "./statistics/calibration.js";
 
-/** A mean over questions with its 95% bootstrap interval. */
+/** A mean over questions with its 95% interval. */
 export interface Interval {
   value: number;
   low: number;
@@ -9,6 +10,19 @@ export interface Interval {
 }
 
 export type { Family };
+
+/** `count` out of `of`, with its 95% interval. Partial scores make the counts fractions. */
+export interface Rate extends Interval {
+  count: number;
+  of: number;
+}
+
+/** A plain vote over `n` samples, and a row's accuracy minus the vote's. */
+export interface PlainVote {
+  n: number;
+  accuracy: number;
+  change: Interval;
+}
 
 export interface Row {
   model: string;
@@ -50,8 +64,21 @@ export interface Row {
   change: Interval | null;
   /** pass@n: how often any of the n samples is right. Null where no pool holds n samples. */
   ceiling: number | null;
-  /** For a method that keeps a fraction of its samples: a plain vote at equal tokens, and this row minus it. */
-  equalVote: { n: number; accuracy: number; change: Interval } | null;
+  /** For a method that corrects a draft or keeps a fraction of its samples: a plain vote at equal tokens. */
+  equalVote: PlainVote | null;
+  /** In its place, where the row spends more than the whole pool: the largest vote that the pool allows. */
+  cheaperVote?: PlainVote | null;
+  /** For a correction: the wrong drafts that it made right. Null when no draft was wrong. */
+  correctionRate?: Rate | null;
+  /** For a correction: the right drafts that it made wrong. Null when no draft was right. */
+  misjudgmentRate?: Rate | null;
+  /** These three are null for a strategy that gives no confidence, and leave out the outcomes that have none. */
+  confidenceKind?: "share" | "calibrated" | null;
+  /** The expected calibration error, in ten bins of equal width. */
+  calibrationError?: number | null;
+  brierScore?: number | null;
+  /** On a mean that lacks some of the datasets: those that it covers. It cannot be set against the other means. */
+  onlyOn?: string[];
 }
 
 export type SignalKey = "deepThinkingRatio" | "selfCertainty" | "shortness" | "verifier";
@@ -75,6 +102,8 @@ export interface Panel {
   /** One sample with no budget: what the `budget` rows are cut from. Null without such rows. */
   unconstrained: { accuracy: Interval; tokens: number } | null;
   signals: SignalAuc[];
+  /** For each strategy that gives a confidence: accuracy against the share answered, the surest answers first. */
+  coverage?: { strategy: string; curve: Coverage[] }[];
 }
 
 export interface Verdict {
@@ -84,6 +113,8 @@ export interface Verdict {
   winner: string | null;
   /** Plain sentences; the first is the verdict itself. */
   sentences: string[];
+  /** Those of them that say whether self-correction helped. */
+  correction?: string[];
 }
 
 export interface Summary {
@@ -94,6 +125,8 @@ export interface Summary {
   panels: Panel[];
   /** One for each panel. */
   verdicts: Verdict[];
+  /** For each model with corrections in `means`: whether they helped. */
+  meanVerdicts?: Pick<Verdict, "model" | "sentences">[];
   /** The user's group, such as "open", for the models that have one. */
   groups: Record<string, string>;
   warnings: string[];

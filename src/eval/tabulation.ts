@@ -1,4 +1,5 @@
 import { isFailure } from "./failures.js";
+import type { Forecast } from "./statistics/calibration.js";
 import type { Cell, Measurement, Scored } from "./store/records.js";
 
 const SUMMED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "samples", "cutOff", "noAnswer"] as const;
@@ -14,12 +15,23 @@ export interface Column extends Pick<Scored, (typeof SUMMED)[number]> {
   replayed: boolean;
   estimated: boolean;
   surcharge: number;
+  /** By confidence and mark, with a weight of 1 for a whole question. */
+  forecasts: Map<string, Required<Forecast>>;
+  confidenceKind?: Scored["confidenceKind"];
 }
 
 function addTo(known: { sum: number; count: number }, value: number | null | undefined): void {
   if (value === null || value === undefined) return;
   known.sum += value;
   known.count++;
+}
+
+function addForecasts(column: Column, { confidences = [], confidenceKind }: Scored): void {
+  for (const [confidence, score, weight] of confidences) {
+    const key = `${confidence} ${score}`;
+    column.forecasts.set(key, { confidence, score, weight: weight + (column.forecasts.get(key)?.weight ?? 0) });
+  }
+  if (confidenceKind && column.confidenceKind !== "share") column.confidenceKind = confidenceKind;
 }
 
 /** The few numbers a question that a cell's statistics need. Questions may come in any order. */
@@ -40,7 +52,7 @@ export class Tabulation {
     this.columns = cell.strategies.map(() => ({
       ...(Object.fromEntries(SUMMED.map((name) => [name, 0])) as Pick<Scored, (typeof SUMMED)[number]>),
       ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
-      ...{ estimated: false, surcharge: 0 },
+      ...{ estimated: false, surcharge: 0, forecasts: new Map() },
       ...{ seconds: { sum: 0, count: 0 }, ceiling: { sum: 0, count: 0 } },
     }));
   }
@@ -71,6 +83,7 @@ export class Tabulation {
       for (const name of SUMMED) column[name] += outcome[name];
       addTo(column.seconds, outcome.seconds);
       addTo(column.ceiling, outcome.ceiling);
+      addForecasts(column, outcome);
     }
   }
 }

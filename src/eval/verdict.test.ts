@@ -42,9 +42,11 @@ test("the cheapest strategy that is provably as good wins, and an oracle takes n
 test("while a cheaper strategy may or may not be as good, it says how many questions would tell", () => {
   const { winner, sentences } = verdictOf([rowOf("big", 900, 80, 100), rowOf("small", 100, 79, 100)], 2);
   expect([winner, sentences[0]]).toEqual([null, "The data cannot tell yet which strategy pays."]);
-  expect(sentences[2]).toMatch(/^About 400 questions would tell/);
+  expect(sentences[1]).toContain("-1.0 points (-5.4 to +2.7)");
+  const wider = verdictOf([rowOf("big", 900, 80, 100), rowOf("small", 100, 79, 100)], 4);
+  expect(wider.sentences[2]).toMatch(/^About 220 questions would tell/);
   const onTheMargin = verdictOf([rowOf("big", 900, 80, 100), rowOf("small", 100, 78, 100)], 2);
-  expect(onTheMargin.sentences[2]).toMatch(/^About 160 questions would measure that gap to within 2 points/);
+  expect(onTheMargin.sentences[2]).toMatch(/^About 480 questions would measure that gap to within 2 points/);
   expect(questionsToDecide({ value: -0.06, low: -0.14, high: 0.02 }, 0.02, 50)).toBe(200);
 });
 
@@ -66,7 +68,7 @@ test("a strategy that failed on all but a few questions does not win on those", 
   const failing = rowOf("small", 100, 2, 3);
   failing.scores = [1, 1, ...Array(97).fill(Number.NaN), 0];
   const { winner, sentences } = verdictOf([rowOf("big", 900, 90, 100), failing], 2);
-  expect([winner, sentences[1]]).toEqual([null, expect.stringContaining("at least 20 questions, and there are 3.")]);
+  expect([winner, sentences[1]]).toEqual([null, expect.stringContaining("0.0 points (-56.1 to +56.1)")]);
 });
 
 test("it never asks for fewer questions than a verdict takes", () => {

@@ -1,11 +1,10 @@
 /** The cheapest strategy whose paired interval rules out a loss of more than the margin against the best. */
 import { UNCONSTRAINED } from "./contenders.js";
-import { type EstimatedRow, estimate } from "./rows.js";
+import { changeBetween, type EstimatedRow } from "./rows.js";
 import { intervalOf, paired } from "./statistics/bootstrap.js";
 import type { Interval, Row, Verdict } from "./summary.js";
+import { FEWEST_QUESTIONS, percent, pointsRange, whole } from "./wording.js";
 
-/** Below this a bootstrap interval is too narrow to decide anything by. */
-const FEWEST_QUESTIONS = 20;
 const MOST_WORTH_NAMING = 100_000;
 
 interface Rival {
@@ -14,11 +13,10 @@ interface Rival {
   gap: Interval;
   /** Those that both were scored on. */
   questions: number;
+  /** It scored as the best did on every one of them. */
+  isTied: boolean;
 }
 
-const percent = (share: number | null): string => `${(100 * (share ?? 0)).toFixed(1)}%`;
-const whole = (count: number): string => Math.round(count).toLocaleString("en-US");
-const points = (share: number): string => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 const cost = (row: Row): number => row.tokens + row.verifierTokens;
 const describe = (row: Row): string => `${row.strategy} (${percent(row.accuracy)} at ${whole(cost(row))} tokens)`;
 
@@ -71,12 +69,14 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
   if (best.row.accuracy === 0)
     return { winner: null, sentences: ["No strategy got any question right. Check the answer type and the scorer."] };
 
-  const rivals = usable.flatMap(({ row, scores }): Rival[] => {
-    const differences = paired(scores, best.scores);
-    const gap = estimate(differences, row.dataset);
-    return gap ? [{ row, gap: intervalOf(gap), questions: differences.length }] : [];
+  const rivals = usable.flatMap((rival): Rival[] => {
+    const differences = paired(rival.scores, best.scores);
+    const gap = changeBetween(rival, best, rival.row.dataset);
+    const isTied = rival !== best && differences.every((difference) => difference === 0);
+    return gap ? [{ row: rival.row, gap: intervalOf(gap), questions: differences.length, isTied }] : [];
   });
-  const asGood = rivals.filter(({ gap }) => gap.low >= -margin);
+  // A dearer strategy that ties may still win by time or price.
+  const asGood = rivals.filter(({ row, gap, isTied }) => gap.low >= -margin || (isTied && cost(row) > cost(best.row)));
   const winner = asGood[0] as Rival;
   const undecided = rivals.slice(0, rivals.indexOf(winner)).filter(({ gap }) => gap.high >= -margin);
   // The one that is likeliest to turn out as good.
@@ -85,8 +85,7 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
       Number(b.gap.value > -margin) - Number(a.gap.value > -margin) ||
       (a.gap.value > -margin ? 0 : b.gap.value - a.gap.value),
   );
-  const isTied = ({ row, gap }: Rival): boolean => row !== best.row && gap.low === 0 && gap.high === 0;
-  const range = ({ gap }: Rival): string => `${points(gap.value)} points (${points(gap.low)} to ${points(gap.high)})`;
+  const range = ({ gap }: Rival): string => pointsRange(gap);
   const read = usable.some(({ row }) => row.verifierTokens > 0) ? ", and those that the verifier read" : "";
   const measure = `Cost is the tokens generated for a question, discarded ones included${read}.`;
   // Failures can leave a strategy with fewer questions than the best has, and the verdict rests on every cheaper one.
@@ -113,7 +112,7 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
   } else if (winner === rivals[0]) sentences.push("It is both the best and the cheapest.");
   else sentences.push(`It scored best, and every cheaper strategy loses more than ${marginPoints} points to it.`);
   // Resampling cannot show a difference that never occurred. The rule of three bounds how often it might.
-  if (winner.gap.low === 0 && 3 / questions > margin && rivals.some(isTied)) {
+  if (winner.gap.low === 0 && 3 / questions > margin && rivals.some(({ isTied }) => isTied)) {
     sentences.push(
       `A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`,
     );

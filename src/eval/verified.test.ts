@@ -28,7 +28,7 @@ test("best-of and weighted choose from the vote's own samples, and the verifier 
   const [cons, one, , best, weighted, pass] = summary.rows;
   expect([best.accuracy, weighted.accuracy, one.change.value]).toEqual([pass.accuracy, pass.accuracy, 0]);
   expect([best.tokens, weighted.tokens, model.spent() / 8]).toEqual([cons.tokens, cons.tokens, cons.tokens]);
-  expect(summary.panels[0].signals.at(-1)).toMatchObject({ signal: "verifier", auc: { value: 1, low: 1, high: 1 } });
+  expect(summary.panels[0].signals.at(-1)).toMatchObject({ signal: "verifier", auc: { value: 1, high: 1 } });
   expect(figures(await replay([out], { strategies }))).toEqual(figures(summary));
   expect((await readReport([out])).settings).toContainEqual(["Verifier", "knowing"]);
 });

@@ -1,6 +1,7 @@
-import type { Interval } from "../eval/summary.js";
+import type { Interval, Rate } from "../eval/summary.js";
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const ONE_DECIMAL = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
 const THREE_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
 
 export function whole(value: number): string {
@@ -30,6 +31,11 @@ export function signed(difference: number, digits = 1): string {
   const size = Math.abs(difference * 100).toFixed(digits);
   if (Number(size) === 0) return size;
   return (difference > 0 ? "+" : "−") + size;
+}
+
+/** The counts behind a rate. Partial scores make them fractions. */
+export function outOf({ count, of }: Rate): string {
+  return `${ONE_DECIMAL.format(count)} of ${ONE_DECIMAL.format(of)}`;
 }
 
 export function percentRange({ low, high }: Interval): string {

@@ -24,7 +24,7 @@ export async function reportPage(
 ): Promise<Html> {
   const { summary } = input;
   const findings = [
-    verdictsSection(summary.verdicts),
+    verdictsSection(summary),
     warningsSection(summary.warnings),
     tablesSection(summary),
     html`<div id="charts">${charts.map(chartSection)}</div>`,

@@ -1,5 +1,5 @@
 import { groupBy } from "../core/group-by.js";
-import type { Interval, Row, Summary } from "../eval/summary.js";
+import type { Interval, PlainVote, Rate, Row, Summary } from "../eval/summary.js";
 import type { CsvRecord } from "./csv.js";
 
 /** The rows of one model on one dataset, or on the mean of the datasets. */
@@ -10,6 +10,8 @@ export interface RowSet {
   heading: string;
   isMean: boolean;
   rows: Row[];
+  /** Means over only some of the datasets. Their change means something; their place among `rows` would not. */
+  partial: Row[];
   /** The reference models' rows on the same dataset. */
   references: Row[];
 }
@@ -22,7 +24,11 @@ export function rowSets({ rows, means }: Summary): RowSet[] {
       const references = own.length > 0 ? all.filter((row) => row.reference) : [];
       const heading = isMean ? "Mean of the datasets" : dataset;
       const byModel = groupBy(own.length > 0 ? own : all, (row) => row.model);
-      return [...byModel].map(([model, rows]) => ({ model, dataset, heading, isMean, rows, references }));
+      return [...byModel].map(([model, rows]) => ({
+        ...{ model, dataset, heading, isMean, references },
+        rows: rows.filter((row) => !row.onlyOn),
+        partial: rows.filter((row) => row.onlyOn),
+      }));
     });
   return [...setsOf(means, true), ...setsOf(rows, false)];
 }
@@ -42,16 +48,43 @@ export function isOracle(row: Row): boolean {
   return /^pass(:|$)/i.test(row.method);
 }
 
-export function rowRecord({ change, equalVote, ...plain }: Row): CsvRecord {
+/** The plain vote over the most samples: the yardstick for how long the other rows wait. */
+export function largestVote(rows: readonly Row[]): Row | undefined {
+  const votes = rows.filter((row) => /^cons@\d+$/i.test(row.strategy) && row.n > 1 && !row.reference);
+  return votes.filter((row) => row.chainTokens > 0).sort((a, b) => b.n - a.n)[0];
+}
+
+export function isAuto(row: Row): boolean {
+  return /^auto(:|$)/i.test(row.method);
+}
+
+function intervalRecord(name: string, interval: Interval | null | undefined): CsvRecord {
+  const { value = null, low = null, high = null } = interval ?? {};
+  return { [name]: value, [`${name}Low`]: low, [`${name}High`]: high };
+}
+
+function voteRecord(name: string, vote: PlainVote | null | undefined): CsvRecord {
+  const { n = null, accuracy = null, change } = vote ?? {};
+  return { [`${name}N`]: n, [`${name}Accuracy`]: accuracy, ...intervalRecord(`${name}Change`, change) };
+}
+
+function rateRecord(name: string, rate: Rate | null | undefined): CsvRecord {
+  return { ...intervalRecord(name, rate), [`${name}Count`]: rate?.count ?? null, [`${name}Of`]: rate?.of ?? null };
+}
+
+export function rateRecords({ correctionRate, misjudgmentRate }: Partial<Row>): CsvRecord {
+  return { ...rateRecord("correctionRate", correctionRate), ...rateRecord("misjudgmentRate", misjudgmentRate) };
+}
+
+export function rowRecord(row: Row): CsvRecord {
+  const { change, equalVote, cheaperVote, correctionRate, misjudgmentRate, onlyOn, ...rest } = row;
+  const { confidenceKind = null, calibrationError = null, brierScore = null, ...plain } = rest;
   return {
     ...plain,
-    change: change?.value ?? null,
-    changeLow: change?.low ?? null,
-    changeHigh: change?.high ?? null,
-    equalVoteN: equalVote?.n ?? null,
-    equalVoteAccuracy: equalVote?.accuracy ?? null,
-    equalVoteChange: equalVote?.change.value ?? null,
-    equalVoteChangeLow: equalVote?.change.low ?? null,
-    equalVoteChangeHigh: equalVote?.change.high ?? null,
+    ...intervalRecord("change", change),
+    ...voteRecord("equalVote", equalVote),
+    ...voteRecord("cheaperVote", cheaperVote),
+    ...rateRecords({ correctionRate, misjudgmentRate }),
+    ...{ confidenceKind, calibrationError, brierScore, onlyOn: onlyOn?.join(" ") ?? null },
   };
 }

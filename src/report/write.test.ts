@@ -9,9 +9,11 @@ import { writeReport } from "./write.js";
 
 const CHARTS = [
   "accuracy-vs-tokens",
+  "accuracy-vs-latency",
   "accuracy-vs-generation-budget",
   "accuracy-vs-token-budget",
   "change-vs-baseline",
+  "accuracy-vs-share-answered",
   "signal-auc",
 ];
 
@@ -52,7 +54,7 @@ test("charts that no longer apply are removed and explained, and the user's file
     "mine.svg",
     "rows.csv",
   ]);
-  expect((await readFile(file, "utf8")).match(/Add [^<]*--strategy/g)).toHaveLength(4);
+  expect((await readFile(file, "utf8")).match(/Add [^<]*--strategy/g)).toHaveLength(6);
 });
 
 test("estimated counts of tokens are marked, and others are not", async () => {

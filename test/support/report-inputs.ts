@@ -169,6 +169,14 @@ export function madeUpInput(run: MadeUpRun): ReportInput {
         unconstrained: recipes.some(([, family]) => family === "budget")
           ? { accuracy: around(single), tokens: length }
           : null,
+        coverage: ["cons@16", "adaptive@16"].map((strategy, lag) => ({
+          strategy,
+          curve: [0.3, 0.6, 1].map((answered) => ({
+            threshold: 1.2 - answered,
+            answered,
+            accuracy: logistic(skill + 2.5 - 2 * answered - 0.2 * lag),
+          })),
+        })),
         signals: [
           { signal: "deepThinkingRatio", over: "prefix", auc: spread(0.5 + noise(0.03), 0.04), questions: 71 },
           { signal: "deepThinkingRatio", over: "whole", auc: spread(0.54 + noise(0.03), 0.04), questions: 71 },

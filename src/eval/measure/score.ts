@@ -9,6 +9,7 @@ import type { Contender } from "../contenders.js";
 import type { Marks, Said } from "../marker.js";
 import { liveSurcharge, paidIn, ratingSurcharge } from "../paid.js";
 import type { LiveRun, Scored } from "../store/records.js";
+import { Confidences, confidenceOf } from "./confidences.js";
 import type { Replayer } from "./replayer.js";
 
 const MOST_ANSWERS_SHOWN = 12;
@@ -50,7 +51,7 @@ export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, price
   const { generatedTokens: tokens, chainTokens, promptTokens, verifierTokens } = usage;
   return {
     ...{ answer, text, tally: shortTally(tally), tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
-    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices) },
+    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices), ...confidenceOf(outcome) },
     candidates: candidates.map(({ answer, text, status }) => ({ answer, text, status })),
   };
 }
@@ -67,7 +68,10 @@ export async function scoreLive(
   countSamples(sums, live);
   const shown = { answer, score, tokens, tally, kept: [], dropped: [], text };
   const { surcharge, estimated } = liveSurcharge(live, prices);
+  const confidences = new Confidences();
+  if (!contender.oracle) confidences.add(live, score);
   return {
+    ...confidences.stored,
     ...{ ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown },
     ...{ estimated: live.estimated || estimated || undefined, surcharge: surcharge || undefined },
   };
@@ -109,6 +113,7 @@ export async function scoreReplayed(
     noAnswer: 0,
   };
   const rated = { seconds: 0, surcharge: 0 };
+  const confidences = new Confidences();
   let sampleTokens = 0;
   let estimated = replayer.isEstimated;
   for (const order of orders) {
@@ -123,7 +128,9 @@ export async function scoreReplayed(
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;
     estimated ||= usage.estimated || resumed;
-    sums.score += markOf(contender, outcome, marks) ?? (await learnMark(contender, outcome, marks));
+    const mark = markOf(contender, outcome, marks) ?? (await learnMark(contender, outcome, marks));
+    sums.score += mark;
+    if (!contender.oracle) confidences.add(outcome, mark);
     sums.tokens += drawn + judged;
     sums.verifierTokens += usage.verifierTokens;
     sums.chainTokens += usage.chainTokens;
@@ -133,6 +140,7 @@ export async function scoreReplayed(
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
   const scored: Scored = {
     ...sums,
+    ...confidences.stored,
     seconds: secondsPerToken === null ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,
     ...{ estimated: estimated || undefined, surcharge: rated.surcharge / orders.length || undefined },

@@ -2,28 +2,88 @@ import { mean } from "../../core/mean.js";
 import { percentile } from "../../core/percentile.js";
 import type { Random } from "../../core/random.js";
 import type { Interval } from "../summary.js";
+import { changeInterval, shareInterval } from "./score-interval.js";
 
 const RESAMPLES = 2000;
+/** With fewer questions that differ from the rest, resamples are too alike; with none, the interval has no width. */
+const FEWEST_UNUSUAL = 10;
+
+/**
+ * What the values are. A `share` runs from 0 to 1. A `change` is a difference of two. In a `mean-change` both are means
+ * over shuffles, which move by degrees, so a question that was not seen is taken to move no more than any that was.
+ */
+export type Quantity = "share" | "change" | "mean-change";
+
+/** What a score interval is made from. */
+interface Evidence {
+  questions: number;
+  /** Those whose value is not the commonest. */
+  unusual: number;
+  /** For a change: the mean loss, and the most that one question moves. 0: none did, so any might. */
+  moves: { lost: number; largest: number } | undefined;
+}
 
 /** A mean, and the means of resamples of its values. */
 export interface Estimate {
   value: number;
   resampled: Float64Array;
+  evidence?: Evidence | undefined;
 }
 
-/** `values` holds one number a question, with its shuffles already averaged: shuffles are not more evidence. */
-export function bootstrap(values: readonly number[], random: Random): Estimate {
+function evidenceOf(values: readonly number[], quantity: Quantity): Evidence {
+  const counts = new Map<number, number>();
+  let [commonest, largest] = [0, quantity === "change" ? 1 : 0];
+  for (const exact of values) {
+    // Equal means may differ in their last digits.
+    const value = Math.round(exact * 1e9) / 1e9;
+    counts.set(value, (counts.get(value) ?? 0) + 1);
+    commonest = Math.max(commonest, counts.get(value) as number);
+    largest = Math.max(largest, Math.abs(value));
+  }
+  const moves = quantity === "share" ? undefined : { lost: mean(values.map((value) => Math.max(0, -value))), largest };
+  return { questions: values.length, unusual: values.length - commonest, moves };
+}
+
+function joinedEvidence(all: readonly Evidence[]): Evidence {
+  const moves = all.flatMap((one) => one.moves ?? []);
+  return {
+    // As many equally weighted questions as would be this precise.
+    questions: all.length / mean(all.map(({ questions }) => 1 / questions)),
+    unusual: all.reduce((sum, { unusual }) => sum + unusual, 0),
+    moves: moves[0] && {
+      lost: mean(moves.map(({ lost }) => lost)),
+      largest: Math.max(...moves.map(({ largest }) => largest)),
+    },
+  };
+}
+
+function scoreBounds(value: number, { questions, unusual, moves }: Evidence): number[] {
+  if (unusual >= FEWEST_UNUSUAL || questions === 0) return [];
+  const unit = moves?.largest || 1;
+  const { low, high } = moves
+    ? changeInterval((value + moves.lost) / unit, moves.lost / unit, questions)
+    : shareInterval(value, questions);
+  return [unit * low, unit * high];
+}
+
+/**
+ * `values` holds one number a question, with its shuffles already averaged: shuffles are not more evidence. Without
+ * a `quantity`, its interval is the bootstrap's alone.
+ */
+export function bootstrap(values: readonly number[], random: Random, quantity?: Quantity): Estimate {
   const resampled = new Float64Array(RESAMPLES).map(() => {
     let sum = 0;
     for (let draw = 0; draw < values.length; draw++) sum += values[Math.floor(random() * values.length)] as number;
     return sum / values.length;
   });
-  return { value: mean(values), resampled };
+  return { value: mean(values), resampled, evidence: quantity && evidenceOf(values, quantity) };
 }
 
 /** The mean over datasets, each resampled apart. */
 export function averaged(estimates: readonly Estimate[]): Estimate {
+  const evidence = estimates.flatMap((one) => one.evidence ?? []);
   return {
+    evidence: evidence.length === estimates.length ? joinedEvidence(evidence) : undefined,
     value: mean(estimates.map(({ value }) => value)),
     resampled: new Float64Array(RESAMPLES).map((_, draw) =>
       mean(estimates.map((one) => one.resampled[draw] as number)),
@@ -31,10 +91,12 @@ export function averaged(estimates: readonly Estimate[]): Estimate {
   };
 }
 
-export function intervalOf({ value, resampled }: Estimate): Interval {
-  // Sums in another order may differ in the last digit.
-  const [low, high] = [percentile(resampled, 0.025), percentile(resampled, 0.975)];
-  return { value, low: Math.min(low, value), high: Math.max(high, value) };
+/** The bootstrap's 95% interval, widened to a score interval where few questions differ. */
+export function intervalOf({ value, resampled, evidence }: Estimate): Interval {
+  // The value is among them, as sums in another order may differ in the last digit.
+  const bounds = [value, percentile(resampled, 0.025), percentile(resampled, 0.975)];
+  if (evidence) bounds.push(...scoreBounds(value, evidence));
+  return { value, low: Math.min(...bounds), high: Math.max(...bounds) };
 }
 
 /** Differences on the questions that both sides scored; NaN marks one that failed. */

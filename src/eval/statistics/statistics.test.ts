@@ -5,6 +5,7 @@ import { tally } from "../../answers/tally.js";
 import { randomStream, shuffled } from "../../core/random.js";
 import { bootstrap, intervalOf, paired } from "./bootstrap.js";
 import { auc, between, voteCurve } from "./samples.js";
+import { changeInterval } from "./score-interval.js";
 
 test("an interval has the binomial's width, and covers the truth about 95 times in 100", () => {
   const random = randomStream(1);
@@ -57,4 +58,31 @@ test("a shuffle gives every order equally often", () => {
     counts[order] = (counts[order] ?? 0) + 1;
   }
   expect(Object.values(counts).map((count) => Math.abs(count - 10_000) < 400)).toEqual(Array(6).fill(true));
+});
+
+test("with 20 questions, an interval for a change covers the truth even where changes are rare", () => {
+  const random = randomStream(3);
+  for (const [gain, loss] of [
+    [0.03, 0],
+    [0.02, 0.1],
+    [0.2, 0.05],
+  ]) {
+    const draw = (chance) => (chance < gain ? 1 : chance < gain + loss ? -1 : 0);
+    const intervals = Array.from({ length: 100 }, () => {
+      const changes = Array.from({ length: 20 }, () => draw(random()));
+      return intervalOf(bootstrap(changes, random, "change"));
+    });
+    expect(intervals.filter(({ low, high }) => low <= gain - loss && high >= gain - loss).length).toBeGreaterThan(92);
+  }
+});
+
+test("a score interval ends at zero just where McNemar's test does", () => {
+  // (b - c) / sqrt(b + c) is 1.96 when b + c is 16.
+  const gap = 1.959964 * 4;
+  expect(changeInterval((16 + gap) / 100, (16 - gap) / 100, 50).low).toBeCloseTo(0, 9);
+});
+
+test("means over shuffles that differ a little are not taken to differ by a whole question", () => {
+  const highOf = (quantity) => intervalOf(bootstrap([0.1, ...Array(29).fill(0)], randomStream(4), quantity)).high;
+  expect([highOf("mean-change"), highOf("change")]).toEqual([expect.closeTo(0.0167, 3), expect.closeTo(0.119, 2)]);
 });

@@ -1,4 +1,4 @@
-/** What a run folder holds beside its pools. docs/formats.md describes it; a change here needs a new version. */
+/** What a run folder holds beside its pools. docs/formats.md describes it; any change but an optional field needs a new version. */
 import * as z from "zod/mini";
 import { prices } from "../../solve/check.js";
 
@@ -64,6 +64,8 @@ const bill = z.object({ tokens: count, chainTokens: count, promptTokens: count, 
 
 export const paid = z.object({ cost: count, prices: z.optional(prices) });
 
+const confidenceKind = z.enum(["share", "calibrated"]);
+
 const scored = z.extend(bill, {
   score: count,
   seconds: z.nullable(count),
@@ -78,6 +80,9 @@ const scored = z.extend(bill, {
   estimated: z.optional(z.boolean()),
   /** What its verifier's own prices add to the cost that the cell's prices give. */
   surcharge: z.optional(z.number()),
+  /** Each is a confidence to three decimals, its mark, and the share of the shuffles that gave both. */
+  confidences: z.optional(z.array(z.tuple([count, count, count]))),
+  confidenceKind: z.optional(confidenceKind),
   /** The run on the samples in their recorded order. */
   shown: z.optional(
     z.object({
@@ -132,6 +137,8 @@ export const liveRun = z.extend(bill, {
   tally: z.array(z.object({ answer: z.string(), count })),
   candidates: z.array(z.object({ answer, text: z.string(), status: z.string() })),
   seconds: count,
+  confidence: z.optional(count),
+  confidenceKind: z.optional(confidenceKind),
   estimated: z.optional(z.boolean()),
   paid: z.optional(paid),
   warnings: z.array(z.string()),

@@ -1,93 +1,113 @@
 import { groupBy } from "../../core/group-by.js";
+import { mean } from "../../core/mean.js";
 import type { Interval, Row, Summary } from "../../eval/summary.js";
 import { type Axis, linearAxis } from "../drawing/axes.js";
 import { colourAt, type Marker, MUTED, shapeAt } from "../drawing/palette.js";
-import { signed, signedRange } from "../format.js";
-import { isOracle, rowSets } from "../rows.js";
+import { counted, outOf, percent, signed, signedRange, whole } from "../format.js";
+import { isOracle, rateRecords, rowSets } from "../rows.js";
 import type { Chart, ChartPanel } from "./chart.js";
 import { type Estimate, type Forest, forestPlot } from "./forest-plot.js";
 
-/** One model on one dataset: a single method, or the mean over a family's. */
+type ComparedRow = Row & { change: Interval };
+
+/** One model on one dataset, or on their mean: a single method, or the mean over a family's. */
 interface Change {
   kind: "family" | "method";
   name: string;
   model: string;
   dataset: string;
-  strategies: string[];
+  isMean: boolean;
+  rows: ComparedRow[];
+  /** The fewest that any of the rows was scored on. */
+  questions: number;
   interval: Interval;
 }
-
-type ComparedRow = Row & { change: Interval };
 
 const NO_GROUP = "no group";
 
 export function changeChart(summary: Summary): Chart {
   const changes = changesOf(summary);
   const models = [...new Set(changes.map((change) => change.model))];
+  const datasets = [...new Set(changes.flatMap(({ dataset, isMean }) => (isMean ? [] : dataset)))];
   const groupsByModel = new Map(Object.entries(summary.groups));
   const groupOf = (model: string): string => groupsByModel.get(model) ?? NO_GROUP;
   const groups = [...new Set(models.map(groupOf))];
   const markerOf = (model: string): Marker => ({
     colour: colourAt(models.indexOf(model)),
-    shape: shapeAt(groups.indexOf(groupOf(model))),
+    shape: shapeAt(groups.length > 1 ? groups.indexOf(groupOf(model)) : models.indexOf(model)),
   });
 
   const baselines = [...new Set(summary.panels.map((panel) => panel.baseline))];
   const subtitle = baselines.length === 1 ? `Against ${baselines[0]}` : "Against each model's baseline";
-  const [families = [], methods = []] = ["family", "method"].map((kind) => changes.filter((c) => c.kind === kind));
+  const sectionOf = (name: string, marks: Change[]): Forest["sections"][number] => ({
+    heading: `${name} (${questionsOf(marks)})`,
+    estimates: marks.map((change) => estimateOf(change, markerOf(change.model))),
+  });
+  const panelsOf = (kind: Change["kind"]): Change[][] => [
+    ...groupBy(
+      changes.filter((change) => change.kind === kind),
+      titleOf,
+    ).values(),
+  ];
+  // The mean of a single method would show that method twice.
+  const families = panelsOf("family").filter((members) => members.some(({ rows }) => rows.length > 1));
+  const methods = panelsOf("method");
 
-  const sectionsOf = (members: Change[], headingOf: (change: Change) => string): Forest["sections"] =>
-    [...groupBy(members, headingOf)].map(([heading, marks]) => ({
-      heading,
-      estimates: marks.map((change) => estimateOf(change, markerOf(change.model))),
-    }));
-  const panelPerName = (group: string, all: Change[]): ChartPanel[] =>
-    [...groupBy(all, titleOf)].map(([title, members]) => {
-      const sections = sectionsOf(members, (change) => change.dataset);
-      return { group, plot: forestPlot({ title, subtitle, x: axisFor(all), neutral: 0, sections }) };
+  // Every panel has the same axis and every dataset, so that panels can be read across.
+  const panelPerName = (group: string, members: Change[]): ChartPanel => {
+    const means = members.filter(({ isMean }) => isMean);
+    const sections = datasets.map((dataset) => {
+      const marks = members.filter((change) => !change.isMean && change.dataset === dataset);
+      return marks.length > 0 ? sectionOf(dataset, marks) : { heading: `${dataset}: not run`, estimates: [] };
     });
+    if (means.length > 0) sections.push(sectionOf("Mean of the above", means));
+    const title = titleOf(members[0] as Change);
+    return { group, plot: forestPlot({ title, subtitle, x: axisFor(changes), neutral: 0, sections }) };
+  };
   // With one dataset, a panel for each method would hold a single row.
-  const panelPerDataset = (): ChartPanel[] =>
-    [...groupBy([...families.filter((c) => c.strategies.length > 1), ...methods], (c) => c.dataset)].map(
-      ([title, members]) => ({
-        group: title,
-        plot: forestPlot({ title, subtitle, x: axisFor(members), neutral: 0, sections: sectionsOf(members, titleOf) }),
-      }),
-    );
+  const panelPerDataset = (title: string): ChartPanel => {
+    const sections = [...families, ...methods].map((marks) => sectionOf(titleOf(marks[0] as Change), marks));
+    return { group: title, plot: forestPlot({ title, subtitle, x: axisFor(changes), neutral: 0, sections }) };
+  };
 
   return {
     name: "change-vs-baseline",
     title: "Change against the baseline",
     reading:
-      "Right of the zero line is a gain, and a bar that crosses it may be chance. Each method is taken at its " +
-      "largest n. Bars are paired 95% intervals; those of a mean are averaged, which errs on the wide side.",
+      "Right of the zero line is a gain. Bars are paired 95% intervals, and a hollow mark's bar holds zero, so it " +
+      "may be chance. Each method is taken at its largest n. A family's bars are averaged, which errs on the wide side.",
     whenEmpty: "Add a strategy besides the baseline, such as --strategy cons@8, to draw this chart.",
     legend: [
       ...models.map((model) => ({ text: model, marker: markerOf(model) })),
       ...(groups.length > 1
-        ? groups.map((text, index) => ({ text, marker: { colour: MUTED, shape: shapeAt(index), hollow: true } }))
+        ? groups.map((text, index) => ({ text, marker: { colour: MUTED, shape: shapeAt(index) } }))
         : []),
     ],
     panels:
-      new Set(changes.map((change) => change.dataset)).size > 1
-        ? [...panelPerName("By family", families), ...panelPerName("By method", methods)]
-        : panelPerDataset(),
-    numbers: changes.map(({ kind, name, model, dataset, strategies, interval: { value, low, high } }) => ({
-      kind,
-      name,
-      model,
-      group: groupsByModel.get(model) ?? null,
-      dataset,
-      strategies: strategies.join(" "),
-      change: value,
-      low,
-      high,
+      datasets.length > 1
+        ? [
+            ...methods.map((members) => panelPerName("By method", members)),
+            ...families.map((members) => panelPerName("By family", members)),
+          ]
+        : datasets.map(panelPerDataset),
+    numbers: changes.map(({ kind, name, model, dataset, rows, questions, interval: { value, low, high } }) => ({
+      ...{ kind, name, model, group: groupsByModel.get(model) ?? null, dataset },
+      ...{ strategies: rows.map((row) => row.strategy).join(" "), change: value, low, high, questions },
+      ...rateRecords((kind === "method" && rows[0]) || {}),
     })),
   };
 }
 
-function titleOf({ kind, name, strategies }: Change): string {
-  return kind === "family" ? `Mean of the ${name} methods` : strategies.join();
+function titleOf({ kind, name, rows }: Change): string {
+  return kind === "family" ? `Mean of the ${name} methods` : (rows[0] as Row).strategy;
+}
+
+/** One count, or each mark's where they differ. */
+function questionsOf(marks: readonly Change[]): string {
+  const counts = marks.map(({ questions }) => questions);
+  return new Set(counts).size === 1
+    ? counted(counts[0] as number, "question")
+    : `${counts.map(whole).join(" and ")} questions`;
 }
 
 function axisFor(changes: readonly Change[]): Axis {
@@ -95,36 +115,47 @@ function axisFor(changes: readonly Change[]): Axis {
   return linearAxis("Change in accuracy (points)", [0, ...bounds], (value) => signed(value, 0));
 }
 
-function estimateOf({ model, dataset, interval, strategies }: Change, marker: Marker): Estimate {
+function estimateOf({ kind, model, dataset, interval, rows, questions }: Change, marker: Marker): Estimate {
   const text = signed(interval.value);
+  const { correctionRate, misjudgmentRate, equalVote }: Partial<Row> = (kind === "method" && rows[0]) || {};
   return {
     interval,
-    marker,
+    marker: { ...marker, hollow: interval.low <= 0 && interval.high >= 0 },
     text,
-    tip: [model, dataset, strategies.join(", "), `${text} points (${signedRange(interval)})`],
+    tip: [
+      model,
+      `${dataset}, ${counted(questions, "question")}`,
+      rows.map((row) => row.strategy).join(", "),
+      `${text} points (${signedRange(interval)})`,
+      correctionRate && `Corrected ${outOf(correctionRate)} wrong drafts`,
+      misjudgmentRate && `Misjudged ${outOf(misjudgmentRate)} right drafts`,
+      equalVote &&
+        `${signed(equalVote.change.value)} against a plain vote at equal tokens (${percent(equalVote.accuracy)})`,
+    ].filter((line) => typeof line === "string"),
   };
 }
 
 function changesOf(summary: Summary): Change[] {
-  return rowSets(summary).flatMap(({ model, dataset, isMean, rows }) => {
-    if (isMean) return [];
-    const baseline = summary.panels.find((panel) => panel.model === model && panel.dataset === dataset)?.baseline;
-    const compared = rows.filter(
+  const sets = rowSets(summary).sort((a, b) => Number(a.isMean) - Number(b.isMean));
+  return sets.flatMap(({ model, dataset, isMean, rows, partial }) => {
+    const baseline = summary.panels.find((panel) => panel.model === model)?.baseline;
+    // The mean of one dataset would repeat it.
+    const compared = [...rows, ...partial.filter((row) => row.onlyOn?.length !== 1)].filter(
       (row): row is ComparedRow => row.change !== null && row.strategy !== baseline && !isOracle(row),
     );
-    const largest = [...groupBy(compared, (row) => row.method).values()].map((sweep) =>
+    const largest = [...groupBy(compared, (row) => `${row.family} ${row.method}`).values()].map((sweep) =>
       sweep.reduce((a, b) => (b.n > a.n ? b : a)),
     );
     const change = (kind: Change["kind"], name: string, members: ComparedRow[]): Change => {
-      const mean = (part: keyof Interval): number =>
-        members.reduce((sum, row) => sum + row.change[part], 0) / members.length;
-      const interval = { value: mean("value"), low: mean("low"), high: mean("high") };
-      return { kind, name, model, dataset, strategies: members.map((row) => row.strategy), interval };
+      const each = (part: keyof Interval): number => mean(members.map((row) => row.change[part]));
+      const interval = { value: each("value"), low: each("low"), high: each("high") };
+      const questions = Math.min(...members.map((row) => row.questions));
+      return { kind, name, model, dataset, isMean, rows: members, questions, interval };
     };
     return [
-      // The baselines have nothing in common that a mean would measure.
+      // The baselines have nothing in common that a mean would measure, and a family's members differ by dataset.
       ...[...groupBy(largest, (row) => row.family)]
-        .filter(([family]) => family !== "baseline")
+        .filter(([family]) => family !== "baseline" && !isMean)
         .map(([family, members]) => change("family", family, members)),
       ...largest.map((row) => change("method", row.method, [row])),
     ];

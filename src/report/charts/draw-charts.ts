@@ -2,7 +2,9 @@ import type { Summary } from "../../eval/summary.js";
 import { type Drawing, drawPlot } from "../drawing/draw-plot.js";
 import { changeChart } from "./change.js";
 import type { Chart } from "./chart.js";
+import { coverageChart } from "./coverage.js";
 import { generationBudgetChart } from "./generation-budget.js";
+import { latencyChart } from "./latency.js";
 import { signalsChart } from "./signals.js";
 import { tokenBudgetChart } from "./token-budget.js";
 import { tokensChart } from "./tokens.js";
@@ -19,6 +21,16 @@ export interface DrawnChart extends Omit<Chart, "panels"> {
   panels: DrawnPanel[];
 }
 
+const CHARTS = [
+  tokensChart,
+  latencyChart,
+  generationBudgetChart,
+  tokenBudgetChart,
+  changeChart,
+  coverageChart,
+  signalsChart,
+];
+
 const WIDTHS = { alone: 860, paired: 540, phone: 336 };
 
 export async function drawChart(chart: Chart): Promise<DrawnChart> {
@@ -33,7 +45,7 @@ export async function drawChart(chart: Chart): Promise<DrawnChart> {
 
 export async function drawCharts(summary: Summary): Promise<DrawnChart[]> {
   const drawn: DrawnChart[] = [];
-  for (const describe of [tokensChart, generationBudgetChart, tokenBudgetChart, changeChart, signalsChart]) {
+  for (const describe of CHARTS) {
     drawn.push(await drawChart(describe(summary)));
   }
   return drawn;

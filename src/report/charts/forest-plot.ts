@@ -18,13 +18,14 @@ export interface Forest {
   /** The value that means no effect. */
   neutral: number;
   sections: { heading: string; estimates: Estimate[] }[];
+  notes?: string[];
 }
 
 const HEADING_HEIGHT = 18;
 const ROW_HEIGHT = 15;
 
 /** One interval a row, so that none hides another and long names fit a phone. */
-export function forestPlot({ title, subtitle, x, neutral, sections }: Forest): Plot {
+export function forestPlot({ title, subtitle, x, neutral, sections, notes }: Forest): Plot {
   const headings = [];
   const ticks = [];
   const dots: Dot[] = [];
@@ -56,6 +57,7 @@ export function forestPlot({ title, subtitle, x, neutral, sections }: Forest): P
   return {
     title,
     subtitle,
+    notes,
     x,
     y,
     rows: { height, headings },

@@ -27,6 +27,7 @@ export function rowTip(row: ScoredRow): string[] {
     `${accuracyLine(accuracyOf(row))} on ${counted(row.questions, "question")}`,
     row.change && `${signed(row.change.value)} points against the baseline (${signedRange(row.change)})`,
     `${mark}${whole(row.tokens)} tokens a question`,
+    row.chainTokens < row.tokens && `Waits for ${mark}${whole(row.chainTokens)} of them`,
     row.verifierTokens > 0 && `${mark}${whole(row.verifierTokens)} verifier tokens`,
     row.seconds !== null && `${amount(row.seconds)} seconds${row.secondsEstimated ? ", estimated" : ""}`,
     row.cost !== null && `Cost ${mark}${amount(row.cost)}`,

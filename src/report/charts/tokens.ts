@@ -6,7 +6,7 @@ import { accuracyOf, isOracle, isScored, type RowSet, rowSets, type ScoredRow } 
 import type { Chart } from "./chart.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
 
-const FAMILY_MARKERS: Readonly<Record<Family, Marker>> = {
+export const FAMILY_MARKERS: Readonly<Record<Family, Marker>> = {
   baseline: markerAt(1),
   selection: markerAt(0),
   budget: markerAt(2),

@@ -2,9 +2,9 @@ import type { Row, Summary } from "../../eval/summary.js";
 import { extent } from "../drawing/axes.js";
 import { counted, whole } from "../format.js";
 import { type Html, html } from "../html.js";
-import { isOracle, type RowSet, rowSets } from "../rows.js";
+import { isOracle, largestVote, type RowSet, rowSets } from "../rows.js";
 import { Allowance, SECTION_BYTES } from "./allowance.js";
-import { COLUMN_NOTES, COLUMNS } from "./columns.js";
+import { COLUMNS, columnNotes } from "./columns.js";
 
 /** With more rows than this, only the first table starts open. */
 const MOST_OPEN_ROWS = 50;
@@ -16,7 +16,7 @@ export function tablesSection(summary: Summary): Html {
   const allOpen = summary.rows.length + summary.means.length <= MOST_OPEN_ROWS;
   const tables = rowSets(summary).map((set, index) => allowance.take(table(set, summary, allOpen || index === 0)));
   return html`<section id="results"><h2>Results</h2>${tables}
-${allowance.note("tables", "rows.csv has every row.")}<p class="muted small">${COLUMN_NOTES}</p></section>`;
+${allowance.note("tables", "rows.csv has every row.")}<p class="muted small">${columnNotes([...summary.rows, ...summary.means])}</p></section>`;
 }
 
 function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html {
@@ -27,17 +27,23 @@ function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html 
   const tagsOf = (row: Row): (string | false)[] =>
     row.reference
       ? ["reference"]
-      : [row.strategy === winner && "pick", row.strategy === baseline && "baseline", isOracle(row) && "ceiling"];
+      : [
+          row.strategy === winner && "pick",
+          row.strategy === baseline && "baseline",
+          isOracle(row) && "ceiling",
+          row.onlyOn ? `only ${counted(row.onlyOn.length, "dataset")}` : false,
+        ];
 
-  const rows = [...set.rows, ...set.references];
-  const columns = COLUMNS.filter(({ optional, cell }) => !optional || rows.some((row) => cell(row) !== null));
-  const [, questions] = extent(set.rows.map((row) => row.questions + row.failed));
+  const rows = [...set.rows, ...set.partial, ...set.references];
+  const vote = largestVote(set.rows);
+  const columns = COLUMNS.filter(({ optional, cell }) => !optional || rows.some((row) => cell(row, vote) !== null));
+  const [, questions] = extent([...set.rows, ...set.partial].map((row) => row.questions + row.failed));
   const lines = rows.map((row) => {
     const tags = tagsOf(row).filter((tag) => tag !== false);
     const name = row.reference ? `${row.model}, ${row.strategy}` : row.strategy;
     return html`<tr${tags.includes("pick") && html` class="pick"`}><th scope="row">${name}${tags.map(
       (tag) => html` <span class="tag">${tag}</span>`,
-    )}</th>${columns.map(({ cell }) => html`<td>${cell(row) ?? "–"}</td>`)}</tr>\n`;
+    )}</th>${columns.map(({ cell }) => html`<td>${cell(row, vote) ?? "–"}</td>`)}</tr>\n`;
   });
   return html`<details class="fold"${open && html` open`}>
 <summary>${set.heading}: ${set.model} <span class="muted">${counted(questions, "question")}</span></summary>

@@ -1,0 +1,71 @@
+import type { Row, Summary } from "../../eval/summary.js";
+import { accuracyAxis, countAxis } from "../drawing/axes.js";
+import { DASHED, DOTTED, MUTED } from "../drawing/palette.js";
+import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
+import { accuracyOf, isAuto, isOracle, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
+import type { Chart } from "./chart.js";
+import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
+import { FAMILY_MARKERS } from "./tokens.js";
+
+/** Multiples of the largest vote's wait. */
+const GUIDES: { times: number; text: string; stroke: Stroke }[] = [
+  { times: 1, text: "the largest plain vote's wait", stroke: { colour: MUTED, dash: DASHED } },
+  { times: 3, text: "3 times that", stroke: { colour: MUTED, dash: DOTTED } },
+];
+
+export function latencyChart(summary: Summary): Chart {
+  const sets = rowSets(summary)
+    .map((set) => ({
+      set,
+      vote: largestVote(set.rows),
+      rows: set.rows.filter(isScored).filter((row) => !isOracle(row)),
+    }))
+    // Where nothing runs in parallel, this is the chart of tokens over again.
+    .filter(({ rows }) => rows.some((row) => row.chainTokens < row.tokens));
+  return {
+    name: "accuracy-vs-latency",
+    title: "Accuracy against waiting",
+    reading:
+      "Chain tokens are the longest run of tokens that a question waits for, given room for all its samples at once. " +
+      "A method that saves tokens by taking samples in turn lies further right. Bars are 95% intervals.",
+    whenEmpty: "Add a strategy that takes samples in parallel, such as --strategy cons@8, to draw this chart.",
+    legend: [
+      ...Object.entries(FAMILY_MARKERS)
+        .filter(([family]) => sets.some(({ rows }) => rows.some((row) => row.family === family)))
+        .map(([text, marker]) => ({ text, marker })),
+      ...(sets.some(({ vote }) => vote) ? GUIDES : []),
+    ],
+    panels: sets.map(({ set, rows, vote }) => ({ group: set.heading, plot: plotOf(set, rows, vote) })),
+    numbers: sets.flatMap(({ rows, vote }) =>
+      rows.map((row) => ({
+        ...rowNumbers(row),
+        chainTokens: row.chainTokens,
+        largestVote: vote?.strategy ?? null,
+        timesItsWait: vote ? row.chainTokens / vote.chainTokens : null,
+      })),
+    ),
+  };
+}
+
+function plotOf(set: RowSet, rows: ScoredRow[], vote: Row | undefined): Plot {
+  const guides = vote ? GUIDES.map(({ times, stroke }) => ({ at: times * vote.chainTokens, stroke })) : [];
+  const waits = [...rows.map((row) => row.chainTokens), ...guides.map(({ at }) => at)];
+  const x = countAxis("Chain tokens per question (log scale)", waits, 10);
+  const y = accuracyAxis(rows.map(accuracyOf));
+  return {
+    ...{ title: set.model, subtitle: set.heading, x, y },
+    lines: guides.map(({ at, stroke }) => verticalLine(y, at, stroke)),
+    dots: rows
+      .toSorted((a, b) => a.chainTokens - b.chainTokens)
+      .map((row) => ({
+        ...accuracyDot(x.at(row.chainTokens), accuracyOf(row)),
+        marker: FAMILY_MARKERS[row.family],
+        label: [row.strategy],
+        bold: row === vote || isAuto(row),
+        tip: [
+          ...rowTip(row),
+          ...(vote ? [`${(row.chainTokens / vote.chainTokens).toFixed(2)} times the wait of ${vote.strategy}`] : []),
+        ],
+      })),
+  };
+}

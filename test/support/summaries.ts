@@ -1,0 +1,43 @@
+/** Summaries of made-up measurements, by the path that a run's take. */
+import { summarise } from "../../src/eval/summarise.js";
+import { Tabulation } from "../../src/eval/tabulation.js";
+
+export interface MadeUpCell {
+  model?: string;
+  dataset?: string;
+  /** Each live strategy's scores by question; NaN is a failure. All but `draft` and `greedy` are corrections. */
+  scores: Record<string, number[]>;
+  /** By strategy. A sample has 100. */
+  tokens?: Record<string, number>;
+  /** A plain vote's mark over 1, 2, 3 … samples of a question. */
+  votes?: (question: number) => number[];
+}
+
+export function summaryOfCells(cells: MadeUpCell[], baseline = "draft") {
+  const tables = cells.map(({ model = "small", dataset = "sums", scores, tokens = {}, votes }) => {
+    const strategies = Object.keys(scores).map((strategy) => {
+      const selective = strategy !== "draft" && strategy !== "greedy";
+      const family = selective ? "correction" : "baseline";
+      return { strategy, method: strategy, n: 1, family, shown: true, oracle: false, selective };
+    });
+    const ids = Object.values(scores)[0].map((_, question) => String(question).padStart(4, "0"));
+    const table = new Tabulation({ model, dataset, reference: false, strategies, ids });
+    for (const [question, id] of ids.entries()) {
+      const outcomes = strategies.map(({ strategy, selective }) => {
+        const score = scores[strategy][question];
+        const spent = tokens[strategy] ?? (selective ? 300 : 100);
+        const bill = { tokens: spent, chainTokens: spent, promptTokens: 2 * spent, verifierTokens: 0 };
+        const rest = { seconds: spent / 50, replayed: false, samples: 1, cutOff: 0, noAnswer: 0 };
+        return Number.isNaN(score) ? { failure: "The server was down." } : { score, ...bill, ...rest };
+      });
+      const curve = votes?.(question) ?? [];
+      table.add({ id, outcomes, votes: curve, marks: curve, sampleTokens: 100, auc: {}, warnings: [] });
+    }
+    return table;
+  });
+  return summarise({ baseline, margin: 2, warnings: [] }, tables);
+}
+
+/** `runs([1, 2], [0, 1])` is 1, 1, 0. */
+export const runs = (...parts: [score: number, times: number][]): number[] =>
+  parts.flatMap(([score, times]) => Array(times).fill(score));
