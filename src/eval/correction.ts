@@ -60,6 +60,7 @@ export function correctionSentences(all: readonly Pick<EstimatedRow, "row" | "ov
   const [ahead, behind] = [againstVote(1), againstVote(-1)];
   return [
     helped && `Self-correction helped the draft with ${helped}.`,
+    going(1).some(({ row }) => row.strategy.includes("+")) ? "A mixture's gain includes that of its first part." : "",
     hurt && `Self-correction hurt the draft with ${hurt}.`,
     untold && `The data cannot tell whether self-correction helped or hurt the draft with ${untold}.`,
     ahead && `A plain vote at equal tokens did worse than ${ahead}.`,

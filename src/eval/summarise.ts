@@ -56,7 +56,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
     ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
     ...(outspending.length > 0
       ? [
-          `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Add a larger cons@n.`,
+          `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Raise --vote, or add a larger cons@n.`,
         ]
       : []),
     ...table.warnings,

@@ -51,6 +51,7 @@ export const COLUMNS: readonly Column[] = [
   },
   {
     heading: "Seconds",
+    optional: true,
     cell: ({ seconds, secondsEstimated }) => (seconds === null ? null : about(secondsEstimated) + amount(seconds)),
   },
   {
