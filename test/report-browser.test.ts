@@ -131,6 +131,19 @@ describe.skipIf(skipped)("the report in a browser", () => {
     expect(await page.evaluate("window.injected")).toBeUndefined();
   });
 
+  test("a correction shows its rounds as text, and a search finds what they say", async () => {
+    const { page } = await open("awkward.html", PHONE);
+    await page.selectOption("#question-strategy", "self-refine");
+    await page.fill("#question-search", "not bought");
+    await page.locator(".question summary").first().click();
+    await page.locator(".round summary").click();
+    expect(await page.locator(".round summary").textContent()).toMatch(
+      /^self-refine, round 141.* → 319 tokensrevised$/,
+    );
+    expect(await page.locator(".round pre").textContent()).toContain(`not bought.${MARKUP}`);
+    expect(await page.evaluate("document.documentElement.scrollWidth")).toBeLessThanOrEqual(360);
+  });
+
   test("the saved charts are well-formed and hold no script", async () => {
     expect(awkwardCharts).toHaveLength(7);
     for (const file of awkwardCharts) {

@@ -1,12 +1,12 @@
 /** From several datasets' rows to their mean. */
 import { groupBy } from "../core/group-by.js";
 import { mean } from "../core/mean.js";
-import { pooledRate } from "./correction.js";
+import { pooledRate } from "./correction-figures.js";
 import { accuracyFields, type EstimatedRow, type Vote, voteFields } from "./rows.js";
 import { averaged, type Estimate, intervalOf } from "./statistics/bootstrap.js";
 import type { Row } from "./summary.js";
 
-type MeanRow = Pick<EstimatedRow, "row" | "overDraft">;
+type MeanRow = Pick<EstimatedRow, "row" | "listed" | "overDraft">;
 
 function meanVote(all: readonly (Vote | undefined)[]): Vote | undefined {
   if (!all.every((vote) => vote !== undefined)) return undefined;
@@ -46,7 +46,7 @@ function meanRow(all: readonly EstimatedRow[]): MeanRow {
     calibrationError: ifAll((row) => row.calibrationError),
     brierScore: ifAll((row) => row.brierScore),
   };
-  return { row, overDraft: joined("overDraft") };
+  return { row, listed: (all[0] as EstimatedRow).listed, overDraft: joined("overDraft") };
 }
 
 /** Only for a model that ran on every dataset. A correction may lack its tool on some, and its mean then says so. */
@@ -60,7 +60,7 @@ export function meansOf(all: readonly EstimatedRow[]): MeanRow[] {
     .flatMap((group) => {
       if (group.length === datasets) return meanRow(group);
       if (group[0]?.row.family !== "correction") return [];
-      const { row, overDraft } = meanRow(group);
-      return { row: { ...row, onlyOn: datasetsOf(group) }, overDraft };
+      const { row, ...rest } = meanRow(group);
+      return { row: { ...row, onlyOn: datasetsOf(group) }, ...rest };
     });
 }

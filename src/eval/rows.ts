@@ -4,7 +4,8 @@ import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
 import { calibrationFields } from "./confidence.js";
 
-import { correctionRates } from "./correction.js";
+import { DRAFT } from "./contenders.js";
+import { correctionRates } from "./correction-figures.js";
 import { seedFor } from "./digest.js";
 import { priced } from "./paid.js";
 import { bootstrap, type Estimate, intervalOf, paired, type Quantity } from "./statistics/bootstrap.js";
@@ -13,7 +14,6 @@ import type { Listed } from "./store/records.js";
 import type { Row } from "./summary.js";
 import type { Column, Tabulation } from "./tabulation.js";
 
-const DRAFT = "draft";
 /** A row that spends this many times a vote's tokens still counts as its equal. */
 const NEARLY_EQUAL = 1.02;
 

@@ -2,6 +2,7 @@
 import { closeSync, openSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { asFlag } from "../core/suggest.js";
+import { DRAFT } from "./contenders.js";
 import { isFailure } from "./failures.js";
 import { checkWhole, type MergedCell, mergeRuns, readRun, type StoredRun, unlikeShards } from "./merge.js";
 import { PoolFile } from "./pools/pool-file.js";
@@ -28,7 +29,7 @@ function* measurementsOf(run: StoredRun, cell: Cell, index: Index): Generator<Me
 function outcomesOf({ strategies }: Cell, { outcomes }: Measurement): ShownOutcome[] {
   return strategies.flatMap(({ strategy, shown }, index): ShownOutcome[] => {
     const outcome = outcomes[index];
-    if (!shown || !outcome) return [];
+    if (!(shown || strategy === DRAFT) || !outcome) return [];
     if (!isFailure(outcome)) return outcome.shown ? [{ strategy, ...outcome.shown }] : [];
     return [
       { strategy, answer: null, score: 0, tokens: 0, tally: [], kept: [], dropped: [], failure: outcome.failure },

@@ -1,7 +1,7 @@
 import { groupBy } from "../core/group-by.js";
 import { coverageOf } from "./confidence.js";
 import { UNCONSTRAINED } from "./contenders.js";
-import { correctionSentences } from "./correction.js";
+import { correctionSentences } from "./correction-figures.js";
 import { meansOf } from "./means.js";
 import { type EstimatedRow, estimate, rowsOf } from "./rows.js";
 import { intervalOf } from "./statistics/bootstrap.js";
@@ -80,7 +80,7 @@ export function summarise(evaluation: Evaluation, tables: readonly Tabulation[])
     const estimated = rowsOf(table, reference ? undefined : baseline);
     const shown = estimated.filter(({ listed }) => listed.shown);
     const rows = shown.map(({ row }) => row);
-    everyRow.push(...shown);
+    everyRow.push(...estimated);
     summary.rows.push(...rows);
     summary.warnings.push(...warningsOf(table, rows));
     if (group !== undefined) summary.groups = { ...summary.groups, [model]: group };
@@ -99,12 +99,12 @@ export function summarise(evaluation: Evaluation, tables: readonly Tabulation[])
       coverage: coverageOf(table),
     });
     const { winner, sentences } = verdictOf(estimated, margin);
-    const correction = correctionSentences(shown);
+    const correction = correctionSentences(estimated);
     summary.verdicts.push({ model, dataset, winner, sentences: [...sentences, ...correction], correction });
   }
   const means = meansOf(everyRow);
   const meanVerdicts = [...groupBy(means, ({ row }) => row.model)]
     .map(([model, rows]) => ({ model, sentences: correctionSentences(rows) }))
     .filter(({ sentences }) => sentences.length > 0);
-  return { ...summary, means: means.map(({ row }) => row), meanVerdicts };
+  return { ...summary, means: means.flatMap(({ row, listed }) => (listed.shown ? row : [])), meanVerdicts };
 }

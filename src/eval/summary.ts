@@ -1,4 +1,5 @@
 /** What an evaluation found: all that the table, `--json` and the report show. */
+import type { Round } from "../core/result.js";
 import type { Family } from "../strategies/definition.js";
 import type { Coverage } from "./statistics/calibration.js";
 
@@ -155,6 +156,8 @@ export interface ShownOutcome {
   dropped: number[];
   /** The reply, for a strategy that ran live. */
   text?: string;
+  /** Of a correction. */
+  rounds?: Round[];
   /** Why it could not be run. */
   failure?: string;
 }

@@ -1,5 +1,5 @@
 /** The cheapest strategy whose paired interval rules out a loss of more than the margin against the best. */
-import { UNCONSTRAINED } from "./contenders.js";
+import { DRAFT, UNCONSTRAINED } from "./contenders.js";
 import { changeBetween, type EstimatedRow } from "./rows.js";
 import { intervalOf, paired } from "./statistics/bootstrap.js";
 import type { Interval, Row, Verdict } from "./summary.js";
@@ -58,7 +58,7 @@ function otherWinners(asGood: readonly Rival[], winner: Row): string[] {
 export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): Pick<Verdict, "winner" | "sentences"> {
   const margin = marginPoints / 100;
   const scored = all.filter(({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED);
-  const asked = scored.filter(({ listed }) => listed.shown);
+  const asked = scored.filter(({ listed }) => listed.shown || listed.strategy === DRAFT);
   // A lone strategy is set against the baseline, even one that has no row.
   const usable = (asked.length === 1 ? scored : asked).sort((a, b) => cost(a.row) - cost(b.row));
   const [first] = usable;

@@ -65,7 +65,7 @@ figure .narrow { display: none; }
 .question { border-top: 1px solid var(--rule); font-size: 0.92rem; }
 .question summary { display: flex; align-items: baseline; gap: 0 0.7rem; padding: 0.45rem 0; }
 .question summary::before { content: "▸"; color: var(--muted); }
-.question[open] > summary::before, .sample[open] > summary::before { content: "▾"; }
+.question[open] > summary::before, .sample[open] > summary::before, .round[open] > summary::before { content: "▾"; }
 .question summary:hover { background: var(--raised); }
 .question > div { margin-bottom: 0.8rem; padding: 0.3rem 0.8rem; border-radius: 8px; background: var(--raised); }
 .question summary > .muted { font-size: 0.8rem; }
@@ -78,7 +78,8 @@ summary > .badge { min-width: 4.2rem; }
 .chip { display: inline-block; margin-right: 0.9rem; font-size: 0.82rem; }
 .tally { display: grid; grid-template-columns: fit-content(60%) max-content minmax(2rem, 14rem); align-items: center; gap: 0 0.7rem; }
 .bar { height: 0.6rem; border-radius: 2px; background: var(--accent); }
-.sample { border-top: 1px solid var(--rule); }
+.round + .round, .sample { border-top: 1px solid var(--rule); }
+.question .round > summary { padding: 0 0 0.25rem; }
 .sample > summary { padding: 0.25rem 0; }
 .sample .tag { min-width: 4.2rem; text-align: center; }
 .sample.kept .tag { border-color: var(--accent); color: var(--accent); }

@@ -238,8 +238,12 @@ export function madeUpQuestion(
   const outcomes = recipes.map(([strategy, family]): ShownOutcome => {
     const none = { strategy, answer: null, score: 0, tokens: 0, tally: [], kept: [], dropped: [] };
     if (strategy === "rci" && index % 10 === 0) return { ...none, failure: `The server did not answer.${suffix}` };
-    if (family === "correction")
-      return { ...none, answer: `${gold}`, score: 1, tokens: 850, text: `On review, ${gold}.${suffix}` };
+    if (family === "correction") {
+      const steps = [{ name: `critique${suffix}`, text: `Five were sold, not bought.${suffix}`, tokens: 9 }];
+      const round = { method: strategy, round: 1, steps, before: `${gold + 10}${suffix}`, after: `${gold}` };
+      const text = `On review, ${gold}.${suffix}`;
+      return { ...none, answer: `${gold}`, score: 1, tokens: 850, text, rounds: [{ ...round, ending: "revised" }] };
+    }
     const used = [...samples.keys()].slice(0, family === "budget" ? 1 : madeUpRow({ strategy }).n);
     const dropped = /^(think|short|long|self-certainty)@/.test(strategy) ? used.filter((at) => at % 4 > 1) : [];
     const kept = used.filter((at) => !dropped.includes(at));

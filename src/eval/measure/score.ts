@@ -66,7 +66,7 @@ export async function scoreLive(
   const score = await learnMark(contender, live, marks);
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
-  const shown = { answer, score, tokens, tally, kept: [], dropped: [], text };
+  const shown = { answer, score, tokens, tally, kept: [], dropped: [], text, rounds: live.rounds };
   const { surcharge, estimated } = liveSurcharge(live, prices);
   const confidences = new Confidences();
   if (!contender.oracle) confidences.add(live, score);

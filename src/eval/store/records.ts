@@ -64,6 +64,15 @@ const bill = z.object({ tokens: count, chainTokens: count, promptTokens: count, 
 
 export const paid = z.object({ cost: count, prices: z.optional(prices) });
 
+export const round = z.object({
+  method: z.string(),
+  round: count,
+  steps: z.array(z.object({ name: z.string(), text: z.string(), tokens: count })),
+  before: answer,
+  after: answer,
+  ending: z.enum(["revised", "accepted", "kept", "limited", "failed"]),
+});
+
 const confidenceKind = z.enum(["share", "calibrated"]);
 
 const scored = z.extend(bill, {
@@ -93,6 +102,7 @@ const scored = z.extend(bill, {
       kept: z.array(count),
       dropped: z.array(count),
       text: z.optional(z.string()),
+      rounds: z.optional(z.array(round)),
     }),
   ),
 });
@@ -119,15 +129,6 @@ export const measurement = z.object({
 });
 /** All strategies on one question, in the order of the cell's list. */
 export type Measurement = z.infer<typeof measurement>;
-
-export const round = z.object({
-  method: z.string(),
-  round: count,
-  steps: z.array(z.object({ name: z.string(), text: z.string(), tokens: count })),
-  before: answer,
-  after: answer,
-  ending: z.enum(["revised", "accepted", "kept", "limited", "failed"]),
-});
 
 export const liveRun = z.extend(bill, {
   /** Of a correction. */

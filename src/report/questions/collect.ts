@@ -38,7 +38,8 @@ export async function collectQuestions(
 }
 
 function encodeWithin(question: ShownQuestion, share: number): { json: Html; shortened: boolean } {
-  const longest = [...question.samples, ...question.outcomes].reduce(
+  const steps = question.outcomes.flatMap(({ rounds = [] }) => rounds.flatMap((round) => round.steps));
+  const longest = [...question.samples, ...question.outcomes, ...steps].reduce(
     (most, { text }) => Math.max(most, text?.length ?? 0),
     question.question.length,
   );
@@ -78,6 +79,12 @@ function encode(question: ShownQuestion, limit: number): { json: Html; shortened
       text: outcome.text && cut(outcome.text),
       answer: outcome.answer && cut(outcome.answer),
       failure: outcome.failure && cut(outcome.failure),
+      rounds: outcome.rounds?.map((round) => ({
+        ...round,
+        before: round.before && cut(round.before),
+        after: round.after && cut(round.after),
+        steps: round.steps.map((step) => ({ ...step, text: cut(step.text) })),
+      })),
       tally: outcome.tally.map(({ answer, count }) => ({ answer: cut(answer), count })),
     })),
   };

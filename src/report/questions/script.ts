@@ -18,12 +18,16 @@ if (document.getElementById("question-data")) {
   const outcomeOf = (question) => question.outcomes.find((outcome) => outcome.strategy === strategy.value);
   const hasFailed = (outcome) => outcome.failure !== undefined;
   const isWrong = (outcome) => !hasFailed(outcome) && outcome.score < 1;
+  const draftOf = (question) => question.outcomes.find((outcome) => outcome.strategy === "draft" && !hasFailed(outcome));
+  const gainOver = (outcome, question) => (hasFailed(outcome) ? 0 : outcome.score - draftOf(question)?.score);
 
   const FILTERS = {
     "All questions": () => true,
     "Right": (outcome) => !hasFailed(outcome) && outcome.score >= 1,
     "Wrong": isWrong,
     "Wrong, though a sample was right": (outcome, { samples }) => isWrong(outcome) && samples.some((s) => s.score >= 1),
+    "Better than the draft": (outcome, question) => gainOver(outcome, question) > 0,
+    "Worse than the draft": (outcome, question) => gainOver(outcome, question) < 0,
     "No answer": (outcome) => !hasFailed(outcome) && outcome.answer === null,
     "Failed": hasFailed,
   };
@@ -60,6 +64,18 @@ if (document.getElementById("question-data")) {
         element("pre", "", sample.text ?? "The recording holds no text for this sample.")));
   };
 
+  const roundView = ({ method, round, steps, before, after, ending }) => {
+    const answers = [before, after].map((answer) => answer ?? "(no answer)");
+    const heading = [
+      element("span", "badge", method + ", round " + round),
+      element("span", "clipped", before === after ? answers[0] + " (unchanged)" : answers.join(" → ")),
+      element("span", "muted", whole(steps.reduce((sum, { tokens }) => sum + tokens, 0)) + " tokens"),
+      element("span", "tag", ending),
+    ];
+    const stepView = ({ name, text }) => [element("p", "muted small", name), element("pre", "", text || "(nothing)")];
+    return folded("round", heading, () => element("div", "", ...steps.flatMap(stepView)));
+  };
+
   const tallyView = (tally) => {
     const most = tally.reduce((max, { count }) => Math.max(max, count), 1);
     return element("div", "tally", ...tally.flatMap(({ answer, count }) => {
@@ -76,6 +92,7 @@ if (document.getElementById("question-data")) {
       const cost = element("span", "muted", " in " + whole(outcome.tokens) + " tokens");
       facts.push(...fact(outcome.strategy, outcome.answer ?? "(no answer)", cost));
       if (outcome.tally.length > 0) facts.push(...fact("Tally", tallyView(outcome.tally)));
+      if (outcome.rounds?.length) facts.push(...fact("Rounds", ...outcome.rounds.map(roundView)));
       if (outcome.text) facts.push(...fact("Reply", element("pre", "", outcome.text)));
     }
     const others = question.outcomes.map((each) => element("span", "chip", each.strategy + " ", badge(each)));
@@ -96,8 +113,9 @@ if (document.getElementById("question-data")) {
     return folded("question", heading, () => questionBody(question, outcome));
   };
 
+  const stepsOf = ({ rounds = [] }) => rounds.flatMap((round) => round.steps);
   const mentions = (question, words) =>
-    [question, ...question.samples, ...question.outcomes].some((part) =>
+    [question, ...question.samples, ...question.outcomes, ...question.outcomes.flatMap(stepsOf)].some((part) =>
       [part.id, part.question, part.answer, part.text, part.failure].some((text) => text?.toLowerCase().includes(words)));
 
   let matches = [];
@@ -124,7 +142,8 @@ if (document.getElementById("question-data")) {
   panel.add(new Option("All", ""));
   offer(panel, questions.map(panelOf));
   offer(strategy, questions.flatMap((question) => question.outcomes.map((outcome) => outcome.strategy)));
-  offer(filter, Object.keys(FILTERS));
+  const hasDrafts = questions.some(draftOf);
+  offer(filter, Object.keys(FILTERS).filter((name) => hasDrafts || !name.endsWith("draft")));
   // The strategy that used the most samples has the most to show.
   const used = (outcome) => outcome.kept.length + outcome.dropped.length * 1.01;
   strategy.value = [...questions[0].outcomes].sort((a, b) => used(b) - used(a))[0]?.strategy ?? strategy.value;

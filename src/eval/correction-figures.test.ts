@@ -1,12 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { MARKED, modelSaying } from "../../test/support/correcting.js";
+import { evaluated, sums } from "../../test/support/evaluations.js";
 import { holds } from "../../test/support/seeded.js";
 import { runs, summaryOfCells } from "../../test/support/summaries.js";
+import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { showSummary } from "../cli/show-summary.js";
 import { changeChart } from "../report/charts/change.js";
 import { tokensChart } from "../report/charts/tokens.js";
 import { rowRecord } from "../report/rows.js";
-import { correctionRates } from "./correction.js";
+import { correctionRates } from "./correction-figures.js";
+import { readReport } from "./stored-report.js";
 
 const near = (value: number) => expect.closeTo(value, 3);
 
@@ -100,5 +104,24 @@ test("the verdict says which corrections helped, which hurt and which cannot be 
   ]);
   expect(meanVerdicts[0].sentences[0]).toMatch(/helped the draft with up, .*; few, \+7\.5 points/);
   const handful = summaryOfCells([{ scores: { draft: runs([0, 6]), up: runs([1, 6]) } }]);
-  expect(handful.verdicts[0].correction).toEqual([expect.stringContaining("cannot tell")]);
+  expect(handful.verdicts[0].correction).toEqual([
+    "The draft scored 0.0% at 100 tokens.",
+    expect.stringContaining("cannot tell"),
+  ]);
+});
+
+test("a draft that has no row still counts in the verdicts, and the browser has it and the rounds", async () => {
+  const [folder, model] = [await temporaryFolder(), modelSaying({ draft: "The answer is: 100" })];
+  const summary = await evaluated(sums(1), { models: [model], strategies: ["rci", "cove"], prompts: MARKED }, folder);
+  expect(summary.rows.map((row) => [row.strategy, row.misjudgmentRate.of])).toEqual([
+    ["rci", 1],
+    ["cove", 1],
+  ]);
+  expect(summary.verdicts[0].sentences[1]).toMatch(/^draft .* scored best/);
+  const { value: question } = await (await readReport([folder])).questions.next();
+  expect(question.outcomes.map(({ strategy, rounds }) => [strategy, rounds?.[0].before])).toEqual([
+    ["rci", "100"],
+    ["cove", "100"],
+    ["draft", undefined],
+  ]);
 });

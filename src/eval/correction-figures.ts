@@ -1,9 +1,10 @@
 /** What a self-correction did to its drafts. */
+import { DRAFT } from "./contenders.js";
 import type { EstimatedRow } from "./rows.js";
 import { intervalOf } from "./statistics/bootstrap.js";
 import { shareInterval } from "./statistics/score-interval.js";
 import type { Interval, Rate, Row } from "./summary.js";
-import { FEWEST_QUESTIONS, pointsRange } from "./wording.js";
+import { FEWEST_QUESTIONS, percent, pointsRange, whole } from "./wording.js";
 
 function rateOf(count: number, of: number): Rate | null {
   return of === 0 ? null : { ...shareInterval(count / of, of), count, of };
@@ -46,6 +47,8 @@ function nameOf({ strategy, onlyOn }: Row): string {
 /** Whether each correction helped, hurt or cannot be told from its draft, and from a vote that costs as much. */
 export function correctionSentences(all: readonly Pick<EstimatedRow, "row" | "overDraft">[]): string[] {
   const changes = all.flatMap(({ row, overDraft }) => (overDraft ? { row, change: intervalOf(overDraft) } : []));
+  const draft = all.find(({ row }) => row.strategy === DRAFT)?.row;
+  if (!draft || changes.length === 0) return [];
   const going = (direction: number): typeof changes =>
     changes.filter(({ row, change }) => directionOf(change, row) === direction);
   const measured = (direction: number): string =>
@@ -59,6 +62,7 @@ export function correctionSentences(all: readonly Pick<EstimatedRow, "row" | "ov
   const [helped, hurt, untold] = [measured(1), measured(-1), names(going(0))];
   const [ahead, behind] = [againstVote(1), againstVote(-1)];
   return [
+    `The draft scored ${percent(draft.accuracy)} at ${whole(draft.tokens)} tokens.`,
     helped && `Self-correction helped the draft with ${helped}.`,
     going(1).some(({ row }) => row.strategy.includes("+")) ? "A mixture's gain includes that of its first part." : "",
     hurt && `Self-correction hurt the draft with ${hurt}.`,
