@@ -21,8 +21,6 @@ function readRows(page: string): Map<string, number> {
 }
 
 const rows = readRows(readFileSync(join(root, "docs/architecture.md"), "utf8"));
-// An exception: the page has no row for the table readers. They need only the core, so they are held to the next row up.
-if (!rows.has("tables")) rows.set("tables", Number(rows.get("core")) - 1);
 const files = readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" })
   .map((file) => file.replaceAll(sep, "/"))
   .filter((file) => /(?<!\.test)\.[jt]s$/.test(file));

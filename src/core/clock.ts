@@ -49,10 +49,6 @@ export class Clock {
     this.dispatcher.costLimited = isLimited;
   }
 
-  get lost(): Map<number, unknown> {
-    return this.dispatcher.lost;
-  }
-
   get limited(): Set<number> {
     return this.dispatcher.limited;
   }

@@ -7,7 +7,15 @@ import { type Extension, isGenerating, type Order } from "./extension.js";
 import type { Ending, GenerateListener } from "./model.js";
 import { pushToken, recount } from "./token.js";
 
+/** The models of a run share these, so that a critic's one lost request is not all of them. */
+export interface Attempts {
+  begun: Set<number>;
+  /** Why each lost sample was lost. */
+  lost: Map<number, unknown>;
+}
+
 export interface DispatcherHost {
+  attempts: Attempts;
   account: Account;
   deadline?: Deadline | undefined;
   emit(event: ProgressEvent): void;
@@ -27,9 +35,6 @@ export class Dispatcher {
   calls = 0;
   /** The cap on cost, and not only the one on tokens, has held a branch back. */
   costLimited = false;
-  /** Why each lost sample was lost. */
-  readonly lost = new Map<number, unknown>();
-  private readonly begun = new Set<number>();
   /** The branches that the total cap has held back. */
   readonly limited = new Set<number>();
   /** Those that the time limit has. */
@@ -42,7 +47,7 @@ export class Dispatcher {
   ) {}
 
   begin(branch: number): void {
-    this.begun.add(branch);
+    this.host.attempts.begun.add(branch);
   }
 
   /** What is still running is paid for, since other questions may share the purse. */
@@ -86,8 +91,8 @@ export class Dispatcher {
     if (maxTokens === 0) {
       this.end(extension, { finish: "length" });
       // A sample that the caps never let start is not one of those left: an outage must not pass for a want of answer.
-      if (request.position === 0 && request.maxTokens > 0) this.begun.delete(branch);
-      this.failIfFewLeft([...this.lost.values()].at(-1));
+      if (request.position === 0 && request.maxTokens > 0) this.host.attempts.begun.delete(branch);
+      this.failIfFewLeft([...this.host.attempts.lost.values()].at(-1));
       return;
     }
     this.calls++;
@@ -113,14 +118,15 @@ export class Dispatcher {
       restart: (unseen) => this.restart(extension, unseen),
       lose: (error, unseen = 0) => {
         this.close(extension, "failed", unseen);
-        this.lost.set(branch, error);
+        this.host.attempts.lost.set(branch, error);
         this.failIfFewLeft(error);
       },
     };
   }
 
   private failIfFewLeft(error: unknown): void {
-    if (2 * this.lost.size > this.begun.size) this.host.fail(error);
+    const { lost, begun } = this.host.attempts;
+    if (2 * lost.size > begun.size) this.host.fail(error);
   }
 
   private end(extension: Extension, ending: Ending): void {

@@ -2,6 +2,7 @@ import type { Limits } from "./account.js";
 import type { Branch, Offer, Role, Room, Run, ScoreOptions } from "./branch.js";
 import { Deadline } from "./deadline.js";
 import { RunDesk } from "./desk.js";
+import type { Attempts } from "./dispatcher.js";
 import { messageOf } from "./errors.js";
 import type { ProgressEvent } from "./events.js";
 import { misuse } from "./extend-options.js";
@@ -73,6 +74,7 @@ class LiveRun {
   private readonly critic: Seat;
   /** Each model once. */
   private readonly seats: Seat[];
+  private readonly attempts: Attempts = { begun: new Set(), lost: new Map() };
   private toolsOver: AbortController | undefined;
   private desk: RunDesk | undefined;
   private scoring: Scoring | undefined;
@@ -109,6 +111,7 @@ class LiveRun {
     const table: Table = {
       task,
       thinking,
+      attempts: this.attempts,
       limits: within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse },
       deadline: maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly),
       emit,
@@ -303,7 +306,7 @@ class LiveRun {
     const clocks = seats.map(({ clock }) => clock);
     const heldBack = judgeLimited || clocks.some(({ limited }) => limited.size > 0);
     const costLimited = desk?.limited || (heldBack && clocks.some((clock) => clock.costLimited));
-    const causes = clocks.flatMap(({ lost }) => [...lost.values()]);
+    const causes = [...this.attempts.lost.values()];
     const lost = `${causes.length === 1 ? "A sample was" : `${causes.length} samples were`} lost, and charged`;
     return {
       outcome,

@@ -2,6 +2,7 @@
 import { Account, type Limits } from "./account.js";
 import { Clock } from "./clock.js";
 import type { Deadline } from "./deadline.js";
+import type { Attempts } from "./dispatcher.js";
 import type { BranchHost } from "./live-branch.js";
 import type { Connection, ModelTraits, Sampling } from "./model.js";
 import type { Task } from "./prompt.js";
@@ -18,6 +19,7 @@ export interface SeatedModel {
 /** What all the models of a run have in common. */
 export interface Table extends Pick<BranchHost, "task" | "emit" | "adopt" | "markEnded" | "pending"> {
   limits: Limits;
+  attempts: Attempts;
   deadline: Deadline | undefined;
   thinking: boolean | undefined;
   fail(error: unknown): void;
@@ -41,12 +43,12 @@ export function answerTokensOf(task: Task, traits: ModelTraits, thinking: boolea
 
 export function seat(
   { connection, sampling, maxTokens, prices }: SeatedModel & { prices: Prices },
-  { limits, deadline, thinking, fail, ...shared }: Table,
+  { limits, attempts, deadline, thinking, fail, ...shared }: Table,
   { trace, measures }: Partial<Pick<BranchHost, "trace" | "measures">> = {},
 ): Seat {
   const { traits } = connection;
   const account = new Account(limits, prices, connection.usage);
-  const clock = new Clock({ connection, account, deadline, emit: shared.emit, fail });
+  const clock = new Clock({ connection, account, attempts, deadline, emit: shared.emit, fail });
   const answerTokens = answerTokensOf(shared.task, traits, thinking);
   const host = { ...shared, traits, sampling, maxTokens, answerTokens, trace, measures, clock };
   return { connection, account, clock, host };

@@ -49,7 +49,7 @@ test("the cap on a question counts its stored draft", async () => {
 });
 
 test("a method is skipped on a dataset that lacks its tool, and refused where all do", async () => {
-  const facts = [{ question: "Which river?", context: "The Nile is a river. ".repeat(6), answer: "Nile" }];
+  const facts = [{ question: "Context: The Nile is a river.\n\nQuestion: Which river?", answer: "Nile" }];
   const asked = () => options(unrepeatable(), { strategies: ["rci", "rarr"] });
   const { rows, warnings } = await evaluated([sums(1), facts], asked(), await temporaryFolder());
   expect(rows.map(({ strategy }) => strategy)).toEqual(["rci", "rci", "rarr"]);
