@@ -138,7 +138,7 @@ describe.skipIf(skipped)("the report in a browser", () => {
     await page.locator(".question summary").first().click();
     await page.locator(".round summary").click();
     expect(await page.locator(".round summary").textContent()).toMatch(
-      /^self-refine, round 141.* → 319 tokensrevised$/,
+      /^self-refine, round 1:41.* → 319 tokensrevised$/,
     );
     expect(await page.locator(".round pre").textContent()).toContain(`not bought.${MARKUP}`);
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBeLessThanOrEqual(360);

@@ -102,7 +102,7 @@ test("the verdict says which corrections helped, which hurt and which cannot be 
     "A plain vote at equal tokens did worse than up.",
     "A plain vote at equal tokens did better than down.",
   ]);
-  expect(meanVerdicts[0].sentences[0]).toMatch(/helped the draft with up, .*; few, \+7\.5 points/);
+  expect(meanVerdicts[0].sentences[1]).toMatch(/helped the draft with up, .*; few, \+7\.5 points/);
   const handful = summaryOfCells([{ scores: { draft: runs([0, 6]), up: runs([1, 6]) } }]);
   expect(handful.verdicts[0].correction).toEqual([
     "The draft scored 0.0% at 100 tokens.",

@@ -35,7 +35,7 @@ th, td { padding: 0.3rem 0.45rem; border-top: 1px solid var(--rule); text-align:
 td { white-space: nowrap; }
 td small { display: inline-block; min-width: 12ch; font-size: 0.74rem; text-align: left; }
 .crowded tr > * { padding-inline: 0.3rem; }
-.crowded td small { min-width: 0; }
+.crowded td small { min-width: 0; line-height: 1.1; text-align: right; }
 .crowded td:nth-child(-n + 3) small { display: block; min-width: 0; line-height: 1.1; text-align: right; }
 thead th { border-top: 0; color: var(--muted); font-size: 0.78rem; overflow-wrap: normal; vertical-align: bottom; }
 tr > :first-child { position: sticky; left: 0; min-width: 9.5rem; background: var(--paper); text-align: left; }

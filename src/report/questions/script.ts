@@ -67,7 +67,7 @@ if (document.getElementById("question-data")) {
   const roundView = ({ method, round, steps, before, after, ending }) => {
     const answers = [before, after].map((answer) => answer ?? "(no answer)");
     const heading = [
-      element("span", "badge", method + ", round " + round),
+      element("span", "badge muted", method + ", round " + round + ":"),
       element("span", "clipped", before === after ? answers[0] + " (unchanged)" : answers.join(" → ")),
       element("span", "muted", whole(steps.reduce((sum, { tokens }) => sum + tokens, 0)) + " tokens"),
       element("span", "tag", ending),

@@ -100,9 +100,7 @@ export function columnNotes(rows: readonly Row[]): string {
 }
 
 function rate(known: Rate | null | undefined): Content {
-  return known
-    ? html`${percent(known.value)} <small>${outOf(known)}</small><br><small>${percentRange(known)}</small>`
-    : null;
+  return known ? html`${percent(known.value)}<br><small>${percentRange(known)}<br>${outOf(known)}</small>` : null;
 }
 
 function plainVote({ equalVote, cheaperVote }: Row): Content {
