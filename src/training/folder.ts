@@ -6,6 +6,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { parseJson } from "../answers/json-value.js";
 import { InputError } from "../core/errors.js";
+import { refuseNewerFormat } from "../core/format-version.js";
 import { writeAtomically } from "../core/write-atomically.js";
 import { cannotWrite } from "../eval/store/journal.js";
 import { Memory } from "../eval/store/memory.js";
@@ -33,14 +34,9 @@ export interface TrainingFolder {
 
 async function claim(path: string, write: TrainingFolder["write"]): Promise<void> {
   const text = await readFile(join(path, TRAINING_HEADER), "utf8").catch(() => "");
-  const version = header.safeParse(parseJson(text)).data?.version;
-  if (version !== undefined && version > VERSION) {
-    throw new InputError(
-      "bad-file",
-      `${path} has format version ${version}, from a newer thinkfold. Upgrade to use it.`,
-    );
-  }
-  if (version !== undefined) return;
+  const stored = header.safeParse(parseJson(text)).data;
+  refuseNewerFormat(path, stored, VERSION);
+  if (stored) return;
   if ((await readdir(path)).some((name) => !name.startsWith("."))) {
     throw new InputError("bad-option", `${path} holds files that are not a training run's. Choose another --out.`);
   }

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
-import { InputError } from "../../core/errors.js";
+import { refuseNewerFormat } from "../../core/format-version.js";
 import { quote } from "../../core/suggest.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
 import { decodeText } from "../../tables/decode-text.js";
@@ -107,13 +107,7 @@ export class PoolFile {
 
   private index(row: Row, value: unknown): void {
     const { path } = this;
-    const version = (value as Partial<PoolLine> | null)?.version;
-    if (typeof version === "number" && version > POOL_VERSION) {
-      throw new InputError(
-        "bad-file",
-        `${path} has format version ${version}, from a newer thinkfold. Upgrade to read it.`,
-      );
-    }
+    refuseNewerFormat(path, value, POOL_VERSION);
     if (!this.layout) {
       this.layout = layoutOf(value);
       [this.model, this.dataset] = this.layout.names(this.stem, path);

@@ -2,8 +2,8 @@
 import { closeSync, existsSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
 import type * as z from "zod/mini";
 import { InputError, ThinkfoldError } from "../../core/errors.js";
+import { errorCode, isDiskFull } from "../../core/file-errors.js";
 import { printable } from "../../core/printable.js";
-import { errorCode, isDiskFull } from "../../models/local/files/cache/disk.js";
 import { type Line, linesOf, type Place } from "./lines.js";
 
 export function badLine(path: string, line: number, problem: string): InputError {

@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import { unreadable } from "../../models/local/files/cache/disk.js";
+import { unreadable } from "../../core/file-errors.js";
 
 export interface Place {
   /** From 1. */

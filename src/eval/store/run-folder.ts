@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../core/errors.js";
+import { refuseNewerFormat } from "../../core/format-version.js";
 import { digest } from "../digest.js";
 import { cannotWrite, checked, Journal, parseLine, recordsOf } from "./journal.js";
 import type { Place } from "./lines.js";
@@ -31,13 +32,7 @@ export async function readHeader(folder: string): Promise<Header | undefined> {
   const text = await readFile(path, "utf8").catch(() => undefined);
   if (text === undefined) return undefined;
   const value = parseLine(path, { text, line: 1, ended: true });
-  const version = (value as Partial<Header> | null)?.version;
-  if (typeof version === "number" && version > RUN_VERSION) {
-    throw new InputError(
-      "bad-file",
-      `${folder} has format version ${version}, from a newer thinkfold. Upgrade to read it.`,
-    );
-  }
+  refuseNewerFormat(folder, value, RUN_VERSION);
   return checked(header, value, path, 1);
 }
 

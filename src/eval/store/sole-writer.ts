@@ -1,5 +1,5 @@
 import { InputError } from "../../core/errors.js";
-import { errorCode } from "../../models/local/files/cache/disk.js";
+import { errorCode } from "../../core/file-errors.js";
 import { withLock } from "../../models/local/files/cache/lock.js";
 import { cannotWrite } from "./journal.js";
 

@@ -3,8 +3,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseJson } from "../../answers/json-value.js";
 import { InputError } from "../../core/errors.js";
+import { errorCode, unreadable } from "../../core/file-errors.js";
+import { refuseNewerFormat } from "../../core/format-version.js";
 import { readHeader } from "../../eval/store/run-folder.js";
-import { errorCode, unreadable } from "../../models/local/files/cache/disk.js";
 import { CURVES_FILE, CURVES_VERSION, type Curves, curves, TRAINING_HEADER } from "../../training/curves.js";
 
 /** Undefined for a folder that holds none. */
@@ -15,13 +16,7 @@ async function readCurves(folder: string): Promise<Curves | undefined> {
   });
   if (text === undefined) return undefined;
   const value = parseJson(text.replace(/^\uFEFF/, ""));
-  const version = (value as Partial<Curves> | null | undefined)?.version;
-  if (typeof version === "number" && version > CURVES_VERSION) {
-    throw new InputError(
-      "bad-file",
-      `${path} has format version ${version}, from a newer thinkfold. Upgrade to read it.`,
-    );
-  }
+  refuseNewerFormat(path, value, CURVES_VERSION);
   const parsed = curves.safeParse(value);
   if (parsed.success) return parsed.data;
   const field = parsed.error.issues[0]?.path.join(".") || "its content";

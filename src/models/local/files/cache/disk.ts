@@ -2,8 +2,6 @@ import { type FileHandle, mkdir, stat, statfs } from "node:fs/promises";
 import { ThinkfoldError } from "../../../../core/errors.js";
 import { errorCode, isDiskFull } from "../../../../core/file-errors.js";
 
-export { errorCode, isDiskFull, unreadable } from "../../../../core/file-errors.js";
-
 /** A cache folder, and the environment variable that moves it. */
 export interface Store {
   folder: string;
