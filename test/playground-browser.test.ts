@@ -51,6 +51,17 @@ describe.skipIf(skipped)("the playground", { timeout: 120_000 }, () => {
     await shows("#bill dd:first-of-type").toEqual([String(toy.scripted.generatedTokens)]);
   });
 
+  test("shows a correction's rounds as text", async () => {
+    const { named } = steerable(["The answer is: 24", MARKUP, "The answer is: 25"]);
+    const { page, shows } = await open((await startServing({ models: [named] })).url);
+    await page.getByLabel("Strategy").selectOption("rci@1");
+    await page.getByRole("button", { name: "Ask" }).click();
+    await shows("#answer").toEqual(["25"]);
+    await shows(".fate").toEqual(["dropped", "remark", "finished: 25"]);
+    await page.getByText("rci 1: revised 24 to 25").click();
+    await shows("#rounds pre").toEqual([MARKUP, "The answer is: 25"]);
+  });
+
   test("works by keyboard with a key, and Escape stops the generation", async () => {
     const toy = steerable();
     toy.allow(1);

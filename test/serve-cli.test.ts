@@ -9,6 +9,10 @@ test.each([
   [["--host", "0.0.0.0", "--api-key", ""], "--api-key must be"],
   [["--port", "70000"], "--port must be"],
   [["--strategy", "cons@16", "--max-n", "8"], "--max-n is 8"],
+  [["--corpus", "no-such-folder"], "The corpus no-such-folder"],
+  [["--search", "no-such.mjs"], "The search module no-such.mjs"],
+  [["--prompts", "no-such.json"], "The prompts file no-such.json"],
+  [["--strategy", "critic:tool=python"], "--allow-code"],
   [["--max-cost", "1"], "--prices"],
   [["--allow-origin", "app.example"], "--allow-origin takes"],
 ])("serve %j is refused before a model is loaded", async (flags, words) => {

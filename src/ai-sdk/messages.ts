@@ -11,6 +11,10 @@ import type { Message, ToolCall } from "../core/prompt.js";
 const ORIGIN = Symbol("origin");
 type Traced = Message & { [ORIGIN]?: { message: LanguageModelV3Message; content: string } };
 
+/** A correction's prompts are new messages, which take the question's attachments along. */
+const FILE = Symbol("file");
+type Attachment = Record<string, unknown> & { [FILE]?: LanguageModelV3FilePart };
+
 export type Attach = (file: LanguageModelV3FilePart) => Record<string, unknown>;
 
 function textOf(parts: readonly { type: string; text?: string }[], separator: string): string {
@@ -29,7 +33,7 @@ function convert(message: LanguageModelV3Message, attach: Attach | undefined): M
       return [{ role: "system", content: message.content }];
     case "user": {
       const attachments = message.content.flatMap((part) =>
-        part.type === "file" ? [attach?.(part) ?? { type: "file" }] : [],
+        part.type === "file" ? [attach?.(part) ?? { type: "file", [FILE]: part }] : [],
       );
       return [{ role: "user", content: textOf(message.content, "\n"), ...(attachments.length ? { attachments } : {}) }];
     }
@@ -60,9 +64,10 @@ export function toMessages(prompt: LanguageModelV3Prompt, attach?: Attach): Mess
   );
 }
 
-function plain({ role, content }: Message): LanguageModelV3Message {
+function plain({ role, content, attachments = [] }: Message): LanguageModelV3Message {
   if (role === "system") return { role, content };
-  return { role: role === "assistant" ? role : "user", content: [{ type: "text", text: content }] };
+  const files = attachments.flatMap((attachment: Attachment) => attachment[FILE] ?? []);
+  return { role: role === "assistant" ? role : "user", content: [...files, { type: "text", text: content }] };
 }
 
 /** Gives back the originals, with whatever instruction has been added to their ends. */

@@ -39,6 +39,34 @@ describe.each(BOTH_WAYS)("%s", (name, ask) => {
     expect(calls.map((call) => call.streamed)).toEqual(Array(3).fill(name === "streamText"));
   });
 
+  test("corrects a draft, and gives only the revision", async () => {
+    const { model, calls } = wrap([says(41), "It is one short.", says(42)], { strategy: "rci" });
+    const result = await ask({ model, prompt });
+    expect(result).toMatchObject({ text: says(42), warnings: [], usage: { inputTokens: 3 * PROMPT_TOKENS } });
+    expect(result.providerMetadata.thinkfold.trace).toMatchObject([{ before: "41", after: "42" }]);
+    expect(JSON.stringify(calls[1].prompt)).toContain(says(41));
+    expect(JSON.stringify(calls[2].prompt.at(-1))).toContain("It is one short.");
+  });
+
+  test.each(["rci", "reflexion"])("shows the question's image to every step of %s", async (strategy) => {
+    const { model, calls } = wrap([says(41), `Verdict: wrong\n${says(42)}`, says(42), says(42)], { strategy });
+    const image = { type: "file", data: new Uint8Array([1, 2, 3]), mediaType: "image/png" };
+    await ask({ model, messages: [{ role: "user", content: [image, { type: "text", text: prompt }] }] });
+    expect(calls.length).toBeGreaterThan(2);
+    for (const call of calls) expect(call.prompt[0].content[0]).toMatchObject({ mediaType: "image/png" });
+  });
+
+  test("asks for a critique without the call's tools or format", async () => {
+    const { model, calls } = wrap(['{"n":1}', "Wrong.", '{"n":2}'], { strategy: "rci" });
+    const output = Output.object({ schema: z.object({ n: z.number() }) });
+    expect((await ask({ model, prompt, output, tools: adder().tools })).text).toBe('{"n":2}');
+    expect(calls.map((call) => [call.responseFormat?.type, call.tools?.length])).toEqual([
+      ["json", 1],
+      [undefined, undefined],
+      ["json", 1],
+    ]);
+  });
+
   test("runs the winning tool call once, and gives it back to the provider as it came", async () => {
     const first = [calling("a", '{"a":1,"b":7}'), calling("b", '{"a":6,"b":7}'), calling("c", '{"b":7, "a":6.0}')];
     const { model, calls } = wrap((_, index) => first[index] ?? "It is 13.");

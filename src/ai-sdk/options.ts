@@ -3,13 +3,17 @@ import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js"
 import { checkAgainst, flag, SOLVE_RULES } from "../solve/check.js";
 import type { SolveOptions } from "../solve/options.js";
 
-/** Plain data that names no server, file or code, so an app may take these from its own clients. */
+/**
+ * Plain data that names no server, file or code, so an app may take these from its own clients.
+ * Some strategies do run sandboxed code.
+ */
 const FOR_ONE_CALL = [
   ...(["strategy", "answerType", "choices", "examples", "thinking", "reasoningEffort", "minP"] as const),
   ...(["maxTotalTokens", "maxCost", "maxSeconds"] as const),
 ];
 const FOR_EVERY_CALL = [
   ...(["verifier", "extract", "prices", "maxTokens", "temperature", "topP", "topK", "seed", "onEvent"] as const),
+  ...(["critic", "prompts", "corpus", "search"] as const),
 ];
 /** A wrapped model's own provider has its own words for these. */
 const NOT_FOR_WRAPPED = ["thinking", "reasoningEffort", "minP"] as const;

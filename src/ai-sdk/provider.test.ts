@@ -39,6 +39,15 @@ describe.each(BOTH_WAYS)("%s", (_, ask) => {
     });
   });
 
+  test("corrects a draft with a critic", async () => {
+    const critic = scriptedModel(["It is one short."]);
+    const result = await ask({ model: voting([says(41), says(42)], { strategy: "rci", critic }), prompt });
+    expect(result.text).toBe(says(42));
+    expect(result.providerMetadata.thinkfold.trace).toMatchObject([
+      { before: "41", after: "42", steps: [{ text: "It is one short." }, { name: "revise" }] },
+    ]);
+  });
+
   test("makes a whole round trip with a tool", async () => {
     const first = ['{"a":1,"b":7}', '{"a":6,"b":7}', '{"b":7,"a":6}'].map(calling);
     let history = [];

@@ -2,7 +2,15 @@
 import type { Command } from "commander";
 import { CONCURRENCY, KEY_VARIABLE, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "../server/defaults.js";
 import { strategyHelp } from "../strategies/describe.js";
-import { addEngineFlags, addSampleFlags, addServerFlags, CONFIG_HELP, pricesFlag, repeatable } from "./flag-groups.js";
+import {
+  addCorrectionFlags,
+  addEngineFlags,
+  addSampleFlags,
+  addServerFlags,
+  CONFIG_HELP,
+  pricesFlag,
+  repeatable,
+} from "./flag-groups.js";
 import { numberFlag } from "./flags.js";
 import type { ServeFlags } from "./serve.js";
 
@@ -43,6 +51,7 @@ export function addServe(program: Command, modelHelp: string): void {
     .addOption(numberFlag("--keep-alive <s>", `between a stream's keep-alives (default: ${keepAlive})`))
     .addOption(numberFlag("--drain <s>", `for requests to finish after SIGTERM (default: ${drain})`));
   addSampleFlags(serve, "for a request that has none (default: random)");
+  addCorrectionFlags(serve).option("--allow-code", "let critic and reflexion run model-written code, in the sandbox");
   addServerFlags(serve);
   addEngineFlags(serve);
   for (const option of serve.options) option.description = OWN_HELP[option.long ?? ""] ?? option.description;

@@ -14,6 +14,7 @@ import { modelSource, type NamedModel } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
 import { type LoadedVerifier, verifierHandle } from "../solve/verifiers.js";
 import { MOST_SAMPLES } from "../strategies/definition.js";
+import { type AidFlags, readAids } from "./aids.js";
 import { chosenModel, readConfig } from "./config.js";
 import { Progress } from "./progress.js";
 
@@ -27,13 +28,14 @@ const RULES = {
   drain: between(0, 86_400),
 };
 const NUMBERS = Object.keys(RULES) as (keyof typeof RULES)[];
-const OWN = [...NUMBERS, "host", "strategy", "allowHost", "allowOrigin", "allowMediaUrls"] as const;
+const OWN = [...NUMBERS, "host", "strategy", "allowHost", "allowOrigin", "allowMediaUrls", "allowCode"] as const;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 /** V8 lets garbage reach four times the live heap. A server's live heap is small, so collecting sooner is cheap. */
 const HEAP_GROWTH = "--heap-growing-percent=30";
 
 export interface ServeFlags
-  extends Omit<SolveOptions, "model" | "verifier" | "strategy">,
+  extends Omit<SolveOptions, "model" | "verifier" | "strategy" | keyof AidFlags>,
+    AidFlags,
     EngineOptions,
     Partial<Pick<ServeSettings, (typeof OWN)[number]>> {
   model?: string[];
@@ -58,13 +60,15 @@ function forServing(named: NamedModel): NamedModel {
 
 async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   // Here apiKey is the clients' key, so it is taken out before anything is read as the upstream's settings.
-  const { apiKey, model = [], verifier = [], config, json: _, ...rest } = flags;
+  const { apiKey, model = [], verifier = [], config, ...rest } = omit(flags, ["critic", "prompts", "json"]);
   checkAgainst(RULES, pick(rest, NUMBERS), asFlag);
   const engine = pick(rest, ENGINE_OPTIONS);
   checkEngineOptions(engine, asFlag);
   const server = pick({ ...rest, apiKey: undefined }, SERVER_OPTIONS);
   const options: SolveOptions = omit({ ...rest, apiKey: undefined }, [...OWN, ...ENGINE_OPTIONS, ...SERVER_OPTIONS]);
   const names = await readConfig(config, server);
+  const aids = await readAids(flags, names);
+  options.prompts = aids.prompts;
   const upstream = server.baseUrl === undefined ? undefined : forServing(names(""));
   if (upstream?.lensModel !== undefined && model.length !== 1) {
     throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");
@@ -84,6 +88,7 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
     upstream: upstream && omit(upstream, ["lensModel"]),
     engine,
     verifiers,
+    critic: aids.critic && forServing(aids.critic),
     options,
     log,
   };

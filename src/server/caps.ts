@@ -2,40 +2,63 @@
 import { InputError } from "../core/errors.js";
 import { asFlag } from "../core/suggest.js";
 import { MOST_TOKENS, type NumberOption } from "../strategies/definition.js";
-import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, parseStrategy, partsOf, verifierNeeder } from "../strategies/spec.js";
+import { checkMayEverRun } from "./aids.js";
 import { badField } from "./api-error.js";
 import type { ServeSettings } from "./settings.js";
 
-type Caps = Pick<ServeSettings, "maxN" | "options" | "verifiers">;
+type Caps = Pick<ServeSettings, "maxN" | "options" | "verifiers" | "allowCode">;
 export type Limit = "maxTokens" | "maxTotalTokens" | "maxCost" | "maxSeconds";
 
 /** Samples, beams, rounds and the like, as against tokens and shares. */
 const isCount = (option: NumberOption): boolean => option.whole === true && option.max !== MOST_TOKENS;
 
-export function samplesOf({ definition, options }: ChosenStrategy): number {
-  return definition?.size && isCount(definition.size) ? (options.n as number) : 1;
+function repliesOf({ definition, options }: ChosenStrategy): number {
+  const size = definition?.size && isCount(definition.size) ? (options.n as number) : 1;
+  return size * (definition?.repliesARound?.(options as never) ?? 1);
+}
+
+/** Each reply that a correction's rounds may ask for counts as a sample. */
+export function samplesOf(strategy: ChosenStrategy): number {
+  return partsOf(strategy).reduce((sum, part) => sum + repliesOf(part), 0);
+}
+
+const refuse = (message: string): InputError => new InputError("bad-option", message);
+
+function checkCounts({ definition, options }: ChosenStrategy, maxN: number): void {
+  for (const [key, option] of Object.entries(definition?.options ?? {})) {
+    if ("words" in option || !isCount(option)) continue;
+    const most = Math.max(maxN, option.default ?? 0);
+    if ((options[key] as number) > most)
+      throw refuse(`${definition?.name}'s option ${key} may be ${most} at most here.`);
+  }
 }
 
 /** Reads a spec, and refuses one that this server may not run. */
-export function allowedStrategy(spec: string, { maxN, options: { maxTokens }, verifiers }: Caps): ChosenStrategy {
+export function allowedStrategy(spec: string, caps: Caps): ChosenStrategy {
+  const { maxN, options, verifiers } = caps;
+  const { maxTokens } = options;
   const strategy = parseStrategy(spec);
-  const { name, options, mark, verified } = strategy.definition as NonNullable<ChosenStrategy["definition"]>;
-  const refuse = (message: string): InputError => new InputError("bad-option", message);
+  const { name, mark } = strategy.definition as NonNullable<ChosenStrategy["definition"]>;
   if (mark) throw refuse(`${name} needs gold answers, so it runs only in eval. Use cons.`);
   const samples = samplesOf(strategy);
-  if (samples > maxN) throw refuse(`n is ${samples} in ${strategy.spec}, and --max-n is ${maxN}. Use ${name}@${maxN}.`);
-  for (const [key, option] of Object.entries(options)) {
-    if ("words" in option || !isCount(option)) continue;
-    const most = Math.max(maxN, option.default ?? 0);
-    if ((strategy.options[key] as number) > most) throw refuse(`${name}'s option ${key} may be ${most} at most here.`);
+  if (samples > maxN) {
+    throw refuse(
+      strategy.drafter
+        ? `${strategy.spec} may write ${samples} replies, and --max-n is ${maxN}. Use fewer samples or rounds.`
+        : `n is ${samples} in ${strategy.spec}, and --max-n is ${maxN}. Use ${name}@${maxN}.`,
+    );
   }
+  for (const part of partsOf(strategy)) checkCounts(part, maxN);
   const budget = budgetOf(strategy);
   if (budget !== undefined && maxTokens !== undefined && budget > maxTokens) {
     throw refuse(`The budget is ${budget} tokens in ${strategy.spec}, and --max-tokens is ${maxTokens}. Lower it.`);
   }
-  if (verified && !verifiers?.size) {
-    throw refuse(`${name} needs a verifier, and this server has none. Use cons, or start it with --verifier.`);
+  const needer = verifierNeeder(strategy);
+  if (needer && !verifiers?.size) {
+    throw refuse(`${needer} needs a verifier, and this server has none. Use cons, or start it with --verifier.`);
   }
+  checkMayEverRun(strategy, caps);
   return strategy;
 }
 

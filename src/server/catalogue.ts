@@ -45,6 +45,7 @@ async function reach(named: NamedModel, engine: ServeSettings["engine"]): Promis
 
 export class Catalogue {
   readonly named = new Map<string, Served>();
+  critic: Served | undefined;
   private open: { named: NamedModel; only: Served } | undefined;
   /** An engine that has no user gives its memory back, and the next request would wait for it. */
   private readonly held: Connection[] = [];
@@ -54,18 +55,20 @@ export class Catalogue {
   private askedAt = 0;
 
   /** Loads the embedded models. An upstream may start later. */
-  static async load({ models, upstream, engine }: ServeSettings, watch: ConnectOptions): Promise<Catalogue> {
+  static async load({ models, upstream, critic, engine }: ServeSettings, watch: ConnectOptions): Promise<Catalogue> {
     const catalogue = new Catalogue();
     if (upstream) {
       const only = served("", "upstream", upstream, await reach(upstream, engine), "");
       catalogue.open = { named: upstream, only };
     }
-    for (const named of models) {
+    const load = async (named: NamedModel): Promise<Served> => {
       const model = await reach(named, engine);
       const name = typeof named.model === "string" ? named.model : "";
-      catalogue.named.set(named.name, served(named.name, named.name, named, model, name));
       if (named.baseUrl === undefined) catalogue.held.push(await model.connect(watch));
-    }
+      return served(named.name, named.name, named, model, name);
+    };
+    for (const named of models) catalogue.named.set(named.name, await load(named));
+    catalogue.critic = critic && (await load(critic));
     return catalogue;
   }
 

@@ -5,6 +5,7 @@ import type { ModelTraits } from "../core/model.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, type ChosenStrategy } from "../strategies/spec.js";
 import { traitsOf } from "../verifiers/traits.js";
+import { isEquippedFor } from "./aids.js";
 import { allowedStrategy } from "./caps.js";
 import type { Catalogue, Served } from "./catalogue.js";
 import type { ServeSettings } from "./settings.js";
@@ -22,7 +23,8 @@ function offeredStrategies(settings: ServeSettings): ChosenStrategy[] {
   return STRATEGIES.flatMap(({ name, size, family }) => {
     const most = family === "budget" ? Math.floor((settings.options.maxTokens ?? Infinity) / 2) : settings.maxN;
     try {
-      return [allowedStrategy(size ? `${name}@${Math.min(size.default, most)}` : name, settings)];
+      const strategy = allowedStrategy(size ? `${name}@${Math.min(size.default, most)}` : name, settings);
+      return isEquippedFor(strategy, settings) ? [strategy] : [];
     } catch (error) {
       if (error instanceof InputError) return [];
       throw error;

@@ -146,13 +146,14 @@ export class Routes {
     const body = parseBody(await readBody(exchange.request, exchange.response, settings.maxBody));
     const request = readRequest(body);
     const target = await targetOf(request, inPath, this.catalogue, settings);
-    const { served, strategy } = target;
+    const { served, strategy, critic = served } = target;
     exchange.labels.model = served.label;
-    exchange.labels.strategy = strategy?.definition?.name ?? NO_STRATEGY;
+    // Mixtures are too many for each to have a series.
+    exchange.labels.strategy = strategy?.spec.includes("+") ? "mixture" : (strategy?.definition?.name ?? NO_STRATEGY);
     const upstream = strategy ? undefined : served.remote?.upstream;
     checkOtherFields(request.others, upstream === undefined);
     if (served.remote) checkMedia(request.messages, settings.allowMediaUrls);
-    const gate = this.gates[served.remote ? "upstream" : "embedded"];
+    const gate = this.gates[served.remote && critic.remote ? "upstream" : "embedded"];
     const call = { exchange, request, target, gate, metrics, settings };
     await (upstream ? passThrough(call, body, upstream) : runPlans(call));
   }

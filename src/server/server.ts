@@ -7,6 +7,7 @@ import { checkAbilities } from "../core/extend-options.js";
 import type { ConnectOptions } from "../core/model.js";
 import { abilitiesFor } from "../strategies/spec.js";
 import { traitsOf } from "../verifiers/traits.js";
+import { withToolsOpen } from "./aids.js";
 import { ApiError, asApiError } from "./api-error.js";
 import { allowedStrategy } from "./caps.js";
 import { Catalogue } from "./catalogue.js";
@@ -46,10 +47,11 @@ export class Server {
   }
 
   /** A wrong setting is refused before a model is downloaded. */
-  static async start(settings: ServeSettings, watch: ConnectOptions = {}): Promise<Server> {
-    const { strategy: spec = NO_STRATEGY } = settings;
-    const guard = new Guard(settings);
-    const strategy = spec.toLowerCase() === NO_STRATEGY ? undefined : allowedStrategy(spec, settings);
+  static async start(given: ServeSettings, watch: ConnectOptions = {}): Promise<Server> {
+    const { strategy: spec = NO_STRATEGY } = given;
+    const guard = new Guard(given);
+    const strategy = spec.toLowerCase() === NO_STRATEGY ? undefined : allowedStrategy(spec, given);
+    const settings = await withToolsOpen(given);
     const catalogue = await Catalogue.load(settings, watch);
     const server = new Server(settings, catalogue, new Routes(settings, guard, catalogue));
     try {

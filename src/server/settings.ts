@@ -21,6 +21,10 @@ export interface ServeSettings {
   engine?: EngineOptions | undefined;
   /** By the names that a request may use. The first is for a request that names none. */
   verifiers?: ReadonlyMap<string, VerifierChoice> | undefined;
+  /** Writes the corrections' critiques. A request cannot name it as its model. */
+  critic?: NamedModel | undefined;
+  /** A correction may run model-written code, in the sandbox. */
+  allowCode?: boolean | undefined;
   /** For a request that names none. */
   strategy?: string | undefined;
   /** The most samples that one request may ask for. */

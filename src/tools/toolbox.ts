@@ -3,6 +3,8 @@ import { findStub } from "./code/stub.js";
 import type { CodeTask } from "./code/task.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { contextParagraphs } from "./search/context.js";
+import type { Corpus } from "./search/corpus.js";
+import type { OwnSearch } from "./search/own-search.js";
 import { type Passage, passageLine } from "./search/passages.js";
 
 export type { ToolName };
@@ -58,14 +60,20 @@ export async function openTools(
 
 /** Differs when the corpus's content or the search function does; empty with neither. */
 export async function toolsIdentity(options: ToolOptions): Promise<string> {
-  if (options.search !== undefined) {
-    const { openOwnSearch } = await import("./search/own-search.js");
-    return `search:${(await openOwnSearch(options.search)).hash}`;
-  }
+  const source = await sourceOf(options);
+  return source ? `${"index" in source ? "corpus" : "search"}:${source.hash}` : "";
+}
+
+/** The corpus or the search module as it is now, as a function that reads no file again; undefined with neither. */
+export async function fixedSearch(options: ToolOptions): Promise<SearchFunction | undefined> {
+  const source = await sourceOf(options);
+  return source && ("index" in source ? source.index() : source.search);
+}
+
+async function sourceOf(options: ToolOptions): Promise<OwnSearch | Corpus | undefined> {
+  if (options.search !== undefined) return (await import("./search/own-search.js")).openOwnSearch(options.search);
   const paths = corpusPaths(options);
-  if (paths.length === 0) return "";
-  const { openCorpus } = await import("./search/corpus.js");
-  return `corpus:${(await openCorpus(paths)).hash}`;
+  return paths.length > 0 ? (await import("./search/corpus.js")).openCorpus(paths) : undefined;
 }
 
 const OPENERS: Record<ToolName, (subject: ToolSubject, options: ToolOptions) => Promise<RunTool>> = {
@@ -90,15 +98,8 @@ async function finderFor(
   subject: ToolSubject,
   options: ToolOptions,
 ): Promise<(query: string, signal: AbortSignal) => Passage[] | Promise<Passage[]>> {
-  if (options.search !== undefined) {
-    const { openOwnSearch } = await import("./search/own-search.js");
-    return (await openOwnSearch(options.search)).find;
-  }
-  const paths = corpusPaths(options);
-  if (paths.length > 0) {
-    const { openCorpus } = await import("./search/corpus.js");
-    return (await openCorpus(paths)).index();
-  }
+  const source = await sourceOf(options);
+  if (source) return "index" in source ? source.index() : source.find;
   const { indexTexts } = await import("./search/bm25.js");
   return indexTexts(ownContext(subject));
 }

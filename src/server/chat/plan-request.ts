@@ -8,6 +8,8 @@ import { checkAgainst, SOLVE_RULES } from "../../solve/check.js";
 import type { SolveOptions } from "../../solve/options.js";
 import type { Plan } from "../../solve/plan.js";
 import { planChat } from "../../solve/plan-chat.js";
+import { usesVerifier } from "../../strategies/spec.js";
+import { checkMayRun } from "../aids.js";
 import { badField, blaming } from "../api-error.js";
 import { checkChoices, limitOf, samplesOf } from "../caps.js";
 import type { ServeSettings } from "../settings.js";
@@ -98,7 +100,8 @@ function verifierOf(
   target: Target,
   { verifiers = new Map() }: ServeSettings,
 ): SolveOptions["verifier"] {
-  if (name === undefined) return target.strategy?.definition?.verified ? [...verifiers.values()][0] : undefined;
+  if (name === undefined)
+    return target.strategy && usesVerifier(target.strategy) ? [...verifiers.values()][0] : undefined;
   if (verifiers.has(name)) return verifiers.get(name);
   const fix =
     verifiers.size === 0 ? "Its operator can add one with --verifier." : suggestion(name, [...verifiers.keys()]);
@@ -106,7 +109,7 @@ function verifierOf(
 }
 
 function optionsOf(request: ChatRequest, target: Target, settings: ServeSettings): SolveOptions {
-  const { served, strategy } = target;
+  const { served, strategy, critic } = target;
   // With no strategy, nothing of the operator's or of ours joins the prompt.
   const usual: SolveOptions = strategy
     ? settings.options
@@ -114,6 +117,8 @@ function optionsOf(request: ChatRequest, target: Target, settings: ServeSettings
   const options: SolveOptions = { ...served.options, ...usual, model: served.handle };
   options.strategy = strategy?.spec ?? "single";
   options.verifier = verifierOf(request.thinkfold.verifier, target, settings);
+  options.critic = critic &&
+    settings.critic && { ...pick(settings.critic, ["name", "sampling", "prices"]), model: critic.handle };
   setSampling(options, request);
   setLimits(options, request, settings);
   setAnswer(options, request);
@@ -176,6 +181,7 @@ export function planRequest(request: ChatRequest, target: Target, settings: Serv
   if (remote && Object.keys(rest).length > 0) reply.extraBody = rest;
   const options = optionsOf(request, target, settings);
   const plan = planOrBlame(messagesOf(request, remote !== undefined), reply, options);
+  blaming(target.param, () => checkMayRun(plan, settings));
   const { seed } = options;
   const plans = Array.from({ length: n }, (_, index) =>
     index === 0 || seed === undefined

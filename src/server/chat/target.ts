@@ -1,4 +1,5 @@
 /** Which model answers a request, and by which strategy. */
+import { usesCritic } from "../../solve/aids.js";
 import { STRATEGIES } from "../../strategies/registry.js";
 import type { ChosenStrategy } from "../../strategies/spec.js";
 import { badField, blaming } from "../api-error.js";
@@ -12,6 +13,8 @@ export interface Target {
   served: Served;
   /** Absent where the request asks for none. */
   strategy: ChosenStrategy | undefined;
+  /** Present where the strategy has a use for the server's critic. */
+  critic: Served | undefined;
   /** The field that named the strategy. */
   param: string;
 }
@@ -21,9 +24,9 @@ const NAMES = new Set([NO_STRATEGY, ...STRATEGIES.map(({ name }) => name)]);
 /** Splits `cons@8/owner/name`. A model's exact id comes first, as an owner may share a strategy's name. */
 async function splitName(name: string, catalogue: Catalogue): Promise<{ spec?: string; id: string }> {
   if (catalogue.named.has(name)) return { id: name };
-  const [, spec = "", head = "", id = ""] = /^(([^@:/]*)[^/]*)(?:\/(.*))?$/s.exec(name) ?? [];
+  const [, spec = "", head = "", id = ""] = /^(([^@:+/]*)[^/]*)(?:\/(.*))?$/s.exec(name) ?? [];
   const isNamed = NAMES.has(head.toLowerCase());
-  const isSized = /^[a-z-]+@\d{1,7}(:|$)/i.test(spec);
+  const isSized = /^[a-z-]+@\d{1,7}([:+]|$)/i.test(spec);
   // No model is called so, and the usual request need not wait for the upstream's list.
   if (isNamed && isSized) return { spec, id };
   if (!isNamed && !isSized && id === "") return { id: name };
@@ -48,5 +51,6 @@ export async function targetOf(
     Object.entries(sources).find(([, given]) => given !== undefined) ?? [];
   const isNone = spec.trim().toLowerCase() === NO_STRATEGY;
   const strategy = isNone ? undefined : blaming(param, () => allowedStrategy(spec, settings));
-  return { served: await catalogue.find(id), strategy, param };
+  const critic = strategy && usesCritic(strategy) ? catalogue.critic : undefined;
+  return { served: await catalogue.find(id), strategy, critic, param };
 }

@@ -29,7 +29,7 @@ export class Branches {
   }
 
   /** The events do not say which samples voted, nor show the text of a forced answer's cue. The result does. */
-  settle({ candidates, answer }) {
+  settle({ candidates, answer, trace }) {
     const left = new Set([...this.all.values()].filter(({ card }) => card));
     for (const candidate of candidates) {
       const { text, thinking = "", status, tokens } = candidate;
@@ -56,8 +56,10 @@ export class Branches {
       this.draw(branch);
       if (!branch.card.isConnected) byId("branches").append(branch.card);
     }
-    for (const branch of left)
-      this.draw(Object.assign(branch, { fate: branch.finish === "end" ? "no vote" : "dropped" }));
+    for (const branch of left) {
+      const fate = trace ? "remark" : branch.finish === "end" ? "no vote" : "dropped";
+      this.draw(Object.assign(branch, { fate }));
+    }
     this.drawCount();
   }
 

@@ -1,6 +1,7 @@
 import { chatChunks, fetchModels, useKey } from "./api.js";
 import { Branches } from "./branches.js";
 import { byId } from "./dom.js";
+import { showRounds } from "./rounds.js";
 import { clearVerdict, showVerdict } from "./verdict.js";
 
 /** What `/v1/models` says of each id. */
@@ -20,7 +21,11 @@ function strategiesOf(model) {
 }
 
 function describeSpec() {
-  const nameOf = (spec) => spec.trim().toLowerCase().split(/[@:]/)[0];
+  const nameOf = (spec) =>
+    spec
+      .trim()
+      .toLowerCase()
+      .replace(/[@:][^+]*/g, "");
   const offer = strategiesOf(byId("model").value).find(
     ({ strategy }) => nameOf(strategy) === nameOf(byId("spec").value),
   );
@@ -75,6 +80,7 @@ async function follow(branches, signal) {
   branches.generatedTokens = result.usage.generatedTokens;
   branches.settle(result);
   showVerdict(result, reply);
+  showRounds(result.trace);
 }
 
 async function ask() {
@@ -82,6 +88,7 @@ async function ask() {
   const branches = new Branches();
   showError();
   clearVerdict();
+  showRounds();
   byId("ask").textContent = "Stop";
   byId("status").textContent = "Working…";
   try {

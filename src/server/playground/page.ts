@@ -7,7 +7,7 @@ const hashSource = (text: string): string => `'sha256-${createHash("sha256").upd
 
 const styles = read("styles.css");
 /** They share one scope, in this order. */
-const script = ["dom.js", "branches.js", "verdict.js", "api.js", "main.js"]
+const script = ["dom.js", "branches.js", "verdict.js", "rounds.js", "api.js", "main.js"]
   .map((name) => read(name).replace(/^import .*\n|^export /gm, ""))
   .join("\n");
 

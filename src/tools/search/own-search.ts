@@ -12,6 +12,7 @@ const Results = z.array(z.union([z.string(), z.object({ title: z.nullish(z.strin
 export interface OwnSearch {
   /** Of the function's source, or of the module's file. */
   hash: string;
+  search: SearchFunction;
   find(query: string, signal: AbortSignal): Promise<Passage[]>;
 }
 
@@ -25,7 +26,8 @@ export async function openOwnSearch(given: SearchFunction | string): Promise<Own
     const message = "search must be a function from a query to passages, or a module whose default export is one.";
     throw new InputError("bad-option", message);
   }
-  return { hash, find: async (query, signal) => passagesIn(await ask(exported as SearchFunction, query, signal)) };
+  const search = exported as SearchFunction;
+  return { hash, search, find: async (query, signal) => passagesIn(await ask(search, query, signal)) };
 }
 
 /** It does not wait for a function that ignores its signal. */

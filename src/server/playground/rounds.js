@@ -1,0 +1,25 @@
+/** A correction's rounds: what became of the answer in each, and its steps. */
+import { byId, element } from "./dom.js";
+
+const ENDINGS = {
+  accepted: "found no fault",
+  kept: "gave nothing usable",
+  limited: "met a limit",
+  failed: "failed",
+};
+
+function outcome({ ending, before, after }) {
+  if (ending !== "revised") return ENDINGS[ending];
+  return before === after ? "revised, with the same answer" : `revised ${before ?? "no answer"} to ${after}`;
+}
+
+function roundItem(round) {
+  const title = element("summary", "clipped", `${round.method} ${round.round}: ${outcome(round)}`);
+  const steps = round.steps.flatMap(({ name, text }) => [element("p", "muted", name), element("pre", "", text)]);
+  return element("li", "", element("details", "", title, ...steps));
+}
+
+export function showRounds(trace = []) {
+  byId("rounds").replaceChildren(...trace.map(roundItem));
+  byId("rounds-part").hidden = trace.length === 0;
+}
