@@ -1,0 +1,81 @@
+// Each contender has an engine or a server to itself, so that none finds a question in a cache that another filled.
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { solve } from "../../../dist/index.js";
+import { buildTask } from "../../../dist/task/task.js";
+import { openEngine } from "../engine.js";
+import { startLlamaServer } from "../llama-server.js";
+import { startWorker } from "../python-worker.js";
+
+export const SAMPLES = 16;
+
+/** `isVote` marks the full votes, which the target is set against. */
+export const PEERS = {
+  optillm: { peer: "optillm", isVote: true },
+  its_hub: { peer: "its_hub", method: "vote", isVote: true },
+  "its_hub-beta": { peer: "its_hub", method: "beta" },
+  // With all 16 under way, most of the work is done by the time that it stops. Four alike are the fewest that stop it.
+  "its_hub-beta-4": { peer: "its_hub", method: "beta", atOnce: 4 },
+  "its_hub-doubling": { peer: "its_hub", method: "doubling" },
+};
+
+/** Slots share one cache and keep their prompts, which by default are moved out of it whenever they fall idle. */
+const SERVER_FLAGS = ["-np", SAMPLES, "-kvu", "--cache-ram", 0, "--samplers", "temperature"];
+
+export const taskFor = ({ question, format }) =>
+  buildTask([{ role: "user", content: question }], { format, examples: true });
+
+async function timed(work) {
+  const started = performance.now();
+  const result = await work();
+  return { ...result, seconds: (performance.now() - started) / 1000 };
+}
+
+export async function startThinkfold(strategy, { model, threads, maxTokens, temperature }) {
+  const engine = await openEngine(model, { device: "cpu", threads });
+  const settings = { model: engine.model, strategy, examples: true, maxTokens, temperature, topP: 1, topK: 0, minP: 0 };
+  return {
+    engine,
+    name: `thinkfold ${strategy}`,
+    pids: [engine.pid],
+    stop: engine.close,
+    answer: ({ question, format }, seed) =>
+      timed(async () => {
+        const asked = { answerType: format.type, choices: format.choices, seed };
+        const { text, usage, candidates } = await solve(question, { ...settings, ...asked });
+        const read = usage.promptTokens - usage.cachedTokens;
+        return { text, samples: candidates.length, read, generated: usage.generatedTokens };
+      }),
+  };
+}
+
+/** `example` is a prompt's `messages`, and the `tokens` that thinkfold makes of them. */
+export async function startPeer(name, { folders, slotTokens, example, maxTokens, temperature, ...model }) {
+  const { peer, method, atOnce = SAMPLES } = PEERS[name];
+  const server = await startLlamaServer(model, [...SERVER_FLAGS, "-c", SAMPLES * slotTokens]);
+  const { prompt } = await server.post("/apply-template", { messages: example.messages });
+  const { tokens } = await server.post("/tokenize", { content: prompt, add_special: true });
+  if (!isDeepStrictEqual(tokens, [...example.tokens])) throw new Error("llama-server makes another prompt than we do.");
+  // The slots then share one copy of the worked examples. Separate requests would leave 16, for each step to look through.
+  await server.post("/v1/chat/completions", { messages: example.messages, n: SAMPLES, max_tokens: 1 });
+
+  const worker = startWorker(join(folders[peer], "python"), new URL("votes.py", import.meta.url), peer);
+  const settings = { peer, method, atOnce, samples: SAMPLES, maxTokens, temperature, url: `${server.origin}/v1` };
+  return {
+    name,
+    pids: [server.pid, worker.pid],
+    answer(question) {
+      const { prompt, extract, key } = taskFor(question);
+      const keyOf = (reply) => {
+        const answer = extract(reply);
+        return answer === null ? null : key(answer);
+      };
+      // The clock stops at the answer, though the server may take a while longer to notice a cancelled request.
+      return server.counting(() => timed(() => worker.run({ ...settings, messages: prompt.messages }, keyOf)));
+    },
+    stop() {
+      worker.stop();
+      return server.stop();
+    },
+  };
+}
