@@ -1,23 +1,18 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { strategyTable } from "../src/strategies/describe.js";
+import { blocksIn, PAGES } from "./support/docs/blocks.js";
 import { ROOT, startNode } from "./support/processes.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const pages = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
 
 test("the docs' table of strategies is the registry's", () => {
   const cells = (text) => text.replace(/ *\| */g, "|").replace(/-{3,}/g, "---");
   expect(cells(read("docs/strategies.md"))).toContain(cells(strategyTable()));
 });
 
-test.each(pages)("the links in %s lead to files", (page) => {
+test.each(PAGES)("the links in %s lead to files", (page) => {
   const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) =>
     join(dirname(page), target),
   );
@@ -26,4 +21,25 @@ test.each(pages)("the links in %s lead to files", (page) => {
 
 test("the example of testing a strategy runs", async () => {
   expect(await startNode(["examples/scripted.js"]).ended).toMatchObject({ status: 0, stdout: "42 after 3 samples\n" });
+});
+
+// test/model/docs.test.ts runs the blocks.
+test("at most one example in eight is excused from running, and each has a reason", () => {
+  const examples = PAGES.flatMap((page) => blocksIn(read(page))).filter(({ kind }) => kind !== "text");
+  const excuses = examples.flatMap(({ excuse }) => excuse ?? []);
+  expect(excuses.length, excuses.join("\n")).toBeLessThanOrEqual(examples.length / 8);
+  expect(excuses.filter((excuse) => excuse.split(" ").length < 3)).toEqual([]);
+});
+
+test.each([
+  ["Text.\n\n```sh\nls\n```\n", { line: 3, kind: "shell", text: "ls\n", excuse: undefined }],
+  ["- In a list:\n  ```ts\n  f();\n  ```", { kind: "ts", text: "f();\n" }],
+  ["````js\n```\n````", { kind: "js", text: "```\n" }],
+  ["```console\n$ a \\\n  b\nits output\n$ c\n```", { kind: "shell", text: "a \\\n  b\nc\n" }],
+  ["<!-- not run: it needs a GPU -->\n\n```sh\nls\n```", { line: 3, excuse: "it needs a GPU" }],
+  ["```json file=thinkfold.json\n{}\n```", { kind: "text", file: "thinkfold.json" }],
+  ["```python\nprint(1)\n```", { kind: "other" }],
+  ["```\nnpx thinkfold ask\n```", { kind: "other" }],
+])("the block of %j is found", (page, block) => {
+  expect(blocksIn(page)).toMatchObject([block]);
 });

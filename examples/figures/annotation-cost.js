@@ -6,5 +6,5 @@ draw({
   command: "verifier train",
   data: dataOr(given.isMini ? miniFile("solutions.jsonl") : "demo"),
   flags: { "--labeller": "rollouts@4", "--compare": true },
-  mini: { "--labeller": "rollouts@3", "--limit": 4, "--max-tokens": 24, "--holdout": 0.5, "--seeds": 2 },
+  mini: { "--labeller": "rollouts@3", "--limit": 4, "--max-tokens": 24, "--holdout": 0.15, "--seeds": 2 },
 });

@@ -90,8 +90,8 @@ function make(script: Script, asked: Asked, promptTokens: number): Made {
   return { ...made, tokens: tokens.slice(0, Math.max(0, limit)), count: limit + hidden, finish: "length" };
 }
 
-/** It closes when the test ends. `billed` is its own count over the requests that it finished. */
-export async function loopback(script: Script = {}) {
+/** It closes when the test ends; a concurrent one gives its own `atEnd`. `billed` counts the requests that it finished. */
+export async function loopback(script: Script = {}, atEnd = onTestFinished) {
   const { dialect = "generic" } = script;
   const routes = routesOf(dialect, script);
   const seen: Seen[] = [];
@@ -148,7 +148,7 @@ export async function loopback(script: Script = {}) {
   });
   server.on("connection", () => calls.connections++);
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => {
+  atEnd(() => {
     server.closeAllConnections();
     server.close();
   });

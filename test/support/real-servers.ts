@@ -36,7 +36,7 @@ function findProgram(name: string, variable: string, skip: Skip): string {
   throw new Error(note);
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
