@@ -25,6 +25,12 @@ test("a benchmark is found in a folder, by its best split, and is named as the b
   expect(stdout).toMatch(/^gsm8k: 1.*Test\?.*^aqua: 1.*Dev of AQuA\?.*^math500: 1.*Whole\?.*^gpqa: 1.*by choice/ms);
 });
 
+test("data with nothing to search is corrected without rarr, and a note says so", async () => {
+  const { status, stderr } = await run("correction", "demo", "--dry-run");
+  expect(status, stderr).toBe(0);
+  expect(stderr).toMatch(/^rarr is left out.*--strategy critic --strategy cove\+rci/s);
+});
+
 test("a folder with only a benchmark's training split is refused", async () => {
   const folder = await temporaryFolder({ "gsm8k/train.jsonl": row("Train?") });
   const refusal = { status: 2, stderr: expect.stringContaining("has no gsm8k.jsonl or gsm8k/test.jsonl") };

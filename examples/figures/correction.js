@@ -41,10 +41,19 @@ const data = (given.data.length > 0 ? given.data : usual).map((name) =>
   from && !EXTENSION.test(name) ? copyAs(name, findIn(from, name)) : name,
 );
 
+// thinkfold refuses a method that can run on none of the data.
+const canSearch =
+  given.data.length === 0 ||
+  given.data.some((name) => /hotpot/i.test(name)) ||
+  given.flags.some((flag) => flag === "--corpus" || flag === "--search");
+if (!canSearch && !given.flags.includes("--strategy")) {
+  console.error("rarr is left out. It needs --corpus or --search, or questions with context and a --strategy list.");
+}
+
 draw({
   chart: "change-vs-baseline",
   usage: "[DATA...] [--from FOLDER] [--gpqa FILE]",
   data: gpqa ? [...data, copyAs("gpqa", gpqa)] : data,
-  flags: { "--strategy": STRATEGIES },
-  mini: { "--limit": 1 },
+  flags: { "--strategy": STRATEGIES.filter((name) => canSearch || name !== "rarr") },
+  mini: { "--limit": 1, "--vote": 2 },
 });
