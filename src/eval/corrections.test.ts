@@ -3,6 +3,7 @@ import { MARKED, modelSaying, promptName } from "../../test/support/correcting.j
 import { evaluated, sums } from "../../test/support/evaluations.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { groupBy } from "../core/group-by.js";
+import { fittingCache } from "./concurrently.js";
 import { expandSweep } from "./contenders.js";
 
 const replies = { critique: "Check the sum.", plan: " is it?", check: "Unsure.", revise: "The answer is: 101" };
@@ -68,6 +69,11 @@ test("a search that is down fails the question, and is not stored as an unchange
   expect((await run()).rows).toMatchObject([{ questions: 0, failed: 1 }]);
   isDown = false;
   expect((await run()).rows).toMatchObject([{ questions: 1, failed: 0 }]);
+});
+
+test("long questions run only as many at once as stay in the cache", () => {
+  const fitting = (characters, cacheTokens) => fittingCache([{ question: "x".repeat(characters) }], cacheTokens);
+  expect([fitting(200), fitting(6000), fitting(60_000), fitting(6000, 131_072)]).toEqual([54, 1, 1, 29]);
 });
 
 test("each part of a mixture may sweep", () => {

@@ -5,7 +5,7 @@ import type { AnswerSchema } from "../answers/schema/read.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import type { Asked, Question, Scorer } from "../datasets/dataset.js";
-import { concurrently, defaultConcurrency } from "./concurrently.js";
+import { concurrently, defaultConcurrency, fittingCache } from "./concurrently.js";
 import { type Contender, widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
 import { digest, seedFor } from "./digest.js";
@@ -147,14 +147,19 @@ export async function checkQuestions({ table, questions }: CellJob, folder: RunF
 }
 
 export async function runCell(job: CellJob, context: CellContext): Promise<void> {
-  const { folder, concurrency, signal } = context;
+  const { folder, subject, concurrency, signal } = context;
   const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
   try {
     // Enough questions for the narrowest run to fill a batch. The subject's gate holds the wider ones back.
     const poolSize = Math.max(...job.contenders.map(({ draws }) => draws));
     const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
-    await concurrently(job.questions, concurrency ?? defaultConcurrency(narrowest), signal, (question, rank) =>
-      runQuestion(question, rank, file, job, context),
+    const rereads = !subject.isRemote && job.contenders.some(({ family }) => family === "correction");
+    const fitting = rereads ? fittingCache(job.questions, subject.cacheTokens) : Number.POSITIVE_INFINITY;
+    await concurrently(
+      job.questions,
+      concurrency ?? Math.min(fitting, defaultConcurrency(narrowest)),
+      signal,
+      (question, rank) => runQuestion(question, rank, file, job, context),
     );
   } finally {
     file.close();

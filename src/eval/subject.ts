@@ -113,6 +113,10 @@ export class Subject {
     return this.named.baseUrl !== undefined || this.traits?.billsEachRequest === true;
   }
 
+  get cacheTokens(): number | undefined {
+    return this.settings.cacheTokens;
+  }
+
   get prices(): Prices | undefined {
     return this.named.prices ?? this.settings.prices;
   }

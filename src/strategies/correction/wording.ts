@@ -55,7 +55,7 @@ const templatesFor = ({ faults, checks, whole }: Focus) =>
     query: `${SHOWN}Write up to {count} search queries that would find evidence for or against this reply, one on each line, and nothing else.`,
     weigh: `${SHOWN}Evidence:\n{notes}\n\nIn a sentence or two, say whether the evidence goes against the reply. Unless it does, the reply counts as right. ${VERDICT}`,
     revise: `Here is a check of your reply:\n{notes}\n\n${whole}, and mend any real mistake that the check shows. {form}`,
-    retry: "Notes from earlier attempts at the question below:\n{notes}\n\n{question}",
+    retry: "{question}\n\nNotes from earlier attempts:\n{notes}",
   }) as const;
 
 export type PromptName = keyof ReturnType<typeof templatesFor>;

@@ -15,6 +15,9 @@ export interface Sequence {
   cleanCuts: number[];
 }
 
+/** One so short is read again in a moment, so it goes before any longer one. */
+const SHORT_PROMPT = 64;
+
 export function commonLength(a: readonly number[], b: readonly number[]): number {
   const most = Math.min(a.length, b.length);
   let length = 0;
@@ -163,6 +166,8 @@ export class KvCache {
   /** Every step's attention passes over every used cell, so old prompts are not free to keep. */
   keepPrompts(count: number): void {
     const prompts = [...this.sequences].filter((sequence) => !sequence.busy && sequence.holders.size === 0);
+    const isShort = ({ tokens }: Sequence): number => Number(tokens.length < SHORT_PROMPT);
+    prompts.sort((a, b) => isShort(b) - isShort(a));
     for (const sequence of prompts.slice(0, Math.max(0, prompts.length - count))) this.remove(sequence);
   }
 
