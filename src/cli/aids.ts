@@ -1,6 +1,8 @@
 /** The flags for correction, as the library takes them. */
 import { isObject } from "../answers/json-value.js";
 import { InputError } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
+import type { EvaluateOptions } from "../eval/options.js";
 import type { ModelNames, NamedModel } from "../solve/named-model.js";
 import type { AidOptions } from "../solve/options.js";
 import { checkPrompts } from "../strategies/correction/wording.js";
@@ -24,12 +26,24 @@ async function readPrompts(path: string): Promise<AidOptions["prompts"]> {
   throw new InputError("bad-option", `${subject} must hold an object, such as { "critique": "…" }.`);
 }
 
+type Caps = Pick<EvaluateOptions, "prices" | "maxCost" | "maxQuestionCost">;
+
+/** Another model's prices in the file say nothing of what the critic costs, so they cannot hold it to a cap. */
+function readCritic(name: string, { prices, maxCost, maxQuestionCost }: Caps, names: ModelNames): NamedModel {
+  if (name.trim() === "") throw new InputError("bad-option", "--critic needs a model's name.");
+  const critic = names(name);
+  if ((maxCost ?? maxQuestionCost) === undefined || (critic.prices ?? prices)) return critic;
+  const fix = "Give it prices in thinkfold.json, or give --prices.";
+  throw new InputError("bad-option", `A cap on cost needs to know what the critic ${quote(name)} costs. ${fix}`);
+}
+
 export async function readAids(
-  { critic, prompts }: AidFlags,
+  flags: AidFlags & Caps,
   names: ModelNames,
 ): Promise<{ critic: NamedModel | undefined; prompts: AidOptions["prompts"] }> {
+  const { critic, prompts } = flags;
   return {
-    critic: critic === undefined ? undefined : names(critic),
+    critic: critic === undefined ? undefined : readCritic(critic, flags, names),
     prompts: prompts === undefined ? undefined : await readPrompts(prompts),
   };
 }

@@ -100,7 +100,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
     await toolsFor(planned);
     const critic = aids.critic && (await onEngine(aids.critic, engineOptions));
     model = await loadNamed(named, { ...engineOptions, ...watch });
-    const ready = { ...planned, options: { ...options, ...watch, model, verifier, critic } };
+    const ready = { ...planned, asked: given, options: { ...options, ...watch, model, verifier, critic } };
     const { result, table, page } =
       explain || html !== undefined
         ? await (await import("./explain.js")).explain(ready, html !== undefined)

@@ -26,6 +26,10 @@ export class Deadline {
     this.stepMs = this.stepMs === 0 ? took : (3 * this.stepMs + took) / 4;
   }
 
+  get leftMs(): number {
+    return Math.max(0, this.end - this.now());
+  }
+
   /** Whether one more step of reasoning, or of a forced answer, fits. */
   allows(forAnswer: boolean): boolean {
     const left = this.end - this.now();

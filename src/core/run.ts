@@ -1,4 +1,4 @@
-import type { Limits } from "./account.js";
+import { type Limits, limitReached } from "./account.js";
 import type { Branch, Offer, Role, Room, Run, ScoreOptions } from "./branch.js";
 import { Deadline } from "./deadline.js";
 import { RunDesk } from "./desk.js";
@@ -67,6 +67,8 @@ const LEAST_TOTAL_ALLOWANCE = 8;
 /** Made once: a stack trace for every question would cost a busy server dearly. */
 const RUN_IS_OVER = misuse("This run is over. A strategy must finish its work before it returns.");
 
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 type Waiter = (branch: Branch | undefined) => void;
 
 class LiveRun {
@@ -75,6 +77,8 @@ class LiveRun {
   /** Each model once. */
   private readonly seats: Seat[];
   private readonly attempts: Attempts = { begun: new Set(), lost: new Map() };
+  private readonly deadline: Deadline | undefined;
+  private toolTimedOut = false;
   private toolsOver: AbortController | undefined;
   private desk: RunDesk | undefined;
   private scoring: Scoring | undefined;
@@ -108,12 +112,13 @@ class LiveRun {
     const answersQuickly = traits.billsEachRequest ? traits.continues === false : task.cue !== undefined;
     const answerTokens = answerTokensOf(task, traits, thinking);
     const allowance = answerAllowance(maxTotalTokens, Math.max(answerTokens, LEAST_TOTAL_ALLOWANCE));
+    this.deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly);
     const table: Table = {
       task,
       thinking,
       attempts: this.attempts,
       limits: within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse },
-      deadline: maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly),
+      deadline: this.deadline,
       emit,
       fail: (error) => this.close(error),
       adopt: (branch) => this.branches.push(branch) - 1,
@@ -194,7 +199,16 @@ class LiveRun {
     if (typeof input !== "string") throw misuse("tool() needs a string as its input.");
     this.toolsOver ??= new AbortController();
     const { signal } = this.toolsOver;
-    return this.pending((resolve, reject) => void tool(input, signal).then(resolve, reject));
+    return this.pending((resolve, reject) => {
+      const overdue = (): void => {
+        this.toolTimedOut = true;
+        reject(limitReached(`The time limit came before ${name} had finished.`));
+      };
+      const alarm = this.deadline && setTimeout(overdue, Math.min(this.deadline.leftMs, LONGEST_TIMER_MS));
+      void tool(input, signal)
+        .then(resolve, reject)
+        .finally(() => clearTimeout(alarm));
+    });
   }
 
   private openVerifier(): void {
@@ -313,7 +327,7 @@ class LiveRun {
       usage: this.usage(),
       limited: costLimited || heldBack,
       costLimited,
-      timedOut: clocks.some(({ timedOut }) => timedOut.size > 0),
+      timedOut: this.toolTimedOut || clocks.some(({ timedOut }) => timedOut.size > 0),
       warnings: [
         ...seats.flatMap(({ connection }) => [...(connection.warnings ?? [])]),
         ...(desk?.warnings ?? []),

@@ -1,14 +1,18 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { MARKED, modelSaying } from "../../test/support/correcting.js";
 import { seededModel, sums } from "../../test/support/evaluations.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { loadDataset } from "../datasets/load.js";
+import { bareNames } from "../solve/named-model.js";
 import { answerRows } from "./batch.js";
+import { Corrections } from "./corrections.js";
 
 async function answer(out, model, options = {}) {
   const writer = { write() {}, close: () => writeFileSync(out, "rows") };
-  return answerRows(await loadDataset(sums(2)), { model, strategy: "single", seed: 0, out, ...options }, () => writer);
+  const usual = { strategy: "single", seed: 0, corrections: await Corrections.open({}, bareNames({})) };
+  return answerRows(await loadDataset(sums(2)), { ...usual, model, out, ...options }, () => writer);
 }
 
 test("the output is tied to its model and sampling from the first answer on, and not before", async () => {
@@ -24,4 +28,23 @@ test("an option that the model does not take is warned of once", async () => {
   const out = join(await temporaryFolder(), "out.csv");
   const warnings = await answer(out, { name: "mine", model: seededModel() }, { thinking: true });
   expect(warnings).toEqual([expect.stringContaining("has no thinking mode")]);
+});
+
+test("a row whose correction failed holds its draft, and is tried again", async () => {
+  const out = join(await temporaryFolder(), "out.csv");
+  let isDown = true;
+  const search = () => (isDown ? Promise.reject(new Error("offline")) : []);
+  const corrections = await Corrections.open({ search, prompts: MARKED }, bareNames({}));
+  const run = async () => {
+    const model = modelSaying({ draft: "The answer is: 100", query: " sums" });
+    const answers = [];
+    const writer = { write: (_, { answer }) => answers.push(answer), close: () => writeFileSync(out, "rows") };
+    const options = { model: { name: "mine", model }, strategy: "rarr", seed: 0, out, corrections };
+    await answerRows(await loadDataset(sums(1)), options, () => writer);
+    return [answers, model.prompts.length];
+  };
+  expect(await run()).toEqual([["100"], 2]);
+  isDown = false;
+  expect(await run()).toEqual([["100"], 2]);
+  expect(await run()).toEqual([["100"], 0]);
 });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { rm, stat } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
-import { InputError } from "../core/errors.js";
+import { InputError, UpstreamError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import type { Result } from "../core/result.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
@@ -124,15 +124,21 @@ export async function answerRows(
       const answer = async (row: Question, index: number): Promise<void> => {
         const asked = { id: row.id, question: row.question, format: row.format };
         let worked = false;
+        let uncorrected: Answered | undefined;
         const ask = async (): Promise<Answered> => {
           worked = true;
           const result = await subject.run({ ...asked, code: row.code }, strategyFor(row), {
             aids: options.corrections.aids,
           });
           for (const warning of result.warnings) warned.add(warning);
-          return answeredBy(result);
+          if (!result.trace?.some(({ ending }) => ending === "failed")) return answeredBy(result);
+          // Its draft is written out but not stored, so that the next run tries again.
+          uncorrected = answeredBy(result);
+          warned.add("Some rows hold a draft whose correction failed. Run this again to retry them.");
+          throw new UpstreamError(502, "The correction failed.");
         };
-        waiting.set(index, await attempt(() => memory.once(["row", asked], answered, ask)));
+        const outcome = await attempt(() => memory.once(["row", asked], answered, ask));
+        waiting.set(index, uncorrected ?? outcome);
         for (let next = waiting.get(written); next; next = waiting.get(written)) {
           waiting.delete(written);
           writer.write(questions[written++] as Question, next);

@@ -4,6 +4,7 @@ import { pick } from "../core/pick.js";
 import { costOf, type Prices } from "../core/purse.js";
 import { THINK_TAGS } from "../core/thinking.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
+import { namedModel } from "../solve/aids.js";
 import type { ModelNames, NamedModel } from "../solve/named-model.js";
 import { plan, settingsFor } from "../solve/plan.js";
 import { parseVerifier } from "../verifiers/spec.js";
@@ -69,24 +70,31 @@ function summed(all: readonly Amounts[]): Amounts {
   };
 }
 
+/** Any reply of a correction may be the critic's or the model's, so each is taken at the higher price. */
+function dearer(one: Prices | undefined, other: Prices | undefined): Prices | undefined {
+  if (!one || !other) return one ?? other;
+  return { prompt: Math.max(one.prompt, other.prompt), generated: Math.max(one.generated, other.generated) };
+}
+
 function questionBill(
   question: Question,
   contenders: readonly Contender[],
   model: NamedModel,
   options: EvaluateOptions,
   reader: ReturnType<typeof readerOf>,
+  critic: NamedModel | undefined,
 ): Amounts {
   const { prices = options.prices } = model;
   const { maxTotalTokens = Number.POSITIVE_INFINITY, maxQuestionCost = Number.POSITIVE_INFINITY } = options;
   const usual: Prices | undefined = prices && { ...prices, prompt: prices.verifier ?? prices.prompt };
   const readerPrices = reader?.prices ?? usual;
   const sizes = sizesOf(question, model, options);
-  const amounts = ({ promptTokens, scorings, ...spend }: Spend, { prompt, sample }: Sizes): Amounts => {
+  const amounts = ({ promptTokens, scorings, ...spend }: Spend, { prompt, sample }: Sizes, rates = prices): Amounts => {
     const drawn = Math.min(spend.generatedTokens, maxTotalTokens);
     const judged = Math.min(reader?.writes ? scorings * VERDICT_TOKENS : 0, maxTotalTokens - drawn);
     const verifierTokens = reader ? scorings * (prompt + sample) : 0;
     const costs = [
-      prices && costOf(prices, promptTokens, drawn),
+      rates && costOf(rates, promptTokens, drawn),
       reader && readerPrices && costOf(readerPrices, verifierTokens, judged),
     ];
     const cost = costs.every((one) => one === undefined)
@@ -97,18 +105,24 @@ function questionBill(
   const live = contenders.filter(({ draws }) => draws === 0);
   return summed([
     amounts(poolSpend(contenders, sizes()), sizes()),
-    ...live.map((one) => amounts(liveSpend(one.chosen, sizes(one.chosen)), sizes(one.chosen))),
+    ...live.map(({ chosen }) => {
+      const aid = chosen.drafter && critic;
+      const own = sizes(chosen);
+      const billsEachRequest = own.billsEachRequest || aid?.baseUrl !== undefined;
+      return amounts(liveSpend(chosen, { ...own, billsEachRequest }), own, dearer(prices, aid?.prices));
+    }),
   ]);
 }
 
 export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions, names: ModelNames): Bill {
   const { contenders } = lineUpFor(options);
   const models = modelsOf(options, names);
+  const critic = options.critic === undefined ? undefined : namedModel(options.critic, names);
   const rows = datasets.flatMap(({ name: dataset, questions }) =>
     models.map((model) => {
       const own = model.reference ? [contenderOf("greedy", true)] : contenders;
       const reader = readerOf(options, model, names);
-      const each = questions.map((question) => questionBill(question, own, model, options, reader));
+      const each = questions.map((question) => questionBill(question, own, model, options, reader, critic));
       return { model: model.name, dataset, questions: questions.length, ...summed(each) };
     }),
   );
@@ -117,7 +131,7 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const isCapped = maxCost !== undefined && (total.cost ?? 0) > maxCost;
   const isJudged = datasets.some(({ scorer }) => /^judge:/i.test(options.scorer ?? scorer));
   const corrects = contenders.some(({ family }) => family === "correction");
-  const isAided = corrects && (options.critic !== undefined || options.prompts !== undefined);
+  const isAided = corrects && options.prompts !== undefined;
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
@@ -126,7 +140,10 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
       contenders.some(({ chosen }) => "steps" in chosen.options) &&
       "It lets every step of a search run to --max-tokens. --max-total-tokens bounds a search far lower.",
     corrects && "It bills each correction for its draft, and as if every method ran on every dataset.",
-    isAided && "A critic is taken to have the model's prices, and your prompts to be as long as the usual ones.",
+    corrects &&
+      critic !== undefined &&
+      "It bills a correction at the model's prices or the critic's, whichever are higher.",
+    isAided && "Your prompts are taken to be as long as the usual ones.",
     total.verifierTokens > 0 && "The verifier's share is an estimate.",
     isJudged && "The judge that scores the answers comes on top.",
     total.cost !== null && unpriced.length > 0 && `The cost leaves out ${unpriced.join(", ")}, for lack of prices.`,

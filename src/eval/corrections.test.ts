@@ -1,10 +1,14 @@
 import { expect, test } from "vitest";
 import { MARKED, modelSaying, promptName } from "../../test/support/correcting.js";
 import { evaluated, sums } from "../../test/support/evaluations.js";
+import { loopback } from "../../test/support/loopback.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { groupBy } from "../core/group-by.js";
+import { bareNames } from "../solve/named-model.js";
+import { worstBill } from "./bill.js";
 import { fittingCache } from "./concurrently.js";
 import { expandSweep } from "./contenders.js";
+import { loadData } from "./load-data.js";
 
 const replies = { critique: "Check the sum.", plan: " is it?", check: "Unsure.", revise: "The answer is: 101" };
 
@@ -45,8 +49,9 @@ test("a second run pays only for what changed", async () => {
 
 test("the cap on a question counts its stored draft", async () => {
   const capped = options(unrepeatable(), { strategies: ["rci@8", "rci+rci+rci"], maxTotalTokens: 30 });
-  const { rows } = await evaluated(sums(1), capped, await temporaryFolder());
+  const { rows, warnings } = await evaluated(sums(1), capped, await temporaryFolder());
   for (const { tokens } of rows) expect(tokens).toSatisfy((spent) => spent > 20 && spent <= 30);
+  expect(new Set(warnings.join(" ").match(/cap of \d+/g))).toEqual(new Set(["cap of 30"]));
 });
 
 test("a method is skipped on a dataset that lacks its tool, and refused where all do", async () => {
@@ -74,6 +79,43 @@ test("a search that is down fails the question, and is not stored as an unchange
 test("long questions run only as many at once as stay in the cache", () => {
   const fitting = (characters, cacheTokens) => fittingCache([{ question: "x".repeat(characters) }], cacheTokens);
   expect([fitting(200), fitting(6000), fitting(60_000), fitting(6000, 131_072)]).toEqual([54, 1, 1, 29]);
+});
+
+test("a vote's confidence outlives a correction that keeps its answer", async () => {
+  const model = modelSaying({ ...replies, draft: replies.revise });
+  const { rows } = await evaluated(sums(1), options(model, { strategies: ["cons@2+rci"] }), await temporaryFolder());
+  expect(rows[0].confidenceKind).toBe("share");
+});
+
+test("a critic keeps its own sampling against the model's, but not against the caller's", async () => {
+  const temperatures = async (more) => {
+    const { options: server, asked } = await loopback();
+    const named = (name, temperature) => ({ name, model: name, ...server, sampling: { temperature } });
+    const settings = options(named("m", 1.3), { strategies: ["rci"], critic: named("big", 0.2), ...more });
+    await evaluated(sums(1), settings, await temporaryFolder());
+    return asked.map(({ body }) => body.temperature);
+  };
+  expect(await temperatures()).toEqual([1.3, 0.2, 1.3]);
+  expect(await temperatures({ temperature: 0.5 })).toEqual([0.5, 0.5, 0.5]);
+});
+
+test("an aid is called unused only where no strategy uses it", async () => {
+  const warned = async (strategies) => {
+    const more = { strategies, search: () => [], vote: 2 };
+    const { warnings } = await evaluated(sums(1), options(unrepeatable(), more), await temporaryFolder());
+    return warnings.filter((warning) => /uses|unused/.test(warning));
+  };
+  expect(await warned(["rci", "rarr"])).toEqual([]);
+  expect((await warned(["single", "greedy"])).join(" ")).toMatch(/--vote is unused.*prompts.*search/);
+});
+
+test("the worst-case bill takes a dearer critic's prices", async () => {
+  const datasets = await loadData([sums(1)], {});
+  const priced = (name, price) => ({ name, model: name, prices: { prompt: price, generated: price } });
+  const cost = (critic) =>
+    worstBill(datasets, { models: [priced("m", 1)], strategies: ["rci"], vote: 0, critic }, bareNames({})).cost;
+  expect(cost(priced("dear", 100))).toBeGreaterThan(50 * cost());
+  expect(cost(priced("cheap", 0))).toBe(cost());
 });
 
 test("each part of a mixture may sweep", () => {

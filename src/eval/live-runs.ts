@@ -17,9 +17,9 @@ import type { Subject } from "./subject.js";
 
 const BILLED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "seconds"] as const;
 
-function asDraft({ answer, text, tally, candidates, warnings, rounds }: LiveRun): Outcome {
+function asDraft({ answer, text, confidence, confidenceKind, tally, candidates, warnings, rounds }: LiveRun): Outcome {
   return {
-    ...{ answer, text, warnings, trace: rounds },
+    ...{ answer, text, confidence, confidenceKind, warnings, trace: rounds },
     tally: tally.map((entry) => ({ ...entry, weight: entry.count })),
     candidates: candidates.map((one) => ({ ...one, status: one.status as CandidateStatus, tokens: 0, scores: {} })),
   };

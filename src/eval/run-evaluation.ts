@@ -4,7 +4,7 @@ import { pick } from "../core/pick.js";
 import { noVerifier } from "../core/scoring.js";
 import { asFlag, quote } from "../core/suggest.js";
 import type { Dataset, Scorer } from "../datasets/dataset.js";
-import { namedModel } from "../solve/aids.js";
+import { aidWarnings, namedModel } from "../solve/aids.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
@@ -56,6 +56,9 @@ export function lineUpFor(options: EvaluateOptions): Lineup {
   if (judging && typeof options.verifier === "string" && options.verifier.trim().toLowerCase() === "self") {
     const problem = `The verifier self needs logprobs, which the stored draft of ${judging.spec} lacks.`;
     throw new InputError("bad-option", `${problem} Use --verifier self:MODEL, or reflexion:verdict=self.`);
+  }
+  if (options.vote && (allLive || !parts.some(({ drafter }) => drafter))) {
+    lineup.notes.push("--vote is unused: it needs a correction strategy, and no cap on the whole question.");
   }
   return lineup;
 }
@@ -128,7 +131,10 @@ export async function runEvaluation(
       return { table: new Tabulation(cell), questions, contenders: own, scorer };
     }),
   );
-  const warnings = [...notes, ...suited.notes, ...datasets.flatMap((dataset) => dataset.warnings)];
+  const isPriced = models.some(({ prices = options.prices }) => prices !== undefined);
+  const strategies = contenders.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
+  const idle = aidWarnings(strategies, options, isPriced);
+  const warnings = [...notes, ...suited.notes, ...idle, ...datasets.flatMap((dataset) => dataset.warnings)];
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
     baseline,

@@ -172,7 +172,10 @@ export class Subject {
     const stop = this.time.start(width);
     let seconds = 0;
     const onDraft = draft ? { ...strategy, run: (run: Run) => strategy.run(run, draft.outcome) } : strategy;
-    const ready = { ...planned, format: asked.format ?? planned.format, code: asked.code, strategy: onDraft };
+    const ready = {
+      ...{ ...planned, format: asked.format ?? planned.format, code: asked.code, strategy: onDraft },
+      ...{ asked: this.settings, isOneOfMany: draft !== undefined },
+    };
     const result = await carryOut(ready, (settings) => ({
       ...settings,
       ...(draft && afterDraft(settings, draft, partsOf(strategy).length)),

@@ -78,6 +78,27 @@ export function usesCritic({ definition, drafter }: ChosenStrategy): boolean {
   return definition === undefined || drafter !== undefined;
 }
 
+/** Names the aids that none of these strategies would touch, and a critic whose tokens are priced by a guess. */
+export function aidWarnings(strategies: readonly ChosenStrategy[], options: AidOptions, isPriced: boolean): string[] {
+  const { critic, prompts, corpus, search } = options;
+  const corrects = strategies.some(usesCritic);
+  const searching: Situation = { kind: "text", calculable: false, offers: () => true };
+  const searches = strategies
+    .flatMap(partsOf)
+    .some(
+      ({ definition, options }) => !definition || definition.tools?.(options as never, searching).includes("search"),
+    );
+  const subject = strategies.length === 1 ? `${strategies[0]?.spec} uses no` : "No strategy uses the";
+  const isUnpriced = critic !== undefined && !(typeof critic === "object" && "prices" in critic && critic.prices);
+  return [
+    critic !== undefined && !corrects && `${subject} critic. Try rci.`,
+    prompts !== undefined && !corrects && `${subject} correction prompts. Try rci.`,
+    (search ?? corpus) !== undefined && !searches && `${subject} ${search ? "search" : "corpus"}. Try rarr.`,
+    search !== undefined && corpus !== undefined && searches && "The search replaces the corpus, which is not read.",
+    corrects && isPriced && isUnpriced && "The critic has no prices of its own, so it is billed at the model's.",
+  ].filter((warning) => warning !== false);
+}
+
 export function namedModel(choice: NonNullable<AidOptions["critic"]>, names: ModelNames): NamedModel {
   if (typeof choice === "string") return names(choice);
   return "model" in choice ? choice : { name: choice.name, model: choice };
@@ -89,12 +110,13 @@ export async function onEngine(critic: NamedModel, engine: EngineOptions): Promi
   return { name, sampling, prices, model: handleFor(await modelFor(critic.model, critic, engine), { name }) };
 }
 
-export async function criticFor({ strategy, options }: Plan, watch: ConnectOptions): Promise<SeatedModel | undefined> {
+export async function criticFor(planned: Plan, watch: ConnectOptions): Promise<SeatedModel | undefined> {
+  const { strategy, options } = planned;
   if (options.critic === undefined || !usesCritic(strategy)) return undefined;
   const named = namedModel(options.critic, bareNames(options));
   const connection = await (await modelFor(named.model, named)).connect(watch);
   const { traits } = connection;
-  const asked = pick(options, ["temperature", "topP", "topK", "minP"]);
+  const asked = pick(planned.asked ?? options, ["temperature", "topP", "topK", "minP"]);
   return {
     connection,
     sampling: [traits.sampling, named.sampling, asked].reduce(withOverrides, DEFAULT_SAMPLING),

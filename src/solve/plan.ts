@@ -5,7 +5,7 @@ import { guessAnswerFormat } from "../answers/guess.js";
 import { type AnswerSchema, readSchema } from "../answers/schema/read.js";
 import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
-import { type ModelTraits, withOverrides } from "../core/model.js";
+import { type ModelTraits, type SamplingOptions, withOverrides } from "../core/model.js";
 import type { Message, ReplySettings, Task } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { noVerifier } from "../core/scoring.js";
@@ -37,6 +37,10 @@ export interface Plan {
   schema?: AnswerSchema | undefined;
   /** The function to complete, where a dataset says which. */
   code?: CodeTask | undefined;
+  /** The caller's own sampling, where `options` also hold that of a named model, which is not for a critic. */
+  asked?: SamplingOptions | undefined;
+  /** Other strategies share its aids, so one that it leaves unused is no slip. */
+  isOneOfMany?: boolean | undefined;
 }
 
 export function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {

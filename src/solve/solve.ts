@@ -1,12 +1,13 @@
 import { setMaxListeners } from "node:events";
 import type { AnswerOf, Schema } from "../answers/schema/types.js";
 import { checkAbilities } from "../core/extend-options.js";
+import { pick } from "../core/pick.js";
 import type { Message } from "../core/prompt.js";
 import type { Result } from "../core/result.js";
 import { performRun, type RunSettings } from "../core/run.js";
 import { abilitiesFor, usesVerifier } from "../strategies/spec.js";
 import { fitsAsText } from "../task/typed.js";
-import { criticFor, toolsFor, usesCritic } from "./aids.js";
+import { aidWarnings, criticFor, toolsFor } from "./aids.js";
 import { modelFor } from "./models.js";
 import { bareNames, modelSource } from "./named-model.js";
 import type { AnyOptions, SchemaOptions, SolveOptions } from "./options.js";
@@ -53,8 +54,10 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const stopReason = reason === "token-limit" && byCost ? "cost-limit" : reason;
   const warnings = [...finished.warnings, ...(outcome.warnings ?? [])];
   if (options.verifier !== undefined && !verifier) warnings.push(`${strategy.spec} uses no verifier. Try weighted.`);
-  if (options.critic !== undefined && !usesCritic(strategy)) warnings.push(`${strategy.spec} uses no critic. Try rci.`);
+  if (!planned.isOneOfMany) warnings.push(...aidWarnings([strategy], options, options.prices !== undefined));
   if (answer !== outcome.answer) warnings.push(`The answer of ${strategy.spec} does not fit the schema.`);
+  // A run that goes on from a stored draft has what is left of the caps, but the caller knows them whole.
+  const caps = { ...settings, ...pick(usual, ["maxTotalTokens", "maxSeconds", "maxCost"]) };
   return {
     answer,
     text: (schema || rules?.json) && answer !== null && !toolCalls ? answer : text,
@@ -68,7 +71,7 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
     ...(trace ? { trace } : {}),
     usage,
     stopReason,
-    warnings: warningsOf({ ...outcome, stopReason, warnings }, settings, strategy, traits),
+    warnings: warningsOf({ ...outcome, stopReason, warnings }, caps, strategy, traits),
     strategy: strategy.spec,
     seed: settings.seed,
     seconds: (performance.now() - started) / 1000,

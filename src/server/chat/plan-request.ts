@@ -180,7 +180,10 @@ export function planRequest(request: ChatRequest, target: Target, settings: Serv
   if (!remote) checkToolSchemas(reply);
   if (remote && Object.keys(rest).length > 0) reply.extraBody = rest;
   const options = optionsOf(request, target, settings);
-  const plan = planOrBlame(messagesOf(request, remote !== undefined), reply, options);
+  const asked: SolveOptions = pick(settings.options, SAMPLING);
+  setSampling(asked, request);
+  const planned = planOrBlame(messagesOf(request, remote !== undefined), reply, options);
+  const plan: Plan = { ...planned, asked, isOneOfMany: true };
   blaming(target.param, () => checkMayRun(plan, settings));
   const { seed } = options;
   const plans = Array.from({ length: n }, (_, index) =>

@@ -46,6 +46,8 @@ test("each round of rci sees the latest reply alone", async () => {
 test.each([
   ["rci", { critique: "" }, /rci kept the earlier answer: the reply to the critique prompt was empty/],
   ["rci", { revise: "Sorry about that." }, /the revision gave no answer/],
+  ["rci", { revise: "You are right, I slipped in step 2. Sorry." }, /the revision gave no answer/],
+  ["rci", { revise: "My answer is sound.\nThe check misread one step." }, /the revision gave no answer/],
   ["self-refine", { feedback: "Hmm.", cued: " perhaps" }, /no verdict that could be read/],
   ["cove", { plan: " a fine reply." }, /no check question could be read/],
   ["cove", { plan: " is 6 * 7?", check: "" }, /no check question was answered/],
@@ -55,6 +57,51 @@ test.each([
     ...{ answer: "41", text: WRONG, stopReason: "done" },
     warnings: [expect.stringMatching(warning)],
   });
+});
+
+test.each([
+  "42",
+  "Again:\n6 * 7 = 42",
+  "It is **42**.",
+  "So there are 42 of them.",
+  "\\boxed{42}\nSorry for the slip.",
+])("the revision %j ends on its answer", async (revise) =>
+  expect((await corrected("rci", { revise })).answer).toBe("42"),
+);
+
+test("an apology does not replace a short text", async () => {
+  const replies = { draft: "The answer is: Austen", revise: "Sorry about that." };
+  expect((await corrected("rci", replies, { answerType: "text" })).answer).toBe("Austen");
+});
+
+test("a critic that is still thinking at its limit is told from one that says nothing", async () => {
+  const critique = `<think>${"and then ".repeat(100)}`;
+  expect((await corrected("rci", { critique }, { maxTokens: 100 })).warnings).toEqual([
+    expect.stringMatching(/still thinking.*--max-tokens/),
+  ]);
+});
+
+test("the time limit stops a search that hangs", async () => {
+  const search = () => new Promise(() => {});
+  expect(await corrected("rarr", { query: " sevens" }, { search, maxSeconds: 1 })).toMatchObject({
+    ...{ answer: "41", stopReason: "time-limit", trace: [{ ending: "limited" }] },
+  });
+});
+
+test("a critic that the money cannot cover stops the run on cost, beside a cap on tokens", async () => {
+  const critic = { name: "dear", model: modelSaying(USUAL), prices: { prompt: 0, generated: 1e7 } };
+  const caps = { prices: { prompt: 0, generated: 0 }, maxCost: 1, maxTotalTokens: 5000 };
+  expect(await corrected("rci", {}, { critic, ...caps })).toMatchObject({ answer: "41", stopReason: "cost-limit" });
+});
+
+test.each([
+  ["single", {}, /single uses no correction prompts/],
+  ["rci", { corpus: "notes" }, /rci uses no corpus/],
+  ["reflexion", { search: () => [] }, /reflexion uses no search/],
+  ["rarr", { search: () => [], corpus: "notes" }, /replaces the corpus/],
+  ["rci", { critic: modelSaying(USUAL), prices: { prompt: 1, generated: 1 } }, /critic has no prices/],
+])("%s warns of %o", async (strategy, options, warning) => {
+  expect((await corrected(strategy, {}, options)).warnings).toContainEqual(expect.stringMatching(warning));
 });
 
 test("self-refine stops at a verdict of right, at a repeated answer and at its limit", async () => {
@@ -168,6 +215,13 @@ describe.skipIf(!(await bubblewrapForTests()))("in the sandbox", () => {
     const result = await corrected("critic@3", { program: "print(6 * 7)\n```" });
     expect(stepsOf(result)).toEqual(["program python revise revised", "program python accepted"]);
     expect(result.sent("revise")[0].at(-1).content).toContain("It gave: 42");
+  });
+
+  test("critic does not run another language as Python", async () => {
+    const draft = "```js\nconst twice = (x) => 2 * x;\n```";
+    expect(await corrected("critic", { draft }, { answerType: "code" })).toMatchObject({
+      ...{ text: draft, warnings: [expect.stringMatching(/only Python.*js/)] },
+    });
   });
 
   test("a program that floods its output is stopped, and the next round is told", async () => {

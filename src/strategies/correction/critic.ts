@@ -4,11 +4,11 @@
  * on its own, and a result equal to the draft's answer ends the loop. Code runs on the question's visible examples.
  * For facts there is one search a round, where they allow several.
  */
-import { fencedBlocks } from "../../answers/extractors/code.js";
 import type { Candidate } from "../../core/result.js";
 import { TOOL_ERROR, type ToolName } from "../../core/tools.js";
 import type { Situation, StrategyDefinition } from "../definition.js";
 import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, isSameAnswer, roundCount } from "./loop.js";
+import { otherLanguage, readProgram } from "./reading.js";
 import { type Review, Unusable } from "./review.js";
 import { nothingFound, searchForEvidence } from "./searching.js";
 
@@ -26,6 +26,8 @@ function toolOf({ tool }: Options, { kind, calculable, offers }: Situation): Too
 
 async function runCode(review: Review, tool: ToolName): Played {
   const { answer, text } = review.draft;
+  const language = tool === "python" && otherLanguage(text);
+  if (language) throw new Unusable(`it runs only Python, and the code is ${language}`);
   const result = await review.tool(tool, answer ?? review.run.task.extract(text) ?? text);
   if (!result.startsWith(TOOL_ERROR)) return ACCEPTED;
   return review.revise(`${result}\n${await review.ask("diagnose", { notes: result })}`);
@@ -34,7 +36,7 @@ async function runCode(review: Review, tool: ToolName): Played {
 /** `failed` holds the last program that crashed, for the next round to learn from. */
 async function calculate(review: Review, failed: { notes: string }): Played {
   const written = await review.ask("program", { ...failed, opening: "```python\n", stop: ["\n```"], share: 3 / 4 });
-  const program = fencedBlocks(written).at(0);
+  const program = readProgram(written);
   if (program === undefined) throw new Unusable("the critic wrote no program");
   const output = await review.tool("python", program);
   const shown = `This program was run:\n\`\`\`python\n${program}\n\`\`\`\nIt gave: ${output.trim() || "no output"}`;

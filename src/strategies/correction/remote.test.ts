@@ -12,14 +12,16 @@ const REPLIES = {
 
 const nameIn = ({ body }) => [...JSON.stringify(body).matchAll(/\[([a-z]+)\] /g)].at(-1)?.[1];
 const reply = (asked) => (REPLIES[nameIn(asked)] ?? "The answer is: 41").slice(asked.written.length);
-const usual = { prompts: MARKED, retries: 0, search: () => ["Six sevens are 42."] };
+const usual = { prompts: MARKED, retries: 0 };
+const search = () => ["Six sevens are 42."];
 
 test.each(["openai", "vllm"])(
   "each method corrects a draft on a server like %s, at the server's own count",
   async (dialect) => {
     for (const strategy of ["rci", "self-refine@1", "cove", "reflexion", "critic@1:tool=search", "rarr"]) {
       const { options, billed } = await loopback({ dialect, reply });
-      const { answer, usage, warnings } = await solve(QUESTION, { ...options, ...usual, model: "m", strategy });
+      const aids = { ...usual, search: /search|rarr/.test(strategy) ? search : undefined };
+      const { answer, usage, warnings } = await solve(QUESTION, { ...options, ...aids, model: "m", strategy });
       expect([answer, warnings], strategy).toEqual(["42", []]);
       expect(usage, strategy).toMatchObject(billed);
     }

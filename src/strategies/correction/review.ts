@@ -7,7 +7,7 @@ import type { Candidate, Outcome, Round, RoundStep } from "../../core/result.js"
 import type { ToolName } from "../../core/tools.js";
 import { forceAnswer } from "../force.js";
 import { isHeldBack, isLost } from "../sampler.js";
-import { readVerdict, type Verdict } from "./reading.js";
+import { readVerdict, statesAnswer, type Verdict } from "./reading.js";
 import { type Extras, type PromptName, worded } from "./wording.js";
 
 /** Ends a round with the earlier answer standing. Its message completes a warning. */
@@ -80,6 +80,7 @@ export class Review {
 
   async tool(name: ToolName, input: string): Promise<string> {
     const text = await this.run.tool(name, input).catch((error: unknown) => {
+      if (isLimitReached(error)) throw LIMITED();
       const isOutage =
         error instanceof UpstreamError || (error instanceof ThinkfoldError && error.code === "sandbox-failed");
       throw isOutage ? new Unusable(`${name} failed (${messageOf(error)})`, "failed") : error;
@@ -129,8 +130,7 @@ export class Review {
   }
 
   private open(prompt: Prompt, role: Role): Branch {
-    const { totalTokens, contextTokens } = this.run.room(role);
-    if (totalTokens <= 0 && role !== "generator") throw LIMITED();
+    const { contextTokens } = this.run.room(role);
     const characters = prompt.messages.reduce((sum, { content }) => sum + content.length, 0);
     if (characters / CHARACTERS_A_TOKEN > contextTokens) throw new Unusable("its prompt might not fit the context");
     return this.run.open(prompt, role);
@@ -157,9 +157,20 @@ export class Review {
     await branch.extend({ ...this.base, maxTokens, stop: opens ? stop : undefined });
     if (!isLost(branch) && !isHeldBack(branch)) await finish?.(branch);
     Object.assign(step, { text: branch.text.trim(), tokens: branch.tokens });
+    const onlyThought = step.text === "" && branch.last?.finish === "length";
     branch.release();
     checkWhole(branch);
+    if (onlyThought && branch.tokens > 0) {
+      throw new Unusable(`the critic was still thinking about the ${name} prompt at its share of --max-tokens`);
+    }
     return step.text === opening?.trim() ? "" : step.text;
+  }
+
+  /** An answer that was stated gives way only to another that is. */
+  private merelyMentions(text: string, answer: string): boolean {
+    const { draft, run } = this;
+    if (!run.task.cue || draft.answer === null || run.task.key(answer) === run.task.key(draft.answer)) return false;
+    return statesAnswer(run.task, draft.text, draft.answer) && !statesAnswer(run.task, text, answer);
   }
 
   private async answerAgain(name: PromptName, messages: Prompt["messages"]): Promise<Candidate> {
@@ -175,7 +186,9 @@ export class Review {
     this.steps.push({ name, text: candidate.text, tokens: candidate.tokens });
     if (candidate.tokens > 0) this.candidates.push(candidate);
     checkWhole(branch);
-    if (candidate.answer === null) throw new Unusable("the revision gave no answer");
+    if (candidate.answer === null || this.merelyMentions(candidate.text, candidate.answer)) {
+      throw new Unusable("the revision gave no answer");
+    }
     if (!task.cue && candidate.status === "cut-off" && this.draft.answer !== null) {
       throw new Unusable("the revision was cut off");
     }

@@ -67,6 +67,8 @@ export type Extras = Partial<Record<Extra, string | number>>;
 
 const USUAL = templatesFor(FOCUS.text);
 const PLACE = /\{([a-z_]+)\}/g;
+/** Short names in braces, such as {x}, are text, and so are the arguments of LaTeX's commands. */
+const LIKE_A_PLACE = /(?<!\\[a-z]{1,20}(?:\{\w{1,40}\})?)\{( ?[a-z_]{4,} ?)\}/gi;
 const placesIn = (template: string): string[] => [...template.matchAll(PLACE)].map(([, name]) => name as string);
 
 /** One pass, so that braces in a question or a reply stay text. */
@@ -95,8 +97,9 @@ export function checkPrompts(prompts: Record<string, unknown>): Prompts {
       throw bad(`The prompt ${name} must be a text of 1 to ${LONGEST_TEMPLATE} characters.`);
     }
     const allowed = [...new Set([...ALWAYS, ...placesIn(USUAL[name as PromptName])])];
-    // Short names in braces, such as LaTeX's {x}, are text.
-    const stray = placesIn(template).find((place) => place.length > 3 && !allowed.includes(place));
+    const stray = [...template.matchAll(LIKE_A_PLACE)]
+      .map(([, place]) => place as string)
+      .find((place) => !allowed.includes(place));
     if (stray) throw bad(`The prompt ${name} has no place {${stray}}. It has {${allowed.join("}, {")}}.`);
   }
   return prompts;
