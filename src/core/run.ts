@@ -3,12 +3,12 @@ import type { Branch, Offer, Role, Room, Run, ScoreOptions } from "./branch.js";
 import { Deadline } from "./deadline.js";
 import { RunDesk } from "./desk.js";
 import type { Attempts } from "./dispatcher.js";
-import { messageOf } from "./errors.js";
 import type { ProgressEvent } from "./events.js";
 import { misuse } from "./extend-options.js";
 import { isComplete } from "./history.js";
 import { answerAllowance, Ledger } from "./ledger.js";
 import { LiveBranch } from "./live-branch.js";
+import { lossWarning } from "./loss-warning.js";
 import { type Connection, type Measures, type Sampling, withOverrides } from "./model.js";
 import type { Prompt, ReasoningEffort, Task } from "./prompt.js";
 import { FREE, type Prices, Purse } from "./purse.js";
@@ -321,7 +321,6 @@ class LiveRun {
     const heldBack = judgeLimited || clocks.some(({ limited }) => limited.size > 0);
     const costLimited = desk?.limited || (heldBack && clocks.some((clock) => clock.costLimited));
     const causes = [...this.attempts.lost.values()];
-    const lost = `${causes.length === 1 ? "A sample was" : `${causes.length} samples were`} lost, and charged`;
     return {
       outcome,
       usage: this.usage(),
@@ -331,7 +330,7 @@ class LiveRun {
       warnings: [
         ...seats.flatMap(({ connection }) => [...(connection.warnings ?? [])]),
         ...(desk?.warnings ?? []),
-        ...(causes.length > 0 ? [`${lost}: ${messageOf(causes[0])}`] : []),
+        ...(causes.length > 0 ? [lossWarning(causes)] : []),
       ],
     };
   }

@@ -17,6 +17,7 @@ import type { AidOptions, AnyOptions, SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
 import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
+import { isSampleWarning } from "../solve/warnings.js";
 import { type ChosenStrategy, partsOf, usesVerifier } from "../strategies/spec.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
@@ -186,7 +187,7 @@ export class Subject {
       seconds = stop();
     });
     // Cut-off and blank samples are counted over all questions instead.
-    const warnings = result.warnings.filter((warning) => !/^(The sample|\d+ of \d+ samples) /.test(warning));
+    const warnings = result.warnings.filter((warning) => !isSampleWarning(warning));
     return { ...result, seconds, warnings };
   }
 

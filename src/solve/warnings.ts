@@ -15,6 +15,11 @@ function sampleWarnings(candidates: readonly Candidate[], limit: string): string
   return warnings;
 }
 
+/** Whether it is one of `sampleWarnings`. */
+export function isSampleWarning(warning: string): boolean {
+  return /^(The sample|\d+ of \d+ samples) /.test(warning);
+}
+
 /** What the caller should know about a run and the samples behind its answer. */
 export function warningsOf(
   { candidates = [], tally = [], stopReason, warnings: own = [] }: Outcome,

@@ -1,5 +1,6 @@
 /** What a label, or a part of one, has cost. */
 import * as z from "zod/mini";
+import { isLossWarning } from "../core/loss-warning.js";
 import type { Usage } from "../core/result.js";
 
 export const bill = z.object({
@@ -17,7 +18,7 @@ export function billOf({ generatedTokens, promptTokens, estimated }: Usage): Bil
 
 /** From the warnings of a run in which an outage took a sample. */
 export function whyLost(warnings: readonly string[]): string {
-  return warnings.find((warning) => warning.includes(" lost")) ?? "A sample was lost.";
+  return warnings.find(isLossWarning) ?? "A sample was lost.";
 }
 
 export function totalOf(bills: readonly Bill[]): Bill {

@@ -2,6 +2,7 @@
 import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
 import { InputError, UpstreamError } from "../../core/errors.js";
 import type { LiveBranch } from "../../core/live-branch.js";
+import { isLossWarning } from "../../core/loss-warning.js";
 import type { Result } from "../../core/result.js";
 import type { Token } from "../../core/token.js";
 import type { Asked } from "../../datasets/dataset.js";
@@ -71,7 +72,7 @@ export class Recorder {
       const { usage, seconds, warnings } = await this.run(recordAll, missing.length, { verified: true, onGenerated });
       this.noteLoss(usage.generatedTokens);
       // What was lost is told by the pool as it stands, and not by what befell an earlier run.
-      const lasting = warnings.filter((warning) => !/^(A sample was|\d+ samples were) lost/.test(warning));
+      const lasting = warnings.filter((warning) => !isLossWarning(warning));
       this.file.append(this.pool, {
         timing: { tokens: usage.generatedTokens, seconds },
         ...(usage.estimated && { estimated: true }),
