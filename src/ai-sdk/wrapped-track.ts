@@ -1,13 +1,12 @@
 /** A branch of a wrapped model. It can only write a reply from its start, in one call. */
 import type { LanguageModelV3Content, LanguageModelV3StreamPart } from "@ai-sdk/provider";
+import { estimateTokens } from "../core/estimate-tokens.js";
 import { checkAbilities } from "../core/extend-options.js";
 import type { Connection, GenerateListener, GenerateRequest, Track } from "../core/model.js";
 import type { Prompt, ToolCall } from "../core/prompt.js";
 import type { Reply } from "./reply.js";
 import type { Send } from "./stream.js";
 
-/** For a call whose provider gave no count. */
-const CHARACTERS_A_TOKEN = 4;
 /** A chat template's own tokens, and more than any provider bills for an image. */
 const MOST_TOKENS = { message: 16, attachment: 4096 };
 
@@ -157,11 +156,11 @@ export class WrappedTrack implements Track {
     const wasRefused = ended !== undefined && pieces.length === 0;
     if (!sent || wasRefused) return 0;
     const { inputTokens, outputTokens } = reply?.usage ?? {};
-    const guess = (length: number): number => Math.ceil(length / CHARACTERS_A_TOKEN);
-    usage.promptTokens += inputTokens?.total ?? this.known.promptTokens ?? guess(JSON.stringify(this.prompt).length);
+    usage.promptTokens +=
+      inputTokens?.total ?? this.known.promptTokens ?? estimateTokens(JSON.stringify(this.prompt).length);
     usage.cachedTokens += inputTokens?.cacheRead ?? 0;
     usage.estimated ||= inputTokens?.total === undefined || !outputTokens?.total;
     // A reply is at least its end-of-text token, so a count of 0 is a provider's way to give none.
-    return outputTokens?.total || Math.min(request.maxTokens, Math.max(pieces.length, guess(characters)));
+    return outputTokens?.total || Math.min(request.maxTokens, Math.max(pieces.length, estimateTokens(characters)));
   }
 }

@@ -58,26 +58,38 @@ export const pricesFlag = (): Option =>
     parsePrices,
   );
 
+export const thinkingFlag = (): Option =>
+  switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)");
+
+export const examplesFlag = (): Option =>
+  switchFlag("--examples", "worked examples before the question (default: on for small models)");
+
+export const SAMPLING_HEADING = "Sampling (default: the model's own advice):";
+
+export function addSamplingFlags(command: Command, temperatureHelp: string): Command {
+  return command
+    .addOption(numberFlag("--temperature <t>", temperatureHelp))
+    .addOption(numberFlag("--top-p <p>", "1 is off"))
+    .addOption(numberFlag("--top-k <k>", "0 is off"))
+    .addOption(numberFlag("--min-p <p>", "0 is off"));
+}
+
 export function addSampleFlags(command: Command, seedHelp: string): void {
   command
     .optionsGroup("Prompt:")
     .addOption(answerTypeFlag())
     .addOption(choicesFlag())
     .option("--system <text>", "a system prompt")
-    .addOption(switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)"))
+    .addOption(thinkingFlag())
     .addOption(wordFlag("--reasoning-effort <level>", "for a chat template that reads it", REASONING_EFFORTS))
-    .addOption(switchFlag("--examples", "worked examples before the question (default: on for small models)"))
+    .addOption(examplesFlag())
     .optionsGroup("Limits:")
     .addOption(numberFlag("--max-tokens <n>", "for one sample"))
     .addOption(numberFlag("--max-total-tokens <n>", "for all that a question generates"))
     .addOption(numberFlag("--max-seconds <s>", "for a question, loading aside"))
-    .addOption(numberFlag("--max-cost <amount>", "for the whole command, in the currency of --prices"))
-    .optionsGroup("Sampling (default: the model's own advice):")
-    .addOption(numberFlag("--temperature <t>", "0 always takes the likeliest token"))
-    .addOption(numberFlag("--top-p <p>", "1 is off"))
-    .addOption(numberFlag("--top-k <k>", "0 is off"))
-    .addOption(numberFlag("--min-p <p>", "0 is off"))
-    .addOption(numberFlag("--seed <n>", seedHelp));
+    .addOption(numberFlag("--max-cost <amount>", "for the whole command, in the currency of --prices"));
+  command.optionsGroup(SAMPLING_HEADING);
+  addSamplingFlags(command, "0 always takes the likeliest token").addOption(numberFlag("--seed <n>", seedHelp));
 }
 
 export function addRowFlags(command: Command): void {

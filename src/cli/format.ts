@@ -29,12 +29,12 @@ export function labelled(rows: readonly (readonly [string, string])[]): string {
     .join("\n");
 }
 
-/** A table whose first row is its header. A column of numbers is aligned to the right. */
-export function columns(rows: readonly (readonly string[])[]): string {
+/** A table whose first row is its header. A column of numbers is aligned to the right, unless it is among `asText`. */
+export function columns(rows: readonly (readonly string[])[], asText: readonly number[] = []): string {
   const layouts = (rows[0] ?? []).map((_, column) => {
     const cells = rows.map((row) => row[column] ?? "");
     const width = cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
-    return { width, right: cells.slice(1).every((cell) => /^[~+-]?[\d.,]*%?$/.test(cell)) };
+    return { width, right: !asText.includes(column) && cells.slice(1).every((cell) => /^[~+-]?[\d.,]*%?$/.test(cell)) };
   });
   const line = (row: readonly string[]): string =>
     layouts.map(({ width, right }, column) => (row[column] ?? "")[right ? "padStart" : "padEnd"](width)).join("  ");

@@ -6,7 +6,7 @@ import { printable } from "../core/printable.js";
 import { quote } from "../core/suggest.js";
 import { normalName } from "../tables/columns.js";
 import { readTable } from "../tables/read-table.js";
-import { shorten } from "./format.js";
+import { columns, shorten } from "./format.js";
 
 export interface GradeFlags {
   json?: boolean;
@@ -80,21 +80,16 @@ function textReport(rows: readonly GradedRow[]): string {
 }
 
 function wrongRowLines(wrong: readonly GradedRow[]): string[] {
-  const table = [
-    { line: "Line", extracted: "Extracted", gold: "Gold" },
-    ...wrong.slice(0, MOST_WRONG_ROWS_SHOWN).map((row) => ({
-      line: String(row.line),
-      extracted: row.extracted === null ? "(no answer)" : shortened(row.extracted),
-      gold: shortened(row.gold),
-    })),
-  ];
-  const lineWidth = Math.max(...table.map((row) => row.line.length));
-  const extractedWidth = Math.max(...table.map((row) => row.extracted.length));
-  const lines = table.map(
-    (row) => `${row.line.padStart(lineWidth)}  ${row.extracted.padEnd(extractedWidth)}  ${row.gold}`,
-  );
+  const shown = wrong
+    .slice(0, MOST_WRONG_ROWS_SHOWN)
+    .map(({ line, extracted, gold }) => [
+      String(line),
+      extracted === null ? "(no answer)" : shortened(extracted),
+      shortened(gold),
+    ]);
+  const table = columns([["Line", "Extracted", "Gold"], ...shown], [1, 2]);
   const hidden = wrong.length - MOST_WRONG_ROWS_SHOWN;
-  return ["Wrong rows:", ...lines, ...(hidden > 0 ? [`… and ${hidden} more; --json lists every row.`] : [])];
+  return ["Wrong rows:", table, ...(hidden > 0 ? [`… and ${hidden} more; --json lists every row.`] : [])];
 }
 
 function shortened(answer: string): string {

@@ -2,8 +2,18 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { SELECTIONS, TRAINING_DEFAULTS, USUAL_LABELS } from "../training/defaults.js";
-import { addEngineFlags, addServerFlags, CONFIG_HELP, JSON_HELP, repeatable } from "./flag-groups.js";
-import { numberFlag, switchFlag, wordFlag } from "./flags.js";
+import {
+  addEngineFlags,
+  addSamplingFlags,
+  addServerFlags,
+  CONFIG_HELP,
+  examplesFlag,
+  JSON_HELP,
+  repeatable,
+  SAMPLING_HEADING,
+  thinkingFlag,
+} from "./flag-groups.js";
+import { numberFlag, wordFlag } from "./flags.js";
 import { addVerifierEval, FIT_THRESHOLD_HELP } from "./verifier-eval-program.js";
 import type { TrainFlags } from "./verifier-train.js";
 
@@ -53,15 +63,10 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
         text.split(",").map((layer) => (layer.trim() === "" ? Number.NaN : Number(layer))),
       ),
     )
-    .optionsGroup("Sampling (default: the model's own advice):")
+    .optionsGroup(SAMPLING_HEADING)
     .addOption(numberFlag("--samples <n>", `for each question ${usual("samples")}`))
-    .addOption(numberFlag("--max-tokens <n>", "for one sample or rollout"))
-    .addOption(numberFlag("--temperature <t>", "above 0, or every sample is the same"))
-    .addOption(numberFlag("--top-p <p>", "1 is off"))
-    .addOption(numberFlag("--top-k <k>", "0 is off"))
-    .addOption(numberFlag("--min-p <p>", "0 is off"))
-    .addOption(switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)"))
-    .addOption(switchFlag("--examples", "worked examples before the question (default: on for small models)"));
+    .addOption(numberFlag("--max-tokens <n>", "for one sample or rollout"));
+  addSamplingFlags(command, "above 0, or every sample is the same").addOption(thinkingFlag()).addOption(examplesFlag());
   addServerFlags(command);
   addEngineFlags(command);
   command.addHelpText("after", `\n${LABELLERS}`).action(async (data: string[], flags: TrainFlags) => {

@@ -4,3 +4,8 @@ import { createHash } from "node:crypto";
 export function shortHash(content: string | Buffer, digits = 12): string {
   return createHash("sha256").update(content).digest("hex").slice(0, digits);
 }
+
+/** Lets a page's Content-Security-Policy allow this one inline script or style. */
+export function hashSource(text: string): string {
+  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+}

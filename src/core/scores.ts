@@ -11,7 +11,7 @@ export const SCORE_NAMES = {
 export type AveragedSignal = keyof typeof SCORE_NAMES;
 
 /** The mean over the tokens that carry the signal; undefined when none does. */
-export function meanSignal(tokens: readonly TokenSignals[], name: AveragedSignal): number | undefined {
+function meanSignal(tokens: readonly TokenSignals[], name: AveragedSignal): number | undefined {
   let sum = 0;
   let count = 0;
   for (const token of tokens) {

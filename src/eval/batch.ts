@@ -60,7 +60,7 @@ export interface RowWriter {
 }
 
 /** The answers are kept here as they come; the output itself is written afresh from them by each run. */
-export const progressFileOf = (out: string): string => `${out}.progress`;
+const progressFileOf = (out: string): string => `${out}.progress`;
 
 async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> {
   const path = progressFileOf(out);

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
+import { shortHash } from "../core/hash.js";
 
 /** A short name for a value, for keys that are stored. */
 export function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+  return shortHash(JSON.stringify(value), 24);
 }
 
 /** A seed for one use of a run's seed, such as one question. It depends on nothing else in the run. */

@@ -1,6 +1,7 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { ThinkfoldError } from "../core/errors.js";
+import { isDiskFull } from "../core/file-errors.js";
 import { groupBy } from "../core/group-by.js";
 import { writeAtomically } from "../core/write-atomically.js";
 import type { DrawnChart } from "./charts/draw-charts.js";
@@ -49,7 +50,7 @@ function sheetOf(chart: DrawnChart): string {
 
 function explained(cause: unknown, file: string): unknown {
   if (!(cause instanceof Error && "syscall" in cause && "code" in cause)) return cause;
-  if (cause.code === "ENOSPC" || cause.code === "EDQUOT") {
+  if (isDiskFull(cause)) {
     return new ThinkfoldError("disk-full", `The disk that holds ${file} is full. Free some space.`, { cause });
   }
   const message = `Cannot write the report to ${file} (${cause.code}). Choose a file in a folder that you can write to.`;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hashSource } from "../core/hash.js";
 import { Html, html } from "./html.js";
 
 export interface Page {
@@ -70,8 +70,4 @@ ${script !== undefined && html`<script>${new Html(script)}</script>`}
 </body>
 </html>
 `;
-}
-
-function hashSource(text: string): string {
-  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }

@@ -29,7 +29,7 @@ const badOption = (message: string): InputError => new InputError("bad-option", 
 /** The size and the options are each in range, but do not go together. */
 export class Conflict extends InputError {}
 
-export function describeRange({ min, max, whole, aboveMin, belowMax }: NumberOption): string {
+function describeRange({ min, max, whole, aboveMin, belowMax }: NumberOption): string {
   const range = aboveMin ? `above ${min} and ${belowMax ? "below" : "at most"} ${max}` : `from ${min} to ${max}`;
   return `a ${whole ? "whole " : ""}number ${range}`;
 }

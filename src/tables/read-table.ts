@@ -1,11 +1,11 @@
 import { quote } from "../core/suggest.js";
 import { badFile, FileFault } from "./bad-file.js";
-import { type Column, type HeaderTest, namesAll, type RawRow } from "./columns.js";
-import { type CsvHeader, findHeader } from "./csv-header.js";
+import { type Column, namesAll, type RawRow } from "./columns.js";
 import { csvRows } from "./csv-rows.js";
 import { decodeText } from "./decode-text.js";
 import { jsonRows } from "./json-rows.js";
 import { readBytes } from "./read-bytes.js";
+import { sniff, withoutFence } from "./sniff.js";
 
 export interface Row<Key extends string> {
   /** The line of the file on which the row starts, from 1. */
@@ -16,6 +16,8 @@ export interface Row<Key extends string> {
 /**
  * Reads the given columns of a CSV, TSV, JSON or JSON Lines file, gzipped or not. The content decides the format and
  * the encoding; the extension is ignored. Gives at least one row, in file order, or throws a "bad-file" `InputError`.
+ * Unlike `readWholeTable`, it knows its columns, so it catches a key that is misspelt in one row, and keeps nested
+ * JSON as it was written.
  */
 export async function readTable<Key extends string>(
   file: string,
@@ -32,23 +34,6 @@ export async function readTable<Key extends string>(
   } catch (error) {
     throw error instanceof FileFault ? badFile(file, error) : error;
   }
-}
-
-/** A table pasted from a chat comes inside a Markdown code fence. Its lines are blanked, so line numbers hold. */
-export function withoutFence(text: string): string {
-  const opening = /^\s*```\w* *(?=\n)/.exec(text)?.[0];
-  const trimmed = text.trimEnd();
-  if (opening === undefined || !trimmed.endsWith("\n```")) return text;
-  return opening.replace(/[^\n]/g, "") + trimmed.slice(opening.length, -"```".length);
-}
-
-/** "json", or the header of a delimited file; undefined when the text is empty. */
-export function sniff(text: string, columns: readonly Column[], isHeader: HeaderTest): "json" | CsvHeader | undefined {
-  if (/^\s*(?:\{\s*"|\[\s*\{)/.test(text)) return "json";
-  const header = findHeader(text, columns, isHeader);
-  // A title may start with a bracket too, so anything less clear is JSON only if no line names a column.
-  if (!header?.found && /^\s*(?:[[{]|\/\/)|\n *\[?\{\s*"/.test(text.slice(0, 1000))) return "json";
-  return header;
 }
 
 function parseRows(text: string, columns: readonly Column[]): RawRow[] {

@@ -7,7 +7,7 @@ import { jsonTable } from "./json-table.js";
 import { objectTable } from "./object-table.js";
 import { isParquet, parquetObjects } from "./parquet.js";
 import { readBytes } from "./read-bytes.js";
-import { sniff, withoutFence } from "./read-table.js";
+import { sniff, withoutFence } from "./sniff.js";
 import type { Table } from "./table.js";
 
 /** How to tell the table from a title above it or an object around it, before its columns are known. */

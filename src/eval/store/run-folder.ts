@@ -1,7 +1,8 @@
-import { mkdir, readdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../core/errors.js";
 import { refuseNewerFormat } from "../../core/format-version.js";
+import { writeAtomically } from "../../core/write-atomically.js";
 import { digest } from "../digest.js";
 import { cannotWrite, checked, Journal, parseLine, recordsOf } from "./journal.js";
 import type { Place } from "./lines.js";
@@ -73,14 +74,12 @@ export interface RunFolder {
 }
 
 async function create(path: string, settings: Settings): Promise<void> {
-  const draft = `${LOCK}.draft`;
   const ours = [HEADER, EVALUATIONS, MEASUREMENTS, MEMORY, POOLS, "report.html"];
   const clash = (await readdir(path)).find((name) => ours.includes(name));
   if (clash) throw new InputError("bad-option", `${path} holds ${clash} but is no run folder. Choose another --out.`);
   const content: Header = { format: RUN_FORMAT, version: RUN_VERSION, settings };
   try {
-    await writeFile(join(path, draft), `${JSON.stringify(content, null, 2)}\n`, { flush: true });
-    await rename(join(path, draft), join(path, HEADER));
+    await writeAtomically(join(path, HEADER), `${JSON.stringify(content, null, 2)}\n`);
   } catch (cause) {
     throw cannotWrite(path, cause);
   }

@@ -1,4 +1,6 @@
 /** One extend on a server: its tries, its bill, and its pieces, which are handed to the clock one at a time. */
+
+import { estimateTokens } from "../../core/estimate-tokens.js";
 import type { Ending, GenerateListener, GenerateRequest } from "../../core/model.js";
 import { textOfAll } from "../../core/token.js";
 import { compose, wantsRawRoute } from "./compose.js";
@@ -10,7 +12,6 @@ import { APPROXIMATE, type Lens, needsLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
-import { estimateTokens } from "./wire/reply.js";
 
 export interface GenerationHost {
   profile: Profile;

@@ -1,5 +1,6 @@
 /** One question on a server. A track is only its text: a fork is a new request on the same prefix. */
 import { InputError } from "../../core/errors.js";
+import { estimateTokens } from "../../core/estimate-tokens.js";
 import type { Connection, GenerateListener, GenerateRequest, ModelTraits, Track } from "../../core/model.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { ThoughtStart } from "../../core/thinking.js";
@@ -8,7 +9,6 @@ import type { Lens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import { RemotePrompt } from "./remote-prompt.js";
 import { NO_LAYERS, traitsOf } from "./traits.js";
-import { estimateTokens } from "./wire/reply.js";
 
 class RemoteTrack implements Track {
   readonly thought: ThoughtStart;

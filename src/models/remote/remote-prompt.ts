@@ -1,12 +1,12 @@
 /** A prompt, with all that its samples can share. */
 
+import { estimateTokens } from "../../core/estimate-tokens.js";
 import type { Prompt } from "../../core/prompt.js";
 import type { ThoughtStart } from "../../core/thinking.js";
 import { withThought } from "../../core/thinking.js";
 import { type Fields, merged } from "./fields.js";
 import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";
-import { estimateTokens } from "./wire/reply.js";
 
 /** What a chat template may add, and what an image may cost. No token of text is shorter than a byte. */
 const MOST_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 };

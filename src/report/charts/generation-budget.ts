@@ -64,7 +64,7 @@ export function generationBudgetChart(summary: Summary): Chart {
 }
 
 /** The best row at the smallest n that is above the reference. */
-export function firstToPass(rows: readonly ScoredRow[], reference: ScoredRow): ScoredRow | undefined {
+function firstToPass(rows: readonly ScoredRow[], reference: ScoredRow): ScoredRow | undefined {
   // A tie is not a pass, even where the two means were rounded differently.
   return rows
     .filter((row) => !isOracle(row) && row.accuracy > reference.accuracy + 1e-9)

@@ -53,7 +53,7 @@ export function tokenBudgetChart(summary: Summary): Chart {
 }
 
 /** The row with the lowest cap that keeps this share of the unconstrained accuracy. */
-export function cheapestKeeping(rows: readonly ScoredRow[], accuracy: number, share: number): ScoredRow | undefined {
+function cheapestKeeping(rows: readonly ScoredRow[], accuracy: number, share: number): ScoredRow | undefined {
   // The tolerance keeps a row that sits exactly on the line, as 0.72 of 0.8 does.
   return rows.filter((row) => row.accuracy >= share * accuracy - 1e-9).sort((a, b) => a.n - b.n)[0];
 }

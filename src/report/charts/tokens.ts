@@ -48,7 +48,7 @@ export function tokensChart(summary: Summary): Chart {
 }
 
 /** Cheapest first. Rows that tie on both counts are all on it. */
-export function paretoFront(rows: readonly ScoredRow[]): ScoredRow[] {
+function paretoFront(rows: readonly ScoredRow[]): ScoredRow[] {
   const front: ScoredRow[] = [];
   const rivals = rows.filter((row) => !isOracle(row)).sort((a, b) => a.tokens - b.tokens || b.accuracy - a.accuracy);
   for (const row of rivals) {

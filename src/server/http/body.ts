@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isObject } from "../../answers/json-value.js";
+import { isDeeperThan, isObject } from "../../answers/json-value.js";
 import { messageOf, oneLine } from "../../core/errors.js";
 import { ApiError } from "../api-error.js";
 
@@ -34,11 +34,6 @@ export function readBody(request: IncomingMessage, response: ServerResponse, meb
     request.on("end", () => resolve(Buffer.concat(chunks)));
     request.on("error", reject);
   });
-}
-
-function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((inner) => isDeeperThan(depth - 1, inner));
 }
 
 export function parseBody(bytes: Buffer): Record<string, unknown> {

@@ -1,9 +1,7 @@
-/** The playground as one page that loads nothing, and runs no script or style but its own. */
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { hashSource } from "../../core/hash.js";
 
 const read = (name: string): string => readFileSync(new URL(name, import.meta.url), "utf8").replaceAll("\r\n", "\n");
-const hashSource = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
 const styles = read("styles.css");
 /** They share one scope, in this order. */

@@ -19,7 +19,7 @@ const lastNamed = (verdict: string): string | undefined =>
   [...verdict.matchAll(/CHOICE\W{0,8}(?:reply\W{0,4})?(\d+)/gi)].at(-1)?.[1];
 
 /** The index that the judge's last choice names, if there is such a reply. */
-export function readChoice(verdict: string, replies: number): number | undefined {
+function readChoice(verdict: string, replies: number): number | undefined {
   const named = Number(lastNamed(verdict));
   return named >= 1 && named <= replies ? named - 1 : undefined;
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { shortHash } from "../../core/hash.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { FIND_EXAMPLES } from "./examples.js";
 import { runHarness } from "./harness.js";
@@ -46,5 +46,5 @@ export async function behaviourKey(
   const script = FIND_EXAMPLES + NORMAL_FORM + OBSERVE;
   const { reported: seen } = await runHarness(sandbox, task, script, { CODE: code }, signal);
   if (seen === null) return null;
-  return `${seen.split(":", 1)[0]}:${createHash("sha256").update(seen).digest("hex").slice(0, 32)}`;
+  return `${seen.split(":", 1)[0]}:${shortHash(seen, 32)}`;
 }

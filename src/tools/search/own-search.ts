@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import * as z from "zod/mini";
 import { InputError, messageOf, UpstreamError } from "../../core/errors.js";
+import { shortHash } from "../../core/hash.js";
 import { importDefault } from "../../core/import-default.js";
 import { firstPart } from "../excerpt.js";
 import type { SearchFunction } from "../toolbox.js";
@@ -21,7 +21,7 @@ export async function openOwnSearch(given: SearchFunction | string): Promise<Own
   const { hash, exported } =
     typeof given === "string"
       ? await importDefault(given, "search module")
-      : { hash: createHash("sha256").update(String(given)).digest("hex").slice(0, 12), exported: given };
+      : { hash: shortHash(String(given)), exported: given };
   if (typeof exported !== "function") {
     const message = "search must be a function from a query to passages, or a module whose default export is one.";
     throw new InputError("bad-option", message);

@@ -1,4 +1,6 @@
 /** What a server has streamed so far, in the same form whatever its protocol. */
+
+import { estimateTokens } from "../../../core/estimate-tokens.js";
 import type { Ending, TokenExtras, TokenSignals } from "../../../core/model.js";
 import type { ToolCall } from "../../../core/prompt.js";
 import type { ReplyScanner } from "../../../core/reply-scanner.js";
@@ -31,11 +33,8 @@ export interface Counts {
   generated?: number | undefined;
 }
 
-const CHARACTERS_A_TOKEN = 4;
 const UNSCORED: readonly Scored[] = [];
 const NO_SIGNALS: TokenSignals = Object.freeze({});
-
-export const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_A_TOKEN);
 
 export class Reply {
   readonly pieces: Piece[] = [];
