@@ -3,14 +3,14 @@ import { coverageOf } from "./confidence.js";
 import { UNCONSTRAINED } from "./contenders.js";
 import { correctionSentences } from "./correction-figures.js";
 import { meansOf } from "./means.js";
+import { hasBudget } from "./row-spec.js";
 import { type EstimatedRow, estimate, rowsOf } from "./rows.js";
 import { intervalOf } from "./statistics/bootstrap.js";
 import type { Evaluation } from "./store/records.js";
 import type { Panel, Row, SignalAuc, Summary } from "./summary.js";
 import type { Tabulation } from "./tabulation.js";
 import { verdictOf } from "./verdict.js";
-
-const WARN_ABOVE = 0.05;
+import { FLAGGED_ABOVE } from "./wording.js";
 
 function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
   return [...aucs.keys()].sort().flatMap((name) => {
@@ -24,7 +24,7 @@ function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
 function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
   const { cell, measured, firstFailure } = table;
   const flagged = (rate: (row: Row) => number, what: string, among = rows): string[] => {
-    const high = among.filter((row) => rate(row) > WARN_ABOVE);
+    const high = among.filter((row) => rate(row) > FLAGGED_ABOVE);
     const highest = Math.round(100 * Math.max(...high.map(rate)));
     return high.length === 0
       ? []
@@ -45,13 +45,9 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
     ...flagged(
       (row) => row.cutOff,
       "were cut off.",
-      rows.filter(({ strategy }) => !/budget/i.test(strategy)),
+      rows.filter((row) => !hasBudget(row)),
     ),
-    ...flagged(
-      (row) => row.cutOff,
-      "were cut off, as a budget is meant to do.",
-      rows.filter(({ strategy }) => /budget/i.test(strategy)),
-    ),
+    ...flagged((row) => row.cutOff, "were cut off, as a budget is meant to do.", rows.filter(hasBudget)),
     ...flagged((row) => row.noAnswer, "gave no answer."),
     ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
     ...(outspending.length > 0

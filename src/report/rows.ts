@@ -43,11 +43,6 @@ export function accuracyOf({ accuracy, low, high }: ScoredRow): Interval {
   return { value: accuracy, low: low ?? accuracy, high: high ?? accuracy };
 }
 
-/** `pass` picks with the gold answer in hand, so it bounds the other strategies and never competes with them. */
-export function isOracle(row: Row): boolean {
-  return /^pass(:|$)/i.test(row.method);
-}
-
 /** The plain vote over the most samples: the yardstick for how long the other rows wait. */
 export function largestVote(rows: readonly Row[]): Row | undefined {
   const votes = rows.filter((row) => /^cons@\d+$/i.test(row.strategy) && row.n > 1 && !row.reference);

@@ -1,8 +1,9 @@
+import { isOracle } from "../../eval/row-spec.js";
 import type { Row, Summary } from "../../eval/summary.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
 import { DASHED, DOTTED, MUTED } from "../drawing/palette.js";
 import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
-import { accuracyOf, isAuto, isOracle, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
+import { accuracyOf, isAuto, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
 import { FAMILY_MARKERS } from "./tokens.js";

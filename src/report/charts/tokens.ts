@@ -1,8 +1,9 @@
+import { isOracle } from "../../eval/row-spec.js";
 import type { Family, Summary } from "../../eval/summary.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
 import { FAINT, type Marker, markerAt, ORACLE_MARKER } from "../drawing/palette.js";
 import type { Plot, Stroke } from "../drawing/plot.js";
-import { accuracyOf, isOracle, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
+import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
 

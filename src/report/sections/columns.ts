@@ -1,4 +1,5 @@
 import type { Interval, Rate, Row } from "../../eval/summary.js";
+import { FLAGGED_ABOVE } from "../../eval/wording.js";
 import { about, amount, outOf, percent, percentRange, signed, signedRange, whole } from "../format.js";
 import { type Content, type Html, html } from "../html.js";
 import { accuracyOf, isScored } from "../rows.js";
@@ -12,8 +13,6 @@ export interface Column {
   /** Under the tables, if any row has the column. */
   note?: string;
 }
-
-const FLAGGED_ABOVE = 0.05;
 
 const tokens = (row: Row, count: number): string => about(row.tokensEstimated) + whole(count);
 
@@ -92,7 +91,7 @@ const GENERAL_NOTES =
   "Tokens, seconds and cost are means per question, and small figures are 95% intervals. Change is the paired " +
   "difference from the baseline in points, coloured where its interval leaves out zero. ≈ marks an estimate: " +
   "seconds worked out from the tokens, or counts that a server or a recording did not give. " +
-  "⚠ marks a rate above 5%, or failed questions, which are not counted as wrong.";
+  `⚠ marks a rate above ${100 * FLAGGED_ABOVE}%, or failed questions, which are not counted as wrong.`;
 
 export function columnNotes(rows: readonly Row[]): string {
   const notes = COLUMNS.flatMap(({ note, cell }) => (note && rows.some((row) => cell(row) !== null) ? note : []));
