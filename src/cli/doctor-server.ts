@@ -1,5 +1,6 @@
 /** `doctor` for a remote model: what its server can do, and so which strategies will run. */
 import { refusalOf } from "../core/extend-options.js";
+import { whole } from "../core/format.js";
 import { groupBy } from "../core/group-by.js";
 import type { ModelTraits } from "../core/model.js";
 import { printable, printableLines } from "../core/printable.js";
@@ -11,7 +12,7 @@ import { modelFor } from "../solve/models.js";
 import type { NamedModel } from "../solve/named-model.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, parseStrategy } from "../strategies/spec.js";
-import { formatCount, labelled } from "./format.js";
+import { labelled } from "./format.js";
 import { Progress } from "./progress.js";
 
 interface Verdict {
@@ -60,13 +61,13 @@ function strategyRows(verdicts: readonly Verdict[]): [string, string][] {
 
 function rowsOf(findings: Findings, verdicts: readonly Verdict[]): [string, string][] {
   const { baseUrl, dialect, traits, counts, topLogprobs, continuation, warnings, usage } = findings;
-  const context = traits.contextTokens ? `, a context of ${formatCount(traits.contextTokens)} tokens` : "";
-  const tokens = `${formatCount(usage.promptTokens)} prompt and ${formatCount(usage.generatedTokens)} generated tokens`;
+  const context = traits.contextTokens ? `, a context of ${whole(traits.contextTokens)} tokens` : "";
+  const tokens = `${whole(usage.promptTokens)} prompt and ${whole(usage.generatedTokens)} generated tokens`;
   return [
     ["Server", `${baseUrl}, in the ${dialect} dialect`],
     ["Model", `${traits.name}, ${traits.thinking ? "thinks" : "no thinking mode"}${context}`],
     ["Token counts", counts ? "the server's own" : "estimated, as the server gives none"],
-    ["Logprobs", topLogprobs > 0 ? `the top ${formatCount(topLogprobs)} at most` : "none"],
+    ["Logprobs", topLogprobs > 0 ? `the top ${whole(topLogprobs)} at most` : "none"],
     ["Continues a reply", CONTINUATIONS[continuation]],
     ...strategyRows(verdicts),
     ...warnings.map((warning): [string, string] => ["Warning", wrapped(warning)]),

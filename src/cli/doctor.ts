@@ -1,4 +1,5 @@
 import { messageOf, ThinkfoldError } from "../core/errors.js";
+import { formatBytes, whole } from "../core/format.js";
 import { pick } from "../core/pick.js";
 import { printable, printableLines } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
@@ -17,7 +18,7 @@ import { solve } from "../solve/solve.js";
 import { findSandbox } from "../tools/sandbox/open.js";
 import { chosenModel, readConfig } from "./config.js";
 import { doctorServer } from "./doctor-server.js";
-import { formatBytes, formatCount, labelled } from "./format.js";
+import { labelled } from "./format.js";
 import { Progress } from "./progress.js";
 
 export interface DoctorFlags extends EngineOptions, ServerOptions {
@@ -67,11 +68,11 @@ function buildRow({ device, installed, works, gpus, advice }: BuildReport, inUse
 }
 
 function modelRows(model: ModelReport): [string, string][] {
-  const size = `${formatCount(Math.round(model.parameters / 1e6))}M parameters, ${formatBytes(model.weightBytes)}`;
+  const size = `${whole(model.parameters / 1e6)}M parameters, ${formatBytes(model.weightBytes)}`;
   return [
     ["Model", `${model.name}\n${model.architecture}, ${size}, ${model.thinks ? "thinks" : "no thinking mode"}`],
-    ["Context", `${formatCount(model.contextLength)} tokens`],
-    ["KV cache", `${formatCount(model.cacheTokens)} tokens, ${formatBytes(model.cacheBytes)}`],
+    ["Context", `${whole(model.contextLength)} tokens`],
+    ["KV cache", `${whole(model.cacheTokens)} tokens, ${formatBytes(model.cacheBytes)}`],
     [
       "Speed",
       `${model.tokensPerSecond.toFixed(1)} tokens a second for one branch, on ${model.gpus.join(", ") || "the CPU"}`,

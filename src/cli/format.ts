@@ -1,10 +1,4 @@
-export function formatBytes(bytes: number): string {
-  return bytes >= 1e9 ? `${(bytes / 1e9).toFixed(1)} GB` : `${Math.round(bytes / 1e6)} MB`;
-}
-
-export function formatCount(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
-}
+export { formatCost, whole as formatCount } from "../core/format.js";
 
 export function formatDuration(seconds: number): string {
   if (seconds < 90) return `${Math.ceil(seconds)} s`;
@@ -39,8 +33,4 @@ export function columns(rows: readonly (readonly string[])[], asText: readonly n
   const line = (row: readonly string[]): string =>
     layouts.map(({ width, right }, column) => (row[column] ?? "")[right ? "padStart" : "padEnd"](width)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
-}
-
-export function formatCost(amount: number): string {
-  return amount.toLocaleString("en-US", amount < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 });
 }

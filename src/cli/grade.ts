@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { gradeResponse } from "../answers/grade.js";
 import { InputError } from "../core/errors.js";
+import { percent } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import { quote } from "../core/suggest.js";
 import { normalName } from "../tables/columns.js";
@@ -74,8 +75,7 @@ function textReport(rows: readonly GradedRow[]): string {
   const wrong = rows.filter((row) => !row.correct);
   const right = rows.length - wrong.length;
   const unanswered = rows.filter((row) => row.extracted === null).length;
-  const percent = ((100 * right) / rows.length).toFixed(1);
-  const summary = `Accuracy ${percent}%: ${right} of ${rows.length} right, ${unanswered} with no answer.`;
+  const summary = `Accuracy ${percent(right / rows.length)}: ${right} of ${rows.length} right, ${unanswered} with no answer.`;
   return wrong.length === 0 ? summary : [...wrongRowLines(wrong), "", summary].join("\n");
 }
 

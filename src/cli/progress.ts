@@ -1,7 +1,8 @@
 import type { ProgressEvent } from "../core/events.js";
+import { formatBytes, whole } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import type { EvaluationEvent } from "../eval/options.js";
-import { bar, formatBytes, formatCount, formatDuration, shorten } from "./format.js";
+import { bar, formatDuration, shorten } from "./format.js";
 
 const REDRAW_MS = 100;
 const SMALL_FILE_BYTES = 5e6;
@@ -55,7 +56,7 @@ export class Progress {
         if (event.tokens > 0) this.running--;
         break;
       case "token":
-        this.draw(`${this.strategy}: ${formatCount(event.generatedTokens)} tokens, ${this.running} running`, false);
+        this.draw(`${this.strategy}: ${whole(event.generatedTokens)} tokens, ${this.running} running`, false);
         break;
     }
   };
@@ -85,12 +86,12 @@ export class Progress {
     if (generatedTokens + worked > 0) this.workStart ??= Date.now();
     const seconds = (Date.now() - (this.workStart ?? Date.now())) / 1000;
     const share = total > 0 ? done / total : 0;
-    const tokens = generatedTokens > 0 ? `, ${formatCount(generatedTokens)} tokens` : "";
+    const tokens = generatedTokens > 0 ? `, ${whole(generatedTokens)} tokens` : "";
     const left =
       worked > 0 && seconds > 2 && done < total
         ? `, about ${formatDuration((seconds / worked) * (total - done))} left`
         : "";
-    const line = `${bar(share, BAR_WIDTH)} ${formatCount(done)} of ${formatCount(total)} ${this.items}${tokens}${left}`;
+    const line = `${bar(share, BAR_WIDTH)} ${whole(done)} of ${whole(total)} ${this.items}${tokens}${left}`;
     this.draw(line, false);
     if (seconds > 2) this.log(line, share);
   }

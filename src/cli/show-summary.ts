@@ -1,42 +1,30 @@
+import { amount, formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../core/format.js";
 import { groupBy } from "../core/group-by.js";
 import { printable } from "../core/printable.js";
 import type { Amounts, Bill } from "../eval/bill.js";
 import type { Interval, Panel, Rate, Row, Summary } from "../eval/summary.js";
-import { points } from "../eval/wording.js";
-import { amount, outOf } from "../report/format.js";
-import { columns, formatCost, formatCount } from "./format.js";
+import { columns } from "./format.js";
 
-const percent = (share: number | null): string => (share === null ? "-" : `${(100 * share).toFixed(1)}%`);
-const change = (interval: Interval): string =>
-  `${points(interval.value).padStart(5)} (${points(interval.low)} to ${points(interval.high)})`;
+const change = (interval: Interval): string => `${points(interval.value).padStart(5)} (${pointsRange(interval)})`;
 
 const about = (row: Row): string => (row.tokensEstimated ? "~" : "");
 
 const nameOf = (row: Row): string => printable(row.strategy) + (row.onlyOn ? "*" : "");
 
 const rate = (known: Rate | null | undefined): string | undefined =>
-  known
-    ? `${percent(known.value).padStart(6)} (${(100 * known.low).toFixed(0)} to ${(100 * known.high).toFixed(0)}), ${outOf(known)}`
-    : undefined;
+  known ? `${percent(known.value).padStart(6)} (${percentRange(known, 0)}), ${outOf(known)}` : undefined;
 
 /** A column that no row has a value for is left out. */
 type Column = [heading: string, cell: (row: Row) => string | undefined];
 
 const COLUMNS: Column[] = [
   ["Strategy", nameOf],
-  ["Accuracy", (row) => percent(row.accuracy)],
-  [
-    "95% interval",
-    ({ low, high }) =>
-      low === null || high === null ? undefined : `${(100 * low).toFixed(1)} to ${(100 * high).toFixed(1)}`,
-  ],
+  ["Accuracy", (row) => (row.accuracy === null ? "-" : percent(row.accuracy))],
+  ["95% interval", ({ low, high }) => (low === null || high === null ? undefined : percentRange({ low, high }))],
   ["Change", (row) => (row.change ? change(row.change) : undefined)],
-  ["Tokens", (row) => about(row) + formatCount(Math.round(row.tokens))],
-  ["Chain", (row) => about(row) + formatCount(Math.round(row.chainTokens))],
-  [
-    "Verifier",
-    (row) => (row.verifierTokens > 0 ? about(row) + formatCount(Math.round(row.verifierTokens)) : undefined),
-  ],
+  ["Tokens", (row) => about(row) + whole(row.tokens)],
+  ["Chain", (row) => about(row) + whole(row.chainTokens)],
+  ["Verifier", (row) => (row.verifierTokens > 0 ? about(row) + whole(row.verifierTokens) : undefined)],
   [
     "Seconds",
     (row) => (row.seconds === null ? undefined : `${row.secondsEstimated ? "~" : ""}${row.seconds.toFixed(1)}`),
@@ -46,8 +34,8 @@ const COLUMNS: Column[] = [
   ["Equal vote", (row) => (row.equalVote && row.family !== "correction" ? percent(row.equalVote.accuracy) : undefined)],
   ["Calib. error", (row) => row.calibrationError?.toFixed(3)],
   ["Brier", (row) => row.brierScore?.toFixed(3)],
-  ["Cut off", (row) => `${Math.round(100 * row.cutOff)}%`],
-  ["No answer", (row) => `${Math.round(100 * row.noAnswer)}%`],
+  ["Cut off", (row) => percent(row.cutOff, 0)],
+  ["No answer", (row) => percent(row.noAnswer, 0)],
   ["Failed", (row) => (row.failed > 0 ? String(row.failed) : undefined)],
 ];
 
@@ -91,9 +79,7 @@ function panelNotes({ unconstrained, signals }: Panel): string[] {
   );
   return [
     ...(unconstrained
-      ? [
-          `With no budget: ${percent(unconstrained.accuracy.value)} at ${formatCount(Math.round(unconstrained.tokens))} tokens.`,
-        ]
+      ? [`With no budget: ${percent(unconstrained.accuracy.value)} at ${whole(unconstrained.tokens)} tokens.`]
       : []),
     ...(areas.length > 0
       ? [["How well each signal picks a right sample (AUC; 0.5 is chance):", ...areas].join("\n")]
@@ -112,7 +98,7 @@ export function showSummary(
       other.model === model && other.dataset === dataset;
     const panel = panels.find(isThis);
     const questions = Math.max(...group.map((row) => row.questions));
-    const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${formatCount(questions)} questions${panel ? `, change from ${panel.baseline}` : ""}`;
+    const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${whole(questions)} questions${panel ? `, change from ${panel.baseline}` : ""}`;
     const isMean = means.includes(group[0] as Row);
     const verdict = isMean ? meanVerdicts?.find((one) => one.model === model) : verdicts.find(isThis);
     const corrections = group.filter((row) => row.correctionRate ?? row.misjudgmentRate);
@@ -134,7 +120,7 @@ export function showSummary(
 
 export function showBill({ kind, rows, notes, ...total }: Bill): string {
   const cells = ({ generatedTokens, promptTokens, verifierTokens, cost }: Amounts): string[] => [
-    ...[generatedTokens, promptTokens, verifierTokens].map(formatCount),
+    ...[generatedTokens, promptTokens, verifierTokens].map(whole),
     ...(total.cost === null ? [] : [cost === null ? "-" : formatCost(cost)]),
   ];
   const lines = [

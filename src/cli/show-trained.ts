@@ -1,15 +1,16 @@
 /** What `verifier train` prints. */
 
+import { percent, whole } from "../core/format.js";
 import type { Interval } from "../eval/summary.js";
 import { scoreText } from "../report/annotation/wording.js";
 import { acrossSeeds, savingOf } from "../training/compare.js";
 import type { Curve, Curves } from "../training/curves.js";
 import type { Trained } from "../training/train.js";
-import { columns, formatCount, labelled } from "./format.js";
+import { columns, labelled } from "./format.js";
 
 type Metric = Curves["metric"];
 
-const count = (value: number, isEstimate = false): string => (isEstimate ? "~" : "") + formatCount(Math.round(value));
+const count = (value: number, isEstimate = false): string => (isEstimate ? "~" : "") + whole(value);
 
 function withInterval({ value, low, high }: Interval, metric: Metric): string {
   return (
@@ -31,17 +32,17 @@ function showCurves({ curves, metric }: Curves): string[] {
     ...cells(active, round),
     ...cells(random, round),
   ]);
-  const lines = everything.flatMap((whole) => {
-    const [{ scores, labels, tokens }] = whole.points as [Curve["points"][number]];
-    const cost = whole.unit === "tokens" ? `${count(tokens, whole.estimated)} tokens` : `${count(labels)} labels`;
-    const saving = savingOf(active, random, whole);
+  const lines = everything.flatMap((all) => {
+    const [{ scores, labels, tokens }] = all.points as [Curve["points"][number]];
+    const cost = all.unit === "tokens" ? `${count(tokens, all.estimated)} tokens` : `${count(labels)} labels`;
+    const saving = savingOf(active, random, all);
     // Fewer labels from a dearer labeller may be no saving.
     const spent = saving && active.unit === "tokens" ? ` and ${count(saving.tokens, active.estimated)} tokens` : "";
     const reached = saving
-      ? `Active selection holds that score from ${count(saving.labels)} labels (${Math.round(100 * saving.share)}%)${spent}, where it leads random selection by ${withInterval(saving.lead, metric)}.`
+      ? `Active selection holds that score from ${count(saving.labels)} labels (${percent(saving.share, 0)})${spent}, where it leads random selection by ${withInterval(saving.lead, metric)}.`
       : "Active selection does not hold that score with fewer labels.";
     return [
-      `Labelling everything by ${whole.labeller} scores ${withInterval(acrossSeeds(scores), metric)} for ${cost}.`,
+      `Labelling everything by ${all.labeller} scores ${withInterval(acrossSeeds(scores), metric)} for ${cost}.`,
       reached,
     ];
   });

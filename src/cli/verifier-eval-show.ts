@@ -1,6 +1,7 @@
+import { counted, percent, percentRange, whole } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import type { Interval } from "../eval/summary.js";
-import { counted, percent, percentRange, signed, signedRange, whole } from "../report/format.js";
+import { signed, signedRange } from "../report/format.js";
 import type { VerifierReport } from "../training/evaluation/evaluate-verifier.js";
 import type { F1, TrialRow } from "../training/evaluation/findings.js";
 import { columns } from "./format.js";
@@ -9,7 +10,7 @@ const share = (value: number | null): string => (value === null ? "-" : percent(
 
 function f1Cells({ f1, low, high }: F1): string[] {
   if (f1 === null || low === null || high === null) return ["-", "-"];
-  return [(100 * f1).toFixed(1), percentRange({ value: f1, low, high })];
+  return [(100 * f1).toFixed(1), percentRange({ low, high })];
 }
 
 function firstErrors(report: VerifierReport): string[] {

@@ -1,10 +1,12 @@
 /** What a self-correction did to its drafts. */
+
+import { percent, whole } from "../core/format.js";
 import { DRAFT } from "./contenders.js";
 import type { EstimatedRow } from "./rows.js";
 import { intervalOf } from "./statistics/bootstrap.js";
 import { shareInterval } from "./statistics/score-interval.js";
 import type { Interval, Rate, Row } from "./summary.js";
-import { FEWEST_QUESTIONS, percent, pointsRange, whole } from "./wording.js";
+import { changeText, FEWEST_QUESTIONS } from "./wording.js";
 
 function rateOf(count: number, of: number): Rate | null {
   return of === 0 ? null : { ...shareInterval(count / of, of), count, of };
@@ -53,7 +55,7 @@ export function correctionSentences(all: readonly Pick<EstimatedRow, "row" | "ov
     changes.filter(({ row, change }) => directionOf(change, row) === direction);
   const measured = (direction: number): string =>
     going(direction)
-      .map(({ row, change }) => `${nameOf(row)}, ${pointsRange(change)}`)
+      .map(({ row, change }) => `${nameOf(row)}, ${changeText(change)}`)
       .join("; ");
   const names = (some: typeof changes): string => some.map(({ row }) => nameOf(row)).join(", ");
   const againstVote = (direction: number): string =>
@@ -62,7 +64,7 @@ export function correctionSentences(all: readonly Pick<EstimatedRow, "row" | "ov
   const [helped, hurt, untold] = [measured(1), measured(-1), names(going(0))];
   const [ahead, behind] = [againstVote(1), againstVote(-1)];
   return [
-    `The draft scored ${percent(draft.accuracy)} at ${whole(draft.tokens)} tokens.`,
+    `The draft scored ${percent(draft.accuracy ?? 0)} at ${whole(draft.tokens)} tokens.`,
     helped && `Self-correction helped the draft with ${helped}.`,
     going(1).some(({ row }) => row.strategy.includes("+")) ? "A mixture's gain includes that of its first part." : "",
     hurt && `Self-correction hurt the draft with ${hurt}.`,

@@ -1,9 +1,11 @@
 /** The cheapest strategy whose paired interval rules out a loss of more than the margin against the best. */
+
+import { percent, whole } from "../core/format.js";
 import { DRAFT, UNCONSTRAINED } from "./contenders.js";
 import { changeBetween, type EstimatedRow } from "./rows.js";
 import { intervalOf, paired } from "./statistics/bootstrap.js";
 import type { Interval, Row, Verdict } from "./summary.js";
-import { FEWEST_QUESTIONS, percent, pointsRange, whole } from "./wording.js";
+import { changeText, FEWEST_QUESTIONS } from "./wording.js";
 
 const MOST_WORTH_NAMING = 100_000;
 
@@ -18,7 +20,7 @@ interface Rival {
 }
 
 const cost = (row: Row): number => row.tokens + row.verifierTokens;
-const describe = (row: Row): string => `${row.strategy} (${percent(row.accuracy)} at ${whole(cost(row))} tokens)`;
+const describe = (row: Row): string => `${row.strategy} (${percent(row.accuracy ?? 0)} at ${whole(cost(row))} tokens)`;
 
 /** An interval narrows with the square root of the questions. It must come clear of the margin on one side. */
 export function questionsToDecide({ value, low, high }: Interval, margin: number, questions: number): number {
@@ -85,7 +87,7 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
       Number(b.gap.value > -margin) - Number(a.gap.value > -margin) ||
       (a.gap.value > -margin ? 0 : b.gap.value - a.gap.value),
   );
-  const range = ({ gap }: Rival): string => pointsRange(gap);
+  const range = ({ gap }: Rival): string => changeText(gap);
   const read = usable.some(({ row }) => row.verifierTokens > 0) ? ", and those that the verifier read" : "";
   const measure = `Cost is the tokens generated for a question, discarded ones included${read}.`;
   // Failures can leave a strategy with fewer questions than the best has, and the verdict rests on every cheaper one.

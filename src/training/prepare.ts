@@ -1,5 +1,6 @@
 /** From questions and solutions to features: samples what is unsolved, and reads what has not been read. */
 import { InputError, ThinkfoldError } from "../core/errors.js";
+import { formatBytes } from "../core/format.js";
 import type { ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import type { Question } from "../datasets/dataset.js";
@@ -79,7 +80,7 @@ export class Preparer {
     const steps = solutions.reduce((sum, worked) => sum + worked.steps.length, 0);
     const bytes = COPIES * steps * featureLength(stateLengthOf(this.backbone)) * Float32Array.BYTES_PER_ELEMENT;
     if (bytes <= freeMemory()) return;
-    const problem = `Training on ${steps} steps needs ${(bytes / 1e9).toFixed(1)} GB of memory, which is not free.`;
+    const problem = `Training on ${steps} steps needs ${formatBytes(bytes)} of memory, which is not free.`;
     throw new InputError("bad-option", `${problem} Lower --limit, or give --layers one layer.`);
   }
 

@@ -1,4 +1,6 @@
 /** A probe's score against what its labels cost, after the first figure of ActPRM (Duan et al., arXiv 2504.10559). */
+
+import { counted, whole } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
 import type { Chart } from "../charts/chart.js";
@@ -6,7 +8,6 @@ import type { CsvRecord } from "../csv.js";
 import { type Axis, type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
 import { colourAt, DASHED, DOTTED, INK, type Marker, SHAPES, STAR } from "../drawing/palette.js";
 import type { Dot, Line, Plot, Stroke } from "../drawing/plot.js";
-import { counted, whole } from "../format.js";
 import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
 import { headingOf, METRIC_NAMES, ratioText, scoreText, seriesName, spreadText } from "./wording.js";
 

@@ -1,5 +1,6 @@
+import { whole } from "../../core/format.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
-import { about, whole } from "../format.js";
+import { about } from "../format.js";
 import { type Html, html } from "../html.js";
 import { Allowance, SECTION_BYTES } from "../sections/allowance.js";
 import type { Comparison } from "./comparisons.js";

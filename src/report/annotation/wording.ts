@@ -1,4 +1,5 @@
-import { about, whole } from "../format.js";
+import { whole } from "../../core/format.js";
+import { about } from "../format.js";
 import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
 
 type Measured = Pick<Comparison, "metric" | "unit">;

@@ -1,10 +1,11 @@
+import { counted, outOf, percent, whole } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { mean } from "../../core/mean.js";
 import { isOracle } from "../../eval/row-spec.js";
 import type { Interval, Row, Summary } from "../../eval/summary.js";
 import { type Axis, linearAxis } from "../drawing/axes.js";
 import { colourAt, type Marker, MUTED, shapeAt } from "../drawing/palette.js";
-import { counted, outOf, percent, signed, signedRange, whole } from "../format.js";
+import { signed, signedRange } from "../format.js";
 import { rateRecords, rowSets } from "../rows.js";
 import type { Chart, ChartPanel } from "./chart.js";
 import { type Estimate, type Forest, forestPlot } from "./forest-plot.js";

@@ -1,10 +1,10 @@
+import { counted, percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import type { Coverage } from "../../eval/statistics/calibration.js";
 import type { Panel, Row, Summary } from "../../eval/summary.js";
 import { accuracyAxis, linearAxis } from "../drawing/axes.js";
 import { type Marker, markerAt } from "../drawing/palette.js";
 import type { Plot } from "../drawing/plot.js";
-import { counted, percent } from "../format.js";
 import { isAuto } from "../rows.js";
 import type { Chart } from "./chart.js";
 

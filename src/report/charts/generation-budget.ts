@@ -1,3 +1,4 @@
+import { percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { isOracle } from "../../eval/row-spec.js";
 import type { Family, Summary } from "../../eval/summary.js";
@@ -5,7 +6,6 @@ import type { CsvRecord } from "../csv.js";
 import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
 import { DASHED, DOTTED, INK, type Marker, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
-import { percent } from "../format.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";

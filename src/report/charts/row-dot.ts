@@ -1,8 +1,9 @@
+import { amount, counted, percent, percentRange, whole } from "../../core/format.js";
 import { isOracle } from "../../eval/row-spec.js";
 import type { Interval } from "../../eval/summary.js";
 import type { CsvRecord } from "../csv.js";
 import type { Dot } from "../drawing/plot.js";
-import { about, amount, counted, percent, percentRange, signed, signedRange, whole } from "../format.js";
+import { about, signed, signedRange } from "../format.js";
 import { accuracyOf, type ScoredRow } from "../rows.js";
 
 export function accuracyDot(x: number, { value, low, high }: Interval): Dot {

@@ -1,7 +1,7 @@
+import { counted } from "../../core/format.js";
 import type { SignalAuc, SignalKey, Summary } from "../../eval/summary.js";
 import { linearAxis } from "../drawing/axes.js";
 import { type Marker, markerAt } from "../drawing/palette.js";
-import { counted } from "../format.js";
 import type { Chart } from "./chart.js";
 import { type Estimate, forestPlot } from "./forest-plot.js";
 

@@ -1,10 +1,11 @@
+import { percent, whole } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import type { Panel, Summary } from "../../eval/summary.js";
 import type { CsvRecord } from "../csv.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
 import { colourAt, DASHED, DOTTED, INK, type Marker, markerAt, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
-import { percent, signed, whole } from "../format.js";
+import { signed } from "../format.js";
 import { accuracyOf, isScored, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { accuracyDot, accuracyLine, rowNumbers, rowTip } from "./row-dot.js";

@@ -1,5 +1,5 @@
+import { whole } from "../../core/format.js";
 import type { ReportInput, ShownQuestion } from "../../eval/summary.js";
-import { whole } from "../format.js";
 import { embeddedJson, type Html } from "../html.js";
 
 export interface Collected {

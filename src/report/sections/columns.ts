@@ -1,6 +1,7 @@
+import { amount, outOf, percent, percentRange, whole } from "../../core/format.js";
 import type { Interval, Rate, Row } from "../../eval/summary.js";
 import { FLAGGED_ABOVE } from "../../eval/wording.js";
-import { about, amount, outOf, percent, percentRange, signed, signedRange, whole } from "../format.js";
+import { about, signed, signedRange } from "../format.js";
 import { type Content, type Html, html } from "../html.js";
 import { accuracyOf, isScored } from "../rows.js";
 

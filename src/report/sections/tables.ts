@@ -1,7 +1,7 @@
+import { counted, whole } from "../../core/format.js";
 import { isOracle } from "../../eval/row-spec.js";
 import type { Row, Summary } from "../../eval/summary.js";
 import { extent } from "../drawing/axes.js";
-import { counted, whole } from "../format.js";
 import { type Html, html } from "../html.js";
 import { largestVote, type RowSet, rowSets } from "../rows.js";
 import { Allowance, SECTION_BYTES } from "./allowance.js";

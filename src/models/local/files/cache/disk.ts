@@ -1,17 +1,12 @@
 import { type FileHandle, mkdir, stat, statfs } from "node:fs/promises";
 import { ThinkfoldError } from "../../../../core/errors.js";
 import { errorCode, isDiskFull } from "../../../../core/file-errors.js";
+import { formatBytes } from "../../../../core/format.js";
 
 /** A cache folder, and the environment variable that moves it. */
 export interface Store {
   folder: string;
   variable: "THINKFOLD_CACHE" | "HF_HOME" | "HF_HUB_CACHE";
-}
-
-function formatBytes(bytes: number): string {
-  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
-  if (bytes >= 1e6) return `${(bytes / 1e6).toFixed(1)} MB`;
-  return bytes >= 1e3 ? `${Math.round(bytes / 1e3)} kB` : `${bytes} bytes`;
 }
 
 export function diskFull({ folder, variable }: Store, detail: string, cause?: unknown): ThinkfoldError {
