@@ -11,6 +11,7 @@ function fixed(value: number, digits: number): string {
 }
 
 export function whole(value: number): string {
+  // Adding 0 turns -0 into 0.
   return (Math.round(value) + 0).toLocaleString("en-US");
 }
 

@@ -71,6 +71,6 @@ export function examOf(test: Predictor, fitsThreshold = false): Exam | undefined
     metric: "auc",
     size,
     score: (heads, target) => mean(aucs(heads, target)),
-    interval: (heads, target) => intervalOf(bootstrap(aucs(heads, target), randomStream(0))),
+    interval: (heads, target) => intervalOf(bootstrap(aucs(heads, target), randomStream(0), "share")),
   };
 }

@@ -23,11 +23,15 @@ interface Evidence {
   moves: { lost: number; largest: number } | undefined;
 }
 
+type Bounds = Pick<Interval, "low" | "high">;
+
 /** A mean, and the means of resamples of its values. */
 export interface Estimate {
   value: number;
   resampled: Float64Array;
   evidence?: Evidence | undefined;
+  /** For a figure that is no mean, and so has no score interval of its own: what its interval must span. */
+  spans?: Bounds | undefined;
 }
 
 function evidenceOf(values: readonly number[], quantity: Quantity): Evidence {
@@ -66,6 +70,12 @@ function scoreBounds(value: number, { questions, unusual, moves }: Evidence): nu
   return [unit * low, unit * high];
 }
 
+/** The score interval of a share, from its value on each question. Where resamples will do, it is the share alone. */
+export function shareBounds(share: number, values: readonly number[]): Bounds {
+  const [low = share, high = share] = scoreBounds(share, evidenceOf(values, "share"));
+  return { low, high };
+}
+
 /**
  * `values` holds one number a question, with its shuffles already averaged: shuffles are not more evidence. Without
  * a `quantity`, its interval is the bootstrap's alone.
@@ -82,7 +92,10 @@ export function bootstrap(values: readonly number[], random: Random, quantity?: 
 /** The mean over datasets, each resampled apart. */
 export function averaged(estimates: readonly Estimate[]): Estimate {
   const evidence = estimates.flatMap((one) => one.evidence ?? []);
+  const spans = estimates.flatMap((one) => one.spans ?? []);
+  const meanBound = (side: keyof Bounds): number => mean(spans.map((bounds) => bounds[side]));
   return {
+    spans: spans.length === estimates.length ? { low: meanBound("low"), high: meanBound("high") } : undefined,
     evidence: evidence.length === estimates.length ? joinedEvidence(evidence) : undefined,
     value: mean(estimates.map(({ value }) => value)),
     resampled: new Float64Array(RESAMPLES).map((_, draw) =>
@@ -92,10 +105,11 @@ export function averaged(estimates: readonly Estimate[]): Estimate {
 }
 
 /** The bootstrap's 95% interval, widened to a score interval where few questions differ. */
-export function intervalOf({ value, resampled, evidence }: Estimate): Interval {
+export function intervalOf({ value, resampled, evidence, spans }: Estimate): Interval {
   // The value is among them, as sums in another order may differ in the last digit.
   const bounds = [value, percentile(resampled, 0.025), percentile(resampled, 0.975)];
   if (evidence) bounds.push(...scoreBounds(value, evidence));
+  if (spans) bounds.push(spans.low, spans.high);
   return { value, low: Math.min(...bounds), high: Math.max(...bounds) };
 }
 

@@ -168,7 +168,7 @@ describe("selection", () => {
       const { report } = await measure(file);
       expect(report.rows[0].selection).toMatchObject({
         ...{ questions: 2, solutions: 3, auc: { value: 1, questions: 2 }, vote: { value: 0 } },
-        ...{ bestOf: { value: 1, change: { value: 1, low: 1 } }, weighted: { value: 1 } },
+        ...{ bestOf: { value: 1, change: { value: 1 } }, weighted: { value: 1 } },
       });
       expect(report).toMatchObject({ f1: null, notes: [expect.stringContaining("no step labels")] });
     }

@@ -1,6 +1,8 @@
 /** ProcessBench's F1 (Zheng et al., 2024, arXiv 2412.06559), with an interval. */
+
+import { mean } from "../../core/mean.js";
 import { randomStream } from "../../core/random.js";
-import { bootstrap, type Estimate } from "../../eval/statistics/bootstrap.js";
+import { bootstrap, type Estimate, shareBounds } from "../../eval/statistics/bootstrap.js";
 import { harmonicMean, type StepAccuracy, stepAccuracy } from "../metrics.js";
 
 /** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */
@@ -12,6 +14,14 @@ export interface Prediction {
 export interface FirstErrors extends Omit<StepAccuracy, "f1"> {
   /** Undefined unless there are solutions both with and without an error. */
   f1: Estimate | undefined;
+}
+
+/** For each question that has solutions of this kind, the share of them that were judged right. */
+function marks(questions: readonly (readonly Prediction[])[], hasError: boolean): number[] {
+  return questions
+    .map((rows) => rows.filter(({ label }) => label >= 0 === hasError))
+    .filter((rows) => rows.length > 0)
+    .map((rows) => mean(rows.map(({ label, predicted }) => Number(label === predicted))));
 }
 
 /** Whole questions are resampled, since the solutions to one are alike. */
@@ -36,5 +46,11 @@ export function firstErrors(questions: readonly (readonly Prediction[])[], seed:
   };
   const passed = shares(false, withoutError);
   const resampled = shares(true, withError).map((found, draw) => harmonicMean(found, passed[draw] as number));
-  return { withError, withoutError, f1: { value: f1, resampled } };
+  // Resamples cannot move an accuracy of 0 or 1, so F1 also spans what the two score intervals allow.
+  const [found, sound] = [
+    shareBounds(withError, marks(questions, true)),
+    shareBounds(withoutError, marks(questions, false)),
+  ];
+  const spans = { low: harmonicMean(found.low, sound.low), high: harmonicMean(found.high, sound.high) };
+  return { withError, withoutError, f1: { value: f1, resampled, spans } };
 }

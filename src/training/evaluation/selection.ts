@@ -3,7 +3,7 @@
 import { groupBy } from "../../core/group-by.js";
 import { mean } from "../../core/mean.js";
 import { randomStream } from "../../core/random.js";
-import { bootstrap, intervalOf, paired } from "../../eval/statistics/bootstrap.js";
+import { bootstrap, intervalOf, paired, type Quantity } from "../../eval/statistics/bootstrap.js";
 import type { Interval } from "../../eval/summary.js";
 import { aucsOf } from "../metrics.js";
 
@@ -56,12 +56,13 @@ export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "we
 }
 
 export function selectionOf(questions: readonly (readonly Rated[])[], seed: number): Selection {
-  const interval = (values: readonly number[]): Interval => intervalOf(bootstrap(values, randomStream(seed)));
+  const interval = (values: readonly number[], quantity: Quantity = "share"): Interval =>
+    intervalOf(bootstrap(values, randomStream(seed), quantity));
   const marks = questions.map(marksOf);
   const votes = marks.map(({ vote }) => vote);
   const againstVote = (method: "bestOf" | "weighted"): Selection["bestOf"] => {
     const own = marks.map((mark) => mark[method]);
-    return { ...interval(own), change: interval(paired(own, votes)) };
+    return { ...interval(own), change: interval(paired(own, votes), "change") };
   };
   const areas = aucsOf(questions);
   return {

@@ -1,6 +1,6 @@
 /** What a server has streamed so far, in the same form whatever its protocol. */
 
-import { estimateTokens } from "../../../core/estimate-tokens.js";
+import { CHARACTERS_A_TOKEN, estimateTokens } from "../../../core/estimate-tokens.js";
 import type { Ending, TokenExtras, TokenSignals } from "../../../core/model.js";
 import type { ToolCall } from "../../../core/prompt.js";
 import type { ReplyScanner } from "../../../core/reply-scanner.js";
