@@ -43,9 +43,13 @@ export function accuracyOf({ accuracy, low, high }: ScoredRow): Interval {
   return { value: accuracy, low: low ?? accuracy, high: high ?? accuracy };
 }
 
+export function isPlainVote(row: Row): boolean {
+  return /^cons$/i.test(row.method);
+}
+
 /** The plain vote over the most samples: the yardstick for how long the other rows wait. */
 export function largestVote(rows: readonly Row[]): Row | undefined {
-  const votes = rows.filter((row) => /^cons@\d+$/i.test(row.strategy) && row.n > 1 && !row.reference);
+  const votes = rows.filter((row) => isPlainVote(row) && row.n > 1 && !row.reference);
   return votes.filter((row) => row.chainTokens > 0).sort((a, b) => b.n - a.n)[0];
 }
 

@@ -5,7 +5,7 @@ import type { Panel, Row, Summary } from "../../eval/summary.js";
 import { accuracyAxis, linearAxis } from "../drawing/axes.js";
 import { type Marker, markerAt } from "../drawing/palette.js";
 import type { Plot } from "../drawing/plot.js";
-import { isAuto } from "../rows.js";
+import { isAuto, isPlainVote } from "../rows.js";
 import type { Chart } from "./chart.js";
 
 interface Curve {
@@ -55,7 +55,7 @@ function chosen(curves: readonly Curve[]): Curve[] {
   const autos = curves
     .filter(({ row }) => isAuto(row))
     .sort((a, b) => isDefault(b) - isDefault(a) || b.row.tokens - a.row.tokens);
-  const votes = largestFirst.filter(({ row }) => /^cons$/i.test(row.method));
+  const votes = largestFirst.filter(({ row }) => isPlainVote(row));
   const others = largestFirst.filter((one) => !autos.includes(one) && !votes.includes(one));
   const eachOther = [...groupBy(others, ({ row }) => row.method).values()].flatMap((sweep) => sweep.slice(0, 1));
   return [...autos.slice(0, MOST_AUTO_LINES), ...votes.slice(0, 2), ...eachOther].slice(0, MOST_LINES);
@@ -68,7 +68,7 @@ function plotOf({ model, dataset }: Panel, curves: readonly Curve[], markerOf: (
   return {
     title: model,
     subtitle: `${dataset}, ${counted(Math.max(...curves.map(({ row }) => row.questions)), "question")}`,
-    x: linearAxis("Share of the questions answered", [0, 1], (share) => `${Math.round(100 * share)}%`),
+    x: linearAxis("Share of the questions answered", [0, 1], (share) => percent(share, 0)),
     y: { ...y, title: "Accuracy on those answered" },
     lines: curves.map(({ row, curve }) => ({
       colour: markerOf(row.strategy).colour,

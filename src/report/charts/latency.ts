@@ -5,8 +5,8 @@ import { DASHED, DOTTED, MUTED } from "../drawing/palette.js";
 import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
 import { accuracyOf, isAuto, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
+import { FAMILY_MARKERS, familyLegend } from "./families.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
-import { FAMILY_MARKERS } from "./tokens.js";
 
 /** Multiples of the largest vote's wait. */
 const GUIDES: { times: number; text: string; stroke: Stroke }[] = [
@@ -30,12 +30,7 @@ export function latencyChart(summary: Summary): Chart {
       "Chain tokens are the longest run of tokens that a question waits for, given room for all its samples at once. " +
       "A method that saves tokens by taking samples in turn lies further right. Bars are 95% intervals.",
     whenEmpty: "Add a strategy that takes samples in parallel, such as --strategy cons@8, to draw this chart.",
-    legend: [
-      ...Object.entries(FAMILY_MARKERS)
-        .filter(([family]) => sets.some(({ rows }) => rows.some((row) => row.family === family)))
-        .map(([text, marker]) => ({ text, marker })),
-      ...(sets.some(({ vote }) => vote) ? GUIDES : []),
-    ],
+    legend: [...familyLegend(sets.flatMap(({ rows }) => rows)), ...(sets.some(({ vote }) => vote) ? GUIDES : [])],
     panels: sets.map(({ set, rows, vote }) => ({ group: set.heading, plot: plotOf(set, rows, vote) })),
     numbers: sets.flatMap(({ rows, vote }) =>
       rows.map((row) => ({

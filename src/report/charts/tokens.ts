@@ -1,19 +1,13 @@
 import { isOracle } from "../../eval/row-spec.js";
-import type { Family, Summary } from "../../eval/summary.js";
+import type { Summary } from "../../eval/summary.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
-import { FAINT, type Marker, markerAt, ORACLE_MARKER } from "../drawing/palette.js";
+import { FAINT, ORACLE_MARKER } from "../drawing/palette.js";
 import type { Plot, Stroke } from "../drawing/plot.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
+import { FAMILY_MARKERS, familyLegend } from "./families.js";
 import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
 
-export const FAMILY_MARKERS: Readonly<Record<Family, Marker>> = {
-  baseline: markerAt(1),
-  selection: markerAt(0),
-  budget: markerAt(2),
-  search: markerAt(3),
-  correction: markerAt(4),
-};
 const FRONT: Stroke = { colour: FAINT, width: 2 };
 
 export function tokensChart(summary: Summary): Chart {
@@ -30,9 +24,7 @@ export function tokensChart(summary: Summary): Chart {
       "beats. Bars are 95% intervals.",
     whenEmpty: "No question was scored. Run any strategy, such as --strategy single, to draw this chart.",
     legend: [
-      ...Object.entries(FAMILY_MARKERS)
-        .filter(([family]) => drawn.some((row) => row.family === family && !isOracle(row)))
-        .map(([text, marker]) => ({ text, marker })),
+      ...familyLegend(drawn),
       ...(drawn.some(isOracle) ? [{ text: "ceiling (needs the gold answer)", marker: ORACLE_MARKER }] : []),
       { text: "Pareto front", stroke: FRONT },
     ],

@@ -1,3 +1,4 @@
+import { percent } from "../../core/format.js";
 import type { Interval } from "../../eval/summary.js";
 
 export interface Axis {
@@ -41,7 +42,7 @@ export function linearAxis(title: string, values: readonly number[], format: (va
 
 export function accuracyAxis(intervals: readonly Interval[]): Axis {
   const values = intervals.flatMap(({ value, low, high }) => [value, low, high]);
-  const axis = linearAxis("Accuracy", values, (share) => `${Math.round(share * 100)}%`);
+  const axis = linearAxis("Accuracy", values, (share) => percent(share, 0));
   return { ...axis, ticks: axis.ticks.filter(({ value }) => value >= 0 && value <= 1) };
 }
 
