@@ -19,6 +19,7 @@ import { seedFor } from "../dist/eval/digest.js";
 import { Journal, recordsOf } from "../dist/eval/store/journal.js";
 import { usableCores } from "../dist/models/local/cores.js";
 import { resolveModel } from "../dist/models/local/files/resolve.js";
+import { chooseStrategy } from "../dist/solve/plan.js";
 import { problemKey } from "../dist/training/problem-key.js";
 import { settle } from "./support/engine.js";
 import { PEERS, startPeer, startThinkfold, taskFor } from "./support/peers/contenders.js";
@@ -51,6 +52,14 @@ function refuse(message) {
 
 const numberOf = (flag, least) =>
   Number(flags[flag]) >= least ? Number(flags[flag]) : refuse(`--${flag} must be a number, ${least} or more.`);
+
+for (const strategy of flags.strategy) {
+  try {
+    chooseStrategy(strategy);
+  } catch (error) {
+    refuse(error.message);
+  }
+}
 
 const WARM_UP = "A farm has 12 cows and buys 5 more. How many cows does it have?";
 const [limit, minutes] = [numberOf("limit", 1), numberOf("minutes", 0)];

@@ -56,8 +56,9 @@ export async function startPeer(name, { folders, slotTokens, example, maxTokens,
   const { prompt } = await server.post("/apply-template", { messages: example.messages });
   const { tokens } = await server.post("/tokenize", { content: prompt, add_special: true });
   if (!isDeepStrictEqual(tokens, [...example.tokens])) throw new Error("llama-server makes another prompt than we do.");
-  // The slots then share one copy of the worked examples. Separate requests would leave 16, for each step to look through.
-  await server.post("/v1/chat/completions", { messages: example.messages, n: SAMPLES, max_tokens: 1 });
+  // Separate requests cache a prompt in each slot, so every slot is given the worked examples before the clock runs.
+  const prime = (_, id_slot) => server.post("/completion", { prompt: tokens, n_predict: 1, id_slot });
+  if (peer === "its_hub") await Promise.all(Array.from({ length: SAMPLES }, prime));
 
   const worker = startWorker(join(folders[peer], "python"), new URL("votes.py", import.meta.url), peer);
   const settings = { peer, method, atOnce, samples: SAMPLES, maxTokens, temperature, url: `${server.origin}/v1` };
