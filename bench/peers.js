@@ -13,7 +13,7 @@ import { isDeepStrictEqual, parseArgs } from "node:util";
 import * as z from "zod/mini";
 import { gradeResponse } from "../dist/answers/grade.js";
 import { folderName } from "../dist/cli/output-file.js";
-import { shortHash } from "../dist/datasets/hash.js";
+import { shortHash } from "../dist/core/hash.js";
 import { loadDataset } from "../dist/datasets/load.js";
 import { seedFor } from "../dist/eval/digest.js";
 import { Journal, recordsOf } from "../dist/eval/store/journal.js";
@@ -69,7 +69,7 @@ const settings = {
 };
 const votes = settings.against.filter((name) => PEERS[name]?.isVote);
 if (votes.length === 0 || !settings.against.every((name) => Object.hasOwn(PEERS, name))) {
-  refuse(`--against takes some of ${Object.keys(PEERS).join(",")}, with one of the first two.`);
+  refuse(`--against takes some of ${Object.keys(PEERS).join(",")}, with one of the first three.`);
 }
 
 /** In a seeded order, so that a run that is cut short is still a random sample. `auto` was fitted on none of them. */

@@ -9,18 +9,22 @@ import { startWorker } from "../python-worker.js";
 
 export const SAMPLES = 16;
 
-/** `isVote` marks the full votes, which the target is set against. */
+/**
+ * `isVote` marks the full votes, which the target is set against. One request with `n` shares its prompt best in a
+ * unified KV cache. Separate requests share nothing, so they get a cache each.
+ */
 export const PEERS = {
-  optillm: { peer: "optillm", isVote: true },
+  optillm: { peer: "optillm", isVote: true, unified: true },
   its_hub: { peer: "its_hub", method: "vote", isVote: true },
+  "its_hub-unified": { peer: "its_hub", method: "vote", isVote: true, unified: true },
   "its_hub-beta": { peer: "its_hub", method: "beta" },
   // With all 16 under way, most of the work is done by the time that it stops. Four alike are the fewest that stop it.
   "its_hub-beta-4": { peer: "its_hub", method: "beta", atOnce: 4 },
   "its_hub-doubling": { peer: "its_hub", method: "doubling" },
 };
 
-/** Slots share one cache and keep their prompts, which by default are moved out of it whenever they fall idle. */
-const SERVER_FLAGS = ["-np", SAMPLES, "-kvu", "--cache-ram", 0, "--samplers", "temperature"];
+/** Slots keep their prompts in the KV cache. By default an idle one is copied out of it, and has to be copied back. */
+const SERVER_FLAGS = ["-np", SAMPLES, "--cache-ram", 0, "--samplers", "temperature"];
 
 export const taskFor = ({ question, format }) =>
   buildTask([{ role: "user", content: question }], { format, examples: true });
@@ -51,8 +55,13 @@ export async function startThinkfold(strategy, { model, threads, maxTokens, temp
 
 /** `example` is a prompt's `messages`, and the `tokens` that thinkfold makes of them. */
 export async function startPeer(name, { folders, slotTokens, example, maxTokens, temperature, ...model }) {
-  const { peer, method, atOnce = SAMPLES } = PEERS[name];
-  const server = await startLlamaServer(model, [...SERVER_FLAGS, "-c", SAMPLES * slotTokens]);
+  const { peer, method, unified, atOnce = SAMPLES } = PEERS[name];
+  const server = await startLlamaServer(model, [
+    ...SERVER_FLAGS,
+    unified ? "-kvu" : "-no-kvu",
+    "-c",
+    SAMPLES * slotTokens,
+  ]);
   const { prompt } = await server.post("/apply-template", { messages: example.messages });
   const { tokens } = await server.post("/tokenize", { content: prompt, add_special: true });
   if (!isDeepStrictEqual(tokens, [...example.tokens])) throw new Error("llama-server makes another prompt than we do.");

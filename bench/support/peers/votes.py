@@ -63,6 +63,8 @@ def optillm_parts(url):
     spec = importlib.util.spec_from_file_location("majority_voting", package / "plugins" / "majority_voting_plugin.py")
     plugin = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(plugin)
+    # It warns of every reply that has no answer.
+    plugin.logger.setLevel("ERROR")
     plugin.extract_final_answer = lambda reply: answer_in(reply) or ""
     return plugin, OpenAI(base_url=url, api_key="none", max_retries=0)
 

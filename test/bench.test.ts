@@ -1,5 +1,9 @@
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { compare } from "../bench/support/peers/summary.js";
+import { filesIn } from "./support/docs/blocks.js";
+import { ROOT } from "./support/processes.js";
 
 const result = (correct: boolean, seconds: number) => ({ correct, seconds, idleCpuSeconds: 0 });
 const rounds = Array.from({ length: 40 }, (_, n) => ({
@@ -22,4 +26,17 @@ test("its intervals are paired, so what two contenders share on a question adds 
   expect(accuracy.high - accuracy.low).toBeGreaterThan(0.2);
   expect(lead).toEqual({ value: 0, low: 0, high: 0 });
   expect(time).toEqual({ value: 0.25, low: 0.25, high: 0.25 });
+});
+
+const usingSource = filesIn("bench", /\.js$/).filter((file) =>
+  readFileSync(join(ROOT, file), "utf8").includes("/dist/"),
+);
+
+// Most benchmarks cannot run in CI, and nothing checks their types, so a move in src would break them unseen.
+test.each(usingSource)("what %s takes from the source is there", async (file) => {
+  const imports = readFileSync(join(ROOT, file), "utf8").matchAll(/import \{([^}]+)\} from "([./]+)\/dist\/(.+)"/g);
+  for (const [, names, up, path] of imports) {
+    const exported = Object.keys(await import(join(ROOT, dirname(file), up, "src", path)));
+    expect(exported).toEqual(expect.arrayContaining(names.match(/\w+/g)));
+  }
 });
