@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { MARKED, modelSaying, promptName } from "../../test/support/correcting.js";
 import { evaluated, sums } from "../../test/support/evaluations.js";
 import { loopback } from "../../test/support/loopback.js";
+import { bubblewrapForTests } from "../../test/support/sandbox.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { groupBy } from "../core/group-by.js";
 import { bareNames } from "../solve/named-model.js";
@@ -74,6 +75,20 @@ test("a search that is down fails the question, and is not stored as an unchange
   expect((await run()).rows).toMatchObject([{ questions: 0, failed: 1 }]);
   isDown = false;
   expect((await run()).rows).toMatchObject([{ questions: 1, failed: 0 }]);
+});
+
+test.skipIf(!(await bubblewrapForTests()))("a method without tools does not learn that a draft crashes", async () => {
+  const prompt = 'def f(x):\n    """\n    >>> f(0)\n    0\n    """\n';
+  const row = {
+    task_id: "0",
+    entry_point: "f",
+    prompt,
+    canonical_solution: "    return x",
+    test: "def check(f): f(1)",
+  };
+  const model = modelSaying({ draft: "```python\ndef f(x):\n    return 1 / x\n```", feedback: "Verdict: right" });
+  await evaluated([row], options(model, { strategies: ["self-refine"] }), await temporaryFolder());
+  expect(counts(model)).toEqual({ draft: 1, feedback: 1 });
 });
 
 test("long questions run only as many at once as stay in the cache", () => {

@@ -7,7 +7,7 @@ import type { Task } from "../core/prompt.js";
 import type { CandidateStatus, Outcome } from "../core/result.js";
 import type { Asked } from "../datasets/dataset.js";
 import { type ChosenStrategy, usesVerifier } from "../strategies/spec.js";
-import { type Contender, keyOf, widthOf } from "./contenders.js";
+import { type Contender, DRAFT, keyOf, widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
 import { liveRunOf } from "./measure/score.js";
 import { priced } from "./paid.js";
@@ -37,8 +37,8 @@ export class LiveRuns {
     private readonly options: { keys: Partial<Task>; rank: number },
   ) {}
 
-  of({ chosen, key, family }: Contender): Promise<LiveRun> {
-    if (family === "correction") return this.corrected(chosen);
+  of({ strategy, chosen, key, family }: Contender): Promise<LiveRun> {
+    if (family === "correction" || strategy === DRAFT) return this.corrected(chosen);
     return this.whole(chosen, chosen.definition ? keyOf(chosen) : key);
   }
 
@@ -51,9 +51,9 @@ export class LiveRuns {
     });
   }
 
-  private whole(strategy: ChosenStrategy, key: string): Promise<LiveRun> {
+  private whole(strategy: ChosenStrategy, key: unknown, keys = this.options.keys): Promise<LiveRun> {
     return this.stored(strategy, key, async () => {
-      const options = { ...this.options, width: widthOf(strategy) };
+      const options = { ...this.options, keys, width: widthOf(strategy) };
       const { usage, seconds, ...outcome } = await this.subject.run(this.asked, strategy, options);
       return liveRunOf(outcome, usage, seconds, this.subject.prices);
     });
@@ -61,6 +61,8 @@ export class LiveRuns {
 
   private async corrected(strategy: ChosenStrategy): Promise<LiveRun> {
     const { subject, asked, corrections } = this;
+    // The keys run the code, which would hand a tool's verdict to the methods that have none. Only a vote needs them.
+    if (strategy.definition?.family === "baseline") return this.whole(strategy, [DRAFT, keyOf(strategy)], {});
     if (!strategy.drafter) return this.whole(strategy, keyOf(strategy));
     const draft = await this.corrected(strategy.drafter);
     const lack = corrections.lackOf(strategy, asked);
@@ -68,7 +70,6 @@ export class LiveRuns {
 
     return this.stored(strategy, [keyOf(strategy), corrections.identityOf(strategy, asked)], async () => {
       const cost = draft.paid?.cost ?? priced(draft, subject.prices);
-      // No keys: they run the code, which would hand a tool's verdict to the methods that have none.
       const { usage, seconds, ...outcome } = await subject.run(asked, strategy, {
         rank: this.options.rank,
         aids: corrections.aids,
