@@ -13,6 +13,7 @@ export { type EvaluationResult, evaluate } from "./evaluate.js";
 export { type LoadedModel, type LoadOptions, loadModel } from "./solve/models.js";
 export type { NamedModel } from "./solve/named-model.js";
 export type { SchemaOptions, SolveOptions } from "./solve/options.js";
+export type { PolicyFile } from "./solve/policy-file.js";
 export { solve } from "./solve/solve.js";
 export { type LoadedVerifier, loadVerifier } from "./solve/verifiers.js";
 export { sample } from "./strategies/sampler.js";

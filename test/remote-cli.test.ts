@@ -45,7 +45,9 @@ describe("doctor", () => {
     const config = join(await temporaryFolder(), "thinkfold.json");
     await writeFile(config, JSON.stringify({ models: { mine: { model: "b", baseUrl, dialect: "anthropic" } } }));
     const { stdout } = await thinkfold("doctor", "--model", "mine", "--config", config);
-    expect(stdout).toMatch(/anthropic dialect\nModel +b,.*Will run +direct.*Will not run +deepconf\n.*no logprobs/s);
+    expect(stdout).toMatch(
+      /anthropic dialect\nModel +b,.*Will run +auto, direct.*Will not run +deepconf\n.*no logprobs/s,
+    );
   });
 
   test("fails in one line, without the key", async () => {

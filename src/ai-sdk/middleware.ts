@@ -8,6 +8,7 @@ import { handleFor } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { chooseStrategy, type Plan } from "../solve/plan.js";
 import { planChat } from "../solve/plan-chat.js";
+import { loadedPolicy } from "../solve/policy-file.js";
 import { carryOut } from "../solve/solve.js";
 import { type Call, optionsOf, replySettingsOf } from "./call.js";
 import { toMessages } from "./messages.js";
@@ -80,6 +81,7 @@ function detailed({ inputTokens, outputTokens }: Reply["usage"], replies: readon
 export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middleware {
   checkMiddlewareOptions(settings);
   const { maxRequests = SERVER_DEFAULTS.maxRequests, streamSamples, ...usual } = settings;
+  usual.policy = loadedPolicy(usual.policy);
   if (usual.strategy !== undefined) chooseStrategy(usual.strategy);
   const slots = new Slots(maxRequests);
 

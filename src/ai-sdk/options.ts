@@ -13,7 +13,7 @@ const FOR_ONE_CALL = [
 ];
 const FOR_EVERY_CALL = [
   ...(["verifier", "extract", "prices", "maxTokens", "temperature", "topP", "topK", "seed", "onEvent"] as const),
-  ...(["critic", "prompts", "corpus", "search"] as const),
+  ...(["policy", "critic", "prompts", "corpus", "search"] as const),
 ];
 /** A wrapped model's own provider has its own words for these. */
 const NOT_FOR_WRAPPED = ["thinking", "reasoningEffort", "minP"] as const;

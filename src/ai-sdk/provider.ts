@@ -7,6 +7,7 @@ import type { ModelHandle } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { chooseStrategy } from "../solve/plan.js";
 import { planChat } from "../solve/plan-chat.js";
+import { loadedPolicy } from "../solve/policy-file.js";
 import { carryOut } from "../solve/solve.js";
 import { attachmentOf } from "./attachments.js";
 import { type Call, optionsOf, replySettingsOf } from "./call.js";
@@ -60,8 +61,8 @@ async function answer(usual: SolveOptions, call: Call, send?: Send): Promise<Rep
 }
 
 export function languageModelFor(model: string | ModelHandle | undefined, settings: ProviderOptions): LanguageModelV3 {
-  const options = { ...settings, model };
-  checkSolveOptions(options);
+  checkSolveOptions({ ...settings, model });
+  const options = { ...settings, model, policy: loadedPolicy(settings.policy) };
   if (options.strategy !== undefined) chooseStrategy(options.strategy);
   const unnamed = options.baseUrl === undefined ? DEFAULT_MODEL : new URL(options.baseUrl).host;
   return {

@@ -12,10 +12,10 @@ import { checkEvaluateOptions, DEFAULTS } from "../eval/options.js";
 import { cannotWrite } from "../eval/store/journal.js";
 import { spendingFor } from "../eval/subject.js";
 import { type Cell, csvLine } from "../report/csv.js";
-import { DEFAULT_STRATEGY } from "../solve/defaults.js";
 import { bareNames, type NamedModel } from "../solve/named-model.js";
 import type { AidOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
+import { loadedPolicy } from "../solve/policy-file.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import type { AskFlags } from "./ask.js";
 import { formatCount } from "./format.js";
@@ -109,11 +109,11 @@ export async function askRows(
   models: ModelSource,
   signal: AbortSignal,
 ): Promise<void> {
-  const { input, out, json, schema, seed = DEFAULTS.seed } = flags;
-  const strategy = flags.strategy ?? (schema && DEFAULT_STRATEGY);
+  const { input, out, json, schema, strategy, seed = DEFAULTS.seed } = flags;
+  const policy = loadedPolicy(flags.policy);
   const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices"]);
   checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
-  plan("?", { strategy, schema, verifier: flags.verifier });
+  plan("?", { strategy, policy, schema, verifier: flags.verifier });
   const { verifier, sharedPurse } = await spendingFor(flags, models);
   const corrections = await Corrections.open(flags, bareNames({}));
   const layout = LAYOUTS[/\.(csv|jsonl?|ndjson)$/i.exec(out)?.[1]?.toLowerCase().replace("ndjson", "jsonl") ?? ""];
@@ -128,7 +128,7 @@ export async function askRows(
     const columns = dataset.columnNames ?? Object.keys(dataset.questions[0]?.columns ?? {});
     const warnings = await answerRows(
       dataset,
-      { ...flags, strategy, verifier, sharedPurse, corrections, model, seed, signal, onEvent: progress.onEvent },
+      { ...flags, policy, verifier, sharedPurse, corrections, model, seed, signal, onEvent: progress.onEvent },
       () => openWriter(out, layout, columns, schema !== undefined, totals),
     );
     progress.clear();

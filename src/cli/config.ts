@@ -71,3 +71,11 @@ export function chosenModel(names: ModelNames, name: string | undefined, flags: 
   checkHasServer(flags, asFlag);
   return named;
 }
+
+/** Stored marks are kept under an embedded judge's own name, whatever the file calls it. */
+export function withNamedJudge(scorer: string | undefined, names: ModelNames): string | undefined {
+  return scorer?.replace(/^(judge:)(.+)$/i, (typed, prefix: string, name: string) => {
+    const { model, baseUrl } = names(name.trim());
+    return baseUrl === undefined ? prefix + model : typed;
+  });
+}

@@ -15,9 +15,8 @@ import type { Summary } from "../eval/summary.js";
 import { reportInto } from "../evaluate.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { sortFolders } from "../report/annotation/read.js";
-import type { ModelNames } from "../solve/named-model.js";
 import { type AidFlags, readAids } from "./aids.js";
-import { chosenModel, readConfig } from "./config.js";
+import { chosenModel, readConfig, withNamedJudge } from "./config.js";
 import { columns, formatCount, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
 import { Progress } from "./progress.js";
@@ -95,14 +94,6 @@ function dryRun(datasets: readonly Dataset[], bill: Bill, { json, scorer }: Eval
 function usualFolder(datasets: readonly Dataset[], shard: string | undefined): string {
   const name = folderName(datasets.map((dataset) => dataset.name).join("+"));
   return join("thinkfold-runs", shard === undefined ? name : `${name}-shard-${shard.trim().replace("/", "-of-")}`);
-}
-
-/** Stored marks are kept under an embedded judge's own name, whatever the file calls it. */
-function withNamedJudge(scorer: string | undefined, names: ModelNames): string | undefined {
-  return scorer?.replace(/^(judge:)(.+)$/i, (typed, prefix: string, name: string) => {
-    const { model, baseUrl } = names(name.trim());
-    return baseUrl === undefined ? prefix + model : typed;
-  });
 }
 
 /** The other rows are printed and kept, but a verifier that never worked must not pass for a success. */

@@ -39,7 +39,10 @@ export function addServerFlags(command: Command): void {
 }
 
 export const verifierFlag = (): Option =>
-  new Option("--verifier <verifier>", "for search: self, judge:MODEL, prm:MODEL, a probe's .safetensors or a module");
+  new Option(
+    "--verifier <verifier>",
+    "for auto and search: self, judge:MODEL, prm:MODEL, a probe's .safetensors or a module",
+  );
 
 export const unsandboxedFlag = (): Option =>
   new Option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works");
@@ -52,6 +55,8 @@ export function addCorrectionFlags(command: Command): Command {
     .option("--search <module>", "searches in its place: the default export maps a query to passages")
     .option("--prompts <file>", "a JSON object of your own prompts, by name");
 }
+
+export const policyFlag = (): Option => new Option("--policy <file>", "for auto: a file that tune wrote");
 
 export const pricesFlag = (): Option =>
   new Option("--prices <prompt,generated>", "for a million tokens; a third is for verifier tokens").argParser(
@@ -115,8 +120,12 @@ export const marginFlag = (): Option =>
 export function addComparisonFlags(command: Command): void {
   command
     .addOption(
-      repeatable("--strategy <spec>", "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8)"),
+      repeatable(
+        "--strategy <spec>",
+        "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8, auto@8)",
+      ),
     )
+    .addOption(policyFlag())
     .option("--baseline <spec>", "what each change is measured from (default: single, or a correction's draft)")
     .addOption(marginFlag())
     .addOption(numberFlag("--limit <n>", "a seeded random subset of each dataset"))

@@ -17,6 +17,7 @@ import {
   CONFIG_HELP,
   JSON_HELP,
   marginFlag,
+  policyFlag,
   pricesFlag,
   repeatable,
   unsandboxedFlag,
@@ -25,6 +26,7 @@ import {
 import { answerTypeFlag, choicesFlag, numberFlag, schemaFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
 import { addServe } from "./serve-program.js";
+import { addTune } from "./tune-program.js";
 import { addVerifier } from "./verifier-program.js";
 
 const MODEL_HELP = `a Hugging Face id, a .gguf file, a folder or a configured name (default: ${DEFAULT_MODEL})`;
@@ -36,6 +38,7 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .argument("[question]", "read from standard input when absent")
     .option("--model <model>", MODEL_HELP)
     .option("--strategy <spec>", `name[@n][:key=value,...] (default: ${DEFAULT_STRATEGY}; single for long replies)`)
+    .addOption(policyFlag())
     .addOption(verifierFlag())
     .addOption(pricesFlag())
     .addOption(schemaFlag())
@@ -133,6 +136,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
   addAsk(program, interruptible);
   addEval(program, interruptible);
   addReplayAndReport(program, interruptible);
+  addTune(program, interruptible);
   addVerifier(program, interruptible);
   addServe(program, MODEL_HELP);
 

@@ -8,6 +8,7 @@ import {
   addSampleFlags,
   addServerFlags,
   CONFIG_HELP,
+  policyFlag,
   pricesFlag,
   repeatable,
 } from "./flag-groups.js";
@@ -33,6 +34,7 @@ export function addServe(program: Command, modelHelp: string): void {
     .addOption(repeatable("--model <model>", modelHelp))
     .option("--strategy <spec>", "for a request that names none (default: none, which passes it through)")
     .addOption(repeatable("--verifier <verifier>", "one that requests may use; the first is the default"))
+    .addOption(policyFlag())
     .addOption(pricesFlag())
     .option("--config <file>", CONFIG_HELP)
     .option("--json", "once it listens, print { url } and nothing else")

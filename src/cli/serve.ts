@@ -12,6 +12,7 @@ import { between, checkAgainst, checkEngineOptions, checkSolveOptions, whole } f
 import { ENGINE_OPTIONS } from "../solve/models.js";
 import { modelSource, type NamedModel } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
+import { loadedPolicy } from "../solve/policy-file.js";
 import { type LoadedVerifier, verifierHandle } from "../solve/verifiers.js";
 import { MOST_SAMPLES } from "../strategies/definition.js";
 import { type AidFlags, readAids } from "./aids.js";
@@ -69,6 +70,7 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   const names = await readConfig(config, server);
   const aids = await readAids(flags, names);
   options.prompts = aids.prompts;
+  options.policy = loadedPolicy(options.policy);
   const upstream = server.baseUrl === undefined ? undefined : forServing(names(""));
   if (upstream?.lensModel !== undefined && model.length !== 1) {
     throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");

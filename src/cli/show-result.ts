@@ -51,14 +51,15 @@ export function showResult(result: Result, explanation?: string): string {
   const rows: [string, string][] = [];
   const replyIsAnswer = answer !== null && answer === text;
   if (!replyIsAnswer) rows.push(["Answer", answer === null ? "(none)" : printableLines(answer)]);
+  const meaning = (whose: string): string =>
+    result.confidenceKind === "calibrated"
+      ? "the estimated chance that it is right"
+      : `${whose} share of the vote, not a probability`;
   if (confidence !== null && Object.keys(fields).length > 0) {
     rows.push(["Fields", fieldLines(fields)]);
-    rows.push([
-      "Confidence",
-      `${Math.round(confidence * 100)}% (the weakest field's share of the vote, not a probability)`,
-    ]);
+    rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning("the weakest field's")})`]);
   } else if (confidence !== null) {
-    rows.push(["Confidence", `${Math.round(confidence * 100)}% (the winner's share of the vote, not a probability)`]);
+    rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning("the winner's")})`]);
     rows.push(["Votes", tallyLines(result)]);
   }
   if (result.trace) rows.push(["Rounds", result.trace.map(roundLine).join("\n")]);

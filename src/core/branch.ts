@@ -114,6 +114,8 @@ export interface Room {
   totalTokens: number;
   /** The longest branch, prompt included. */
   contextTokens: number;
+  /** How many a pool holds. Infinity with a live model. */
+  samples: number;
 }
 
 export interface ScoreOptions {
@@ -126,8 +128,11 @@ export interface ScoreOptions {
 /** Who writes a branch. A critic or a judge is the model given as `critic`, or else the generator. */
 export type Role = "generator" | "critic" | "judge";
 
-/** What a run may lack. `continuation` is going on from a partial reply, which some servers cannot. */
-export type Offer = ToolName | "verifier" | "continuation";
+/**
+ * What a run may lack. `continuation` is going on from a partial reply, which some servers cannot, and `deep` is
+ * that signal from the model's own layers.
+ */
+export type Offer = ToolName | "verifier" | "continuation" | "deep";
 
 /** One question: the only door to models, the verifier and tools. It owns the ledger, the limits, the seeds and the abort signal. */
 export interface Run {
@@ -141,6 +146,8 @@ export interface Run {
    * running, or when `within` ticks pass first.
    */
   next(options?: { within?: number }): Promise<Branch | undefined>;
+  /** Calls `act` once that many ticks have passed, unless the function that it returns is called first. */
+  after(ticks: number, act: () => void): () => void;
   /**
    * The verifier's score, from 0 to 1, for each step of a branch or a whole reply. A blank one has none. The branch
    * may have been released. Rejects with the code `limit-reached` when the run's caps leave the verifier nothing.

@@ -141,6 +141,10 @@ class LiveRun {
       open: (prompt, role) => this.open(prompt, role),
       tool: (name, input) => this.tool(name, input),
       next: (options) => this.next(options?.within),
+      after: (ticks, act) => {
+        if (!(ticks >= 0)) throw misuse(`after() needs ticks to be at least 0, not ${ticks}.`);
+        return this.generator.clock.setAlarm(Math.ceil(ticks), act);
+      },
       score: (branch, options) => this.score(branch, options),
       // Branches and judges take the indices below this one.
       random: randomStream(deriveSeed(this.settings.seed, 2 ** 32)),
@@ -173,11 +177,18 @@ class LiveRun {
   private room(role?: Role): Room {
     const { host, account } = this.seatOf(role);
     const contextTokens = host.traits.contextTokens ?? Number.POSITIVE_INFINITY;
-    return { sampleTokens: host.maxTokens, totalTokens: account.freeTokens, contextTokens };
+    return {
+      sampleTokens: host.maxTokens,
+      totalTokens: account.freeTokens,
+      contextTokens,
+      samples: Number.POSITIVE_INFINITY,
+    };
   }
 
   private offers(what: Offer, role?: Role): boolean {
-    if (what === "continuation") return this.seatOf(role).host.traits.continues !== false;
+    const { traits } = this.seatOf(role).host;
+    if (what === "continuation") return traits.continues !== false;
+    if (what === "deep") return traits.signals.includes(what) && !traits.billsEachRequest;
     return what === "verifier" ? this.scoring !== undefined : Object.hasOwn(this.settings.tools ?? {}, what);
   }
 

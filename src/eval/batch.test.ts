@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MARKED, modelSaying } from "../../test/support/correcting.js";
@@ -6,13 +6,16 @@ import { seededModel, sums } from "../../test/support/evaluations.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { loadDataset } from "../datasets/load.js";
 import { bareNames } from "../solve/named-model.js";
+import { DEFAULT_POLICY } from "../strategies/auto/policy.js";
 import { answerRows } from "./batch.js";
 import { Corrections } from "./corrections.js";
+import { digest } from "./digest.js";
 
 async function answer(out, model, options = {}) {
   const writer = { write() {}, close: () => writeFileSync(out, "rows") };
-  const usual = { strategy: "single", seed: 0, corrections: await Corrections.open({}, bareNames({})) };
-  return answerRows(await loadDataset(sums(2)), { ...usual, model, out, ...options }, () => writer);
+  const corrections = await Corrections.open({}, bareNames({}));
+  const all = { model, strategy: "single", seed: 0, out, corrections, ...options };
+  return answerRows(await loadDataset(sums(2)), all, () => writer);
 }
 
 test("the output is tied to its model and sampling from the first answer on, and not before", async () => {
@@ -47,4 +50,25 @@ test("a row whose correction failed holds its draft, and is tried again", async 
   isDown = false;
   expect(await run()).toEqual([["100"], 2]);
   expect(await run()).toEqual([["100"], 0]);
+});
+
+test("the output is tied to its policy's content", async () => {
+  const out = join(await temporaryFolder(), "out.csv");
+  const model = { name: "mine", model: seededModel() };
+  const policy = { version: 1, ...DEFAULT_POLICY };
+  await answer(out, model, { strategy: undefined, policy });
+  await answer(out, model, { strategy: undefined, policy: { ...policy, about: "A note." } });
+  const other = { strategy: undefined, policy: { ...policy, effort: 0.1 } };
+  await expect(answer(out, model, other)).rejects.toThrow(/another --policy/);
+});
+
+test("a file that was begun before auto was the default is finished by cons@8", async () => {
+  const out = join(await temporaryFolder(), "out.csv");
+  const model = { name: "mine", model: seededModel() };
+  await answer(out, model, { strategy: undefined });
+  const lines = readFileSync(`${out}.progress`, "utf8").trim().split("\n");
+  const older = lines.filter((line) => !line.includes(digest(["usual strategy"]))).slice(0, -1);
+  writeFileSync(`${out}.progress`, `${older.join("\n")}\n`);
+  await answer(out, model, { strategy: undefined });
+  expect(readFileSync(`${out}.progress`, "utf8")).toContain('"value":"cons@8"');
 });

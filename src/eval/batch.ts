@@ -7,11 +7,15 @@ import { InputError, UpstreamError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import type { Result } from "../core/result.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
+import { DEFAULT_STRATEGY } from "../solve/defaults.js";
 import type { NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
-import { parseStrategy } from "../strategies/spec.js";
+import { type PolicyFile, policyOf } from "../solve/policy-file.js";
+import { type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
 import { concurrently, defaultConcurrency } from "./concurrently.js";
+import { widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
+import { digest } from "./digest.js";
 import { attempt, type Failure } from "./failures.js";
 import { SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
@@ -48,6 +52,7 @@ function answeredBy({ answer, confidence, fields, text, usage, stopReason }: Res
 export interface BatchOptions extends SubjectSettings {
   model: NamedModel;
   strategy?: string | undefined;
+  policy?: PolicyFile | undefined;
   corrections: Corrections;
   concurrency?: number | undefined;
   out: string;
@@ -62,6 +67,15 @@ export interface RowWriter {
 /** The answers are kept here as they come; the output itself is written afresh from them by each run. */
 const progressFileOf = (out: string): string => `${out}.progress`;
 
+/** Rows that were answered before the default was noted had this one. */
+const FIRST_DEFAULT = "cons@8";
+
+/** A file is finished by the default that it was begun with, so that its confidences are of one kind. */
+function usualStrategy(memory: Memory): Promise<string> {
+  const begunWith = async (): Promise<string> => (memory.holdsAny(answered) ? FIRST_DEFAULT : DEFAULT_STRATEGY);
+  return memory.once(["usual strategy"], z.string(), begunWith);
+}
+
 async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> {
   const path = progressFileOf(out);
   const size = (await stat(out).catch(() => undefined))?.size;
@@ -74,13 +88,16 @@ async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> 
     memory = await Memory.open(path);
   }
   const strategy = options.strategy === undefined ? undefined : parseStrategy(options.strategy);
+  const policy = policyOf(options.policy);
   const settings = {
     // Named for the flags that it comes from.
     "critic, --prompts or --corpus": strategy?.drafter && options.corrections.identityOf(strategy).join(" "),
     version: RUN_VERSION,
     model: options.model.name,
     verifier: options.verifier?.id,
-    ...pick(options, ["strategy", "seed", ...SAMPLING_OPTIONS]),
+    policy: policy && digest(policy),
+    ...pick(options, ["seed", ...SAMPLING_OPTIONS]),
+    strategy: options.strategy ?? (options.schema && (await usualStrategy(memory))),
   };
   try {
     refuseChanges(
@@ -103,18 +120,21 @@ export async function answerRows(
 ): Promise<string[]> {
   const { out, signal } = options;
   const warned = new Set<string>();
-  const { strategy, schema, verifier } = options;
-  const strategyFor = ({ question, format }: Question) =>
-    plan(question, { strategy, verifier: verifier?.handle, ...(schema ? { schema } : { answerType: format?.type }) })
-      .strategy;
+  const { strategy, schema, verifier, policy } = options;
+  const strategyFor = ({ question, format }: Question, usual = DEFAULT_STRATEGY): ChosenStrategy => {
+    const typing = schema ? { schema } : { answerType: format?.type };
+    const chosen = plan(question, { strategy, policy, verifier: verifier?.handle, ...typing }).strategy;
+    return strategy === undefined && chosen.policy ? parseStrategy(usual, chosen.policy) : chosen;
+  };
   const widest = questions[0] ? strategyFor(questions[0]) : undefined;
-  const samples = widest?.definition?.family === "selection" ? (widest.options.n as number) : 1;
+  const samples = widest?.definition?.family === "selection" ? widthOf(widest) : 1;
   await asSoleWriter(
     { folder: dirname(resolve(out)), name: `.${basename(out).replaceAll("@", "")}` },
     out,
     signal,
     async () => {
       const memory = await openProgress(options);
+      const usual = await usualStrategy(memory);
       const counter = new Counter(questions.length, options.onEvent);
       const subject = new Subject(options.model, { ...options, onToken: counter.token }, memory);
       await subject.checkSame();
@@ -127,7 +147,7 @@ export async function answerRows(
         let uncorrected: Answered | undefined;
         const ask = async (): Promise<Answered> => {
           worked = true;
-          const result = await subject.run({ ...asked, code: row.code }, strategyFor(row), {
+          const result = await subject.run({ ...asked, code: row.code }, strategyFor(row, usual), {
             aids: options.corrections.aids,
           });
           for (const warning of result.warnings) warned.add(warning);

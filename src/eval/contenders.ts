@@ -3,11 +3,16 @@ import type { Strategy } from "../core/branch.js";
 import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { chooseStrategy } from "../solve/plan.js";
-import { budgetOf, type ChosenStrategy, Conflict, USUAL_DRAFTER } from "../strategies/spec.js";
+import type { Policy } from "../strategies/auto/policy.js";
+import { budgetOf, type ChosenStrategy, Conflict, partsOf, USUAL_DRAFTER } from "../strategies/spec.js";
 import { digest } from "./digest.js";
 import type { Listed } from "./store/records.js";
 
-export const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8"];
+export const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto@8"];
+/** What `eval` samples for a bare `auto`, unless another strategy needs more. */
+const USUAL_POOL = 16;
+/** What `auto` runs at once on most questions. */
+const USUAL_WAVE = 3;
 const MOST_CONTENDERS = 500;
 /** The row that the budgets are compared with. No spec can have this name. */
 export const UNCONSTRAINED = "(unconstrained)";
@@ -62,16 +67,21 @@ function expandPart(typed: string): string[] {
 }
 
 /** The same for specs that differ only in spelling. */
-export function keyOf({ definition, options, drafter }: ChosenStrategy): string {
-  return digest([definition?.name, options, ...(drafter ? [keyOf(drafter)] : [])]);
+export function keyOf({ definition, options, drafter, policy, elastic }: ChosenStrategy): string {
+  return digest([
+    definition?.name,
+    options,
+    ...(drafter ? [keyOf(drafter)] : []),
+    ...(policy ? [policy, elastic] : []),
+  ]);
 }
 
 /** With `allLive`, a limit on the whole question decides what each sample gets, so no pool can stand in. */
-export function contenderOf(strategy: string | Strategy, allLive: boolean): Contender {
+export function contenderOf(strategy: string | Strategy, allLive: boolean, policy?: Policy): Contender {
   if (typeof strategy === "string" && strategy.toLowerCase() === DRAFT) {
     return { ...contenderOf(USUAL_DRAFTER, true), strategy: DRAFT, method: DRAFT, key: digest([DRAFT]) };
   }
-  const chosen = chooseStrategy(strategy);
+  const chosen = chooseStrategy(strategy, policy);
   const { definition, options } = chosen;
   const label = typeof strategy === "string" ? strategy : chosen.spec;
   const n = (options.n ?? 1) as number;
@@ -95,11 +105,11 @@ export function contenderOf(strategy: string | Strategy, allLive: boolean): Cont
 }
 
 /** A sweep skips, with a note, the sizes that its options rule out. */
-function sweep(typed: string, allLive: boolean, notes: string[]): Contender[] {
+function sweep(typed: string, allLive: boolean, policy: Policy | undefined, notes: string[]): Contender[] {
   const failures: unknown[] = [];
   const contenders = expandSweep(typed).flatMap((spec) => {
     try {
-      return contenderOf(spec, allLive);
+      return contenderOf(spec, allLive, policy);
     } catch (error) {
       // A size that is wrong in itself is a slip, not a gap in a sweep.
       if (!(error instanceof Conflict)) throw error;
@@ -120,14 +130,15 @@ export interface Lineup {
 }
 
 export function lineUp(
-  strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
+  given: readonly (string | Strategy)[] | undefined = undefined,
   typedBaseline: string | undefined = undefined,
-  allLive = false,
-  vote = USUAL_VOTE,
+  { allLive = false, vote = USUAL_VOTE, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
 ): Lineup {
+  // A policy holds its own cap on the samples.
+  const strategies = given ?? DEFAULT_STRATEGIES.map((spec) => (policy ? spec.replace(/^auto@.*/, "auto") : spec));
   const notes: string[] = [];
   const contenders = strategies
-    .flatMap((one) => (typeof one === "string" ? sweep(one, allLive, notes) : contenderOf(one, allLive)))
+    .flatMap((one) => (typeof one === "string" ? sweep(one, allLive, policy, notes) : contenderOf(one, allLive)))
     .filter(
       ({ strategy, key }, index, all) =>
         all.findIndex((other) => other.strategy === strategy && other.key === key) === index,
@@ -145,7 +156,7 @@ export function lineUp(
     return found;
   };
   const named = typedBaseline?.trim() ?? (corrects ? DRAFT : pooled.length > 0 ? "single" : undefined);
-  const baseline = include(named === undefined ? first : contenderOf(named, allLive));
+  const baseline = include(named === undefined ? first : contenderOf(named, allLive, policy));
   if (corrects) include(contenderOf(DRAFT, allLive));
   if (corrects && !allLive && vote > Math.max(0, ...pooled.map(({ draws }) => draws))) {
     include(contenderOf(`cons@${vote}`, false));
@@ -154,11 +165,34 @@ export function lineUp(
     // It takes the same samples as the budgets do, so that they differ by the cut alone.
     contenders.push({ ...contenderOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
   }
+  if (policy && !contenders.some(({ chosen }) => partsOf(chosen)[0].policy)) {
+    throw new InputError("bad-option", "A policy is for auto, which is not among the strategies. Add it.");
+  }
   return { contenders, baseline: baseline.strategy, notes };
+}
+
+/** A bare `auto` as it runs on a pool of that many samples. */
+export function withinPool(contender: Contender, samples: number): Contender {
+  const isHeld = contender.chosen.elastic && contender.draws > samples;
+  return isHeld ? { ...contender, n: samples, draws: samples } : contender;
+}
+
+/** Sampling all that a bare `auto` may take, for every question, would cost many times what it uses. */
+export function withUsualPool(lineup: Lineup): Lineup {
+  const size = Math.max(USUAL_POOL, ...lineup.contenders.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
+  const notes = lineup.contenders
+    .filter((one) => withinPool(one, size) !== one)
+    .map(
+      ({ strategy, n }) =>
+        `${strategy} had a pool of ${size} samples, and live it may take ${n}. auto@${n} measures that.`,
+    );
+  const contenders = lineup.contenders.map((one) => withinPool(one, size));
+  return { ...lineup, contenders, notes: [...lineup.notes, ...notes] };
 }
 
 /** How many samples it grows at once. */
 export function widthOf({ definition, options }: ChosenStrategy): number {
+  if (definition?.tunable) return Math.min(options.n as number, USUAL_WAVE);
   return definition?.family === "budget" || definition?.family === "correction" ? 1 : ((options.n ?? 1) as number);
 }
 

@@ -36,8 +36,10 @@ export type EvaluationEvent =
 
 /** What `eval` and `replay` share. */
 export interface ComparisonOptions {
-  /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8` and `adaptive@8`. */
+  /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8`, `adaptive@8` and `auto@8`. */
   strategies?: readonly (string | Strategy)[] | undefined;
+  /** For `auto`: the path of a file that `thinkfold tune` wrote, or its parsed content. */
+  policy?: SolveOptions["policy"];
   /** What each strategy's change is measured from. Default: `single`, or with a correction its `draft`. */
   baseline?: string | undefined;
   /** The loss, in points, that the verdict accepts for a cheaper strategy. Default: 2. */
@@ -108,7 +110,7 @@ const strategy = z.union([z.string(), z.custom((value) => typeof value === "func
 const models = z.array(modelChoice);
 
 const COMPARISON_RULES: Record<keyof ComparisonOptions, Rule> = {
-  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent", "prices"]),
+  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent", "prices", "policy"]),
   strategies: [z.array(strategy).check(z.minLength(1)), "a non-empty array of specs or functions"],
   baseline: word,
   margin: between(0, 100),

@@ -8,8 +8,9 @@ import { aidWarnings, namedModel } from "../solve/aids.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
+import { policyOf } from "../solve/policy-file.js";
 import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
-import { type Contender, contenderOf, type Lineup, lineUp, listed } from "./contenders.js";
+import { type Contender, contenderOf, type Lineup, lineUp, listed, withUsualPool } from "./contenders.js";
 import { Corrections } from "./corrections.js";
 import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
@@ -48,7 +49,8 @@ export function lineUpFor(options: EvaluateOptions): Lineup {
   const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
     (cap) => cap !== undefined,
   );
-  const lineup = lineUp(options.strategies, options.baseline, allLive, options.vote);
+  const { strategies, baseline, vote, policy } = options;
+  const lineup = withUsualPool(lineUp(strategies, baseline, { allLive, vote, policy: policyOf(policy) }));
   const verified = lineup.contenders.find(({ chosen }) => verifierNeeder(chosen));
   if (verified && options.verifier === undefined) throw noVerifier(verified.strategy);
   const parts = lineup.contenders.flatMap(({ chosen }) => partsOf(chosen));

@@ -1,55 +1,34 @@
 /** Strategies on recorded samples alone: no model is loaded. */
 import { resolve } from "node:path";
-import type { AnswerFormat } from "../answers/answer-type.js";
-import { formatOfGold, goldAnswer } from "../answers/gold.js";
-import { readSchema } from "../answers/schema/read.js";
 import { InputError } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
-import type { Question, Scorer } from "../datasets/dataset.js";
 import { bareNames, type ModelNames } from "../solve/named-model.js";
+import { policyOf } from "../solve/policy-file.js";
 import { concurrently } from "./concurrently.js";
-import { type Contender, lineUp, listed } from "./contenders.js";
-import { digest, seedFor } from "./digest.js";
-import { Marker, Marks } from "./marker.js";
+import { type Contender, lineUp, listed, withinPool } from "./contenders.js";
+import { digest } from "./digest.js";
+import { Marker } from "./marker.js";
 import { measureQuestion } from "./measure/question.js";
-import { Replayer } from "./measure/replayer.js";
-import { namesApart } from "./names.js";
 import { DEFAULTS, type ReplayOptions } from "./options.js";
-import type { Pool } from "./pools/pool.js";
-import type { PoolFile } from "./pools/pool-file.js";
-import { openPools, ownScorer, poolWarnings, verifierOf } from "./pools/sources.js";
+import { questionIn, type Recorded, recordedOf, sizesIn } from "./pools/recorded.js";
+import { openPools, poolWarnings } from "./pools/sources.js";
 import { Counter } from "./progress.js";
 import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation } from "./store/records.js";
 import { type RunFolder, withRunFolder } from "./store/run-folder.js";
-import { subsetOf } from "./subset.js";
 import { summarise } from "./summarise.js";
 import type { Summary } from "./summary.js";
 import { Tabulation } from "./tabulation.js";
 
-const SAME_STRING: Scorer = {
-  id: "same-string",
-  costly: false,
-  readsText: false,
-  score: ({ answer }, question) => Number(answer === question.answer),
-};
-
-function checkSizes(file: PoolFile, ids: readonly string[], contenders: readonly Contender[]): void {
-  if (ids.length === 0)
-    throw new InputError("bad-file", `${file.path} holds no questions. docs/formats.md gives a pool's format.`);
-  const largest = contenders.reduce((a, b) => (b.draws > a.draws ? b : a));
-  for (const id of ids) {
-    const samples = file.questions.get(id)?.samples ?? 0;
-    if (samples >= largest.draws) continue;
-    const problem = `${largest.strategy} needs ${largest.draws} samples, but question ${quote(id)} of ${file.path} has ${samples}`;
+function checkSizes(recorded: Recorded, contenders: readonly Contender[]): void {
+  const needed = ({ chosen, draws }: Contender): number => (chosen.elastic ? 1 : draws);
+  const largest = contenders.reduce((a, b) => (needed(b) > needed(a) ? b : a));
+  for (const [index, samples] of sizesIn(recorded).entries()) {
+    if (samples >= needed(largest)) continue;
+    const question = `question ${quote(recorded.ids[index] as string)} of ${recorded.file.path}`;
+    const problem = `${largest.strategy} needs ${needed(largest)} samples, but ${question} has ${samples}`;
     throw new InputError("bad-option", `${problem}. Lower n, or record more.`);
   }
-}
-
-/** Recorded answers are already extracted, so the gold answer's kind only decides which of them count as equal. */
-function formatOf(pool: Pool, { answerType, choices }: ReplayOptions): AnswerFormat {
-  const type = answerType ?? (choices && "choice");
-  return type ? { type, ...(choices && { choices }) } : (pool.format ?? formatOfGold(goldAnswer(pool.answer)));
 }
 
 export async function runReplay(
@@ -68,7 +47,9 @@ export async function runReplay(
     out,
     signal,
   } = options;
-  const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline);
+  const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline, {
+    policy: policyOf(options.policy),
+  });
   const needsModel = contenders.find(({ draws }) => draws === 0);
   if (needsModel)
     throw new InputError(
@@ -77,51 +58,26 @@ export async function runReplay(
     );
 
   const pools = await openPools(sources);
-  const files = pools.map(({ file }) => file);
-  const models = files.map((file) => file.model ?? "recorded");
-  const datasets = namesApart(
-    files.map((file) => file.dataset ?? file.stem),
-    pools.map(({ place }) => place),
-    models,
-  );
   const marker = new Marker(options, names);
-  const jobs = await Promise.all(
-    pools.map(async (source, index) => {
-      const { file } = source;
-      const ids = subsetOf(
-        source.ids.map((id) => ({ id })),
-        { seed, limit },
-      ).map(({ id }) => id);
-      checkSizes(file, ids, contenders);
-      const runsCode = !exact && file.read(ids[0] as string).code !== undefined;
-      const spec = options.scorer ?? ownScorer(source) ?? (runsCode ? "tests" : "auto");
-      const scorer = exact ? SAME_STRING : await marker.scorerFor(spec, runsCode);
-      const [model, dataset, pool] = [models[index] as string, datasets[index] as string, resolve(file.path)];
-      const verifier = verifierOf(file, options.verifier);
-      const key = digest([
-        pool,
-        scorer.id,
-        shuffles,
-        seed,
-        options.answerType,
-        options.choices,
-        contenders.map((one) => one.key),
-        ...(verifier === undefined ? [] : [verifier]),
-      ]);
-      const cell: Cell = {
-        model,
-        dataset,
-        reference: false,
-        prices,
-        scorer: exact ? "the same string" : spec,
-        pool,
-        key,
-        strategies: contenders.map(listed),
-        ids,
-      };
-      return { file, scorer, verifier, table: new Tabulation(cell) };
-    }),
-  );
+  const jobs = (await recordedOf(pools, options, marker)).map((recorded) => {
+    const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
+    checkSizes(recorded, contenders);
+    const held = sizesIn(recorded).reduce((a, b) => Math.max(a, b));
+    const pool = resolve(file.path);
+    const key = digest([
+      pool,
+      scorer.id,
+      shuffles,
+      seed,
+      options.answerType,
+      options.choices,
+      contenders.map((one) => one.key),
+      ...(verifier === undefined ? [] : [verifier]),
+    ]);
+    const strategies = contenders.map((one) => listed(withinPool(one, held)));
+    const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
+    return { recorded, table: new Tabulation(cell) };
+  });
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
     baseline,
@@ -143,41 +99,13 @@ export async function runReplay(
       options.onEvent,
     );
     await folder?.begin(evaluation);
-    for (const { file, scorer, verifier, table } of jobs) {
+    for (const { recorded, table } of jobs) {
       await concurrently(table.cell.ids, 1, signal, async (id) => {
-        const pool = file.read(id);
-        pool.samples = pool.samples.filter(() => true);
-        const format = formatOf(pool, options);
-        const question: Question = {
-          id,
-          question: pool.question,
-          answer: pool.answer,
-          format,
-          code: pool.code,
-          columns: {},
-        };
-        const keys = exact ? {} : marker.keysFor(question, memory);
-        const settings = {
-          format,
-          schema: pool.schema && readSchema(pool.schema),
-          keys,
-          exact,
-          size: pool.samples.length,
-          shuffles,
-          seed: seedFor(seed, "shuffle", id),
-          verifier,
-        };
+        const { pool, question, marks, replayer } = questionIn(recorded, id, options, { marker, memory });
         const measured = await measureQuestion({
-          ...{
-            key: table.cell.key,
-            question,
-            contenders,
-            marks: new Marks(scorer, question, memory),
-            timing: pool.timing,
-            prices,
-          },
+          ...{ key: table.cell.key, question, contenders, marks, timing: pool.timing, prices },
           ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
-          replayer: async () => new Replayer(pool, settings),
+          replayer: async () => replayer(shuffles),
         });
         folder?.add(measured);
         table.add(measured);
@@ -194,7 +122,7 @@ export async function runReplay(
   try {
     return await (out === undefined ? replayAll() : withRunFolder(out, { replay: true }, signal, replayAll));
   } finally {
-    for (const file of files) file.close();
+    for (const { file } of pools) file.close();
     await marker.close();
   }
 }

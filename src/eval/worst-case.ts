@@ -51,7 +51,7 @@ export function liveSpend(strategy: ChosenStrategy, sizes: Sizes): Spend {
   const { definition, options, drafter } = strategy;
   if (drafter) return added([liveSpend(drafter, sizes), correcting(strategy, sizes)]);
   const { steps, min = 0, extensions = 0 } = options as Record<string, number | undefined>;
-  const n = widthOf(strategy);
+  const n = strategy.policy ? (options.n as number) : widthOf(strategy);
   if (steps !== undefined) {
     // Every round can write replies to their limit, and then go on from one short prefix.
     const round = sampling(n, 0, { ...sizes, prompt: sizes.prompt + (sizes.billsEachRequest ? sizes.sample : 0) });
@@ -62,7 +62,7 @@ export function liveSpend(strategy: ChosenStrategy, sizes: Sizes): Spend {
   // A prefix is finished in a second request, and so is the reply after a budget. Each `Wait` begins another.
   const resumed =
     Number(definition?.needs !== undefined) + (budgetOf(strategy) !== undefined ? 2 + min + extensions : 0);
-  const samples = { ...sampling(n, resumed, sizes), scorings: definition?.verified ? n : 0 };
+  const samples = { ...sampling(n, resumed, sizes), scorings: definition?.verified || strategy.policy ? n : 0 };
   if (definition?.name !== "universal") return samples;
   return added([samples, sampling(1, 0, { ...sizes, prompt: sizes.prompt + n * (sizes.sample + CUE_TOKENS) })]);
 }

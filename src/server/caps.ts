@@ -1,8 +1,9 @@
 /** The operator's ceilings on the work that one request can ask for. */
 import { InputError } from "../core/errors.js";
 import { asFlag } from "../core/suggest.js";
+import { policyOf } from "../solve/policy-file.js";
 import { MOST_TOKENS, type NumberOption } from "../strategies/definition.js";
-import { budgetOf, type ChosenStrategy, parseStrategy, partsOf, verifierNeeder } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, heldTo, parseStrategy, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { checkMayEverRun } from "./aids.js";
 import { badField } from "./api-error.js";
 import type { ServeSettings } from "./settings.js";
@@ -23,6 +24,12 @@ export function samplesOf(strategy: ChosenStrategy): number {
   return partsOf(strategy).reduce((sum, part) => sum + repliesOf(part), 0);
 }
 
+/** A bare `auto` takes what is left of `most` samples, and is not refused for its usual number. */
+function withinShare(strategy: ChosenStrategy, most: number): ChosenStrategy {
+  const corrections = samplesOf(strategy) - repliesOf(partsOf(strategy)[0]);
+  return heldTo(strategy, Math.max(1, Math.floor(most) - corrections));
+}
+
 const refuse = (message: string): InputError => new InputError("bad-option", message);
 
 function checkCounts({ definition, options }: ChosenStrategy, maxN: number): void {
@@ -34,11 +41,11 @@ function checkCounts({ definition, options }: ChosenStrategy, maxN: number): voi
   }
 }
 
-/** Reads a spec, and refuses one that this server may not run. */
-export function allowedStrategy(spec: string, caps: Caps): ChosenStrategy {
+/** Reads a spec for each of a request's choices, and refuses one that this server may not run. */
+export function allowedStrategy(spec: string, caps: Caps, choices = 1): ChosenStrategy {
   const { maxN, options, verifiers } = caps;
   const { maxTokens } = options;
-  const strategy = parseStrategy(spec);
+  const strategy = withinShare(parseStrategy(spec, policyOf(options.policy)), maxN / choices);
   const { name, mark } = strategy.definition as NonNullable<ChosenStrategy["definition"]>;
   if (mark) throw refuse(`${name} needs gold answers, so it runs only in eval. Use cons.`);
   const samples = samplesOf(strategy);

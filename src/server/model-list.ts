@@ -20,10 +20,10 @@ const created = Math.floor(Date.now() / 1000);
 
 /** Each strategy at its usual size, or at the largest that the caps allow. */
 function offeredStrategies(settings: ServeSettings): ChosenStrategy[] {
-  return STRATEGIES.flatMap(({ name, size, family }) => {
+  return STRATEGIES.flatMap(({ name, size, family, tunable }) => {
     const most = family === "budget" ? Math.floor((settings.options.maxTokens ?? Infinity) / 2) : settings.maxN;
     try {
-      const strategy = allowedStrategy(size ? `${name}@${Math.min(size.default, most)}` : name, settings);
+      const strategy = allowedStrategy(size && !tunable ? `${name}@${Math.min(size.default, most)}` : name, settings);
       return isEquippedFor(strategy, settings) ? [strategy] : [];
     } catch (error) {
       if (error instanceof InputError) return [];

@@ -94,6 +94,7 @@ export const SOLVE_RULES: Record<keyof AnyOptions, Rule> = {
   maxCost: positive,
   model: [z.union([text, z.object({})]), "a model's name or a loaded model"],
   strategy: [z.union([z.string(), callable]), 'a spec such as "cons@8" or a function'],
+  policy: [z.union([text, z.object({})]), "the path of a policy file, or its parsed content"],
   answerType: oneOf(ANSWER_TYPES),
   choices: [
     z.array(text).check(z.refine((all) => all.length >= 2 && new Set(all).size === all.length)),

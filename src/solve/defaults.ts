@@ -2,7 +2,7 @@
 import type { ModelTraits, Sampling } from "../core/model.js";
 
 export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
-export const DEFAULT_STRATEGY = "cons@8";
+export const DEFAULT_STRATEGY = "auto";
 /** Long replies never match, so a vote over them would pay n times for the first. */
 export const DEFAULT_LONG_REPLY_STRATEGY = "single";
 

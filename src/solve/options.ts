@@ -9,6 +9,7 @@ import type { Prompts } from "../strategies/correction/wording.js";
 import type { ToolOptions } from "../tools/toolbox.js";
 import type { ModelHandle } from "./models.js";
 import type { NamedModel } from "./named-model.js";
+import type { PolicyFile } from "./policy-file.js";
 import type { VerifierChoice } from "./verifiers.js";
 
 /** For the correction strategies. */
@@ -28,8 +29,10 @@ export interface SolveOptions extends ServerOptions, AidOptions {
    * With `baseUrl`, that server's name for the model.
    */
   model?: string | ModelHandle | undefined;
-  /** A spec such as `cons@16`, or your own function. Default: `cons@8`, or `single` for free-form replies and code. */
+  /** A spec such as `cons@16`, or your own function. Default: `auto`, or `single` for free-form replies and code. */
   strategy?: string | Strategy | undefined;
+  /** For `auto`: the path of a file that `thinkfold tune` wrote, or its parsed content. */
+  policy?: string | PolicyFile | undefined;
   /** For the search strategies: `self`, `judge:MODEL`, `prm:MODEL`, a probe's file, a module, or your function. */
   verifier?: VerifierChoice | undefined;
   /** Sets the instruction, the extractor and the equivalence. Default: guessed from the question. */

@@ -9,6 +9,7 @@ import { type ModelTraits, type SamplingOptions, withOverrides } from "../core/m
 import type { Message, ReplySettings, Task } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { noVerifier } from "../core/scoring.js";
+import type { Policy } from "../strategies/auto/policy.js";
 import { budgetOf, type ChosenStrategy, parseStrategy, verifierNeeder } from "../strategies/spec.js";
 import { chatTask, type ReplyRules } from "../task/chat.js";
 import { kindOfTask } from "../task/kind.js";
@@ -24,6 +25,7 @@ import {
   wantsExamples,
 } from "./defaults.js";
 import type { AnyOptions, SolveOptions } from "./options.js";
+import { policyOf } from "./policy-file.js";
 
 export interface Plan {
   messages: Message[];
@@ -49,8 +51,8 @@ export function formatOf(question: string, { answerType, choices, extract }: Sol
   return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
 }
 
-export function chooseStrategy(strategy: string | Strategy): ChosenStrategy {
-  if (typeof strategy !== "function") return parseStrategy(strategy);
+export function chooseStrategy(strategy: string | Strategy, policy?: Policy): ChosenStrategy {
+  if (typeof strategy !== "function") return parseStrategy(strategy, policy);
   // A function that is written in place takes the name of its property.
   const name = strategy.name === "" || strategy.name === "strategy" ? "custom" : strategy.name;
   return { spec: name, options: {}, run: async (run) => checkOutcome(await strategy(run, {})) };
@@ -98,7 +100,8 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
 
 export function strategyOf(format: AnswerFormat, options: SolveOptions): ChosenStrategy {
   const longReplies = !options.extract && (format.type === "free" || format.type === "code");
-  const strategy = chooseStrategy(options.strategy ?? (longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY));
+  const usual = longReplies && options.policy === undefined ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY;
+  const strategy = chooseStrategy(options.strategy ?? usual, policyOf(options.policy));
   if (strategy.definition?.mark) {
     throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
   }

@@ -5,7 +5,7 @@ import { pick } from "../core/pick.js";
 import type { Message } from "../core/prompt.js";
 import type { Result } from "../core/result.js";
 import { performRun, type RunSettings } from "../core/run.js";
-import { abilitiesFor, usesVerifier } from "../strategies/spec.js";
+import { abilitiesFor, partsOf, usesVerifier } from "../strategies/spec.js";
 import { fitsAsText } from "../task/typed.js";
 import { aidWarnings, criticFor, toolsFor } from "./aids.js";
 import { modelFor } from "./models.js";
@@ -55,6 +55,9 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const warnings = [...finished.warnings, ...(outcome.warnings ?? [])];
   if (options.verifier !== undefined && !verifier) warnings.push(`${strategy.spec} uses no verifier. Try weighted.`);
   if (!planned.isOneOfMany) warnings.push(...aidWarnings([strategy], options, options.prices !== undefined));
+  if (options.policy !== undefined && !partsOf(strategy)[0].policy) {
+    warnings.push(`${strategy.spec} follows no policy. Try auto.`);
+  }
   if (answer !== outcome.answer) warnings.push(`The answer of ${strategy.spec} does not fit the schema.`);
   // A run that goes on from a stored draft has what is left of the caps, but the caller knows them whole.
   const caps = { ...settings, ...pick(usual, ["maxTotalTokens", "maxSeconds", "maxCost"]) };

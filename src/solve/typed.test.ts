@@ -114,7 +114,7 @@ test("the model is sent the schema, in the prompt and as its response format", a
   const seen = [];
   const model = scriptedModel(({ prompt }) => seen.push(prompt) && "7");
   const schema = { type: "integer", description: "An age" };
-  expect(await solve("How many?", { schema, model })).toMatchObject({ answer: 7, fields: {}, strategy: "cons@8" });
+  expect(await solve("How many?", { schema, model })).toMatchObject({ answer: 7, fields: {}, strategy: "auto" });
   expect(seen[0]).toMatchObject({
     messages: [{ content: expect.stringContaining("An age") }, { content: "How many?" }],
     responseFormat: { schema },

@@ -51,7 +51,8 @@ export function warningsOf(
     warnings.push("At temperature 0 the samples are alike, so their agreement says nothing. Raise it, or use greedy.");
   }
   if (met) warnings.push(`The cap of ${met} ended the run early.`);
-  if (settings.task.wholeReply && tally.length > 1 && tally.every(({ count }) => count === 1)) {
+  const isWeighed = strategy.policy !== undefined && settings.verifier !== undefined;
+  if (settings.task.wholeReply && !isWeighed && tally.length > 1 && tally.every(({ count }) => count === 1)) {
     warnings.push("No two free-form replies matched, so the vote chose nothing. Use universal, or set an answer type.");
   }
   return warnings;

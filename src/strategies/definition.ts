@@ -51,6 +51,8 @@ export interface StrategyDefinition<Options = OptionValues> {
   tools?(options: Options, situation: Situation): ToolName[];
   /** The most replies of its own prompts that one round of a correction writes. */
   repliesARound?(options: Options): number;
+  /** It follows a policy, passed as `policy`. Without `@n` it takes no more samples than a pool or a server allows. */
+  tunable?: boolean;
   /** It needs a prompt or a sampling of its own, so recorded samples cannot stand in. */
   live?: boolean;
   /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */

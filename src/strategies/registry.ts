@@ -1,3 +1,4 @@
+import { auto } from "./auto/auto.js";
 import { mean, pass } from "./baselines/bounds.js";
 import { direct } from "./baselines/direct.js";
 import { greedy } from "./baselines/greedy.js";
@@ -26,6 +27,7 @@ import { universal } from "./selection/universal.js";
 
 /** The one list of strategies. Each one's options are checked against its definition before it runs. */
 export const STRATEGIES: readonly StrategyDefinition<never>[] = [
+  auto,
   direct,
   single,
   greedy,

@@ -4,6 +4,7 @@ import { InputError } from "../core/errors.js";
 import type { Ability } from "../core/model.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
+import { DEFAULT_POLICY, type Policy } from "./auto/policy.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import { STRATEGIES } from "./registry.js";
 
@@ -13,6 +14,10 @@ export interface ChosenStrategy {
   /** As typed, in lower case. */
   spec: string;
   options: OptionValues;
+  /** What a tunable method follows. */
+  policy?: Policy;
+  /** A tunable method that was given no `@n`. */
+  elastic?: boolean;
   /** For a correction: what writes its draft. `definition` and `options` are those of a mixture's last part. */
   drafter?: ChosenStrategy;
   /** With `draft`, a correction goes on from there and does not run its drafter. */
@@ -70,7 +75,9 @@ function readSize(text: string | undefined, { name, size }: StrategyDefinition<n
   throw badOption(`${name} makes one sample and takes no @n. Use cons@n to vote over several.`);
 }
 
-function parsePart(spec: string): Required<Pick<ChosenStrategy, "definition" | "options">> {
+type Part = Required<Pick<ChosenStrategy, "definition" | "options">> & Pick<ChosenStrategy, "policy" | "elastic">;
+
+function parsePart(spec: string, policy: Policy): Part {
   const [, name = "", size, optionText] = /^([^@:]*)(?:@([^:]*))?(?::(.*))?$/s.exec(spec) ?? [];
   const definition = STRATEGIES.find((strategy) => strategy.name === name.trim());
   if (!definition) {
@@ -83,30 +90,48 @@ function parsePart(spec: string): Required<Pick<ChosenStrategy, "definition" | "
   const options: OptionValues = { ...sized, ...Object.fromEntries(defaults), ...given };
   const conflict = definition.conflict?.(options as never, Object.keys(given));
   if (conflict) throw new Conflict("bad-option", `${definition.name}'s option ${conflict}`);
-  return { definition, options };
+  if (!definition.tunable) return { definition, options };
+  const elastic = size === undefined;
+  const preset = { ...(elastic && { n: policy.samples }), effort: given.effort ?? policy.effort };
+  return { definition, options: { ...options, ...preset }, policy, elastic };
 }
 
-function joined(before: ChosenStrategy | undefined, part: string): ChosenStrategy {
-  const { definition, options } = parsePart(part);
+function joined(before: ChosenStrategy | undefined, part: string, policy: Policy): ChosenStrategy {
+  const parsed = parsePart(part, policy);
+  const { definition, options } = parsed;
   const spec = before ? `${before.spec}+${part}` : part;
   if (definition.family !== "correction") {
-    if (!before) return { definition, spec, options, run: (run) => definition.run(run, options as never) };
+    const all = definition.tunable ? { ...options, policy } : options;
+    if (!before) return { ...parsed, spec, run: (run) => definition.run(run, all as never) };
     const names = STRATEGIES.filter(({ family }) => family === "correction").map(({ name }) => name);
     throw badOption(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
   }
   if (before?.definition?.mark) throw badOption(`${before.definition.name} gives no reply to correct. Use cons.`);
-  const drafter = before ?? joined(undefined, USUAL_DRAFTER);
+  const drafter = before ?? joined(undefined, USUAL_DRAFTER, policy);
   const run = async (on: Run, draft?: Outcome): Promise<Outcome> =>
     definition.run(on, options as never, draft ?? (await drafter.run(on)));
   return { definition, spec, options, drafter, run };
 }
 
-export function parseStrategy(typed: string): ChosenStrategy {
+export function parseStrategy(typed: string, policy: Policy = DEFAULT_POLICY): ChosenStrategy {
   if (typed.length > LONGEST_SPEC) throw badOption(`A strategy may have at most ${LONGEST_SPEC} characters.`);
   const parts = typed.split("+").map((part) => part.trim().toLowerCase());
   if (parts.length > MOST_PARTS) throw badOption(`A mixture may have at most ${MOST_PARTS} parts.`);
   if (parts.length > 1 && parts.includes("")) throw badOption('Name a strategy on each side of "+", as in cove+rci.');
-  return parts.reduce<ChosenStrategy | undefined>(joined, undefined) as ChosenStrategy;
+  return parts.reduce<ChosenStrategy | undefined>(
+    (before, part) => joined(before, part, policy),
+    undefined,
+  ) as ChosenStrategy;
+}
+
+/** The strategy with `most` as its `@n`, if it leaves that open and would take more. */
+export function heldTo(strategy: ChosenStrategy, most: number): ChosenStrategy {
+  const [{ elastic, options, policy }] = partsOf(strategy);
+  if (!elastic || (options.n as number) <= most) return strategy;
+  return parseStrategy(
+    strategy.spec.replace(/^[^:+]*/, (name) => `${name.trim()}@${most}`),
+    policy,
+  );
 }
 
 /** In the order in which they run: what writes the first draft, then each correction. */

@@ -1,7 +1,7 @@
 /** Runs strategies on one question's pool. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
-import type { ScoreOptions } from "../../core/branch.js";
+import type { Offer, ScoreOptions } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Task } from "../../core/prompt.js";
 import { randomStream, shuffled } from "../../core/random.js";
@@ -9,6 +9,8 @@ import { quote } from "../../core/suggest.js";
 import { type Rating, ratingIn } from "../../models/replay/rating.js";
 import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../models/replay/replay-run.js";
 import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
+import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
+import { scoreOptionsOf, USUAL_RATING } from "../../strategies/search/options.js";
 import { budgetOf } from "../../strategies/spec.js";
 import { buildTask } from "../../task/task.js";
 import { typedTask } from "../../task/typed.js";
@@ -49,6 +51,11 @@ function endsBefore(sample: Sample, { chosen }: Contender): boolean {
   return sample.finish === "cut-off" && isThinking && reasoningTokens(sample) < (budgetOf(chosen) ?? 0);
 }
 
+/** A pool's own series may leave out the end-of-text token. */
+function hasDeepPrefix(sample: Sample): boolean {
+  return (sample.series.deep?.length ?? -1) >= Math.min(DEEP_PREFIX, reasoningTokens(sample) - 1);
+}
+
 export class Replayer {
   readonly task: Task;
   /** In the recorded order, without those that were lost. */
@@ -62,6 +69,7 @@ export class Replayer {
   readonly lossRate: number;
   /** Each sample's index in the pool. */
   private readonly indices: number[];
+  private readonly offers: Offer[] = [];
 
   constructor(
     private readonly pool: Pool,
@@ -92,6 +100,8 @@ export class Replayer {
         ? [this.recorded]
         : Array.from({ length: shuffles }, () => shuffled(this.samples, random).concat(lost));
     this.lossRate = pool.lostTokens && pool.lostTokens / pool.samples.reduce((sum, { tokens }) => sum + tokens, 0);
+    if (this.samples.every(hasDeepPrefix) && !pool.billsEachRequest) this.offers.push("deep");
+    if (this.samples.every((one) => this.ratingOf(one, scoreOptionsOf(USUAL_RATING)))) this.offers.push("verifier");
     if (lost.length > 0) this.warnings.add("Some samples were lost, and did not vote. Run this again to make them.");
     if (this.lossRate > 0) this.warnings.add("Some requests broke. The tokens that they had made are in the rows.");
   }
@@ -125,7 +135,10 @@ export class Replayer {
       if (found) return found;
       throw this.settings.verifierFailure ?? this.unrated(contender, sample);
     };
-    const replayed = await replayRun({ ...this.recording(samples, refuse), rating }, contender.chosen.run);
+    const replayed = await replayRun({ ...this.recording(contender, samples, refuse), rating }, contender.chosen.run);
+    if (contender.cuts && contender.chosen.policy && this.offers.includes("verifier")) {
+      this.warnings.add(`${contender.strategy} used no verifier: a pool holds scores for whole samples only.`);
+    }
     if (contender.cuts && samples.slice(0, contender.draws).some((sample) => endsBefore(sample, contender))) {
       this.warnings.add(
         `${contender.strategy} allows more tokens than the samples were made with, and some met that limit first. Raise --max-tokens, with another --out.`,
@@ -148,7 +161,7 @@ export class Replayer {
       // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
       return { at, answer: "", tokens: 1 };
     };
-    for (const { chosen } of contenders) await replayRun(this.recording(this.recorded, note), chosen.run);
+    for (const one of contenders) await replayRun(this.recording(one, this.recorded, note), one.chosen.run);
     return [...cuts.values()];
   }
 
@@ -161,12 +174,17 @@ export class Replayer {
     );
   }
 
-  private recording(samples: readonly Sample[], missingProbe: Recording["missingProbe"]): Recording {
+  private recording(
+    { cuts }: Contender,
+    samples: readonly Sample[],
+    missingProbe: Recording["missingProbe"],
+  ): Recording {
     return {
       task: this.task,
       samples,
       promptTokens: this.pool.promptTokens,
       billsEachRequest: this.pool.billsEachRequest,
+      offers: cuts ? this.offers.filter((offer) => offer !== "verifier") : this.offers,
       missingProbe,
       onWholeScore: this.onWholeScore,
     };

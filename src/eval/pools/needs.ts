@@ -1,7 +1,9 @@
 /** Which signals a pool must hold, and how far, for a set of strategies. */
 import type { ExtendOptions, ScoreOptions } from "../../core/branch.js";
 import { reasoningTokens, type Sample, seriesName } from "../../models/replay/sample.js";
-import { type RatingOptions, scoreOptionsOf } from "../../strategies/search/options.js";
+import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
+import { type RatingOptions, scoreOptionsOf, USUAL_RATING } from "../../strategies/search/options.js";
+import { verifierWish } from "../../strategies/spec.js";
 import type { Contender } from "../contenders.js";
 
 export interface Need {
@@ -17,9 +19,15 @@ export function needsOf(contenders: readonly Contender[], isRemote: boolean): Ne
   const costly: Need["signal"][] = ["deep", "topConfidence", ...(isRemote ? (["selfCertainty"] as const) : [])];
   const needs = new Map<string, Need>();
   for (const { chosen, draws } of contenders) {
-    const signal = costly.find((name) => chosen.definition?.needs?.includes(name));
+    const readsLayers = chosen.policy?.readsLayers === true && !isRemote;
+    const signal = readsLayers ? "deep" : costly.find((name) => chosen.definition?.needs?.includes(name));
     if (draws === 0 || !signal) continue;
-    const { g, rho, k, prefix = Number.POSITIVE_INFINITY } = chosen.options as Record<string, number | undefined>;
+    const {
+      g,
+      rho,
+      k,
+      prefix = readsLayers ? DEEP_PREFIX : Number.POSITIVE_INFINITY,
+    } = chosen.options as Record<string, number | undefined>;
     const signalSettings = signal === "deep" ? { g, rho } : signal === "topConfidence" ? { k } : {};
     const series = seriesName(signal, signalSettings);
     const tokens = Math.max(prefix, needs.get(series)?.tokens ?? 0);
@@ -28,13 +36,12 @@ export function needsOf(contenders: readonly Contender[], isRemote: boolean): Ne
   return [...needs.values()];
 }
 
-const USUAL_RATING: RatingOptions = { agg: "last", step: "auto" };
-
 /** How the pooled strategies use a verifier; with none, the usual way. The first is the one whose AUC is given. */
 export function ratingsOf(contenders: readonly Contender[]): [RatingOptions, ...RatingOptions[]] {
   const [first = USUAL_RATING, ...rest] = contenders
-    .filter(({ chosen, draws }) => draws > 0 && chosen.definition?.verified)
-    .map(({ chosen }) => chosen.options as unknown as RatingOptions);
+    .filter(({ chosen, draws }) => draws > 0 && verifierWish(chosen) !== "never")
+    .sort((a, b) => Number(a.chosen.policy !== undefined) - Number(b.chosen.policy !== undefined))
+    .map(({ chosen }) => ({ ...USUAL_RATING, ...chosen.options }));
   return [first, ...rest];
 }
 

@@ -130,6 +130,8 @@ const LAYOUTS: Layout[] = [
       const samples = row.answers.map((answer, index) => ({
         answer: answer && plainNumber(answer),
         tokens: row.tokens[index] as number,
+        // Its model, GPT-4o-mini, has no thinking mode.
+        thinkingTokens: 0,
       }));
       return { id: row.index, answer: plainNumber(row.gold), samples };
     },

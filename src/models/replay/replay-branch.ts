@@ -2,6 +2,7 @@ import type { Branch, ExtendOptions, Finish, Segment } from "../../core/branch.j
 import { InputError } from "../../core/errors.js";
 import { misuse } from "../../core/extend-options.js";
 import type { SignalName, TokenSignals } from "../../core/model.js";
+import { omit } from "../../core/pick.js";
 import type { Task } from "../../core/prompt.js";
 import type { Candidate } from "../../core/result.js";
 import { type AveragedSignal, SCORE_NAMES } from "../../core/scores.js";
@@ -32,6 +33,11 @@ export interface ReplayHost {
 
 export function needsLiveModel(what: string): InputError {
   return new InputError("unsupported", `Recorded samples cannot ${what}. Use eval, or a strategy such as cons.`);
+}
+
+/** The recording shows that it did not think. */
+function isPlain({ thinkingTokens, text }: Sample): boolean {
+  return thinkingTokens === undefined ? Boolean(text) && !text?.includes(THINK_TAGS.close) : thinkingTokens === 0;
 }
 
 class ReplaySegment implements Segment {
@@ -77,7 +83,8 @@ export class ReplayBranch implements Branch {
 
   get thinking(): string {
     const length = Math.min(this.tokens, this.thoughtLength);
-    return length === 0 ? "" : (writtenUpTo(this.sample as Sample, length) ?? "(not recorded)");
+    if (length === 0 || isPlain(this.sample as Sample)) return "";
+    return writtenUpTo(this.sample as Sample, length) ?? "(not recorded)";
   }
 
   get thoughtEnd(): string | undefined {
@@ -153,7 +160,9 @@ export class ReplayBranch implements Branch {
     if (finish === "failed") return { text: "", answer: null, tokens, status: "failed", scores: {} };
     if (forced ? forced.at === reasoningTokens(sample) : finish === "end") {
       // Strategies take a candidate of no tokens for one that never began, but a recorded sample was drawn.
-      const { text = "", answer, scores } = sample;
+      const { text = "", answer } = sample;
+      // Live, the lens reads only for a strategy that asks.
+      const scores = sample.series.deep ? omit(sample.scores, ["deepThinkingRatio"]) : sample.scores;
       return { text, answer, tokens: Math.max(1, tokens), status: sample.finish, scores };
     }
     if (forced) {
@@ -184,7 +193,7 @@ export class ReplayBranch implements Branch {
   private get thoughtLength(): number {
     const { sample } = this;
     if (!sample) return 0;
-    return sample.thinkingTokens ?? (sample.series.characters ? 0 : sample.tokens);
+    return sample.thinkingTokens || (sample.series.characters ? 0 : sample.tokens);
   }
 
   private begin(): Sample {

@@ -2,7 +2,7 @@
  * Runs a strategy on recorded samples. It keeps the live run's token clock and bill, but jumps from one ending to the
  * next instead of ticking, which is what makes a pool of long traces quick. A test holds the two runs alike.
  */
-import type { Branch, Finish, Room, Run, ScoreOptions, Segment } from "../../core/branch.js";
+import type { Branch, Finish, Offer, Room, Run, ScoreOptions, Segment } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Prompt, Task } from "../../core/prompt.js";
 import { randomStream } from "../../core/random.js";
@@ -23,6 +23,8 @@ export interface Recording {
   promptTokens: number;
   /** The model was a server, which bills every request its whole prompt. */
   billsEachRequest?: boolean | undefined;
+  /** What every sample was recorded with. */
+  offers?: readonly Offer[] | undefined;
   /** For `run.random`. */
   seed?: number | undefined;
   /** Stands in for an interim answer that was not recorded, or throws. */
@@ -47,6 +49,7 @@ class ReplayRun implements ReplayHost {
   private readonly queue = new TickQueue<Stretch>();
   private readonly ended = new Set<ReplayBranch>();
   private waiters: Waiter[] = [];
+  private readonly alarms = new Set<{ tick: number; act(): void }>();
   private running = 0;
   private launched = 0;
   private drawn = 0;
@@ -61,17 +64,23 @@ class ReplayRun implements ReplayHost {
 
   /** What the strategy may touch. */
   door(): Run {
-    const room = (): Room => ({ sampleTokens: UNLIMITED, totalTokens: UNLIMITED, contextTokens: UNLIMITED });
+    const samples = this.recording.samples.length;
+    const room = (): Room => ({ sampleTokens: UNLIMITED, totalTokens: UNLIMITED, contextTokens: UNLIMITED, samples });
     const open = (prompt?: Prompt): Branch => {
       if (prompt !== undefined && prompt !== this.task.prompt) throw needsLiveModel("answer another prompt");
       return this.fork();
     };
     const score: Run["score"] = async (branch, options = {}) => [...this.rating(branch as ReplayBranch, options).steps];
     const random = randomStream(this.recording.seed ?? 0);
-    const offers: Run["offers"] = (what) => what === "continuation";
+    const offers: Run["offers"] = (what) => what === "continuation" || (this.recording.offers?.includes(what) ?? false);
     const tool: Run["tool"] = () => Promise.reject(needsLiveModel("use a tool"));
     const next: Run["next"] = (options) => this.next(options?.within ?? UNLIMITED);
-    return { task: this.task, room, offers, open, score, tool, random, next };
+    const after: Run["after"] = (ticks, act) => {
+      const alarm = { tick: this.usage.chainTokens + Math.ceil(ticks), act };
+      this.alarms.add(alarm);
+      return () => void this.alarms.delete(alarm);
+    };
+    return { task: this.task, room, offers, open, score, tool, random, next, after };
   }
 
   nextSample(): Sample {
@@ -168,14 +177,17 @@ class ReplayRun implements ReplayHost {
     const { queue, usage } = this;
     this.scheduled = false;
     while (queue.first && queue.first.branch.running !== queue.first) queue.removeFirst();
-    if (queue.first)
+    if (queue.first) {
       usage.chainTokens = this.waiters.reduce((tick, other) => Math.min(tick, other.tick), queue.first.tick);
+      for (const { tick } of this.alarms) usage.chainTokens = Math.min(usage.chainTokens, tick);
+    }
     for (let stretch = queue.first; stretch?.tick === usage.chainTokens; stretch = queue.first) {
       queue.removeFirst();
       if (stretch.branch.running !== stretch) continue;
       this.end(stretch, stretch.finish);
       this.ended.add(stretch.branch);
     }
+    for (const alarm of this.alarms) if (alarm.tick <= usage.chainTokens && this.alarms.delete(alarm)) alarm.act();
     if (this.waiters.length > 0) this.wakeWaiters();
     if (queue.first) this.schedule();
   };

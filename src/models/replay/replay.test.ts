@@ -27,6 +27,7 @@ const SPECS = [
     "cons@4:budget=12",
   ],
   ...["adaptive@8:budget=6", "think@4:prefix=5,budget=10"],
+  ...["auto@12", "auto@12:effort=0.2", "auto@8:budget=9"],
 ];
 
 test("replay and live give the same answer and the same bill for the same samples", async () => {

@@ -8,7 +8,7 @@ import { checkAgainst, SOLVE_RULES } from "../../solve/check.js";
 import type { SolveOptions } from "../../solve/options.js";
 import type { Plan } from "../../solve/plan.js";
 import { planChat } from "../../solve/plan-chat.js";
-import { usesVerifier } from "../../strategies/spec.js";
+import { partsOf, usesVerifier } from "../../strategies/spec.js";
 import { checkMayRun } from "../aids.js";
 import { badField, blaming } from "../api-error.js";
 import { checkChoices, limitOf, samplesOf } from "../caps.js";
@@ -116,6 +116,7 @@ function optionsOf(request: ChatRequest, target: Target, settings: ServeSettings
     : { ...pick(settings.options, [...SAMPLING, "prices"]), answerType: "free" };
   const options: SolveOptions = { ...served.options, ...usual, model: served.handle };
   options.strategy = strategy?.spec ?? "single";
+  options.policy = strategy && partsOf(strategy)[0].policy && settings.options.policy;
   options.verifier = verifierOf(request.thinkfold.verifier, target, settings);
   options.critic = critic &&
     settings.critic && { ...pick(settings.critic, ["name", "sampling", "prices"]), model: critic.handle };

@@ -50,7 +50,7 @@ export async function targetOf(
   const [param = "strategy", spec = settings.strategy ?? NO_STRATEGY] =
     Object.entries(sources).find(([, given]) => given !== undefined) ?? [];
   const isNone = spec.trim().toLowerCase() === NO_STRATEGY;
-  const strategy = isNone ? undefined : blaming(param, () => allowedStrategy(spec, settings));
+  const strategy = isNone ? undefined : blaming(param, () => allowedStrategy(spec, settings, request.n));
   const critic = strategy && usesCritic(strategy) ? catalogue.critic : undefined;
   return { served: await catalogue.find(id), strategy, critic, param };
 }

@@ -11,6 +11,8 @@ export interface RatingOptions {
   step: keyof typeof STEP_ENDS;
 }
 
+export const USUAL_RATING: RatingOptions = { agg: "last", step: "auto" };
+
 export const RATING_OPTIONS: Record<keyof RatingOptions, WordOption> = {
   agg: { summary: "how the steps' scores become one", default: "last", words: AGGREGATIONS },
   step: { summary: "what a step is", default: "auto", words: Object.keys(STEP_ENDS) },

@@ -1,0 +1,60 @@
+/** The command `tune`. */
+import { stat } from "node:fs/promises";
+import { InputError } from "../core/errors.js";
+import { printable } from "../core/printable.js";
+import { asFlag, quote } from "../core/suggest.js";
+import { writeAtomically } from "../core/write-atomically.js";
+import { checkReplayOptions } from "../eval/options.js";
+import { type TuneOptions, tune } from "../eval/tuning/tune.js";
+import { between, checkAgainst, whole } from "../solve/check.js";
+import { POLICY_VERSION, type PolicyFile, policyOf } from "../solve/policy-file.js";
+import { readConfig, withNamedJudge } from "./config.js";
+import { checkWritable } from "./output-file.js";
+import { Progress } from "./progress.js";
+import { showTuning } from "./show-tuning.js";
+import { USUAL_POLICY_FILE } from "./tune-program.js";
+
+export interface TuneFlags extends TuneOptions {
+  out?: string;
+  config?: string;
+  json?: boolean;
+}
+
+const RULES = { tokens: between(1, 1e12), accuracy: between(0, 1), folds: whole(2, 100), shuffles: whole(1, 1000) };
+
+/** A slip in `--out` must not cost a pool. */
+async function checkReplaceable(out: string): Promise<void> {
+  if (!(await stat(out).catch(() => undefined))?.size) return;
+  try {
+    policyOf(out);
+  } catch {
+    throw new InputError(
+      "bad-option",
+      `--out ${quote(out)} exists and is not a sound policy. Remove it, or name another.`,
+    );
+  }
+}
+
+export async function tuneCommand(pools: string[], flags: TuneFlags, signal: AbortSignal): Promise<void> {
+  const { out = USUAL_POLICY_FILE, config, json, tokens, accuracy, folds, ...reading } = flags;
+  checkAgainst(RULES, { tokens, accuracy, folds, shuffles: reading.shuffles }, asFlag);
+  checkReplayOptions(reading, asFlag);
+  if (tokens !== undefined && accuracy !== undefined) {
+    throw new InputError("bad-option", "--tokens and --accuracy each set the effort. Give one.");
+  }
+  await checkWritable(out, "--out");
+  await checkReplaceable(out);
+  const names = await readConfig(config);
+  const progress = new Progress(process.stderr, "fits");
+  const scorer = withNamedJudge(reading.scorer, names);
+  const options = { ...reading, tokens, accuracy, folds, scorer, signal, onEvent: progress.onEvent };
+  const tuning = await tune(pools, options, names).finally(() => progress.clear());
+
+  const { accuracy: reached, tokens: spent, gain } = tuning.heldOut;
+  const about = { pools: tuning.pools, target: tuning.target, heldOut: { accuracy: reached, tokens: spent, gain } };
+  const file: PolicyFile = { version: POLICY_VERSION, ...tuning.policy, about };
+  await writeAtomically(out, `${JSON.stringify(file, null, 2)}\n`);
+  process.stdout.write(
+    `${json ? printable(JSON.stringify({ ...tuning, policy: file, out })) : showTuning(tuning, out)}\n`,
+  );
+}

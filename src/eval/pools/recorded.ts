@@ -1,0 +1,99 @@
+/** Pools as `replay` and `tune` take them: named, each with its scorer, and read a question at a time. */
+import type { AnswerFormat } from "../../answers/answer-type.js";
+import { formatOfGold, goldAnswer } from "../../answers/gold.js";
+import { readSchema } from "../../answers/schema/read.js";
+import { InputError } from "../../core/errors.js";
+import type { Question, Scorer } from "../../datasets/dataset.js";
+import { seedFor } from "../digest.js";
+import { type Marker, Marks } from "../marker.js";
+import { Replayer } from "../measure/replayer.js";
+import { namesApart } from "../names.js";
+import { DEFAULTS, type ReplayOptions } from "../options.js";
+import type { Memory } from "../store/memory.js";
+import { subsetOf } from "../subset.js";
+import type { Pool } from "./pool.js";
+import type { PoolFile } from "./pool-file.js";
+import { ownScorer, type PoolSource, verifierOf } from "./sources.js";
+
+const SAME_STRING: Scorer = {
+  id: "same-string",
+  costly: false,
+  readsText: false,
+  score: ({ answer }, question) => Number(answer === question.answer),
+};
+
+export interface Recorded {
+  file: PoolFile;
+  model: string;
+  dataset: string;
+  /** Those that `limit` leaves. */
+  ids: string[];
+  scorer: Scorer;
+  scorerName: string;
+  /** Whose ratings to use. */
+  verifier: string | undefined;
+}
+
+export interface RecordedQuestion {
+  pool: Pool;
+  question: Question;
+  marks: Marks;
+  replayer(shuffles: number): Replayer;
+}
+
+/** Recorded answers are already extracted, so the gold answer's kind only decides which of them count as equal. */
+function formatOf(pool: Pool, { answerType, choices }: ReplayOptions): AnswerFormat {
+  const type = answerType ?? (choices && "choice");
+  return type ? { type, ...(choices && { choices }) } : (pool.format ?? formatOfGold(goldAnswer(pool.answer)));
+}
+
+export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Marker): Promise<Recorded[]> {
+  const { seed = DEFAULTS.seed, limit, exact } = options;
+  const models = pools.map(({ file }) => file.model ?? "recorded");
+  const datasets = namesApart(
+    pools.map(({ file }) => file.dataset ?? file.stem),
+    pools.map(({ place }) => place),
+    models,
+  );
+  const open = async (source: PoolSource, index: number): Promise<Recorded> => {
+    const { file } = source;
+    const all = source.ids.map((id) => ({ id }));
+    const ids = subsetOf(all, { seed, limit }).map(({ id }) => id);
+    if (ids.length === 0) {
+      throw new InputError("bad-file", `${file.path} holds no questions. docs/formats.md gives a pool's format.`);
+    }
+    const runsCode = !exact && file.read(ids[0] as string).code !== undefined;
+    const spec = options.scorer ?? ownScorer(source) ?? (runsCode ? "tests" : "auto");
+    const scorer = exact ? SAME_STRING : await marker.scorerFor(spec, runsCode);
+    const names = { model: models[index] as string, dataset: datasets[index] as string };
+    const verifier = verifierOf(file, options.verifier);
+    return { ...names, file, ids, scorer, scorerName: exact ? "the same string" : spec, verifier };
+  };
+  return Promise.all(pools.map(open));
+}
+
+export function questionIn(
+  { file, scorer, verifier }: Recorded,
+  id: string,
+  options: ReplayOptions,
+  { marker, memory }: { marker: Marker; memory: Memory },
+): RecordedQuestion {
+  const { seed = DEFAULTS.seed, exact = false } = options;
+  const pool = file.read(id);
+  pool.samples = pool.samples.filter(() => true);
+  const format = formatOf(pool, options);
+  const question: Question = { id, question: pool.question, answer: pool.answer, format, code: pool.code, columns: {} };
+  const settings = {
+    format,
+    schema: pool.schema && readSchema(pool.schema),
+    keys: exact ? {} : marker.keysFor(question, memory),
+    exact,
+    size: pool.samples.length,
+    seed: seedFor(seed, "shuffle", id),
+    verifier,
+  };
+  const replayer = (shuffles: number): Replayer => new Replayer(pool, { ...settings, shuffles });
+  return { pool, question, marks: new Marks(scorer, question, memory), replayer };
+}
+
+export const sizesIn = ({ file, ids }: Recorded): number[] => ids.map((id) => file.questions.get(id)?.samples ?? 0);

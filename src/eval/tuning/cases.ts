@@ -1,0 +1,90 @@
+/** A question of a pool, made ready for many replays. */
+import type { Run } from "../../core/branch.js";
+import { groupBy } from "../../core/group-by.js";
+import type { Outcome } from "../../core/result.js";
+import type { Sample } from "../../models/replay/sample.js";
+import { Observer } from "../../strategies/auto/observer.js";
+import { type Observed, signalsOf } from "../../strategies/auto/signals.js";
+import { USUAL_RATING } from "../../strategies/search/options.js";
+import { contenderOf } from "../contenders.js";
+import type { Marks } from "../marker.js";
+import { poolFigures } from "../measure/pool-figures.js";
+import type { Replayer } from "../measure/replayer.js";
+import type { RecordedQuestion } from "../pools/recorded.js";
+
+/** A vote of the size at which `auto` decides its harder questions. */
+const VOTE_SIZE = 12;
+const VOTES_A_QUESTION = 8;
+
+/** Some samples whose answers differ in merit, so that their weights matter. */
+export interface SmallVote {
+  size: number;
+  signals: ReturnType<typeof signalsOf>;
+  /** For each distinct answer, its mark and the indices of its samples. */
+  answers: { mark: number; voters: number[] }[];
+  /** The share of its question that it stands for. */
+  share: number;
+}
+
+export interface Case {
+  /** The same for one question in several pools. */
+  identity: string;
+  replayer: Replayer;
+  marks: Marks;
+  /** A plain vote's accuracy with 1, 2, 3 … samples. */
+  votes: number[];
+  sampleTokens: number;
+  smallVotes: SmallVote[];
+  /** The signals that its samples have. */
+  signals: string[];
+}
+
+/** Published pools often leave the wording out, and then only the id and the gold answer can tell. */
+export function identityOf({ id, question, answer }: { id: string; question: string; answer: string }): string {
+  return question.replace(/\s+/g, "").toLowerCase() || JSON.stringify([id, answer]);
+}
+
+/** Through a run, so that the signals are exactly those that `auto` would see. */
+async function observeAll(replayer: Replayer): Promise<Map<Sample, Observed>> {
+  const { samples } = replayer;
+  let observed: Observed[] = [];
+  const run = async (on: Run): Promise<Outcome> => {
+    const observer = new Observer(on, {}, { readsLayers: true });
+    observed = await Promise.all(samples.map(() => observer.observe()));
+    return { answer: null, text: "" };
+  };
+  const contender = contenderOf("auto", false);
+  await replayer.run({ ...contender, chosen: { ...contender.chosen, run } }, samples);
+  return new Map(samples.map((sample, index) => [sample, observed[index] as Observed]));
+}
+
+function smallVotesOf(replayer: Replayer, observed: ReadonlyMap<Sample, Observed>, marks: Marks): SmallVote[] {
+  const orders = replayer.orders.slice(0, replayer.samples.length > VOTE_SIZE ? VOTES_A_QUESTION : 1);
+  return orders.flatMap((order) => {
+    const drawn = order.slice(0, VOTE_SIZE).map((sample) => observed.get(sample) as Observed);
+    const ballots = drawn.flatMap(({ candidate }, index) => (candidate.answer === null ? [] : { ...candidate, index }));
+    const answers = [...groupBy(ballots, ({ answer }) => replayer.task.key(answer as string)).values()].map((side) => ({
+      mark: marks.of(side[0] as (typeof side)[number]) ?? 0,
+      voters: side.map(({ index }) => index),
+    }));
+    if (new Set(answers.map(({ mark }) => mark)).size < 2) return [];
+    return { size: drawn.length, signals: signalsOf(drawn), answers, share: 1 / orders.length };
+  });
+}
+
+export async function caseOf({ pool, marks, ...recorded }: RecordedQuestion, shuffles: number): Promise<Case> {
+  const replayer = recorded.replayer(shuffles);
+  await marks.learn(replayer.samples);
+  const sampleMarks = replayer.samples.map((sample) => marks.of(sample) as number);
+  const { votes, sampleTokens } = await poolFigures(replayer, sampleMarks, true, USUAL_RATING);
+  const observed = await observeAll(replayer);
+  const smallVotes = smallVotesOf(replayer, observed, marks);
+  const signals = Object.keys(signalsOf([...observed.values()]));
+  return { identity: identityOf(pool), replayer, marks, votes, sampleTokens, smallVotes, signals };
+}
+
+/** A question is one piece of evidence, however many pools hold it. */
+export function sharesOf(cases: readonly Case[]): Map<Case, number> {
+  const copies = [...groupBy(cases, ({ identity }) => identity).values()];
+  return new Map(copies.flatMap((same) => same.map((one) => [one, 1 / same.length] as const)));
+}

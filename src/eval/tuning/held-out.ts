@@ -1,0 +1,107 @@
+/** What policies did on questions that they were not fitted to. */
+import { groupBy } from "../../core/group-by.js";
+import { mean } from "../../core/mean.js";
+import { randomStream } from "../../core/random.js";
+import { bootstrap, intervalOf } from "../statistics/bootstrap.js";
+import { brierScore, calibrationError, type Forecast } from "../statistics/calibration.js";
+import { between } from "../statistics/samples.js";
+import type { Interval } from "../summary.js";
+import type { Case } from "./cases.js";
+import { meanOf, type Played, type Said } from "./play.js";
+
+/** A question under the policy of the other folds, and under the default one. */
+export interface Tested {
+  tuned: Played;
+  untuned: Played;
+  /** The accuracy of the other folds, which is the best constant confidence that they know. */
+  baseRate: number;
+}
+
+export interface Rival {
+  accuracy: number;
+  tokens: number;
+  /** The tuned policy's accuracy minus this one's, paired by question. */
+  gain: Interval;
+}
+
+export interface Calibration {
+  error: number;
+  brier: number;
+}
+
+export interface HeldOut {
+  accuracy: Interval;
+  tokens: number;
+  chainTokens: number;
+  /** Over a plain vote at equal tokens. */
+  gain: Interval;
+  rivals: Record<"equalVote" | "fullVote" | "untuned", Rival>;
+  /** Null where every answer rested on one sample. A rival's `gain` is its Brier score minus the tuned one. */
+  calibration: (Calibration & Record<"constant" | "voteShare", Calibration & { gain: Interval }>) | null;
+}
+
+/** A mean whose interval resamples whole questions, with all the pools that hold each. */
+function intervalOver<Item>(
+  items: readonly Item[],
+  caseOf: (item: Item) => Case,
+  value: (item: Item) => number,
+): Interval {
+  const groups = [...groupBy(items, (item) => caseOf(item).identity).values()];
+  const resample = (values: number[]) => bootstrap(values, randomStream(0));
+  const sums = resample(groups.map((group) => group.length * mean(group.map(value))));
+  // The same stream draws the same questions.
+  const sizes = resample(groups.map(({ length }) => length));
+  const resampled = sums.resampled.map((sum, draw) => sum / (sizes.resampled[draw] as number));
+  return intervalOf({ value: sums.value / sizes.value, resampled });
+}
+
+const caseIn = ({ tuned }: Tested): Case => tuned.of;
+
+function calibrationOf(all: readonly Tested[]): HeldOut["calibration"] {
+  const tested = all.filter(({ tuned }) => tuned.said.length > 0);
+  if (tested.length === 0) return null;
+  type Forecaster = (said: Said, tested: Tested) => number;
+  const forecasts = (one: Tested, by: Forecaster): Forecast[] =>
+    one.tuned.said.map((said) => ({ confidence: by(said, one), score: said.score, weight: 1 / one.tuned.said.length }));
+  const figures = (by: Forecaster): Calibration => {
+    const pooled = tested.flatMap((one) => forecasts(one, by));
+    return { error: calibrationError(pooled) as number, brier: brierScore(pooled) as number };
+  };
+  const own: Forecaster = ({ confidence }) => confidence;
+  const rival = (by: Forecaster): Calibration & { gain: Interval } => {
+    const gain = (one: Tested): number =>
+      (brierScore(forecasts(one, by)) ?? 0) - (brierScore(forecasts(one, own)) ?? 0);
+    return { ...figures(by), gain: intervalOver(tested, caseIn, gain) };
+  };
+  return {
+    ...figures(own),
+    constant: rival((_, { baseRate }) => baseRate),
+    voteShare: rival((said) => said.voteShare),
+  };
+}
+
+/** `samples` is the size of the full vote. */
+export function heldOutOf(tested: readonly Tested[], samples: number): HeldOut {
+  const played = tested.map(({ tuned }) => tuned);
+  const tokens = meanOf(played, "tokens");
+  const rival = (scoreOf: (one: Tested) => number, spent: number): Rival => ({
+    accuracy: mean(tested.map(scoreOf)),
+    tokens: spent,
+    gain: intervalOver(tested, caseIn, (one) => one.tuned.score - scoreOf(one)),
+  });
+  const vote = (n: number): Rival => {
+    const sizeFor = ({ votes }: Case): number => Math.max(1, Math.min(votes.length, n));
+    const spent = mean(played.map(({ of }) => sizeFor(of) * of.sampleTokens));
+    return rival(({ tuned: { of } }) => between(of.votes, sizeFor(of)), spent);
+  };
+  const equalVote = vote(tokens / (mean(played.map(({ of }) => of.sampleTokens)) || 1));
+  const untuned = rival((one) => one.untuned.score, mean(tested.map((one) => one.untuned.tokens)));
+  return {
+    accuracy: intervalOver(tested, caseIn, ({ tuned }) => tuned.score),
+    tokens,
+    chainTokens: meanOf(played, "chainTokens"),
+    gain: equalVote.gain,
+    rivals: { equalVote, fullVote: vote(samples), untuned },
+    calibration: calibrationOf(tested),
+  };
+}

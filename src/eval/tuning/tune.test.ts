@@ -1,0 +1,98 @@
+import { expect, test } from "vitest";
+import { evaluated, poolLines, seededModel, sums } from "../../../test/support/evaluations.js";
+import { poolFavouringLength } from "../../../test/support/pools.js";
+import { temporaryFolder } from "../../../test/support/tiny-files.js";
+import { DEFAULT_POLICY } from "../../strategies/auto/policy.js";
+import { runReplay } from "../run-replay.js";
+import { identityOf } from "./cases.js";
+import { minimise } from "./minimise.js";
+import { foldsOf, tune } from "./tune.js";
+
+const QUICK = { shuffles: 4, folds: 2 };
+
+test("the minimum lies between the data and the prior, and a number without data keeps its prior", () => {
+  const priors = { seen: { mean: 0, spread: 1 }, unseen: { mean: 0.4, spread: 1 } };
+  expect(minimise(priors, ({ seen }) => (seen - 3) ** 2 / 2, 20)).toEqual({
+    seen: expect.closeTo(1.5, 2),
+    unseen: 0.4,
+  });
+});
+
+test("it learns a signal's sign, keeps to a budget, and gains on questions that it has not seen", async () => {
+  const { policy, heldOut, target, signals } = await tune([await poolFavouringLength(120)], { ...QUICK, tokens: 600 });
+  expect([signals, target.met, policy.samples]).toEqual([["thoughtLength"], true, 12]);
+  expect(policy.weights).toEqual({
+    ...DEFAULT_POLICY.weights,
+    thoughtLength: expect.toSatisfy((weight) => weight > 0.5),
+  });
+  expect(heldOut.tokens).toSatisfy((tokens) => tokens > 450 && tokens < 660);
+  expect(heldOut.rivals.equalVote.tokens).toBeCloseTo(heldOut.tokens);
+  expect(heldOut.gain.low).toBeGreaterThan(0.05);
+  expect(heldOut.calibration.brier).toBeLessThan(heldOut.calibration.voteShare.brier);
+});
+
+test("a higher accuracy takes a higher effort, and a target out of reach is said to be", async () => {
+  const pool = await poolFavouringLength(30);
+  const [low, high, beyond] = await Promise.all([0.3, 0.7, 1].map((accuracy) => tune([pool], { ...QUICK, accuracy })));
+  expect([low, high, beyond].map(({ target }) => target.met)).toEqual([true, true, false]);
+  expect([low.policy.effort, high.policy.effort > 0, beyond.policy.effort]).toEqual([0, true, 1]);
+  expect([low.heldOut.calibration, beyond.warnings[0]]).toEqual([null, expect.stringContaining("short of 100.0%")]);
+  expect((await tune([pool], { ...QUICK, tokens: 5 })).warnings[0]).toContain("over the budget of 5");
+});
+
+test("a question stays in one fold, and counts once, however many pools hold it", async () => {
+  const cases = ["A b?", "c", "a  B?", "d", "e", "c"].map((question, id) => ({
+    identity: identityOf({ id: String(id), question, answer: "1" }),
+  }));
+  const folds = foldsOf(cases, 4, 0);
+  expect([new Set(folds).size, folds[0], folds[1]]).toEqual([4, folds[2], folds[5]]);
+
+  const [one, copy] = [await poolFavouringLength(20), await poolFavouringLength(20, 12, "copy.jsonl")];
+  const [once, twice] = [await tune([one], QUICK), await tune([one, copy], QUICK)];
+  expect([twice.questions, twice.policy]).toEqual([20, once.policy]);
+  expect(twice.heldOut.gain.low).toBeCloseTo(once.heldOut.gain.low);
+});
+
+test("too few questions or samples are refused", async () => {
+  await expect(tune([await poolFavouringLength(9)], {})).rejects.toThrow(/10 different questions, and there are 9/);
+  await expect(tune([await poolFavouringLength(20, 1)], {})).rejects.toThrow(/several samples a question/);
+});
+
+test("a run is tuned on its verifier and its deep tokens too", async () => {
+  const out = await temporaryFolder();
+  const verifier = ({ steps }) => steps.map((step) => (/is: 1\d\d/.test(step) ? 0.8 : 0.2));
+  await evaluated(sums(12), { strategies: ["think@6"], verifier }, out);
+  const { signals, policy } = await tune([out], QUICK);
+  expect(signals.sort()).toEqual(["deepThinkingRatio", "replyLength", "selfCertainty", "verifier"]);
+  expect(policy.weights.verifier).toBeGreaterThan(DEFAULT_POLICY.weights.verifier);
+});
+
+test("a bare auto takes what a pool holds, and one with a number is held to it", async () => {
+  const pool = await poolFavouringLength(3, 6);
+  const replay = (...strategies) => runReplay([pool], { strategies, shuffles: 2 }, async () => {});
+  const [bare, sized] = (await replay("auto", "auto@6")).rows;
+  expect({ ...bare, strategy: "auto@6" }).toEqual(sized);
+  await expect(replay("auto@7")).rejects.toThrow(/needs 7 samples/);
+});
+
+test("eval samples 16 for a bare auto, and says so", async () => {
+  const out = await temporaryFolder();
+  const { warnings } = await evaluated(sums(1), { strategies: ["auto"] }, out);
+  expect(poolLines(out).flatMap(({ samples }) => samples)).toHaveLength(16);
+  expect(warnings).toContainEqual(expect.stringContaining("auto had a pool of 16 samples"));
+});
+
+test("a live run is stored under its policy's content", async () => {
+  const [out, model] = [await temporaryFolder(), seededModel()];
+  const spentWith = async (changes) => {
+    const [before, policy] = [model.spent(), { version: 1, ...DEFAULT_POLICY, ...changes }];
+    await evaluated(sums(2), { models: [model], strategies: ["auto"], maxTotalTokens: 9999, policy }, out);
+    return model.spent() > before;
+  };
+  const weights = { ...DEFAULT_POLICY.weights, replyLength: 1 };
+  expect([await spentWith({}), await spentWith({ about: 1 }), await spentWith({ weights })]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});

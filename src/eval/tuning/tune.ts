@@ -1,0 +1,150 @@
+/** `thinkfold tune`: fits a policy to recorded samples, and tests that fitting on questions that it has not seen. */
+import { InputError } from "../../core/errors.js";
+import { randomStream, shuffled } from "../../core/random.js";
+import { bareNames, type ModelNames } from "../../solve/named-model.js";
+import { DEFAULT_POLICY, type Policy } from "../../strategies/auto/policy.js";
+import { concurrently } from "../concurrently.js";
+import { seedFor } from "../digest.js";
+import { Marker } from "../marker.js";
+import { DEFAULTS, type ReplayOptions } from "../options.js";
+import { questionIn, type Recorded, recordedOf, sizesIn } from "../pools/recorded.js";
+import { openPools, poolWarnings } from "../pools/sources.js";
+import { Counter } from "../progress.js";
+import { Memory } from "../store/memory.js";
+import { type Case, caseOf } from "./cases.js";
+import { type Fitted, fitPolicy, type Target } from "./fit.js";
+import { type HeldOut, heldOutOf, type Tested } from "./held-out.js";
+import { type Played, play } from "./play.js";
+
+type Reading = "limit" | "seed" | "shuffles" | "scorer" | "verifier" | "exact" | "answerType" | "choices";
+
+export interface TuneOptions extends Target, Pick<ReplayOptions, Reading | "allowUnsandboxed" | "signal" | "onEvent"> {
+  folds?: number | undefined;
+}
+
+export interface Tuning {
+  /** Fitted to all the questions. */
+  policy: Policy;
+  pools: { model: string; dataset: string; questions: number }[];
+  /** Each once, however many pools hold it. */
+  questions: number;
+  folds: number;
+  shuffles: number;
+  /** The signals that the pools hold. The other weights are the defaults. */
+  signals: string[];
+  /** `met` is on the questions that the policy was fitted to. Null without a target. */
+  target: (Target & { met: boolean }) | null;
+  heldOut: HeldOut;
+  warnings: string[];
+}
+
+const USUAL_FOLDS = 5;
+const FEWEST_QUESTIONS = 10;
+const ENOUGH_QUESTIONS = 100;
+/** Few questions get many shuffles and many get few, which keeps the time about even. */
+const REPLAYS = { testing: 8000, fitting: 2000 };
+const SHUFFLES = { fewest: 4, most: 100 };
+
+const shufflesFor = (replays: number, cases: number): number =>
+  Math.max(SHUFFLES.fewest, Math.min(SHUFFLES.most, Math.ceil(replays / cases)));
+
+/** Deals the questions out, each with all the pools that hold it. */
+export function foldsOf(cases: readonly Pick<Case, "identity">[], folds: number, seed: number): number[] {
+  const questions = [...new Set(cases.map(({ identity }) => identity))].sort();
+  const dealt = shuffled(questions, randomStream(seedFor(seed, "folds")));
+  const foldOf = new Map(dealt.map((identity, place) => [identity, place % folds]));
+  return cases.map(({ identity }) => foldOf.get(identity) as number);
+}
+
+function missOf({ accuracy, tokens }: Fitted, target: Target): string | undefined {
+  if (target.tokens !== undefined && tokens > target.tokens) {
+    return `One sample takes ${Math.round(tokens)} tokens, which is over the budget of ${target.tokens}. The policy takes one; lower --max-tokens to spend less.`;
+  }
+  if (target.accuracy === undefined || accuracy >= target.accuracy) return undefined;
+  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+  return `The highest effort reaches ${percent(accuracy)}, short of ${percent(target.accuracy)}. The policy has that effort; more samples or a stronger model may close the gap.`;
+}
+
+function cautionsOf(cases: readonly Case[], questions: number): string[] {
+  const isWorded = new Set(cases.map(({ replayer }) => replayer.task.question !== ""));
+  return [
+    questions < ENOUGH_QUESTIONS &&
+      `With ${questions} questions the figures are rough, and chance alone lifts the calibration error.`,
+    isWorded.size > 1 &&
+      "Only some pools hold their questions' wording, so a question in both kinds may lie in two folds.",
+    ...new Set(cases.flatMap(({ replayer }) => [...replayer.warnings])),
+  ].filter((caution) => caution !== false);
+}
+
+async function tuneOn(recorded: readonly Recorded[], options: TuneOptions, marker: Marker): Promise<Tuning> {
+  const { seed = DEFAULTS.seed, folds = USUAL_FOLDS, tokens, accuracy, signal } = options;
+  const sizes = recorded.flatMap(sizesIn);
+  const held = sizes.reduce((a, b) => Math.max(a, b));
+  const samples = Math.min(DEFAULT_POLICY.samples, held);
+  if (held < 2 || sizes.includes(0)) {
+    throw new InputError(
+      "bad-file",
+      "Tuning needs several samples a question. Run eval with --strategy auto@16 or more.",
+    );
+  }
+  const { shuffles = shufflesFor(REPLAYS.testing, sizes.length) } = options;
+  const counter = new Counter(folds + 1, options.onEvent);
+  const shared = { marker, memory: new Memory() };
+  const cases: Case[] = [];
+  for (const pool of recorded) {
+    await concurrently(pool.ids, 1, signal, async (id) => {
+      cases.push(await caseOf(questionIn(pool, id, options, shared), shuffles));
+    });
+  }
+  const questions = new Set(cases.map(({ identity }) => identity)).size;
+  const fewest = Math.max(FEWEST_QUESTIONS, folds);
+  if (questions < fewest) {
+    const fix = fewest > FEWEST_QUESTIONS ? "Lower --folds, or record more." : "Record more.";
+    throw new InputError("bad-file", `Tuning needs ${fewest} different questions, and there are ${questions}. ${fix}`);
+  }
+
+  const target = { tokens, accuracy };
+  const fitting = { shuffles: shufflesFor(REPLAYS.fitting, cases.length), signal };
+  const foldOf = foldsOf(cases, folds, seed);
+  const tested: Tested[] = [];
+  for (let fold = 0; fold < folds; fold++) {
+    const unseen = cases.filter((_, index) => foldOf[index] === fold);
+    const seen = cases.filter((_, index) => foldOf[index] !== fold);
+    const { policy, baseRate } = await fitPolicy(seen, samples, target, fitting);
+    const untuned = await play(DEFAULT_POLICY, unseen, { signal });
+    for (const [index, tuned] of (await play(policy, unseen, { signal })).entries()) {
+      tested.push({ tuned, untuned: untuned[index] as Played, baseRate });
+    }
+    counter.question(true);
+  }
+  const fitted = await fitPolicy(cases, samples, target, fitting);
+  counter.question(true);
+  const miss = missOf(fitted, target);
+  return {
+    policy: fitted.policy,
+    pools: recorded.map(({ model, dataset, ids }) => ({ model, dataset, questions: ids.length })),
+    ...{ questions, folds, shuffles },
+    signals: [...new Set(cases.flatMap(({ signals }) => signals))],
+    target: tokens === undefined && accuracy === undefined ? null : { ...target, met: miss === undefined },
+    heldOut: heldOutOf(tested, samples),
+    warnings: [...(miss === undefined ? [] : [miss]), ...cautionsOf(cases, questions)],
+  };
+}
+
+export async function tune(
+  sources: readonly string[],
+  options: TuneOptions,
+  names: ModelNames = bareNames({}),
+): Promise<Tuning> {
+  const pools = await openPools(sources);
+  const marker = new Marker(options, names);
+  try {
+    const tuning = await tuneOn(await recordedOf(pools, options, marker), options, marker);
+    const isScorerGiven = options.exact === true || options.scorer !== undefined;
+    const ofPools = pools.flatMap((pool) => poolWarnings(pool, isScorerGiven, options.verifier !== undefined));
+    return { ...tuning, warnings: [...tuning.warnings, ...ofPools] };
+  } finally {
+    for (const { file } of pools) file.close();
+    await marker.close();
+  }
+}
