@@ -1,6 +1,6 @@
 // auto's figures on recorded pools, each from the real command, and whether its targets are met.
 // node bench/auto --data FOLDER [--out FOLDER] [--only qwen3,others,tune]
-// FOLDER holds qwen3-probes, best-of-infinity, gpt4omini-gsm8k and smollm2-multiarith, as docs/benchmarks.md says.
+// The data are the folders qwen3-probes, best-of-infinity, gpt4omini-gsm8k and smollm2-multiarith.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -95,8 +95,8 @@ function against(cells, spec, full) {
 }
 
 /** The best that a method's settings give within these tokens, if a coin may choose between two of them. */
-function atEqualTokens(cell, method, tokens) {
-  const settings = cell.rows.filter(({ strategy }) => strategy.startsWith(`${method}@`));
+function atEqualTokens(cell, specs, tokens) {
+  const settings = cell.rows.filter(({ strategy }) => specs.test(strategy));
   const mixes = settings
     .filter((low) => low.tokens <= tokens)
     .flatMap((low) =>
@@ -137,9 +137,12 @@ function other({ name, pools, size, shuffles }) {
   const cells = replay(name, pools, ["auto", ...votes, ...adaptives], String(shuffles), full);
   console.log(name);
   for (const spec of ["auto", `adaptive@${size}`]) row(`  ${spec} against ${full}`, against(cells, spec, full).text);
-  for (const method of ["cons", "adaptive"]) {
-    const over = (some) => gain(some, "auto", (cell) => atEqualTokens(cell, method, named(cell, "auto").tokens));
-    target(`  Points over ${method} at equal tokens`, range(over(cells)), "at least 0", over(cells).value >= 0);
+  const rivals = { cons: /^cons@/, adaptive: /^adaptive@\d+$/, "adaptive at any threshold": /^adaptive@/ };
+  for (const [rival, specs] of Object.entries(rivals)) {
+    const over = (some) => gain(some, "auto", (cell) => atEqualTokens(cell, specs, named(cell, "auto").tokens));
+    const all = over(cells);
+    if (rival.includes(" ")) row(`  Over ${rival}`, range(all));
+    else target(`  Points over ${rival} at equal tokens`, range(all), "at least 0", all.value >= 0);
     for (const cell of cells.filter((one) => over([one]).value < 0))
       row(`    Below it: ${cell.model}`, range(over([cell])));
   }

@@ -2,7 +2,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import * as z from "zod/mini";
 import { isObject } from "../answers/json-value.js";
-import { InputError } from "../core/errors.js";
+import { InputError, messageOf } from "../core/errors.js";
 import { unreadable } from "../core/file-errors.js";
 import { refuseNewerFormat } from "../core/format-version.js";
 import { omit } from "../core/pick.js";
@@ -81,8 +81,8 @@ function readJson(path: string): unknown {
   if (bytes.length > MOST_BYTES) throw new InputError("bad-file", `${path} is too large for a policy. ${FIX}`);
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    throw new InputError("bad-file", `${path} is not JSON in UTF-8. Save it so, or tune again.`);
+  } catch (error) {
+    throw new InputError("bad-file", `${path} is not JSON in UTF-8 (${messageOf(error)}). Mend it, or tune again.`);
   }
 }
 

@@ -35,7 +35,7 @@ export interface Fitted {
 const EFFORT_STEPS = 50;
 /** How far from the defaults a few questions may move a signal's weight, and a clue's. */
 const SIGNAL_SPREAD = 0.3;
-const CLUE_SPREAD = 1;
+const CLUE_SPREAD = 0.5;
 /** The lens is not worth its time for a smaller weight. */
 const LEAST_LENS_WEIGHT = 0.1;
 

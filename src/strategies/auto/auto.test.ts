@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { seededModel, sums } from "../../../test/support/evaluations.js";
+import { loopback } from "../../../test/support/loopback.js";
 import { QUESTION, taskOf, watchedModel } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
 import { randomStream } from "../../core/random.js";
 import { seedFor } from "../../eval/digest.js";
 import { evaluate, solve } from "../../index.js";
+import { DIALECT_NAMES } from "../../models/remote/options.js";
 import { replayRun } from "../../models/replay/replay-run.js";
 import { planChat } from "../../solve/plan-chat.js";
 import { carryOut } from "../../solve/solve.js";
@@ -91,6 +93,13 @@ describe("what it buys", () => {
   test("it needs no continuation", async () => {
     const model = watchedModel([says(42), says(1, 99)], { continues: false, signals: [] });
     expect(await solve(QUESTION, { model, maxTokens: 20 })).toMatchObject({ answer: "42" });
+  });
+
+  test.each(DIALECT_NAMES)("on a server of the %s dialect, it replaces a sample that is lost", async (dialect) => {
+    const server = await loopback({ dialect, fault: ({ index }) => (index === 1 ? { status: 500 } : undefined) });
+    const result = await solve(QUESTION, { ...server.options, retries: 0 });
+    expect(result).toMatchObject({ answer: "42", tally: [{ count: 3 }], confidenceKind: "calibrated" });
+    expect(result.candidates.filter(({ status }) => status === "failed")).toHaveLength(1);
   });
 
   test("it does the same whatever the scale of the tokens", async () => {
