@@ -8,7 +8,7 @@ const ANSWER_WIDTH = 40;
 const BAR_WIDTH = 16;
 const FIELD_BAR_WIDTH = 8;
 
-function tallyLines({ tally, candidates }: Result): string {
+function tallyLines({ tally, candidates, confidenceKind }: Result): string {
   const voters = candidates.filter(isKept).length;
   const rows = tally.map(({ answer, count }) => ({ label: shorten(printable(answer), ANSWER_WIDTH), count }));
   const hidden = rows.splice(MOST_ANSWERS_SHOWN);
@@ -16,8 +16,17 @@ function tallyLines({ tally, candidates }: Result): string {
   if (hidden.length > 0) rows.push({ label: `(${hidden.length} others)`, count: sum(hidden) });
   if (voters > sum(tally)) rows.push({ label: "(no answer)", count: voters - sum(tally) });
   const width = Math.max(...rows.map(({ label }) => label.length));
+  // Fewer votes can win by their weight, which would look like a miscount.
+  const isUpset = confidenceKind === "calibrated" && tally.some(({ count }) => count > (tally[0]?.count ?? 0));
+  const weightAt = (index: number): string =>
+    isUpset && index < Math.min(tally.length, MOST_ANSWERS_SHOWN)
+      ? `, weighing ${tally[index]?.weight.toFixed(1)}`
+      : "";
   return rows
-    .map(({ label, count }) => `${label.padEnd(width)}  ${bar(count / voters, BAR_WIDTH)} ${count}`)
+    .map(
+      ({ label, count }, index) =>
+        `${label.padEnd(width)}  ${bar(count / voters, BAR_WIDTH)} ${count}${weightAt(index)}`,
+    )
     .join("\n");
 }
 

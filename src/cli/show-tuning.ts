@@ -44,7 +44,7 @@ function calibrationTable({ calibration }: HeldOut): string {
 }
 
 export function showTuning(
-  { policy, questions, folds, shuffles, signals, heldOut, warnings }: Tuning,
+  { policy, questions, samples, folds, shuffles, signals, heldOut, warnings }: Tuning,
   out: string,
 ): string {
   const weights = SIGNALS.filter((name) => signals.includes(name)).map(
@@ -52,7 +52,7 @@ export function showTuning(
   );
   return [
     `${formatCount(questions)} questions in ${folds} folds, ${shuffles} shuffles. Each was answered by a policy fitted without it.`,
-    accuracyTable(heldOut, policy.samples),
+    accuracyTable(heldOut, samples),
     calibrationTable(heldOut),
     labelled([
       ["Effort", `${policy.effort}, with at most ${policy.samples} samples`],

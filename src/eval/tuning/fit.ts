@@ -32,7 +32,11 @@ export interface Fitted {
   baseRate: number;
 }
 
+type Spending = Pick<Policy, "effort" | "samples">;
+
 const EFFORT_STEPS = 50;
+/** The share of a budget that is near enough to all of it. */
+const WELL_USED = 0.85;
 /** How far from the defaults a few questions may move a signal's weight, and a clue's. */
 const SIGNAL_SPREAD = 0.3;
 const CLUE_SPREAD = 0.5;
@@ -84,19 +88,39 @@ export function fitConfidence(played: readonly Played[]): Policy["confidence"] {
   return minimise(priorsOf(CLUES, DEFAULT_POLICY.confidence, CLUE_SPREAD), loss, MOST_COEFFICIENT);
 }
 
-/** The highest effort within the tokens, or the lowest that reaches the accuracy. Both grow with it, by and large. */
-async function effortFor(target: Target, playAt: (effort: number) => Promise<Played[]>): Promise<number> {
-  const { tokens, accuracy } = target;
-  if (tokens === undefined && accuracy === undefined) return DEFAULT_POLICY.effort;
-  const isPast = (played: Played[]): boolean =>
-    tokens === undefined ? meanOf(played, "score") >= (accuracy as number) : meanOf(played, "tokens") > tokens;
-  let [before, past] = [-1, EFFORT_STEPS + 1];
+/** The first whole number from `from` to `to` that is past the mark, or else the one after `to`. */
+async function firstPast(from: number, to: number, isPast: (step: number) => Promise<boolean>): Promise<number> {
+  let [before, past] = [from - 1, to + 1];
   while (past - before > 1) {
     const middle = Math.floor((before + past) / 2);
-    if (isPast(await playAt(middle / EFFORT_STEPS))) past = middle;
+    if (await isPast(middle)) past = middle;
     else before = middle;
   }
-  return Math.max(0, Math.min(EFFORT_STEPS, tokens === undefined ? past : before)) / EFFORT_STEPS;
+  return past;
+}
+
+/** The most within the tokens, or the least that reaches the accuracy. Both grow with the effort, by and large. */
+async function spendingFor(
+  { tokens, accuracy }: Target,
+  samples: number,
+  playAt: (spending: Spending) => Promise<Played[]>,
+): Promise<Spending> {
+  const at = (step: number, most = samples): Spending => ({
+    effort: Math.max(0, Math.min(1, step / EFFORT_STEPS)),
+    samples: most,
+  });
+  const figure = async (name: "score" | "tokens", spending: Spending) => meanOf(await playAt(spending), name);
+  if (accuracy !== undefined) {
+    return at(await firstPast(0, EFFORT_STEPS, async (step) => (await figure("score", at(step))) >= accuracy));
+  }
+  if (tokens === undefined) return { effort: DEFAULT_POLICY.effort, samples };
+  const isOver = async (spending: Spending): Promise<boolean> => (await figure("tokens", spending)) > tokens;
+  const over = await firstPast(0, EFFORT_STEPS, (step) => isOver(at(step)));
+  const within = at(over - 1);
+  if (over > EFFORT_STEPS || (await figure("tokens", within)) > WELL_USED * tokens) return within;
+  // One step of effort can double the tokens. Fewer samples at the higher one may then use the budget better.
+  const capped = at(over, Math.max(1, (await firstPast(2, samples, (most) => isOver(at(over, most)))) - 1));
+  return (await figure("score", capped)) > (await figure("score", within)) ? capped : within;
 }
 
 function usualIn(cases: readonly Case[]): Policy["usual"] {
@@ -115,15 +139,16 @@ export async function fitPolicy(
   const hasRatios = cases.some(({ signals }) => signals.includes("deepThinkingRatio"));
   const readsLayers = hasRatios && Math.abs(weights.deepThinkingRatio) >= LEAST_LENS_WEIGHT;
   const weighed: Policy = { ...DEFAULT_POLICY, samples, weights, readsLayers, usual: usualIn(cases) };
-  const plays = new Map<number, Played[]>();
-  const playAt = async (effort: number): Promise<Played[]> => {
-    if (!plays.has(effort)) plays.set(effort, await play({ ...weighed, effort }, cases, playing));
-    return plays.get(effort) as Played[];
+  const plays = new Map<string, Played[]>();
+  const playAt = async (spending: Spending): Promise<Played[]> => {
+    const key = JSON.stringify(spending);
+    if (!plays.has(key)) plays.set(key, await play({ ...weighed, ...spending }, cases, playing));
+    return plays.get(key) as Played[];
   };
-  const effort = await effortFor(target, playAt);
-  const played = await playAt(effort);
+  const spending = await spendingFor(target, samples, playAt);
+  const played = await playAt(spending);
   return {
-    policy: { ...weighed, effort, confidence: fitConfidence(played) },
+    policy: { ...weighed, ...spending, confidence: fitConfidence(played) },
     accuracy: meanOf(played, "score"),
     tokens: meanOf(played, "tokens"),
     baseRate: mean(played.flatMap(({ said }) => said.map(({ score }) => score))),

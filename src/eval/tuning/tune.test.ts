@@ -40,6 +40,11 @@ test("a higher accuracy takes a higher effort, and a target out of reach is said
   expect((await tune([pool], { ...QUICK, tokens: 5 })).warnings[0]).toContain("over the budget of 5");
 });
 
+test("a budget that falls between two efforts is used by capping the samples", async () => {
+  const { policy } = await tune([await poolFavouringLength(30)], { ...QUICK, tokens: 250 });
+  expect([policy.effort > 0, policy.samples]).toEqual([true, 3]);
+});
+
 test("a question stays in one fold, and counts once, however many pools hold it", async () => {
   const cases = ["A b?", "c", "a  B?", "d", "e", "c"].map((question, id) => ({
     identity: identityOf({ id: String(id), question, answer: "1" }),

@@ -28,6 +28,8 @@ export interface Tuning {
   pools: { model: string; dataset: string; questions: number }[];
   /** Each once, however many pools hold it. */
   questions: number;
+  /** The size of the full vote. */
+  samples: number;
   folds: number;
   shuffles: number;
   /** The signals that the pools hold. The other weights are the defaults. */
@@ -123,7 +125,7 @@ async function tuneOn(recorded: readonly Recorded[], options: TuneOptions, marke
   return {
     policy: fitted.policy,
     pools: recorded.map(({ model, dataset, ids }) => ({ model, dataset, questions: ids.length })),
-    ...{ questions, folds, shuffles },
+    ...{ questions, samples, folds, shuffles },
     signals: [...new Set(cases.flatMap(({ signals }) => signals))],
     target: tokens === undefined && accuracy === undefined ? null : { ...target, met: miss === undefined },
     heldOut: heldOutOf(tested, samples),

@@ -141,6 +141,7 @@ describe("whose vote weighs more", () => {
     const verifier = ({ steps }) => steps.map((step) => (step.includes("42") ? 0.9 : 0.05));
     const result = await solve(QUESTION, { model: answering([41, 41, 42]), verifier });
     expect(result).toMatchObject({ answer: "42", warnings: [] });
+    expect(result.tally[0].count).toBeLessThan(result.tally[1].count);
   });
 
   test("the lens is paid for only where a policy says so, and a model without one is not refused", async () => {
