@@ -39,7 +39,7 @@ const EFFORT_STEPS = 50;
 const WELL_USED = 0.85;
 /** How far from the defaults a few questions may move a signal's weight, and a clue's. */
 const SIGNAL_SPREAD = 0.3;
-const CLUE_SPREAD = 0.5;
+const CLUE_SPREAD = 1;
 /** The lens is not worth its time for a smaller weight. */
 const LEAST_LENS_WEIGHT = 0.1;
 
