@@ -5,7 +5,8 @@
 // node bench/peers [--peer llama.cpp/build/bin] [--its-hub its-env/bin] [--optillm optillm-env/bin]
 //                  [--model M] [--data multiarith] [--limit 100] [--minutes N] [--out FILE] [--threads N]
 //                  [--strategy auto --strategy cons@16] [--against optillm,its_hub,its_hub-beta]
-//                  [--max-tokens 256] [--temperature 0.7]
+//                  [--max-tokens 256] [--temperature 0.7] [--together 1]
+// With --together N, each contender is given N questions at once, as a busy server is, and they share its time equally.
 // The same command resumes, a higher --limit adds questions, and --minutes 0 only shows what is stored.
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -41,6 +42,7 @@ const { values: flags } = parseArgs({
     threads: { type: "string", default: String(usableCores()) },
     "max-tokens": { type: "string", default: "256" },
     temperature: { type: "string", default: "0.7" },
+    together: { type: "string", default: "1" },
     out: { type: "string" },
   },
 });
@@ -66,6 +68,7 @@ const [limit, minutes] = [numberOf("limit", 1), numberOf("minutes", 0)];
 const settings = {
   ...{ model: flags.model, strategies: [...new Set(flags.strategy)], against: [...new Set(flags.against.split(","))] },
   ...{ threads: numberOf("threads", 1), maxTokens: numberOf("max-tokens", 1), temperature: numberOf("temperature", 0) },
+  together: Math.floor(numberOf("together", 1)),
 };
 const votes = settings.against.filter((name) => PEERS[name]?.isVote);
 if (votes.length === 0 || !settings.against.every((name) => Object.hasOwn(PEERS, name))) {
@@ -108,7 +111,7 @@ async function startContenders(questions) {
   for (const strategy of settings.strategies) contenders.push(await startThinkfold(strategy, settings));
   const promptOf = async (question) => {
     const { messages } = taskFor(question).prompt;
-    return { messages, tokens: await contenders[0].engine.tokenise(messages) };
+    return { ...question, messages, tokens: await contenders[0].engine.tokenise(messages) };
   };
   const warmUp = { question: WARM_UP, format: questions[0].format };
   const [example, ...prompts] = await Promise.all([warmUp, ...questions].map(promptOf));
@@ -116,24 +119,28 @@ async function startContenders(questions) {
   const shared = { ...settings, peer: flags.peer, path: (await resolveModel(flags.model)).path };
   for (const name of settings.against)
     contenders.push(await startPeer(name, { ...shared, folders, slotTokens, example }));
-  for (const contender of contenders) await contender.answer(warmUp, 0);
+  for (const contender of contenders) await contender.answer([{ ...warmUp, seed: 0 }]);
   return contenders;
 }
 
-/** One question through every contender, one at a time. Whoever goes first changes with `place`. */
-async function playRound(contenders, question, place) {
-  const results = {};
+/** The questions through every contender in turn. Whoever goes first changes with `place`. */
+async function playRounds(contenders, together, place) {
+  const rounds = together.map(({ id }) => ({ id, batch: together[0].id, settings, results: {} }));
   for (const turn of contenders.keys()) {
     const contender = contenders[(place + turn) % contenders.length];
     const waiting = contenders.filter((other) => other !== contender).flatMap(({ pids }) => pids);
     const idleCpu = () => sum(waiting.map((pid) => usageOf(pid).cpuSeconds));
     await settle();
     const before = idleCpu();
-    const result = await contender.answer(question, question.seed);
-    const marked = gradeResponse(result.text, question.answer, question.format);
-    results[contender.name] = { ...result, ...marked, idleCpuSeconds: idleCpu() - before };
+    const { replies, ...spent } = await contender.answer(together);
+    const all = { ...spent, idleCpuSeconds: idleCpu() - before };
+    const shares = Object.fromEntries(Object.entries(all).map(([name, value]) => [name, value / together.length]));
+    for (const [index, { answer, format }] of together.entries()) {
+      const reply = replies[index];
+      rounds[index].results[contender.name] = { ...reply, ...shares, ...gradeResponse(reply.text, answer, format) };
+    }
   }
-  return { id: question.id, settings, results };
+  return rounds;
 }
 
 const { name, questions } = await chooseQuestions();
@@ -144,13 +151,15 @@ const hasTime = () => performance.now() < 60_000 * minutes;
 if (hasTime() && questions.some(({ id }) => !stored.has(id))) {
   mkdirSync(dirname(file), { recursive: true });
   const [journal, contenders] = [new Journal(file), await startContenders(questions)];
-  for (const [place, question] of questions.entries()) {
-    if (stored.has(question.id) || !hasTime()) continue;
-    const round = await playRound(contenders, question, place);
-    journal.append(round);
-    stored.set(question.id, round);
-    const brief = ([who, { seconds, correct }]) => `${who} ${seconds.toFixed(1)} s ${correct ? "right" : "wrong"}`;
-    console.error(`${place + 1} of ${questions.length}: ${Object.entries(round.results).map(brief).join(", ")}`);
+  const left = questions.filter(({ id }) => !stored.has(id));
+  while (left.length > 0 && hasTime()) {
+    const place = Math.floor(stored.size / settings.together);
+    for (const round of await playRounds(contenders, left.splice(0, settings.together), place)) {
+      journal.append(round);
+      stored.set(round.id, round);
+      const brief = ([who, { seconds, correct }]) => `${who} ${seconds.toFixed(1)} s ${correct ? "right" : "wrong"}`;
+      console.error(`${stored.size} of ${questions.length}: ${Object.entries(round.results).map(brief).join(", ")}`);
+    }
   }
   journal.close();
   await Promise.all(contenders.map((contender) => contender.stop()));

@@ -7,6 +7,7 @@ import { ROOT } from "./support/processes.js";
 
 const result = (correct: boolean, seconds: number) => ({ correct, seconds, idleCpuSeconds: 0 });
 const rounds = Array.from({ length: 40 }, (_, n) => ({
+  batch: String(n),
   results: {
     ours: result(n % 2 === 0, 1 + n),
     slow: result(true, 8 * (1 + n)),
@@ -24,7 +25,8 @@ test("the peers' benchmark measures from the fastest full vote", () => {
 test("its intervals are paired, so what two contenders share on a question adds no width", () => {
   const [{ accuracy, lead, time }] = rows;
   expect(accuracy.high - accuracy.low).toBeGreaterThan(0.2);
-  expect(lead).toEqual({ value: 0, low: 0, high: 0 });
+  // Forty ties do not prove that there is no difference.
+  expect(lead).toEqual({ value: 0, low: expect.closeTo(-0.088, 2), high: expect.closeTo(0.088, 2) });
   expect(time).toEqual({ value: 0.25, low: 0.25, high: 0.25 });
 });
 

@@ -6,6 +6,7 @@ import { buildTask } from "../../../dist/task/task.js";
 import { openEngine } from "../engine.js";
 import { startLlamaServer } from "../llama-server.js";
 import { startWorker } from "../python-worker.js";
+import { sum } from "../statistics.js";
 
 export const SAMPLES = 16;
 
@@ -43,18 +44,22 @@ export async function startThinkfold(strategy, { model, threads, maxTokens, temp
     name: `thinkfold ${strategy}`,
     pids: [engine.pid],
     stop: engine.close,
-    answer: ({ question, format }, seed) =>
+    answer: (questions) =>
       timed(async () => {
-        const asked = { answerType: format.type, choices: format.choices, seed };
-        const { text, usage, candidates } = await solve(question, { ...settings, ...asked });
-        const read = usage.promptTokens - usage.cachedTokens;
-        return { text, samples: candidates.length, read, generated: usage.generatedTokens };
+        const ask = ({ question, format, seed }) =>
+          solve(question, { ...settings, answerType: format.type, choices: format.choices, seed });
+        const results = await Promise.all(questions.map(ask));
+        return {
+          replies: results.map(({ text, candidates }) => ({ text, samples: candidates.length })),
+          read: sum(results.map(({ usage }) => usage.promptTokens - usage.cachedTokens)),
+          generated: sum(results.map(({ usage }) => usage.generatedTokens)),
+        };
       }),
   };
 }
 
-/** `example` is a prompt's `messages`, and the `tokens` that thinkfold makes of them. */
-export async function startPeer(name, { folders, slotTokens, example, maxTokens, temperature, ...model }) {
+/** `example` is a question with its prompt's `messages`, and the `tokens` that thinkfold makes of them. */
+export async function startPeer(name, { folders, slotTokens, example, maxTokens, temperature, together, ...model }) {
   const { peer, method, unified, atOnce = SAMPLES } = PEERS[name];
   const server = await startLlamaServer(model, [
     ...SERVER_FLAGS,
@@ -69,22 +74,29 @@ export async function startPeer(name, { folders, slotTokens, example, maxTokens,
   const prime = (_, id_slot) => server.post("/completion", { prompt: tokens, n_predict: 1, id_slot });
   if (peer === "its_hub") await Promise.all(Array.from({ length: SAMPLES }, prime));
 
-  const worker = startWorker(join(folders[peer], "python"), new URL("votes.py", import.meta.url), peer);
+  const script = new URL("votes.py", import.meta.url);
+  const workers = Array.from({ length: together }, () => startWorker(join(folders[peer], "python"), script, peer));
   const settings = { peer, method, atOnce, samples: SAMPLES, maxTokens, temperature, url: `${server.origin}/v1` };
+  const ask = (worker, question, own) => {
+    const { prompt, extract, key } = taskFor(question);
+    const keyOf = (reply) => {
+      const answer = extract(reply);
+      return answer === null ? null : key(answer);
+    };
+    return worker.run({ ...settings, messages: prompt.messages, ...own }, keyOf);
+  };
+  // Each worker loads its libraries before the clock runs.
+  for (const worker of workers.slice(1)) await ask(worker, example, { samples: 2, maxTokens: 1 });
   return {
     name,
-    pids: [server.pid, worker.pid],
-    answer(question) {
-      const { prompt, extract, key } = taskFor(question);
-      const keyOf = (reply) => {
-        const answer = extract(reply);
-        return answer === null ? null : key(answer);
-      };
-      // The clock stops at the answer, though the server may take a while longer to notice a cancelled request.
-      return server.counting(() => timed(() => worker.run({ ...settings, messages: prompt.messages }, keyOf)));
-    },
+    pids: [server.pid, ...workers.map(({ pid }) => pid)],
+    // The clock stops at the answer, though the server may take a while longer to notice a cancelled request.
+    answer: (questions) =>
+      server.counting(() =>
+        timed(async () => ({ replies: await Promise.all(questions.map((one, index) => ask(workers[index], one))) })),
+      ),
     stop() {
-      worker.stop();
+      for (const worker of workers) worker.stop();
       return server.stop();
     },
   };

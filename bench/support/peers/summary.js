@@ -1,5 +1,6 @@
-// The table and the verdict of bench/peers.js. A round is one question: `{ id, results: { [contender]: result } }`.
+// The table and the verdict of bench/peers.js. A round is one question: `{ id, batch, results: { [contender]: result } }`.
 import { columns } from "../../../dist/cli/format.js";
+import { groupBy } from "../../../dist/core/group-by.js";
 import { randomStream } from "../../../dist/core/random.js";
 import { bootstrap, intervalOf } from "../../../dist/eval/statistics/bootstrap.js";
 import { mean, sum } from "../statistics.js";
@@ -9,7 +10,7 @@ import { row, target } from "../targets.js";
 const FEWEST_QUESTIONS = 20;
 
 /** One seed, so that every figure resamples the same questions and they can be paired. */
-const estimate = (values) => bootstrap(values, randomStream(0));
+const estimate = (values, kind) => bootstrap(values, randomStream(0), kind);
 
 function ratioOf(above, below) {
   const [a, b] = [estimate(above), estimate(below)];
@@ -20,20 +21,33 @@ function ratioOf(above, below) {
 export function compare(rounds, names, votes) {
   const all = (name, field) => rounds.map(({ results }) => Number(results[name][field]));
   const [best] = votes.toSorted((a, b) => sum(all(a, "seconds")) - sum(all(b, "seconds")));
+  // Questions that ran together have one timing between them.
+  const batches = [...groupBy(rounds, ({ batch }) => batch).values()];
+  const timesOf = (name) => batches.map((batch) => sum(batch.map(({ results }) => results[name].seconds)));
   const leadOver = (name, others) =>
     intervalOf(
-      estimate(rounds.map(({ results }) => results[name].correct - mean(others.map((one) => +results[one].correct)))),
+      estimate(
+        rounds.map(({ results }) => results[name].correct - mean(others.map((one) => +results[one].correct))),
+        others.length === 1 ? "change" : "mean-change",
+      ),
     );
   const rows = names.map((name) => ({
     name,
-    accuracy: intervalOf(estimate(all(name, "correct"))),
+    accuracy: intervalOf(estimate(all(name, "correct"), "share")),
     lead: leadOver(name, [best]),
     leadOverVotes: leadOver(name, votes),
-    time: ratioOf(all(name, "seconds"), all(best, "seconds")),
+    time: ratioOf(timesOf(name), timesOf(best)),
     ...Object.fromEntries(["samples", "generated", "read", "seconds"].map((field) => [field, mean(all(name, field))])),
   }));
   const total = (field) => sum(names.flatMap((name) => all(name, field)));
-  return { questions: rounds.length, best, votes, rows, idleShare: total("idleCpuSeconds") / total("seconds") };
+  return {
+    questions: rounds.length,
+    timings: batches.length,
+    best,
+    votes,
+    rows,
+    idleShare: total("idleCpuSeconds") / total("seconds"),
+  };
 }
 
 const showing = (show) => (one) => `${show(one.value)} (${show(one.low)} to ${show(one.high)})`;
@@ -42,7 +56,7 @@ const points = showing((share) => `${share > 0 ? "+" : ""}${(100 * share).toFixe
 const times = showing((ratio) => ratio.toFixed(2));
 
 /** The target is the first row's. */
-export function show({ questions, best, votes, rows, idleShare }) {
+export function show({ questions, timings, best, votes, rows, idleShare }) {
   const header = ["", "Accuracy, %", `Points against ${best}`, "Samples", "Generated", "Read", "Seconds", "Time ratio"];
   const lines = rows.map(({ name, accuracy, lead, samples, generated, read, seconds, time }) => [
     ...[name, percent(accuracy), name === best ? "" : points(lead), samples.toFixed(1)],
@@ -53,11 +67,11 @@ export function show({ questions, best, votes, rows, idleShare }) {
   row("processor time of those waiting, % of a core", (100 * idleShare).toFixed(1));
   console.log(`\n${name}:`);
   if (votes.length > 1) row("points against the mean of the peers' votes", points(leadOverVotes));
-  const judge = (label, value, limit, isMet, { low, high, value: found }) => {
-    const isSettled = questions >= FEWEST_QUESTIONS && isMet(low) === isMet(high);
+  const judge = (label, value, limit, isMet, { low, high, value: found }, count) => {
+    const isSettled = count >= FEWEST_QUESTIONS && isMet(low) === isMet(high);
     const doubt = isSettled ? "" : " (these questions do not settle it)";
     target(label, value, limit + doubt, isMet(found));
   };
-  judge(`points against ${best}`, points(lead), "at least 0", (value) => value >= 0, lead);
-  judge(`time against ${best}`, times(time), "at most a third", (value) => value <= 1 / 3, time);
+  judge(`points against ${best}`, points(lead), "at least 0", (value) => value >= 0, lead, questions);
+  judge(`time against ${best}`, times(time), "at most a third", (value) => value <= 1 / 3, time, timings);
 }
