@@ -13,7 +13,7 @@ import { bareNames, modelSource } from "./named-model.js";
 import type { AnyOptions, SchemaOptions, SolveOptions } from "./options.js";
 import { type Plan, plan, settingsFor } from "./plan.js";
 import { verifierFor } from "./verifiers.js";
-import { warningsOf } from "./warnings.js";
+import { samplesAlike, warningsOf } from "./warnings.js";
 
 /** Runs a plan. With a schema, the answer is still JSON text. `adjust` is for settings that are not options of `solve()`. */
 export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) => RunSettings): Promise<Result> {
@@ -43,11 +43,14 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   });
 
   const { outcome, usage, limited, costLimited, timedOut } = finished;
-  const { text, thinking, toolCalls, fields, trace, confidence = null, tally = [], candidates = [] } = outcome;
+  const { text, thinking, toolCalls, fields, trace, tally = [], candidates = [] } = outcome;
+  // A calibration takes the samples to be drawn apart.
+  const isVoid = outcome.confidenceKind === "calibrated" && samplesAlike(strategy, settings);
+  const confidence = isVoid ? null : (outcome.confidence ?? null);
   const { schema, rules } = planned;
   const answer = schema && !fitsAsText(schema, outcome.answer) ? null : outcome.answer;
   // Agreement among the few samples that a cap let through is not the rule's confidence.
-  const claimed = limited && outcome.stopReason === "confident" ? undefined : outcome.stopReason;
+  const claimed = (limited || isVoid) && outcome.stopReason === "confident" ? undefined : outcome.stopReason;
   const reason = timedOut ? "time-limit" : (claimed ?? (limited ? "token-limit" : "done"));
   // To a strategy the two caps look alike.
   const byCost = costLimited || (settings.maxCost !== undefined && settings.maxTotalTokens === undefined);

@@ -20,6 +20,10 @@ export function isSampleWarning(warning: string): boolean {
   return /^(The sample|\d+ of \d+ samples) /.test(warning);
 }
 
+export function samplesAlike(strategy: ChosenStrategy, { sampling }: RunSettings): boolean {
+  return (partsOf(strategy)[0].options.temperature ?? sampling.temperature) === 0;
+}
+
 /** What the caller should know about a run and the samples behind its answer. */
 export function warningsOf(
   { candidates = [], tally = [], stopReason, warnings: own = [] }: Outcome,
@@ -45,9 +49,11 @@ export function warningsOf(
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
   }
-  const [sampler] = partsOf(strategy);
-  const temperature = sampler.options.temperature ?? settings.sampling.temperature;
-  if (temperature === 0 && sampler.definition && sampler.definition.family !== "baseline" && candidates.length > 1) {
+  const [{ definition, policy }] = partsOf(strategy);
+  if (policy?.confidence.verifier && !settings.verifier) {
+    warnings.push("The policy was tuned with a verifier, and its confidence is off without one. Give that verifier.");
+  }
+  if (samplesAlike(strategy, settings) && definition && definition.family !== "baseline" && candidates.length > 1) {
     warnings.push("At temperature 0 the samples are alike, so their agreement says nothing. Raise it, or use greedy.");
   }
   if (met) warnings.push(`The cap of ${met} ended the run early.`);

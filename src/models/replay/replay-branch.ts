@@ -22,6 +22,8 @@ export interface Stretch extends Timed {
 
 export interface ReplayHost {
   readonly task: Task;
+  /** The samples came from a server. */
+  readonly isRemote: boolean;
   nextSample(): Sample;
   fork(): Branch;
   launch(branch: ReplayBranch, tokens: number, finish: Finish, probe?: Probe): Promise<Segment>;
@@ -161,8 +163,7 @@ export class ReplayBranch implements Branch {
     if (forced ? forced.at === reasoningTokens(sample) : finish === "end") {
       // Strategies take a candidate of no tokens for one that never began, but a recorded sample was drawn.
       const { text = "", answer } = sample;
-      // Live, the lens reads only for a strategy that asks.
-      const scores = sample.series.deep ? omit(sample.scores, ["deepThinkingRatio"]) : sample.scores;
+      const scores = this.scoresShown(sample);
       return { text, answer, tokens: Math.max(1, tokens), status: sample.finish, scores };
     }
     if (forced) {
@@ -187,6 +188,13 @@ export class ReplayBranch implements Branch {
     this.forced = probe;
     this.running = undefined;
     return this.last;
+  }
+
+  /** Live, the lens reads and a server measures only for a strategy that asks. */
+  private scoresShown({ scores, series }: Sample): Sample["scores"] {
+    const shown = series.deep ? omit(scores, [SCORE_NAMES.deep]) : scores;
+    const isUnasked = this.host.isRemote && this.measured.length === 0;
+    return isUnasked ? omit(shown, [SCORE_NAMES.selfCertainty, SCORE_NAMES.logprob]) : shown;
   }
 
   /** A recording with no text to tell by is all thought. */

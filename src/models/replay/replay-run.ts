@@ -41,6 +41,7 @@ interface Waiter {
 
 class ReplayRun implements ReplayHost {
   readonly task: Task;
+  readonly isRemote: boolean;
   readonly usage: Usage;
   readonly branches: ReplayBranch[] = [];
   /** Those that were asked for, each once. */
@@ -57,6 +58,7 @@ class ReplayRun implements ReplayHost {
 
   constructor(private readonly recording: Recording) {
     this.task = recording.task;
+    this.isRemote = recording.billsEachRequest === true;
     const promptTokens = recording.billsEachRequest ? 0 : recording.promptTokens;
     const bill = { promptTokens, cachedTokens: 0, generatedTokens: 0, verifierTokens: 0 };
     this.usage = { ...bill, chainTokens: 0, calls: 0, estimated: false };

@@ -29,7 +29,8 @@ function billRows({ usage, seconds, seed }) {
 
 function confidenceText({ confidence, confidenceKind, stopReason }) {
   if (confidence == null) return "";
-  const meaning = confidenceKind === "share" ? "of the vote, which is not a probability" : "likely, by calibration";
+  const meaning =
+    confidenceKind === "share" ? "of the vote, which is not a probability" : "likely to be right, by an estimate";
   return `${Math.round(100 * confidence)}% ${meaning}.${stopReason === "confident" ? " It stopped early." : ""}`;
 }
 

@@ -62,6 +62,11 @@ describe("what it buys", () => {
     expect(result).toMatchObject({ answer: "42", confidence: null, candidates: { length: 1 } });
   });
 
+  test.each([{ temperature: 0 }, { strategy: "auto:temperature=0" }])("copies give no confidence: %j", async (cold) => {
+    const result = await solve(QUESTION, { model: answering([42]), ...cold });
+    expect(result).toMatchObject({ answer: "42", confidence: null, stopReason: "done" });
+  });
+
   test("samples that still run when a vote is settled are cancelled, and billed up to there", async () => {
     const random = randomStream(1);
     const draw = () => [random() < 0.65 ? "1" : "2", 100 + Math.floor(50 * random())];
@@ -137,6 +142,13 @@ describe("whose vote weighs more", () => {
     expect(await second([9, { scores: { [name]: 0.1 } }], [9, { scores: { [name]: 0.2 } }])).toBe(true);
   });
 
+  test.each(["selfCertainty", "meanLogprob"])("but not a %s that a server gave another strategy", async (name) => {
+    const samples = [0.1, 0.2].map((score, at) => sampleOf([String(at), 9, { scores: { [name]: score } }]));
+    const recording = { task: taskOf({ type: "number" }), samples, promptTokens: 0, billsEachRequest: true };
+    const { outcome } = await replayRun(recording, parseStrategy("auto").run);
+    expect(outcome.tally.map(({ weight }) => weight)).toEqual([1, 1]);
+  });
+
   test("one that a verifier trusts", async () => {
     const verifier = ({ steps }) => steps.map((step) => (step.includes("42") ? 0.9 : 0.05));
     const result = await solve(QUESTION, { model: answering([41, 41, 42]), verifier });
@@ -190,6 +202,42 @@ describe("other kinds of answer", () => {
     });
   });
 
+  test("words that together beat a call do not take its confidence", async () => {
+    const call = { toolCalls: [{ name: "go", arguments: "{}" }] };
+    const options = { strategy: "auto@5", model: scriptedModel([call, "No", call, "Never", "Why"]) };
+    const result = await carryOut(planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go" }] }, options));
+    expect(result).toMatchObject({ answer: "No", confidence: null });
+  });
+
+  test("a list of steps in prose is left out too", async () => {
+    const model = scriptedModel(({ sample }) => JSON.stringify({ steps: [{ why: `${PROSE} ${sample}` }], age: 7 }));
+    const schema = { type: "object", properties: { steps: { type: "array" }, age: { type: "integer" } } };
+    const result = await solve("How old?", { model, schema });
+    expect([result.candidates.length, result.confidence > 0.9]).toEqual([3, true]);
+  });
+
+  test.each([
+    [{ type: "string" }, (text) => text],
+    [{ type: "object", properties: { summary: { type: "string" } } }, (summary) => ({ summary })],
+  ])("a typed answer that is all prose takes one wave, unless it repeats: %j", async (schema, wrap) => {
+    const asked = (ending) =>
+      solve("Sum up.", { schema, model: scriptedModel(({ sample }) => JSON.stringify(wrap(PROSE + ending(sample)))) });
+    expect(await asked(String)).toMatchObject({ confidence: null, candidates: { length: 3 } });
+    expect(await asked(() => "")).toMatchObject({ confidenceKind: "calibrated", candidates: { length: 3 } });
+  });
+
+  test("calls that hold prose take one wave, and lend their lead to no other call", async () => {
+    const chat = (bodyOf) => {
+      const call = ({ sample }) => ({
+        toolCalls: [{ name: "send", arguments: JSON.stringify({ body: bodyOf(sample) }) }],
+      });
+      const options = { strategy: "auto", model: scriptedModel(call) };
+      return carryOut(planChat([{ role: "user", content: "Write." }], { tools: [{ name: "send" }] }, options));
+    };
+    expect(await chat((sample) => PROSE + sample)).toMatchObject({ confidence: null, candidates: { length: 3 } });
+    expect(await chat((sample) => (sample < 2 ? "Hi" : PROSE + sample))).toMatchObject({ confidence: null });
+  });
+
   test("an answer that its key bars does not vote", async () => {
     const task = { prepareKey: async (answer) => answer !== "1" };
     const { outcome } = await replay(
@@ -208,6 +256,14 @@ describe("a policy", () => {
     expect([await taken(), await taken("auto@7"), await taken("auto:effort=0")].map(({ length }) => length)).toEqual([
       5, 7, 1,
     ]);
+  });
+
+  test("that was tuned with a verifier says when it has none", async () => {
+    const tuned = policyWith({ confidence: { ...DEFAULT_POLICY.confidence, verifier: 0.5 } });
+    const warningsWith = async (verifier) =>
+      (await solve(QUESTION, { model: answering([1]), policy: tuned, verifier })).warnings;
+    expect(await warningsWith()).toEqual([expect.stringContaining("tuned with a verifier")]);
+    expect(await warningsWith(({ steps }) => steps.map(() => 1))).toEqual([]);
   });
 
   test("is not passed over in silence", async () => {

@@ -10,8 +10,9 @@ import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
 import { Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Policy, priceOf } from "./policy.js";
+import { isProse } from "./prose.js";
 import { type Observed, signalsOf, weightsOf } from "./signals.js";
-import { chanceOf, cluesOf, contestsOf, isProse } from "./standing.js";
+import { chanceOf, cluesOf, contestsOf, isLedByProse } from "./standing.js";
 import { pays, samplesNeeded } from "./worth.js";
 
 export interface AutoOptions extends SampleOptions {
@@ -61,7 +62,7 @@ class Buyer {
     await this.launch(this.isFreeForm ? 1 : Math.max(1, opening));
     this.stopWaiting?.();
     const outcome = this.count();
-    if (outcome.confidence === null || isProse(run.task, outcome)) return { ...outcome, confidence: null };
+    if (outcome.confidence === null || isLedByProse(run.task, outcome)) return { ...outcome, confidence: null };
     const confidence = chanceOf(cluesOf(run.task, outcome, options.policy.usual), options.policy.confidence);
     // It also stops where more samples would not help, and that is no confidence.
     const isSettled = contestsOf(run.task, outcome).every(({ leader, runnerUp }) => leader > 2 * runnerUp + 1);

@@ -4,40 +4,41 @@ import type { Task } from "../../core/prompt.js";
 import type { Candidate, FieldVote, Outcome } from "../../core/result.js";
 import { isKept } from "../vote.js";
 import { CLUES, type Clue, type Policy } from "./policy.js";
+import { isProseField, proseAnswers } from "./prose.js";
 import type { Contest } from "./worth.js";
-
-/** Up to here a reply that is its own answer, such as a name or a label, may well be written twice. */
-const LONGEST_LABEL = 40;
-
-/** A reply that states no answer but itself, and that no other will match. */
-export function isProse(
-  task: Task,
-  { answer, text, toolCalls }: Pick<Outcome, "answer" | "text" | "toolCalls">,
-): boolean {
-  return !toolCalls && !task.prompt.responseFormat && answer === text && text.length > LONGEST_LABEL;
-}
-
-/** Such as a schema's field for the reasoning. */
-function isProseField({ value, tally }: FieldVote): boolean {
-  return typeof value === "string" && value.length > LONGEST_LABEL && tally.every(({ count }) => count === 1);
-}
 
 function contestOf(weights: readonly number[], samples: number): Contest {
   const [leader = 0, runnerUp = 0] = weights.toSorted((a, b) => b - a);
   return { leader, runnerUp, samples };
 }
 
-/** One for each field of a typed answer, or else one. Prose is one side: more of it would settle nothing. */
-export function contestsOf(task: Task, { candidates = [], tally = [], fields = {} }: Outcome): Contest[] {
-  const voters = candidates.filter(isKept);
-  const weightsIn = (groups: readonly { weight: number }[]): number[] => groups.map(({ weight }) => weight);
-  const byField = Object.values(fields)
-    .filter((field) => !isProseField(field))
-    .map((field) => contestOf(weightsIn(field.tally), voters.length));
-  if (byField.length > 0) return byField;
-  const prose = new Set(voters.filter((voter) => isProse(task, voter)).map(({ answer }) => answer));
+const weightsIn = (groups: readonly { weight: number }[]): number[] => groups.map(({ weight }) => weight);
+
+const votedFields = ({ fields = {} }: Outcome): FieldVote[] =>
+  Object.values(fields).filter((field) => !isProseField(field));
+
+/** The weight of all the prose together, and then that of each other answer. */
+function sidesOf(task: Task, outcome: Outcome): [number, ...number[]] {
+  const { tally = [] } = outcome;
+  const prose = proseAnswers(task, outcome);
   const proseWeight = tally.reduce((sum, { answer, weight }) => sum + (prose.has(answer) ? weight : 0), 0);
-  return [contestOf([proseWeight, ...weightsIn(tally.filter(({ answer }) => !prose.has(answer)))], voters.length)];
+  return [proseWeight, ...weightsIn(tally.filter(({ answer }) => !prose.has(answer)))];
+}
+
+/** One for each field of a typed answer, or else one. Prose is one side: more of it would settle nothing. */
+export function contestsOf(task: Task, outcome: Outcome): Contest[] {
+  const voters = (outcome.candidates ?? []).filter(isKept).length;
+  const byField = votedFields(outcome).map((field) => contestOf(weightsIn(field.tally), voters));
+  return byField.length > 0 ? byField : [contestOf(sidesOf(task, outcome), voters)];
+}
+
+/** Many different replies led as one side, which says nothing of the one among them that won. */
+export function isLedByProse(task: Task, outcome: Outcome): boolean {
+  if (votedFields(outcome).length > 0) return false;
+  // Replies in words, however short, may together beat a call that outweighs each.
+  if (task.prompt.tools?.length && outcome.answer !== outcome.tally?.[0]?.answer) return true;
+  const [prose, ...others] = sidesOf(task, outcome);
+  return others.every((weight) => weight <= prose);
 }
 
 /** The mean of a score over the samples that have it. */
