@@ -1,5 +1,6 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { InputError, ThinkfoldError } from "../core/errors.js";
+import { whole } from "../core/format.js";
 import { pick } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import type { JsonSchema } from "../core/prompt.js";
@@ -18,7 +19,6 @@ import { plan } from "../solve/plan.js";
 import { loadedPolicy } from "../solve/policy-file.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import type { AskFlags } from "./ask.js";
-import { formatCount } from "./format.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 
@@ -136,7 +136,7 @@ export async function askRows(
   } finally {
     progress.clear();
   }
-  const summary = `Wrote ${formatCount(totals.rows)} rows to ${out}: ${totals.noAnswer} with no answer, ${formatCount(totals.generatedTokens)} tokens generated.`;
+  const summary = `Wrote ${whole(totals.rows)} rows to ${out}: ${totals.noAnswer} with no answer, ${whole(totals.generatedTokens)} tokens generated.`;
   process.stdout.write(`${printable(json ? JSON.stringify({ out, ...totals }) : summary)}\n`);
   if (totals.failed > 0) {
     throw new ThinkfoldError(

@@ -1,6 +1,7 @@
 /** The commands `eval`, `replay` and `report`. */
 import { join } from "node:path";
 import { InputError, ThinkfoldError } from "../core/errors.js";
+import { whole } from "../core/format.js";
 import { omit } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
@@ -17,7 +18,7 @@ import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { sortFolders } from "../report/annotation/read.js";
 import { type AidFlags, readAids } from "./aids.js";
 import { chosenModel, readConfig, withNamedJudge } from "./config.js";
-import { columns, formatCount, shorten } from "./format.js";
+import { columns, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { reportTrainings } from "./report-trainings.js";
@@ -66,7 +67,7 @@ function preview({ name, questions, scorer, warnings }: Dataset): string {
     .map(({ id, question, answer, format }) =>
       [shorten(id, 12), format?.type ?? "guessed", shorten(answer, 16), shorten(question, 60)].map(printable),
     );
-  const title = `${name}: ${formatCount(questions.length)} questions, scored by ${scorer}`;
+  const title = `${name}: ${whole(questions.length)} questions, scored by ${scorer}`;
   const more = questions.length > PREVIEW_ROWS ? "… and more; --json prints them all." : [];
   return [
     printable(title),

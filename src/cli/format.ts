@@ -1,5 +1,3 @@
-export { formatCost, whole as formatCount } from "../core/format.js";
-
 export function formatDuration(seconds: number): string {
   if (seconds < 90) return `${Math.ceil(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;

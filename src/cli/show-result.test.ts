@@ -12,3 +12,9 @@ test("a calibrated confidence is called a chance, and weights are shown where th
   expect(await shown({})).not.toContain("weighing");
   expect(await shown({ strategy: "cons@3" })).toContain("not a probability");
 });
+
+test("a confidence from the default policy says that it is not tuned", async () => {
+  const result = await solve("What is 6 times 7?", { model: scriptedModel(["The answer is: 42"]) });
+  const shown = [showResult(result), showResult(result, undefined, true)];
+  expect(shown.map((text) => text.includes("not tuned to this model or task"))).toEqual([true, false]);
+});

@@ -1,7 +1,8 @@
+import { formatCost, whole } from "../core/format.js";
 import { printable, printableLines } from "../core/printable.js";
 import type { FieldVote, Result, Round } from "../core/result.js";
 import { isKept } from "../strategies/vote.js";
-import { bar, formatCost, formatCount, labelled, shorten } from "./format.js";
+import { bar, labelled, shorten } from "./format.js";
 
 const MOST_ANSWERS_SHOWN = 8;
 const ANSWER_WIDTH = 40;
@@ -55,14 +56,14 @@ function roundLine({ method, round, steps, before, after, ending }: Round): stri
 }
 
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
-export function showResult(result: Result, explanation?: string): string {
+export function showResult(result: Result, explanation?: string, isTuned = false): string {
   const { answer, text, confidence, fields = {}, usage } = result;
   const rows: [string, string][] = [];
   const replyIsAnswer = answer !== null && answer === text;
   if (!replyIsAnswer) rows.push(["Answer", answer === null ? "(none)" : printableLines(answer)]);
   const meaning = (whose: string): string =>
     result.confidenceKind === "calibrated"
-      ? "the estimated chance that it is right"
+      ? `the estimated chance that it is right${isTuned ? "" : "; not tuned to this model or task"}`
       : `${whose} share of the vote, not a probability`;
   if (confidence !== null && Object.keys(fields).length > 0) {
     rows.push(["Fields", fieldLines(fields)]);
@@ -72,10 +73,10 @@ export function showResult(result: Result, explanation?: string): string {
     rows.push(["Votes", tallyLines(result)]);
   }
   if (result.trace) rows.push(["Rounds", result.trace.map(roundLine).join("\n")]);
-  const cached = usage.cachedTokens > 0 ? ` (${formatCount(usage.cachedTokens)} cached)` : "";
-  const verified = usage.verifierTokens > 0 ? `, ${formatCount(usage.verifierTokens)} read by the verifier` : "";
+  const cached = usage.cachedTokens > 0 ? ` (${whole(usage.cachedTokens)} cached)` : "";
+  const verified = usage.verifierTokens > 0 ? `, ${whole(usage.verifierTokens)} read by the verifier` : "";
   const estimated = usage.estimated ? " (estimated)" : "";
-  const tokens = `${formatCount(usage.generatedTokens)} generated, ${formatCount(usage.promptTokens)} of prompt`;
+  const tokens = `${whole(usage.generatedTokens)} generated, ${whole(usage.promptTokens)} of prompt`;
   rows.push(["Tokens", tokens + cached + verified + estimated]);
   if (usage.cost !== undefined) rows.push(["Cost", formatCost(usage.cost) + estimated]);
   const stopped = result.stopReason === "done" ? "" : `, stopped: ${result.stopReason}`;

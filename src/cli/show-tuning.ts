@@ -1,17 +1,10 @@
+import { percent, signed, whole } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import type { Interval } from "../eval/summary.js";
 import type { HeldOut } from "../eval/tuning/held-out.js";
 import type { Tuning } from "../eval/tuning/tune.js";
 import { SIGNALS } from "../strategies/auto/policy.js";
-import { columns, formatCount, labelled } from "./format.js";
-
-function signed(value: number, digits: number): string {
-  const size = Math.abs(value).toFixed(digits);
-  return Number(size) === 0 ? size : `${value < 0 ? "-" : "+"}${size}`;
-}
-
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-const whole = (tokens: number): string => formatCount(Math.round(tokens));
+import { columns, labelled } from "./format.js";
 
 function range({ value, low, high }: Interval, scale: number, digits: number): string {
   return `${signed(scale * value, digits)} (${signed(scale * low, digits)} to ${signed(scale * high, digits)})`;
@@ -51,7 +44,7 @@ export function showTuning(
     (name) => `${name} ${signed(policy.weights[name], 2)}`,
   );
   return [
-    `${formatCount(questions)} questions in ${folds} folds, ${shuffles} shuffles. Each was answered by a policy fitted without it.`,
+    `${whole(questions)} questions in ${folds} folds, ${shuffles} shuffles. Each was answered by a policy fitted without it.`,
     accuracyTable(heldOut, samples),
     calibrationTable(heldOut),
     labelled([

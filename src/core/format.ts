@@ -48,10 +48,14 @@ export function percentRange({ low, high }: Range, digits = 1): string {
   return `${fixed(100 * low, digits)} to ${fixed(100 * high, digits)}`;
 }
 
+export function signed(value: number, digits: number): string {
+  const text = fixed(value, digits);
+  return Number(text) > 0 ? `+${text}` : text;
+}
+
 /** A difference of shares in points, with its sign. */
 export function points(difference: number, digits = 1): string {
-  const text = fixed(100 * difference, digits);
-  return Number(text) > 0 ? `+${text}` : text;
+  return signed(100 * difference, digits);
 }
 
 export function pointsRange({ low, high }: Range): string {

@@ -2,7 +2,7 @@
 import { groupBy } from "../../core/group-by.js";
 import { mean } from "../../core/mean.js";
 import { randomStream } from "../../core/random.js";
-import { bootstrap, intervalOf } from "../statistics/bootstrap.js";
+import { bootstrap, intervalOf, type Quantity } from "../statistics/bootstrap.js";
 import { brierScore, calibrationError, type Forecast } from "../statistics/calibration.js";
 import { between } from "../statistics/samples.js";
 import type { Interval } from "../summary.js";
@@ -45,14 +45,18 @@ function intervalOver<Item>(
   items: readonly Item[],
   caseOf: (item: Item) => Case,
   value: (item: Item) => number,
+  quantity: Quantity = "mean-change",
 ): Interval {
   const groups = [...groupBy(items, (item) => caseOf(item).identity).values()];
   const resample = (values: number[]) => bootstrap(values, randomStream(0));
-  const sums = resample(groups.map((group) => group.length * mean(group.map(value))));
+  const means = groups.map((group) => mean(group.map(value)));
+  const sums = resample(groups.map(({ length }, index) => length * (means[index] as number)));
   // The same stream draws the same questions.
   const sizes = resample(groups.map(({ length }) => length));
   const resampled = sums.resampled.map((sum, draw) => sum / (sizes.resampled[draw] as number));
-  return intervalOf({ value: sums.value / sizes.value, resampled });
+  // Where nearly all questions fare alike, resamples alone would give an interval of no width.
+  const { evidence } = bootstrap(means, randomStream(0), quantity);
+  return intervalOf({ value: sums.value / sizes.value, resampled, evidence });
 }
 
 const caseIn = ({ tuned }: Tested): Case => tuned.of;
@@ -97,7 +101,7 @@ export function heldOutOf(tested: readonly Tested[], samples: number): HeldOut {
   const equalVote = vote(tokens / (mean(played.map(({ of }) => of.sampleTokens)) || 1));
   const untuned = rival((one) => one.untuned.score, mean(tested.map((one) => one.untuned.tokens)));
   return {
-    accuracy: intervalOver(tested, caseIn, ({ tuned }) => tuned.score),
+    accuracy: intervalOver(tested, caseIn, ({ tuned }) => tuned.score, "share"),
     tokens,
     chainTokens: meanOf(played, "chainTokens"),
     gain: equalVote.gain,

@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { evaluated, poolLines, seededModel, sums } from "../../../test/support/evaluations.js";
 import { poolFavouringLength } from "../../../test/support/pools.js";
@@ -5,6 +7,7 @@ import { temporaryFolder } from "../../../test/support/tiny-files.js";
 import { DEFAULT_POLICY } from "../../strategies/auto/policy.js";
 import { runReplay } from "../run-replay.js";
 import { identityOf } from "./cases.js";
+import { shortfallOf } from "./cautions.js";
 import { minimise } from "./minimise.js";
 import { foldsOf, tune } from "./tune.js";
 
@@ -56,6 +59,40 @@ test("a question stays in one fold, and counts once, however many pools hold it"
   const [once, twice] = [await tune([one], QUICK), await tune([one, copy], QUICK)];
   expect([twice.questions, twice.policy]).toEqual([20, once.policy]);
   expect(twice.heldOut.gain.low).toBeCloseTo(once.heldOut.gain.low);
+});
+
+test.each([
+  ["7", "Every sample is right", { value: 1, low: expect.closeTo(0.76, 1), high: 1 }],
+  ["8", "No sample is right", { value: 0, low: 0, high: expect.closeTo(0.24, 1) }],
+])(
+  "a pool whose samples all say %s is pointed out, and its intervals have a width",
+  async (answer, words, accuracy) => {
+    const pool = join(await temporaryFolder(), "pool.jsonl");
+    const line = (_, id) => JSON.stringify({ id, answer: "7", samples: Array(4).fill({ answer, tokens: 9 }) });
+    await writeFile(pool, Array.from({ length: 12 }, line).join("\n"));
+    const { heldOut, warnings } = await tune([pool], QUICK);
+    expect(warnings[0]).toContain(words);
+    expect(heldOut.accuracy).toEqual(accuracy);
+    expect([heldOut.gain.low < 0, heldOut.gain.high > 0]).toEqual([true, true]);
+  },
+);
+
+test("a target that only the fitted questions meet is not passed off as met on others", () => {
+  const heldOut = { accuracy: { value: 0.78, low: 0.7, high: 0.85 }, tokens: 520 };
+  const targets = [{ accuracy: 0.8 }, { tokens: 500 }, { accuracy: 0.78 }, { tokens: 520 }, {}];
+  expect(targets.map((target) => shortfallOf(heldOut, target))).toEqual([
+    expect.stringContaining("reached 78.0%"),
+    expect.stringContaining("took 520 tokens"),
+    ...[undefined, undefined, undefined],
+  ]);
+});
+
+test("pools too small for the policy's samples are said to understate its cost", async () => {
+  const { warnings } = await tune(
+    [await poolFavouringLength(10, 8), await poolFavouringLength(10, 4, "b.jsonl")],
+    QUICK,
+  );
+  expect(warnings[0]).toContain("may take 8 samples, and 50% of the questions have fewer");
 });
 
 test("too few questions or samples are refused", async () => {

@@ -12,7 +12,8 @@ import { openPools, poolWarnings } from "../pools/sources.js";
 import { Counter } from "../progress.js";
 import { Memory } from "../store/memory.js";
 import { type Case, caseOf } from "./cases.js";
-import { type Fitted, fitPolicy, type Target } from "./fit.js";
+import { cautionsOf, missOf, shortfallOf } from "./cautions.js";
+import { fitPolicy, type Target } from "./fit.js";
 import { type HeldOut, heldOutOf, type Tested } from "./held-out.js";
 import { type Played, play } from "./play.js";
 
@@ -42,7 +43,6 @@ export interface Tuning {
 
 const USUAL_FOLDS = 5;
 const FEWEST_QUESTIONS = 10;
-const ENOUGH_QUESTIONS = 100;
 /** Few questions get many shuffles and many get few, which keeps the time about even. */
 const REPLAYS = { testing: 8000, fitting: 2000 };
 const SHUFFLES = { fewest: 4, most: 100 };
@@ -56,26 +56,6 @@ export function foldsOf(cases: readonly Pick<Case, "identity">[], folds: number,
   const dealt = shuffled(questions, randomStream(seedFor(seed, "folds")));
   const foldOf = new Map(dealt.map((identity, place) => [identity, place % folds]));
   return cases.map(({ identity }) => foldOf.get(identity) as number);
-}
-
-function missOf({ accuracy, tokens }: Fitted, target: Target): string | undefined {
-  if (target.tokens !== undefined && tokens > target.tokens) {
-    return `One sample takes ${Math.round(tokens)} tokens, which is over the budget of ${target.tokens}. The policy takes one; lower --max-tokens to spend less.`;
-  }
-  if (target.accuracy === undefined || accuracy >= target.accuracy) return undefined;
-  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-  return `The highest effort reaches ${percent(accuracy)}, short of ${percent(target.accuracy)}. The policy has that effort; more samples or a stronger model may close the gap.`;
-}
-
-function cautionsOf(cases: readonly Case[], questions: number): string[] {
-  const isWorded = new Set(cases.map(({ replayer }) => replayer.task.question !== ""));
-  return [
-    questions < ENOUGH_QUESTIONS &&
-      `With ${questions} questions the figures are rough, and chance alone lifts the calibration error.`,
-    isWorded.size > 1 &&
-      "Only some pools hold their questions' wording, so a question in both kinds may lie in two folds.",
-    ...new Set(cases.flatMap(({ replayer }) => [...replayer.warnings])),
-  ].filter((caution) => caution !== false);
 }
 
 async function tuneOn(recorded: readonly Recorded[], options: TuneOptions, marker: Marker): Promise<Tuning> {
@@ -122,14 +102,15 @@ async function tuneOn(recorded: readonly Recorded[], options: TuneOptions, marke
   const fitted = await fitPolicy(cases, samples, target, fitting);
   counter.question(true);
   const miss = missOf(fitted, target);
+  const heldOut = heldOutOf(tested, samples);
   return {
     policy: fitted.policy,
     pools: recorded.map(({ model, dataset, ids }) => ({ model, dataset, questions: ids.length })),
     ...{ questions, samples, folds, shuffles },
     signals: [...new Set(cases.flatMap(({ signals }) => signals))],
     target: tokens === undefined && accuracy === undefined ? null : { ...target, met: miss === undefined },
-    heldOut: heldOutOf(tested, samples),
-    warnings: [...(miss === undefined ? [] : [miss]), ...cautionsOf(cases, questions)],
+    heldOut,
+    warnings: [miss ?? shortfallOf(heldOut, target) ?? [], cautionsOf(cases, questions, fitted.policy)].flat(),
   };
 }
 
