@@ -1,4 +1,5 @@
 import { InputError } from "../core/errors.js";
+import { pass } from "../strategies/baselines/bounds.js";
 import { budgetOf, type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
 import type { Row } from "./summary.js";
 
@@ -14,7 +15,7 @@ function specOf({ strategy }: Row): ChosenStrategy | undefined {
 
 /** `pass` picks with the gold answer in hand, so it bounds the other strategies and never competes with them. */
 export function isOracle(row: Row): boolean {
-  return specOf(row)?.definition?.mark !== undefined;
+  return specOf(row)?.definition === pass;
 }
 
 export function hasBudget(row: Row): boolean {
