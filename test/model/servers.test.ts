@@ -118,7 +118,8 @@ test("a lens model gives a real server's greedy text the scores that it gives it
     ["think@1:prefix=5,g=0.1", "deepThinkingRatio"],
     ["self-certainty@1:prefix=5", "selfCertainty"],
   ] as const) {
-    const settings = { answerType: "free", maxTokens: 8, temperature: 0, strategy } as const;
+    // It ends before the full stop. Whether a sentence follows is so close that two builds' kernels disagree.
+    const settings = { answerType: "free", maxTokens: 6, temperature: 0, strategy } as const;
     const question = "What is the capital of France?";
     const [there, here] = [
       await solve(question, { ...settings, model: remote }),

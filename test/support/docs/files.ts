@@ -55,6 +55,7 @@ export const FILES: Record<string, string> = {
   "MultiArith.json": JSON.stringify(sums(124)),
   "SVAMP.json": JSON.stringify(sums(4)),
   "gpqa_diamond.csv": `Question,Correct Answer,${[1, 2, 3].map((n) => `Incorrect Answer ${n}`)}\nWhat is 2 + 2?,4,3,5,6\n`,
+  "handbook/returns.md": "Goods may be returned within 30 days.\n",
   "tickets.csv": "text\nThe site is down.\nPlease send last year's invoice.\n",
   "reviews.csv": "title,review,label\nThe kettle,It boils fast.,good\nThe lamp,It broke.,bad\n",
   "replies.csv": "response,answer\nThe answer is 4.,4\n",

@@ -97,7 +97,7 @@ export class Workspace {
     const env = {
       ...{ PATH: process.env.PATH, HOME: this.folder, THINKFOLD_CACHE: this.path(".cache"), ...this.keys },
       ...{ HF_HUB_OFFLINE: "1", HF_ENDPOINT: this.standIns.upstream, SERVE_PORT: String(this.standIns.port) },
-      NODE_OPTIONS: `--require ${JSON.stringify(here("one-thread.cjs"))}`,
+      NODE_OPTIONS: `--require ${JSON.stringify(here("../one-thread.cjs"))}`,
     };
     // Under `set -e`, the failure of `a` in `a && b` would be passed over.
     const strict = script.replaceAll(" && ", "; ");
