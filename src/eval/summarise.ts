@@ -1,4 +1,5 @@
 import { groupBy } from "../core/group-by.js";
+import { mergeKeptWarnings } from "../strategies/correction/kept-warning.js";
 import { coverageOf } from "./confidence.js";
 import { UNCONSTRAINED } from "./contenders.js";
 import { correctionSentences } from "./correction-figures.js";
@@ -55,7 +56,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
           `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Raise --vote, or add a larger cons@n.`,
         ]
       : []),
-    ...table.warnings,
+    ...mergeKeptWarnings([...table.warnings]),
   ];
   return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);
 }

@@ -4,6 +4,7 @@ import type { Candidate, Outcome, Round } from "../../core/result.js";
 import type { NumberOption, StrategyDefinition } from "../definition.js";
 import { SAMPLE_OPTIONS } from "../sampler.js";
 import { vote } from "../vote.js";
+import { keptWarning } from "./kept-warning.js";
 import { type Draft, Review, Unusable } from "./review.js";
 
 export interface CorrectionOptions {
@@ -68,7 +69,7 @@ export function correcting<Options extends CorrectionOptions>(
       });
       made.push(...review.candidates);
       const ending = played instanceof Unusable ? played.ending : played === ACCEPTED ? played : "revised";
-      if (played instanceof Unusable) warnings.push(`${method} kept the earlier answer: ${played.message}.`);
+      if (played instanceof Unusable) warnings.push(keptWarning(method, played.message));
       else if (played !== ACCEPTED) standing = played;
       const [before, after] = [current.answer, (standing ?? draft).answer];
       trace.push({ method, round, steps: review.steps, before, after, ending });
