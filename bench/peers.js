@@ -11,7 +11,6 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual, parseArgs } from "node:util";
-import * as z from "zod/mini";
 import { gradeResponse } from "../dist/answers/grade.js";
 import { folderName } from "../dist/cli/output-file.js";
 import { shortHash } from "../dist/core/hash.js";
@@ -24,7 +23,7 @@ import { chooseStrategy } from "../dist/solve/plan.js";
 import { problemKey } from "../dist/training/problem-key.js";
 import { settle } from "./support/engine.js";
 import { PEERS, startPeer, startThinkfold, taskFor } from "./support/peers/contenders.js";
-import { compare, show } from "./support/peers/summary.js";
+import { compare, ROUND, show } from "./support/peers/summary.js";
 import { usageOf } from "./support/process-tree.js";
 import { sum } from "./support/statistics.js";
 
@@ -92,7 +91,7 @@ async function chooseQuestions() {
 
 async function readRounds(file) {
   const rounds = new Map();
-  for await (const { record } of recordsOf(file, z.object({ id: z.string(), settings: z.any(), results: z.any() }))) {
+  for await (const { record } of recordsOf(file, ROUND)) {
     if (!isDeepStrictEqual(record.settings, settings)) {
       refuse(`${file} was made with ${JSON.stringify(record.settings)}. Use the same, or choose another --out.`);
     }

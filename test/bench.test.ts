@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { compare } from "../bench/support/peers/summary.js";
+import { compare, ROUND } from "../bench/support/peers/summary.js";
 import { filesIn } from "./support/docs/blocks.js";
 import { ROOT } from "./support/processes.js";
 
@@ -28,6 +28,15 @@ test("its intervals are paired, so what two contenders share on a question adds 
   // Forty ties do not prove that there is no difference.
   expect(lead).toEqual({ value: 0, low: expect.closeTo(-0.088, 2), high: expect.closeTo(0.088, 2) });
   expect(time).toEqual({ value: 0.25, low: 0.25, high: 0.25 });
+});
+
+test("stored rounds keep their own timings, so a resumed run's interval has its width", () => {
+  const stored = rounds.map(({ batch, results }, n) =>
+    ROUND.parse({ id: batch, batch, settings: {}, results: { ...results, ours: result(true, n % 2 ? 1 : 50) } }),
+  );
+  const { timings, rows } = compare(stored, ["ours", "fast"], ["fast"]);
+  expect(timings).toBe(40);
+  expect(rows[0].time.high - rows[0].time.low).toBeGreaterThan(0.1);
 });
 
 const usingSource = filesIn("bench", /\.js$/).filter((file) =>

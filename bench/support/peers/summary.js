@@ -1,10 +1,14 @@
-// The table and the verdict of bench/peers.js. A round is one question: `{ id, batch, results: { [contender]: result } }`.
+// The table and the verdict of bench/peers.js.
+import * as z from "zod/mini";
 import { columns } from "../../../dist/cli/format.js";
 import { groupBy } from "../../../dist/core/group-by.js";
 import { randomStream } from "../../../dist/core/random.js";
 import { bootstrap, intervalOf } from "../../../dist/eval/statistics/bootstrap.js";
 import { mean, sum } from "../statistics.js";
 import { row, target } from "../targets.js";
+
+/** One question as it is stored, with a result for each contender. Those that ran together have one `batch`. */
+export const ROUND = z.object({ id: z.string(), batch: z.string(), settings: z.any(), results: z.any() });
 
 /** A bootstrap of fewer is far too sure of itself. */
 const FEWEST_QUESTIONS = 20;
