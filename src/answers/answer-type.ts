@@ -11,4 +11,6 @@ export interface AnswerFormat {
   choices?: readonly string[];
   /** For `choice`: the text of each option by its letter, so that a reply that names the text counts too. */
   options?: Record<string, string>;
+  /** Nobody named the type. It may choose the instruction, but never overrules what a reply states. */
+  guessed?: boolean;
 }

@@ -25,3 +25,9 @@ export function extractAnswer(reply: string, format: AnswerFormat): string | nul
       return reply.trim() || null;
   }
 }
+
+/** The short answer that a reply states when nothing asked it for one, or null for prose. `guess` is from the question. */
+export function statedAnswer(reply: string, guess: AnswerFormat): string | null {
+  if (guess.type === "free" || guess.type === "code") return reply.trim().length > 40 ? null : reply.trim() || null;
+  return extractAnswer(reply, guess);
+}

@@ -40,7 +40,7 @@ const ASKS_FOR_DEFINITION =
   /^what(?:'s| is| are) (?!the\b)(?:an? )?[a-z -]{1,30}\??$|(?:^|[,.!] )how\b|\bwhat (?:happens|causes)\b|\bdifferences? between\b/i;
 
 /** The kind of answer that a question asks for, judged from its English wording. */
-export function guessAnswerFormat(question: string): AnswerFormat {
+export function guessAnswerFormat(question: string, _system?: string): AnswerFormat {
   const isLong = question.length > 2 * END_LENGTH;
   const text = (isLong ? `${question.slice(0, END_LENGTH)}\n${question.slice(-END_LENGTH)}` : question).trim();
   const options = listedOptions(text);

@@ -108,6 +108,10 @@ export interface Task {
   fence?: string | undefined;
   /** The reply itself is the answer, so a reply that is cut off still has one. */
   wholeReply?: boolean | undefined;
+  /** Whether a reply's text states no answer that another could match. Absent where an answer was asked for. */
+  isProse?: ((reply: string) => boolean) | undefined;
+  /** How many answers there are to choose from, where they are listed. */
+  choiceCount?: number | undefined;
   /** What ends a step of reasoning. Default: a blank line. */
   stepEnd?: string | undefined;
   extract(reply: string): string | null;

@@ -13,6 +13,14 @@ export interface Candidate {
   toolCalls?: readonly ToolCall[];
   /** Null when the reply states none. A cut-off sample has one only after a forced answer. */
   answer: string | null;
+  /** Why a reply has no answer, where that is known: a validator's message, for one. */
+  fault?: string;
+  /** The model's own words, where its server marked the reply as a refusal. */
+  refusal?: string;
+  /** Its server's content filter ended it. */
+  filtered?: boolean;
+  /** What its server attached to the text, such as citations, in OpenAI's shape. */
+  annotations?: readonly unknown[];
   /** Generated tokens: thinking, the end-of-text token and a forced answer included. */
   tokens: number;
   status: CandidateStatus;
@@ -43,6 +51,15 @@ export interface FieldVote {
   tally: { value: unknown; count: number; weight: number }[];
 }
 
+/** How one part of an answer stands against its strongest rival. */
+export interface Margin {
+  /** The weight behind the value that the answer holds. */
+  leader: number;
+  runnerUp: number;
+  /** How many values there are to choose from, where they are listed. */
+  choices?: number | undefined;
+}
+
 /** The end of a vote that a task counts in its own way. */
 export interface Decision {
   answer: string;
@@ -51,6 +68,8 @@ export interface Decision {
   /** Indices of the ballots that stand for it. */
   ballots: number[];
   fields?: Record<string, FieldVote>;
+  /** One for each part that samples can agree on. Empty where the answer is all prose. */
+  margins?: Margin[];
   warnings?: string[];
 }
 
@@ -92,6 +111,7 @@ export interface Outcome {
   tally?: TallyEntry[];
   trace?: Round[] | undefined;
   fields?: Record<string, FieldVote> | undefined;
+  margins?: Margin[] | undefined;
   candidates?: Candidate[];
   /** Default: `token-limit` when the total cap held a branch back, else `done`. */
   stopReason?: StopReason | undefined;
@@ -127,8 +147,11 @@ export interface Result<Answer = string> {
   toolCalls?: readonly ToolCall[];
   /** Null for a single sample. */
   confidence: number | null;
-  /** `share` is the winner's share of the vote, not a probability. */
-  confidenceKind: "share" | "calibrated";
+  /**
+   * `share` is the winner's share of the vote, not a probability. The others are chances of being right: `estimated`
+   * from the untuned defaults, and `calibrated` from a policy tuned on this model and task.
+   */
+  confidenceKind: "share" | "estimated" | "calibrated";
   /** Most votes first. */
   tally: TallyEntry[];
   /** With a schema: the vote on each field, by a path such as `address.city`. */

@@ -74,7 +74,7 @@ export interface Row {
   /** For a correction: the right drafts that it made wrong. Null when no draft was right. */
   misjudgmentRate?: Rate | null;
   /** These three are null for a strategy that gives no confidence, and leave out the outcomes that have none. */
-  confidenceKind?: "share" | "calibrated" | null;
+  confidenceKind?: "share" | "estimated" | "calibrated" | null;
   /** The expected calibration error, in ten bins of equal width. */
   calibrationError?: number | null;
   brierScore?: number | null;

@@ -1,6 +1,7 @@
 /** The edge of the library: JavaScript callers have no types, so everything is checked here, once. */
 import * as z from "zod/mini";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
+import { FIELD_RULES } from "../answers/schema/field-rules.js";
 import { InputError, ThinkfoldError } from "../core/errors.js";
 import type { SamplingOptions } from "../core/model.js";
 import { type Message, REASONING_EFFORTS } from "../core/prompt.js";
@@ -101,6 +102,8 @@ export const SOLVE_RULES: Record<keyof AnyOptions, Rule> = {
     "two or more different, non-empty choices",
   ],
   schema: [z.union([z.object({}), callable]), "a zod schema, a Standard Schema or a JSON Schema"],
+  fields: FIELD_RULES,
+  encoding: [text, "the name of a text encoding, such as windows-1251"],
   extract: [callable, "a function"],
   system: [z.string(), "a string"],
   examples: flag,

@@ -1,4 +1,5 @@
 import type { AnswerType } from "../answers/answer-type.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
 import type { Schema } from "../answers/schema/types.js";
 import type { Strategy } from "../core/branch.js";
 import type { ProgressEvent } from "../core/events.js";
@@ -41,6 +42,10 @@ export interface SolveOptions extends ServerOptions, AidOptions {
   choices?: readonly string[] | undefined;
   /** Your own extractor. Without `answerType`, the question is then sent untouched and answers vote as exact text. */
   extract?: ((reply: string) => string | null | undefined) | undefined;
+  /** For a structured reply: by a field's path, to ignore it or how to compare it. */
+  fields?: FieldRules | undefined;
+  /** Of the text files that other options name. Default: UTF-8, or what a byte-order mark says. */
+  encoding?: string | undefined;
   system?: string | undefined;
   /** Whether worked examples precede the question. Default: for a small model that does not think. */
   examples?: boolean | undefined;

@@ -67,9 +67,9 @@ function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extr
 }
 
 function taskOf({ messages, format, options, reply = {}, rules, schema }: Plan, examples: boolean): Task {
-  if (schema) return typedTask(messages, schema);
+  if (schema) return typedTask(messages, schema, options.fields);
   const extract = options.extract && ownExtractor(options.extract);
-  if (rules) return chatTask(messages, { format, reply, rules, extract });
+  if (rules) return chatTask(messages, { format, reply, rules, extract, fields: options.fields });
   return buildTask(messages, { format, examples, reply, extract, holdsToChoices: options.choices && !extract });
 }
 

@@ -1,9 +1,10 @@
 /** A conversation that is sent as it is: its replies are tool calls, JSON in a response format, or plain text. */
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
-import { extractAnswer } from "../answers/extract.js";
+import { statedAnswer } from "../answers/extract.js";
 import { extractJson } from "../answers/extractors/json.js";
 import { canonical, isManageable, isObject, parseJson } from "../answers/json-value.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
 import { tally } from "../answers/tally.js";
 import type { Message, ReplySettings, Task, ToolCall } from "../core/prompt.js";
 import type { Ballot, Decision } from "../core/result.js";
@@ -23,6 +24,7 @@ export interface ChatSettings {
   reply: ReplySettings;
   rules: ReplyRules;
   extract?: Task["extract"] | undefined;
+  fields?: FieldRules | undefined;
 }
 
 export const lastQuestion = (messages: readonly Message[]): string =>
@@ -51,7 +53,7 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     if (mustCall) return null;
     if (json) return extractJson(text, (value) => isManageable(value) && json(value));
     // Nothing asked the model to state its answer, so a reply that states none is its own answer.
-    return settings.extract ? settings.extract(text) : (extractAnswer(text, format) ?? (text.trim() || null));
+    return settings.extract ? settings.extract(text) : (statedAnswer(text, format) ?? (text.trim() || null));
   };
   return {
     question: lastQuestion(messages),
@@ -59,6 +61,7 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     directPrompt: { messages, ...reply, thinking: false },
     // A reply that is cut off may have been about to call a tool.
     wholeReply: format.type === "free" && !settings.extract && rules.tools.size === 0,
+    isProse: json || mustCall || settings.extract ? undefined : (text) => statedAnswer(text, format) === null,
     extract,
     extractCalls(calls) {
       const spelt = calls.map((call) => spellCall(call, rules));

@@ -9,9 +9,13 @@ const KINDS: Partial<Record<AnswerFormat["type"], TaskKind>> = {
 };
 
 /** A choice among numbers, as in AQuA, can be worked out by a program too. */
-export function kindOfTask({ type, options = {} }: AnswerFormat): Required<Pick<Task, "kind" | "calculable">> {
+export function kindOfTask(
+  format: AnswerFormat,
+): Required<Pick<Task, "kind" | "calculable">> & Pick<Task, "choiceCount"> {
+  const { type, choices, options = {} } = format;
   const kind = KINDS[type] ?? "text";
   const texts = Object.values(options);
   const numeric = texts.filter((text) => /\d/.test(text));
-  return { kind, calculable: kind === "maths" || (kind === "choice" && 2 * numeric.length > texts.length) };
+  const calculable = kind === "maths" || (kind === "choice" && 2 * numeric.length > texts.length);
+  return { kind, calculable, choiceCount: choices?.length };
 }

@@ -1,7 +1,7 @@
 /** Turns a conversation and an answer type into prompts, an extractor and an equivalence. */
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
-import { extractAnswer } from "../answers/extract.js";
+import { extractAnswer, statedAnswer } from "../answers/extract.js";
 import type { Message, Prompt, ReplySettings, Task } from "../core/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
@@ -98,6 +98,7 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     fence: format.type in LONG_ANSWERS ? "```" : undefined,
     stepEnd: kind && settings.examples ? "\n" : undefined,
     wholeReply: format.type === "free" && !settings.extract,
+    isProse: format.type === "free" && !settings.extract ? (reply) => statedAnswer(reply, format) === null : undefined,
     extract,
     key: (answer) => answerKey(answer, format),
   };

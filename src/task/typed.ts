@@ -3,12 +3,13 @@
 import { answerKey } from "../answers/equivalence.js";
 import { extractJson } from "../answers/extractors/json.js";
 import { parseJson } from "../answers/json-value.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
 import { voteOnFields } from "../answers/schema/field-vote.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
 import type { Message, Prompt, Task } from "../core/prompt.js";
 import { withExamples } from "./task.js";
 
-export function typedTask(messages: readonly Message[], schema: AnswerSchema): Task {
+export function typedTask(messages: readonly Message[], schema: AnswerSchema, _fields?: FieldRules): Task {
   // A grammar shapes the reply, but only the prompt can tell the model what the fields mean.
   const instruction = `Reply with JSON only. It must fit this JSON Schema:\n${JSON.stringify(schema.json)}`;
   const prompt: Prompt = {

@@ -73,7 +73,7 @@ export const round = z.object({
   ending: z.enum(["revised", "accepted", "kept", "limited", "failed"]),
 });
 
-const confidenceKind = z.enum(["share", "calibrated"]);
+const confidenceKind = z.enum(["share", "estimated", "calibrated"]);
 
 const scored = z.extend(bill, {
   score: count,
