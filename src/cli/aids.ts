@@ -15,13 +15,14 @@ export interface AidFlags {
   corpus?: string[];
   search?: string;
   allowUnsandboxed?: boolean;
+  encoding?: string;
 }
 
 const MOST_BYTES = 2 ** 21;
 
-async function readPrompts(path: string): Promise<AidOptions["prompts"]> {
+async function readPrompts(path: string, encoding: string | undefined): Promise<AidOptions["prompts"]> {
   const subject = `The prompts file ${path}`;
-  const prompts = await readJsonFile(path, subject, MOST_BYTES, "Give --prompts the path of a JSON file");
+  const prompts = await readJsonFile(path, subject, MOST_BYTES, "Give --prompts the path of a JSON file", encoding);
   if (isObject(prompts)) return checkPrompts(prompts);
   throw new InputError("bad-option", `${subject} must hold an object, such as { "critique": "…" }.`);
 }
@@ -44,6 +45,6 @@ export async function readAids(
   const { critic, prompts } = flags;
   return {
     critic: critic === undefined ? undefined : readCritic(critic, flags, names),
-    prompts: prompts === undefined ? undefined : await readPrompts(prompts),
+    prompts: prompts === undefined ? undefined : await readPrompts(prompts, flags.encoding),
   };
 }

@@ -10,6 +10,7 @@ import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js"
 import { checkAgainst, checkHasServer, modelFields, SERVER_RULES } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { bareNames, type ModelNames } from "../solve/named-model.js";
+import { settingsText } from "./json-file.js";
 
 const USUAL_FILE = "thinkfold.json";
 
@@ -23,16 +24,20 @@ const config = z.strictObject({
 const TUNING = ["lensModel", "maxRequests", "retries", "timeout", "idleTimeout"] as const;
 
 /** `server` holds the command's flags. A name that is not in the file stands for itself. */
-export async function readConfig(given: string | undefined, server: ServerOptions = {}): Promise<ModelNames> {
+export async function readConfig(
+  given: string | undefined,
+  server: ServerOptions & { encoding?: string | undefined } = {},
+): Promise<ModelNames> {
   checkAgainst(SERVER_RULES, pick(server, SERVER_OPTIONS), asFlag);
   const path = given ?? USUAL_FILE;
-  const text = await readFile(path, "utf8").catch((cause: unknown) => {
-    if (given === undefined && errorCode(cause) === "ENOENT") return "{}";
+  const bytes = await readFile(path).catch((cause: unknown) => {
+    if (given === undefined && errorCode(cause) === "ENOENT") return Buffer.from("{}");
     throw unreadable(path, cause);
   });
+  const text = settingsText(path, bytes, server.encoding);
   let value: unknown;
   try {
-    value = JSON.parse(text.replace(/^\uFEFF/, ""));
+    value = JSON.parse(text);
   } catch (error) {
     throw new InputError("bad-file", `${path} is not valid JSON (${messageOf(error)}). Mend it.`);
   }

@@ -24,6 +24,7 @@ import { Progress } from "./progress.js";
 export interface DoctorFlags extends EngineOptions, ServerOptions {
   model?: string;
   config?: string;
+  encoding?: string;
   json?: boolean;
 }
 

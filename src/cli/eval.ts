@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { InputError, ThinkfoldError } from "../core/errors.js";
 import { whole } from "../core/format.js";
-import { omit } from "../core/pick.js";
+import { omit, pick } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { asFlag } from "../core/suggest.js";
 import type { Dataset } from "../datasets/dataset.js";
@@ -28,6 +28,7 @@ import { showBill, showSummary } from "./show-summary.js";
 interface SharedFlags {
   strategy?: string[];
   config?: string;
+  encoding?: string;
   json?: boolean;
 }
 
@@ -145,7 +146,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
 export async function replayCommand(pools: string[], flags: ReplayFlags, signal: AbortSignal): Promise<void> {
   const { strategy: strategies, config, json, ...rest } = flags;
   const progress = new Progress();
-  const names = await readConfig(config);
+  const names = await readConfig(config, pick(rest, ["encoding"]));
   const scorer = withNamedJudge(rest.scorer, names);
   const options: ReplayOptions = { ...rest, strategies, scorer, signal, onEvent: progress.onEvent };
   checkReplayOptions(options, asFlag);

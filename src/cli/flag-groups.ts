@@ -4,7 +4,7 @@ import { REASONING_EFFORTS } from "../core/prompt.js";
 import { SCORERS } from "../datasets/scorers/names.js";
 import { DEVICES } from "../models/local/native/packages.js";
 import { DIALECT_NAMES, SERVER_DEFAULTS } from "../models/remote/options.js";
-import { answerTypeFlag, choicesFlag, numberFlag, switchFlag, wordFlag } from "./flags.js";
+import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag, switchFlag, wordFlag } from "./flags.js";
 
 export const JSON_HELP = "print one JSON value and nothing else";
 export const CONFIG_HELP = "names for models (default: thinkfold.json, if there is one)";
@@ -134,5 +134,6 @@ export function addComparisonFlags(command: Command): void {
     .addOption(pricesFlag())
     .addOption(unsandboxedFlag())
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .option("--json", JSON_HELP);
 }

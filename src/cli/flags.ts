@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { suggestion } from "../core/suggest.js";
+import { ENCODING_NAMES, isEncoding } from "../tables/decode-text.js";
 
 /** Ranges are checked where the library checks its own options. */
 export function numberFlag(flags: string, help: string): Option {
@@ -30,6 +31,14 @@ export function answerTypeFlag(): Option {
 
 export function schemaFlag(): Option {
   return new Option("--schema <file>", "a JSON Schema: the answer fits it, and each field has its own vote");
+}
+
+export function encodingFlag(): Option {
+  const help = "of the text files read, such as windows-1252 (default: UTF-8, or what a byte-order mark says)";
+  return new Option("--encoding <name>", help).argParser((name) => {
+    if (!isEncoding(name)) throw new InvalidArgumentError(`Give ${ENCODING_NAMES}.`);
+    return name;
+  });
 }
 
 export function choicesFlag(): Option {

@@ -11,6 +11,7 @@ import { columns, shorten } from "./format.js";
 
 export interface GradeFlags {
   json?: boolean;
+  encoding?: string;
   answerType?: AnswerType;
   choices?: string[];
   responseColumn?: string;
@@ -42,10 +43,11 @@ async function gradeFile(file: string, flags: GradeFlags): Promise<GradedRow[]> 
   }
   const allowNested = format?.type === "json";
   const mayBeNumber = format === undefined || format.type === "number";
-  const rows = await readTable(file, {
+  const wanted = {
     response: { name: responseColumn, flag: "--response-column", allowEmpty: true, allowNested },
     gold: { name: answerColumn, flag: "--answer-column", allowNested, mayBeNumber },
-  });
+  };
+  const rows = await readTable(file, wanted, flags.encoding);
   return rows.map(({ line, cells }) => {
     const gold = withoutCaptureMarks(cells.gold).trim();
     return { line, gold, ...gradeResponse(withoutCaptureMarks(cells.response), gold, format) };

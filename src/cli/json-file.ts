@@ -1,8 +1,29 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { InputError, messageOf } from "../core/errors.js";
+import { badFile, FileFault } from "../tables/bad-file.js";
+import { decodeText } from "../tables/decode-text.js";
+
+/**
+ * The text of a file of settings. `--encoding` is given for the data, and JSON that is sound UTF-8 must not be
+ * garbled by it.
+ */
+export function settingsText(path: string, bytes: Buffer, encoding: string | undefined): string {
+  try {
+    return decodeText(bytes, isUtf8(bytes) && !bytes.includes(0) ? undefined : encoding);
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(path, error) : error;
+  }
+}
 
 /** A small JSON file that a flag names. `subject` begins each message, and `fix` ends the one for a wrong path. */
-export async function readJsonFile(path: string, subject: string, mostBytes: number, fix: string): Promise<unknown> {
+export async function readJsonFile(
+  path: string,
+  subject: string,
+  mostBytes: number,
+  fix: string,
+  encoding?: string,
+): Promise<unknown> {
   const bad = (problem: string): InputError => new InputError("bad-option", `${subject} ${problem}.`);
   const chunks: Buffer[] = [];
   try {
@@ -12,10 +33,10 @@ export async function readJsonFile(path: string, subject: string, mostBytes: num
   }
   const bytes = Buffer.concat(chunks);
   if (bytes.length > mostBytes) throw bad(`is over ${mostBytes} bytes. Shorten it`);
+  const text = settingsText(path, bytes, encoding);
   try {
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-    return JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+    return JSON.parse(text);
   } catch (error) {
-    throw bad(`is not JSON (${messageOf(error)}). Save it as JSON in UTF-8`);
+    throw bad(`is not JSON (${messageOf(error)}). Mend it`);
   }
 }

@@ -23,7 +23,7 @@ import {
   unsandboxedFlag,
   verifierFlag,
 } from "./flag-groups.js";
-import { answerTypeFlag, choicesFlag, numberFlag, schemaFlag } from "./flags.js";
+import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag, schemaFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
 import { addServe } from "./serve-program.js";
 import { addTune } from "./tune-program.js";
@@ -45,6 +45,7 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .option("--explain", "show each sample's scores and fate")
     .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .option("--json", JSON_HELP);
   addSampleFlags(ask, "repeats a run (default: random; 0 with --input)");
   ask
@@ -148,6 +149,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     .addOption(choicesFlag())
     .option("--response-column <name>", "the column of replies (default: response)")
     .option("--answer-column <name>", "the column of gold answers (default: answer)")
+    .addOption(encodingFlag())
     .option("--json", JSON_HELP)
     .action(async (file: string, flags: GradeFlags) => (await import("./grade.js")).grade(file, flags));
 
@@ -156,6 +158,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     .description("check this machine, or with --base-url which strategies a server can run")
     .option("--model <model>", "also load this model and time a few tokens, downloading it if need be")
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .option("--json", JSON_HELP);
   addServerFlags(doctor);
   addEngineFlags(doctor);

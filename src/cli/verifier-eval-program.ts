@@ -2,7 +2,7 @@
 import { type Command, Option } from "commander";
 import { AGGREGATIONS } from "../strategies/search/aggregate.js";
 import { addEngineFlags, addServerFlags, CONFIG_HELP, JSON_HELP, pricesFlag } from "./flag-groups.js";
-import { numberFlag, wordFlag } from "./flags.js";
+import { encodingFlag, numberFlag, wordFlag } from "./flags.js";
 import type { VerifierEvalFlags } from "./verifier-eval.js";
 
 export const VERIFIER_EVAL_DEFAULTS = {
@@ -33,6 +33,7 @@ export function addVerifierEval(parent: Command, interruptible: () => AbortSigna
     .addOption(numberFlag("--max-cost <amount>", "for the whole command, in the currency of --prices"))
     .option("--out <folder>", `keeps the scores; the same command resumes (default: ${out})`)
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .option("--json", JSON_HELP);
   addServerFlags(command);
   addEngineFlags(command);

@@ -27,6 +27,7 @@ export interface VerifierEvalFlags extends Partial<Reading>, EngineOptions, Serv
   maxCost?: number;
   out?: string;
   config?: string;
+  encoding?: string;
   json?: boolean;
 }
 

@@ -13,7 +13,7 @@ import {
   SAMPLING_HEADING,
   thinkingFlag,
 } from "./flag-groups.js";
-import { numberFlag, wordFlag } from "./flags.js";
+import { encodingFlag, numberFlag, wordFlag } from "./flags.js";
 import { addVerifierEval, FIT_THRESHOLD_HELP } from "./verifier-eval-program.js";
 import type { TrainFlags } from "./verifier-train.js";
 
@@ -36,6 +36,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
     .option("--backbone <model>", "the embedded model whose states are read (default: --model)")
     .option("--out <folder>", "gets the probe, and keeps what was paid for (default: thinkfold-verifiers/DATA)")
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .option("--json", JSON_HELP)
     .optionsGroup("Data:")
     .addOption(numberFlag("--limit <n>", "a seeded subset of each training file's problems"))

@@ -1,76 +1,52 @@
-import { isUtf8 } from "node:buffer";
+import { InputError } from "../core/errors.js";
+import { quote } from "../core/suggest.js";
 import { FileFault } from "./bad-file.js";
 
-const SAMPLE_BYTES = 4096;
-const SAVE_AS_TEXT = "Save the table as CSV, TSV, JSON or JSON Lines, in UTF-8.";
+/** By a file's first bytes, in hex. */
+const BYTE_ORDER_MARKS = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" };
 
-/** First bytes, in hex, of the files that are most often given by mistake. */
-const SIGNATURES: readonly (readonly [hex: string, kind: string])[] = [
-  ["504b0304", "an Excel workbook or a zip archive"],
-  ["d0cf11e0", "an Excel workbook"],
-  ["5041523115", "a Parquet file"],
-  ["255044462d", "a PDF"],
-  ["fffe0000", "UTF-32 text"],
-  ["0000feff", "UTF-32 text"],
-];
+/** Text has no NUL in its first line. A workbook does, and so does UTF-16 that is read as anything else. */
+const EARLY_NUL = /^[^\n\0]*\n?\0/;
 
-/** Accented letters, punctuation and maths signs in UTF-8, seen as Latin-1. Windows-1252 text does not spell these. */
-const UTF8_SEQUENCE = /[\xc2\xc3][\x80-\xbf]|[\xe2\xef\xf0][\x80-\xbf]{2}/;
+export const ENCODING_NAMES = "an encoding's name, such as utf-8, utf-16le, windows-1252, shift_jis or gbk";
 
-/** The text of a UTF-8, UTF-16 or Windows-1252 file, with no byte-order mark and every line ending in `\n`. */
-export function decodeText(bytes: Buffer): string {
-  const start = bytes.toString("hex", 0, 8);
-  const signature = SIGNATURES.find(([hex]) => start.startsWith(hex));
-  if (signature) throw new FileFault(`This is ${signature[1]}. ${SAVE_AS_TEXT}`);
+export function isEncoding(name: string): boolean {
+  try {
+    return Boolean(new TextDecoder(name));
+  } catch {
+    return false;
+  }
+}
 
-  const text = decode(bytes)
-    .replace(/^\ufeff+/, "")
-    .replace(/\r{1,2}\n|\r/g, "\n"); // Python's csv module writes \r\r\n on Windows.
-  if (controlShare(text) > 0.25) throw binaryFault();
+/**
+ * A file's text, with no byte-order mark and every line ending in `\n`. It is read as its mark says, or else as
+ * `named`. Nothing is guessed: most bytes are valid in most code pages.
+ */
+export function decodeText(bytes: Buffer, named = "utf-8"): string {
+  if (!isEncoding(named)) throw new InputError("bad-option", `${quote(named)} is not ${ENCODING_NAMES}.`);
+  const start = bytes.toString("hex", 0, 3);
+  const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => start.startsWith(mark))?.[1];
+  const decoder = new TextDecoder(marked ?? named, { fatal: true });
+  let text: string;
+  try {
+    // Without `stream`, Node 20 reads Windows-1252 as Latin-1, which loses the euro sign and curly quotes.
+    text = decoder.decode(bytes, { stream: decoder.encoding !== "utf-8" }) + decoder.decode();
+  } catch {
+    throw notText(decoder.encoding, firstBadLine(bytes, decoder.encoding), marked !== undefined);
+  }
+  if (EARLY_NUL.test(text)) throw notText(decoder.encoding, undefined, marked !== undefined);
+  text = text.replace(/^\ufeff+/, "").replace(/\r{1,2}\n|\r/g, "\n"); // Python's csv module writes \r\r\n on Windows.
   return text.endsWith("\x1a") ? text.slice(0, -1) : text; // Windows' `copy` appends this end-of-file mark.
 }
 
-function decode(bytes: Buffer): string {
-  const utf16 = utf16Order(bytes);
-  if (utf16) return decodeUtf16(bytes, utf16);
-  return isUtf8(bytes) ? bytes.toString("utf8") : decodeWindows1252(bytes);
+function firstBadLine(bytes: Buffer, encoding: string): number {
+  const [before = ""] = new TextDecoder(encoding).decode(bytes).split("\ufffd", 1);
+  return before.split(/\r{1,2}\n|\r|\n/).length;
 }
 
-function utf16Order(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
-  // With no mark, the giveaway is that a header starts in ASCII, whose every other byte is zero.
-  const start = bytes.toString("hex", 0, 6);
-  if (/^(?:fffe|(?:(?!00)..00){3})/.test(start)) return "utf-16le";
-  if (/^(?:feff|(?:00(?!00)..){3})/.test(start)) return "utf-16be";
-  return undefined;
-}
-
-function decodeUtf16(bytes: Buffer, encoding: string): string {
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new FileFault(`The UTF-16 text is damaged or cut short. ${SAVE_AS_TEXT}`, undefined, { cause });
-  }
-}
-
-function decodeWindows1252(bytes: Buffer): string {
-  const latin1 = bytes.toString("latin1");
-  // Any bytes decode as Windows-1252, so it takes less to call them binary.
-  if (controlShare(latin1) > 0.02) throw binaryFault();
-  if (UTF8_SEQUENCE.test(latin1)) {
-    const line = latin1.split(/\r\n|\r|\n/).findIndex((text) => !isUtf8(Buffer.from(text, "latin1"))) + 1;
-    throw new FileFault("The file mixes UTF-8 with another encoding. Fix this line and save it all as UTF-8.", line);
-  }
-  // Without `stream`, some Node releases take a Latin-1 shortcut that loses the euro sign and curly quotes.
-  return new TextDecoder("windows-1252").decode(bytes, { stream: true });
-}
-
-/** The share of the text's start that is neither printable, white space nor a terminal's bell or escape. */
-function controlShare(text: string): number {
-  const sample = text.slice(0, SAMPLE_BYTES);
-  const controls = [...sample].filter((character) => character < " " && !"\t\n\r\x07\x1b".includes(character));
-  return controls.length / Math.max(1, sample.length);
-}
-
-function binaryFault(): FileFault {
-  return new FileFault(`This is a binary file, not text. ${SAVE_AS_TEXT}`);
+export function notText(encoding: string, line?: number, isMarked = false): FileFault {
+  const fix = isMarked
+    ? ", as its byte-order mark claims, and a mark overrules --encoding. Save it again as UTF-8"
+    : ". Save it as text in UTF-8, or name its encoding with --encoding, such as windows-1252 or utf-16le";
+  return new FileFault(`This is not ${encoding.toUpperCase()} text${fix}.`, line);
 }

@@ -14,18 +14,19 @@ export interface Row<Key extends string> {
 }
 
 /**
- * Reads the given columns of a CSV, TSV, JSON or JSON Lines file, gzipped or not. The content decides the format and
- * the encoding; the extension is ignored. Gives at least one row, in file order, or throws a "bad-file" `InputError`.
+ * Reads the given columns of a CSV, TSV, JSON or JSON Lines file, gzipped or not. The content decides the format;
+ * the extension is ignored. Gives at least one row, in file order, or throws a "bad-file" `InputError`.
  * Unlike `readWholeTable`, it knows its columns, so it catches a key that is misspelt in one row, and keeps nested
  * JSON as it was written.
  */
 export async function readTable<Key extends string>(
   file: string,
   columns: Readonly<Record<Key, Column>>,
+  encoding?: string,
 ): Promise<Row<Key>[]> {
   try {
     const wanted = Object.values<Column>(columns);
-    const rows = parseRows(withoutFence(decodeText(await readBytes(file))), wanted);
+    const rows = parseRows(withoutFence(decodeText(await readBytes(file), encoding)), wanted);
     if (rows.length === 0) {
       const names = wanted.map((column) => quote(column.name)).join(" and ");
       throw new FileFault(`The file has no rows. Add at least one, with ${names}.`);

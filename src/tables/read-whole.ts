@@ -19,11 +19,15 @@ export interface HeaderHints {
 type Content = Omit<Table, "label" | "unit">;
 
 /** Every column of a CSV, TSV, JSON, JSON Lines or Parquet file, gzipped or not. The content decides the format. */
-export async function readWholeTable(file: string, hints: HeaderHints, label = file): Promise<Table> {
+export async function readWholeTable(
+  file: string,
+  hints: HeaderHints & { encoding?: string | undefined },
+  label = file,
+): Promise<Table> {
   let unit: PlaceUnit = "line";
   try {
     const bytes = await readBytes(file);
-    if (!isParquet(bytes)) return { label, unit, ...textTable(withoutFence(decodeText(bytes)), hints) };
+    if (!isParquet(bytes)) return { label, unit, ...textTable(withoutFence(decodeText(bytes, hints.encoding)), hints) };
     unit = "row";
     return { label, unit, ...objectTable(await parquetObjects(bytes)) };
   } catch (error) {

@@ -102,7 +102,7 @@ describe("searching", () => {
   it.each([
     [{ "a.png": "x" }, /holds no \.txt/],
     [{ "a.txt": " \n" }, /holds no text/],
-    [{ "a.txt": "%PDF-1.7" }, /a\.txt: This is a PDF/],
+    [{ "a.txt": Buffer.from("%PDF-1.7\n%\xe2\xe3\xcf\xd3", "latin1") }, /not UTF-8 text.*--encoding/],
     [{ "a.csv": "name,age\nx,1" }, /a\.csv: .*"text".*"name", "age"/],
     [{ "a.jsonl": '{"text":"a"}\n{"text":' }, /a\.jsonl, line 2/],
     [{ "a.jsonl": '{"text":{"a":1}}' }, /line 1: .*neither a string/],

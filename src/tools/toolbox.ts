@@ -70,10 +70,12 @@ export async function fixedSearch(options: ToolOptions): Promise<SearchFunction 
   return source && ("index" in source ? source.index() : source.search);
 }
 
-async function sourceOf(options: ToolOptions): Promise<OwnSearch | Corpus | undefined> {
+async function sourceOf(
+  options: ToolOptions & { encoding?: string | undefined },
+): Promise<OwnSearch | Corpus | undefined> {
   if (options.search !== undefined) return (await import("./search/own-search.js")).openOwnSearch(options.search);
   const paths = corpusPaths(options);
-  return paths.length > 0 ? (await import("./search/corpus.js")).openCorpus(paths) : undefined;
+  return paths.length > 0 ? (await import("./search/corpus.js")).openCorpus(paths, options.encoding) : undefined;
 }
 
 const OPENERS: Record<ToolName, (subject: ToolSubject, options: ToolOptions) => Promise<RunTool>> = {

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { open } from "node:fs/promises";
 import { unreadable } from "../../core/file-errors.js";
 
@@ -10,6 +11,8 @@ export interface Place {
 
 export interface Line extends Place {
   text: string;
+  /** If not, `text` has U+FFFD in place of the other bytes. */
+  isUtf8: boolean;
   /** False for a last line that has no line break, and so may be torn. */
   ended: boolean;
 }
@@ -25,7 +28,7 @@ export async function* linesOf(path: string): AsyncGenerator<Line> {
     let place = { line: 1, offset: 0 };
     const take = (ended: boolean): Line => {
       const bytes = Buffer.concat(parts);
-      const line = { ...place, bytes: bytes.length, text: bytes.toString(), ended };
+      const line = { ...place, bytes: bytes.length, text: bytes.toString(), isUtf8: isUtf8(bytes), ended };
       place = { line: place.line + 1, offset: place.offset + bytes.length + 1 };
       parts = [];
       return line;

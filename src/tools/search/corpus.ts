@@ -16,11 +16,11 @@ const MOST_KEPT = 2;
 const kept = new Map<string, { stamp: string; corpus: Promise<Corpus> }>();
 
 /** A corpus is read and indexed once, and again when one of its files is added, changed or removed. */
-export async function openCorpus(paths: readonly string[]): Promise<Corpus> {
+export async function openCorpus(paths: readonly string[], encoding?: string): Promise<Corpus> {
   const files = await listCorpus(paths);
-  const [key, stamp] = [JSON.stringify(paths), files.map((file) => file.stamp).join("\n")];
+  const [key, stamp] = [JSON.stringify([paths, encoding]), files.map((file) => file.stamp).join("\n")];
   const known = kept.get(key);
-  const entry = known?.stamp === stamp ? known : { stamp, corpus: readCorpus(files, paths) };
+  const entry = known?.stamp === stamp ? known : { stamp, corpus: readCorpus(files, paths, encoding) };
   kept.delete(key);
   kept.set(key, entry);
   for (const old of [...kept.keys()].slice(0, -MOST_KEPT)) kept.delete(old);
@@ -30,12 +30,12 @@ export async function openCorpus(paths: readonly string[]): Promise<Corpus> {
   });
 }
 
-async function readCorpus(files: readonly CorpusFile[], paths: readonly string[]): Promise<Corpus> {
+async function readCorpus(files: readonly CorpusFile[], paths: readonly string[], encoding?: string): Promise<Corpus> {
   const texts: Passage[] = [];
   const hash = createHash("sha256");
   let size = 0;
   for (const { path } of files) {
-    for (const passage of await readTexts(path)) {
+    for (const passage of await readTexts(path, encoding)) {
       // A compressed file's size says little.
       size += Buffer.byteLength(passage.text);
       if (size > MAX_CORPUS_BYTES) throw corpusTooLarge();

@@ -13,10 +13,11 @@ const TEXT_COLUMNS = ["text", "contents", "content", "passage", "body", "documen
 const HEADING = /^#{1,6}[ \t]+(.+)$/;
 
 /** A table's rows, or a text file's paragraphs. */
-export async function readTexts(file: string): Promise<Passage[]> {
-  if (TABLE_FILE.test(file)) return readRows(file);
+export async function readTexts(file: string, encoding: string | undefined): Promise<Passage[]> {
+  if (TABLE_FILE.test(file)) return readRows(file, encoding);
   try {
-    return paragraphsOf(cleanText(decodeText(await readBytes(file))), basename(file).replace(/(?:\.\w+){1,2}$/, ""));
+    const text = cleanText(decodeText(await readBytes(file), encoding));
+    return paragraphsOf(text, basename(file).replace(/(?:\.\w+){1,2}$/, ""));
   } catch (error) {
     throw error instanceof FileFault ? badFile(file, error) : error;
   }
@@ -41,8 +42,9 @@ function paragraphsOf(text: string, name: string): Passage[] {
   return paragraphs;
 }
 
-async function readRows(file: string): Promise<Passage[]> {
+async function readRows(file: string, encoding: string | undefined): Promise<Passage[]> {
   const table = await readWholeTable(file, {
+    encoding,
     likely: TEXT_COLUMNS.map((name) => ({ name })),
     isHeader: (names) => TEXT_COLUMNS.some((name) => hasColumn(names, name)),
   });

@@ -1,0 +1,28 @@
+import { InputError } from "../core/errors.js";
+import { MOST_CHARACTERS } from "../solve/check.js";
+import { badFile, FileFault } from "../tables/bad-file.js";
+import { decodeText } from "../tables/decode-text.js";
+
+/** No encoding takes more than four bytes for a character. */
+const MAX_BYTES = 4 * MOST_CHARACTERS;
+
+/** The question on standard input. */
+export async function readQuestion(encoding: string | undefined): Promise<string> {
+  if (process.stdin.isTTY) {
+    throw new InputError("bad-question", 'There is no question. Ask one: thinkfold ask "What is 6 times 7?"');
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_BYTES) {
+      throw new InputError("bad-question", `The question is over ${MOST_CHARACTERS} characters. Shorten it.`);
+    }
+    chunks.push(chunk);
+  }
+  try {
+    return decodeText(Buffer.concat(chunks), encoding).trim();
+  } catch (error) {
+    throw error instanceof FileFault ? badFile("Standard input", error) : error;
+  }
+}
