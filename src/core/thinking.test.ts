@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CHANNELS, splitThinking, THINK_TAGS, thinkingFormatOf } from "./thinking.js";
+import { afterThinkTags, CHANNELS, splitAnyThinking, splitThinking, THINK_TAGS, thinkingFormatOf } from "./thinking.js";
 
 test.each([
   ["both tags", "<think>\nhm\n</think>\n\nYes", false, ["hm", "Yes", false]],
@@ -9,6 +9,12 @@ test.each([
   ["an unclosed thought", "\n<think>hm", false, ["hm", "", true]],
   ["an unclosed thought that the prompt opened", "hm", true, ["hm", "", true]],
   ["a thought that is closed twice", "hm</think> wait</think>Yes", true, ["hm wait", "Yes", false]],
+  ["a tag in a JSON string", '<think>hm</think>{"end":"</think>"}', false, ["hm", '{"end":"</think>"}', false]],
+  ["a string that is still being written", 'hm</think>{"end":"</think>', true, ["hm", '{"end":"</think>', false]],
+  ["a tag in the reply's words", "hm</think>Write </think> last", true, ["hm", "Write </think> last", false]],
+  ["a pair of tags in the reply", "hm</think>So: <think>a</think>", true, ["hm", "So: <think>a</think>", false]],
+  ["a tag that the thought quotes", 'Is "</think>" it?</think>Yes', true, ['Is "" it?', "Yes", false]],
+  ["a stray quote in the thought", 'He is 5" tall</think>"Yes"', true, ['He is 5" tall', '"Yes"', false]],
   ["no tags", "Yes", false, ["", "Yes", false]],
   ["a reply that mentions the opening tag", "Write <think> first", false, ["", "Write <think> first", false]],
 ])("splits %s", (_, text, startsInThought, [thinking, reply, inThought]) => {
@@ -30,4 +36,38 @@ test.each([
   ["Think, then give your analysis.", undefined],
 ])("the template %s opens a thought with %s", (template, open) => {
   expect(thinkingFormatOf(template)?.open).toBe(open);
+});
+
+test.each([
+  "The answer is 36. No, redo it.</think> It makes 42.",
+  "<think>36?</think>\n\nIt makes 42.",
+  "[THINK]36?[/THINK]It makes 42.",
+  "◁think▷36?◁/think▷It makes 42.",
+  "36?\n</seed:think>It makes 42.",
+  "<|channel|>analysis<|message|>36?<|end|><|start|>assistant<|channel|>final<|message|>It makes 42.",
+])("finds the thought of an unknown model in %j", (text) => {
+  expect(splitAnyThinking(text)).toMatchObject({ thinking: expect.stringContaining("36"), reply: "It makes 42." });
+});
+
+test.each([
+  "  indented\n\n",
+  '{"tip": "close it with </think> at the end"}',
+  "The tags are `<think>` and `</think>`.",
+  "A thought ends with </think> and the reply follows.",
+  "The closing tag is </think>",
+  "Like so:\n```\nhm\n</think>\n```\n",
+  "text.split('</think>')",
+  "Write <think>a thought</think> first.",
+  "<reasoning>As you asked.</reasoning> Yes.",
+])("leaves %j whole", (text) => {
+  expect(splitAnyThinking(text)).toEqual({ thinking: "", reply: text, inThought: false });
+});
+
+test.each([
+  ["<thinking>5</thinking>\n8", "8"],
+  ["Well.\n<reasoning>5</reasoning>8", "Well.\n\n8"],
+  ["8\n<think>or 5", "8\n"],
+  ["Use `<think>` for 8", "Use `<think>` for 8"],
+])("%j without its thoughts is %j", (text, visible) => {
+  expect(afterThinkTags(text)).toBe(visible);
 });

@@ -16,7 +16,15 @@ export const THINK_TAGS: ThinkingFormat = {
   closing: "\n</think>\n\n",
 };
 
-const BRACKET_TAGS: ThinkingFormat = { open: "[THINK]", close: "[/THINK]", opening: "[THINK]", closing: "[/THINK]" };
+const tags = (open: string, close: string): ThinkingFormat => ({ open, close, opening: open, closing: close });
+
+/** Those of DeepSeek, Qwen and GLM, then Magistral, Kimi-VL and Seed-OSS. */
+const FAMILY_TAGS = [
+  THINK_TAGS,
+  tags("[THINK]", "[/THINK]"),
+  tags("◁think▷", "◁/think▷"),
+  tags("<seed:think>", "</seed:think>"),
+];
 
 /** gpt-oss thinks in one or more messages of the analysis channel and replies in the final channel. */
 export const CHANNELS: ThinkingFormat = {
@@ -27,9 +35,26 @@ export const CHANNELS: ThinkingFormat = {
   framing: /<\|start\|>assistant|<\|channel\|>\w*|<\|(?:message|end|return)\|>/g,
 };
 
+/** Markup that no reply would hold for its reader's sake. */
+const NATIVE_FORMATS = [
+  ...FAMILY_TAGS,
+  CHANNELS,
+  tags("<|begin_of_thought|>", "<|end_of_thought|>"),
+  tags("<|START_THINKING|>", "<|END_THINKING|>"),
+];
+
+/** A prompt may ask for these, so they stay in a reply's text, though no answer is taken from inside them. */
+const PROMPTED_FORMATS = ["thinking", "reasoning", "thought", "scratchpad"].flatMap((name) =>
+  [name, name.toUpperCase()].map((spelling) => tags(`<${spelling}>`, `</${spelling}>`)),
+);
+
+/** How far from a tag the quotes around it are looked for. */
+const MAX_QUOTED_LENGTH = 2000;
+const MAX_TAGS = 64;
+
 export function thinkingFormatOf(template: string): ThinkingFormat | undefined {
   if (template.includes("<|channel|>") && template.includes("analysis")) return CHANNELS;
-  return [THINK_TAGS, BRACKET_TAGS].find((format) => template.includes(format.open) || template.includes(format.close));
+  return FAMILY_TAGS.find((format) => template.includes(format.open) || template.includes(format.close));
 }
 
 /** After the prompt a thought is already `open`, is `ahead` if the model chooses to open one, or there is `none`. */
@@ -50,12 +75,6 @@ export function withThought(prompt: string, format: ThinkingFormat, wanted: Thou
   return prompt + (format.framing ? format.close : (found === "open" ? "" : format.opening) + format.closing);
 }
 
-/** What follows the last thought, and precedes any unclosed one, in a reply whose model is not known to think. */
-export function afterThinkTags(reply: string): string {
-  const [visible = ""] = (reply.split(THINK_TAGS.close).at(-1) ?? "").split(THINK_TAGS.open);
-  return visible;
-}
-
 export interface SplitReply {
   thinking: string;
   reply: string;
@@ -68,18 +87,82 @@ export function withoutMarkup(text: string, format: ThinkingFormat): string {
   return format.framing ? untagged.replace(format.framing, "") : untagged;
 }
 
-/** Takes both tags, the closing tag alone, an unclosed thought, or no tags. */
+function positionsOf(tag: string, text: string): number[] {
+  const found: number[] = [];
+  for (let at = text.indexOf(tag); at >= 0 && found.length < MAX_TAGS; at = text.indexOf(tag, at + 1)) found.push(at);
+  return found;
+}
+
+/** The quote or backtick that is still open at the end of a text, or the fence. */
+function openQuote(text: string): string | undefined {
+  if (text.split(/^ {0,8}```/m).length % 2 === 0) return "```";
+  const line = text.slice(Math.max(text.lastIndexOf("\n") + 1, text.length - MAX_QUOTED_LENGTH)).replace(/\\./g, "");
+  return ['"', "`"].find((quote) => line.split(quote).length % 2 === 0) ?? /(?<!\S{2})'$|[(=]'$/.exec(line)?.[0].at(-1);
+}
+
+/** Whether a tag between these two texts is spoken of: in quotes or code, or as a word of a sentence. */
+function isMentioned(before: string, after: string): boolean {
+  const quote = openQuote(before);
+  const rest = after.slice(0, MAX_QUOTED_LENGTH);
+  if (quote && (quote === "```" ? after : (rest.split("\n", 1)[0] ?? "")).includes(quote)) return true;
+  return /[\p{L}:,] $|[(“‘]$/u.test(before.slice(-2)) && /^(?:[.,;:?!)”’]| \p{Ll}|\s*$)/u.test(rest);
+}
+
+/** Where the delimiter that ends the thought stands, or -1. */
+function thoughtEnd(text: string, format: ThinkingFormat, isOpen: boolean): number {
+  const { open, close } = format;
+  if (format.framing) return text.lastIndexOf(close);
+  let end = -1;
+  for (const at of positionsOf(close, text)) {
+    const [before, after] = [text.slice(end < 0 ? 0 : end + close.length, at), text.slice(at + close.length)];
+    if (end < 0 && isOpen) {
+      // A stray quote in a thought must not hide its end, so only a tag that is itself in quotes is passed over.
+      const isQuoted = /(?:^|[\s(:={[])["'`]$/.test(before.slice(-2)) && (after === "" || after[0] === before.at(-1));
+      if (!isQuoted) end = at;
+    } else if (!before.includes(open) || before.trimStart().startsWith(open)) {
+      // What follows may not have been written yet, and a reply that has begun is not taken back lightly.
+      const isLiteral = end < 0 ? isMentioned(before, after) : openQuote(before) || /[^\s.!?] $/.test(before.slice(-2));
+      if (!isLiteral) end = at;
+    }
+  }
+  return end;
+}
+
+/** Takes both tags, the closing tag alone, an unclosed thought, or no tags. A tag that is spoken of is only text. */
 export function splitThinking(text: string, format: ThinkingFormat, startsInThought: boolean): SplitReply {
   const tidy = (thought: string): string => withoutMarkup(thought, format).trim();
-  const closedAt = text.lastIndexOf(format.close);
+  const isOpen = startsInThought || text.trimStart().startsWith(format.open);
+  const closedAt = thoughtEnd(text, format, isOpen);
   if (closedAt >= 0) {
     const reply = text.slice(closedAt + format.close.length).trimStart();
     return { thinking: tidy(text.slice(0, closedAt)), reply, inThought: false };
   }
-  if (startsInThought || text.trimStart().startsWith(format.open)) {
-    return { thinking: tidy(text), reply: "", inThought: true };
+  return isOpen
+    ? { thinking: tidy(text), reply: "", inThought: true }
+    : { thinking: "", reply: text, inThought: false };
+}
+
+/** Splits the text of a model that is not known to think. A text with no thought is the reply, unchanged. */
+export function splitAnyThinking(text: string): SplitReply {
+  const splits = NATIVE_FORMATS.map((format) => splitThinking(text, format, false));
+  return splits.find(({ reply }) => reply !== text) ?? { thinking: "", reply: text, inThought: false };
+}
+
+/** A reply without its thoughts, in any family's tags and wherever they stand. One that never ends hides the rest. */
+export function afterThinkTags(reply: string): string {
+  return [...NATIVE_FORMATS, ...PROMPTED_FORMATS].reduce(withoutThoughts, reply);
+}
+
+function withoutThoughts(text: string, format: ThinkingFormat): string {
+  const { open, close } = format;
+  let rest = splitThinking(text, format, false).reply;
+  for (const at of positionsOf(open, rest).reverse()) {
+    const [before, after] = [rest.slice(0, at), rest.slice(at + open.length)];
+    if (isMentioned(before, after)) continue;
+    const end = after.indexOf(close);
+    rest = end < 0 ? before : `${before}\n${after.slice(end + close.length)}`;
   }
-  return { thinking: "", reply: text, inThought: false };
+  return rest;
 }
 
 /** The delimiter that would end the thought, while that is open or may yet be opened. */
