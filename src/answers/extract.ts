@@ -1,9 +1,12 @@
+import { afterThinkTags } from "../core/thinking.js";
 import type { AnswerFormat } from "./answer-type.js";
+import { lastBox } from "./extractors/boxes.js";
 import { extractChoice } from "./extractors/choice.js";
 import { extractCode } from "./extractors/code.js";
 import { extractJson } from "./extractors/json.js";
 import { findMath } from "./extractors/math.js";
 import { extractNumber } from "./extractors/number.js";
+import { findStatements } from "./extractors/statements.js";
 import { extractText } from "./extractors/text.js";
 
 /** The answer that a reply states, or null when it states none. The reply has had its thinking removed. */
@@ -28,6 +31,11 @@ export function extractAnswer(reply: string, format: AnswerFormat): string | nul
 
 /** The short answer that a reply states when nothing asked it for one, or null for prose. `guess` is from the question. */
 export function statedAnswer(reply: string, guess: AnswerFormat): string | null {
-  if (guess.type === "free" || guess.type === "code") return reply.trim().length > 40 ? null : reply.trim() || null;
-  return extractAnswer(reply, guess);
+  const text = afterThinkTags(reply).trim();
+  if (guess.type === "code" || text.includes("```")) return null;
+  if (guess.type === "choice") return extractChoice(text, guess);
+  const lastLine = text.slice(text.lastIndexOf("\n") + 1);
+  if (guess.type === "number" || guess.type === "math") return /\d/.test(lastLine) ? extractAnswer(text, guess) : null;
+  if (lastBox(lastLine) || findStatements(lastLine).length > 0) return extractText(lastLine);
+  return /^(?:[^\s!?]{1,30}|[^\s!?.]{1,30} [^\s!?.]{1,30})$/.test(text) ? text.replace(/\.$/, "") : null;
 }
