@@ -25,11 +25,11 @@ export function addEngineFlags(command: Command): void {
 }
 
 export function addServerFlags(command: Command): void {
-  const { apiKeyEnv, maxRequests, retries, timeout, idleTimeout } = SERVER_DEFAULTS;
+  const { maxRequests, retries, timeout, idleTimeout } = SERVER_DEFAULTS;
   command
     .optionsGroup("A remote model:")
     .option("--base-url <url>", "a server, such as http://localhost:8000/v1; --model is then its name for the model")
-    .option("--api-key-env <name>", `the variable that holds its key (default: ${apiKeyEnv})`)
+    .option("--api-key-env <name>", "the variable that holds its key (default: a known provider's own)")
     .addOption(wordFlag("--dialect <name>", "recognised when absent", DIALECT_NAMES))
     .option("--lens-model <model>", "a local copy of the model, which brings think and self-certainty")
     .addOption(numberFlag("--max-requests <n>", `in flight at once (default: ${maxRequests})`))

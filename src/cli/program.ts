@@ -42,6 +42,10 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .addOption(verifierFlag())
     .addOption(pricesFlag())
     .addOption(schemaFlag())
+    .option(
+      "--fields <rules>",
+      'how fields vote, as JSON or a JSON file: {"note": "ignore", "total": {"tolerance": 0.01}}',
+    )
     .option("--explain", "show each sample's scores and fate")
     .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
     .option("--config <file>", CONFIG_HELP)
