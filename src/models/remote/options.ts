@@ -7,7 +7,7 @@ export const DIALECT_NAMES = [
 export type DialectName = (typeof DIALECT_NAMES)[number];
 
 export const SERVER_DEFAULTS = {
-  apiKeyEnv: "OPENAI_API_KEY",
+  apiKeyEnv: "a known provider's own",
   maxRequests: 64,
   retries: 4,
   timeout: 600,
@@ -19,7 +19,10 @@ export interface ServerOptions {
   /** Such as `http://localhost:8000/v1`. The model is then that server's, and may be left out if it has only one. */
   baseUrl?: string | undefined;
   apiKey?: string | undefined;
-  /** The environment variable that holds the key. Default: `OPENAI_API_KEY`. */
+  /**
+   * The environment variable that holds the key. Default: a known provider's own, such as `ANTHROPIC_API_KEY`;
+   * `OPENAI_API_KEY` on loopback; and none elsewhere.
+   */
   apiKeyEnv?: string | undefined;
   /** A dialect's name, or `{ extends: name, ...changes }`. Default: recognised from the server. */
   dialect?: DialectName | ({ extends?: DialectName | undefined } & Record<string, unknown>) | undefined;

@@ -1,8 +1,9 @@
 /** Who may talk to the server. Any web page can reach a loopback port, directly or by rebinding its own name to it. */
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { isIP, isIPv4 } from "node:net";
+import { isIP } from "node:net";
 import { InputError } from "../../core/errors.js";
+import { isLoopback } from "../../core/is-loopback.js";
 import { quote } from "../../core/suggest.js";
 import { ApiError } from "../api-error.js";
 import { KEY_VARIABLE } from "../defaults.js";
@@ -10,10 +11,6 @@ import type { ServeSettings } from "../settings.js";
 
 const ANY = "*";
 const HOST_HEADER = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d*)?$/i;
-
-function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."));
-}
 
 function hostnameOf(header: string): string | undefined {
   const [, bracketed, plain] = HOST_HEADER.exec(header) ?? [];

@@ -2,7 +2,6 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseJson } from "../../../answers/json-value.js";
-import { InputError } from "../../../core/errors.js";
 import type { Dialect } from "../dialect.js";
 import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
 import { Address } from "./address.js";
@@ -18,25 +17,10 @@ import {
   sentence,
 } from "./failure.js";
 import { Gate } from "./gate.js";
+import { defaultKeyVariable, keyOf } from "./key.js";
 import { Line, newConnector } from "./line.js";
 
 const MOST_JSON_BYTES = 64 * 2 ** 20;
-
-function keyOf({ apiKey, apiKeyEnv }: ServerOptions): string {
-  const variable = apiKeyEnv ?? SERVER_DEFAULTS.apiKeyEnv;
-  const key = (apiKey ?? process.env[variable] ?? "").trim();
-  // The name is not repeated, as it may be a key given in its place.
-  if (key === "" && apiKey === undefined && apiKeyEnv !== undefined) {
-    throw new InputError(
-      "bad-option",
-      "The environment variable that --api-key-env names is not set. Set it to the key.",
-    );
-  }
-  if (/[^!-~]/.test(key)) {
-    throw new InputError("bad-option", `${variable} holds a space or a character that no key has. Copy it again.`);
-  }
-  return key;
-}
 
 export class Upstream {
   readonly address: Address;
@@ -145,7 +129,10 @@ export class Upstream {
   private fixFor(status: number): string {
     if (status === 401 || status === 403) {
       if (this.#key !== "") return "Check the key.";
-      return `No key was sent: set ${SERVER_DEFAULTS.apiKeyEnv}, or name another variable with --api-key-env.`;
+      const variable = defaultKeyVariable(this.address.origin);
+      return variable
+        ? `No key was sent: set ${variable}, or name another variable with --api-key-env.`
+        : "No key was sent: name the variable that holds this server's key with --api-key-env.";
     }
     if (status === 404) return "Check the model's name, and --base-url, which often ends in /v1.";
     if (status === 429) return "Lower --max-requests, or check the account's quota.";

@@ -1,0 +1,31 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { keyOf } from "./key.js";
+
+beforeEach(() => {
+  for (const name of ["OPENAI", "ANTHROPIC", "DEEPSEEK", "OPENROUTER"]) vi.stubEnv(`${name}_API_KEY`, name);
+});
+afterEach(() => vi.unstubAllEnvs());
+
+test.each([
+  ["https://api.openai.com/v1", "OPENAI"],
+  ["https://eu.api.openai.com/v1", "OPENAI"],
+  ["https://API.Anthropic.com/v1", "ANTHROPIC"],
+  ["https://api.deepseek.com", "DEEPSEEK"],
+  ["https://openrouter.ai/api/v1", "OPENROUTER"],
+  ["http://localhost:8000/v1", "OPENAI"],
+  ["http://127.0.0.2:8000/v1", "OPENAI"],
+  ["http://[::1]:8000/v1", "OPENAI"],
+  ["https://llm.example.com/v1", ""],
+  ["http://192.168.1.20:8000/v1", ""],
+  ["http://api.openai.com/v1", ""],
+  ["https://api.openai.com.example.com/v1", ""],
+  ["https://example.com/api.openai.com", ""],
+  ["http://127.0.0.1.example.com/v1", ""],
+])("unasked, %s gets the key %j", (baseUrl, key) => {
+  expect(keyOf({ baseUrl })).toBe(key);
+});
+
+test("a key goes wherever the user points it by name", () => {
+  expect(keyOf({ baseUrl: "https://llm.example.com/v1", apiKeyEnv: "OPENAI_API_KEY" })).toBe("OPENAI");
+  expect(keyOf({ baseUrl: "https://api.openai.com/v1", apiKey: "own" })).toBe("own");
+});
