@@ -15,6 +15,8 @@ export interface Ask {
   tokens: number;
   /** The most that the request's prompt can be billed. */
   promptTokens: number;
+  /** Its server has not counted a prompt yet, and may add to each. */
+  isPromptUnsure?: boolean | undefined;
   /** It may spend what is kept for an answer. */
   forAnswer: boolean;
   /** Tokens that the answers of this sample and the running ones may still need. */
@@ -30,6 +32,9 @@ export interface Grant {
   used: number;
   held: number;
 }
+
+/** More than a gateway's own instructions are likely to take. */
+const MAX_ADDED_PROMPT_TOKENS = 16_384;
 
 export function limitReached(message: string): ThinkfoldError {
   return new ThinkfoldError("limit-reached", message);
@@ -70,6 +75,10 @@ export class Account {
 
   grant(ask: Ask): Grant | "wait" {
     const { ledger, purse, sharedPurse } = this.limits;
+    // Under a tight cap one request goes first, and shows what a prompt really costs.
+    const margin = ask.isPromptUnsure ? costOf(this.prices, MAX_ADDED_PROMPT_TOKENS, 0) : 0;
+    const worst = margin + costOf(this.prices, ask.promptTokens, ask.tokens);
+    if (margin > 0 && this.purses.some(({ isHeld, free }) => isHeld && worst > free)) return "wait";
     const affordable = this.affordable(ask);
     if (affordable < ask.tokens && purse.isHeld) return "wait";
     const tokens = ledger.grant(affordable, ask.forAnswer, ask.reserved);
@@ -79,7 +88,12 @@ export class Account {
       ledger.refund(tokens);
       return waitFor(sharedPurse);
     }
-    return this.hold({ tokens, byCost: tokens < ask.tokens && tokens === affordable, used: 0, held });
+    return this.hold({
+      tokens,
+      byCost: tokens < ask.tokens && tokens === affordable,
+      used: 0,
+      held: held && held + margin,
+    });
   }
 
   /** For a request that only reads. */
@@ -101,6 +115,7 @@ export class Account {
     const { promptTokens, hiddenTokens = 0 } = this.usage;
     const cost = costOf(this.prices, promptTokens - this.paidPromptTokens, grant.used);
     const forfeit = costOf(this.prices, 0, hiddenTokens - this.forfeitedTokens);
+    this.limits.ledger.forfeited += hiddenTokens - this.forfeitedTokens;
     this.paidPromptTokens = promptTokens;
     this.forfeitedTokens = hiddenTokens;
     this.limits.ledger.refund(grant.tokens - grant.used);

@@ -177,9 +177,9 @@ export class Clock {
 
   private announce(ended: Extension[]): void {
     if (ended.length > 0) this.extensions = this.extensions.filter((extension) => !ended.includes(extension));
-    for (const { order, textLength, tokens, finish = "released", stopString, toolCalls } of ended) {
+    for (const { order, textLength, tokens, finish = "released", stopString, toolCalls, metadata } of ended) {
       this.host.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
-      order.done({ text: textOfAll(tokens).slice(0, textLength), tokens, finish, stopString, toolCalls });
+      order.done({ text: textOfAll(tokens).slice(0, textLength), tokens, finish, stopString, toolCalls, metadata });
     }
   }
 }

@@ -5,6 +5,7 @@ import type { Deadline } from "./deadline.js";
 import type { ProgressEvent } from "./events.js";
 import { type Extension, isGenerating, type Order } from "./extension.js";
 import type { Ending, GenerateListener } from "./model.js";
+import { isOpenEnded } from "./open-ended.js";
 import { pushToken, recount } from "./token.js";
 
 /** The models of a run share these, so that a critic's one lost request is not all of them. */
@@ -24,11 +25,22 @@ export interface DispatcherHost {
 
 const NO_GRANT: Grant = { tokens: 0, byCost: false, used: 0, held: 0 };
 
-function askOf({ track, request, forAnswer, forcing }: Order, reserved: number): Ask {
+/** Under a cap, samples with no limit of their own wait their turn rather than get less than this. */
+const MIN_SHARE = 4096;
+
+/** `share` is its part of what the caps have left, for a sample with no limit of its own. */
+function askOf({ track, request, forAnswer, forcing }: Order, reserved: number, share: number): Ask {
   const promptTokens = track.promptBound();
-  const tokens = request.maxTokens;
+  const tokens = Math.min(request.maxTokens, isOpenEnded(request.maxTokens) ? share : Number.POSITIVE_INFINITY);
   const answer = forcing && { promptTokens: promptTokens + tokens + forcing.cueTokens, tokens: forcing.tokens };
-  return { tokens, promptTokens, forAnswer, reserved: forAnswer ? 0 : reserved, answer };
+  return {
+    tokens,
+    promptTokens,
+    isPromptUnsure: track.isPromptUnsure,
+    forAnswer,
+    reserved: forAnswer ? 0 : reserved,
+    answer,
+  };
 }
 
 export class Dispatcher {
@@ -77,9 +89,10 @@ export class Dispatcher {
         Number(b.forAnswer) - Number(a.forAnswer) || b.request.position - a.request.position,
     );
     let reserved = extensions.reduce((sum, other) => sum + (isGenerating(other) ? other.order.reserve : 0), 0);
+    const share = Math.max(MIN_SHARE, Math.floor(this.host.account.freeTokens / waiting.length));
     for (const extension of waiting) {
       reserved += extension.order.reserve;
-      const grant = this.host.account.grant(askOf(extension.order, reserved));
+      const grant = this.host.account.grant(askOf(extension.order, reserved, share));
       if (grant === "wait") return;
       Object.assign(extension, { grant, startTick: this.clock.now });
       this.start(extension, grant.tokens);
@@ -136,6 +149,7 @@ export class Dispatcher {
     if (uncounted !== 0) recount(tokens, tokens.length + uncounted);
     extension.textLength = ending.textLength;
     extension.toolCalls = ending.toolCalls;
+    extension.metadata = ending.metadata;
     if (ending.finish === "stop") extension.stopString = ending.stopString;
     const capped =
       ending.finish === "length" && grant.tokens < order.request.maxTokens && tokens.length >= grant.tokens;
@@ -151,7 +165,7 @@ export class Dispatcher {
     this.settle(extension, unseen);
     // A watcher has seen the discarded tokens, and cannot forget them.
     if (order.watch && tokens.length > 0) return false;
-    const grant = this.host.account.grant({ ...askOf(order, 0), tokens: first.tokens });
+    const grant = this.host.account.grant({ ...askOf(order, 0, first.tokens), tokens: first.tokens });
     if (grant === "wait") return false;
     Object.assign(extension, { grant, settled: false });
     if (grant.tokens < first.tokens) return false;

@@ -3,6 +3,7 @@ import type { Grant } from "./account.js";
 import type { Finish } from "./branch.js";
 import type { GenerateRequest, Track } from "./model.js";
 import type { ToolCall } from "./prompt.js";
+import type { ReplyMetadata } from "./result.js";
 import type { Token } from "./token.js";
 
 export interface Generated {
@@ -11,6 +12,7 @@ export interface Generated {
   finish: Finish;
   stopString?: string | undefined;
   toolCalls?: readonly ToolCall[] | undefined;
+  metadata?: ReplyMetadata | undefined;
 }
 
 export interface Order {

@@ -1,7 +1,7 @@
 /** What a branch has written, and how that reads as a sample. */
 import type { Segment } from "./branch.js";
 import { fenceState, type Task } from "./prompt.js";
-import type { Candidate } from "./result.js";
+import type { Candidate, ReplyMetadata } from "./result.js";
 import type { SplitReply } from "./thinking.js";
 import type { Token } from "./token.js";
 
@@ -13,6 +13,7 @@ export interface History {
   appended: readonly { after: number; text: string }[];
   last?: Segment | undefined;
   forced?: Forced | undefined;
+  metadata?: ReplyMetadata | undefined;
 }
 
 export interface Forced {
@@ -45,15 +46,17 @@ function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitRep
 }
 
 export function readSample(history: History, split: SplitReply, task: Task): Omit<Candidate, "scores"> {
-  const { last, forced, tokens } = history;
+  const { last, forced, tokens, metadata } = history;
   const dropped = last === undefined || last.finish === "released" || last.finish === "until";
   const failed = last?.finish === "failed";
   const cutOff = forced?.cutOff || split.inThought || !isComplete(last);
+  const isWithheld = metadata?.refusal !== undefined || metadata?.filtered;
   return {
-    text: split.reply.trim(),
+    text: task.verbatim ? split.reply : split.reply.trim() || (metadata?.refusal ?? ""),
+    ...metadata,
     ...(split.thinking === "" ? {} : { thinking: split.thinking }),
     ...(last?.toolCalls ? { toolCalls: last.toolCalls } : {}),
-    answer: dropped || failed ? null : answerOf(history, split, task),
+    answer: dropped || failed || isWithheld ? null : answerOf(history, split, task),
     tokens: tokens.length,
     status: failed ? "failed" : dropped ? "dropped" : cutOff ? "cut-off" : "finished",
   };

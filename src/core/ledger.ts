@@ -4,6 +4,8 @@ export class Ledger {
   private readonly allowance: number;
   private granted = 0;
   spent = 0;
+  /** What a server may have made uncounted. It is not reported, and cannot be spent again. */
+  forfeited = 0;
 
   /** The last `allowance` tokens under the cap are kept for an answer. */
   constructor(cap: number, allowance: number) {
@@ -13,7 +15,11 @@ export class Ledger {
 
   /** What is neither spent, granted nor kept for an answer. */
   get free(): number {
-    return Math.max(0, this.cap - this.spent - this.granted - this.allowance);
+    return Math.max(0, this.left - this.allowance);
+  }
+
+  private get left(): number {
+    return Math.max(0, this.cap - this.spent - this.forfeited - this.granted);
   }
 
   /**
@@ -22,7 +28,7 @@ export class Ledger {
    * `reserved` is what the answers of this sample and the running ones may still need.
    */
   grant(wanted: number, forAnswer: boolean, reserved = 0): number | "wait" {
-    const free = forAnswer ? this.cap - this.spent - this.granted : this.free;
+    const free = forAnswer ? this.left : this.free;
     if (free < wanted + reserved && this.granted > 0) return "wait";
     const tokens = Math.min(wanted, free);
     this.granted += tokens;

@@ -276,7 +276,7 @@ export class LiveBranch implements Branch {
       ...(stopString === undefined ? {} : { stopString }),
       signals: tokens.map(({ signals }) => signals),
     };
-    this.history = { ...this.history, last };
+    this.history = { ...this.history, last, metadata: generated.metadata ?? this.history.metadata };
     this.running = undefined;
     if (!this.released) this.host.markEnded(this, true);
     return last;

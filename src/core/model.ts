@@ -1,6 +1,7 @@
 /** What a run needs from whatever is behind it. Internal: strategies see only Run and Branch. */
 import type { ProgressEvent } from "./events.js";
 import type { Choosing, Prompt, ToolCall } from "./prompt.js";
+import type { ReplyMetadata } from "./result.js";
 import type { ThinkingFormat, ThoughtStart } from "./thinking.js";
 
 export interface Sampling {
@@ -117,6 +118,7 @@ export type Ending = (
   /** A server's own count, which replaces the count of the pieces that were passed on. */
   tokens?: number | undefined;
   toolCalls?: readonly ToolCall[] | undefined;
+  metadata?: ReplyMetadata | undefined;
 };
 
 export interface GenerateListener {
@@ -143,6 +145,8 @@ export interface Track {
   halt(): number;
   /** The most prompt tokens that generating now could be billed. */
   promptBound(): number;
+  /** Its server has not counted a prompt yet, so `promptBound` leaves out whatever a gateway adds. */
+  readonly isPromptUnsure?: boolean;
   append(text: string): void;
   /** Where tool calls are written in the reply's own text: the words beside them. */
   withoutCalls?(reply: string): string;
@@ -153,7 +157,7 @@ export interface Track {
 /** One question's use of a model. */
 export interface Connection {
   readonly traits: ModelTraits;
-  /** `hiddenTokens` is the most that a server may have reasoned in requests that ended before it gave a count. */
+  /** `hiddenTokens` is the most that a server may have made, beyond what was charged, in requests that it gave no count for. */
   readonly usage: { promptTokens: number; cachedTokens: number; estimated?: boolean; hiddenTokens?: number };
   /** What this question's caller should know. Read when it is over. */
   readonly warnings?: Iterable<string> | undefined;

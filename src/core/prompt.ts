@@ -108,6 +108,8 @@ export interface Task {
   fence?: string | undefined;
   /** The reply itself is the answer, so a reply that is cut off still has one. */
   wholeReply?: boolean | undefined;
+  /** A reply's text goes back to a client as it was written: untrimmed, and apart from any refusal. */
+  verbatim?: boolean | undefined;
   /** Whether a reply's text states no answer that another could match. Absent where an answer was asked for. */
   isProse?: ((reply: string) => boolean) | undefined;
   /** How many answers there are to choose from, where they are listed. */

@@ -3,8 +3,18 @@ import type { ToolCall } from "./prompt.js";
 export type CandidateStatus = "finished" | "cut-off" | "dropped" | "failed";
 export type StopReason = "done" | "confident" | "token-limit" | "cost-limit" | "time-limit";
 
+/** What a server said of a reply, besides its text. */
+export interface ReplyMetadata {
+  /** The model's own words, where its server marked the reply as a refusal. */
+  refusal?: string;
+  /** Its server's content filter ended it. */
+  filtered?: boolean;
+  /** What its server attached to the text, such as citations, in OpenAI's shape. */
+  annotations?: readonly unknown[];
+}
+
 /** One sample and its fate. */
-export interface Candidate {
+export interface Candidate extends ReplyMetadata {
   /** The reply, without its thinking. */
   text: string;
   /** Present when the model thought first. */
@@ -15,12 +25,6 @@ export interface Candidate {
   answer: string | null;
   /** Why a reply has no answer, where that is known: a validator's message, for one. */
   fault?: string;
-  /** The model's own words, where its server marked the reply as a refusal. */
-  refusal?: string;
-  /** Its server's content filter ended it. */
-  filtered?: boolean;
-  /** What its server attached to the text, such as citations, in OpenAI's shape. */
-  annotations?: readonly unknown[];
   /** Generated tokens: thinking, the end-of-text token and a forced answer included. */
   tokens: number;
   status: CandidateStatus;

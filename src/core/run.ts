@@ -24,7 +24,7 @@ export interface RunSettings {
   task: Task;
   sampling: Sampling;
   seed: number;
-  /** For one sample. */
+  /** For one sample. May be infinite. */
   maxTokens: number;
   /** For all that the question generates. */
   maxTotalTokens?: number | undefined;

@@ -5,13 +5,14 @@ import type { Deadline } from "./deadline.js";
 import type { Attempts } from "./dispatcher.js";
 import type { BranchHost } from "./live-branch.js";
 import type { Connection, ModelTraits, Sampling } from "./model.js";
+import { OPEN_ENDED } from "./open-ended.js";
 import type { Task } from "./prompt.js";
 import type { Prices } from "./purse.js";
 
 export interface SeatedModel {
   connection: Connection;
   sampling: Sampling;
-  /** For one sample. */
+  /** For one sample. May be infinite. */
   maxTokens: number;
   prices?: Prices | undefined;
 }
@@ -50,6 +51,15 @@ export function seat(
   const account = new Account(limits, prices, connection.usage);
   const clock = new Clock({ connection, account, attempts, deadline, emit: shared.emit, fail });
   const answerTokens = answerTokensOf(shared.task, traits, thinking);
-  const host = { ...shared, traits, sampling, maxTokens, answerTokens, trace, measures, clock };
+  const host = {
+    ...shared,
+    traits,
+    sampling,
+    maxTokens: Math.min(maxTokens, OPEN_ENDED),
+    answerTokens,
+    trace,
+    measures,
+    clock,
+  };
   return { connection, account, clock, host };
 }

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { InputError } from "../../core/errors.js";
 import type { GenerateRequest } from "../../core/model.js";
+import { isOpenEnded } from "../../core/open-ended.js";
 import { deriveSeed } from "../../core/random.js";
 import { splitThinking, THINK_TAGS } from "../../core/thinking.js";
 import type { Dialect } from "./dialect.js";
@@ -30,6 +31,10 @@ export interface Composed {
   watched: Pick<GenerateRequest, "stop" | "stepEnd">;
   /** The server will go on with a thought in a field of its own. */
   inThought: boolean;
+  /** The limit on its length. */
+  maxTokens: number;
+  /** It goes on from a partial reply, or has stop strings, so it may rightly write nothing. */
+  mayBeEmpty: boolean;
   /** The settings that the server does not take. */
   leftOut: string[];
 }
@@ -45,7 +50,7 @@ export function wantsRawRoute(prompt: RemotePrompt, written: string, request: Ge
 
 function settingsOf({ request, maxTokens }: Wish, dialect: Dialect, leftOut: string[]): Fields {
   const { temperature, topP, topK, minP } = request.sampling;
-  const settings: Fields = { [dialect.lengthField]: maxTokens };
+  const settings: Fields = isOpenEnded(maxTokens) ? {} : { [dialect.lengthField]: maxTokens };
   // A branch keeps its seed, so each of its requests needs another or its steps would repeat each other's draws.
   const seed = deriveSeed(request.seed, -1 - request.position) % SEEDS;
   const values = {
@@ -124,5 +129,6 @@ export function compose(wish: Wish, profile: Profile): Composed {
   const { address } = server.upstream;
   const path = prefill?.path ? address.root(prefill.path) : route.path(address);
   const inThought = prefill?.thoughtField !== undefined && soFar.inThought;
-  return { route, path, body, watched, inThought, leftOut };
+  const mayBeEmpty = written !== "" || sent.length > 0;
+  return { route, path, body, watched, inThought, maxTokens: wish.maxTokens, mayBeEmpty, leftOut };
 }

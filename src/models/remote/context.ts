@@ -1,21 +1,26 @@
 /** Keeps a request within the model's context, which a server can count and we can only estimate. */
 import { InputError } from "../../core/errors.js";
 import type { GenerateRequest } from "../../core/model.js";
+import { isOpenEnded } from "../../core/open-ended.js";
 import { type Failure, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 
 /** The estimate may be wrong, so it is for the server to say that there is no room at all. */
 const LEAST_ROOM = 32;
+/** For a route that needs a length, where nothing sets one. A server that refuses it is asked for half. */
+const DEFAULT_REQUIRED_LENGTH = 32_000;
 const OLD_OLLAMA_CONTEXT = 2048;
 
 const OVER_CONTEXT = /context (length|size|window)|maximum model length|max_model_len|(prompt|input) is too long/i;
 const NAMES_LENGTH = /max_(completion_|new_)?tokens|(in|for) the (completion|output)|output tokens/i;
 const TOO_LARGE = /too large|at most|maximum|exceed|less than or equal|valid range/i;
 
-export function lengthWithin({ contextTokens }: Profile, promptTokens: number, request: GenerateRequest): number {
+export function lengthWithin(profile: Profile, promptTokens: number, request: GenerateRequest): number {
+  const { contextTokens, observed } = profile;
   const room = (contextTokens ?? Number.POSITIVE_INFINITY) - promptTokens - (request.contextMargin ?? 0);
-  return Math.min(request.maxTokens, Math.max(LEAST_ROOM, room));
+  const length = Math.min(request.maxTokens, Math.max(LEAST_ROOM, room));
+  return observed.likelyLength(isOpenEnded(length) ? DEFAULT_REQUIRED_LENGTH : length);
 }
 
 export function isOverContext({ status }: Failure, reason: string): boolean {

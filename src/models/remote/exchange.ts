@@ -1,6 +1,7 @@
 /** One streamed request. It is read as fast as it comes, so that it never holds a place at the gate for the clock. */
 import { isObject } from "../../answers/json-value.js";
 import type { Ending, GenerateRequest } from "../../core/model.js";
+import { isOpenEnded } from "../../core/open-ended.js";
 import { ReplyScanner } from "../../core/reply-scanner.js";
 import { THINK_TAGS } from "../../core/thinking.js";
 import type { Composed } from "./compose.js";
@@ -14,7 +15,6 @@ import { type Framing, framingFor } from "./wire/framing.js";
 import { Reply } from "./wire/reply.js";
 
 const AT_LIMIT = ["length", "max_tokens", "model_length", "model_context_window_exceeded"];
-const FILTERED = ["content_filter", "refusal"];
 const GAVE_UP = ["error", "abort", "insufficient_system_resource", "unload"];
 const STATUS_OF_TYPE = new Map<unknown, number>([
   ["overloaded_error", 529],
@@ -132,6 +132,11 @@ export class Exchange implements Receiver {
       reply.count({ generated: this.request.maxTokens });
       this.outcome = { finish: "length" };
     }
+    // A reply that ran into its limit is that long, whatever its chunks held.
+    const { maxTokens } = this.composed;
+    if (!reply.isCounted && AT_LIMIT.includes(reply.finish ?? "") && !isOpenEnded(maxTokens)) {
+      reply.counts.generated = maxTokens;
+    }
     this.changed();
   }
 
@@ -142,11 +147,19 @@ export class Exchange implements Receiver {
     return { finish: AT_LIMIT.includes(finish) ? "length" : "end" };
   }
 
+  /** A model that has nothing to say still writes its end-of-text token. A gateway that has lost its model writes none. */
+  private get isEmpty(): boolean {
+    const { finish, tokens, toolCalls, metadata } = this.reply;
+    const hasNothing = tokens === 0 && !toolCalls && !metadata;
+    return hasNothing && finish !== undefined && !AT_LIMIT.includes(finish) && !this.composed.mayBeEmpty;
+  }
+
   private failureInside(): Failure | undefined {
     const { error, finish = "" } = this.reply;
     const { address, scrub } = this.profile.server.upstream;
-    if (FILTERED.includes(finish))
-      return new Failure(400, `${address.shown} withheld a reply (${finish}). Reword the question.`);
+    if (!error && !GAVE_UP.includes(finish) && this.isEmpty) {
+      return new Failure(502, `${address.shown} sent an empty reply. Check the server's log.`, { retryable: true });
+    }
     if (!error && !GAVE_UP.includes(finish)) return undefined;
     const { code, type } = fieldsOf(error);
     const given = countOf(code) ?? 0;

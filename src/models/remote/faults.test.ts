@@ -128,9 +128,17 @@ it("does not wait for the end of a stream that has given its ending and its coun
   expect(server.calls.cancelled).toBe(1);
 });
 
-it("reports an empty reply that came with no count", async () => {
-  const { solving } = await start({ reply: "", ignores: ["usage"] }, { strategy: "cons@2" });
-  expect((await solving).warnings).toEqual(["2 of 2 samples gave no answer."]);
+it("takes an empty reply whose end-of-text token was counted for the model's own", async () => {
+  const { solving } = await start({ reply: "" }, { strategy: "cons@2" });
+  expect((await solving).candidates).toMatchObject([{ status: "finished" }, { status: "finished" }]);
+});
+
+it("takes a reply with no content and no token for a failure, and tries again", async () => {
+  const reply = ({ index }) => (index < 2 ? "" : "The answer is 42.");
+  const { server, solving } = await start({ reply, ignores: ["usage"] });
+  expect((await solving).answer).toBe("42");
+  expect(server.asked).toHaveLength(3);
+  await expect((await start({ reply: "", ignores: ["usage"] })).solving).rejects.toThrow("sent an empty reply");
 });
 
 it("sends nothing when the lens model cannot load", async () => {

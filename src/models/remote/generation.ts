@@ -2,6 +2,7 @@
 
 import { estimateTokens } from "../../core/estimate-tokens.js";
 import type { Ending, GenerateListener, GenerateRequest } from "../../core/model.js";
+import { isOpenEnded } from "../../core/open-ended.js";
 import { textOfAll } from "../../core/token.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
@@ -50,9 +51,12 @@ export class Generation {
     private readonly request: GenerateRequest,
     private readonly listener: GenerateListener,
   ) {
-    this.maxTokens = lengthWithin(host.profile, this.likelyPromptTokens, request);
     this.lensState = host.lens && needsLens(request.measures) ? "ahead" : "unneeded";
     const isRaw = wantsRawRoute(prompt, written, request, host.profile);
+    // Anthropic's route requires a length, and a raw route may take a few tokens for one.
+    const needsLength = isRaw || host.profile.kind.dialect.protocol === "anthropic";
+    const isLeftOpen = isOpenEnded(request.maxTokens) && !needsLength;
+    this.maxTokens = isLeftOpen ? request.maxTokens : lengthWithin(host.profile, this.likelyPromptTokens, request);
     if (isRaw || this.lensState === "ahead") void this.prepare(isRaw);
     else this.send();
   }
@@ -132,14 +136,25 @@ export class Generation {
     this.text = exchange ? textOfAll(exchange.reply.pieces.slice(0, this.delivered)) : "";
     exchange?.cancel();
     if (!exchange?.billable) return 0;
-    const { counts, tokens } = exchange.reply;
-    if (this.written === "") this.prompt.counted = counts.prompt ?? this.prompt.counted;
+    const { reply } = exchange;
+    const { counts, tokens } = reply;
+    if (this.written === "" && counts.prompt !== undefined) this.prompt.count(counts.prompt);
+    host.profile.observed.noteReply(reply);
     host.usage.promptTokens += counts.prompt ?? this.likelyPromptTokens;
     host.usage.cachedTokens += counts.cached ?? 0;
     host.usage.estimated ||= !exchange.isExact;
-    const mayHaveThought = host.profile.kind.dialect.hidesThought && this.prompt.thought !== "none";
-    if (mayHaveThought && !exchange.reply.isCounted) host.usage.hiddenTokens += Math.max(0, this.maxTokens - tokens);
+    // Some servers put zeros in every chunk's count.
+    const isKnown = reply.isCounted && (tokens > 0 || reply.finish !== undefined);
+    if (!isKnown) host.usage.hiddenTokens += Math.max(0, this.worstCase(exchange) - tokens);
     return tokens;
+  }
+
+  /** The most that a request with no count can have made. No token of text is shorter than a byte. */
+  private worstCase({ reply, outcome }: Exchange): number {
+    const { kind, observed } = this.host.profile;
+    const hidesThought = this.prompt.thought !== "none" && (kind.dialect.hidesThought || !reply.hasThought);
+    const isAllShown = reply.received > 0 && !(outcome instanceof Failure) && !hidesThought && !observed.hidesTokens;
+    return isAllShown ? Math.min(this.maxTokens, reply.bytes + 1) : this.maxTokens;
   }
 
   private end(exchange: Exchange, outcome: Ending, hasDelivered: boolean): boolean {
@@ -163,14 +178,18 @@ export class Generation {
     this.text = this.text.slice(0, ending.textLength);
     // Text needs a token to hold it, and so does the end of text: without one, a sample counts as never begun.
     const least = this.text === "" && ending.finish !== "end" ? 0 : 1;
-    this.listener.end({ ...ending, tokens: Math.max(tokens, least), toolCalls: reply.toolCalls });
+    const { toolCalls, metadata } = reply;
+    if (metadata?.filtered) this.host.warnings.add(`${this.host.profile.model} withheld a reply (${reply.finish}).`);
+    this.listener.end({ ...ending, tokens: Math.max(tokens, least), toolCalls, metadata });
     return true;
   }
 
   private recover(exchange: Exchange, failure: Failure): boolean {
     const { profile } = this.host;
     const reason = failure.refusal?.reason ?? failure.message;
-    if (isOverLength(failure, reason) && this.maxTokens > LEAST_LENGTH) {
+    if (isOverLength(failure, reason) && this.maxTokens > LEAST_LENGTH && !isOpenEnded(this.maxTokens)) {
+      // A length that is too much for this prompt may do for a shorter one.
+      if (!isOverContext(failure, reason)) profile.observed.noteRefusedLength(this.maxTokens);
       this.maxTokens = Math.ceil(this.maxTokens / 2);
       return this.again(failure, 0);
     }

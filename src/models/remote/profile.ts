@@ -14,6 +14,7 @@ import type { Dialect } from "./dialect.js";
 import { type Facts, factsOf, ollamaContext } from "./facts.js";
 import { type Fields, fieldsOf, merged, textOf } from "./fields.js";
 import { Failure } from "./http/failure.js";
+import { Observed } from "./observed.js";
 import { RefusedFields } from "./refused-fields.js";
 import type { Kind, ListedModel, Server } from "./server.js";
 import { anthropicMessages } from "./wire/anthropic.js";
@@ -36,6 +37,7 @@ export interface Profile extends Facts {
   /** The most alternatives that a token can come with. Set to 0 once the server is seen to give none. */
   topLogprobs: number;
   refused: RefusedFields;
+  observed: Observed;
 }
 
 const CHAT_ROUTES: Record<Dialect["protocol"], ChatRoute> = {
@@ -112,5 +114,6 @@ export async function profileOf(server: Server, name: string | undefined, signal
     usualThought: format ? thoughtAfter(rendered ?? "", format) : "none",
     topLogprobs: thinks && !dialect.thinkingLogprobs ? 0 : dialect.topLogprobs,
     refused: new RefusedFields(),
+    observed: new Observed(),
   };
 }

@@ -56,7 +56,11 @@ class RemoteTrack implements Track {
   }
 
   promptBound(): number {
-    return (this.prompt.counted ?? this.prompt.mostTokens) + Buffer.byteLength(this.written);
+    return this.prompt.bound + Buffer.byteLength(this.written);
+  }
+
+  get isPromptUnsure(): boolean {
+    return !this.connection.profile.observed.hasReply;
   }
 
   append(text: string): void {

@@ -45,7 +45,8 @@ export class RemotePrompt {
   readonly thought: ThoughtStart;
   readonly mostTokens: number;
   /** The server's count, once it has given one. */
-  counted: number | undefined;
+  private counted: number | undefined;
+  private readonly hasAttachments: boolean;
   private readonly characters: number;
   private rendering: SharedWork<string> | undefined;
 
@@ -56,6 +57,7 @@ export class RemotePrompt {
     const { messages, tools = [], responseFormat, thinking } = prompt;
     const attachments = messages.reduce((sum, message) => sum + (message.attachments?.length ?? 0), 0);
     const thinks = profile.format !== undefined && thinking !== false;
+    this.hasAttachments = attachments > 0;
     this.conversation = profile.chat.conversation(prompt);
     this.extra = extraOf(prompt, profile.kind.dialect.protocol === "ollama");
     this.switches = switchesOf(prompt, profile);
@@ -74,7 +76,17 @@ export class RemotePrompt {
   }
 
   get tokens(): number {
-    return this.counted ?? estimateTokens(this.characters);
+    return this.counted ?? estimateTokens(this.characters) + this.profile.observed.addedPromptTokens;
+  }
+
+  /** The most that it can be billed. */
+  get bound(): number {
+    return this.counted ?? this.mostTokens + this.profile.observed.addedPromptTokens;
+  }
+
+  count(tokens: number): void {
+    this.counted = tokens;
+    if (!this.hasAttachments) this.profile.observed.notePrompt(estimateTokens(this.characters), tokens);
   }
 
   /** The prompt as the model reads it, ending as `thought` says. */

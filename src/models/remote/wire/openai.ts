@@ -57,8 +57,10 @@ function read(event: Fields, reply: Reply): void {
   const delta = fieldsOf(choice.delta ?? choice.message);
   // Some servers send the same thought in both fields.
   const thought = textOf(delta.reasoning_content) ?? textOf(delta.reasoning) ?? "";
-  const text = textOf(delta.content) ?? textOf(choice.text) ?? textOf(delta.refusal) ?? "";
+  const text = textOf(delta.content) ?? textOf(choice.text) ?? "";
   reply.add(thought, text, scoredIn(choice.logprobs));
+  reply.addRefusal(textOf(delta.refusal) ?? "");
+  for (const annotation of listOf(delta.annotations)) reply.annotations.push(annotation);
   if (Array.isArray(delta.content)) readParts(delta.content.map(fieldsOf), reply);
   for (const call of listOf(delta.tool_calls)) {
     const { index, id, function: called } = fieldsOf(call);

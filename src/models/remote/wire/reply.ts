@@ -4,6 +4,7 @@ import { CHARACTERS_A_TOKEN, estimateTokens } from "../../../core/estimate-token
 import type { Ending, TokenExtras, TokenSignals } from "../../../core/model.js";
 import type { ToolCall } from "../../../core/prompt.js";
 import type { ReplyScanner } from "../../../core/reply-scanner.js";
+import type { ReplyMetadata } from "../../../core/result.js";
 import type { ThinkingFormat } from "../../../core/thinking.js";
 import { textOfAll } from "../../../core/token.js";
 import type { Scored } from "./logprobs.js";
@@ -33,6 +34,9 @@ export interface Counts {
   generated?: number | undefined;
 }
 
+const FILTERED = ["content_filter", "refusal"];
+/** No reply is longer, and the ledger keeps a record for each token. */
+const MAX_COUNT = 2 ** 21;
 const UNSCORED: readonly Scored[] = [];
 const NO_SIGNALS: TokenSignals = Object.freeze({});
 
@@ -54,7 +58,12 @@ export class Reply {
   error: unknown;
   /** Where we ended it ourselves. */
   cut: Ending | undefined;
-  private characters = 0;
+  /** Of all that has come: thought, text and arguments. */
+  bytes = 0;
+  /** Some of it came as a thought, in a field of its own. */
+  hasThought = false;
+  readonly annotations: unknown[] = [];
+  private refusal = "";
   private inThought: boolean;
   private readonly calls = new Map<number, ToolCall>();
 
@@ -71,12 +80,23 @@ export class Reply {
     return [...this.calls.values()].map((call) => ({ ...call, arguments: call.arguments || "{}" }));
   }
 
+  get metadata(): ReplyMetadata | undefined {
+    const { refusal, annotations } = this;
+    const filtered = FILTERED.includes(this.finish ?? "");
+    if (refusal === "" && !filtered && annotations.length === 0) return undefined;
+    return {
+      ...(refusal && { refusal }),
+      ...(filtered && { filtered }),
+      ...(annotations.length > 0 && { annotations }),
+    };
+  }
+
   /** The server's count where it has given one, and otherwise an estimate. */
   get tokens(): number {
     const { generated = 0 } = this.counts;
     if (this.isCounted) return generated;
-    const chunksAreLong = this.characters > 1.5 * CHARACTERS_A_TOKEN * this.received;
-    const seen = chunksAreLong ? Math.min(estimateTokens(this.characters), this.options.maxTokens) : 0;
+    const chunksAreLong = this.bytes > 1.5 * CHARACTERS_A_TOKEN * this.received;
+    const seen = chunksAreLong ? Math.min(estimateTokens(this.bytes), this.options.maxTokens) : 0;
     return Math.max(generated, this.received, seen);
   }
 
@@ -84,7 +104,8 @@ export class Reply {
   add(thought: string, reply: string, scored: readonly Scored[] = UNSCORED): void {
     if (thought === "" && reply === "" && scored.length === 0) return;
     const text = this.enter(thought, true) + this.enter(reply, false);
-    this.characters += thought.length + reply.length;
+    this.bytes += Buffer.byteLength(thought) + Buffer.byteLength(reply);
+    this.hasThought ||= thought !== "";
     if (scored.length === 0) {
       this.push({ text, signals: NO_SIGNALS });
       return;
@@ -95,6 +116,15 @@ export class Reply {
     }
   }
 
+  /** Part of a refusal, which takes tokens and is no part of the text. */
+  addRefusal(words: string): void {
+    if (words === "" || this.cut) return;
+    this.refusal += words;
+    this.bytes += Buffer.byteLength(words);
+    if (this.inThought) this.write(this.leaveThought());
+    this.push({ text: "", signals: NO_SIGNALS });
+  }
+
   /** Part of a tool call. Without an index it continues the last call, unless it names a tool. */
   addCall(index: number | undefined, id: string | undefined, name: string | undefined, written = ""): void {
     if (this.cut) return;
@@ -102,7 +132,7 @@ export class Reply {
     const call = this.calls.get(at) ?? { name: "", arguments: "" };
     const named = { ...call, name: call.name || (name ?? ""), arguments: call.arguments + written };
     this.calls.set(at, id === undefined ? named : { id, ...named });
-    this.characters += written.length;
+    this.bytes += Buffer.byteLength(written);
     if (this.inThought) this.write(this.leaveThought());
     // A call's name and its first argument may be parts of one token's chunk.
     if (written !== "" && this.received < this.options.maxTokens) this.push({ text: "", signals: NO_SIGNALS });
@@ -114,12 +144,11 @@ export class Reply {
     counts.cached = cached ?? counts.cached;
     // Some servers fill the field with zeros.
     if (generated === undefined || (generated === 0 && this.received > 0)) return;
-    // No reply is this far past its limit, and the ledger keeps a record for each token.
-    counts.generated = Math.min(generated, 2 ** 20 + options.maxTokens);
+    counts.generated = Math.min(generated, MAX_COUNT);
     this.isCounted = true;
     // A running count shows the tokens that a chunk held, which the token clock must see pass.
     if (this.finish !== undefined || this.cut) return;
-    this.padTo(Math.min(generated, options.maxTokens - 1));
+    this.padTo(Math.min(counts.generated, options.maxTokens - 1));
   }
 
   /** Gives a piece to each token that was counted and not shown. */
