@@ -12,7 +12,7 @@ import {
   pricesFlag,
   repeatable,
 } from "./flag-groups.js";
-import { numberFlag } from "./flags.js";
+import { encodingFlag, numberFlag } from "./flags.js";
 import type { ServeFlags } from "./serve.js";
 
 /** Shared flags that mean something else to a server. */
@@ -37,6 +37,7 @@ export function addServe(program: Command, modelHelp: string): void {
     .addOption(policyFlag())
     .addOption(pricesFlag())
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .option("--json", "once it listens, print { url } and nothing else")
     .optionsGroup("Access:")
     .option("--host <host>", `any but loopback needs a key (default: ${host})`)

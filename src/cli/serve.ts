@@ -67,7 +67,7 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   checkEngineOptions(engine, asFlag);
   const server = pick({ ...rest, apiKey: undefined }, SERVER_OPTIONS);
   const options: SolveOptions = omit({ ...rest, apiKey: undefined }, [...OWN, ...ENGINE_OPTIONS, ...SERVER_OPTIONS]);
-  const names = await readConfig(config, server);
+  const names = await readConfig(config, { ...server, encoding: flags.encoding });
   const aids = await readAids(flags, names);
   options.prompts = aids.prompts;
   options.policy = loadedPolicy(options.policy);

@@ -11,6 +11,7 @@ import type { EngineOptions } from "../models/local/launch.js";
 import { DEVICES } from "../models/local/native/packages.js";
 import { DIALECT_NAMES, SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
 import { checkPrompts } from "../strategies/correction/wording.js";
+import { ENCODING_NAMES, isEncoding } from "../tables/decode-text.js";
 import type { AnyOptions, SolveOptions } from "./options.js";
 
 /** A schema, and what it accepts in words. */
@@ -103,7 +104,7 @@ export const SOLVE_RULES: Record<keyof AnyOptions, Rule> = {
   ],
   schema: [z.union([z.object({}), callable]), "a zod schema, a Standard Schema or a JSON Schema"],
   fields: FIELD_RULES,
-  encoding: [text, "the name of a text encoding, such as windows-1251"],
+  encoding: [z.string().check(z.refine(isEncoding)), ENCODING_NAMES],
   extract: [callable, "a function"],
   system: [z.string(), "a string"],
   examples: flag,

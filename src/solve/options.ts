@@ -17,11 +17,13 @@ import type { VerifierChoice } from "./verifiers.js";
 export interface AidOptions extends ToolOptions {
   /** Writes the critiques, verdicts, check questions, queries and programs. Default: the model itself. */
   critic?: string | ModelHandle | NamedModel | undefined;
+  /** Of the text files that other options name. Default: UTF-8, or what a byte-order mark says. */
+  encoding?: string | undefined;
   /** Your own templates, by name. */
   prompts?: Prompts | undefined;
 }
 
-export const AID_OPTIONS = ["critic", "prompts", "corpus", "search", "allowUnsandboxed"] as const;
+export const AID_OPTIONS = ["critic", "prompts", "corpus", "search", "allowUnsandboxed", "encoding"] as const;
 
 export interface SolveOptions extends ServerOptions, AidOptions {
   /**
@@ -44,8 +46,6 @@ export interface SolveOptions extends ServerOptions, AidOptions {
   extract?: ((reply: string) => string | null | undefined) | undefined;
   /** For a structured reply: by a field's path, to ignore it or how to compare it. */
   fields?: FieldRules | undefined;
-  /** Of the text files that other options name. Default: UTF-8, or what a byte-order mark says. */
-  encoding?: string | undefined;
   system?: string | undefined;
   /** Whether worked examples precede the question. Default: for a small model that does not think. */
   examples?: boolean | undefined;
