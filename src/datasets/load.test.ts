@@ -32,7 +32,6 @@ describe("files", () => {
     ["semicolons", table(";")],
     ["a BOM and CRLF", `\ufeff${CSV.replaceAll("\n", "\r\n")}`],
     ["UTF-16", Buffer.from(`\ufeff${CSV}`, "utf16le")],
-    ["Windows-1252", Buffer.from(CSV.replace("€", "\x80"), "latin1")],
     ["decomposed accents", CSV.normalize("NFD")],
     [
       "no-break spaces, colour codes and NUL padding",

@@ -43,7 +43,11 @@ export async function loadDataset(
     }
   }
   const name = basename(source).replace(EXTENSIONS, "") || basename(source);
-  return fromTable(name, await readWholeTable(source, headerHints(options)), options);
+  return fromTable(
+    name,
+    await readWholeTable(source, { ...headerHints(options), encoding: options.encoding }),
+    options,
+  );
 }
 
 function checkOptions({ answerType, choices }: DatasetOptions): void {

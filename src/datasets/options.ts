@@ -14,6 +14,8 @@ export interface DatasetOptions {
   answerType?: AnswerType | undefined;
   /** The labels to choose from. It implies the answer type `choice`. */
   choices?: readonly string[] | undefined;
+  /** Of a text file. Default: UTF-8, or what its byte-order mark says. */
+  encoding?: string | undefined;
   /** Read rows that need no gold answers. Every `answer` is then empty. */
   withoutAnswers?: boolean | undefined;
   signal?: AbortSignal | undefined;

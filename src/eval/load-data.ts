@@ -27,6 +27,7 @@ export async function loadData(data: DataSource | readonly DataSource[], options
     "template",
     "answerType",
     "choices",
+    "encoding",
     "signal",
   ]);
   if (options.schema !== undefined) reading.answerType = "json";

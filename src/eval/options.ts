@@ -56,6 +56,8 @@ export interface ComparisonOptions {
   prices?: Prices | undefined;
   /** Runs model-written code unconfined where no sandbox works. */
   allowUnsandboxed?: boolean | undefined;
+  /** Of the data, pools and corpus. Default: UTF-8, or what a byte-order mark says. */
+  encoding?: string | undefined;
   /** The run folder: it keeps the samples and gets the report. Without it nothing is kept. */
   out?: string | undefined;
   signal?: AbortSignal | undefined;
@@ -110,7 +112,7 @@ const strategy = z.union([z.string(), z.custom((value) => typeof value === "func
 const models = z.array(modelChoice);
 
 const COMPARISON_RULES: Record<keyof ComparisonOptions, Rule> = {
-  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent", "prices", "policy"]),
+  ...pick(SOLVE_RULES, ["seed", "signal", "onEvent", "prices", "policy", "encoding"]),
   strategies: [z.array(strategy).check(z.minLength(1)), "a non-empty array of specs or functions"],
   baseline: word,
   margin: between(0, 100),

@@ -57,7 +57,7 @@ export async function runReplay(
       `${needsModel.strategy} needs a live model. Use eval, or a strategy such as cons.`,
     );
 
-  const pools = await openPools(sources);
+  const pools = await openPools(sources, options.encoding);
   const marker = new Marker(options, names);
   const jobs = (await recordedOf(pools, options, marker)).map((recorded) => {
     const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;

@@ -29,14 +29,14 @@ export interface Material {
 
 const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
 
-async function readSource(source: string, warnings: string[], signal?: AbortSignal): Promise<Side> {
+async function readSource(source: string, warnings: string[], encoding?: string, signal?: AbortSignal): Promise<Side> {
   if (await holdsPools(source)) {
     const problem = `${source} holds an evaluation's samples, and training draws its own.`;
     throw new InputError("bad-file", printable(`${problem} Give it the questions, or a file of worked solutions.`));
   }
   const isFile = (await stat(source).catch(() => undefined))?.isFile();
-  const worked = isFile ? await readIfWorked(source) : undefined;
-  const read = worked ?? (await loadDataset(source, { signal }));
+  const worked = isFile ? await readIfWorked(source, encoding) : undefined;
+  const read = worked ?? (await loadDataset(source, { encoding, signal }));
   warnings.push(...read.warnings);
   if ("rows" in read) return { name: read.name, items: read.rows };
   if (read.questions.some(({ format }) => format?.type === "code" || format?.type === "free")) {
@@ -64,7 +64,8 @@ export async function readMaterial(data: readonly string[], options: Settled, si
   const read = async (sources: readonly string[]): Promise<Side[]> => {
     const sides: Side[] = [];
     const files = await Promise.all(sources.map(async (source) => (await dataFilesIn(source)) ?? source));
-    for (const source of new Set(files.flat())) sides.push(await readSource(source, warnings, signal));
+    for (const source of new Set(files.flat()))
+      sides.push(await readSource(source, warnings, options.encoding, signal));
     return sides;
   };
   const all = joined((await read(data)).map((side) => limited(side, options)));

@@ -15,7 +15,7 @@ export const POOL_OPTIONS = ["temperature", "topP", "topK", "minP", "maxTokens",
 
 export interface TrainingOptions
   extends Partial<typeof TRAINING_DEFAULTS>,
-    Pick<SolveOptions, (typeof POOL_OPTIONS)[number]> {
+    Pick<SolveOptions, (typeof POOL_OPTIONS)[number] | "encoding"> {
   /** The first trains the probe. The others label everything, for the chart. */
   labeller?: string[] | undefined;
   selection?: Selection | undefined;
@@ -55,6 +55,7 @@ const isBudget = (text: string): boolean =>
 
 const RULES: Record<keyof TrainingOptions, Rule> = {
   ...(pick(SOLVE_RULES, [...POOL_OPTIONS, "seed"]) as Pick<typeof SOLVE_RULES, (typeof POOL_OPTIONS)[number] | "seed">),
+  encoding: SOLVE_RULES.encoding,
   labeller: names,
   test: names,
   selection: [z.enum(SELECTIONS), `one of ${SELECTIONS.join(", ")}`],

@@ -76,9 +76,10 @@ function readRow(table: Table, row: TableRow, layout: (cell: Cell) => Fields): W
 }
 
 /** Undefined for a file that holds no solutions, such as one of plain questions. */
-export async function readIfWorked(path: string): Promise<WorkedFile | undefined> {
+export async function readIfWorked(path: string, encoding?: string): Promise<WorkedFile | undefined> {
   const named = [...QUESTION_COLUMNS, ...TEXT_COLUMNS, "input"];
   const table = await readWholeTable(path, {
+    encoding,
     likely: named.map((name) => ({ name })),
     isHeader: (names) => hasAny(names, named),
   });
@@ -96,8 +97,8 @@ export async function readIfWorked(path: string): Promise<WorkedFile | undefined
   return { name: basename(path).replace(/(\.\w+)?(\.gz)?$/i, ""), rows, warnings };
 }
 
-export async function readWorked(path: string): Promise<WorkedFile> {
-  const file = await readIfWorked(path);
+export async function readWorked(path: string, encoding?: string): Promise<WorkedFile> {
+  const file = await readIfWorked(path, encoding);
   if (file) return file;
   const fix = 'Give it the columns "problem" and "steps", and "label" for the first wrong step.';
   throw new InputError("bad-file", printable(`${path} holds no worked solutions. ${fix}`));

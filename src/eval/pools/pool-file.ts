@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { refuseNewerFormat } from "../../core/format-version.js";
 import { quote } from "../../core/suggest.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
-import { decodeText } from "../../tables/decode-text.js";
+import { decodeText, notText } from "../../tables/decode-text.js";
 import { jsonValues } from "../../tables/json-values.js";
 import { readBytes } from "../../tables/read-bytes.js";
 import { badLine, Journal, parseLine, textAt } from "../store/journal.js";
@@ -31,15 +31,19 @@ async function isJsonLines(path: string): Promise<boolean> {
   return true;
 }
 
-async function* rowsOf(path: string): AsyncGenerator<{ row: Row; value: unknown }> {
-  if (await isJsonLines(path)) {
+async function* rowsOf(path: string, encoding: string | undefined): AsyncGenerator<{ row: Row; value: unknown }> {
+  if ((encoding === undefined || /^utf-?8$/i.test(encoding)) && (await isJsonLines(path))) {
     for await (const line of linesOf(path)) {
+      // A torn last line may end inside a character.
+      if (!line.isUtf8 && (line.ended || parseLine(path, line) !== undefined)) {
+        throw badFile(path, notText("utf-8", line.line));
+      }
       yield { row: { line: line.line, offset: line.offset, bytes: line.bytes }, value: parseLine(path, line) };
     }
     return;
   }
   try {
-    const values = jsonValues(decodeText(await readBytes(path)));
+    const values = jsonValues(decodeText(await readBytes(path), encoding));
     for (const { source: text, line } of values.flatMap((value) => (value.kind === "array" ? value.children : value))) {
       yield { row: { line, text }, value: parseLine(path, { text, line, ended: true }) };
     }
@@ -67,10 +71,13 @@ export class PoolFile {
     this.journal = new Journal(path);
   }
 
-  static async open(path: string, { mayBeAbsent = false } = {}): Promise<PoolFile> {
+  static async open(
+    path: string,
+    { mayBeAbsent, encoding }: { mayBeAbsent?: boolean; encoding?: string | undefined } = {},
+  ): Promise<PoolFile> {
     const file = new PoolFile(path);
     if (mayBeAbsent && !existsSync(path)) return file;
-    for await (const { row, value } of rowsOf(path)) {
+    for await (const { row, value } of rowsOf(path, encoding)) {
       if (value === undefined) file.torn = true;
       else file.index(row, value);
     }

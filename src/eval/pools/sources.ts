@@ -32,18 +32,18 @@ async function poolsOfRun(folder: string): Promise<PoolSource[]> {
   return pools;
 }
 
-async function poolsOf(source: string): Promise<PoolSource[]> {
+async function poolsOf(source: string, encoding: string | undefined): Promise<PoolSource[]> {
   if ((await stat(source).catch(() => undefined))?.isDirectory()) {
     if (await readHeader(source)) return poolsOfRun(source);
     throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
   }
-  const file = await PoolFile.open(source);
+  const file = await PoolFile.open(source, { encoding });
   return [{ file, place: source, ids: [...file.questions.keys()] }];
 }
 
-export async function openPools(sources: readonly string[]): Promise<PoolSource[]> {
+export async function openPools(sources: readonly string[], encoding?: string): Promise<PoolSource[]> {
   const pools = new Map<string, PoolSource>();
-  for (const source of sources) for (const pool of await poolsOf(source)) pools.set(pool.file.path, pool);
+  for (const source of sources) for (const pool of await poolsOf(source, encoding)) pools.set(pool.file.path, pool);
   if (pools.size > 0) return [...pools.values()];
   throw new InputError("bad-file", `${sources.join(", ")} holds no samples. Run eval with a strategy such as cons.`);
 }

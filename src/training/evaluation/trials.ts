@@ -34,6 +34,7 @@ export interface Trial {
 export interface Choice {
   seed: number;
   limit?: number | undefined;
+  encoding?: string | undefined;
 }
 
 const ANSWER_SCORERS = ["auto", "math", "maths", "numeric", "choice"];
@@ -45,7 +46,7 @@ const keyOf = (answer: string | null, format: AnswerFormat): string | null =>
   answer === null ? null : answerKey(answer, format);
 
 async function workedTrial(path: string, choice: Choice): Promise<Trial> {
-  const { name, rows, warnings } = await readWorked(path);
+  const { name, rows, warnings } = await readWorked(path, choice.encoding);
   const groups = [...groupBy(rows, ({ question }) => question)].map(([id, all]) => ({ id, all }));
   const attemptOf = (worked: Worked): Attempt => {
     const format = formatFor(worked.question, worked.gold);
@@ -111,7 +112,7 @@ export async function readTrials(paths: readonly string[], choice: Choice): Prom
   const trials: Trial[] = [];
   for (const source of sources.values()) {
     const found = (await holdsPools(source))
-      ? (await openPools([source])).map((pool) => poolTrial(pool, choice))
+      ? (await openPools([source], choice.encoding)).map((pool) => poolTrial(pool, choice))
       : [await workedTrial(source, choice)];
     // Files of one name in two folders are told apart by their paths.
     for (const trial of found) {
