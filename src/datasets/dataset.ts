@@ -1,5 +1,6 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
 import type { CodeTask } from "../tools/code/task.js";
+import type { Gold } from "./golds/gold.js";
 
 export type { CodeTask };
 
@@ -14,9 +15,8 @@ export interface Asked {
   code?: CodeTask | undefined;
 }
 
-export interface Question extends Asked {
-  /** The gold answer; for a code task, the hidden tests. Empty where the data was read without answers. */
-  answer: string;
+/** For a code task, `answer` is the hidden tests. It is empty where the data was read without answers. */
+export interface Question extends Asked, Gold {
   /** The row as it was given, by column name. */
   columns: Readonly<Record<string, string>>;
 }
@@ -45,6 +45,6 @@ export interface Scorer {
   costly: boolean;
   /** False when the score depends on `answer` alone, so equal answers need scoring once. */
   readsText: boolean;
-  /** From 0 to 1. It throws when it cannot tell, and never calls that a wrong answer. */
+  /** From 0 to 1: the best against any gold answer. It throws when it cannot tell, and never calls that a wrong answer. */
   score(given: Given, question: Question): number | Promise<number>;
 }

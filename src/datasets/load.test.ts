@@ -90,7 +90,7 @@ describe("files", () => {
     ["question,answer\na, b,c", /line 2: This row has 3 fields/],
     ["question;answer\nHalf of 7?;3,5", /line 2: "3,5" could be/],
     ["question,answer\n", /no rows/],
-    ['{"question":"a","answer":["b","c"]}', /line 1: "answer" holds an array/],
+    ['{"question":"a","answer":[2,7]}', /line 1: "answer" holds the list .*--gold-lists any/],
     [parquet(ROWS).subarray(0, 60), /Parquet data is damaged/],
     [[ROWS[0], { question: "b" }], /row 2: "answer" is empty/],
     [[ROWS[0], "b"], /row 2: This is not a row/],

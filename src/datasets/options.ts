@@ -1,11 +1,14 @@
 import type { AnswerType } from "../answers/answer-type.js";
 import type { ProgressEvent } from "../core/events.js";
+import type { GoldLists } from "./golds/gold.js";
 
 export interface DatasetOptions {
   /** Default: the column with a usual name, such as `question` or `prompt`. */
   questionColumn?: string | undefined;
   /** Default: the column with a usual name, such as `answer` or `target`. */
   answerColumn?: string | undefined;
+  /** What a list in the answer column means. Default: it is judged from the list and its question. */
+  goldLists?: GoldLists | undefined;
   /** Default: the column `id`, else a hash of each question. */
   idColumn?: string | undefined;
   /** The question's text, with `{column}` places. */

@@ -1,3 +1,4 @@
+import { readSchema } from "../answers/schema/read.js";
 import { InputError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import type { Dataset } from "../datasets/dataset.js";
@@ -23,6 +24,7 @@ export async function loadData(data: DataSource | readonly DataSource[], options
   const reading = pick(options, [
     "questionColumn",
     "answerColumn",
+    "goldLists",
     "idColumn",
     "template",
     "answerType",
@@ -30,7 +32,11 @@ export async function loadData(data: DataSource | readonly DataSource[], options
     "encoding",
     "signal",
   ]);
-  if (options.schema !== undefined) reading.answerType = "json";
+  if (options.schema !== undefined) {
+    reading.answerType = "json";
+    // A list cannot be the record that is asked for.
+    if (readSchema(options.schema).json.type === "object") reading.goldLists ??= "any";
+  }
   const sources = [...new Set(sourcesOf(data))];
   const datasets: Dataset[] = [];
   for (const source of sources) {

@@ -4,6 +4,7 @@ import { InputError } from "../core/errors.js";
 import type { ProgressEvent } from "../core/events.js";
 import { pick } from "../core/pick.js";
 import type { Prices } from "../core/purse.js";
+import { GOLD_LISTS } from "../datasets/golds/gold.js";
 import type { DatasetOptions } from "../datasets/options.js";
 import { checkScorerSpec } from "../datasets/scorers/spec.js";
 import type { EngineOptions } from "../models/local/launch.js";
@@ -76,6 +77,7 @@ export interface EvaluateOptions
   extends ComparisonOptions,
     SampleSettings,
     ColumnOptions,
+    Pick<DatasetOptions, "goldLists">,
     Omit<AidOptions, "allowUnsandboxed">,
     EngineOptions,
     ServerOptions {
@@ -107,6 +109,7 @@ export const DEFAULTS = { seed: 0, margin: 2, shuffles: 32 };
 
 const name = z.string().check(z.regex(/\S/));
 const word: Rule = [name, "a non-empty string"];
+export const GOLD_LISTS_RULE: Rule = [z.enum(GOLD_LISTS), GOLD_LISTS.join(" or ")];
 const strategy = z.union([z.string(), z.custom((value) => typeof value === "function")]);
 
 const models = z.array(modelChoice);
@@ -129,6 +132,7 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
   ...ENGINE_RULES,
   ...SERVER_RULES,
   ...pick(SOLVE_RULES, ["verifier", "maxCost", ...AID_OPTIONS]),
+  goldLists: GOLD_LISTS_RULE,
   vote: whole(0, 256),
   maxQuestionCost: SOLVE_RULES.maxCost,
   ...{ questionColumn: word, answerColumn: word, idColumn: word, template: word, shard: word },

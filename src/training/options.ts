@@ -3,7 +3,8 @@ import { InputError } from "../core/errors.js";
 import type { ProgressEvent } from "../core/events.js";
 import { pick } from "../core/pick.js";
 import { asFlag } from "../core/suggest.js";
-import type { EvaluationEvent } from "../eval/options.js";
+import type { GoldLists } from "../datasets/golds/gold.js";
+import { type EvaluationEvent, GOLD_LISTS_RULE } from "../eval/options.js";
 import { between, checkAgainst, flag, type Rule, SOLVE_RULES, whole } from "../solve/check.js";
 import type { SolveOptions } from "../solve/options.js";
 import type { ModelSource } from "../verifiers/model-source.js";
@@ -29,6 +30,7 @@ export interface TrainingOptions
   /** Questions of each training file. */
   limit?: number | undefined;
   layers?: number[] | undefined;
+  goldLists?: GoldLists | undefined;
 }
 
 export type TrainingEvent =
@@ -58,6 +60,7 @@ const RULES: Record<keyof TrainingOptions, Rule> = {
   encoding: SOLVE_RULES.encoding,
   labeller: names,
   test: names,
+  goldLists: GOLD_LISTS_RULE,
   selection: [z.enum(SELECTIONS), `one of ${SELECTIONS.join(", ")}`],
   labels: [z.string().check(z.refine(isBudget)), "a count above 0, or a share up to 100%"],
   labelTokens: whole(1, 1e12),

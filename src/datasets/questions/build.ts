@@ -1,8 +1,10 @@
 import { oneLine } from "../../core/errors.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
-import { distinctNames, type Table } from "../../tables/table.js";
+import { distinctNames, nameAt, type Table } from "../../tables/table.js";
 import { type Layout, layoutReading } from "../benchmarks/layout.js";
 import type { Dataset, Question } from "../dataset.js";
+import { type Gold, goldOf, goldsOf } from "../golds/gold.js";
+import { readGolds } from "../golds/read-golds.js";
 import type { DatasetOptions } from "../options.js";
 import { formatWarnings } from "./format-warnings.js";
 import { withFormats } from "./formats.js";
@@ -24,9 +26,9 @@ export function buildDataset(
     if (table.rows.length === 0) throw new FileFault("There are no rows. Add a header and at least one question.");
     const reading = layout ? layoutReading(table, layout, options) : ownReading(table, options);
     const wording = wordingFor(table, reading, options.template);
-    const questions = questionsOf(table, reading, wording, options, ids);
-    const misfits = reading.gold && !layout ? formatWarnings(questions, options) : [];
-    const warnings = [...reading.warnings, ...wording.warnings, ...misfits].map((warning) =>
+    const { questions, assumptions } = questionsOf(table, reading, wording, options, ids);
+    const misfits = reading.gold && !layout ? formatWarnings(questions.map(withFirstGold), options) : [];
+    const warnings = [...reading.warnings, ...wording.warnings, ...assumptions, ...misfits].map((warning) =>
       oneLine(`${name}: ${warning}`),
     );
     return { name, questions, columnNames: distinctNames(table), scorer: reading.scorer, warnings };
@@ -35,36 +37,48 @@ export function buildDataset(
   }
 }
 
+const withFirstGold = <Row extends Gold>(row: Row): Row => ({ ...row, answer: row.golds?.[0] ?? row.answer });
+
 function questionsOf(
   table: Table,
   reading: Reading,
   wording: Wording,
   settings: DatasetOptions,
   ids: IdBook,
-): (Question & { format: NonNullable<Question["format"]> })[] {
+): { questions: (Question & { format: NonNullable<Question["format"]> })[]; assumptions: string[] } {
   const columnNames = distinctNames(table);
   const posed = table.rows.map((row) => {
     const parts = reading.parts(row);
     return { row, line: row.line, question: wording.write(row, parts), options: parts.options, code: parts.code };
   });
-  const answered = withFormats(posed, settings, reading.format).map((one) => ({
+  const { goldColumn } = reading;
+  const cells = withFormats(posed, settings, reading.format).map((one) => ({
     ...one,
-    answer: reading.gold?.(one.row, one.format) ?? "",
+    text: reading.gold?.(one.row, one.format) ?? "",
+    nested: one.row.nested?.includes(goldColumn ?? -1),
     // Under labels or another answer type, a gold answer stays as it was written.
     options: reading.gold && one.format.options ? (one.options ?? []) : [],
   }));
-  const letterOf = letterReader(answered.filter(({ options }) => options.length > 0));
+  const { golds, warnings } =
+    goldColumn === undefined
+      ? { golds: cells.map(({ text }) => ({ answer: text })), warnings: [] }
+      : readGolds(cells, { name: nameAt(table, goldColumn), goldLists: settings.goldLists });
+  const pointers = cells.map(({ line, options }, index) =>
+    options.length > 0 ? goldsOf(golds[index] as Gold).map((answer) => ({ line, options, answer })) : undefined,
+  );
+  const letterOf = letterReader(pointers.flatMap((some) => some ?? []));
 
-  return answered.map((one) => {
-    const { row, question, format, code } = one;
+  const questions = cells.map(({ row, question, format, code }, index) => {
+    const letters = pointers[index]?.map(letterOf);
     const ownId = row.fields[reading.idColumn ?? -1]?.trim() ?? "";
     return {
       id: ids.take(ownId, question, row.line, table.unit),
       question,
       format,
       ...(code && { code }),
-      answer: one.options.length > 0 ? letterOf(one) : one.answer,
+      ...(letters ? goldOf(letters) : (golds[index] as Gold)),
       columns: Object.fromEntries(columnNames.map((name, position) => [name, row.fields[position] ?? ""])),
     };
   });
+  return { questions, assumptions: warnings };
 }

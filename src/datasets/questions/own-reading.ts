@@ -24,13 +24,9 @@ export function ownReading(table: Table, options: DatasetOptions): Reading {
         ? undefined
         : (row, { type }) => {
             const mayBeNumber = options.answerType === undefined ? type !== "choice" : type === "number";
-            const gold = filledCell(table, row, answer, mayBeNumber);
-            if (type !== "json" && row.nested?.includes(answer) && gold.startsWith("[")) {
-              const fix = "Give one answer in each row, or use --answer-type json.";
-              throw new FileFault(`${quote(nameAt(table, answer))} holds an array. ${fix}`, row.line);
-            }
-            return gold;
+            return filledCell(table, row, answer, mayBeNumber);
           },
+    goldColumn: options.withoutAnswers ? undefined : answer,
     providesQuestion: question !== undefined,
     idColumn: findRole(table, ID, options.idColumn),
     optionsName: optionColumns?.name,

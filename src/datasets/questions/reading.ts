@@ -20,6 +20,8 @@ export interface Reading {
   parts(row: TableRow): Parts;
   /** Absent when the data is read without answers. */
   gold?: ((row: TableRow, format: AnswerFormat) => string) | undefined;
+  /** A user's own answer column, whose cells may list several right answers. */
+  goldColumn?: number | undefined;
   /** Whether `{question}` in a template means the question that `parts` gives, whatever its columns are called. */
   providesQuestion: boolean;
   idColumn: number | undefined;

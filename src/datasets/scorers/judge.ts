@@ -3,6 +3,7 @@ import { shortHash } from "../../core/hash.js";
 import { quote } from "../../core/suggest.js";
 import { afterThinkTags } from "../../core/thinking.js";
 import type { Scorer } from "../dataset.js";
+import type { Gold } from "../golds/gold.js";
 
 function judgePrompt(question: string, gold: string, answer: string): string {
   return [
@@ -15,6 +16,10 @@ function judgePrompt(question: string, gold: string, answer: string): string {
       "contradicts the reference, leaves out a needed part, or hedges between several answers.",
     'Give your reason in one sentence. Then end with the line "Verdict: correct" or "Verdict: incorrect".',
   ].join("\n\n");
+}
+
+function referenceOf({ answer, golds }: Gold): string {
+  return golds ? ["Any one of these is correct by itself:", ...golds.map((gold) => `- ${gold}`)].join("\n") : answer;
 }
 
 const WORD = "(not correct|incorrect|wrong|correct)";
@@ -40,7 +45,7 @@ export function judgeScorer(model: string, askModel: AskModel): Scorer {
     costly: true,
     readsText: false,
     async score({ answer }, question) {
-      const prompt = judgePrompt(question.question, question.answer, answer);
+      const prompt = judgePrompt(question.question, referenceOf(question), answer);
       const reply = await askModel(model, prompt);
       // A greedy judge that wandered off would do so again on every retry, so its last line is begun for it.
       const verdict =

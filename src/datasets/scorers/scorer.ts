@@ -3,6 +3,7 @@ import { gradeResponse, isCorrect } from "../../answers/grade.js";
 import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Question, Scorer } from "../dataset.js";
+import { goldsOf } from "../golds/gold.js";
 import { hotpotExactMatch, hotpotF1 } from "./hotpot.js";
 import { jsonFieldShare } from "./json-fields.js";
 import { type AskModel, judgeScorer } from "./judge.js";
@@ -58,6 +59,7 @@ export async function makeScorer(spec: string, helpers: ScorerHelpers): Promise<
     id: parsed.name,
     costly: false,
     readsText: false,
-    score: ({ answer }, question) => Number(rule(answer, question)),
+    score: ({ answer }, question) =>
+      goldsOf(question).reduce((best, gold) => Math.max(best, Number(rule(answer, { ...question, answer: gold }))), 0),
   };
 }
