@@ -3,7 +3,7 @@ import { solve } from "../index.js";
 import { scriptedModel } from "../testing.js";
 import { showResult } from "./show-result.js";
 
-test("a calibrated confidence is called a chance, and weights are shown where they beat the count", async () => {
+test("auto's confidence is called a chance, and weights are shown where they beat the count", async () => {
   const model = scriptedModel([41, 41, 42].map((answer) => `The answer is: ${answer}`));
   const shown = async (options) =>
     showResult(await solve("What is 6 times 7?", { model, strategy: "auto@3", ...options }));
@@ -13,8 +13,11 @@ test("a calibrated confidence is called a chance, and weights are shown where th
   expect(await shown({ strategy: "cons@3" })).toContain("not a probability");
 });
 
-test("a confidence from the default policy says that it is not tuned", async () => {
+test.each([
+  ["estimated", /97% \(the estimated chance that it is right; not tuned/],
+  ["calibrated", /97% \(the chance that it is right, by a policy tuned on this model and task/],
+  ["share", /97% \(the winner's share of the vote, not a probability/],
+])("a confidence of the kind %s is worded as one", async (confidenceKind, words) => {
   const result = await solve("What is 6 times 7?", { model: scriptedModel(["The answer is: 42"]) });
-  const shown = [showResult(result), showResult(result, undefined, true)];
-  expect(shown.map((text) => text.includes("not tuned to this model or task"))).toEqual([true, false]);
+  expect(showResult({ ...result, confidence: 0.97, confidenceKind })).toMatch(words);
 });

@@ -18,7 +18,7 @@ function tallyLines({ tally, candidates, confidenceKind }: Result): string {
   if (voters > sum(tally)) rows.push({ label: "(no answer)", count: voters - sum(tally) });
   const width = Math.max(...rows.map(({ label }) => label.length));
   // Fewer votes can win by their weight, which would look like a miscount.
-  const isUpset = confidenceKind === "calibrated" && tally.some(({ count }) => count > (tally[0]?.count ?? 0));
+  const isUpset = confidenceKind !== "share" && tally.some(({ count }) => count > (tally[0]?.count ?? 0));
   const weightAt = (index: number): string =>
     isUpset && index < Math.min(tally.length, MOST_ANSWERS_SHOWN)
       ? `, weighing ${tally[index]?.weight.toFixed(1)}`
@@ -36,7 +36,7 @@ function fieldLines(fields: Record<string, FieldVote>): string {
   const shown = (value: unknown): string => shorten(printable(JSON.stringify(value) ?? "(absent)"), ANSWER_WIDTH);
   const rows = Object.entries(fields).map(([path, { value, confidence, tally }]) => {
     const rival = tally.find((entry) => JSON.stringify(entry.value) !== JSON.stringify(value));
-    const share = `${bar(confidence ?? 0, FIELD_BAR_WIDTH)} ${`${Math.round((confidence ?? 0) * 100)}%`.padStart(4)}`;
+    const share = `${bar(confidence ?? 0, FIELD_BAR_WIDTH)} ${(confidence === null ? "" : `${Math.round(confidence * 100)}%`).padStart(4)}`;
     return [
       shorten(printable(path), ANSWER_WIDTH),
       share,
@@ -56,21 +56,23 @@ function roundLine({ method, round, steps, before, after, ending }: Round): stri
 }
 
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
-export function showResult(result: Result, explanation?: string, isTuned = false): string {
+export function showResult(result: Result, explanation?: string, _isTuned?: boolean): string {
   const { answer, text, confidence, fields = {}, usage } = result;
   const rows: [string, string][] = [];
   const replyIsAnswer = answer !== null && answer === text;
   if (!replyIsAnswer) rows.push(["Answer", answer === null ? "(none)" : printableLines(answer)]);
   const meaning = (whose: string): string =>
-    result.confidenceKind === "calibrated"
-      ? `the estimated chance that it is right${isTuned ? "" : "; not tuned to this model or task"}`
-      : `${whose} share of the vote, not a probability`;
-  if (confidence !== null && Object.keys(fields).length > 0) {
-    rows.push(["Fields", fieldLines(fields)]);
-    rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning("the weakest field's")})`]);
-  } else if (confidence !== null) {
-    rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning("the winner's")})`]);
-    rows.push(["Votes", tallyLines(result)]);
+    ({
+      share: `${whose} share of the vote, not a probability`,
+      estimated: "the estimated chance that it is right; not tuned to this model or task",
+      calibrated: "the chance that it is right, by a policy tuned on this model and task",
+    })[result.confidenceKind];
+  const hasFields = Object.values(fields).some((field) => field.confidence !== null);
+  if (hasFields) rows.push(["Fields", fieldLines(fields)]);
+  if (confidence !== null) {
+    const whose = hasFields ? "the weakest field's" : "the winner's";
+    rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning(whose)})`]);
+    if (!hasFields) rows.push(["Votes", tallyLines(result)]);
   }
   if (result.trace) rows.push(["Rounds", result.trace.map(roundLine).join("\n")]);
   const cached = usage.cachedTokens > 0 ? ` (${whole(usage.cachedTokens)} cached)` : "";

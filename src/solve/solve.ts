@@ -12,11 +12,19 @@ import { modelFor } from "./models.js";
 import { bareNames, modelSource } from "./named-model.js";
 import type { AnyOptions, SchemaOptions, SolveOptions } from "./options.js";
 import { type Plan, plan, settingsFor } from "./plan.js";
+import { sampleWarnings } from "./sample-warnings.js";
 import { verifierFor } from "./verifiers.js";
 import { samplesAlike, warningsOf } from "./warnings.js";
 
-/** Runs a plan. With a schema, the answer is still JSON text. `adjust` is for settings that are not options of `solve()`. */
-export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) => RunSettings): Promise<Result> {
+/**
+ * Runs a plan. With a schema, the answer is still JSON text. `adjust` is for settings that are not options of `solve()`.
+ * A caller that counts the cut-off and blank samples of many questions turns `warnsOfSamples` off.
+ */
+export async function carryOut(
+  planned: Plan,
+  adjust?: (settings: RunSettings) => RunSettings,
+  { warnsOfSamples = true } = {},
+): Promise<Result> {
   const { strategy, options } = planned;
   const { signal, onEvent } = options;
   signal?.throwIfAborted();
@@ -39,13 +47,13 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   const finished = await performRun(connection, settings, (run) => {
     checkAbilities(abilitiesFor(strategy), traits);
     onEvent?.({ type: "start", strategy: strategy.spec, seed: settings.seed });
-    return strategy.run(run);
+    return strategy.run(run, undefined, { isRemote: traits.billsEachRequest === true });
   });
 
   const { outcome, usage, limited, costLimited, timedOut } = finished;
   const { text, thinking, toolCalls, fields, trace, tally = [], candidates = [] } = outcome;
-  // A calibration takes the samples to be drawn apart.
-  const isVoid = outcome.confidenceKind === "calibrated" && samplesAlike(strategy, settings);
+  // A chance of being right takes the samples to be drawn apart.
+  const isVoid = (outcome.confidenceKind ?? "share") !== "share" && samplesAlike(strategy, settings);
   const confidence = isVoid ? null : (outcome.confidence ?? null);
   const { schema, rules } = planned;
   const answer = schema && !fitsAsText(schema, outcome.answer) ? null : outcome.answer;
@@ -64,6 +72,7 @@ export async function carryOut(planned: Plan, adjust?: (settings: RunSettings) =
   if (answer !== outcome.answer) warnings.push(`The answer of ${strategy.spec} does not fit the schema.`);
   // A run that goes on from a stored draft has what is left of the caps, but the caller knows them whole.
   const caps = { ...settings, ...pick(usual, ["maxTotalTokens", "maxSeconds", "maxCost"]) };
+  if (warnsOfSamples) warnings.push(...sampleWarnings({ ...outcome, stopReason }, caps, strategy));
   return {
     answer,
     text: (schema || rules?.json) && answer !== null && !toolCalls ? answer : text,

@@ -1,50 +1,36 @@
 import type { ModelTraits } from "../core/model.js";
-import type { Candidate, Outcome, StopReason } from "../core/result.js";
+import type { Outcome, StopReason } from "../core/result.js";
 import type { RunSettings } from "../core/run.js";
-import { budgetOf, type ChosenStrategy, partsOf } from "../strategies/spec.js";
-import { isKept } from "../strategies/vote.js";
-
-function sampleWarnings(candidates: readonly Candidate[], limit: string): string[] {
-  const kept = candidates.filter(isKept);
-  const some = (count: number): string => (kept.length === 1 ? "The sample" : `${count} of ${kept.length} samples`);
-  const cutOff = kept.filter(({ status }) => status === "cut-off").length;
-  const blank = kept.filter(({ answer }) => answer === null).length;
-  const warnings: string[] = [];
-  if (cutOff > 0) warnings.push(`${some(cutOff)} ran into a limit (${limit}).`);
-  if (blank > 0) warnings.push(`${some(blank)} gave no answer.`);
-  return warnings;
-}
+import { type ChosenStrategy, partsOf } from "../strategies/spec.js";
 
 /** Whether it is one of `sampleWarnings`. */
 export function isSampleWarning(warning: string): boolean {
-  return /^(The sample|\d+ of \d+ samples) /.test(warning);
+  return /^(The sample|\d+ of \d+ samples|auto drew no more)/.test(warning);
+}
+
+/** The cap that ended the run, in words. */
+export function capMet(stopReason: StopReason | undefined, settings: RunSettings): string | undefined {
+  const caps: Partial<Record<StopReason, string>> = {
+    "cost-limit": `${settings.maxCost} on cost`,
+    "token-limit": `${settings.maxTotalTokens} tokens in all`,
+    "time-limit": `${settings.maxSeconds} seconds`,
+  };
+  return stopReason && caps[stopReason];
 }
 
 export function samplesAlike(strategy: ChosenStrategy, { sampling }: RunSettings): boolean {
   return (partsOf(strategy)[0].options.temperature ?? sampling.temperature) === 0;
 }
 
-/** What the caller should know about a run and the samples behind its answer. */
+/** What the caller should know about a run. */
 export function warningsOf(
   { candidates = [], tally = [], stopReason, warnings: own = [] }: Outcome,
   settings: RunSettings,
   strategy: ChosenStrategy,
   traits: ModelTraits,
 ): string[] {
-  const budget = budgetOf(strategy) ?? Number.POSITIVE_INFINITY;
-  const limits: Partial<Record<StopReason, string>> = {
-    "cost-limit": `${settings.maxCost} on cost`,
-    "token-limit": `${settings.maxTotalTokens} tokens in all`,
-    "time-limit": `${settings.maxSeconds} seconds`,
-  };
-  const met = stopReason && limits[stopReason];
-  const perSample =
-    budget < settings.maxTokens ? `a budget of ${budget} tokens` : `at most ${settings.maxTokens} tokens a sample`;
-  const warnings = [
-    ...traits.warnings,
-    ...own,
-    ...sampleWarnings(candidates, [met, perSample].filter(Boolean).join("; ")),
-  ];
+  const met = capMet(stopReason, settings);
+  const warnings = [...traits.warnings, ...own];
   if (settings.thinking && !traits.thinking) warnings.push(`${traits.name} has no thinking mode, so it did not think.`);
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);

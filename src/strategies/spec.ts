@@ -4,9 +4,15 @@ import { InputError } from "../core/errors.js";
 import type { Ability } from "../core/model.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
-import { DEFAULT_POLICY, type Policy } from "./auto/policy.js";
+import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Policy } from "./auto/policy.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import { STRATEGIES } from "./registry.js";
+
+/** What a tunable method must know of the model, which a spec does not say. */
+export interface RunContext {
+  /** Each sample is billed its prompt again. */
+  isRemote: boolean;
+}
 
 export interface ChosenStrategy {
   /** Absent for a user's own function. */
@@ -21,7 +27,7 @@ export interface ChosenStrategy {
   /** For a correction: what writes its draft. `definition` and `options` are those of a mixture's last part. */
   drafter?: ChosenStrategy;
   /** With `draft`, a correction goes on from there and does not run its drafter. */
-  run(run: Run, draft?: Outcome): Promise<Outcome>;
+  run(run: Run, draft?: Outcome, context?: RunContext): Promise<Outcome>;
 }
 
 const LONGEST_SPEC = 500;
@@ -96,20 +102,30 @@ function parsePart(spec: string, policy: Policy): Part {
   return { definition, options: { ...options, ...preset }, policy, elastic };
 }
 
+function mostSamplesOf({ options, policy, elastic }: Omit<Part, "definition">, isRemote: boolean): number {
+  return isRemote && elastic && policy === DEFAULT_POLICY ? DEFAULT_REMOTE_SAMPLES : ((options.n ?? 1) as number);
+}
+
 function joined(before: ChosenStrategy | undefined, part: string, policy: Policy): ChosenStrategy {
   const parsed = parsePart(part, policy);
   const { definition, options } = parsed;
   const spec = before ? `${before.spec}+${part}` : part;
   if (definition.family !== "correction") {
-    const all = definition.tunable ? { ...options, policy } : options;
-    if (!before) return { ...parsed, spec, run: (run) => definition.run(run, all as never) };
+    const tuned = ({ isRemote }: RunContext = { isRemote: false }): object => ({
+      ...options,
+      policy,
+      n: mostSamplesOf(parsed, isRemote),
+    });
+    const run: ChosenStrategy["run"] = (on, _, context) =>
+      definition.run(on, (definition.tunable ? tuned(context) : options) as never);
+    if (!before) return { ...parsed, spec, run };
     const names = STRATEGIES.filter(({ family }) => family === "correction").map(({ name }) => name);
     throw badOption(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
   }
   if (before?.definition?.mark) throw badOption(`${before.definition.name} gives no reply to correct. Use cons.`);
   const drafter = before ?? joined(undefined, USUAL_DRAFTER, policy);
-  const run = async (on: Run, draft?: Outcome): Promise<Outcome> =>
-    definition.run(on, options as never, draft ?? (await drafter.run(on)));
+  const run: ChosenStrategy["run"] = async (on, draft, context) =>
+    definition.run(on, options as never, draft ?? (await drafter.run(on, undefined, context)));
   return { definition, spec, options, drafter, run };
 }
 
@@ -122,6 +138,11 @@ export function parseStrategy(typed: string, policy: Policy = DEFAULT_POLICY): C
     (before, part) => joined(before, part, policy),
     undefined,
   ) as ChosenStrategy;
+}
+
+/** The `@n` of its first part on such a model: a bare, untuned `auto` takes fewer on a remote one. */
+export function mostSamplesOn(strategy: ChosenStrategy, isRemote: boolean): number {
+  return mostSamplesOf(partsOf(strategy)[0], isRemote);
 }
 
 /** The strategy with `most` as its `@n`, if it leaves that open and would take more. */

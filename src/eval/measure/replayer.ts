@@ -1,10 +1,11 @@
 /** Runs strategies on one question's pool. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
-import type { Offer, ScoreOptions } from "../../core/branch.js";
+import type { Offer, Run, ScoreOptions } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { Task } from "../../core/prompt.js";
 import { randomStream, shuffled } from "../../core/random.js";
+import type { Outcome } from "../../core/result.js";
 import { quote } from "../../core/suggest.js";
 import { type Rating, ratingIn } from "../../models/replay/rating.js";
 import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../models/replay/replay-run.js";
@@ -79,7 +80,7 @@ export class Replayer {
     this.warnings = new Set(pool.warnings);
     const messages = [{ role: "user" as const, content: pool.question }];
     const usual = schema && !exact ? typedTask(messages, schema) : buildTask(messages, { format, examples: false });
-    this.task = { ...usual, key: exact ? String : remembered(usual.key), ...keys };
+    this.task = { ...usual, ...(exact ? { key: String, decide: undefined } : { key: remembered(usual.key) }), ...keys };
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;
     this.indices = pool.samples.slice(0, size).flatMap((_, index) => index);
@@ -135,7 +136,10 @@ export class Replayer {
       if (found) return found;
       throw this.settings.verifierFailure ?? this.unrated(contender, sample);
     };
-    const replayed = await replayRun({ ...this.recording(contender, samples, refuse), rating }, contender.chosen.run);
+    const replayed = await replayRun(
+      { ...this.recording(contender, samples, refuse), rating },
+      this.strategyOf(contender),
+    );
     if (contender.cuts && contender.chosen.policy && this.offers.includes("verifier")) {
       this.warnings.add(`${contender.strategy} used no verifier: a pool holds scores for whole samples only.`);
     }
@@ -161,8 +165,12 @@ export class Replayer {
       // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
       return { at, answer: "", tokens: 1 };
     };
-    for (const one of contenders) await replayRun(this.recording(one, this.recorded, note), one.chosen.run);
+    for (const one of contenders) await replayRun(this.recording(one, this.recorded, note), this.strategyOf(one));
     return [...cuts.values()];
+  }
+
+  private strategyOf({ chosen }: Contender): (run: Run) => Promise<Outcome> {
+    return (run) => chosen.run(run, undefined, { isRemote: this.pool.billsEachRequest === true });
   }
 
   private unrated({ strategy }: Contender, { ratings }: Sample): InputError {

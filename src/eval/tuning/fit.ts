@@ -1,5 +1,6 @@
 /** Fits a policy in three steps, each from the one before: the weights, the effort and the confidence. */
 import { mean } from "../../core/mean.js";
+import { chanceOf, meanScore } from "../../strategies/auto/confidence.js";
 import {
   CLUES,
   type Clue,
@@ -10,7 +11,6 @@ import {
   type Signal,
 } from "../../strategies/auto/policy.js";
 import { weightsOf } from "../../strategies/auto/signals.js";
-import { chanceOf, meanScore } from "../../strategies/auto/standing.js";
 import { type Case, sharesOf } from "./cases.js";
 import { minimise, type Prior } from "./minimise.js";
 import { meanOf, type Played, type Playing, play } from "./play.js";

@@ -1,7 +1,7 @@
 /** Replays a policy on questions. */
 import { mean } from "../../core/mean.js";
+import { evidenceOf, weakest } from "../../strategies/auto/confidence.js";
 import type { Clue, Policy } from "../../strategies/auto/policy.js";
-import { cluesOf } from "../../strategies/auto/standing.js";
 import { isKept } from "../../strategies/vote.js";
 import { concurrently } from "../concurrently.js";
 import { contenderOf } from "../contenders.js";
@@ -51,7 +51,8 @@ export async function play(policy: Policy, cases: readonly Case[], { shuffles, s
       const tallies = Object.values(fields).map((field) => field.tally);
       const votes = Math.min(...(tallies.length > 0 ? tallies : [tally]).map(([leader]) => leader?.count ?? 0));
       const voteShare = votes / candidates.filter(isKept).length;
-      sums.said.push({ score, confidence, voteShare, clues: cluesOf(replayer.task, outcome, policy.usual) });
+      const parts = evidenceOf(replayer.task, outcome, policy.usual).map(({ clues }) => clues);
+      sums.said.push({ score, confidence, voteShare, clues: weakest(parts, policy.confidence) });
     }
     played.push(sums);
   });

@@ -81,7 +81,7 @@ function plotOf({ model, dataset }: Panel, curves: readonly Curve[], markerOf: (
         marker: markerOf(row.strategy),
         tip: [
           row.strategy,
-          `${row.confidenceKind === "calibrated" ? "Confidence" : "Share of the vote"} at least ${point.threshold}`,
+          `${row.confidenceKind === "share" ? "Share of the vote" : "Confidence"} at least ${point.threshold}`,
           `Answers ${percent(point.answered)} of the questions`,
           `Accuracy ${percent(point.accuracy)} on those`,
         ],

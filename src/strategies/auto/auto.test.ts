@@ -41,7 +41,7 @@ describe("what it buys", () => {
       strategy: "auto",
       answer: "42",
       stopReason: "confident",
-      confidenceKind: "calibrated",
+      confidenceKind: "estimated",
     });
     expect(result.usage.generatedTokens).toBe(3 * result.usage.chainTokens);
     expect(result.confidence).toBeGreaterThan(0.9);
@@ -103,7 +103,7 @@ describe("what it buys", () => {
   test.each(DIALECT_NAMES)("on a server of the %s dialect, it replaces a sample that is lost", async (dialect) => {
     const server = await loopback({ dialect, fault: ({ index }) => (index === 1 ? { status: 500 } : undefined) });
     const result = await solve(QUESTION, { ...server.options, retries: 0 });
-    expect(result).toMatchObject({ answer: "42", tally: [{ count: 3 }], confidenceKind: "calibrated" });
+    expect(result).toMatchObject({ answer: "42", tally: [{ count: 3 }], confidenceKind: "estimated" });
     expect(result.candidates.filter(({ status }) => status === "failed")).toHaveLength(1);
   });
 
@@ -172,7 +172,7 @@ describe("other kinds of answer", () => {
     const prose = await solve("Write.", { ...options, model: scriptedModel(({ sample }) => `${PROSE} ${sample}`) });
     expect(prose).toMatchObject({ answer: `${PROSE} 0`, confidence: null, candidates: { length: 1 }, warnings: [] });
     const label = await solve("Name it.", { ...options, model: scriptedModel(["Lyon", "Paris", "Paris", "Paris"]) });
-    expect(label).toMatchObject({ answer: "Paris", confidenceKind: "calibrated" });
+    expect(label).toMatchObject({ answer: "Paris", confidenceKind: "estimated" });
   });
 
   test("a verifier picks among a few replies in prose", async () => {
@@ -198,7 +198,7 @@ describe("other kinds of answer", () => {
     expect(await chat([call(1), call(2), call(2), call(2)])).toMatchObject({ answer: 'go({"to":2})' });
     expect(await chat(({ sample }) => `${PROSE} ${sample}`)).toMatchObject({
       confidence: null,
-      candidates: { length: 3 },
+      candidates: { length: 1 },
     });
   });
 
@@ -223,7 +223,7 @@ describe("other kinds of answer", () => {
     const asked = (ending) =>
       solve("Sum up.", { schema, model: scriptedModel(({ sample }) => JSON.stringify(wrap(PROSE + ending(sample)))) });
     expect(await asked(String)).toMatchObject({ confidence: null, candidates: { length: 3 } });
-    expect(await asked(() => "")).toMatchObject({ confidenceKind: "calibrated", candidates: { length: 3 } });
+    expect(await asked(() => "")).toMatchObject({ confidenceKind: "estimated", candidates: { length: 3 } });
   });
 
   test("calls that hold prose take one wave, and lend their lead to no other call", async () => {

@@ -4,15 +4,15 @@
  * only whether the leader is safe, and so spends most on close or scattered votes, where a change gains least.
  */
 import type { Run } from "../../core/branch.js";
-import type { Outcome } from "../../core/result.js";
+import type { Candidate, Outcome } from "../../core/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
+import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Policy, priceOf } from "./policy.js";
-import { isProse } from "./prose.js";
 import { type Observed, signalsOf, weightsOf } from "./signals.js";
-import { chanceOf, cluesOf, contestsOf, isLedByProse } from "./standing.js";
+import { contestOf, isProse, isRefusal, isSettled, standingsOf } from "./standing.js";
 import { pays, samplesNeeded } from "./worth.js";
 
 export interface AutoOptions extends SampleOptions {
@@ -35,8 +35,10 @@ class Buyer {
    * of ending would then not repeat from a seed, so it waits for all that run.
    */
   private readonly inWholeWaves: boolean;
-  /** Free-form replies cannot be told apart, so the first shows whether there is anything to vote on. */
-  private readonly isFreeForm: boolean;
+  /** Where no answer was asked for, the first reply shows whether there is anything to vote on. */
+  private readonly opensWithOne: boolean;
+  /** The size of the first wave. */
+  private readonly opening: number;
   /** By launch order. */
   private readonly ended: Observed[] = [];
   private running = 0;
@@ -53,34 +55,38 @@ class Buyer {
     this.price = priceOf(options.effort);
     this.limit = Math.min(options.n, run.room().samples);
     this.inWholeWaves = this.observer.rates || run.task.prepareKey !== undefined || options.budget !== undefined;
-    this.isFreeForm = run.task.wholeReply === true && !this.observer.rates;
+    this.opensWithOne = run.task.isProse !== undefined && !this.observer.rates;
+    const wave = samplesNeeded({ leader: 0, runnerUp: 0, samples: 0 }, this.price, this.limit);
+    this.opening = this.opensWithOne ? 1 : Math.max(1, wave);
   }
 
   async buy(): Promise<Outcome> {
-    const { run, options } = this;
-    const opening = samplesNeeded({ leader: 0, runnerUp: 0, samples: 0 }, this.price, this.limit);
-    await this.launch(this.isFreeForm ? 1 : Math.max(1, opening));
+    const { task } = this.run;
+    const { policy } = this.options;
+    await this.launch(this.opening);
     this.stopWaiting?.();
     const outcome = this.count();
-    if (outcome.confidence === null || isLedByProse(run.task, outcome)) return { ...outcome, confidence: null };
-    const confidence = chanceOf(cluesOf(run.task, outcome, options.policy.usual), options.policy.confidence);
+    const isTuned = policy !== DEFAULT_POLICY;
+    const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, isTuned);
+    if (confidence === null) return { ...outcome, confidence };
     // It also stops where more samples would not help, and that is no confidence.
-    const isSettled = contestsOf(run.task, outcome).every(({ leader, runnerUp }) => leader > 2 * runnerUp + 1);
-    const stopReason = isSettled && this.launched < this.limit ? "confident" : undefined;
-    return { ...outcome, confidence, confidenceKind: "calibrated", stopReason };
+    const isConfident = standingsOf(task, outcome).every(isSettled) && this.launched < this.limit;
+    const confidenceKind = isTuned ? "calibrated" : "estimated";
+    return { ...outcome, confidence, confidenceKind, stopReason: isConfident ? "confident" : undefined };
   }
 
   private count(): Outcome {
-    const samples = this.ended.filter(() => true);
-    const candidates = begun(samples.map(({ candidate }) => candidate));
-    const voters = samples.filter(({ candidate }) => candidate.tokens > 0 && isKept(candidate));
+    // A server may refuse without a token.
+    const samples = this.ended.filter(({ candidate }) => isRefusal(candidate) || begun([candidate]).length > 0);
+    const candidates = samples.map(({ candidate }) => candidate);
+    const voters = samples.filter(({ candidate }) => isKept(candidate));
     const weights = weightsOf(signalsOf(voters), voters.length, this.options.policy.weights);
     const weightOf = new Map(voters.map(({ candidate }, index) => [candidate, weights[index] as number]));
     return vote(this.run, candidates, { weight: (voter) => weightOf.get(voter) as number });
   }
 
   private launch(count: number): Promise<unknown> {
-    return Promise.all(Array.from({ length: count }, () => this.draw(this.launched++)));
+    return Promise.all(Array.from({ length: Math.max(0, count) }, () => this.draw(this.launched++)));
   }
 
   private async draw(index: number): Promise<void> {
@@ -96,20 +102,28 @@ class Buyer {
     const { run, observer, price, running } = this;
     this.stopWaiting?.();
     const outcome = this.count();
-    const contests = contestsOf(run.task, outcome);
+    const replies = (outcome.candidates ?? []).filter(isKept);
+    const contests = this.isLastWord(replies) ? [] : standingsOf(run.task, outcome).map(contestOf);
     const unstarted = observer.sampler.exhausted ? 0 : this.limit - this.launched;
     const left = unstarted + running;
-    const isOver = this.isFreeForm && isProse(run.task, outcome);
-    if (isOver || !contests.some((contest) => pays(contest, price, left, running))) {
+    const votes = (outcome.tally ?? []).reduce((sum, { count }) => sum + count, 0);
+    if (votes > 1 && !this.inWholeWaves) this.stopWaiting = run.after(PATIENCE * this.longest, () => observer.cancel());
+    // With nothing to vote on, those that run may end, and only the lost ones of the first wave are replaced.
+    if (contests.length === 0) return this.launch(Math.min(this.opening - replies.length - running, unstarted));
+    if (!contests.some((contest) => pays(contest, price, left, running))) {
       this.stopped = true;
       observer.cancel();
       return undefined;
     }
-    const votes = (outcome.tally ?? []).reduce((sum, { count }) => sum + count, 0);
-    if (votes > 1 && !this.inWholeWaves) this.stopWaiting = run.after(PATIENCE * this.longest, () => observer.cancel());
     const needed = contests.reduce((most, contest) => Math.max(most, samplesNeeded(contest, price, left)), 0);
     const wanted = needed && Math.max(needed, Math.floor(GROWTH * (this.launched - running)));
-    return this.launch(Math.max(0, Math.min(wanted - running, unstarted)));
+    return this.launch(Math.min(wanted - running, unstarted));
+  }
+
+  /** A first reply that is returned as the plain call would return it. */
+  private isLastWord([first, second]: readonly Candidate[]): boolean {
+    if (!this.opensWithOne || !first || second) return false;
+    return first.status === "cut-off" || isProse(this.run.task, first);
   }
 }
 

@@ -34,6 +34,9 @@ export const DEFAULT_POLICY: Policy = {
   usual: { tokens: 1, selfCertainty: 0 },
 };
 
+/** In place of the default policy's `samples` on a server, where each sample is billed the prompt again. */
+export const DEFAULT_REMOTE_SAMPLES = 16;
+
 /** At this price one sample is all that pays. */
 const HIGHEST_PRICE = 0.008;
 const PRICE_RANGE = 400;

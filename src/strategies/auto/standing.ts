@@ -1,71 +1,44 @@
-/** Where a vote stands, and how likely its winner is to be right. */
-import { mean } from "../../core/mean.js";
+/** Where a vote stands. */
 import type { Task } from "../../core/prompt.js";
-import type { Candidate, FieldVote, Outcome } from "../../core/result.js";
+import type { Candidate, Margin, Outcome } from "../../core/result.js";
 import { isKept } from "../vote.js";
-import { CLUES, type Clue, type Policy } from "./policy.js";
-import { isProseField, proseAnswers } from "./prose.js";
 import type { Contest } from "./worth.js";
 
-function contestOf(weights: readonly number[], samples: number): Contest {
-  const [leader = 0, runnerUp = 0] = weights.toSorted((a, b) => b - a);
-  return { leader, runnerUp, samples };
+/** One part of an answer against its strongest rival, among all the samples that vote. */
+export type Standing = Margin & Contest;
+
+export const isRefusal = ({ refusal, filtered }: Candidate): boolean => refusal !== undefined || filtered === true;
+
+/** Words that no other sample will match, so that more of them would settle nothing. */
+export function isProse(task: Task, candidate: Candidate): boolean {
+  const { text, answer, toolCalls } = candidate;
+  // A pool may hold a reply only as its answer.
+  return isRefusal(candidate) || (!toolCalls && task.isProse?.(text || (answer ?? "")) === true);
 }
 
-const weightsIn = (groups: readonly { weight: number }[]): number[] => groups.map(({ weight }) => weight);
-
-const votedFields = ({ fields = {} }: Outcome): FieldVote[] =>
-  Object.values(fields).filter((field) => !isProseField(field));
-
-/** The weight of all the prose together, and then that of each other answer. */
-function sidesOf(task: Task, outcome: Outcome): [number, ...number[]] {
-  const { tally = [] } = outcome;
-  const prose = proseAnswers(task, outcome);
-  const proseWeight = tally.reduce((sum, { answer, weight }) => sum + (prose.has(answer) ? weight : 0), 0);
-  return [proseWeight, ...weightsIn(tally.filter(({ answer }) => !prose.has(answer)))];
+/** Replies in prose are one side. Where that leads there is no margin, as it says nothing of the one that won. */
+function marginsInTally(task: Task, { answer, tally = [], candidates = [] }: Outcome): Margin[] {
+  const prose = new Set(candidates.filter((one) => isProse(task, one)).map((one) => one.answer));
+  const stated = tally.filter((entry) => !prose.has(entry.answer));
+  const proseWeight = tally.reduce((sum, entry) => sum + (prose.has(entry.answer) ? entry.weight : 0), 0);
+  const winner = stated.find((entry) => entry.answer === answer);
+  if (!winner || winner.weight <= proseWeight) return [];
+  const runnerUp = Math.max(proseWeight, stated.find((entry) => entry !== winner)?.weight ?? 0);
+  return [{ leader: winner.weight, runnerUp, choices: task.choiceCount }];
 }
 
-/** One for each field of a typed answer, or else one. Prose is one side: more of it would settle nothing. */
-export function contestsOf(task: Task, outcome: Outcome): Contest[] {
-  const voters = (outcome.candidates ?? []).filter(isKept).length;
-  const byField = votedFields(outcome).map((field) => contestOf(weightsIn(field.tally), voters));
-  return byField.length > 0 ? byField : [contestOf(sidesOf(task, outcome), voters)];
+/** One for each part that samples can agree on. None where there is no answer, or only prose. */
+export function standingsOf(task: Task, outcome: Outcome): Standing[] {
+  const samples = (outcome.candidates ?? []).filter(isKept).length;
+  return (outcome.margins ?? marginsInTally(task, outcome)).map((margin) => ({ ...margin, samples }));
 }
 
-/** Many different replies led as one side, which says nothing of the one among them that won. */
-export function isLedByProse(task: Task, outcome: Outcome): boolean {
-  if (votedFields(outcome).length > 0) return false;
-  // Replies in words, however short, may together beat a call that outweighs each.
-  if (task.prompt.tools?.length && outcome.answer !== outcome.tally?.[0]?.answer) return true;
-  const [prose, ...others] = sidesOf(task, outcome);
-  return others.every((weight) => weight <= prose);
+/** The value that a record holds may be behind another, and more samples bear on the gap either way. */
+export function contestOf({ leader, runnerUp, samples }: Standing): Contest {
+  return { leader: Math.max(leader, runnerUp), runnerUp: Math.min(leader, runnerUp), samples };
 }
 
-/** The mean of a score over the samples that have it. */
-export function meanScore(samples: readonly Pick<Candidate, "scores">[], name: string): number | undefined {
-  const known = samples.flatMap(({ scores }) => scores[name] ?? []);
-  return known.length === 0 ? undefined : mean(known);
-}
-
-/** What speaks for an outcome's answer. A typed answer is as sure as its least agreed field. */
-export function cluesOf(task: Task, outcome: Outcome, usual: Policy["usual"]): Record<Clue, number> {
-  const voters = (outcome.candidates ?? []).filter(isKept);
-  const { leader, runnerUp, samples } = contestsOf(task, outcome).reduce((a, b) => (b.leader < a.leader ? b : a));
-  const winner = outcome.answer === null ? undefined : task.key(outcome.answer);
-  const behind = voters.filter(({ answer }) => answer !== null && task.key(answer) === winner);
-  const rating = meanScore(behind, "verifier") ?? 0.5;
-  return {
-    base: 1,
-    lead: Math.log((leader + 1) / (runnerUp + 1)),
-    share: Math.log((leader + 1) / (samples - leader + 1)),
-    length: Math.log(Math.max(1, mean(voters.map(({ tokens }) => tokens))) / usual.tokens),
-    selfCertainty: (meanScore(behind, "selfCertainty") ?? usual.selfCertainty) - usual.selfCertainty,
-    verifier: Math.log((rating + 0.01) / (1.01 - rating)),
-  };
-}
-
-export function chanceOf(clues: Record<Clue, number>, by: Policy["confidence"]): number {
-  let logOdds = 0;
-  for (const clue of CLUES) logOdds += by[clue] * clues[clue];
-  return 1 / (1 + Math.exp(-logOdds));
+/** A majority of the samples, and a clear lead. */
+export function isSettled({ leader, runnerUp, samples }: Standing): boolean {
+  return leader > 2 * runnerUp + 1 && 2 * leader > samples;
 }

@@ -1,0 +1,64 @@
+/** What became of the samples that did not simply answer. */
+import { groupBy } from "../core/group-by.js";
+import type { Candidate, Outcome } from "../core/result.js";
+import type { RunSettings } from "../core/run.js";
+import { quote } from "../core/suggest.js";
+import { isRefusal } from "../strategies/auto/standing.js";
+import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
+import { isKept } from "../strategies/vote.js";
+import { capMet } from "./warnings.js";
+
+const MAX_FAULTS_SHOWN = 3;
+
+/** The samples of each fault, the commonest first. */
+function byFault(samples: readonly Candidate[]): [string, Candidate[]][] {
+  const groups = groupBy(
+    samples.filter(({ fault }) => fault),
+    ({ fault }) => fault as string,
+  );
+  return [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MAX_FAULTS_SHOWN);
+}
+
+function limitOf({ maxTokens }: RunSettings, strategy: ChosenStrategy): { limit: string; advice?: string } {
+  const budget = budgetOf(strategy);
+  if (budget !== undefined && budget < maxTokens) return { limit: `a budget of ${budget} tokens` };
+  if (!Number.isFinite(maxTokens)) return { limit: "the model's own" };
+  return { limit: `at most ${maxTokens} tokens a sample`, advice: "To make room, raise maxTokens (--max-tokens)." };
+}
+
+export function sampleWarnings(
+  { answer, candidates = [], stopReason }: Outcome,
+  settings: RunSettings,
+  strategy: ChosenStrategy,
+): string[] {
+  const kept = candidates.filter(isKept);
+  const some = ({ length }: readonly Candidate[]): string =>
+    kept.length === 1 ? "The sample" : `${length} of ${kept.length} samples`;
+  const met = capMet(stopReason, settings);
+  const refused = kept.filter(isRefusal);
+  const others = kept.filter((one) => !isRefusal(one));
+  const cutOff = others.filter(({ status }) => status === "cut-off");
+  // A reply that was asked for no answer does not lack one.
+  const blank = others.filter((one) => one.answer === null && (!settings.task.isProse || one.fault || one.toolCalls));
+  const warnings: string[] = [];
+  if (refused.length > 0) {
+    const words = refused.find(({ refusal }) => refusal)?.refusal;
+    const how = refused.every(({ filtered }) => filtered)
+      ? "ended in the server's content filter"
+      : "refused to answer";
+    warnings.push(`${some(refused)} ${how}${words ? `, with ${quote(words)}` : ""}.`);
+  }
+  if (cutOff.length > 0) {
+    const { limit, advice } = limitOf(settings, strategy);
+    const fix = advice && !met && cutOff.length === kept.length ? ` ${advice}` : "";
+    warnings.push(`${some(cutOff)} ran into a limit (${[met, limit].filter(Boolean).join("; ")}).${fix}`);
+  }
+  if (blank.length > 0) warnings.push(`${some(blank)} gave no answer.`);
+  for (const [fault, same] of byFault(others)) warnings.push(`${some(same)} had this fault: ${fault}`);
+  if (strategy.policy && answer === null && kept.length > 1 && !met) {
+    const words = blank.find(({ status, text, fault }) => status === "finished" && text && !fault)?.text;
+    const example = words ? ` One reply was ${quote(words)}.` : "";
+    warnings.push(`auto drew no more samples, as none of its first ${kept.length} had an answer.${example}`);
+  }
+  return warnings;
+}
