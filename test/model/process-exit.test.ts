@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { CLI, HAS_PROCESS_GROUPS, PATIENTLY, processesOf, startNode } from "../support/processes.js";
-import { tinyModel } from "../support/real-engine.js";
+import { requireSmallModel, SMALL_MODEL, tinyModel } from "../support/real-engine.js";
 
 /** A user's program. It imports the package by name, and finds its model's path in `model`. */
 async function startProgram(body) {
@@ -44,10 +44,30 @@ describe.runIf(HAS_PROCESS_GROUPS)("no process is left", () => {
   test.each([
     ["solves a question", 'await solve("Who?", { model, maxTokens: 4 });'],
     ["never closes its model", 'await solve("Who?", { model: await loadModel(model), maxTokens: 4 });'],
+    [
+      "closes its model straight after a question",
+      'const loaded = await loadModel(model); await solve("Who?", { model: loaded, maxTokens: 4 }); await loaded.close();',
+    ],
     ["catches an error", 'await solve("x".repeat(3000), { model }).catch(() => {});'],
   ])("by a program that %s and then ends by itself", async (_, body) => {
     const program = await startProgram(`${body} console.log("done");`);
     await allGone(program.pid);
     expect(await program.ended).toEqual({ status: 0, stdout: "done\n", stderr: "" });
   });
+});
+
+test.for([
+  ["--max-tokens", "20"],
+  ["--max-total-tokens", "100"],
+])("ask exits 0 after it has printed an answer that %s %s cut short", async (cap, { skip }) => {
+  await requireSmallModel(skip);
+  const work = ["--answer-type", "free", "--strategy", "cons@8", ...cap];
+  const model = ["--model", SMALL_MODEL, "--device", "cpu", "--threads", "1"];
+  const { HF_HUB_CACHE = "", HF_HUB_OFFLINE = "" } = process.env;
+  const env = { HF_HUB_CACHE, HF_HUB_OFFLINE };
+  // Whether the engine's last reply comes before its exit is a race, so one run proves little.
+  for (let run = 0; run < 3; run++) {
+    const cli = startNode([CLI, "ask", "Explain how rivers shape the land.", ...work, ...model], { env });
+    expect(await cli.ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/\d+ generated/) });
+  }
 });

@@ -20,11 +20,12 @@ export function isDeath(error: unknown): boolean {
   return error instanceof ThinkfoldError && error.code === "engine-died";
 }
 
-/** The child process that holds llama.cpp. It keeps the host alive only while a call is waiting. */
+/** The child process that holds llama.cpp. It keeps the host alive only while something is awaited from it. */
 export class EngineProcess {
   private readonly child: ChildProcess;
   private readonly waiting = new Map<number, Waiting>();
   private nextId = 0;
+  private awaited = 0;
   private stderr = "";
   private ended: { reason: unknown } | undefined;
 
@@ -45,8 +46,7 @@ export class EngineProcess {
     this.child.stderr?.on("data", (data: Buffer) => {
       this.stderr = (this.stderr + data.toString()).slice(-KEPT_STDERR);
     });
-    (this.child.stderr as Socket | null)?.unref();
-    this.holdHost();
+    this.setHandles("unref");
   }
 
   get pid(): number | undefined {
@@ -60,9 +60,8 @@ export class EngineProcess {
   call<M extends Method>(method: M, argument: Argument<M>): Promise<Answer<M>> {
     if (this.ended) return Promise.reject(this.ended.reason);
     const id = this.nextId++;
-    return new Promise((resolve, reject) => {
+    return this.keepHostAlive((resolve, reject) => {
       this.waiting.set(id, { resolve: (answer) => resolve(answer as Answer<M>), reject });
-      this.holdHost();
       // A failed send means that the child is gone, which "close" reports with the cause.
       this.child.send({ id, method, argument }, () => {});
     });
@@ -77,20 +76,17 @@ export class EngineProcess {
     if (running.size === 0) process.off("exit", killAll);
     for (const call of this.waiting.values()) call.reject(reason);
     this.waiting.clear();
-    this.holdHost();
   }
 
   /** Resolves once the process is gone, so that the files it wrote can be removed. */
   async exited(): Promise<void> {
     if (this.child.pid === undefined || this.child.exitCode !== null || this.child.signalCode !== null) return;
-    this.child.ref();
-    await new Promise((resolve) => this.child.once("exit", resolve));
+    await this.keepHostAlive((resolve) => this.child.once("exit", resolve));
   }
 
   private receive(reply: Reply): void {
     const call = this.waiting.get(reply.id);
     this.waiting.delete(reply.id);
-    this.holdHost();
     if (!("error" in reply)) {
       call?.resolve(reply.answer);
       return;
@@ -99,10 +95,23 @@ export class EngineProcess {
     call?.reject(badInput ? new InputError(code as InputErrorCode, message) : new ThinkfoldError(code, message));
   }
 
-  private holdHost(): void {
-    const action = this.waiting.size > 0 ? "ref" : "unref";
+  /** Every wait on the child goes through here: Node ends a program whose pending promises have no ref'd handle. */
+  private async keepHostAlive<Value>(
+    executor: (resolve: (value: Value) => void, reject: (reason: unknown) => void) => void,
+  ): Promise<Value> {
+    if (this.awaited++ === 0) this.setHandles("ref");
+    try {
+      return await new Promise(executor);
+    } finally {
+      if (--this.awaited === 0) this.setHandles("unref");
+    }
+  }
+
+  /** A death is reported by "close", which waits for stderr as well as for the process and its channel. */
+  private setHandles(action: "ref" | "unref"): void {
     this.child[action]();
     this.child.channel?.[action]();
+    (this.child.stderr as Socket | null)?.[action]();
   }
 
   private death(how: string): ThinkfoldError {
