@@ -30,6 +30,12 @@ export interface Question {
   blocked: boolean;
 }
 
+/** A question's jobs that have no lane, in launch order. */
+interface Queue {
+  question: Question;
+  jobs: Job[];
+}
+
 /** Room to grow that each lane should have before one more is admitted, so that evictions are rare. */
 const HEADROOM = 24;
 
@@ -42,6 +48,8 @@ function sameTokens(a: readonly number[], b: readonly number[]): boolean {
 
 export class Lanes {
   private readonly all = new Set<Lane>();
+  /** The question that is first in line and does not fit, and the lanes that were running when it became so. */
+  private refused: { question: Question; waitsFor: Lane[] } | undefined;
   evictions = 0;
 
   constructor(
@@ -57,10 +65,12 @@ export class Lanes {
         .filter(({ jobs }) => jobs.length > 0)
         .sort(({ question: a }, { question: b }) => a.lanes.length - b.lanes.length || +b.blocked - +a.blocked)[0];
       if (!next) return;
-      const { question, jobs } = next;
-      if (this.join(question, jobs[0] as Job) || this.open(question, jobs[0] as Job)) jobs.shift();
-      else if ((this.richest()?.lanes.length ?? 0) >= question.lanes.length + 2) this.evictOne();
-      else break;
+      if (this.admitNext(next)) continue;
+      if ((this.richest()?.lanes.length ?? 0) < next.question.lanes.length + 2) {
+        this.backfill(next.question, queues);
+        break;
+      }
+      this.evictOne();
     }
     for (const { question, jobs } of queues) for (const job of jobs) if (!this.join(question, job)) job.behind = true;
   }
@@ -90,6 +100,34 @@ export class Lanes {
     this.evictions++;
   }
 
+  /**
+   * A long reply can keep `question` out for minutes, so shorter jobs pass it meanwhile. They stop once the lanes that
+   * first kept it out have ended, or a steady stream of them would keep it out for ever.
+   */
+  private backfill(question: Question, queues: readonly Queue[]): void {
+    if (this.refused?.question !== question) this.refused = { question, waitsFor: [...this.all] };
+    if (!this.refused.waitsFor.some((lane) => this.all.has(lane))) return;
+    // A question with more lanes would have its new one taken back at the next step.
+    const equals = queues.filter(
+      (other) =>
+        other.jobs.length > 0 && other.question !== question && other.question.lanes.length === question.lanes.length,
+    );
+    const length = ({ jobs }: Queue): number => (jobs[0] as Job).tokens.length;
+    for (const queue of equals.sort((a, b) => length(a) - length(b))) {
+      // An evicted reply needs room to grow as much again, or it would soon be evicted and recomputed once more.
+      const { tokens, promptLength } = queue.jobs[0] as Job;
+      if (!this.admitNext(queue, tokens.length - promptLength)) return;
+    }
+  }
+
+  private admitNext({ question, jobs }: Queue, spare = 0): boolean {
+    const job = jobs[0] as Job;
+    if (!this.join(question, job) && !this.open(question, job, spare)) return false;
+    if (this.refused?.question === question) this.refused = undefined;
+    jobs.shift();
+    return true;
+  }
+
   private richest(): Question | undefined {
     let richest: Question | undefined;
     for (const { question } of this.all) if (question.lanes.length >= (richest?.lanes.length ?? 0)) richest = question;
@@ -104,9 +142,9 @@ export class Lanes {
     return true;
   }
 
-  private open(question: Question, job: Job): boolean {
+  private open(question: Question, job: Job, spare: number): boolean {
     if (this.all.size >= this.limits.lanes) return false;
-    question.blocked = !this.fits(job.tokens);
+    question.blocked = !this.fits(job.tokens, spare);
     if (question.blocked) return false;
     const lane: Lane = { question, sequence: this.cache.acquire(job.tokens, job.promptLength), jobs: [job] };
     this.all.add(lane);
@@ -115,10 +153,10 @@ export class Lanes {
     return true;
   }
 
-  private fits(tokens: readonly number[]): boolean {
+  private fits(tokens: readonly number[], spare: number): boolean {
     if (this.all.size === 0) return true;
     const { donor, length } = this.cache.longestPrefix(tokens);
-    let needed = tokens.length - length + HEADROOM;
+    let needed = tokens.length - length + HEADROOM + spare;
     for (const lane of this.all) needed += unread(lane) + HEADROOM;
     return needed <= this.cache.free || needed <= this.cache.reclaimable(donor, length);
   }

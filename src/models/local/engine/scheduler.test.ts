@@ -181,6 +181,38 @@ test("a long prompt is not starved of cells by a question with many short sample
   expect(many.some(({ wanted }) => wanted > 0)).toBe(true);
 });
 
+test.each([
+  [1, 8],
+  [2, 1],
+  [4, 1],
+  [2, 4],
+])("a short question does not wait for %i others whose %i samples run to the end of the context", (count, samples) => {
+  for (const arrival of [50, 150, 280, 350, 420]) {
+    const host = new SchedulerHost({ cells: 512, variety: 40 });
+    const questions = Array.from({ length: count }, (_, question) => question);
+    const endless = questions.flatMap((question) => host.ask(question, tokensFrom(50 * question, 20), samples, 492));
+    for (let step = 0; step < arrival; step++) host.step();
+    const [short] = host.ask(count, tokensFrom(900, 20), 1, 20);
+    // It needs 23 steps alone, and more if it comes just as the cache fills.
+    for (let step = 0; step < 100; step++) host.step();
+    expect(short.drawn, `arriving at step ${arrival}`).toHaveLength(20);
+    host.finish();
+    expect(drawCount(endless)).toBe(count * samples * 492);
+  }
+});
+
+test("a long prompt is not starved by a steady stream of short questions", () => {
+  const host = new SchedulerHost({ cells: 256, variety: 40 });
+  host.ask(0, tokensFrom(0, 20), 1, 30);
+  host.step();
+  const [long] = host.ask(1, tokensFrom(300, 220), 1, 5);
+  for (let step = 0; step < 120; step++) {
+    if (step % 10 === 0) host.ask(2 + step, tokensFrom(600 + step, 8), 1, 25);
+    host.step();
+  }
+  expect(long.drawn).toHaveLength(5);
+});
+
 test("a long prompt is read in chunks while others draw, and can be cancelled", () => {
   const host = new SchedulerHost({ chunk: 8 });
   const [short] = host.ask(0, [100], 1, 100);
