@@ -6,15 +6,17 @@ import { countLineBreaks } from "./lines.js";
 export interface CsvRecord {
   line: number;
   fields: string[];
+  /** The record as the text spells it. */
+  raw: string;
 }
 
 /** People write `5" disk` and `a, "b"`, which strict CSV forbids. `checkedField` refuses what this lets by wrongly. */
 const LENIENT: Options = { record_delimiter: "\n", relax_quotes: true, relax_column_count: true, ltrim: true };
 
 /** The fields of the record that `text` starts with, or none if it is broken. */
-export function firstRecord(text: string, delimiter: string): string[] {
+export function firstRecord(text: string, delimiter: string, options?: Options): string[] {
   try {
-    const [fields = []] = parse(text, { ...LENIENT, delimiter, to: 1 });
+    const [fields = []] = parse(text, { ...LENIENT, ...options, delimiter, to: 1 });
     return fields.map(withoutPaddedQuotes);
   } catch (error) {
     if (error instanceof CsvError) return [];
@@ -37,7 +39,7 @@ export function csvRecords(text: string, delimiter: string, firstLine: number): 
     values += record.length;
     checkValueCount(values);
     const fields = record.map((field) => checkedField(field, raw, delimiter, line));
-    if (fields.some((field) => field.trim() !== "")) records.push({ line, fields });
+    if (fields.some((field) => field.trim() !== "")) records.push({ line, fields, raw });
     return null;
   };
 
@@ -48,6 +50,18 @@ export function csvRecords(text: string, delimiter: string, firstLine: number): 
     throw error;
   }
   return records;
+}
+
+/** A record's fields with what reading drops. `lineBreaks` are those of its file, from the first. */
+export function verbatimFields(record: CsvRecord, delimiter: string, lineBreaks: readonly string[]): string[] {
+  const { line, fields, raw } = record;
+  const mayBePadded = raw.split(delimiter).some((part) => /^\s/.test(part));
+  const padded = mayBePadded ? firstRecord(raw.replace(/^\n+/, ""), delimiter, { ltrim: false }) : [];
+  let next = line - 1;
+  return fields.map((field, position) => {
+    const whole = padded[position]?.trimStart() === field ? (padded[position] as string) : field;
+    return whole.replaceAll("\n", () => lineBreaks[next++] ?? "\n");
+  });
 }
 
 /**

@@ -40,7 +40,7 @@ export function checkNotWider({ line, fields }: CsvRecord, header: CsvHeader): v
 }
 
 /** Padding a short row would turn the second line of an unquoted field into a row of its own. */
-export function shortRow({ line, fields }: CsvRecord, width: number): FileFault {
+export function shortRow({ line, fields }: Omit<CsvRecord, "raw">, width: number): FileFault {
   const fix = "Complete or remove it, or put double quotes around a field that holds a line break.";
   return new FileFault(`This row has only ${fields.length} of the header's ${width} fields. ${fix}`, line);
 }

@@ -8,6 +8,9 @@ const BYTE_ORDER_MARKS = { efbbbf: "utf-8", fffe: "utf-16le", feff: "utf-16be" }
 /** Text has no NUL in its first line. A workbook does, and so does UTF-16 that is read as anything else. */
 const EARLY_NUL = /^[^\n\0]*\n?\0/;
 
+/** Python's csv module writes \r\r\n on Windows. */
+export const LINE_BREAK = /\r{0,2}\n|\r/g;
+
 export const ENCODING_NAMES = "an encoding's name, such as utf-8, utf-16le, windows-1252, shift_jis or gbk";
 
 export function isEncoding(name: string): boolean {
@@ -18,11 +21,13 @@ export function isEncoding(name: string): boolean {
   }
 }
 
-/**
- * A file's text, with no byte-order mark and every line ending in `\n`. It is read as its mark says, or else as
- * `named`. Nothing is guessed: most bytes are valid in most code pages.
- */
-export function decodeText(bytes: Buffer, named = "utf-8"): string {
+/** A file's text, with no byte-order mark and every line ending in `\n`. */
+export function decodeText(bytes: Buffer, named?: string): string {
+  return decodeVerbatim(bytes, named).replace(LINE_BREAK, "\n");
+}
+
+/** As the byte-order mark says, or else as `named`. Nothing is guessed: most bytes are valid in most code pages. */
+export function decodeVerbatim(bytes: Buffer, named = "utf-8"): string {
   if (!isEncoding(named)) throw new InputError("bad-option", `${quote(named)} is not ${ENCODING_NAMES}.`);
   const start = bytes.toString("hex", 0, 3);
   const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => start.startsWith(mark))?.[1];
@@ -35,13 +40,13 @@ export function decodeText(bytes: Buffer, named = "utf-8"): string {
     throw notText(decoder.encoding, firstBadLine(bytes, decoder.encoding), marked !== undefined);
   }
   if (EARLY_NUL.test(text)) throw notText(decoder.encoding, undefined, marked !== undefined);
-  text = text.replace(/^\ufeff+/, "").replace(/\r{1,2}\n|\r/g, "\n"); // Python's csv module writes \r\r\n on Windows.
+  text = text.replace(/^\ufeff+/, "");
   return text.endsWith("\x1a") ? text.slice(0, -1) : text; // Windows' `copy` appends this end-of-file mark.
 }
 
 function firstBadLine(bytes: Buffer, encoding: string): number {
   const [before = ""] = new TextDecoder(encoding).decode(bytes).split("\ufffd", 1);
-  return before.split(/\r{1,2}\n|\r|\n/).length;
+  return before.split(LINE_BREAK).length;
 }
 
 export function notText(encoding: string, line?: number, isMarked = false): FileFault {

@@ -1,7 +1,7 @@
 import { FileFault } from "./bad-file.js";
 import type { Column, HeaderTest } from "./columns.js";
 import { cellText, keysOf, rowObjects, stringText } from "./json-rows.js";
-import { type JsonValue, jsonValues } from "./json-values.js";
+import { type JsonValue, jsonValues, stringContent } from "./json-values.js";
 import { alignRows, type KeyedRow } from "./keyed-rows.js";
 import type { Table } from "./table.js";
 
@@ -34,12 +34,13 @@ function keyedRow(object: JsonValue): KeyedRow {
   const members = isViewerRow(keysOf(object)) ? viewerCells(object) : object.children;
   const cells = members.map((cell) => {
     const nested = cell.kind === "array" || cell.kind === "object";
-    return { key: cell.key, nested, text: nested ? compact(cell.source) : cellText(cell, { name: cell.key }) };
+    const text = nested ? compact(cell.source, stringText) : cellText(cell, { name: cell.key });
+    return { key: cell.key, nested, text, json: cell.source };
   });
   return { line: object.line, cells };
 }
 
 /** One spelling however the file was indented or escaped. Parsing it instead would round long numbers. */
-function compact(source: string): string {
-  return source.replace(STRING_OR_LAYOUT, (_, string?: string) => (string ? JSON.stringify(stringText(string)) : ""));
+export function compact(source: string, contentOf = stringContent): string {
+  return source.replace(STRING_OR_LAYOUT, (_, string?: string) => (string ? JSON.stringify(contentOf(string)) : ""));
 }

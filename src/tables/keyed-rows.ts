@@ -2,10 +2,18 @@ import { normalName } from "./columns.js";
 import { checkValueCount } from "./limits.js";
 import type { Table } from "./table.js";
 
+export interface KeyedCell {
+  key: string;
+  text: string;
+  /** The value with its type: its source in a JSON file, and otherwise as JSON would spell it. */
+  json: string;
+  nested: boolean;
+}
+
 /** A row that names its own cells, as a JSON object does. */
 export interface KeyedRow {
   line: number;
-  cells: { key: string; text: string; nested: boolean }[];
+  cells: KeyedCell[];
 }
 
 /** Lines rows up under every key that any of them has, in the spelling that comes first. */
@@ -29,12 +37,13 @@ export function alignRows(keyed: readonly KeyedRow[]): Pick<Table, "names" | "ro
       texts.set(position, cell.text);
       if (cell.nested) nested.push(position);
     }
-    return { line, texts, nested };
+    return { line, texts, nested, cells };
   });
   checkValueCount(names.length * placed.length);
-  const rows = placed.map(({ line, texts, nested }) => ({
+  const rows = placed.map(({ line, texts, nested, cells }) => ({
     line,
     nested,
+    members: cells,
     fields: names.map((_, position) => texts.get(position) ?? ""),
   }));
   return { names, rows: rows.filter(({ fields }) => fields.some((field) => field.trim() !== "")) };

@@ -1,7 +1,8 @@
 import { messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { FileFault } from "./bad-file.js";
-import { alignRows, type KeyedRow } from "./keyed-rows.js";
+import { alignRows, type KeyedCell, type KeyedRow } from "./keyed-rows.js";
+import { Decimal } from "./parquet-values.js";
 import type { Table } from "./table.js";
 
 /** A table of JavaScript objects: rows from code, or from a Parquet file. */
@@ -24,13 +25,19 @@ function keyedRow(object: unknown, line: number): KeyedRow {
   return { line, cells };
 }
 
-function cellOf(value: unknown): { text: string; nested: boolean } {
-  if (value === null || value === undefined || Number.isNaN(value)) return { text: "", nested: false };
-  if (value instanceof Date) return { text: value.toISOString(), nested: false };
-  if (value instanceof Uint8Array) return { text: new TextDecoder().decode(value), nested: false };
+function cellOf(value: unknown): Omit<KeyedCell, "key"> {
+  const string = (text: string): Omit<KeyedCell, "key"> => ({ text, json: JSON.stringify(text), nested: false });
+  if (value === null || value === undefined || Number.isNaN(value)) return { text: "", json: "null", nested: false };
+  if (value instanceof Date) return string(value.toISOString());
+  if (value instanceof Uint8Array) return string(new TextDecoder().decode(value));
+  if (value instanceof Decimal) return { text: value.digits, json: value.digits, nested: false };
   if (typeof value === "function") throw new Error("it is a function");
-  if (typeof value !== "object") return { text: String(value), nested: false };
-  return { text: JSON.stringify(value, withoutBigInts), nested: true };
+  if (typeof value === "object") {
+    const json = JSON.stringify(value, withoutBigInts);
+    return { text: json, json, nested: true };
+  }
+  const isLiteral = typeof value === "boolean" || typeof value === "bigint" || Number.isFinite(value);
+  return isLiteral ? { text: String(value), json: String(value), nested: false } : string(String(value));
 }
 
 /** Parquet's 64-bit integers arrive as BigInts, which JSON lacks. */

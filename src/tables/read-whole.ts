@@ -1,8 +1,9 @@
 import { badFile, FileFault, type PlaceUnit } from "./bad-file.js";
 import type { Column, HeaderTest } from "./columns.js";
 import type { CsvHeader } from "./csv-header.js";
+import { verbatimFields } from "./csv-records.js";
 import { checkNotWider, recordsBelow } from "./csv-rows.js";
-import { decodeText } from "./decode-text.js";
+import { decodeVerbatim, LINE_BREAK } from "./decode-text.js";
 import { jsonTable } from "./json-table.js";
 import { objectTable } from "./object-table.js";
 import { isParquet, parquetObjects } from "./parquet.js";
@@ -27,7 +28,7 @@ export async function readWholeTable(
   let unit: PlaceUnit = "line";
   try {
     const bytes = await readBytes(file);
-    if (!isParquet(bytes)) return { label, unit, ...textTable(withoutFence(decodeText(bytes, hints.encoding)), hints) };
+    if (!isParquet(bytes)) return { label, unit, ...textTable(decodeVerbatim(bytes, hints.encoding), hints) };
     unit = "row";
     return { label, unit, ...objectTable(await parquetObjects(bytes)) };
   } catch (error) {
@@ -43,13 +44,14 @@ export function tableOfRows(objects: readonly unknown[], label: string): Table {
   }
 }
 
-function textTable(text: string, { likely, isHeader }: HeaderHints): Content {
+function textTable(written: string, { likely, isHeader }: HeaderHints): Content {
+  const text = withoutFence(written.replace(LINE_BREAK, "\n"));
   const found = sniff(text, likely, isHeader);
   if (found === "json") return jsonTable(text, likely, isHeader);
-  return found ? csvTable(text, found) : { names: [], rows: [] };
+  return found ? csvTable(text, found, written.match(LINE_BREAK) ?? []) : { names: [], rows: [] };
 }
 
-function csvTable(text: string, header: CsvHeader): Content {
+function csvTable(text: string, header: CsvHeader, lineBreaks: readonly string[]): Content {
   const records = recordsBelow(text, header);
   for (const record of records) checkNotWider(record, header);
   const names = header.names.map((name) => name.trim());
@@ -60,6 +62,10 @@ function csvTable(text: string, header: CsvHeader): Content {
     names: names.filter(isKept),
     headerLine: header.line,
     delimiter: header.delimiter,
-    rows: records.map(({ line, fields }) => ({ line, fields: fields.filter(isKept) })),
+    rows: records.map((record) => ({
+      line: record.line,
+      fields: record.fields.filter(isKept),
+      verbatim: verbatimFields(record, header.delimiter, lineBreaks).filter(isKept),
+    })),
   };
 }

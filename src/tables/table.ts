@@ -3,6 +3,7 @@ import { quote } from "../core/suggest.js";
 import { FileFault, type PlaceUnit } from "./bad-file.js";
 import { normalName, positionsOf } from "./columns.js";
 import { shortRow } from "./csv-rows.js";
+import type { KeyedCell } from "./keyed-rows.js";
 import { checkCell } from "./spreadsheet-checks.js";
 
 export interface TableRow {
@@ -12,6 +13,10 @@ export interface TableRow {
   fields: string[];
   /** The positions of the fields that were arrays or objects, and are now JSON text. */
   nested?: readonly number[];
+  /** Of a row that was an object: its own keys and values, in its own order. */
+  members?: readonly KeyedCell[];
+  /** Of a delimited row: its fields with the spaces before them and the file's own line breaks. */
+  verbatim?: readonly string[];
 }
 
 /** Every column of a source, as text. */
