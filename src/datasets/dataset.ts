@@ -1,4 +1,5 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
+import type { TableRow } from "../tables/table.js";
 import type { CodeTask } from "../tools/code/task.js";
 import type { Gold } from "./golds/gold.js";
 
@@ -19,6 +20,8 @@ export interface Asked {
 export interface Question extends Asked, Gold {
   /** The row as it was given, by column name. */
   columns: Readonly<Record<string, string>>;
+  /** Where the data was read without answers: the row itself, to be written out again. */
+  source?: TableRow | undefined;
 }
 
 export interface Dataset {

@@ -45,6 +45,7 @@ export async function spendingFor(
 
 export interface SubjectSettings extends SampleSettings, EngineOptions, Spending {
   prices?: Prices | undefined;
+  fields?: SolveOptions["fields"];
   maxQuestionCost?: number | undefined;
   /** What all its strategies need between them. A model that lacks one is refused before a token is spent. */
   abilities?: readonly Ability[] | undefined;
@@ -79,6 +80,8 @@ export interface RunOptions {
   aids?: AidOptions | undefined;
   /** The strategy's last part alone is run, on this. */
   draft?: StoredDraft | undefined;
+  /** Stands between this run and the model. */
+  wrap?(model: ModelHandle): Promise<ModelHandle>;
   /** Replaces the format's own equivalence. */
   keys?: Partial<Task> | undefined;
   /** The question's place in the queue, and how many samples the run grows at once. */
@@ -107,7 +110,7 @@ export class Subject {
     private readonly settings: SubjectSettings,
     private readonly memory: Memory,
   ) {
-    this.options = { ...named.sampling, ...pick(settings, SAMPLING_OPTIONS) };
+    this.options = { ...named.sampling, ...pick(settings, [...SAMPLING_OPTIONS, "fields"]) };
   }
 
   get isRemote(): boolean {
@@ -159,8 +162,15 @@ export class Subject {
     const { seed, signal, onToken, sharedPurse } = this.settings;
     const { keys, width, verified = usesVerifier(strategy), onGenerated, aids, draft } = how;
     this.loading ??= this.load();
+    const loaded = await this.loading;
     const options: AnyOptions = {
-      ...{ ...this.options, ...aids, model: await this.loading, seed: seedFor(seed, asked.id), signal },
+      ...{
+        ...this.options,
+        ...aids,
+        model: (await how.wrap?.(loaded)) ?? loaded,
+        seed: seedFor(seed, asked.id),
+        signal,
+      },
       verifier: verified ? this.settings.verifier?.handle : undefined,
       ...{ prices: this.prices, maxCost: this.settings.maxQuestionCost },
       onEvent: (event) => {

@@ -78,6 +78,7 @@ function questionsOf(
       ...(code && { code }),
       ...(letters ? goldOf(letters) : (golds[index] as Gold)),
       columns: Object.fromEntries(columnNames.map((name, position) => [name, row.fields[position] ?? ""])),
+      ...(settings.withoutAnswers && { source: row }),
     };
   });
   return { questions, assumptions: warnings };
