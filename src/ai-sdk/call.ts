@@ -32,6 +32,6 @@ export function optionsOf(usual: SolveOptions, call: Call, isWrapped: boolean): 
   return merged<SolveOptions>(
     usual,
     { ...pick(call, ["temperature", "topP", "topK", "seed"]), maxTokens: maxOutputTokens, signal: abortSignal },
-    checkCallOptions(providerOptions?.thinkfold ?? {}, isWrapped),
+    checkCallOptions(providerOptions?.thinkfold ?? {}, usual, isWrapped),
   );
 }

@@ -4,6 +4,7 @@ import type { Result } from "../core/result.js";
 import { Slots } from "../core/slots.js";
 import { SERVER_DEFAULTS } from "../models/remote/options.js";
 import { endingOf } from "../solve/chat-ending.js";
+import { isLive, streamedPlan } from "../solve/live.js";
 import { handleFor } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { chooseStrategy, type Plan } from "../solve/plan.js";
@@ -14,8 +15,8 @@ import { type Call, optionsOf, replySettingsOf } from "./call.js";
 import { toMessages } from "./messages.js";
 import { checkMiddlewareOptions, type MiddlewareOptions } from "./options.js";
 import { type Reply, replyOf } from "./reply.js";
-import { isLive, type Send, streamOf } from "./stream.js";
-import { OWN_LIMIT, WrappedModel } from "./wrapped-model.js";
+import { type Send, streamOf } from "./stream.js";
+import { WrappedModel } from "./wrapped-model.js";
 import { textIn, toolCallsOf } from "./wrapped-track.js";
 
 /** A cap reserves each sample's worst case, so under one a sample needs a limit. This one every provider takes. */
@@ -32,20 +33,20 @@ function cautionsOf({ tools = [], includeRawChunks }: Call): SharedV3Warning[] {
 
 function withLimit(options: SolveOptions): SolveOptions {
   const isCapped = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
-  return { maxTokens: isCapped ? MAX_TOKENS_UNDER_A_CAP : OWN_LIMIT, ...options };
+  return { maxTokens: isCapped ? MAX_TOKENS_UNDER_A_CAP : undefined, ...options };
 }
 
 function ownReplyOf(result: Result, planned: Plan, replies: readonly Reply[]): Reply | undefined {
   const calls = JSON.stringify(endingOf(result, planned).toolCalls ?? []);
   return replies.find(
-    ({ content }) => textIn(content).trim() === result.text && JSON.stringify(toolCallsOf(content)) === calls,
+    ({ content }) => textIn(content).trim() === result.text.trim() && JSON.stringify(toolCallsOf(content)) === calls,
   );
 }
 
 /** The winner as its provider gave it, with its sources, signatures and ids, and the bill of all the samples. */
 function restored(ours: Reply, own: Reply | undefined): Reply {
   if (!own) return ours;
-  const isSameText = textIn(own.content).trim() === textIn(ours.content);
+  const isSameText = textIn(own.content).trim() === textIn(ours.content).trim();
   const reworded = [
     ...own.content.filter(({ type }) => type !== "text"),
     ...ours.content.filter(({ type }) => type === "text"),
@@ -87,17 +88,17 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
 
   async function answer(model: LanguageModelV3, call: Call, send?: Send): Promise<Reply> {
     const options = withLimit(optionsOf(usual, call, true));
-    const planned = planChat(toMessages(call.prompt), replySettingsOf(call), options);
+    const asked = planChat(toMessages(call.prompt), replySettingsOf(call), options);
+    const planned = send ? streamedPlan(asked) : asked;
     const seeded = options.seed !== undefined;
     const onPart = isLive(planned) ? send : undefined;
     const streams = streamSamples ?? send !== undefined;
     const wrapped = new WrappedModel(model, { call, streams, seeded, slots, onPart });
     const handle = handleFor(wrapped, { name: model.modelId });
-    const result = await carryOut({ ...planned, options: { ...options, model: handle } });
+    // Even with an answer type, a length that the caller leaves unset stays the provider's.
+    const { maxTokens = Number.POSITIVE_INFINITY } = options;
+    const result = await carryOut({ ...planned, options: { ...options, maxTokens, model: handle } });
 
-    result.warnings = result.warnings.map((text) =>
-      text.replace(`at most ${OWN_LIMIT} tokens a sample`, "the model's own"),
-    );
     const ours = replyOf(result, planned, [...wrapped.warnings, ...(result.usage.calls > 1 ? cautionsOf(call) : [])]);
     // A seed that no sample was given would repeat nothing.
     if (!seeded) delete ours.providerMetadata?.thinkfold?.seed;

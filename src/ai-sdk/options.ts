@@ -1,19 +1,23 @@
+import { InputError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
 import { checkAgainst, flag, SOLVE_RULES } from "../solve/check.js";
 import type { SolveOptions } from "../solve/options.js";
+
+/** A call may lower the model's, and never raise them. */
+const CAPS = ["maxTotalTokens", "maxCost", "maxSeconds"] as const;
 
 /**
  * Plain data that names no server, file or code, so an app may take these from its own clients.
  * Some strategies do run sandboxed code.
  */
 const FOR_ONE_CALL = [
-  ...(["strategy", "answerType", "choices", "examples", "thinking", "reasoningEffort", "minP"] as const),
-  ...(["maxTotalTokens", "maxCost", "maxSeconds"] as const),
+  ...(["strategy", "answerType", "choices", "fields", "examples", "thinking", "reasoningEffort", "minP"] as const),
+  ...CAPS,
 ];
 const FOR_EVERY_CALL = [
   ...(["verifier", "extract", "prices", "maxTokens", "temperature", "topP", "topK", "seed", "onEvent"] as const),
-  ...(["policy", "critic", "prompts", "corpus", "search"] as const),
+  ...(["policy", "critic", "prompts", "corpus", "search", "encoding"] as const),
 ];
 /** A wrapped model's own provider has its own words for these. */
 const NOT_FOR_WRAPPED = ["thinking", "reasoningEffort", "minP"] as const;
@@ -42,11 +46,16 @@ export function checkMiddlewareOptions(options: MiddlewareOptions): void {
   checkAgainst({ ...rulesFor([...names, "maxRequests"]), streamSamples: flag }, options, String);
 }
 
-/** What a call gave as `providerOptions.thinkfold`. */
-export function checkCallOptions(options: unknown, isWrapped: boolean): SolveOptions {
-  const names = isWrapped ? FOR_ONE_CALL.filter(forWrapped) : FOR_ONE_CALL;
-  checkAgainst(rulesFor(names), options, (name) => `providerOptions.thinkfold.${name}`);
-  return options as SolveOptions;
+const inCall = (name: string): string => `providerOptions.thinkfold.${name}`;
+
+/** What a call gave as `providerOptions.thinkfold`, beside the model's `usual` options. */
+export function checkCallOptions(given: unknown, usual: SolveOptions, isWrapped: boolean): SolveOptions {
+  checkAgainst(rulesFor(isWrapped ? FOR_ONE_CALL.filter(forWrapped) : FOR_ONE_CALL), given, inCall);
+  const options = given as SolveOptions;
+  const raised = CAPS.find((cap) => (options[cap] ?? 0) > (usual[cap] ?? Number.POSITIVE_INFINITY));
+  if (!raised) return options;
+  const problem = `${inCall(raised)} is ${options[raised]}, and the model's own is ${usual[raised]}.`;
+  throw new InputError("bad-option", `${problem} Lower it.`);
 }
 
 /** A later option overrides an earlier one, unless it is undefined. */

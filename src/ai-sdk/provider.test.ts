@@ -93,14 +93,16 @@ describe.each(BOTH_WAYS)("%s", (_, ask) => {
   });
 });
 
+const FORCED = { maxOutputTokens: 20, providerOptions: { thinkfold: { answerType: "number" } } };
+
 test.each([
   ["a thought", ["<think> Well, now. </think> One two END three"], { thinking: "model" }, { stopSequences: ["END"] }],
-  ["a forced answer", ({ text }) => (text ? " 42" : `\n ${"and so ".repeat(20)}`), {}, { maxOutputTokens: 20 }],
+  ["a forced answer", ({ text }) => (text ? " 42" : `\n ${"and so ".repeat(20)}`), {}, FORCED],
 ])("a lone sample with %s streams as it is written, and comes to the same", async (_, script, options, settings) => {
   const call = { model: thinkfold(scriptedModel(script, options), { strategy: "single" }), prompt, ...settings };
   const [whole, live] = [await generateText(call), await streamed(call)];
   expect(live.pieces.length).toBeGreaterThan(1);
-  expect([live.text.trimEnd(), live.reasoningText, live.usage]).toEqual([whole.text, whole.reasoningText, whole.usage]);
+  expect([live.text, live.reasoningText, live.usage]).toEqual([whole.text, whole.reasoningText, whole.usage]);
 });
 
 test("where no tool call is valid, the SDK gets one to report", async () => {

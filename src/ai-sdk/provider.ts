@@ -3,6 +3,7 @@ import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
 import { REASONING_EFFORTS } from "../core/prompt.js";
 import { checkSolveOptions } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { isLive, streamedPlan } from "../solve/live.js";
 import type { ModelHandle } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { chooseStrategy } from "../solve/plan.js";
@@ -15,7 +16,7 @@ import { sendLive } from "./live-reply.js";
 import { toMessages } from "./messages.js";
 import { merged, type ProviderOptions } from "./options.js";
 import { type Reply, replyOf } from "./reply.js";
-import { isLive, type Send, streamOf } from "./stream.js";
+import { type Send, streamOf } from "./stream.js";
 
 const PENALTIES = [
   ["presencePenalty", "presence_penalty"],
@@ -52,12 +53,16 @@ async function answer(usual: SolveOptions, call: Call, send?: Send): Promise<Rep
     ...replySettingsOf({ ...call, tools: call.tools?.filter(({ type }) => type === "function") }),
     ...(penalties.length > 0 ? { extraBody: Object.fromEntries(penalties) } : {}),
   };
-  const planned = planChat(toMessages(call.prompt, attachmentOf), reply, options);
+  const asked = planChat(toMessages(call.prompt, attachmentOf), reply, options);
+  const planned = send ? streamedPlan(asked) : asked;
   const warnings = warningsOf(call, isRemote);
   // A model's raw tokens hold its tool calls as markup.
-  if (!send || !isLive(planned) || reply.tools) return replyOf(await carryOut(planned), planned, warnings);
+  if (!send || !isLive(planned) || planned.rules?.tools.size)
+    return replyOf(await carryOut(planned), planned, warnings);
   send({ type: "stream-start", warnings });
-  return replyOf(await sendLive(planned, send), planned, warnings);
+  const sent = replyOf(await sendLive(planned, send), planned, warnings);
+  for (const part of sent.content) if (part.type === "source") send(part);
+  return sent;
 }
 
 export function languageModelFor(model: string | ModelHandle | undefined, settings: ProviderOptions): LanguageModelV3 {

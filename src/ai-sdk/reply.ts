@@ -6,16 +6,37 @@ import type {
   LanguageModelV3Usage,
   SharedV3Warning,
 } from "@ai-sdk/provider";
+import * as z from "zod/mini";
 import type { Result, Usage } from "../core/result.js";
 import { callIdOf, type Ending, endingOf } from "../solve/chat-ending.js";
 import type { Plan } from "../solve/plan.js";
 
 export type Reply = LanguageModelV3GenerateResult;
 
-function contentOf({ thinking, text }: Result, { toolCalls = [] }: Ending): LanguageModelV3Content[] {
+const FINISHES = {
+  stop: "stop",
+  length: "length",
+  tool_calls: "tool-calls",
+  content_filter: "content-filter",
+} as const;
+
+const citation = z.object({ url_citation: z.object({ url: z.string(), title: z.optional(z.string()) }) });
+
+function sourcesOf(annotations: readonly unknown[]): LanguageModelV3Content[] {
+  return annotations.flatMap((annotation, index) => {
+    const cited = citation.safeParse(annotation).data?.url_citation;
+    return cited ? [{ type: "source", sourceType: "url", id: `source-${index}`, ...cited }] : [];
+  });
+}
+
+/** The SDK has no part for a refusal, so its words are the text. */
+function contentOf(result: Result, { toolCalls = [], refusal, annotations = [] }: Ending): LanguageModelV3Content[] {
+  const { thinking } = result;
+  const text = result.text || refusal;
   return [
     ...(thinking ? [{ type: "reasoning" as const, text: thinking }] : []),
     ...(text ? [{ type: "text" as const, text }] : []),
+    ...sourcesOf(annotations),
     ...toolCalls.map((call) => ({
       type: "tool-call" as const,
       toolCallId: callIdOf(call),
@@ -39,7 +60,7 @@ export function replyOf(result: Result, planned: Plan, warnings: readonly Shared
   const ending = endingOf(result, planned);
   return {
     content: contentOf(result, ending),
-    finishReason: { unified: ending.finish === "tool_calls" ? "tool-calls" : ending.finish, raw: result.stopReason },
+    finishReason: { unified: FINISHES[ending.finish], raw: result.stopReason },
     usage: usageOf(result.usage),
     providerMetadata: { thinkfold: details as unknown as JSONObject },
     warnings: [...warnings, ...result.warnings.map((message) => ({ type: "other" as const, message }))],

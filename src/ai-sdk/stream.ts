@@ -1,6 +1,5 @@
 /** A reply as a stream. A strategy knows its winner only at its end, so only a lone sample is sent as it is written. */
 import type { LanguageModelV3StreamPart, LanguageModelV3StreamResult } from "@ai-sdk/provider";
-import type { Plan } from "../solve/plan.js";
 import type { Call } from "./call.js";
 import { partsOf } from "./parts.js";
 import type { Reply } from "./reply.js";
@@ -9,12 +8,6 @@ type Part = LanguageModelV3StreamPart;
 
 /** Whoever sends any of the reply's content must send it all. */
 export type Send = (part: Part) => void;
-
-/** JSON is held back even so, as the SDK could not parse any words around it. */
-export function isLive({ strategy, reply }: Plan): boolean {
-  const name = strategy.definition?.name;
-  return (name === "single" || name === "greedy") && !reply?.responseFormat;
-}
 
 function wholeReply({ warnings, content, response }: Reply): Part[] {
   return [

@@ -1,6 +1,7 @@
 /** A language model of the AI SDK's as one of ours, for the length of one call. */
 import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
 import { type Connection, type GenerateRequest, type Model, type ModelTraits, SIGNALS } from "../core/model.js";
+import { isOpenEnded } from "../core/open-ended.js";
 import type { Prompt } from "../core/prompt.js";
 import { deriveSeed } from "../core/random.js";
 import type { Slots } from "../core/slots.js";
@@ -11,8 +12,7 @@ import { checkFinished, streamedReply } from "./sample-call.js";
 import type { Send } from "./stream.js";
 import { type TrackHost, type Watcher, WrappedTrack } from "./wrapped-track.js";
 
-/** A run needs a number for each. These two, which nobody would ask for, stand for the provider's own. */
-export const OWN_LIMIT = 999_999_999;
+/** A run needs a number. This one, which nobody would ask for, stands for the provider's own. */
 const OWN_TEMPERATURE = 1 + Number.EPSILON;
 
 /** How soon a time limit is noticed while every call is silent. */
@@ -62,7 +62,7 @@ export class WrappedModel implements Model {
     const wake = (): void => waiting?.();
     const connection: Connection = {
       traits: traitsOf(this.model),
-      usage: { promptTokens: 0, cachedTokens: 0, estimated: false },
+      usage: { promptTokens: 0, cachedTokens: 0, estimated: false, hiddenTokens: 0 },
       open: (prompt) => new WrappedTrack(host, prompt),
       advance: async () => {
         if ([...running].map((track) => track.step()).includes(true)) return;
@@ -110,7 +110,7 @@ export class WrappedModel implements Model {
       toolChoice: prompt.tools && call.toolChoice,
       responseFormat: prompt.responseFormat && call.responseFormat,
       stopSequences: stop.length > 0 ? [...stop] : undefined,
-      maxOutputTokens: maxTokens === OWN_LIMIT ? undefined : maxTokens,
+      maxOutputTokens: isOpenEnded(maxTokens) ? undefined : maxTokens,
       temperature: sampling.temperature === OWN_TEMPERATURE ? undefined : sampling.temperature,
       topP: sampling.topP === 1 ? call.topP : sampling.topP,
       topK: sampling.topK === 0 ? call.topK : sampling.topK,

@@ -111,8 +111,13 @@ export class WrappedTrack implements Track {
       return true;
     }
     const toolCalls = toolCallsOf(reply.content);
-    const isCut = reply.finishReason.unified === "length" || reply.finishReason.unified === "content-filter";
-    listener.end({ finish: isCut ? "length" : "end", tokens, ...(toolCalls.length > 0 ? { toolCalls } : {}) });
+    const { unified } = reply.finishReason;
+    listener.end({
+      finish: unified === "length" ? "length" : "end",
+      tokens,
+      toolCalls: toolCalls.length > 0 ? toolCalls : undefined,
+      metadata: unified === "content-filter" ? { filtered: true } : undefined,
+    });
     return true;
   }
 
@@ -126,6 +131,10 @@ export class WrappedTrack implements Track {
     const attachments = this.prompt.messages.reduce((sum, message) => sum + (message.attachments?.length ?? 0), 0);
     const framing = this.prompt.messages.length * MOST_TOKENS.message + attachments * MOST_TOKENS.attachment;
     return this.known.promptTokens ?? Buffer.byteLength(JSON.stringify(this.prompt)) + framing;
+  }
+
+  get isPromptUnsure(): boolean {
+    return this.known.promptTokens === undefined;
   }
 
   append(): void {
@@ -161,6 +170,10 @@ export class WrappedTrack implements Track {
     usage.cachedTokens += inputTokens?.cacheRead ?? 0;
     usage.estimated ||= inputTokens?.total === undefined || !outputTokens?.total;
     // A reply is at least its end-of-text token, so a count of 0 is a provider's way to give none.
-    return outputTokens?.total || Math.min(request.maxTokens, Math.max(pieces.length, estimateTokens(characters)));
+    if (outputTokens?.total) return outputTokens.total;
+    const estimate = Math.min(request.maxTokens, Math.max(pieces.length, estimateTokens(characters)));
+    // Nothing says whether this provider reasons unseen, so the caps lose the whole limit.
+    usage.hiddenTokens = (usage.hiddenTokens ?? 0) + request.maxTokens - estimate;
+    return estimate;
   }
 }

@@ -28,6 +28,7 @@ import {
   withoutMarkup,
 } from "./thinking.js";
 import { placeTokens, type Token } from "./token.js";
+import { splitVerbatim } from "./verbatim.js";
 
 /** With no cue to follow, a model whose thought is cut goes on reasoning in its reply unless it has signed off. */
 const WRAP_UP = "\n\nThere is no room to think further, so I will write my reply now.";
@@ -200,6 +201,7 @@ export class LiveBranch implements Branch {
 
   private split(): SplitReply {
     const { raw } = this.history;
+    if (this.host.task.verbatim) return splitVerbatim(raw, this.format, this.track.thought);
     // A plain model that merely mentions the closing tag has not been thinking.
     const isPlain = !this.host.traits.thinking && !raw.trimStart().startsWith(this.format.open);
     if (isPlain) return { thinking: "", reply: raw, inThought: false };

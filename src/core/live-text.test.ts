@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../test/support/seeded.js";
 import { LiveText } from "./live-text.js";
-import { CHANNELS, splitThinking, THINK_TAGS } from "./thinking.js";
+import { CHANNELS, THINK_TAGS } from "./thinking.js";
+import { splitVerbatim } from "./verbatim.js";
 
 const words = fc.array(fc.constantFrom("one", " ", "\n", "<", "EN", "END", "two.")).map((all) => all.join(""));
 
@@ -20,8 +21,8 @@ test("however a reply is cut into tokens, what is sent adds up to its thought an
         const raw =
           { open: thought + format.closing, ahead: format.opening + thought + format.closing, none: "" }[start] + reply;
         const kept = raw.split("END")[0] as string;
-        const { thinking, reply: text } = splitThinking(kept.trim(), format, start === "open");
-        const live = new LiveText(["END"], format, start, true);
+        const { thinking, reply: text } = splitVerbatim(kept, format, start);
+        const live = new LiveText(["END"], format, start);
         const sent = [];
         for (let at = 0; at < raw.length; at += size) sent.push(live.push(raw.slice(at, at + size)));
         sent.push(live.rest({ thinking, reply: text }));

@@ -1,4 +1,5 @@
-import { splitThinking, type ThinkingFormat, type ThoughtStart } from "./thinking.js";
+import type { ThinkingFormat, ThoughtStart } from "./thinking.js";
+import { splitVerbatim } from "./verbatim.js";
 
 export interface Written {
   thinking: string;
@@ -27,8 +28,6 @@ export class LiveText {
     private readonly stops: readonly string[],
     private readonly format: ThinkingFormat,
     private readonly start: ThoughtStart,
-    /** False for a model that is not known to think, which may merely mention a tag. */
-    private readonly thinks: boolean,
   ) {
     this.tags = [format.open, format.close, format.opening, format.closing];
   }
@@ -37,15 +36,15 @@ export class LiveText {
   push(token: string): Written {
     this.raw += token;
     this.clear = firstMarker(this.raw, this.clear, this.stops, true);
-    // A result's reply is trimmed, so white space waits for what follows it.
-    const text = this.raw.slice(0, this.clear).trim();
-    const { open, close } = this.format;
-    if (this.start !== "open" && (open.startsWith(text) || close.startsWith(text))) return this.rest(this.sent);
-    if (!this.thinks && !text.startsWith(open)) return this.rest({ thinking: "", reply: text });
+    const text = this.raw.slice(0, this.clear);
+    const begun = text.trimStart();
+    const { open, close, framing } = this.format;
+    if (this.start !== "open" && (open.startsWith(begun) || close.startsWith(begun))) return this.rest(this.sent);
+    const mayThink = this.start === "open" || framing !== undefined || begun.startsWith(open);
     const longest = Math.max(...this.tags.map((tag) => tag.length));
-    const isClosed = text.includes(close);
-    const end = isClosed ? text.length : firstMarker(text, Math.max(0, text.length - longest), this.tags, false);
-    return this.rest(splitThinking(text.slice(0, end), this.format, this.start === "open"));
+    const isInThought = mayThink && !text.includes(close);
+    const end = isInThought ? firstMarker(text, Math.max(0, text.length - longest), this.tags, false) : text.length;
+    return this.rest(splitVerbatim(text.slice(0, end), this.format, this.start));
   }
 
   /** What the whole text has beyond what was sent. */

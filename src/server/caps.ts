@@ -3,7 +3,15 @@ import { InputError } from "../core/errors.js";
 import { asFlag } from "../core/suggest.js";
 import { policyOf } from "../solve/policy-file.js";
 import { MOST_TOKENS, type NumberOption } from "../strategies/definition.js";
-import { budgetOf, type ChosenStrategy, heldTo, parseStrategy, partsOf, verifierNeeder } from "../strategies/spec.js";
+import {
+  budgetOf,
+  type ChosenStrategy,
+  heldTo,
+  mostSamplesOn,
+  parseStrategy,
+  partsOf,
+  verifierNeeder,
+} from "../strategies/spec.js";
 import { checkMayEverRun } from "./aids.js";
 import { badField } from "./api-error.js";
 import type { ServeSettings } from "./settings.js";
@@ -24,10 +32,11 @@ export function samplesOf(strategy: ChosenStrategy): number {
   return partsOf(strategy).reduce((sum, part) => sum + repliesOf(part), 0);
 }
 
-/** A bare `auto` takes what is left of `most` samples, and is not refused for its usual number. */
-function withinShare(strategy: ChosenStrategy, most: number): ChosenStrategy {
+/** A bare `auto` is not refused for its usual number: it takes what is left of `most` samples, and never more than usual. */
+function withinShare(strategy: ChosenStrategy, most: number, isRemote: boolean): ChosenStrategy {
+  if (samplesOf(strategy) <= most) return strategy;
   const corrections = samplesOf(strategy) - repliesOf(partsOf(strategy)[0]);
-  return heldTo(strategy, Math.max(1, Math.floor(most) - corrections));
+  return heldTo(strategy, Math.max(1, Math.min(Math.floor(most) - corrections, mostSamplesOn(strategy, isRemote))));
 }
 
 const refuse = (message: string): InputError => new InputError("bad-option", message);
@@ -42,10 +51,10 @@ function checkCounts({ definition, options }: ChosenStrategy, maxN: number): voi
 }
 
 /** Reads a spec for each of a request's choices, and refuses one that this server may not run. */
-export function allowedStrategy(spec: string, caps: Caps, choices = 1): ChosenStrategy {
+export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote = false): ChosenStrategy {
   const { maxN, options, verifiers } = caps;
   const { maxTokens } = options;
-  const strategy = withinShare(parseStrategy(spec, policyOf(options.policy)), maxN / choices);
+  const strategy = withinShare(parseStrategy(spec, policyOf(options.policy)), maxN / choices, isRemote);
   const { name, mark } = strategy.definition as NonNullable<ChosenStrategy["definition"]>;
   if (mark) throw refuse(`${name} needs gold answers, so it runs only in eval. Use cons.`);
   const samples = samplesOf(strategy);

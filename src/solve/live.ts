@@ -5,16 +5,36 @@ import { LiveText, type Written } from "../core/live-text.js";
 import { pick } from "../core/pick.js";
 import type { Result } from "../core/result.js";
 import { THINK_TAGS } from "../core/thinking.js";
+import { parseStrategy } from "../strategies/spec.js";
 import { modelFor } from "./models.js";
 import type { Plan } from "./plan.js";
 import { carryOut } from "./solve.js";
+
+/** A stream that names nothing to compare is a chat, whose first words cannot wait for a vote. */
+function isUntyped({ format, rules, options }: Plan): boolean {
+  const isOpen = format.guessed || format.type === "free";
+  return isOpen && rules?.tools.size === 0 && !options.extract && options.verifier === undefined;
+}
+
+/** The plan for a request that is streamed: under `auto`, an untyped one takes one sample. */
+export function streamedPlan(planned: Plan): Plan {
+  const { definition, spec, policy } = planned.strategy;
+  if (definition?.name !== "auto" || !isUntyped(planned)) return planned;
+  return { ...planned, strategy: parseStrategy(spec.replace(/^[^:]*/, "auto@1"), policy) };
+}
+
+/** A strategy knows its winner only at its end, and JSON may have words around it that a client could not parse. */
+export function isLive({ strategy: { definition, options }, reply }: Plan): boolean {
+  const name = definition?.name;
+  return (name === "single" || name === "greedy" || (name === "auto" && options.n === 1)) && !reply?.responseFormat;
+}
 
 async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => LiveText> {
   const connection = await (await modelFor(options.model, options)).connect(pick(options, ["signal", "onEvent"]));
   try {
     const { thinking } = connection.traits;
     const start = thinking ? connection.open({ messages, thinking: options.thinking }).thought : "none";
-    return () => new LiveText(reply?.stop ?? [], thinking ?? THINK_TAGS, start, thinking !== undefined);
+    return () => new LiveText(reply?.stop ?? [], thinking ?? THINK_TAGS, start);
   } finally {
     connection.close();
   }

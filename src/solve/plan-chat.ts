@@ -1,15 +1,16 @@
 /** From a whole conversation, as a server's client sends it, to a plan. */
+import type { AnswerFormat } from "../answers/answer-type.js";
 import { InputError } from "../core/errors.js";
 import type { Message, ReplySettings } from "../core/prompt.js";
 import { lastQuestion } from "../task/chat.js";
 import { checkPromptLength, checkSolveOptions } from "./check.js";
 import type { SolveOptions } from "./options.js";
-import { formatOf, type Plan, strategyOf } from "./plan.js";
+import { formatOf, type Plan, strategyOf, systemOf } from "./plan.js";
 import { rulesOf } from "./reply-rules.js";
 
 /**
- * Like `plan`, for messages whose shape the caller has checked. Nothing of ours joins the prompt when there are tools
- * or a response format, when the last message is not the user's, or when the answer type is `free`.
+ * Like `plan`, for messages whose shape the caller has checked. An instruction joins the prompt only for an answer type
+ * that somebody named, and then not beside tools or a response format, or when the last message is not the user's.
  */
 export function planChat(conversation: readonly Message[], reply: ReplySettings, options: SolveOptions): Plan {
   checkSolveOptions(options);
@@ -18,7 +19,11 @@ export function planChat(conversation: readonly Message[], reply: ReplySettings,
   const messages = [...system, ...conversation];
   checkPromptLength(messages);
   const rules = rulesOf(reply);
-  const format = reply.responseFormat ? { type: "json" as const } : formatOf(lastQuestion(messages), options);
-  const isBare = Boolean(reply.tools?.length || reply.responseFormat) || messages.at(-1)?.role !== "user";
-  return { messages, format, strategy: strategyOf(format, options), options, reply, rules: isBare ? rules : undefined };
+  const format: AnswerFormat = reply.responseFormat
+    ? { type: "json" }
+    : formatOf(lastQuestion(messages), options, systemOf(messages));
+  const isNamed = !format.guessed && format.type !== "free";
+  const instructs = isNamed && !reply.tools?.length && !reply.responseFormat && messages.at(-1)?.role === "user";
+  const strategy = strategyOf(format, options);
+  return { messages, format, strategy, options, reply, rules: instructs ? undefined : rules, verbatim: true };
 }

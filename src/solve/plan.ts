@@ -11,7 +11,7 @@ import type { RunSettings } from "../core/run.js";
 import { noVerifier } from "../core/scoring.js";
 import type { Policy } from "../strategies/auto/policy.js";
 import { budgetOf, type ChosenStrategy, parseStrategy, verifierNeeder } from "../strategies/spec.js";
-import { chatTask, type ReplyRules } from "../task/chat.js";
+import { chatTask, lastQuestion, type ReplyRules } from "../task/chat.js";
 import { kindOfTask } from "../task/kind.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { typedTask } from "../task/typed.js";
@@ -34,8 +34,10 @@ export interface Plan {
   options: SolveOptions;
   /** Tools, a response format and the like, for every reply to the question. */
   reply?: ReplySettings | undefined;
-  /** Present where the conversation is sent as it is. */
+  /** Present where the conversation is sent as it is, with no instruction or length limit of ours. */
   rules?: ReplyRules | undefined;
+  /** The winning reply goes back to a client as it was written. */
+  verbatim?: boolean | undefined;
   schema?: AnswerSchema | undefined;
   /** The function to complete, where a dataset says which. */
   code?: CodeTask | undefined;
@@ -45,10 +47,18 @@ export interface Plan {
   isOneOfMany?: boolean | undefined;
 }
 
-export function formatOf(question: string, { answerType, choices, extract }: SolveOptions): AnswerFormat {
-  const guessed = guessAnswerFormat(question);
-  const type = answerType ?? (choices ? "choice" : extract ? "free" : guessed.type);
-  return { ...(guessed.type === type ? guessed : { type }), ...(choices ? { choices } : {}) };
+/** `system` is what the conversation's own system messages say, which may make a guess unsafe. */
+export function formatOf(question: string, options: SolveOptions, system?: string): AnswerFormat {
+  const { answerType, choices, extract } = options;
+  const type = answerType ?? (choices ? "choice" : extract ? "free" : undefined);
+  if (type === undefined) return { ...guessAnswerFormat(question, system), guessed: true };
+  // The question's own list of options serves a named choice too.
+  const listed = type === "choice" ? guessAnswerFormat(question) : undefined;
+  return { ...(listed?.type === type ? listed : { type }), ...(choices ? { choices } : {}) };
+}
+
+export function systemOf(messages: readonly Message[]): string | undefined {
+  return messages.flatMap(({ role, content }) => (role === "system" ? content : [])).join("\n\n") || undefined;
 }
 
 export function chooseStrategy(strategy: string | Strategy, policy?: Policy): ChosenStrategy {
@@ -74,12 +84,13 @@ function taskOf({ messages, format, options, reply = {}, rules, schema }: Plan, 
 }
 
 export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
-  const { messages, format, strategy, options, rules, schema } = planned;
+  const { messages, format, strategy, options, rules, schema, verbatim } = planned;
   // Examples before an ongoing conversation would read as part of it.
   const isOneQuestion = messages.every(({ role }) => role !== "assistant");
   const isShort = !rules && !schema && hasShortAnswer(format);
   const examples = isShort && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
   const thinks = traits.thinking !== undefined && options.thinking !== false;
+  const usualLength = defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy));
   const earlier = messages.slice(
     0,
     Math.max(
@@ -91,15 +102,16 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
     ...options,
     verifier: undefined,
     critic: undefined,
-    task: { ...taskOf(planned, examples), ...kindOfTask(format), earlier, prompts: options.prompts },
+    task: { ...taskOf(planned, examples), ...kindOfTask(format), earlier, verbatim, prompts: options.prompts },
     sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
     seed: options.seed ?? randomInt(2 ** 31),
-    maxTokens: options.maxTokens ?? defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy)),
+    maxTokens: options.maxTokens ?? (rules ? Number.POSITIVE_INFINITY : usualLength),
   };
 }
 
 export function strategyOf(format: AnswerFormat, options: SolveOptions): ChosenStrategy {
-  const longReplies = !options.extract && (format.type === "free" || format.type === "code");
+  // A question that only looks open may still get a short answer, and `auto` stops at one sample of prose.
+  const longReplies = !options.extract && (format.type === "code" || (format.type === "free" && !format.guessed));
   const usual = longReplies && options.policy === undefined ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY;
   const strategy = chooseStrategy(options.strategy ?? usual, policyOf(options.policy));
   if (strategy.definition?.mark) {
@@ -115,6 +127,8 @@ export function plan(question: string | readonly Message[], options: AnyOptions)
   checkSolveOptions(options);
   const messages = checkQuestion(question, options.system);
   const schema = options.schema && readSchema(options.schema);
-  const format: AnswerFormat = schema ? { type: "json" } : formatOf(messages.at(-1)?.content ?? "", options);
+  const format: AnswerFormat = schema
+    ? { type: "json" }
+    : formatOf(lastQuestion(messages), options, systemOf(messages));
   return { messages, format, strategy: strategyOf(format, options), options, schema };
 }

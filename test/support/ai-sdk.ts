@@ -4,7 +4,7 @@ import { z } from "zod";
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 const FIELDS = [
-  ...["text", "reasoningText", "content", "toolCalls", "finishReason", "steps"],
+  ...["text", "reasoningText", "content", "toolCalls", "finishReason", "steps", "sources"],
   ...["usage", "totalUsage", "providerMetadata", "warnings", "response"],
 ];
 

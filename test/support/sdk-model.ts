@@ -3,7 +3,7 @@ import { partsOf } from "../../src/ai-sdk/parts.js";
 
 export const PROMPT_TOKENS = 10;
 
-const wordsOf = (text) => text.match(/\s*\S+/g) ?? [];
+const wordsOf = (text) => text.match(/\s*\S+(?:\s+$)?/g) ?? [];
 
 /** A reply is text, or `{ content, tokens, finish, warnings }`, with `after` for a stream that goes wrong at its end. */
 function replyOf(scripted, index) {

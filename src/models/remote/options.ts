@@ -7,7 +7,6 @@ export const DIALECT_NAMES = [
 export type DialectName = (typeof DIALECT_NAMES)[number];
 
 export const SERVER_DEFAULTS = {
-  apiKeyEnv: "a known provider's own",
   maxRequests: 64,
   retries: 4,
   timeout: 600,

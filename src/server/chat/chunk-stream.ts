@@ -43,7 +43,8 @@ export class ChunkStream {
   end(choices: readonly Choice[]): void {
     const { stream_options: wishes, thinkfold: own } = this.request;
     this.flushEvents();
-    for (const [index, { toolCalls = [], finish }] of choices.entries()) {
+    for (const [index, { toolCalls = [], refusal, annotations, finish }] of choices.entries()) {
+      if (refusal || annotations) this.delta(index, { refusal, annotations });
       for (const [position, call] of toolCalls.entries()) {
         this.delta(index, { tool_calls: [{ index: position, ...wireCall(call) }] });
       }

@@ -60,12 +60,13 @@ export function completion(envelope: Envelope, choices: readonly Choice[], withC
   return {
     ...envelope,
     object: "chat.completion",
-    choices: choices.map(({ result: { text, thinking }, toolCalls, finish }, index) => ({
+    choices: choices.map(({ result: { text, thinking }, toolCalls, refusal, annotations, finish }, index) => ({
       index,
       message: {
         role: "assistant",
-        content: toolCalls && text === "" ? null : text,
-        refusal: null,
+        content: (toolCalls || refusal) && text === "" ? null : text,
+        refusal: refusal ?? null,
+        annotations,
         reasoning_content: thinking,
         tool_calls: toolCalls?.map(wireCall),
       },

@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { ANSWER_TYPES } from "../../answers/answer-type.js";
 import { isObject } from "../../answers/json-value.js";
+import type { FieldRules } from "../../answers/schema/field-rules.js";
 import { quote, suggestion } from "../../core/suggest.js";
 import { SOLVE_RULES } from "../../solve/check.js";
 import { badField } from "../api-error.js";
@@ -48,6 +49,7 @@ const OWN_FIELDS = {
   verifier: text,
   answer_type: [z.enum(ANSWER_TYPES), `one of ${ANSWER_TYPES.join(", ")}`],
   choices: SOLVE_RULES.choices as [z.ZodMiniType<string[]>, string],
+  fields: SOLVE_RULES.fields as [z.ZodMiniType<FieldRules>, string],
   thinking: flag,
   max_total_tokens: count,
   max_cost: positive,

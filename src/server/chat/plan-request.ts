@@ -5,6 +5,7 @@ import { pick } from "../../core/pick.js";
 import { type Message, REASONING_EFFORTS, type ReplySettings } from "../../core/prompt.js";
 import { quote, suggestion } from "../../core/suggest.js";
 import { checkAgainst, SOLVE_RULES } from "../../solve/check.js";
+import { streamedPlan } from "../../solve/live.js";
 import type { SolveOptions } from "../../solve/options.js";
 import type { Plan } from "../../solve/plan.js";
 import { planChat } from "../../solve/plan-chat.js";
@@ -86,7 +87,9 @@ function setLimits(options: SolveOptions, request: ChatRequest, settings: ServeS
   options.maxCost = maxCost && maxCost / n;
 }
 
-function setAnswer(options: SolveOptions, { thinkfold: { answer_type: answerType, choices } }: ChatRequest): void {
+function setAnswer(options: SolveOptions, { thinkfold }: ChatRequest): void {
+  const { answer_type: answerType, choices, fields } = thinkfold;
+  options.fields = fields;
   if (choices && answerType !== undefined && answerType !== "choice") {
     throw badField("thinkfold.choices", `thinkfold.choices needs the answer_type choice, not ${answerType}. Drop one.`);
   }
@@ -131,9 +134,11 @@ function planOrBlame(messages: Message[], reply: ReplySettings, options: SolveOp
   try {
     return planChat(messages, reply, options);
   } catch (error) {
-    blaming("messages", () => planChat(messages, {}, options));
-    blaming("response_format", () => planChat(messages, pick(reply, ["responseFormat"]), options));
-    blaming("tools", () => planChat(messages, reply, options));
+    const others = { ...options, fields: undefined };
+    blaming("messages", () => planChat(messages, {}, others));
+    blaming("response_format", () => planChat(messages, pick(reply, ["responseFormat"]), others));
+    blaming("tools", () => planChat(messages, reply, others));
+    blaming("thinkfold.fields", () => planChat(messages, reply, options));
     throw error;
   }
 }
@@ -184,7 +189,8 @@ export function planRequest(request: ChatRequest, target: Target, settings: Serv
   const asked: SolveOptions = pick(settings.options, SAMPLING);
   setSampling(asked, request);
   const planned = planOrBlame(messagesOf(request, remote !== undefined), reply, options);
-  const plan: Plan = { ...planned, asked, isOneOfMany: true };
+  // A client that follows the run's events is there to watch a vote.
+  const plan: Plan = { ...(stream && !thinkfold.events ? streamedPlan(planned) : planned), asked, isOneOfMany: true };
   blaming(target.param, () => checkMayRun(plan, settings));
   const { seed } = options;
   const plans = Array.from({ length: n }, (_, index) =>

@@ -3,7 +3,7 @@
 import type { ProgressEvent } from "../../core/events.js";
 import { refusalOf } from "../../core/extend-options.js";
 import { endingOf } from "../../solve/chat-ending.js";
-import { carryOutLive } from "../../solve/live.js";
+import { carryOutLive, isLive } from "../../solve/live.js";
 import type { Plan } from "../../solve/plan.js";
 import { carryOut } from "../../solve/solve.js";
 import { abilitiesFor } from "../../strategies/spec.js";
@@ -15,11 +15,6 @@ import { ChunkStream } from "./chunk-stream.js";
 import { type Choice, completion, envelopeFor } from "./completion.js";
 import { planRequest } from "./plan-request.js";
 
-/** Only a plain sample is sent as it is written. Any other reply is not known until its run ends. */
-function isLive({ target }: ChatCall, { reply = {}, format }: Plan): boolean {
-  return !target.strategy && !reply.tools && !reply.responseFormat && format.type === "free";
-}
-
 /** The run would refuse it too, but could not say which field is at fault. */
 async function checkModelCan({ target: { strategy, served, param }, exchange }: ChatCall): Promise<void> {
   const needs = strategy ? abilitiesFor(strategy) : [];
@@ -29,7 +24,8 @@ async function checkModelCan({ target: { strategy, served, param }, exchange }: 
 
 async function runChoice(call: ChatCall, plan: Plan, index: number, stream: ChunkStream | undefined): Promise<Choice> {
   const { exchange, request, metrics, target } = call;
-  const live = isLive(call, plan) ? stream : undefined;
+  // A model's raw tokens hold its tool calls as markup.
+  const live = isLive(plan) && !plan.rules?.tools.size ? stream : undefined;
   let generatedTokens = 0;
   const onEvent = (event: ProgressEvent): void => {
     if (request.thinkfold.events) stream?.progress(event);

@@ -50,7 +50,9 @@ export async function targetOf(
   const [param = "strategy", spec = settings.strategy ?? NO_STRATEGY] =
     Object.entries(sources).find(([, given]) => given !== undefined) ?? [];
   const isNone = spec.trim().toLowerCase() === NO_STRATEGY;
-  const strategy = isNone ? undefined : blaming(param, () => allowedStrategy(spec, settings, request.n));
+  const served = await catalogue.find(id);
+  const allowed = (): ChosenStrategy => allowedStrategy(spec, settings, request.n, served.remote !== undefined);
+  const strategy = isNone ? undefined : blaming(param, allowed);
   const critic = strategy && usesCritic(strategy) ? catalogue.critic : undefined;
-  return { served: await catalogue.find(id), strategy, critic, param };
+  return { served, strategy, critic, param };
 }
