@@ -28,7 +28,6 @@ import { showBill, showSummary } from "./show-summary.js";
 interface SharedFlags {
   strategy?: string[];
   config?: string;
-  encoding?: string;
   json?: boolean;
 }
 
@@ -82,7 +81,7 @@ function preview({ name, questions, scorer, warnings }: Dataset): string {
 
 function dryRun(datasets: readonly Dataset[], bill: Bill, { json, scorer }: EvalFlags): void {
   const questions = datasets.flatMap((dataset) =>
-    dataset.questions.map(({ id, question, answer }) => ({ id, question, answer })),
+    dataset.questions.map(({ id, question, answer, golds }) => ({ id, question, answer, golds })),
   );
   const text = json
     ? printable(JSON.stringify({ questions, warnings: datasets.flatMap(({ warnings }) => warnings), bill }))

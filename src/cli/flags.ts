@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { suggestion } from "../core/suggest.js";
+import { GOLD_LISTS } from "../datasets/golds/gold.js";
 import { ENCODING_NAMES, isEncoding } from "../tables/decode-text.js";
 
 /** Ranges are checked where the library checks its own options. */
@@ -31,6 +32,14 @@ export function answerTypeFlag(): Option {
 
 export function schemaFlag(): Option {
   return new Option("--schema <file>", "a JSON Schema: the answer fits it, and each field has its own vote");
+}
+
+export function goldListsFlag(): Option {
+  return wordFlag(
+    "--gold-lists <meaning>",
+    "in a list of gold answers any item is right, or the whole list",
+    GOLD_LISTS,
+  );
 }
 
 export function encodingFlag(): Option {

@@ -93,3 +93,29 @@ test.each([
 ])("%j is refused", async (flags, code) => {
   await expect(output(REPLIES, flags)).rejects.toMatchObject({ name: "InputError", code });
 });
+
+const marks = async (content, flags) => (await json(content, flags)).rows.map(({ correct }) => correct);
+
+test.each([
+  ["a JSON array", (response) => JSON.stringify({ response, answer: ["Oslo", "Christiania"] }), ""],
+  ["Python's list in a cell", (response) => `${response},"['Oslo', 'Christiania']"`, "response,answer\n"],
+])("any of the gold answers in %s is right", async (_, row, header) => {
+  const rows = ["Oslo", "Christiania", "Bergen"].map((city) => row(`The answer is ${city}.`));
+  expect(await marks(header + rows.join("\n"))).toEqual([true, true, false]);
+});
+
+test("a list that the question asks for is one answer, and a list that could be either is refused", async () => {
+  const row = { response: "The answer is: fig", answer: ["fig", "pear"] };
+  expect(await marks(JSON.stringify({ ...row, question: "Sort pear and fig." }))).toEqual([false]);
+  const numbers = JSON.stringify({ response: "The answer is 2", answer: [1, 2] });
+  await expect(output(numbers)).rejects.toThrow(/replies.csv, line 1: .*--gold-lists/);
+  expect(await marks(numbers, { goldLists: "any" })).toEqual([true]);
+  expect(await marks(numbers, { goldLists: "whole" })).toEqual([false]);
+});
+
+test("a Windows-1251 file is graded under --encoding, and refused without it", async () => {
+  const city = "\xcc\xee\xf1\xea\xe2\xe0";
+  const content = Buffer.from(`response,answer\nThe answer is ${city},${city}\n`, "latin1");
+  expect((await json(content, { encoding: "windows-1251" })).rows).toEqual([{ extracted: "Москва", correct: true }]);
+  await expect(output(content)).rejects.toThrow(/line 2: .*--encoding/);
+});

@@ -5,6 +5,9 @@ import { InputError } from "../core/errors.js";
 import { percent } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import { quote } from "../core/suggest.js";
+import { type Gold, type GoldLists, goldsOf } from "../datasets/golds/gold.js";
+import { type GoldCell, type GoldColumn, readGolds } from "../datasets/golds/read-golds.js";
+import { badFile, FileFault } from "../tables/bad-file.js";
 import { normalName } from "../tables/columns.js";
 import { readTable } from "../tables/read-table.js";
 import { columns, shorten } from "./format.js";
@@ -16,6 +19,7 @@ export interface GradeFlags {
   choices?: string[];
   responseColumn?: string;
   answerColumn?: string;
+  goldLists?: GoldLists;
 }
 
 interface GradedRow {
@@ -41,17 +45,39 @@ async function gradeFile(file: string, flags: GradeFlags): Promise<GradedRow[]> 
     const fix = "Give --response-column and --answer-column different names.";
     throw new InputError("bad-option", `The response and the gold answer are both ${quote(answerColumn)}. ${fix}`);
   }
-  const allowNested = format?.type === "json";
   const mayBeNumber = format === undefined || format.type === "number";
   const wanted = {
-    response: { name: responseColumn, flag: "--response-column", allowEmpty: true, allowNested },
-    gold: { name: answerColumn, flag: "--answer-column", allowNested, mayBeNumber },
+    response: {
+      name: responseColumn,
+      flag: "--response-column",
+      allowEmpty: true,
+      allowNested: format?.type === "json",
+    },
+    gold: { name: answerColumn, flag: "--answer-column", allowNested: true, mayBeNumber },
+    // It tells a list that was asked for from a list of right answers.
+    question: { name: "question", optional: true, allowEmpty: true, allowNested: true },
   };
   const rows = await readTable(file, wanted, flags.encoding);
-  return rows.map(({ line, cells }) => {
-    const gold = withoutCaptureMarks(cells.gold).trim();
-    return { line, gold, ...gradeResponse(withoutCaptureMarks(cells.response), gold, format) };
+  const goldCells = rows.map(({ line, cells: { gold, question }, nested }) => {
+    return { line, question, format, text: withoutCaptureMarks(gold).trim(), nested: nested.includes("gold") };
   });
+  const golds = goldsIn(file, goldCells, { name: answerColumn, goldLists: flags.goldLists });
+  return rows.map(({ line, cells }, index) => {
+    const gold = golds[index] as Gold;
+    const grades = goldsOf(gold).map((one) => gradeResponse(withoutCaptureMarks(cells.response), one, format));
+    const { extracted = null, correct = false } = grades.find((one) => one.correct) ?? grades[0] ?? {};
+    return { line, gold: gold.answer, extracted, correct };
+  });
+}
+
+function goldsIn(file: string, cells: readonly GoldCell[], column: GoldColumn): Gold[] {
+  try {
+    const { golds, warnings } = readGolds(cells, column);
+    for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
+    return golds;
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(file, error) : error;
+  }
 }
 
 /** A terminal's colour codes and a fixed-width export's NUL padding would be taken for part of the answer. */

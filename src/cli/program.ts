@@ -23,7 +23,7 @@ import {
   unsandboxedFlag,
   verifierFlag,
 } from "./flag-groups.js";
-import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag, schemaFlag } from "./flags.js";
+import { answerTypeFlag, choicesFlag, encodingFlag, goldListsFlag, numberFlag, schemaFlag } from "./flags.js";
 import type { GradeFlags } from "./grade.js";
 import { addServe } from "./serve-program.js";
 import { addTune } from "./tune-program.js";
@@ -83,7 +83,8 @@ function addEval(program: Command, interruptible: () => AbortSignal): void {
     .addOption(numberFlag("--max-question-cost <amount>", "for each strategy on each question; all then run live"))
     .option("--dry-run", "show the data as it was understood and the worst-case bill, and load no model")
     .optionsGroup("Data:")
-    .option("--answer-column <name>", "default: found by its usual names");
+    .option("--answer-column <name>", "default: found by its usual names")
+    .addOption(goldListsFlag());
   addRowFlags(command);
   addSampleFlags(command, "for the samples, --limit and the shuffles (default: 0)");
   addCorrectionFlags(command).addOption(
@@ -153,6 +154,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     .addOption(choicesFlag())
     .option("--response-column <name>", "the column of replies (default: response)")
     .option("--answer-column <name>", "the column of gold answers (default: answer)")
+    .addOption(goldListsFlag())
     .addOption(encodingFlag())
     .option("--json", JSON_HELP)
     .action(async (file: string, flags: GradeFlags) => (await import("./grade.js")).grade(file, flags));

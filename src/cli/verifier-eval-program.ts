@@ -2,7 +2,7 @@
 import { type Command, Option } from "commander";
 import { AGGREGATIONS } from "../strategies/search/aggregate.js";
 import { addEngineFlags, addServerFlags, CONFIG_HELP, JSON_HELP, pricesFlag } from "./flag-groups.js";
-import { encodingFlag, numberFlag, wordFlag } from "./flags.js";
+import { encodingFlag, goldListsFlag, numberFlag, wordFlag } from "./flags.js";
 import type { VerifierEvalFlags } from "./verifier-eval.js";
 
 export const VERIFIER_EVAL_DEFAULTS = {
@@ -29,6 +29,7 @@ export function addVerifierEval(parent: Command, interruptible: () => AbortSigna
     .addOption(numberFlag("--limit <n>", "a seeded random subset of each file's questions"))
     .addOption(numberFlag("--seed <n>", `for --limit and the intervals (default: ${seed})`))
     .addOption(numberFlag("--concurrency <n>", `solutions at once (default: ${concurrency})`))
+    .addOption(goldListsFlag())
     .addOption(pricesFlag())
     .addOption(numberFlag("--max-cost <amount>", "for the whole command, in the currency of --prices"))
     .option("--out <folder>", `keeps the scores; the same command resumes (default: ${out})`)

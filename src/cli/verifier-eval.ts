@@ -4,6 +4,7 @@ import { pick } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import { type Prices, Purse } from "../core/purse.js";
 import { asFlag } from "../core/suggest.js";
+import type { GoldLists } from "../datasets/golds/gold.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import type { ServerOptions } from "../models/remote/options.js";
 import { between, checkAgainst, checkEngineOptions, checkHasPrices, SOLVE_RULES, whole } from "../solve/check.js";
@@ -28,6 +29,7 @@ export interface VerifierEvalFlags extends Partial<Reading>, EngineOptions, Serv
   out?: string;
   config?: string;
   encoding?: string;
+  goldLists?: GoldLists;
   json?: boolean;
 }
 

@@ -13,7 +13,7 @@ import {
   SAMPLING_HEADING,
   thinkingFlag,
 } from "./flag-groups.js";
-import { encodingFlag, numberFlag, wordFlag } from "./flags.js";
+import { encodingFlag, goldListsFlag, numberFlag, wordFlag } from "./flags.js";
 import { addVerifierEval, FIT_THRESHOLD_HELP } from "./verifier-eval-program.js";
 import type { TrainFlags } from "./verifier-train.js";
 
@@ -39,6 +39,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
     .addOption(encodingFlag())
     .option("--json", JSON_HELP)
     .optionsGroup("Data:")
+    .addOption(goldListsFlag())
     .addOption(numberFlag("--limit <n>", "a seeded subset of each training file's problems"))
     .addOption(repeatable("--test <data>", "to measure the probe on; its problems are never trained on"))
     .addOption(numberFlag("--holdout <share>", `of the problems, to measure on without --test ${usual("holdout")}`))

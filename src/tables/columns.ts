@@ -7,6 +7,8 @@ export interface Column {
   name: string;
   /** The option that names another column instead, for error messages. */
   flag?: string;
+  /** Read it as "" where the file or a row lacks it. By default that is refused. */
+  optional?: boolean;
   /** Read an empty, null or left-out value as "". By default it is refused. */
   allowEmpty?: boolean;
   /** Read a JSON array or object as its source text. By default it is refused. */
@@ -19,6 +21,8 @@ export interface Column {
 export interface RawRow {
   line: number;
   values: string[];
+  /** Which of them were JSON arrays or objects. */
+  nested?: boolean[];
 }
 
 const MOST_NAMES_LISTED = 12;
@@ -41,7 +45,8 @@ export function countPresent(columns: readonly Column[], names: readonly string[
 export type HeaderTest = (names: readonly string[]) => boolean;
 
 export function namesAll(columns: readonly Column[]): HeaderTest {
-  return (names) => countPresent(columns, names) === columns.length;
+  const needed = columns.filter(({ optional }) => !optional);
+  return (names) => countPresent(needed, names) === needed.length;
 }
 
 /** Where each column is among `names`; -1 for one that is not there. */
@@ -50,7 +55,7 @@ export function positionsOf(columns: readonly Column[], names: readonly string[]
   return columns.map((column) => {
     const name = normalName(column.name);
     const position = normal.indexOf(name);
-    if (position !== normal.lastIndexOf(name)) {
+    if (position !== normal.lastIndexOf(name) && !column.optional) {
       throw new FileFault(`The column ${quote(column.name)} appears more than once. Rename or remove one.`, line);
     }
     return position;
@@ -59,7 +64,7 @@ export function positionsOf(columns: readonly Column[], names: readonly string[]
 
 /** Refuses a header that lacks one of the columns. */
 export function checkPresent(columns: readonly Column[], names: readonly string[], line?: number): void {
-  const missing = columns.find((column) => countPresent([column], names) === 0);
+  const missing = columns.find((column) => !column.optional && countPresent([column], names) === 0);
   if (!missing) return;
   const shown = names.map((name) => name.trim()).filter((name) => name !== "");
   const unclaimed = shown.filter((name) => countPresent(columns, [name]) === 0);

@@ -9,9 +9,10 @@ import { checkCell, checkLastRow } from "./spreadsheet-checks.js";
 export function csvRows(text: string, header: CsvHeader, columns: readonly Column[]): RawRow[] {
   checkPresent(columns, header.names, header.line);
   const positions = positionsOf(columns, header.names, header.line);
+  const lastNeeded = Math.max(...positions.filter((_, index) => !columns[index]?.optional));
   return recordsBelow(text, header).map((record) => {
     checkNotWider(record, header);
-    if (record.fields.length <= Math.max(...positions)) throw shortRow(record, filledWidth(header.names));
+    if (record.fields.length <= lastNeeded) throw shortRow(record, filledWidth(header.names));
     const values = columns.map((column, index) => {
       const cell = record.fields[positions[index] ?? -1] ?? "";
       checkCell(cell, column, header.delimiter, record.line);

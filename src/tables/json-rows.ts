@@ -34,7 +34,8 @@ export function jsonRows(text: string, columns: readonly Column[]): RawRow[] {
       const cell = object.children[positions[index] ?? -1];
       return cell ? cellText(cell, column) : leftOut(object, column, usualKeys);
     });
-    return { line: object.line, values };
+    const nested = positions.map((position) => ["array", "object"].includes(object.children[position]?.kind ?? ""));
+    return { line: object.line, values, nested };
   });
 }
 
@@ -85,7 +86,7 @@ export function cellText(cell: JsonValue, column: Column): string {
 function leftOut(object: JsonValue, column: Column, usualKeys: ReadonlySet<string>): string {
   const unusualKeys = keysOf(object).filter((key) => !usualKeys.has(key));
   const near = nearest(column.name, unusualKeys);
-  if (near === undefined) return "";
+  if (near === undefined || column.optional) return "";
   const name = quote(column.name);
   throw new FileFault(`This row has ${quote(near)} but no ${name}. Rename the key, or add ${name}.`, object.line);
 }

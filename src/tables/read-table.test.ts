@@ -116,7 +116,7 @@ test("a row's line is the one it starts on", async () => {
 test("the caller chooses the columns", async () => {
   const columns = { question: { name: "question_text" }, gold: { name: "target", allowNested: true } };
   expect(await read('{"Question Text": "Why?", "target": {"a": [[[1.0]]]}, "x": 1, "x": 2}', columns)).toEqual([
-    { line: 1, cells: { question: "Why?", gold: '{"a": [[[1.0]]]}' } },
+    { line: 1, cells: { question: "Why?", gold: '{"a": [[[1.0]]]}' }, nested: ["gold"] },
   ]);
 });
 

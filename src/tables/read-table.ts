@@ -4,6 +4,7 @@ import { type Column, namesAll, type RawRow } from "./columns.js";
 import { csvRows } from "./csv-rows.js";
 import { decodeText } from "./decode-text.js";
 import { jsonRows } from "./json-rows.js";
+import { isParquet } from "./parquet.js";
 import { readBytes } from "./read-bytes.js";
 import { sniff, withoutFence } from "./sniff.js";
 
@@ -11,6 +12,8 @@ export interface Row<Key extends string> {
   /** The line of the file on which the row starts, from 1. */
   line: number;
   cells: Record<Key, string>;
+  /** The cells that were JSON arrays or objects. */
+  nested: Key[];
 }
 
 /**
@@ -26,9 +29,11 @@ export async function readTable<Key extends string>(
 ): Promise<Row<Key>[]> {
   try {
     const wanted = Object.values<Column>(columns);
-    const rows = parseRows(withoutFence(decodeText(await readBytes(file), encoding)), wanted);
+    const bytes = await readBytes(file);
+    if (isParquet(bytes)) throw new FileFault("This is a Parquet file. Save the table as CSV or JSON Lines.");
+    const rows = parseRows(withoutFence(decodeText(bytes, encoding)), wanted);
     if (rows.length === 0) {
-      const names = wanted.map((column) => quote(column.name)).join(" and ");
+      const names = wanted.flatMap((column) => (column.optional ? [] : quote(column.name))).join(" and ");
       throw new FileFault(`The file has no rows. Add at least one, with ${names}.`);
     }
     return rows.map((row) => keyedRow(row, columns));
@@ -43,7 +48,10 @@ function parseRows(text: string, columns: readonly Column[]): RawRow[] {
   return found ? csvRows(text, found, columns) : [];
 }
 
-function keyedRow<Key extends string>({ line, values }: RawRow, columns: Readonly<Record<Key, Column>>): Row<Key> {
+function keyedRow<Key extends string>(
+  { line, values, nested }: RawRow,
+  columns: Readonly<Record<Key, Column>>,
+): Row<Key> {
   const entries = Object.entries<Column>(columns).map(([key, column], index) => {
     const value = values[index] ?? "";
     if (!column.allowEmpty && value.trim() === "") {
@@ -51,5 +59,9 @@ function keyedRow<Key extends string>({ line, values }: RawRow, columns: Readonl
     }
     return [key, value];
   });
-  return { line, cells: Object.fromEntries(entries) as Record<Key, string> };
+  return {
+    line,
+    cells: Object.fromEntries(entries) as Record<Key, string>,
+    nested: (Object.keys(columns) as Key[]).filter((_, index) => nested?.[index]),
+  };
 }
