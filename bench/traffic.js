@@ -1,20 +1,20 @@
-// Sends ordinary messages and extraction tasks through a running `serve --strategy auto`, and counts their calls:
-//   node bench/traffic --url http://127.0.0.1:8642/v1 --out replies.jsonl
+// Sends ordinary messages and extraction tasks through `serve --strategy auto`, and counts their calls:
+//   node bench/traffic --out replies.jsonl [-- more flags for serve]
 // The file holds every reply, for reading. The same command resumes it.
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { Agent, fetch } from "undici";
+import { startThinkfold } from "./support/servers.js";
 import { EXTRACTIONS } from "./support/traffic/extractions.js";
 import { MESSAGES } from "./support/traffic/messages.js";
 
-const { values } = parseArgs({
-  options: { url: { type: "string", default: "http://127.0.0.1:8642/v1" }, out: { type: "string" } },
-});
+const { values, positionals } = parseArgs({ options: { out: { type: "string" } }, allowPositionals: true });
 if (values.out === undefined) {
-  console.error("Usage: node bench/traffic [--url URL] --out FILE");
+  console.error("Usage: node bench/traffic --out FILE [-- FLAGS]");
   process.exit(2);
 }
 
+const server = await startThinkfold(["--strategy", "auto", ...positionals]);
 // On a CPU a vote can outlast the usual wait for a reply's headers.
 const dispatcher = new Agent({ headersTimeout: 0 });
 const lines = existsSync(values.out) ? readFileSync(values.out, "utf8").split("\n").filter(Boolean) : [];
@@ -26,7 +26,7 @@ async function replyTo(id, { system, earlier = [], user, schema }) {
   const messages = system ? [{ role: "system", content: system }, ...turns] : turns;
   const response_format = schema && { type: "json_schema", json_schema: { name: "record", schema } };
   const body = JSON.stringify({ messages, response_format, seed: 1, thinkfold: { candidates: true } });
-  const response = await fetch(`${values.url}/chat/completions`, { method: "POST", body, dispatcher });
+  const response = await fetch(`${server.origin}/v1/chat/completions`, { method: "POST", body, dispatcher });
   if (!response.ok) throw new Error(`${id}: ${await response.text()}`);
   const { choices, thinkfold } = await response.json();
   const row = { id, messages, content: choices[0].message.content, finish: choices[0].finish_reason, thinkfold };
@@ -57,3 +57,4 @@ for (const [group, tasks] of Object.entries({ ...MESSAGES, ...EXTRACTIONS })) {
   );
   console.log(`  first sample right: ${count(({ thinkfold, task }) => isRight(thinkfold.candidates[0].answer, task))}`);
 }
+await server.stop();
