@@ -51,6 +51,7 @@ function sizesOf({ question, format }: Question, model: NamedModel, options: Eva
     sample: options.maxTokens ?? settingsFor({ ...planned, strategy }, THINKER).maxTokens,
     prompt: prompt + TEMPLATE_TOKENS,
     billsEachRequest: model.baseUrl !== undefined,
+    isRemote: model.baseUrl !== undefined,
   });
 }
 

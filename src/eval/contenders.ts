@@ -4,13 +4,14 @@ import { InputError, messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { chooseStrategy } from "../solve/plan.js";
 import type { Policy } from "../strategies/auto/policy.js";
-import { budgetOf, type ChosenStrategy, Conflict, partsOf, USUAL_DRAFTER } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, Conflict, mostSamplesOn, partsOf, USUAL_DRAFTER } from "../strategies/spec.js";
+import { functionSuffix } from "../verifiers/identity.js";
 import { digest } from "./digest.js";
 import type { Listed } from "./store/records.js";
 
-export const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto@8"];
-/** What `eval` samples for a bare `auto`, unless another strategy needs more. */
-const USUAL_POOL = 16;
+export const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto"];
+/** What `eval` samples of every question for a bare `auto`, unless another strategy needs more. */
+const DEFAULT_POOL = 16;
 /** What `auto` runs at once on most questions. */
 const USUAL_WAVE = 3;
 const MOST_CONTENDERS = 500;
@@ -25,7 +26,7 @@ export interface Contender extends Listed {
   chosen: ChosenStrategy;
   /** The same for specs that differ only in spelling. */
   key: string;
-  /** The samples that it may draw from a pool. 0: it needs the model itself. */
+  /** The samples that it may draw from a pool; for a bare `auto` in `eval`, before the pool grows. 0: it needs the model itself. */
   draws: number;
   /** It cuts samples short, and each cut needs an answer forced from the model. */
   cuts: boolean;
@@ -98,7 +99,7 @@ export function contenderOf(strategy: string | Strategy, allLive: boolean, polic
       family: definition?.family ?? "selection",
     },
     ...{ shown: true, oracle: definition?.mark !== undefined, selective, chosen },
-    key: definition ? keyOf(chosen) : digest([label, String(strategy)]),
+    key: definition ? keyOf(chosen) : digest([label, String(strategy)]) + functionSuffix(strategy),
     draws: live ? 0 : definition.family === "budget" ? 1 : n,
     cuts,
   };
@@ -130,14 +131,12 @@ export interface Lineup {
 }
 
 export function lineUp(
-  given: readonly (string | Strategy)[] | undefined = undefined,
+  strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
   typedBaseline: string | undefined = undefined,
   { allLive = false, vote = USUAL_VOTE, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
 ): Lineup {
-  // A policy holds its own cap on the samples.
-  const strategies = given ?? DEFAULT_STRATEGIES.map((spec) => (policy ? spec.replace(/^auto@.*/, "auto") : spec));
   const notes: string[] = [];
-  const contenders = strategies
+  const contenders = [...new Set(strategies)]
     .flatMap((one) => (typeof one === "string" ? sweep(one, allLive, policy, notes) : contenderOf(one, allLive)))
     .filter(
       ({ strategy, key }, index, all) =>
@@ -171,23 +170,17 @@ export function lineUp(
   return { contenders, baseline: baseline.strategy, notes };
 }
 
-/** A bare `auto` as it runs on a pool of that many samples. */
-export function withinPool(contender: Contender, samples: number): Contender {
-  const isHeld = contender.chosen.elastic && contender.draws > samples;
-  return isHeld ? { ...contender, n: samples, draws: samples } : contender;
+/** A bare `auto` with the `n` that it has live on such a model, or that a pool of `samples` leaves it. */
+export function onModel(contender: Contender, isRemote: boolean, samples = Number.POSITIVE_INFINITY): Contender {
+  if (!contender.chosen.elastic) return contender;
+  const n = Math.min(samples, mostSamplesOn(contender.chosen, isRemote));
+  return { ...contender, n, draws: Math.min(contender.draws, n) };
 }
 
 /** Sampling all that a bare `auto` may take, for every question, would cost many times what it uses. */
-export function withUsualPool(lineup: Lineup): Lineup {
-  const size = Math.max(USUAL_POOL, ...lineup.contenders.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
-  const notes = lineup.contenders
-    .filter((one) => withinPool(one, size) !== one)
-    .map(
-      ({ strategy, n }) =>
-        `${strategy} had a pool of ${size} samples, and live it may take ${n}. auto@${n} measures that.`,
-    );
-  const contenders = lineup.contenders.map((one) => withinPool(one, size));
-  return { ...lineup, contenders, notes: [...lineup.notes, ...notes] };
+export function withFirstPool(lineup: Lineup, least = DEFAULT_POOL): Lineup {
+  const size = Math.max(least, ...lineup.contenders.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
+  return { ...lineup, contenders: lineup.contenders.map((one) => ({ ...one, draws: Math.min(one.draws, size) })) };
 }
 
 /** How many samples it grows at once. */

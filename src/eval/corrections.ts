@@ -9,6 +9,7 @@ import { formatOf, type Plan } from "../solve/plan.js";
 import { allWording } from "../strategies/correction/wording.js";
 import type { ChosenStrategy } from "../strategies/spec.js";
 import { toolsIdentity } from "../tools/toolbox.js";
+import { functionSuffix } from "../verifiers/identity.js";
 import type { Contender } from "./contenders.js";
 import { digest } from "./digest.js";
 import type { EvaluateOptions } from "./options.js";
@@ -27,7 +28,8 @@ export class Corrections {
     const named = settings.critic === undefined ? undefined : namedModel(settings.critic, names);
     const aids = { ...pick(settings, AID_OPTIONS), critic: named && (await onEngine(named, settings)) };
     const writing = digest([named && [identityOf(named), named.sampling], allWording(settings.prompts)]);
-    return new Corrections(settings, aids, { writing, searching: await toolsIdentity(settings) });
+    const searching = (await toolsIdentity(settings)) + functionSuffix(settings.search);
+    return new Corrections(settings, aids, { writing, searching });
   }
 
   /** Changes with all that changes what the strategy does to a draft. */

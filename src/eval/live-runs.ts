@@ -11,8 +11,10 @@ import { type Contender, DRAFT, keyOf, widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
 import { liveRunOf } from "./measure/score.js";
 import { priced } from "./paid.js";
+import { ANSWER_RULES, rereadRun } from "./reread.js";
 import type { Memory } from "./store/memory.js";
 import { type LiveRun, liveRun } from "./store/records.js";
+import { withoutGuess } from "./stored-question.js";
 import type { Subject } from "./subject.js";
 
 const BILLED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "seconds"] as const;
@@ -34,7 +36,7 @@ export class LiveRuns {
     private readonly asked: Asked,
     private readonly memory: Memory,
     private readonly corrections: Corrections,
-    private readonly options: { keys: Partial<Task>; rank: number },
+    private readonly options: { task: Task; keys: Partial<Task>; rank: number },
   ) {}
 
   of({ strategy, chosen, key, family }: Contender): Promise<LiveRun> {
@@ -45,15 +47,28 @@ export class LiveRuns {
   private stored(strategy: ChosenStrategy, key: unknown, work: () => Promise<LiveRun>): Promise<LiveRun> {
     const { verifier, named } = this.subject;
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
-    return this.memory.once(["live", named.name, key, this.asked, ...verified], liveRun, () => {
+    const parts = ["live", named.name, key, withoutGuess(this.asked), ...verified];
+    const found = this.memory.recall(parts, liveRun);
+    const usable = found && this.underTodaysRules(found);
+    if (usable) return Promise.resolve(usable);
+    this.memory.forget(parts);
+    return this.memory.once(parts, liveRun, async () => {
       this.worked = true;
-      return work();
+      return { ...(await work()), rules: ANSWER_RULES };
     });
+  }
+
+  private underTodaysRules(run: LiveRun): LiveRun | undefined {
+    if (run.rules === ANSWER_RULES) return run;
+    // The first release took a server's empty replies for samples, of one token each.
+    const isEmpty = run.answer === null && run.text === "" && run.tokens <= run.candidates.length;
+    if (isEmpty && this.subject.isRemote) return undefined;
+    return rereadRun(this.options.task, run, this.asked.code === undefined);
   }
 
   private whole(strategy: ChosenStrategy, key: unknown, keys = this.options.keys): Promise<LiveRun> {
     return this.stored(strategy, key, async () => {
-      const options = { ...this.options, keys, width: widthOf(strategy) };
+      const options = { rank: this.options.rank, keys, width: widthOf(strategy) };
       const { usage, seconds, ...outcome } = await this.subject.run(this.asked, strategy, options);
       return liveRunOf(outcome, usage, seconds, this.subject.prices);
     });

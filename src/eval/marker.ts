@@ -16,6 +16,7 @@ import type { Sandbox } from "../tools/sandbox/sandbox.js";
 import { traitsOf } from "../verifiers/traits.js";
 import type { ComparisonOptions, EvaluationEvent } from "./options.js";
 import type { Memory } from "./store/memory.js";
+import { withoutGuess } from "./stored-question.js";
 import type { Spending } from "./subject.js";
 
 const JUDGE_TOKENS = 256;
@@ -62,7 +63,9 @@ export class Marks {
   private async score(key: string, { answer, text = "" }: Said): Promise<number> {
     const { scorer, question } = this;
     const work = async (): Promise<number> => scorer.score({ answer: answer as string, text }, question);
-    return scorer.costly ? this.memory.once(["score", scorer.id, question, key], z.number(), work) : work();
+    return scorer.costly
+      ? this.memory.once(["score", scorer.id, withoutGuess(question), key], z.number(), work)
+      : work();
   }
 }
 

@@ -5,6 +5,7 @@ import { pooledRate } from "./correction-figures.js";
 import { accuracyFields, type EstimatedRow, type Vote, voteFields } from "./rows.js";
 import { averaged, type Estimate, intervalOf } from "./statistics/bootstrap.js";
 import type { Row } from "./summary.js";
+import { weakestKind } from "./tabulation.js";
 
 type MeanRow = Pick<EstimatedRow, "row" | "listed" | "overDraft">;
 
@@ -42,7 +43,7 @@ function meanRow(all: readonly EstimatedRow[]): MeanRow {
     ...voteFields(meanVote(all.map(({ vote }) => vote))),
     correctionRate: pooledRate(rows.map((row) => row.correctionRate)),
     misjudgmentRate: pooledRate(rows.map((row) => row.misjudgmentRate)),
-    confidenceKind: kinds.includes(null) ? null : kinds.includes("share") ? "share" : "calibrated",
+    confidenceKind: kinds.includes(null) ? null : weakestKind(kinds),
     calibrationError: ifAll((row) => row.calibrationError),
     brierScore: ifAll((row) => row.brierScore),
   };

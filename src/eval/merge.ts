@@ -1,8 +1,10 @@
 /** Reads run folders as one evaluation: the shards of a run, runs of other models or data, or both. */
 import { join } from "node:path";
 import { InputError } from "../core/errors.js";
+import { lastingPart } from "./cell-key.js";
 import { digest } from "./digest.js";
 import { fingerprintIn } from "./fingerprints.js";
+import { ANSWER_RULES } from "./reread.js";
 import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation, Header } from "./store/records.js";
 import { lastEvaluation, MEMORY, readHeader } from "./store/run-folder.js";
@@ -56,9 +58,9 @@ function checkShards({ cell, parts }: MergedCell): void {
       throw refuse(
         `${part.run.path} differs from ${first.run.path} in ${changed}. Run the shards with the same options.`,
       );
-    if (part.cell.key !== first.cell.key)
+    if (lastingPart(part.cell.key) !== lastingPart(first.cell.key))
       throw refuse(
-        `${part.run.path} and ${first.run.path} had different versions of the scorer or of a strategy. Run one again.`,
+        `${part.run.path} and ${first.run.path} had different versions of the scorer, of a strategy or of thinkfold. Run one again.`,
       );
     const earlier = shards.findIndex((shard) => shard?.index === shards[index]?.index);
     if (earlier < index)
@@ -74,6 +76,12 @@ function checkShards({ cell, parts }: MergedCell): void {
     throw refuse(`Shard ${missing.map((index) => `${index}/${of}`).join(", ")} is missing. Add its folder.`);
   if (new Set(cell.ids).size < cell.ids.length)
     throw refuse(`The shards of ${cell.dataset} overlap, so their data differed. Run them on the same file.`);
+}
+
+function outdated({ path, evaluation }: StoredRun): string[] {
+  if (evaluation.rules === ANSWER_RULES) return [];
+  const fix = "Run its command again to mark the stored samples by today's.";
+  return [`${path} was marked by another release's rules for answers and confidences. ${fix}`];
 }
 
 export function mergeRuns(runs: readonly StoredRun[]): { evaluation: Evaluation; cells: MergedCell[] } {
@@ -97,7 +105,7 @@ export function mergeRuns(runs: readonly StoredRun[]): { evaluation: Evaluation;
   const datasets = [...new Set([...cells.values()].map(({ cell }) => cell.dataset))];
   const merged = [...cells.values()];
   if (runs.length > 1) merged.sort((a, b) => datasets.indexOf(a.cell.dataset) - datasets.indexOf(b.cell.dataset));
-  const warnings = [...new Set(runs.flatMap((run) => run.evaluation.warnings))];
+  const warnings = [...new Set(runs.flatMap((run) => [...outdated(run), ...run.evaluation.warnings]))];
   return { evaluation: { ...first.evaluation, cells: merged.map(({ cell }) => cell), warnings }, cells: merged };
 }
 

@@ -37,7 +37,7 @@ export type EvaluationEvent =
 
 /** What `eval` and `replay` share. */
 export interface ComparisonOptions {
-  /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8`, `adaptive@8` and `auto@8`. */
+  /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8`, `adaptive@8` and `auto`. */
   strategies?: readonly (string | Strategy)[] | undefined;
   /** For `auto`: the path of a file that `thinkfold tune` wrote, or its parsed content. */
   policy?: SolveOptions["policy"];

@@ -2,25 +2,24 @@
 import { join } from "node:path";
 import { guessAnswerFormat } from "../answers/guess.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
-import { InputError, messageOf } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
 import type { Asked, Question, Scorer } from "../datasets/dataset.js";
 import { concurrently, defaultConcurrency, fittingCache } from "./concurrently.js";
 import { type Contender, widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
-import { digest, seedFor } from "./digest.js";
-import { isPassing } from "./failures.js";
+import { seedFor } from "./digest.js";
 import { LiveRuns } from "./live-runs.js";
 import { type Marker, Marks } from "./marker.js";
 import { measureQuestion } from "./measure/question.js";
-import { Replayer } from "./measure/replayer.js";
-import { needsOf, waysOf } from "./pools/needs.js";
-import type { Pool, PoolLine } from "./pools/pool.js";
+import type { Replayer } from "./measure/replayer.js";
+import type { PoolLine } from "./pools/pool.js";
 import { PoolFile } from "./pools/pool-file.js";
 import { Rater } from "./pools/rater.js";
 import { Recorder } from "./pools/recorder.js";
+import { replayerFor } from "./pools/replayer-for.js";
+import { readingTask } from "./pools/task.js";
 import type { Counter } from "./progress.js";
 import type { RunFolder } from "./store/run-folder.js";
+import { asFirstAsked, sameFormat } from "./stored-question.js";
 import type { Subject } from "./subject.js";
 import type { Tabulation } from "./tabulation.js";
 
@@ -46,21 +45,11 @@ export interface CellContext {
 
 const askedOf = ({ id, question, format, code }: Question): Asked => ({ id, question, format, code });
 
-const sameFormat = ({ format: a }: Pool, { format: b }: Pick<Asked, "format">): boolean =>
-  digest([a?.type, a?.choices]) === digest([b?.type, b?.choices]);
-
-function checkUnchanged(pool: Pool, { id, question, format }: Question, path: string): void {
-  if (pool.samples.length === 0) return;
-  const changed = pool.question !== question ? "wording" : !sameFormat(pool, { format }) && "answer type";
-  if (!changed) return;
-  throw new InputError(
-    "bad-option",
-    `Question ${quote(id)} had another ${changed} when ${path} was made. Give it a new id, or choose another --out.`,
-  );
-}
+const KEPT_TYPE =
+  "Some questions keep the answer type that their stored samples were asked with, though today's guess differs. Another --out measures today's prompt.";
 
 async function runQuestion(
-  question: Question,
+  given: Question,
   rank: number,
   file: PoolFile,
   job: CellJob,
@@ -69,53 +58,32 @@ async function runQuestion(
   const { folder, subject, marker, counter, schema, seed, shuffles } = context;
   const { table, contenders } = job;
   const { model, dataset, key } = table.cell;
+  const pool = file.read(given.id);
+  const question = asFirstAsked(given, pool, folder.path);
   const asked = askedOf(question);
   const keys = marker.keysFor(asked, folder.memory);
-  const pool = file.read(question.id);
+  const format = question.format ?? guessAnswerFormat(question.question);
+  const task = readingTask(question.question, format, schema);
   const recorder = new Recorder(subject, asked, file, pool, rank);
   const rater = new Rater(subject, asked, file, pool, rank);
   const verifier = subject.verifier?.key;
-  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { keys, rank });
+  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { task, keys, rank });
 
-  const replayer = async (): Promise<Replayer> => {
+  const replayer = (): Promise<Replayer> => {
     const isKnown =
-      pool.question === question.question && pool.answer === question.answer && sameFormat(pool, question);
-    if (!isKnown)
-      file.append(pool, {
-        model,
-        dataset,
-        ...asked,
-        schema: schema?.json,
-        answer: question.answer,
-      } as Partial<PoolLine>);
-    const size = Math.max(...contenders.map(({ draws }) => draws));
-    const needs = needsOf(contenders, subject.isRemote);
-    await recorder.addSamples(size, needs);
-    for (const need of needs) await recorder.addSignals(size, need);
-    // The strategies that need no verifier do not fail with it.
-    const verifierFailure = await rater
-      .addRatings(size, waysOf(contenders), recorder.made)
-      .catch((error: unknown) => (isPassing(error) ? error : Promise.reject(error)));
-    recorder.made.clear();
-    const format = question.format ?? guessAnswerFormat(question.question);
-    const cutting = contenders.filter(({ cuts, draws }) => cuts && draws > 0);
-    for (;;) {
-      const ready = new Replayer(pool, {
-        format,
-        schema,
-        keys,
-        exact: false,
-        size,
-        shuffles,
-        seed: seedFor(seed, "shuffle", question.id),
-        verifier,
-        verifierFailure,
-      });
-      if (verifierFailure) ready.warnings.add(`Some samples have no verifier's score. ${messageOf(verifierFailure)}`);
-      const cuts = await ready.missingCuts(cutting);
-      if (cuts.length === 0) return ready;
-      await recorder.addProbes(cuts);
+      pool.question === question.question &&
+      pool.answer === question.answer &&
+      sameFormat(pool, question) &&
+      pool.format?.guessed === (format.guessed ?? false);
+    if (!isKnown) {
+      const stored = {
+        format: { ...format, guessed: format.guessed ?? false },
+        answer: question.golds ?? question.answer,
+      };
+      file.append(pool, { model, dataset, ...asked, schema: schema?.json, ...stored } as Partial<PoolLine>);
     }
+    const filling = { pool, recorder, rater, contenders, isRemote: subject.isRemote };
+    return replayerFor(filling, { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier });
   };
   const marks = new Marks(job.scorer, question, folder.memory);
   const trial = {
@@ -131,6 +99,7 @@ async function runQuestion(
     show: true,
   };
   const measured = await measureQuestion(trial);
+  if (question !== given) measured.warnings.push(KEPT_TYPE);
   folder.add(measured);
   table.add(measured);
   counter.question(liveRuns.worked || recorder.worked || rater.worked);
@@ -140,7 +109,7 @@ async function runQuestion(
 export async function checkQuestions({ table, questions }: CellJob, folder: RunFolder): Promise<void> {
   const file = await PoolFile.open(join(folder.path, table.cell.pool), { mayBeAbsent: true });
   try {
-    for (const question of questions) checkUnchanged(file.read(question.id), question, folder.path);
+    for (const question of questions) asFirstAsked(question, file.read(question.id), folder.path);
   } finally {
     file.close();
   }

@@ -7,18 +7,21 @@ import type { Dataset, Scorer } from "../datasets/dataset.js";
 import { aidWarnings, namedModel } from "../solve/aids.js";
 import { checkHasPrices } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
+import { modelFor } from "../solve/models.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
 import { policyOf } from "../solve/policy-file.js";
 import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
-import { type Contender, contenderOf, type Lineup, lineUp, listed, withUsualPool } from "./contenders.js";
+import { traitsOf } from "../verifiers/traits.js";
+import { cellKey } from "./cell-key.js";
+import { type Contender, contenderOf, type Lineup, lineUp, listed, onModel, withFirstPool } from "./contenders.js";
 import { Corrections } from "./corrections.js";
-import { digest } from "./digest.js";
 import { Marker } from "./marker.js";
 import { DEFAULTS, type EvaluateOptions, type EvaluationEvent, SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
+import { ANSWER_RULES } from "./reread.js";
 import { type CellJob, checkQuestions, runCell } from "./run-cell.js";
 import type { Cell, Evaluation } from "./store/records.js";
-import { poolPath, withRunFolder } from "./store/run-folder.js";
+import { firstDefaultsIn, poolPath, withRunFolder } from "./store/run-folder.js";
 import { Subject, spendingFor } from "./subject.js";
 import { parseShard } from "./subset.js";
 import { summarise } from "./summarise.js";
@@ -45,12 +48,19 @@ export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedMod
   return all;
 }
 
+async function isRemote({ model, baseUrl }: NamedModel, signal: AbortSignal | undefined): Promise<boolean> {
+  if (typeof model === "string") return baseUrl !== undefined;
+  return (await traitsOf(await modelFor(model), signal)).billsEachRequest === true;
+}
+
 export function lineUpFor(options: EvaluateOptions): Lineup {
   const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
     (cap) => cap !== undefined,
   );
   const { strategies, baseline, vote, policy } = options;
-  const lineup = withUsualPool(lineUp(strategies, baseline, { allLive, vote, policy: policyOf(policy) }));
+  const all = lineUp(strategies, baseline, { allLive, vote, policy: policyOf(policy) });
+  // The default line-up makes no sample for auto's sake until auto asks for it.
+  const lineup = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
   const verified = lineup.contenders.find(({ chosen }) => verifierNeeder(chosen));
   if (verified && options.verifier === undefined) throw noVerifier(verified.strategy);
   const parts = lineup.contenders.flatMap(({ chosen }) => partsOf(chosen));
@@ -81,8 +91,10 @@ export async function runEvaluation(
     concurrency,
     signal,
   } = options;
-  const { contenders, baseline, notes } = lineUpFor(options);
+  const { strategies: asked = options.policy === undefined ? await firstDefaultsIn(out) : undefined } = options;
+  const { contenders, baseline, notes } = lineUpFor({ ...options, strategies: asked });
   const models = modelsOf(options, names);
+  const remote = await Promise.all(models.map((model) => isRemote(model, signal)));
   const schema = options.schema && readSchema(options.schema);
   const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options), {
     signal,
@@ -104,9 +116,10 @@ export async function runEvaluation(
   }
 
   const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
-    models.map(({ name: model, reference, group, prices = options.prices }): CellJob => {
+    models.map(({ name: model, reference, group, prices = options.prices }, place): CellJob => {
       const scorer = scorers[index] as Scorer;
-      const own = reference ? [contenderOf("greedy", true)] : (suited.lists[index] as Contender[]);
+      const usable = reference ? [contenderOf("greedy", true)] : (suited.lists[index] as Contender[]);
+      const own = usable.map((one) => onModel(one, remote[place] as boolean));
       const aided = own.flatMap(({ chosen }) => (chosen.drafter ? corrections.identityOf(chosen) : []));
       const verified = verifier && !reference ? [verifier.id] : [];
       const cell: Cell = {
@@ -119,7 +132,7 @@ export async function runEvaluation(
           scorer: options.scorer ?? usual,
           pool: poolPath(model, dataset),
         },
-        key: digest([
+        key: cellKey([
           model,
           dataset,
           scorer.id,
@@ -144,6 +157,7 @@ export async function runEvaluation(
     shuffles,
     limit,
     verifier: verifier?.handle.name,
+    rules: ANSWER_RULES,
     warnings,
   };
   const shard = options.shard === undefined ? undefined : Object.values(parseShard(options.shard)).join("/");

@@ -4,15 +4,16 @@ import { InputError } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { bareNames, type ModelNames } from "../solve/named-model.js";
 import { policyOf } from "../solve/policy-file.js";
+import { cellKey } from "./cell-key.js";
 import { concurrently } from "./concurrently.js";
-import { type Contender, lineUp, listed, withinPool } from "./contenders.js";
-import { digest } from "./digest.js";
+import { type Contender, lineUp, listed, onModel } from "./contenders.js";
 import { Marker } from "./marker.js";
 import { measureQuestion } from "./measure/question.js";
 import { DEFAULTS, type ReplayOptions } from "./options.js";
 import { questionIn, type Recorded, recordedOf, sizesIn } from "./pools/recorded.js";
 import { openPools, poolWarnings } from "./pools/sources.js";
 import { Counter } from "./progress.js";
+import { ANSWER_RULES } from "./reread.js";
 import { Memory } from "./store/memory.js";
 import type { Cell, Evaluation } from "./store/records.js";
 import { type RunFolder, withRunFolder } from "./store/run-folder.js";
@@ -62,9 +63,11 @@ export async function runReplay(
   const jobs = (await recordedOf(pools, options, marker)).map((recorded) => {
     const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
     checkSizes(recorded, contenders);
-    const held = sizesIn(recorded).reduce((a, b) => Math.max(a, b));
+    const { billsEachRequest = false, shuffled } = file.read(ids[0] as string);
+    // A pool that eval grew holds all that auto asked for.
+    const held = shuffled === undefined ? sizesIn(recorded).reduce((a, b) => Math.max(a, b)) : undefined;
     const pool = resolve(file.path);
-    const key = digest([
+    const key = cellKey([
       pool,
       scorer.id,
       shuffles,
@@ -74,7 +77,7 @@ export async function runReplay(
       contenders.map((one) => one.key),
       ...(verifier === undefined ? [] : [verifier]),
     ]);
-    const strategies = contenders.map((one) => listed(withinPool(one, held)));
+    const strategies = contenders.map((one) => listed(onModel(one, billsEachRequest, held)));
     const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
     return { recorded, table: new Tabulation(cell) };
   });
@@ -84,6 +87,7 @@ export async function runReplay(
     margin,
     shuffles,
     limit,
+    rules: ANSWER_RULES,
     warnings: [
       ...notes,
       ...pools.flatMap((pool) =>

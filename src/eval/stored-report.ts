@@ -48,7 +48,7 @@ async function* questionsOf({ parts }: MergedCell, indexes: Map<StoredRun, Index
         const samples = stored
           .slice(0, marks.length)
           .map(({ text = null, answer: recorded, tokens, finish, scores }, index) => {
-            const answer = recorded ?? answers?.[index] ?? null;
+            const answer = (answers ? answers[index] : recorded) ?? null;
             return { text, answer, score: marks[index] as number, tokens, cutOff: finish === "cut-off", scores };
           });
         yield {

@@ -17,7 +17,6 @@ import type { AidOptions, AnyOptions, SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
 import { carryOut } from "../solve/solve.js";
 import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
-import { isSampleWarning } from "../solve/warnings.js";
 import { type ChosenStrategy, partsOf, usesVerifier } from "../strategies/spec.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
@@ -187,18 +186,18 @@ export class Subject {
       ...{ ...planned, format: asked.format ?? planned.format, code: asked.code, strategy: onDraft },
       ...{ asked: this.settings, isOneOfMany: draft !== undefined },
     };
-    const result = await carryOut(ready, (settings) => ({
+    const adjust = (settings: RunSettings): RunSettings => ({
       ...settings,
       ...(draft && afterDraft(settings, draft, partsOf(strategy).length)),
       sharedPurse,
       verifier: settings.verifier && this.watched(settings.verifier),
       task: { ...settings.task, ...keys },
-    })).finally(() => {
-      seconds = stop();
     });
     // Cut-off and blank samples are counted over all questions instead.
-    const warnings = result.warnings.filter((warning) => !isSampleWarning(warning));
-    return { ...result, seconds, warnings };
+    const result = await carryOut(ready, adjust, { warnsOfSamples: false }).finally(() => {
+      seconds = stop();
+    });
+    return { ...result, seconds };
   }
 
   private watched(verifier: Verifier): Verifier {

@@ -26,12 +26,17 @@ function addTo(known: { sum: number; count: number }, value: number | null | und
   known.count++;
 }
 
+/** A figure over many confidences claims no more than any of them does. */
+export function weakestKind(kinds: readonly unknown[]): Scored["confidenceKind"] {
+  return (["share", "estimated", "calibrated"] as const).find((kind) => kinds.includes(kind));
+}
+
 function addForecasts(column: Column, { confidences = [], confidenceKind }: Scored): void {
   for (const [confidence, score, weight] of confidences) {
     const key = `${confidence} ${score}`;
     column.forecasts.set(key, { confidence, score, weight: weight + (column.forecasts.get(key)?.weight ?? 0) });
   }
-  if (confidenceKind && column.confidenceKind !== "share") column.confidenceKind = confidenceKind;
+  column.confidenceKind = weakestKind([column.confidenceKind, confidenceKind]);
 }
 
 /** The few numbers a question that a cell's statistics need. Questions may come in any order. */

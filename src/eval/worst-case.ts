@@ -1,5 +1,5 @@
 /** The most that one question can spend, from the strategies' options alone. */
-import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
+import { budgetOf, type ChosenStrategy, mostSamplesOn } from "../strategies/spec.js";
 import { type Contender, widthOf } from "./contenders.js";
 import { needsOf, waysOf } from "./pools/needs.js";
 
@@ -9,6 +9,8 @@ export interface Sizes {
   prompt: number;
   /** A server bills the prompt, and the reply so far, for every request. */
   billsEachRequest: boolean;
+  /** The model under test is on a server, whatever its critic is. */
+  isRemote: boolean;
 }
 
 export interface Spend {
@@ -51,7 +53,7 @@ export function liveSpend(strategy: ChosenStrategy, sizes: Sizes): Spend {
   const { definition, options, drafter } = strategy;
   if (drafter) return added([liveSpend(drafter, sizes), correcting(strategy, sizes)]);
   const { steps, min = 0, extensions = 0 } = options as Record<string, number | undefined>;
-  const n = strategy.policy ? (options.n as number) : widthOf(strategy);
+  const n = strategy.policy ? mostSamplesOn(strategy, sizes.isRemote) : widthOf(strategy);
   if (steps !== undefined) {
     // Every round can write replies to their limit, and then go on from one short prefix.
     const round = sampling(n, 0, { ...sizes, prompt: sizes.prompt + (sizes.billsEachRequest ? sizes.sample : 0) });
@@ -69,10 +71,12 @@ export function liveSpend(strategy: ChosenStrategy, sizes: Sizes): Spend {
 
 /** The pool that all the strategies which do not run live share, with an answer forced at each of their cuts. */
 export function poolSpend(contenders: readonly Contender[], sizes: Sizes): Spend {
-  const size = Math.max(...contenders.map(({ draws }) => draws));
+  const mostDrawn = ({ chosen, draws }: Contender): number =>
+    chosen.elastic && draws > 0 ? mostSamplesOn(chosen, sizes.isRemote) : draws;
+  const size = Math.max(...contenders.map(mostDrawn));
   if (size === 0) return added([]);
   const samples = sampling(size, Number(needsOf(contenders, sizes.billsEachRequest).length > 0), sizes);
   const cut = sampling(1, 0, { ...sizes, prompt: sizes.prompt + sizes.sample });
-  const cuts = contenders.flatMap(({ cuts, draws }) => Array<Spend>(cuts ? draws : 0).fill(cut));
+  const cuts = contenders.flatMap((one) => Array<Spend>(one.cuts ? mostDrawn(one) : 0).fill(cut));
   return added([{ ...samples, scorings: size * waysOf(contenders).length }, ...cuts]);
 }

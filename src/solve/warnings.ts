@@ -3,11 +3,6 @@ import type { Outcome, StopReason } from "../core/result.js";
 import type { RunSettings } from "../core/run.js";
 import { type ChosenStrategy, partsOf } from "../strategies/spec.js";
 
-/** Whether it is one of `sampleWarnings`. */
-export function isSampleWarning(warning: string): boolean {
-  return /^(The sample|\d+ of \d+ samples|auto drew no more)/.test(warning);
-}
-
 /** The cap that ended the run, in words. */
 export function capMet(stopReason: StopReason | undefined, settings: RunSettings): string | undefined {
   const caps: Partial<Record<StopReason, string>> = {

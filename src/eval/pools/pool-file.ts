@@ -9,7 +9,7 @@ import { jsonValues } from "../../tables/json-values.js";
 import { readBytes } from "../../tables/read-bytes.js";
 import { badLine, Journal, parseLine, textAt } from "../store/journal.js";
 import { linesOf } from "../store/lines.js";
-import { addLine, emptyPool, POOL_VERSION, type Pool, type PoolLine } from "./pool.js";
+import { addLine, emptyPool, goldIn, POOL_VERSION, type Pool, type PoolLine, samplesIn } from "./pool.js";
 import { type Layout, layoutOf, OWN_LAYOUT } from "./published.js";
 
 /** A row's place in the file, or the row itself where the file had to be read whole. */
@@ -58,8 +58,10 @@ export class PoolFile {
   dataset: string | undefined;
   /** Its last line was cut short, and was left out. */
   torn = false;
+  /** A gold answer that is a list of texts written as one string, and so is one answer. */
+  printedList: string | undefined;
   /** By id, in the file's order. */
-  readonly questions = new Map<string, { rows: Row[]; samples: number }>();
+  readonly questions = new Map<string, { rows: Row[]; samples: number; hasGold: boolean }>();
   /** The names of those that have scored its samples, by their ratings' `verifier`, oldest first. */
   readonly verifiers = new Map<string, string>();
   private readonly unnamed = new Set<string>();
@@ -101,7 +103,13 @@ export class PoolFile {
 
   /** Stores more about a question, and adds it to the pool in memory too. */
   append(pool: Pool, more: Partial<PoolLine>): void {
-    const line: PoolLine = { version: POOL_VERSION, id: pool.id, answer: pool.answer, samples: [], ...more };
+    const line: PoolLine = {
+      version: POOL_VERSION,
+      id: pool.id,
+      answer: pool.golds ? [...pool.golds] : pool.answer,
+      samples: [],
+      ...more,
+    };
     this.note(pool.id, { line: 0, ...this.journal.append(line) }, line);
     addLine(pool, line);
   }
@@ -138,9 +146,12 @@ export class PoolFile {
   }
 
   private note(id: string, row: Row, line: PoolLine): void {
-    const entry = this.questions.get(id) ?? { rows: [], samples: 0 };
+    const entry = this.questions.get(id) ?? { rows: [], samples: 0, hasGold: false };
     entry.rows.push(row);
-    entry.samples += line.samples.length;
+    entry.samples += samplesIn(line).length;
+    entry.hasGold ||= goldIn(line) !== undefined;
+    const isPrinted = line.version === undefined && !line.format && typeof line.answer === "string";
+    if (isPrinted && /^\[\s*['"]/.test(line.answer as string)) this.printedList ??= line.answer as string;
     this.questions.set(id, entry);
     for (const [key, name] of Object.entries(line.verifiers ?? {})) this.verifiers.set(key, name);
   }

@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import type { CodeTask } from "../../datasets/dataset.js";
+import { type Gold, goldOf } from "../../datasets/golds/gold.js";
 import type { Sample } from "../../models/replay/sample.js";
 import { paid } from "../store/records.js";
 
@@ -62,12 +63,14 @@ export const poolLine = z.object({
   model: z.optional(z.string()),
   dataset: z.optional(z.string()),
   question: z.nullish(z.string()),
-  answer: scalar,
+  /** A list holds several right answers. */
+  answer: z.nullish(z.union([scalar, z.array(scalar)])),
   format: z.optional(
     z.object({
       type: z.enum(ANSWER_TYPES),
       choices: z.optional(z.array(z.string())),
       options: z.optional(z.record(z.string(), z.string())),
+      guessed: z.optional(z.boolean()),
     }),
   ),
   schema: z.optional(z.record(z.string(), z.unknown())),
@@ -77,6 +80,9 @@ export const poolLine = z.object({
   estimated: z.optional(z.boolean()),
   lostTokens: z.optional(tokenCount),
   verifiers: z.optional(z.record(z.string(), z.string())),
+  /** The `ANSWER_RULES` that read the answers of this line's samples. */
+  rules: z.optional(z.number()),
+  shuffled: z.optional(tokenCount),
   samples: z.array(sample),
   additions: z.optional(
     z.array(
@@ -94,12 +100,12 @@ export const poolLine = z.object({
 export type PoolLine = z.infer<typeof poolLine>;
 
 /** A sample whose answer may still have to be extracted from its text. */
-export type StoredSample = Omit<Sample, "answer"> & { answer: string | null | undefined };
+export type StoredSample = Omit<Sample, "answer"> & { answer: string | null | undefined; rules?: number | undefined };
 
-export interface Pool {
+/** Its `answer` is empty where the recording has no gold answer. */
+export interface Pool extends Gold {
   id: string;
   question: string;
-  answer: string;
   format?: AnswerFormat | undefined;
   /** The JSON Schema by whose fields its answers vote. */
   schema?: Record<string, unknown> | undefined;
@@ -115,6 +121,11 @@ export interface Pool {
   verifiers: Record<string, string>;
   /** By index, with holes where a run was interrupted. */
   samples: StoredSample[];
+  /**
+   * Where `auto` has had the pool grow: how many samples were made whatever their answers. The later ones exist only
+   * because those disagreed, so shuffling them in would bias every strategy.
+   */
+  shuffled?: number | undefined;
   /** What making some of the samples took. */
   timing: { tokens: number; seconds: number };
   /** About how the samples were made, such as an option that the model does not take. */
@@ -134,8 +145,21 @@ function ratingsOf({ ratings, scores }: PoolLine["samples"][number]): Sample["ra
   return ratings ?? (score !== undefined && score >= 0 && score <= 1 ? [{ steps: [score] }] : undefined);
 }
 
+export function goldIn({ answer }: PoolLine): Gold | undefined {
+  const answers = [answer ?? []].flat().filter((one) => one.trim() !== "");
+  return answers.length > 0 ? goldOf(answers) : undefined;
+}
+
+/** The first release took a server's empty reply for a sample of one token. It is an outage, and so is made again. */
+export function samplesIn({ samples, version, rules, billsEachRequest }: PoolLine): PoolLine["samples"] {
+  const mayBeEmpty = version !== undefined && rules === undefined && billsEachRequest;
+  return mayBeEmpty ? samples.filter(({ text, tokens }) => text !== "" || tokens > 1) : samples;
+}
+
 export function addLine(pool: Pool, line: PoolLine): Pool {
-  pool.answer = line.answer;
+  const gold = goldIn(line);
+  if (gold) Object.assign(pool, { golds: undefined }, gold);
+  pool.shuffled = line.shuffled ?? pool.shuffled;
   pool.question = line.question ?? pool.question;
   pool.format = (line.format as AnswerFormat | undefined) ?? pool.format;
   pool.schema = line.schema ?? pool.schema;
@@ -148,7 +172,7 @@ export function addLine(pool: Pool, line: PoolLine): Pool {
   Object.assign(pool.verifiers, line.verifiers);
   pool.timing.tokens += line.timing?.tokens ?? 0;
   pool.timing.seconds += line.timing?.seconds ?? 0;
-  for (const given of line.samples) {
+  for (const given of samplesIn(line)) {
     const place = line.version === undefined ? pool.samples.length : (given.index ?? pool.samples.length);
     // Field by field: with a rest and a spread, this was a quarter of a replay's time.
     pool.samples[place] = {
@@ -164,6 +188,7 @@ export function addLine(pool: Pool, line: PoolLine): Pool {
       series: given.series ?? {},
       probes: given.probes ?? [],
       ratings: ratingsOf(given),
+      rules: line.rules,
     };
   }
   for (const { index, series, probes = [], ratings } of line.additions ?? []) {

@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { isObject } from "../../answers/json-value.js";
 import { badLine, checked } from "../store/journal.js";
-import { type PoolLine, poolLine, scalar, stepScores, tokenCount } from "./pool.js";
+import { goldIn, type PoolLine, poolLine, scalar, stepScores, tokenCount } from "./pool.js";
 
 export interface Layout {
   field: string;
@@ -148,7 +148,7 @@ function withoutNulls(value: unknown): unknown {
 
 function readOwn(value: unknown, path: string, line: number): PoolLine {
   const row = poolLine.safeParse(value).data ?? checked(poolLine, withoutNulls(value), path, line);
-  if (row.version !== undefined || row.answer.trim() !== "") return row;
+  if (row.version !== undefined || row.answer === undefined || row.answer === null || goldIn(row)) return row;
   throw badLine(path, line, "The gold answer is empty. Fill it in, or remove the line.");
 }
 

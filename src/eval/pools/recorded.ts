@@ -1,9 +1,10 @@
 /** Pools as `replay` and `tune` take them: named, each with its scorer, and read a question at a time. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
-import { formatOfGold, goldAnswer } from "../../answers/gold.js";
 import { readSchema } from "../../answers/schema/read.js";
 import { InputError } from "../../core/errors.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
+import { formatOfGolds } from "../../datasets/golds/format.js";
+import { goldsOf } from "../../datasets/golds/gold.js";
 import { seedFor } from "../digest.js";
 import { type Marker, Marks } from "../marker.js";
 import { Replayer } from "../measure/replayer.js";
@@ -19,7 +20,7 @@ const SAME_STRING: Scorer = {
   id: "same-string",
   costly: false,
   readsText: false,
-  score: ({ answer }, question) => Number(answer === question.answer),
+  score: ({ answer }, question) => Number(goldsOf(question).includes(answer)),
 };
 
 export interface Recorded {
@@ -32,6 +33,7 @@ export interface Recorded {
   scorerName: string;
   /** Whose ratings to use. */
   verifier: string | undefined;
+  isGuessed: PoolSource["isGuessed"];
 }
 
 export interface RecordedQuestion {
@@ -42,9 +44,11 @@ export interface RecordedQuestion {
 }
 
 /** Recorded answers are already extracted, so the gold answer's kind only decides which of them count as equal. */
-function formatOf(pool: Pool, { answerType, choices }: ReplayOptions): AnswerFormat {
+function formatOf(pool: Pool, { answerType, choices }: ReplayOptions, isGuessed = false): AnswerFormat {
   const type = answerType ?? (choices && "choice");
-  return type ? { type, ...(choices && { choices }) } : (pool.format ?? formatOfGold(goldAnswer(pool.answer)));
+  if (type) return { type, ...(choices && { choices }) };
+  if (!pool.format) return formatOfGolds(pool);
+  return { guessed: isGuessed && ["number", "math", "text"].includes(pool.format.type), ...pool.format };
 }
 
 export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Marker): Promise<Recorded[]> {
@@ -67,28 +71,39 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
     const scorer = exact ? SAME_STRING : await marker.scorerFor(spec, runsCode);
     const names = { model: models[index] as string, dataset: datasets[index] as string };
     const verifier = verifierOf(file, options.verifier);
-    return { ...names, file, ids, scorer, scorerName: exact ? "the same string" : spec, verifier };
+    return {
+      ...names,
+      file,
+      ids,
+      scorer,
+      scorerName: exact ? "the same string" : spec,
+      verifier,
+      isGuessed: source.isGuessed,
+    };
   };
   return Promise.all(pools.map(open));
 }
 
 export function questionIn(
-  { file, scorer, verifier }: Recorded,
+  { file, scorer, verifier, isGuessed }: Recorded,
   id: string,
   options: ReplayOptions,
   { marker, memory }: { marker: Marker; memory: Memory },
 ): RecordedQuestion {
   const { seed = DEFAULTS.seed, exact = false } = options;
   const pool = file.read(id);
+  const size = pool.samples.slice(0, pool.shuffled).filter(() => true).length;
   pool.samples = pool.samples.filter(() => true);
-  const format = formatOf(pool, options);
-  const question: Question = { id, question: pool.question, answer: pool.answer, format, code: pool.code, columns: {} };
+  const format = formatOf(pool, options, isGuessed);
+  const { answer, golds, code } = pool;
+  const question: Question = { id, question: pool.question, answer, golds, format, code, columns: {} };
   const settings = {
     format,
     schema: pool.schema && readSchema(pool.schema),
     keys: exact ? {} : marker.keysFor(question, memory),
     exact,
-    size: pool.samples.length,
+    size,
+    held: pool.samples.length,
     seed: seedFor(seed, "shuffle", id),
     verifier,
   };

@@ -10,6 +10,7 @@ import { reasoningTokens, writtenUpTo } from "../../models/replay/sample.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { isLost, Sampler } from "../../strategies/sampler.js";
 import { isOutage } from "../failures.js";
+import { ANSWER_RULES } from "../reread.js";
 import type { RunOptions, Subject } from "../subject.js";
 import { lacks, type Need } from "./needs.js";
 import type { Pool, PoolLine, StoredSample } from "./pool.js";
@@ -85,6 +86,12 @@ export class Recorder {
     }
     const left = this.present(count);
     if (2 * left < count) throw new UpstreamError(502, `Only ${left} of ${count} samples were not lost.`);
+  }
+
+  /** Notes, before the pool grows for `auto`, that every question has this many samples. */
+  noteShuffled(count: number): void {
+    const shuffled = Math.max(count, this.pool.shuffled ?? this.pool.samples.length);
+    if (shuffled !== this.pool.shuffled) this.file.append(this.pool, { shuffled });
   }
 
   /** Reads stored samples again, token for token, with the signal on. Nothing is drawn. */
@@ -186,7 +193,7 @@ export class Recorder {
       ...{ scores, series },
     };
     const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
-    this.file.append(this.pool, { promptTokens, billsEachRequest, samples: [sample] });
+    this.file.append(this.pool, { promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] });
     this.made.set(index, branch);
   }
 }

@@ -4,8 +4,8 @@ import { dirname, join } from "node:path";
 import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import { SCORERS } from "../../datasets/scorers/names.js";
-import { recordsOf } from "../store/journal.js";
-import { evaluation } from "../store/records.js";
+import { badLine, recordsOf } from "../store/journal.js";
+import { evaluation, type Header } from "../store/records.js";
 import { EVALUATIONS, readHeader } from "../store/run-folder.js";
 import { PoolFile } from "./pool-file.js";
 
@@ -13,13 +13,15 @@ export interface PoolSource {
   file: PoolFile;
   /** Its folder tells it from another pool of the same name. */
   place: string;
-  /** Leaves out the questions of a run that failed, or was stopped, before their first sample. */
+  /** Leaves out the questions of a run that failed, or was stopped, before their first sample, and those with no gold answer. */
   ids: string[];
   /** What its run last scored it by. */
   scorer?: string | undefined;
+  /** Its run named no answer type. The first release did not note that in the pool. */
+  isGuessed?: boolean | undefined;
 }
 
-async function poolsOfRun(folder: string): Promise<PoolSource[]> {
+async function poolsOfRun(folder: string, { settings }: Header): Promise<PoolSource[]> {
   const scorers = new Map<string, string>();
   for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation))
     for (const { pool, scorer } of record.cells) scorers.set(join(folder, pool), scorer);
@@ -27,18 +29,28 @@ async function poolsOfRun(folder: string): Promise<PoolSource[]> {
   for (const name of (await readdir(join(folder, "pools")).catch(() => [])).sort()) {
     const file = await PoolFile.open(join(folder, "pools", name));
     const ids = [...file.questions].flatMap(([id, { samples }]) => (samples > 0 ? id : []));
-    if (ids.length > 0) pools.push({ file, place: dirname(file.path), ids, scorer: scorers.get(file.path) });
+    const scorer = scorers.get(file.path);
+    const isGuessed = settings.answerType === undefined && !["numeric", "math", "f1"].includes(scorer ?? "");
+    if (ids.length > 0) pools.push({ file, place: dirname(file.path), ids, scorer, isGuessed });
   }
   return pools;
 }
 
 async function poolsOf(source: string, encoding: string | undefined): Promise<PoolSource[]> {
   if ((await stat(source).catch(() => undefined))?.isDirectory()) {
-    if (await readHeader(source)) return poolsOfRun(source);
+    const header = await readHeader(source);
+    if (header) return poolsOfRun(source, header);
     throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
   }
   const file = await PoolFile.open(source, { encoding });
-  return [{ file, place: source, ids: [...file.questions.keys()] }];
+  const ids = [...file.questions].flatMap(([id, { hasGold }]) => (hasGold ? id : []));
+  if (ids.length > 0 || file.questions.size === 0) return [{ file, place: source, ids }];
+  const [first] = file.questions.values();
+  throw badLine(
+    source,
+    first?.rows[0]?.line ?? 1,
+    "answer is missing, on this line and every other. Add the gold answers.",
+  );
 }
 
 export async function openPools(sources: readonly string[], encoding?: string): Promise<PoolSource[]> {
@@ -64,13 +76,20 @@ export function verifierOf({ verifiers, path }: PoolFile, name: string | undefin
 
 export function poolWarnings(pool: PoolSource, isScorerGiven: boolean, isVerifierGiven: boolean): string[] {
   const { file, ids, scorer } = pool;
-  const empty = file.questions.size - ids.length;
+  const unmarked = [...file.questions.values()].filter(({ hasGold }) => !hasGold).length;
+  const empty = file.questions.size - ids.length - unmarked;
+  const leftOut = (count: number, what: string): string[] =>
+    count > 0
+      ? [`${file.path} has no ${what} for ${count} of its ${file.questions.size} questions; those are left out.`]
+      : [];
   const isScorerLost = !isScorerGiven && scorer !== undefined && ownScorer(pool) === undefined;
   return [
     file.torn ? `The last line of ${file.path} is cut short and was left out.` : [],
-    empty > 0
-      ? `${file.path} has no samples for ${empty} of its ${file.questions.size} questions; those are left out.`
-      : [],
+    leftOut(empty, "samples"),
+    leftOut(unmarked, "gold answer"),
+    file.printedList === undefined
+      ? []
+      : `${file.path} has the string ${quote(file.printedList)} as one gold answer. Write a JSON array if any item is right.`,
     file.verifiers.size > 1 && !isVerifierGiven
       ? `${file.path} was scored by several verifiers, and the latest, ${[...file.verifiers.values()].at(-1)}, was used. --verifier names another.`
       : [],

@@ -24,6 +24,11 @@ export class Memory {
     return [...this.known.values()].some((value) => schema.safeParse(value).success);
   }
 
+  /** The next `once` does the work again, and its line then replaces this one. */
+  forget(parts: unknown[]): void {
+    this.known.delete(digest(parts));
+  }
+
   /** Work that fails is not remembered, and so is tried again. */
   async once<Schema extends z.ZodMiniType>(
     parts: unknown[],

@@ -8,6 +8,9 @@ export const RUN_VERSION = 1;
 const count = z.number().check(z.gte(0));
 const answer = z.nullable(z.string());
 
+/** The `ANSWER_RULES` under which its answers were read. */
+const rules = z.optional(z.number());
+
 export const header = z.object({
   format: z.literal(RUN_FORMAT),
   version: z.number(),
@@ -55,6 +58,7 @@ export const evaluation = z.object({
   limit: z.optional(count),
   /** Its name. */
   verifier: z.optional(z.string()),
+  rules,
   warnings: z.array(z.string()),
 });
 /** What one command asked for. The last one in a folder is the one that is reported. */
@@ -118,7 +122,7 @@ export const measurement = z.object({
   outcomes: z.array(z.union([scored, z.object({ failure: z.string() })])),
   /** Each sample's mark. */
   marks: z.array(count),
-  /** Each sample's answer, where the pool has only its text. */
+  /** Each sample's answer, where any is not the one that the pool holds. */
   answers: z.optional(z.array(answer)),
   sampleTokens: count,
   /** The mark of a plain vote over 1, 2, 3 … samples. */
@@ -142,6 +146,7 @@ export const liveRun = z.extend(bill, {
   confidenceKind: z.optional(confidenceKind),
   estimated: z.optional(z.boolean()),
   paid: z.optional(paid),
+  rules,
   warnings: z.array(z.string()),
 });
 export type LiveRun = z.infer<typeof liveRun>;

@@ -43,6 +43,18 @@ export async function lastEvaluation(folder: string): Promise<Evaluation | undef
   return last;
 }
 
+const FIRST_DEFAULTS = ["single", "cons@4", "cons@8", "adaptive@8", "auto@8"];
+
+/** The first release's default line-up, for a folder that ran it: today's would need more samples to resume. */
+export async function firstDefaultsIn(folder: string): Promise<string[] | undefined> {
+  if (!(await readHeader(folder))) return undefined;
+  for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation)) {
+    const shown = record.cells[0]?.strategies.flatMap((one) => (one.shown ? one.strategy : []));
+    if (record.rules === undefined && String(shown) === String(FIRST_DEFAULTS)) return FIRST_DEFAULTS;
+  }
+  return undefined;
+}
+
 export const measurementName = (key: string, id: string): string => `${key} ${id}`;
 
 /** Where each question's latest measurement lies. */

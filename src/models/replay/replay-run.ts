@@ -47,13 +47,13 @@ class ReplayRun implements ReplayHost {
   /** Those that were asked for, each once. */
   readonly ratings = new Map<unknown, Rating>();
   resumed = false;
+  drawn = 0;
   private readonly queue = new TickQueue<Stretch>();
   private readonly ended = new Set<ReplayBranch>();
   private waiters: Waiter[] = [];
   private readonly alarms = new Set<{ tick: number; act(): void }>();
   private running = 0;
   private launched = 0;
-  private drawn = 0;
   private scheduled = false;
 
   constructor(private readonly recording: Recording) {
@@ -202,11 +202,13 @@ export interface Replayed {
   ratings: Rating[];
   /** It went on from a partial reply on a server, whose count of such a prompt was not recorded. */
   resumed: boolean;
+  /** How many samples it began. */
+  drawn: number;
 }
 
 export async function replayRun(recording: Recording, strategy: (run: Run) => Promise<Outcome>): Promise<Replayed> {
   const run = new ReplayRun(recording);
   const outcome = await strategy(run.door());
   for (const branch of run.branches) branch.release();
-  return { outcome, usage: run.usage, ratings: [...run.ratings.values()], resumed: run.resumed };
+  return { outcome, usage: run.usage, ratings: [...run.ratings.values()], resumed: run.resumed, drawn: run.drawn };
 }

@@ -1,0 +1,12 @@
+import type { AnswerFormat } from "../../answers/answer-type.js";
+import { formatOfGold, goldAnswer } from "../../answers/gold.js";
+import { type Gold, goldsOf } from "./gold.js";
+
+/** The format that a question's gold answers imply. Unlike ones, such as 12 and "a dozen", imply only a short answer. */
+export function formatOfGolds(gold: Gold): AnswerFormat {
+  const [first, ...rest] = goldsOf(gold).map((one) => formatOfGold(goldAnswer(one))) as [
+    AnswerFormat,
+    ...AnswerFormat[],
+  ];
+  return rest.every(({ type }) => type === first.type) ? first : { type: "text", guessed: true };
+}

@@ -1,0 +1,32 @@
+/** Holds a question to what a run folder's samples of it were asked with. */
+import { InputError } from "../core/errors.js";
+import { omit } from "../core/pick.js";
+import { quote } from "../core/suggest.js";
+import type { Asked, Question } from "../datasets/dataset.js";
+import { digest } from "./digest.js";
+import type { Pool } from "./pools/pool.js";
+
+/** For a stored key. That a type was guessed changes no prompt. */
+export function withoutGuess<Row extends Pick<Asked, "format">>(row: Row): Row {
+  return row.format ? { ...row, format: omit(row.format, ["guessed"]) } : row;
+}
+
+export const sameFormat = ({ format: a }: Pool, { format: b }: Pick<Asked, "format">): boolean =>
+  digest([a?.type, a?.choices]) === digest([b?.type, b?.choices]);
+
+/**
+ * A guess can change with the release, or with the file's other rows. The question then keeps the type that its samples
+ * were asked with, so that two prompts never mix. Any other change is refused.
+ */
+export function asFirstAsked(question: Question, pool: Pool, folder: string): Question {
+  if (pool.samples.length === 0) return question;
+  const changed = pool.question !== question.question ? "wording" : !sameFormat(pool, question) && "answer type";
+  if (!changed) return question;
+  if (changed === "answer type" && question.format?.guessed && pool.format) {
+    return { ...question, format: { ...pool.format, guessed: true } };
+  }
+  throw new InputError(
+    "bad-option",
+    `Question ${quote(question.id)} had another ${changed} when ${folder} was made. Give it a new id, or choose another --out.`,
+  );
+}
