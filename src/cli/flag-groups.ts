@@ -122,7 +122,7 @@ export function addComparisonFlags(command: Command): void {
     .addOption(
       repeatable(
         "--strategy <spec>",
-        "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8, auto@8)",
+        "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8, auto)",
       ),
     )
     .addOption(policyFlag())

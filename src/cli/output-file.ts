@@ -10,6 +10,9 @@ export async function checkWritable(file: string, flag: string): Promise<void> {
   };
   const found = await stat(resolve(file)).catch(() => undefined);
   if (found?.isDirectory()) refuse("is a folder. Name a file");
+  if (found && !found.isFile()) refuse("is a pipe or a device. Name a file");
+  // Replacing a file takes only its folder's permission.
+  if (found) await access(file, constants.W_OK).catch(() => refuse("is read-only. Choose another"));
   const folder = dirname(resolve(file));
   const isFolder = (await stat(folder).catch(() => undefined))?.isDirectory();
   if (!isFolder) refuse("is in a folder that does not exist. Make the folder first");

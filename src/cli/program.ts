@@ -55,7 +55,8 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
   ask
     .optionsGroup("A file of questions:")
     .option("--input <file>", "CSV, TSV, JSON, JSON Lines or Parquet")
-    .option("--out <file>", "the rows with their answers, as .csv, .jsonl or .json; the same command resumes");
+    .option("--out <file>", "the rows with their answers, as .csv, .jsonl or .json; the same command resumes")
+    .option("--overwrite", "replace --out even if it was edited or holds other rows; stored answers are kept");
   addRowFlags(ask);
   addCorrectionFlags(ask).addOption(unsandboxedFlag());
   addServerFlags(ask);

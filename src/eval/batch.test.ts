@@ -1,4 +1,3 @@
-import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MARKED, modelSaying } from "../../test/support/correcting.js";
@@ -9,13 +8,13 @@ import { bareNames } from "../solve/named-model.js";
 import { DEFAULT_POLICY } from "../strategies/auto/policy.js";
 import { answerRows } from "./batch.js";
 import { Corrections } from "./corrections.js";
-import { digest } from "./digest.js";
+
+const OUTPUT = { render: (outcomes) => Buffer.from(JSON.stringify(outcomes)), isVersion1Output: () => false };
 
 async function answer(out, model, options = {}) {
-  const writer = { write() {}, close: () => writeFileSync(out, "rows") };
   const corrections = await Corrections.open({}, bareNames({}));
-  const all = { model, strategy: "single", seed: 0, out, corrections, ...options };
-  return answerRows(await loadDataset(sums(2)), all, () => writer);
+  const all = { model, strategy: "single", seed: 0, out, corrections, ...OUTPUT, ...options };
+  return answerRows(await loadDataset(sums(2)), all);
 }
 
 test("the output is tied to its model and sampling from the first answer on, and not before", async () => {
@@ -29,7 +28,7 @@ test("the output is tied to its model and sampling from the first answer on, and
 
 test("an option that the model does not take is warned of once", async () => {
   const out = join(await temporaryFolder(), "out.csv");
-  const warnings = await answer(out, { name: "mine", model: seededModel() }, { thinking: true });
+  const { warnings } = await answer(out, { name: "mine", model: seededModel() }, { thinking: true });
   expect(warnings).toEqual([expect.stringContaining("has no thinking mode")]);
 });
 
@@ -40,11 +39,9 @@ test("a row whose correction failed holds its draft, and is tried again", async 
   const corrections = await Corrections.open({ search, prompts: MARKED }, bareNames({}));
   const run = async () => {
     const model = modelSaying({ draft: "The answer is: 100", query: " sums" });
-    const answers = [];
-    const writer = { write: (_, { answer }) => answers.push(answer), close: () => writeFileSync(out, "rows") };
-    const options = { model: { name: "mine", model }, strategy: "rarr", seed: 0, out, corrections };
-    await answerRows(await loadDataset(sums(1)), options, () => writer);
-    return [answers, model.prompts.length];
+    const options = { model: { name: "mine", model }, strategy: "rarr", seed: 0, out, corrections, ...OUTPUT };
+    const { outcomes } = await answerRows(await loadDataset(sums(1)), options);
+    return [outcomes.map(({ answer }) => answer), model.prompts.length];
   };
   expect(await run()).toEqual([["100"], 2]);
   isDown = false;
@@ -60,15 +57,4 @@ test("the output is tied to its policy's content", async () => {
   await answer(out, model, { strategy: undefined, policy: { ...policy, about: "A note." } });
   const other = { strategy: undefined, policy: { ...policy, effort: 0.1 } };
   await expect(answer(out, model, other)).rejects.toThrow(/another --policy/);
-});
-
-test("a file that was begun before auto was the default is finished by cons@8", async () => {
-  const out = join(await temporaryFolder(), "out.csv");
-  const model = { name: "mine", model: seededModel() };
-  await answer(out, model, { strategy: undefined });
-  const lines = readFileSync(`${out}.progress`, "utf8").trim().split("\n");
-  const older = lines.filter((line) => !line.includes(digest(["usual strategy"]))).slice(0, -1);
-  writeFileSync(`${out}.progress`, `${older.join("\n")}\n`);
-  await answer(out, model, { strategy: undefined });
-  expect(readFileSync(`${out}.progress`, "utf8")).toContain('"value":"cons@8"');
 });

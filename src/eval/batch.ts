@@ -1,17 +1,22 @@
 /** `ask --input`: one strategy on rows that have no answers. */
-import { existsSync } from "node:fs";
-import { rm, stat } from "node:fs/promises";
-import { basename, dirname, resolve } from "node:path";
+import { rmdir } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
-import { InputError, UpstreamError } from "../core/errors.js";
 import { pick } from "../core/pick.js";
+import { costOf, FREE } from "../core/purse.js";
 import type { Result } from "../core/result.js";
 import type { Dataset, Question } from "../datasets/dataset.js";
 import { DEFAULT_STRATEGY } from "../solve/defaults.js";
-import type { NamedModel } from "../solve/named-model.js";
+import { handleFor, type ModelHandle, modelFor } from "../solve/models.js";
+import { identityOf, type NamedModel } from "../solve/named-model.js";
 import { plan } from "../solve/plan.js";
 import { type PolicyFile, policyOf } from "../solve/policy-file.js";
 import { type ChosenStrategy, parseStrategy } from "../strategies/spec.js";
+import { type Answered, answeredBy } from "./batch/answered.js";
+import { ProgressFile, type ProgressOptions, rowKey, samplesFolderOf } from "./batch/progress-file.js";
+import { resumableModel } from "./batch/resumable-model.js";
+import { RowGate } from "./batch/row-gate.js";
+import { SampleStore } from "./batch/sample-store.js";
 import { concurrently, defaultConcurrency } from "./concurrently.js";
 import { widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
@@ -19,160 +24,140 @@ import { digest } from "./digest.js";
 import { attempt, type Failure } from "./failures.js";
 import { SAMPLING_OPTIONS } from "./options.js";
 import { Counter } from "./progress.js";
-import { Memory } from "./store/memory.js";
-import { RUN_VERSION } from "./store/records.js";
-import { refuseChanges } from "./store/settings.js";
+import type { Settings } from "./store/settings.js";
 import { asSoleWriter } from "./store/sole-writer.js";
 import { Subject, type SubjectSettings } from "./subject.js";
 
-const answered = z.object({
-  answer: z.nullable(z.string()),
-  confidence: z.nullable(z.number()),
-  fields: z.optional(
-    z.record(z.string(), z.object({ value: z.optional(z.unknown()), confidence: z.nullable(z.number()) })),
-  ),
-  text: z.string(),
-  tokens: z.number(),
-  stopReason: z.string(),
-});
-export type Answered = z.infer<typeof answered>;
+export type RowOutcome = Answered | Failure;
 
-function answeredBy({ answer, confidence, fields, text, usage, stopReason }: Result): Answered {
-  const votes = Object.entries(fields ?? {}).map(([path, { value, confidence }]) => [path, { value, confidence }]);
-  return {
-    answer,
-    confidence,
-    fields: fields && Object.fromEntries(votes),
-    text,
-    tokens: usage.generatedTokens,
-    stopReason,
-  };
-}
-
-export interface BatchOptions extends SubjectSettings {
+export interface BatchOptions extends SubjectSettings, ProgressOptions {
   model: NamedModel;
   strategy?: string | undefined;
   policy?: PolicyFile | undefined;
   corrections: Corrections;
   concurrency?: number | undefined;
-  out: string;
+  /** The whole output, from one outcome for each row. */
+  render(outcomes: readonly RowOutcome[]): Buffer;
 }
 
-/** Gets each row once, in the input's order, as soon as it and all before it are done. */
-export interface RowWriter {
-  write(question: Question, outcome: Answered | Failure): void;
-  close(): void;
+export interface BatchResult {
+  outcomes: RowOutcome[];
+  /** The distinct warnings of the rows that were answered now. */
+  warnings: string[];
 }
 
-/** The answers are kept here as they come; the output itself is written afresh from them by each run. */
-const progressFileOf = (out: string): string => `${out}.progress`;
-
-/** Rows that were answered before the default was noted had this one. */
-const FIRST_DEFAULT = "cons@8";
-
-/** A file is finished by the default that it was begun with, so that its confidences are of one kind. */
-function usualStrategy(memory: Memory): Promise<string> {
-  const begunWith = async (): Promise<string> => (memory.holdsAny(answered) ? FIRST_DEFAULT : DEFAULT_STRATEGY);
-  return memory.once(["usual strategy"], z.string(), begunWith);
-}
-
-async function openProgress({ out, ...options }: BatchOptions): Promise<Memory> {
-  const path = progressFileOf(out);
-  const size = (await stat(out).catch(() => undefined))?.size;
-  if (size && !existsSync(path))
-    throw new InputError("bad-option", `${out} exists and is not from ask --input. Move it, or choose another --out.`);
-  let memory = size === undefined ? undefined : await Memory.open(path);
-  // Removing the output is how one starts over. A run that answered nothing, as after a slip in --model, binds nothing.
-  if (!memory?.holdsAny(answered)) {
-    await rm(path, { force: true });
-    memory = await Memory.open(path);
-  }
+/** All that the stored answers depend on, named for the flags that it comes from. */
+function settingsOf(options: BatchOptions, usualStrategy: string): Settings {
   const strategy = options.strategy === undefined ? undefined : parseStrategy(options.strategy);
   const policy = policyOf(options.policy);
-  const settings = {
-    // Named for the flags that it comes from.
+  return {
     "critic, --prompts or --corpus": strategy?.drafter && options.corrections.identityOf(strategy).join(" "),
-    version: RUN_VERSION,
     model: options.model.name,
     verifier: options.verifier?.id,
     policy: policy && digest(policy),
-    ...pick(options, ["seed", ...SAMPLING_OPTIONS]),
-    strategy: options.strategy ?? (options.schema && (await usualStrategy(memory))),
+    seed: options.seed,
+    fields: options.fields,
+    ...pick(options, SAMPLING_OPTIONS),
+    strategy: options.strategy ?? (options.schema && usualStrategy),
   };
-  try {
-    refuseChanges(
-      await memory.once(["settings"], z.record(z.string(), z.unknown()), async () => settings),
-      settings,
-      out,
-    );
-  } catch (error) {
-    memory.close();
-    throw error;
-  }
-  return memory;
 }
 
-/** Gives the distinct warnings of the rows that were answered now. */
-export async function answerRows(
-  { questions }: Dataset,
-  options: BatchOptions,
-  openWriter: () => RowWriter,
-): Promise<string[]> {
-  const { out, signal } = options;
-  const warned = new Set<string>();
+function strategyFor({ question, format }: Question, options: BatchOptions, usual: string): ChosenStrategy {
   const { strategy, schema, verifier, policy } = options;
-  const strategyFor = ({ question, format }: Question, usual = DEFAULT_STRATEGY): ChosenStrategy => {
-    const typing = schema ? { schema } : { answerType: format?.type };
-    const chosen = plan(question, { strategy, policy, verifier: verifier?.handle, ...typing }).strategy;
-    return strategy === undefined && chosen.policy ? parseStrategy(usual, chosen.policy) : chosen;
+  const typing = schema ? { schema } : { answerType: format?.type };
+  const chosen = plan(question, { strategy, policy, verifier: verifier?.handle, ...typing }).strategy;
+  return strategy === undefined && chosen.policy ? parseStrategy(usual, chosen.policy) : chosen;
+}
+
+/** Runs a row with the model and the critic behind its store of samples. */
+async function runRow(
+  { id, question, format, code }: Question,
+  strategy: ChosenStrategy,
+  subject: Subject,
+  store: SampleStore,
+  { model, corrections, sharedPurse }: BatchOptions,
+): Promise<Result> {
+  const resumable = async (handle: NamedModel["model"], named: NamedModel): Promise<ModelHandle> => {
+    const prices = named.prices ?? subject.prices ?? FREE;
+    const refund = (tokens: number): void => {
+      if (sharedPurse) sharedPurse.spent -= costOf(prices, 0, tokens);
+    };
+    const resumption = { store, identity: identityOf(named), refund };
+    return handleFor(resumableModel(await modelFor(handle), resumption), { name: named.name });
   };
-  const widest = questions[0] ? strategyFor(questions[0]) : undefined;
-  const samples = widest?.definition?.family === "selection" ? widthOf(widest) : 1;
-  await asSoleWriter(
-    { folder: dirname(resolve(out)), name: `.${basename(out).replaceAll("@", "")}` },
-    out,
-    signal,
-    async () => {
-      const memory = await openProgress(options);
-      const usual = await usualStrategy(memory);
-      const counter = new Counter(questions.length, options.onEvent);
-      const subject = new Subject(options.model, { ...options, onToken: counter.token }, memory);
-      await subject.checkSame();
-      const writer = openWriter();
-      const waiting = new Map<number, Answered | Failure>();
-      let written = 0;
-      const answer = async (row: Question, index: number): Promise<void> => {
-        const asked = { id: row.id, question: row.question, format: row.format };
-        let worked = false;
-        let uncorrected: Answered | undefined;
-        const ask = async (): Promise<Answered> => {
-          worked = true;
-          const result = await subject.run({ ...asked, code: row.code }, strategyFor(row, usual), {
-            aids: options.corrections.aids,
-          });
-          for (const warning of result.warnings) warned.add(warning);
-          if (!result.trace?.some(({ ending }) => ending === "failed")) return answeredBy(result);
-          // Its draft is written out but not stored, so that the next run tries again.
-          uncorrected = answeredBy(result);
-          warned.add("Some rows hold a draft whose correction failed. Run this again to retry them.");
-          throw new UpstreamError(502, "The correction failed.");
-        };
-        const outcome = await attempt(() => memory.once(["row", asked], answered, ask));
-        waiting.set(index, uncorrected ?? outcome);
-        for (let next = waiting.get(written); next; next = waiting.get(written)) {
-          waiting.delete(written);
-          writer.write(questions[written++] as Question, next);
-        }
-        counter.question(worked);
-      };
-      try {
-        await concurrently(questions, options.concurrency ?? defaultConcurrency(samples), signal, answer);
-      } finally {
-        writer.close();
-        memory.close();
-        await subject.close();
+  const critic = corrections.aids.critic as NamedModel | undefined;
+  const aids = { ...corrections.aids, critic: critic && { ...critic, model: await resumable(critic.model, critic) } };
+  return subject.run({ id, question, format, code }, strategy, { aids, wrap: (handle) => resumable(handle, model) });
+}
+
+async function answerAll(
+  rows: readonly Question[],
+  options: BatchOptions,
+  progress: ProgressFile,
+): Promise<BatchResult> {
+  // A file is finished by the default that it was begun with, so that its confidences are of one kind.
+  const usual = await progress.memory.once(["usual strategy"], z.string(), async () => DEFAULT_STRATEGY);
+  await progress.holdTo(settingsOf(options, usual));
+  const counter = new Counter(rows.length, options.onEvent);
+  const subject = new Subject(options.model, { ...options, onToken: counter.token }, progress.memory);
+  await subject.checkSame();
+  const gate = new RowGate(options.sharedPurse);
+  const folder = samplesFolderOf(options.out);
+  const warned = new Set<string>();
+
+  const ask = async (row: Question): Promise<Answered> => {
+    let store: SampleStore | undefined;
+    try {
+      const result = await gate.pass(async () => {
+        store = await SampleStore.open(join(folder, `${rowKey(row)}.jsonl`));
+        return runRow(row, strategyFor(row, options, usual), subject, store, options);
+      });
+      for (const warning of result.warnings) warned.add(warning);
+      const answer = answeredBy(result);
+      if (result.trace?.some(({ ending }) => ending === "failed")) {
+        // Its draft is written out but not stored, so that the next run tries again.
+        warned.add("Some rows hold a draft whose correction failed. Run this again to retry them.");
+      } else {
+        await progress.store(row, answer);
+        store?.discard();
       }
-    },
-  );
-  return [...warned];
+      return answer;
+    } finally {
+      store?.close();
+    }
+  };
+
+  const outcomes: RowOutcome[] = [];
+  const first = rows[0] && strategyFor(rows[0], options, usual);
+  const concurrency =
+    options.concurrency ?? defaultConcurrency(first?.definition?.family === "selection" ? widthOf(first) : 1);
+  try {
+    await concurrently(rows, concurrency, options.signal, async (row, index) => {
+      const stored = progress.answerOf(row);
+      outcomes[index] = stored ?? (await attempt(() => ask(row)));
+      counter.question(!stored);
+    });
+  } finally {
+    // It stays while an unfinished row has samples in it.
+    await rmdir(folder).catch(() => {});
+    await subject.close();
+  }
+  return { outcomes, warnings: [...warned] };
+}
+
+/** Answers the rows that have no stored answer, and then replaces the output. A run that is stopped leaves it alone. */
+export function answerRows({ questions }: Dataset, options: BatchOptions): Promise<BatchResult> {
+  const { out, signal } = options;
+  const lock = { folder: dirname(resolve(out)), name: `.${basename(out).replaceAll("@", "")}` };
+  return asSoleWriter(lock, out, signal, async () => {
+    const progress = await ProgressFile.open(questions, options);
+    try {
+      const result = await answerAll(questions, options, progress);
+      signal?.throwIfAborted();
+      await progress.replaceOutput(options.render(result.outcomes), questions);
+      return result;
+    } finally {
+      progress.close();
+    }
+  });
 }

@@ -14,12 +14,16 @@ export function csvLine(cells: readonly Cell[]): string {
   return `${cells.map(csvCell).join(",")}\n`;
 }
 
-function csvCell(cell: Cell): string {
+export function csvCell(cell: Cell): string {
   if (cell === null) return "";
   if (typeof cell === "boolean") return String(cell);
   if (typeof cell === "number") return Number.isFinite(cell) ? String(Number(cell.toPrecision(12))) : "";
   if (/^-\d+(\.\d+)?$/.test(cell)) return cell;
   // A spreadsheet would run these as formulas. Some split on semicolons or tabs, which starts a new cell.
-  const text = cell.replace(/(^|[;\t\r\n])(?=["\s]*[=+\-@])/g, "$1'");
+  return csvField(cell.replace(/(^|[;\t\r\n])(?=["\s]*[=+\-@])/g, "$1'"));
+}
+
+/** The text unchanged, even if it is a formula. */
+export function csvField(text: string): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }

@@ -6,7 +6,7 @@ import { alignRows, type KeyedRow } from "./keyed-rows.js";
 import type { Table } from "./table.js";
 
 /** A string, or else white space, a comment or a trailing comma. */
-const STRING_OR_LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+|\/\/[^\n]*|,(?=\s*[\]}])/g;
+const STRING_OR_LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+|\/\/[^\n]*|,(?=\s*(?:\/\/[^\n]*\n\s*)*[\]}])/g;
 
 export function jsonTable(
   text: string,

@@ -71,7 +71,7 @@ export function filledCell(table: Table, row: TableRow, position: number, mayBeN
 }
 
 /** The table's names, with a number after each one that repeats, so that no cell is lost as an object's key. */
-export function distinctNames(table: Table): string[] {
+export function distinctNames(table: Pick<Table, "names">): string[] {
   const taken = new Set<string>();
   return table.names.map((name) => {
     let distinct = name;

@@ -1,5 +1,15 @@
 /** JSON Lines that are only ever appended to. A line is written in one piece, so a kill can tear the last at most. */
-import { closeSync, existsSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fdatasyncSync,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  rmSync,
+  writeSync,
+} from "node:fs";
 import type * as z from "zod/mini";
 import { InputError, ThinkfoldError } from "../../core/errors.js";
 import { errorCode, isDiskFull } from "../../core/file-errors.js";
@@ -99,6 +109,13 @@ export class Journal {
       // Some network file systems cannot; the data is written all the same.
     }
     closeSync(descriptor);
+  }
+
+  /** Removes the file, without first waiting for the disk. */
+  discard(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    this.descriptor = undefined;
+    rmSync(this.path, { force: true });
   }
 
   private open(): number {

@@ -1,0 +1,160 @@
+/** `FILE.progress`: the answers so far, and what the output looked like when it was written. See docs/formats.md. */
+import { existsSync } from "node:fs";
+import { readFile, rm } from "node:fs/promises";
+import * as z from "zod/mini";
+import { ANSWER_TYPES } from "../../answers/answer-type.js";
+import { listedOptions } from "../../answers/listed-options.js";
+import { InputError, ThinkfoldError } from "../../core/errors.js";
+import { errorCode, unreadable } from "../../core/file-errors.js";
+import { whole } from "../../core/format.js";
+import { refuseNewerFormat } from "../../core/format-version.js";
+import { shortHash } from "../../core/hash.js";
+import { omit } from "../../core/pick.js";
+import { writeAtomically } from "../../core/write-atomically.js";
+import type { Question } from "../../datasets/dataset.js";
+import { digest } from "../digest.js";
+import { cannotWrite } from "../store/journal.js";
+import { Memory } from "../store/memory.js";
+import { refuseChanges, type Settings } from "../store/settings.js";
+import { type Answered, answered } from "./answered.js";
+
+const PROGRESS_VERSION = 2;
+const HEADER = ["format"];
+const header = z.object({ version: z.number() });
+/** Present once there has been an output, so that its absence means that the user removed it. */
+const WRITTEN = ["output written"];
+const rowKeys = z.array(z.string());
+
+export interface ProgressOptions {
+  out: string;
+  /** Replace the output whatever it holds. */
+  overwrite?: boolean | undefined;
+  /** Version 1 noted nothing of its output. True if this is the text that it made of the stored answers. */
+  isVersion1Output(text: string, answerOf: (row: Question) => Answered | undefined): boolean;
+}
+
+export const samplesFolderOf = (out: string): string => `${out}.progress-samples`;
+export const rowKey = ({ id, question }: Question): string => digest([id, question]);
+const outputKey = (content: Buffer): unknown[] => ["output", shortHash(content, 64)];
+
+function readOutput(out: string): Promise<Buffer | undefined> {
+  return readFile(out).catch((cause: unknown) => {
+    if (errorCode(cause) === "ENOENT") return undefined;
+    throw unreadable(out, cause);
+  });
+}
+
+function refusal(problem: string): InputError {
+  const fix = "Choose another --out, or add --overwrite to replace it and keep the stored answers.";
+  return new InputError("bad-option", `${problem} ${fix}`);
+}
+
+/** Version 1 keyed a row by its answer format too, which was a guess that may now come out otherwise. */
+function version1Answer(memory: Memory, { id, question, format }: Question): Answered | undefined {
+  const options = listedOptions(question);
+  const formats = [
+    format && omit(format, ["guessed"]),
+    options && { type: "choice", choices: Object.keys(options), options },
+    ...ANSWER_TYPES.map((type) => ({ type })),
+  ];
+  return formats.map((format) => memory.recall(["row", { id, question, format }], answered)).find(Boolean);
+}
+
+function answerIn(memory: Memory, row: Question): Answered | undefined {
+  return memory.recall(["row", rowKey(row)], answered) ?? version1Answer(memory, row);
+}
+
+/** The keys of the answered rows in this output, or undefined if it is not as it was written. */
+function rowsIn(
+  found: Buffer,
+  memory: Memory,
+  rows: readonly Question[],
+  options: ProgressOptions,
+): string[] | undefined {
+  const noted = found.length === 0 ? [] : memory.recall(outputKey(found), rowKeys);
+  if (noted || memory.recall(HEADER, header)) return noted;
+  const answerOf = (row: Question): Answered | undefined => answerIn(memory, row);
+  return options.isVersion1Output(found.toString(), answerOf) ? rows.filter(answerOf).map(rowKey) : undefined;
+}
+
+function checkNothingLost(held: readonly string[] | undefined, rows: readonly Question[], out: string): void {
+  if (!held) throw refusal(`${out} has been changed since ask --input wrote it, or is of another input.`);
+  const kept = new Set(rows.map(rowKey));
+  const lost = held.filter((key) => !kept.has(key)).length;
+  if (lost > 0)
+    throw refusal(`This input lacks ${whole(lost)} of the answered rows in ${out}, or words them otherwise.`);
+}
+
+export class ProgressFile {
+  private constructor(
+    readonly memory: Memory,
+    private readonly out: string,
+    /** The output as this run found it. */
+    private readonly found: Buffer | undefined,
+  ) {}
+
+  /** Refuses, with nothing changed, an output that holds anything which this run would not write again. */
+  static async open(rows: readonly Question[], options: ProgressOptions): Promise<ProgressFile> {
+    const { out, overwrite } = options;
+    const path = `${out}.progress`;
+    const found = await readOutput(out);
+    if (found?.length && !overwrite && !existsSync(path)) {
+      throw new InputError(
+        "bad-option",
+        `${out} exists and is not from ask --input. Move it, or choose another --out.`,
+      );
+    }
+    let memory = await Memory.open(path);
+    const format = memory.recall(HEADER, header);
+    refuseNewerFormat(path, format, PROGRESS_VERSION);
+    const held = found && rowsIn(found, memory, rows, options);
+    if (found && !overwrite) checkNothingLost(held, rows, out);
+
+    // Removing the output is how one starts over. A run that answered nothing, as after a slip in --model, binds nothing.
+    const startsOver = !found && !overwrite && (!format || memory.recall(WRITTEN, z.boolean()));
+    if (startsOver) await rm(samplesFolderOf(out), { recursive: true, force: true });
+    if (startsOver || !memory.holdsAny(answered)) {
+      await rm(path, { force: true });
+      memory = await Memory.open(path);
+    }
+    if (found && held) await memory.once(outputKey(found), rowKeys, async () => held);
+    if (found) await memory.once(WRITTEN, z.boolean(), async () => true);
+    await memory.once(HEADER, header, async () => ({ version: PROGRESS_VERSION }));
+    return new ProgressFile(memory, out, found);
+  }
+
+  /** Refuses other settings than those that the stored answers were made with. */
+  async holdTo(settings: Settings): Promise<void> {
+    const stored = await this.memory.once(["settings"], z.record(z.string(), z.unknown()), async () => settings);
+    refuseChanges(omit(stored, ["version"]), settings, this.found ? this.out : `${this.out}.progress`);
+  }
+
+  answerOf(row: Question): Answered | undefined {
+    return answerIn(this.memory, row);
+  }
+
+  async store(row: Question, answer: Answered): Promise<void> {
+    await this.memory.once(["row", rowKey(row)], answered, async () => answer);
+  }
+
+  /** Replaces the output with `content`, which holds `rows`, unless someone has changed it during the run. */
+  async replaceOutput(content: Buffer, rows: readonly Question[]): Promise<void> {
+    const { memory, out, found } = this;
+    const checkUnchanged = async (): Promise<void> => {
+      const now = await readOutput(out);
+      if (!now || found?.equals(now)) return;
+      const fix = "The answers are stored: copy the file elsewhere, and run this again with --overwrite.";
+      throw new InputError("bad-option", `${out} was changed during the run, and is left as it is. ${fix}`);
+    };
+    // Noted first, so that a crash leaves no output that the next run would not know.
+    await memory.once(outputKey(content), rowKeys, async () => rows.filter((row) => this.answerOf(row)).map(rowKey));
+    await writeAtomically(out, content, checkUnchanged).catch((cause: unknown) => {
+      throw cause instanceof ThinkfoldError ? cause : cannotWrite(out, cause);
+    });
+    await memory.once(WRITTEN, z.boolean(), async () => true);
+  }
+
+  close(): void {
+    this.memory.close();
+  }
+}

@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { scratchFolder } from "../../../test/support/data-files.js";
+import { loopback } from "../../../test/support/loopback.js";
+import { holds } from "../../../test/support/seeded.js";
+import { Purse } from "../../core/purse.js";
+import { loadDataset } from "../../datasets/load.js";
+import { bareNames } from "../../solve/named-model.js";
+import { answerRows } from "../batch.js";
+import { Corrections } from "../corrections.js";
+
+const STRATEGIES = ["cons@6", "auto@12", "adaptive@8", "cons@3:budget=6", "budget@40", "rci"];
+const prices = { prompt: 0, generated: 1e6 };
+
+function reply({ seed, written }) {
+  if (written.includes("</think>")) return ` ${seed % 2}`;
+  return `${written ? "" : "<think>"}${" hm".repeat(2 + (seed % 9))}</think>${" so".repeat(seed % 40)}\nThe answer is ${seed % 2}.`;
+}
+
+test("under any cap, runs add up to the answers of one run with none, and each keeps to its cap", async () => {
+  const { options: server, asked, billed } = await loopback({ dialect: "vllm", thinks: true, reply });
+  const dataset = await loadDataset([{ question: "What is 1 + 0?" }, { question: "What is 0 + 1?" }], {
+    withoutAnswers: true,
+  });
+  const corrections = await Corrections.open({}, bareNames({}));
+  const output = { render: (outcomes) => Buffer.from(JSON.stringify(outcomes)), isVersion1Output: () => false };
+  const usual = { model: { name: "m", model: "m", ...server }, maxTokens: 48, prices, corrections, ...output };
+  const requestsFrom = (start) => asked.slice(start).map(({ body }) => JSON.stringify(body));
+
+  const resumes = async (strategy, seed, cap) => {
+    const folder = scratchFolder();
+    const run = (name, sharedPurse) =>
+      answerRows(dataset, { ...usual, strategy, seed, sharedPurse, out: join(folder, name) });
+    const whole = await run("whole.json");
+    const start = asked.length;
+    for (let runs = 1; ; runs++) {
+      const [purse, before] = [new Purse(cap), billed.generatedTokens];
+      const { outcomes } = await run("capped.json", purse);
+      expect(billed.generatedTokens - before).toBeLessThanOrEqual(cap);
+      expect(purse.spent).toBeLessThanOrEqual(billed.generatedTokens - before);
+      expect(runs).toBeLessThan(100);
+      if (outcomes.some(({ failure }) => failure)) continue;
+      // A strategy that stops early looks at the order in which samples end, which waiting for money changes.
+      if (/^(auto|adaptive)/.test(strategy)) break;
+      expect(outcomes).toEqual(whole.outcomes);
+      break;
+    }
+    expect(new Set(requestsFrom(start)).size).toBe(asked.length - start);
+  };
+  await holds(
+    fc.asyncProperty(fc.constantFrom(...STRATEGIES), fc.nat(1000), fc.integer({ min: 50, max: 200 }), resumes),
+    24,
+  );
+});
