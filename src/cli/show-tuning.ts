@@ -37,7 +37,7 @@ function calibrationTable({ calibration }: HeldOut): string {
 }
 
 export function showTuning(
-  { policy, questions, samples, folds, shuffles, signals, heldOut, warnings }: Tuning,
+  { policy, tunedOn, questions, samples, folds, shuffles, signals, heldOut, warnings }: Tuning,
   out: string,
 ): string {
   const weights = SIGNALS.filter((name) => signals.includes(name)).map(
@@ -48,6 +48,7 @@ export function showTuning(
     accuracyTable(heldOut, samples),
     calibrationTable(heldOut),
     labelled([
+      ["Model", printable(tunedOn.models.join(", ") || "(not named)")],
       ["Effort", `${policy.effort}, with at most ${policy.samples} samples`],
       ["Weights", weights.join(", ")],
       ...warnings.map((warning) => ["Warning", printable(warning)] as const),

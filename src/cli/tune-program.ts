@@ -1,7 +1,7 @@
 /** The flags of `thinkfold tune`. */
 import type { Command } from "commander";
 import { CONFIG_HELP, JSON_HELP } from "./flag-groups.js";
-import { answerTypeFlag, choicesFlag, numberFlag } from "./flags.js";
+import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag } from "./flags.js";
 import type { TuneFlags } from "./tune.js";
 
 export const USUAL_POLICY_FILE = "thinkfold-policy.json";
@@ -14,6 +14,7 @@ export function addTune(program: Command, interruptible: () => AbortSignal): voi
     .addOption(numberFlag("--tokens <n>", "a budget: the tokens that a question may generate on average"))
     .addOption(numberFlag("--accuracy <share>", "or a target, from 0 to 1 (default: neither, and the usual effort)"))
     .option("--out <file>", `the policy (default: ${USUAL_POLICY_FILE})`)
+    .option("--model <name>", "the pools' model as you will name it, where they give another name or none")
     .option("--json", JSON_HELP)
     .optionsGroup("Testing:")
     .addOption(numberFlag("--folds <n>", "parts of the questions, each held out in turn (default: 5)"))
@@ -28,6 +29,7 @@ export function addTune(program: Command, interruptible: () => AbortSignal): voi
     .addOption(choicesFlag())
     .option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works")
     .option("--config <file>", CONFIG_HELP)
+    .addOption(encodingFlag())
     .action(async (pools: string[], flags: TuneFlags) =>
       (await import("./tune.js")).tuneCommand(pools, flags, interruptible()),
     );

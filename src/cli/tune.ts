@@ -36,7 +36,7 @@ async function checkReplaceable(out: string): Promise<void> {
 }
 
 export async function tuneCommand(pools: string[], flags: TuneFlags, signal: AbortSignal): Promise<void> {
-  const { out = USUAL_POLICY_FILE, config, json, tokens, accuracy, folds, ...reading } = flags;
+  const { out = USUAL_POLICY_FILE, config, json, tokens, accuracy, folds, model, ...reading } = flags;
   checkAgainst(RULES, { tokens, accuracy, folds, shuffles: reading.shuffles }, asFlag);
   checkReplayOptions(reading, asFlag);
   if (tokens !== undefined && accuracy !== undefined) {
@@ -44,15 +44,15 @@ export async function tuneCommand(pools: string[], flags: TuneFlags, signal: Abo
   }
   await checkWritable(out, "--out");
   await checkReplaceable(out);
-  const names = await readConfig(config);
+  const names = await readConfig(config, { encoding: reading.encoding });
   const progress = new Progress(process.stderr, "fits");
   const scorer = withNamedJudge(reading.scorer, names);
-  const options = { ...reading, tokens, accuracy, folds, scorer, signal, onEvent: progress.onEvent };
+  const options = { ...reading, tokens, accuracy, folds, model, scorer, signal, onEvent: progress.onEvent };
   const tuning = await tune(pools, options, names).finally(() => progress.clear());
 
   const { accuracy: reached, tokens: spent, gain } = tuning.heldOut;
   const about = { pools: tuning.pools, target: tuning.target, heldOut: { accuracy: reached, tokens: spent, gain } };
-  const file: PolicyFile = { version: POLICY_VERSION, ...tuning.policy, about };
+  const file: PolicyFile = { version: POLICY_VERSION, ...tuning.policy, tunedOn: tuning.tunedOn, about };
   await writeAtomically(out, `${JSON.stringify(file, null, 2)}\n`);
   process.stdout.write(
     `${json ? printable(JSON.stringify({ ...tuning, policy: file, out })) : showTuning(tuning, out)}\n`,

@@ -2,33 +2,36 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import * as z from "zod/mini";
 import { isObject } from "../answers/json-value.js";
-import { InputError, messageOf } from "../core/errors.js";
+import { InputError } from "../core/errors.js";
 import { unreadable } from "../core/file-errors.js";
 import { refuseNewerFormat } from "../core/format-version.js";
 import { omit } from "../core/pick.js";
 import { quote } from "../core/suggest.js";
-import { CLUES, MOST_COEFFICIENT, type Policy, SIGNALS } from "../strategies/auto/policy.js";
+import { CLUES, MOST_COEFFICIENT, type Policy, SIGNALS, TUNED_ON, type TunedOn } from "../strategies/auto/policy.js";
 import { MOST_SAMPLES } from "../strategies/definition.js";
+import { decodeText } from "../tables/decode-text.js";
 import { between, flag, type Rule, whole } from "./check.js";
 
-export const POLICY_VERSION = 1;
+export const POLICY_VERSION = 2;
 const MOST_BYTES = 1_000_000;
 const FIX = "Name a file that thinkfold tune wrote.";
 
 /** The content of a policy file. */
-export interface PolicyFile extends Policy {
+export interface PolicyFile extends Omit<Policy, typeof TUNED_ON> {
   version: number;
-  /** What it was tuned on, for people to read. */
+  /** From version 2. */
+  tunedOn?: TunedOn;
+  /** What it was tuned on and reached, for people to read. */
   about?: unknown;
 }
 
-function coefficients(names: readonly string[]): Rule {
+function coefficients(fields: readonly string[]): Rule {
   const [number, range] = between(-MOST_COEFFICIENT, MOST_COEFFICIENT);
-  const schema = z.strictObject(Object.fromEntries(names.map((name) => [name, number])));
-  return [schema, `an object with ${range} for each of ${names.join(", ")}`];
+  const schema = z.strictObject(Object.fromEntries(fields.map((name) => [name, number])));
+  return [schema, `an object with ${range} for each of ${fields.join(", ")}`];
 }
 
-const RULES: Record<keyof Policy, Rule> = {
+const RULES: Record<Exclude<keyof Policy, symbol>, Rule> = {
   effort: between(0, 1),
   samples: whole(1, MOST_SAMPLES),
   weights: coefficients(SIGNALS),
@@ -40,13 +43,28 @@ const RULES: Record<keyof Policy, Rule> = {
   ],
 };
 
+const names = z.array(z.string().check(z.minLength(1)));
+const tunedOn = z.strictObject({ models: names, tasks: names });
+const aboutInVersion1 = z.object({ pools: z.array(z.object({ model: z.string() })) });
+
+/** Version 1 has only its notes to tell by, where a pool that names no model is called "recorded". */
+function tunedOnIn(file: Record<string, unknown>): TunedOn | undefined {
+  if (file.version !== 1) return tunedOn.safeParse(file.tunedOn).data;
+  const { pools = [] } = aboutInVersion1.safeParse(file.about).data ?? {};
+  return { models: [...new Set(pools.map(({ model }) => model))].filter((model) => model !== "recorded") };
+}
+
 /** Its fields come back in one order, so that equal policies have equal digests. */
 function checked(value: unknown, name: string): Policy {
   const bad = (problem: string): InputError => new InputError("bad-file", `${name} ${problem}`);
   refuseNewerFormat(name, value, POLICY_VERSION);
-  if (!isObject(value) || value.version !== POLICY_VERSION || !("weights" in value))
+  if (!isObject(value) || (value.version !== 1 && value.version !== POLICY_VERSION) || !("weights" in value))
     throw bad(`is not a policy. ${FIX}`);
-  const fields = omit(value, ["version", "about"]);
+  const fields: Record<string, unknown> = omit(value, [
+    "version",
+    "about",
+    ...(value.version === 1 ? [] : ["tunedOn"]),
+  ]);
   const stray = Object.keys(fields).find((field) => !Object.hasOwn(RULES, field));
   if (stray !== undefined) throw bad(`has the unknown field ${quote(stray)}. Remove it.`);
   const entries = Object.entries(RULES).map(([field, [schema, wanted]]) => {
@@ -54,7 +72,10 @@ function checked(value: unknown, name: string): Policy {
     if (!parsed.success) throw bad(`needs ${field} to be ${wanted}. Mend it, or tune again.`);
     return [field, parsed.data];
   });
-  return Object.fromEntries(entries) as Policy;
+  const scope = tunedOnIn(value);
+  if (!scope)
+    throw bad("needs tunedOn to be an object with two lists of names, models and tasks. Mend it, or tune again.");
+  return { ...Object.fromEntries(entries), [TUNED_ON]: scope };
 }
 
 function readStart(path: string): Buffer {
@@ -80,9 +101,11 @@ function readJson(path: string): unknown {
   }
   if (bytes.length > MOST_BYTES) throw new InputError("bad-file", `${path} is too large for a policy. ${FIX}`);
   try {
-    return JSON.parse(new TextDecoder().decode(bytes));
+    return JSON.parse(decodeText(bytes));
   } catch (error) {
-    throw new InputError("bad-file", `${path} is not JSON in UTF-8 (${messageOf(error)}). Mend it, or tune again.`);
+    // thinkfold wrote it, so --encoding does not apply.
+    const reason = error instanceof SyntaxError ? ` (${error.message})` : "";
+    throw new InputError("bad-file", `${path} is not JSON in UTF-8${reason}. Mend it, or tune again.`);
   }
 }
 
@@ -94,6 +117,8 @@ export function policyOf(given: string | PolicyFile | undefined): Policy | undef
 
 /** The option with its file read, for a caller that plans many questions and must not see the file change. */
 export function loadedPolicy(given: string | PolicyFile | undefined): PolicyFile | undefined {
-  const policy = policyOf(given);
-  return policy && { version: POLICY_VERSION, ...policy };
+  if (given === undefined) return undefined;
+  const content = typeof given === "string" ? readJson(given) : given;
+  checked(content, typeof given === "string" ? given : "The option policy");
+  return structuredClone(content as PolicyFile);
 }

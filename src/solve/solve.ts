@@ -12,6 +12,7 @@ import { modelFor } from "./models.js";
 import { bareNames, modelSource } from "./named-model.js";
 import type { AnyOptions, SchemaOptions, SolveOptions } from "./options.js";
 import { type Plan, plan, settingsFor } from "./plan.js";
+import { type Fitting, fitOf, taskNameOf } from "./policy-fit.js";
 import { sampleWarnings } from "./sample-warnings.js";
 import { verifierFor } from "./verifiers.js";
 import { samplesAlike, warningsOf } from "./warnings.js";
@@ -43,11 +44,14 @@ export async function carryOut(
   const { traits } = connection;
   const usual = { ...settingsFor(planned, traits), verifier, tools, critic };
   const settings = adjust?.(usual) ?? usual;
+  const names = [traits.name, ...(typeof options.model === "object" ? [options.model.name] : [])];
+  let fitting: Fitting | undefined;
 
   const finished = await performRun(connection, settings, (run) => {
     checkAbilities(abilitiesFor(strategy), traits);
+    fitting = fitOf(partsOf(strategy)[0].policy, names, taskNameOf(planned.format, settings.task.prompt));
     onEvent?.({ type: "start", strategy: strategy.spec, seed: settings.seed });
-    return strategy.run(run, undefined, { isRemote: traits.billsEachRequest === true });
+    return strategy.run(run, undefined, { isRemote: traits.billsEachRequest === true, fit: fitting.fit });
   });
 
   const { outcome, usage, limited, costLimited, timedOut } = finished;
@@ -69,6 +73,7 @@ export async function carryOut(
   if (options.policy !== undefined && !partsOf(strategy)[0].policy) {
     warnings.push(`${strategy.spec} follows no policy. Try auto.`);
   }
+  if (fitting?.warning && confidence !== null) warnings.push(fitting.warning);
   if (answer !== outcome.answer) warnings.push(`The answer of ${strategy.spec} does not fit the schema.`);
   // A run that goes on from a stored draft has what is left of the caps, but the caller knows them whole.
   const caps = { ...settings, ...pick(usual, ["maxTotalTokens", "maxSeconds", "maxCost"]) };

@@ -4,7 +4,7 @@ import { InputError } from "../core/errors.js";
 import type { Ability } from "../core/model.js";
 import type { Outcome } from "../core/result.js";
 import { quote, suggestion } from "../core/suggest.js";
-import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Policy } from "./auto/policy.js";
+import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Fit, type Policy } from "./auto/policy.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import { STRATEGIES } from "./registry.js";
 
@@ -12,6 +12,7 @@ import { STRATEGIES } from "./registry.js";
 export interface RunContext {
   /** Each sample is billed its prompt again. */
   isRemote: boolean;
+  fit: Fit;
 }
 
 export interface ChosenStrategy {
@@ -111,9 +112,10 @@ function joined(before: ChosenStrategy | undefined, part: string, policy: Policy
   const { definition, options } = parsed;
   const spec = before ? `${before.spec}+${part}` : part;
   if (definition.family !== "correction") {
-    const tuned = ({ isRemote }: RunContext = { isRemote: false }): object => ({
+    const tuned = ({ isRemote, fit }: RunContext = { isRemote: false, fit: "untuned" }): object => ({
       ...options,
       policy,
+      fit,
       n: mostSamplesOf(parsed, isRemote),
     });
     const run: ChosenStrategy["run"] = (on, _, context) =>

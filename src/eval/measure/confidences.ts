@@ -1,4 +1,5 @@
 import type { LiveRun, Scored } from "../store/records.js";
+import { weakestKind } from "../tabulation.js";
 
 interface Stated {
   confidence?: number | null | undefined;
@@ -24,7 +25,7 @@ export class Confidences {
     this.runs++;
     const { confidence, confidenceKind } = confidenceOf(outcome);
     if (confidence === undefined) return;
-    if (this.kind !== "share") this.kind = confidenceKind;
+    this.kind = weakestKind([this.kind, confidenceKind]);
     const counts = this.counts.get(mark) ?? new Map<number, number>();
     this.counts.set(mark, counts.set(confidence, (counts.get(confidence) ?? 0) + 1));
   }

@@ -32,17 +32,18 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
   const pooled = contenders.some(({ draws }) => draws > 0)
     ? await attempt(async () => {
         const replayer = await trial.replayer();
-        await marks.learn(replayer.samples);
-        const sampleMarks = new Map(replayer.samples.map((sample) => [sample, marks.of(sample) as number]));
+        const made = [...replayer.samples, ...replayer.reserve];
+        await marks.learn(made);
+        const sampleMarks = new Map(made.map((sample) => [sample, marks.of(sample) as number]));
         const figures = await poolFigures(
           replayer,
-          [...sampleMarks.values()],
+          [...sampleMarks.values()].slice(0, replayer.samples.length),
           contenders.some(({ selective }) => selective),
           ratingsOf(contenders)[0],
         );
         const secondsPerToken = timing.tokens > 0 ? timing.seconds / timing.tokens : null;
         const scoring: ReplayScoring = { replayer, marks, sampleMarks, secondsPerToken, prices, show };
-        return { scoring, figures };
+        return { scoring, figures: { ...figures, marks: [...sampleMarks.values()] } };
       })
     : undefined;
 

@@ -10,14 +10,15 @@ import { quote } from "../../core/suggest.js";
 import { type Rating, ratingIn } from "../../models/replay/rating.js";
 import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../models/replay/replay-run.js";
 import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
+import { fitOf, taskNameOf } from "../../solve/policy-fit.js";
 import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
 import { scoreOptionsOf, USUAL_RATING } from "../../strategies/search/options.js";
-import { budgetOf } from "../../strategies/spec.js";
-import { buildTask } from "../../task/task.js";
-import { typedTask } from "../../task/typed.js";
+import { budgetOf, mostSamplesOn } from "../../strategies/spec.js";
 import type { Contender } from "../contenders.js";
 import type { Pool } from "../pools/pool.js";
 import type { Cut } from "../pools/recorder.js";
+import { readingTask } from "../pools/task.js";
+import { rereadSample } from "../reread.js";
 
 export interface ReplaySettings {
   format: AnswerFormat;
@@ -26,8 +27,12 @@ export interface ReplaySettings {
   keys: Partial<Task>;
   /** Every string votes, as itself. */
   exact: boolean;
-  /** How many of the pool's samples to use. */
+  /** How many of the pool's samples to shuffle. */
   size: number;
+  /** With the later ones that were made because `auto` asked for more. Default: `size`. */
+  held?: number | undefined;
+  /** Why the pool could not grow any further. */
+  growthFailure?: unknown;
   shuffles: number;
   seed: number;
   /** Whose ratings to use. Without it, those that name no verifier. */
@@ -59,16 +64,22 @@ function hasDeepPrefix(sample: Sample): boolean {
 
 export class Replayer {
   readonly task: Task;
+  /** These two are what a policy is held to. */
+  readonly taskName: string;
+  readonly modelNames: string[];
   /** In the recorded order, without those that were lost. */
   readonly samples: Sample[];
   /** The same, and then the lost ones: only a strategy that needs more than are left meets them. */
   readonly recorded: Sample[];
   /** Every strategy meets the same orders, so that their differences are paired. */
   readonly orders: Sample[][];
+  /** Those beyond `size`. They follow every order as they were made, so no order depends on an answer. */
+  readonly reserve: Sample[];
   readonly warnings: Set<string>;
   /** The tokens of broken requests, for each token that is in a sample. */
   readonly lossRate: number;
-  /** Each sample's index in the pool. */
+  /** The samples and then the reserve, and the index of each in the pool. */
+  private readonly made: Sample[];
   private readonly indices: number[];
   private readonly offers: Offer[] = [];
 
@@ -76,23 +87,25 @@ export class Replayer {
     private readonly pool: Pool,
     private readonly settings: ReplaySettings,
   ) {
-    const { format, schema, keys, exact, size, shuffles, seed } = settings;
+    const { format, schema, keys, exact, size, held = size, shuffles, seed } = settings;
     this.warnings = new Set(pool.warnings);
-    const messages = [{ role: "user" as const, content: pool.question }];
-    const usual = schema && !exact ? typedTask(messages, schema) : buildTask(messages, { format, examples: false });
+    const usual = readingTask(pool.question, format, exact ? undefined : schema);
     this.task = { ...usual, ...(exact ? { key: String, decide: undefined } : { key: remembered(usual.key) }), ...keys };
+    this.taskName = taskNameOf(format, { responseFormat: schema && { schema: schema.json } });
+    this.modelNames = [];
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;
-    this.indices = pool.samples.slice(0, size).flatMap((_, index) => index);
-    this.samples = pool.samples.slice(0, size).flatMap((sample) => {
-      const canExtract = sample.answer === undefined && sample.finish === "finished";
-      const answer = sample.answer ?? (canExtract ? usual.extract(sample.text?.split("</think>").at(-1) ?? "") : null);
+    this.indices = pool.samples.slice(0, held).flatMap((_, index) => index);
+    this.made = pool.samples.slice(0, held).flatMap((stored) => {
+      const sample = rereadSample(usual, stored, schema !== undefined && !exact);
       return {
         ...sample,
-        answer: voting(answer),
+        answer: voting(sample.answer),
         probes: sample.probes.map((probe) => ({ ...probe, answer: voting(probe.answer) })),
       };
     });
+    this.samples = this.made.filter((_, place) => (this.indices[place] as number) < size);
+    this.reserve = this.made.slice(this.samples.length);
     const random = randomStream(seed);
     const lost = Array<Sample>(size - this.samples.length).fill(LOST);
     this.recorded = [...this.samples, ...lost];
@@ -101,9 +114,10 @@ export class Replayer {
         ? [this.recorded]
         : Array.from({ length: shuffles }, () => shuffled(this.samples, random).concat(lost));
     this.lossRate = pool.lostTokens && pool.lostTokens / pool.samples.reduce((sum, { tokens }) => sum + tokens, 0);
-    if (this.samples.every(hasDeepPrefix) && !pool.billsEachRequest) this.offers.push("deep");
-    if (this.samples.every((one) => this.ratingOf(one, scoreOptionsOf(USUAL_RATING)))) this.offers.push("verifier");
-    if (lost.length > 0) this.warnings.add("Some samples were lost, and did not vote. Run this again to make them.");
+    if (this.made.every(hasDeepPrefix) && !pool.billsEachRequest) this.offers.push("deep");
+    if (this.made.every((one) => this.ratingOf(one, scoreOptionsOf(USUAL_RATING)))) this.offers.push("verifier");
+    if (this.made.length < held)
+      this.warnings.add("Some samples were lost, and did not vote. Run this again to make them.");
     if (this.lossRate > 0) this.warnings.add("Some requests broke. The tokens that they had made are in the rows.");
   }
 
@@ -116,13 +130,28 @@ export class Replayer {
     return ratingIn(sample, this.settings.verifier, options);
   }
 
-  /** The samples' answers, if any had to be extracted from its text. */
+  /** The samples' answers, if any is not the one that the pool holds. */
   get extracted(): (string | null)[] | undefined {
-    const isNeeded = this.pool.samples.some(({ answer }) => answer === undefined);
-    return isNeeded ? this.samples.map(({ answer }) => answer) : undefined;
+    const answers = this.made.map(({ answer }) => answer);
+    return this.indices.some((index, place) => this.pool.samples[index]?.answer !== answers[place])
+      ? answers
+      : undefined;
   }
 
-  async run(contender: Contender, samples: readonly Sample[]): Promise<Replayed> {
+  async run(contender: Contender, order: readonly Sample[]): Promise<Replayed> {
+    const most = this.mostOf(contender);
+    if (most <= this.held || this.pool.shuffled !== undefined) {
+      const replayed = await this.replay(contender, this.upTo(most, order));
+      if (replayed.drawn <= this.held) return replayed;
+      if (this.settings.growthFailure) throw this.settings.growthFailure;
+    }
+    this.warnings.add(
+      `${contender.strategy} may take ${most} samples live, and was held to a smaller pool here, so its row can differ from a live run. eval makes all that it asks for.`,
+    );
+    return this.replay(contender, this.upTo(this.held, order));
+  }
+
+  private async replay(contender: Contender, samples: readonly Sample[]): Promise<Replayed> {
     const refuse: Recording["missingProbe"] = ({ probes }, at) => {
       const known = probes.slice(0, 4).map((probe) => probe.at);
       const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
@@ -160,17 +189,47 @@ export class Replayer {
   async missingCuts(contenders: readonly Contender[]): Promise<Cut[]> {
     const cuts = new Map<string, Cut>();
     const note: Recording["missingProbe"] = (sample, at) => {
-      const index = this.indices[this.samples.indexOf(sample)] as number;
+      const index = this.indices[this.made.indexOf(sample)] as number;
       cuts.set(`${index} ${at}`, { index, at });
       // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
       return { at, answer: "", tokens: 1 };
     };
-    for (const one of contenders) await replayRun(this.recording(one, this.recorded, note), this.strategyOf(one));
+    for (const one of contenders) {
+      await replayRun(this.recording(one, this.upTo(this.mostOf(one), this.recorded), note), this.strategyOf(one));
+    }
     return [...cuts.values()];
   }
 
+  /** Whether any of them, in any order, would go on to a sample that has not been made. */
+  async runsOut(contenders: readonly Contender[]): Promise<boolean> {
+    for (const contender of contenders) {
+      for (const order of contender.cuts ? [this.recorded] : this.orders) {
+        const { drawn } = await this.replay(contender, this.upTo(this.mostOf(contender), order));
+        if (drawn > this.held) return true;
+      }
+    }
+    return false;
+  }
+
+  private get held(): number {
+    return this.settings.held ?? this.settings.size;
+  }
+
+  private mostOf({ chosen, draws }: Contender): number {
+    return chosen.elastic ? mostSamplesOn(chosen, this.pool.billsEachRequest === true) : draws;
+  }
+
+  /** An order that goes on into the reserve. Past that, lost samples stand for those that were never made. */
+  private upTo(count: number, order: readonly Sample[]): readonly Sample[] {
+    if (count <= order.length) return order;
+    const made = [...order.filter((sample) => sample !== LOST), ...this.reserve];
+    return Array.from({ length: count }, (_, index) => made[index] ?? LOST);
+  }
+
   private strategyOf({ chosen }: Contender): (run: Run) => Promise<Outcome> {
-    return (run) => chosen.run(run, undefined, { isRemote: this.pool.billsEachRequest === true });
+    const { fit, warning } = fitOf(chosen.policy, this.modelNames, this.taskName);
+    if (warning) this.warnings.add(warning);
+    return (run) => chosen.run(run, undefined, { isRemote: this.pool.billsEachRequest === true, fit });
   }
 
   private unrated({ strategy }: Contender, { ratings }: Sample): InputError {

@@ -138,13 +138,14 @@ export async function scoreReplayed(
     countSamples(sums, outcome);
   }
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
+  const reached = orders.map((order) => [...order, ...replayer.reserve]);
   const scored: Scored = {
     ...sums,
     ...confidences.stored,
     seconds: secondsPerToken === null ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,
     ...{ estimated: estimated || undefined, surcharge: rated.surcharge / orders.length || undefined },
-    ceiling: contender.cuts ? undefined : ceilingOf(orders, contender.draws, sampleMarks),
+    ceiling: contender.cuts ? undefined : ceilingOf(reached, contender.n, sampleMarks),
   };
   if (!show) return scored;
 

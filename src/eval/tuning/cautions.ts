@@ -31,6 +31,15 @@ export function shortfallOf(
   return `${start} reached ${percent(heldOut.accuracy.value)}. Raise --accuracy for a margin.`;
 }
 
+export function modelCautionOf(cases: readonly Case[], given: string | undefined): string | undefined {
+  const models = new Set(cases.map(({ replayer }) => replayer.modelNames[0] ?? given));
+  if (models.has(undefined)) {
+    return "A pool names no model, so the policy cannot tell that one from another. Name it with --model.";
+  }
+  if (models.size === 1) return undefined;
+  return `The confidence is fitted to ${models.size} models together, and may be off for each. Tune them apart.`;
+}
+
 export function cautionsOf(cases: readonly Case[], questions: number, policy: Policy): string[] {
   const isWorded = new Set(cases.map(({ replayer }) => replayer.task.question !== ""));
   const allScore = (mark: number): boolean =>

@@ -40,6 +40,8 @@ const WELL_USED = 0.85;
 /** How far from the defaults a few questions may move a signal's weight, and a clue's. */
 const SIGNAL_SPREAD = 0.3;
 const CLUE_SPREAD = 1;
+/** What `bench/confidence --caution 1` fits: the default's caution is for a task of which nothing is known. */
+const CLUE_MEANS = { ...DEFAULT_POLICY.confidence, base: -0.78, lead: 1.07, share: 0.95 };
 /** The lens is not worth its time for a smaller weight. */
 const LEAST_LENS_WEIGHT = 0.1;
 
@@ -85,7 +87,7 @@ export function fitConfidence(played: readonly Played[]): Policy["confidence"] {
     }
     return sum;
   };
-  return minimise(priorsOf(CLUES, DEFAULT_POLICY.confidence, CLUE_SPREAD), loss, MOST_COEFFICIENT);
+  return minimise(priorsOf(CLUES, CLUE_MEANS, CLUE_SPREAD), loss, MOST_COEFFICIENT);
 }
 
 /** The first whole number from `from` to `to` that is past the mark, or else the one after `to`. */

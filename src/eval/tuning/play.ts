@@ -1,6 +1,6 @@
 /** Replays a policy on questions. */
 import { mean } from "../../core/mean.js";
-import { evidenceOf, weakest } from "../../strategies/auto/confidence.js";
+import { chanceOf, evidenceOf } from "../../strategies/auto/confidence.js";
 import type { Clue, Policy } from "../../strategies/auto/policy.js";
 import { isKept } from "../../strategies/vote.js";
 import { concurrently } from "../concurrently.js";
@@ -52,7 +52,8 @@ export async function play(policy: Policy, cases: readonly Case[], { shuffles, s
       const votes = Math.min(...(tallies.length > 0 ? tallies : [tally]).map(([leader]) => leader?.count ?? 0));
       const voteShare = votes / candidates.filter(isKept).length;
       const parts = evidenceOf(replayer.task, outcome, policy.usual).map(({ clues }) => clues);
-      sums.said.push({ score, confidence, voteShare, clues: weakest(parts, policy.confidence) });
+      const clues = parts.reduce((a, b) => (chanceOf(b, policy.confidence) < chanceOf(a, policy.confidence) ? b : a));
+      sums.said.push({ score, confidence, voteShare, clues });
     }
     played.push(sums);
   });

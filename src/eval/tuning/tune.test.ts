@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { evaluated, poolLines, seededModel, sums } from "../../../test/support/evaluations.js";
+import { evaluated, seededModel, sums } from "../../../test/support/evaluations.js";
 import { poolFavouringLength } from "../../../test/support/pools.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
 import { DEFAULT_POLICY } from "../../strategies/auto/policy.js";
@@ -115,13 +115,6 @@ test("a bare auto takes what a pool holds, and one with a number is held to it",
   const [bare, sized] = (await replay("auto", "auto@6")).rows;
   expect({ ...bare, strategy: "auto@6" }).toEqual(sized);
   await expect(replay("auto@7")).rejects.toThrow(/needs 7 samples/);
-});
-
-test("eval samples 16 for a bare auto, and says so", async () => {
-  const out = await temporaryFolder();
-  const { warnings } = await evaluated(sums(1), { strategies: ["auto"] }, out);
-  expect(poolLines(out).flatMap(({ samples }) => samples)).toHaveLength(16);
-  expect(warnings).toContainEqual(expect.stringContaining("auto had a pool of 16 samples"));
 });
 
 test("a live run is stored under its policy's content", async () => {

@@ -2,7 +2,7 @@
 import { InputError } from "../../core/errors.js";
 import { randomStream, shuffled } from "../../core/random.js";
 import { bareNames, type ModelNames } from "../../solve/named-model.js";
-import { DEFAULT_POLICY, type Policy } from "../../strategies/auto/policy.js";
+import { DEFAULT_POLICY, type Policy, type TunedOn } from "../../strategies/auto/policy.js";
 import { concurrently } from "../concurrently.js";
 import { seedFor } from "../digest.js";
 import { Marker } from "../marker.js";
@@ -12,20 +12,25 @@ import { openPools, poolWarnings } from "../pools/sources.js";
 import { Counter } from "../progress.js";
 import { Memory } from "../store/memory.js";
 import { type Case, caseOf } from "./cases.js";
-import { cautionsOf, missOf, shortfallOf } from "./cautions.js";
+import { cautionsOf, missOf, modelCautionOf, shortfallOf } from "./cautions.js";
 import { fitPolicy, type Target } from "./fit.js";
 import { type HeldOut, heldOutOf, type Tested } from "./held-out.js";
 import { type Played, play } from "./play.js";
 
 type Reading = "limit" | "seed" | "shuffles" | "scorer" | "verifier" | "exact" | "answerType" | "choices";
 
-export interface TuneOptions extends Target, Pick<ReplayOptions, Reading | "allowUnsandboxed" | "signal" | "onEvent"> {
+export interface TuneOptions
+  extends Target,
+    Pick<ReplayOptions, Reading | "encoding" | "allowUnsandboxed" | "signal" | "onEvent"> {
   folds?: number | undefined;
+  /** A name of the pools' model that they do not hold. */
+  model?: string | undefined;
 }
 
 export interface Tuning {
   /** Fitted to all the questions. */
   policy: Policy;
+  tunedOn: Required<TunedOn>;
   pools: { model: string; dataset: string; questions: number }[];
   /** Each once, however many pools hold it. */
   questions: number;
@@ -58,7 +63,19 @@ export function foldsOf(cases: readonly Pick<Case, "identity">[], folds: number,
   return cases.map(({ identity }) => foldOf.get(identity) as number);
 }
 
-async function tuneOn(recorded: readonly Recorded[], options: TuneOptions, marker: Marker): Promise<Tuning> {
+/** A pool's name for its model may be one that `thinkfold.json` gives. */
+function tunedOnOf(cases: readonly Case[], given: string | undefined, names: ModelNames): Required<TunedOn> {
+  const recorded = new Set(cases.flatMap(({ replayer }) => replayer.modelNames));
+  const models = [...recorded, ...(given ? [given] : [])].flatMap((name) => [name, names(name).model || name]);
+  return { models: [...new Set(models)], tasks: [...new Set(cases.map(({ replayer }) => replayer.taskName))] };
+}
+
+async function tuneOn(
+  recorded: readonly Recorded[],
+  options: TuneOptions,
+  marker: Marker,
+  names: ModelNames,
+): Promise<Tuning> {
   const { seed = DEFAULTS.seed, folds = USUAL_FOLDS, tokens, accuracy, signal } = options;
   const sizes = recorded.flatMap(sizesIn);
   const held = sizes.reduce((a, b) => Math.max(a, b));
@@ -105,12 +122,17 @@ async function tuneOn(recorded: readonly Recorded[], options: TuneOptions, marke
   const heldOut = heldOutOf(tested, samples);
   return {
     policy: fitted.policy,
+    tunedOn: tunedOnOf(cases, options.model, names),
     pools: recorded.map(({ model, dataset, ids }) => ({ model, dataset, questions: ids.length })),
     ...{ questions, samples, folds, shuffles },
     signals: [...new Set(cases.flatMap(({ signals }) => signals))],
     target: tokens === undefined && accuracy === undefined ? null : { ...target, met: miss === undefined },
     heldOut,
-    warnings: [miss ?? shortfallOf(heldOut, target) ?? [], cautionsOf(cases, questions, fitted.policy)].flat(),
+    warnings: [
+      miss ?? shortfallOf(heldOut, target) ?? [],
+      cautionsOf(cases, questions, fitted.policy),
+      modelCautionOf(cases, options.model) ?? [],
+    ].flat(),
   };
 }
 
@@ -119,10 +141,10 @@ export async function tune(
   options: TuneOptions,
   names: ModelNames = bareNames({}),
 ): Promise<Tuning> {
-  const pools = await openPools(sources);
+  const pools = await openPools(sources, options.encoding);
   const marker = new Marker(options, names);
   try {
-    const tuning = await tuneOn(await recordedOf(pools, options, marker), options, marker);
+    const tuning = await tuneOn(await recordedOf(pools, options, marker), options, marker, names);
     const isScorerGiven = options.exact === true || options.scorer !== undefined;
     const ofPools = pools.flatMap((pool) => poolWarnings(pool, isScorerGiven, options.verifier !== undefined));
     return { ...tuning, warnings: [...tuning.warnings, ...ofPools] };

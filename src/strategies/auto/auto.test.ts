@@ -44,8 +44,7 @@ describe("what it buys", () => {
       confidenceKind: "estimated",
     });
     expect(result.usage.generatedTokens).toBe(3 * result.usage.chainTokens);
-    expect(result.confidence).toBeGreaterThan(0.9);
-    expect(result.confidence).toBeLessThan(1);
+    expect(result.confidence).toBeCloseTo(0.79, 2);
   });
 
   test("it works longest on a close vote, gives up on scattered answers, and is sure of neither", async () => {
@@ -213,7 +212,7 @@ describe("other kinds of answer", () => {
     const model = scriptedModel(({ sample }) => JSON.stringify({ steps: [{ why: `${PROSE} ${sample}` }], age: 7 }));
     const schema = { type: "object", properties: { steps: { type: "array" }, age: { type: "integer" } } };
     const result = await solve("How old?", { model, schema });
-    expect([result.candidates.length, result.confidence > 0.9]).toEqual([3, true]);
+    expect([result.candidates.length, result.confidence > 0.7]).toEqual([3, true]);
   });
 
   test.each([

@@ -10,7 +10,7 @@ import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
 import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
-import { DEFAULT_POLICY, type Policy, priceOf } from "./policy.js";
+import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
 import { type Observed, signalsOf, weightsOf } from "./signals.js";
 import { contestOf, isProse, isRefusal, isSettled, standingsOf } from "./standing.js";
 import { pays, samplesNeeded } from "./worth.js";
@@ -19,12 +19,18 @@ export interface AutoOptions extends SampleOptions {
   n: number;
   effort: number;
   policy: Policy;
+  fit: Fit;
 }
 
 /** At least this share of the samples so far runs at once, so that the wait grows with their logarithm. */
 const GROWTH = 0.25;
 /** When none has ended for this many times the longest sample, those that run are likely lost in a loop. */
 const PATIENCE = 2;
+
+/** On a hard question thoughts differ widely in length, so a wave of these earns one more wave. */
+function ranOutThinking(sample: Candidate): boolean {
+  return sample.answer === null && sample.text === "" && !sample.toolCalls && !isRefusal(sample);
+}
 
 class Buyer {
   private readonly observer: Observer;
@@ -62,16 +68,15 @@ class Buyer {
 
   async buy(): Promise<Outcome> {
     const { task } = this.run;
-    const { policy } = this.options;
+    const { policy, fit } = this.options;
     await this.launch(this.opening);
     this.stopWaiting?.();
     const outcome = this.count();
-    const isTuned = policy !== DEFAULT_POLICY;
-    const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, isTuned);
+    const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, fit);
     if (confidence === null) return { ...outcome, confidence };
     // It also stops where more samples would not help, and that is no confidence.
     const isConfident = standingsOf(task, outcome).every(isSettled) && this.launched < this.limit;
-    const confidenceKind = isTuned ? "calibrated" : "estimated";
+    const confidenceKind = fit === "tuned" ? "calibrated" : "estimated";
     return { ...outcome, confidence, confidenceKind, stopReason: isConfident ? "confident" : undefined };
   }
 
@@ -108,8 +113,11 @@ class Buyer {
     const left = unstarted + running;
     const votes = (outcome.tally ?? []).reduce((sum, { count }) => sum + count, 0);
     if (votes > 1 && !this.inWholeWaves) this.stopWaiting = run.after(PATIENCE * this.longest, () => observer.cancel());
-    // With nothing to vote on, those that run may end, and only the lost ones of the first wave are replaced.
-    if (contests.length === 0) return this.launch(Math.min(this.opening - replies.length - running, unstarted));
+    if (contests.length === 0) {
+      // With nothing to vote on, those that run may end, and the lost ones are replaced.
+      const waves = this.opening > 1 && replies.length >= this.opening && replies.every(ranOutThinking) ? 2 : 1;
+      return this.launch(Math.min(waves * this.opening - replies.length - running, unstarted));
+    }
     if (!contests.some((contest) => pays(contest, price, left, running))) {
       this.stopped = true;
       observer.cancel();

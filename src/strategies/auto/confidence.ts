@@ -3,7 +3,7 @@ import { mean } from "../../core/mean.js";
 import type { Task } from "../../core/prompt.js";
 import type { Candidate, Outcome } from "../../core/result.js";
 import { isKept } from "../vote.js";
-import { CLUES, type Clue, type Policy } from "./policy.js";
+import { CLUES, type Clue, DEFAULT_POLICY, type Fit, type Policy } from "./policy.js";
 import { standingsOf } from "./standing.js";
 
 export type Clues = Record<Clue, number>;
@@ -42,23 +42,30 @@ export function chanceOf(clues: Clues, by: Policy["confidence"]): number {
   return 1 / (1 + Math.exp(-logOdds));
 }
 
-/** An answer is as sure as its least sure part. */
-export function weakest(parts: readonly Clues[], by: Policy["confidence"]): Clues {
-  return parts.reduce((a, b) => (chanceOf(b, by) < chanceOf(a, by) ? b : a));
+/** A model can repeat one error for ever, so on an unknown task no agreement is worth more than this. */
+const MAX_UNTUNED = 0.85;
+
+/**
+ * The chance without a tuned policy. Among k choices two blind guesses agree one time in k, so that share of the
+ * agreement is no evidence, and is taken off the lead that the chance has over a blind guess.
+ */
+export function untunedChance(
+  clues: Clues,
+  choices = Number.POSITIVE_INFINITY,
+  by = DEFAULT_POLICY.confidence,
+): number {
+  const chance = Math.min(MAX_UNTUNED, chanceOf(clues, by));
+  const guess = 1 / Math.max(2, choices);
+  return chance - guess * Math.max(0, chance - guess);
 }
 
 /**
- * Among k choices two blind guesses agree one time in k, so that much of the agreement is no evidence, as in Cohen's
- * kappa. Disagreement is not made milder.
+ * An answer is as sure as its least sure part, and has no confidence where no part can be agreed on. A tuned policy has
+ * already met its task's chance agreement.
  */
-export function beyondChance(clues: Clues, choices = Number.POSITIVE_INFINITY): Clues {
-  const lessened = (clue: number): number => Math.min(clue, clue * (1 - 1 / Math.max(2, choices)));
-  return { ...clues, lead: lessened(clues.lead), share: lessened(clues.share) };
-}
-
-/** Null where no part can be agreed on. A tuned policy has already met its task's chance agreement. */
-export function confidenceOf(task: Task, outcome: Outcome, policy: Policy, isTuned: boolean): number | null {
-  const evidence = evidenceOf(task, outcome, policy.usual);
-  const parts = evidence.map(({ clues, choices }) => (isTuned ? clues : beyondChance(clues, choices)));
-  return parts.length === 0 ? null : chanceOf(weakest(parts, policy.confidence), policy.confidence);
+export function confidenceOf(task: Task, outcome: Outcome, policy: Policy, fit: Fit): number | null {
+  const chances = evidenceOf(task, outcome, policy.usual).map(({ clues, choices }) =>
+    fit === "untuned" ? untunedChance(clues, choices) : chanceOf(clues, policy.confidence),
+  );
+  return chances.length === 0 ? null : chances.reduce((a, b) => Math.min(a, b));
 }

@@ -9,6 +9,23 @@ export type Clue = (typeof CLUES)[number];
 /** The largest weight of a signal or a clue, either way. */
 export const MOST_COEFFICIENT = 20;
 
+/** What a policy's confidence holds for. */
+export interface TunedOn {
+  /** Empty where the pools named none. */
+  models: string[];
+  /** Absent in version 1. */
+  tasks?: string[];
+}
+
+/** JSON leaves a symbol out, so the stored keys that hash a policy depend on its numbers alone. */
+export const TUNED_ON = Symbol("tunedOn");
+
+/**
+ * How a policy's confidence bears on a run. `tuned`: it is of this model and task. `unconfirmed`: it may be, so it is
+ * used but not called calibrated. `untuned`: it is not, so the default one is used.
+ */
+export type Fit = "tuned" | "unconfirmed" | "untuned";
+
 export interface Policy {
   /** For a spec that gives none. */
   effort: number;
@@ -22,15 +39,19 @@ export interface Policy {
   confidence: Record<Clue, number>;
   /** The values at which the clues `length` and `selfCertainty` are 0. */
   usual: { tokens: number; selfCertainty: number };
+  [TUNED_ON]?: TunedOn;
 }
 
-/** It holds no token scale: lengths count only against the other samples of the same question. */
+/**
+ * It holds no token scale: lengths count only against the other samples of the same question. `confidence` is what
+ * bench/confidence.js fits.
+ */
 export const DEFAULT_POLICY: Policy = {
   effort: 0.5,
   samples: 64,
   weights: { thoughtLength: -0.4, replyLength: 0, selfCertainty: 0.5, deepThinkingRatio: 0.2, verifier: 1 },
   readsLayers: false,
-  confidence: { base: -0.42, lead: 1.25, share: 1.46, length: 0, selfCertainty: 0, verifier: 0 },
+  confidence: { base: -1.54, lead: 1.17, share: 0.9, length: 0, selfCertainty: 0, verifier: 0 },
   usual: { tokens: 1, selfCertainty: 0 },
 };
 

@@ -121,6 +121,19 @@ describe("it stops when more samples cannot help, and says why", () => {
     expect(result.warnings[0]).toMatch(/^3 of 3 samples ran into a limit \(at most 1024 tokens.*--max-tokens/);
   });
 
+  test("samples that never leave their thought get a second wave, as a hard question may need", async () => {
+    const thinks =
+      (ending) =>
+      ({ sample }) =>
+        sample < ending ? `<think>${" w".repeat(99)}` : `<think>w</think>${says(42)}`;
+    const model = (ending) => watchedModel(thinks(ending), { continues: false, signals: [] });
+    expect(await solve(QUESTION, { model: model(99), maxTokens: 40 })).toMatchObject({
+      answer: null,
+      usage: { calls: 6 },
+    });
+    expect(await solve(QUESTION, { model: model(4), maxTokens: 40 })).toMatchObject({ answer: "42" });
+  });
+
   test("but one answer among blanks keeps it going", async () => {
     const result = await solve(QUESTION, { model: scriptedModel(["Hm.", "Hm.", `Well, well. ${says(42)}`]) });
     expect([result.answer, result.candidates.length > 3]).toEqual(["42", true]);
