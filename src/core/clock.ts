@@ -4,7 +4,7 @@
  */
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { Dispatcher, type DispatcherHost } from "./dispatcher.js";
-import { type Extension, isGenerating, type Order, tickOf } from "./extension.js";
+import { type Extension, type Generated, isGenerating, type Order, tickOf } from "./extension.js";
 import type { Connection } from "./model.js";
 import { textOfAll } from "./token.js";
 
@@ -31,6 +31,7 @@ export class Clock {
   private readonly deferred: (() => void)[] = [];
   private turning: Promise<void> | undefined;
   private advancing = false;
+  private preparing: Promise<unknown> | undefined;
   private readonly dispatcher: Dispatcher;
 
   constructor(private readonly host: ClockHost) {
@@ -116,6 +117,11 @@ export class Clock {
   private async turn(): Promise<void> {
     // Each pause lets the strategy react to the last tick before another token is made.
     for (await nextTurn(); this.extensions.length > 0 && !this.stopped; await nextTurn()) {
+      if (this.preparing) {
+        await this.preparing;
+        this.preparing = undefined;
+        if (this.stopped || this.tick()) continue;
+      }
       this.dispatcher.endOverdue(this.extensions);
       this.dispatcher.grantTokens(this.extensions);
       if (this.stopped || this.tick()) continue;
@@ -166,6 +172,7 @@ export class Clock {
     this.now = Math.max(this.now, Math.min(slowest, firstEvent));
     if (firstEvent > this.now) return false;
     const ended = this.extensions.filter((each) => each.grant && each.finish && tickOf(each) <= this.now);
+    if (this.prepare(ended)) return true;
     this.announce(ended);
     const due = [...this.alarms].filter((alarm) => alarm.tick <= this.now);
     for (const alarm of due) {
@@ -175,11 +182,32 @@ export class Clock {
     return true;
   }
 
+  /** True if their ends must wait to be announced. */
+  private prepare(ended: Extension[]): boolean {
+    const fresh = ended.filter(({ order, prepared }) => order.prepare && !prepared);
+    if (fresh.length === 0) return false;
+    for (const extension of fresh) extension.prepared = true;
+    this.preparing = Promise.all(fresh.map((each) => each.order.prepare?.(generatedBy(each)))).catch(this.host.fail);
+    return true;
+  }
+
   private announce(ended: Extension[]): void {
     if (ended.length > 0) this.extensions = this.extensions.filter((extension) => !ended.includes(extension));
-    for (const { order, textLength, tokens, finish = "released", stopString, toolCalls, metadata } of ended) {
+    for (const extension of ended) {
+      const { order, tokens, finish = "released" } = extension;
       this.host.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
-      order.done({ text: textOfAll(tokens).slice(0, textLength), tokens, finish, stopString, toolCalls, metadata });
+      order.done(generatedBy(extension));
     }
   }
+}
+
+function generatedBy({
+  textLength,
+  tokens,
+  finish = "released",
+  stopString,
+  toolCalls,
+  metadata,
+}: Extension): Generated {
+  return { text: textOfAll(tokens).slice(0, textLength), tokens, finish, stopString, toolCalls, metadata };
 }

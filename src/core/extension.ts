@@ -27,6 +27,8 @@ export interface Order {
   forcing?: { cueTokens: number; tokens: number } | undefined;
   /** Sees each token, and may end the extend after it. */
   watch: ((token: Token) => Finish | undefined) | undefined;
+  /** Awaited before `done`, while no tick passes. */
+  prepare?: ((generated: Generated) => Promise<void>) | undefined;
   done(generated: Generated): void;
 }
 
@@ -41,6 +43,7 @@ export interface Extension extends Omit<Generated, "finish" | "text"> {
   startTick: number;
   finish?: Finish;
   cancelled?: boolean;
+  prepared?: boolean;
 }
 
 export const tickOf = (extension: Extension): number => extension.startTick + extension.tokens.length;

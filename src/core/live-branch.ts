@@ -199,8 +199,7 @@ export class LiveBranch implements Branch {
     return { ...sample, scores: this.scores, ...(this.host.trace ? { [TRACE]: this.history } : {}) };
   }
 
-  private split(): SplitReply {
-    const { raw } = this.history;
+  private split(raw = this.history.raw): SplitReply {
     if (this.host.task.verbatim) return splitVerbatim(raw, this.format, this.track.thought);
     // A plain model that merely mentions the closing tag has not been thinking.
     const isPlain = !this.host.traits.thinking && !raw.trimStart().startsWith(this.format.open);
@@ -236,7 +235,8 @@ export class LiveBranch implements Branch {
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated, own));
       const watch = this.watcher(options);
-      this.running = host.clock.launch({ branch: this.id, track, request, forAnswer, reserve, forcing, watch, done });
+      const order = { branch: this.id, track, request, forAnswer, reserve, forcing, watch, done };
+      this.running = host.clock.launch({ ...order, prepare: this.preparer() });
     });
   }
 
@@ -245,6 +245,12 @@ export class LiveBranch implements Branch {
     const { choosing, prompt, directPrompt } = this.host.task;
     if (!choosing || !(this.prompt === prompt || this.prompt === directPrompt || this.prompt.answersAgain)) return {};
     return { choosing, isCued: this.history.forced?.cue === choosing.cue };
+  }
+
+  private preparer(): Order["prepare"] {
+    const { prepareReply } = this.host.task;
+    if (!prepareReply) return undefined;
+    return ({ text, toolCalls }) => prepareReply({ text: this.split(this.history.raw + text).reply, toolCalls });
   }
 
   private watcher({ until, thoughtOnly }: ExtendOptions): Order["watch"] {

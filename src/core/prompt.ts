@@ -82,6 +82,12 @@ export interface Choosing {
   options?: Record<string, string> | undefined;
 }
 
+/** What a model wrote, without its thinking. */
+export interface Reply {
+  text: string;
+  toolCalls?: readonly ToolCall[] | undefined;
+}
+
 /** What there is to check in a reply. */
 export type TaskKind = "maths" | "choice" | "text" | "code";
 
@@ -119,6 +125,10 @@ export interface Task {
   extract(reply: string): string | null;
   /** The answer of a reply that calls tools; null where the calls are not allowed ones. */
   extractCalls?: ((calls: readonly ToolCall[]) => string | null) | undefined;
+  /** Awaited, with the token clock stopped, before a reply is read: a schema is checked on another thread. */
+  prepareReply?: ((reply: Reply) => Promise<void>) | undefined;
+  /** How a whole reply fails its schema, in words that a model can repair it by. */
+  faultOf?: ((reply: Reply) => string | undefined) | undefined;
   /** Answers with equal keys vote together. */
   key(answer: string): string;
   /** Where the heaviest answer does not simply win. `shareOf` turns a weight into a confidence. */

@@ -62,13 +62,15 @@ export interface Margin {
   runnerUp: number;
   /** How many values there are to choose from, where they are listed. */
   choices?: number | undefined;
+  /** Each sample words it anew. It bounds the confidence, but more samples would not settle it. */
+  isWording?: boolean | undefined;
 }
 
 /** The end of a vote that a task counts in its own way. */
 export interface Decision {
   answer: string;
-  /** The weight behind it. */
-  weight: number;
+  /** The weight behind it. Null where it is prose, which claims no agreement. */
+  weight: number | null;
   /** Indices of the ballots that stand for it. */
   ballots: number[];
   fields?: Record<string, FieldVote>;

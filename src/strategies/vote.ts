@@ -39,7 +39,7 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
     text: shown?.text ?? "",
     thinking: shown?.thinking,
     ...(winner && shown?.toolCalls ? { toolCalls: shown.toolCalls } : {}),
-    confidence: winner ? shareOf(winner.weight) : null,
+    confidence: winner && winner.weight !== null ? shareOf(winner.weight) : null,
     ...(winner?.fields ? { fields: winner.fields } : {}),
     ...(winner?.margins ? { margins: winner.margins } : {}),
     ...(winner?.warnings ? { warnings: winner.warnings } : {}),
