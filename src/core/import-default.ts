@@ -1,14 +1,37 @@
 import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InputError, messageOf } from "./errors.js";
 import { shortHash } from "./hash.js";
 
-/** The default export of a user's module, and a hash of its file. `role` names it in an error. */
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s{0,9}\(?\s{0,9}["'](\.\.?\/[^"'\n]{1,1000})["']/g;
+
+/** Node loads an imported file once, so what it held then is what runs. */
+const imported = new Map<string, Promise<string>>();
+
+/** The text of the files that a module imports by a relative path, and of those that they import. */
+async function importsOf(path: string, code: string, seen = new Set([path])): Promise<string[]> {
+  const texts: string[] = [];
+  for (const [, name = ""] of code.matchAll(RELATIVE_IMPORT)) {
+    const file = resolve(dirname(path), name);
+    if (seen.has(file)) continue;
+    seen.add(file);
+    if (!imported.has(file))
+      imported.set(
+        file,
+        readFile(file, "utf8").catch(() => ""),
+      );
+    const text = (await imported.get(file)) as string;
+    texts.push(text, ...(await importsOf(file, text, seen)));
+  }
+  return texts;
+}
+
+/** The default export of a user's module, and a hash of its file and the user's files that it imports. `role` names it in an error. */
 export async function importDefault(path: string, role: string): Promise<{ hash: string; exported: unknown }> {
   try {
-    const code = await readFile(path);
-    const hash = shortHash(code);
+    const code = await readFile(path, "utf8");
+    const hash = shortHash([code, ...(await importsOf(resolve(path), code))].join("\0"));
     // The query makes Node load an edited ES module afresh, so that the code always matches the hash.
     const loaded: { default?: unknown } = await import(`${pathToFileURL(resolve(path)).href}?hash=${hash}`);
     return { hash, exported: loaded.default };
