@@ -82,7 +82,7 @@ export function labelledRows(purchases: readonly Purchase[], labeller: string, i
   return purchases
     .flatMap(({ example: { worked }, verdict, tokens }) => {
       if (verdict === null) return [];
-      const { id, question: problem, steps, gold: answer } = worked;
+      const { id, question: problem, steps, gold, golds: answer = gold } = worked;
       const marks = isOutcome
         ? { final_answer_correct: verdict === -1 }
         : { final_answer_correct: worked.correct, label: verdict, step_labels: stepLabels(verdict, steps.length) };

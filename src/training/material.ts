@@ -1,6 +1,7 @@
 /** Reads the files for training and testing, and keeps every problem on one side only. */
 import { stat } from "node:fs/promises";
 import { InputError } from "../core/errors.js";
+import { pick } from "../core/pick.js";
 import { printable } from "../core/printable.js";
 import type { Question } from "../datasets/dataset.js";
 import { loadDataset } from "../datasets/load.js";
@@ -9,7 +10,7 @@ import { subsetOf } from "../eval/subset.js";
 import { dataFilesIn, holdsPools } from "./data-files.js";
 import type { Settled } from "./options.js";
 import { problemKey, twinKey } from "./problem-key.js";
-import { readIfWorked } from "./read-worked.js";
+import { type Reading, readIfWorked } from "./read-worked.js";
 import type { Worked } from "./worked.js";
 
 /** A solution, or a question that is still to be solved. */
@@ -29,14 +30,14 @@ export interface Material {
 
 const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
 
-async function readSource(source: string, warnings: string[], encoding?: string, signal?: AbortSignal): Promise<Side> {
+async function readSource(source: string, warnings: string[], reading: Reading, signal?: AbortSignal): Promise<Side> {
   if (await holdsPools(source)) {
     const problem = `${source} holds an evaluation's samples, and training draws its own.`;
     throw new InputError("bad-file", printable(`${problem} Give it the questions, or a file of worked solutions.`));
   }
   const isFile = (await stat(source).catch(() => undefined))?.isFile();
-  const worked = isFile ? await readIfWorked(source, encoding) : undefined;
-  const read = worked ?? (await loadDataset(source, { encoding, signal }));
+  const worked = isFile ? await readIfWorked(source, reading) : undefined;
+  const read = worked ?? (await loadDataset(source, { ...reading, signal }));
   warnings.push(...read.warnings);
   if ("rows" in read) return { name: read.name, items: read.rows };
   if (read.questions.some(({ format }) => format?.type === "code" || format?.type === "free")) {
@@ -65,7 +66,7 @@ export async function readMaterial(data: readonly string[], options: Settled, si
     const sides: Side[] = [];
     const files = await Promise.all(sources.map(async (source) => (await dataFilesIn(source)) ?? source));
     for (const source of new Set(files.flat()))
-      sides.push(await readSource(source, warnings, options.encoding, signal));
+      sides.push(await readSource(source, warnings, pick(options, ["encoding", "goldLists"]), signal));
     return sides;
   };
   const all = joined((await read(data)).map((side) => limited(side, options)));

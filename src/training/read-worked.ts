@@ -1,12 +1,15 @@
 /** Reads a file of worked solutions, with or without labels. */
 import { basename } from "node:path";
-import { gradeResponse } from "../answers/grade.js";
 import { InputError } from "../core/errors.js";
 import { printable } from "../core/printable.js";
+import type { Gold } from "../datasets/golds/gold.js";
+import { readGolds } from "../datasets/golds/read-golds.js";
+import type { DatasetOptions } from "../datasets/options.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { readWholeTable } from "../tables/read-whole.js";
 import { checkCell } from "../tables/spreadsheet-checks.js";
 import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } from "../tables/table.js";
+import { endsRight } from "./labellers/known.js";
 import { type Worked, workedId } from "./worked.js";
 import {
   type Cell,
@@ -24,6 +27,8 @@ export interface WorkedFile {
   rows: Worked[];
   warnings: string[];
 }
+
+export type Reading = Pick<DatasetOptions, "encoding" | "goldLists">;
 
 const DELIMITER = "\n\n";
 const hasAny = (names: readonly string[], wanted: readonly string[]): boolean =>
@@ -47,7 +52,6 @@ function workedFrom({ question, steps, delimiter = DELIMITER, label, gold, corre
   if (label !== undefined && texts[label] === "")
     throw new FileFault("The step that the label names is empty. Mend it.");
   const firstError = label === undefined || label < 0 ? label : texts.slice(0, label).filter(Boolean).length;
-  const graded = gold === undefined ? undefined : gradeResponse(kept.join(delimiter), gold).correct;
   const asked = cleanText(question);
   return {
     id: workedId(asked, kept),
@@ -55,7 +59,7 @@ function workedFrom({ question, steps, delimiter = DELIMITER, label, gold, corre
     steps: kept,
     delimiter,
     gold,
-    correct: correct ?? graded,
+    correct,
     label: firstError,
   };
 }
@@ -75,20 +79,46 @@ function readRow(table: Table, row: TableRow, layout: (cell: Cell) => Fields): W
   }
 }
 
+/** Reads the gold cells, and marks each solution that the file does not. */
+function marked(table: Table, read: readonly [TableRow, Worked][], { goldLists }: Reading): Omit<WorkedFile, "name"> {
+  const name = GOLD_COLUMNS.find((column) => hasColumn(table.names, column)) ?? "answer";
+  const position = findColumn(table, name) ?? -1;
+  const cells = read.map(([{ line, nested }, { gold = "", question }]) => ({
+    ...{ text: gold, line, question },
+    nested: nested?.includes(position),
+  }));
+  try {
+    const { golds, warnings } = readGolds(cells, { name, goldLists });
+    const rows = read.map(([, worked], index): Worked => {
+      if (worked.gold === undefined) return worked;
+      const { answer: gold, golds: all } = golds[index] as Gold;
+      const known = { ...worked, gold, ...(all && { golds: all }) };
+      return { ...known, correct: endsRight(known) };
+    });
+    return { rows, warnings: warnings.map((warning) => `${table.label}: ${warning}`) };
+  } catch (error) {
+    throw error instanceof FileFault ? badFile(table.label, error, table.unit) : error;
+  }
+}
+
 /** Undefined for a file that holds no solutions, such as one of plain questions. */
-export async function readIfWorked(path: string, encoding?: string): Promise<WorkedFile | undefined> {
+export async function readIfWorked(path: string, reading: Reading = {}): Promise<WorkedFile | undefined> {
   const named = [...QUESTION_COLUMNS, ...TEXT_COLUMNS, "input"];
   const table = await readWholeTable(path, {
-    encoding,
+    encoding: reading.encoding,
     likely: named.map((name) => ({ name })),
     isHeader: (names) => hasAny(names, named),
   });
   const layout = layoutOf(table);
   if (!layout) return undefined;
-  const rows = table.rows.flatMap((row) => readRow(table, row, layout) ?? []);
+  const read = table.rows.flatMap((row): [TableRow, Worked][] => {
+    const worked = readRow(table, row, layout);
+    return worked ? [[row, worked]] : [];
+  });
+  const { rows, warnings } = marked(table, read, reading);
   if (rows.length === 0) throw badFile(path, new FileFault("No row has a step. Add at least one solution."));
   const blank = table.rows.length - rows.length;
-  const warnings = blank === 0 ? [] : [`${path} has no step in ${blank} of its rows; those are left out.`];
+  if (blank > 0) warnings.push(`${path} has no step in ${blank} of its rows; those are left out.`);
   // A blank label may have been meant as "no error".
   const unlabelled = rows.filter(({ label }) => label === undefined).length;
   if (unlabelled > 0 && unlabelled < rows.length) {
@@ -97,8 +127,8 @@ export async function readIfWorked(path: string, encoding?: string): Promise<Wor
   return { name: basename(path).replace(/(\.\w+)?(\.gz)?$/i, ""), rows, warnings };
 }
 
-export async function readWorked(path: string, encoding?: string): Promise<WorkedFile> {
-  const file = await readIfWorked(path, encoding);
+export async function readWorked(path: string, reading?: Reading): Promise<WorkedFile> {
+  const file = await readIfWorked(path, reading);
   if (file) return file;
   const fix = 'Give it the columns "problem" and "steps", and "label" for the first wrong step.';
   throw new InputError("bad-file", printable(`${path} holds no worked solutions. ${fix}`));

@@ -7,7 +7,10 @@ import { ThinkfoldError } from "../core/errors.js";
 import type { LiveBranch } from "../core/live-branch.js";
 import type { Outcome } from "../core/result.js";
 import type { Question } from "../datasets/dataset.js";
+import { goldsOf } from "../datasets/golds/gold.js";
 import { seedFor } from "../eval/digest.js";
+import { readingTask } from "../eval/pools/task.js";
+import { ANSWER_RULES, rereadReply } from "../eval/reread.js";
 import type { Memory } from "../eval/store/memory.js";
 import type { SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
@@ -39,6 +42,8 @@ const drawn = z.array(
     /** With those of its earlier tries. */
     tokens: z.number(),
     estimated: z.optional(z.boolean()),
+    /** The `ANSWER_RULES` that read its answer. */
+    rules: z.optional(z.number()),
     /** Why an outage took it. */
     lost: z.optional(z.string()),
   }),
@@ -65,7 +70,7 @@ async function draw(
       const { answer, tokens, status } = await sampler.complete(branch);
       const steps = status === "failed" ? [] : branch.steps(delimiter);
       const spent = tokens + (before[index]?.tokens ?? 0);
-      const sample = { steps: steps.map(({ text }) => text), delimiter, answer, tokens: spent };
+      const sample = { steps: steps.map(({ text }) => text), delimiter, answer, tokens: spent, rules: ANSWER_RULES };
       made[index] = sample;
       if (status === "failed") return void failed.push(sample);
       await own?.cache.put(
@@ -104,13 +109,17 @@ export async function sampleSolutions(
   asked: Question,
   settings: PoolSettings,
 ): Promise<{ rows: Worked[]; tokens: number; estimated: boolean }> {
-  const { question, answer: gold, format = guessAnswerFormat(question) } = asked;
+  const { question, answer: gold, golds, format = guessAnswerFormat(question) } = asked;
   const made = await drawAll({ question, format }, settings);
   const rows = new Map<string, Worked>();
-  for (const { steps, delimiter, answer } of made) {
+  const task = readingTask(question, format);
+  for (const { steps, delimiter, rules, ...sample } of made) {
+    const reply = { ...sample, text: steps.join(delimiter) };
+    // Whether it was cut off is not stored, so it is read as if it were: one that had no answer gains none.
+    const answer = rules === ANSWER_RULES ? sample.answer : rereadReply(task, reply, false);
     const id = workedId(question, steps);
-    const correct = answer !== null && isCorrect(answer, gold, format);
-    if (steps.length > 0) rows.set(id, { id, question, steps, delimiter, format, gold, correct });
+    const correct = answer !== null && goldsOf(asked).some((right) => isCorrect(answer, right, format));
+    if (steps.length > 0) rows.set(id, { id, question, steps, delimiter, format, gold, golds, correct });
   }
   return {
     rows: [...rows.values()],

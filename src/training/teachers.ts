@@ -28,6 +28,7 @@ const asWorked = (item: Item): Worked =>
         steps: [],
         delimiter: "\n",
         gold: item.answer,
+        golds: item.golds,
       };
 
 function freeLabeller(solutions: readonly Worked[]): string {

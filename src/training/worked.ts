@@ -14,11 +14,17 @@ export interface Worked {
   format?: AnswerFormat | undefined;
   /** The question's right answer. Rollouts need it. */
   gold?: string | undefined;
+  /** Where several answers are right. `gold` then only shows them. */
+  golds?: readonly string[] | undefined;
   /** Whether its final answer is right, where that is known. */
   correct?: boolean | undefined;
   /** An existing label: the first wrong step from 0, or -1 for none. */
   label?: number | undefined;
 }
+
+/** Empty where the right answer is not known. */
+export const rightAnswersOf = ({ gold, golds }: Pick<Worked, "gold" | "golds">): readonly string[] =>
+  golds ?? (gold === undefined ? [] : [gold]);
 
 export const workedId = (question: string, steps: readonly string[]): string => digest([question, steps]);
 

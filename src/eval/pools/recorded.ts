@@ -3,7 +3,6 @@ import type { AnswerFormat } from "../../answers/answer-type.js";
 import { readSchema } from "../../answers/schema/read.js";
 import { InputError } from "../../core/errors.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
-import { formatOfGolds } from "../../datasets/golds/format.js";
 import { goldsOf } from "../../datasets/golds/gold.js";
 import { seedFor } from "../digest.js";
 import { type Marker, Marks } from "../marker.js";
@@ -15,6 +14,7 @@ import { subsetOf } from "../subset.js";
 import type { Pool } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
 import { ownScorer, type PoolSource, verifierOf } from "./sources.js";
+import { formatOfPool } from "./task.js";
 
 const SAME_STRING: Scorer = {
   id: "same-string",
@@ -43,12 +43,9 @@ export interface RecordedQuestion {
   replayer(shuffles: number): Replayer;
 }
 
-/** Recorded answers are already extracted, so the gold answer's kind only decides which of them count as equal. */
 function formatOf(pool: Pool, { answerType, choices }: ReplayOptions, isGuessed = false): AnswerFormat {
   const type = answerType ?? (choices && "choice");
-  if (type) return { type, ...(choices && { choices }) };
-  if (!pool.format) return formatOfGolds(pool);
-  return { guessed: isGuessed && ["number", "math", "text"].includes(pool.format.type), ...pool.format };
+  return type ? { type, ...(choices && { choices }) } : formatOfPool(pool, isGuessed);
 }
 
 export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Marker): Promise<Recorded[]> {

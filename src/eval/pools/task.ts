@@ -1,9 +1,17 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
 import type { Task } from "../../core/prompt.js";
+import { formatOfGolds } from "../../datasets/golds/format.js";
 import { kindOfTask } from "../../task/kind.js";
 import { buildTask } from "../../task/task.js";
 import { typedTask } from "../../task/typed.js";
+import type { Pool } from "./pool.js";
+
+/** The type that it was asked with, else the one that its gold answers imply. `isGuessed` is for one that does not say. */
+export function formatOfPool(pool: Pool, isGuessed = false): AnswerFormat {
+  if (!pool.format) return formatOfGolds(pool);
+  return { guessed: isGuessed && ["number", "math", "text"].includes(pool.format.type), ...pool.format };
+}
 
 /** What reads and compares a question's stored replies. Its prompt is never sent. */
 export function readingTask(question: string, format: AnswerFormat, schema?: AnswerSchema): Task {

@@ -4,18 +4,22 @@ import { resolve } from "node:path";
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import { answerKey } from "../../answers/equivalence.js";
 import { extractAnswer } from "../../answers/extract.js";
-import { formatOfGold, goldAnswer } from "../../answers/gold.js";
 import { isCorrect } from "../../answers/grade.js";
 import { guessAnswerFormat } from "../../answers/guess.js";
+import { readSchema } from "../../answers/schema/read.js";
 import { InputError } from "../../core/errors.js";
 import { groupBy } from "../../core/group-by.js";
 import { stepsOf } from "../../core/steps.js";
+import { formatOfGolds } from "../../datasets/golds/format.js";
+import { goldsOf } from "../../datasets/golds/gold.js";
 import type { Pool } from "../../eval/pools/pool.js";
 import { openPools, type PoolSource, poolWarnings } from "../../eval/pools/sources.js";
+import { formatOfPool, readingTask } from "../../eval/pools/task.js";
+import { rereadSample } from "../../eval/reread.js";
 import { readHeader } from "../../eval/store/run-folder.js";
 import { subsetOf } from "../../eval/subset.js";
 import { dataFilesIn, holdsPools } from "../data-files.js";
-import { readWorked } from "../read-worked.js";
+import { type Reading, readWorked } from "../read-worked.js";
 import type { Worked } from "../worked.js";
 
 export interface Attempt extends Pick<Worked, "question" | "steps" | "delimiter" | "label" | "correct"> {
@@ -31,25 +35,24 @@ export interface Trial {
   warnings: string[];
 }
 
-export interface Choice {
+export interface Choice extends Reading {
   seed: number;
   limit?: number | undefined;
-  encoding?: string | undefined;
 }
 
 const ANSWER_SCORERS = ["auto", "math", "maths", "numeric", "choice"];
 
-const formatFor = (question: string, gold: string | undefined): AnswerFormat =>
-  gold === undefined ? guessAnswerFormat(question) : formatOfGold(goldAnswer(gold));
+const formatFor = ({ question, gold: answer, golds }: Worked): AnswerFormat =>
+  answer === undefined ? guessAnswerFormat(question) : formatOfGolds({ answer, golds });
 
 const keyOf = (answer: string | null, format: AnswerFormat): string | null =>
   answer === null ? null : answerKey(answer, format);
 
 async function workedTrial(path: string, choice: Choice): Promise<Trial> {
-  const { name, rows, warnings } = await readWorked(path, choice.encoding);
+  const { name, rows, warnings } = await readWorked(path, choice);
   const groups = [...groupBy(rows, ({ question }) => question)].map(([id, all]) => ({ id, all }));
   const attemptOf = (worked: Worked): Attempt => {
-    const format = formatFor(worked.question, worked.gold);
+    const format = formatFor(worked);
     return {
       ...worked,
       finished: true,
@@ -60,14 +63,17 @@ async function workedTrial(path: string, choice: Choice): Promise<Trial> {
 }
 
 /** A pool does not say what ended a step: it is a blank line if most of the replies have one. */
-function attemptsIn({ question, answer: gold, format = formatFor(question, gold), samples }: Pool): Attempt[] {
+function attemptsIn(pool: Pool, { isGuessed }: PoolSource): Attempt[] {
+  const { question, samples } = pool;
+  const format = formatOfPool(pool, isGuessed);
+  const task = readingTask(question, format, pool.schema && readSchema(pool.schema));
   const written = samples.filter(({ text }) => text !== undefined);
   const delimiter = 2 * written.filter(({ text }) => text?.includes("\n\n")).length > written.length ? "\n\n" : "\n";
-  return written.map(({ text = "", answer: recorded, finish }) => {
+  return written.map((sample) => {
+    const { text = "", answer, finish } = rereadSample(task, sample);
     const finished = finish === "finished";
-    const answer = recorded !== undefined ? recorded : finished ? extractAnswer(text, format) : null;
     const steps = stepsOf(text, [], delimiter).map((step) => step.text);
-    const correct = answer !== null && isCorrect(answer, gold, format);
+    const correct = answer !== null && goldsOf(pool).some((gold) => isCorrect(answer, gold, format));
     return { question, steps, delimiter, finished, key: keyOf(answer, format), correct };
   });
 }
@@ -93,7 +99,7 @@ function poolTrial(source: PoolSource, choice: Choice): Trial {
       warnings.push(`${file.path} was scored by ${scorer}. Here an answer is right if it equals the gold answer.`);
     }
     const name = file.model && file.dataset ? `${file.model} on ${file.dataset}` : file.stem;
-    return { name, questions: usable.map(attemptsIn), warnings };
+    return { name, questions: usable.map((pool) => attemptsIn(pool, source)), warnings };
   } finally {
     file.close();
   }

@@ -2,7 +2,7 @@
 import { gradeResponse } from "../../answers/grade.js";
 import { InputError, ThinkfoldError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
-import type { Label, Labeller, Verdict, Worked } from "../worked.js";
+import { type Label, type Labeller, rightAnswersOf, type Verdict, type Worked } from "../worked.js";
 
 export function lacking(labeller: string, { question }: Worked, what: string, fix: string): InputError {
   return new InputError("bad-file", `The labeller ${labeller} needs ${what}, and ${quote(question)} has none. ${fix}`);
@@ -14,8 +14,9 @@ export function unlabelledIfTooLong(error: unknown): null {
   throw error;
 }
 
-export function endsRight({ correct, steps, delimiter, gold = "", format }: Worked): boolean {
-  return correct ?? gradeResponse(steps.join(delimiter), gold, format).correct;
+export function endsRight(worked: Worked): boolean {
+  const { correct, steps, delimiter, format } = worked;
+  return correct ?? rightAnswersOf(worked).some((gold) => gradeResponse(steps.join(delimiter), gold, format).correct);
 }
 
 function free(id: string, check: Labeller["check"], verdictOf: (worked: Worked) => Verdict): Labeller {

@@ -13,7 +13,7 @@ import { carryOut } from "../../solve/solve.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { traitsOf } from "../../verifiers/traits.js";
 import { type Bill, bill, billOf, totalOf, whyLost } from "../bill.js";
-import type { Labeller, Worked } from "../worked.js";
+import { type Labeller, rightAnswersOf, type Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
 import { endsRight, lacking, unlabelledIfTooLong } from "./known.js";
 import { type LabellerSettings, ROLLOUT_OPTIONS } from "./settings.js";
@@ -78,7 +78,7 @@ export async function rolloutLabeller(
   const roll = async (worked: Worked, step: number): Promise<z.infer<typeof rolled>> => {
     const { candidates, usage, warnings } = await carryOut(planFor(worked, step));
     const isSound = candidates.some(
-      ({ answer }) => answer !== null && isCorrect(answer, worked.gold as string, worked.format),
+      ({ answer }) => answer !== null && rightAnswersOf(worked).some((gold) => isCorrect(answer, gold, worked.format)),
     );
     if (isSound || candidates.every(({ status }) => status !== "failed")) return { isSound, ...billOf(usage) };
     // The lost rollout may have been the right one.
