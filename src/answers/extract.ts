@@ -1,41 +1,44 @@
-import { afterThinkTags } from "../core/thinking.js";
 import type { AnswerFormat } from "./answer-type.js";
-import { lastBox } from "./extractors/boxes.js";
+import { cleanNumber } from "./clean.js";
 import { extractChoice } from "./extractors/choice.js";
 import { extractCode } from "./extractors/code.js";
 import { extractJson } from "./extractors/json.js";
-import { findMath } from "./extractors/math.js";
-import { extractNumber } from "./extractors/number.js";
-import { findStatements } from "./extractors/statements.js";
-import { extractText } from "./extractors/text.js";
+import { ownTurn, ownWords } from "./extractors/reply.js";
+import { shortAnswer } from "./extractors/short.js";
+import { unaskedAnswer } from "./extractors/unasked.js";
+import { asciiDigits } from "./reading/spelling.js";
 
-/** The answer that a reply states, or null when it states none. The reply has had its thinking removed. */
-export function extractAnswer(reply: string, format: AnswerFormat): string | null {
-  switch (format.type) {
-    case "number":
-      return extractNumber(reply);
+/**
+ * The answer that a reply states, whole, or null when it states none. Someone who names the type `number` gets it
+ * without the unit that their `question` asks for.
+ */
+export function extractAnswer(reply: string, format: AnswerFormat, question?: string): string | null {
+  const { type, guessed } = format;
+  const otherAnswer = (): string | null => (guessed ? statedAnswer(reply, { type: "free" }) : null);
+  switch (type) {
+    case "number": {
+      const answer = shortAnswer(asciiDigits(ownWords(reply)), type, guessed);
+      return answer && cleanNumber(answer, guessed ? undefined : question);
+    }
     case "math":
-      return findMath(reply, "math");
-    case "choice":
-      return extractChoice(reply, format);
+      return shortAnswer(asciiDigits(ownWords(reply)), type, guessed);
     case "text":
-      return extractText(reply);
+      return shortAnswer(ownWords(reply), type);
+    case "choice":
+      return extractChoice(ownWords(reply), format) ?? otherAnswer();
     case "code":
-      return extractCode(reply);
+      return extractCode(ownTurn(reply)) ?? otherAnswer();
     case "json":
-      return extractJson(reply);
+      return extractJson(reply) ?? otherAnswer();
     case "free":
-      return reply.trim() || null;
+      return otherAnswer() ?? (reply.trim() || null);
   }
 }
 
 /** The short answer that a reply states when nothing asked it for one, or null for prose. `guess` is from the question. */
 export function statedAnswer(reply: string, guess: AnswerFormat): string | null {
-  const text = afterThinkTags(reply).trim();
-  if (guess.type === "code" || text.includes("```")) return null;
-  if (guess.type === "choice") return extractChoice(text, guess);
-  const lastLine = text.slice(text.lastIndexOf("\n") + 1);
-  if (guess.type === "number" || guess.type === "math") return /\d/.test(lastLine) ? extractAnswer(text, guess) : null;
-  if (lastBox(lastLine) || findStatements(lastLine).length > 0) return extractText(lastLine);
-  return /^(?:[^\s!?]{1,30}|[^\s!?.]{1,30} [^\s!?.]{1,30})$/.test(text) ? text.replace(/\.$/, "") : null;
+  const isSum = guess.type === "number" || guess.type === "math";
+  const words = ownWords(reply);
+  const answer = unaskedAnswer(isSum ? asciiDigits(words) : words, guess);
+  return answer && guess.type === "number" ? cleanNumber(answer) : answer;
 }

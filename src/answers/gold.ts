@@ -1,14 +1,14 @@
 import type { AnswerFormat } from "./answer-type.js";
 import { lastBox } from "./extractors/boxes.js";
+import { letterSet } from "./extractors/choice.js";
 import { fencedBlocks } from "./extractors/code.js";
-import { hasProse } from "./extractors/fragments.js";
-import { findMath, withoutDelimiters } from "./extractors/math.js";
+import { shortAnswer, withoutDelimiters } from "./extractors/short.js";
 import { findStatements } from "./extractors/statements.js";
-import { plainText } from "./extractors/text.js";
 import { parseJson } from "./json-value.js";
 import { MAX_MATH_LENGTH } from "./math/normalize.js";
-import { parseMath } from "./math/parse.js";
-import type { Value } from "./math/value.js";
+import { hasProse } from "./math/tokens.js";
+import { readAnswer, readValue } from "./reading/read.js";
+import { plainText, typedForm } from "./reading/spelling.js";
 
 /** The answer inside a gold field, which may be a whole worked solution. */
 export function goldAnswer(gold: string, format?: AnswerFormat): string {
@@ -16,9 +16,9 @@ export function goldAnswer(gold: string, format?: AnswerFormat): string {
   if (format?.type === "free" || isJsonObject(gold)) return gold.trim();
   const statement = findStatements(gold)[0];
   const bare = withoutDelimiters(gold);
-  const isProseWithMath = /\$[^$]{1,1000}\$|\\[([]/.test(bare) && hasProse(bare);
+  const isProseWithMath = /\$[^$]{1,1000}\$(?!\d)|\\[([]/.test(bare) && hasProse(bare);
   if (!statement && !lastBox(gold) && !isProseWithMath) return bare;
-  return findMath(gold, "math") ?? statement?.text ?? bare;
+  return shortAnswer(gold, "math") ?? statement?.text ?? bare;
 }
 
 /** The format that a gold answer implies. */
@@ -26,17 +26,24 @@ export function formatOfGold(answer: string): AnswerFormat {
   if (isJsonObject(answer)) return { type: "json" };
   if (answer.length > MAX_MATH_LENGTH) return { type: "free" };
   const plain = plainText(answer);
-  if (/^\(?[A-J]\)?$/.test(plain)) return { type: "choice" };
-  const value = parseMath(answer);
-  if (value.kind === "amount" && value.literal && !value.base) return { type: "number" };
-  const isWords =
-    (hasProse(plain) || /^[A-Z][A-Za-z]{2,}$|^\p{L}*[^\p{sc=Latin}\p{sc=Greek}\P{L}]/u.test(plain)) &&
-    !/[\\^=<>]/.test(plain);
-  return { type: isWords && (!/\d/.test(plain) || hasVerbatimPart(value)) ? "text" : "math" };
+  // Letters out of order are an ordering, not a choice of several.
+  if (/^\(?[A-J]\)?$/.test(plain) || letterSet(plain)?.join() === (plain.match(/[A-J]/g) ?? []).join())
+    return { type: "choice" };
+  const value = readValue(typedForm(answer), "number");
+  if (value?.kind === "amount") {
+    if (isName(answer)) return { type: "text" };
+    return { type: value.literal || value.unit ? "number" : "math" };
+  }
+  if (value) return { type: /\\/.test(answer) ? "math" : "number" };
+  const isWords = /^[A-Z][A-Za-z]+$|^\p{L}*[^\p{sc=Latin}\p{sc=Greek}\P{L}]/u.test(plain) && !/[\\^=<>]/.test(plain);
+  const isText = readAnswer(answer, "math").kind === "verbatim" && !/\\[a-z]|\^/i.test(plain);
+  return { type: isWords || isText ? "text" : "math" };
 }
 
-function hasVerbatimPart(value: Value): boolean {
-  return value.kind === "verbatim" || (value.kind === "list" && value.items.some(hasVerbatimPart));
+/** "3 Musketeers" and "12 Main Street" count nothing. */
+export function isName(answer: string): boolean {
+  const value = readValue(typedForm(answer), "number");
+  return value?.kind === "amount" && value.unit?.measures === "" && / \p{Lu}\p{Ll}/u.test(answer);
 }
 
 function isJsonObject(text: string): boolean {

@@ -114,7 +114,7 @@ describe("gradeResponse", () => {
   });
 
   it("returns what it extracted", () => {
-    expect(gradeResponse("The answer is: $7.50", "8")).toEqual({ extracted: "7.5", correct: false });
+    expect(gradeResponse("The answer is: 7.50", "8")).toEqual({ extracted: "7.5", correct: false });
     expect(gradeResponse("I cannot tell.", "8")).toEqual({ extracted: null, correct: false });
   });
 

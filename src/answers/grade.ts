@@ -1,11 +1,13 @@
 import type { AnswerFormat } from "./answer-type.js";
 import { answerKey } from "./equivalence.js";
 import { extractAnswer } from "./extract.js";
-import { plainText } from "./extractors/text.js";
-import { formatOfGold, goldAnswer } from "./gold.js";
+import { lastBox } from "./extractors/boxes.js";
+import { ownWords } from "./extractors/reply.js";
+import { formatOfGold, goldAnswer, isName } from "./gold.js";
 import { matchesGold } from "./math/compare.js";
-import { parseMath } from "./math/parse.js";
-import { textKey } from "./text-key.js";
+import { valueKey } from "./math/key.js";
+import { AMBIGUOUS_NUMBER } from "./reading/numerals.js";
+import { readAnswer, type ShortType } from "./reading/read.js";
 
 /** Extracts a response's answer and marks it. Without a format, the gold answer implies one. */
 export function gradeResponse(
@@ -15,39 +17,55 @@ export function gradeResponse(
 ): { extracted: string | null; correct: boolean } {
   const expected = goldAnswer(gold, format);
   const resolved = format ?? formatOfGold(expected);
-  const reply = withoutThinking(response);
+  const reply = ownWords(response).trim();
   // A title such as "Love is Blind" must not be shortened as if it were a sentence.
-  if (resolved.type === "text" && matches(reply, expected, resolved)) return { extracted: reply.trim(), correct: true };
-  const extracted = extractAnswer(reply, resolved);
-  return { extracted, correct: extracted !== null && matches(extracted, expected, resolved) };
+  if (resolved.type === "text" && matches(reply, expected, resolved)) return { extracted: reply, correct: true };
+  const extracted = extractAnswer(resolved.type === "free" ? reply : response, resolved);
+  // With no type named, only LaTeX shows that the conventions of maths hold.
+  const isMaths = format ? format.type === "math" : lastBox(reply) !== undefined || /\\|\$.*\$/.test(gold);
+  return { extracted, correct: extracted !== null && matches(extracted, expected, resolved, isMaths) };
 }
 
 /** Marks an answer that is already extracted. The order of the two matters; votes use `answerKey`. */
 export function isCorrect(answer: string, gold: string, format?: AnswerFormat): boolean {
   const expected = goldAnswer(gold, format);
-  return matches(answer, expected, format ?? formatOfGold(expected));
+  const resolved = format ?? formatOfGold(expected);
+  return matches(answer, expected, resolved, resolved.type === "math");
 }
 
-function matches(answer: string, gold: string, format: AnswerFormat): boolean {
+function matches(answer: string, gold: string, format: AnswerFormat, isMaths = false): boolean {
   if (answer.trim() === "" || gold.trim() === "") return false;
-  if (format.type === "text") return textKey(plainText(answer)) === textKey(plainText(gold));
-  if (format.type !== "number" && format.type !== "math") return answerKey(answer, format) === answerKey(gold, format);
-  return matchesGold(parseMath(withDecimalPoint(answer, gold)), parseMath(withDecimalPoint(gold, answer)));
+  const { type, guessed } = format;
+  if (type === "number" || type === "math" || type === "text") return valuesMatch(answer, gold, type, isMaths);
+  if (answerKey(answer, format) === answerKey(gold, format)) return true;
+  return type === "free" && guessed === true && valuesMatch(answer, gold, "text", false);
 }
 
-/** "2,75" is a list of two, unless the other side shows that a decimal is meant. */
+/** In maths a list of solutions has no order, and a point is a decimal point. */
+function valuesMatch(answer: string, gold: string, type: ShortType, isMaths: boolean): boolean {
+  const spelled = (text: string, other: string): string => {
+    const plain = withDecimalPoint(text, other);
+    return isMaths ? plain.replace(AMBIGUOUS_NUMBER, "$&0") : plain;
+  };
+  // Contests write 73 as 073. A longer gold answer with a zero in front is a code.
+  const isPadded = type !== "text" && /^(?:0\d\d?|[1-9]\d*|0)$/.test(gold);
+  const unpadded = (text: string): string => (isPadded ? text.replace(/^0+(?=\d+$)/, "") : text);
+  const expected = readAnswer(unpadded(spelled(gold, answer)), type);
+  return [answer, withoutAside(answer)].some((text) => {
+    const value = readAnswer(unpadded(spelled(text, gold)), type);
+    if (valueKey(value) === valueKey(expected) && type === "text") return true;
+    if (isName(gold) && value.kind === "amount" && !value.unit) return false;
+    return matchesGold(value, isMaths && expected.kind === "list" ? { ...expected, isOrdered: false } : expected);
+  });
+}
+
+/** "5 (rounded up)", and the "at least" of a question that asks for the least. */
+function withoutAside(answer: string): string {
+  return answer.replace(/^at (?:least|most) |(?<=\S) \((?!or |not )[^()]{1,100}\)$/g, "");
+}
+
+/** In algebra "2,75" is a list of two, unless the other side shows that a decimal is meant. */
 function withDecimalPoint(text: string, other: string): string {
   const isDecimalComma = /^-?\d{1,30},\d{1,30}$/.test(text) && !/^-?[1-9]\d{0,2},\d{3}$/.test(text);
   return isDecimalComma && /^-?\d{0,30}\.\d{1,30}$/.test(other) ? text.replace(",", ".") : text;
-}
-
-/** Some chat templates open the thinking themselves, and thinking that never ends holds no answer. */
-function withoutThinking(response: string): string {
-  const pieces = response.split("</think>");
-  const visible = pieces.map((piece, index) => {
-    const open = piece.indexOf("<think>");
-    if (open >= 0) return piece.slice(0, open);
-    return index === pieces.length - 1 ? piece : "";
-  });
-  return visible.join("\n");
 }

@@ -1,17 +1,30 @@
 import { MAX_MATH_LENGTH } from "./math/normalize.js";
 import { numberWordsToDigits } from "./math/number-words.js";
+import { plainCharacters } from "./reading/spelling.js";
 
-/** Short text without case, accents, articles or punctuation, except what changes a number or a name like C++. */
+/** A unit's symbol in mixed case, alone or after a number: mW is not MW, and Mb is not MB. */
+const SYMBOL = /(?<=^|\d ?)(?:[mp](?:W|Wh|V|A|Ah|Hz|J|N|Pa|Sv|Ω|M)|[KMGT](?:b|bps|bit)|M[gm])(?![\p{L}\d])/gu;
+/** Words, numbers with what joins their digits, and every sign that is more than punctuation. */
+const TOKEN = /\.?\d+(?:[.,:/]\d+)*|[\p{L}\p{M}]+|(?<=[\p{L}\d])[._](?=[\p{L}\d])|[^\s.,;:!?¡¿"“”„«»。、]/gu;
+/** In "A minor" and "A positive" it is no article. */
+const ARTICLE =
+  /^an? (?!(?:positive|negative|plus|minus|major|minor|flat|sharp|and|or|to)\b)(?=\p{L}{2})|\bthe (?=\S)/gu;
+
+/** Text without case, accents, articles or punctuation. Signs stay, as in C++, O- and 5%. */
 export function textKey(text: string): string {
-  if (text.length > MAX_MATH_LENGTH) return text.toLowerCase().replace(/\s+/g, " ").trim();
-  const words = numberWordsToDigits(text)
-    .normalize("NFKD")
+  if (text.length > MAX_MATH_LENGTH || text.includes("://")) return text.replace(/\s+/g, " ").trim();
+  const plain = plainCharacters(text).replace(/\s+/g, " ").trim();
+  const words = numberWordsToDigits(plain)
+    .normalize("NFD")
     .toLowerCase()
     .replace(/(?<=[a-z])\p{M}+/gu, "")
-    .replace(/(?<=\d),(?=\d{3}\b)|['’]|(?<=\b[a-z])\.(?=[a-z]\b)/g, "")
-
-    .replaceAll("&", " and ")
-    .match(/(?:(?<![\p{L}\p{N}])[-−](?=\d))?[\p{L}\p{N}\p{M}]+(?:[./:]\d+)*[+#]*|[√<>=^]/gu);
-  const meaningful = words?.filter((word) => !/^(?:a|an|the)$/.test(word) || (word === "a" && word === words.at(-1)));
-  return (meaningful?.length ? meaningful : words)?.join(" ") ?? text.trim();
+    .replace(/(?<=\b[a-z])\. ?(?=[a-z]\b)|(?<!\d)['’‘]/g, "")
+    .replace(/(?<=\d)"/g, "″")
+    .replace(/(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)/g, (digits) => digits.replaceAll(",", ""))
+    .replace(/(?<=\p{L}{2})-(?=\p{L})|(?<=\p{L})-(?=\p{L}{2})|(?<=\p{L}) - (?=\p{L}{2})/gu, " ")
+    .replace(/(?<!&)&(?!&)/g, " and ")
+    .replace(/^([^,]*,.*?),? +and /, "$1 ")
+    .replace(ARTICLE, "")
+    .match(TOKEN);
+  return words ? [...words, ...(plain.match(SYMBOL) ?? [])].join(" ") : plain;
 }

@@ -17,13 +17,16 @@ export function lastBox(reply: string): Box | undefined {
   if (!last) return undefined;
   const contents = [last.content];
   let start = last.start;
+  let joint = ", ";
   for (const box of boxes.reverse()) {
-    if (!joinsBoxes(reply.slice(box.end, start))) break;
+    const gap = reply.slice(box.end, start);
+    if (!joinsBoxes(gap)) break;
+    if (/\bor\b/.test(gap)) joint = " or ";
     contents.unshift(box.content);
     start = box.start;
   }
   const isRepeat = contents.every((content) => content === last.content);
-  return { content: isRepeat ? last.content : contents.join(", "), start, end: last.end };
+  return { content: isRepeat ? last.content : contents.join(joint), start, end: last.end };
 }
 
 function findBoxes(reply: string): Box[] {

@@ -1,4 +1,4 @@
-import { isProseWord } from "../math/tokens.js";
+import { hasProse } from "../math/tokens.js";
 
 /** A stretch of maths in prose, with or without delimiters. */
 export interface Fragment {
@@ -34,14 +34,6 @@ export function findFragments(text: string): Fragment[] {
     if (content) fragments.push({ text: content + suffix, start: match.index, end: position });
   }
   return [...fragments, ...plainFragments(text.slice(position), position)];
-}
-
-/** Whether there are words outside LaTeX commands. */
-export function hasProse(text: string): boolean {
-  const words = text
-    .replace(/\\(?:text\w{0,6}|mbox|mathrm|begin|end) ?\{[^{}]{0,200}\}|\\[a-zA-Z]+/g, " ")
-    .match(/[A-Z]?[a-z]+/g);
-  return words?.some((word) => word.length > 1 && isProseWord(word)) === true;
 }
 
 /** Runs of words that look like maths and are held together by operators or open brackets. */

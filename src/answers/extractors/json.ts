@@ -1,16 +1,21 @@
 import { parseJson } from "../json-value.js";
 import { fencedBlocks } from "./code.js";
+import { ownTurn } from "./reply.js";
 import { findStatements } from "./statements.js";
 
 const MAX_CANDIDATES = 50;
 
 /** The last complete JSON value that fits. A fenced one outranks brackets in the prose after it. */
-export function extractJson(reply: string, fits: (value: unknown) => boolean = () => true): string | null {
+export function extractJson(written: string, fits: (value: unknown) => boolean = () => true): string | null {
+  const reply = parseJson(written) === undefined ? ownTurn(written) : written;
   const statements = findStatements(reply).map(({ text }) => text.replace(/\.$/, ""));
   const candidates = [
     reply,
     ...fencedBlocks(reply).slice(-MAX_CANDIDATES).reverse(),
-    ...bracketedSpans(reply).slice(-MAX_CANDIDATES).reverse(),
+    ...bracketedSpans(reply)
+      .slice(-MAX_CANDIDATES)
+      .reverse()
+      .sort((a, b) => asideRank(a) - asideRank(b)),
     ...statements,
   ];
   const isAnswer = (text: string): boolean => {
@@ -18,6 +23,12 @@ export function extractJson(reply: string, fits: (value: unknown) => boolean = (
     return value !== undefined && fits(value);
   };
   return candidates.find(isAnswer)?.trim() ?? null;
+}
+
+/** Prose has brackets of its own: most often a citation or a box to tick, and sometimes a few numbers. */
+function asideRank(span: string): number {
+  if (/^(?:\[\d{0,3}\]|\[ \]|\{\})$/.test(span)) return 2;
+  return /^\[[\d, ]{1,40}\]$/.test(span) ? 1 : 0;
 }
 
 /** Outermost spans only: a piece of an object that was cut off is not the answer. */

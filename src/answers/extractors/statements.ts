@@ -1,4 +1,5 @@
 import { MAX_MATH_LENGTH } from "../math/normalize.js";
+import { firstSentence, wordCount } from "./sentences.js";
 
 /** What follows a phrase such as "The answer is". */
 export interface Statement {
@@ -11,49 +12,78 @@ export interface Statement {
 }
 
 const MAX_STATEMENTS = 12;
+const MAX_ITEM_WORDS = 4;
+
+/** The word for "answer" and the word for "is" in German, Spanish, French, Portuguese, Italian and so on. */
+const OTHER_LANGUAGES = [
+  ["(?:end)?antwort", "ist|lautet"],
+  ["respuesta(?: final| correcta)?", "es"],
+  ["réponse(?: finale| correcte)?", "est"],
+  ["resposta(?: final| correta)?", "é"],
+  ["risposta(?: finale| corretta)?", "è"],
+  ["antwoord", "is"],
+  ["svar(?:et)?", "är|er"],
+  ["odpowiedź", "to|brzmi"],
+  ["ответ|відповідь", "[-–—]"],
+  ["cevap|yanıt", "şudur"],
+  ["jawaban(?:nya)?", "adalah"],
+  ["đáp án|câu trả lời", "là"],
+  ["(?:الإجابة|الجواب)(?: النهائية| الصحيحة)?", "هي|هو"],
+  ["उत्तर|जवाब", "है(?= ?[:\\d])|(?=[^\\n।]{1,40} है)"],
+].map(([noun, verb]) => String.raw`(?<!\p{L})(?:${noun})(?:[* ]{0,3}[:：]|[* ]{1,3}(?:${verb})(?: |(?!\p{L})))`);
+
 const MARKER = new RegExp(
   [
     String.raw`\b(?:final |correct )?(?:answer|(?<=(?:correct|best|right) )(?:option|choice))s?[* ]{0,3}` +
       String.raw`(?:(?:to|for) [\w ]{1,30}? )?(?:(?:is|are|would be|will be|should be|must be)\b|[:=：])`,
-    String.raw`\bfinal answer[* ]{0,3}$`,
+    String.raw`\bfinal answer[* ]{0,3}$|^(?:#{1,4} |\*\*)answer[* ]{0,3}$`,
     // Not a Markdown heading such as "#### 2. Add them".
     String.raw`####(?= {0,2}[-$]{0,2}\d[\d,./]{0,30} {0,2}$)`,
     String.raw`^A:(?= ?[-$]{0,2}\.?\d)`,
-    "<answer>",
+    "<(?:final[_ ]?)?answer>",
+    ...OTHER_LANGUAGES,
+    String.raw`(?:答案|答え|正解|정답|답)[* ]{0,3}(?:应该是|就是|[是为為は은:：])、?|答[:：]|故[选選]`,
   ].join("|"),
-  "gim",
+  "gimu",
 );
-const SENTENCE_END =
-  /\n|<\/?[a-z|_]{4}|(?<!\b(?:[A-Z]|Mrs?|Ms|Dr|St|Mt|Jr|vs|[ap]\.m)|\.\.)[.?](?:\*\*)? (?=[A-Z([])|! (?=[A-Z])/;
 const DISPLAY_MATH = /^(?:\$\$[^$]*\$\$|\\\[.*?\\\])/s;
+const LIST_MARK = /^ {0,4}(?:\d{1,2}[.)]|[-*•]) +(?=\S)/;
+/** Japanese, Korean and Hindi put the verb last. */
+const CLOSING_VERB = / ?(?:です|でした|である|になります|입니다|이다|है)\.?$/;
+/** An echo of the instruction, a remark about the answer, or the promise of one. */
+const NO_ANSWER =
+  /^\W{0,2}(?:not (?!\w+\W{0,3}$)|\$LETTER|(?:as follows|as below|below|above|given|shown|based on|provided|obtained|found|calculated|derived|checked|(?:the )?following)(?: |\W{0,3}$)(?!\W?\d)|(?:the number|the result|your choice|helpful|simple|clear)\W{0,3}$|let(?:['’]s| us| me) )|^(?:[<[](?:your |the |final )?(?:answer|number|letter)[\w ]{0,20}[>\]]|[.…_?]+|.*:[* ]{0,3})$/i;
 
 /** The reply's last few statements of an answer, the latest first. */
 export function findStatements(reply: string): Statement[] {
   return [...reply.matchAll(MARKER)]
     .slice(-MAX_STATEMENTS)
     .reverse()
-    .map((match) => {
-      const after = match.index + match[0].length;
+    .map(({ 0: marker, index: start }) => {
+      const after = start + marker.length;
       const window = reply.slice(after, after + MAX_MATH_LENGTH);
-      const skipped = /^(?:[\s:]|\*{1,2}(?=[\s:]))*/.exec(window)?.[0].length ?? 0;
-      const rest = window.slice(skipped);
-      const text = DISPLAY_MATH.exec(rest)?.[0] ?? firstSentence(rest);
-      const opensLine = /(?:^|\n)\W{0,3}(?:the )?$/i.test(reply.slice(Math.max(0, match.index - 9), match.index));
-      const isFinal = /final/i.test(match[0]) || opensLine;
-      return { text: text.trim(), start: match.index, end: after + skipped + text.length, isFinal };
+      const skipped = /^(?:[\s:：]|\*{1,2}(?=[:：])|(?<!\n *)\*{1,2}(?=\s))*/.exec(window)?.[0] ?? "";
+      const { text, length } = bodyOf(window.slice(skipped.length), skipped.includes("\n"));
+      const before = reply.slice(Math.max(0, start - 9), start);
+      const isFinal = /final/i.test(marker) || /(?:^|\n)\W{0,3}(?:the )?$/i.test(before);
+      const isEcho = /\w ["'“`](?:the )?$/i.test(before) && /^["'”`]|["'”`] \w/.test(text);
+      return { text: isEcho ? "" : text, start, end: after + skipped.length + length, isFinal };
     })
-    .filter(({ text }) => text !== "" && !/^not\b/.test(text));
+    .filter(({ text }) => text !== "" && !NO_ANSWER.test(text));
 }
 
-export function firstSentence(text: string): string {
-  return text.slice(0, SENTENCE_END.exec(text)?.index);
+function bodyOf(rest: string, opensLine: boolean): { text: string; length: number } {
+  if (opensLine && LIST_MARK.test(rest)) return listIn(rest);
+  const text = DISPLAY_MATH.exec(rest)?.[0] ?? firstSentence(rest);
+  return { text: text.trim().replace(CLOSING_VERB, ""), length: text.length };
 }
 
-/** Cuts off the justification in "25, because 25 + 17 = 42" and in "25 (42 - 17 = 25)". */
-export function withoutReason(text: string): string {
-  return (
-    text.split(
-      /,? \(?(?:because|since|which|given that|i\.e\.)(?= |,)|, (?:as|but|not) | \((?=[^()]{1,100}=[^()]{1,100}\)\.?$)/i,
-    )[0] ?? ""
-  );
+/** Short items are the answer. Sentences are steps on the way to it, and their numbers are no answer either. */
+export function listIn(text: string): { text: string; length: number } {
+  const lines = text.split("\n");
+  const end = lines.findIndex((line) => line.trim() !== "" && !LIST_MARK.test(line));
+  const listed = lines.slice(0, end < 0 ? undefined : end);
+  const items = listed.map((line) => line.replace(LIST_MARK, "").trim()).filter(Boolean);
+  const areSteps = items.some((item) => wordCount(item) > MAX_ITEM_WORDS || /=| .*[.:]$/.test(item));
+  return { text: items.length > 1 && areSteps ? "" : items.join(", "), length: listed.join("\n").length };
 }

@@ -1,3 +1,4 @@
+import { unitOf } from "../reading/units.js";
 import { evaluate } from "./expression.js";
 import { SCALE_WORDS } from "./number-words.js";
 import { isLetter, isNumber, isWord, type Tokens } from "./tokens.js";
@@ -8,7 +9,9 @@ const NOT_A_UNIT = /^"(?:squared|cubed|factorial|root|halves|thirds|fourths|minu
 
 /** Reads a number or formula with an optional unit, percent sign or base. */
 export function readAmount(written: Tokens): Amount | undefined {
-  let tokens = withoutUnit(written.flatMap(expandScaleWord));
+  const expanded = written.flatMap(expandScaleWord);
+  let tokens = withoutUnit(expanded);
+  const words = expanded.slice(tokens.length).join("").replace(/[{}]/g, "").replaceAll('"', " ").trim();
   const percent = tokens.indexOf("%") === tokens.length - 1 && tokens.length > 1;
   if (percent) tokens = tokens.slice(0, -1);
   const base = /^-?\d+_\{?(\d+)\}?$/.exec(tokens.join(""))?.[1];
@@ -16,7 +19,7 @@ export function readAmount(written: Tokens): Amount | undefined {
 
   const quantity = evaluate(tokens);
   const literal = /^-?(?:\d+(?:\.\d+)?|\.\d+)(?=°?$)/.exec(tokens.join(""))?.[0];
-  return quantity && { kind: "amount", quantity, literal, percent, base };
+  return quantity && { kind: "amount", quantity, literal, percent, base, unit: words ? unitOf(words) : undefined };
 }
 
 function expandScaleWord(token: string): Tokens {
@@ -24,7 +27,7 @@ function expandScaleWord(token: string): Tokens {
   return scale ? ["*", String(scale)] : [token];
 }
 
-/** Drops trailing words with their exponents: "cm^2", "miles per hour". */
+/** What precedes the trailing words and their exponents: "cm^2", "miles per hour". */
 function withoutUnit(tokens: Tokens): Tokens {
   const start = tokens.findIndex(isWord);
   if (start < 1 || !tokens.slice(0, start).some((token) => isNumber(token) || token.startsWith("\\"))) return tokens;

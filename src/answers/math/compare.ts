@@ -1,6 +1,7 @@
+import { valueKey } from "./key.js";
 import { areIdentical, constant, constantOf, map, type Quantity } from "./quantity.js";
 import { roundingTolerance } from "./rounding.js";
-import { divide, fraction, magnitude, subtract } from "./scalar.js";
+import { divide, fraction, magnitude, multiply, subtract } from "./scalar.js";
 import {
   type Amount,
   type Assignment,
@@ -9,6 +10,7 @@ import {
   type Link,
   type Relation,
   type Tuple,
+  type Unit,
   type Value,
 } from "./value.js";
 
@@ -26,6 +28,10 @@ export function matchesGold(answer: Value, gold: Value): boolean {
       return answer.kind === "amount" && amountsMatch(answer, gold);
     case "clock":
       return answer.kind === "clock" ? clocksMatch(answer, gold) : answer.kind === "amount" && isRatio(gold, answer);
+    case "day":
+      return (
+        answer.kind === "day" && valueKey({ ...answer, weekday: gold.weekday && answer.weekday }) === valueKey(gold)
+      );
     case "relation":
       return matchesRelation(answer, gold);
     case "tuple":
@@ -38,6 +44,7 @@ export function matchesGold(answer: Value, gold: Value): boolean {
     case "list":
     case "set":
       if (answer.kind === "tuple") return gold.kind === "list" && matchesTuple(gold, answer);
+      if (gold.isOrdered) return answer.kind === "list" && inOrder(answer.items, gold.items, matchesGold);
       if (answer.kind === "union" && !gold.items.some((item) => item.kind === "relation")) return false;
       return "items" in answer && inAnyOrder(answer.items, gold.items, matchesGold);
     case "verbatim":
@@ -80,11 +87,25 @@ function matchesTuple(answer: Value, gold: Tuple): boolean {
 
 function amountsMatch(a: Amount, b: Amount): boolean {
   if (a.base && b.base && a.base !== b.base) return false;
+  if (a.unit && b.unit) return unitsMatch(a.unit, b.unit) && valuesMatch(converted(a, b.unit), converted(b, b.unit));
+  // One side may leave its unit unsaid.
+  if (a.isCompound || b.isCompound || (a.unit && b.percent) || (b.unit && a.percent)) return false;
   if (valuesMatch(a, b)) return true;
   // Only a written percent sign allows the factor of 100.
   if (Boolean(a.percent) === Boolean(b.percent)) return false;
   const [percentage, other] = a.percent ? [a, b] : [b, a];
   return valuesMatch(amountOf(map(percentage.quantity, (value) => divide(value, fraction(100)))), other);
+}
+
+/** One may say more than the other: "18 eggs a day" for "18 eggs". */
+function unitsMatch(a: Unit, b: Unit): boolean {
+  const [left, right] = [a, b].map(({ words }) => (words ? `${words} ` : "")) as [string, string];
+  return a.measures === b.measures && (left.startsWith(right) || right.startsWith(left));
+}
+
+function converted(amount: Amount, to: Unit): Amount {
+  const factor = divide(amount.unit?.size ?? to.size, to.size);
+  return factor.re === 1 ? amount : amountOf(map(amount.quantity, (value) => multiply(value, factor)));
 }
 
 function valuesMatch(a: Amount, b: Amount): boolean {
@@ -98,7 +119,8 @@ function valuesMatch(a: Amount, b: Amount): boolean {
 
 function clocksMatch(a: Clock, b: Clock): boolean {
   const hoursMatch = hourOfDay(a) === hourOfDay(b) || (a.hour === b.hour && !(a.meridiem && b.meridiem));
-  return hoursMatch && a.minute === b.minute;
+  const zonesMatch = !a.zone || !b.zone || a.zone === b.zone;
+  return hoursMatch && zonesMatch && a.minute === b.minute && (a.second ?? 0) === (b.second ?? 0);
 }
 
 /** "7:32" may have been a ratio all along. */

@@ -1,7 +1,7 @@
-import { constantOf, type Quantity, relevantSamples } from "./quantity.js";
+import { constantOf, map, type Quantity, relevantSamples } from "./quantity.js";
 import { formatRational, nearbyFraction } from "./rational.js";
 import { roundingTolerance } from "./rounding.js";
-import { isDefined, type Scalar } from "./scalar.js";
+import { isDefined, multiply, type Scalar } from "./scalar.js";
 import { type Amount, type Collection, hourOfDay, type Tuple, type Value } from "./value.js";
 
 const CONSTANT_DIGITS = 12;
@@ -35,17 +35,31 @@ export function valueKey(value: Value): string {
     case "assignment":
       return valueKey(value.value);
     case "clock":
-      return `${hourOfDay(value)}:${value.minute}`;
+      return `${hourOfDay(value)}:${value.minute}:${value.second ?? 0}${value.zone ?? ""}`;
+    case "day":
+      return `day(${[value.year, value.month, value.day, value.weekday, value.separator].join(" ")})`;
     case "verbatim":
       return JSON.stringify(value.text);
   }
 }
 
 function amountKey(amount: Amount): string {
-  // 0.333333 votes with 1/3.
-  const tolerance = roundingTolerance(amount);
-  const meant = tolerance && nearbyFraction(Number(amount.literal), tolerance, MAX_GUESSED_DENOMINATOR);
-  return meant ? formatRational(meant) : quantityKey(amount.quantity);
+  const { quantity, unit, percent, base } = amount;
+  const suffix = (percent ? "%" : "") + (base ? `_${base}` : "");
+  if (!unit) return (roundedFraction(amount) ?? quantityKey(quantity)) + suffix;
+  const converted = map(quantity, (value) => multiply(value, unit.size));
+  return `${quantityKey(converted)}${suffix} ${JSON.stringify([unit.measures, unit.words])}`;
+}
+
+/** 0.333333 votes with 1/3, as every one of its digits is right. 0.3333334 does not. */
+function roundedFraction(amount: Amount): string | undefined {
+  if (!roundingTolerance(amount)) return undefined;
+  const value = Number(amount.literal);
+  const places = amount.literal?.split(".")[1]?.length ?? 0;
+  // A program prints 0.1 + 0.2 with an error in the seventeenth digit.
+  const tolerance = Math.max(0.5 * 10 ** -places, Number.EPSILON * Math.abs(value));
+  const meant = nearbyFraction(value, tolerance, MAX_GUESSED_DENOMINATOR);
+  return meant && formatRational(meant);
 }
 
 function tupleKey({ brackets, items, names }: Tuple): string {
@@ -54,7 +68,8 @@ function tupleKey({ brackets, items, names }: Tuple): string {
   return `${brackets.at(0)}${entries.map(({ key }) => key).join(",")}${brackets.at(-1)}`;
 }
 
-function collectionKey({ kind, items }: Collection): string {
+function collectionKey({ kind, items, isOrdered }: Collection): string {
+  if (isOrdered) return `list(${items.map(valueKey).join(",")})`;
   const isUnion = kind === "union" || items.some((item) => item.kind === "relation" && item.solution);
   return `${isUnion ? "union" : ""}{${[...new Set(items.map(valueKey))].sort().join(",")}}`;
 }

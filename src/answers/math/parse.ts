@@ -19,7 +19,12 @@ export function parseMath(answer: string): Value {
 
 function readList(tokens: Tokens, depth: number): Value {
   const items = readItems(tokens, depth);
-  return items.length === 0 ? verbatim(tokens) : collect("list", items);
+  if (items.length === 0) return verbatim(tokens);
+  // Alternatives, and the solutions for an unknown, have no order.
+  const isSet =
+    tokens.some((token) => ["\\or", "\\pm", "\\mp"].includes(token)) ||
+    items.some((item) => item.kind === "assignment" || item.kind === "relation" || "names" in item);
+  return isSet || items.length === 1 ? collect("list", items) : { kind: "list", items, isOrdered: true };
 }
 
 function readItems(tokens: Tokens, depth: number): Value[] {

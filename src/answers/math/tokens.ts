@@ -70,7 +70,7 @@ const TOKEN =
 /** Splits text that `normalizeMath` has prepared. */
 export function tokenize(text: string): Token[] {
   const tokens: Token[] = [];
-  for (const [piece] of text.replace(/\b(?:USD|EUR|GBP)\b/g, "").matchAll(TOKEN)) {
+  for (const [piece] of text.replace(/\b(?:USD|EUR|GBP)\b/g, "\\text{$&}").matchAll(TOKEN)) {
     const previous = tokens.at(-1);
     if (/^\\text ?\{/.test(piece)) tokens.push(...textTokens(piece.slice(piece.indexOf("{") + 1, -1), previous));
     else if (SHORT_UNIT.test(piece) && isNumber(previous) && !/sec ?[(\\xyt]/.test(text)) tokens.push(`"${piece}`);
@@ -84,6 +84,14 @@ export function tokenize(text: string): Token[] {
 /** Whether a run of letters is a word of prose, not a product of variables or a function's name. */
 export function isProseWord(letters: string): boolean {
   return letterTokens(letters).some(isWord);
+}
+
+/** Whether there are words outside LaTeX commands. */
+export function hasProse(text: string): boolean {
+  const words = text
+    .replace(/\\(?:text\w{0,6}|mbox|mathrm|begin|end) ?\{[^{}]{0,200}\}|\\[a-zA-Z]+/g, " ")
+    .match(/[A-Z]?[a-z]+/g);
+  return words?.some((word) => word.length > 1 && isProseWord(word)) === true;
 }
 
 export function isNumber(token: Token | undefined): boolean {
@@ -100,7 +108,7 @@ export function isLetter(token: Token | undefined): boolean {
 }
 
 function textTokens(content: string, previous: Token | undefined): Token[] {
-  const words = content.match(/[a-z]+|-/gi) ?? [];
+  const words = content.replaceAll("/", " per ").match(/[a-z]+|-/gi) ?? [];
   const followsValue = previous !== undefined && (isNumber(previous) || /^[})]$|^\\pi$|^"/.test(previous));
   return words.flatMap((word) => {
     if (word.length === 1 && words.length === 1 && (!followsValue || /[ei-]/.test(word))) return [word];

@@ -1,9 +1,19 @@
 import type { Quantity } from "./quantity.js";
+import type { Scalar } from "./scalar.js";
 
-/** What a mathematical answer means. */
-export type Value = Amount | Tuple | Collection | Matrix | Relation | Assignment | Clock | Verbatim;
+/** What an answer means. */
+export type Value = Amount | Tuple | Collection | Matrix | Relation | Assignment | Clock | Day | Verbatim;
 
-/** A number or formula, without its unit. */
+export interface Unit {
+  /** Units of one thing, such as length or a currency, convert to each other. Empty where only `words` are known. */
+  measures: string;
+  size: Scalar;
+  /** What else follows the number, as a text's key: "eggs", or "late" in "3 days late". */
+  words?: string;
+  isMoney?: boolean;
+}
+
+/** A number or formula. `quantity` is as written, before any conversion of its unit. */
 export interface Amount {
   kind: "amount";
   quantity: Quantity;
@@ -13,22 +23,27 @@ export interface Amount {
   percent?: boolean;
   /** The subscript of a numeral such as 52_8; `quantity` is the digits read in base ten. */
   base?: string;
+  unit?: Unit;
+  /** It is the sum of parts, as in "2 hours 30 minutes", so it has no one number. */
+  isCompound?: boolean;
 }
 
 /** A point, vector, interval or ratio. "(1, 2)" may be a point or an interval, so one type serves both. */
 export interface Tuple {
   kind: "tuple";
-  /** The opening and closing bracket, or ":" for a ratio. */
+  /** The opening and closing bracket, or ":" for a ratio, "-" for a range and "@" for a date with a time. */
   brackets: string;
   items: readonly Value[];
   /** The variables, when it was written as "x = 1, y = 2". */
   names?: readonly string[];
 }
 
-/** Items in no order. A list is a set written without braces. */
+/** A list is written without braces. */
 export interface Collection {
   kind: "list" | "set" | "union";
   items: readonly Value[];
+  /** Nothing shows that the list is a set. */
+  isOrdered?: boolean;
 }
 
 export interface Matrix {
@@ -66,6 +81,19 @@ export interface Clock {
   hour: number;
   minute: number;
   meridiem?: "a" | "p";
+  second?: number;
+  zone?: string;
+}
+
+export interface Day {
+  kind: "day";
+  year?: number;
+  month: number;
+  day?: number;
+  /** From 1 for Monday, where it was stated and the date does not confirm it. */
+  weekday?: number;
+  /** Present where day and month could be either way round, as in 03/04/2025. `month` is then the first number. */
+  separator?: string;
 }
 
 /** Words, or a formula that could not be read. It equals only the same text, never a number inside it. */

@@ -1,0 +1,118 @@
+/** Finds the values in prose, each with its sign, its unit and the rest of its date, range or list. */
+import { numberWordsToDigits } from "../math/number-words.js";
+import type { Value } from "../math/value.js";
+import { readValue, type ShortType } from "../reading/read.js";
+import { typedForm } from "../reading/spelling.js";
+import { type Fragment, findFragments } from "./fragments.js";
+
+const MAX_TAIL_LENGTH = 4000;
+/** How many words on each side of a number may belong to it. */
+const MAX_REACH = 6;
+
+const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|most)|up to) $/i;
+/** "Room 12", but not "Then 12". */
+const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
+const DIRECTION = /^ (?:late|early|ago|north|south|east|west|loss|overdrawn|in debt|below zero|BCE?|AD)(?=[.,;!*]|$)/;
+const PLURAL =
+  /^ (?!(?:is|as|was|has|his|its|this|thus|does|plus|minus|less|times|equals|gives|makes|means|\w+ss)\b)[a-z]{2,}s\b/;
+
+export function valuesIn(text: string, type: ShortType): Fragment[] {
+  const fragments = findFragments(text);
+  const usable = type === "math" ? fragments : fragments.filter((fragment) => /[\d¼-¾]|\\pi|π/.test(fragment.text));
+  return joinLists(usable, text, type === "math");
+}
+
+/** The value that a worked reply ends on, and the text after it. A bold one on the same line is preferred. */
+export function lastValue(reply: string, type: ShortType): { text: string; after: string } | undefined {
+  const cut = reply.trimEnd().slice(-MAX_TAIL_LENGTH);
+  // Starting at a line keeps the dollar signs paired.
+  const lines = cut.length < MAX_TAIL_LENGTH ? cut : cut.slice(cut.slice(0, MAX_TAIL_LENGTH / 2).indexOf("\n") + 1);
+  const unnumbered = lines.replace(
+    /<<[^<>]{0,100}>>|^ {0,4}(?:\d{1,2}[.)] (?=\D)|\W{0,4}step \d+)|(?<=\S) ?\[\d\d?\](?=[.\s]|$)(?<!(?:is|=|:) \[\d+\])/gim,
+    "",
+  );
+  const tail = spaced(/\d/.test(unnumbered) ? unnumbered : numberWordsToDigits(unnumbered));
+  const values = valuesIn(tail, type);
+  const lastLine = tail.lastIndexOf("\n", values.at(-1)?.start);
+  const bold = values.findLast(
+    ({ start }) => start > lastLine && tail.slice(lastLine + 1, start).split("**").length % 2 === 0,
+  );
+  // A lone letter, as in "for every $n$", is rarely the answer.
+  const last = bold ?? values.findLast(({ text }) => !/^[a-z](?:_\{?\w\}?)?$/i.test(text)) ?? values.at(-1);
+  return last && { text: wholeValue(tail, last, type), after: tail.slice(last.end) };
+}
+
+/** Chinese and Japanese put no spaces around a number. */
+function spaced(text: string): string {
+  return text
+    .replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}，。：]+/gu, " $& ")
+    .replace(/[，。：]/g, " $& ")
+    .replace(/(?<=\S) {2,}/g, " ");
+}
+
+/** Of working, only its result; then the longest stretch of words around that which still reads as one value. */
+export function wholeValue(text: string, fragment: Fragment, type: ShortType): string {
+  const core = type === "math" ? fragment.text : resultOf(fragment.text);
+  const at = text.lastIndexOf(core, fragment.end - 1);
+  if (at < fragment.start) return core;
+  const before = text.slice(Math.max(0, at - 80), at).replace(/^.*(?:\n|= ?)/s, "");
+  const after = text.slice(at + core.length, at + core.length + 80).split("\n", 1)[0] ?? "";
+  const starts = [...before.matchAll(/(?<![^\s(*])[^\s(*]/g)].slice(-MAX_REACH).map(({ index }) => index);
+  const ends = [...after.matchAll(/[^\s.,;:!?)*](?=[.,;:!?)*]*(?:\s|$))/g)]
+    .slice(0, MAX_REACH)
+    .map(({ index }) => index + 1);
+  const spans = [...starts, before.length].flatMap((start) =>
+    [...ends, 0].map((end) => ({
+      lead: before.slice(0, start),
+      span: before.slice(start) + core + after.slice(0, end),
+    })),
+  );
+  const { lead, span } = spans
+    .sort((a, b) => b.span.length - a.span.length)
+    .find(({ lead, span }) => isOneValue(span, lead, readValue(typedForm(span), type))) ?? { lead: before, span: core };
+  const isBare = span === core && /^-?[\d,.]+$/.test(core);
+  const noun = isBare && type !== "math" ? (PLURAL.exec(after)?.[0] ?? "") : "";
+  const label = isBare && !noun && /^\W*$/.test(after) ? NAMING_WORD.exec(lead)?.[0] : undefined;
+  const direction = DIRECTION.exec((before + core + after).slice(lead.length + span.length))?.[0];
+  const value = span.replace(/^(?:on|at|about|around|just|only|exactly) /i, "");
+  return (BOUND.exec(lead)?.[0] ?? label ?? "") + value + (direction ?? noun);
+}
+
+/** Prose offers many neighbours, so only known units count, and words that could be a verb or an operation do not. */
+function isOneValue(span: string, lead: string, value: Value | undefined): boolean {
+  if (!value || /\b(?:may|march|mar)\b|\d in$|\*\*/.test(span)) return false;
+  const isPredicate = /(?:^|\b(?:is|are|was|were|be|of|at|takes?|gets?|gives|equals|about)|:)\W*$/i.test(lead);
+  if (/^(?:minus|from) |^- | to | - /i.test(span) && (!isPredicate || /^from |^- /i.test(span))) return false;
+  const parts = value.kind === "tuple" ? value.items : [value];
+  return parts.every((part) => part.kind !== "amount" || !part.unit?.words);
+}
+
+/** What follows the last equals sign, unless the text is several equations. */
+export function resultOf(working: string): string {
+  if (/=.*(?:, |\band\b|\bor\b).*=/.test(working)) return working;
+  return (
+    working
+      .split(/(?<![<>!])=|≈|\\approx/)
+      .at(-1)
+      ?.trim() || working
+  );
+}
+
+/** Joins "1, 2 and 3" into one fragment. Outside algebra two numbers with a comma may be two clauses. */
+function joinLists(fragments: Fragment[], text: string, isAlgebra: boolean): Fragment[] {
+  const runs: Fragment[][] = [];
+  for (const fragment of fragments) {
+    const last = runs.at(-1)?.at(-1);
+    const gap = last && text.slice(last.end - 1, fragment.start);
+    if (gap && /^(?:,|.,|.,? (?:and|or)) {1,2}$/.test(gap)) runs.at(-1)?.push(fragment);
+    else runs.push([fragment]);
+  }
+  return runs.flatMap((run) => {
+    const [start, end] = [run[0]?.start ?? 0, run.at(-1)?.end ?? 0];
+    const isHedge = /\bor\b/.test(text.slice(start, end));
+    const isAnnounced = /(?:\b(?:is|are)|:) $/.test(text.slice(Math.max(0, start - 5), start));
+    const isWorking = run.some((item) => item.text.includes("=")) && !isHedge;
+    if (run.length < 2 || (!isAlgebra && (isWorking || (run.length < 3 && !isAnnounced)))) return run;
+    return { text: run.map((item) => item.text).join(isHedge ? " or " : ", "), start, end };
+  });
+}

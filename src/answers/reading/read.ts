@@ -1,0 +1,108 @@
+/** Reads what kind of thing an answer is from the answer itself. */
+import { MAX_MATH_LENGTH } from "../math/normalize.js";
+import { parseMath } from "../math/parse.js";
+import { constantOf } from "../math/quantity.js";
+import { hasProse } from "../math/tokens.js";
+import type { Amount, Value } from "../math/value.js";
+import { textKey } from "../text-key.js";
+import { readMoment } from "./calendar.js";
+import { readMeasure } from "./measure.js";
+import { AMBIGUOUS_NUMBER } from "./numerals.js";
+import { asciiDigits, plainText, typedForm } from "./spelling.js";
+import { currencyOf } from "./units.js";
+
+/** The type settles only what the answer leaves open, such as whether `2m` is a length or a product. */
+export type ShortType = "number" | "math" | "text";
+
+const MAX_VALUE_LENGTH = 120;
+
+/** Digits that are no sum: a telephone number, a version, a date with a short year, or a sum of money in brackets. */
+const CODE =
+  /^(?:\+?(?:\(\d{1,5}\) ?|\d{1,5}[ .-]){2,}\d+|\+\d{1,3} [\d ()-]{6,}|\d+([-./:])\d+(?:\1\d+)+|\d+[-/]0\d+|0\d+[-/ ]\d+|\(\p{Sc}[\d,.]+\))$/u;
+/** Outside algebra, these are a part number, a size, a padded number, a word or a grade. */
+const LABEL =
+  /^(?:(?![\d.]+e[-+]?\d+$)(?=.*(?:[A-Z]|\d[a-z]+\d|^[a-z]+-?\d))[A-Za-z\d][\w./#+-]*|0\d+|\d+(?: ?[x×] ?\d+)+|[a-z]+[+-]?)$/;
+const SURE_FORMULA = /\\(?:[dt]?frac|sqrt|pi|times|cdot)(?![a-z])|[√π]|^[-\d .×*]+\^\{?-?\d+\}?$/;
+const NOTATION = /[\\^=<>≤≥≈√π]|\d ?(?:pi|sqrt)/;
+
+/** It never fails: an identifier, or anything else that is not understood, equals only the same text. */
+export function readAnswer(answer: string, type: ShortType): Value {
+  if (answer.length > MAX_MATH_LENGTH) return asText(answer);
+  const typed = typedForm(answer);
+  const isCode = CODE.test(typed) && !(type === "math" && /^\d+(?::\d+)+$/.test(typed));
+  const isPadded = type !== "math" && /^0\d+$/.test(typed);
+  const value = isPadded ? undefined : (readValue(typed, type) ?? (isCode ? undefined : readList(typed, type)));
+  if (value) return value;
+  return (!isCode && mayBeFormula(answer, typed, type) && readFormula(answer, typed)) || asText(answer);
+}
+
+function asText(answer: string): Value {
+  return { kind: "verbatim", text: textKey(plainText(answer)) };
+}
+
+/** A number, quantity, date, time or range, in its typed form. */
+export function readValue(typed: string, type: ShortType): Value | undefined {
+  if (typed.length > MAX_VALUE_LENGTH) return undefined;
+  return readSingle(typed, type) ?? readRange(typed, type);
+}
+
+function readSingle(typed: string, type: ShortType): Value | undefined {
+  const moment = readMoment(typed);
+  if (moment) return moment;
+  // In algebra "2,5" is two roots.
+  if (type === "math" && /^-?\d+,(?:\d\d?|\d{4,})$/.test(typed)) return undefined;
+  const amount = readMeasure(typed, type === "math");
+  if (!amount || type !== "text") return amount;
+  // In text, 3.10 may be a version and 120/80 a blood pressure, and no digit is put down to rounding.
+  return !amount.unit && !amount.percent && isSpelledOddly(typed, amount)
+    ? undefined
+    : { ...amount, literal: undefined };
+}
+
+function isSpelledOddly(typed: string, amount: Amount): boolean {
+  const bottom = /\/(\d+)$/.exec(typed)?.[1];
+  if (bottom) return bottom !== String(constantOf(amount.quantity)?.exact?.denominator);
+  return /^\d\d?\.[1-9]0$/.test(typed);
+}
+
+function readRange(typed: string, type: ShortType): Value | undefined {
+  const text = typed.replace(/^between (.+) and /i, "$1 to ").replace(/^from /i, "");
+  for (const { 0: joint, index } of [...text.matchAll(/ (?:to|until|through) |(?<=[^ -]) ?- ?/gi)].slice(0, 6)) {
+    const ends = [text.slice(0, index), text.slice(index + joint.length)];
+    // In algebra "1 - 1/3" is a difference.
+    if (ends.some((end) => /^0\d+$/.test(end) || (type === "math" && /^\d+\/\d+$/.test(end)))) continue;
+    const items = ends.flatMap((end) => readSingle(end, type) ?? []);
+    if (items.length === 2) return { kind: "tuple", brackets: "-", items };
+  }
+  return undefined;
+}
+
+/** Values in the order written. Those joined by "or" have none. */
+function readList(typed: string, type: ShortType): Value | undefined {
+  const isBare = /^-?\d+(?:,-?\d+)+$/.test(typed);
+  const parts = typed.split(isBare ? "," : /,? (?:and|or) |[,;] |[、;]/);
+  if (parts.length < 2 || (type === "math" && !hasProse(typed) && !/\p{Sc}/u.test(typed))) return undefined;
+  const items = parts.flatMap((part) => (/^0\d+$/.test(part) ? [] : (readValue(part, type) ?? [])));
+  return items.length === parts.length ? { kind: "list", items, isOrdered: !typed.includes(" or ") } : undefined;
+}
+
+function mayBeFormula(answer: string, typed: string, type: ShortType): boolean {
+  if (type === "text") return SURE_FORMULA.test(typed) && !typed.includes("=") && !hasProse(answer);
+  // Sentences are not working, even if they hold an equals sign.
+  if (/[a-z]{2}[.!?]\s+[A-Z]/.test(answer) || (AMBIGUOUS_NUMBER.test(typed) && !/[\\^]/.test(typed))) return false;
+  if (/^-?\d+(?:st|nd|rd|th)$/.test(typed) || NOTATION.test(answer)) return true;
+  if (type === "number" ? LABEL.test(typed) && typed !== "pi" : /^[A-Z][A-Z\d]{2,}$|^[A-Z]+-\d{3,}$/.test(typed))
+    return false;
+  return !hasProse(answer.replace(/\b(?:and|or|times|plus|all real numbers)\b|(?<=[\d)]) [a-z ]+$/g, " "));
+}
+
+function readFormula(answer: string, typed: string): Value | undefined {
+  const value = parseMath(asciiDigits(answer));
+  if (value.kind === "verbatim") return /[\\^]/.test(typed) || /∞/.test(value.text) ? value : undefined;
+  // The parser of formulas knows no currencies, and takes a short unit for variables.
+  const result = typed.includes("=") ? readValue(typed.slice(typed.lastIndexOf("=") + 1).trim(), "math") : undefined;
+  const sign = /(?![$])\p{Sc}|\\\$/u.exec(answer)?.[0].at(-1) ?? (answer.split("$").length === 2 ? "$" : undefined);
+  if (value.kind === "assignment" && result) return { ...value, value: result };
+  if (value.kind !== "amount") return value;
+  return result ?? (sign && !value.unit ? { ...value, unit: currencyOf(sign) } : value);
+}
