@@ -1,5 +1,6 @@
 /** Makes what one question's pool lacks for the strategies, and gives its replayer. */
-import { messageOf } from "../../core/errors.js";
+import { messageOf, UpstreamError } from "../../core/errors.js";
+import { mostSamplesOn } from "../../strategies/spec.js";
 import type { Contender } from "../contenders.js";
 import { isPassing } from "../failures.js";
 import { Replayer, type ReplaySettings } from "../measure/replayer.js";
@@ -15,6 +16,9 @@ export interface Filling {
   contenders: readonly Contender[];
   isRemote: boolean;
 }
+
+/** A pool grows by a quarter, and by enough to share a batch. */
+const grown = (size: number): number => size + Math.max(4, Math.floor(size / 4));
 
 const ifPassing = (error: unknown): unknown => (isPassing(error) ? error : Promise.reject(error));
 
@@ -35,12 +39,25 @@ export async function replayerFor(
   const size = Math.max(...contenders.map(({ draws }) => draws));
   const verifierFailure = await fill(size);
 
+  const elastic = contenders.filter(({ chosen, draws }) => chosen.elastic && draws > 0);
+  const most = Math.max(size, ...elastic.map(({ chosen }) => mostSamplesOn(chosen, pool.billsEachRequest === true)));
+  if (most > size || pool.shuffled !== undefined) recorder.noteShuffled(size);
   const cutting = contenders.filter(({ cuts, draws }) => cuts && draws > 0);
+  let held = size;
+  let growthFailure: unknown;
+  const grow = async (count: number): Promise<void> => {
+    const failure = await fill(count);
+    if (failure && !verifierFailure) throw failure;
+    if (!pool.samples.slice(held, count).some(Boolean))
+      throw new UpstreamError(502, "No further sample could be made.");
+    held = count;
+  };
   for (;;) {
-    const ready = new Replayer(pool, { ...settings, exact: false, size, verifierFailure });
+    const ready = new Replayer(pool, { ...settings, exact: false, size, held, verifierFailure, growthFailure });
     if (verifierFailure) ready.warnings.add(`Some samples have no verifier's score. ${messageOf(verifierFailure)}`);
     const cuts = await ready.missingCuts(cutting);
-    if (cuts.length === 0) return ready;
-    await recorder.addProbes(cuts);
+    if (cuts.length > 0) await recorder.addProbes(cuts);
+    else if (held === most || growthFailure || !(await ready.runsOut(elastic))) return ready;
+    else growthFailure = await grow(Math.min(most, grown(held))).catch(ifPassing);
   }
 }
