@@ -7,7 +7,7 @@ import type { ColumnOptions } from "../eval/options.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { onEngine, toolsFor } from "../solve/aids.js";
-import { checkEngineOptions, checkSolveOptions, MOST_CHARACTERS } from "../solve/check.js";
+import { checkEngineOptions, checkSolveOptions } from "../solve/check.js";
 import type { LoadedModel } from "../solve/models.js";
 import { loadNamed, modelSource } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
@@ -18,6 +18,7 @@ import { type AidFlags, readAids } from "./aids.js";
 import { chosenModel, readConfig } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
+import { readQuestion } from "./read-question.js";
 import { readSchemaFile } from "./schema-file.js";
 import { showResult } from "./show-result.js";
 
@@ -45,18 +46,6 @@ const LOST_TO_SHELL = /[a-z] {2}[a-z]/;
 const SHELL_WARNING =
   "The question has a gap where the shell may have removed something like $3. Put it in single quotes.";
 
-async function readQuestion(): Promise<string> {
-  if (process.stdin.isTTY) {
-    throw new InputError("bad-question", 'There is no question. Ask one: thinkfold ask "What is 6 times 7?"');
-  }
-  let question = "";
-  for await (const chunk of process.stdin.setEncoding("utf8")) {
-    question += chunk;
-    if (question.length > MOST_CHARACTERS) return question;
-  }
-  return question.trim();
-}
-
 function refuseAny(given: Record<string, unknown>, problem: string): void {
   const name = Object.keys(given).find((key) => given[key] !== undefined);
   if (name !== undefined)
@@ -70,7 +59,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   checkEngineOptions(engineOptions, asFlag);
   const names = await readConfig(config, given);
   const named = chosenModel(names, given.model, given);
-  const schema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema);
+  const schema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema, flags.encoding);
   const aids = await readAids(flags, names);
   const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), ...aids, schema };
   checkSolveOptions(options, asFlag);
@@ -87,7 +76,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   }
   refuseAny({ out, concurrency, template, questionColumn, idColumn }, "is for a file of questions. Add --input FILE");
 
-  const question = typed ?? (await readQuestion());
+  const question = typed ?? (await readQuestion(flags.encoding));
   const planned = plan(question, options);
   if (html !== undefined) await checkWritable(html, "--html");
 

@@ -7,9 +7,15 @@ import { readJsonFile } from "./json-file.js";
 /** Indentation does not count against a schema's limit, so its file may be larger. */
 const MOST_BYTES = 10 * MOST_SCHEMA_CHARACTERS;
 
-export async function readSchemaFile(path: string): Promise<JsonSchema> {
+export async function readSchemaFile(path: string, encoding?: string): Promise<JsonSchema> {
   const subject = `The schema in ${path}`;
-  const schema = await readJsonFile(path, subject, MOST_BYTES, "Give --schema the path of a JSON Schema file");
+  const schema = await readJsonFile(
+    path,
+    subject,
+    MOST_BYTES,
+    "Give --schema the path of a JSON Schema file",
+    encoding,
+  );
   // As a schema this would allow anything.
   if (isObject(schema) && (isObject(schema.schema) || isObject(schema.json_schema))) {
     throw new InputError(
