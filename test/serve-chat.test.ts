@@ -69,7 +69,10 @@ describe("a completion", () => {
     const { chat } = await startServing({ models: [named], strategy: "cons@2" });
     expect((await chat({ tools: [WEATHER] })).json).toMatchObject({
       choices: [{ message: { tool_calls: [{ function: { arguments: '{"city":' } }] }, finish_reason: "tool_calls" }],
-      thinkfold: { answer: null, warnings: ["2 of 2 samples gave no answer."] },
+      thinkfold: {
+        answer: null,
+        warnings: ["2 of 2 samples gave no answer.", expect.stringContaining("not valid JSON")],
+      },
     });
   });
 

@@ -19,11 +19,11 @@ import { chosenModel, readConfig } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { readQuestion } from "./read-question.js";
-import { readSchemaFile } from "./schema-file.js";
+import { readFieldRules, readSchemaFile } from "./schema-file.js";
 import { showResult } from "./show-result.js";
 
 export interface AskFlags
-  extends Omit<SolveOptions, keyof AidFlags>,
+  extends Omit<SolveOptions, keyof AidFlags | "fields">,
     AidFlags,
     EngineOptions,
     Omit<ColumnOptions, "answerColumn"> {
@@ -32,12 +32,15 @@ export interface AskFlags
   verifier?: string;
   /** A file's path. */
   schema?: string;
+  /** JSON, or a file's path. */
+  fields?: string;
   config?: string;
   json?: boolean;
   explain?: boolean;
   html?: string;
   input?: string;
   out?: string;
+  overwrite?: boolean;
   concurrency?: number;
 }
 
@@ -54,27 +57,31 @@ function refuseAny(given: Record<string, unknown>, problem: string): void {
 
 export async function ask(typed: string | undefined, flags: AskFlags, interruptible: () => AbortSignal): Promise<void> {
   const { json, explain, html, config, device, threads, cacheTokens, ...rest } = flags;
-  const { input, out, concurrency, template, questionColumn, idColumn, ...given } = rest;
+  const { input, out, overwrite, concurrency, template, questionColumn, idColumn, ...given } = rest;
   const engineOptions = { device, threads, cacheTokens };
   checkEngineOptions(engineOptions, asFlag);
   const names = await readConfig(config, given);
   const named = chosenModel(names, given.model, given);
   const schema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema, flags.encoding);
+  const fields = flags.fields === undefined ? undefined : await readFieldRules(flags.fields, flags.encoding);
   const aids = await readAids(flags, names);
-  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), ...aids, schema };
+  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), ...aids, schema, fields };
   checkSolveOptions(options, asFlag);
   const models = modelSource(names, engineOptions);
   if (input !== undefined) {
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
     if (out === undefined) throw new InputError("bad-option", "--input needs --out, the file for the answers.");
     return (await import("./ask-rows.js")).askRows(
-      { ...flags, ...aids, input, out, schema },
+      { ...flags, ...aids, input, out, schema, fields },
       named,
       models,
       interruptible(),
     );
   }
-  refuseAny({ out, concurrency, template, questionColumn, idColumn }, "is for a file of questions. Add --input FILE");
+  refuseAny(
+    { out, overwrite, concurrency, template, questionColumn, idColumn },
+    "is for a file of questions. Add --input FILE",
+  );
 
   const question = typed ?? (await readQuestion(flags.encoding));
   const planned = plan(question, options);

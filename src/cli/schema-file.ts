@@ -1,6 +1,7 @@
 import { isObject } from "../answers/json-value.js";
 import { checkJsonSchema, MOST_SCHEMA_CHARACTERS } from "../answers/schema/check.js";
-import { InputError } from "../core/errors.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
+import { InputError, messageOf } from "../core/errors.js";
 import type { JsonSchema } from "../core/prompt.js";
 import { readJsonFile } from "./json-file.js";
 
@@ -24,4 +25,17 @@ export async function readSchemaFile(path: string, encoding?: string): Promise<J
     );
   }
   return checkJsonSchema(schema, subject);
+}
+
+/** `--fields` is JSON itself, or the path of a file of it. The rules' shape is checked with the other options. */
+export async function readFieldRules(given: string, encoding?: string): Promise<FieldRules> {
+  if (!given.trimStart().startsWith("{")) {
+    const fix = `Give --fields a file's path, or JSON such as '{"note": "ignore"}'`;
+    return (await readJsonFile(given, `The file ${given}`, MOST_BYTES, fix, encoding)) as FieldRules;
+  }
+  try {
+    return JSON.parse(given);
+  } catch (error) {
+    throw new InputError("bad-option", `--fields is not JSON (${messageOf(error)}). Put it in single quotes.`);
+  }
 }

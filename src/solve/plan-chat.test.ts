@@ -38,7 +38,9 @@ test.each([
   ],
 ])("%s does not vote", async (_, bad, reply) => {
   const good = calls(["now", "{}"]);
-  expect(await chat([bad, bad, good], { tools, ...reply })).toMatchObject({ ...good, confidence: 1 / 3 });
+  const result = await chat([bad, bad, good, bad, bad], { tools, ...reply }, { strategy: "cons@3" });
+  expect(result).toMatchObject({ ...good, confidence: 1 / 3, usage: { calls: 5 } });
+  expect(result.candidates[0].fault).toMatch(/tool|input/);
 });
 
 test("replies in words stand together against a call, and then vote by their answer", async () => {

@@ -6,7 +6,7 @@ import { lastQuestion } from "../task/chat.js";
 import { checkPromptLength, checkSolveOptions } from "./check.js";
 import type { SolveOptions } from "./options.js";
 import { formatOf, type Plan, strategyOf, systemOf } from "./plan.js";
-import { rulesOf } from "./reply-rules.js";
+import { checkChatFields, rulesOf } from "./reply-rules.js";
 
 /**
  * Like `plan`, for messages whose shape the caller has checked. An instruction joins the prompt only for an answer type
@@ -19,6 +19,7 @@ export function planChat(conversation: readonly Message[], reply: ReplySettings,
   const messages = [...system, ...conversation];
   checkPromptLength(messages);
   const rules = rulesOf(reply);
+  checkChatFields(options.fields, reply, rules);
   const format: AnswerFormat = reply.responseFormat
     ? { type: "json" }
     : formatOf(lastQuestion(messages), options, systemOf(messages));

@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { guessAnswerFormat } from "../answers/guess.js";
+import { checkFieldRules } from "../answers/schema/check-rules.js";
 import { type AnswerSchema, readSchema } from "../answers/schema/read.js";
 import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
@@ -80,7 +81,8 @@ function taskOf({ messages, format, options, reply = {}, rules, schema }: Plan, 
   if (schema) return typedTask(messages, schema, options.fields);
   const extract = options.extract && ownExtractor(options.extract);
   if (rules) return chatTask(messages, { format, reply, rules, extract, fields: options.fields });
-  return buildTask(messages, { format, examples, reply, extract, holdsToChoices: options.choices && !extract });
+  const { choices, fields } = options;
+  return buildTask(messages, { format, examples, reply, extract, fields, holdsToChoices: choices && !extract });
 }
 
 export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
@@ -130,5 +132,6 @@ export function plan(question: string | readonly Message[], options: AnyOptions)
   const format: AnswerFormat = schema
     ? { type: "json" }
     : formatOf(lastQuestion(messages), options, systemOf(messages));
+  checkFieldRules(options.fields, { json: schema?.json ?? (format.type === "json" ? {} : undefined) });
   return { messages, format, strategy: strategyOf(format, options), options, schema };
 }

@@ -1,17 +1,53 @@
 /** What a conversation's tools and response format ask of each reply. */
 import { isManageable, isObject, MOST_DEPTH } from "../answers/json-value.js";
 import { checkJsonSchema } from "../answers/schema/check.js";
-import { validatorFor } from "../answers/schema/validator.js";
+import { checkFieldRules } from "../answers/schema/check-rules.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
+import { type Check, validatorFor } from "../answers/schema/validator.js";
 import { InputError } from "../core/errors.js";
-import type { JsonSchema, ReplySettings } from "../core/prompt.js";
+import type { JsonSchema, ReplySettings, Tool } from "../core/prompt.js";
 import { quote } from "../core/suggest.js";
+import type { ToolRule } from "../task/calls.js";
 import type { ReplyRules } from "../task/chat.js";
 
-function testOf(schema: JsonSchema | undefined, subject: string): (value: unknown) => boolean {
-  return schema ? validatorFor(checkJsonSchema(schema, subject), subject) : isObject;
+const ANY_OBJECT: Check & { schema: JsonSchema } = {
+  schema: {},
+  faultOf: (value) => (isObject(value) ? undefined : "It must be a JSON object."),
+};
+
+function checkOf(given: JsonSchema | undefined, subject: string): Check & { schema: JsonSchema } {
+  if (!given) return ANY_OBJECT;
+  const schema = checkJsonSchema(given, subject);
+  return { ...validatorFor(schema, subject), schema };
 }
 
-export function rulesOf({ tools = [], toolChoice = "auto", responseFormat }: ReplySettings): ReplyRules {
+/** A schema that is not strict is only advice. It is read when its tool is called, and passed over if it is unusable. */
+function toolRule({ name, parameters, strict = false }: Tool): ToolRule {
+  const read = (): ReturnType<typeof checkOf> => checkOf(parameters, `The schema of the tool ${quote(name)}`);
+  let check = strict ? read() : undefined;
+  const giveUp = (error: unknown): typeof ANY_OBJECT => {
+    if (strict || !(error instanceof InputError)) throw error;
+    check = ANY_OBJECT;
+    return check;
+  };
+  const withCheck = <Value>(use: (usable: typeof ANY_OBJECT) => Value): Value => {
+    try {
+      check ??= read();
+      return use(check);
+    } catch (error) {
+      return use(giveUp(error));
+    }
+  };
+  return {
+    isStrict: strict,
+    schema: () => withCheck(({ schema }) => schema),
+    faultOf: (value) => withCheck(({ faultOf }) => faultOf(value)),
+    prepare: async (value) => void (await withCheck(({ prepare }) => prepare?.(value))?.catch(giveUp)),
+  };
+}
+
+export function rulesOf(reply: ReplySettings): ReplyRules {
+  const { tools = [], toolChoice = "auto", parallelToolCalls, responseFormat } = reply;
   const names = new Set<string>();
   for (const { name, parameters } of tools) {
     if (!isManageable(parameters)) {
@@ -30,12 +66,19 @@ export function rulesOf({ tools = [], toolChoice = "auto", responseFormat }: Rep
   }
   const callable = tools.filter(({ name }) => toolChoice !== "none" && name === (named ?? name));
   return {
-    json: responseFormat && testOf(responseFormat.schema, "The response format's schema"),
-    tools: new Map(
-      callable.map(({ name, parameters, strict }) => [
-        name,
-        testOf(strict ? parameters : undefined, `The schema of the tool ${quote(name)}`),
-      ]),
-    ),
+    json: responseFormat && checkOf(responseFormat.schema, "The response format's schema"),
+    tools: new Map(callable.map((tool) => [tool.name, toolRule(tool)])),
+    isSingle: parallelToolCalls === false,
   };
+}
+
+/** One set of rules may serve a whole conversation, so it is held to the tools that a step may not call too. */
+export function checkChatFields(
+  fields: FieldRules | undefined,
+  { tools = [] }: ReplySettings,
+  { json }: ReplyRules,
+): void {
+  if (!fields || (!json && tools.length === 0)) return;
+  const schemas = new Map(tools.map((tool) => [tool.name, toolRule({ ...tool, strict: false }).schema]));
+  checkFieldRules(fields, { json: json?.schema, tools: schemas });
 }

@@ -27,15 +27,18 @@ test.each([
   ["JSON Schema", JSON.parse(JSON.stringify(z.toJSONSchema(person)))],
 ])("each field of a %s schema has its own vote, and an invalid sample has none", async (_, schema) => {
   const result = await voteOver(schema, [
-    { name: "Bo", home: { city: "Oslo" } },
-    { name: "Ada", home: { city: "Rome" } },
-    'Here:\n```json\n{"home": {"zip": 1, "city": "Oslo"}, "name": "Ada"}\n```',
     { name: "Bo", home: { city: 7 } },
+    { name: "Bo", home: { city: "Oslo", zip: 1 } },
+    { name: "Ada", home: { city: "Rome" } },
+    'Here:\n```json\n{"home": {"city": "Oslo"}, "name": "Ada"}\n```',
   ]);
   expect(result.answer).toEqual({ name: "Ada", home: { city: "Oslo" } });
   expect(confidences(result)).toEqual({ name: 0.5, "home.city": 0.5, "home.zip": 0.5 });
-  expect(result).toMatchObject({ confidence: 0.5, text: '{"name":"Ada","home":{"city":"Oslo"}}' });
-  expect(result.warnings).toEqual(["1 of 4 samples gave no answer."]);
+  expect(result).toMatchObject({ confidence: 0.5, text: '{"home": {"city": "Oslo"}, "name": "Ada"}' });
+  expect(result.warnings).toEqual([
+    "1 of 4 samples gave no answer.",
+    expect.stringMatching(/^1 of 4 samples had this fault: home\.city: /),
+  ]);
   expect(showResult({ ...result, answer: result.text })).toMatch(/home\.zip +████░░░░ +50% +\(absent\) +\(1 for 1\)/);
 });
 
@@ -51,26 +54,7 @@ test("the variants of a union never mix", async () => {
   expect(confidences(result)).toEqual({ "pet.kind": 3 / 6, "pet.size": 2 / 6 });
 });
 
-test("a list votes whole, a set by member and a tuple by place", async () => {
-  const numbers = z.array(z.int());
-  const schema = z.object({
-    list: numbers,
-    set: numbers.meta({ uniqueItems: true }),
-    tuple: z.tuple([z.int(), z.int()]),
-  });
-  const result = await voteOver(
-    schema,
-    [
-      [1, 2],
-      [3, 1],
-      [3, 2],
-    ].map((pair) => ({ list: pair, set: pair, tuple: pair })),
-  );
-  expect(result.answer).toEqual({ list: [1, 2], set: [1, 2, 3], tuple: [3, 2] });
-  expect(confidences(result)).toEqual({ list: 1 / 3, set: 2 / 3, "tuple[0]": 2 / 3, "tuple[1]": 2 / 3 });
-});
-
-test("winners that break a rule together give way to the sample that agrees most", async () => {
+test("the answer keeps a rule between its fields, as its sample did", async () => {
   const span = z.object({ from: z.int(), to: z.int() }).refine(({ from, to }) => from < to);
   const pairs = [
     [1, 3],
@@ -83,9 +67,8 @@ test("winners that break a rule together give way to the sample that agrees most
     span,
     pairs.map(([from, to]) => ({ from, to })),
   );
-  expect(result.answer).toEqual({ from: 5, to: 6 });
+  expect([result.answer, result.warnings]).toEqual([{ from: 5, to: 6 }, []]);
   expect(confidences(result)).toEqual({ from: 3 / 5, to: 1 / 5 });
-  expect(result.warnings).toEqual([expect.stringContaining("do not fit the schema together")]);
 });
 
 test("defaults and transforms apply to the answer, and odd names stay names", async () => {
@@ -100,7 +83,7 @@ test("defaults and transforms apply to the answer, and odd names stay names", as
 test("a property that zod strips has no vote, and one that it keeps has", async () => {
   const values = [1, 2, 3].map((why) => ({ a: 1, why }));
   const stripped = await voteOver(z.object({ a: z.int() }), values);
-  expect([stripped.text, stripped.confidence, confidences(stripped)]).toEqual(['{"a":1}', 1, { a: 1 }]);
+  expect([stripped.answer, stripped.confidence, confidences(stripped)]).toEqual([{ a: 1 }, 1, { a: 1 }]);
   expect(confidences(await voteOver(z.looseObject({ a: z.int() }), values))).toEqual({ a: 1, why: 1 / 3 });
 });
 
@@ -126,7 +109,7 @@ test("a strategy's own answer must fit too", async () => {
   expect(result).toMatchObject({ answer: null, warnings: [expect.stringContaining("does not fit")] });
 });
 
-test("the answer fits whenever a sample does, and an outright majority wins", async () => {
+test("the answer is one that a sample wrote whenever any fits, and an outright majority wins", async () => {
   const cases = schemas.chain((schema) =>
     fc.tuple(fc.constant(schema), fc.array(valuesNear(schema), { minLength: 1, maxLength: 6 })),
   );
@@ -135,8 +118,10 @@ test("the answer fits whenever a sample does, and an outright majority wins", as
       const { fits } = readSchema(schema);
       const texts = values.map((value) => JSON.stringify(value));
       const { answer, text, candidates } = await voteOver(schema, texts);
-      if (candidates.some((one) => one.answer !== null)) expect(fits(answer) && fits(JSON.parse(text))).toBe(true);
-      else expect(answer).toBeNull();
+      if (values.some(fits)) {
+        expect(texts).toContain(text);
+        expect([answer, fits(answer)]).toEqual([JSON.parse(text), true]);
+      } else expect([answer, ...candidates.map((one) => one.answer)].every((one) => one === null)).toBe(true);
       const majority = await voteOver(schema, [...texts.map(() => texts[0]), ...texts]);
       if (fits(values[0])) expect(majority.answer).toEqual(JSON.parse(texts[0]));
     }),

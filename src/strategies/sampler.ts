@@ -4,6 +4,7 @@ import type { Candidate } from "../core/result.js";
 import { type Budget, extendWithin } from "./budget/forcing.js";
 import { type NumberOption, tokenCount } from "./definition.js";
 import { forceAnswer } from "./force.js";
+import { Repairer } from "./repair.js";
 
 export interface SampleOptions {
   temperature?: number | undefined;
@@ -23,6 +24,7 @@ export class Sampler {
   private readonly root: Branch;
   private readonly budget: Budget | undefined;
   private readonly base: ExtendOptions;
+  private readonly repairer: Repairer;
   private answered = false;
   private forced = false;
 
@@ -34,6 +36,8 @@ export class Sampler {
     this.root = run.open();
     this.budget = budget === undefined ? undefined : { ...thinkOn, tokens: budget };
     this.base = temperature === undefined ? {} : { sampling: { temperature } };
+    // A sample has used its budget for thought by the time of its repair.
+    this.repairer = new Repairer(run, this.budget ? run.task.directPrompt : run.task.prompt, this.base);
   }
 
   fork(): Branch {
@@ -52,7 +56,7 @@ export class Sampler {
     return this.budget ? extendWithin(this.run, branch, this.budget, all) : branch.extend(all);
   }
 
-  /** Makes a sample that was cut off answer, and releases it. */
+  /** Makes a sample that was cut off answer, releases it, and repairs it if it fails its schema. */
   async conclude(branch: Branch): Promise<Candidate> {
     const { cue, prepareKey } = this.run.task;
     const forcing = this.isWorthForcing(branch);
@@ -64,8 +68,10 @@ export class Sampler {
         cue ? { sampling: { temperature: 0 } } : { ...this.base, maxTokens: this.replyRoom(branch) },
       );
     }
-    const candidate = branch.candidate();
+    const written = branch.candidate();
     branch.release();
+    const fault = this.repairer.faultOf(written);
+    const candidate = fault === undefined ? written : await this.repairer.repair({ ...written, fault }, fault);
     // A sample that the run's limits gave no chance to answer says nothing against those that did.
     if (this.answered && isHeldBack(branch) && (!forcing || candidate.answer === null)) {
       return { ...candidate, answer: null, status: "dropped" };

@@ -1,6 +1,7 @@
 import { tally } from "../answers/tally.js";
 import type { Run } from "../core/branch.js";
-import type { Candidate, Decision, Outcome } from "../core/result.js";
+import type { Task } from "../core/prompt.js";
+import type { Ballot, Candidate, Decision, Margin, Outcome } from "../core/result.js";
 
 export interface VoteOptions {
   /** Who votes, in the order that breaks ties. Default: all that are not dropped or lost. The others are reported as dropped. */
@@ -18,6 +19,11 @@ function withRestDropped(candidates: readonly Candidate[], voters: ReadonlySet<C
   return candidates.map((candidate) =>
     voters.has(candidate) || candidate.status === "failed" ? candidate : { ...candidate, status: "dropped" },
   );
+}
+
+/** How a vote that its task counts in parts stands. Undefined for any other, and before the first answer. */
+export function marginsOf({ decide }: Task, ballots: readonly Ballot[]): Margin[] | undefined {
+  return decide?.(ballots, () => null)?.margins;
 }
 
 /**

@@ -3,20 +3,20 @@ import type { AnswerFormat } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
 import { statedAnswer } from "../answers/extract.js";
 import { extractJson } from "../answers/extractors/json.js";
-import { canonical, isManageable, isObject, parseJson } from "../answers/json-value.js";
+import { parseJson } from "../answers/json-value.js";
+import { CallVote, readCalls, spellCalls } from "../answers/schema/call-vote.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
-import { tally } from "../answers/tally.js";
-import type { Message, ReplySettings, Task, ToolCall } from "../core/prompt.js";
-import type { Ballot, Decision } from "../core/result.js";
-
-type Fits = (value: unknown) => boolean;
+import { jsonReader } from "../answers/schema/json-reply.js";
+import { recordVote } from "../answers/schema/record-vote.js";
+import type { Check } from "../answers/schema/validator.js";
+import type { JsonSchema, Message, Reply, ReplySettings, Task } from "../core/prompt.js";
+import { type CallRules, faultInCalls, prepareCalls } from "./calls.js";
+import { type ChatVote, decideChat, type Reading } from "./chat-vote.js";
 
 /** What a reply must satisfy in order to vote. */
-export interface ReplyRules {
+export interface ReplyRules extends CallRules {
   /** Of the JSON, where there is a response format. */
-  json?: Fits | undefined;
-  /** The tools that may be called, each with the test of its arguments. */
-  tools: ReadonlyMap<string, Fits>;
+  json?: (Check & { schema: JsonSchema }) | undefined;
 }
 
 export interface ChatSettings {
@@ -30,51 +30,74 @@ export interface ChatSettings {
 export const lastQuestion = (messages: readonly Message[]): string =>
   messages.findLast(({ role }) => role === "user")?.content ?? "";
 
-/** Such as `add({"a":1,"b":2})`. */
-function spellCall({ name, arguments: text }: ToolCall, { tools }: ReplyRules): string | null {
-  const value = text.trim() === "" ? {} : parseJson(text);
-  return isObject(value) && isManageable(value) && tools.get(name)?.(value) ? `${name}(${canonical(value)})` : null;
+/** The object or array that is all of a reply, bare or in one fenced block. */
+function wholeJson(text: string): string | null {
+  const bare = text.startsWith("```") && text.endsWith("```") ? text.slice(3, -3).replace(/^json/i, "").trim() : text;
+  return /^[[{]/.test(bare) && parseJson(bare) !== undefined ? bare : null;
 }
 
-/** Replies in words seldom match each other, so they first stand together against the leading call. */
-function callOrNot(ballots: readonly Ballot[], isCall: (answer: string) => boolean, key: Task["key"]): Decision | null {
-  const [side] = tally(ballots, (answer) => (isCall(answer) ? key(answer) : "no call"));
-  return tally(ballots, key).find((group) => side?.ballots.includes(group.ballots[0] as number)) ?? null;
+/** Nothing asked the model to state its answer, so a reply that states none is its own answer. */
+function readWords(reply: string, format: AnswerFormat): [answer: string, reading: Reading] {
+  const text = reply.trim();
+  if (format.type === "free" && !format.guessed) return [text, "prose"];
+  const json = format.type === "json" ? extractJson(text) : wholeJson(text);
+  // Where JSON was only guessed to be wanted, an essay that shows a little is still an essay.
+  if (json !== null && !(format.guessed && format.type === "json" && 3 * json.length < text.length))
+    return [json, "json"];
+  const stated = format.type === "json" ? null : statedAnswer(text, format);
+  return stated === null ? [text, "prose"] : [stated, "stated"];
 }
 
 export function chatTask(messages: readonly Message[], settings: ChatSettings): Task {
-  const { reply, rules } = settings;
-  const { json } = rules;
+  const { reply, rules, fields } = settings;
+  const json = rules.json && jsonReader(rules.json);
   const format: AnswerFormat = json ? { type: "json" } : settings.format;
   const mustCall = reply.toolChoice === "required" || typeof reply.toolChoice === "object";
-  const callKeys = new Map<string, string>();
-  const key: Task["key"] = (answer) => callKeys.get(answer) ?? answerKey(answer, format);
+  const readings = new Map<string, Reading>();
+  const noted = (answer: string, reading: Reading): string => {
+    readings.set(answer, reading);
+    return answer;
+  };
+  const vote: ChatVote = {
+    readingOf: (answer) => readings.get(answer) ?? (format.type === "json" ? "json" : "stated"),
+    key(answer) {
+      const reading = vote.readingOf(answer);
+      if (reading === "prose") return `prose ${answerKey(answer, { type: "free" })}`;
+      if (reading === "stated") return `stated ${answerKey(answer, format)}`;
+      return reading === "json" ? `json ${vote.records.key(answer)}` : `calls ${vote.calls.key(reading.calls)}`;
+    },
+    calls: new CallVote((tool) => ({ json: rules.tools.get(tool)?.schema() ?? {}, rules: fields, tool })),
+    records: recordVote({ json: rules.json?.schema ?? {}, rules: fields }),
+    ways: rules.tools.size + Number(!mustCall),
+    choices: format.choices?.length,
+  };
   const extract: Task["extract"] = (text) => {
     if (mustCall) return null;
-    if (json) return extractJson(text, (value) => isManageable(value) && json(value));
-    // Nothing asked the model to state its answer, so a reply that states none is its own answer.
-    return settings.extract ? settings.extract(text) : (statedAnswer(text, format) ?? (text.trim() || null));
+    if (json || settings.extract) return (json?.extract ?? settings.extract)?.(text) ?? null;
+    return text.trim() === "" ? null : noted(...readWords(text, format));
   };
+  const prepareReply = async ({ text, toolCalls }: Reply): Promise<void> =>
+    toolCalls?.length ? prepareCalls(toolCalls, rules) : json?.prepare(text);
   return {
     question: lastQuestion(messages),
     prompt: { messages, ...reply },
     directPrompt: { messages, ...reply, thinking: false },
-    // A reply that is cut off may have been about to call a tool.
-    wholeReply: format.type === "free" && !settings.extract && rules.tools.size === 0,
-    isProse: json || mustCall || settings.extract ? undefined : (text) => statedAnswer(text, format) === null,
+    // A reply that is cut off may have been about to call a tool, or halfway through an answer.
+    wholeReply: format.type === "free" && !format.guessed && !settings.extract && rules.tools.size === 0,
+    isProse: json || mustCall || settings.extract ? undefined : (text) => readWords(text, format)[1] === "prose",
+    prepareReply: json || rules.tools.size > 0 ? prepareReply : undefined,
     extract,
-    extractCalls(calls) {
-      const spelt = calls.map((call) => spellCall(call, rules));
-      if (spelt.includes(null) || (reply.parallelToolCalls === false && calls.length > 1)) return null;
-      const answer = spelt.sort().join("\n");
-      // The key of JSON text keeps the digits of long numbers, which the parsed values have lost.
-      const keys = calls.map((call) => call.name + answerKey(call.arguments.trim() || "{}", { type: "json" }));
-      const callKey = `\0${keys.sort().join("\0")}`;
-      const distinct = (callKeys.get(answer) ?? callKey) === callKey ? answer : keys.join("\n");
-      callKeys.set(distinct, callKey);
-      return distinct;
+    extractCalls(toolCalls) {
+      const fault = faultInCalls(toolCalls, rules);
+      if (fault && !fault.isTolerated) return null;
+      const calls = readCalls(toolCalls);
+      return noted(spellCalls(calls), { calls, isMisfit: fault !== undefined });
     },
-    key,
-    decide: (ballots) => callOrNot(ballots, (answer) => callKeys.has(answer), key),
+    faultOf({ text, toolCalls }) {
+      if (toolCalls) return faultInCalls(toolCalls, rules)?.message;
+      return mustCall ? "A tool must be called." : json?.faultOf(text);
+    },
+    key: vote.key,
+    decide: (ballots, shareOf) => decideChat(ballots, vote, shareOf),
   };
 }

@@ -2,6 +2,8 @@
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
 import { extractAnswer, statedAnswer } from "../answers/extract.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
+import { recordVote } from "../answers/schema/record-vote.js";
 import type { Message, Prompt, ReplySettings, Task } from "../core/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
@@ -27,6 +29,7 @@ export interface TaskSettings {
   examples: boolean;
   extract?: Task["extract"] | undefined;
   reply?: ReplySettings | undefined;
+  fields?: FieldRules | undefined;
   /** Whether the answer must be one of the format's choices. */
   holdsToChoices?: boolean | undefined;
 }
@@ -101,5 +104,6 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     isProse: format.type === "free" && !settings.extract ? (reply) => statedAnswer(reply, format) === null : undefined,
     extract,
     key: (answer) => answerKey(answer, format),
+    ...(format.type === "json" && recordVote({ json: {}, rules: settings.fields })),
   };
 }

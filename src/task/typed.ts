@@ -1,31 +1,34 @@
 /** A question whose answer is a JSON value that fits a schema. */
 
-import { answerKey } from "../answers/equivalence.js";
-import { extractJson } from "../answers/extractors/json.js";
 import { parseJson } from "../answers/json-value.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
-import { voteOnFields } from "../answers/schema/field-vote.js";
+import { jsonReader } from "../answers/schema/json-reply.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
+import { recordVote } from "../answers/schema/record-vote.js";
 import type { Message, Prompt, Task } from "../core/prompt.js";
 import { withExamples } from "./task.js";
 
-export function typedTask(messages: readonly Message[], schema: AnswerSchema, _fields?: FieldRules): Task {
+export function typedTask(messages: readonly Message[], schema: AnswerSchema, fields?: FieldRules): Task {
   // A grammar shapes the reply, but only the prompt can tell the model what the fields mean.
   const instruction = `Reply with JSON only. It must fit this JSON Schema:\n${JSON.stringify(schema.json)}`;
   const prompt: Prompt = {
     messages: withExamples(messages, instruction, []),
     responseFormat: { schema: schema.json, name: "answer" },
   };
+  const reader = jsonReader(schema);
+  const vote = recordVote({ json: schema.json, strips: schema.strips, rules: fields });
   return {
     question: messages.at(-1)?.content ?? "",
     prompt,
     directPrompt: { ...prompt, thinking: false },
-    extract: (reply) => extractJson(reply, schema.fits),
-    key: (answer) => answerKey(answer, { type: "json" }),
+    prepareReply: schema.prepare && (({ text }) => reader.prepare(text)),
+    extract: reader.extract,
+    faultOf: ({ text }) => reader.faultOf(text),
+    key: vote.key,
     decide(ballots, shareOf) {
       // A strategy of the caller's own may hand in any text.
       const checked = ballots.map((ballot) => (fitsAsText(schema, ballot.answer) ? ballot : { answer: null }));
-      return voteOnFields(checked, schema, shareOf);
+      return vote.decide(checked, shareOf);
     },
   };
 }

@@ -70,7 +70,7 @@ function make(script: Script, asked: Asked, promptTokens: number): Made {
   const { body } = asked;
   const { reply = "The answer is 42.", hiddenTokens: hidden = 0, ignores = [] } = script;
   const asksFor = body.options?.num_predict ?? body.max_completion_tokens ?? body.max_tokens;
-  const limit = ignores.includes("length") ? Number.POSITIVE_INFINITY : asksFor - hidden;
+  const limit = ignores.includes("length") || asksFor === undefined ? Number.POSITIVE_INFINITY : asksFor - hidden;
   const stops: string[] = body.options?.stop ?? body.stop_sequences ?? body.stop ?? [];
   const tokens = tokensOf(typeof reply === "string" ? reply : reply(asked));
   const made = { promptTokens, hidden, toolCall: body.tools ? script.toolCall : undefined };

@@ -1,178 +1,220 @@
 /**
  * A vote on each field of a JSON value. Whole values of many fields seldom match, while each field's majority is as
- * good as that of a short answer. Samples first vote on what a value is (absent, a scalar, or which variant of a
- * union), and only the winning side votes on its parts, so variants never mix.
+ * good as that of a short answer. The winner is the sample whose fields have the largest product of votes, since a
+ * record put together from several samples may pair one's amount with another's currency.
  */
 import { groupBy } from "../../core/group-by.js";
-import type { Ballot, Decision, FieldVote } from "../../core/result.js";
-import { canonical, isObject, type JsonObject, memberOf } from "../json-value.js";
-import type { AnswerSchema } from "./read.js";
-import {
-  isOpen,
-  itemSchemas,
-  kindsOf,
-  listedValues,
-  propertyNames,
-  propertySchemas,
-  requiredNames,
-  type Shape,
-  type Subschema,
-  shapesOf,
-  tupleLength,
-  valuesOf,
-} from "./shapes.js";
+import type { FieldVote, Margin } from "../../core/result.js";
+import { canonical, type JsonObject, memberOf } from "../json-value.js";
+import type { Field } from "./field.js";
+import { type Matching, matchItems } from "./match-items.js";
+import { pathTo, type Step } from "./paths.js";
+import { type Role, roleOf } from "./role.js";
+import { type Shape, tupleLength } from "./shapes.js";
 
-interface Voter {
+export interface Voter {
   ballot: number;
   weight: number;
   /** Undefined where the field was left out. */
   value: unknown;
 }
 
-interface Field {
-  value: unknown;
-  weight: number;
-  /** Those who gave each value, heaviest first. */
-  sides: Voter[][];
+/** How one sample's value stands. */
+export interface Standing {
+  fields: (Omit<FieldVote, "confidence"> & { path: string; weight: number })[];
+  margins: Margin[];
 }
 
-const MISFIT = "The fields' winners do not fit the schema together, so the answer is the sample that agrees most.";
-
-const weightOf = (voters: readonly Voter[]): number => voters.reduce((sum, { weight }) => sum + weight, 0);
-
-/** In a tie the side that came first wins. */
-function sidesOf(voters: readonly Voter[], key: (value: unknown) => string): Voter[][] {
-  return [...groupBy(voters, ({ value }) => key(value)).values()].sort((a, b) => weightOf(b) - weightOf(a));
+export interface Count {
+  /** The logarithm of a voter's support. */
+  score(ballot: number): number;
+  report(ballot: number, path: string, into: Standing): void;
 }
 
-function pathTo(parent: string, name: string): string {
-  if (!/^[^.[\]"]+$/.test(name)) return `${parent}[${JSON.stringify(name)}]`;
-  return parent === "" ? name : `${parent}.${name}`;
-}
+export const weightOf = (voters: readonly Voter[]): number => voters.reduce((sum, { weight }) => sum + weight, 0);
 
-class Count {
-  readonly fields = new Map<string, Field>();
+/** A verifier may give a weight of 0. */
+const logOf = (weight: number): number => Math.log(Math.max(weight, 1e-12));
 
-  /** With `followed`, that ballot wins every field, and the count only says who agrees with it. */
+/** As plain JSON, with a long number's digits as a string. */
+const shown = (value: unknown): unknown => (typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value);
+
+/** Voters, grouped by what they gave. */
+export class Poll implements Count {
+  /** Heaviest first. In a tie the side that came first leads. */
+  readonly sides: { voters: Voter[]; weight: number }[];
+  private readonly places = new Map<number, { side: number; value: unknown }>();
+  role: Role = "value";
+
   constructor(
-    private readonly schema: AnswerSchema,
-    private readonly followed?: number,
-  ) {}
-
-  merge(voters: readonly Voter[], schemas: readonly Subschema[], path: string): unknown {
-    const shapes = shapesOf(this.schema.json, schemas) ?? [];
-    const shapeOf = (value: unknown): Shape | undefined => shapes.find((shape) => this.hasParts(value, shape));
-    const [usual] = shapes.flatMap((shape) => valuesOf(shape, "default"));
-    const sides = sidesOf(voters, (value) => {
-      const shape = shapeOf(value);
-      // To leave a field out is to vote for its default.
-      if (!shape) return canonical(value === undefined ? usual : value);
-      return `#${shapes.indexOf(shape)} ${Array.isArray(value) && tupleLength(shape) > 0 ? value.length : ""}`;
-    });
-    const side = sides.find((those) => this.isFollowed(those)) ?? (sides[0] as Voter[]);
-    const { value } = side[0] as Voter;
-    const shape = shapeOf(value);
-    const before = this.fields.size;
-    if (shape && Array.isArray(value) && tupleLength(shape) === 0) return this.mergeSet(side, voters, path);
-    const merged = shape ? this.mergeParts(side, shape, path) : value;
-    if (this.fields.size === before) this.fields.set(path, { value, weight: weightOf(side), sides });
-    return merged;
-  }
-
-  private isFollowed(voters: readonly Voter[]): boolean {
-    return voters.some(({ ballot }) => ballot === this.followed);
-  }
-
-  /** Whether the value is of this variant, and is voted on in parts. A plain list is not: its items do not line up. */
-  private hasParts(value: unknown, shape: Shape): boolean {
-    if (typeof value !== "object" || value === null || listedValues(shape)) return false;
-    if (!kindsOf(shape).includes(isObject(value) ? "object" : "array")) return false;
-    if (!isObject(value)) return tupleLength(shape) > 0 || valuesOf(shape, "uniqueItems").includes(true);
-    const mayHold = ([name, member]: [string, unknown]): boolean =>
-      shapesOf(this.schema.json, propertySchemas(shape, name))?.some(
-        (option) => listedValues(option)?.map(canonical).includes(canonical(member)) ?? true,
-      ) ?? true;
-    return (
-      [...requiredNames(shape)].every((name) => Object.hasOwn(value, name)) && Object.entries(value).every(mayHold)
-    );
-  }
-
-  private mergeParts(side: readonly Voter[], shape: Shape, path: string): unknown {
-    const partOf = (name: string): Voter[] =>
-      side.map((voter) => ({ ...voter, value: memberOf(voter.value as JsonObject, name) }));
-    const { value } = side[0] as Voter;
-    if (Array.isArray(value)) {
-      return value.map((_, index) => this.merge(partOf(String(index)), itemSchemas(shape, index), `${path}[${index}]`));
+    voters: readonly Voter[],
+    key: (voter: Voter) => string,
+    private readonly choices?: number,
+  ) {
+    this.sides = [...groupBy(voters, key).values()].map((those) => ({ voters: those, weight: weightOf(those) }));
+    this.sides.sort((a, b) => b.weight - a.weight);
+    for (const [side, { voters: those }] of this.sides.entries()) {
+      for (const { ballot, value } of those) this.places.set(ballot, { side, value });
     }
-    const written = side.flatMap((voter) => Object.keys(voter.value as object));
-    // A property that the answer will not have must not lower its confidence.
-    const names = new Set([...propertyNames(shape), ...(this.schema.strips && !isOpen(shape) ? [] : written)]);
-    const members = [...names].map((name) => [
-      name,
-      this.merge(partOf(name), propertySchemas(shape, name), pathTo(path, name)),
-    ]);
-    return Object.fromEntries(members.filter(([, member]) => member !== undefined));
   }
 
-  /** Each member is in or out by a vote of its own, and the set is as sure as the closest of those. */
-  private mergeSet(side: readonly Voter[], voters: readonly Voter[], path: string): unknown[] {
-    const members = new Map(side.flatMap(({ value }) => (value as unknown[]).map((one) => [canonical(one), one])));
-    const keysOf = (value: unknown): string[] => (value as unknown[]).map(canonical);
-    const keyed = side.map((voter) => ({ ...voter, value: new Set(keysOf(voter.value)) }));
-    let weight = weightOf(side);
-    for (const key of members.keys()) {
-      const holds = (value: unknown): boolean => (value as Set<string>).has(key);
-      const sides = sidesOf(keyed, (value) => String(holds(value)));
-      const winners = sides.find((those) => this.isFollowed(those)) ?? (sides[0] as Voter[]);
-      weight = Math.min(weight, weightOf(winners));
-      if (!holds(winners[0]?.value)) members.delete(key);
-    }
-    const sides = sidesOf(voters, (value) => canonical(Array.isArray(value) ? keysOf(value).sort() : value));
-    this.fields.set(path, { value: [...members.values()], weight, sides });
-    return [...members.values()];
+  sideOf(ballot: number): number {
+    return this.places.get(ballot)?.side as number;
+  }
+
+  weightOf(ballot: number): number {
+    return this.sides[this.sideOf(ballot)]?.weight as number;
+  }
+
+  score(ballot: number): number {
+    return this.role === "explanation" ? 0 : logOf(this.weightOf(ballot));
+  }
+
+  marginOf(ballot: number): Margin {
+    const { choices, role } = this;
+    return {
+      leader: this.weightOf(ballot),
+      runnerUp: this.sides[this.sideOf(ballot) === 0 ? 1 : 0]?.weight ?? 0,
+      ...(choices !== undefined && { choices: Math.max(choices, this.sides.length) }),
+      ...(role === "wording" && { isWording: true }),
+    };
+  }
+
+  fieldOf(ballot: number): Omit<Standing["fields"][number], "path"> {
+    const value = shown(this.places.get(ballot)?.value);
+    const tally = this.sides.map(({ voters, weight }, side) => ({
+      value: side === this.sideOf(ballot) ? value : shown(voters[0]?.value),
+      count: voters.length,
+      weight,
+    }));
+    return { value, weight: this.weightOf(ballot), tally };
+  }
+
+  report(ballot: number, path: string, into: Standing): void {
+    into.fields.push({ path, ...this.fieldOf(ballot) });
+    const margin = this.marginOf(ballot);
+    // To give the only value that is allowed is no agreement.
+    if (this.role !== "explanation" && margin.choices !== 1) into.margins.push(margin);
   }
 }
 
-/** The voter with the most weight on its side, over all fields. */
-function mostAgreed(voters: readonly Voter[], fields: Iterable<Field>): Voter {
-  const support = new Map<number, number>();
-  for (const side of [...fields].flatMap(({ sides }) => sides)) {
-    const weight = weightOf(side);
-    for (const { ballot } of side) support.set(ballot, (support.get(ballot) ?? 0) + weight);
-  }
-  const of = ({ ballot }: Voter): number => support.get(ballot) ?? 0;
-  return voters.reduce((best, voter) => (of(voter) > of(best) ? voter : best));
+/** The counts of a value's parts, each under its step. */
+export function together(parts: readonly (readonly [Step, Count])[]): Count {
+  return {
+    score: (ballot) => parts.reduce((sum, [, count]) => sum + count.score(ballot), 0),
+    report(ballot, path, into) {
+      for (const [step, count] of parts) count.report(ballot, pathTo(path, step), into);
+    },
+  };
 }
 
-/** The ballots are JSON texts that fit. So is the answer, whose weight is that of its least agreed field. */
-export function voteOnFields(
-  ballots: readonly Ballot[],
-  schema: AnswerSchema,
-  shareOf: (weight: number) => number | null,
-): Decision | null {
-  const voters = ballots.flatMap(({ answer, weight = 1 }, ballot): Voter[] =>
-    answer === null ? [] : [{ ballot, weight, value: JSON.parse(answer) }],
-  );
-  if (voters.length === 0) return null;
-  const { json, fits } = schema;
-  let count = new Count(schema);
-  const merged = count.merge(voters, [json], "");
-  const isFit = fits(merged);
-  const best =
-    voters.find(({ value }) => canonical(value) === canonical(merged)) ?? mostAgreed(voters, count.fields.values());
-  if (!isFit) {
-    count = new Count(schema, best.ballot);
-    count.merge(voters, [json], "");
-  }
-  const fields = [...count.fields].map(([path, { value, weight, sides }]): [string, FieldVote] => {
-    const tally = sides.map((side) => ({ value: side[0]?.value, count: side.length, weight: weightOf(side) }));
-    return [path, { value, confidence: shareOf(weight), tally }];
+/**
+ * Samples first vote on what a value is: absent, a scalar, or which variant of a union. Each side then votes on its
+ * own parts, so variants never mix.
+ */
+export function countField(field: Field, voters: readonly Voter[]): Count {
+  const whole = new Poll(voters, ({ value }) => field.key(value), field.choices);
+  const values = whole.sides.map((side) => ({ value: side.voters[0]?.value, count: side.voters.length }));
+  whole.role = roleOf(field, values);
+  if (whole.role === "explanation" || voters.every(({ value }) => !field.variantOf(value))) return whole;
+
+  const kinds = new Poll(voters, ({ value }) => {
+    const variant = field.variantOf(value);
+    if (!variant) return field.key(value);
+    const form = Array.isArray(value) ? (tupleLength(variant) > 0 ? value.length : "list") : "object";
+    return `variant ${field.shapes.indexOf(variant)} ${form}`;
+  });
+  const sides = kinds.sides.map(({ voters: side }) => {
+    const variant = field.variantOf(side[0]?.value);
+    const parts = variant && countParts(field, variant, side, whole.role);
+    return parts && { parts, best: Math.max(...side.map(({ ballot }) => parts.score(ballot))) };
   });
   return {
-    answer: JSON.stringify(isFit ? merged : best.value),
-    weight: [...count.fields.values()].reduce((least, { weight }) => Math.min(least, weight), weightOf(voters)),
-    ballots: [best.ballot],
-    fields: Object.fromEntries(fields.filter(([path]) => path !== "")),
-    ...(isFit ? {} : { warnings: [MISFIT] }),
+    score(ballot) {
+      const side = sides[kinds.sideOf(ballot)];
+      // A side's best has the side's own score, so that a variant is not marked down for having more parts.
+      return kinds.score(ballot) + (side ? side.parts.score(ballot) - side.best : 0);
+    },
+    report(ballot, path, into) {
+      const side = sides[kinds.sideOf(ballot)];
+      if (!side) return kinds.report(ballot, path, into);
+      if (sides.length > 1) into.margins.push(kinds.marginOf(ballot));
+      side.parts.report(ballot, path, into);
+    },
   };
+}
+
+/** Undefined for a value with no parts. */
+function countParts(field: Field, variant: Shape, voters: readonly Voter[], role: Role): Count | undefined {
+  const first = voters[0]?.value;
+  if (Array.isArray(first) && tupleLength(variant) === 0) {
+    const { rule, isOrdered } = field;
+    const key = typeof rule === "object" && "key" in rule ? rule.key : undefined;
+    return countList(voters, { item: field.part(variant, null), isOrdered, key }, role);
+  }
+  const values = voters.map(({ value }) => value as JsonObject);
+  const steps = Array.isArray(first) ? [...first.keys()] : field.namesIn(variant, values);
+  if (steps.length === 0) return undefined;
+  const partOf = (step: Step): Voter[] =>
+    voters.map((voter) => ({ ...voter, value: memberOf(voter.value as JsonObject, String(step)) }));
+  return together(steps.map((step) => [step, countField(field.part(variant, step), partOf(step))]));
+}
+
+interface Listing extends Matching {
+  /** The path of an only item has no index. */
+  isBare?: boolean | undefined;
+}
+
+/** The list's own vote is on which items it has. Each item that has parts then votes among the samples that have it. */
+export function countList(voters: readonly Voter[], matching: Listing, role: Role = "value"): Count {
+  const { item } = matching;
+  const placed = matchItems(
+    voters.map(({ value }) => value as unknown[]),
+    matching,
+  );
+  const slotsOf = new Map(voters.map(({ ballot }, index) => [ballot, placed[index] as number[]]));
+  const members = new Poll(voters, ({ ballot }) => canonical(slotsOf.get(ballot)?.toSorted()));
+  members.role = item.rule === "ignore" ? "explanation" : role;
+
+  const holders: Voter[][] = [];
+  for (const voter of voters) {
+    for (const [index, slot] of (slotsOf.get(voter.ballot) as number[]).entries()) {
+      holders[slot] ??= [];
+      holders[slot].push({ ...voter, value: (voter.value as unknown[])[index] });
+    }
+  }
+  const total = weightOf(voters);
+  const slots = holders.map((those) => {
+    const parts = item.variantOf(those[0]?.value) && countField(item, those);
+    const weight = weightOf(those);
+    // What it gains to have the item, over leaving it out. The count of its parts includes the first.
+    const gain = (ballot: number): number => (parts?.score(ballot) ?? logOf(weight)) - logOf(total - weight);
+    return { parts, gain };
+  });
+  const own = (ballot: number): typeof slots => slotsOf.get(ballot)?.flatMap((slot) => slots[slot] ?? []) ?? [];
+  return {
+    score: (ballot) =>
+      members.role === "explanation"
+        ? 0
+        : own(ballot).reduce((sum, { gain }) => sum + gain(ballot), members.score(ballot)),
+    report(ballot, path, into) {
+      members.report(ballot, path, into);
+      const items = own(ballot);
+      for (const [index, { parts }] of items.entries()) {
+        const isAlone = matching.isBare && items.length === 1;
+        parts?.report(ballot, isAlone ? path : pathTo(path, index), into);
+      }
+    },
+  };
+}
+
+/** Scores this close differ only by rounding. */
+const TIE = 1e-6;
+
+/** In a tie, the one whose value was written most often, and then the earlier. */
+export function bestOf(voters: readonly Voter[], count: Count): Voter {
+  const scores = voters.map(({ ballot }) => count.score(ballot));
+  const top = Math.max(...scores);
+  const tied = voters.filter((_, index) => (scores[index] as number) >= top - TIE);
+  return new Poll(tied, ({ value }) => canonical(value)).sides[0]?.voters[0] as Voter;
 }

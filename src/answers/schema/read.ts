@@ -3,11 +3,12 @@ import { InputError, messageOf } from "../../core/errors.js";
 import type { JsonSchema } from "../../core/prompt.js";
 import { isManageable } from "../json-value.js";
 import { checkJsonSchema, isKeyword } from "./check.js";
+import { faultFrom } from "./fault.js";
 import type { Schema, StandardSchema } from "./types.js";
-import { validatorFor } from "./validator.js";
+import { type Check, validatorFor } from "./validator.js";
 
 /** A schema of any kind, as the rest of the code needs it. */
-export interface AnswerSchema {
+export interface AnswerSchema extends Check {
   /** Describes what the model must write. */
   json: JsonSchema;
   /** Its output leaves out the properties that an object does not declare, unless that object allows others. */
@@ -15,6 +16,12 @@ export interface AnswerSchema {
   fits(value: unknown): boolean;
   /** A value that fits, after the schema's own defaults and transforms. */
   output(value: unknown): unknown;
+}
+
+/** As Standard Schema has it. */
+interface StandardIssue {
+  message: string;
+  path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined;
 }
 
 const SUBJECT = "The schema";
@@ -34,7 +41,7 @@ function describe(schema: StandardSchema): unknown {
 }
 
 function readStandard(schema: StandardSchema): AnswerSchema {
-  const validate = (value: unknown): { value?: unknown; issues?: unknown } => {
+  const validate = (value: unknown): { value?: unknown; issues?: readonly StandardIssue[] } => {
     // A transform may change what it is given.
     const outcome = schema["~standard"].validate(structuredClone(value));
     if (!(outcome instanceof Promise)) return outcome as object;
@@ -45,6 +52,13 @@ function readStandard(schema: StandardSchema): AnswerSchema {
     json: checkJsonSchema(describe(schema), SUBJECT),
     strips: schema["~standard"].vendor === "zod",
     fits: (value) => isManageable(value) && validate(value).issues === undefined,
+    faultOf(value) {
+      const issues = validate(value).issues?.map(({ message, path = [] }) => {
+        const keys = path.map((step) => (typeof step === "object" ? step.key : step));
+        return { message, steps: keys.map((key) => (typeof key === "number" ? key : String(key))) };
+      });
+      return issues && faultFrom(issues);
+    },
     output: (value) => validate(value).value,
   };
 }
@@ -59,6 +73,7 @@ export function readSchema(schema: Schema): AnswerSchema {
   if (names.length > 0 && !names.some(isKeyword)) {
     throw bad('has no "type", so any value would fit. Write {"type": "object", "properties": ...} or z.object(...)');
   }
-  const isValid = validatorFor(json, SUBJECT);
-  return { json, fits: (value) => isManageable(value) && isValid(value), output: (value) => value };
+  const check = validatorFor(json, SUBJECT);
+  const fits = (value: unknown): boolean => isManageable(value) && check.faultOf(value) === undefined;
+  return { ...check, json, fits, output: (value) => value };
 }

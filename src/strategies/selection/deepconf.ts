@@ -12,7 +12,7 @@ import type { Candidate, Outcome } from "../../core/result.js";
 import { type StrategyDefinition, sampleCount, share, tokenCount } from "../definition.js";
 import { withScore } from "../ranking.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
-import { vote } from "../vote.js";
+import { marginsOf, vote } from "../vote.js";
 import { drawWhileWanted } from "./drawing.js";
 import { slidingMean, TRACE_SCORES, type TraceScore, traceScore } from "./trace-confidence.js";
 
@@ -45,7 +45,9 @@ function votesToConsensus(run: Run, voters: readonly Candidate[], consensus: num
   const ballots = voters.map((voter) => ({ answer: voter.answer, weight: weight(voter) }));
   const total = ballots.reduce((sum, ballot) => sum + ballot.weight, 0);
   if (total === 0) return 1;
-  const lacking = consensus * total - (tally(ballots, run.task.key)[0]?.weight ?? 0);
+  const parts = marginsOf(run.task, ballots)?.filter(({ isWording }) => !isWording);
+  const leaders = parts?.map(({ leader }) => leader) ?? [tally(ballots, run.task.key)[0]?.weight ?? 0];
+  const lacking = consensus * total - leaders.reduce((least, leader) => Math.min(least, leader), total);
   return lacking <= 0 ? 0 : Math.ceil(lacking / ((1 - consensus) * Math.max(...voters.map(weight))));
 }
 
@@ -75,11 +77,11 @@ async function deepConfidence(run: Run, options: Options): Promise<Outcome> {
       samples[warmup + index] = scored(candidate, branch, options);
     },
   });
+  const outcome = vote(run, begun(samples), { voters: voters(), weight });
+  // It also stops where there is only wording to agree on, and that is no consensus.
+  const isWorded = outcome.margins?.length === 0 || outcome.margins?.some(({ isWording }) => isWording);
   const stoppedEarly = samples.length < options.n && needed() === 0;
-  return {
-    ...vote(run, begun(samples), { voters: voters(), weight }),
-    stopReason: stoppedEarly ? "confident" : undefined,
-  };
+  return { ...outcome, stopReason: stoppedEarly && !isWorded ? "confident" : undefined };
 }
 
 export const deepconf: StrategyDefinition<Options> = {

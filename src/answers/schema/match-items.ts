@@ -1,0 +1,126 @@
+/** Lines up the items of several samples' lists, so that each item can have a vote of its own. */
+import { groupBy } from "../../core/group-by.js";
+import { isObject, type JsonObject, memberOf } from "../json-value.js";
+import type { Field } from "./field.js";
+
+export interface Matching {
+  /** The field that each item is. */
+  item: Field;
+  isOrdered: boolean;
+  /** The property that tells the items apart. */
+  key?: string | undefined;
+}
+
+/** An item with no twin is compared with this many others on each side, so that long lists stay quick. */
+const MAX_DISTANCE = 16;
+
+/** Each value within an item, with its path. A string tells more of which item it is than a number does. */
+function featuresOf(field: Field, value: unknown, path = ""): [feature: string, weight: number][] {
+  const variant = field.variantOf(value);
+  if (!variant || !isObject(value)) {
+    return field.rule === "ignore" ? [] : [[`${path}=${field.key(value)}`, typeof value === "string" ? 2 : 1]];
+  }
+  return Object.entries(value).flatMap(([name, part]) =>
+    featuresOf(field.part(variant, name), part, `${path}.${name}`),
+  );
+}
+
+/** Pairs of an item and a rival, by their indices, the most alike first. A feature that many rivals have counts less. */
+function pairsOf(field: Field, items: readonly unknown[], rivals: readonly unknown[]): [number, number][] {
+  const features = rivals.map((rival) => new Map(featuresOf(field, rival)));
+  const holders = groupBy(
+    features.flatMap((own) => [...own.keys()]),
+    String,
+  );
+  const pairs = items.flatMap((item, index) => {
+    const own = featuresOf(field, item);
+    const from = Math.max(0, index - MAX_DISTANCE);
+    return features.slice(from, index + MAX_DISTANCE + 1).map((theirs, offset) => {
+      const shared = own.filter(([feature]) => theirs.has(feature));
+      const likeness = shared.reduce((sum, [feature, weight]) => sum + weight / (holders.get(feature)?.length ?? 1), 0);
+      return { index, rival: from + offset, likeness };
+    });
+  });
+  pairs.sort((a, b) => b.likeness - a.likeness || Math.abs(a.index - a.rival) - Math.abs(b.index - b.rival));
+  return pairs.map(({ index, rival }) => [index, rival]);
+}
+
+class Slots {
+  /** The first item of each slot. */
+  private readonly firsts: unknown[] = [];
+  /** The slots that have held an item of each identity. */
+  private readonly known = new Map<string, number[]>();
+  /** The slots of each list so far, in the order of its items' identities. */
+  private readonly lists = new Map<string, number[]>();
+
+  constructor(private readonly matching: Matching) {}
+
+  /** Lists of the same items get the same slots, whatever came between them. */
+  place(items: readonly unknown[]): number[] {
+    const identities = items.map((item, index) => this.identityOf(item, index));
+    const order = [...groupBy([...items.keys()], (index) => identities[index] as string)]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .flatMap(([, indices]) => indices);
+    const name = JSON.stringify(identities.toSorted());
+    const earlier = this.lists.get(name);
+    const slots = earlier ? [] : this.placeAnew(items, identities);
+    if (earlier) for (const [rank, index] of order.entries()) slots[index] = earlier[rank] as number;
+    else
+      this.lists.set(
+        name,
+        order.map((index) => slots[index] as number),
+      );
+    return slots;
+  }
+
+  private placeAnew(items: readonly unknown[], identities: readonly string[]): number[] {
+    const taken = new Set<number>();
+    const slots: (number | undefined)[] = [];
+    const take = (index: number, slot: number | undefined): void => {
+      if (slot === undefined || slots[index] !== undefined || taken.has(slot)) return;
+      slots[index] = slot;
+      taken.add(slot);
+    };
+    for (const [identity, indices] of groupBy([...items.keys()], (index) => identities[index] as string)) {
+      const open = this.known.get(identity)?.filter((slot) => !taken.has(slot)) ?? [];
+      for (const [nth, index] of indices.entries()) take(index, open[nth]);
+    }
+    const left = [...items.keys()].filter((index) => slots[index] === undefined && this.mayDiffer(items[index]));
+    const free = [...this.firsts.keys()].filter((slot) => !taken.has(slot) && this.mayDiffer(this.firsts[slot]));
+    const unplaced = left.map((index) => items[index]);
+    const rivals = left.length === 0 ? [] : free.map((slot) => this.firsts[slot]);
+    for (const [index, rival] of pairsOf(this.matching.item, unplaced, rivals))
+      take(left[index] as number, free[rival]);
+    return items.map((item, index) => {
+      const slot = slots[index] ?? this.firsts.push(item) - 1;
+      const held = this.known.get(identities[index] as string) ?? [];
+      if (!held.includes(slot)) held.push(slot);
+      this.known.set(identities[index] as string, held);
+      return slot;
+    });
+  }
+
+  /** Whether it may be matched with an item that is only like it. */
+  private mayDiffer(value: unknown): boolean {
+    const { item, isOrdered, key } = this.matching;
+    return !isOrdered && key === undefined && item.variantOf(value) !== undefined;
+  }
+
+  private identityOf(value: unknown, index: number): string {
+    const { item, isOrdered, key } = this.matching;
+    const variant = item.variantOf(value);
+    if (isOrdered) return variant ? String(index) : `${index} ${item.keyWithin(value)}`;
+    if (key === undefined || !variant || !isObject(value)) return item.keyWithin(value);
+    return item.part(variant, key).key(memberOf(value as JsonObject, key));
+  }
+}
+
+/** For each list, the slot of each of its items. Items in one slot are versions of the same thing. */
+export function matchItems(lists: readonly (readonly unknown[])[], matching: Matching): number[][] {
+  const slots = new Slots(matching);
+  const placed: number[][] = [];
+  // The longest go first, so that a list that lacks an item leaves that item's slot empty.
+  const order = [...lists.entries()].sort(([, a], [, b]) => b.length - a.length);
+  for (const [index, items] of order) placed[index] = slots.place(items);
+  return placed;
+}

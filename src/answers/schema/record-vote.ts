@@ -1,0 +1,67 @@
+/** The vote on JSON replies, as a task takes it. */
+import type { Ballot, Decision, FieldVote } from "../../core/result.js";
+import { answerKey } from "../equivalence.js";
+import { isManageable, parseJson, parseKeepingDigits } from "../json-value.js";
+import { Field, type Structure } from "./field.js";
+import { bestOf, type Count, countField, type Standing, type Voter } from "./field-vote.js";
+
+export type ShareOf = (weight: number) => number | null;
+
+export interface RecordVote {
+  key(answer: string): string;
+  decide(ballots: readonly Ballot[], shareOf: ShareOf): Decision | null;
+}
+
+export function votersIn(ballots: readonly Ballot[], read: (answer: string) => unknown): Voter[] {
+  return ballots.flatMap(({ answer, weight = 1 }, ballot) =>
+    answer === null ? [] : [{ ballot, weight, value: read(answer) }],
+  );
+}
+
+/** For the best supported voter. Its weight is that of its weakest margin, or null where it has none. */
+export function decisionOf(
+  ballots: readonly Ballot[],
+  voters: readonly Voter[],
+  count: Count,
+  shareOf: ShareOf,
+): Decision {
+  const { ballot } = bestOf(voters, count);
+  const standing: Standing = { fields: [], margins: [] };
+  count.report(ballot, "", standing);
+  const { margins } = standing;
+  // An explanation that is the whole answer is agreed on only word for word.
+  const same = standing.fields.every(({ tally }) => tally.length === 1 && voters.length > 1) && standing.fields[0];
+  if (margins.length === 0 && same) margins.push({ leader: same.weight, runnerUp: 0 });
+  const fields = standing.fields.map(({ path, value, weight, tally }): [string, FieldVote] => [
+    path,
+    { value, confidence: shareOf(weight), tally },
+  ]);
+  return {
+    answer: ballots[ballot]?.answer as string,
+    weight: margins.length === 0 ? null : margins.reduce((least, { leader }) => Math.min(least, leader), Infinity),
+    ballots: [ballot],
+    fields: Object.fromEntries(fields.filter(([path]) => path !== "")),
+    margins,
+  };
+}
+
+export function recordVote(structure: Structure): RecordVote {
+  const root = new Field(structure);
+  const values = new Map<string, unknown>();
+  const valueIn = (answer: string): unknown => {
+    if (!values.has(answer)) {
+      const value = parseJson(answer);
+      // A recording, or the caller's own extractor, may give any text. After "=" it compares exactly.
+      const isReadable = value !== undefined && isManageable(value);
+      values.set(answer, isReadable ? parseKeepingDigits(answer) : `=${answerKey(answer, { type: "json" })}`);
+    }
+    return values.get(answer);
+  };
+  return {
+    key: (answer) => root.key(valueIn(answer)),
+    decide(ballots, shareOf) {
+      const voters = votersIn(ballots, valueIn);
+      return voters.length === 0 ? null : decisionOf(ballots, voters, countField(root, voters), shareOf);
+    },
+  };
+}
