@@ -29,12 +29,16 @@ export function withFormats<T extends Posed>(
 
   const guessed = all.map((posed) => ({
     ...posed,
-    format: posed.options ? choiceFormat(posed) : guessAnswerFormat(posed.question),
+    format: posed.options ? choiceFormat(posed) : { ...guessAnswerFormat(posed.question), guessed: true },
   }));
   // A free reply almost never equals a gold answer, so a question that gives no hint follows its neighbours.
   const hinted = guessed.map(({ format }) => format.type).filter((type) => type !== "free");
   const prevailing: AnswerType = commonest(hinted) ?? "text";
-  return guessed.map((posed) => (posed.format.type === "free" ? { ...posed, format: { type: prevailing } } : posed));
+  const following = (posed: Posed): AnswerFormat => ({
+    ...(prevailing === "choice" ? choiceFormat(posed) : { type: prevailing }),
+    guessed: true,
+  });
+  return guessed.map((posed) => (posed.format.type === "free" ? { ...posed, format: following(posed) } : posed));
 }
 
 function choiceFormat({ question, options }: Posed, choices?: readonly string[]): AnswerFormat {
