@@ -12,7 +12,8 @@ import { between, checkAgainst, checkEngineOptions, checkSolveOptions, whole } f
 import { ENGINE_OPTIONS } from "../solve/models.js";
 import { modelSource, type NamedModel } from "../solve/named-model.js";
 import type { SolveOptions } from "../solve/options.js";
-import { loadedPolicy } from "../solve/policy-file.js";
+import { loadedPolicy, policyOf } from "../solve/policy-file.js";
+import { fitToModel } from "../solve/policy-fit.js";
 import { type LoadedVerifier, verifierHandle } from "../solve/verifiers.js";
 import { MOST_SAMPLES } from "../strategies/definition.js";
 import { type AidFlags, readAids } from "./aids.js";
@@ -80,6 +81,10 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   const flagsOfEach = model.length > 1 && !upstream ? {} : server;
   const models = chosen.map((name) => forServing(chosenModel(names, name, flagsOfEach)));
   for (const { prices } of upstream ? [upstream, ...models] : models) checkSolveOptions({ prices, ...options }, asFlag);
+  // Among several models the policy may be for one, so there each request is checked.
+  const [only] = models.length === 1 ? models : [];
+  if (typeof only?.model === "string" && only.model !== "")
+    fitToModel(policyOf(options.policy), [only.model, only.name]);
   const verifiers = new Map<string, LoadedVerifier>();
   for (const spec of verifier) verifiers.set(spec, await verifierHandle(spec, modelSource(names, engine)));
   return {

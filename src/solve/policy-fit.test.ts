@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loopback } from "../../test/support/loopback.js";
-import { ROOT } from "../../test/support/processes.js";
+import { CLI, ROOT, startNode } from "../../test/support/processes.js";
 import { digest } from "../eval/digest.js";
 import { solve } from "../index.js";
 import { scriptedModel } from "../testing.js";
@@ -78,6 +78,11 @@ describe("a policy of version 2", () => {
     const message = expect.stringMatching(/tuned on "acme\/Triage-7B", not on "acme\/Other-7B"/);
     await expect(solving).rejects.toMatchObject({ code: "bad-option", message });
     expect(server.asked).toEqual([]);
+  });
+
+  test("keeps a server of another model from starting", async () => {
+    const ended = await startNode([CLI, "serve", "--model", "acme/Other-7B", "--port", "0", "--policy", V2]).ended;
+    expect(ended).toMatchObject({ status: 2, stderr: expect.stringContaining("The policy was tuned on") });
   });
 
   test("is only an estimate on another copy of its model", async () => {

@@ -12,7 +12,7 @@ import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
 import { type Observed, signalsOf, weightsOf } from "./signals.js";
-import { contestOf, isProse, isRefusal, isSettled, standingsOf } from "./standing.js";
+import { contestsOf, isProse, isRefusal, isSettled, standingsOf } from "./standing.js";
 import { pays, samplesNeeded } from "./worth.js";
 
 export interface AutoOptions extends SampleOptions {
@@ -108,7 +108,7 @@ class Buyer {
     this.stopWaiting?.();
     const outcome = this.count();
     const replies = (outcome.candidates ?? []).filter(isKept);
-    const contests = this.isLastWord(replies) ? [] : standingsOf(run.task, outcome).map(contestOf);
+    const contests = this.isLastWord(replies) ? [] : contestsOf(run.task, outcome);
     const unstarted = observer.sampler.exhausted ? 0 : this.limit - this.launched;
     const left = unstarted + running;
     const votes = (outcome.tally ?? []).reduce((sum, { count }) => sum + count, 0);

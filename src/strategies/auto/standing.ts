@@ -33,9 +33,15 @@ export function standingsOf(task: Task, outcome: Outcome): Standing[] {
   return (outcome.margins ?? marginsInTally(task, outcome)).map((margin) => ({ ...margin, samples }));
 }
 
-/** The value that a record holds may be behind another, and more samples bear on the gap either way. */
-export function contestOf({ leader, runnerUp, samples }: Standing): Contest {
-  return { leader: Math.max(leader, runnerUp), runnerUp: Math.min(leader, runnerUp), samples };
+/** What more samples could settle, which wording never is. The value that a record holds may be behind another. */
+export function contestsOf(task: Task, outcome: Outcome): Contest[] {
+  return standingsOf(task, outcome)
+    .filter(({ isWording }) => !isWording)
+    .map(({ leader: held, runnerUp: rival, samples }) => ({
+      leader: Math.max(held, rival),
+      runnerUp: Math.min(held, rival),
+      samples,
+    }));
 }
 
 /** A majority of the samples, and a clear lead. */

@@ -84,6 +84,14 @@ describe("a vote's margins are all that is read", () => {
     expect(await withMargins(() => [])).toMatchObject({ confidence: null, candidates: { length: 3 } });
   });
 
+  test("wording lowers the confidence, and buys no sample", async () => {
+    const result = await withMargins((n) => [
+      { leader: n, runnerUp: 0 },
+      { leader: 1, runnerUp: Math.min(1, n - 1), isWording: true },
+    ]);
+    expect([result.stopReason, result.candidates.length, result.confidence < 0.2]).toEqual(["done", 3, true]);
+  });
+
   test("a part that is behind its rival is no reason to go on, nor to be sure", async () => {
     const result = await withMargins((n) => [
       { leader: n, runnerUp: 0 },
@@ -135,7 +143,10 @@ describe("it stops when more samples cannot help, and says why", () => {
   });
 
   test("but one answer among blanks keeps it going", async () => {
-    const result = await solve(QUESTION, { model: scriptedModel(["Hm.", "Hm.", `Well, well. ${says(42)}`]) });
+    const result = await solve(QUESTION, {
+      model: scriptedModel(["Hm.", "Hm.", `Well, well. ${says(42)}`]),
+      answerType: "number",
+    });
     expect([result.answer, result.candidates.length > 3]).toEqual(["42", true]);
   });
 
@@ -161,7 +172,10 @@ describe("it stops when more samples cannot help, and says why", () => {
     await holds(
       fc.asyncProperty(replies, async (drawn) => {
         const script = drawn.map(([answer, length]) => `${" w".repeat(length)} ${answer ? says(answer) : "Hm."}`);
-        const { stopReason, tally, candidates } = await solve(QUESTION, { model: scriptedModel(script) });
+        const { stopReason, tally, candidates } = await solve(QUESTION, {
+          model: scriptedModel(script),
+          answerType: "number",
+        });
         const voters = candidates.filter(({ status }) => status === "finished").length;
         if (stopReason === "confident") expect(2 * tally[0].weight).toBeGreaterThan(voters);
       }),
