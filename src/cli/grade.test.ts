@@ -70,6 +70,11 @@ test("colour codes and NUL padding are not taken for the answer", async () => {
   ]);
 });
 
+test("no-break spaces are spaces", async () => {
+  const { rows } = await json("response,answer\nThe answer is: New York,New York".replaceAll(" ", "\u00a0"));
+  expect(rows).toEqual([{ extracted: "New York", correct: true }]);
+});
+
 test("a large JSON integer is graded by its exact digits", async () => {
   const row = (reply) => `{"response": "The answer is ${reply}", "answer": 9007199254740993}\n`;
   const { rows } = await json(row("9007199254740993") + row("9007199254740992"));

@@ -80,9 +80,11 @@ function goldsIn(file: string, cells: readonly GoldCell[], column: GoldColumn): 
   }
 }
 
-/** A terminal's colour codes and a fixed-width export's NUL padding would be taken for part of the answer. */
+/** A terminal's colour codes, an export's NUL padding and no-break spaces would hide the answer, or pass for part of it. */
 function withoutCaptureMarks(text: string): string {
-  return stripVTControlCharacters(text).replaceAll("\0", "");
+  return stripVTControlCharacters(text)
+    .replaceAll("\0", "")
+    .replace(/[\u00a0\u202f]/g, " ");
 }
 
 /** With no format, each row's is guessed from its gold answer. */

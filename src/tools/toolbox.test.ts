@@ -155,3 +155,9 @@ describe("a user's search", () => {
     await expect(search("q", { search: own }, "Why?", stop)).rejects.toThrow("enough");
   });
 });
+
+it("reads a corpus in the encoding that is named, and refuses it otherwise", async () => {
+  const corpus = folderOf({ "a.txt": Buffer.from("cceef1eae2e0", "hex") });
+  expect(await search("Москва", { corpus, encoding: "windows-1251" })).toContain("Москва");
+  await expect(search("Москва", { corpus })).rejects.toThrow(/a\.txt, line 1: .*--encoding/);
+});

@@ -6,9 +6,13 @@ import { loopback } from "../../../test/support/loopback.js";
 import { holds } from "../../../test/support/seeded.js";
 import { Purse } from "../../core/purse.js";
 import { loadDataset } from "../../datasets/load.js";
+import { handleFor, modelFor } from "../../solve/models.js";
 import { bareNames } from "../../solve/named-model.js";
+import { solve } from "../../solve/solve.js";
 import { answerRows } from "../batch.js";
 import { Corrections } from "../corrections.js";
+import { resumableModel } from "./resumable-model.js";
+import { SampleStore } from "./sample-store.js";
 
 const STRATEGIES = ["cons@6", "auto@12", "adaptive@8", "cons@3:budget=6", "budget@40", "rci"];
 const prices = { prompt: 0, generated: 1e6 };
@@ -52,4 +56,28 @@ test("under any cap, runs add up to the answers of one run with none, and each k
     fc.asyncProperty(fc.constantFrom(...STRATEGIES), fc.nat(1000), fc.integer({ min: 50, max: 200 }), resumes),
     24,
   );
+});
+
+test("a reply that the strategy halted and went on from is stored, and one that it cancelled is not", async () => {
+  const { options, asked } = await loopback({ dialect: "vllm", thinks: true, reply });
+  const path = join(scratchFolder(), "row.jsonl");
+  const strategy = async (run) => {
+    const [kept, cancelled] = [run.open(), run.open()];
+    const { finish } = await kept.extend({ thoughtOnly: true });
+    await kept.forceAnswer();
+    void cancelled.extend();
+    await run.next({ within: 0 });
+    await run.next({ within: 1 });
+    return { answer: kept.candidate().answer, text: `${finish} ${kept.thinking}` };
+  };
+  const run = async () => {
+    const resumption = { store: await SampleStore.open(path), identity: "m", refund() {} };
+    const model = handleFor(resumableModel(await modelFor("m", options), resumption), { name: "m" });
+    const { answer, text } = await solve("What is 1 + 0?", { model, strategy, seed: 1, maxTokens: 48 });
+    resumption.store.close();
+    return { answer, text, requests: asked.splice(0).length };
+  };
+  const first = await run();
+  expect(first).toMatchObject({ text: expect.stringMatching(/^thought +hm/), requests: 3 });
+  expect(await run()).toEqual({ ...first, requests: 1 });
 });
