@@ -185,21 +185,28 @@ describe("the user's own values", () => {
 describe("paid samples of an unfinished row", () => {
   const requestOf = ({ body, seed }) => JSON.stringify([body.messages, seed]);
 
-  test("each run under a cap gets further, keeps to the cap, and pays for no sample twice", async () => {
-    const reply = ({ seed }) => `${"word ".repeat(30)}\nThe answer is ${seed % 2}.`;
-    const { ask, write, asked, billed } = await workspace({ reply });
-    write("in.csv", `question\n${Array.from({ length: 200 }, (_, index) => `What is ${index} + 1?`).join("\n")}`);
-    const flags = ["--strategy", "cons@16", "--max-tokens", "64", "--prices", "0,100", "--max-cost", "0.25", "--json"];
-    const finished = [];
-    for (const run of [1, 2, 3]) {
-      const { status, stdout } = await ask("in.csv", "out.jsonl", ...flags);
-      finished.push(200 - JSON.parse(stdout).failed);
-      expect([status, billed.generatedTokens <= 2500 * run]).toEqual([1, true]);
-    }
-    // A row takes 16 samples of 36 tokens, and a cap buys 68 samples.
-    expect(finished).toEqual([4, 8, 12]);
-    expect(new Set(asked.map(requestOf)).size).toBe(asked.length);
-  });
+  test.each(["cons@16", "auto"])(
+    "each capped run of %s finishes more rows, and pays for no sample twice",
+    async (spec) => {
+      const reply = ({ seed }) => `${"word ".repeat(30)}\nThe answer is ${seed % 2}.`;
+      const { ask, write, asked, billed } = await workspace({ reply });
+      write("in.csv", `question\n${Array.from({ length: 200 }, (_, index) => `What is ${index} + 1?`).join("\n")}`);
+      const flags = ["--strategy", spec, "--max-tokens", "64", "--prices", "0,100", "--max-cost", "0.25", "--json"];
+      const finished = [];
+      for (const run of [1, 2, 3]) {
+        const { status, stdout } = await ask("in.csv", "out.jsonl", ...flags);
+        finished.push(200 - JSON.parse(stdout).failed);
+        expect([status, billed.generatedTokens <= 2500 * run]).toEqual([1, true]);
+      }
+      expect(
+        finished.every((count, run) => count > (finished[run - 1] ?? 0)),
+        String(finished),
+      ).toBe(true);
+      // A row takes 16 samples of 36 tokens, and a cap buys 68 samples.
+      if (spec === "cons@16") expect(finished).toEqual([4, 8, 12]);
+      expect(new Set(asked.map(requestOf)).size).toBe(asked.length);
+    },
+  );
 
   test("a row that costs more than the cap is finished over several runs, as it is in one", async () => {
     const { ask, answered, read, write, asked, path } = await workspace({

@@ -116,7 +116,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
   const options: EvaluateOptions = {
     ...{ ...omit(rest, SERVER_OPTIONS), strategies, models, references: reference.map(names) },
     ...(await readAids(rest, names)),
-    schema: rest.schema === undefined ? undefined : await readSchemaFile(rest.schema),
+    schema: rest.schema === undefined ? undefined : await readSchemaFile(rest.schema, rest.encoding),
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);
