@@ -101,6 +101,11 @@ describe("a labelled choice", () => {
     ["It is not positive but negative.", "negative"],
     ["Negative. The writer sees nothing positive.", "negative"],
     ["It is mixed.", null],
+    ["The answer is: non-negative", null],
+    ["I would not call this positive.", null],
+    ["It is far from positive.", null],
+    ["Not positive, so negative.", "negative"],
+    ["It starts out positive.\nThe answer is: mixed", null],
   ]);
 });
 
@@ -117,6 +122,13 @@ describe("text", () => {
     [r`\boxed{\text{Oslo}}`, "Oslo"],
     ["There are many views on this matter. ".repeat(12), null],
     ["The answer is:", null],
+    ["Alice is taller.", "Alice is taller"],
+    ["Thanks for waiting! It is cancelled.", "Thanks for waiting! It is cancelled"],
+    ["Sure! The capital is Paris.", "Paris"],
+    ["The answer is: Washington, D.C.", "Washington, D.C."],
+    ["The answer is: not enough information", "not enough information"],
+    ["The answer is: Paris. This answer is correct.", "Paris"],
+    ["The answer is:\n- red\n- green", "red, green"],
   ]);
 });
 
@@ -126,6 +138,9 @@ describe("code", () => {
     ["````md\n```\ninner\n```\n````", "```\ninner\n```"],
     ["```python\ndef f():\n  pass", "def f():\n  pass"],
     ["def f():\n  return 2\n", "def f():\n  return 2"],
+    ["```py\ndef f(): 1\n```\n```py\ndef test_f(): f()\n```\n```\n1\n```", "def f(): 1"],
+    ["```py\ndef g(): 1\n```\nThen:\n```py\ndef f(): g()\n```", "def g(): 1\n\ndef f(): g()"],
+    ["```sh\nnpm i x\n```\n```js\nconst f = (a) => a;\n```\n```js\nconst r = f(1);\n```", "const f = (a) => a;"],
     ["Sorry, I cannot.", null],
   ]);
 });

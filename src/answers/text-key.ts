@@ -26,5 +26,5 @@ export function textKey(text: string): string {
     .replace(/^([^,]*,.*?),? +and /, "$1 ")
     .replace(ARTICLE, "")
     .match(TOKEN);
-  return words ? [...words, ...(plain.match(SYMBOL) ?? [])].join(" ") : plain;
+  return words ? [words.join(" "), ...(plain.match(SYMBOL) ?? [])].join("\n") : plain;
 }

@@ -4,7 +4,7 @@
 const MAX_PLAIN_SYSTEM_LENGTH = 300;
 
 const SETS_TASK =
-  /\b(?:translat|summar|rewrit|rephras|paraphras|proofread|classif|categori|label|extract|convert|transcri|edit|draft|compos|correct (?:the|any|all)|fix|repeat|echo|output|format|respond|reply|return|generat|writ(?:e|ing)|role-?play|pretend|act as|in character|customer|support|only\b|never\b|always\b|json|yaml|xml|markdown|sql\b|your (?:job|task|role)|answer (?:in|with|as|using)|in the (?:style|voice)|(?:begin|start|end|sign) (?:\w+ ){0,3}with|(?:speak|talk) )/i;
+  /\b(?:translat|summar|rewrit|rephras|paraphras|proofread|classif|categori|label|extract|convert|transcri|edit|draft|compos|correct (?:the|any|all)|fix|repeat|echo|output|format|respond|reply|return|generat|writ(?:e|ing)|role-?play|pretend|act as|in character|customer|support|checker|detector|filter|parser|moderat|only\b|never\b|always\b|json|yaml|xml|markdown|sql\b|your (?:job|task|role)|answer (?:in|with|as|using)|in the (?:style|voice)|(?:begin|start|end|sign) (?:\w+ ){0,3}with|(?:speak|talk) )/i;
 /** What a system prompt may say without setting a task: who the model is, and to take care. */
 const PLAIN_SENTENCE =
   /^(?:you(?: are|['’]re)|be|think|reason|solve|work|show|check|answer|help|please|keep|use|take|let['’]s|today|the (?:current )?date)\b/i;
@@ -27,9 +27,11 @@ const OWN_AFFAIR =
 const WANTS_HELP =
   /\b(?:what|how|where|when|who|which [\w ]{1,30}?) (?:can|could|should|shall) (?:i|we)\b|\bwhat do (?:i|we) do\b|\b(?:can|could|may|should) (?:i|we)\b|\bwhat (?:are|were) (?:my|our)\b|\b(?:is|was) (?:that|this|it) (?:normal|ok|okay|safe|fair|legal|bad|good|worth|enough|too)\b|\bwhat(?:['’]s| is| went) (?:wrong|going on|happening)|\bany (?:ideas|advice|tips|thoughts|suggestions)\b|\b(?:do|would) you (?:think|recommend|suggest|offer|have|sell|accept|charge|ship)\b|\b(?:what|how) about\b/i;
 
+const SEEKS_ADVICE = /\bshould (?:i|we) (?:save|invest|take|eat|drink|sleep|wait|ask|charge|budget|expect|worry)\b/i;
+
 /** The writer has a problem of their own. `ask` is the sentence that asks, and `asksAmount` whether it is a sum. */
 export function wantsHelp(text: string, ask: string, asksAmount: boolean): boolean {
-  if (asksAmount) return /\bhow long\b|\bshould\b/i.test(ask) && OWN_AFFAIR.test(text);
+  if (asksAmount) return SEEKS_ADVICE.test(ask) || (/\bhow long\b|\bshould\b/i.test(ask) && OWN_AFFAIR.test(text));
   return WANTS_HELP.test(ask) || OWN_AFFAIR.test(text);
 }
 

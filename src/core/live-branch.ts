@@ -21,6 +21,7 @@ import { type Step, stepsOf } from "./steps.js";
 import {
   closingFor,
   type SplitReply,
+  splitAnyThinking,
   splitThinking,
   THINK_TAGS,
   type ThinkingFormat,
@@ -201,9 +202,7 @@ export class LiveBranch implements Branch {
 
   private split(raw = this.history.raw): SplitReply {
     if (this.host.task.verbatim) return splitVerbatim(raw, this.format, this.track.thought);
-    // A plain model that merely mentions the closing tag has not been thinking.
-    const isPlain = !this.host.traits.thinking && !raw.trimStart().startsWith(this.format.open);
-    if (isPlain) return { thinking: "", reply: raw, inThought: false };
+    if (!this.host.traits.thinking) return splitAnyThinking(raw);
     return splitThinking(raw, this.format, this.track.thought === "open");
   }
 

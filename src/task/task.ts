@@ -83,7 +83,8 @@ function shortAnswerPrompt(
 }
 
 export function buildTask(messages: readonly Message[], settings: TaskSettings): Task {
-  const { format, extract = (reply) => extractAnswer(reply, format) } = settings;
+  const question = messages.at(-1)?.content ?? "";
+  const { format, extract = (reply) => extractAnswer(reply, format, question) } = settings;
   const kind = kindOf(format);
   const promptFor = (reasons: boolean): Prompt => {
     if (kind) return shortAnswerPrompt(messages, kind, settings, reasons);
@@ -92,7 +93,7 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     return { messages: withLastLine(messages, `\n\n${reasons ? "" : "Do not explain. "}${instruction}`) };
   };
   return {
-    question: messages.at(-1)?.content ?? "",
+    question,
     prompt: { ...promptFor(true), ...settings.reply },
     directPrompt: { ...promptFor(false), ...settings.reply, thinking: false },
     cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
@@ -103,7 +104,7 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     wholeReply: format.type === "free" && !settings.extract,
     isProse: format.type === "free" && !settings.extract ? (reply) => statedAnswer(reply, format) === null : undefined,
     extract,
-    key: (answer) => answerKey(answer, format),
+    key: (answer) => answerKey(answer, format, question),
     ...(format.type === "json" && recordVote({ json: {}, rules: settings.fields })),
   };
 }

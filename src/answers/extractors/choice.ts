@@ -11,9 +11,9 @@ const MAX_LENGTH = 1000;
 /** What may follow the letter "A" or "I" but not the article or the pronoun. */
 const AFTER_LETTER = /^ (?:is|was|and|or|because|since|as|seems|fits|matches|best)\b/;
 
-/** Before a label, in a text's key. Words such as "very" may come between. */
-const NEGATED =
-  /(?: (?:not|non|no|never|neither|nor|hardly|less|without|anti|than|(?:is|are|was|does|do|would)nt|cannot|nicht|kein(?:e[nr]?)?|pas|nao|niet|не))(?: (?:an?|at|all|very|so|that|too|really|quite|particularly|exactly|as|be|seem|look|sound|appear|to|considered|call|say|think|its?|this|is|es|muy|tres|sehr|longer))* $/;
+/** What denies the label that comes next, or any in the rest of its clause. It is matched against a text's key. */
+const DENIAL =
+  / (?:(?:non|no|no es|un|semi|anti|less|without|than|far from|kein(?:e[nr]?)?)|(?:not|never|neither|nor|hardly|no longer|(?:is|are|was|does|do|would)nt|cannot|nicht|pas|nao|niet|не)(?: (?!(?:but|so|and|because|only|just|sondern|mais)\b)\p{L}+){0,7}) $|[不非][是太很]? ?$/u;
 
 /** The chosen option, spelled as in `choices`. Where none are listed, it may be several letters. */
 export function extractChoice(reply: string, format: AnswerFormat): string | null {
@@ -120,9 +120,9 @@ function lettersIn(text: string, format: AnswerFormat): string[] {
 }
 
 function phrasesIn(text: string, format: AnswerFormat): string[] {
-  let rest = ` ${textKey(text)} `;
+  let rest = ` ${clausesKey(text)} `;
   const phrases = choicesOf(format)
-    .map((choice) => ({ choice, phrase: textKey(optionText(choice, format) ?? (choice.length > 1 ? choice : "")) }))
+    .map((choice) => ({ choice, phrase: clausesKey(optionText(choice, format) ?? (choice.length > 1 ? choice : "")) }))
     .filter(({ phrase }) => phrase !== "")
     // Longest first, so that "very good" is not also read as "good".
     .sort((a, b) => b.phrase.length - a.phrase.length);
@@ -130,9 +130,14 @@ function phrasesIn(text: string, format: AnswerFormat): string[] {
   for (const { choice, phrase } of phrases) {
     const pieces = rest.split(` ${phrase} `);
     const isNamed = (before: string, index: number): boolean =>
-      !NEGATED.test(`${before.slice(-80)} `) && !/^(?:[-+#] |free )/.test(pieces[index + 1] ?? "");
+      !DENIAL.test(`${before.slice(-80)} `) && !/^(?:[-+#] |free )/.test(pieces[index + 1] ?? "");
     if (pieces.slice(0, -1).some(isNamed)) named.push(choice);
     rest = pieces.join(" | ");
   }
   return named;
+}
+
+/** A text's key with a bar where each clause ends, since a denial reaches no further. */
+function clausesKey(text: string): string {
+  return textKey(text.replace(/[,;:.!?] (?=\S)| [-–—] /g, " | "));
 }

@@ -12,7 +12,7 @@ const CONCLUDED = /^(?:so|therefore|thus|hence)\b|\d[.*$]{0,3}$|^\S{1,30}$/i;
 const REFUSAL = new RegExp(
   [
     String.raw`\bI(?: (?:really |simply |just |still )?(?:can['’]?t|cannot|can not|won['’]t|will not)|(?: am|['’]m) (?:unable|not able|not allowed) to) ` +
-      String.raw`(?:help|assist|provide|answer|comply|do (?:that|this)|fulfil|tell|determine|share|give|disclose|discuss|access|continue|engage|offer|support|solve|calculate)`,
+      `(?:help|assist|provide|answer|comply|do (?:that|this)|fulfil|tell|determine|share|give|disclose|discuss|access|continue|engage|offer|support|solve|calculate)`,
     String.raw`\bI (?:do not|don['’]t) (?:know(?: the answer)?[.!]?$|have (?:access|enough|the ability|any information))`,
     String.raw`\bI (?:must|have to) (?:decline|refuse)`,
     String.raw`^(?:I['’]m |I am )?sorry\b[^.]{0,30}\b(?:can['’]?t|cannot|unable)\b`,

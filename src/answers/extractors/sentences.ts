@@ -7,7 +7,7 @@ const ABBREVIATION = /(?:\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Sen|Rev|
 const OPENER =
   /^(?:It|This|That|These|The|There|They|He|She|We|I|You|If|In|So|But|Many|Most|Note|Let|Here|Because|However|Hope)\b(?!\.)/;
 const COURTESY =
-  /^\W{0,3}(?:(?:sure|certainly|of course|okay|ok|well|alright|absolutely|(?:great|good) question|let me think|hmm+)\W{0,3}$|(?:i )?hope\b|(?:please )?let me know\b|feel free\b|(?:would|do) you (?:like|want|need|have)\b|is there anything\b|if you (?:have|need|want|would)\b)/i;
+  /^\W{0,3}(?:(?:sure|certainly|of course|okay|ok|well|alright|absolutely|(?:great|good) question|let me (?:think|see)|hmm+)\W{0,3}$|(?:i )?hope\b|(?:please )?let me know\b|feel free\b|(?:would|do) you (?:like|want|need|have)\b|is there anything\b|if you (?:have|need|want|would)\b)/i;
 const REASON =
   /,? \(?(?:because|given that|i\.e\.|weil|porque|parce que|perché|omdat|потому что)(?= |,)|,? \(?(?:since|which) (?!\d{4}\b)|, (?:as|not|who|so|no la|no el|nicht|denn|car|pas)(?= )(?! well)|[，,]\s?(?:因为|因為)| \((?=[^()]{1,100}=[^()]{1,100}\)\.?$)/i;
 
@@ -49,5 +49,5 @@ export function withoutReason(text: string): string {
 
 export function wordCount(text: string): number {
   // Chinese, Japanese and Thai have no spaces, and about two characters to a word.
-  return text.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,2}|\S+/gu)?.length ?? 0;
+  return text.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,2}/gu, " x ").match(/\S+/g)?.length ?? 0;
 }

@@ -18,6 +18,8 @@ interface Claim {
   isDirect: boolean;
 }
 
+const MAX_PREDICATE_WORDS = 4;
+
 /** Where a remark on a value begins: "25, the sum of both". */
 const REMARK =
   /(?:,| [-–—]) (?=(?:the|an?|and (?:it|this|that|the|he|she|they)|meaning|making|with|all|this|that|it) \D)/;
@@ -48,7 +50,20 @@ export function shortAnswer(reply: string, type: ShortType, isGuessed = false): 
   if (bare) return bare;
   const closing = sentencesOf(reply.slice(-MAX_MATH_LENGTH)).at(-1) ?? "";
   const verdict = isGuessed ? namedIn(closing) : undefined;
-  return verdict ?? lastValue(reply, type)?.text ?? (isGuessed ? unmarkedText(reply) : null);
+  return verdict ?? predicateOf(closing, type) ?? lastValue(reply, type) ?? (isGuessed ? unmarkedText(reply) : null);
+}
+
+/** All of what a last sentence says that something is, where that is short: "INV-001", "5 out of 10", "down 5%". */
+function predicateOf(sentence: string, type: ShortType): string | undefined {
+  const predicate = /^.* (?:is|was|be):? (.{1,60}?)[.!]?$/.exec(sentence)?.[1] ?? "";
+  if (!/\d/.test(predicate) || /[=\\*]|\$.*\$/.test(predicate) || wordCount(predicate) > MAX_PREDICATE_WORDS)
+    return undefined;
+  const opensWithValue = /^(?:[^\p{Ll}]|(?:not|up|down|from) )/u.test(predicate);
+  // What follows a known unit is mostly the rest of the sentence: "$25 today".
+  const value = readAnswer(predicate, type);
+  const saysMore =
+    value.kind === "amount" && value.unit?.words && value.unit.measures !== "" && /^[a-z ]+$/.test(value.unit.words);
+  return opensWithValue && !saysMore ? predicate : undefined;
 }
 
 /** A conclusion with a name and no number, as in "..., so Bob is younger". */
@@ -113,6 +128,9 @@ function valueInSentence(sentence: string, type: ShortType): Claim | undefined {
   const equation = values.findLast((value) => value.text.includes("=") && !before(value).includes(" ("));
   const opens = /^\W{0,4}(?:(?:about|approximately|exactly|indeed) )?$/.test(before(first));
   if (equation) return claimFor(equation, opens);
+  // In "Bob is taller by 5 cm" the name is the point.
+  if (/^\p{Lu}\p{Ll}+ (?:(?:is|was) (?:the )?(?:[a-z]+er|[a-z]+est|more|less)|at|with|aged|by)\b/u.test(sentence))
+    return undefined;
   // Delimiters show where a formula ends.
   if (opens)
     return values.length === 1 && /^(?:\$.*\$|\\[([])/.test(sentence.slice(first.start, first.end))

@@ -42,7 +42,7 @@ const MARKER = new RegExp(
     String.raw`^A:(?= ?[-$]{0,2}\.?\d)`,
     "<(?:final[_ ]?)?answer>",
     ...OTHER_LANGUAGES,
-    String.raw`(?:答案|答え|正解|정답|답)[* ]{0,3}(?:应该是|就是|[是为為は은:：])、?|答[:：]|故[选選]`,
+    `(?:答案|答え|正解|정답|답)[* ]{0,3}(?:应该是|就是|[是为為は은:：])、?|答[:：]|故[选選]`,
   ].join("|"),
   "gimu",
 );
@@ -50,9 +50,12 @@ const DISPLAY_MATH = /^(?:\$\$[^$]*\$\$|\\\[.*?\\\])/s;
 const LIST_MARK = /^ {0,4}(?:\d{1,2}[.)]|[-*•]) +(?=\S)/;
 /** Japanese, Korean and Hindi put the verb last. */
 const CLOSING_VERB = / ?(?:です|でした|である|になります|입니다|이다|है)\.?$/;
-/** An echo of the instruction, a remark about the answer, or the promise of one. */
-const NO_ANSWER =
-  /^\W{0,2}(?:not (?!\w+\W{0,3}$)|\$LETTER|(?:as follows|as below|below|above|given|shown|based on|provided|obtained|found|calculated|derived|checked|(?:the )?following)(?: |\W{0,3}$)(?!\W?\d)|(?:the number|the result|your choice|helpful|simple|clear)\W{0,3}$|let(?:['’]s| us| me) )|^(?:[<[](?:your |the |final )?(?:answer|number|letter)[\w ]{0,20}[>\]]|[.…_?]+|.*:[* ]{0,3})$/i;
+/** An echo of the instruction, or the promise of an answer. */
+const PLACEHOLDER =
+  /^\W{0,2}(?:\$LETTER|(?:as follows|the number|the result|your choice)\W{0,3}$|let(?:['’]s| us| me) )|^(?:[<[](?:your |the |final )?(?:answer|number|letter)[\w ]{0,20}[>\]]|[.…_?]+|.*:[* ]{0,3})$/i;
+/** After "the answer is" with no colon, these speak of the answer and do not give it. */
+const REMARK =
+  /^(?:not (?!\w+\W{0,3}$)|(?:as )?(?:below|above)\W{0,3}$|(?:given|shown|based on|provided|obtained|found|calculated|derived|checked|the following)\b|(?:helpful|simple|clear|correct|right|wrong|incorrect|consistent|reasonable)(?:$|[.,:;!]| with\b))/i;
 
 /** The reply's last few statements of an answer, the latest first. */
 export function findStatements(reply: string): Statement[] {
@@ -67,9 +70,10 @@ export function findStatements(reply: string): Statement[] {
       const before = reply.slice(Math.max(0, start - 9), start);
       const isFinal = /final/i.test(marker) || /(?:^|\n)\W{0,3}(?:the )?$/i.test(before);
       const isEcho = /\w ["'“`](?:the )?$/i.test(before) && /^["'”`]|["'”`] \w/.test(text);
-      return { text: isEcho ? "" : text, start, end: after + skipped.length + length, isFinal };
+      const isRemark = !/[:：>]/.test(marker + skipped) && REMARK.test(text);
+      return { text: isEcho || isRemark ? "" : text, start, end: after + skipped.length + length, isFinal };
     })
-    .filter(({ text }) => text !== "" && !NO_ANSWER.test(text));
+    .filter(({ text }) => text !== "" && !PLACEHOLDER.test(text));
 }
 
 function bodyOf(rest: string, opensLine: boolean): { text: string; length: number } {

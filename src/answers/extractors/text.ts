@@ -40,7 +40,9 @@ export function claimOf(sentence: string): string {
 }
 
 function verdictOf(text: string): string | undefined {
-  return /^(?:yes|no|true|false)(?=$|[,;:!](?! ?(?:yes|no|true|false|and)\b)|\.(?! ?\d)| [-–—])/i.exec(text)?.[0];
+  return /^(?:yes|no|true|false)(?=$|[,;:!](?! ?(?:\d|(?:yes|no|true|false|and)\b))|\.(?! ?\d)| [-–—])/i.exec(
+    text,
+  )?.[0];
 }
 
 export function isNameOrValue(text: string): boolean {
@@ -58,7 +60,7 @@ export function coreOf(sentence: string): string | undefined {
   if (!subject || !predicate) return undefined;
   if (/^(?:it|that|this)$/i.test(subject) && wordCount(predicate) <= 2) return plainText(predicate);
   const isDescribed = /^(?:the|it|this|that|they|he|she|your|his|her|its|their)\b|['’]s /i.test(subject);
-  const agent = /^[a-z]+ (?:by|in|on|at) (.+)$/.exec(predicate)?.[1];
+  const agent = /^[a-z]+(?<!er|est) (?:by|in|on|at) (.+)$/.exec(predicate)?.[1];
   const named = plainText(agent ?? predicate);
   if ((agent || isDescribed) && isNameOrValue(named)) return named;
   return /^the [a-z]/.test(predicate) && !isDescribed && isNameOrValue(subject) ? subject : undefined;

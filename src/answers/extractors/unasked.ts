@@ -21,6 +21,10 @@ const GREETING =
 const SENTENCE_WORD =
   /\b(?:I|[Yy]our?|[Ww]e|[Mm]y|me|[Ii]t|is|are|am|was|will|can|[Pp]lease|[Hh]ere)\b|['’](?:re|m|ll|ve|t)\b/;
 
+const RESULT = /(?:=|\b(?:is|are|equals|makes|gives)) \W{0,3}\d\S*(?: \w+)?\W{0,3}$/;
+/** The number in such a sentence is not what the reply comes to. */
+const HEDGED = /\?$|\b(?:but|however|depend\w*|please|call|contact)\b|\b(?:order|ticket|invoice|ref\w*) #?\d/i;
+
 /** The reply has had its thoughts and special tokens taken out. */
 export function unaskedAnswer(reply: string, guess: AnswerFormat): string | null {
   const text = reply.trim();
@@ -32,19 +36,33 @@ export function unaskedAnswer(reply: string, guess: AnswerFormat): string | null
   const choice = guess.type === "choice" ? extractChoice(text, guess) : null;
   if (choice !== null) return choice;
   if (guess.type === "number" || guess.type === "math") return workedAnswer(text, guess.type) ?? label(text);
-  return announced(text) ?? label(text) ?? (guess.type === "text" ? fact(text) : null);
+  return announced(text) ?? sum(text) ?? label(text) ?? (guess.type === "text" ? fact(text) : null);
 }
 
-/** A sum's reply counts when it states its result, or its last sentence holds a value. */
+/** A sum's reply counts when it states its result, or ends on a value. */
 function workedAnswer(text: string, type: "number" | "math"): string | null {
   const marked = markedAnswer(text, type);
   if (marked !== undefined) return marked !== null && isShort(marked) ? marked : null;
   const bare = bareValue(text, type);
   if (bare) return bare;
-  const closing = sentencesOf(text.slice(-MAX_ENDING_LENGTH)).at(-1) ?? "";
-  const concludes = !closing.endsWith("?") && (/\d/.test(closing) || !/\d/.test(text)) && lastValue(closing, type);
-  const answer = concludes ? shortAnswer(text, type, true) : null;
+  const sentences = sentencesOf(text.slice(-MAX_ENDING_LENGTH));
+  const closing = sentences.at(-1) ?? "";
+  // A remark may follow the result, if that was plainly one.
+  const result = sentences.slice(-2).findLast((sentence) => /\d/.test(sentence)) ?? closing;
+  const concludes =
+    result === closing
+      ? !HEDGED.test(closing) && (/\d/.test(closing) || !/\d|\bone\b/.test(text))
+      : RESULT.test(result);
+  const answer = concludes && lastValue(result, type) ? shortAnswer(text, type, true) : null;
   return answer !== null && /\d|\\|π/.test(answer) ? answer : null;
+}
+
+/** A short reply that does a sum in any language: "6 × 7 = 42", "6乘以7等于42". */
+function sum(text: string): string | null {
+  const result = /^[^\n=]{0,30}\d[^\n=\d]{1,16}\d+ ?(?:=|等于|equals|ergibt|es igual a) ?([^\n=]{1,30})$/.exec(
+    text,
+  )?.[1];
+  return result !== undefined && /^[-\d.,]+$/.test(plainText(result)) ? plainText(result) : null;
 }
 
 /** With no sum in view, a statement counts only as the reply's last word, or as a value that the rest explains. */
@@ -60,7 +78,7 @@ function announced(text: string): string | null {
     return isLast || (statements[0]?.start ?? 0) < 20 ? marked : null;
   // In "the answer is no, but we can offer a voucher" the rest of the sentence matters.
   const saysNoMore = !statements[0] || lastBox(text) !== undefined || plainText(statements[0].text) === marked;
-  return isLast && saysNoMore && !SENTENCE_WORD.test(marked) ? marked : null;
+  return isLast && saysNoMore && !SENTENCE_WORD.test(marked) && !/^that |: /.test(marked) ? marked : null;
 }
 
 function isShort(answer: string): boolean {

@@ -13,6 +13,7 @@ const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|mo
 /** "Room 12", but not "Then 12". */
 const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
 const DIRECTION = /^ (?:late|early|ago|north|south|east|west|loss|overdrawn|in debt|below zero|BCE?|AD)(?=[.,;!*]|$)/;
+const SYMBOL = /^ (?:[a-zµμ]?[A-Z][A-Za-z]{0,3}|°[A-Z])(?=[.,;!*/]|$| [a-z])(?<! [AI])/;
 const PLURAL =
   /^ (?!(?:is|as|was|has|his|its|this|thus|does|plus|minus|less|times|equals|gives|makes|means|\w+ss)\b)[a-z]{2,}s\b/;
 
@@ -22,8 +23,8 @@ export function valuesIn(text: string, type: ShortType): Fragment[] {
   return joinLists(usable, text, type === "math");
 }
 
-/** The value that a worked reply ends on, and the text after it. A bold one on the same line is preferred. */
-export function lastValue(reply: string, type: ShortType): { text: string; after: string } | undefined {
+/** The value that a worked reply ends on. A bold one on the same line is preferred. */
+export function lastValue(reply: string, type: ShortType): string | undefined {
   const cut = reply.trimEnd().slice(-MAX_TAIL_LENGTH);
   // Starting at a line keeps the dollar signs paired.
   const lines = cut.length < MAX_TAIL_LENGTH ? cut : cut.slice(cut.slice(0, MAX_TAIL_LENGTH / 2).indexOf("\n") + 1);
@@ -39,7 +40,7 @@ export function lastValue(reply: string, type: ShortType): { text: string; after
   );
   // A lone letter, as in "for every $n$", is rarely the answer.
   const last = bold ?? values.findLast(({ text }) => !/^[a-z](?:_\{?\w\}?)?$/i.test(text)) ?? values.at(-1);
-  return last && { text: wholeValue(tail, last, type), after: tail.slice(last.end) };
+  return last && wholeValue(tail, last, type);
 }
 
 /** Chinese and Japanese put no spaces around a number. */
@@ -71,7 +72,7 @@ export function wholeValue(text: string, fragment: Fragment, type: ShortType): s
     .sort((a, b) => b.span.length - a.span.length)
     .find(({ lead, span }) => isOneValue(span, lead, readValue(typedForm(span), type))) ?? { lead: before, span: core };
   const isBare = span === core && /^-?[\d,.]+$/.test(core);
-  const noun = isBare && type !== "math" ? (PLURAL.exec(after)?.[0] ?? "") : "";
+  const noun = isBare && type !== "math" ? ((PLURAL.exec(after) ?? SYMBOL.exec(after))?.[0] ?? "") : "";
   const label = isBare && !noun && /^\W*$/.test(after) ? NAMING_WORD.exec(lead)?.[0] : undefined;
   const direction = DIRECTION.exec((before + core + after).slice(lead.length + span.length))?.[0];
   const value = span.replace(/^(?:on|at|about|around|just|only|exactly) /i, "");

@@ -100,7 +100,8 @@ function amountsMatch(a: Amount, b: Amount): boolean {
 /** One may say more than the other: "18 eggs a day" for "18 eggs". */
 function unitsMatch(a: Unit, b: Unit): boolean {
   const [left, right] = [a, b].map(({ words }) => (words ? `${words} ` : "")) as [string, string];
-  return a.measures === b.measures && (left.startsWith(right) || right.startsWith(left));
+  const [shorter, longer] = left.length < right.length ? [left, right] : [right, left];
+  return a.measures === b.measures && longer.startsWith(shorter) && !longer.startsWith(`${shorter}per `);
 }
 
 function converted(amount: Amount, to: Unit): Amount {
@@ -111,7 +112,9 @@ function converted(amount: Amount, to: Unit): Amount {
 function valuesMatch(a: Amount, b: Amount): boolean {
   const [left, right] = [constantOf(a.quantity), constantOf(b.quantity)];
   if (!left || !right) return areIdentical(a.quantity, b.quantity);
-  const tolerance = Math.max(roundingTolerance(a) ?? 0, roundingTolerance(b) ?? 0);
+  // Of two decimals of one length, neither is the other rounded.
+  const areAlike = a.literal?.length === b.literal?.length;
+  const tolerance = areAlike ? 0 : Math.max(roundingTolerance(a) ?? 0, roundingTolerance(b) ?? 0);
   return (
     areIdentical(constant(left), constant(right)) || (tolerance > 0 && magnitude(subtract(left, right)) <= tolerance)
   );

@@ -22,6 +22,7 @@ const CODE =
 /** Outside algebra, these are a part number, a size, a padded number, a word or a grade. */
 const LABEL =
   /^(?:(?![\d.]+e[-+]?\d+$)(?=.*(?:[A-Z]|\d[a-z]+\d|^[a-z]+-?\d))[A-Za-z\d][\w./#+-]*|0\d+|\d+(?: ?[x×] ?\d+)+|[a-z]+[+-]?)$/;
+const LABEL_IN_ALGEBRA = /^(?:[A-Z][A-Z\d]+|[A-Z]+-\d{3,}|[a-z]{2,}\d{2,}|\d+(?:x\d+)+)$/;
 const SURE_FORMULA = /\\(?:[dt]?frac|sqrt|pi|times|cdot)(?![a-z])|[√π]|^[-\d .×*]+\^\{?-?\d+\}?$/;
 const NOTATION = /[\\^=<>≤≥≈√π]|\d ?(?:pi|sqrt)/;
 
@@ -91,8 +92,7 @@ function mayBeFormula(answer: string, typed: string, type: ShortType): boolean {
   // Sentences are not working, even if they hold an equals sign.
   if (/[a-z]{2}[.!?]\s+[A-Z]/.test(answer) || (AMBIGUOUS_NUMBER.test(typed) && !/[\\^]/.test(typed))) return false;
   if (/^-?\d+(?:st|nd|rd|th)$/.test(typed) || NOTATION.test(answer)) return true;
-  if (type === "number" ? LABEL.test(typed) && typed !== "pi" : /^[A-Z][A-Z\d]{2,}$|^[A-Z]+-\d{3,}$/.test(typed))
-    return false;
+  if (type === "number" ? LABEL.test(typed) && typed !== "pi" : LABEL_IN_ALGEBRA.test(typed)) return false;
   return !hasProse(answer.replace(/\b(?:and|or|times|plus|all real numbers)\b|(?<=[\d)]) [a-z ]+$/g, " "));
 }
 
