@@ -10,6 +10,7 @@ import { DEFAULT_MODEL } from "../solve/defaults.js";
 import { modelFor } from "../solve/models.js";
 import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
 import { policyOf } from "../solve/policy-file.js";
+import { fitToModel } from "../solve/policy-fit.js";
 import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
 import { traitsOf } from "../verifiers/traits.js";
 import { cellKey } from "./cell-key.js";
@@ -94,6 +95,11 @@ export async function runEvaluation(
   const { strategies: asked = options.policy === undefined ? await firstDefaultsIn(out) : undefined } = options;
   const { contenders, baseline, notes } = lineUpFor({ ...options, strategies: asked });
   const models = modelsOf(options, names);
+  const policy = policyOf(options.policy);
+  for (const { name, model, reference } of models) {
+    // Now, where its name is known, so that no other model has been paid for by then.
+    if (!reference && typeof model === "string" && model !== "") fitToModel(policy, [model, name]);
+  }
   const remote = await Promise.all(models.map((model) => isRemote(model, signal)));
   const schema = options.schema && readSchema(options.schema);
   const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options), {
@@ -175,7 +181,14 @@ export async function runEvaluation(
     );
     const subjects = models.map((model) => {
       const abilities = model.reference ? [] : contenders.flatMap(({ chosen }) => abilitiesFor(chosen));
-      const own = { verifier, sharedPurse, seed, abilities, onToken: counter.token };
+      const own = {
+        verifier,
+        sharedPurse,
+        seed,
+        abilities,
+        followed: model.reference ? undefined : policy,
+        onToken: counter.token,
+      };
       return new Subject(model, { ...options, ...own }, folder.memory);
     });
     for (const subject of subjects) await subject.checkSame();

@@ -15,8 +15,10 @@ import { type LoadedModel, type ModelHandle, modelFor } from "../solve/models.js
 import { loadNamed, type NamedModel } from "../solve/named-model.js";
 import type { AidOptions, AnyOptions, SolveOptions } from "../solve/options.js";
 import { plan } from "../solve/plan.js";
+import { fitToModel } from "../solve/policy-fit.js";
 import { carryOut } from "../solve/solve.js";
 import { type LoadedVerifier, verifierFor, verifierHandle } from "../solve/verifiers.js";
+import type { Policy } from "../strategies/auto/policy.js";
 import { type ChosenStrategy, partsOf, usesVerifier } from "../strategies/spec.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { digest, seedFor } from "./digest.js";
@@ -48,6 +50,8 @@ export interface SubjectSettings extends SampleSettings, EngineOptions, Spending
   maxQuestionCost?: number | undefined;
   /** What all its strategies need between them. A model that lacks one is refused before a token is spent. */
   abilities?: readonly Ability[] | undefined;
+  /** The policy of its strategies. Another model than the policy's is refused too. */
+  followed?: Policy | undefined;
   seed: number;
   /** The caller's own choice, which leaves nothing for the gate to decide. */
   concurrency?: number | undefined;
@@ -221,6 +225,7 @@ export class Subject {
     connection.close();
     this.traits = connection.traits;
     checkAbilities(this.settings.abilities ?? [], connection.traits);
+    fitToModel(this.settings.followed, [connection.traits.name, name]);
     await holdToNaming(this.memory, this.named);
     await holdToMaking(this.memory, name, this.options, connection.traits);
     return handle;

@@ -92,7 +92,7 @@ export class Replayer {
     const usual = readingTask(pool.question, format, exact ? undefined : schema);
     this.task = { ...usual, ...(exact ? { key: String, decide: undefined } : { key: remembered(usual.key) }), ...keys };
     this.taskName = taskNameOf(format, { responseFormat: schema && { schema: schema.json } });
-    this.modelNames = [];
+    this.modelNames = [pool.modelId ?? pool.model ?? []].flat();
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;
     this.indices = pool.samples.slice(0, held).flatMap((_, index) => index);

@@ -92,7 +92,7 @@ export class PoolFile {
 
   read(id: string): Pool {
     const { read, blank } = this.layout ?? OWN_LAYOUT;
-    const pool: Pool = { ...emptyPool(id), blank };
+    const pool: Pool = { ...emptyPool(id), model: this.model, blank };
     for (const row of this.questions.get(id)?.rows ?? []) {
       if (!("text" in row)) this.descriptor ??= openSync(this.path, "r");
       const text = "text" in row ? row.text : textAt(this.descriptor as number, row);

@@ -61,6 +61,7 @@ export const poolLine = z.object({
   version: z.optional(z.number()),
   id: z.optional(scalar),
   model: z.optional(z.string()),
+  modelId: z.optional(z.string()),
   dataset: z.optional(z.string()),
   question: z.nullish(z.string()),
   /** A list holds several right answers. */
@@ -105,6 +106,9 @@ export type StoredSample = Omit<Sample, "answer"> & { answer: string | null | un
 /** Its `answer` is empty where the recording has no gold answer. */
 export interface Pool extends Gold {
   id: string;
+  /** What its run called the model, and the model's own name, which a policy is held to. */
+  model?: string | undefined;
+  modelId?: string | undefined;
   question: string;
   format?: AnswerFormat | undefined;
   /** The JSON Schema by whose fields its answers vote. */
@@ -159,6 +163,7 @@ export function samplesIn({ samples, version, rules, billsEachRequest }: PoolLin
 export function addLine(pool: Pool, line: PoolLine): Pool {
   const gold = goldIn(line);
   if (gold) Object.assign(pool, { golds: undefined }, gold);
+  pool.modelId = line.modelId ?? pool.modelId;
   pool.shuffled = line.shuffled ?? pool.shuffled;
   pool.question = line.question ?? pool.question;
   pool.format = (line.format as AnswerFormat | undefined) ?? pool.format;

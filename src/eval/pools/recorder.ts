@@ -193,7 +193,8 @@ export class Recorder {
       ...{ scores, series },
     };
     const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
-    this.file.append(this.pool, { promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] });
+    const modelId = this.subject.traits?.name;
+    this.file.append(this.pool, { modelId, promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] });
     this.made.set(index, branch);
   }
 }
