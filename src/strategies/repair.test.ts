@@ -56,7 +56,7 @@ test("repairs stay within the caps, and are on the bill", async () => {
   const caps = fc.record({
     maxTotalTokens: fc.integer({ min: 1, max: 60 }),
     maxTokens: fc.integer({ min: 1, max: 12 }),
-    strategy: fc.constantFrom("single", "cons@5", "auto", "adaptive@8", "short@4"),
+    strategy: fc.constantFrom("single", "direct", "cons@5", "auto", "adaptive@8", "short@4"),
   });
   await holds(
     fc.asyncProperty(caps, fc.constantFrom(GOOD, BAD, `${"on and ".repeat(9)}on`), async (options, repaired) => {

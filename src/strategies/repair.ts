@@ -32,15 +32,21 @@ export class Repairer {
     private readonly options: ExtendOptions,
   ) {}
 
+  /** The sample as it is, unless it has a fault. */
+  async checked(sample: Candidate): Promise<Candidate> {
+    const fault = this.faultOf(sample);
+    return fault === undefined ? sample : this.repair({ ...sample, fault }, fault);
+  }
+
   /** A refusal has none, nor has a reply that is empty or was cut off. */
-  faultOf(sample: Candidate): string | undefined {
+  private faultOf(sample: Candidate): string | undefined {
     const { status, text, toolCalls, refusal, filtered } = sample;
     const isReply = status === "finished" && (toolCalls || text.trim()) && refusal === undefined && !filtered;
     return isReply && (sample.answer === null || toolCalls) ? this.run.task.faultOf?.(sample) : undefined;
   }
 
   /** The repaired sample, or else the one given. Either way it bears the tokens of both replies. */
-  async repair(sample: Candidate, fault: string): Promise<Candidate> {
+  private async repair(sample: Candidate, fault: string): Promise<Candidate> {
     const { sampleTokens, contextTokens, samples } = this.run.room();
     const messages = [...this.prompt.messages, ...repairTurns(sample, fault)];
     const length = messages.reduce((sum, { content }) => sum + content.length, 0);

@@ -58,7 +58,7 @@ export class Sampler {
 
   /** Makes a sample that was cut off answer, releases it, and repairs it if it fails its schema. */
   async conclude(branch: Branch): Promise<Candidate> {
-    const { cue, prepareKey } = this.run.task;
+    const { cue, faultOf, prepareKey } = this.run.task;
     const forcing = this.isWorthForcing(branch);
     if (forcing) {
       this.forced = true;
@@ -70,8 +70,7 @@ export class Sampler {
     }
     const written = branch.candidate();
     branch.release();
-    const fault = this.repairer.faultOf(written);
-    const candidate = fault === undefined ? written : await this.repairer.repair({ ...written, fault }, fault);
+    const candidate = faultOf ? await this.repairer.checked(written) : written;
     // A sample that the run's limits gave no chance to answer says nothing against those that did.
     if (this.answered && isHeldBack(branch) && (!forcing || candidate.answer === null)) {
       return { ...candidate, answer: null, status: "dropped" };

@@ -16,6 +16,7 @@ const having = (properties) => ({ type: "object", properties });
 describe("strings", () => {
   test.each([
     ["due", ["2024-03-05", "5 March 2024", "March 5, 2024", "5 Mar 2024", "2024/03/05"]],
+    ["status", ["N/A", "n/a"]],
     ["customer", ["Ada Lovelace", "ADA LOVELACE", " ada  lovelace"]],
   ])("%s: %j are one vote", (name, values) => {
     expect(decide(under(name, values)).weight).toBe(values.length);
@@ -27,6 +28,7 @@ describe("strings", () => {
     ["dose", ["500 mg", "500 g"], {}],
     ["zip", ["01234", "1234"], {}],
     ["order_id", ["ab", "AB"], {}],
+    ["file_name", ["Report.pdf", "report.pdf"], {}],
     ["version", ["1.10", "1.1"], {}],
     ["video", ["dQw4w9WgXcQ", "dqw4w9wgxcq"], {}],
     ["target", ["src/App.ts", "src/app.ts"], {}],

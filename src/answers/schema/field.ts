@@ -8,6 +8,7 @@ import { pathTo, type Step } from "./paths.js";
 import {
   isOpen,
   itemSchemas,
+  type Kind,
   kindsOf,
   listedValues,
   propertyNames,
@@ -19,6 +20,7 @@ import {
   tupleLength,
   valuesOf,
 } from "./shapes.js";
+import { constrainsStrings, textTestFor } from "./strings.js";
 
 /** What all the fields of one value share. */
 export interface Structure {
@@ -30,14 +32,11 @@ export interface Structure {
   tool?: string | undefined;
 }
 
-const TIME_FORMATS = ["date", "time", "date-time", "duration"];
-
-/** Code, a path, an address or an id: there a capital, a mark or a leading zero may be the whole difference. */
-function looksLiteral(text: string): boolean {
-  if (/[{}[\]<>=*|\\_`~^@]|:\/\//.test(text)) return true;
-  return (
-    !/\s/.test(text) && /^0\d+$|^[./]|\p{L}\/\p{L}|\p{Ll}\d+\p{Lu}|\p{Lu}\d+\p{Ll}|\d\p{Ll}\p{Lu}\p{L}/u.test(text)
-  );
+/** A variant that may be an object or a list. */
+interface Container {
+  shape: Shape;
+  kinds: Kind[];
+  required: string[];
 }
 
 function remember<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
@@ -52,6 +51,9 @@ export class Field {
   private readonly listed: Set<string> | undefined;
   /** The schema says how its strings are spelt. */
   readonly isConstrained: boolean;
+  private readonly readsAsText: (value: string) => boolean;
+  private readonly usual: unknown;
+  private readonly containers: Container[];
   private readonly parts = new Map<Shape, Map<Step, Field>>();
   private readonly variants = new Map<unknown, Shape | undefined>();
   private readonly keys = new Map<unknown, string>();
@@ -69,9 +71,12 @@ export class Field {
     this.rule = memberOf(structure.rules ?? {}, path) as FieldRule | undefined;
     const lists = this.shapes.map((shape) => listedValues(shape) ?? fewValuesOf(shape));
     this.listed = lists.includes(undefined) ? undefined : new Set(lists.flat().map(canonical));
-    this.isConstrained = this.shapes.some(
-      (shape) => kindsOf(shape).includes("string") && ["enum", "const", "pattern", "format"].some(says(shape)),
-    );
+    this.isConstrained = this.shapes.some(constrainsStrings);
+    this.readsAsText = textTestFor(this);
+    this.usual = this.shapes.flatMap((shape) => valuesOf(shape, "default"))[0];
+    this.containers = this.shapes
+      .filter((shape) => !listedValues(shape))
+      .map((shape) => ({ shape, kinds: kindsOf(shape), required: [...requiredNames(shape)] }));
   }
 
   /** How many values there are to choose from, where they are listed. */
@@ -84,15 +89,15 @@ export class Field {
     const { rule } = this;
     if (rule === "exact" || rule === "ignore" || typeof rule === "function") return undefined;
     if (!isObject(value) && !Array.isArray(value)) return undefined;
-    return remember(this.variants, value, () => this.shapes.find((shape) => this.isOf(shape, value)));
+    return remember(this.variants, value, () => this.containers.find((one) => this.isOf(one, value))?.shape);
   }
 
   part(variant: Shape, step: Step): Field {
     const parts = remember(this.parts, variant, () => new Map<Step, Field>());
     return remember(parts, step, () => {
-      const isNamed = typeof step === "string";
-      const schemas = isNamed ? propertySchemas(variant, step) : itemSchemas(variant, step ?? 0);
-      return new Field(this.structure, schemas, isNamed ? step : this.name, pathTo(this.path, step));
+      const isProperty = typeof step === "string";
+      const schemas = isProperty ? propertySchemas(variant, step) : itemSchemas(variant, step ?? 0);
+      return new Field(this.structure, schemas, isProperty ? step : this.name, pathTo(this.path, step));
     });
   }
 
@@ -111,8 +116,7 @@ export class Field {
   /** Equal for values that are the same. To leave a field out is to give its default. */
   key(value: unknown): string {
     return remember(this.keys, value, () => {
-      const [usual] = this.shapes.flatMap((shape) => valuesOf(shape, "default"));
-      const given = value === undefined ? usual : value;
+      const given = value === undefined ? this.usual : value;
       const variant = this.variantOf(given);
       return variant ? this.keyOfParts(variant, given) : this.keyOfWhole(given);
     });
@@ -153,28 +157,16 @@ export class Field {
     return `#${group < 0 ? this.firsts.push(value) - 1 : group}`;
   }
 
-  private readsAsText(value: string): boolean {
-    if (this.rule === "text" || this.rule === "exact") return this.rule === "text";
-    const formats = this.shapes.flatMap((shape) => valuesOf<string>(shape, "format"));
-    if (formats.some((format) => TIME_FORMATS.includes(format))) return true;
-    return !this.isConstrained && !isNamed(this.name, "identifier") && !looksLiteral(value);
-  }
-
-  private isOf(shape: Shape, value: JsonObject | unknown[]): boolean {
-    if (listedValues(shape) || !kindsOf(shape).includes(Array.isArray(value) ? "array" : "object")) return false;
-    if (Array.isArray(value)) return true;
-    const mayHold = ([name, member]: [string, unknown]): boolean =>
-      this.part(shape, name).listed?.has(canonical(member)) ?? true;
+  private isOf({ shape, kinds, required }: Container, value: JsonObject | unknown[]): boolean {
+    if (Array.isArray(value)) return kinds.includes("array");
+    const mayHold = (name: string): boolean => this.part(shape, name).listed?.has(canonical(value[name])) ?? true;
     return (
-      [...requiredNames(shape)].every((name) => Object.hasOwn(value, name)) && Object.entries(value).every(mayHold)
+      kinds.includes("object") &&
+      required.every((name) => Object.hasOwn(value, name)) &&
+      Object.keys(value).every(mayHold)
     );
   }
 }
-
-const says =
-  (shape: Shape) =>
-  (keyword: string): boolean =>
-    valuesOf(shape, keyword).length > 0;
 
 /** Those of a boolean, or of null. */
 function fewValuesOf(shape: Shape): unknown[] | undefined {

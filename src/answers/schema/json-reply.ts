@@ -1,6 +1,6 @@
 /** Reads a reply that must be JSON and pass a check. */
 import { extractJson } from "../extractors/json.js";
-import { isManageable, MOST_DEPTH } from "../json-value.js";
+import { isManageable, MOST_DEPTH, parseJson } from "../json-value.js";
 import type { Check } from "./validator.js";
 
 export interface JsonReader {
@@ -9,10 +9,17 @@ export interface JsonReader {
   faultOf(reply: string): string | undefined;
 }
 
-/** In the order in which `extractJson` prefers them. */
+/** A reply that is all JSON is not searched for more, inside its strings. */
+function findJson(reply: string, fits: (value: unknown) => boolean): string | null {
+  const value = parseJson(reply);
+  if (value === undefined) return extractJson(reply, fits);
+  return fits(value) ? reply.trim() : null;
+}
+
+/** The likeliest answer first. */
 function valuesIn(reply: string): unknown[] {
   const values: unknown[] = [];
-  extractJson(reply, (value) => {
+  findJson(reply, (value) => {
     values.push(value);
     return false;
   });
@@ -26,7 +33,7 @@ export function faultIn(value: unknown, check: Check): string | undefined {
 
 export function jsonReader(check: Check): JsonReader {
   const fits = (value: unknown): boolean => faultIn(value, check) === undefined;
-  const extract = (reply: string): string | null => extractJson(reply, fits);
+  const extract = (reply: string): string | null => findJson(reply, fits);
   return {
     async prepare(reply) {
       if (!check.prepare) return;

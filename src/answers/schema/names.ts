@@ -21,7 +21,12 @@ export type NameKind = keyof typeof NAMES;
 export function isNamed(name: string, kind: NameKind): boolean {
   const all = name.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})/gu)?.map((word) => word.toLowerCase()) ?? [];
   const preposition = all.findIndex((word, index) => index > 0 && (word === "for" || word === "of"));
-  const heads = [all.at(-1), all[preposition - 1], kind === "sequence" && all[0]?.endsWith("ed") ? all[0] : undefined];
+  const heads = [
+    all.at(-1),
+    all.slice(-2).join(""),
+    all[preposition - 1],
+    kind === "sequence" && all[0]?.endsWith("ed") ? all[0] : undefined,
+  ];
   return heads.some(
     (word) => word && [word, word.replace(/s$/, ""), word.replace(/ies$/, "y")].some((form) => NAMES[kind].has(form)),
   );

@@ -4,6 +4,7 @@
  */
 import type { StrategyDefinition } from "../definition.js";
 import { forceAnswer } from "../force.js";
+import { Repairer } from "../repair.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -18,6 +19,6 @@ export const direct: StrategyDefinition<SampleOptions> = {
     const options = { sampling: { temperature } };
     // An extend stops short of the limits, and leaves the rest to a forced answer.
     if (run.task.cue || (await branch.extend(options)).finish !== "end") await forceAnswer(run, branch, options);
-    return vote(run, [branch.candidate()]);
+    return vote(run, [await new Repairer(run, run.task.directPrompt, options).checked(branch.candidate())]);
   },
 };
