@@ -50,6 +50,7 @@ function readWords(reply: string, format: AnswerFormat): [answer: string, readin
 
 export function chatTask(messages: readonly Message[], settings: ChatSettings): Task {
   const { reply, rules, fields } = settings;
+  const question = lastQuestion(messages);
   const json = rules.json && jsonReader(rules.json);
   const format: AnswerFormat = json ? { type: "json" } : settings.format;
   const mustCall = reply.toolChoice === "required" || typeof reply.toolChoice === "object";
@@ -63,7 +64,7 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     key(answer) {
       const reading = vote.readingOf(answer);
       if (reading === "prose") return `prose ${answerKey(answer, { type: "free" })}`;
-      if (reading === "stated") return `stated ${answerKey(answer, format)}`;
+      if (reading === "stated") return `stated ${answerKey(answer, format, question)}`;
       return reading === "json" ? `json ${vote.records.key(answer)}` : `calls ${vote.calls.key(reading.calls)}`;
     },
     calls: new CallVote((tool) => ({ json: rules.tools.get(tool)?.schema() ?? {}, rules: fields, tool })),
@@ -79,7 +80,7 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
   const prepareReply = async ({ text, toolCalls }: Reply): Promise<void> =>
     toolCalls?.length ? prepareCalls(toolCalls, rules) : json?.prepare(text);
   return {
-    question: lastQuestion(messages),
+    question,
     prompt: { messages, ...reply },
     directPrompt: { messages, ...reply, thinking: false },
     // A reply that is cut off may have been about to call a tool, or halfway through an answer.
