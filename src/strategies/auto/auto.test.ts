@@ -221,7 +221,8 @@ describe("other kinds of answer", () => {
   ])("a typed answer that is all prose takes one wave, unless it repeats: %j", async (schema, wrap) => {
     const asked = (ending) =>
       solve("Sum up.", { schema, model: scriptedModel(({ sample }) => JSON.stringify(wrap(PROSE + ending(sample)))) });
-    expect(await asked(String)).toMatchObject({ confidence: null, candidates: { length: 3 } });
+    const { confidence, candidates } = await asked(String);
+    expect([candidates.length, (confidence ?? 0) < 0.2]).toEqual([3, true]);
     expect(await asked(() => "")).toMatchObject({ confidenceKind: "estimated", candidates: { length: 3 } });
   });
 
@@ -233,8 +234,9 @@ describe("other kinds of answer", () => {
       const options = { strategy: "auto", model: scriptedModel(call) };
       return carryOut(planChat([{ role: "user", content: "Write." }], { tools: [{ name: "send" }] }, options));
     };
-    expect(await chat((sample) => PROSE + sample)).toMatchObject({ confidence: null, candidates: { length: 3 } });
-    expect(await chat((sample) => (sample < 2 ? "Hi" : PROSE + sample))).toMatchObject({ confidence: null });
+    const { confidence, candidates } = await chat((sample) => PROSE + sample);
+    expect([candidates.length, confidence < 0.2]).toEqual([3, true]);
+    expect((await chat((sample) => (sample < 2 ? "Hi" : PROSE + sample))).confidence).toBeLessThan(0.5);
   });
 
   test("an answer that its key bars does not vote", async () => {

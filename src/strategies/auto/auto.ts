@@ -4,7 +4,7 @@
  * only whether the leader is safe, and so spends most on close or scattered votes, where a change gains least.
  */
 import type { Run } from "../../core/branch.js";
-import type { Candidate, Outcome } from "../../core/result.js";
+import type { Candidate, Outcome, StopReason } from "../../core/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
@@ -43,7 +43,8 @@ class Buyer {
   private readonly inWholeWaves: boolean;
   /** Where no answer was asked for, the first reply shows whether there is anything to vote on. */
   private readonly opensWithOne: boolean;
-  /** The size of the first wave. */
+  /** The fewest samples that could end a vote, and how many it starts with. */
+  private readonly wave: number;
   private readonly opening: number;
   /** By launch order. */
   private readonly ended: Observed[] = [];
@@ -62,8 +63,8 @@ class Buyer {
     this.limit = Math.min(options.n, run.room().samples);
     this.inWholeWaves = this.observer.rates || run.task.prepareKey !== undefined || options.budget !== undefined;
     this.opensWithOne = run.task.isProse !== undefined && !this.observer.rates;
-    const wave = samplesNeeded({ leader: 0, runnerUp: 0, samples: 0 }, this.price, this.limit);
-    this.opening = this.opensWithOne ? 1 : Math.max(1, wave);
+    this.wave = Math.max(1, samplesNeeded({ leader: 0, runnerUp: 0, samples: 0 }, this.price, this.limit));
+    this.opening = this.opensWithOne ? 1 : this.wave;
   }
 
   async buy(): Promise<Outcome> {
@@ -74,10 +75,16 @@ class Buyer {
     const outcome = this.count();
     const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, fit);
     if (confidence === null) return { ...outcome, confidence };
-    // It also stops where more samples would not help, and that is no confidence.
-    const isConfident = standingsOf(task, outcome).every(isSettled) && this.launched < this.limit;
     const confidenceKind = fit === "tuned" ? "calibrated" : "estimated";
-    return { ...outcome, confidence, confidenceKind, stopReason: isConfident ? "confident" : undefined };
+    return { ...outcome, confidence, confidenceKind, stopReason: this.stopReasonOf(outcome) };
+  }
+
+  /** It also stops where more samples would not help, and that is no confidence. */
+  private stopReasonOf(outcome: Outcome): StopReason | undefined {
+    if (standingsOf(this.run.task, outcome).every(isSettled))
+      return this.launched < this.limit ? "confident" : undefined;
+    // The last sample may have ended just within the cap, which then held none back.
+    return this.run.room().totalTokens === 0 ? "token-limit" : undefined;
   }
 
   private count(): Outcome {
@@ -123,6 +130,8 @@ class Buyer {
       observer.cancel();
       return undefined;
     }
+    // It takes a whole wave to tell a record's free text from its rival values.
+    if (outcome.margins && running > 0 && replies.length < this.wave) return undefined;
     const needed = contests.reduce((most, contest) => Math.max(most, samplesNeeded(contest, price, left)), 0);
     const wanted = needed && Math.max(needed, Math.floor(GROWTH * (this.launched - running)));
     return this.launch(Math.min(wanted - running, unstarted));

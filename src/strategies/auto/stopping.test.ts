@@ -167,6 +167,19 @@ describe("it stops when more samples cannot help, and says why", () => {
     }
   });
 
+  test("so do they where the last one fits what is left, and its shorter thought outweighs the rest", async () => {
+    const script = {
+      reply: ({ index }) => says(index),
+      get hiddenTokens() {
+        return server.asked.length === 20 ? 92 : 200;
+      },
+    };
+    const server = await loopback(script);
+    const result = await solve(QUESTION, { ...server.options, strategy: "auto@64", maxTotalTokens: 4000 });
+    expect(result.tally[0].weight).toBeGreaterThan(3);
+    expect(result).toMatchObject({ stopReason: "token-limit", candidates: { length: 20 } });
+  });
+
   test("confident is always true of the vote", async () => {
     const replies = fc.array(fc.tuple(fc.constantFrom(1, 1, 2, 3, 4, 5, null), fc.nat(30)), { minLength: 1 });
     await holds(
