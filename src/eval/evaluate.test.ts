@@ -217,7 +217,7 @@ describe("replaying a run folder", () => {
 
 test("a missing answer counts as wrong, and is warned of", async () => {
   const { rows, warnings } = await evaluate(sums(2), {
-    models: [scriptedModel(["I wonder."])],
+    models: [scriptedModel(["I have thought about it for a while, and it is hard to say."])],
     strategies: ["single"],
   });
   expect(rows[0]).toMatchObject({ questions: 2, accuracy: 0, noAnswer: 1, failed: 0 });
@@ -299,12 +299,12 @@ test("with a schema, replayed and live votes go field by field, and the folder h
     properties: { a: { type: "integer" }, b: { type: "integer" } },
     required: ["a", "b"],
   };
-  const model = scriptedModel(['{"a":1,"b":0}', '{"a":0,"b":2}', '{"a":1,"b":9}', '{"a":8,"b":2}', '{"a":"no"}']);
+  const model = scriptedModel(['{"a":1,"b":0}', '{"a":0,"b":2}', '{"a":1,"b":9}', '{"a":8,"b":2}', '{"a":1,"b":2}']);
   const rows = [{ question: "Which two numbers?", answer: '{"a":1,"b":2}' }];
-  const options = { models: [model], schema, strategies: ["cons@5", "cons@5:temperature=1", "pass@5"] };
+  const options = { models: [model], schema, strategies: ["cons@5", "cons@5:temperature=1", "mean@5"] };
   const accuracies = ({ rows }) => rows.map(({ accuracy, noAnswer }) => `${accuracy} ${noAnswer}`);
-  expect(accuracies(await run(rows, options, out))).toEqual(["1 0.2", "1 0.2", "0 0.2"]);
-  expect(accuracies(await runReplay([out], { strategies: ["cons@5"] }, async () => {}))).toEqual(["1 0.2"]);
+  expect(accuracies(await run(rows, options, out))).toEqual(["1 0", "1 0", "0.2 0"]);
+  expect(accuracies(await runReplay([out], { strategies: ["cons@5"] }, async () => {}))).toEqual(["1 0"]);
   await expect(run(rows, { ...options, schema: { type: "object" } }, out)).rejects.toThrow(/another --schema/);
   await expect(evaluate(rows, { ...options, answerType: "number" })).rejects.toThrow(/does not go with answerType/);
 });

@@ -11,7 +11,7 @@ import { type Contender, DRAFT, keyOf, widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
 import { liveRunOf } from "./measure/score.js";
 import { priced } from "./paid.js";
-import { ANSWER_RULES, rereadRun } from "./reread.js";
+import { ANSWER_RULES, checksByCode, rereadRun } from "./reread.js";
 import type { Memory } from "./store/memory.js";
 import { type LiveRun, liveRun } from "./store/records.js";
 import { withoutGuess } from "./stored-question.js";
@@ -36,7 +36,7 @@ export class LiveRuns {
     private readonly asked: Asked,
     private readonly memory: Memory,
     private readonly corrections: Corrections,
-    private readonly options: { task: Task; keys: Partial<Task>; rank: number },
+    private readonly options: { task: Task; keys: Partial<Task>; voting: readonly string[]; rank: number },
   ) {}
 
   of({ strategy, chosen, key, family }: Contender): Promise<LiveRun> {
@@ -47,7 +47,8 @@ export class LiveRuns {
   private stored(strategy: ChosenStrategy, key: unknown, work: () => Promise<LiveRun>): Promise<LiveRun> {
     const { verifier, named } = this.subject;
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
-    const parts = ["live", named.name, key, withoutGuess(this.asked), ...verified];
+    const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
+    const parts = ["live", named.name, key, withoutGuess(this.asked), ...verified, ...voting];
     const found = this.memory.recall(parts, liveRun);
     const usable = found && this.underTodaysRules(found);
     if (usable) return Promise.resolve(usable);
@@ -59,11 +60,12 @@ export class LiveRuns {
   }
 
   private underTodaysRules(run: LiveRun): LiveRun | undefined {
-    if (run.rules === ANSWER_RULES) return run;
+    const { task } = this.options;
+    if (run.rules === ANSWER_RULES) return checksByCode(task) ? rereadRun(task, run, false) : run;
     // The first release took a server's empty replies for samples, of one token each.
     const isEmpty = run.answer === null && run.text === "" && run.tokens <= run.candidates.length;
     if (isEmpty && this.subject.isRemote) return undefined;
-    return rereadRun(this.options.task, run, this.asked.code === undefined);
+    return rereadRun(task, run, this.asked.code === undefined);
   }
 
   private whole(strategy: ChosenStrategy, key: unknown, keys = this.options.keys): Promise<LiveRun> {

@@ -82,6 +82,7 @@ export interface EvaluateOptions
     EngineOptions,
     ServerOptions {
   verifier?: SolveOptions["verifier"];
+  fields?: SolveOptions["fields"];
   /** For the whole evaluation. Questions that it leaves out count as failed, and a later run takes them up. */
   maxCost?: number | undefined;
   /** For each strategy on each question, as `maxCost` is in `solve()`. Every strategy then runs live. */
@@ -131,7 +132,7 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
   ...pick(SOLVE_RULES, SAMPLING_OPTIONS),
   ...ENGINE_RULES,
   ...SERVER_RULES,
-  ...pick(SOLVE_RULES, ["verifier", "maxCost", ...AID_OPTIONS]),
+  ...pick(SOLVE_RULES, ["verifier", "fields", "maxCost", ...AID_OPTIONS]),
   goldLists: GOLD_LISTS_RULE,
   vote: whole(0, 256),
   maxQuestionCost: SOLVE_RULES.maxCost,

@@ -26,14 +26,17 @@ export function rereadReply(task: Task, { answer, text, forcedTokens = 0 }: Repl
   return task.extract(forcedTokens < cue.tokens ? forced : forced.slice(0, forced.lastIndexOf(" ") + 1));
 }
 
-/** `always` is for a schema, whose own checks are the user's code and may have changed. */
+/** A JSON Schema is checked ahead, and a run folder holds all of it. Any other's checks are code, which may have changed. */
+export const checksByCode = (task: Task): boolean => task.faultOf !== undefined && task.prepareReply === undefined;
+
 export function rereadSample(
   task: Task,
   sample: StoredSample,
-  always = false,
+  hasSchema = false,
 ): StoredSample & { answer: string | null } {
   // Only the samples that eval made have their tokens' lengths. Another program's answers stand as it gave them.
-  const isOutdated = sample.series.characters !== undefined && (always || sample.rules !== ANSWER_RULES);
+  const isOutdated =
+    sample.series.characters !== undefined && ((hasSchema && checksByCode(task)) || sample.rules !== ANSWER_RULES);
   if (!isOutdated && sample.answer !== undefined) return { ...sample, answer: sample.answer };
   const probes = sample.probes.map((probe) =>
     isOutdated ? { ...probe, answer: rereadReply(task, { ...probe, forcedTokens: probe.tokens }, false) } : probe,
@@ -50,9 +53,9 @@ export function rereadRun(task: Task, run: LiveRun, comparesText: boolean): Live
     const isKept = one.status === "finished" || one.status === "cut-off";
     return isKept ? { ...one, answer: rereadReply(task, one, one.status === "finished") } : one;
   });
-  const { rounds, answer, text } = run;
+  const { rounds, answer } = run;
   if (rounds) return { ...run, candidates, answer: answer && (rereadReply(task, run, true) ?? answer) };
-  if (candidates.length === 1 && text === run.candidates[0]?.text) {
+  if (candidates.length === 1 && answer === run.candidates[0]?.answer) {
     const now = candidates[0]?.answer ?? null;
     return { ...run, candidates, answer: now, tally: now === null ? [] : [{ answer: now, count: 1 }] };
   }

@@ -1,7 +1,9 @@
 /** One model on one dataset: generates what the run folder lacks, and measures every strategy. */
 import { join } from "node:path";
 import { guessAnswerFormat } from "../answers/guess.js";
+import type { FieldRules } from "../answers/schema/field-rules.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
+import { pick } from "../core/pick.js";
 import type { Asked, Question, Scorer } from "../datasets/dataset.js";
 import { concurrently, defaultConcurrency, fittingCache } from "./concurrently.js";
 import { type Contender, widthOf } from "./contenders.js";
@@ -37,6 +39,9 @@ export interface CellContext {
   corrections: Corrections;
   counter: Counter;
   schema: AnswerSchema | undefined;
+  fields: FieldRules | undefined;
+  /** What stands for those rules in a stored key. Empty without any. */
+  voting: readonly string[];
   seed: number;
   shuffles: number;
   concurrency: number | undefined;
@@ -55,19 +60,19 @@ async function runQuestion(
   job: CellJob,
   context: CellContext,
 ): Promise<void> {
-  const { folder, subject, marker, counter, schema, seed, shuffles } = context;
+  const { folder, subject, marker, counter, schema, fields, voting, seed, shuffles } = context;
   const { table, contenders } = job;
   const { model, dataset, key } = table.cell;
   const pool = file.read(given.id);
   const question = asFirstAsked(given, pool, folder.path);
   const asked = askedOf(question);
-  const keys = marker.keysFor(asked, folder.memory);
   const format = question.format ?? guessAnswerFormat(question.question);
-  const task = readingTask(question.question, format, schema);
+  const task = readingTask(question.question, format, schema, fields);
+  const keys = { ...(fields && pick(task, ["key", "decide"])), ...marker.keysFor(asked, folder.memory) };
   const recorder = new Recorder(subject, asked, file, pool, rank);
   const rater = new Rater(subject, asked, file, pool, rank);
   const verifier = subject.verifier?.key;
-  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { task, keys, rank });
+  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { task, keys, voting, rank });
 
   const replayer = (): Promise<Replayer> => {
     const isKnown =

@@ -12,6 +12,7 @@ import { bareNames, type ModelNames, modelSource, type NamedModel } from "../sol
 import { policyOf } from "../solve/policy-file.js";
 import { fitToModel } from "../solve/policy-fit.js";
 import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
+import { functionSuffix } from "../verifiers/identity.js";
 import { traitsOf } from "../verifiers/traits.js";
 import { cellKey } from "./cell-key.js";
 import { type Contender, contenderOf, type Lineup, lineUp, listed, onModel, withFirstPool } from "./contenders.js";
@@ -121,6 +122,10 @@ export async function runEvaluation(
     );
   }
 
+  const { fields } = options;
+  const voting = Object.entries(fields ?? {}).map(
+    ([path, rule]) => JSON.stringify([path, rule]) + functionSuffix(rule),
+  );
   const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
     models.map(({ name: model, reference, group, prices = options.prices }, place): CellJob => {
       const scorer = scorers[index] as Scorer;
@@ -146,6 +151,7 @@ export async function runEvaluation(
           own.map((one) => [one.key, one.cuts]),
           ...verified,
           ...aided,
+          ...voting,
         ]),
         ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
       };
@@ -197,7 +203,20 @@ export async function runEvaluation(
     try {
       // Model by model, so that only one is in memory.
       for (const subject of subjects) {
-        const context = { folder, subject, marker, corrections, counter, schema, seed, shuffles, concurrency, signal };
+        const context = {
+          folder,
+          subject,
+          marker,
+          corrections,
+          counter,
+          schema,
+          fields,
+          voting,
+          seed,
+          shuffles,
+          concurrency,
+          signal,
+        };
         for (const job of jobs) if (job.table.cell.model === subject.named.name) await runCell(job, context);
         await subject.close();
       }

@@ -7,7 +7,7 @@ import { ThinkfoldError } from "../core/errors.js";
 import type { LiveBranch } from "../core/live-branch.js";
 import type { Outcome } from "../core/result.js";
 import type { Question } from "../datasets/dataset.js";
-import { goldsOf } from "../datasets/golds/gold.js";
+import { spellingsOf } from "../datasets/golds/spellings.js";
 import { seedFor } from "../eval/digest.js";
 import { readingTask } from "../eval/pools/task.js";
 import { ANSWER_RULES, rereadReply } from "../eval/reread.js";
@@ -118,7 +118,7 @@ export async function sampleSolutions(
     // Whether it was cut off is not stored, so it is read as if it were: one that had no answer gains none.
     const answer = rules === ANSWER_RULES ? sample.answer : rereadReply(task, reply, false);
     const id = workedId(question, steps);
-    const correct = answer !== null && goldsOf(asked).some((right) => isCorrect(answer, right, format));
+    const correct = answer !== null && spellingsOf(asked, format).some((right) => isCorrect(answer, right, format));
     if (steps.length > 0) rows.set(id, { id, question, steps, delimiter, format, gold, golds, correct });
   }
   return {

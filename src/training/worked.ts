@@ -1,4 +1,5 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
+import { spellingsOf } from "../datasets/golds/spellings.js";
 import { digest } from "../eval/digest.js";
 import type { Bill } from "./bill.js";
 
@@ -23,8 +24,12 @@ export interface Worked {
 }
 
 /** Empty where the right answer is not known. */
-export const rightAnswersOf = ({ gold, golds }: Pick<Worked, "gold" | "golds">): readonly string[] =>
-  golds ?? (gold === undefined ? [] : [gold]);
+export const rightAnswersOf = ({
+  gold,
+  golds,
+  format,
+}: Pick<Worked, "gold" | "golds" | "format">): readonly string[] =>
+  gold === undefined ? [] : spellingsOf({ answer: gold, golds }, format);
 
 export const workedId = (question: string, steps: readonly string[]): string => digest([question, steps]);
 

@@ -39,7 +39,9 @@ export function releasedScript() {
   const counts = new Map();
   return ({ messages, text }) => {
     if (text.endsWith("is:")) return " 41";
-    const [question, , usual, odd] = [...MIXED, ...TYPED].find(([asked]) => messages.at(-1).content.includes(asked));
+    const [question, , usual, odd] = [...MIXED, ...TYPED].find(([asked]) =>
+      messages.some(({ content }) => content.includes(asked)),
+    );
     counts.set(question, (counts.get(question) ?? 0) + 1);
     return counts.get(question) % 8 === 0 ? odd : usual;
   };

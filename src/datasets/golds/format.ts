@@ -8,5 +8,5 @@ export function formatOfGolds(gold: Gold): AnswerFormat {
     AnswerFormat,
     ...AnswerFormat[],
   ];
-  return rest.every(({ type }) => type === first.type) ? first : { type: "text", guessed: true };
+  return rest.every(({ type }) => type === first.type) ? { ...first, guessed: true } : { type: "text", guessed: true };
 }

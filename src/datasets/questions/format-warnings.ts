@@ -4,6 +4,8 @@ import type { AnswerFormat, AnswerType } from "../../answers/answer-type.js";
 import { choicesIn } from "../../answers/extractors/choice.js";
 import { MOST_WORDS } from "../../answers/extractors/text.js";
 import { formatOfGold, goldAnswer } from "../../answers/gold.js";
+import { readValue } from "../../answers/reading/read.js";
+import { typedForm } from "../../answers/reading/spelling.js";
 import { quote } from "../../core/suggest.js";
 import type { DatasetOptions } from "../options.js";
 import { commonest } from "./formats.js";
@@ -19,10 +21,10 @@ const LABEL = /^[\p{L}\p{N}][\p{L}\p{N}_ /-]{0,29}$/u;
 
 const MISFIT_SHARE = 0.1;
 
-/** The formats under which a gold answer of each type can be matched. */
+/** The formats whose instruction can bring out a gold answer of each type. */
 const FITTING: Readonly<Record<AnswerType, readonly AnswerType[]>> = {
   number: ["number", "math", "text"],
-  math: ["math", "text"],
+  math: ["number", "math", "text"],
   choice: ["text", "math"],
   text: ["text"],
   code: ["code"],
@@ -60,6 +62,9 @@ function labelWarning(all: readonly Graded[]): string | undefined {
 function typeOfGold(gold: string): AnswerType {
   const answer = goldAnswer(gold);
   const { type } = formatOfGold(answer);
+  // The instruction for a number or for JSON does not suit a date, a time or a list of words.
+  const isAmount = readValue(typedForm(answer), "number")?.kind === "amount";
+  if ((type === "number" && !isAmount) || (type === "json" && answer.startsWith('["'))) return "text";
   return type !== "json" && /(?:\p{L}{2,}\W+){3}/u.test(answer) && answer.split(/\s+/).length > MOST_WORDS
     ? "free"
     : type;
@@ -68,8 +73,8 @@ function typeOfGold(gold: string): AnswerType {
 function typeWarning(all: readonly Graded[]): string | undefined {
   const step = Math.ceil(all.length / MOST_EXAMINED);
   const sample = all.filter((_, index) => index % step === 0).map((one) => ({ ...one, gold: typeOfGold(one.answer) }));
-  // Text can match a year among names, but is a poor way to compare a whole file of numbers.
-  const allNumbers = sample.every(({ gold }) => gold === "number");
+  // Text suits a year among names, but is a poor way to ask for a whole file of bare numbers.
+  const allNumbers = sample.every(({ answer }) => /^-?[\d.,]+$/.test(goldAnswer(answer)));
   const misfits = sample.filter((one) => {
     const { type } = one.format;
     if (type === "choice") return !isListed(one);

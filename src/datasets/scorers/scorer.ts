@@ -4,6 +4,7 @@ import { InputError } from "../../core/errors.js";
 import { quote } from "../../core/suggest.js";
 import type { Question, Scorer } from "../dataset.js";
 import { goldsOf } from "../golds/gold.js";
+import { spellingsOf } from "../golds/spellings.js";
 import { hotpotExactMatch, hotpotF1 } from "./hotpot.js";
 import { jsonFieldShare } from "./json-fields.js";
 import { type AskModel, judgeScorer } from "./judge.js";
@@ -59,7 +60,10 @@ export async function makeScorer(spec: string, helpers: ScorerHelpers): Promise<
     id: parsed.name,
     costly: false,
     readsText: false,
-    score: ({ answer }, question) =>
-      goldsOf(question).reduce((best, gold) => Math.max(best, Number(rule(answer, { ...question, answer: gold }))), 0),
+    score({ answer }, question) {
+      const isLiteral = parsed.name === "exact" || parsed.name === "json";
+      const golds = isLiteral ? goldsOf(question) : spellingsOf(question, question.format);
+      return golds.reduce((best, gold) => Math.max(best, Number(rule(answer, { ...question, answer: gold }))), 0);
+    },
   };
 }

@@ -1,4 +1,5 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
+import type { FieldRules } from "../../answers/schema/field-rules.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
 import type { Task } from "../../core/prompt.js";
 import { formatOfGolds } from "../../datasets/golds/format.js";
@@ -14,8 +15,8 @@ export function formatOfPool(pool: Pool, isGuessed = false): AnswerFormat {
 }
 
 /** What reads and compares a question's stored replies. Its prompt is never sent. */
-export function readingTask(question: string, format: AnswerFormat, schema?: AnswerSchema): Task {
+export function readingTask(question: string, format: AnswerFormat, schema?: AnswerSchema, fields?: FieldRules): Task {
   const messages = [{ role: "user" as const, content: question }];
-  const task = schema ? typedTask(messages, schema) : buildTask(messages, { format, examples: false });
+  const task = schema ? typedTask(messages, schema, fields) : buildTask(messages, { format, examples: false, fields });
   return { ...task, ...kindOfTask(format) };
 }

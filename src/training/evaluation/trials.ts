@@ -11,7 +11,7 @@ import { InputError } from "../../core/errors.js";
 import { groupBy } from "../../core/group-by.js";
 import { stepsOf } from "../../core/steps.js";
 import { formatOfGolds } from "../../datasets/golds/format.js";
-import { goldsOf } from "../../datasets/golds/gold.js";
+import { spellingsOf } from "../../datasets/golds/spellings.js";
 import type { Pool } from "../../eval/pools/pool.js";
 import { openPools, type PoolSource, poolWarnings } from "../../eval/pools/sources.js";
 import { formatOfPool, readingTask } from "../../eval/pools/task.js";
@@ -73,7 +73,7 @@ function attemptsIn(pool: Pool, { isGuessed }: PoolSource): Attempt[] {
     const { text = "", answer, finish } = rereadSample(task, sample);
     const finished = finish === "finished";
     const steps = stepsOf(text, [], delimiter).map((step) => step.text);
-    const correct = answer !== null && goldsOf(pool).some((gold) => isCorrect(answer, gold, format));
+    const correct = answer !== null && spellingsOf(pool, format).some((gold) => isCorrect(answer, gold, format));
     return { question, steps, delimiter, finished, key: keyOf(answer, format), correct };
   });
 }
