@@ -37,7 +37,9 @@ test("a pool grows only where auto asks, up to its live limit, and replays and r
   expect(poolSizes(out).q0).toBe(16);
   expect(poolSizes(out).q1).toBeGreaterThan(16);
   expect(poolSizes(out).q1).toBeLessThanOrEqual(64);
+  const stored = poolLines(out).flatMap(({ samples }) => samples);
   const spent = model.generatedTokens;
+  expect(stored.reduce((sum, { tokens }) => sum + tokens, 0)).toBe(spent);
   expect(figures(await run(sums(2), options, out))).toEqual(figures(summary));
   expect(model.generatedTokens).toBe(spent);
   const replayed = await replay([out], { strategies: options.strategies });

@@ -52,6 +52,7 @@ function sizesOf({ question, format }: Question, model: NamedModel, options: Eva
     prompt: prompt + TEMPLATE_TOKENS,
     billsEachRequest: model.baseUrl !== undefined,
     isRemote: model.baseUrl !== undefined,
+    mayRepair: options.schema !== undefined,
   });
 }
 

@@ -217,7 +217,8 @@ describe("replaying a run folder", () => {
 
 test("a missing answer counts as wrong, and is warned of", async () => {
   const { rows, warnings } = await evaluate(sums(2), {
-    models: [scriptedModel(["I have thought about it for a while, and it is hard to say."])],
+    models: [scriptedModel(["I wonder."])],
+    answerType: "number",
     strategies: ["single"],
   });
   expect(rows[0]).toMatchObject({ questions: 2, accuracy: 0, noAnswer: 1, failed: 0 });

@@ -11,6 +11,8 @@ export interface Sizes {
   billsEachRequest: boolean;
   /** The model under test is on a server, whatever its critic is. */
   isRemote: boolean;
+  /** A reply that fails its schema is read again, with the prompt and the fault. */
+  mayRepair: boolean;
 }
 
 export interface Spend {
@@ -23,12 +25,15 @@ export interface Spend {
 /** For a closing delimiter and a cue, with a second try. */
 const CUE_TOKENS = 64;
 const FORCING_REQUESTS = 2;
+/** For a validator's message and the request to mend the reply. */
+const FAULT_TOKENS = 2048;
 
 /** `replies` are each begun once and then taken up again `resumed` times, besides having an answer forced. */
-function sampling(replies: number, resumed: number, { sample, prompt, billsEachRequest }: Sizes): Spend {
+function sampling(replies: number, resumed: number, { sample, prompt, billsEachRequest, mayRepair }: Sizes): Spend {
   const again = (resumed + FORCING_REQUESTS) * (prompt + sample + CUE_TOKENS);
   const promptTokens = billsEachRequest ? replies * (prompt + again) : prompt + replies * (1 + resumed) * CUE_TOKENS;
-  return { generatedTokens: replies * sample, promptTokens, scorings: 0 };
+  const repairs = mayRepair ? replies * (prompt + sample + FAULT_TOKENS) : 0;
+  return { generatedTokens: replies * sample, promptTokens: promptTokens + repairs, scorings: 0 };
 }
 
 function added(all: readonly Spend[]): Spend {

@@ -42,6 +42,8 @@ export class Recorder {
   worked = false;
   /** The branches of the samples that it has made, by index. */
   readonly made = new Map<number, LiveBranch>();
+  /** Of the samples that the latest `addSamples` stored. */
+  private storedTokens = 0;
 
   constructor(
     private readonly subject: Subject,
@@ -58,6 +60,7 @@ export class Recorder {
   async addSamples(count: number, needs: readonly Need[]): Promise<void> {
     const missing = Array.from({ length: count }, (_, index) => index).filter((index) => !this.pool.samples[index]);
     if (missing.length === 0) return;
+    this.storedTokens = 0;
     // One pass can take one setting of each signal. `addSignals` takes the others.
     const atOnce = needs.filter((need) => needs.find(({ signal }) => signal === need.signal) === need);
     const recordAll = async (run: Run): Promise<void> => {
@@ -158,7 +161,7 @@ export class Recorder {
   }
 
   private noteLoss(generated: number): void {
-    const lostTokens = generated - total([...this.made.values()].map(({ tokens }) => tokens));
+    const lostTokens = generated - this.storedTokens;
     if (lostTokens > 0) this.file.append(this.pool, { lostTokens });
   }
 
@@ -169,10 +172,14 @@ export class Recorder {
     const { tokens, raw } = branch.history;
     const endedItself = branch.last?.finish === "end" && branch.thoughtEnd === undefined;
     const thinkingTokens = branch.thinkingTokens;
-    const { answer, text, status, scores } = await sampler.conclude(branch);
-    if (isLost(branch)) return;
+    const { answer, text, status, scores, tokens: spent } = await sampler.conclude(branch);
+    if (isLost(branch) || status === "failed") return;
 
-    const [promptTokens, ...appended] = branch.track.read;
+    const [promptTokens = 0, ...appended] = branch.track.read;
+    const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
+    // A repair is stored as a forced answer is. It reads the prompt and the reply again, which replay bills for a server.
+    const isRepaired = spent > branch.tokens;
+    const cueTokens = total(appended) + (isRepaired && !billsEachRequest ? promptTokens + branch.tokens : 0);
     const series = {
       characters: tokens.map((token) => token.text.length),
       ...(tokens[0]?.id === undefined ? {} : { ids: tokens.map(({ id }) => id as number) }),
@@ -184,17 +191,18 @@ export class Recorder {
         index,
         answer,
         text,
-        tokens: branch.tokens,
+        tokens: spent,
         finish: status === "finished" ? status : "cut-off",
         thinkingTokens,
       },
-      ...(endedItself ? {} : { forcedTokens: branch.tokens - tokens.length, cueTokens: total(appended) }),
+      ...(endedItself && !isRepaired ? {} : { forcedTokens: spent - tokens.length, cueTokens }),
       ...(text.startsWith(raw) ? {} : { written: raw }),
       ...{ scores, series },
     };
-    const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
     const modelId = this.subject.traits?.name;
-    this.file.append(this.pool, { modelId, promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] });
+    const line = { modelId, promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] };
+    this.file.append(this.pool, isRepaired ? { ...line, estimated: true } : line);
     this.made.set(index, branch);
+    this.storedTokens += spent;
   }
 }
