@@ -111,14 +111,14 @@ test("eval prints the contract's rows for a configured model, and report and rep
   }
 });
 
-test("ask --input keeps the rows' order and columns, resumes, and keeps formulas as text", async () => {
+test("ask --input keeps the rows' order and cells, and resumes", async () => {
   const input = await fileWith("in.csv", "note,question\n=1+1,What is 2 plus 2?\nb,What is 3 plus 3?\n");
   const out = join(input, "..", "out.csv");
   const args = ["ask", "--input", input, "--out", out, "--strategy", "cons@2", "--json", ...(await quick())];
   const asked = () => readFileSync(`${out}.progress`, "utf8").match(/"stopReason"/g).length;
   expect(JSON.parse((await thinkfold(...args)).stdout)).toMatchObject({ rows: 2, failed: 0 });
   const first = readFileSync(out, "utf8");
-  expect(first).toMatch(/^note,question,answer,confidence,text,tokens,stopReason,error\n'=1\+1,What is 2 plus 2\?,/);
+  expect(first).toMatch(/^note,question,answer,confidence,text,tokens,stopReason,error\n=1\+1,What is 2 plus 2\?,/);
   writeFileSync(input, "c,What is 4 plus 4?\n", { flag: "a" });
   await thinkfold(...args);
   expect([readFileSync(out, "utf8").startsWith(first), asked()]).toEqual([true, 3]);

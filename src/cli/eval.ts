@@ -22,7 +22,7 @@ import { columns, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { reportTrainings } from "./report-trainings.js";
-import { readSchemaFile } from "./schema-file.js";
+import { readFieldRules, readSchemaFile } from "./schema-file.js";
 import { showBill, showSummary } from "./show-summary.js";
 
 interface SharedFlags {
@@ -34,9 +34,11 @@ interface SharedFlags {
 export interface EvalFlags
   extends SharedFlags,
     AidFlags,
-    Omit<EvaluateOptions, "models" | "references" | "strategies" | "schema" | keyof AidFlags> {
+    Omit<EvaluateOptions, "models" | "references" | "strategies" | "schema" | "fields" | keyof AidFlags> {
   /** A file's path. */
   schema?: string;
+  /** JSON, or a file's path. */
+  fields?: string;
   model?: string[];
   reference?: string[];
   dryRun?: boolean;
@@ -117,6 +119,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     ...{ ...omit(rest, SERVER_OPTIONS), strategies, models, references: reference.map(names) },
     ...(await readAids(rest, names)),
     schema: rest.schema === undefined ? undefined : await readSchemaFile(rest.schema, rest.encoding),
+    fields: rest.fields === undefined ? undefined : await readFieldRules(rest.fields, rest.encoding),
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);

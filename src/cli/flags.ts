@@ -34,6 +34,11 @@ export function schemaFlag(): Option {
   return new Option("--schema <file>", "a JSON Schema: the answer fits it, and each field has its own vote");
 }
 
+export function fieldsFlag(): Option {
+  const example = '{"note": "ignore", "total": {"tolerance": 0.01}}';
+  return new Option("--fields <rules>", `how fields vote, as JSON or a JSON file: ${example}`);
+}
+
 export function goldListsFlag(): Option {
   return wordFlag(
     "--gold-lists <meaning>",

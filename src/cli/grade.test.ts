@@ -112,6 +112,9 @@ test.each([
 test("a list that the question asks for is one answer, and a list that could be either is refused", async () => {
   const row = { response: "The answer is: fig", answer: ["fig", "pear"] };
   expect(await marks(JSON.stringify({ ...row, question: "Sort pear and fig." }))).toEqual([false]);
+  expect(await marks(JSON.stringify({ ...row, response: "The answer is: fig, pear" }), { goldLists: "whole" })).toEqual(
+    [true],
+  );
   const numbers = JSON.stringify({ response: "The answer is 2", answer: [1, 2] });
   await expect(output(numbers)).rejects.toThrow(/replies.csv, line 1: .*--gold-lists/);
   expect(await marks(numbers, { goldLists: "any" })).toEqual([true]);

@@ -5,8 +5,9 @@ import { InputError } from "../core/errors.js";
 import { percent } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import { quote } from "../core/suggest.js";
-import { type Gold, type GoldLists, goldsOf } from "../datasets/golds/gold.js";
+import type { Gold, GoldLists } from "../datasets/golds/gold.js";
 import { type GoldCell, type GoldColumn, readGolds } from "../datasets/golds/read-golds.js";
+import { spellingsOf } from "../datasets/golds/spellings.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { normalName } from "../tables/columns.js";
 import { readTable } from "../tables/read-table.js";
@@ -64,7 +65,9 @@ async function gradeFile(file: string, flags: GradeFlags): Promise<GradedRow[]> 
   const golds = goldsIn(file, goldCells, { name: answerColumn, goldLists: flags.goldLists });
   return rows.map(({ line, cells }, index) => {
     const gold = golds[index] as Gold;
-    const grades = goldsOf(gold).map((one) => gradeResponse(withoutCaptureMarks(cells.response), one, format));
+    const grades = spellingsOf(gold, format).map((one) =>
+      gradeResponse(withoutCaptureMarks(cells.response), one, format),
+    );
     const { extracted = null, correct = false } = grades.find((one) => one.correct) ?? grades[0] ?? {};
     return { line, gold: gold.answer, extracted, correct };
   });

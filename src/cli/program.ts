@@ -23,7 +23,15 @@ import {
   unsandboxedFlag,
   verifierFlag,
 } from "./flag-groups.js";
-import { answerTypeFlag, choicesFlag, encodingFlag, goldListsFlag, numberFlag, schemaFlag } from "./flags.js";
+import {
+  answerTypeFlag,
+  choicesFlag,
+  encodingFlag,
+  fieldsFlag,
+  goldListsFlag,
+  numberFlag,
+  schemaFlag,
+} from "./flags.js";
 import type { GradeFlags } from "./grade.js";
 import { addServe } from "./serve-program.js";
 import { addTune } from "./tune-program.js";
@@ -42,10 +50,7 @@ function addAsk(program: Command, interruptible: () => AbortSignal): void {
     .addOption(verifierFlag())
     .addOption(pricesFlag())
     .addOption(schemaFlag())
-    .option(
-      "--fields <rules>",
-      'how fields vote, as JSON or a JSON file: {"note": "ignore", "total": {"tolerance": 0.01}}',
-    )
+    .addOption(fieldsFlag())
     .option("--explain", "show each sample's scores and fate")
     .option("--html <file>", "also write a page with each sample's deep tokens and a heat map of its layers")
     .option("--config <file>", CONFIG_HELP)
@@ -76,6 +81,7 @@ function addEval(program: Command, interruptible: () => AbortSignal): void {
     .addOption(repeatable("--model <model>", MODEL_HELP))
     .addOption(repeatable("--reference <model>", "a model to compare with, run greedily only"))
     .addOption(schemaFlag())
+    .addOption(fieldsFlag())
     .addOption(verifierFlag());
   addComparisonFlags(command);
   command
