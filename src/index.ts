@@ -1,4 +1,5 @@
 export type { AnswerType } from "./answers/answer-type.js";
+export type { FieldRule, FieldRules } from "./answers/schema/field-rules.js";
 export type { AnswerOf, Schema } from "./answers/schema/types.js";
 export type { Branch, ExtendOptions, Finish, Run, Segment, Strategy } from "./core/branch.js";
 export { type ErrorCode, InputError, ThinkfoldError, UpstreamError } from "./core/errors.js";

@@ -83,3 +83,19 @@ test.each([
 ])("refuses %j", (reply, message) => {
   expect(() => planChat(ASK, reply, {})).toThrow(message);
 });
+
+test.each([
+  ["escalate", "reason", 1],
+  ["save_note", "note", 1 / 3],
+  ["send", "body", 1 / 3],
+])("%s with a %s in different words has the confidence %d", async (name, argument, confidence) => {
+  const texts = ["The parcel never came.", "She is still waiting for it.", "Nothing has arrived so far."];
+  const replies = texts.map((text) => calls([name, JSON.stringify({ [argument]: text })]));
+  expect(await chat(replies, { tools: [{ name }] })).toMatchObject({ confidence });
+});
+
+test("a reply that is cut off does not vote with half an answer", async () => {
+  const cut = ["The answer is: 4", "2", " of", " course"];
+  const result = await chat([cut, cut, ["42"]], {}, { maxTokens: 2 }, [{ role: "user", content: "Well?" }]);
+  expect(result.candidates.map(({ answer }) => answer)).toEqual([null, null, "42"]);
+});

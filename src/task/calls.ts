@@ -35,8 +35,8 @@ export async function prepareCalls(calls: readonly ToolCall[], { tools }: CallRu
 function faultInCall(call: ToolCall, { tools }: CallRules): CallFault | undefined {
   const tool = tools.get(call.name);
   if (!tool) {
-    const fix = tools.size === 0 ? "Call none." : suggestion(call.name, [...tools.keys()]);
-    return { message: `The tool ${quote(call.name)} cannot be called. ${fix}`, isTolerated: false };
+    const message = `The tool ${quote(call.name)} cannot be called. ${suggestion(call.name, [...tools.keys()])}`;
+    return { message, isTolerated: false };
   }
   const value = parseJson(argumentsOf(call));
   const fault = value === undefined || isObject(value) ? faultIn(value, tool) : "It must be a JSON object.";

@@ -95,7 +95,8 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
       return noted(spellCalls(calls), { calls, isMisfit: fault !== undefined });
     },
     faultOf({ text, toolCalls }) {
-      if (toolCalls) return faultInCalls(toolCalls, rules)?.message;
+      // With no tool to call, no repair could be a call.
+      if (toolCalls) return rules.tools.size > 0 ? faultInCalls(toolCalls, rules)?.message : undefined;
       return mustCall ? "A tool must be called." : json?.faultOf(text);
     },
     key: vote.key,

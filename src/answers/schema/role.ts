@@ -62,7 +62,9 @@ function freeTextsIn(field: Field, value: unknown, isInList = false): string[] |
   return parts.includes(undefined) ? undefined : (parts.flat() as string[]);
 }
 
-function isCalledExplanation({ name, shapes }: Field, texts: readonly string[]): boolean {
+function isCalledExplanation({ name, shapes, structure }: Field, texts: readonly string[]): boolean {
+  // The note is what `save_note` is for.
+  if (structure.tool?.toLowerCase().includes(name.toLowerCase())) return false;
   if (isNamed(name, "explanation")) return true;
   const asksWhy = shapes.some((shape) => valuesOf(shape, "description").some((text) => ASKS_WHY.test(String(text))));
   return (isNamed(name, "remark") || (asksWhy && !isNamed(name, "content"))) && texts.some(isPhrase);
