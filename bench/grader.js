@@ -2,7 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { gradeResponse } from "../dist/answers/grade.js";
+import { answerKey } from "../dist/answers/equivalence.js";
+import { extractAnswer } from "../dist/answers/extract.js";
+import { gradeResponse, isCorrect } from "../dist/answers/grade.js";
 
 const dataDir = process.argv[2] ?? fileURLToPath(new URL("../../shared/data", import.meta.url));
 const GSM8K_SYSTEMS = ["6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification"];
@@ -85,4 +87,38 @@ measure(
       label: row.score[sample],
     })),
   ),
+);
+
+/** Keeping units has a price: right answers that are worded differently may vote apart. */
+function measureSplits(name, type, rows) {
+  const format = { type, guessed: true };
+  const right = rows.map(({ question, gold, replies }) =>
+    replies
+      .map((reply) => extractAnswer(reply, format))
+      .filter((answer) => answer !== null && isCorrect(answer, gold, format))
+      .map((answer) => answerKey(answer, format, question)),
+  );
+  const several = right.filter((keys) => keys.length > 1);
+  const split = several.filter((keys) => new Set(keys).size > 1);
+  console.log(`${name}: right answers vote apart on ${split.length} of ${several.length} questions with two or more`);
+}
+
+measureSplits(
+  "gsm8k-openai, ending in prose",
+  "number",
+  readRows("recorded/gsm8k-openai/example_model_solutions.jsonl").map((row) => ({
+    question: row.question,
+    gold: row.ground_truth,
+    // Without its last line, which holds the bare number, a solution ends in a sentence with a unit.
+    replies: GSM8K_SYSTEMS.map((system) => row[system].solution.replace(/\nA: .*$|<<.*?>>/g, "")),
+  })),
+);
+measureSplits(
+  "qwen25math-rm",
+  "math",
+  readRows("recorded/qwen25math-rm/math_cot_100.jsonl").map((row) => ({
+    question: row.question,
+    gold: row.answer,
+    replies: row.response,
+  })),
 );

@@ -3,7 +3,7 @@ import { cleanNumber } from "./clean.js";
 import { extractChoice } from "./extractors/choice.js";
 import { extractCode } from "./extractors/code.js";
 import { extractJson } from "./extractors/json.js";
-import { ownTurn, ownWords } from "./extractors/reply.js";
+import { allWords, ownTurn, ownWords } from "./extractors/reply.js";
 import { shortAnswer } from "./extractors/short.js";
 import { unaskedAnswer } from "./extractors/unasked.js";
 import { asciiDigits } from "./reading/spelling.js";
@@ -38,7 +38,7 @@ export function extractAnswer(reply: string, format: AnswerFormat, question?: st
 /** The short answer that a reply states when nothing asked it for one, or null for prose. `guess` is from the question. */
 export function statedAnswer(reply: string, guess: AnswerFormat): string | null {
   const isSum = guess.type === "number" || guess.type === "math";
-  const words = ownWords(reply);
-  const answer = unaskedAnswer(isSum ? asciiDigits(words) : words, guess);
+  // Prose may hold questions of its own, so only a sum's reply is taken to have run on.
+  const answer = unaskedAnswer(isSum ? asciiDigits(ownWords(reply)) : allWords(reply), guess);
   return answer && guess.type === "number" ? cleanNumber(answer) : answer;
 }

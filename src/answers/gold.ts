@@ -35,7 +35,8 @@ export function formatOfGold(answer: string): AnswerFormat {
     return { type: value.literal || value.unit ? "number" : "math" };
   }
   if (value) return { type: /\\/.test(answer) ? "math" : "number" };
-  const isWords = /^[A-Z][A-Za-z]+$|^\p{L}*[^\p{sc=Latin}\p{sc=Greek}\P{L}]/u.test(plain) && !/[\\^=<>]/.test(plain);
+  const isWords =
+    /^[A-Z][A-Za-z]+$|^[a-z]{3,}$|^\p{L}*[^\p{sc=Latin}\p{sc=Greek}\P{L}]/u.test(plain) && !/[\\^=<>]/.test(plain);
   const isText = readAnswer(answer, "math").kind === "verbatim" && !/\\[a-z]|\^/i.test(plain);
   return { type: isWords || isText ? "text" : "math" };
 }

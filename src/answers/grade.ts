@@ -44,7 +44,7 @@ function matches(answer: string, gold: string, format: AnswerFormat, isMaths = f
 /** In maths a list of solutions has no order, and a point is a decimal point. */
 function valuesMatch(answer: string, gold: string, type: ShortType, isMaths: boolean): boolean {
   const spelled = (text: string, other: string): string => {
-    const plain = withDecimalPoint(text, other);
+    const plain = withDecimalPoint(other.includes("£") ? text.replace(/\bpounds?$/, "GBP") : text, other);
     return isMaths ? plain.replace(AMBIGUOUS_NUMBER, "$&0") : plain;
   };
   // Contests write 73 as 073. A longer gold answer with a zero in front is a code.

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { ANSWER_TYPES } from "./answer-type.js";
 import { answerKey } from "./equivalence.js";
-import { extractAnswer } from "./extract.js";
+import { extractAnswer, statedAnswer } from "./extract.js";
 import { gradeResponse, isCorrect } from "./grade.js";
 import { guessAnswerFormat } from "./guess.js";
 
@@ -28,6 +28,8 @@ const noise = fc.array(fc.constantFrom(...PIECES), { maxLength: 30, size: "max" 
 function slowestCall(text) {
   const calls = [
     () => guessAnswerFormat(text),
+    () => answerKey("5 kg", { type: "number" }, text),
+    ...["free", "number"].map((type) => () => statedAnswer(text, { type })),
     () => gradeResponse(text, text),
     () => gradeResponse(text, "1"),
     ...ANSWER_TYPES.flatMap((type) => [() => extractAnswer(text, { type }), () => answerKey(text, { type })]),

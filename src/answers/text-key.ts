@@ -17,6 +17,7 @@ export function textKey(text: string): string {
   const words = numberWordsToDigits(plain)
     .normalize("NFD")
     .toLowerCase()
+    .replaceAll("ß", "ss")
     .replace(/(?<=[a-z])\p{M}+/gu, "")
     .replace(/(?<=\b[a-z])\. ?(?=[a-z]\b)|(?<!\d)['’‘]/g, "")
     .replace(/(?<=\d)"/g, "″")

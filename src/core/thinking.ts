@@ -44,7 +44,7 @@ const NATIVE_FORMATS = [
 ];
 
 /** A prompt may ask for these, so they stay in a reply's text, though no answer is taken from inside them. */
-const PROMPTED_FORMATS = ["thinking", "reasoning", "thought", "scratchpad"].flatMap((name) =>
+const PROMPTED_FORMATS = ["Think", "thinking", "reasoning", "thought", "scratchpad"].flatMap((name) =>
   [name, name.toUpperCase()].map((spelling) => tags(`<${spelling}>`, `</${spelling}>`)),
 );
 

@@ -110,7 +110,7 @@ function leadingLetter(text: string, format: AnswerFormat): string | undefined {
 function lettersIn(text: string, format: AnswerFormat): string[] {
   const found = new Set<string>();
   for (const match of text.matchAll(
-    /(?<![\w'’°.-]|\bnot \(?)(?:[A-Z]|(?<=\(|[Oo]ption |[Cc]hoice )[a-z\d](?! [a-z]))(?![\w'’+#-]|\.\w)/g,
+    /(?<![\w'’°.-]|\bnot \(?)(?:[A-Z]|(?<=\(|[Oo]ption |[Cc]hoice )[a-z\d](?! [a-z]))(?![\w'’+#-]|\.\w| (?:positive|negative|plus|minus|major|minor)\b)/g,
   )) {
     const [before, after] = [text.slice(0, match.index), text.slice(match.index + 1)];
     const mayBeWord = match[0] === "I" || (match[0] === "A" && !/[a-z] $/.test(before));

@@ -96,6 +96,6 @@ function trimmed(fragment: Fragment): Fragment {
   if (/^[$\d,.]{1,30}!$/.test(text)) text = text.slice(0, -1);
   const open = openBrackets(text);
   if (open > 0) text = text.replace(/^\(/, "");
-  if (open < 0) text = text.replace(/\)$/, "");
+  if (open < 0) text = text.replace(/[)}]$/, "");
   return { ...fragment, text };
 }

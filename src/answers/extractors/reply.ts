@@ -4,9 +4,10 @@ import { lastBox } from "./boxes.js";
 import { findStatements } from "./statements.js";
 
 const END_OF_TURN =
-  /<[|｜](?:eot_id|eom_id|im_end|end|endoftext|end_of_text|end_of_turn|END_OF_TURN_TOKEN|return|user|end▁of▁sentence)[|｜]>|<eos>|<end_of_turn>|(?<!<s>.{0,200})<\/s>/g;
+  /<[|｜](?:eot_id|eom_id|im_end|end|endoftext|end_of_text|end_of_turn|END_OF_TURN_TOKEN|return|user|end▁of▁sentence)[|｜]>|<eos>|\[\/INST\]|<end_of_turn>|(?<!<s>.{0,200})<\/s>/g;
 const SPECIAL_TOKEN = /<[|｜][\w▁]{1,30}[|｜]>|<pad>|<bos>/g;
-const NEXT_QUESTION = /\n[ \t]{0,4}(?:\*\*|#{1,4} |\[)?(?:Q|Question|Problem|User|Human)(?:\*\*)?[:\]]/;
+const NEXT_QUESTION =
+  /\n[ \t]{0,4}(?:\*\*|#{1,4} |\[)?(?:Q|Question|Problem|Instruction|User|Human)(?: ?\d\d?)?(?:\*\*)?[:\]]/;
 const CONCLUDED = /^(?:so|therefore|thus|hence)\b|\d[.*$]{0,3}$|^\S{1,30}$/i;
 
 const REFUSAL = new RegExp(
@@ -32,9 +33,14 @@ export function ownTurn(reply: string): string {
   return text;
 }
 
-/** Also without special tokens, and without the next question, which a model may go on to invent. */
+/** All that the model wrote for a reader. */
+export function allWords(reply: string): string {
+  return afterThinkTags(reply).replace(END_OF_TURN, "").replace(SPECIAL_TOKEN, "").replace(/\r\n?/g, "\n");
+}
+
+/** Its own turn without special tokens, and without the next question, which a model may go on to invent. */
 export function ownWords(reply: string): string {
-  const text = ownTurn(reply).replace(SPECIAL_TOKEN, "").replace(/\r\n?/g, "\n");
+  const text = allWords(ownTurn(reply));
   const next = text.search(NEXT_QUESTION);
   if (next < 0 || NEXT_QUESTION.test(`\n${text.trimStart().slice(0, 20)}`.replace(/(?<=.)\n.*/s, ""))) return text;
   // A model that asks itself questions on the way has not concluded before the first.

@@ -2,21 +2,30 @@
 import { monthOf } from "../reading/calendar.js";
 
 const STOP = /\n|<\/?[a-z|_]{4}|<\/[A-Z_]{4}|[。！？।]|[.?!](?:\*\*|["”])? +(?=[\p{Lu}([*¿¡\d])/gu;
-const ABBREVIATION = /(?:\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Sen|Rev|Capt|vs|v|[ap]\.m|e\.g|i\.e)|\.\.)$/u;
+const ABBREVIATION =
+  /(?:\b(?:\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Sen|Rev|Capt|Sgt|Col|Lt|Gov|Pres|Hon|Fr|Mme|Sra|Ste|Ave|Blvd|Rd|Co|Corp|Inc|Ltd|Bros|Dept|Univ|vs|v|[ap]\.m|e\.g|i\.e)|\.\.)$/u;
 /** These begin a sentence, and no name. */
 const OPENER =
   /^(?:It|This|That|These|The|There|They|He|She|We|I|You|If|In|So|But|Many|Most|Note|Let|Here|Because|However|Hope)\b(?!\.)/;
 const COURTESY =
-  /^\W{0,3}(?:(?:sure|certainly|of course|okay|ok|well|alright|absolutely|(?:great|good) question|let me (?:think|see)|hmm+)\W{0,3}$|(?:i )?hope\b|(?:please )?let me know\b|feel free\b|(?:would|do) you (?:like|want|need|have)\b|is there anything\b|if you (?:have|need|want|would)\b)/i;
+  /^\W{0,3}(?:(?:sure|certainly|of course|okay|ok|well|alright|absolutely|(?:great|good) question|let me (?:think|see)|hmm+|sorry|thanks)\W{0,3}$|(?:i )?hope\b|(?:please )?let me know\b|feel free\b|(?:would|do) you (?:like|want|need|have)\b|is there anything\b|if you (?:have|need|want|would)\b)/i;
 const REASON =
-  /,? \(?(?:because|given that|i\.e\.|weil|porque|parce que|perché|omdat|потому что)(?= |,)|,? \(?(?:since|which) (?!\d{4}\b)|, (?:as|not|who|so|no la|no el|nicht|denn|car|pas)(?= )(?! well)|[，,]\s?(?:因为|因為)| \((?=[^()]{1,100}=[^()]{1,100}\)\.?$)/i;
+  /,? \(?(?:because|given that|i\.e\.|weil|porque|parce que|perché|omdat|потому что)(?= |,)|,? \(?(?:since|which) (?!\d{4}\b)|, (?:as|not|who|so(?= (?:the|it|he|she|they|we|there|that)\b)|no la|no el|nicht|denn|car|pas)(?= )(?! well)|[，,]\s?(?:因为|因為)| \((?=[^()]{1,100}=[^()]{1,100}\)\.?$)/i;
 
 function endOfSentence(text: string): number {
   for (const { 0: stop, index } of text.matchAll(STOP)) {
-    if (!/^[.!]/.test(stop)) return index;
+    if (!/^[.!?]/.test(stop)) return index;
     const [before, after] = [text.slice(Math.max(0, index - 12), index), text.slice(index + stop.length, index + 30)];
+    // Names exclaim too, as in "Yahoo! Japan", and LaTeX has a space that is written \!.
+    const opensSentence = OPENER.test(after) || /^\d|^[^\s(]+ \p{Ll}/u.test(after) || COURTESY.test(before);
+    if (!stop.startsWith(".") && (before.endsWith("\\") || !opensSentence)) continue;
     // "Mar. 5", "No. 7" and "5. 3. 2024" go on.
-    if (/^\d/.test(after) && (/\b\p{L}{1,4}$|approx$/u.test(before) || /^\d+\. |^\d{4}\b/.test(after))) continue;
+    if (
+      /^\d/.test(after) &&
+      stop.startsWith(".") &&
+      (/\b\p{L}{1,4}$|approx$/u.test(before) || /^\d+\. |^\d{4}\b/.test(after))
+    )
+      continue;
     if (stop.startsWith(".") && ABBREVIATION.test(before) && !OPENER.test(after)) continue;
     if (/(?<!\d)\d\d?$/.test(before) && monthOf(/^\p{L}*/u.exec(after)?.[0] ?? "")) continue;
     return index + (stop.includes("**") ? 3 : /["”]/.test(stop) ? 2 : 0);

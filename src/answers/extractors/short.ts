@@ -20,9 +20,12 @@ interface Claim {
 
 const MAX_PREDICATE_WORDS = 4;
 
-/** Where a remark on a value begins: "25, the sum of both". */
+const ABOUT_A_NAME = /^(?!(?:It|This|That|There|He|She|They|We|You)\b)\p{Lu}\p{Ll}+ (?:is|was|has|wins)(?: \S+){1,3}$/u;
+/** Any later word in lower case that a title would not have. */
+const VERB = /\S (?!(?:an?|the|of|and|or|in|on|at|to|for|from|with|by)\b)\p{Ll}/u;
+/** Where a remark on a value begins: "25, the sum of both", "25 and I am sure". */
 const REMARK =
-  /(?:,| [-–—]) (?=(?:the|an?|and (?:it|this|that|the|he|she|they)|meaning|making|with|all|this|that|it) \D)/;
+  /(?:[,;]| [-–—]|,? and) (?=(?:I|we|it|this|that|he|she|they|there|not|but|so|hope|meaning|making|all|the(?= \D)|an?(?! half| third| quarter| remainder))\b)| as (?:shown|seen|expected|calculated|we|I|\d)|，(?=\p{sc=Han})| ?\p{Extended_Pictographic}/u;
 
 /** The answer in a statement or a box. Null when that declines to answer, and undefined when there is none. */
 export function markedAnswer(reply: string, type: ShortType): string | null | undefined {
@@ -50,7 +53,13 @@ export function shortAnswer(reply: string, type: ShortType, isGuessed = false): 
   if (bare) return bare;
   const closing = sentencesOf(reply.slice(-MAX_MATH_LENGTH)).at(-1) ?? "";
   const verdict = isGuessed ? namedIn(closing) : undefined;
-  return verdict ?? predicateOf(closing, type) ?? lastValue(reply, type) ?? (isGuessed ? unmarkedText(reply) : null);
+  return (
+    verdict ??
+    predicateOf(closing, type) ??
+    lastValue(reply, type) ??
+    (isGuessed ? namedIn(reply, true) : undefined) ??
+    null
+  );
 }
 
 /** All of what a last sentence says that something is, where that is short: "INV-001", "5 out of 10", "down 5%". */
@@ -66,13 +75,14 @@ function predicateOf(sentence: string, type: ShortType): string | undefined {
   return opensWithValue && !saysMore ? predicate : undefined;
 }
 
-/** A conclusion with a name and no number, as in "..., so Bob is younger". */
-function namedIn(sentence: string): string | undefined {
+/** A conclusion with a name and no number, as in "..., so Bob is younger". A whole reply needs no "so". */
+function namedIn(sentence: string, isWholeReply = false): string | undefined {
+  if (sentence.length > MAX_MATH_LENGTH || sentencesOf(sentence).length > 1) return undefined;
   const clause = sentence.split(/, (?=so )/).at(-1) ?? "";
   const claim = clause.replace(CONCLUSION, "");
   if (/\d/.test(numberWordsToDigits(claim)) || /[\\$=]/.test(claim)) return undefined;
   const text = claimOf(claim);
-  return isNameOrValue(text) || (claim !== clause && /^\p{Lu}/u.test(text)) ? text : undefined;
+  return isNameOrValue(text) || ((isWholeReply || claim !== clause) && ABOUT_A_NAME.test(text)) ? text : undefined;
 }
 
 /** A reply that is nothing but a value, a formula or a code. */
@@ -107,7 +117,9 @@ function readClaim(statement: string, type: ShortType): Claim | undefined {
   // A model that copies the form of its instruction writes X for the number.
   if (type === "number" && whole === "X") return undefined;
   const [head = ""] = whole.split(REMARK, 1);
-  const value = asValue(whole, type) ?? asValue(withoutDelimiters(head), type);
+  const value =
+    (head.includes("=") || !whole.includes("=") ? asValue(withoutDelimiters(head), type) : undefined) ??
+    asValue(whole, type);
   if (value) return { text: value, isDirect: true };
   const inSentence = valueInSentence(/\d/.test(claim) ? claim : numberWordsToDigits(claim), type);
   if (inSentence) return inSentence;
@@ -136,9 +148,8 @@ function valueInSentence(sentence: string, type: ShortType): Claim | undefined {
     return values.length === 1 && /^(?:\$.*\$|\\[([])/.test(sentence.slice(first.start, first.end))
       ? claimFor(first, true)
       : undefined;
-  const isClause =
-    /\S \p{Ll}.* \W{0,2}$|\p{Ll}: $/u.test(before(first)) &&
-    !/[(,]|\bnot\b|n['’]t\b/.test(before(first).replace(/^.*, (?=\w+ \w+ )/, ""));
+  const lead = sentence.slice(0, first.start + 1).replace(/^.*, (?=\w+ \w+ )/, "");
+  const isClause = VERB.test(lead) && !/[(,]|\bnot\b|n['’]t\b/.test(lead);
   const predicate = values.findLast((value) => /\b(?:is|are|be|equals)[:* ]{1,4}$/.test(before(value)));
   if (predicate) return claimFor(predicate, false);
   return isClause ? claimFor(first, false) : undefined;

@@ -12,6 +12,7 @@ export interface Statement {
 }
 
 const MAX_STATEMENTS = 12;
+const MAX_SEARCHED_LENGTH = 50_000;
 const MAX_ITEM_WORDS = 4;
 
 /** The word for "answer" and the word for "is" in German, Spanish, French, Portuguese, Italian and so on. */
@@ -48,6 +49,9 @@ const MARKER = new RegExp(
 );
 const DISPLAY_MATH = /^(?:\$\$[^$]*\$\$|\\\[.*?\\\])/s;
 const LIST_MARK = /^ {0,4}(?:\d{1,2}[.)]|[-*•]) +(?=\S)/;
+/** Words on the way to the answer, and the "not 5 but" of "not 5 but 6". */
+const LEAD_IN =
+  /^,? ?(?:(?:therefore|thus|then|now|still|indeed|actually|clearly|simply|definitely|probably|(?:most )?likely|equal to),? |not \S{1,30} but )+(?=[^\p{Ll}])/u;
 /** Japanese, Korean and Hindi put the verb last. */
 const CLOSING_VERB = / ?(?:です|でした|である|になります|입니다|이다|है)\.?$/;
 /** An echo of the instruction, or the promise of an answer. */
@@ -59,6 +63,7 @@ const REMARK =
 
 /** The reply's last few statements of an answer, the latest first. */
 export function findStatements(reply: string): Statement[] {
+  MARKER.lastIndex = Math.max(0, reply.length - MAX_SEARCHED_LENGTH);
   return [...reply.matchAll(MARKER)]
     .slice(-MAX_STATEMENTS)
     .reverse()
@@ -70,7 +75,8 @@ export function findStatements(reply: string): Statement[] {
       const before = reply.slice(Math.max(0, start - 9), start);
       const isFinal = /final/i.test(marker) || /(?:^|\n)\W{0,3}(?:the )?$/i.test(before);
       const isEcho = /\w ["'“`](?:the )?$/i.test(before) && /^["'”`]|["'”`] \w/.test(text);
-      const isRemark = !/[:：>]/.test(marker + skipped) && REMARK.test(text);
+      const isPraise = /\b(?:my|your|this|that) $/i.test(before) && /^[a-z]+\.?$/.test(text);
+      const isRemark = !/[:：>]/.test(marker + skipped) && (isPraise || REMARK.test(text));
       return { text: isEcho || isRemark ? "" : text, start, end: after + skipped.length + length, isFinal };
     })
     .filter(({ text }) => text !== "" && !PLACEHOLDER.test(text));
@@ -79,7 +85,7 @@ export function findStatements(reply: string): Statement[] {
 function bodyOf(rest: string, opensLine: boolean): { text: string; length: number } {
   if (opensLine && LIST_MARK.test(rest)) return listIn(rest);
   const text = DISPLAY_MATH.exec(rest)?.[0] ?? firstSentence(rest);
-  return { text: text.trim().replace(CLOSING_VERB, ""), length: text.length };
+  return { text: text.trim().replace(LEAD_IN, "").replace(CLOSING_VERB, ""), length: text.length };
 }
 
 /** Short items are the answer. Sentences are steps on the way to it, and their numbers are no answer either. */

@@ -9,6 +9,7 @@ const MAX_TAIL_LENGTH = 4000;
 /** How many words on each side of a number may belong to it. */
 const MAX_REACH = 6;
 
+const PRONOUN_ONE = /(?<=\p{L} )(?<!\b(?:is|are|was|only|just|ha[sd]|have) )one\b(?=\W*$| of\b)/gu;
 const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|most)|up to) $/i;
 /** "Room 12", but not "Then 12". */
 const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
@@ -32,7 +33,7 @@ export function lastValue(reply: string, type: ShortType): string | undefined {
     /<<[^<>]{0,100}>>|^ {0,4}(?:\d{1,2}[.)] (?=\D)|\W{0,4}step \d+)|(?<=\S) ?\[\d\d?\](?=[.\s]|$)(?<!(?:is|=|:) \[\d+\])/gim,
     "",
   );
-  const tail = spaced(/\d/.test(unnumbered) ? unnumbered : numberWordsToDigits(unnumbered));
+  const tail = spaced(/\d/.test(unnumbered) ? unnumbered : numberWordsToDigits(unnumbered.replace(PRONOUN_ONE, "")));
   const values = valuesIn(tail, type);
   const lastLine = tail.lastIndexOf("\n", values.at(-1)?.start);
   const bold = values.findLast(
@@ -82,8 +83,10 @@ export function wholeValue(text: string, fragment: Fragment, type: ShortType): s
 /** Prose offers many neighbours, so only known units count, and words that could be a verb or an operation do not. */
 function isOneValue(span: string, lead: string, value: Value | undefined): boolean {
   if (!value || /\b(?:may|march|mar)\b|\d in$|\*\*/.test(span)) return false;
-  const isPredicate = /(?:^|\b(?:is|are|was|were|be|of|at|takes?|gets?|gives|equals|about)|:)\W*$/i.test(lead);
-  if (/^(?:minus|from) |^- | to | - /i.test(span) && (!isPredicate || /^from |^- /i.test(span))) return false;
+  const isPredicate = /(?:^|\b(?:is|are|was|were|be|of|at|takes?|lasted|ran|gets?|gives|equals|about)|:)\W*$/i.test(
+    lead,
+  );
+  if (/^(?:minus|from) |^- | to | - /i.test(span) && (!isPredicate || /^- /.test(span))) return false;
   const parts = value.kind === "tuple" ? value.items : [value];
   return parts.every((part) => part.kind !== "amount" || !part.unit?.words);
 }

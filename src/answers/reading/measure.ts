@@ -10,7 +10,7 @@ import { currencyOf, knownUnit, unitOf } from "./units.js";
 const MINUS = "- ?|(?:minus|negative|menos|moins|meno|минус) |[负負]|マイナス";
 const OPENING = new RegExp(
   String.raw`^(?:(?:about|approximately|approx\.?|around|roughly|exactly|just|only) |[~≈=] ?)?` +
-    String.raw`(?:(${MINUS})|\+)?(?:([a-z]{0,2}\p{Sc}|[a-z]{3}) ?)??(${MINUS})?(?=\.?\d)`,
+    String.raw`(?:(${MINUS})|\+)?(?:([a-z]{0,2}\p{Sc}|[a-z]{3}|rs\.?) ?)??(${MINUS})?(?=\.?\d)`,
   "iu",
 );
 const PERCENT = /^(?:%|per ?cent|pct|prozent|por ciento|pour cent)$/i;
@@ -18,14 +18,16 @@ const PERCENT = /^(?:%|per ?cent|pct|prozent|por ciento|pour cent)$/i;
 const SAYS_NOTHING = /^(?:°|deg|degrees?)$|(?:^| )(?:in total|in all|altogether|total|(?<=years? )old)$/i;
 /** Words after a number that change its value, or go on to another. */
 const NOT_A_UNIT =
-  /^(?:x|pi|sqrt|root|squared|cubed|factorial|halves|(?:third|fourth|fifth|quarter)s? of|thirds|fourths|fifths|plus|minus|over|divided|multiplied|out|to|and|below|is|was|are)\b|\b(?:or|not|than)\b/i;
+  /^(?:x|pi|sqrt|root|squared|cubed|factorial|halves|(?:third|fourth|fifth|quarter)s? of|thirds|fourths|fifths|plus|minus|over|divided|multiplied|out|to|and|below|is|was|are)\b|\b(?:or|not)\b/i;
 /** Another number may only qualify what was counted, as in "6 boxes of 12 eggs". */
 const UNIT_WORDS =
   /^(?:[\p{L}°%'"/]|\p{Sc})(?:[\p{L}\p{M}\p{Sc} °%'’"./·-]|\^-?\d|(?<=m)[23]\b|(?<=\S (?:of|in|for|after|per|at|with|on|every|over) \$?)\d+)*$/u;
 
 /** In `isAlgebra`, letters beside a number are its factors unless they are plainly a unit. */
 export function readMeasure(typed: string, isAlgebra: boolean): Amount | undefined {
-  const text = numberWordsToDigits(typed).replace(/(?<=\d) and a half\b/, " 1/2");
+  const text = numberWordsToDigits(typed.replace(/^half(?: an?)?\b/i, "1/2"))
+    .replace(/(?<=\d) point((?: \d)+)\b/, (_, places: string) => `.${places.replaceAll(" ", "")}`)
+    .replace(/(?<=\d) and a half\b/, " 1/2");
   const [opening, outerMinus, sign, innerMinus] = OPENING.exec(text) ?? [];
   const currency = sign === undefined ? undefined : currencyOf(sign);
   if (opening === undefined || (sign && !currency) || (outerMinus && innerMinus)) return undefined;

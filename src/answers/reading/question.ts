@@ -22,7 +22,11 @@ export function isAskedUnit({ unit, percent, isCompound }: Amount, question: str
   if (!words.every((word) => ["left", "remaining", ...counted].map(stem).includes(word))) return false;
   if (unit.measures === "") return true;
 
-  const ask = text.slice(text.trimEnd().search(/[^.?!]{0,300}[.?!]?$/));
+  const ask =
+    text
+      .trim()
+      .split(/(?<=[.?!])\s/)
+      .at(-1) ?? "";
   const names = [counted.slice(0, 2).join(" "), ...counted, ...[...ask.matchAll(EXPRESSED_IN)].map(([, name]) => name)];
   const named = [/\bhow old\b/i.test(ask) ? "years" : undefined, ...names].map((name) => name && knownUnit(name));
   const asked = named.find(Boolean);

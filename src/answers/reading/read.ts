@@ -29,6 +29,8 @@ const NOTATION = /[\\^=<>≤≥≈√π]|\d ?(?:pi|sqrt)/;
 /** It never fails: an identifier, or anything else that is not understood, equals only the same text. */
 export function readAnswer(answer: string, type: ShortType): Value {
   if (answer.length > MAX_MATH_LENGTH) return asText(answer);
+  // Most answers are whole numbers, and a vote keys every sample.
+  if (/^[1-9]\d{0,14}$/.test(answer)) return parseMath(answer);
   const typed = typedForm(answer);
   const isCode = CODE.test(typed) && !(type === "math" && /^\d+(?::\d+)+$/.test(typed));
   const isPadded = type !== "math" && /^0\d+$/.test(typed);

@@ -9,21 +9,27 @@ export function plainText(text: string): string {
     .replace(/\*\*(?![\w(])|(?<![\w)])\*\*|`|\\[()[\] ]/g, (mark) => (mark === "\\ " ? " " : ""))
     .replace(/\s+/g, " ")
     .trim()
-    .replace(/(?<=.)[,;:。]$|(?<=.)(?<!\.\p{L})\.$/u, "")
+    .replace(/(?<=.)[,;:。]$|(?<=.)(?<!\.\p{L}?)\.$/u, "")
     .replace(/^\$([^$]*)\$$|^["“'*«「]([^"“”]*)["”'*»」]$|^_([^_]+)_$/, "$1$2$3")
-    .replace(/(?<=.)(?<!\.\p{L})[.,]$/u, "")
+    .replace(/(?<=.)(?<!\.\p{L}?)[.,]$/u, "")
     .trim();
 }
 
+const DIGIT_VALUES = new Map<string, string>();
+
 /** Unicode lays out every script's digits in runs from 0 to 9. */
+function valueOfDigit(digit: string): string {
+  const point = digit.codePointAt(0) ?? 0;
+  let zero = point;
+  while (DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
+  const value = String((point - zero) % 10);
+  DIGIT_VALUES.set(digit, value);
+  return value;
+}
+
 export function asciiDigits(text: string): string {
   return text
-    .replace(/(?![0-9])\p{Nd}/gu, (digit) => {
-      const point = digit.codePointAt(0) ?? 0;
-      let zero = point;
-      while (DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
-      return String((point - zero) % 10);
-    })
+    .replace(/(?![0-9])\p{Nd}/gu, (digit) => DIGIT_VALUES.get(digit) ?? valueOfDigit(digit))
     .replace(/(?<=\d)[٫．](?=\d)/g, ".")
     .replace(/(?<=\d)٬(?=\d)/g, ",");
 }

@@ -18,8 +18,8 @@ const OTHER_SPELLINGS = Object.entries({
   second: "sec secs",
   week: "wks",
   year: "yrs",
-  kilogram: "kilo kilos kgs kg",
-  kilometer: "kms km",
+  kilogram: "kilo kilos kgs",
+  kilometer: "kms",
   centimeter: "cm",
   milliliter: "cc",
   pound: "lb lbs",
@@ -68,8 +68,10 @@ const EVERYDAY_MONEY = tableOf<Unit>([
   ...["$", "us$", "dollar", "dollars"].map((word) => [word, money("USD")] as const),
   ...["¢", "cent", "cents"].map((word) => [word, money("USD", fraction(1, 100))] as const),
   ...["€", "euro", "euros"].map((word) => [word, money("EUR")] as const),
-  // Japan and China share this sign.
+  // Several countries share each of these.
   ["¥", money("¥")],
+  ["rs", money("rupees")],
+  ["rupees", money("rupees")],
 ]);
 
 const currencyCodes = lazily(() => new Set(Intl.supportedValuesOf("currency")));
@@ -108,7 +110,7 @@ const translated = lazily(() =>
 
 /** The currency of a sign or code, which may stand before a number. */
 export function currencyOf(sign: string): Unit | undefined {
-  const lower = sign.toLowerCase();
+  const lower = sign.toLowerCase().replace(/\.$/, "");
   const known = EVERYDAY_MONEY.get(lower) ?? currencySigns().get(lower);
   return known ?? (/\p{Sc}/u.test(sign) || currencyCodes().has(sign) ? money(sign) : undefined);
 }
@@ -121,7 +123,13 @@ function singleUnit(written: string): Unit | undefined {
   if (DOUBTFUL.test(word)) return undefined;
   const { symbols, names } = english();
   const lower = word.toLowerCase();
-  const read = symbols.get(word.startsWith("°") ? word.toUpperCase() : word) ?? names.get(lower);
+  // Capitals change what m, p and b stand for, but not FT or KG.
+  const symbol = word.startsWith("°")
+    ? word.toUpperCase()
+    : /^[^mpb]{2,}$/i.test(word) && !symbols.has(word)
+      ? lower
+      : word;
+  const read = symbols.get(symbol) ?? names.get(lower);
   if (read) return DOUBTFUL.test(lower) && word.length > 2 ? undefined : read();
   return currencyOf(word) ?? translated().get(lower);
 }
@@ -143,7 +151,7 @@ export function unitOf(written: string): Unit {
   const words = written.replaceAll("/", " per ").split(/ +/);
   for (let count = Math.min(MAX_UNIT_WORDS, words.length - 1); count > 0; count--) {
     const head = words.slice(0, count).join(" ");
-    const unit = head === "in" ? undefined : knownUnit(head);
+    const unit = /^in$/i.test(head) ? undefined : knownUnit(head);
     if (unit) return { ...unit, words: textKey(words.slice(count).join(" ")) };
   }
   // The number is put back so that a symbol such as mV keeps its case.
