@@ -19,6 +19,8 @@ const doubling = Array.from({ length: 30 }, (_, level) => {
 });
 const $defs = { ...Object.fromEntries(doubling), 30: {} };
 const CASES = [
+  // The control also bears what a server loads on its first request.
+  ["control", { type: "string" }, "Ada"],
   ["pattern", { pattern: "^([A-Za-z]+ ?)+$" }, "Wolfeschlegelsteinhausenbergerdorff Senior the 3"],
   ["format", { format: "url" }, `http://${"a".repeat(60)}!`],
   ["$ref", { $ref: "#/$defs/0" }, "Ada"],
@@ -56,7 +58,7 @@ async function measure(name, content) {
     waits.push(performance.now() - started);
   }
   await asked;
-  if (!answer.includes("cannot be checked")) throw new Error(`The schema was not slow: ${answer}`);
+  if (answer.includes("cannot be checked") !== (name.type === undefined)) throw new Error(`It answered: ${answer}`);
   return waits;
 }
 

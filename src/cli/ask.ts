@@ -104,7 +104,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
     if (typed !== undefined && LOST_TO_SHELL.test(typed)) result.warnings.push(SHELL_WARNING);
     progress.clear();
     process.stdout.write(
-      `${json ? printable(JSON.stringify(withValue(result, planned))) : showResult(result, table, options.policy !== undefined)}\n`,
+      `${json ? printable(JSON.stringify(withValue(result, planned))) : showResult(result, table)}\n`,
     );
     if (html !== undefined && page !== undefined) {
       await writeAtomically(html, page);

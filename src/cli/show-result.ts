@@ -56,7 +56,7 @@ function roundLine({ method, round, steps, before, after, ending }: Round): stri
 }
 
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
-export function showResult(result: Result, explanation?: string, _isTuned?: boolean): string {
+export function showResult(result: Result, explanation?: string): string {
   const { answer, text, confidence, fields = {}, usage } = result;
   const rows: [string, string][] = [];
   const replyIsAnswer = answer !== null && answer === text;

@@ -75,6 +75,13 @@ test("a reply that was cut off is not repaired", async () => {
   expect(result.candidates).toEqual([expect.not.objectContaining({ fault: expect.anything() })]);
 });
 
+test.each([
+  ["I'm sorry, but I can't help with that.", 3],
+  ["Seven, I think.", 6],
+])("%j every time takes %i calls: a refusal is not repaired", async (reply, calls) => {
+  expect(await solve("How old?", { schema, model: scriptedModel([reply]) })).toMatchObject({ usage: { calls } });
+});
+
 test("a repair that its server loses is an outage, and not a wrong answer", async () => {
   const server = await loopback({
     reply: ({ index }) => (index === 0 ? BAD : GOOD),

@@ -32,7 +32,7 @@ function after(margin: Margin, decision: Decision): Decision {
   return { ...decision, margins: [margin, ...(decision.margins ?? [])] };
 }
 
-/** Replies in prose stand together against each stated answer, and against JSON. That says nothing for the one that is returned. */
+/** Replies in prose stand together against JSON or a stated answer, which says nothing for any one of them. */
 function amongWords(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf): Decision {
   const voters = votersIn(ballots, (answer) => answer);
   const sides = new Poll(voters, ({ value }) => {

@@ -3,6 +3,7 @@ import type { AnswerFormat } from "../answers/answer-type.js";
 import { answerKey } from "../answers/equivalence.js";
 import { statedAnswer } from "../answers/extract.js";
 import { extractJson } from "../answers/extractors/json.js";
+import { isRefusal } from "../answers/extractors/reply.js";
 import { parseJson } from "../answers/json-value.js";
 import { CallVote, readCalls, spellCalls } from "../answers/schema/call-vote.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
@@ -97,7 +98,8 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     faultOf({ text, toolCalls }) {
       // With no tool to call, no repair could be a call.
       if (toolCalls) return rules.tools.size > 0 ? faultInCalls(toolCalls, rules)?.message : undefined;
-      return mustCall ? "A tool must be called." : json?.faultOf(text);
+      if (mustCall) return isRefusal(text) ? undefined : "A tool must be called.";
+      return json?.faultOf(text);
     },
     key: vote.key,
     decide: (ballots, shareOf) => decideChat(ballots, vote, shareOf),

@@ -1,5 +1,6 @@
 /** Reads a reply that must be JSON and pass a check. */
 import { extractJson } from "../extractors/json.js";
+import { isRefusal } from "../extractors/reply.js";
 import { isManageable, MOST_DEPTH, parseJson } from "../json-value.js";
 import type { Check } from "./validator.js";
 
@@ -43,6 +44,11 @@ export function jsonReader(check: Check): JsonReader {
       }
     },
     extract,
-    faultOf: (reply) => (extract(reply) === null ? faultIn(valuesIn(reply)[0], check) : undefined),
+    faultOf(reply) {
+      const [value] = valuesIn(reply);
+      // A model that declines has made no slip to repair.
+      const isFaulty = value === undefined ? !isRefusal(reply) : extract(reply) === null;
+      return isFaulty ? faultIn(value, check) : undefined;
+    },
   };
 }
