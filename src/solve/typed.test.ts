@@ -170,3 +170,20 @@ test.each([{ choices: ["a", "b"] }, { answerType: "number" }, { extract: String 
     await expect(voteOver(person, ["x"], options)).rejects.toThrow(/schema does not go with/);
   },
 );
+
+test("waiting for another thread's check changes neither the samples nor the bill", async () => {
+  const here = z.object({ n: z.int() });
+  const replies = fc.array(fc.tuple(fc.nat(2), fc.nat(6)), { minLength: 1, maxLength: 8 });
+  const strategies = fc.constantFrom("auto@12", "adaptive@12", "short@6");
+  await holds(
+    fc.asyncProperty(replies, strategies, fc.integer({ min: 10, max: 200 }), async (drawn, strategy, cap) => {
+      const texts = drawn.map(([n, words]) => `${"so ".repeat(words)}{"n":${n}}`);
+      const run = async (schema) => {
+        const { candidates, usage } = await voteOver(schema, texts, { strategy, maxTokens: 20, maxTotalTokens: cap });
+        return [candidates, usage.generatedTokens, usage.chainTokens];
+      };
+      expect(await run(JSON.parse(JSON.stringify(z.toJSONSchema(here))))).toEqual(await run(here));
+    }),
+    60,
+  );
+});
