@@ -70,7 +70,7 @@ test("a cap too tight for one sample is spent on that sample's answer, not on gu
 test("samples that the cap left no token do not vote, even when no other sample answered", async () => {
   const model = scriptedModel(({ text }) => {
     if (text === "The answer is:") return " 7";
-    return text.endsWith("The answer is:") ? "\n" : "so ".repeat(99);
+    return text.trimEnd().endsWith("The answer is:") ? "\n" : "so ".repeat(99);
   });
   const result = await solve(QUESTION, { model, strategy: "cons@4", maxTotalTokens: 64 });
   expect(result).toMatchObject({ answer: null, confidence: null, candidates: [{ status: "cut-off" }] });
