@@ -44,7 +44,7 @@ test("a pool grows only where auto asks, up to its live limit, and replays and r
   expect(model.generatedTokens).toBe(spent);
   const replayed = await replay([out], { strategies: options.strategies });
   expect([figures(replayed), replayed.rows[1].n]).toEqual([figures(summary), 64]);
-  expect([...summary.warnings, ...replayed.warnings].join()).not.toContain("held to");
+  expect([...summary.warnings, ...replayed.warnings]).toEqual([]);
 });
 
 test("the default line-up's auto is the live one: the same tokens on each question", async () => {

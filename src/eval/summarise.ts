@@ -33,7 +33,10 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
   };
   const failed = Math.max(0, ...rows.map((row) => row.failed));
   const estimated = rows.flatMap((row) => (row.tokensEstimated ? row.strategy : []));
-  const outspending = rows.filter((row) => row.cheaperVote);
+  // A bare auto is meant to go past the pool that every question has.
+  const outspending = rows.filter(
+    ({ cheaperVote, family, n }) => cheaperVote && (family !== "selection" || n <= cheaperVote.n),
+  );
   const warnings = [
     ...(measured < cell.ids.length
       ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
