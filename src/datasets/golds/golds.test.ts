@@ -90,6 +90,7 @@ test.each([
   ["CSV", () => saveFile("a.csv", `question,answer\n${CAPITAL},"['Oslo', 'Christiania']"\n`)],
   ["JSON Lines", () => saveFile("a.jsonl", JSON.stringify({ question: CAPITAL, answer: OSLO }))],
   ["SQuAD", () => [{ question: CAPITAL, answers: { text: OSLO, answer_start: [1, 9] } }]],
+  ["flattened SQuAD", () => [{ question: CAPITAL, "answers.text": OSLO, "answers.answer_start": [1, 9] }]],
   ["Parquet", () => saveFile("a.parquet", parquet([{ question: CAPITAL, answer: OSLO }]))],
 ])("a dataset from %s has them", async (_, source) => {
   expect((await loadDataset(source())).questions[0].golds).toEqual(OSLO);

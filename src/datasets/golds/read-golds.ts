@@ -24,7 +24,7 @@ export interface GoldColumn {
 /** `assumed` is for a reading that nothing in the file confirms, and that the user is told of. */
 type Reading = { as: GoldLists; assumed?: boolean } | "ambiguous";
 
-const NAMES_SEVERAL = /(?:answers|targets|golds|references|aliases)$/i;
+const NAMES_SEVERAL = /(?:answers|answers\.text|targets|golds|references|aliases)$/i;
 const ASKS_FOR_LIST = new RegExp(
   String.raw`(?:^|[.?!:\n] {0,2})(?:please )?(?:sort|order|rank|arrange|reverse|enumerate|alphabeti[sz]e|list(?! (?:one|an?|any)\b))\b|` +
     String.raw`\b(?:name|find|give|extract|select|return|identify|what are) (?:all|every|both|the (?:two|three|four|five))\b|` +

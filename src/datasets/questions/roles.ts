@@ -31,7 +31,7 @@ export const ANSWER: Role = {
       ...["answer", "gold", "target", "expected", "gold answer", "correct answer", "expected answer"],
       ...["expected output", "ground truth", "reference answer", "final answer", "answer key", "answerkey"],
     ],
-    ["answers", "targets", "label", "gold label", "ideal"],
+    ["answers", "answers.text", "targets", "label", "gold label", "ideal"],
     ["solution", "reference", "correct", "output"],
   ],
 };
