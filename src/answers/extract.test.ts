@@ -52,6 +52,8 @@ describe("a number", () => {
     ["The answer is 5, with a remainder of 2.", "5, with a remainder of 2"],
     ["The answer is two point five.", "2.5"],
     ["The answer is: Battle of Cambrai (1918)", "Battle of Cambrai (1918)"],
+    ["The answer is: The shop returned 6, so there are 6 + 68 = 74.", "74"],
+    ["The answer is: Bob, because 25 < 30.", "Bob"],
     ["I do not know.", null],
     ["", null],
   ]);
@@ -74,6 +76,7 @@ describe("maths", () => {
     ["The roots are 2, 3 and 5.", "2, 3, 5"],
     ["Thus we need x >= 3 here.", "x >= 3"],
     ["The slope is cos(x).", "cos(x)"],
+    ["If $x > 5,$ it is positive, so the solution is $x = 7$.", "x = 7"],
     ["No idea.", null],
   ]);
 });

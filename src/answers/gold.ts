@@ -29,6 +29,8 @@ export function formatOfGold(answer: string): AnswerFormat {
   // Letters out of order are an ordering, not a choice of several.
   if (/^\(?[A-J]\)?$/.test(plain) || letterSet(plain)?.join() === (plain.match(/[A-J]/g) ?? []).join())
     return { type: "choice" };
+  // "2,5" may be two roots, and is graded as a decimal where the response shows one.
+  if (readAnswer(answer, "math").kind === "list" && /^[-\d,]+$/.test(answer)) return { type: "math" };
   const value = readValue(typedForm(answer), "number");
   if (value?.kind === "amount") {
     if (isName(answer)) return { type: "text" };

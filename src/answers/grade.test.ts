@@ -85,6 +85,8 @@ describe("gradeResponse", () => {
     ["The answer is: 4 July 1776", "4 July 1776"],
     [r`Hence $\boxed{\text{odd}}$.`, "odd"],
     [r`The roots are $\boxed{4}$ and $\boxed{-1}$.`, "$-1$ or $4$"],
+    [r`\boxed{1, -2}`, "-2,1"],
+    ["The answer is 2.5.", "2,5"],
     ["So the line is y = 2x - 7.", "2x-y=7"],
     ["They meet at (3, -8).", "(3,-8)"],
     ["The angle is pi/3.", r`\frac{\pi}{3}`],

@@ -128,6 +128,15 @@ describe("an ambiguous value", () => {
   });
 });
 
+it.each([
+  ["3M Tape", "3m tape"],
+  ["Milk 1L", "milk 1l"],
+  ["10 Long Street", "10 LONG STREET"],
+  ["12.50", "12.5"],
+])("in text, %s is %s", (a, b) => {
+  expect(answerKey(a, { type: "text" })).toBe(answerKey(b, { type: "text" }));
+});
+
 describe("what the question settles", () => {
   it.each([
     ["How many eggs are left?", "18 eggs", "18", true],

@@ -91,7 +91,8 @@ export function bareValue(reply: string, type: ShortType): string | undefined {
   const list = listIn(reply.trim());
   const whole = list.length === reply.trim().length && list.text ? list.text : withoutDelimiters(reply);
   if (whole.includes("\n") && !whole.includes("\\begin")) return undefined;
-  const value = asValue(whole, type);
+  const value =
+    whole.includes("=") && hasProse(whole.slice(0, whole.lastIndexOf("="))) ? undefined : asValue(whole, type);
   // "3 boxes hold them all" is a sentence.
   const read = value === undefined ? undefined : readAnswer(value, type);
   return read?.kind === "amount" && wordCount(read.unit?.words ?? "") > 2 ? undefined : value;
@@ -109,21 +110,21 @@ function asValue(phrase: string, type: ShortType): string | undefined {
 }
 
 function readClaim(statement: string, type: ShortType): Claim | undefined {
-  const claim = withoutReason(statement.replace(/^\*\*|\*\*(?=\.?$)/g, "")).replace(
-    /(?<![\w)])\*\*|\*\*(?![\w(])/g,
-    "",
-  );
+  const unstyled = statement.replace(/^\*\*|(?<![\w)])\*\*|\*\*(?![\w(])/g, "");
+  const claim = withoutReason(unstyled);
   const whole = withoutDelimiters(claim);
   // A model that copies the form of its instruction writes X for the number.
   if (type === "number" && whole === "X") return undefined;
   const [head = ""] = whole.split(REMARK, 1);
-  const value =
-    (head.includes("=") || !whole.includes("=") ? asValue(withoutDelimiters(head), type) : undefined) ??
-    asValue(whole, type);
+  const hasRemark = head !== whole && !whole.slice(head.length).includes("=");
+  const value = (hasRemark ? asValue(withoutDelimiters(head), type) : undefined) ?? asValue(whole, type);
   if (value) return { text: value, isDirect: true };
-  const inSentence = valueInSentence(/\d/.test(claim) ? claim : numberWordsToDigits(claim), type);
-  if (inSentence) return inSentence;
   const text = claimOf(claim);
+  // In "6 came back, so there are 6 + 68 = 74" the reason comes first.
+  const leadsOn = !/\d/.test(claim) || /^,? (?:so|which)\b.*=/.test(unstyled.slice(claim.length));
+  const sentence = leadsOn && !isNameOrValue(text) && !ABOUT_A_NAME.test(text) ? unstyled : claim;
+  const inSentence = valueInSentence(/\d/.test(sentence) ? sentence : numberWordsToDigits(sentence), type);
+  if (inSentence) return inSentence;
   return { text, isDirect: isNameOrValue(text) || /^\W{0,3}\d/.test(text) };
 }
 

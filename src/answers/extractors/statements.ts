@@ -51,7 +51,7 @@ const DISPLAY_MATH = /^(?:\$\$[^$]*\$\$|\\\[.*?\\\])/s;
 const LIST_MARK = /^ {0,4}(?:\d{1,2}[.)]|[-*•]) +(?=\S)/;
 /** Words on the way to the answer, and the "not 5 but" of "not 5 but 6". */
 const LEAD_IN =
-  /^,? ?(?:(?:therefore|thus|then|now|still|indeed|actually|clearly|simply|definitely|probably|(?:most )?likely|equal to),? |not \S{1,30} but )+(?=[^\p{Ll}])/u;
+  /^,? ?(?:(?:therefore|thus|then|now|still|indeed|actually|clearly|simply|just|definitely|probably|(?:most )?likely|equal to),? |not \S{1,30} but )+(?=[^\p{Ll}])/u;
 /** Japanese, Korean and Hindi put the verb last. */
 const CLOSING_VERB = / ?(?:です|でした|である|になります|입니다|이다|है)\.?$/;
 /** An echo of the instruction, or the promise of an answer. */

@@ -24,7 +24,9 @@ const LABEL =
   /^(?:(?![\d.]+e[-+]?\d+$)(?=.*(?:[A-Z]|\d[a-z]+\d|^[a-z]+-?\d))[A-Za-z\d][\w./#+-]*|0\d+|\d+(?: ?[x×] ?\d+)+|[a-z]+[+-]?)$/;
 const LABEL_IN_ALGEBRA = /^(?:[A-Z][A-Z\d]+|[A-Z]+-\d{3,}|[a-z]{2,}\d{2,}|\d+(?:x\d+)+)$/;
 const SURE_FORMULA = /\\(?:[dt]?frac|sqrt|pi|times|cdot)(?![a-z])|[√π]|^[-\d .×*]+\^\{?-?\d+\}?$/;
-const NOTATION = /[\\^=<>≤≥≈√π]|\d ?(?:pi|sqrt)/;
+/** A name before it, joining words, and a unit after it. With any other words it is a sentence. */
+const WORDS_OF_FORMULA =
+  /^(?:[A-Za-z]+ ){1,3}(?==)|\b(?:and|or|times|plus|all real numbers)\b|(?<=[\d)}π]|pi)(?: [a-z]+){1,4}$/g;
 
 /** It never fails: an identifier, or anything else that is not understood, equals only the same text. */
 export function readAnswer(answer: string, type: ShortType): Value {
@@ -54,6 +56,8 @@ function readSingle(typed: string, type: ShortType): Value | undefined {
   if (moment) return moment;
   // In algebra "2,5" is two roots.
   if (type === "math" && /^-?\d+,(?:\d\d?|\d{4,})$/.test(typed)) return undefined;
+  // A product's name, such as "3M Tape", must not depend on its case.
+  if (type === "text" && /^[\d.]+ ?[a-z] \p{L}{2}\D*$/iu.test(typed)) return undefined;
   const amount = readMeasure(typed, type === "math");
   if (!amount || type !== "text") return amount;
   // In text, 3.10 may be a version and 120/80 a blood pressure, and no digit is put down to rounding.
@@ -65,7 +69,7 @@ function readSingle(typed: string, type: ShortType): Value | undefined {
 function isSpelledOddly(typed: string, amount: Amount): boolean {
   const bottom = /\/(\d+)$/.exec(typed)?.[1];
   if (bottom) return bottom !== String(constantOf(amount.quantity)?.exact?.denominator);
-  return /^\d\d?\.[1-9]0$/.test(typed);
+  return /^\d\d?\.[1-3]0$/.test(typed);
 }
 
 function readRange(typed: string, type: ShortType): Value | undefined {
@@ -91,11 +95,10 @@ function readList(typed: string, type: ShortType): Value | undefined {
 
 function mayBeFormula(answer: string, typed: string, type: ShortType): boolean {
   if (type === "text") return SURE_FORMULA.test(typed) && !typed.includes("=") && !hasProse(answer);
-  // Sentences are not working, even if they hold an equals sign.
-  if (/[a-z]{2}[.!?]\s+[A-Z]/.test(answer) || (AMBIGUOUS_NUMBER.test(typed) && !/[\\^]/.test(typed))) return false;
-  if (/^-?\d+(?:st|nd|rd|th)$/.test(typed) || NOTATION.test(answer)) return true;
-  if (type === "number" ? LABEL.test(typed) && typed !== "pi" : LABEL_IN_ALGEBRA.test(typed)) return false;
-  return !hasProse(answer.replace(/\b(?:and|or|times|plus|all real numbers)\b|(?<=[\d)]) [a-z ]+$/g, " "));
+  if (AMBIGUOUS_NUMBER.test(typed) && !/[\\^]/.test(typed)) return false;
+  if (/^-?\d+(?:st|nd|rd|th)$/.test(typed)) return true;
+  const isLabel = type === "number" ? LABEL.test(typed) && !/^\d*pi$/.test(typed) : LABEL_IN_ALGEBRA.test(typed);
+  return !isLabel && !hasProse(answer.replace(WORDS_OF_FORMULA, " "));
 }
 
 function readFormula(answer: string, typed: string): Value | undefined {
