@@ -89,6 +89,12 @@ describe("a policy of version 2", () => {
     expect(await resultOf("mirror/Triage-7B", { policy: V2 })).toMatchObject({ confidenceKind: "estimated" });
   });
 
+  test("is only an estimate without the verifier that it was tuned with", async () => {
+    const file = loadedPolicy(V2);
+    const policy = { ...file, confidence: { ...file.confidence, verifier: 0.5 } };
+    expect(await resultOf(TUNED, { policy })).toMatchObject({ confidenceKind: "estimated" });
+  });
+
   test("gives the untuned confidence on another kind of task, and says so", async () => {
     const choices = ["billing", "sales"];
     const { confidence } = await resultOf(TUNED, { choices });

@@ -75,7 +75,8 @@ class Buyer {
     const outcome = this.count();
     const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, fit);
     if (confidence === null) return { ...outcome, confidence };
-    const confidenceKind = fit === "tuned" ? "calibrated" : "estimated";
+    const lacksVerifier = policy.confidence.verifier !== 0 && !this.observer.rates;
+    const confidenceKind = fit === "tuned" && !lacksVerifier ? "calibrated" : "estimated";
     return { ...outcome, confidence, confidenceKind, stopReason: this.stopReasonOf(outcome) };
   }
 
