@@ -1,6 +1,7 @@
 // auto's figures on recorded pools, each from the real command, and whether its targets are met.
-// node bench/auto --data FOLDER [--out FOLDER] [--only qwen3,others,tune]
-// The data are the folders qwen3-probes, best-of-infinity, gpt4omini-gsm8k and smollm2-multiarith.
+// node bench/auto --data FOLDER [--out FOLDER] [--only qwen3,others,blanks,tune]
+// The data are the folders qwen3-probes, best-of-infinity, gpt4omini-gsm8k and smollm2-multiarith; for
+// blanks, those of bench/confidence.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,15 +9,17 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { randomStream } from "../dist/core/random.js";
+import { contenderOf } from "../dist/eval/contenders.js";
 import { bootstrap, intervalOf } from "../dist/eval/statistics/bootstrap.js";
-import { mean } from "./support/statistics.js";
+import { poolsIn } from "./support/recordings.js";
+import { mean, sum } from "./support/statistics.js";
 import { row, target } from "./support/targets.js";
 
 const { values: flags } = parseArgs({
   options: {
     data: { type: "string" },
     out: { type: "string" },
-    only: { type: "string", default: "qwen3,others,tune" },
+    only: { type: "string", default: "qwen3,others,blanks,tune" },
   },
 });
 if (flags.data === undefined) throw new Error("Give --data, the folder of the recorded pools.");
@@ -148,6 +151,30 @@ function other({ name, pools, size, shuffles }) {
   }
 }
 
+/** What giving up on a first wave with no answer loses, against a vote of the whole pool. */
+async function blanks() {
+  console.log("Runs that auto gave up, and the points that a full vote wins there");
+  for await (const { name, questions } of poolsIn(flags.data)) {
+    const [givenUp, lost] = [[], []];
+    for (const { replayer, marks } of questions) {
+      const contenders = ["auto", `cons@${Math.min(64, replayer.samples.length)}`].map((spec) =>
+        contenderOf(spec, false),
+      );
+      const scores = [];
+      for (const order of replayer.orders) {
+        if ((await replayer.run(contenders[0], order)).outcome.answer !== null) continue;
+        const { outcome } = await replayer.run(contenders[1], order);
+        await marks.learn([outcome]);
+        scores.push(marks.of(outcome));
+      }
+      givenUp.push(scores.length / replayer.orders.length);
+      lost.push(sum(scores) / replayer.orders.length);
+    }
+    if (mean(givenUp) > 0)
+      row(`  ${name}`, `${percent(mean(givenUp))}, ${range(intervalOf(bootstrap(lost, randomStream(0))))}`);
+  }
+}
+
 function tuned({ name, pools }) {
   const { heldOut } = thinkfold("tune", ...pools, "--out", join(folder, `${name}.policy.json`));
   const { error, brier, constant, voteShare } = heldOut.calibration;
@@ -169,6 +196,7 @@ try {
   const parts = flags.only.split(",");
   if (parts.includes("qwen3")) qwen3();
   if (parts.includes("others")) for (const set of OTHERS) other(set);
+  if (parts.includes("blanks")) await blanks();
   if (parts.includes("tune")) for (const set of [{ name: "qwen3-probes", pools: QWEN3 }, ...OTHERS]) tuned(set);
 } finally {
   if (flags.out === undefined) rmSync(folder, { recursive: true });

@@ -80,7 +80,8 @@ export const COLUMNS: readonly Column[] = [
       typeof error === "number" ? html`${error.toFixed(3)}<br><small>${confidenceKind}</small>` : null,
     note:
       "The calibration error and the Brier score judge the confidence as a probability, which a vote's share does " +
-      "not claim to be; lower is better.",
+      "not claim to be; lower is better. An estimated confidence is auto's untuned one, and a calibrated one is from " +
+      "a policy tuned on this model and task.",
   },
   { heading: "Brier score", optional: true, cell: ({ brierScore }) => brierScore?.toFixed(3) ?? null },
   { heading: "Cut off", cell: (row) => flagged(percent(row.cutOff), row.cutOff > FLAGGED_ABOVE) },
