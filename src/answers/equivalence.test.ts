@@ -134,7 +134,8 @@ describe("the key of a mathematical answer", () => {
 describe("the keys of other answers", () => {
   it.each([
     ["text", "The Eiffel Tower.", "eiffel tower", true],
-    ["text", "São Paulo", "Sao Paulo", true],
+    ["text", "São Paulo", "SÃO PAULO", true],
+    ["text", "año", "ano", false],
     ["text", "U.S.A.", "USA", true],
     ["text", "eight", "8", true],
     ["text", "2.5", "25", false],

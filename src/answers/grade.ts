@@ -3,9 +3,12 @@ import { answerKey } from "./equivalence.js";
 import { extractAnswer } from "./extract.js";
 import { lastBox } from "./extractors/boxes.js";
 import { ownWords } from "./extractors/reply.js";
+import { lastValue, valuesIn } from "./extractors/values.js";
 import { formatOfGold, goldAnswer, isName } from "./gold.js";
 import { matchesGold } from "./math/compare.js";
 import { valueKey } from "./math/key.js";
+import { MAX_MATH_LENGTH } from "./math/normalize.js";
+import type { Value } from "./math/value.js";
 import { AMBIGUOUS_NUMBER } from "./reading/numerals.js";
 import { readAnswer, type ShortType } from "./reading/read.js";
 
@@ -50,18 +53,42 @@ function valuesMatch(answer: string, gold: string, type: ShortType, isMaths: boo
   // Contests write 73 as 073. A longer gold answer with a zero in front is a code.
   const isPadded = type !== "text" && /^(?:0\d\d?|[1-9]\d*|0)$/.test(gold);
   const unpadded = (text: string): string => (isPadded ? text.replace(/^0+(?=\d+$)/, "") : text);
-  const expected = readAnswer(unpadded(spelled(gold, answer)), type);
-  return [answer, withoutAside(answer)].some((text) => {
-    const value = readAnswer(unpadded(spelled(text, gold)), type);
+  const read = (text: string, other: string): Value => readAnswer(unpadded(spelled(text, other)), type);
+  const expected = read(gold, answer);
+  if (expected.kind === "verbatim" && valueKey(read(folded(answer), gold)) === valueKey(read(folded(gold), answer)))
+    return true;
+  return [answer, withoutAside(answer), ...(type === "text" ? [] : valueOfSentence(answer, type))].some((text) => {
+    const value = read(text, gold);
     if (valueKey(value) === valueKey(expected) && type === "text") return true;
     if (isName(gold) && value.kind === "amount" && !value.unit) return false;
     return matchesGold(value, isMaths && expected.kind === "list" ? { ...expected, isOrdered: false } : expected);
   });
 }
 
+/** Gold answers are often typed without accents, and an email address in other capitals. */
+function folded(text: string): string {
+  const plain = text
+    .normalize("NFD")
+    .replace(/(?<=[a-z])\p{M}+/giu, "")
+    .normalize("NFC");
+  return /^\S+@\S+$/.test(plain) ? plain.toLowerCase() : plain;
+}
+
+/** A gold value says what was asked for, so "Tom lost 9 cards" earns the mark for 9. */
+function valueOfSentence(answer: string, type: ShortType): string[] {
+  const isPlainSentence =
+    /^\D+ \p{Ll}+ \W?\d/u.test(answer) && !/\b(?:not|or)\b|\b(?:than|of|minus) \W?\d|n['’]t\b/.test(answer);
+  const value =
+    isPlainSentence &&
+    answer.length <= MAX_MATH_LENGTH &&
+    valuesIn(answer, type).length === 1 &&
+    lastValue(answer, type);
+  return value ? [value] : [];
+}
+
 /** "5 (rounded up)", and the "at least" of a question that asks for the least. */
 function withoutAside(answer: string): string {
-  return answer.replace(/^at (?:least|most) |(?<=\S) \((?!or |not )[^()]{1,100}\)$/g, "");
+  return answer.replace(/^\((\d+)\)$/, "$1").replace(/^at (?:least|most) |(?<=\S) \((?!or |not )[^()]{1,100}\)$/g, "");
 }
 
 /** In algebra "2,75" is a list of two, unless the other side shows that a decimal is meant. */

@@ -49,7 +49,9 @@ Monday | Tuesday | next Monday | Monday, 3 June | Tuesday, 3 June
 5 apples and 3 pears | 3 apples and 5 pears | 5 apples
 up 5% | down 5% | 5% | 5% increase | 5% decrease | -5% | 5 percentage points
 3-1 | 4-2 | 1-3 | 2
-yes | no | Yes, 5 | 5
+yes | no | Yes, 5 | 5 | Yes, but only on Sundays
+$20 | a loss of $20 | a profit of $20 | Tom owes $20 | Tom is owed $20
+a.b@x.com | ab@x.com | src/a.ts | src/A.ts
 12 Main Street | 12 High Street | 13 Main Street | 12
 5 Äpfel | 5 Birnen | 5 Stunden | 5 Tage | 5个 | 5万 | 5 часов 10 минут`);
 
@@ -118,6 +120,7 @@ describe("an ambiguous value", () => {
 
   it.each([
     ["007", "7"],
+    ["(5)", "5"],
     ["3.10", "3.1"],
     ["120/80", "90/60"],
     ["mW", "MW"],

@@ -10,16 +10,22 @@ const TOKEN = /\.?\d+(?:[.,:/]\d+)*|[\p{L}\p{M}]+|(?<=[\p{L}\d])[._](?=[\p{L}\d]
 const ARTICLE =
   /^an? (?!(?:positive|negative|plus|minus|major|minor|flat|sharp|and|or|to)\b)(?=\p{L}{2})|\bthe (?=\S)/gu;
 
-/** Text without case, accents, articles or punctuation. Signs stay, as in C++, O- and 5%. */
+const MARKS_OF_CODE = /[{}[\]<>=*|\\_`~^@]|:\/\//;
+/** A leading zero, a path, or digits among letters of both cases. */
+const MARKS_OF_ID = /^0\d+$|^[./]|\p{L}\/[^/.]{1,100}[/.]|\p{Ll}\d+\p{Lu}|\p{Lu}\d+\p{Ll}|\d\p{Ll}\p{Lu}\p{L}/u;
+
+/** There a capital or a mark may be the whole difference. */
+export const looksLiteral = (text: string): boolean =>
+  MARKS_OF_CODE.test(text) || (!/\s/.test(text) && MARKS_OF_ID.test(text));
+
+/** Text without case, articles or punctuation. Signs stay, as in C++, O- and 5%. */
 export function textKey(text: string): string {
-  if (text.length > MAX_MATH_LENGTH || text.includes("://")) return text.replace(/\s+/g, " ").trim();
+  if (text.length > MAX_MATH_LENGTH) return text.replace(/\s+/g, " ").trim();
   const plain = plainCharacters(text).replace(/\s+/g, " ").trim();
   const words = numberWordsToDigits(plain)
-    .normalize("NFD")
     .toLowerCase()
     .replaceAll("ß", "ss")
-    .replace(/(?<=[a-z])\p{M}+/gu, "")
-    .replace(/(?<=\b[a-z])\. ?(?=[a-z]\b)|(?<!\d)['’‘]/g, "")
+    .replace(/(?<=(?<!\p{L})[a-z])\. ?(?=[a-z](?:[. ]|$))|(?<!\d)['’‘]/gu, "")
     .replace(/(?<=\d)"/g, "″")
     .replace(/(?<![\d,.])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)/g, (digits) => digits.replaceAll(",", ""))
     .replace(/(?<=\p{L}{2})-(?=\p{L})|(?<=\p{L})-(?=\p{L}{2})|(?<=\p{L}) - (?=\p{L}{2})/gu, " ")

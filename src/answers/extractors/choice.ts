@@ -13,7 +13,7 @@ const AFTER_LETTER = /^ (?:is|was|and|or|because|since|as|seems|fits|matches|bes
 
 /** What denies the label that comes next, or any in the rest of its clause. It is matched against a text's key. */
 const DENIAL =
-  / (?:(?:non|no|no es|un|semi|anti|less|without|than|far from|kein(?:e[nr]?)?)|(?:not|never|neither|nor|hardly|no longer|(?:is|are|was|does|do|would)nt|cannot|nicht|pas|nao|niet|не)(?: (?!(?:but|so|and|because|only|just|sondern|mais)\b)\p{L}+){0,7}) $|[不非][是太很]? ?$/u;
+  / (?:(?:non|no|no es|un|semi|anti|less|without|than|far from|kein(?:e[nr]?)?)|(?:not|never|neither|nor|hardly|unlikely|doubt(?:ful)?(?<!no doubt)|no longer|(?:is|are|was|does|do|would)nt|cannot|nicht|pas|nao|niet|не)(?: (?!(?:but|so|and|because|only|just|sondern|mais)\b)\p{L}+){0,7}) $|[不非][是太很]? ?$/u;
 
 /** The chosen option, spelled as in `choices`. Where none are listed, it may be several letters. */
 export function extractChoice(reply: string, format: AnswerFormat): string | null {

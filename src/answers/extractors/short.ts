@@ -21,8 +21,9 @@ interface Claim {
 const MAX_PREDICATE_WORDS = 4;
 
 const ABOUT_A_NAME = /^(?!(?:It|This|That|There|He|She|They|We|You)\b)\p{Lu}\p{Ll}+ (?:is|was|has|wins)(?: \S+){1,3}$/u;
-/** Any later word in lower case that a title would not have. */
-const VERB = /\S (?!(?:an?|the|of|and|or|in|on|at|to|for|from|with|by)\b)\p{Ll}/u;
+/** Verbs that only hand over a value. After any other, such as "owes" or "lost", the sentence is the answer. */
+const HANDS_OVER =
+  /\b(?:ha(?:s|ve|d)|(?:keep|make|earn|need|take|cost|get|pay|spend|give|hold|weigh|contain|equal|total)s?|made|took|got|paid|spent|was|were|comes to|total of)(?: about| only| exactly)? \W{0,2}$/;
 /** Where a remark on a value begins: "25, the sum of both", "25 and I am sure". */
 const REMARK =
   /(?:[,;]| [-–—]|,? and) (?=(?:I|we|it|this|that|he|she|they|there|not|but|so|hope|meaning|making|all|the(?= \D)|an?(?! half| third| quarter| remainder))\b)| as (?:shown|seen|expected|calculated|we|I|\d)|，(?=\p{sc=Han})| ?\p{Extended_Pictographic}/u;
@@ -54,25 +55,16 @@ export function shortAnswer(reply: string, type: ShortType, isGuessed = false): 
   const closing = sentencesOf(reply.slice(-MAX_MATH_LENGTH)).at(-1) ?? "";
   const verdict = isGuessed ? namedIn(closing) : undefined;
   return (
-    verdict ??
-    predicateOf(closing, type) ??
-    lastValue(reply, type) ??
-    (isGuessed ? namedIn(reply, true) : undefined) ??
-    null
+    verdict ?? predicateOf(closing) ?? lastValue(reply, type) ?? (isGuessed ? namedIn(reply, true) : undefined) ?? null
   );
 }
 
 /** All of what a last sentence says that something is, where that is short: "INV-001", "5 out of 10", "down 5%". */
-function predicateOf(sentence: string, type: ShortType): string | undefined {
+function predicateOf(sentence: string): string | undefined {
   const predicate = /^.* (?:is|was|be):? (.{1,60}?)[.!]?$/.exec(sentence)?.[1] ?? "";
   if (!/\d/.test(predicate) || /[=\\*]|\$.*\$/.test(predicate) || wordCount(predicate) > MAX_PREDICATE_WORDS)
     return undefined;
-  const opensWithValue = /^(?:[^\p{Ll}]|(?:not|up|down|from) )/u.test(predicate);
-  // What follows a known unit is mostly the rest of the sentence: "$25 today".
-  const value = readAnswer(predicate, type);
-  const saysMore =
-    value.kind === "amount" && value.unit?.words && value.unit.measures !== "" && /^[a-z ]+$/.test(value.unit.words);
-  return opensWithValue && !saysMore ? predicate : undefined;
+  return /^(?:[^\p{Ll}]|(?:not|up|down|from) )/u.test(predicate) ? predicate : undefined;
 }
 
 /** A conclusion with a name and no number, as in "..., so Bob is younger". A whole reply needs no "so". */
@@ -128,7 +120,7 @@ function readClaim(statement: string, type: ShortType): Claim | undefined {
   return { text, isDirect: isNameOrValue(text) || /^\W{0,3}\d/.test(text) };
 }
 
-/** The 9 cards in "Tom keeps 9 cards". Nothing is taken from "Room 12", "not 5" or "Bob (25)", which are no sentences. */
+/** The 9 cards in "Tom keeps 9 cards". Nothing is taken from "Room 12" or "Bob is taller by 5 cm". */
 function valueInSentence(sentence: string, type: ShortType): Claim | undefined {
   const values = valuesIn(sentence, type);
   const before = ({ start }: Fragment): string => sentence.slice(0, start);
@@ -141,19 +133,15 @@ function valueInSentence(sentence: string, type: ShortType): Claim | undefined {
   const equation = values.findLast((value) => value.text.includes("=") && !before(value).includes(" ("));
   const opens = /^\W{0,4}(?:(?:about|approximately|exactly|indeed) )?$/.test(before(first));
   if (equation) return claimFor(equation, opens);
-  // In "Bob is taller by 5 cm" the name is the point.
-  if (/^\p{Lu}\p{Ll}+ (?:(?:is|was) (?:the )?(?:[a-z]+er|[a-z]+est|more|less)|at|with|aged|by)\b/u.test(sentence))
-    return undefined;
   // Delimiters show where a formula ends.
   if (opens)
     return values.length === 1 && /^(?:\$.*\$|\\[([])/.test(sentence.slice(first.start, first.end))
       ? claimFor(first, true)
       : undefined;
-  const lead = sentence.slice(0, first.start + 1).replace(/^.*, (?=\w+ \w+ )/, "");
-  const isClause = VERB.test(lead) && !/[(,]|\bnot\b|n['’]t\b/.test(lead);
+  if (/\bnot\b|n['’]t\b/.test(before(first))) return undefined;
   const predicate = values.findLast((value) => /\b(?:is|are|be|equals)[:* ]{1,4}$/.test(before(value)));
   if (predicate) return claimFor(predicate, false);
-  return isClause ? claimFor(first, false) : undefined;
+  return values.length === 1 && HANDS_OVER.test(before(first)) ? claimFor(first, false) : undefined;
 }
 
 export function withoutDelimiters(text: string): string {

@@ -10,6 +10,7 @@ const MAX_UNMARKED_LENGTH = 300;
 const MAX_NAME_WORDS = 6;
 
 export const CONCLUSION = /^(?:so|therefore|thus|hence|in conclusion)\b,? /i;
+const CONDITION = /\b(?:but|only|if|unless|except|provided|as long as|until|when|(?:al)?though|however|sometimes)\b/i;
 const NAME = /^(?:the )?\p{Lu}[^\s,]*(?:,? (?:\p{Lu}[^\s,]*|\d+|of|the|and|de|da|van|von))*$/u;
 
 /** The answer of a reply with no statement and no box. A short reply that cannot safely be cut down is kept whole. */
@@ -24,7 +25,9 @@ export function unmarkedText(reply: string): string | null {
   const sentences = sentencesOf(text.slice(0, MAX_UNMARKED_LENGTH));
   const [opening = "", closing = ""] = [sentences[0], sentencesOf(text.slice(-MAX_UNMARKED_LENGTH)).at(-1)];
   const conclusion = CONCLUSION.test(closing) ? coreOf(closing.replace(CONCLUSION, "")) : undefined;
-  const verdict = verdictOf(plainText(opening));
+  const isQualified = /^(?:but|only|however|unless|except)\b/i.test(sentences[1] ?? "");
+  const verdict = isQualified ? undefined : verdictOf(plainText(opening));
+  if (isQualified && isShort) return plainText(text);
   if (conclusion ?? verdict) return conclusion ?? verdict ?? null;
   // A reply that stops at a colon was about to say something.
   if (!isShort || text.endsWith(":")) return null;
@@ -39,7 +42,9 @@ export function claimOf(sentence: string): string {
   return verdictOf(claim) ?? coreOf(sentence) ?? claim;
 }
 
+/** A reason may follow a verdict, but a condition is part of it. */
 function verdictOf(text: string): string | undefined {
+  if (CONDITION.test(text)) return undefined;
   return /^(?:yes|no|true|false)(?=$|[,;:!](?! ?(?:\d|(?:yes|no|true|false|and)\b))|\.(?! ?\d)| [-–—])/i.exec(
     text,
   )?.[0];

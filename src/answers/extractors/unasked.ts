@@ -21,6 +21,9 @@ const GREETING =
 const SENTENCE_WORD =
   /\b(?:I|[Yy]our?|[Ww]e|[Mm]y|me|[Ii]t|is|are|am|was|will|can|[Pp]lease|[Hh]ere)\b|['’](?:re|m|ll|ve|t)\b/;
 
+const WORKED_SUM = /^[^\n=]{0,30}\d[^\n=\d]{1,16}\d+ ?(?:=|等于|equals|ergibt|es igual a) ?([^\n=]{1,30})$/;
+const NAMED_RESULT =
+  /(?:(?:result|ergebnis|resultado|résultat|risultato|resultaat|результат|wynik)(?::| (?:is|ist|lautet|es|est|é|è|to|[-–—]):?) |(?:结果|結果)[是为は：] ?)(\S{1,20}(?: \S{1,12})?)$/iu;
 const RESULT = /(?:=|\b(?:is|are|equals|makes|gives)) \W{0,3}\d\S*(?: \w+)?\W{0,3}$/;
 /** The number in such a sentence is not what the reply comes to. */
 const HEDGED = /\?$|\b(?:but|however|depend\w*|please|call|contact)\b|\b(?:order|ticket|invoice|ref\w*) #?\d/i;
@@ -57,12 +60,10 @@ function workedAnswer(text: string, type: "number" | "math"): string | null {
   return answer !== null && /\d|\\|π/.test(answer) ? answer : null;
 }
 
-/** A short reply that does a sum in any language: "6 × 7 = 42", "6乘以7等于42". */
+/** A short reply that does a sum or names its result, in any language: "6乘以7等于42", "Das Ergebnis ist 42". */
 function sum(text: string): string | null {
-  const result = /^[^\n=]{0,30}\d[^\n=\d]{1,16}\d+ ?(?:=|等于|equals|ergibt|es igual a) ?([^\n=]{1,30})$/.exec(
-    text,
-  )?.[1];
-  return result !== undefined && /^[-\d.,]+$/.test(plainText(result)) ? plainText(result) : null;
+  const result = plainText(WORKED_SUM.exec(text)?.[1] ?? NAMED_RESULT.exec(text.slice(-80))?.[1] ?? "");
+  return /\d/.test(result) && readAnswer(result, "text").kind !== "verbatim" ? result : null;
 }
 
 /** With no sum in view, a statement counts only as the reply's last word, or as a value that the rest explains. */

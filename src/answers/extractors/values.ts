@@ -14,6 +14,9 @@ const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|mo
 /** "Room 12", but not "Then 12". */
 const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
 const DIRECTION = /^ (?:late|early|ago|north|south|east|west|loss|overdrawn|in debt|below zero|BCE?|AD)(?=[.,;!*]|$)/;
+/** Up to the next phrase, which mostly retells the question. */
+const QUALIFIER =
+  /^(?: (?!(?:at|for|to|in|on|of|with|from|by|than|between|after|if|that|who|and|when|is|are|was|were|ha[sd]|have|will)\b)[\p{L}'’-]+(?![\p{L}\d'’-])){1,4}/u;
 const SYMBOL = /^ (?:[a-zµμ]?[A-Z][A-Za-z]{0,3}|°[A-Z])(?=[.,;!*/]|$| [a-z])(?<! [AI])/;
 const PLURAL =
   /^ (?!(?:is|as|was|has|his|its|this|thus|does|plus|minus|less|times|equals|gives|makes|means|\w+ss)\b)[a-z]{2,}s\b/;
@@ -75,9 +78,19 @@ export function wholeValue(text: string, fragment: Fragment, type: ShortType): s
   const isBare = span === core && /^-?[\d,.]+$/.test(core);
   const noun = isBare && type !== "math" ? ((PLURAL.exec(after) ?? SYMBOL.exec(after))?.[0] ?? "") : "";
   const label = isBare && !noun && /^\W*$/.test(after) ? NAMING_WORD.exec(lead)?.[0] : undefined;
-  const direction = DIRECTION.exec((before + core + after).slice(lead.length + span.length))?.[0];
   const value = span.replace(/^(?:on|at|about|around|just|only|exactly) /i, "");
-  return (BOUND.exec(lead)?.[0] ?? label ?? "") + value + (direction ?? noun);
+  const whole = (BOUND.exec(lead)?.[0] ?? label ?? "") + value + noun;
+  const rest = (before + core + after).slice(lead.length + span.length + noun.length);
+  const isResult = core !== fragment.text || /= ?$/.test(text.slice(Math.max(0, at - 2), at));
+  return isResult || (isBare && !noun) ? whole + (DIRECTION.exec(rest)?.[0] ?? "") : qualified(whole, lead, rest, type);
+}
+
+/** The words around a quantity may change what it means: "a loss of $20", "5 mg twice a day". */
+function qualified(quantity: string, lead: string, rest: string, type: ShortType): string {
+  const opening = /\ban? (?!total)[a-z]+ of $/.exec(lead)?.[0] ?? "";
+  const closing = DIRECTION.exec(rest)?.[0] ?? QUALIFIER.exec(rest)?.[0] ?? "";
+  const isAmount = (text: string): boolean => readValue(typedForm(text), type)?.kind === "amount";
+  return [opening + quantity + closing, opening + quantity, quantity + closing].find(isAmount) ?? quantity;
 }
 
 /** Prose offers many neighbours, so only known units count, and words that could be a verb or an operation do not. */
@@ -88,7 +101,7 @@ function isOneValue(span: string, lead: string, value: Value | undefined): boole
   );
   if (/^(?:minus|from) |^- | to | - /i.test(span) && (!isPredicate || /^- /.test(span))) return false;
   const parts = value.kind === "tuple" ? value.items : [value];
-  return parts.every((part) => part.kind !== "amount" || !part.unit?.words);
+  return !/^an? /i.test(span) && parts.every((part) => part.kind !== "amount" || !part.unit?.words);
 }
 
 /** What follows the last equals sign, unless the text is several equations. */

@@ -13,6 +13,9 @@ const OPENING = new RegExp(
     String.raw`(?:(${MINUS})|\+)?(?:([a-z]{0,2}\p{Sc}|[a-z]{3}|rs\.?) ?)??(${MINUS})?(?=\.?\d)`,
   "iu",
 );
+/** "A loss of $20" is "$20 loss". */
+const NAMED_AMOUNT =
+  /^an? (?!half|third|quarter|fraction|root|square|cube|factor|multiple|power)([a-z]+) of (-?\p{Sc}?\d.*)$/iu;
 const PERCENT = /^(?:%|per ?cent|pct|prozent|por ciento|pour cent)$/i;
 /** Angles in degrees are written with and without the sign, so it is no unit. */
 const SAYS_NOTHING = /^(?:°|deg|degrees?)$|(?:^| )(?:in total|in all|altogether|total|(?<=years? )old)$/i;
@@ -25,7 +28,7 @@ const UNIT_WORDS =
 
 /** In `isAlgebra`, letters beside a number are its factors unless they are plainly a unit. */
 export function readMeasure(typed: string, isAlgebra: boolean): Amount | undefined {
-  const text = numberWordsToDigits(typed.replace(/^half(?: an?)?\b/i, "1/2"))
+  const text = numberWordsToDigits(typed.replace(/^half(?: an?)?\b/i, "1/2").replace(NAMED_AMOUNT, "$2 $1"))
     .replace(/(?<=\d) point((?: \d)+)\b/, (_, places: string) => `.${places.replaceAll(" ", "")}`)
     .replace(/(?<=\d) and a half\b/, " 1/2");
   const [opening, outerMinus, sign, innerMinus] = OPENING.exec(text) ?? [];

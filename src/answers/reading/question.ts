@@ -9,6 +9,10 @@ const COUNTED =
 const EXPRESSED_IN =
   /\bin ((?:square |cubic )?\p{L}+(?: per \p{L}+|\/\p{L}+)?)(?=[,.?)]| (?:is|are|do|does|did|will)\b)/giu;
 
+const FILLERS = "a an the of in on at for to from with all total left remaining now altogether his her their".split(
+  " ",
+);
+
 const stem = (word: string): string => word.toLowerCase().replace(/(?:ies|es|s|e|y)$/, "");
 
 /** "How many eggs" asks for eggs, "what percent" for a percentage, and a question in dollars alone for dollars. */
@@ -17,16 +21,18 @@ export function isAskedUnit({ unit, percent, isCompound }: Amount, question: str
   if (percent) return /\b(?:what|how many|find the|what is the|as a) percent/i.test(text);
   if (!unit || isCompound) return false;
   const counted = [...text.matchAll(COUNTED)].at(-1)?.[1]?.trim().split(" ") ?? [];
-  const words = unit.words?.split(" ").map(stem) ?? [];
-  // "$20 profit" and "$20 loss" stay apart, even where the question has both words.
-  if (!words.every((word) => ["left", "remaining", ...counted].map(stem).includes(word))) return false;
-  if (unit.measures === "") return true;
-
   const ask =
     text
       .trim()
       .split(/(?<=[.?!])\s/)
       .at(-1) ?? "";
+  const words = unit.words?.split(" ").map(stem) ?? [];
+  // Words of the question add nothing, unless it offers a choice among them, as of "profit or loss".
+  const repeated = /\bor\b/.test(ask) ? counted : (text.match(/\p{L}+/gu) ?? []);
+  const known = new Set([...FILLERS, ...repeated].map(stem));
+  if (!words.every((word) => known.has(word))) return false;
+  if (unit.measures === "") return counted.map(stem).some((word) => words.slice(0, 2).includes(word));
+
   const names = [counted.slice(0, 2).join(" "), ...counted, ...[...ask.matchAll(EXPRESSED_IN)].map(([, name]) => name)];
   const named = [/\bhow old\b/i.test(ask) ? "years" : undefined, ...names].map((name) => name && knownUnit(name));
   const asked = named.find(Boolean);

@@ -4,7 +4,7 @@ import { parseMath } from "../math/parse.js";
 import { constantOf } from "../math/quantity.js";
 import { hasProse } from "../math/tokens.js";
 import type { Amount, Value } from "../math/value.js";
-import { textKey } from "../text-key.js";
+import { looksLiteral, textKey } from "../text-key.js";
 import { readMoment } from "./calendar.js";
 import { readMeasure } from "./measure.js";
 import { AMBIGUOUS_NUMBER } from "./numerals.js";
@@ -16,9 +16,9 @@ export type ShortType = "number" | "math" | "text";
 
 const MAX_VALUE_LENGTH = 120;
 
-/** Digits that are no sum: a telephone number, a version, a date with a short year, or a sum of money in brackets. */
+/** Digits that are no sum: a telephone number, a version, a date with a short year, or an accountant's minus. */
 const CODE =
-  /^(?:\+?(?:\(\d{1,5}\) ?|\d{1,5}[ .-]){2,}\d+|\+\d{1,3} [\d ()-]{6,}|\d+([-./:])\d+(?:\1\d+)+|\d+[-/]0\d+|0\d+[-/ ]\d+|\(\p{Sc}[\d,.]+\))$/u;
+  /^(?:\+?(?:\(\d{1,5}\) ?|\d{1,5}[ .-]){2,}\d+|\+\d{1,3} [\d ()-]{6,}|\d+([-./:])\d+(?:\1\d+)+|\d+[-/]0\d+|0\d+[-/ ]\d+|\(\p{Sc}?\d+(?:,\d{3})*(?:\.\d+)?\))$/u;
 /** Outside algebra, these are a part number, a size, a padded number, a word or a grade. */
 const LABEL =
   /^(?:(?![\d.]+e[-+]?\d+$)(?=.*(?:[A-Z]|\d[a-z]+\d|^[a-z]+-?\d))[A-Za-z\d][\w./#+-]*|0\d+|\d+(?: ?[x×] ?\d+)+|[a-z]+[+-]?)$/;
@@ -34,7 +34,7 @@ export function readAnswer(answer: string, type: ShortType): Value {
   // Most answers are whole numbers, and a vote keys every sample.
   if (/^[1-9]\d{0,14}$/.test(answer)) return parseMath(answer);
   const typed = typedForm(answer);
-  const isCode = CODE.test(typed) && !(type === "math" && /^\d+(?::\d+)+$/.test(typed));
+  const isCode = CODE.test(typed) && !(type === "math" && /^\d+(?::\d+)+$|^\([\d,.]+\)$/.test(typed));
   const isPadded = type !== "math" && /^0\d+$/.test(typed);
   const value = isPadded ? undefined : (readValue(typed, type) ?? (isCode ? undefined : readList(typed, type)));
   if (value) return value;
@@ -42,7 +42,10 @@ export function readAnswer(answer: string, type: ShortType): Value {
 }
 
 function asText(answer: string): Value {
-  return { kind: "verbatim", text: textKey(plainText(answer)) };
+  const text = plainText(answer);
+  // A label such as in_progress is words all the same.
+  const isLiteral = looksLiteral(text) && !/^[a-z_]+$/i.test(text);
+  return { kind: "verbatim", text: isLiteral ? text.replace(/ ?([^\p{L}\p{N} ]) ?/gu, "$1") : textKey(text) };
 }
 
 /** A number, quantity, date, time or range, in its typed form. */

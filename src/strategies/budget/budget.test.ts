@@ -103,7 +103,7 @@ test("a turn that ends inside its thought is closed and made to answer", async (
 test("a free-form reply is written in full after the thought is cut", async () => {
   const result = await solve("Write a poem.", { model: thinker("template", [99]).model, strategy: "budget@3" });
   expect(result).toMatchObject({
-    answer: "The answer is: 42",
+    text: "The answer is: 42",
     thinking: expect.stringMatching(/^w w w\n\nThere is no room/),
   });
 });
