@@ -142,15 +142,17 @@ describe("the user's own values", () => {
 
   test("a CSV's cells come back unchanged, and the model's text is no formula", async () => {
     const { answered, write } = await workspace({ reply: "=1+1\n@SUM(A1)\nThe answer is 2." });
-    const input = 'question,+notes,a,b\r\nWhat is 1 + 1?,"Tried:\r\n- one\n+ two",=A1,  007 \r\n';
+    const input = 'question,+notes,a,b\r\nWhat is 1 + 1?,"Tried:\r\n- one\n+ two",+44 20 7946,  007 \r\n';
     write("in.csv", input);
     const [header, row] = parse(await answered("in.csv", "out.csv"));
     expect([header.slice(0, 4), row.slice(0, 4)]).toEqual(parse(input));
     expect(row[header.indexOf("text")]).toBe("'=1+1\n'@SUM(A1)\nThe answer is 2.");
   });
 
-  test("text from a JSON file does not become a formula in a CSV", async () => {
+  test("text from the input does not become a formula in a CSV", async () => {
     const { answered, write } = await workspace();
+    write("in.csv", "question,note\nWhat is 1 + 1?,=HYPERLINK(A1)\n");
+    expect(parse(await answered("in.csv", "own.csv"))[1][1]).toBe("'=HYPERLINK(A1)");
     write("in.json", '[{"question": "What is 1 + 1?", "note": "=A1", "tags": [\n1, // one\n]}]');
     expect(parse(await answered("in.json", "out.csv"))[1].slice(1, 3)).toEqual(["'=A1", "[1]"]);
     expect(JSON.parse(await answered("in.json", "out.jsonl"))).toMatchObject({ note: "=A1", tags: [1] });

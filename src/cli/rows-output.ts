@@ -3,7 +3,7 @@ import type { Question } from "../datasets/dataset.js";
 import type { Answered } from "../eval/batch/answered.js";
 import type { RowOutcome } from "../eval/batch.js";
 import { isFailure } from "../eval/failures.js";
-import { type Cell, csvCell, csvField } from "../report/csv.js";
+import { type Cell, csvCell, ownCsvCell } from "../report/csv.js";
 import { normalName } from "../tables/columns.js";
 import { compact } from "../tables/json-table.js";
 import { distinctNames } from "../tables/table.js";
@@ -62,13 +62,11 @@ function csvLines(
   names: readonly string[],
   outcomes: readonly RowOutcome[],
 ): string[] {
-  // What was a spreadsheet's cell already goes back as it came. Any other text must not become a formula.
-  const own = rows[0]?.source?.verbatim ? csvField : csvCell;
   const lines = rows.map((row, index) => [
-    ...ownTexts(row, columns).map(own),
+    ...ownTexts(row, columns).map(ownCsvCell),
     ...addedColumns(isTyped).map((name) => csvCell(addedCell(outcomes[index] as RowOutcome, name))),
   ]);
-  return [[...columns, ...names].map(own), ...lines].map((cells) => `${cells.join(",")}\n`);
+  return [[...columns, ...names].map(ownCsvCell), ...lines].map((cells) => `${cells.join(",")}\n`);
 }
 
 function jsonLines(

@@ -23,7 +23,18 @@ export function csvCell(cell: Cell): string {
   return csvField(cell.replace(/(^|[;\t\r\n])(?=["\s]*[=+\-@])/g, "$1'"));
 }
 
-/** The text unchanged, even if it is a formula. */
-export function csvField(text: string): string {
+/** A sign alone starts ordinary text too, such as a phone number, a handle or an item of a list. */
+const FORMULA = /^["\s]*(?:=|[+\-@].*?(?:\p{L}\w{0,8} {0,8}\(|\||\d[+*]\d))/su;
+/** Only a program that splits the cell sees a later part, so that is marked only if it calls a function or a program. */
+const CALL = /^[" ]*[=+\-@].*?(?:\p{L}\w{0,8}\(|\|)/u;
+
+/** A user's own value: unchanged, unless a spreadsheet would run it. */
+export function ownCsvCell(text: string): string {
+  const parts = text.split(/(?<=[;\t\r\n])/);
+  const marked = parts.map((part, index) => ((index === 0 ? FORMULA.test(text) : CALL.test(part)) ? `'${part}` : part));
+  return csvField(marked.join(""));
+}
+
+function csvField(text: string): string {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
