@@ -81,6 +81,14 @@ describe("an output is replaced whole, and only if nothing in it is lost", () =>
     expect(asked).toHaveLength(6);
   });
 
+  test("the input is never the output, even with --overwrite", async () => {
+    const { ask, answered, read, asked } = await workspace();
+    expect(await ask("in.csv", "in.csv", "--overwrite")).toMatchObject(refused(/the input itself/));
+    const first = await answered("in.csv", "out.csv");
+    expect(await ask("out.csv", "out.csv")).toMatchObject(refused(/the input itself/));
+    expect([read("in.csv"), read("out.csv"), asked.length]).toEqual([QUESTIONS, first, 2]);
+  });
+
   test("a change made during the run is kept, and so are the run's answers", async () => {
     const reply = ({ index }) => {
       if (index === 2) write("out.csv", "edited");

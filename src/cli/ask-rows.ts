@@ -17,7 +17,7 @@ import { plan } from "../solve/plan.js";
 import { loadedPolicy } from "../solve/policy-file.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import type { AskFlags } from "./ask.js";
-import { checkWritable } from "./output-file.js";
+import { checkWritable, isSameFile } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { outputFormatOf, renderRows } from "./rows-output.js";
 import { isVersion1Output } from "./rows-output-v1.js";
@@ -53,6 +53,8 @@ export async function askRows(
   const format = outputFormatOf(out);
   if (!format) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
   await checkWritable(out, "--out");
+  // The output has none of the input's title lines, delimiter or encoding.
+  if (await isSameFile(input, out)) throw new InputError("bad-option", "--out is the input itself. Name another file.");
 
   const progress = new Progress();
   const watch = { signal, onEvent: progress.onEvent };

@@ -1,4 +1,4 @@
-import { access, constants, stat } from "node:fs/promises";
+import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { InputError } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
@@ -17,6 +17,12 @@ export async function checkWritable(file: string, flag: string): Promise<void> {
   const isFolder = (await stat(folder).catch(() => undefined))?.isDirectory();
   if (!isFolder) refuse("is in a folder that does not exist. Make the folder first");
   await access(folder, constants.W_OK).catch(() => refuse("is in a folder that cannot be written to. Choose another"));
+}
+
+/** Under any name or link. */
+export async function isSameFile(a: string, b: string): Promise<boolean> {
+  const [one, other] = await Promise.all([a, b].map((path) => realpath(path).catch(() => undefined)));
+  return one !== undefined && one === other;
 }
 
 /** A dataset's name, made safe for any file system. */
