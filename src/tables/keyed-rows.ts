@@ -29,7 +29,8 @@ export function alignRows(keyed: readonly KeyedRow[]): Pick<Table, "names" | "ro
       normalNames.set(cell.key, name);
       const positions = positionsByName.get(name) ?? [];
       // A key that one row has twice becomes two columns, and is refused only if it is used.
-      let position = positions.find((candidate) => !texts.has(candidate));
+      const free = positions.filter((candidate) => !texts.has(candidate));
+      let position = free.find((candidate) => names[candidate] === cell.key.trim()) ?? free[0];
       if (position === undefined) {
         position = names.push(cell.key.trim()) - 1;
         positionsByName.set(name, [...positions, position]);
