@@ -14,6 +14,8 @@ const ESCAPES: Readonly<Record<string, string>> = { n: "\n", r: "\r", t: "\t" };
 const ESCAPE = /\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|([nrt"'/\\]))/g;
 const SPACE = /\s*/y;
 const BARE = /[^,[\]{}]+/y;
+/** As Python 2 prints a string. */
+const STRING_PREFIX = /u(?=['"])/y;
 /** How pandas ends an array inside a record. */
 const ARRAY_END = /(?:,\s*dtype=[^)]{1,20})?\)/y;
 
@@ -52,6 +54,8 @@ class Parser {
       }
       return { kind: "list", items, source: this.text.slice(start, this.at) };
     }
+    const texts = this.tupleOrSet(depth);
+    if (texts) return { kind: "list", items: texts, source: this.text.slice(start, this.at) };
     if (this.take("{")) {
       const members = new Map<string, Literal>();
       while (!this.take("}")) {
@@ -63,10 +67,27 @@ class Parser {
       }
       return { kind: "record", members, source: this.text.slice(start, this.at) };
     }
-    const closing = CLOSING_QUOTES[this.text[start] ?? ""];
+    this.match(STRING_PREFIX);
+    const closing = CLOSING_QUOTES[this.text[this.at] ?? ""];
     if (closing) return this.quoted(closing);
     const source = this.match(BARE)?.trim();
     return source ? { kind: "bare", text: source, source } : undefined;
+  }
+
+  /** Python's, if it holds only strings: `(2, 7)` is a point or an interval, and `{2, 7}` one answer. */
+  private tupleOrSet(depth: number): Literal[] | undefined {
+    const start = this.at;
+    const closing = depth === 0 ? { "(": ")", "{": "}" }[this.text[start] ?? ""] : undefined;
+    if (!closing) return undefined;
+    this.at++;
+    const items: Literal[] = [];
+    for (let item = this.value(1); item?.kind === "quoted"; item = this.value(1)) {
+      items.push(item);
+      this.take(",");
+      if (this.take(closing)) return items;
+    }
+    this.at = start;
+    return undefined;
   }
 
   private quoted(closing: string): Literal | undefined {
@@ -95,5 +116,5 @@ class Parser {
 
 /** Undefined for any other text. Numbers keep every digit. */
 export function literalIn(cell: string): Literal | undefined {
-  return /^[[{]/.test(cell) && cell.length <= MAX_LENGTH ? new Parser(cell.trimEnd()).whole() : undefined;
+  return /^[[{(]/.test(cell) && cell.length <= MAX_LENGTH ? new Parser(cell.trimEnd()).whole() : undefined;
 }
