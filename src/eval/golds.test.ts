@@ -25,6 +25,7 @@ test("any gold answer is right in eval, in its pool and in its report", async ()
   expect(
     (await run(file, { ...saying("Oslo", "Christiania", "Bergen", "Oslo"), goldLists: "whole" }, out)).rows[0].accuracy,
   ).toBe(0);
+  expect((await replay([out], { strategies: ["mean@4"] })).rows[0].accuracy).toBe(0);
 });
 
 test("with a schema, a list is several records, unless the schema asks for a list", async () => {
@@ -53,5 +54,6 @@ test("a pool's line may list its right answers, or have none", async () => {
   }
   await expect(replay([saveFile("p.jsonl", jsonLines(lines.slice(2)))])).rejects.toThrow(/line 1: answer is missing/);
   const printed = saveFile("p.jsonl", jsonLines([{ ...lines[0], answer: "['Oslo', 'Christiania']" }]));
-  expect((await replay([printed])).warnings.join()).toContain("Write a JSON array");
+  const { rows, warnings } = await replay([printed]);
+  expect([rows[0].accuracy, warnings.join()]).toEqual([0.5, expect.stringContaining("lists written as one string")]);
 });

@@ -107,6 +107,17 @@ function assumption(as: GoldLists, cells: readonly GoldCell[]): string[] {
     : [`${example}, and only the whole list counts as right. If any one of its items is, add --gold-lists any.`];
 }
 
+/** The answers that a text lists, where a dataset's cell would be read so. */
+export function listedGold(cell: Omit<GoldCell, "line">): Gold | undefined {
+  try {
+    const [gold] = readGolds([{ ...cell, line: 0 }], { name: "answer" }).golds;
+    return gold?.answer === cell.text ? undefined : gold;
+  } catch (error) {
+    if (error instanceof FileFault) return undefined;
+    throw error;
+  }
+}
+
 /** One gold for each cell. Throws a `FileFault` at a list that could well be either. */
 export function readGolds(
   cells: readonly GoldCell[],

@@ -58,8 +58,6 @@ export class PoolFile {
   dataset: string | undefined;
   /** Its last line was cut short, and was left out. */
   torn = false;
-  /** A gold answer that is a list of texts written as one string, and so is one answer. */
-  printedList: string | undefined;
   /** By id, in the file's order. */
   readonly questions = new Map<string, { rows: Row[]; samples: number; hasGold: boolean }>();
   /** The names of those that have scored its samples, by their ratings' `verifier`, oldest first. */
@@ -150,8 +148,6 @@ export class PoolFile {
     entry.rows.push(row);
     entry.samples += samplesIn(line).length;
     entry.hasGold ||= goldIn(line) !== undefined;
-    const isPrinted = line.version === undefined && !line.format && typeof line.answer === "string";
-    if (isPrinted && /^\[\s*['"]/.test(line.answer as string)) this.printedList ??= line.answer as string;
     this.questions.set(id, entry);
     for (const [key, name] of Object.entries(line.verifiers ?? {})) this.verifiers.set(key, name);
   }

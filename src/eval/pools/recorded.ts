@@ -4,6 +4,7 @@ import { readSchema } from "../../answers/schema/read.js";
 import { InputError } from "../../core/errors.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
 import { goldsOf } from "../../datasets/golds/gold.js";
+import { listedGold } from "../../datasets/golds/read-golds.js";
 import { seedFor } from "../digest.js";
 import { type Marker, Marks } from "../marker.js";
 import { Replayer } from "../measure/replayer.js";
@@ -46,6 +47,15 @@ export interface RecordedQuestion {
 function formatOf(pool: Pool, { answerType, choices }: ReplayOptions, isGuessed = false): AnswerFormat {
   const type = answerType ?? (choices && "choice");
   return type ? { type, ...(choices && { choices }) } : formatOfPool(pool, isGuessed);
+}
+
+/** `eval` has read its pools' lists already, and notes `guessed` with them. A script or the first release has not. */
+function readListedGold(pool: Pool, format: AnswerFormat | undefined): void {
+  if (pool.golds || pool.schema || pool.format?.guessed !== undefined) return;
+  const gold = listedGold({ text: pool.answer, question: pool.question, format });
+  if (!gold) return;
+  const warning = "Some gold answers are lists written as one string, and any one of their items counts as right.";
+  Object.assign(pool, gold, { warnings: [...(pool.warnings ?? []), warning] });
 }
 
 export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Marker): Promise<Recorded[]> {
@@ -91,6 +101,8 @@ export function questionIn(
   const pool = file.read(id);
   const size = pool.samples.slice(0, pool.shuffled).filter(() => true).length;
   pool.samples = pool.samples.filter(() => true);
+  const isTyped = pool.format ?? options.answerType ?? options.choices;
+  if (!exact) readListedGold(pool, isTyped && formatOf(pool, options, isGuessed));
   const format = formatOf(pool, options, isGuessed);
   const { answer, golds, code } = pool;
   const question: Question = { id, question: pool.question, answer, golds, format, code, columns: {} };

@@ -87,9 +87,6 @@ export function poolWarnings(pool: PoolSource, isScorerGiven: boolean, isVerifie
     file.torn ? `The last line of ${file.path} is cut short and was left out.` : [],
     leftOut(empty, "samples"),
     leftOut(unmarked, "gold answer"),
-    file.printedList === undefined
-      ? []
-      : `${file.path} has the string ${quote(file.printedList)} as one gold answer. Write a JSON array if any item is right.`,
     file.verifiers.size > 1 && !isVerifierGiven
       ? `${file.path} was scored by several verifiers, and the latest, ${[...file.verifiers.values()].at(-1)}, was used. --verifier names another.`
       : [],
