@@ -60,3 +60,15 @@ test.each(["mixed", "schema"])("%s takes more samples, asked as its stored ones 
     expect([own.length, new Set(own.map(({ promptTokens }) => promptTokens)).size]).toEqual([17, 1]);
   }
 });
+
+test("live runs are not paid for again, whatever today's guess, vote and auto would do", async () => {
+  const { model, resume } = await opened("capped");
+  const { rows, warnings } = await resume();
+  expect(rows.map(({ strategy, accuracy, confidenceKind }) => [strategy, accuracy, confidenceKind])).toEqual([
+    ["cons@8", 1, "share"],
+    ["auto", 1, "estimated"],
+  ]);
+  expect(model.generatedTokens).toBe(0);
+  expect(warnings.join()).toContain("keep the sample that an earlier release chose");
+  expect(warnings.join()).toContain("keep the answer type");
+});

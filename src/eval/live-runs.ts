@@ -9,15 +9,21 @@ import type { Asked } from "../datasets/dataset.js";
 import { type ChosenStrategy, usesVerifier } from "../strategies/spec.js";
 import { type Contender, DRAFT, keyOf, widthOf } from "./contenders.js";
 import type { Corrections } from "./corrections.js";
+import { withFirstPolicy } from "./first-auto.js";
 import { liveRunOf } from "./measure/score.js";
 import { priced } from "./paid.js";
-import { ANSWER_RULES, checksByCode, rereadRun } from "./reread.js";
+import { ANSWER_RULES, asFirstChosen, checksByCode, rereadRun } from "./reread.js";
 import type { Memory } from "./store/memory.js";
 import { type LiveRun, liveRun } from "./store/records.js";
-import { withoutGuess } from "./stored-question.js";
+import { KEPT_TYPE, possibleGuesses, withoutGuess } from "./stored-question.js";
 import type { Subject } from "./subject.js";
 
 const BILLED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "seconds"] as const;
+
+const KEPT_RUN =
+  "Some live runs keep the sample that an earlier release chose, though today's might choose another. Another --out measures today's choice.";
+
+type KeyFor = (strategy: ChosenStrategy) => unknown;
 
 function asDraft({ answer, text, confidence, confidenceKind, tally, candidates, warnings, rounds }: LiveRun): Outcome {
   return {
@@ -41,16 +47,19 @@ export class LiveRuns {
 
   of({ strategy, chosen, key, family }: Contender): Promise<LiveRun> {
     if (family === "correction" || strategy === DRAFT) return this.corrected(chosen);
-    return this.whole(chosen, chosen.definition ? keyOf(chosen) : key);
+    return this.whole(chosen, chosen.definition ? keyOf : () => key);
   }
 
-  private stored(strategy: ChosenStrategy, key: unknown, work: () => Promise<LiveRun>): Promise<LiveRun> {
+  private stored(strategy: ChosenStrategy, keyFor: KeyFor, work: () => Promise<LiveRun>): Promise<LiveRun> {
     const { verifier, named } = this.subject;
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
     const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
-    const parts = ["live", named.name, key, withoutGuess(this.asked), ...verified, ...voting];
-    const found = this.memory.recall(parts, liveRun);
-    const usable = found && this.underTodaysRules(found);
+    const partsFor = (one: ChosenStrategy, asked: Asked): unknown[] => [
+      ...["live", named.name, keyFor(one), withoutGuess(asked)],
+      ...[...verified, ...voting],
+    ];
+    const parts = partsFor(strategy, this.asked);
+    const usable = this.recalled(strategy, partsFor);
     if (usable) return Promise.resolve(usable);
     this.memory.forget(parts);
     return this.memory.once(parts, liveRun, async () => {
@@ -59,17 +68,40 @@ export class LiveRuns {
     });
   }
 
-  private underTodaysRules(run: LiveRun): LiveRun | undefined {
+  /** A run is found under another guess at its answer type too, and under the first release's default policy. */
+  private recalled(
+    strategy: ChosenStrategy,
+    partsFor: (strategy: ChosenStrategy, asked: Asked) => unknown[],
+  ): LiveRun | undefined {
+    const { asked, memory } = this;
+    const first = withFirstPolicy(strategy);
+    const guesses = asked.format?.guessed ? possibleGuesses(asked.question) : [];
+    for (const format of [asked.format, ...guesses]) {
+      for (const one of first ? [strategy, first] : [strategy]) {
+        const found = memory.recall(partsFor(one, { ...asked, format }), liveRun);
+        const run = found && this.underTodaysRules(found, one === first);
+        if (run) return format === asked.format ? run : { ...run, warnings: [...run.warnings, KEPT_TYPE] };
+      }
+    }
+    return undefined;
+  }
+
+  /** Undefined where it must be made again. A new release is no such reason: the run was paid for. */
+  private underTodaysRules(run: LiveRun, hadFirstPolicy: boolean): LiveRun | undefined {
     const { task } = this.options;
     if (run.rules === ANSWER_RULES) return checksByCode(task) ? rereadRun(task, run, false) : run;
     // The first release took a server's empty replies for samples, of one token each.
     const isEmpty = run.answer === null && run.text === "" && run.tokens <= run.candidates.length;
     if (isEmpty && this.subject.isRemote) return undefined;
-    return rereadRun(task, run, this.asked.code === undefined);
+    const reread = rereadRun(task, run, this.asked.code === undefined);
+    if (reread && !hadFirstPolicy) return reread;
+    // It called every confidence of auto's calibrated.
+    const confidenceKind = hadFirstPolicy && run.confidenceKind === "calibrated" ? "estimated" : run.confidenceKind;
+    return { ...(reread ?? asFirstChosen(task, run)), confidenceKind, warnings: [...run.warnings, KEPT_RUN] };
   }
 
-  private whole(strategy: ChosenStrategy, key: unknown, keys = this.options.keys): Promise<LiveRun> {
-    return this.stored(strategy, key, async () => {
+  private whole(strategy: ChosenStrategy, keyFor: KeyFor, keys = this.options.keys): Promise<LiveRun> {
+    return this.stored(strategy, keyFor, async () => {
       const options = { rank: this.options.rank, keys, width: widthOf(strategy) };
       const { usage, seconds, ...outcome } = await this.subject.run(this.asked, strategy, options);
       return liveRunOf(outcome, usage, seconds, this.subject.prices);
@@ -79,13 +111,15 @@ export class LiveRuns {
   private async corrected(strategy: ChosenStrategy): Promise<LiveRun> {
     const { subject, asked, corrections } = this;
     // The keys run the code, which would hand a tool's verdict to the methods that have none. Only a vote needs them.
-    if (strategy.definition?.family === "baseline") return this.whole(strategy, [DRAFT, keyOf(strategy)], {});
-    if (!strategy.drafter) return this.whole(strategy, keyOf(strategy));
+    if (strategy.definition?.family === "baseline") return this.whole(strategy, (one) => [DRAFT, keyOf(one)], {});
+    if (!strategy.drafter) return this.whole(strategy, keyOf);
     const draft = await this.corrected(strategy.drafter);
     const lack = corrections.lackOf(strategy, asked);
     if (lack) return { ...draft, warnings: [...draft.warnings, `Some questions keep their draft: ${lack}`] };
 
-    return this.stored(strategy, [keyOf(strategy), corrections.identityOf(strategy, asked)], async () => {
+    const aids = corrections.identityOf(strategy, asked);
+    const keyFor: KeyFor = (one) => [keyOf(one), aids];
+    return this.stored(strategy, keyFor, async () => {
       const cost = draft.paid?.cost ?? priced(draft, subject.prices);
       const { usage, seconds, ...outcome } = await subject.run(asked, strategy, {
         rank: this.options.rank,

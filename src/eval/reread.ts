@@ -44,15 +44,26 @@ export function rereadSample(
   return { ...sample, answer: rereadReply(task, sample, sample.finish === "finished"), probes };
 }
 
-/**
- * The run under today's rules, or undefined where it must be made again. A strategy sees only which samples have an
- * answer and which agree, so where that is unchanged it would choose the same sample.
- */
-export function rereadRun(task: Task, run: LiveRun, comparesText: boolean): LiveRun | undefined {
-  const candidates = run.candidates.map((one) => {
+function rereadCandidates(task: Task, { candidates }: LiveRun): LiveRun["candidates"] {
+  return candidates.map((one) => {
     const isKept = one.status === "finished" || one.status === "cut-off";
     return isKept ? { ...one, answer: rereadReply(task, one, one.status === "finished") } : one;
   });
+}
+
+/** The run with the reply that it chose then, read as today. */
+export function asFirstChosen(task: Task, run: LiveRun): LiveRun {
+  const candidates = rereadCandidates(task, run);
+  const chosen = candidates.find(({ text }) => text === run.text);
+  return { ...run, candidates, answer: chosen ? chosen.answer : run.answer };
+}
+
+/**
+ * The run under today's rules, or undefined where they might lead to another. A strategy sees only which samples have
+ * an answer and which agree, so where that is unchanged it would choose the same sample.
+ */
+export function rereadRun(task: Task, run: LiveRun, comparesText: boolean): LiveRun | undefined {
+  const candidates = rereadCandidates(task, run);
   const { rounds, answer } = run;
   if (rounds) return { ...run, candidates, answer: answer && (rereadReply(task, run, true) ?? answer) };
   if (candidates.length === 1 && answer === run.candidates[0]?.answer) {

@@ -21,7 +21,7 @@ import { replayerFor } from "./pools/replayer-for.js";
 import { readingTask } from "./pools/task.js";
 import type { Counter } from "./progress.js";
 import type { RunFolder } from "./store/run-folder.js";
-import { asFirstAsked, sameFormat } from "./stored-question.js";
+import { asFirstAsked, KEPT_TYPE, sameFormat } from "./stored-question.js";
 import type { Subject } from "./subject.js";
 import type { Tabulation } from "./tabulation.js";
 
@@ -49,9 +49,6 @@ export interface CellContext {
 }
 
 const askedOf = ({ id, question, format, code }: Question): Asked => ({ id, question, format, code });
-
-const KEPT_TYPE =
-  "Some questions keep the answer type that their stored samples were asked with, though today's guess differs. Another --out measures today's prompt.";
 
 async function runQuestion(
   given: Question,

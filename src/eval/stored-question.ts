@@ -1,10 +1,22 @@
 /** Holds a question to what a run folder's samples of it were asked with. */
+import { ANSWER_TYPES, type AnswerFormat } from "../answers/answer-type.js";
+import { listedOptions } from "../answers/listed-options.js";
 import { InputError } from "../core/errors.js";
 import { omit } from "../core/pick.js";
 import { quote } from "../core/suggest.js";
 import type { Asked, Question } from "../datasets/dataset.js";
 import { digest } from "./digest.js";
 import type { Pool } from "./pools/pool.js";
+
+export const KEPT_TYPE =
+  "Some questions keep the answer type that their stored samples were asked with, though today's guess differs. Another --out measures today's prompt.";
+
+/** Every format that a guess could have given the question, for finding what was stored under another guess. */
+export function possibleGuesses(question: string): AnswerFormat[] {
+  const options = listedOptions(question);
+  const listed: AnswerFormat[] = options ? [{ type: "choice", choices: Object.keys(options), options }] : [];
+  return [...listed, ...ANSWER_TYPES.map((type) => ({ type }))];
+}
 
 /** For a stored key. That a type was guessed changes no prompt. */
 export function withoutGuess<Row extends Pick<Asked, "format">>(row: Row): Row {

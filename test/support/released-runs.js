@@ -32,6 +32,10 @@ export const RELEASED_RUNS = {
     options: { strategies: ["cons@4", "auto", "greedy", "cons@3:temperature=1"], maxTokens: 40, shuffles: 4 },
   },
   schema: { rows: rowsOf(TYPED), options: { strategies: ["cons@4", "auto@8", "greedy"], schema, shuffles: 4 } },
+  capped: {
+    rows: rowsOf([...MIXED.slice(1, 3), MIXED[5]]),
+    options: { strategies: ["cons@8", "auto"], maxTotalTokens: 2000 },
+  },
   usual: { rows: rowsOf(MIXED.slice(3, 5)), options: {} },
 };
 

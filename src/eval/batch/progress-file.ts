@@ -2,8 +2,6 @@
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import * as z from "zod/mini";
-import { ANSWER_TYPES } from "../../answers/answer-type.js";
-import { listedOptions } from "../../answers/listed-options.js";
 import { InputError, ThinkfoldError } from "../../core/errors.js";
 import { errorCode, unreadable } from "../../core/file-errors.js";
 import { whole } from "../../core/format.js";
@@ -16,6 +14,7 @@ import { digest } from "../digest.js";
 import { cannotWrite } from "../store/journal.js";
 import { Memory } from "../store/memory.js";
 import { refuseChanges, type Settings } from "../store/settings.js";
+import { possibleGuesses } from "../stored-question.js";
 import { type Answered, answered } from "./answered.js";
 
 const PROGRESS_VERSION = 2;
@@ -51,12 +50,7 @@ function refusal(problem: string): InputError {
 
 /** Version 1 keyed a row by its answer format too, which was a guess that may now come out otherwise. */
 function version1Answer(memory: Memory, { id, question, format }: Question): Answered | undefined {
-  const options = listedOptions(question);
-  const formats = [
-    format && omit(format, ["guessed"]),
-    options && { type: "choice", choices: Object.keys(options), options },
-    ...ANSWER_TYPES.map((type) => ({ type })),
-  ];
+  const formats = [format && omit(format, ["guessed"]), ...possibleGuesses(question)];
   return formats.map((format) => memory.recall(["row", { id, question, format }], answered)).find(Boolean);
 }
 
