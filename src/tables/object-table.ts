@@ -2,7 +2,7 @@ import { messageOf } from "../core/errors.js";
 import { quote } from "../core/suggest.js";
 import { FileFault } from "./bad-file.js";
 import { alignRows, type KeyedCell, type KeyedRow } from "./keyed-rows.js";
-import { Decimal } from "./parquet-values.js";
+import { Decimal, Timestamp } from "./parquet-values.js";
 import type { Table } from "./table.js";
 
 /** A table of JavaScript objects: rows from code, or from a Parquet file. */
@@ -28,7 +28,10 @@ function keyedRow(object: unknown, line: number): KeyedRow {
 function cellOf(value: unknown): Omit<KeyedCell, "key"> {
   const string = (text: string): Omit<KeyedCell, "key"> => ({ text, json: JSON.stringify(text), nested: false });
   if (value === null || value === undefined || Number.isNaN(value)) return { text: "", json: "null", nested: false };
-  if (value instanceof Date) return string(value.toISOString());
+  if (value instanceof Timestamp) return string(value.toJSON());
+  // new Date("2024-03-05") is midnight in UTC.
+  if (value instanceof Date) return string(value.toISOString().replace("T00:00:00.000Z", ""));
+  if (value instanceof Set) return cellOf([...value]);
   if (value instanceof Uint8Array) return string(new TextDecoder().decode(value));
   if (value instanceof Decimal) return { text: value.digits, json: value.digits, nested: false };
   if (typeof value === "function") throw new Error("it is a function");

@@ -44,11 +44,27 @@ function timeOf(nanoseconds: bigint): string {
   );
 }
 
-/** pandas keeps a date as a timestamp at midnight. */
-export function timestampOf(nanoseconds: bigint, isUtc = false): string {
-  const time = ((nanoseconds % DAY) + DAY) % DAY;
-  const date = dateOf(Number((nanoseconds - time) / DAY));
-  return time === 0n ? date : `${date}T${timeOf(time)}${isUtc ? "Z" : ""}`;
+/** pandas keeps dates as timestamps, so a column in which every time is midnight is one of dates. */
+export class Timestamp {
+  constructor(
+    private readonly date: string,
+    private readonly time: string,
+    private readonly column: { hasTimes: boolean },
+  ) {}
+
+  toJSON(): string {
+    return this.column.hasTimes ? `${this.date}T${this.time}` : this.date;
+  }
+}
+
+/** For one column. */
+export function timestampReader(isUtc = false): (nanoseconds: bigint) => Timestamp {
+  const column = { hasTimes: false };
+  return (nanoseconds) => {
+    const time = ((nanoseconds % DAY) + DAY) % DAY;
+    column.hasTimes ||= time !== 0n;
+    return new Timestamp(dateOf(Number((nanoseconds - time) / DAY)), `${timeOf(time)}${isUtc ? "Z" : ""}`, column);
+  };
 }
 
 /** The shortest decimal that gives this 32-bit float: 0.1, not 0.10000000149011612. */
@@ -71,7 +87,10 @@ function annotatedReader({
   const nanoseconds = (value: unknown): bigint => BigInt(value as number | bigint) * NANOSECONDS[clock.unit];
   if (kind === "DATE") return (days) => dateOf(days as number);
   if (kind === "TIME") return (value) => timeOf(nanoseconds(value)).replace(/:00$/, "");
-  if (kind === "TIMESTAMP") return (value) => timestampOf(nanoseconds(value), clock.isAdjustedToUTC);
+  if (kind === "TIMESTAMP") {
+    const read = timestampReader(clock.isAdjustedToUTC);
+    return (value) => read(nanoseconds(value));
+  }
   if (kind === "DECIMAL") return (value) => decimalOf(value, logical?.type === kind ? logical.scale : (scale ?? 0));
   return undefined;
 }
@@ -84,6 +103,8 @@ function leafReader(element: SchemaElement): Reader {
     return read;
   }
   if (element.type === "FLOAT") return shortestFloat;
+  // Spark's timestamps have no annotation.
+  if (element.type === "INT96") return timestampReader() as Reader;
   return (value) => (value instanceof Uint8Array ? new TextDecoder().decode(value) : value);
 }
 

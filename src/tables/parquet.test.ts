@@ -27,7 +27,7 @@ test("dates, times, timestamps and decimals read as they were meant, in lists an
     date: ["2024-03-05", "1969-12-31"],
     time: ["15:45", "00:00:30.25"],
     time_ms: ["15:45:10", ""],
-    local: ["2024-03-05", "1969-12-31T23:59:59.999999999"],
+    local: ["2024-03-05T00:00:00", "1969-12-31T23:59:59.999999999"],
     instant: ["2024-03-05T15:45:00Z", ""],
     money: ["12345678901234567890.12", "-0.50"],
     long: ["9007199254740993", ""],
@@ -49,6 +49,7 @@ test.each([
   [{ type: "INT32", converted_type: "TIME_MILLIS" }, 56_700_000, "15:45"],
   [{ type: "INT64", converted_type: "TIME_MICROS" }, 56_700_000_000n, "15:45"],
   [{ type: "INT64", converted_type: "TIMESTAMP_MILLIS" }, new Date("2024-03-05T15:45:00.5Z"), "2024-03-05T15:45:00.5Z"],
+  [{ type: "INT64", converted_type: "TIMESTAMP_MILLIS" }, new Date("2024-03-05"), "2024-03-05"],
 ])("an older writer's %j is read", async (element, value, text) => {
   const { rows } = await readWholeTable(saveFile("old.parquet", column(element, [value])), {});
   expect(rows[0].fields).toEqual([text]);

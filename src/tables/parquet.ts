@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.js";
 import { FileFault } from "./bad-file.js";
 import { checkValueCount } from "./limits.js";
-import { readerOf, timestampOf } from "./parquet-values.js";
+import { readerOf } from "./parquet-values.js";
 
 /** The mark, then the first byte of a page header or of the footer; a text that starts with "PAR1" has neither. */
 export function isParquet(bytes: Buffer): boolean {
@@ -19,8 +19,7 @@ export async function parquetObjects(bytes: Buffer): Promise<unknown[]> {
     const schema = parquetSchema(metadata);
     checkValueCount(Number(metadata.num_rows) * schema.children.length);
     const read = readerOf(schema);
-    // Spark's INT96 timestamps have no annotation to take off.
-    const parsers = { timestampFromNanoseconds: timestampOf };
+    const parsers = { timestampFromNanoseconds: (nanoseconds: bigint): bigint => nanoseconds };
     return (await parquetReadObjects({ file, metadata, compressors, parsers, utf8: false })).map(read);
   } catch (cause) {
     if (cause instanceof FileFault) throw cause;
