@@ -283,7 +283,7 @@ describe("progress files of version 1", () => {
   test.each(Object.keys(RUNS))("%s resumes with its stored answers, twice", async (out) => {
     const { file, before, resume } = released(out);
     for (const _ of [1, 2]) {
-      expect(await resume()).toMatchObject({ status: 0 });
+      expect(await resume()).toMatchObject({ status: 0, stderr: expect.stringContaining("an earlier release gave") });
       expect(answersIn(out, readFileSync(file, "utf8"))).toEqual(answersIn(out, before));
     }
   });

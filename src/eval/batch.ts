@@ -42,9 +42,12 @@ export interface BatchOptions extends SubjectSettings, ProgressOptions {
 
 export interface BatchResult {
   outcomes: RowOutcome[];
-  /** The distinct warnings of the rows that were answered now. */
+  /** The distinct warnings of this run. */
   warnings: string[];
 }
+
+const KEPT_ANSWERS =
+  "Some rows keep the answer and confidence that an earlier release gave them. Another --out answers them by today's rules.";
 
 /** All that the stored answers depend on, named for the flags that it comes from. */
 function settingsOf(options: BatchOptions, usualStrategy: string): Settings {
@@ -103,7 +106,7 @@ async function answerAll(
   await subject.checkSame();
   const gate = new RowGate(options.sharedPurse);
   const folder = samplesFolderOf(options.out);
-  const warned = new Set<string>();
+  const warned = new Set(rows.some((row) => progress.isFromVersion1(row)) ? [KEPT_ANSWERS] : []);
 
   const ask = async (row: Question): Promise<Answered> => {
     let store: SampleStore | undefined;

@@ -127,6 +127,10 @@ export class ProgressFile {
     return answerIn(this.memory, row);
   }
 
+  isFromVersion1(row: Question): boolean {
+    return !this.memory.recall(["row", rowKey(row)], answered) && version1Answer(this.memory, row) !== undefined;
+  }
+
   async store(row: Question, answer: Answered): Promise<void> {
     await this.memory.once(["row", rowKey(row)], answered, async () => answer);
   }
