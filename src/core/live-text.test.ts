@@ -1,9 +1,11 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { holds } from "../../test/support/seeded.js";
 import { LiveText } from "./live-text.js";
 import { CHANNELS, THINK_TAGS } from "./thinking.js";
 import { splitVerbatim } from "./verbatim.js";
+
+vi.mock("./verbatim.js", { spy: true });
 
 const words = fc.array(fc.constantFrom("one", " ", "\n", "<", "EN", "END", "two.")).map((all) => all.join(""));
 
@@ -32,4 +34,14 @@ test("however a reply is cut into tokens, what is sent adds up to its thought an
     ),
     500,
   );
+});
+
+test("a long thought and a long reply are sent token by token, and read whole only near a tag", () => {
+  const many = Array.from({ length: 2000 }, () => " word");
+  const live = new LiveText([], THINK_TAGS, "ahead");
+  vi.mocked(splitVerbatim).mockClear();
+  const sent = ["<think>", "a <", " b", ...many, "\n</", "think>\n\n", "So", ...many].map((token) => live.push(token));
+  expect(sent.filter(({ thinking }) => thinking === " word")).toHaveLength(many.length);
+  expect(sent.filter(({ reply }) => reply === " word")).toHaveLength(many.length);
+  expect(vi.mocked(splitVerbatim).mock.calls.length).toBeLessThan(10);
 });

@@ -18,9 +18,12 @@ function firstMarker(text: string, from: number, markers: readonly string[], who
 
 /** Turns one sample's raw tokens into thinking and reply, holding back whatever may be a stop string or a tag. */
 export class LiveText {
-  private raw = "";
-  /** No stop string begins before this. */
-  private clear = 0;
+  /** What may yet turn out to be a stop string. */
+  private held = "";
+  /** All that came before that. */
+  private text = "";
+  /** While all of a thought has been sent but the white space at its end: that white space. */
+  private gap: string | undefined;
   private readonly tags: string[];
   private readonly sent: Written = { thinking: "", reply: "" };
 
@@ -32,19 +35,38 @@ export class LiveText {
     this.tags = [format.open, format.close, format.opening, format.closing];
   }
 
-  /** What can be sent now that this token has come. */
+  /** What can be sent now that this token has come. To split the whole text at every token would take quadratic time. */
   push(token: string): Written {
-    this.raw += token;
-    this.clear = firstMarker(this.raw, this.clear, this.stops, true);
-    const text = this.raw.slice(0, this.clear);
+    const pending = this.held + token;
+    const fresh = pending.slice(0, firstMarker(pending, 0, this.stops, true));
+    this.held = pending.slice(fresh.length);
+    this.text += fresh;
+    if (this.sent.reply !== "") {
+      this.sent.reply += fresh;
+      return { thinking: "", reply: fresh };
+    }
+    if (this.gap === undefined || fresh.includes(this.format.close.charAt(0))) return this.splitAnew();
+    const unsent = this.gap + fresh;
+    const thinking = unsent.trimEnd();
+    this.gap = unsent.slice(thinking.length);
+    this.sent.thinking += thinking;
+    return { thinking, reply: "" };
+  }
+
+  private splitAnew(): Written {
+    const { text, format, start } = this;
     const begun = text.trimStart();
-    const { open, close, framing } = this.format;
-    if (this.start !== "open" && (open.startsWith(begun) || close.startsWith(begun))) return this.rest(this.sent);
-    const mayThink = this.start === "open" || framing !== undefined || begun.startsWith(open);
+    if (start !== "open" && (format.open.startsWith(begun) || format.close.startsWith(begun))) {
+      return { thinking: "", reply: "" };
+    }
+    const mayThink = start === "open" || format.framing !== undefined || begun.startsWith(format.open);
     const longest = Math.max(...this.tags.map((tag) => tag.length));
-    const isInThought = mayThink && !text.includes(close);
-    const end = isInThought ? firstMarker(text, Math.max(0, text.length - longest), this.tags, false) : text.length;
-    return this.rest(splitVerbatim(text.slice(0, end), this.format, this.start));
+    const end = mayThink ? firstMarker(text, Math.max(0, text.length - longest), this.tags, false) : text.length;
+    const { thinking, reply, inThought } = splitVerbatim(text.slice(0, end), format, start);
+    const words = text.trimEnd();
+    const isLevel = inThought && thinking !== "" && words.length <= end && words.endsWith(thinking.slice(-longest));
+    this.gap = isLevel ? text.slice(words.length) : undefined;
+    return this.rest({ thinking, reply: reply && reply + text.slice(end) });
   }
 
   /** What the whole text has beyond what was sent. */
