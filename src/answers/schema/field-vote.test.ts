@@ -77,7 +77,10 @@ describe("lists", () => {
   });
 
   test("where no two lists are the same, the one with the best supported items wins", () => {
-    const lists = ["axy", "abcz", "abc", "bcw"].map((letters) => [...letters].map((letter) => letter.charCodeAt(0)));
+    const lists = under(
+      "tags",
+      ["axy", "abcz", "abc", "bcw"].map((letters) => [...letters]),
+    );
     expect(decide(lists)).toMatchObject({ value: lists[2], weight: 1 });
   });
 
@@ -86,7 +89,26 @@ describe("lists", () => {
   });
 
   test("the commonest order is returned, and a repeated item counts", () => {
-    expect(decide(["[2,1]", "[1,2]", "[1,2]", "[1,2,2]"])).toMatchObject({ value: [1, 2], weight: 3 });
+    const lists = under("ids", [
+      [2, 1],
+      [1, 2],
+      [1, 2],
+      [1, 2, 2],
+    ]);
+    expect(decide(lists)).toMatchObject({ value: { ids: [1, 2] }, weight: 3 });
+  });
+
+  test.each([
+    ["box", [10, 20, 30, 40], {}, 1],
+    ["passed_checks", [true, false], {}, 1],
+    ["labels", ["spam", "ham", "ham"], {}, 1],
+    ["labels", ["spam", "urgent"], {}, 2],
+    ["order_ids", [17, 4], {}, 2],
+    ["years", [2020, 2024], { uniqueItems: true }, 2],
+  ])("%s: %j, under %j, and its reverse give %i votes", (name, list, schema, weight) => {
+    const [json, values] = [having({ [name]: schema }), under(name, [list, list.toReversed()])];
+    expect(decide(values, json).weight).toBe(weight);
+    expect(new Set(values.map((value) => recordVote({ json }).key(JSON.stringify(value)))).size).toBe(3 - weight);
   });
 
   test.each([
@@ -96,7 +118,10 @@ describe("lists", () => {
     ["sortedNumbers", undefined, 1],
     ["ranking", "unordered", 2],
   ])("%s under the rule %s: two orders give %i votes", (name, rule, weight) => {
-    const values = [`{"${name}": [1, 2]}`, `{"${name}": [2, 1]}`];
+    const values = under(name, [
+      ["a", "b"],
+      ["b", "a"],
+    ]);
     expect(decide(values, {}, rule && { [name]: rule }).weight).toBe(weight);
   });
 

@@ -148,7 +148,8 @@ export function countField(field: Field, voters: readonly Voter[]): Count {
 function countParts(field: Field, variant: Shape, voters: readonly Voter[], role: Role): Count | undefined {
   const first = voters[0]?.value;
   if (Array.isArray(first) && tupleLength(variant) === 0) {
-    const { rule, isOrdered } = field;
+    const { rule } = field;
+    const isOrdered = voters.some(({ value }) => field.isOrdered(value as unknown[]));
     const key = typeof rule === "object" && "key" in rule ? rule.key : undefined;
     return countList(voters, { item: field.part(variant, null), isOrdered, key }, role);
   }

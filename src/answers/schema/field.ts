@@ -107,10 +107,18 @@ export class Field {
     return [...new Set([...propertyNames(variant), ...written])];
   }
 
-  /** Whether the order of a list is part of its value. A list in a list is a row, or a point. */
-  get isOrdered(): boolean {
+  /**
+   * Whether the order of a list is part of its value. A list in a list is a row, or a point. Numbers, or labels that
+   * repeat, take their meaning from their places, as in a box or a verdict for each line.
+   */
+  isOrdered(items: readonly unknown[]): boolean {
     if (this.rule !== undefined) return this.rule === "ordered";
-    return this.path.endsWith("[]") || isNamed(this.name, "sequence");
+    if (this.path.endsWith("[]") || isNamed(this.name, "sequence")) return true;
+    const isSet = this.shapes.some((shape) => valuesOf(shape, "uniqueItems").includes(true));
+    if (isSet || isNamed(this.name, "identifier") || items.some((item) => isObject(item) || Array.isArray(item))) {
+      return false;
+    }
+    return items.some((item) => typeof item !== "string") || new Set(items).size < items.length;
   }
 
   /** Equal for values that are the same. To leave a field out is to give its default. */
@@ -131,7 +139,7 @@ export class Field {
     if (Array.isArray(value)) {
       const isTuple = tupleLength(variant) > 0;
       const keys = value.map((item, index) => this.part(variant, isTuple ? index : null).keyWithin(item));
-      return `[${(isTuple || this.isOrdered ? keys : keys.sort()).join(",")}]`;
+      return `[${(isTuple || this.isOrdered(value) ? keys : keys.sort()).join(",")}]`;
     }
     const members = this.namesIn(variant, [value as JsonObject]).flatMap((name) => {
       const key = this.part(variant, name).keyWithin(memberOf(value as JsonObject, name));
