@@ -1,4 +1,4 @@
-import { generateText, wrapLanguageModel } from "ai";
+import { generateText, jsonSchema, streamText, tool, wrapLanguageModel } from "ai";
 import { describe, expect, test } from "vitest";
 import { BOTH_WAYS, streamed } from "../../test/support/ai-sdk.js";
 import { sdkModel } from "../../test/support/sdk-model.js";
@@ -66,4 +66,25 @@ test("a call may lower the model's caps, and not raise them", async () => {
   expect(scripted.generatedTokens).toBe(0);
   const { usage } = await asking(thinkfold(scripted, options), { maxTotalTokens: 20 });
   expect(usage.outputTokens).toBeLessThanOrEqual(20);
+});
+
+test("a lone sample that has been streamed is not repaired, which would run its good call twice", async () => {
+  const call = (id) => ({
+    type: "tool-call",
+    toolCallId: `call-${id}`,
+    toolName: "pay",
+    input: JSON.stringify({ id }),
+  });
+  const { model, calls } = wrapped([{ content: [call("a"), call(2)], finish: "tool-calls" }], { strategy: "single" });
+  const paid = [];
+  const inputSchema = jsonSchema({ type: "object", properties: { id: { type: "string" } } });
+  const pay = tool({ inputSchema, execute: ({ id }) => paid.push(id) });
+  await streamText({ model, prompt, tools: { pay } }).consumeStream();
+  expect([calls.length, paid]).toEqual([1, ["a", 2]]);
+});
+
+test("a sample with no limit of its own blames only the cap that cut it", async () => {
+  const model = thinkfold(scriptedModel(["and so ".repeat(200)]), { maxTotalTokens: 40 });
+  const { providerMetadata } = await generateText({ model, prompt });
+  expect(providerMetadata.thinkfold.warnings).toContain("The sample ran into a limit (40 tokens in all).");
 });

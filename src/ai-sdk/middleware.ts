@@ -97,7 +97,11 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
     const handle = handleFor(wrapped, { name: model.modelId });
     // Even with an answer type, a length that the caller leaves unset stays the provider's.
     const { maxTokens = Number.POSITIVE_INFINITY } = options;
-    const result = await carryOut({ ...planned, options: { ...options, maxTokens, model: handle } });
+    const result = await carryOut({
+      ...planned,
+      isRelayed: onPart !== undefined,
+      options: { ...options, maxTokens, model: handle },
+    });
 
     const ours = replyOf(result, planned, [...wrapped.warnings, ...(result.usage.calls > 1 ? cautionsOf(call) : [])]);
     // A seed that no sample was given would repeat nothing.

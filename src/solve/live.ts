@@ -63,7 +63,7 @@ export async function carryOutLive(planned: Plan, write: (more: Written) => void
     write(more);
   };
 
-  const result = await carryOut({ ...planned, options: { ...planned.options, onEvent } });
+  const result = await carryOut({ ...planned, isRelayed: true, options: { ...planned.options, onEvent } });
   write(text.rest({ thinking: result.thinking ?? "", reply: result.text }));
   return result;
 }

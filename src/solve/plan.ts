@@ -39,6 +39,8 @@ export interface Plan {
   rules?: ReplyRules | undefined;
   /** The winning reply goes back to a client as it was written. */
   verbatim?: boolean | undefined;
+  /** Its lone sample reaches the client as it is written, so no repair could take its place. */
+  isRelayed?: boolean | undefined;
   schema?: AnswerSchema | undefined;
   /** The function to complete, where a dataset says which. */
   code?: CodeTask | undefined;
@@ -93,6 +95,7 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
   const examples = isShort && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
   const thinks = traits.thinking !== undefined && options.thinking !== false;
   const usualLength = defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy));
+  const task = { ...taskOf(planned, examples), ...(planned.isRelayed && { faultOf: undefined }) };
   const earlier = messages.slice(
     0,
     Math.max(
@@ -104,7 +107,7 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
     ...options,
     verifier: undefined,
     critic: undefined,
-    task: { ...taskOf(planned, examples), ...kindOfTask(format), earlier, verbatim, prompts: options.prompts },
+    task: { ...task, ...kindOfTask(format), earlier, verbatim, prompts: options.prompts },
     sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
     seed: options.seed ?? randomInt(2 ** 31),
     maxTokens: options.maxTokens ?? (rules ? Number.POSITIVE_INFINITY : usualLength),

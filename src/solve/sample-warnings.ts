@@ -19,10 +19,10 @@ function byFault(samples: readonly Candidate[]): [string, Candidate[]][] {
   return [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MAX_FAULTS_SHOWN);
 }
 
-function limitOf({ maxTokens }: RunSettings, strategy: ChosenStrategy): { limit: string; advice?: string } {
+function limitOf({ maxTokens }: RunSettings, strategy: ChosenStrategy): { limit?: string; advice?: string } {
   const budget = budgetOf(strategy);
   if (budget !== undefined && budget < maxTokens) return { limit: `a budget of ${budget} tokens` };
-  if (!Number.isFinite(maxTokens)) return { limit: "the model's own" };
+  if (!Number.isFinite(maxTokens)) return {};
   return { limit: `at most ${maxTokens} tokens a sample`, advice: "To make room, raise maxTokens (--max-tokens)." };
 }
 
@@ -51,7 +51,8 @@ export function sampleWarnings(
   if (cutOff.length > 0) {
     const { limit, advice } = limitOf(settings, strategy);
     const fix = advice && !met && cutOff.length === kept.length ? ` ${advice}` : "";
-    warnings.push(`${some(cutOff)} ran into a limit (${[met, limit].filter(Boolean).join("; ")}).${fix}`);
+    const limits = [met, limit].filter(Boolean).join("; ") || "the model's own";
+    warnings.push(`${some(cutOff)} ran into a limit (${limits}).${fix}`);
   }
   if (blank.length > 0) warnings.push(`${some(blank)} gave no answer.`);
   for (const [fault, same] of byFault(others)) warnings.push(`${some(same)} had this fault: ${fault}`);
