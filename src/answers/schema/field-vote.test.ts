@@ -177,6 +177,7 @@ describe("what samples can agree on", () => {
     ["address", [10, 11, 12].map((number) => `${number} Long Street, Flat 4, Manchester M1 2AB, UK`)],
     ["vendor", ["Northern Rail Holdings Ltd.", "Acme Tools and Dies Inc.", "The Great Western Trading Co."]],
     ["reason", ["damaged", "late", "lost"]],
+    ["reason", ["Damaged Item", "Wrong Size", "Late Delivery"]],
     ["reason_code", ["E 1", "E 2", "E 3"]],
     ["summary", ["a b", "c d", "e f"], { enum: ["a b", "c d", "e f"] }],
     ["summary", [1, 2, 3].map((total) => ({ total }))],
@@ -187,6 +188,9 @@ describe("what samples can agree on", () => {
   test.each([
     ["body", SENTENCES],
     ["answer", SENTENCES],
+    ["decision", ["Approve the refund in full.", "Reject the claim as too late.", "Pass this on to a manager."]],
+    ["instructions", ["Take two tablets with food.", "Do not take it at all.", "Inject it once a week."]],
+    ["reason", ["damaged item", "wrong size", "late delivery"]],
     ["query", ["parcel status", "where is my order", "track late delivery"]],
     ["advice", [10, 20, 30].map((dose) => `Take ${dose} mg every day.`)],
     ["title", ["Lost Parcel", "Late Order", "No Delivery", "Missing Box", "Order Delay"]],

@@ -5,11 +5,12 @@ const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 const NAMES = {
   explanation: words(`summary explanation reasoning rationale justification thought thinking analysis scratchpad gist
     tldr synopsis resumen resumo riassunto zusammenfassung begründung explicación explication`),
-  /** An explanation where it holds a phrase, and a label where it holds one word. */
+  /** An explanation where it holds a phrase, and a label where it holds a word or two. */
   remark: words("reason why note comment commentary remark step evidence overview razón motivo raison grund"),
-  /** What was asked for, even where it is written in sentences. */
+  /** What was asked for or will be acted on, even where it is written in sentences. */
   content: words(`answer result output name title headline subject address query question prompt body text message
-    content email reply response draft quote quotation clause translation`),
+    content email reply response draft quote quotation clause translation decision verdict conclusion outcome action
+    recommendation advice instruction diagnosis resolution solution fix task claim`),
   identifier: words(`id uuid guid key token hash sku code ref reference version username password secret url uri link
     path file filename directory sql command cmd regex pattern expression formula symbol`),
   sequence: words("sorted ordered ranked ranking sequence step route path coordinate args argv command"),

@@ -19,6 +19,8 @@ export type Role =
 const MIN_WORDINGS = 3;
 const MIN_NAMES = 5;
 const MIN_SENTENCE_WORDS = 4;
+/** `wrong size` is a label, as `damaged` is. */
+const MIN_REMARK_WORDS = 3;
 /** The start of a text shows its form. */
 const MAX_CHARACTERS_READ = 400;
 
@@ -67,7 +69,16 @@ function isCalledExplanation({ name, shapes, structure }: Field, texts: readonly
   if (structure.tool?.toLowerCase().includes(name.toLowerCase())) return false;
   if (isNamed(name, "explanation")) return true;
   const asksWhy = shapes.some((shape) => valuesOf(shape, "description").some((text) => ASKS_WHY.test(String(text))));
-  return (isNamed(name, "remark") || (asksWhy && !isNamed(name, "content"))) && texts.some(isPhrase);
+  const mayRemark = isNamed(name, "remark") || (asksWhy && !isNamed(name, "content"));
+  const isRemark = (text: string): boolean => wordsOf(text).length >= MIN_REMARK_WORDS && isPhrase(text);
+  return mayRemark && texts.some(isRemark);
+}
+
+/** Names or titles of several words that most samples made up anew. `sides` has the count of each different one. */
+export function areScattered(texts: readonly string[], sides: readonly { count: number }[]): boolean {
+  const samples = sides.reduce((sum, { count }) => sum + count, 0);
+  const alone = sides.filter(({ count }) => count === 1).length;
+  return sides.length >= MIN_NAMES && 2 * alone > samples && most(texts, (text) => wordsOf(text).length > 1);
 }
 
 /** `sides` has each different value once, with the number of samples that gave it. */
@@ -84,7 +95,5 @@ export function roleOf(field: Field, sides: readonly { value: unknown; count: nu
   const mayComment = field.structure.tool === undefined && !isNamed(field.name, "content");
   if (mayComment && most(texts, isSentence) && !areNearCopies(given.map((all) => all.join(" ")))) return "explanation";
   if (most(texts, isPhrase)) return "wording";
-  const samples = sides.reduce((sum, { count }) => sum + count, 0);
-  const isScattered = given.length >= MIN_NAMES && 2 * sides.filter(({ count }) => count === 1).length > samples;
-  return isScattered && most(texts, (text) => wordsOf(text).length > 1) ? "wording" : "value";
+  return areScattered(texts, sides) ? "wording" : "value";
 }
