@@ -214,6 +214,27 @@ describe("tool calls", () => {
     expect(Object.fromEntries(votes)).toEqual({ tools: 4, search: 3, "search[0].query": 2, "search[1].query": 4 });
   });
 
+  test("searches that differ in a second tool still beat the largest single side", async () => {
+    const [search, cancel] = [
+      ["search", { query: "a" }],
+      ["cancel_order", {}],
+    ];
+    const others = ["track", "lookup"];
+    const beside = others.flatMap((name) => Array(2).fill(calls(search, [name, {}])));
+    const script = [...Array(3).fill(calls(cancel)), ...beside, calls(search), calls(search)];
+    const offered = [...tools, ...others.map((name) => ({ type: "function", function: { name } }))];
+    const { message, confidence } = await served(script, "cons@9", { tools: offered });
+    expect([message.tool_calls.map((call) => call.function.name), confidence]).toEqual([["search"], 2 / 9]);
+  });
+
+  test("auto stops early on titles that each sample makes up, and samples on for numbers", async () => {
+    const titles = [..."ABCDEFGHIJKLMNOP"].map((letter) => `Night Train ${letter}ome`);
+    const onTitles = await served(titles, "auto@16", { tools: undefined });
+    expect([onTitles.usage.calls < 9, onTitles.confidence < 0.2]).toEqual([true, true]);
+    const weights = titles.map((_, index) => `${index + 1} kg`);
+    expect((await served(weights, "auto@16", { tools: undefined })).usage.calls).toBeGreaterThan(9);
+  });
+
   test("a rule names a tool's argument", async () => {
     const ruled = (fields) => served(replies, "cons@15", { thinkfold: { fields } });
     expect(await ruled({ "search.query": "ignore" })).toMatchObject({ confidence: 12 / 15 });

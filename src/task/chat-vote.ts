@@ -2,6 +2,7 @@
 import type { Calls, CallVote } from "../answers/schema/call-vote.js";
 import { Poll, type Voter } from "../answers/schema/field-vote.js";
 import { decisionOf, type RecordVote, type ShareOf, votersIn } from "../answers/schema/record-vote.js";
+import { areScattered } from "../answers/schema/role.js";
 import { tally } from "../answers/tally.js";
 import type { Ballot, Decision, Margin } from "../core/result.js";
 
@@ -32,6 +33,13 @@ function after(margin: Margin, decision: Decision): Decision {
   return { ...decision, margins: [margin, ...(decision.margins ?? [])] };
 }
 
+/** A title or a name that was asked for is short like an answer, but no number of samples would settle it. */
+function areTitles({ sides }: Poll): boolean {
+  const texts = sides.map(({ voters }) => voters[0]?.value as string);
+  const counts = sides.map(({ voters }) => ({ count: voters.length }));
+  return !texts.some((text) => /\p{N}/u.test(text)) && areScattered(texts, counts);
+}
+
 /** Replies in prose stand together against JSON or a stated answer, which says nothing for any one of them. */
 function amongWords(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf): Decision {
   const voters = votersIn(ballots, (answer) => answer);
@@ -50,7 +58,10 @@ function amongWords(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf
   }
   const [first, other] = tally(only(ballots, winners), vote.key) as [Decision & { count: number }, Decision?];
   const { answer, weight, ballots: own, count } = first;
-  if (reading === "stated") return { answer, weight, ballots: own, margins: [{ ...margin, choices: vote.choices }] };
+  if (reading === "stated") {
+    const isWording = vote.choices === undefined && areTitles(sides);
+    return { answer, weight, ballots: own, margins: [{ ...margin, choices: vote.choices, isWording }] };
+  }
   return { answer, weight: other || count === 1 ? null : weight, ballots: own, margins: isOpposed ? [margin] : [] };
 }
 
@@ -61,13 +72,28 @@ function amongCalls(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf
   return decisionOf(ballots, voters, vote.calls.count(voters), shareOf);
 }
 
+/** The share of two replies' tools that both call. Replies in words are all alike. */
+function overlap(ours: readonly string[], theirs: readonly string[]): number {
+  const either = new Set([...ours, ...theirs]).size;
+  return either === 0 ? 1 : (ours.length + theirs.length - either) / either;
+}
+
+/** Samples that differ only in a second tool must not lose to a minority that agrees. A majority always wins. */
+function bestSide({ sides }: Poll): Voter[] | undefined {
+  const toolsOf = ({ voters }: (typeof sides)[number]): string[] => voters[0]?.value as string[];
+  const support = sides.map((side) =>
+    sides.reduce((sum, other) => sum + other.weight * overlap(toolsOf(side), toolsOf(other)), 0),
+  );
+  return sides[support.indexOf(Math.max(...support))]?.voters;
+}
+
 export function decideChat(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf): Decision | null {
   const voters = votersIn(ballots, (answer) => {
     const reading = vote.readingOf(answer);
     return typeof reading === "string" ? [] : [...reading.calls.keys()];
   });
   const tools = new Poll(voters, ({ value }) => JSON.stringify(value), vote.ways);
-  const winners = tools.sides[0]?.voters;
+  const winners = bestSide(tools);
   if (!winners) return null;
   const { ballot, value } = winners[0] as Voter;
   const isCall = (value as string[]).length > 0;
