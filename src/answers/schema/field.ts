@@ -11,6 +11,7 @@ import {
   type Kind,
   kindsOf,
   listedValues,
+  MOST_STEPS,
   propertyNames,
   propertySchemas,
   requiredNames,
@@ -39,6 +40,13 @@ interface Container {
   required: string[];
 }
 
+/**
+ * Each field that refers to a definition reads it again, so a small schema can ask for minutes of work on a server's
+ * thread. Past this much, counted in listed values, further fields vote as if they had no schema.
+ */
+const MAX_READING = 100_000;
+const READING_OF_A_SHAPE = 10;
+
 function remember<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
   if (!known.has(key)) known.set(key, make());
   return known.get(key) as Value;
@@ -66,8 +74,15 @@ export class Field {
     schemas: readonly Subschema[] = [structure.json],
     readonly name = "",
     private readonly path = structure.tool === undefined ? "" : pathTo("", structure.tool),
+    private readonly reading = { done: 0 },
   ) {
-    this.shapes = shapesOf(structure.json, schemas) ?? [[]];
+    const shapes = reading.done < MAX_READING ? shapesOf(structure.json, schemas) : undefined;
+    this.shapes = shapes ?? [[]];
+    const enums = this.shapes.flatMap((shape) => valuesOf<unknown[]>(shape, "enum"));
+    reading.done += enums.reduce(
+      (sum, { length }) => sum + length,
+      READING_OF_A_SHAPE * (shapes?.length ?? MOST_STEPS),
+    );
     this.rule = memberOf(structure.rules ?? {}, path) as FieldRule | undefined;
     const lists = this.shapes.map((shape) => listedValues(shape) ?? fewValuesOf(shape));
     this.listed = lists.includes(undefined) ? undefined : new Set(lists.flat().map(canonical));
@@ -97,7 +112,7 @@ export class Field {
     return remember(parts, step, () => {
       const isProperty = typeof step === "string";
       const schemas = isProperty ? propertySchemas(variant, step) : itemSchemas(variant, step ?? 0);
-      return new Field(this.structure, schemas, isProperty ? step : this.name, pathTo(this.path, step));
+      return new Field(this.structure, schemas, isProperty ? step : this.name, pathTo(this.path, step), this.reading);
     });
   }
 

@@ -33,11 +33,13 @@ function pairsOf(field: Field, items: readonly unknown[], rivals: readonly unkno
     String,
   );
   const pairs = items.flatMap((item, index) => {
-    const own = featuresOf(field, item);
+    const own = featuresOf(field, item).flatMap(([feature, weight]) => {
+      const count = holders.get(feature)?.length;
+      return count ? [{ feature, share: weight / count }] : [];
+    });
     const from = Math.max(0, index - MAX_DISTANCE);
     return features.slice(from, index + MAX_DISTANCE + 1).map((theirs, offset) => {
-      const shared = own.filter(([feature]) => theirs.has(feature));
-      const likeness = shared.reduce((sum, [feature, weight]) => sum + weight / (holders.get(feature)?.length ?? 1), 0);
+      const likeness = own.reduce((sum, { feature, share }) => (theirs.has(feature) ? sum + share : sum), 0);
       return { index, rival: from + offset, likeness };
     });
   });

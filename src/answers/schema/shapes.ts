@@ -11,7 +11,7 @@ export type Shape = readonly JsonSchema[];
 
 export type Kind = (typeof KINDS)[number];
 
-const MOST_STEPS = 2000;
+export const MOST_STEPS = 2000;
 
 /** Undefined when there are too many to list: each union in an `allOf` multiplies them. */
 export function shapesOf(root: JsonSchema, schemas: readonly Subschema[]): Shape[] | undefined {
