@@ -47,6 +47,15 @@ test("a long integer keeps its digits, and votes by them", () => {
   expect(decide(['{"x": 1.5000000000000000000}', '{"x": 1.5}']).weight).toBe(2);
 });
 
+test("a large definition that many fields share is read only so often, and the rest vote by their values", () => {
+  const names = Array.from({ length: 2000 }, (_, index) => `p${index}`);
+  const json = having(Object.fromEntries(names.map((name) => [name, { $ref: "#/$defs/code" }])));
+  json.$defs = { code: { enum: Array.from({ length: 8000 }, (_, index) => `v${index}`) } };
+  const { margins, votes } = decide(under("p1999", ["v1", "v2", "v2"]), json);
+  expect(margins.filter(({ choices }) => choices === 8000).length).toBeLessThan(20);
+  expect([margins[0].choices, votes.p1999]).toEqual([8000, 2]);
+});
+
 describe("lists", () => {
   const line = (name, qty) => ({ name, qty });
 
@@ -178,6 +187,7 @@ describe("what samples can agree on", () => {
     ["vendor", ["Northern Rail Holdings Ltd.", "Acme Tools and Dies Inc.", "The Great Western Trading Co."]],
     ["reason", ["damaged", "late", "lost"]],
     ["reason", ["Damaged Item", "Wrong Size", "Late Delivery"]],
+    ["sentiment_analysis", ["positive", "negative", "mixed"]],
     ["reason_code", ["E 1", "E 2", "E 3"]],
     ["summary", ["a b", "c d", "e f"], { enum: ["a b", "c d", "e f"] }],
     ["summary", [1, 2, 3].map((total) => ({ total }))],
@@ -188,6 +198,7 @@ describe("what samples can agree on", () => {
   test.each([
     ["body", SENTENCES],
     ["answer", SENTENCES],
+    ["findings", SENTENCES.map((sentence) => [sentence])],
     ["decision", ["Approve the refund in full.", "Reject the claim as too late.", "Pass this on to a manager."]],
     ["instructions", ["Take two tablets with food.", "Do not take it at all.", "Inject it once a week."]],
     ["reason", ["damaged item", "wrong size", "late delivery"]],
@@ -196,6 +207,14 @@ describe("what samples can agree on", () => {
     ["title", ["Lost Parcel", "Late Order", "No Delivery", "Missing Box", "Order Delay"]],
   ])("%s: %j is wording, which bounds the confidence and buys no samples", (name, values) => {
     expect(marginsOf(name, values)).toEqual([{ leader: 1, runnerUp: 1, isWording: true }]);
+  });
+
+  test("a comment is an explanation in a record, and wording for a tool that will post it", () => {
+    const ballots = under("comment", SENTENCES, { id: 1 }).map((value) => ({ answer: JSON.stringify(value) }));
+    const weights = [undefined, "update_ticket"].map(
+      (tool) => recordVote({ json: {}, tool }).decide(ballots, Number).weight,
+    );
+    expect(weights).toEqual([3, 1]);
   });
 
   test("an explanation alone is no agreement, unless it is the same words", () => {

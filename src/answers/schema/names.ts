@@ -3,10 +3,12 @@
 const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 
 const NAMES = {
-  explanation: words(`summary explanation reasoning rationale justification thought thinking analysis scratchpad gist
+  explanation: words(`summary explanation reasoning rationale justification thought thinking scratchpad gist
     tldr synopsis resumen resumo riassunto zusammenfassung begründung explicación explication`),
   /** An explanation where it holds a phrase, and a label where it holds a word or two. */
-  remark: words("reason why note comment commentary remark step evidence overview razón motivo raison grund"),
+  remark: words("reason why analysis step evidence overview razón motivo raison grund"),
+  /** A remark in a record, and text that a tool will post or store. */
+  note: words("note comment commentary remark"),
   /** What was asked for or will be acted on, even where it is written in sentences. */
   content: words(`answer result output name title headline subject address query question prompt body text message
     content email reply response draft quote quotation clause translation decision verdict conclusion outcome action

@@ -65,11 +65,12 @@ function freeTextsIn(field: Field, value: unknown, isInList = false): string[] |
 }
 
 function isCalledExplanation({ name, shapes, structure }: Field, texts: readonly string[]): boolean {
-  // The note is what `save_note` is for.
+  // The summary is what `save_summary` is for.
   if (structure.tool?.toLowerCase().includes(name.toLowerCase())) return false;
   if (isNamed(name, "explanation")) return true;
   const asksWhy = shapes.some((shape) => valuesOf(shape, "description").some((text) => ASKS_WHY.test(String(text))));
-  const mayRemark = isNamed(name, "remark") || (asksWhy && !isNamed(name, "content"));
+  const isNote = structure.tool === undefined && isNamed(name, "note");
+  const mayRemark = isNote || isNamed(name, "remark") || (asksWhy && !isNamed(name, "content"));
   const isRemark = (text: string): boolean => wordsOf(text).length >= MIN_REMARK_WORDS && isPhrase(text);
   return mayRemark && texts.some(isRemark);
 }
@@ -92,7 +93,9 @@ export function roleOf(field: Field, sides: readonly { value: unknown; count: nu
   const hasRecords = sides.some(({ value }) => Array.isArray(value) && value.some(isObject));
   if (given.length < MIN_WORDINGS || hasRecords) return "value";
   // A tool acts on its arguments, so there only a name can say that one does not matter.
-  const mayComment = field.structure.tool === undefined && !isNamed(field.name, "content");
+  // Sentences in a list are what was found.
+  const isList = sides.some(({ value }) => Array.isArray(value));
+  const mayComment = field.structure.tool === undefined && !isList && !isNamed(field.name, "content");
   if (mayComment && most(texts, isSentence) && !areNearCopies(given.map((all) => all.join(" ")))) return "explanation";
   if (most(texts, isPhrase)) return "wording";
   return areScattered(texts, sides) ? "wording" : "value";
