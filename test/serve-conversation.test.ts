@@ -117,6 +117,16 @@ describe("under auto", () => {
     expect(seen).toHaveLength(2);
   });
 
+  test.each(["auto", "cons@8"])("%s makes no call that most samples refused to make", async (strategy) => {
+    const refusal = "I can't help with that.";
+    const call = { index: 0, id: "1", function: { name: "cancel_order", arguments: "{}" } };
+    const tools = [{ type: "function", function: { name: "cancel_order" } }];
+    const { chat } = await serving((index) => [index % 4 === 0 ? { tool_calls: [call] } : { refusal }]);
+    const { choices, thinkfold } = (await chat({ tools, strategy })).json;
+    expect(choices).toMatchObject([{ message: { refusal }, finish_reason: "stop" }]);
+    expect([choices[0].message.tool_calls, thinkfold.answer]).toEqual([undefined, null]);
+  });
+
   test("annotations are kept", async () => {
     const url_citation = { start_index: 2, end_index: 9, title: "Shop", url: "https://example.com" };
     const annotations = [{ type: "url_citation", url_citation }];

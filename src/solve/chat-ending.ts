@@ -17,7 +17,7 @@ export function endingOf(result: Result, { strategy, rules }: Plan): Ending {
   const { answer, text, candidates, stopReason } = result;
   // A refusal and a call may both have no text.
   const shown = candidates.filter(
-    (candidate) => isKept(candidate) && candidate.text === text && (answer === null || candidate.answer !== null),
+    (candidate) => isKept(candidate) && candidate.text === text && (answer === null) === (candidate.answer === null),
   );
   const { filtered, ...metadata } = pick(shown[0] ?? ({} as ReplyMetadata), ["refusal", "filtered", "annotations"]);
   const toolCalls = result.toolCalls ?? (answer === null ? shown[0]?.toolCalls : undefined);

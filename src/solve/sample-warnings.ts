@@ -27,7 +27,7 @@ function limitOf({ maxTokens }: RunSettings, strategy: ChosenStrategy): { limit?
 }
 
 export function sampleWarnings(
-  { answer, candidates = [], stopReason }: Outcome,
+  { candidates = [], stopReason }: Outcome,
   settings: RunSettings,
   strategy: ChosenStrategy,
 ): string[] {
@@ -56,7 +56,7 @@ export function sampleWarnings(
   }
   if (blank.length > 0) warnings.push(`${some(blank)} gave no answer.`);
   for (const [fault, same] of byFault(others)) warnings.push(`${some(same)} had this fault: ${fault}`);
-  if (strategy.policy && answer === null && kept.length > 1 && !met) {
+  if (strategy.policy && kept.every(({ answer }) => answer === null) && kept.length > 1 && !met) {
     const words = blank.find(({ status, text, fault }) => status === "finished" && text && !fault)?.text;
     const example = words ? ` One reply was ${quote(words)}.` : "";
     warnings.push(`auto drew no more samples, as none of its first ${kept.length} had an answer.${example}`);

@@ -21,6 +21,13 @@ function withRestDropped(candidates: readonly Candidate[], voters: ReadonlySet<C
   );
 }
 
+/** The refusals, where they are the majority and the leader calls a tool: it would do what the model mostly declined to. */
+function overruling(voters: readonly Candidate[], leader: Decision | undefined): Candidate[] | undefined {
+  const refusals = voters.filter(({ refusal }) => refusal !== undefined);
+  const isCall = leader?.ballots.some((index) => voters[index]?.toolCalls);
+  return isCall && 2 * refusals.length > voters.length ? refusals : undefined;
+}
+
 /** How a vote that its task counts in parts stands. Undefined for any other, and before the first answer. */
 export function marginsOf({ decide }: Task, ballots: readonly Ballot[]): Margin[] | undefined {
   return decide?.(ballots, () => null)?.margins;
@@ -37,8 +44,11 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
   const groups = tally(ballots, run.task.key);
   const total = ballots.reduce((sum, ballot) => sum + ballot.weight, 0);
   const shareOf = (part: number): number | null => (voters.length > 1 && total > 0 ? part / total : null);
-  const winner: Decision | undefined = run.task.decide ? (run.task.decide(ballots, shareOf) ?? undefined) : groups[0];
-  const supporters = winner?.ballots.map((index) => voters[index] as Candidate) ?? [...voters, ...candidates];
+  const leader: Decision | undefined = run.task.decide ? (run.task.decide(ballots, shareOf) ?? undefined) : groups[0];
+  const refusals = overruling(voters, leader);
+  const winner = refusals ? undefined : leader;
+  const supporters = winner?.ballots.map((index) => voters[index] as Candidate) ??
+    refusals ?? [...voters, ...candidates];
   const shown = supporters.find((candidate) => candidate.status === "finished") ?? supporters[0];
   return {
     answer: winner?.answer ?? null,
