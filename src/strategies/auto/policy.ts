@@ -51,7 +51,7 @@ export const DEFAULT_POLICY: Policy = {
   samples: 64,
   weights: { thoughtLength: -0.4, replyLength: 0, selfCertainty: 0.5, deepThinkingRatio: 0.2, verifier: 1 },
   readsLayers: false,
-  confidence: { base: -1.52, lead: 1.15, share: 0.91, length: 0, selfCertainty: 0, verifier: 0 },
+  confidence: { base: -1.51, lead: 1.15, share: 0.9, length: 0, selfCertainty: 0, verifier: 0 },
   usual: { tokens: 1, selfCertainty: 0 },
 };
 
