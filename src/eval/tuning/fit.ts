@@ -40,7 +40,7 @@ const WELL_USED = 0.85;
 /** How far from the defaults a few questions may move a signal's weight, and a clue's. */
 const SIGNAL_SPREAD = 0.3;
 const CLUE_SPREAD = 1;
-/** What `bench/confidence --caution 1` fits: the default's caution is for a task of which nothing is known. */
+/** Near what `bench/confidence --caution 1` fits, since the caution is for a task of which nothing is known. */
 const CLUE_MEANS = { ...DEFAULT_POLICY.confidence, base: -0.73, lead: 1.01, share: 0.97 };
 /** The lens is not worth its time for a smaller weight. */
 const LEAST_LENS_WEIGHT = 0.1;
