@@ -17,11 +17,11 @@ export function extractAnswer(reply: string, format: AnswerFormat, question?: st
   const otherAnswer = (): string | null => (guessed ? statedAnswer(reply, { type: "free" }) : null);
   switch (type) {
     case "number": {
-      const answer = shortAnswer(asciiDigits(ownWords(reply)), type, guessed);
+      const answer = shortAnswer(asciiDigits(ownWords(reply)), type, guessed, question);
       return answer && cleanNumber(answer, guessed ? undefined : question);
     }
     case "math":
-      return shortAnswer(asciiDigits(ownWords(reply)), type, guessed);
+      return shortAnswer(asciiDigits(ownWords(reply)), type, guessed, question);
     case "text":
       return shortAnswer(ownWords(reply), type);
     case "choice":
@@ -36,9 +36,9 @@ export function extractAnswer(reply: string, format: AnswerFormat, question?: st
 }
 
 /** The short answer that a reply states when nothing asked it for one, or null for prose. `guess` is from the question. */
-export function statedAnswer(reply: string, guess: AnswerFormat): string | null {
+export function statedAnswer(reply: string, guess: AnswerFormat, question?: string): string | null {
   const isSum = guess.type === "number" || guess.type === "math";
   // Prose may hold questions of its own, so only a sum's reply is taken to have run on.
-  const answer = unaskedAnswer(isSum ? asciiDigits(ownWords(reply)) : allWords(reply), guess);
+  const answer = unaskedAnswer(isSum ? asciiDigits(ownWords(reply)) : allWords(reply), guess, question);
   return answer && guess.type === "number" ? cleanNumber(answer) : answer;
 }

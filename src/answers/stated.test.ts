@@ -99,3 +99,20 @@ describe("a guessed type never overrules the reply", () => {
     },
   );
 });
+
+it.each([
+  ["A box holds 12 eggs. How many eggs are in 7 boxes?", "12 * 7 = 84\n\nSo, there are 84 eggs in 7 boxes.", "84 eggs"],
+  ["Five pens cost how much, at $4 each?", "So 5 pens will cost you $20.", "$20"],
+  ["Five pens cost how much, at $4 each?", "You pay $20 for 5 pens.", "$20"],
+  ["How far does a train go in 2 hours at 60 km/h?", "It goes 120 km in 2 hours at 60 km/h.", "120 km"],
+  ["How many of 1,200 seats are free if 900 are sold?", "That leaves 300 of the 1200 seats.", "300"],
+  ["What is 14 minus 7?", "Taking 7 from 14, the rest is 7.", "7"],
+  ["Ann had 10 pies and ate 5. How many are left?", "10 - 5 = 5. So Ann has 5 pies.", "5 pies"],
+  [
+    "Share 6 apples and 4 pears between two. How many each?",
+    "Each gets 3 apples and 12 pears.",
+    "3 apples and 12 pears",
+  ],
+])("a value that retells %j is not what %j concludes", (question, reply, answer) => {
+  expect(statedAnswer(reply, { type: "number", guessed: true }, question)).toBe(answer);
+});

@@ -38,14 +38,14 @@ function wholeJson(text: string): string | null {
 }
 
 /** Nothing asked the model to state its answer, so a reply that states none is its own answer. */
-function readWords(reply: string, format: AnswerFormat): [answer: string, reading: Reading] {
+function readWords(reply: string, format: AnswerFormat, question: string): [answer: string, reading: Reading] {
   const text = reply.trim();
   if (format.type === "free" && !format.guessed) return [text, "prose"];
   const json = format.type === "json" ? extractJson(text) : wholeJson(text);
   // Where JSON was only guessed to be wanted, an essay that shows a little is still an essay.
   if (json !== null && !(format.guessed && format.type === "json" && 3 * json.length < text.length))
     return [json, "json"];
-  const stated = format.type === "json" ? null : statedAnswer(text, format);
+  const stated = format.type === "json" ? null : statedAnswer(text, format, question);
   return stated === null ? [text, "prose"] : [stated, "stated"];
 }
 
@@ -76,7 +76,7 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
   const extract: Task["extract"] = (text) => {
     if (mustCall) return null;
     if (json || settings.extract) return (json?.extract ?? settings.extract)?.(text) ?? null;
-    return text.trim() === "" ? null : noted(...readWords(text, format));
+    return text.trim() === "" ? null : noted(...readWords(text, format, question));
   };
   const prepareReply = async ({ text, toolCalls }: Reply): Promise<void> =>
     toolCalls?.length ? prepareCalls(toolCalls, rules) : json?.prepare(text);
@@ -86,7 +86,8 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     directPrompt: { messages, ...reply, thinking: false },
     // A reply that is cut off may have been about to call a tool, or halfway through an answer.
     wholeReply: format.type === "free" && !format.guessed && !settings.extract && rules.tools.size === 0,
-    isProse: json || mustCall || settings.extract ? undefined : (text) => readWords(text, format)[1] === "prose",
+    isProse:
+      json || mustCall || settings.extract ? undefined : (text) => readWords(text, format, question)[1] === "prose",
     prepareReply: json || rules.tools.size > 0 ? prepareReply : undefined,
     extract,
     extractCalls(toolCalls) {

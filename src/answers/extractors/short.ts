@@ -45,7 +45,7 @@ export function markedAnswer(reply: string, type: ShortType): string | null | un
 }
 
 /** `isGuessed` means that the question may not have been a sum at all, so words are an answer too. */
-export function shortAnswer(reply: string, type: ShortType, isGuessed = false): string | null {
+export function shortAnswer(reply: string, type: ShortType, isGuessed = false, question = ""): string | null {
   const marked = markedAnswer(reply, type);
   if (marked !== undefined) return marked;
   if (isRefusal(reply)) return null;
@@ -55,7 +55,11 @@ export function shortAnswer(reply: string, type: ShortType, isGuessed = false): 
   const closing = sentencesOf(reply.slice(-MAX_MATH_LENGTH)).at(-1) ?? "";
   const verdict = isGuessed ? namedIn(closing) : undefined;
   return (
-    verdict ?? predicateOf(closing) ?? lastValue(reply, type) ?? (isGuessed ? namedIn(reply, true) : undefined) ?? null
+    verdict ??
+    predicateOf(closing) ??
+    lastValue(reply, type, question) ??
+    (isGuessed ? namedIn(reply, true) : undefined) ??
+    null
   );
 }
 

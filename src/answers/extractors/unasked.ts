@@ -29,7 +29,7 @@ const RESULT = /(?:=|\b(?:is|are|equals|makes|gives)) \W{0,3}\d\S*(?: \w+)?\W{0,
 const HEDGED = /\?$|\b(?:but|however|depend\w*|please|call|contact)\b|\b(?:order|ticket|invoice|ref\w*) #?\d/i;
 
 /** The reply has had its thoughts and special tokens taken out. */
-export function unaskedAnswer(reply: string, guess: AnswerFormat): string | null {
+export function unaskedAnswer(reply: string, guess: AnswerFormat, question?: string): string | null {
   const text = reply.trim();
   const json = /^```(?:json)?\n(.*)\n```$/s.exec(text)?.[1]?.trim() ?? text;
   if (/^(?:\{|\[\s{0,200}["{[])/.test(json) && parseJson(json) !== undefined) return json;
@@ -38,12 +38,12 @@ export function unaskedAnswer(reply: string, guess: AnswerFormat): string | null
   if (text.includes("```") && !isSum) return null;
   const choice = guess.type === "choice" ? extractChoice(text, guess) : null;
   if (choice !== null) return choice;
-  if (guess.type === "number" || guess.type === "math") return workedAnswer(text, guess.type) ?? label(text);
+  if (guess.type === "number" || guess.type === "math") return workedAnswer(text, guess.type, question) ?? label(text);
   return announced(text) ?? sum(text) ?? label(text) ?? (guess.type === "text" ? fact(text) : null);
 }
 
 /** A sum's reply counts when it states its result, or ends on a value. */
-function workedAnswer(text: string, type: "number" | "math"): string | null {
+function workedAnswer(text: string, type: "number" | "math", question?: string): string | null {
   const marked = markedAnswer(text, type);
   if (marked !== undefined) return marked !== null && isShort(marked) ? marked : null;
   const bare = bareValue(text, type);
@@ -56,7 +56,7 @@ function workedAnswer(text: string, type: "number" | "math"): string | null {
     result === closing
       ? !HEDGED.test(closing) && (/\d/.test(closing) || !/\d|\bone\b/.test(text))
       : RESULT.test(result);
-  const answer = concludes && lastValue(result, type) ? shortAnswer(text, type, true) : null;
+  const answer = concludes && lastValue(result, type) ? shortAnswer(text, type, true, question) : null;
   return answer !== null && /\d|\\|π/.test(answer) ? answer : null;
 }
 

@@ -14,6 +14,7 @@ const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|mo
 /** "Room 12", but not "Then 12". */
 const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
 const DIRECTION = /^ (?:late|early|ago|north|south|east|west|loss|overdrawn|in debt|below zero|BCE?|AD)(?=[.,;!*]|$)/;
+const AND_ANOTHER = /^(?: \p{L}+){1,2},? and $/u;
 /** Up to the next phrase, which mostly retells the question. */
 const QUALIFIER =
   /^(?: (?!(?:at|for|to|in|on|of|with|from|by|than|between|after|if|that|who|and|when|is|are|was|were|ha[sd]|have|will)\b)[\p{L}'’-]+(?![\p{L}\d'’-])){1,4}/u;
@@ -28,7 +29,7 @@ export function valuesIn(text: string, type: ShortType): Fragment[] {
 }
 
 /** The value that a worked reply ends on. A bold one on the same line is preferred. */
-export function lastValue(reply: string, type: ShortType): string | undefined {
+export function lastValue(reply: string, type: ShortType, question = ""): string | undefined {
   const cut = reply.trimEnd().slice(-MAX_TAIL_LENGTH);
   // Starting at a line keeps the dollar signs paired.
   const lines = cut.length < MAX_TAIL_LENGTH ? cut : cut.slice(cut.slice(0, MAX_TAIL_LENGTH / 2).indexOf("\n") + 1);
@@ -43,8 +44,29 @@ export function lastValue(reply: string, type: ShortType): string | undefined {
     ({ start }) => start > lastLine && tail.slice(lastLine + 1, start).split("**").length % 2 === 0,
   );
   // A lone letter, as in "for every $n$", is rarely the answer.
-  const last = bold ?? values.findLast(({ text }) => !/^[a-z](?:_\{?\w\}?)?$/i.test(text)) ?? values.at(-1);
-  return last && wholeValue(tail, last, type);
+  const last = values.findLast(({ text }) => !/^[a-z](?:_\{?\w\}?)?$/i.test(text)) ?? values.at(-1);
+  if (bold || !last) return bold && wholeValue(tail, bold, type);
+  const fresh = newValues(tail, values.slice(0, values.indexOf(last) + 1), question);
+  const [previous, result = last] = [fresh.at(-2), fresh.at(-1)];
+  const joint = previous && tail.slice(previous.end, result.start);
+  // "3 apples and 2 pears" is one answer.
+  const head = joint && AND_ANOTHER.test(joint) ? previous.text + joint : "";
+  return head + wholeValue(tail, result, type);
+}
+
+const numbersIn = (text: string): string[] => text.replace(/(?<=\d),(?=\d{3})/g, "").match(/\d+(?:\.\d+)?/g) ?? [];
+
+/** The last sentence's values, without those that retell the question, as the 7 of "84 eggs in 7 boxes" does. */
+function newValues(text: string, values: readonly Fragment[], question: string): Fragment[] {
+  const last = values.at(-1) as Fragment;
+  const lead = text.slice(0, last.start);
+  const isResult = last.text.includes("=") || /(?:=|\b(?:is|are|be|equals)):? \W{0,2}$/.test(lead.slice(-12));
+  if (question === "" || isResult) return [];
+  const given = new Set(numbersIn(numberWordsToDigits(question.slice(-MAX_TAIL_LENGTH))));
+  // What the working has just come to is new, even if the question has that number too.
+  for (const number of numbersIn(lead.split("=").slice(1).at(-1) ?? "").slice(0, 1)) given.delete(number);
+  const opening = Math.max(...["\n", ". ", "! ", "? "].map((stop) => lead.lastIndexOf(stop)));
+  return values.filter(({ start, text }) => start > opening && !numbersIn(text).every((number) => given.has(number)));
 }
 
 /** Chinese and Japanese put no spaces around a number. */
