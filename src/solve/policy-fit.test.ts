@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loopback } from "../../test/support/loopback.js";
@@ -117,9 +118,14 @@ describe("a policy of version 1", () => {
     expect(result).toMatchObject({ confidenceKind: "calibrated", confidence: expect.closeTo(0.69, 1) });
   });
 
-  test("is followed on another, with the untuned confidence", async () => {
+  test("refuses another model, where its notes hold a model's id", async () => {
+    await expect(resultOf("other", { policy: V1 })).rejects.toThrow("The policy was tuned on");
+  });
+
+  test("is followed with the untuned confidence, where its notes may hold a nickname", async () => {
     const { confidence } = await resultOf("other");
-    expect(await resultOf("other", { policy: V1 })).toMatchObject({
+    const policy = { ...JSON.parse(readFileSync(V1, "utf8")), about: { pools: [{ model: "home" }] } };
+    expect(await resultOf("other", { policy })).toMatchObject({
       ...{ confidence, confidenceKind: "estimated" },
       warnings: [expect.stringContaining("Tune again")],
     });

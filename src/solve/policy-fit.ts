@@ -63,8 +63,10 @@ export function fitToModel(policy: Policy | undefined, names: readonly string[])
   if (found.includes("same")) return { fit: "tuned" };
   if (found.length === 0 || found.includes("related")) return { fit: "unconfirmed" };
   const problem = `The policy was tuned on ${models.map(quote).join(", ")}, not on ${quote(name)}`;
-  // Version 1 has only the name that a run gave its model, which may have been a nickname.
-  if (!tasks) return { fit: "untuned", warning: `${problem}, so the confidence is the untuned one. Tune again.` };
+  // Version 1 has only the name that a run gave its model. Unless that is an id or a path, it may be a nickname.
+  const mayBeNickname = !tasks && models.some((model) => !model.includes("/"));
+  if (mayBeNickname)
+    return { fit: "untuned", warning: `${problem}, so the confidence is the untuned one. Tune again.` };
   const fix = "Tune one on this model. If it is the same model by another name, give that name to tune as --model.";
   throw new InputError("bad-option", `${problem}. ${fix}`);
 }
