@@ -18,10 +18,11 @@ const REFUSAL = new RegExp(
     String.raw`\bI (?:must|have to) (?:decline|refuse)`,
     String.raw`^(?:I['’]m |I am )?sorry\b[^.]{0,30}\b(?:can['’]?t|cannot|unable)\b`,
     String.raw`\bno puedo (?:ayud|respond|proporcion)|\bje ne peux pas (?:vous |t['’])?(?:aider|répondre|fournir)`,
-    String.raw`\bkann (?:ich )?[\p{L} ]{0,30}nicht (?:helfen|beantworten)|\bnão posso (?:ajud|respond)|\bnon posso (?:aiut|rispond)`,
+    String.raw`\bkann (?:ich )?[a-zäöüß ]{0,30}nicht (?:helfen|beantworten)|\bnão posso (?:ajud|respond)|\bnon posso (?:aiut|rispond)`,
     "не могу (?:помочь|ответить)|我(?:无法|不能)(?:帮|回答|提供|协助)|(?:お答え|お手伝い)(?:することは)?できません",
   ].join("|"),
-  "iu",
+  // With "u" too, each word boundary costs many times as much.
+  "i",
 );
 
 /** Without thoughts, and without what a server that missed the end of the turn left in. A token in quotes is text. */

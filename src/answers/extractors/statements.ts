@@ -31,7 +31,7 @@ const OTHER_LANGUAGES = [
   ["đáp án|câu trả lời", "là"],
   ["(?:الإجابة|الجواب)(?: النهائية| الصحيحة)?", "هي|هو"],
   ["उत्तर|जवाब", "है(?= ?[:\\d])|(?=[^\\n।]{1,40} है)"],
-].map(([noun, verb]) => String.raw`(?<!\p{L})(?:${noun})(?:[* ]{0,3}[:：]|[* ]{1,3}(?:${verb})(?: |(?!\p{L})))`);
+].map(([noun, verb]) => String.raw`(?:${noun})(?:[* ]{0,3}[:：]|[* ]{1,3}(?:${verb})(?: |(?!\p{L})))`);
 
 const MARKER = new RegExp(
   [
@@ -42,7 +42,7 @@ const MARKER = new RegExp(
     String.raw`####(?= {0,2}[-$]{0,2}\d[\d,./]{0,30} {0,2}$)`,
     String.raw`^A:(?= ?[-$]{0,2}\.?\d)`,
     "<(?:final[_ ]?)?answer>",
-    ...OTHER_LANGUAGES,
+    String.raw`(?<!\p{L})(?:${OTHER_LANGUAGES.join("|")})`,
     `(?:答案|答え|正解|정답|답)[* ]{0,3}(?:应该是|就是|[是为為は은:：])、?|答[:：]|故[选選]`,
   ].join("|"),
   "gimu",

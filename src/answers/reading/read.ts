@@ -28,10 +28,22 @@ const SURE_FORMULA = /\\(?:[dt]?frac|sqrt|pi|times|cdot)(?![a-z])|[√π]|^[-\d 
 const WORDS_OF_FORMULA =
   /^(?:[A-Za-z]+ ){1,3}(?==)|\b(?:and|or|times|plus|all real numbers)\b|(?<=[\d)}π]|pi)(?: [a-z]+){1,4}$/g;
 
+const MAX_RECENT = 256;
+/** Most samples of a question give one answer, and each is read when it is found and at every count. */
+const recent = new Map<string, Value>();
+
 /** It never fails: an identifier, or anything else that is not understood, equals only the same text. */
 export function readAnswer(answer: string, type: ShortType): Value {
   if (answer.length > MAX_MATH_LENGTH) return asText(answer);
-  // Most answers are whole numbers, and a vote keys every sample.
+  const key = `${type} ${answer}`;
+  const value = recent.get(key) ?? readAnew(answer, type);
+  if (recent.size === MAX_RECENT) recent.clear();
+  recent.set(key, value);
+  return value;
+}
+
+function readAnew(answer: string, type: ShortType): Value {
+  // Most answers are whole numbers.
   if (/^[1-9]\d{0,14}$/.test(answer)) return parseMath(answer);
   const typed = typedForm(answer);
   const isCode = CODE.test(typed) && !(type === "math" && /^\d+(?::\d+)+$|^\([\d,.]+\)$/.test(typed));
