@@ -118,7 +118,7 @@ test("ask --input keeps the rows' order and cells, and resumes", async () => {
   const asked = () => readFileSync(`${out}.progress`, "utf8").match(/"stopReason"/g).length;
   expect(JSON.parse((await thinkfold(...args)).stdout)).toMatchObject({ rows: 2, failed: 0 });
   const first = readFileSync(out, "utf8");
-  expect(first).toMatch(/^note,question,answer,confidence,text,tokens,stopReason,error\n=1\+1,What is 2 plus 2\?,/);
+  expect(first).toMatch(/^note,question,answer,confidence,text,tokens,stopReason,error\n'=1\+1,What is 2 plus 2\?,/);
   writeFileSync(input, "c,What is 4 plus 4?\n", { flag: "a" });
   await thinkfold(...args);
   expect([readFileSync(out, "utf8").startsWith(first), asked()]).toEqual([true, 3]);
