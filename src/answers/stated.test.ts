@@ -116,3 +116,12 @@ it.each([
 ])("a value that retells %j is not what %j concludes", (question, reply, answer) => {
   expect(statedAnswer(reply, { type: "number", guessed: true }, question)).toBe(answer);
 });
+
+it.each([
+  ["He buys for $50 and sells for $30. What is his result?", "He lost $20.", "lost $20"],
+  ["He buys for $50 and sells for $30. How much did he win or lose?", "He lost $20.", "lost $20"],
+  ["He buys for $50 and sells for $30. How much did he lose?", "He lost $20.", "$20"],
+  ["It went from 100 to 95. What was the change?", "The price fell by 5%.", "fell by 5%"],
+])("after %j, a verb of loss in %j is its sign", (question, reply, answer) => {
+  expect(statedAnswer(reply, { type: "number", guessed: true }, question)).toBe(answer);
+});

@@ -4,6 +4,7 @@ import type { Value } from "../math/value.js";
 import { readValue, type ShortType } from "../reading/read.js";
 import { typedForm } from "../reading/spelling.js";
 import { type Fragment, findFragments } from "./fragments.js";
+import { sentencesOf } from "./sentences.js";
 
 const MAX_TAIL_LENGTH = 4000;
 /** How many words on each side of a number may belong to it. */
@@ -14,6 +15,8 @@ const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|mo
 /** "Room 12", but not "Then 12". */
 const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
 const DIRECTION = /^ (?:late|early|ago|north|south|east|west|loss|overdrawn|in debt|below zero|BCE?|AD)(?=[.,;!*]|$)/;
+const FALL = /\b(?:los(?:t|es?|s)|owe[sd]?|fell|falls?|drop(?:s|ped)?|(?:decreas|declin)e[sd]?|down)\b/i;
+const FALL_BEFORE = new RegExp(`${FALL.source} (?:by )?$`, "i");
 const AND_ANOTHER = /^(?: \p{L}+){1,2},? and $/u;
 /** Up to the next phrase, which mostly retells the question. */
 const QUALIFIER =
@@ -51,7 +54,14 @@ export function lastValue(reply: string, type: ShortType, question = ""): string
   const joint = previous && tail.slice(previous.end, result.start);
   // "3 apples and 2 pears" is one answer.
   const head = joint && AND_ANOTHER.test(joint) ? previous.text + joint : "";
-  return head + wholeValue(tail, result, type);
+  return (head || fallBefore(tail, result, question)) + wholeValue(tail, result, type);
+}
+
+/** In "he lost $20" the verb is the sign, unless the question has asked how much was lost. */
+function fallBefore(text: string, { start, text: value }: Fragment, question: string): string {
+  const ask = sentencesOf(question.slice(-MAX_TAIL_LENGTH)).at(-1);
+  if (ask === undefined || value.includes("=") || (FALL.test(ask) && !/\bor\b/.test(ask))) return "";
+  return FALL_BEFORE.exec(text.slice(Math.max(0, start - 20), start))?.[0] ?? "";
 }
 
 const numbersIn = (text: string): string[] => text.replace(/(?<=\d),(?=\d{3})/g, "").match(/\d+(?:\.\d+)?/g) ?? [];
