@@ -3,7 +3,7 @@ import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
 import { REASONING_EFFORTS } from "../core/prompt.js";
 import { checkSolveOptions } from "../solve/check.js";
 import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { isLive, streamedPlan } from "../solve/live.js";
+import { isLiveText, streamedPlan } from "../solve/live.js";
 import type { ModelHandle } from "../solve/models.js";
 import type { SolveOptions } from "../solve/options.js";
 import { chooseStrategy } from "../solve/plan.js";
@@ -56,9 +56,7 @@ async function answer(usual: SolveOptions, call: Call, send?: Send): Promise<Rep
   const asked = planChat(toMessages(call.prompt, attachmentOf), reply, options);
   const planned = send ? streamedPlan(asked) : asked;
   const warnings = warningsOf(call, isRemote);
-  // A model's raw tokens hold its tool calls as markup.
-  if (!send || !isLive(planned) || planned.rules?.tools.size)
-    return replyOf(await carryOut(planned), planned, warnings);
+  if (!send || !isLiveText(planned)) return replyOf(await carryOut(planned), planned, warnings);
   send({ type: "stream-start", warnings });
   const sent = replyOf(await sendLive(planned, send), planned, warnings);
   for (const part of sent.content) if (part.type === "source") send(part);

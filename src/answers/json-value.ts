@@ -6,7 +6,7 @@ export type JsonObject = Record<string, unknown>;
 export const MOST_DEPTH = 64;
 
 /** A number with more digits than a double holds, such as a long id. */
-export class LongNumber {
+class LongNumber {
   constructor(readonly digits: string) {}
 
   toJSON(): string {

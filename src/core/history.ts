@@ -1,7 +1,7 @@
 /** What a branch has written, and how that reads as a sample. */
 import type { Segment } from "./branch.js";
 import { fenceState, type Task } from "./prompt.js";
-import type { Candidate, ReplyMetadata } from "./result.js";
+import { type Candidate, isWithheld, type ReplyMetadata } from "./result.js";
 import type { SplitReply } from "./thinking.js";
 import type { Token } from "./token.js";
 
@@ -50,13 +50,12 @@ export function readSample(history: History, split: SplitReply, task: Task): Omi
   const dropped = last === undefined || last.finish === "released" || last.finish === "until";
   const failed = last?.finish === "failed";
   const cutOff = forced?.cutOff || split.inThought || !isComplete(last);
-  const isWithheld = metadata?.refusal !== undefined || metadata?.filtered;
   return {
     text: task.verbatim ? split.reply : split.reply.trim() || (metadata?.refusal ?? ""),
     ...metadata,
     ...(split.thinking === "" ? {} : { thinking: split.thinking }),
     ...(last?.toolCalls ? { toolCalls: last.toolCalls } : {}),
-    answer: dropped || failed || isWithheld ? null : answerOf(history, split, task),
+    answer: dropped || failed || isWithheld(metadata) ? null : answerOf(history, split, task),
     tokens: tokens.length,
     status: failed ? "failed" : dropped ? "dropped" : cutOff ? "cut-off" : "finished",
   };

@@ -13,6 +13,11 @@ export interface ReplyMetadata {
   annotations?: readonly unknown[];
 }
 
+/** A reply that was refused or filtered has no answer, whatever its text. */
+export function isWithheld({ refusal, filtered }: ReplyMetadata = {}): boolean {
+  return refusal !== undefined || filtered === true;
+}
+
 /** One sample and its fate. */
 export interface Candidate extends ReplyMetadata {
   /** The reply, without its thinking. */
@@ -76,7 +81,6 @@ export interface Decision {
   fields?: Record<string, FieldVote>;
   /** One for each part that samples can agree on. Empty where the answer is all prose. */
   margins?: Margin[];
-  warnings?: string[];
 }
 
 /** One thing that a model wrote, or that a tool or the verifier said, in a round of correction. */

@@ -9,7 +9,7 @@ import { functionSuffix } from "../verifiers/identity.js";
 import { digest } from "./digest.js";
 import type { Listed } from "./store/records.js";
 
-export const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto"];
+const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto"];
 /** What `eval` samples of every question for a bare `auto`, unless another strategy needs more. */
 const DEFAULT_POOL = 16;
 /** What `auto` runs at once on most questions. */

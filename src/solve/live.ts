@@ -29,6 +29,11 @@ export function isLive({ strategy: { definition, options }, reply }: Plan): bool
   return (name === "single" || name === "greedy" || (name === "auto" && options.n === 1)) && !reply?.responseFormat;
 }
 
+/** Whether `carryOutLive` may pass it on. A model's raw tokens hold its tool calls as markup. */
+export function isLiveText(planned: Plan): boolean {
+  return isLive(planned) && !planned.rules?.tools.size;
+}
+
 async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => LiveText> {
   const connection = await (await modelFor(options.model, options)).connect(pick(options, ["signal", "onEvent"]));
   try {

@@ -32,7 +32,7 @@ export interface SolveOptions extends ServerOptions, AidOptions {
    * With `baseUrl`, that server's name for the model.
    */
   model?: string | ModelHandle | undefined;
-  /** A spec such as `cons@16`, or your own function. Default: `auto`, or `single` for free-form replies and code. */
+  /** A spec such as `cons@16`, or your own function. Default: `auto`, or `single` for the types `free` and `code`. */
   strategy?: string | Strategy | undefined;
   /** For `auto`: the path of a file that `thinkfold tune` wrote, or its parsed content. */
   policy?: string | PolicyFile | undefined;

@@ -1,9 +1,8 @@
 /** What became of the samples that did not simply answer. */
 import { groupBy } from "../core/group-by.js";
-import type { Candidate, Outcome } from "../core/result.js";
+import { type Candidate, isWithheld, type Outcome } from "../core/result.js";
 import type { RunSettings } from "../core/run.js";
 import { quote } from "../core/suggest.js";
-import { isRefusal } from "../strategies/auto/standing.js";
 import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
 import { isKept } from "../strategies/vote.js";
 import { capMet } from "./warnings.js";
@@ -35,8 +34,8 @@ export function sampleWarnings(
   const some = ({ length }: readonly Candidate[]): string =>
     kept.length === 1 ? "The sample" : `${length} of ${kept.length} samples`;
   const met = capMet(stopReason, settings);
-  const refused = kept.filter(isRefusal);
-  const others = kept.filter((one) => !isRefusal(one));
+  const refused = kept.filter(isWithheld);
+  const others = kept.filter((one) => !isWithheld(one));
   const cutOff = others.filter(({ status }) => status === "cut-off");
   // A reply that was asked for no answer does not lack one.
   const blank = others.filter((one) => one.answer === null && (!settings.task.isProse || one.fault || one.toolCalls));

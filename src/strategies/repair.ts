@@ -2,7 +2,7 @@
 import type { ExtendOptions, Run } from "../core/branch.js";
 import { estimateTokens } from "../core/estimate-tokens.js";
 import type { Message, Prompt } from "../core/prompt.js";
-import type { Candidate } from "../core/result.js";
+import { type Candidate, isWithheld } from "../core/result.js";
 
 /** A model that has failed to mend a fault this often, and never mended it, is not asked again. */
 const MAX_FAILED_REPAIRS = 3;
@@ -40,8 +40,8 @@ export class Repairer {
 
   /** A refusal has none, nor has a reply that is empty or was cut off. */
   private faultOf(sample: Candidate): string | undefined {
-    const { status, text, toolCalls, refusal, filtered } = sample;
-    const isReply = status === "finished" && (toolCalls || text.trim()) && refusal === undefined && !filtered;
+    const { status, text, toolCalls } = sample;
+    const isReply = status === "finished" && (toolCalls || text.trim()) && !isWithheld(sample);
     return isReply && (sample.answer === null || toolCalls) ? this.run.task.faultOf?.(sample) : undefined;
   }
 

@@ -58,7 +58,6 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
     confidence: winner && winner.weight !== null ? shareOf(winner.weight) : null,
     ...(winner?.fields ? { fields: winner.fields } : {}),
     ...(winner?.margins ? { margins: winner.margins } : {}),
-    ...(winner?.warnings ? { warnings: winner.warnings } : {}),
     tally: groups.map(({ answer, count, weight }) => ({ answer, count, weight })),
     candidates: options.voters === undefined ? candidates : withRestDropped(candidates, new Set(voters)),
   };

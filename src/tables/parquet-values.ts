@@ -58,7 +58,7 @@ export class Timestamp {
 }
 
 /** For one column. */
-export function timestampReader(isUtc = false): (nanoseconds: bigint) => Timestamp {
+function timestampReader(isUtc = false): (nanoseconds: bigint) => Timestamp {
   const column = { hasTimes: false };
   return (nanoseconds) => {
     const time = ((nanoseconds % DAY) + DAY) % DAY;

@@ -157,10 +157,10 @@ export class Exchange implements Receiver {
   private failureInside(): Failure | undefined {
     const { error, finish = "" } = this.reply;
     const { address, scrub } = this.profile.server.upstream;
-    if (!error && !GAVE_UP.includes(finish) && this.isEmpty) {
+    if (!error && !GAVE_UP.includes(finish)) {
+      if (!this.isEmpty) return undefined;
       return new Failure(502, `${address.shown} sent an empty reply. Check the server's log.`, { retryable: true });
     }
-    if (!error && !GAVE_UP.includes(finish)) return undefined;
     const { code, type } = fieldsOf(error);
     const given = countOf(code) ?? 0;
     const status = given >= 400 && given < 600 ? given : (STATUS_OF_TYPE.get(type) ?? 502);

@@ -3,7 +3,7 @@
 import type { ProgressEvent } from "../../core/events.js";
 import { refusalOf } from "../../core/extend-options.js";
 import { endingOf } from "../../solve/chat-ending.js";
-import { carryOutLive, isLive } from "../../solve/live.js";
+import { carryOutLive, isLiveText } from "../../solve/live.js";
 import type { Plan } from "../../solve/plan.js";
 import { carryOut } from "../../solve/solve.js";
 import { abilitiesFor } from "../../strategies/spec.js";
@@ -24,8 +24,7 @@ async function checkModelCan({ target: { strategy, served, param }, exchange }: 
 
 async function runChoice(call: ChatCall, plan: Plan, index: number, stream: ChunkStream | undefined): Promise<Choice> {
   const { exchange, request, metrics, target } = call;
-  // A model's raw tokens hold its tool calls as markup.
-  const live = isLive(plan) && !plan.rules?.tools.size ? stream : undefined;
+  const live = isLiveText(plan) ? stream : undefined;
   let generatedTokens = 0;
   const onEvent = (event: ProgressEvent): void => {
     if (request.thinkfold.events) stream?.progress(event);

@@ -4,7 +4,7 @@
  * only whether the leader is safe, and so spends most on close or scattered votes, where a change gains least.
  */
 import type { Run } from "../../core/branch.js";
-import type { Candidate, Outcome, StopReason } from "../../core/result.js";
+import { type Candidate, isWithheld, type Outcome, type StopReason } from "../../core/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
@@ -12,7 +12,7 @@ import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
 import { type Observed, signalsOf, weightsOf } from "./signals.js";
-import { contestsOf, isProse, isRefusal, isSettled, standingsOf } from "./standing.js";
+import { contestsOf, isProse, isSettled, standingsOf } from "./standing.js";
 import { pays, samplesNeeded } from "./worth.js";
 
 export interface AutoOptions extends SampleOptions {
@@ -29,7 +29,7 @@ const PATIENCE = 2;
 
 /** On a hard question thoughts differ widely in length, so a wave of these earns one more wave. */
 function ranOutThinking(sample: Candidate): boolean {
-  return sample.answer === null && sample.text === "" && !sample.toolCalls && !isRefusal(sample);
+  return sample.answer === null && sample.text === "" && !sample.toolCalls && !isWithheld(sample);
 }
 
 class Buyer {
@@ -90,7 +90,7 @@ class Buyer {
 
   private count(): Outcome {
     // A server may refuse without a token.
-    const samples = this.ended.filter(({ candidate }) => isRefusal(candidate) || begun([candidate]).length > 0);
+    const samples = this.ended.filter(({ candidate }) => isWithheld(candidate) || begun([candidate]).length > 0);
     const candidates = samples.map(({ candidate }) => candidate);
     const voters = samples.filter(({ candidate }) => isKept(candidate));
     const weights = weightsOf(signalsOf(voters), voters.length, this.options.policy.weights);

@@ -1,19 +1,17 @@
 /** Where a vote stands. */
 import type { Task } from "../../core/prompt.js";
-import type { Candidate, Margin, Outcome } from "../../core/result.js";
+import { type Candidate, isWithheld, type Margin, type Outcome } from "../../core/result.js";
 import { isKept } from "../vote.js";
 import type { Contest } from "./worth.js";
 
 /** One part of an answer against its strongest rival, among all the samples that vote. */
 export type Standing = Margin & Contest;
 
-export const isRefusal = ({ refusal, filtered }: Candidate): boolean => refusal !== undefined || filtered === true;
-
 /** Words that no other sample will match, so that more of them would settle nothing. */
 export function isProse(task: Task, candidate: Candidate): boolean {
   const { text, answer, toolCalls } = candidate;
   // A pool may hold a reply only as its answer.
-  return isRefusal(candidate) || (!toolCalls && task.isProse?.(text || (answer ?? "")) === true);
+  return isWithheld(candidate) || (!toolCalls && task.isProse?.(text || (answer ?? "")) === true);
 }
 
 /** Replies in prose are one side. Where that leads there is no margin, as it says nothing of the one that won. */
