@@ -9,7 +9,6 @@ const SMALL_FILE_BYTES = 5e6;
 const BAR_WIDTH = 20;
 const STAGES = {
   convert: "Converting",
-  quantise: "Quantising",
   wait: "Waiting for another process that fetches this model",
 };
 

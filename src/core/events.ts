@@ -5,7 +5,7 @@ export type ProgressEvent =
   /** Bytes of one model file. */
   | { type: "download"; file: string; done: number; total: number }
   /** `wait` means that another process is fetching or converting the same model. */
-  | { type: "convert"; stage: "convert" | "quantise" | "wait"; done: number; total: number }
+  | { type: "convert"; stage: "convert" | "wait"; done: number; total: number }
   | { type: "load"; model: string }
   /** The model is ready and the strategy begins. */
   | { type: "start"; strategy: string; seed: number }

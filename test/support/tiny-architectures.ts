@@ -1,4 +1,4 @@
-/** Random-weight GGUFs of architectures that the converter does not take. */
+/** Random-weight GGUFs of several architectures, written without the converter. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { uniformAt } from "../../src/core/random.js";

@@ -1,6 +1,5 @@
-import { copyFile, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { encodeGgufHeader, type GgufMetadata } from "../../src/models/local/files/gguf/write-header.js";
-import type { Quantise } from "../../src/models/local/quantise.js";
 
 /** A well-formed GGUF of one tensor. llama.cpp cannot run it. */
 export function tinyGguf(metadata: GgufMetadata = {}, weights = 2048): Buffer {
@@ -19,10 +18,7 @@ export function tinySplitGguf(stem: string, count: number): Record<string, Buffe
   );
 }
 
-/** Stands in for llama.cpp's quantiser, so that a test sees the converter's own bytes. */
-export const copyInsteadOfQuantising: Quantise = ({ input, output }) => copyFile(input, output);
-
-/** Everything in a converted GGUF. It shares no code with the product's reader or writer, so that it can check them. */
+/** Everything in a GGUF of floats. It shares no code with the product's reader or writer, so that it can check them. */
 export async function readWholeGguf(path: string) {
   const data = await readFile(path);
   let at = 8;

@@ -57,24 +57,26 @@ export function tinyTensors(options: TinyLlamaOptions = {}): Map<string, TinyTen
     add(`${name}.weight`, [rows, columns]);
     if (bias) add(`${name}.bias`, [rows]);
   };
-  const { hidden_size: width, intermediate_size: inner, attention_bias, mlp_bias } = config;
-  const headSize = Number(config.head_dim ?? width / config.num_attention_heads);
-  const [queries, keys] = [config.num_attention_heads * headSize, config.num_key_value_heads * headSize];
+  const { hidden_size: width, intermediate_size: inner, attention_bias, mlp_bias, model_type } = config;
+  const inputBias = attention_bias || model_type === "qwen2";
+  const headSize = Number(config.head_dim ?? (model_type === "qwen3" ? 128 : width / config.num_attention_heads));
+  const [queries, keys] = [config.num_attention_heads * headSize, (config.num_key_value_heads ?? 4) * headSize];
   add("model.embed_tokens.weight", [config.vocab_size, width]);
   for (let index = 0; index < config.num_hidden_layers; index++) {
     const layer = `model.layers.${index}`;
     add(`${layer}.input_layernorm.weight`, [width], 1);
-    linear(`${layer}.self_attn.q_proj`, queries, width, attention_bias);
-    linear(`${layer}.self_attn.k_proj`, keys, width, attention_bias);
-    linear(`${layer}.self_attn.v_proj`, keys, width, attention_bias);
+    linear(`${layer}.self_attn.q_proj`, queries, width, inputBias);
+    linear(`${layer}.self_attn.k_proj`, keys, width, inputBias);
+    linear(`${layer}.self_attn.v_proj`, keys, width, inputBias);
     linear(`${layer}.self_attn.o_proj`, width, queries, attention_bias);
+    if (model_type === "qwen3") for (const of of "qk") add(`${layer}.self_attn.${of}_norm.weight`, [headSize], 1);
     add(`${layer}.post_attention_layernorm.weight`, [width], 1);
     linear(`${layer}.mlp.gate_proj`, inner, width, mlp_bias);
     linear(`${layer}.mlp.up_proj`, inner, width, mlp_bias);
     linear(`${layer}.mlp.down_proj`, width, inner, mlp_bias);
   }
   add("model.norm.weight", [width], 1);
-  if (!config.tie_word_embeddings) add("lm_head.weight", [config.vocab_size, width]);
+  if (!(config.tie_word_embeddings ?? model_type === "smollm3")) add("lm_head.weight", [config.vocab_size, width]);
   options.editTensors?.(tensors);
   return tensors;
 }
@@ -101,7 +103,7 @@ function encodeSafetensors(tensors: [string, TinyTensor][], dtype: string): Buff
   return Buffer.concat([Buffer.from(BigUint64Array.of(BigInt(json.length)).buffer), json, ...blocks]);
 }
 
-/** The files of a random two-layer Llama with a ChatML template, by name. */
+/** The files of a random two-layer Llama with a ChatML template, by name. `config` can make it one of Llama's kin. */
 export function tinyLlamaFiles(options: TinyLlamaOptions = {}): Record<string, Buffer> {
   const { dtype = "BF16", shards = 1 } = options;
   const json = (value: unknown) => Buffer.from(JSON.stringify(value));

@@ -21,12 +21,24 @@ const llama3Split = {
   invert: false,
 };
 
+const qwenSplit = {
+  ...llama3Split,
+  pattern: {
+    Regex: String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`,
+  },
+};
+
 const STAGES = {
   smollm: {
     pre_tokenizer: { type: "Sequence", pretokenizers: [{ type: "Digits", individual_digits: true }, byteLevel()] },
     post_processor: null,
   },
   "gpt-2": { pre_tokenizer: byteLevel(), post_processor: byteLevel() },
+  qwen2: {
+    normalizer: { type: "NFC" },
+    pre_tokenizer: { type: "Sequence", pretokenizers: [qwenSplit, byteLevel(false)] },
+    post_processor: byteLevel(false),
+  },
   "llama-bpe": {
     pre_tokenizer: { type: "Sequence", pretokenizers: [llama3Split, byteLevel(false)] },
     post_processor: {

@@ -1,8 +1,4 @@
-import { statfs } from "node:fs/promises";
-import { dirname } from "node:path";
-import { usableCores } from "./cores.js";
 import { EngineProcess } from "./engine-process.js";
-import { diskFull } from "./files/cache/disk.js";
 import { type InstalledBuild, usableBuilds } from "./native/packages.js";
 
 /** llama.cpp's `llama_ftype`, for the types that need no importance matrix. */
@@ -31,34 +27,24 @@ export const FILE_TYPES = {
 export type Quantisation = keyof typeof FILE_TYPES;
 export const QUANTISATIONS = Object.keys(FILE_TYPES) as readonly Quantisation[];
 
-export type Quantise = (job: {
-  input: string;
-  output: string;
-  type: Quantisation;
-  signal?: AbortSignal;
-}) => Promise<void>;
-
-/** llama.cpp reports every failed write alike, so the disk is asked. */
-async function diskIsFull(file: string): Promise<boolean> {
-  const disk = await statfs(dirname(file)).catch(() => undefined);
-  return disk !== undefined && disk.bavail * disk.bsize < 2 ** 20;
-}
-
-export const quantise: Quantise = async ({ input, output, type, signal }) => {
+/** Runs `work` once on each of `count` new engine processes. They are gone when it ends, so their files can go too. */
+export async function withQuantisers(
+  count: number,
+  signal: AbortSignal | undefined,
+  work: (engine: EngineProcess) => Promise<void>,
+): Promise<void> {
   signal?.throwIfAborted();
   const build = usableBuilds("cpu")[0] as InstalledBuild;
-  const engine = new EngineProcess();
-  const abort = (): void => engine.stop(signal?.reason);
-  signal?.addEventListener("abort", abort);
+  const engines = Array.from({ length: count }, () => new EngineProcess());
+  const stop = (): void => {
+    for (const engine of engines) engine.stop(signal?.reason);
+  };
+  signal?.addEventListener("abort", stop);
   try {
-    await engine.call("open", build);
-    await engine.call("quantise", { input, output, fileType: FILE_TYPES[type], threads: usableCores() });
-  } catch (error) {
-    if (signal?.aborted || !(await diskIsFull(output))) throw error;
-    throw diskFull({ folder: dirname(output), variable: "THINKFOLD_CACHE" }, "is full");
+    await Promise.all(engines.map((engine) => engine.call("open", build).then(() => work(engine))));
   } finally {
-    signal?.removeEventListener("abort", abort);
-    engine.stop();
-    await engine.exited();
+    signal?.removeEventListener("abort", stop);
+    stop();
+    await Promise.all(engines.map((engine) => engine.exited()));
   }
-};
+}

@@ -4,23 +4,27 @@ import { inBackground } from "../native/bindings.js";
 import { type Library, loadLibrary } from "../native/library.js";
 import type { Engine } from "./engine.js";
 import type { Answer, Argument, Call, Method, Reply } from "./protocol.js";
-
-const QUANTISE_BUFFER_BYTES = 256 * 2 ** 20;
+import type { RowConverter } from "./row-converter.js";
 
 let library: Library;
 let engine: Engine;
+let converter: RowConverter | undefined;
 
 const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<Answer<M>> } = {
   open(build) {
     library = loadLibrary(build);
     return library.gpus();
   },
-  async quantise({ input, output, fileType, threads }) {
+  async quantise({ input, output, fileType }) {
     const { llama } = library;
-    const settings = { nthread: threads, ftype: fileType, max_buf_size: QUANTISE_BUFFER_BYTES };
-    const params = { ...llama.model_quantize_default_params(), ...settings };
+    const params = { ...llama.model_quantize_default_params(), nthread: 1, ftype: fileType };
     if ((await inBackground(llama.model_quantize, input, output, params)) === 0) return null;
     throw new ThinkfoldError("engine-failed", `llama.cpp could not quantise: ${library.takeErrors()}. Use a GGUF.`);
+  },
+  async convertRows(job) {
+    converter ??= new (await import("./row-converter.js")).RowConverter(library.ggml);
+    await converter.convert(job);
+    return null;
   },
   async load(request) {
     engine = await (await import("./engine.js")).loadEngine(library, request);

@@ -2,6 +2,8 @@
 import type { ErrorCode } from "../../../core/errors.js";
 import type { Measures, Sampling, TokenSignals } from "../../../core/model.js";
 import type { Choosing } from "../../../core/prompt.js";
+import type { Store } from "../files/cache/disk.js";
+import type { FloatType, TensorType } from "../files/gguf/format.js";
 import type { Gpu } from "../native/library.js";
 import type { InstalledBuild } from "../native/packages.js";
 
@@ -109,10 +111,26 @@ export interface EngineStats {
   projections?: { whole: number; shortlisted: number } | undefined;
 }
 
+/** Some rows of the tensor `name`, to be read from `input` and written into the existing file `output`. */
+export interface RowsJob {
+  name: string;
+  input: string;
+  output: string;
+  /** The cache that holds `output`, for messages. */
+  store: Store;
+  from: { type: FloatType; offset: number };
+  to: { type: TensorType; offset: number };
+  rows: number;
+  columns: number;
+  /** Rows are reordered within heads of this size. */
+  rotaryHeadSize?: number | undefined;
+}
+
 export interface EngineCalls {
   /** Loads llama.cpp; comes before any other call. */
   open(build: InstalledBuild): Gpu[];
-  quantise(job: { input: string; output: string; fileType: number; threads: number }): null;
+  quantise(job: { input: string; output: string; fileType: number }): null;
+  convertRows(job: RowsJob): null;
   load(request: LoadRequest): ModelInfo;
   /** The parts are tokenised apart from each other. */
   tokenise(request: { parts: string[]; startsText: boolean }): number[];

@@ -1,10 +1,17 @@
+import { NORMALISER_KEY } from "../files/gguf/format.js";
 import type { Llama } from "../native/bindings.js";
 import type { Pointer } from "../native/structs.js";
+import { metadata } from "./load.js";
+
+/** llama.cpp's attributes of control and user-defined tokens, which are found in a text before it is split. */
+const ADDED_TOKEN = (1 << 3) | (1 << 4);
 
 export class Vocabulary {
   readonly size: number;
   readonly handle: Pointer;
   private readonly enders = new Set<number>();
+  /** Splits a text at its added tokens, and keeps them. Set only for a model whose tokeniser normalises. */
+  private readonly addedTokens: RegExp | undefined;
   private piece = Buffer.alloc(256);
 
   constructor(
@@ -14,11 +21,16 @@ export class Vocabulary {
     this.handle = llama.model_get_vocab(model);
     this.size = llama.vocab_n_tokens(this.handle);
     for (let token = 0; token < this.size; token++) if (llama.vocab_is_eog(this.handle, token)) this.enders.add(token);
+    if (metadata(llama, model, NORMALISER_KEY) === "NFC") this.addedTokens = this.addedTokenPattern();
   }
 
-  /** Adds the model's beginning-of-text token at the start of a text, unless its template already wrote one. */
+  /**
+   * The start of a text, a prompt, is normalised, and gets the model's beginning-of-text token unless its template
+   * wrote one. A reply's text keeps its bytes, because grammars and the offsets of steps follow them.
+   */
   tokenise(parts: readonly string[], startsText: boolean): number[] {
-    const tokens = parts.flatMap((part, index) => (startsText && index === 0 ? this.encode(part) : this.follow(part)));
+    const texts = startsText ? parts.map((part) => this.normalise(part)) : parts;
+    const tokens = texts.flatMap((text, index) => (startsText && index === 0 ? this.encode(text) : this.follow(text)));
     const bos = this.llama.vocab_bos(this.handle);
     return startsText && this.llama.vocab_get_add_bos(this.handle) && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   }
@@ -50,6 +62,24 @@ export class Vocabulary {
       eosText: this.spell(this.llama.vocab_eos(this.handle), "utf8"),
       controlTexts,
     };
+  }
+
+  /** As in transformers, an added token never combines with a mark that follows it. */
+  private normalise(text: string): string {
+    if (this.addedTokens === undefined) return text;
+    return text
+      .split(this.addedTokens)
+      .map((piece, index) => (index % 2 === 1 ? piece : piece.normalize("NFC")))
+      .join("");
+  }
+
+  private addedTokenPattern(): RegExp {
+    const texts: string[] = [];
+    for (let token = 0; token < this.size; token++) {
+      if (this.llama.vocab_get_attr(this.handle, token) & ADDED_TOKEN) texts.push(this.spell(token, "utf8"));
+    }
+    const literals = texts.sort((a, b) => b.length - a.length).map((text) => text.replace(/\W/g, "\\$&"));
+    return new RegExp(`(${literals.join("|") || "(?!)"})`);
   }
 
   private encode(text: string): number[] {

@@ -13,13 +13,16 @@ import { readGgufHeader } from "./gguf/read-header.js";
 const BUILT = new URL("../../../../dist/models/local/files/resolve.js", import.meta.url);
 const PATIENCE = { timeout: 20_000 };
 
-/** With `hang`, it stops for good where it would quantise. Otherwise it must end by itself. */
+/** With `hang`, it stops for good as it begins to write the GGUF. Otherwise it must end by itself. */
 function resolveInChild(name: string, env: NodeJS.ProcessEnv, hang = false) {
   const script = `
+    import { writeSync } from "node:fs";
     import { resolveModel } from ${JSON.stringify(BUILT)};
-    const onProgress = (event) => console.log(event.stage ?? event.type);
-    const quantise = ${hang} ? () => new Promise(() => {}) : undefined;
-    console.log((await resolveModel(${JSON.stringify(name)}, { env: ${JSON.stringify(env)}, onProgress, quantise })).path);`;
+    const onProgress = (event) => {
+      writeSync(1, (event.stage ?? event.type) + "\\n");
+      if (${hang} && event.stage === "convert") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    };
+    console.log((await resolveModel(${JSON.stringify(name)}, { env: ${JSON.stringify(env)}, onProgress })).path);`;
   const child = spawn(process.execPath, ["-"], { stdio: ["pipe", "pipe", "inherit"] });
   child.stdin.end(`import(${JSON.stringify(`data:text/javascript,${encodeURIComponent(script)}`)})`);
   onTestFinished(() => void child.kill("SIGKILL"));
@@ -32,7 +35,7 @@ function resolveInChild(name: string, env: NodeJS.ProcessEnv, hang = false) {
   return { ended, reaches, kill: () => child.kill("SIGKILL") };
 }
 
-test("two processes download and convert once between them, with the real quantiser", async () => {
+test("two processes download and convert once between them", async () => {
   const hub = await FakeHub.start({ "a/b": tinyLlamaFiles() });
   const env = await temporaryCaches(hub.url);
   const held = [];
@@ -44,7 +47,7 @@ test("two processes download and convert once between them, with the real quanti
   hub.answer(...held[0]);
 
   const [worker, waiter] = await Promise.all([first.ended, second.ended]);
-  expect(worker).toEqual({ status: 0, lines: expect.arrayContaining(["download", "convert", "quantise"]) });
+  expect(worker).toEqual({ status: 0, lines: expect.arrayContaining(["download", "convert"]) });
   expect(waiter).toEqual({ status: 0, lines: ["wait", worker.lines.at(-1)] });
   expect(hub.downloadsOf("model.safetensors")).toHaveLength(1);
   const { tensors } = await readGgufHeader(worker.lines.at(-1));
@@ -76,7 +79,7 @@ test.each(["the next run", "a run that was waiting"])("%s clears up after a kill
   const hub = await FakeHub.start({ "a/b": tinyLlamaFiles() });
   const env = await temporaryCaches(hub.url);
   const killed = resolveInChild("a/b", env, true);
-  await killed.reaches("quantise");
+  await killed.reaches("convert");
   expect(await filesUnder(join(env.THINKFOLD_CACHE, "tmp"))).toHaveLength(1);
   const waiting = who === "the next run" ? undefined : resolveInChild("a/b", env);
   await waiting?.reaches("wait");

@@ -1,7 +1,6 @@
 import { dirname, join } from "node:path";
 import { ThinkfoldError } from "../../../core/errors.js";
 import { errorCode } from "../../../core/file-errors.js";
-import { type Quantise, quantise as quantiseInChild } from "../quantise.js";
 import { sizeOf } from "./cache/disk.js";
 import { CacheEntry } from "./cache/entry.js";
 import { sweepScratchFolders } from "./cache/scratch.js";
@@ -26,14 +25,12 @@ export interface ResolveOptions {
   onProgress?: (event: FileProgress) => void;
   /** Where `THINKFOLD_CACHE` and the `HF_` variables are read. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
-  /** Default: llama.cpp's quantiser, in a child process. */
-  quantise?: Quantise;
 }
 
 type RepoName = Extract<ModelName, { kind: "hub" }>;
 
 /** The model if it is ready, else how to make it so. */
-type Lookup = LocatedModel | ((task: Task, quantise: Quantise) => Promise<LocatedModel>);
+type Lookup = LocatedModel | ((task: Task) => Promise<LocatedModel>);
 
 async function withSampling(gguf: LocatedModel, source: ModelSource): Promise<LocatedModel> {
   return { ...gguf, sampling: { ...gguf.sampling, ...(await readGenerationConfig(source)).sampling } };
@@ -55,7 +52,7 @@ async function lookUpFolder(path: string, variant: string | undefined, env: Node
   const source = await folderSource(path);
   if (weightsFormat(source, variant) === "gguf") return openChoice(source, chooseGguf(source, variant));
   const entry = await CacheEntry.ofFolder(path, await fingerprintOf(source), env);
-  return (await entry.find(variant)) ?? ((task, quantise) => convertModel({ source, entry, variant, quantise }, task));
+  return (await entry.find(variant)) ?? ((task) => convertModel({ source, entry, variant }, task));
 }
 
 function requireOnline(name: string, env: NodeJS.ProcessEnv): void {
@@ -78,10 +75,10 @@ async function reachRepo({ repo, variant }: RepoName, task: Task): Promise<{ sou
   }
 }
 
-async function fetchRepo(name: RepoName, entry: CacheEntry, task: Task, quantise: Quantise): Promise<LocatedModel> {
+async function fetchRepo(name: RepoName, entry: CacheEntry, task: Task): Promise<LocatedModel> {
   const { variant } = name;
   const { source, isWhole } = await reachRepo(name, task);
-  if (weightsFormat(source, variant) === "safetensors") return convertModel({ source, entry, variant, quantise }, task);
+  if (weightsFormat(source, variant) === "safetensors") return convertModel({ source, entry, variant }, task);
   const choice = chooseGguf(source, variant);
   const model = await openChoice(source, choice);
   // The best of a few downloaded files must not become the default for good.
@@ -103,7 +100,7 @@ async function findInSnapshot({ repo, variant }: RepoName, env: NodeJS.ProcessEn
 async function lookUpRepo(name: RepoName, env: NodeJS.ProcessEnv): Promise<Lookup> {
   const entry = CacheEntry.ofRepo(name.repo, env);
   const ready = (await entry.find(name.variant)) ?? (await findInSnapshot(name, env));
-  return ready ?? ((task, quantise) => fetchRepo(name, entry, task, quantise));
+  return ready ?? ((task) => fetchRepo(name, entry, task));
 }
 
 function lookUp(name: ModelName, env: NodeJS.ProcessEnv): Promise<Lookup> {
@@ -116,13 +113,13 @@ function lookUp(name: ModelName, env: NodeJS.ProcessEnv): Promise<Lookup> {
  * A model that is already in the cache costs no request.
  */
 export async function resolveModel(name: string, options: ResolveOptions = {}): Promise<ModelFile> {
-  const { signal, onProgress = () => undefined, env = process.env, quantise = quantiseInChild } = options;
+  const { signal, onProgress = () => undefined, env = process.env } = options;
   try {
     signal?.throwIfAborted();
     await sweepScratchFolders(cacheFolder(env));
     const found = await lookUp(await parseModelName(name), env);
     const task: Task = { env, signal, report: throttled(onProgress) };
-    const model = typeof found === "function" ? await found(task, quantise) : found;
+    const model = typeof found === "function" ? await found(task) : found;
     signal?.throwIfAborted();
     return { name, ...model };
   } catch (error) {

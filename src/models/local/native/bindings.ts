@@ -62,6 +62,7 @@ export function bindLlama(bind: Bind) {
     vocab_get_add_bos: bind<[P], boolean>("bool llama_vocab_get_add_bos(void *)"),
     vocab_is_eog: bind<[P, number], boolean>("bool llama_vocab_is_eog(void *, int32_t)"),
     vocab_is_control: bind<[P, number], boolean>("bool llama_vocab_is_control(void *, int32_t)"),
+    vocab_get_attr: bind<[P, number], number>("int llama_vocab_get_attr(void *, int32_t)"),
     tokenize: bind<[P, Buffer, number, Int32Array, number, boolean, boolean], number>(
       "int32_t llama_tokenize(void *, void *, int32_t, void *, int32_t, bool, bool)",
     ),
@@ -117,6 +118,17 @@ export function bindGgml(base: Bind, registry: Bind) {
     backend_reg_get_proc_address: base<[P, string], P>("void *ggml_backend_reg_get_proc_address(void *, str)"),
     backend_graph_compute: base<[P, P], number>("int ggml_backend_graph_compute(void *, void *)"),
     threadpool_params_init: base<[Buffer, number], void>("void ggml_threadpool_params_init(void *, int)"),
+
+    fp16_to_fp32_row: base<[Uint8Array, Uint8Array, number], void>(
+      "void ggml_fp16_to_fp32_row(void *, void *, int64_t)",
+    ),
+    bf16_to_fp32_row: base<[Uint8Array, Uint8Array, number], void>(
+      "void ggml_bf16_to_fp32_row(void *, void *, int64_t)",
+    ),
+    quantize_chunk: base<[number, Uint8Array, Uint8Array, number, number, number, null], number>(
+      "size_t ggml_quantize_chunk(int, void *, void *, int64_t, int64_t, int64_t, void *)",
+    ),
+    validate_row_data: base<[number, Uint8Array, number], boolean>("bool ggml_validate_row_data(int, void *, size_t)"),
 
     init: base<[{ mem_size: number; mem_buffer: null; no_alloc: boolean }], P>("void *ggml_init(ggml_init_params)"),
     free: base<[P], void>("void ggml_free(void *)"),

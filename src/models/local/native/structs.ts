@@ -33,7 +33,6 @@ export interface ContextParams {
 export interface QuantiseParams {
   nthread: number;
   ftype: number;
-  max_buf_size: number;
 }
 
 export interface Batch {

@@ -1,10 +1,10 @@
+import { truncateSync } from "node:fs";
 import { readFile, rm, stat, truncate, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { FakeHub } from "../../../../../test/support/fake-hub.js";
 import { filesUnder, temporaryCaches, temporaryFolder, writeFiles } from "../../../../../test/support/tiny-files.js";
-import { copyInsteadOfQuantising, tinyGguf } from "../../../../../test/support/tiny-gguf.js";
 import { tinyLlamaFiles } from "../../../../../test/support/tiny-llama.js";
 import { findCachedModel, resolveModel } from "../resolve.js";
 import { withLock } from "./lock.js";
@@ -14,15 +14,16 @@ const OTHER_MACHINE = "000000000000-1-000000000000";
 
 async function setUp() {
   const [folder, env] = [await temporaryFolder(tinyLlamaFiles()), await temporaryCaches()];
-  const quantise = vi.fn(copyInsteadOfQuantising);
-  return { folder, env, quantise, resolve: (options = {}) => resolveModel(folder, { env, quantise, ...options }) };
+  const converted = vi.fn();
+  const onProgress = ({ stage, done, total }) => stage === "convert" && done === total && converted();
+  return { folder, env, converted, resolve: (options = {}) => resolveModel(folder, { env, onProgress, ...options }) };
 }
 
 describe("a converted folder", () => {
   test("is converted once, even by calls at the same time, and only the result is left", async () => {
-    const { folder, env, quantise, resolve } = await setUp();
+    const { folder, env, converted, resolve } = await setUp();
     const models = [...(await Promise.all([resolve(), resolve(), resolve()])), await resolve()];
-    expect(quantise).toHaveBeenCalledTimes(1);
+    expect(converted).toHaveBeenCalledTimes(1);
     expect(models).toEqual(Array(4).fill(await findCachedModel(folder, env)));
     expect((await filesUnder(env.THINKFOLD_CACHE)).map((path) => path.replace(/folder--[^/]+/, "*"))).toEqual([
       "models/v1/*/Q8_0.gguf",
@@ -32,11 +33,11 @@ describe("a converted folder", () => {
   });
 
   test("is converted again when its weights change, but not when a note is added", async () => {
-    const { folder, env, quantise, resolve } = await setUp();
+    const { folder, env, converted, resolve } = await setUp();
     const before = await readFile((await resolve()).path);
     await writeFile(join(folder, "notes.txt"), "hello");
     await resolve();
-    expect(quantise).toHaveBeenCalledTimes(1);
+    expect(converted).toHaveBeenCalledTimes(1);
 
     const weights = join(folder, "model.safetensors");
     const { atime, mtime } = await stat(weights);
@@ -54,29 +55,30 @@ describe("a converted folder", () => {
       (path) => writeFiles(dirname(path), { "manifest.json": "{", "manifest-Q8_0.json": "" }),
     ],
   ])("is converted again when its entry was %s", async (_, damage) => {
-    const { quantise, resolve } = await setUp();
+    const { converted, resolve } = await setUp();
     const model = await resolve();
     await damage(model.path);
     expect(await resolve()).toEqual(model);
-    expect(quantise).toHaveBeenCalledTimes(2);
+    expect(converted).toHaveBeenCalledTimes(2);
   });
 });
 
 describe("nothing is left behind", () => {
-  test.each(["convert", "quantise"])("by an abort in the %s stage", async (stage) => {
+  test.each([0, 0.5, 1])("by an abort when %d of the GGUF is written", async (share) => {
     const { env, resolve } = await setUp();
     const controller = new AbortController();
-    const onProgress = (event) => event.stage === stage && controller.abort("stop");
+    const onProgress = ({ done, total }) => done >= share * total && controller.abort("stop");
     await expect(resolve({ signal: controller.signal, onProgress })).rejects.toBe("stop");
     expect(await filesUnder(env.THINKFOLD_CACHE)).toEqual([]);
   });
 
-  test.each([
-    ["bad-model", ({ output }) => writeFile(output, tinyGguf().subarray(0, 500))],
-    ["disk-full", () => Promise.reject(Object.assign(new Error("full"), { code: "ENOSPC", syscall: "write" }))],
-  ])("by a conversion that fails with %s", async (code, quantise) => {
-    const { env, resolve } = await setUp();
-    await expect(resolve({ quantise })).rejects.toMatchObject({ code });
+  test("by weights that are cut off during their conversion", async () => {
+    const { folder, env, resolve } = await setUp();
+    const onProgress = () => truncateSync(join(folder, "model.safetensors"), 5000);
+    await expect(resolve({ onProgress })).rejects.toMatchObject({
+      code: "bad-model",
+      message: expect.stringMatching(/cut off/),
+    });
     expect(await filesUnder(env.THINKFOLD_CACHE)).toEqual([]);
   });
 

@@ -9,7 +9,7 @@ export interface Store {
   variable: "THINKFOLD_CACHE" | "HF_HOME" | "HF_HUB_CACHE";
 }
 
-export function diskFull({ folder, variable }: Store, detail: string, cause?: unknown): ThinkfoldError {
+function diskFull({ folder, variable }: Store, detail: string, cause?: unknown): ThinkfoldError {
   const message = `The disk that holds ${folder} ${detail}. Free some space, or set ${variable} to another disk.`;
   return new ThinkfoldError("disk-full", message, { cause });
 }

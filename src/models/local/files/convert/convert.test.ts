@@ -1,21 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { temporaryCaches, temporaryFolder } from "../../../../../test/support/tiny-files.js";
-import { copyInsteadOfQuantising, readWholeGguf } from "../../../../../test/support/tiny-gguf.js";
+import { readWholeGguf } from "../../../../../test/support/tiny-gguf.js";
 import { encodeFloats, tinyLlamaFiles, tinyTensors } from "../../../../../test/support/tiny-llama.js";
 import { TINY_CHAT_TEMPLATE, TINY_TOKENS, tinyTokeniser } from "../../../../../test/support/tiny-tokeniser.js";
 import { resolveModel } from "../resolve.js";
 import { defaultQuantisation } from "./convert.js";
-import { convertFloats } from "./floats.js";
 
-async function convert(options = {}, suffix = "", extraFiles = {}) {
+async function convert(options = {}, suffix = `:${options.dtype ?? "BF16"}`, extraFiles = {}) {
   const folder = await temporaryFolder({ ...tinyLlamaFiles(options), ...extraFiles });
-  const quantisedTo = [];
-  const quantise = (job) => {
-    quantisedTo.push(job.type);
-    return copyInsteadOfQuantising(job);
-  };
-  const model = await resolveModel(folder + suffix, { env: await temporaryCaches(), quantise });
-  return { ...(await readWholeGguf(model.path)), model, quantisedTo };
+  const model = await resolveModel(folder + suffix, { env: await temporaryCaches() });
+  return { ...(await readWholeGguf(model.path)), model };
 }
 
 const floats = (data: Buffer) => [...new Float32Array(new Uint8Array(data).buffer)];
@@ -55,7 +49,7 @@ describe("tensors", () => {
     expect(metadata).toMatchObject({ "llama.attention.key_length": 6, "llama.rope.dimension_count": 6 });
   });
 
-  test("larger than one chunk are paired all through", async () => {
+  test("larger than one job are paired all through", async () => {
     const config = { head_dim: 6, num_attention_heads: 3000, num_hidden_layers: 1 };
     const { tensors } = await convert({ config, dtype: "F32" });
     const { values } = tinyTensors({ config }).get("model.layers.0.self_attn.q_proj.weight");
@@ -83,37 +77,40 @@ describe("tensors", () => {
 describe("quantisation", () => {
   test("is Q8_0 under a billion parameters and Q4_0 from there", async () => {
     expect([999_999_999, 1e9].map(defaultQuantisation)).toEqual(["Q8_0", "Q4_0"]);
-    expect((await convert()).quantisedTo).toEqual(["Q8_0"]);
+    expect((await convert({}, "")).metadata["general.file_type"]).toBe(7);
   });
 
-  test.each([
-    ["BF16", "bf16", []],
-    ["BF16", "F32", []],
-    ["F16", "F16", []],
-    ["F16", "F32", []],
-    ["F16", "BF16", []],
-    ["F32", "BF16", []],
-    ["BF16", "F16", ["F16"]],
-    ["BF16", "q4_k_m", ["Q4_K_M"]],
-  ])("from %s to %s runs the quantiser for %j", async (dtype, variant, expected) => {
-    const { quantisedTo, tensors } = await convert({ dtype }, `:${variant}`);
-    expect(quantisedTo).toEqual(expected);
-    const { values } = tinyTensors().get("model.embed_tokens.weight");
-    const written = expected.length === 0 ? variant.toUpperCase() : dtype;
-    expect(tensors["token_embd.weight"].data.equals(encodeFloats(values, written))).toBe(true);
-  });
+  const FLOATS = ["BF16", "F16", "F32"];
+  test.each(FLOATS.flatMap((from) => FLOATS.map((to) => [from, to])))(
+    "from %s to %s keeps values",
+    async (dtype, to) => {
+      const { tensors } = await convert({ dtype }, `:${to.toLowerCase()}`);
+      const { values } = tinyTensors().get("model.embed_tokens.weight");
+      expect(tensors["token_embd.weight"].data.equals(encodeFloats(values, to))).toBe(true);
+    },
+  );
 
   test("that is unknown is refused with the choices", async () => {
     await expect(convert({}, ":Q9_9")).rejects.toThrow(/cannot be converted to "Q9_9"\. Use one of: .*Q8_0/);
   });
 
-  test("widens every kind of F16 value, and rounds ties to even for BF16", () => {
-    const halves = new Uint8Array(Uint16Array.of(0x3c00, 0xc000, 0x0001, 0x7bff, 0xfc00, 0x7e00, 0x8000).buffer);
-    expect(floats(convertFloats(halves, "F16", "F32"))).toEqual([1, -2, 2 ** -24, 65504, -Infinity, Number.NaN, -0]);
-    const singles = new Uint8Array(Uint32Array.of(0x3f808000, 0x3f818000, 0xbf808001, 0x7fffffff).buffer);
-    expect([...new Uint16Array(convertFloats(singles, "F32", "BF16").buffer)]).toEqual([
-      0x3f80, 0x3f82, 0xbf81, 0x7fc0,
-    ]);
+  const beginningWith = (values) => ({
+    dtype: "F32",
+    editTensors: (tensors) => tensors.get("model.embed_tokens.weight").values.set(values),
+  });
+
+  test("rounds ties to even for BF16", async () => {
+    const singles = new Float32Array(Uint32Array.of(0x3f808000, 0x3f818000, 0xbf808001).buffer);
+    const { data } = (await convert(beginningWith(singles), ":BF16")).tensors["token_embd.weight"];
+    expect([0, 2, 4].map((at) => data.readUInt16LE(at))).toEqual([0x3f80, 0x3f82, 0xbf81]);
+  });
+
+  test.each([
+    [Number.NaN, "Q4_0", "bad-model", /not finite, for token_embd/],
+    [1e6, "F16", "unsupported", /too large for F16, for token_embd/],
+  ])("of a weight of %d to %s is refused", async (value, type, code, message) => {
+    const refusal = { code, message: expect.stringMatching(message) };
+    await expect(convert(beginningWith([value]), `:${type}`)).rejects.toMatchObject(refusal);
   });
 });
 
@@ -189,7 +186,9 @@ describe("the tokeniser", () => {
       "tokenizer.chat_template": "plain",
       "tokenizer.chat_template.tool_use": "tools",
     });
-    expect((await convert({}, "", { "chat_template.jinja": "file" })).metadata["tokenizer.chat_template"]).toBe("file");
+    expect((await convert({}, ":BF16", { "chat_template.jinja": "file" })).metadata["tokenizer.chat_template"]).toBe(
+      "file",
+    );
   });
 });
 

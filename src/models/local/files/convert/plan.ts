@@ -4,9 +4,9 @@ import { elementCount } from "../gguf/format.js";
 import type { GgufMetadata } from "../gguf/write-header.js";
 import { readGenerationConfig } from "../sampling.js";
 import type { ModelSampling, ModelSource } from "../types.js";
-import { llamaMetadata, readLlamaConfig } from "./llama-config.js";
-import { type PlannedTensor, planTensors } from "./llama-tensors.js";
+import { architectureMetadata, readModelConfig } from "./config.js";
 import { listShards, readTensorIndex } from "./safetensors.js";
+import { type PlannedTensor, planTensors } from "./tensors.js";
 import { readTokeniser } from "./tokeniser-files.js";
 import { tokeniserMetadata } from "./tokeniser-metadata.js";
 
@@ -20,15 +20,15 @@ export interface ConversionPlan {
 
 /** Settles everything about the GGUF from the small files and the shards' headers, so a refusal costs no download. */
 export async function planConversion(source: ModelSource): Promise<ConversionPlan> {
-  const config = await readLlamaConfig(source);
+  const config = await readModelConfig(source);
   const { sampling, endIds } = await readGenerationConfig(source);
   const tokeniser = await readTokeniser(source);
   await yieldToEventLoop();
   const metadata: GgufMetadata = {
-    "general.architecture": "llama",
+    "general.architecture": config.type,
     "general.type": "model",
     "general.name": basename(source.label),
-    ...llamaMetadata(config),
+    ...architectureMetadata(config),
     ...tokeniserMetadata(source, tokeniser, config, endIds),
   };
   const shards = await listShards(source);

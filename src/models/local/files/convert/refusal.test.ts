@@ -7,6 +7,7 @@ import { InputError } from "../../../../core/errors.js";
 import { resolveModel } from "../resolve.js";
 
 const withConfig = (config) => tinyLlamaFiles({ config });
+const as = (type, config) => withConfig({ architectures: null, model_type: type, ...config });
 const withTokeniser = (tokenizer) => tinyLlamaFiles({ tokenizer });
 const withTensors = (editTensors) => tinyLlamaFiles({ editTensors });
 const without = (name, files = tinyLlamaFiles()) =>
@@ -16,7 +17,25 @@ const { model, added_tokens: added } = tinyTokeniser();
 const weights = tinyLlamaFiles()["model.safetensors"];
 
 test.each([
-  [/architecture is "Qwen3ForCausalLM"/, withConfig({ architectures: ["Qwen3ForCausalLM"], model_type: "qwen3" })],
+  [
+    /architecture is "Qwen3MoeForCausalLM"/,
+    withConfig({ architectures: ["Qwen3MoeForCausalLM"], model_type: "qwen3_moe" }),
+  ],
+  [/architecture is "LlamaForCausalLM"/, withConfig({ model_type: "qwen2" })],
+  [/not every 4th/, as("smollm3", { no_rope_layers: [1, 0] })],
+  [/not every 4th/, as("smollm3", { no_rope_layer_interval: 2 })],
+  [/not every 4th/, as("smollm3", { num_hidden_layers: 4, no_rope_layers: [1, 1, 1, 1] })],
+  [/"sliding_attention"/, as("smollm3", { num_hidden_layers: 4, use_sliding_window: true, sliding_window: 8 })],
+  [/"sliding_attention"/, as("qwen2", { use_sliding_window: true, max_window_layers: 1 })],
+  [/"sliding_attention"/, as("qwen3", { layer_types: ["full_attention", "sliding_attention"] })],
+  [/sets mlp_bias/, as("smollm3", { mlp_bias: true })],
+  [/sets attention_bias/, as("smollm3", { attention_bias: true })],
+  [/sets attention_bias/, as("qwen3", { attention_bias: true })],
+  [/not as wide as the model/, as("qwen2", { head_dim: 32 })],
+  ...["smollm3", "qwen2", "qwen3"].map((type) => [
+    /scaling is "llama3"/,
+    as(type, { rope_scaling: { type: "llama3" } }),
+  ]),
   [
     /architecture is "LlamaForSequenceClassification"/,
     withConfig({ architectures: ["LlamaForSequenceClassification"] }),
@@ -34,11 +53,11 @@ test.each([
   [/SentencePiece/, { ...without("tokenizer.json"), "tokenizer.model": "" }],
   [/SentencePiece/, withTokeniser({ model: { ...model, byte_fallback: true } })],
   [/not byte-level BPE/, withTokeniser({ model: { type: "Unigram", vocab: [] } })],
-  [/normalises/, withTokeniser({ normalizer: { type: "NFC" } })],
+  [/normalises/, withTokeniser({ normalizer: { type: "NFKC" } })],
   [/splits text/, withTokeniser({ pre_tokenizer: { ...byteLevel(), add_prefix_space: true } })],
   [/splits text/, withTokeniser({ pre_tokenizer: byteLevel(false) })],
   [/splits text/, withTokeniser({ model: { ...model, ignore_merges: true } })],
-  [/splits text/, withTokeniser(JSON.parse(JSON.stringify(tinyTokeniser("llama-bpe")).replace("{1,3}", "")))],
+  [/splits text/, withTokeniser(JSON.parse(JSON.stringify(tinyTokeniser("llama-bpe")).replace("{1,3}", "{1,2}")))],
   [/adds tokens/, withTokeniser({ post_processor: { type: "RobertaProcessing" } })],
   [/spaces around it/, withTokeniser({ added_tokens: added.map((token) => ({ ...token, rstrip: true })) })],
   [/more end-of-text tokens/, tinyLlamaFiles({ generationConfig: { eos_token_id: [40, 41, 42] } })],

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { quote } from "../../../../core/suggest.js";
 import { checkJson } from "../json-file.js";
 import type { ModelSource } from "../types.js";
+import type { Architecture } from "./architectures.js";
 import { cannotConvert } from "./refusal.js";
 
 /** The rotary position embedding. */
@@ -13,7 +14,6 @@ export interface Rope {
   divisors?: Float32Array;
 }
 
-const DEFAULT_BASE = 10_000;
 const positive = z.number().positive();
 
 const settingsSchema = z.looseObject({
@@ -52,18 +52,22 @@ function llama3Divisors(scaling: z.infer<typeof llama3Schema>, base: number, hea
   });
 }
 
-export function readRope(source: ModelSource, json: unknown, headSize: number): Rope {
+export function readRope(source: ModelSource, json: unknown, architecture: Architecture, headSize: number): Rope {
   const check = <T>(value: unknown, schema: z.ZodType<T>): T => checkJson(source, "config.json", value, schema);
   const config = check(json, configSchema);
   const settings = { ...config.rope_parameters, ...config.rope_scaling };
   if ((settings.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1 || config.rope_interleaved) {
     throw cannotConvert(source, "its rotary embedding is partial or interleaved");
   }
-  const base = settings.rope_theta ?? config.rope_theta ?? DEFAULT_BASE;
+  const base = settings.rope_theta ?? config.rope_theta ?? architecture.defaultRopeBase;
   const isPlain = Object.keys(settings).every((key) => ["rope_theta", "partial_rotary_factor"].includes(key));
   const type = settings.rope_type ?? settings.type ?? (isPlain ? "default" : "not stated");
   if (type === "default") return { base };
+  const { title, ropeScalings } = architecture;
+  if (!ropeScalings.some((known) => known === type)) {
+    const known = ropeScalings.map((scaling) => quote(scaling)).join(" or ");
+    throw cannotConvert(source, `its rope scaling is ${quote(type)}, and ${title} converts only with ${known}`);
+  }
   if (type === "linear") return { base, linearFactor: check(settings, z.object({ factor: positive })).factor };
-  if (type === "llama3") return { base, divisors: llama3Divisors(check(settings, llama3Schema), base, headSize) };
-  throw cannotConvert(source, `its rope scaling is ${quote(type)}, and only "linear" and "llama3" convert`);
+  return { base, divisors: llama3Divisors(check(settings, llama3Schema), base, headSize) };
 }

@@ -1,9 +1,10 @@
 import { quote } from "../../../../core/suggest.js";
+import { NORMALISER_KEY } from "../gguf/format.js";
 import type { GgufMetadata } from "../gguf/write-header.js";
 import { damaged } from "../json-file.js";
 import type { ModelSource } from "../types.js";
+import type { ModelConfig } from "./config.js";
 import { endTokenMetadata } from "./end-tokens.js";
-import type { LlamaConfig } from "./llama-config.js";
 import { cannotConvert } from "./refusal.js";
 import { TOKENISER, type Tokeniser } from "./tokeniser-files.js";
 
@@ -34,11 +35,11 @@ function tokenTable(source: ModelSource, tokeniser: Tokeniser, size: number): { 
 export function tokeniserMetadata(
   source: ModelSource,
   tokeniser: Tokeniser,
-  config: LlamaConfig,
+  config: ModelConfig,
   generationEndIds: readonly number[],
 ): GgufMetadata {
   const { tokens, types } = tokenTable(source, tokeniser, config.vocabularySize);
-  const { name, addedStart, addedEnd } = tokeniser.kind;
+  const { name, normaliser, addedStart, addedEnd } = tokeniser.kind;
   const idOf = (text: string | undefined): number | undefined => (text === undefined ? text : tokens.indexOf(text));
   const isToken = (id: number | undefined): id is number => id !== undefined && tokens[id] !== undefined;
   if ([addedStart, addedEnd].some((text) => idOf(text) === -1))
@@ -61,6 +62,7 @@ export function tokeniserMetadata(
     "tokenizer.ggml.add_bos_token": addedStart !== undefined,
     "tokenizer.ggml.add_eos_token": addedEnd !== undefined,
     "tokenizer.ggml.add_space_prefix": false,
+    [NORMALISER_KEY]: normaliser,
   };
   for (const [templateName, template] of tokeniser.chatTemplates) {
     metadata[`tokenizer.chat_template${templateName === "default" ? "" : `.${templateName}`}`] = template;

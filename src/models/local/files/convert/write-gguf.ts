@@ -1,98 +1,82 @@
 import { open } from "node:fs/promises";
-import { writeAll } from "../cache/disk.js";
-import { elementCount, type FloatType, TENSOR_TYPES } from "../gguf/format.js";
-import { encodeGgufHeader, type GgufMetadata, paddedBytes, type TensorLayout } from "../gguf/write-header.js";
-import { damaged } from "../json-file.js";
+import { usableCores } from "../../cores.js";
+import type { RowsJob } from "../../engine/protocol.js";
+import { withQuantisers } from "../../quantise.js";
+import { type Store, writeAll } from "../cache/disk.js";
+import { tensorBytes } from "../gguf/format.js";
+import { encodeGgufHeader, paddedBytes } from "../gguf/write-header.js";
 import type { ModelSource, Task } from "../types.js";
-import { convertFloats } from "./floats.js";
-import type { PlannedTensor } from "./llama-tensors.js";
+import type { GgufLayout, OutputTensor } from "./layout.js";
+import type { StoredTensor } from "./safetensors.js";
 
-const CHUNK_BYTES = 4 << 20;
+const VALUES_PER_JOB = 2 ** 20;
+/** Less work than this does not repay the start of a process. */
+const JOBS_PER_PROCESS = 32;
+const MAX_PROCESSES = 16;
 /** Flushing as we go keeps the last flush short, and an abort cannot interrupt one. */
 const FLUSH_BYTES = 64 << 20;
 
-export type OutputTensor = PlannedTensor & TensorLayout;
-
-/** Vectors are always F32, as llama.cpp needs. Matrices keep their stored type unless `matrixType` is given. */
-export function withTypes(tensors: readonly PlannedTensor[], matrixType?: "F32" | "BF16"): OutputTensor[] {
-  return tensors.map((tensor) => {
-    const { values, shape } = tensor;
-    const type: FloatType = values instanceof Float32Array || shape.length === 1 ? "F32" : (matrixType ?? values.type);
-    return { ...tensor, type };
-  });
-}
-
-/** transformers rotates row i of a head with row i + half; llama.cpp rotates neighbours. */
-function pairRotaryRows(data: Uint8Array, rowBytes: number, headSize: number): Uint8Array {
-  const paired = new Uint8Array(data.length);
-  for (let row = 0; row < data.length / rowBytes; row++) {
-    const inHead = row % headSize;
-    const from = row - inHead + (inHead >> 1) + (inHead % 2) * (headSize / 2);
-    paired.set(data.subarray(from * rowBytes, (from + 1) * rowBytes), row * rowBytes);
-  }
-  return paired;
-}
-
-/** A tensor's bytes for the GGUF, a few megabytes at a time. Each piece is valid until the next is asked for. */
-async function* tensorChunks(source: ModelSource, tensor: OutputTensor): AsyncGenerator<Uint8Array> {
-  const { values, shape, type, rotaryHeadSize } = tensor;
-  if (values instanceof Float32Array) {
-    yield new Uint8Array(values.buffer);
-    return;
-  }
-  const rowBytes = elementCount(shape.slice(1)) * TENSOR_TYPES[values.type].bytes;
-  const totalBytes = elementCount(shape) * TENSOR_TYPES[values.type].bytes;
-  // Rows move only within a head, so a chunk is whole heads.
-  const unitBytes = rowBytes * (rotaryHeadSize ?? 1);
-  const buffer = new Uint8Array(Math.min(totalBytes, Math.ceil(CHUNK_BYTES / unitBytes) * unitBytes));
-  const input = await open(source.locate(values.shard));
-  try {
-    for (let done = 0; done < totalBytes; done += buffer.length) {
-      let chunk: Uint8Array = buffer.subarray(0, Math.min(buffer.length, totalBytes - done));
-      for (let filled = 0; filled < chunk.length; ) {
-        const { bytesRead } = await input.read(chunk, filled, chunk.length - filled, values.offset + done + filled);
-        if (bytesRead === 0) throw damaged(source, values.shard, "was cut off while it was being read");
-        filled += bytesRead;
-      }
-      if (rotaryHeadSize !== undefined) chunk = pairRotaryRows(chunk, rowBytes, rotaryHeadSize);
-      yield type === values.type || type === "F16" ? chunk : convertFloats(chunk, values.type, type);
-    }
-  } finally {
-    await input.close();
-  }
-}
-
-export interface GgufJob {
+export interface GgufJob extends GgufLayout {
   path: string;
-  metadata: GgufMetadata;
-  tensors: readonly OutputTensor[];
-  /** Whether the file is to be kept, and so must reach the disk. */
-  durable: boolean;
+  store: Store;
 }
 
+function* rowJobs(
+  source: ModelSource,
+  tensor: OutputTensor,
+  stored: StoredTensor,
+  start: number,
+): Generator<Omit<RowsJob, "output" | "store">> {
+  const { name, shape, type, rotaryHeadSize } = tensor;
+  const [rowCount = 1, columns = 1] = shape;
+  // Rows move only within a head, so a job is whole heads.
+  const unit = rotaryHeadSize ?? 1;
+  const step = Math.ceil(VALUES_PER_JOB / (columns * unit)) * unit;
+  for (let row = 0; row < rowCount; row += step) {
+    yield {
+      ...{ name, input: source.locate(stored.shard), rows: Math.min(step, rowCount - row), columns, rotaryHeadSize },
+      from: { type: stored.type, offset: stored.offset + tensorBytes(stored.type, row * columns) },
+      to: { type, offset: start + tensorBytes(type, row * columns) },
+    };
+  }
+}
+
+/** Rows go from the safetensors straight to their place in the GGUF, so no other copy of the weights is made. */
 export async function writeGguf(source: ModelSource, job: GgufJob, task: Task): Promise<void> {
-  const header = encodeGgufHeader(job.metadata, job.tensors);
-  const total = job.tensors.reduce((bytes, tensor) => bytes + paddedBytes(tensor), header.length);
-  const output = await open(job.path, "wx");
-  let done = 0;
-  let flushed = 0;
-  const append = async (data: Uint8Array): Promise<void> => {
-    task.signal?.throwIfAborted();
-    await writeAll(output, data, done);
-    done += data.length;
-    if (job.durable && done - flushed > FLUSH_BYTES) {
-      await output.datasync();
-      flushed = done;
-    }
-    task.report({ type: "convert", stage: "convert", done, total });
-  };
+  const { path, store, metadata, tensors } = job;
+  const output = await open(path, "wx");
   try {
-    await append(header);
-    for (const tensor of job.tensors) {
-      const end = done + paddedBytes(tensor);
-      for await (const chunk of tensorChunks(source, tensor)) await append(chunk);
-      if (done < end) await append(new Uint8Array(end - done));
+    const header = encodeGgufHeader(metadata, tensors);
+    await writeAll(output, header, 0);
+    const jobs: RowsJob[] = [];
+    let total = header.length;
+    for (const tensor of tensors) {
+      const { values } = tensor;
+      if (values instanceof Float32Array) await writeAll(output, new Uint8Array(values.buffer), total);
+      else for (const rows of rowJobs(source, tensor, values, total)) jobs.push({ ...rows, output: path, store });
+      total += paddedBytes(tensor);
     }
+
+    const bytesOf = ({ to, rows, columns }: RowsJob): number => tensorBytes(to.type, rows * columns);
+    let done = jobs.reduce((left, rows) => left - bytesOf(rows), total);
+    let flushed = 0;
+    task.report({ type: "convert", stage: "convert", done, total });
+    const processes = Math.min(usableCores(), MAX_PROCESSES, Math.ceil(jobs.length / JOBS_PER_PROCESS));
+    const queue = jobs.values();
+    await withQuantisers(processes, task.signal, async (engine) => {
+      for (const rows of queue) {
+        await engine.call("convertRows", rows);
+        done += bytesOf(rows);
+        task.report({ type: "convert", stage: "convert", done, total });
+        if (done - flushed < FLUSH_BYTES) continue;
+        flushed = done;
+        await output.datasync();
+      }
+    });
+    // This adds the last tensor's padding.
+    await output.truncate(total);
+    // A power cut just after the rename must not leave a file of the right size and the wrong content.
+    await output.datasync();
   } finally {
     await output.close();
   }

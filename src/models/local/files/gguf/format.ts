@@ -1,5 +1,7 @@
 export const MAGIC = "GGUF";
 export const DEFAULT_ALIGNMENT = 32;
+/** A key of our own: llama.cpp does not normalise text, so the engine does. */
+export const NORMALISER_KEY = "thinkfold.tokenizer.normalizer";
 
 /** The codes of metadata values. */
 export const VALUE_TYPE = {
@@ -58,6 +60,13 @@ export const TENSOR_TYPES = {
   Q1_0: { code: 41, weights: 128, bytes: 18 },
   Q2_0: { code: 42, weights: 64, bytes: 18 },
 } as const;
+
+export type TensorType = keyof typeof TENSOR_TYPES;
+
+/** `count` must be whole blocks. */
+export function tensorBytes(type: TensorType, count: number): number {
+  return (count / TENSOR_TYPES[type].weights) * TENSOR_TYPES[type].bytes;
+}
 
 export function alignUp(offset: number, alignment: number = DEFAULT_ALIGNMENT): number {
   return Math.ceil(offset / alignment) * alignment;

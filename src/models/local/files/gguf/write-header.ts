@@ -1,4 +1,4 @@
-import { alignUp, elementCount, type FloatType, MAGIC, TENSOR_TYPES, VALUE_TYPE } from "./format.js";
+import { alignUp, elementCount, MAGIC, TENSOR_TYPES, type TensorType, tensorBytes, VALUE_TYPE } from "./format.js";
 
 export type GgufValue =
   | { uint32: number }
@@ -16,7 +16,7 @@ export interface TensorLayout {
   name: string;
   /** As PyTorch gives it: rows first. */
   shape: readonly number[];
-  type: FloatType;
+  type: TensorType;
 }
 
 const VERSION = 3;
@@ -73,7 +73,7 @@ function writeValue(out: ByteWriter, value: GgufValue): void {
 
 /** The bytes that a tensor takes in the file, with the padding after it. */
 export function paddedBytes({ shape, type }: TensorLayout): number {
-  return alignUp(elementCount(shape) * TENSOR_TYPES[type].bytes);
+  return alignUp(tensorBytes(type, elementCount(shape)));
 }
 
 /** Everything in a GGUF before the tensors' data, which must follow in the same order. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FakeHub, sha256 } from "../../../../../test/support/fake-hub.js";
 import { filesUnder, temporaryCaches, writeFiles } from "../../../../../test/support/tiny-files.js";
-import { copyInsteadOfQuantising, tinyGguf } from "../../../../../test/support/tiny-gguf.js";
+import { tinyGguf } from "../../../../../test/support/tiny-gguf.js";
 import { tinyLlamaFiles } from "../../../../../test/support/tiny-llama.js";
 import { findCachedModel, resolveModel } from "../resolve.js";
 
@@ -46,7 +46,7 @@ test("a server that ignores Range works, for a resumed file and for a safetensor
   const { hub, env, download } = await setUp(dropAfter(1000));
   hub.honoursRange = false;
   expect(await download()).toEqual(MODEL);
-  await expect(resolveModel("a/llama", { env, quantise: copyInsteadOfQuantising })).resolves.toBeDefined();
+  await expect(resolveModel("a/llama", { env })).resolves.toBeDefined();
 });
 
 test.each([

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { FAKE_COMMIT, FakeHub, sha256 } from "../../../../../test/support/fake-hub.js";
 import { filesUnder, temporaryCaches, writeFiles } from "../../../../../test/support/tiny-files.js";
-import { copyInsteadOfQuantising, tinyGguf, tinySplitGguf } from "../../../../../test/support/tiny-gguf.js";
+import { tinyGguf, tinySplitGguf } from "../../../../../test/support/tiny-gguf.js";
 import { tinyLlamaFiles } from "../../../../../test/support/tiny-llama.js";
 import { findCachedModel, resolveModel } from "../resolve.js";
 
@@ -23,8 +23,7 @@ const REPOS = {
 async function setUp(repos = REPOS) {
   const hub = await FakeHub.start(repos);
   const env = await temporaryCaches(hub.url);
-  const resolve = (name, more = {}) =>
-    resolveModel(name, { env: { ...env, ...more }, quantise: copyInsteadOfQuantising });
+  const resolve = (name, more = {}) => resolveModel(name, { env: { ...env, ...more } });
   const repoFolder = (name) => join(env.HF_HOME, "hub", `models--a--${name}`);
   const fetched = () => [...new Set(hub.requests.map(({ file }) => file).filter(Boolean))].sort();
   return { hub, env, resolve, repoFolder, fetched };

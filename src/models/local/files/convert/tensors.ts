@@ -1,7 +1,7 @@
 import { InputError } from "../../../../core/errors.js";
 import { quote } from "../../../../core/suggest.js";
 import type { ModelSource } from "../types.js";
-import type { LlamaConfig } from "./llama-config.js";
+import type { ModelConfig } from "./config.js";
 import { cannotConvert } from "./refusal.js";
 import type { StoredTensor } from "./safetensors.js";
 
@@ -10,7 +10,7 @@ export interface PlannedTensor {
   name: string;
   shape: number[];
   values: StoredTensor | Float32Array;
-  /** Set on queries and keys: the size of the heads within which rows are reordered. */
+  /** Set on queries and keys whose rows are reordered: the size of the heads within which they move. */
   rotaryHeadSize?: number;
 }
 
@@ -23,8 +23,9 @@ const OUTPUT = "lm_head.weight";
 /** Older checkpoints saved this, although it follows from the config. */
 const DERIVED = /\.rotary_emb\.inv_freq$/;
 
-function layerTensors(config: LlamaConfig, layer: number): ExpectedTensor[] {
-  const { width, feedForwardWidth, headSize, attentionBias, feedForwardBias } = config;
+function layerTensors(config: ModelConfig, layer: number): ExpectedTensor[] {
+  const { width, feedForwardWidth, headSize, biased, architecture } = config;
+  const [attentionBias, feedForwardBias] = [biased.has("queryKeyValue"), biased.has("feedForward")];
   const queryWidth = config.heads * headSize;
   const keyWidth = config.keyValueHeads * headSize;
   const part = (stored: string, name: string, shape: number[], bias = false, rotary = false): ExpectedTensor[] =>
@@ -32,14 +33,17 @@ function layerTensors(config: LlamaConfig, layer: number): ExpectedTensor[] {
       storedAs: `model.layers.${layer}.${stored}.${kind}`,
       name: `blk.${layer}.${name}.${kind}`,
       shape: kind === "bias" ? shape.slice(0, 1) : shape,
-      rotaryHeadSize: rotary ? headSize : undefined,
+      rotaryHeadSize: rotary && architecture.pairsRotaryRows ? headSize : undefined,
     }));
   return [
     ...part("input_layernorm", "attn_norm", [width]),
     ...part("self_attn.q_proj", "attn_q", [queryWidth, width], attentionBias, true),
     ...part("self_attn.k_proj", "attn_k", [keyWidth, width], attentionBias, true),
     ...part("self_attn.v_proj", "attn_v", [keyWidth, width], attentionBias),
-    ...part("self_attn.o_proj", "attn_output", [width, queryWidth], attentionBias),
+    ...part("self_attn.o_proj", "attn_output", [width, queryWidth], biased.has("attentionOutput")),
+    ...(architecture.normsHeads ? ["q", "k"] : []).flatMap((of) =>
+      part(`self_attn.${of}_norm`, `attn_${of}_norm`, [headSize]),
+    ),
     ...part("post_attention_layernorm", "ffn_norm", [width]),
     ...part("mlp.gate_proj", "ffn_gate", [feedForwardWidth, width], feedForwardBias),
     ...part("mlp.up_proj", "ffn_up", [feedForwardWidth, width], feedForwardBias),
@@ -47,7 +51,7 @@ function layerTensors(config: LlamaConfig, layer: number): ExpectedTensor[] {
   ];
 }
 
-function expectedTensors(config: LlamaConfig, stored: ReadonlyMap<string, StoredTensor>): ExpectedTensor[] {
+function expectedTensors(config: ModelConfig, stored: ReadonlyMap<string, StoredTensor>): ExpectedTensor[] {
   const shape = [config.vocabularySize, config.width];
   // A tied matrix may be saved under either name. Given no output matrix, llama.cpp uses the embeddings.
   const isShared = config.tiedEmbeddings && stored.has(EMBEDDINGS) !== stored.has(OUTPUT);
@@ -59,16 +63,17 @@ function expectedTensors(config: LlamaConfig, stored: ReadonlyMap<string, Stored
   ];
 }
 
-/** Matches the stored tensors, one for one, with those that a Llama of this config has. */
+/** Matches the stored tensors, one for one, with those that a model of this config has. */
 export function planTensors(
   source: ModelSource,
-  config: LlamaConfig,
+  config: ModelConfig,
   stored: ReadonlyMap<string, StoredTensor>,
 ): PlannedTensor[] {
   const expected = expectedTensors(config, stored);
   const expectedNames = new Set(expected.map((tensor) => tensor.storedAs));
   const extra = [...stored.keys()].find((name) => !expectedNames.has(name) && !DERIVED.test(name));
-  if (extra !== undefined) throw cannotConvert(source, `it has a tensor that Llama does not, ${quote(extra)}`);
+  if (extra !== undefined)
+    throw cannotConvert(source, `it has a tensor that ${config.architecture.title} does not, ${quote(extra)}`);
 
   const planned = expected.map(({ storedAs, ...tensor }): PlannedTensor => {
     const values = stored.get(storedAs);
