@@ -12,9 +12,13 @@ export function spread(values, digits) {
   return `${show(median(values))} (${show(Math.min(...values))} to ${show(Math.max(...values))})`;
 }
 
-/** A mean of one value a question, in points, with its 95% interval by the normal approximation. */
-export function points(values) {
+/** Half the width of a mean's 95% interval, by the normal approximation. */
+export function margin(values) {
   const centre = mean(values);
-  const error = Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1) / values.length);
-  return `${(100 * centre).toFixed(1)} ± ${(196 * error).toFixed(1)}`;
+  return 1.96 * Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1) / values.length);
+}
+
+/** A mean of one value a question, in points, with its 95% interval. */
+export function points(values) {
+  return `${(100 * mean(values)).toFixed(1)} ± ${(100 * margin(values)).toFixed(1)}`;
 }
