@@ -32,6 +32,9 @@ export class Progress {
 
   readonly onEvent = (event: ProgressEvent | EvaluationEvent): void => {
     switch (event.type) {
+      case "fetch":
+        this.announce(event);
+        break;
       case "download":
         if (event.total > SMALL_FILE_BYTES) this.transfer(`Downloading ${shorten(printable(event.file), 24)}`, event);
         break;
@@ -62,6 +65,12 @@ export class Progress {
 
   clear(): void {
     if (this.stream.isTTY) this.stream.write("\r\x1b[K");
+  }
+
+  /** Unlike the bars, this stays on a terminal's screen. */
+  private announce({ model, bytes }: Extract<ProgressEvent, { type: "fetch" }>): void {
+    this.clear();
+    this.stream.write(`Downloading ${formatBytes(bytes)} for ${printable(model)}. It is kept for later runs.\n`);
   }
 
   private transfer(stage: string, { done, total }: { done: number; total: number }): void {

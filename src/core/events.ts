@@ -2,6 +2,8 @@ import type { Finish } from "./branch.js";
 
 /** Later releases may add kinds of event; ignore those you do not know. */
 export type ProgressEvent =
+  /** The weights of the repository `model` are about to be downloaded. `bytes` is what the cache lacks of them. */
+  | { type: "fetch"; model: string; bytes: number }
   /** Bytes of one model file. */
   | { type: "download"; file: string; done: number; total: number }
   /** `wait` means that another process is fetching or converting the same model. */

@@ -31,7 +31,7 @@ import { parseShard } from "./subset.js";
 export type ModelChoice = string | ModelHandle | NamedModel;
 
 export type EvaluationEvent =
-  | Extract<ProgressEvent, { type: "download" | "convert" | "load" }>
+  | Extract<ProgressEvent, { type: "fetch" | "download" | "convert" | "load" }>
   /** `worked` counts those of `done` that needed the model now, and were not read from the run folder. */
   | { type: "progress"; done: number; worked: number; total: number; generatedTokens: number };
 

@@ -7,6 +7,7 @@ export function throttled(onProgress: (event: FileProgress) => void): (event: Fi
   let lastStep = "";
   let lastTime = 0;
   return (event) => {
+    if (event.type === "fetch") return onProgress(event);
     const step = event.type === "download" ? `download ${event.file}` : event.stage;
     const now = performance.now();
     if (step === lastStep && event.done < event.total && now - lastTime < INTERVAL_MS) return;

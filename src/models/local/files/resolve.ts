@@ -38,7 +38,7 @@ async function withSampling(gguf: LocatedModel, source: ModelSource): Promise<Lo
 
 async function openChoice(source: ModelSource, { parts }: GgufChoice): Promise<LocatedModel> {
   // The small file goes first, so that a snapshot with the weights never lacks it.
-  await source.fetch(source.files.has(GENERATION_CONFIG) ? [GENERATION_CONFIG, ...parts] : parts);
+  await source.fetch(source.files.has(GENERATION_CONFIG) ? [GENERATION_CONFIG, ...parts] : parts, { announce: true });
   return withSampling(await inspectGguf(source.locate(parts[0])), source);
 }
 

@@ -19,7 +19,7 @@ export interface ModelFile {
 export type LocatedModel = Omit<ModelFile, "name">;
 
 /** Counted in bytes. The stage "wait" means that another process holds the lock; it counts 0 of 0. */
-export type FileProgress = Extract<ProgressEvent, { type: "download" | "convert" }>;
+export type FileProgress = Extract<ProgressEvent, { type: "fetch" | "download" | "convert" }>;
 
 /** What every step of one `resolveModel` call shares. */
 export interface Task {
@@ -36,8 +36,8 @@ export interface ModelSource {
   files: ReadonlyMap<string, number>;
   /** Where a file is on this machine, or will be once fetched. */
   locate(path: string): string;
-  /** Brings these files to this machine. */
-  fetch(paths: readonly string[]): Promise<void>;
+  /** Brings these files to this machine. With `announce`, the size of any download is reported first. */
+  fetch(paths: readonly string[], options?: { announce: boolean }): Promise<void>;
   /** A small piece of a file, without fetching the rest. */
   peek(path: string, start: number, length: number): Promise<Buffer>;
 }

@@ -45,7 +45,7 @@ async function build(
   const layout = await layOut(plan, target, entry.store, task);
   const neededBytes = layout.tensors.reduce((bytes, tensor) => bytes + paddedBytes(tensor), 0);
   await requireSpace(entry.store, neededBytes);
-  await source.fetch(plan.shards);
+  await source.fetch(plan.shards, { announce: true });
   // The download may have gone to the same disk.
   await requireSpace(entry.store, neededBytes);
 

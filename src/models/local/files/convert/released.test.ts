@@ -1,4 +1,4 @@
-/** A stored probe holds a digest of its model's file, so a new conversion must give the file that version 0.1.0 gave. */
+/** A stored probe holds a digest of its model's file, so a conversion must give the file that version 0.1.0 gave. */
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -28,12 +28,13 @@ const dropAfter = (bytes) => (response, start) =>
   response.write(start().subarray(0, bytes), () => response.socket.end());
 const stallAfter = (bytes) => (response, start) => response.write(start().subarray(0, bytes));
 
-test("progress runs from nothing to the whole file", async () => {
+test("progress gives the size, then runs from nothing to the whole file", async () => {
   const { download } = await setUp();
   const events = [];
   await download({ onProgress: (event) => events.push(event) });
   const expected = [0, MODEL.length].map((done) => ({ type: "download", file: "m.gguf", done, total: MODEL.length }));
-  expect([events[0], events.at(-1)]).toEqual(expected);
+  expect(events[0]).toEqual({ type: "fetch", model: expect.any(String), bytes: MODEL.length });
+  expect([events[1], events.at(-1)]).toEqual(expected);
 });
 
 test("dropped connections are resumed for as long as each brings something", async () => {

@@ -37,14 +37,16 @@ class HubSource implements ModelSource {
     return copy === undefined ? peekFile(this.client, file, start, length) : readPiece(copy, start, length);
   }
 
-  async fetch(paths: readonly string[]): Promise<void> {
+  async fetch(paths: readonly string[], options?: { announce: boolean }): Promise<void> {
     const files = paths.map((path) => this.listed(path));
     const inPlace = await Promise.all(files.map(async (file) => (await this.copyOf(file)) === this.locate(file.path)));
     // With nothing to write, a read-only cache is enough.
     if (inPlace.every(Boolean)) return;
     await writingTo(this.cache.store, () =>
       withLock(this.cache.lock, this.client.task, async () => {
-        await requireSpace(this.cache.store, await this.bytesToDownload(files));
+        const bytes = await this.bytesToDownload(files);
+        await requireSpace(this.cache.store, bytes);
+        if (options?.announce && bytes > 0) this.client.task.report({ type: "fetch", model: this.label, bytes });
         for (const file of files) await this.place(file);
         // A made-up snapshot name would mislead other clients, so it never replaces a real commit.
         const known = await this.cache.mainCommit();

@@ -29,6 +29,31 @@ async function setUp(repos = REPOS) {
   return { hub, env, resolve, repoFolder, fetched };
 }
 
+test("the size of the weights that the cache lacks is told once, before any is downloaded", async () => {
+  const { hub, env, repoFolder } = await setUp();
+  const shards = Object.keys(REPOS["a/llama"]).filter((path) => path.endsWith(".safetensors"));
+  const [first, second] = shards.map((shard) => REPOS["a/llama"][shard]);
+  const told = async (name) => {
+    const notices = [];
+    const downloads = () => shards.flatMap((shard) => hub.downloadsOf(shard)).length;
+    const onProgress = (event) => event.type === "fetch" && notices.push([event.model, event.bytes, downloads()]);
+    await resolveModel(name, { env, onProgress });
+    return notices;
+  };
+  expect(await told("a/llama:BF16")).toEqual([["a/llama", first.length + second.length, 0]]);
+  expect(await told("a/llama:F32")).toEqual([]);
+  await rm(join(repoFolder("llama"), "blobs", sha256(second)));
+  expect(await told("a/llama:Q8_0")).toEqual([["a/llama", second.length, 2]]);
+});
+
+test("an abort on hearing the size leaves the weights alone", async () => {
+  const { env, fetched } = await setUp();
+  const controller = new AbortController();
+  const onProgress = (event) => event.type === "fetch" && controller.abort("too large");
+  await expect(resolveModel("a/gguf", { env, onProgress, signal: controller.signal })).rejects.toBe("too large");
+  expect(fetched()).toEqual([]);
+});
+
 describe("a GGUF repository", () => {
   test("gives its best file, in the standard cache's layout", async () => {
     const { hub, resolve, repoFolder, fetched } = await setUp();
