@@ -64,7 +64,7 @@ export const pricesFlag = (): Option =>
   );
 
 export const thinkingFlag = (): Option =>
-  switchFlag("--thinking", "whether a thinking model thinks (default: its own habit)");
+  switchFlag("--thinking", "whether a thinking model thinks (default: off for the default model, else its own habit)");
 
 export const examplesFlag = (): Option =>
   switchFlag("--examples", "worked examples before the question (default: on for small models)");

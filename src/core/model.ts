@@ -44,6 +44,8 @@ export interface Measures {
   lens?: { g: number; rho: number; everyLayerUntil: number } | undefined;
   /** Gives `state`: the outputs of these layers, counted from 0. Only an embedded model has them. */
   layers?: readonly number[] | undefined;
+  /** The forward pass ends at the last of `layers`, so there are no signals. For a connection that only reads, in all it reads. */
+  statesOnly?: boolean | undefined;
   /** Gives `alternatives`: this many of the likeliest tokens. Only a remote model has them. */
   alternatives?: number | undefined;
 }
@@ -72,6 +74,8 @@ export interface ModelTraits {
   sampling: SamplingOptions;
   /** Absent for a model that does not think. */
   thinking?: ThinkingFormat | undefined;
+  /** It thinks only when it is asked to. */
+  thinksOnRequest?: boolean | undefined;
   parameters?: number | undefined;
   weightBytes?: number | undefined;
   contextTokens?: number | undefined;
@@ -182,6 +186,14 @@ export interface ConnectOptions {
 
 export interface Model {
   connect(options: ConnectOptions): Promise<Connection>;
+}
+
+/** Whether a reply is expected to begin with a thought. To name a reasoning effort is to ask for one. */
+export function willThink(
+  traits: Pick<ModelTraits, "thinking" | "thinksOnRequest">,
+  { thinking, reasoningEffort }: Pick<Prompt, "thinking" | "reasoningEffort"> = {},
+): boolean {
+  return traits.thinking !== undefined && (thinking ?? (!traits.thinksOnRequest || reasoningEffort !== undefined));
 }
 
 export function withOverrides(base: Sampling, overrides: SamplingOptions = {}): Sampling {

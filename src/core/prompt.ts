@@ -47,6 +47,8 @@ export interface Prompt {
   thinking?: boolean | undefined;
   /** For a chat template that reads it. Default: the run's setting. */
   reasoningEffort?: ReasoningEffort | undefined;
+  /** For an embedded model whose chat template writes the date. Default: now. */
+  date?: Date | undefined;
   tools?: readonly Tool[] | undefined;
   /** Default: `auto`. */
   toolChoice?: ToolChoice | undefined;
@@ -59,6 +61,13 @@ export interface Prompt {
   extraBody?: Record<string, unknown> | undefined;
   /** Its reply answers the run's question again, and so is held to the question's choices. */
   answersAgain?: boolean | undefined;
+}
+
+const FIXED_DATE = new Date(2026, 11, 31);
+
+/** Evaluations, training and verifiers give a model the same date on any day, so that their results repeat. */
+export function onFixedDate<Dated extends Pick<Prompt, "date">>(settings: Dated): Dated {
+  return { ...settings, date: FIXED_DATE };
 }
 
 /** What a caller may ask of every reply to a question. */

@@ -42,6 +42,7 @@ export interface RunSettings {
   measures?: Measures | undefined;
   thinking?: boolean | undefined;
   reasoningEffort?: ReasoningEffort | undefined;
+  date?: Prompt["date"];
   /** Reads every token through this lens, and gives each candidate its history. */
   trace?: Measures["lens"];
   signal?: AbortSignal | undefined;
@@ -106,16 +107,16 @@ class LiveRun {
         this.close(error);
       }
     };
-    const { thinking, critic, prices = FREE, maxCost, sharedPurse } = settings;
+    const { critic, prices = FREE, maxCost, sharedPurse } = settings;
     const { traits } = connection;
     // On a server a forced answer is a new request, whose time cannot be told from that of a token.
     const answersQuickly = traits.billsEachRequest ? traits.continues === false : task.cue !== undefined;
-    const answerTokens = answerTokensOf(task, traits, thinking);
+    const answerTokens = answerTokensOf(task, traits, settings);
     const allowance = answerAllowance(maxTotalTokens, Math.max(answerTokens, LEAST_TOTAL_ALLOWANCE));
     this.deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly);
     const table: Table = {
       task,
-      thinking,
+      asked: settings,
       attempts: this.attempts,
       limits: within ?? { ledger: new Ledger(maxTotalTokens, allowance), purse: new Purse(maxCost), sharedPurse },
       deadline: this.deadline,
@@ -199,7 +200,7 @@ class LiveRun {
     }
     const { connection, host } = this.seatOf(role);
     const { thinking = this.settings.thinking, reasoningEffort = this.settings.reasoningEffort } = prompt;
-    const track = connection.open({ ...prompt, thinking, reasoningEffort });
+    const track = connection.open({ ...prompt, thinking, reasoningEffort, date: this.settings.date });
     return new LiveBranch(host, track, prompt, deriveSeed(this.settings.seed, this.roots++));
   }
 
@@ -230,6 +231,7 @@ class LiveRun {
     this.desk = new RunDesk(limits, prices, (connection, own, work) => {
       const settings: RunSettings = {
         ...own,
+        date: this.settings.date,
         task: { ...task, cue: undefined, fence: undefined },
         sampling: withOverrides(sampling, connection.traits.sampling),
         // Branches take the indices from 0 up.

@@ -4,9 +4,9 @@ import { Clock } from "./clock.js";
 import type { Deadline } from "./deadline.js";
 import type { Attempts } from "./dispatcher.js";
 import type { BranchHost } from "./live-branch.js";
-import type { Connection, ModelTraits, Sampling } from "./model.js";
+import { type Connection, type ModelTraits, type Sampling, willThink } from "./model.js";
 import { OPEN_ENDED } from "./open-ended.js";
-import type { Task } from "./prompt.js";
+import type { Prompt, Task } from "./prompt.js";
 import type { Prices } from "./purse.js";
 
 export interface SeatedModel {
@@ -17,12 +17,14 @@ export interface SeatedModel {
   prices?: Prices | undefined;
 }
 
+type AskedThinking = Pick<Prompt, "thinking" | "reasoningEffort">;
+
 /** What all the models of a run have in common. */
 export interface Table extends Pick<BranchHost, "task" | "emit" | "adopt" | "markEnded" | "pending"> {
   limits: Limits;
   attempts: Attempts;
   deadline: Deadline | undefined;
-  thinking: boolean | undefined;
+  asked: AskedThinking;
   fail(error: unknown): void;
 }
 
@@ -36,21 +38,21 @@ export interface Seat {
 const LONG_ANSWER_TOKENS = 1024;
 
 /** The most that a forced answer needs. */
-export function answerTokensOf(task: Task, traits: ModelTraits, thinking: boolean | undefined): number {
+export function answerTokensOf(task: Task, traits: ModelTraits, asked: AskedThinking): number {
   if (traits.continues === false) return 0;
-  const reasonsFirst = task.fence !== undefined || (traits.thinking && thinking !== false);
+  const reasonsFirst = task.fence !== undefined || willThink(traits, asked);
   return task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0);
 }
 
 export function seat(
   { connection, sampling, maxTokens, prices }: SeatedModel & { prices: Prices },
-  { limits, attempts, deadline, thinking, fail, ...shared }: Table,
+  { limits, attempts, deadline, asked, fail, ...shared }: Table,
   { trace, measures }: Partial<Pick<BranchHost, "trace" | "measures">> = {},
 ): Seat {
   const { traits } = connection;
   const account = new Account(limits, prices, connection.usage);
   const clock = new Clock({ connection, account, attempts, deadline, emit: shared.emit, fail });
-  const answerTokens = answerTokensOf(shared.task, traits, thinking);
+  const answerTokens = answerTokensOf(shared.task, traits, asked);
   const host = {
     ...shared,
     traits,

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Run } from "../core/branch.js";
 import type { Prompt, Task } from "../core/prompt.js";
+import { onFixedDate } from "../core/prompt.js";
 import type { Outcome } from "../core/result.js";
 import type { Asked, CodeTask, Question, Scorer } from "../datasets/dataset.js";
 import { makeScorer } from "../datasets/scorers/scorer.js";
@@ -101,7 +102,7 @@ export class Marker {
         const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
         const { prices = this.options.prices } = this.names(name);
         const planned = plan(prompt, { ...judging, model, prices, signal });
-        return (await carryOut(planned, (settings) => ({ ...settings, sharedPurse }))).text;
+        return (await carryOut(planned, (settings) => ({ ...onFixedDate(settings), sharedPurse }))).text;
       },
       passesTests: async ({ code, answer }, written) =>
         passesTests(await this.openSandbox(), code as CodeTask, answer, written, signal),

@@ -3,7 +3,7 @@ import type { ProgressEvent } from "../core/events.js";
 import { checkAbilities } from "../core/extend-options.js";
 import type { Ability, ConnectOptions, ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
-import type { Task } from "../core/prompt.js";
+import { onFixedDate, type Task } from "../core/prompt.js";
 import { type Prices, Purse } from "../core/purse.js";
 import { deriveSeed } from "../core/random.js";
 import type { Outcome, Result } from "../core/result.js";
@@ -191,7 +191,7 @@ export class Subject {
       ...{ asked: this.settings, isOneOfMany: draft !== undefined },
     };
     const adjust = (settings: RunSettings): RunSettings => ({
-      ...settings,
+      ...onFixedDate(settings),
       ...(draft && afterDraft(settings, draft, partsOf(strategy).length)),
       sharedPurse,
       verifier: settings.verifier && this.watched(settings.verifier),

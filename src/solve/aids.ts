@@ -1,6 +1,6 @@
 /** What a correction may call on besides the generator: tools, a critic, and the user's own prompts. */
 import { InputError } from "../core/errors.js";
-import { type ConnectOptions, withOverrides } from "../core/model.js";
+import { type ConnectOptions, willThink, withOverrides } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import type { SeatedModel } from "../core/seat.js";
 import type { RunTool, ToolName } from "../core/tools.js";
@@ -120,8 +120,7 @@ export async function criticFor(planned: Plan, watch: ConnectOptions): Promise<S
   return {
     connection,
     sampling: [traits.sampling, named.sampling, asked].reduce(withOverrides, DEFAULT_SAMPLING),
-    maxTokens:
-      options.maxTokens ?? defaultMaxTokens(traits.thinking !== undefined && options.thinking !== false, false),
+    maxTokens: options.maxTokens ?? defaultMaxTokens(willThink(traits, options), false),
     prices: named.prices,
   };
 }

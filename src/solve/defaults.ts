@@ -1,13 +1,20 @@
 // `--help` loads this file, so it imports types only.
 import type { ModelTraits, Sampling } from "../core/model.js";
 
-export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
+export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B";
+/** Named to a user who may not want the default's download. */
+export const SMALLER_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 export const DEFAULT_STRATEGY = "auto";
 /** Long replies never match, so a vote over them would pay n times for the first. */
 export const DEFAULT_LONG_REPLY_STRATEGY = "single";
 
 /** For whatever the model's makers leave unsaid. */
 export const DEFAULT_SAMPLING: Sampling = { temperature: 0.7, topP: 1, topK: 0, minP: 0 };
+
+/** In any quantisation. It thinks only on request: on a CPU, a thought takes a minute. */
+export function isDefaultModel(name: string): boolean {
+  return name.split(":")[0]?.toLowerCase() === DEFAULT_MODEL.toLowerCase();
+}
 
 /** Examples cramp a stronger or a thinking model. */
 export function wantsExamples({ parameters, thinking }: ModelTraits): boolean {

@@ -38,7 +38,9 @@ async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => 
   const connection = await (await modelFor(options.model, options)).connect(pick(options, ["signal", "onEvent"]));
   try {
     const { thinking } = connection.traits;
-    const start = thinking ? connection.open({ messages, thinking: options.thinking }).thought : "none";
+    const start = thinking
+      ? connection.open({ messages, ...pick(options, ["thinking", "reasoningEffort"]) }).thought
+      : "none";
     return () => new LiveText(reply?.stop ?? [], thinking ?? THINK_TAGS, start);
   } finally {
     connection.close();

@@ -4,7 +4,7 @@ import { pick } from "../core/pick.js";
 import type { EngineOptions } from "../models/local/launch.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
 import { checkAgainst, checkHasServer, ENGINE_RULES, SERVER_RULES } from "./check.js";
-import { DEFAULT_MODEL } from "./defaults.js";
+import { DEFAULT_MODEL, isDefaultModel } from "./defaults.js";
 
 /** A model to pass to `solve()`. What is behind it is internal. */
 export interface ModelHandle {
@@ -38,12 +38,13 @@ async function create(
   engine: EngineOptions,
   idleSeconds?: number,
 ): Promise<Closable> {
-  const embedded = async (model: string): Promise<Closable> =>
-    new (await import("../models/local/local-model.js")).LocalModel(model, engine, idleSeconds);
+  const embedded = async (model: string, thinksOnRequest: boolean): Promise<Closable> =>
+    new (await import("../models/local/local-model.js")).LocalModel(model, { ...engine, thinksOnRequest }, idleSeconds);
   const { baseUrl, lensModel } = server;
-  if (baseUrl === undefined) return embedded(name ?? DEFAULT_MODEL);
+  if (baseUrl === undefined) return embedded(name ?? DEFAULT_MODEL, isDefaultModel(name ?? DEFAULT_MODEL));
   const { RemoteModel } = await import("../models/remote/remote-model.js");
-  const lens = lensModel === undefined ? undefined : await embedded(lensModel);
+  // A lens must read the prompt that the server does.
+  const lens = lensModel === undefined ? undefined : await embedded(lensModel, false);
   return new RemoteModel(name || undefined, { ...server, baseUrl }, lens);
 }
 

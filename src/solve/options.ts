@@ -28,7 +28,7 @@ export const AID_OPTIONS = ["critic", "prompts", "corpus", "search", "allowUnsan
 export interface SolveOptions extends ServerOptions, AidOptions {
   /**
    * A Hugging Face id (`owner/name`, `owner/name:Q4_0`), a `.gguf` file, a model folder, or a model from
-   * `loadModel()` or `scriptedModel()`. Default: SmolLM2-1.7B-Instruct, a download of 3.4 GB on first use.
+   * `loadModel()` or `scriptedModel()`. Default: SmolLM3-3B, a download of 6.2 GB on first use.
    * With `baseUrl`, that server's name for the model.
    */
   model?: string | ModelHandle | undefined;
@@ -49,7 +49,7 @@ export interface SolveOptions extends ServerOptions, AidOptions {
   system?: string | undefined;
   /** Whether worked examples precede the question. Default: for a small model that does not think. */
   examples?: boolean | undefined;
-  /** Whether a thinking model thinks. Default: the model's own habit. */
+  /** Whether a thinking model thinks. Default: off for the default model, else the model's own habit. */
   thinking?: boolean | undefined;
   /** For a chat template that reads it, as gpt-oss's does. */
   reasoningEffort?: ReasoningEffort | undefined;

@@ -6,7 +6,7 @@ import { checkFieldRules } from "../answers/schema/check-rules.js";
 import { type AnswerSchema, readSchema } from "../answers/schema/read.js";
 import type { Strategy } from "../core/branch.js";
 import { InputError } from "../core/errors.js";
-import { type ModelTraits, type SamplingOptions, withOverrides } from "../core/model.js";
+import { type ModelTraits, type SamplingOptions, willThink, withOverrides } from "../core/model.js";
 import type { Message, ReplySettings, Task } from "../core/prompt.js";
 import type { RunSettings } from "../core/run.js";
 import { noVerifier } from "../core/scoring.js";
@@ -93,7 +93,7 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
   const isOneQuestion = messages.every(({ role }) => role !== "assistant");
   const isShort = !rules && !schema && hasShortAnswer(format);
   const examples = isShort && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
-  const thinks = traits.thinking !== undefined && options.thinking !== false;
+  const thinks = willThink(traits, options);
   const usualLength = defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy));
   const task = { ...taskOf(planned, examples), ...(planned.isRelayed && { faultOf: undefined }) };
   const earlier = messages.slice(

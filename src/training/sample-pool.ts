@@ -5,7 +5,9 @@ import { guessAnswerFormat } from "../answers/guess.js";
 import type { Run } from "../core/branch.js";
 import { ThinkfoldError } from "../core/errors.js";
 import type { LiveBranch } from "../core/live-branch.js";
+import { onFixedDate } from "../core/prompt.js";
 import type { Outcome } from "../core/result.js";
+import type { RunSettings } from "../core/run.js";
 import type { Question } from "../datasets/dataset.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
 import { seedFor } from "../eval/digest.js";
@@ -83,7 +85,8 @@ async function draw(
   };
   const planned = plan(question, { ...settings.options, strategy, seed: seedFor(settings.seed, "pool", question) });
   const measures = own && { layers: own.backbone.layers };
-  const result = await carryOut({ ...planned, format: format ?? planned.format }, (usual) => ({ ...usual, measures }));
+  const adjust = (usual: RunSettings): RunSettings => ({ ...onFixedDate(usual), measures });
+  const result = await carryOut({ ...planned, format: format ?? planned.format }, adjust);
   for (const sample of failed) sample.lost = whyLost(result.warnings);
   return result.usage.estimated ? made.map((sample) => ({ ...sample, estimated: true })) : made;
 }

@@ -1,6 +1,6 @@
 import { InputError } from "../core/errors.js";
 import type { Connection, Track } from "../core/model.js";
-import type { Prompt } from "../core/prompt.js";
+import { onFixedDate, type Prompt } from "../core/prompt.js";
 import { Reader } from "../core/reader.js";
 import type { Desk } from "../core/verifier.js";
 import type { ReachedModel } from "./model-source.js";
@@ -25,7 +25,7 @@ export class EmbeddedReading {
   ) {}
 
   async open(prompt: Prompt): Promise<Track> {
-    return (await this.connect()).connection.open(prompt);
+    return (await this.connect()).connection.open(onFixedDate(prompt));
   }
 
   /** Each token's logprob, as the track takes the text. `promptTokens` bounds what it has still to read before. */

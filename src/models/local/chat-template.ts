@@ -1,5 +1,6 @@
 import { Template } from "@huggingface/jinja";
 import { InputError, messageOf } from "../../core/errors.js";
+import { willThink } from "../../core/model.js";
 import type { Prompt } from "../../core/prompt.js";
 import {
   type ThinkingFormat,
@@ -9,8 +10,17 @@ import {
   withThought,
 } from "../../core/thinking.js";
 import type { ModelInfo } from "./engine/protocol.js";
-import { type CallFormat, OWN_FORMAT, type Probe, probeFormat } from "./tools/call-format.js";
-import { offeredTools, type Turn, toolForTemplate, turnsForTemplate, turnsInWords } from "./tools/turns.js";
+import { strftime } from "./strftime.js";
+import { type CallFormat, OWN_FORMAT, PROBE_WORDS, type Probe, probeFormat } from "./tools/call-format.js";
+import {
+  CALL_STYLES,
+  type CallStyle,
+  offeredTools,
+  type Turn,
+  toolForTemplate,
+  turnsForTemplate,
+  turnsInWords,
+} from "./tools/turns.js";
 
 const CHATML =
   "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}" +
@@ -38,6 +48,17 @@ function withoutSystemRole(messages: readonly Turn[]): Turn[] {
   );
 }
 
+/** Others drop every system message but a leading one, without a word. */
+function withOneSystemMessage(messages: readonly Turn[]): Turn[] {
+  const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
+  return [{ role: "system", content: system.join("\n\n") }, ...messages.filter(({ role }) => role !== "system")];
+}
+
+interface ToolSupport {
+  calls: CallFormat;
+  style: CallStyle;
+}
+
 /** The model's own chat template. */
 export class ChatTemplate {
   readonly thinking: ThinkingFormat | undefined;
@@ -46,16 +67,21 @@ export class ChatTemplate {
   private readonly template: Template;
   private readonly controlTexts: string[];
   /** Null where the template has no tools that we can use. Found on first use. */
-  private toolSupport: { calls: CallFormat; asText: boolean } | null | undefined;
+  private toolSupport: ToolSupport | null | undefined;
+  private dropsLaterSystem: boolean | undefined;
 
-  constructor(private readonly info: TemplateInfo) {
+  constructor(
+    private readonly info: TemplateInfo,
+    private readonly thinksOnRequest = false,
+  ) {
     if (!info.template) this.warnings.push("The model has no chat template, so ChatML is used. Prefer a chat model.");
     const source = info.template || CHATML;
     this.thinking = thinkingFormatOf(source);
     this.takesEffort = source.includes("reasoning_effort");
     this.controlTexts = info.controlTexts.filter((text) => [...text].length > 1);
     try {
-      this.template = new Template(source);
+      // The library's own function cannot be replaced, and reads the machine's clock and locale.
+      this.template = new Template(source.replaceAll("strftime_now(", "format_date("));
     } catch (error) {
       throw new InputError(
         "bad-model",
@@ -65,8 +91,10 @@ export class ChatTemplate {
   }
 
   render(prompt: Prompt): RenderedPrompt {
-    const { conversation, ...calls } = this.converse(prompt);
-    const format = this.thinking;
+    const { thinking: format, thinksOnRequest } = this;
+    // Only the template is told of this default, so that its own switch in a system message still works.
+    const thinking = thinksOnRequest ? willThink({ thinking: format, thinksOnRequest }, prompt) : prompt.thinking;
+    const { conversation, ...calls } = this.converse({ ...prompt, thinking, messages: this.showable(prompt.messages) });
     const isTold = format && prompt.thinking !== undefined;
     const text = isTold ? withThought(conversation, format, prompt.thinking ? "open" : "none") : conversation;
     return { parts: text.split(CUT), thought: format ? thoughtAfter(text, format) : "none", ...calls };
@@ -88,6 +116,16 @@ export class ChatTemplate {
     return text;
   }
 
+  private showable(messages: readonly Turn[]): readonly Turn[] {
+    if (!messages.slice(1).some(({ role }) => role === "system")) return messages;
+    const test: Turn[] = [
+      { role: "user", content: "Hello" },
+      { role: "system", content: PROBE_WORDS },
+    ];
+    this.dropsLaterSystem ??= this.attempt(test, {}, {})?.includes(PROBE_WORDS) === false;
+    return this.dropsLaterSystem ? withOneSystemMessage(messages) : messages;
+  }
+
   private converse(prompt: Prompt): { conversation: string; calls?: CallFormat } {
     const messages = this.allPlain(prompt.messages);
     const tools = this.allPlain(offeredTools(prompt));
@@ -99,7 +137,7 @@ export class ChatTemplate {
     const offer = tools.length > 0 ? { tools: tools.map(toolForTemplate) } : {};
     // A template may yet refuse this conversation, as for two calls in one turn.
     const conversation =
-      own && this.attempt(this.allPlain(turnsForTemplate(prompt.messages, own.asText)), prompt, offer);
+      own && this.attempt(this.allPlain(turnsForTemplate(prompt.messages, own.style)), prompt, offer);
     return own && conversation ? { conversation, calls: own.calls } : { conversation: inWords(), calls: OWN_FORMAT };
   }
 
@@ -110,16 +148,16 @@ export class ChatTemplate {
     return Object.fromEntries(Object.entries(value).map((entry) => this.allPlain(entry))) as Value;
   }
 
-  private probeTools(): { calls: CallFormat; asText: boolean } | null {
+  private probeTools(): ToolSupport | null {
     const render: Probe = (turns, tool) =>
       this.attempt(
         [{ role: "user", content: "Hello" }, ...(turns as Turn[])],
         {},
         { tools: [toolForTemplate(tool)], add_generation_prompt: false },
       );
-    for (const asText of [false, true]) {
-      const calls = probeFormat(render, asText);
-      if (calls) return { calls, asText };
+    for (const style of CALL_STYLES) {
+      const calls = probeFormat(render, style);
+      if (calls) return { calls, style };
     }
     return null;
   }
@@ -133,12 +171,13 @@ export class ChatTemplate {
   }
 
   private apply(messages: Turn[], prompt: Partial<Prompt>, variables: object = {}): string {
-    const { thinking, reasoningEffort } = prompt;
+    const { thinking, reasoningEffort, date = new Date() } = prompt;
     try {
       return this.template.render({
         messages,
         add_generation_prompt: true,
         ...variables,
+        format_date: (format: string) => strftime(date, format),
         bos_token: this.info.bosText,
         eos_token: this.info.eosText,
         ...(thinking === undefined ? {} : { enable_thinking: thinking, thinking }),

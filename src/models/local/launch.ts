@@ -16,6 +16,8 @@ export interface EngineOptions {
   cacheTokens?: number | undefined;
 }
 
+export type LaunchOptions = EngineOptions & Pick<ModelTraits, "thinksOnRequest">;
+
 export interface Loaded {
   engine: EngineProcess;
   info: ModelInfo;
@@ -26,7 +28,7 @@ export interface Loaded {
 async function launchOn(
   build: InstalledBuild,
   file: ModelFile,
-  options: EngineOptions,
+  options: LaunchOptions,
   signal: AbortSignal,
 ): Promise<Loaded> {
   signal.throwIfAborted();
@@ -42,11 +44,12 @@ async function launchOn(
     }
     const useGpu = gpus.length > 0 && device !== "cpu";
     const info = await engine.call("load", { path: file.path, useGpu, threads, cacheTokens });
-    const template = new ChatTemplate(info);
+    const template = new ChatTemplate(info, options.thinksOnRequest);
     const traits: ModelTraits = {
       name: file.name,
       sampling: file.sampling,
       thinking: template.thinking,
+      thinksOnRequest: options.thinksOnRequest,
       parameters: info.parameters,
       weightBytes: info.weightBytes,
       contextTokens: info.contextLength,
@@ -65,7 +68,7 @@ async function launchOn(
 }
 
 /** Starts an engine on the best build that works. A build that is passed over is named in the warnings. */
-export async function launch(file: ModelFile, options: EngineOptions, signal: AbortSignal): Promise<Loaded> {
+export async function launch(file: ModelFile, options: LaunchOptions, signal: AbortSignal): Promise<Loaded> {
   const builds = usableBuilds(options.device ?? "auto");
   const warnings: string[] = [];
   let died = false;

@@ -1,8 +1,9 @@
 import { ThinkfoldError } from "../../core/errors.js";
 import type { ProgressEvent } from "../../core/events.js";
 import type { Connection, ConnectOptions, Model } from "../../core/model.js";
+import { coreTurns } from "./core-turns.js";
 import { resolveModel } from "./files/resolve.js";
-import { type EngineOptions, type Loaded, launch } from "./launch.js";
+import { type LaunchOptions, type Loaded, launch } from "./launch.js";
 import { LocalConnection } from "./local-connection.js";
 import { Stepper } from "./stepper.js";
 
@@ -21,7 +22,13 @@ function orAbort<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<V
 
 /** A model on the embedded engine. The engine starts on first use, and again after it has stopped or died. */
 export class LocalModel implements Model {
-  private readonly stepper = new Stepper(async () => (await this.load()).engine);
+  private readonly stepper = new Stepper(
+    async () => (await this.load()).engine,
+    (step) => {
+      const { gpus, threads } = (this.loaded as Loaded).info;
+      return gpus.length > 0 ? step() : coreTurns().run(threads, step);
+    },
+  );
   /** Questions that are waiting for the engine or running on it. */
   private readonly users = new Set<ConnectOptions>();
   private loaded: Loaded | undefined;
@@ -31,7 +38,7 @@ export class LocalModel implements Model {
   /** With `idleSeconds`, an unused engine gives its memory back after that long. */
   constructor(
     readonly name: string,
-    private readonly options: EngineOptions = {},
+    private readonly options: LaunchOptions = {},
     private readonly idleSeconds?: number,
   ) {}
 

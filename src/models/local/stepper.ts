@@ -1,7 +1,7 @@
 /** Drives the engine one step at a time for all open questions, and carries them over one death of the engine. */
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { InputError } from "../../core/errors.js";
-import type { Command } from "./engine/protocol.js";
+import type { Command, SampledToken } from "./engine/protocol.js";
 import { type EngineProcess, isDeath } from "./engine-process.js";
 import type { LocalConnection } from "./local-connection.js";
 
@@ -15,8 +15,11 @@ export class Stepper {
   private ids = 0;
   private stepping = false;
 
-  /** `runningEngine` starts a new engine if the last one is gone. */
-  constructor(private readonly runningEngine: () => Promise<Engine>) {}
+  /** `runningEngine` starts a new engine if the last one is gone. `inTurn` waits for the cores that a step needs. */
+  constructor(
+    private readonly runningEngine: () => Promise<Engine>,
+    private readonly inTurn: (step: () => Promise<SampledToken[]>) => Promise<SampledToken[]> = (step) => step(),
+  ) {}
 
   nextId(): number {
     return this.ids++;
@@ -82,7 +85,8 @@ export class Stepper {
       });
     await Promise.all(batch.map(prepare));
     const ready = batch.filter(({ failure }) => !failure).map(({ question }) => question);
-    const sampled = await engine.call("step", { commands: this.commands.splice(0), ready });
+    const commands = this.commands.splice(0);
+    const sampled = await this.inTurn(() => engine.call("step", { commands, ready }));
     for (const token of sampled) this.connections.get(token.question)?.receive(token);
   }
 

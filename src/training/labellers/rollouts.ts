@@ -1,10 +1,12 @@
 /** Lets the generator finish a solution's prefixes, and marks the answers that it reaches. */
+
 import * as z from "zod/mini";
 import { isCorrect } from "../../answers/grade.js";
 import type { Branch, Run, Strategy } from "../../core/branch.js";
 import { InputError, ThinkfoldError } from "../../core/errors.js";
 import { isComplete } from "../../core/history.js";
 import { pick } from "../../core/pick.js";
+import { onFixedDate } from "../../core/prompt.js";
 import type { Candidate } from "../../core/result.js";
 import { digest, seedFor } from "../../eval/digest.js";
 import { handleFor } from "../../solve/models.js";
@@ -76,7 +78,7 @@ export async function rolloutLabeller(
     }
   };
   const roll = async (worked: Worked, step: number): Promise<z.infer<typeof rolled>> => {
-    const { candidates, usage, warnings } = await carryOut(planFor(worked, step));
+    const { candidates, usage, warnings } = await carryOut(planFor(worked, step), onFixedDate);
     const isSound = candidates.some(
       ({ answer }) => answer !== null && rightAnswersOf(worked).some((gold) => isCorrect(answer, gold, worked.format)),
     );

@@ -1,6 +1,6 @@
 import type { Finish, Run } from "../../core/branch.js";
 import { isComplete } from "../../core/history.js";
-import type { ModelTraits, SamplingOptions } from "../../core/model.js";
+import { type ModelTraits, type SamplingOptions, willThink } from "../../core/model.js";
 import { judgePrompt, readJudgement } from "./wording.js";
 
 const JUDGE_SAMPLING = { temperature: 0.5, topP: 0.95 };
@@ -21,8 +21,9 @@ export interface Judgement {
 }
 
 /** Only an embedded model is known not to think: a server may hide a thought and still bill it. */
-export function judgeTokens({ thinking, weights, contextTokens }: ModelTraits, { steps, checked = 0 }: Case): number {
-  const wanted = weights && !thinking ? TOKENS_A_STEP * (steps.length - checked + 1) : THINKING_TOKENS;
+export function judgeTokens(traits: ModelTraits, { steps, checked = 0 }: Case): number {
+  const { weights, contextTokens } = traits;
+  const wanted = weights && !willThink(traits) ? TOKENS_A_STEP * (steps.length - checked + 1) : THINKING_TOKENS;
   return Math.min(wanted, THINKING_TOKENS, Math.floor((contextTokens ?? Number.POSITIVE_INFINITY) / 2));
 }
 

@@ -37,6 +37,19 @@ export interface BatchEntry {
   layers?: Layers | undefined;
 }
 
+/** No vocabulary is this large. */
+const TOKEN_IDS = 2 ** 21;
+
+/**
+ * A forward pass that ends early leaves the later layers' cache unwritten, so its cells must not serve a deeper one.
+ * Cells are shared by their tokens, and so such a sequence's first token carries its last layer.
+ */
+export function taggedTokens([first = 0, ...rest]: readonly number[], lastLayer: number | undefined): number[] {
+  return [first + TOKEN_IDS * ((lastLayer ?? -1) + 1), ...rest];
+}
+
+export const untagged = (token: number): number => token % TOKEN_IDS;
+
 export function tokenCount(batch: readonly BatchEntry[]): number {
   return batch.reduce((sum, entry) => sum + entry.tokens.length, 0);
 }
@@ -78,8 +91,11 @@ export interface Lens {
 /** What the scheduler needs from llama.cpp, kept small so that it can be tested against a checking fake. */
 export interface Backend {
   readonly limits: Limits;
-  /** `spareCells` are those that the batch leaves free, which the backend may use while it decodes. */
-  decode(batch: readonly BatchEntry[], spareCells?: number): void;
+  /**
+   * `spareCells` are those that the batch leaves free, which the backend may use while it decodes. With `lastLayer`
+   * the forward pass ends there, and gives no distributions.
+   */
+  decode(batch: readonly BatchEntry[], spareCells?: number, lastLayer?: number): void;
   /**
    * One for each entry of the last batch that asked for output, each valid until the next is taken.
    * `temperature` is the one most likely to be drawn at.

@@ -26,6 +26,8 @@ export interface Question {
   jobs: Set<Job>;
   /** Oldest first. */
   lanes: Lane[];
+  /** Where its forward passes end early. */
+  lastLayer?: number | undefined;
   /** It was next in line and did not fit, so it goes first among equals. */
   blocked: boolean;
 }

@@ -4,7 +4,15 @@ import { floatsAt } from "../native/cpu-graph.js";
 import type { Library } from "../native/library.js";
 import type { Batch, ContextParams, Pointer } from "../native/structs.js";
 import type { Threads } from "../native/threads.js";
-import { type Backend, type BatchEntry, type Distribution, type Limits, tokenCount, unionOf } from "./backend.js";
+import {
+  type Backend,
+  type BatchEntry,
+  type Distribution,
+  type Limits,
+  tokenCount,
+  unionOf,
+  untagged,
+} from "./backend.js";
 import type { LayerTap } from "./lens/layer-tap.js";
 import { LogitRows } from "./logit-rows.js";
 import { paddingFor } from "./sizing.js";
@@ -74,21 +82,18 @@ export class LlamaBackend implements Backend {
     Object.assign(this, { tap, context, memory: this.setUp(context) });
   }
 
-  decode(entries: readonly BatchEntry[], spareCells = 0): void {
+  decode(entries: readonly BatchEntry[], spareCells = 0, lastLayer?: number): void {
+    const { tap } = this;
     const layers = unionOf(entries.map((entry) => entry.layers));
-    if (!this.tap || !layers) {
+    if (!tap || (!layers && lastLayer === undefined)) {
       this.decodeTogether(entries, spareCells);
       return;
     }
     // Apart from the prompts, every layer has one row for each output, in order, whatever the architecture.
-    const reading = entries.filter(({ output }) => !output);
-    if (reading.length > 0) this.decodeTogether(reading, spareCells);
-    this.tap.record(layers, () =>
-      this.decodeTogether(
-        entries.filter(({ output }) => output),
-        spareCells,
-      ),
-    );
+    for (const output of [false, true]) {
+      const part = entries.filter((entry) => entry.output === output);
+      if (part.length > 0) tap.record((output && layers) || [], () => this.decodeTogether(part, spareCells), lastLayer);
+    }
   }
 
   /** One row for each entry of the last batch that asked for output. */
@@ -134,7 +139,7 @@ export class LlamaBackend implements Backend {
   }
 
   endsTurn(token: number): boolean {
-    return this.vocabulary.endsText(token);
+    return this.vocabulary.endsText(untagged(token));
   }
 
   /** Returns the context's cache. */
@@ -165,7 +170,7 @@ export class LlamaBackend implements Backend {
     let row = 0;
     this.outputRows = entries.flatMap(({ sequence, position, tokens, output }) => {
       for (const [offset, token] of tokens.entries()) {
-        this.slots.tokens[row] = token;
+        this.slots.tokens[row] = untagged(token);
         this.slots.positions[row] = position + offset;
         this.slots.outputs[row] = Number(output && offset === tokens.length - 1);
         (this.slots.sequences[row++] as Int32Array)[0] = sequence;

@@ -7,6 +7,7 @@ import {
   type Distribution,
   type Lens,
   type States,
+  taggedTokens,
   tokenCount,
   unionOf,
 } from "./backend.js";
@@ -94,21 +95,27 @@ export class Scheduler {
     const wanted = new Set(ready);
     const questions = [...this.questions].filter(([id]) => wanted.has(id)).map(([, question]) => question);
     this.lanes.admit(questions);
-    const batch = this.planWithinCache(questions);
+    // A batch has one depth, so the depths take turns.
+    const depths = [...new Set(questions.filter(({ lanes }) => lanes.length > 0).map(({ lastLayer }) => lastLayer))];
+    const lastLayer = depths[this.counts.steps % depths.length];
+    const batch = this.planWithinCache(questions.filter((question) => question.lastLayer === lastLayer));
     if (batch.length === 0) return [];
 
     const started = performance.now();
-    this.backend.decode(batch, this.cache.free - tokenCount(batch));
+    this.backend.decode(batch, this.cache.free - tokenCount(batch), lastLayer);
     const decoded = performance.now();
     for (const entry of batch) this.record(entry, batch.length === 1 && this.cache.sequences.size === 1);
     const drawing = batch.filter(({ output }) => output).map(({ lane }) => lane);
     const drawn: Drawn[] = [];
     const signals = new StepSignals();
+    const temperature = drawing[0]?.jobs[0].sampling.temperature ?? 1;
     let row = 0;
-    for (const distribution of this.backend.distributions(drawing[0]?.jobs[0].sampling.temperature ?? 1)) {
+    for (const final of lastLayer === undefined
+      ? this.backend.distributions(temperature)
+      : drawing.map(() => undefined)) {
       const stateOf = ({ measures }: Job): string | undefined =>
         measures?.layers && states && packState(states.outputs(measures.layers, row));
-      drawn.push(...this.sample(drawing[row] as Lane, distribution, signals, stateOf));
+      drawn.push(...this.sample(drawing[row] as Lane, final, signals, stateOf));
       row++;
     }
     const sampled = performance.now();
@@ -122,12 +129,14 @@ export class Scheduler {
   }
 
   private start(command: Start): void {
-    if (this.questions.size === 0) this.cleanStart.prepare(command.tokens);
-    const question = this.questions.get(command.question) ?? { jobs: new Set(), lanes: [], blocked: false };
-    const { constraint, tokens, promptLength } = command;
+    const { constraint, promptLength, measures } = command;
+    const lastLayer = measures?.statesOnly && measures.layers ? Math.max(...measures.layers) : undefined;
+    const tokens = taggedTokens(command.tokens, lastLayer);
+    if (this.questions.size === 0) this.cleanStart.prepare(tokens);
+    const question = this.questions.get(command.question) ?? { jobs: new Set(), lanes: [], lastLayer, blocked: false };
     const guide = constraint && this.guideFor?.(constraint);
     if (guide) for (const token of tokens.slice(constraint?.from ?? promptLength)) guide.take(token);
-    const job: Job = { ...command, tokens: [...tokens], guide };
+    const job: Job = { ...command, tokens, guide };
     this.questions.set(command.question, question);
     this.jobs.set(job.branch, job);
     question.jobs.add(job);
@@ -225,15 +234,15 @@ export class Scheduler {
   /** Jobs that draw another token than the lane's first leave it, and get lanes of their own at the next step. */
   private sample(
     lane: Lane,
-    distribution: Distribution,
+    distribution: Distribution | undefined,
     step: StepSignals,
     stateOf: (job: Job) => string | undefined,
   ): Drawn[] {
-    const signalsOf = step.nextRow(distribution, tokensOf(lane).at(-1) as number);
+    const signalsOf = distribution && step.nextRow(distribution, tokensOf(lane).at(-1) as number);
     return [...lane.jobs].map((job) => {
-      const token = job.given?.[job.position] ?? drawFor(job, distribution);
+      const token = job.given?.[job.position] ?? drawFor(job, distribution as Distribution);
       job.guide?.take(token);
-      const signals = signalsOf(token, job);
+      const signals = signalsOf?.(token, job) ?? {};
       job.position++;
       job.tokens.push(token);
       if (token !== tokensOf(lane).at(-1)) this.lanes.leave(job, true);

@@ -3,6 +3,7 @@
  * that markup is read off the chat template, by having it write calls whose name and arguments we know.
  */
 import type { Prompt, Tool } from "../../../core/prompt.js";
+import type { CallStyle } from "./turns.js";
 
 /** opening NAME middle ARGUMENTS (between NAME middle ARGUMENTS)* closing */
 export interface CallFormat {
@@ -13,7 +14,7 @@ export interface CallFormat {
   closing: string;
 }
 
-/** For a template that has no tools, or whose arguments are not JSON. */
+/** The commonest format. We ask for it where a template has no tools, or arguments that are not JSON. */
 export const OWN_FORMAT = {
   opening: '<tool_call>\n{"name": "',
   middle: '", "arguments": ',
@@ -36,27 +37,32 @@ export function callTriggers({ opening, middle }: CallFormat, tools: readonly To
 }
 
 const NAME = "probe_tool";
-const WORDS = "probe words";
+export const PROBE_WORDS = "probe words";
 const CALL = String.raw`${NAME}(.*?)\{\s*"probe_key":\s*1\s*\}`;
 
 /** Renders these turns after a user's, with one tool on offer. Undefined where the template refuses them. */
 export type Probe = (turns: object[], tool: Tool) => string | undefined;
 
 /** Undefined unless the template shows the tools, their calls and their results. */
-export function probeFormat(render: Probe, asText: boolean): CallFormat | undefined {
+export function probeFormat(render: Probe, style: CallStyle): CallFormat | undefined {
   const properties = { probe_key: { type: "integer", description: "A number." } };
   const tool = {
     name: NAME,
     description: "A test.",
     parameters: { type: "object", properties, required: ["probe_key"] },
   };
-  const values = asText ? '{"probe_key": 1}' : { probe_key: 1 };
+  const values = style === "text" ? '{"probe_key": 1}' : { probe_key: 1 };
   const call = { id: PROBE_ID, type: "function", function: { name: NAME, arguments: values } };
   const calling = (count: number): object => ({ role: "assistant", content: "", tool_calls: Array(count).fill(call) });
 
-  const [before = "", after] = render([{ role: "assistant", content: WORDS }], tool)?.split(WORDS) ?? [];
-  const answered = render([calling(1), { role: "tool", name: NAME, tool_call_id: PROBE_ID, content: WORDS }], tool);
-  if (after === undefined || !before.includes(NAME) || !answered?.includes(WORDS)) return undefined;
+  const [before = "", after] = render([{ role: "assistant", content: PROBE_WORDS }], tool)?.split(PROBE_WORDS) ?? [];
+  const answered = render(
+    [calling(1), { role: "tool", name: NAME, tool_call_id: PROBE_ID, content: PROBE_WORDS }],
+    tool,
+  );
+  if (after === undefined || !before.includes(NAME) || !answered?.includes(PROBE_WORDS)) return undefined;
+  // SmolLM3's template writes no call, but tells the model the format.
+  if (style === "content") return before.includes(OWN_FORMAT.opening.slice(0, -1)) ? OWN_FORMAT : undefined;
   const written = (count: number): string => {
     const text = render([calling(count)], tool)?.trimEnd() ?? "";
     const [start, end] = [before.trimEnd(), after.trim()];

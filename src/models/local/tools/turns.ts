@@ -30,8 +30,11 @@ function toolNames(messages: readonly Message[]): (result: Message) => string {
   return ({ name, toolCallId }) => name ?? names.get(toolCallId) ?? "";
 }
 
-/** With `asText`, for a template that takes arguments as JSON text. */
-export function turnsForTemplate(messages: readonly Message[], asText: boolean): Turn[] {
+/** How a template takes a turn's calls: with arguments as values, or as JSON text, or spelt out in its content. */
+export const CALL_STYLES = ["values", "text", "content"] as const;
+export type CallStyle = (typeof CALL_STYLES)[number];
+
+export function turnsForTemplate(messages: readonly Message[], style: CallStyle): Turn[] {
   const nameOf = toolNames(messages);
   const ids = new Map<string | undefined, string>();
   const idFor = (id: string | undefined): string => {
@@ -41,10 +44,11 @@ export function turnsForTemplate(messages: readonly Message[], asText: boolean):
   return messages.map((message) => {
     const { role, content, toolCalls = [] } = message;
     if (role === "tool") return { role, content, name: nameOf(message), tool_call_id: idFor(message.toolCallId) };
+    if (style === "content") return { role, content: withCalls(message) };
     const calls = toolCalls.map((call) => ({
       id: idFor(call.id),
       type: "function",
-      function: { name: call.name, arguments: asText ? call.arguments : valuesOf(call) },
+      function: { name: call.name, arguments: style === "text" ? call.arguments : valuesOf(call) },
     }));
     return calls.length > 0 ? { role, content, tool_calls: calls } : { role, content };
   });
@@ -52,6 +56,10 @@ export function turnsForTemplate(messages: readonly Message[], asText: boolean):
 
 function spellCall({ name, arguments: text }: ToolCall): string {
   return OWN_FORMAT.opening + name + OWN_FORMAT.middle + (text.trim() || "{}") + OWN_FORMAT.closing;
+}
+
+function withCalls({ content, toolCalls = [] }: Message): string {
+  return [content, ...toolCalls.map(spellCall)].filter(Boolean).join("\n");
 }
 
 function instruction(tools: readonly Tool[]): string {
@@ -68,8 +76,8 @@ export function turnsInWords(messages: readonly Message[], tools: readonly Tool[
   const nameOf = toolNames(messages);
   const turns: Turn[] = [];
   for (const [index, message] of messages.entries()) {
-    const { role, toolCalls = [] } = message;
-    const said = [message.content, ...toolCalls.map(spellCall)].filter(Boolean).join("\n");
+    const { role } = message;
+    const said = withCalls(message);
     const content = role === "tool" ? `The tool ${nameOf(message)} returned:\n${said}` : said;
     const last = turns.at(-1);
     // Results are the user's turn, and many templates insist that turns alternate.

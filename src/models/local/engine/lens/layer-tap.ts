@@ -15,12 +15,13 @@ export class LayerTap implements States {
   private readonly buffers: Float32Array[] = [];
   private filled: number[] = [];
   private wanted: Layers | undefined;
+  private lastLayer: number | undefined;
 
   constructor(
     private readonly ggml: Ggml,
     private readonly width: number,
   ) {
-    const onNode = (node: Pointer, asking: boolean): boolean => this.wanted !== undefined && this.visit(node, asking);
+    const onNode = (node: Pointer, asking: boolean): boolean => !!this.wanted?.length && this.visit(node, asking);
     this.callback = koffi.register(onNode, "ggml_backend_sched_eval_callback *");
   }
 
@@ -29,9 +30,11 @@ export class LayerTap implements States {
     return this.filled;
   }
 
-  record(layers: Layers, decode: () => void): void {
+  /** With `lastLayer`, the graph is not computed past that layer. */
+  record(layers: Layers, decode: () => void, lastLayer?: number): void {
     this.filled = [];
-    this.wanted = layers;
+    this.wanted = layers === "all" || lastLayer === undefined ? layers : [...layers, lastLayer];
+    this.lastLayer = lastLayer;
     try {
       decode();
     } finally {
@@ -72,6 +75,6 @@ export class LayerTap implements States {
     const target = buffer.subarray(start, end);
     this.ggml.backend_tensor_get(node, target, 0, target.byteLength);
     this.filled[layer] = end;
-    return true;
+    return layer !== this.lastLayer;
   }
 }
