@@ -74,6 +74,9 @@ export function showResult(result: Result, explanation?: string): string {
     rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning(whose)})`]);
     if (!hasFields) rows.push(["Votes", tallyLines(result)]);
   }
+  if (result.verifierWeight !== undefined) {
+    rows.push(["Verifier", `${Math.round(result.verifierWeight * 100)}% of its full weight`]);
+  }
   if (result.trace) rows.push(["Rounds", result.trace.map(roundLine).join("\n")]);
   const cached = usage.cachedTokens > 0 ? ` (${whole(usage.cachedTokens)} cached)` : "";
   const verified = usage.verifierTokens > 0 ? `, ${whole(usage.verifierTokens)} read by the verifier` : "";

@@ -31,7 +31,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
   const command = parent
     .command("train")
     .description("train a probe on a model's hidden states, from few labels")
-    .argument("<data...>", "questions with answers, as for eval, or worked solutions; a file, or a folder of files")
+    .argument("<data...>", "questions with answers, worked solutions, a folder of such files, or an eval's --out")
     .option("--model <model>", `writes the samples and rollouts (default: ${DEFAULT_MODEL})`)
     .option("--backbone <model>", "the embedded model whose states are read (default: --model)")
     .option("--out <folder>", "gets the probe, and keeps what was paid for (default: thinkfold-verifiers/DATA)")

@@ -125,6 +125,12 @@ export interface ScoreOptions {
   whole?: boolean | undefined;
 }
 
+/**
+ * One score from 0 to 1 a step. A `weight` below 1 says how far they should count: a probe gives one where the reply is
+ * unlike those that it was trained on.
+ */
+export type StepScores = number[] & { weight?: number | undefined };
+
 /** Who writes a branch. A critic or a judge is the model given as `critic`, or else the generator. */
 export type Role = "generator" | "critic" | "judge";
 
@@ -152,7 +158,7 @@ export interface Run {
    * The verifier's score, from 0 to 1, for each step of a branch or a whole reply. A blank one has none. The branch
    * may have been released. Rejects with the code `limit-reached` when the run's caps leave the verifier nothing.
    */
-  score(reply: Branch | string, options?: ScoreOptions): Promise<number[]>;
+  score(reply: Branch | string, options?: ScoreOptions): Promise<StepScores>;
   /** Runs a Python program, tries code on the question's visible examples, or searches. Rejects only on an outage. */
   tool(name: ToolName, input: string): Promise<string>;
   /** The next number in [0, 1) of a stream that the run's seed fixes. */

@@ -162,6 +162,8 @@ export interface Result<Answer = string> {
    * from the untuned defaults, and `calibrated` from a policy tuned on this model and task.
    */
   confidenceKind: "share" | "estimated" | "calibrated";
+  /** Present where the verifier counted for less than 1, as the replies are unlike those that it was trained on. */
+  verifierWeight?: number;
   /** Most votes first. */
   tally: TallyEntry[];
   /** With a schema: the vote on each field, by a path such as `address.city`. */

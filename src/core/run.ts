@@ -1,5 +1,5 @@
 import { type Limits, limitReached } from "./account.js";
-import type { Branch, Offer, Role, Room, Run, ScoreOptions } from "./branch.js";
+import type { Branch, Offer, Role, Room, Run, ScoreOptions, StepScores } from "./branch.js";
 import { Deadline } from "./deadline.js";
 import { RunDesk } from "./desk.js";
 import type { Attempts } from "./dispatcher.js";
@@ -248,7 +248,7 @@ class LiveRun {
     host.measures = { ...host.measures, ...this.scoring.measures };
   }
 
-  private score(reply: Branch | string, options: ScoreOptions = {}): Promise<number[]> {
+  private score(reply: Branch | string, options: ScoreOptions = {}): Promise<StepScores> {
     const { scoring, settings } = this;
     if (!scoring) throw noVerifier();
     // The branch that wrote a text also knows its tokens, which some verifiers read.

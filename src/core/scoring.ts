@@ -1,4 +1,5 @@
 /** `run.score`: asks the verifier once for each solution, and checks what it says. */
+import type { StepScores } from "./branch.js";
 import { InputError, messageOf, ThinkfoldError } from "./errors.js";
 import type { Measures, ModelTraits } from "./model.js";
 import { quote } from "./suggest.js";
@@ -21,7 +22,12 @@ export function blamedOn(name: string, error: unknown, role = "verifier"): unkno
   return new InputError(error.code as never, message, { cause: error });
 }
 
-function checked(name: string, scores: unknown, steps: number): number[] {
+/** A copy of the scores, which has a weight only where that is below 1. */
+export function weighed(scores: readonly number[], weight = 1): StepScores {
+  return weight < 1 ? Object.assign([...scores], { weight: Math.max(0, weight) }) : [...scores];
+}
+
+function checked(name: string, scores: unknown, steps: number): StepScores {
   const fix = "It must give one number from 0 to 1 for each step.";
   if (!Array.isArray(scores) && !(scores instanceof Float32Array || scores instanceof Float64Array)) {
     throw verifierFailed(name, `gave no list of scores. ${fix}`);
@@ -30,12 +36,12 @@ function checked(name: string, scores: unknown, steps: number): number[] {
   if (all.length !== steps) throw verifierFailed(name, `gave ${all.length} scores for ${steps} steps. ${fix}`);
   const bad = all.findIndex((score) => typeof score !== "number" || !(score >= 0 && score <= 1));
   if (bad >= 0) throw verifierFailed(name, `gave ${quote(String(all[bad]))} for step ${bad + 1}. ${fix}`);
-  return all as number[];
+  return weighed(all as number[], (scores as StepScores).weight);
 }
 
 export class Scoring {
   private readonly scorer: Scorer;
-  private readonly known = new Map<string, Promise<number[]>>();
+  private readonly known = new Map<string, Promise<StepScores>>();
 
   constructor(
     private readonly verifier: Verifier,
@@ -56,19 +62,20 @@ export class Scoring {
   }
 
   /** A reply with no step has no score. */
-  async score(solution: Solution): Promise<number[]> {
+  async score(solution: Solution): Promise<StepScores> {
     if (solution.steps.length === 0) return [];
     const key = JSON.stringify([solution.finished, solution.question, solution.steps.map(({ text }) => text)]);
-    const scores = this.known.get(key) ?? this.ask(solution);
-    this.known.set(key, scores);
-    return [...(await scores)];
+    const asked = this.known.get(key) ?? this.ask(solution);
+    this.known.set(key, asked);
+    const scores = await asked;
+    return weighed(scores, scores.weight);
   }
 
   close(): void {
     this.scorer.close?.();
   }
 
-  private async ask(solution: Solution): Promise<number[]> {
+  private async ask(solution: Solution): Promise<StepScores> {
     const { name } = this.verifier;
     try {
       return checked(name, await this.scorer.score(solution), solution.steps.length);

@@ -1,5 +1,5 @@
 /** What a run needs from a step verifier. Internal: strategies see only `run.score`. */
-import type { Run } from "./branch.js";
+import type { Run, StepScores } from "./branch.js";
 import type { Connection, Measures, ModelTraits } from "./model.js";
 import type { Prompt } from "./prompt.js";
 import type { Prices } from "./purse.js";
@@ -49,7 +49,7 @@ export interface Scorer {
   /** Loads what it needs for this generator, so that a failure comes before a token is spent. */
   ready?(): Promise<unknown>;
   /** One score from 0 to 1 a step. The run checks them, and never asks twice for the same solution. */
-  score(solution: Solution): Promise<readonly number[]>;
+  score(solution: Solution): Promise<readonly number[] | StepScores>;
   close?(): void;
 }
 

@@ -51,7 +51,6 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
       "were cut off.",
       rows.filter((row) => !hasBudget(row)),
     ),
-    ...flagged((row) => row.cutOff, "were cut off, as a budget is meant to do.", rows.filter(hasBudget)),
     ...flagged((row) => row.noAnswer, "gave no answer."),
     ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
     ...(outspending.length > 0

@@ -18,9 +18,15 @@ function byFault(samples: readonly Candidate[]): [string, Candidate[]][] {
   return [...groups].sort(([, a], [, b]) => b.length - a.length).slice(0, MAX_FAULTS_SHOWN);
 }
 
-function limitOf({ maxTokens }: RunSettings, strategy: ChosenStrategy): { limit?: string; advice?: string } {
+/** A cut that the strategy's budget was asked to make, where no other limit cut the answer that followed. */
+function isBudgetCut({ tokens }: Candidate, { maxTokens, task }: RunSettings, strategy: ChosenStrategy): boolean {
   const budget = budgetOf(strategy);
-  if (budget !== undefined && budget < maxTokens) return { limit: `a budget of ${budget} tokens` };
+  if (budget === undefined) return false;
+  // A sample that meets its own limit keeps the answer's tokens for the answer.
+  return Math.max(tokens, budget) < maxTokens - (task.cue?.tokens ?? 0);
+}
+
+function limitOf({ maxTokens }: RunSettings): { limit?: string; advice?: string } {
   if (!Number.isFinite(maxTokens)) return {};
   return { limit: `at most ${maxTokens} tokens a sample`, advice: "To make room, raise maxTokens (--max-tokens)." };
 }
@@ -36,7 +42,7 @@ export function sampleWarnings(
   const met = capMet(stopReason, settings);
   const refused = kept.filter(isWithheld);
   const others = kept.filter((one) => !isWithheld(one));
-  const cutOff = others.filter(({ status }) => status === "cut-off");
+  const cutOff = others.filter((one) => one.status === "cut-off" && (met || !isBudgetCut(one, settings, strategy)));
   // A reply that was asked for no answer does not lack one.
   const blank = others.filter((one) => one.answer === null && (!settings.task.isProse || one.fault || one.toolCalls));
   const warnings: string[] = [];
@@ -48,7 +54,7 @@ export function sampleWarnings(
     warnings.push(`${some(refused)} ${how}${words ? `, with ${quote(words)}` : ""}.`);
   }
   if (cutOff.length > 0) {
-    const { limit, advice } = limitOf(settings, strategy);
+    const { limit, advice } = limitOf(settings);
     const fix = advice && !met && cutOff.length === kept.length ? ` ${advice}` : "";
     const limits = [met, limit].filter(Boolean).join("; ") || "the model's own";
     warnings.push(`${some(cutOff)} ran into a limit (${limits}).${fix}`);

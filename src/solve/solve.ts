@@ -5,6 +5,7 @@ import { pick } from "../core/pick.js";
 import type { Message } from "../core/prompt.js";
 import type { Result } from "../core/result.js";
 import { performRun, type RunSettings } from "../core/run.js";
+import { verifierWeightOf } from "../strategies/search/verifier-weight.js";
 import { abilitiesFor, partsOf, usesVerifier } from "../strategies/spec.js";
 import { fitsAsText } from "../task/typed.js";
 import { aidWarnings, criticFor, toolsFor } from "./aids.js";
@@ -78,6 +79,7 @@ export async function carryOut(
   // A run that goes on from a stored draft has what is left of the caps, but the caller knows them whole.
   const caps = { ...settings, ...pick(usual, ["maxTotalTokens", "maxSeconds", "maxCost"]) };
   if (warnsOfSamples) warnings.push(...sampleWarnings({ ...outcome, stopReason }, caps, strategy));
+  const verifierWeight = verifierWeightOf(candidates);
   return {
     answer,
     text: (schema || rules?.json) && answer !== null && !toolCalls ? answer : text,
@@ -85,6 +87,7 @@ export async function carryOut(
     ...(toolCalls ? { toolCalls } : {}),
     confidence,
     confidenceKind: (confidence !== null && outcome.confidenceKind) || "share",
+    ...(verifierWeight < 1 ? { verifierWeight } : {}),
     tally,
     ...(fields ? { fields } : {}),
     candidates,

@@ -6,15 +6,17 @@ import { printable } from "../core/printable.js";
 import type { Question } from "../datasets/dataset.js";
 import { loadDataset } from "../datasets/load.js";
 import { seedFor } from "../eval/digest.js";
+import { openPools } from "../eval/pools/sources.js";
 import { subsetOf } from "../eval/subset.js";
 import { dataFilesIn, holdsPools } from "./data-files.js";
 import type { Settled } from "./options.js";
+import { readPoolSolutions } from "./pool-solutions.js";
 import { problemKey, twinKey } from "./problem-key.js";
 import { type Reading, readIfWorked } from "./read-worked.js";
 import type { Worked } from "./worked.js";
 
-/** A solution, or a question that is still to be solved. */
-export type Item = Worked | Question;
+export type Unsolved = Question & Pick<Worked, "dataset">;
+export type Item = Worked | Unsolved;
 export const isWorked = (item: Item): item is Worked => "steps" in item;
 
 export interface Side {
@@ -30,11 +32,16 @@ export interface Material {
 
 const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
 
+/** A run folder may hold several pools. */
+async function readPools(source: string, warnings: string[], { encoding }: Reading): Promise<Side[]> {
+  return (await openPools([source], encoding)).map((pool) => {
+    const read = readPoolSolutions(pool, { seed: 0 });
+    warnings.push(...read.warnings);
+    return { name: read.name, items: read.questions.flat().filter(({ steps }) => steps.length > 0) };
+  });
+}
+
 async function readSource(source: string, warnings: string[], reading: Reading, signal?: AbortSignal): Promise<Side> {
-  if (await holdsPools(source)) {
-    const problem = `${source} holds an evaluation's samples, and training draws its own.`;
-    throw new InputError("bad-file", printable(`${problem} Give it the questions, or a file of worked solutions.`));
-  }
   const isFile = (await stat(source).catch(() => undefined))?.isFile();
   const worked = isFile ? await readIfWorked(source, reading) : undefined;
   const read = worked ?? (await loadDataset(source, { ...reading, signal }));
@@ -48,7 +55,11 @@ async function readSource(source: string, warnings: string[], reading: Reading, 
 }
 
 function joined(sides: readonly Side[]): Side {
-  const items = sides.flatMap((side) => side.items);
+  const items = sides.flatMap(({ name, items }, place) => {
+    // Files of one name, such as train.jsonl in two folders, are still two datasets.
+    const dataset = sides.findIndex((side) => side.name === name) === place ? name : `${name} (${place + 1})`;
+    return items.map((item): Item => ({ ...item, dataset }));
+  });
   const distinct = new Map(items.map((item) => [isWorked(item) ? item.id : twinKey(item.question), item]));
   return { name: sides.map(({ name }) => name).join(" + "), items: [...distinct.values()] };
 }
@@ -65,8 +76,11 @@ export async function readMaterial(data: readonly string[], options: Settled, si
   const read = async (sources: readonly string[]): Promise<Side[]> => {
     const sides: Side[] = [];
     const files = await Promise.all(sources.map(async (source) => (await dataFilesIn(source)) ?? source));
-    for (const source of new Set(files.flat()))
-      sides.push(await readSource(source, warnings, pick(options, ["encoding", "goldLists"]), signal));
+    const reading = pick(options, ["encoding", "goldLists"]);
+    for (const source of new Set(files.flat())) {
+      if (await holdsPools(source)) sides.push(...(await readPools(source, warnings, reading)));
+      else sides.push(await readSource(source, warnings, reading, signal));
+    }
     return sides;
   };
   const all = joined((await read(data)).map((side) => limited(side, options)));

@@ -3,7 +3,6 @@ import { InputError, ThinkfoldError } from "../core/errors.js";
 import { formatBytes } from "../core/format.js";
 import type { ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
-import type { Question } from "../datasets/dataset.js";
 import { concurrently, defaultConcurrency } from "../eval/concurrently.js";
 import { digest } from "../eval/digest.js";
 import { Counter } from "../eval/progress.js";
@@ -17,7 +16,7 @@ import { featureLength, featureRows } from "../verifiers/probe/pooling.js";
 import { traitsOf } from "../verifiers/traits.js";
 import type { Example } from "./ensemble/ensemble.js";
 import { type FeatureSource, sumsFor } from "./features.js";
-import { type Item, isWorked } from "./material.js";
+import { type Item, isWorked, type Unsolved } from "./material.js";
 import { POOL_OPTIONS, type Settled, type Workshop } from "./options.js";
 import { sampleSolutions } from "./sample-pool.js";
 import type { Worked } from "./worked.js";
@@ -72,7 +71,7 @@ export class Preparer {
   }
 
   async solutions(items: readonly Item[], use: Use): Promise<Worked[]> {
-    const questions = items.filter((item): item is Question => !isWorked(item));
+    const questions = items.filter((item): item is Unsolved => !isWorked(item));
     return [...items.filter(isWorked), ...(questions.length > 0 ? await this.sample(questions, use) : [])];
   }
 
@@ -112,7 +111,7 @@ export class Preparer {
     return kept;
   }
 
-  private async sample(questions: readonly Question[], use: Use): Promise<Worked[]> {
+  private async sample(questions: readonly Unsolved[], use: Use): Promise<Worked[]> {
     const { models, generator, signal, onEvent } = this.workshop;
     const { seed, samples } = this.options;
     const { model, id, sampling } = await models(generator);
@@ -139,7 +138,7 @@ export class Preparer {
           },
         },
       });
-      made[index] = rows;
+      made[index] = rows.map((row) => ({ ...row, dataset: question.dataset }));
       this.usage.sampledTokens += tokens;
       this.usage.estimated ||= estimated;
       counter.question(isFresh);

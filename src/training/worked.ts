@@ -12,6 +12,10 @@ export interface Worked {
   steps: string[];
   /** What joins the steps. */
   delimiter: string;
+  /** The embedded model that wrote it, where that is known and these steps are all that it wrote. */
+  writer?: string | undefined;
+  /** The name of the training data that it is from. */
+  dataset?: string | undefined;
   format?: AnswerFormat | undefined;
   /** The question's right answer. Rollouts need it. */
   gold?: string | undefined;

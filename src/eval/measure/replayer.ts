@@ -1,4 +1,5 @@
 /** Runs strategies on one question's pool. */
+
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
 import type { Offer, Run, ScoreOptions } from "../../core/branch.js";
@@ -13,6 +14,7 @@ import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
 import { fitOf, taskNameOf } from "../../solve/policy-fit.js";
 import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
 import { scoreOptionsOf, USUAL_RATING } from "../../strategies/search/options.js";
+import { verifierWeightOf, weightWarnings } from "../../strategies/search/verifier-weight.js";
 import { budgetOf, mostSamplesOn } from "../../strategies/spec.js";
 import type { Contender } from "../contenders.js";
 import type { Pool } from "../pools/pool.js";
@@ -177,6 +179,8 @@ export class Replayer {
         `${contender.strategy} allows more tokens than the samples were made with, and some met that limit first. Raise --max-tokens, with another --out.`,
       );
     }
+    for (const warning of weightWarnings(verifierWeightOf(replayed.outcome.candidates ?? [])))
+      this.warnings.add(warning);
     if (replayed.usage.estimated) {
       this.warnings.add(
         `${contender.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_PROBE_TOKENS}.`,

@@ -1,5 +1,5 @@
 /** Has the verifier score the samples of a pool that lack its scores. No sample is drawn again. */
-import type { Run, ScoreOptions } from "../../core/branch.js";
+import type { Run, ScoreOptions, StepScores } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import { EMPTY_HISTORY } from "../../core/history.js";
 import type { LiveBranch } from "../../core/live-branch.js";
@@ -66,7 +66,7 @@ export class Rater {
 
   /** A run for each sample gives each its own bill, so that any n of them can be charged. */
   private async rating(branch: LiveBranch, way: ScoreOptions, verifier: string): Promise<Rating> {
-    let steps: number[] = [];
+    let steps: StepScores = [];
     const score = async (run: Run): Promise<void> => {
       steps = await run.score(branch, way);
     };
@@ -74,7 +74,14 @@ export class Rater {
     const fresh = warnings.filter((warning) => !this.pool.warnings?.includes(warning));
     if (fresh.length > 0) this.file.append(this.pool, { warnings: [...(this.pool.warnings ?? []), ...fresh] });
     return {
-      ...{ verifier, stepEnd: way.stepEnd, whole: way.whole || undefined, steps, seconds },
+      ...{
+        verifier,
+        stepEnd: way.stepEnd,
+        whole: way.whole || undefined,
+        steps: [...steps],
+        weight: steps.weight,
+        seconds,
+      },
       ...{ verifierTokens: usage.verifierTokens, generatedTokens: usage.generatedTokens },
       ...{ paid: paidIn(usage, this.subject.prices), estimated: usage.estimated || undefined },
     };

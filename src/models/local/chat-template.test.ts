@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
+import { onFixedDate } from "../../core/prompt.js";
 import { ChatTemplate } from "./chat-template.js";
 
 const eachMessage = (body) => `{% for message in messages %}${body}{% endfor %}`;
@@ -96,4 +97,38 @@ test("a reasoning effort reaches a template that reads it", () => {
   expect(template.takesEffort).toBe(true);
   expect(template.render({ messages }).parts).toEqual(["Reasoning: medium"]);
   expect(template.render({ messages, reasoningEffort: "high" }).parts).toEqual(["Reasoning: high"]);
+});
+
+/** It has its own switch, and shows no system message but a leading one. */
+const SWITCHED =
+  "{% set system = messages[0].content if messages[0].role == 'system' else '' %}[{{ system }}]" +
+  eachMessage("{% if message.role != 'system' %}({{ message.content }}){% endif %}") +
+  "{% if enable_thinking is defined and not enable_thinking and '/think' not in system %}<think></think>{% endif %}";
+const system = (content) => ({ role: "system", content });
+
+test.each([
+  [{}, "none"],
+  [{ thinking: true }, "open"],
+  [{ reasoningEffort: "low" }, "ahead"],
+  [{ reasoningEffort: "low", thinking: false }, "none"],
+  [{ messages: [system("/think"), user("Why?")] }, "ahead"],
+  [{ messages: [system("/think"), user("Why?")], thinking: false }, "none"],
+])("a model that thinks on request, asked %j, has the thought %s", (asked, thought) => {
+  const template = new ChatTemplate({ template: SWITCHED, bosText: "", eosText: "", controlTexts: [] }, true);
+  expect(template.render({ messages: [user("Why?")], ...asked }).thought).toBe(thought);
+});
+
+test("a later system message joins the first only where the template would drop it", () => {
+  const messages = [system("A"), user("Why?"), system("B")];
+  expect(templateOf(SWITCHED).render({ messages }).parts).toEqual(["[A\n\nB](Why?)"]);
+  expect(templateOf(eachMessage("({{ message.content }})")).render({ messages }).parts).toEqual(["(A)(Why?)(B)"]);
+});
+
+test("a template is told today's date, or on any day the fixed one", () => {
+  vi.useFakeTimers({ now: new Date(2031, 2, 4, 5, 6) });
+  onTestFinished(() => void vi.useRealTimers());
+  const template = templateOf('{{ strftime_now("%A %d %B %Y, %b, %m, %H:%M, 100%%") }}');
+  const prompt = { messages: [user("When?")] };
+  expect(template.render(prompt).parts).toEqual(["Tuesday 04 March 2031, Mar, 03, 05:06, 100%"]);
+  expect(template.render(onFixedDate(prompt)).parts).toEqual(["Thursday 31 December 2026, Dec, 12, 00:00, 100%"]);
 });

@@ -7,6 +7,7 @@ import { InputError } from "../../core/errors.js";
 import type { Prompt, Task } from "../../core/prompt.js";
 import { randomStream } from "../../core/random.js";
 import type { Outcome, Usage } from "../../core/result.js";
+import { weighed } from "../../core/scoring.js";
 import type { Rating } from "./rating.js";
 import { needsLiveModel, ReplayBranch, type ReplayHost, type Stretch } from "./replay-branch.js";
 import type { Probe, Sample } from "./sample.js";
@@ -72,7 +73,10 @@ class ReplayRun implements ReplayHost {
       if (prompt !== undefined && prompt !== this.task.prompt) throw needsLiveModel("answer another prompt");
       return this.fork();
     };
-    const score: Run["score"] = async (branch, options = {}) => [...this.rating(branch as ReplayBranch, options).steps];
+    const score: Run["score"] = async (branch, options = {}) => {
+      const { steps, weight } = this.rating(branch as ReplayBranch, options);
+      return weighed(steps, weight);
+    };
     const random = randomStream(this.recording.seed ?? 0);
     const offers: Run["offers"] = (what) => what === "continuation" || (this.recording.offers?.includes(what) ?? false);
     const tool: Run["tool"] = () => Promise.reject(needsLiveModel("use a tool"));

@@ -7,6 +7,7 @@ import type { Run } from "../../core/branch.js";
 import { type Candidate, isWithheld, type Outcome, type StopReason } from "../../core/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
+import { verifierWeightOf, weightWarnings } from "../search/verifier-weight.js";
 import { isKept, vote } from "../vote.js";
 import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
@@ -72,7 +73,8 @@ class Buyer {
     const { policy, fit } = this.options;
     await this.launch(this.opening);
     this.stopWaiting?.();
-    const outcome = this.count();
+    const counted = this.count();
+    const outcome = { ...counted, warnings: weightWarnings(verifierWeightOf(counted.candidates ?? [])) };
     const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, fit);
     if (confidence === null) return { ...outcome, confidence };
     const lacksVerifier = policy.confidence.verifier !== 0 && !this.observer.rates;

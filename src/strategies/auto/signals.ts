@@ -1,6 +1,7 @@
 /** How much each sample's vote weighs. */
 import { mean } from "../../core/mean.js";
 import type { Candidate } from "../../core/result.js";
+import { verifierWeightOf } from "../search/verifier-weight.js";
 import { type Policy, SIGNALS, type Signal } from "./policy.js";
 
 /** A sample that has ended, with what is known of it besides its answer. */
@@ -49,7 +50,10 @@ export function signalsOf(samples: readonly Observed[]): Partial<Record<Signal, 
   const scores = samples.map(({ candidate }) => candidate.scores);
   const certainties = samples.map(({ certainty }) => certainty);
   const ratios = samples.map(({ deepThinkingRatio }) => deepThinkingRatio);
-  const ratings = scores.map(({ verifier }) => (verifier === undefined ? verifier : Math.log(verifier + LEAST_SCORE)));
+  const weight = verifierWeightOf(samples.map(({ candidate }) => candidate));
+  const ratings = scores.map(({ verifier }) =>
+    verifier === undefined ? verifier : weight * Math.log(verifier + LEAST_SCORE),
+  );
   add("selfCertainty", certainties, standardised);
   add("deepThinkingRatio", ratios, standardised);
   add("verifier", ratings, centred);

@@ -40,6 +40,15 @@ test.each([
   expect(result.usage.generatedTokens).toBe(generated + used + (forced ? 2 : 6));
 });
 
+test.each([
+  [{ strategy: "budget@20" }, []],
+  [{ strategy: "cons@2:budget=20" }, []],
+  [{ strategy: "budget@200", maxTokens: 40 }, [expect.stringContaining("at most 40 tokens a sample")]],
+])("only a cut that no budget asked for is warned of: %j", async (options, warnings) => {
+  const result = await solve(QUESTION, { model: thinker("template", [300]).model, ...options });
+  expect([result.answer, result.warnings]).toEqual(["7", warnings]);
+});
+
 test("min makes the model think on until its thought is long enough, even if it has nothing to add", async () => {
   const { thinking } = await solve(QUESTION, {
     model: thinker("template", [5, 3]).model,

@@ -39,8 +39,8 @@ async function judge(review: Review, options: Options): Promise<Judged> {
     if (result === TESTS_PASSED || options.verdict === "tests") return { failure: undefined };
   }
   if (answer === null) return { failure: "It gave no answer." };
-  if (signal === "verifier") {
-    const score = await review.score(text);
+  const score = signal === "verifier" ? await review.score(text) : undefined;
+  if (score !== undefined) {
     return { score, failure: score >= options.threshold ? undefined : "A verifier doubts one of its steps." };
   }
   const { verdict } = await review.judge("verdict", { share: 1 / 4 });
@@ -75,7 +75,7 @@ export const reflexion: StrategyDefinition<Options> = {
         const found = options.search === "on" ? await searchForEvidence(review, 1) : [];
         for (const passage of found.flat()) notes.add(`Found by a search: ${passage}`);
         const attempt = await review.retry([...notes].join("\n"));
-        if (score === undefined || (await review.score(attempt.text)) >= score) return attempt;
+        if (score === undefined || ((await review.score(attempt.text)) ?? score) >= score) return attempt;
         throw new Unusable("the verifier scored the retry lower");
       },
     };

@@ -1,4 +1,5 @@
 /** One round of correction: what a method may ask and run, each step noted in the trace. */
+
 import { isLimitReached } from "../../core/account.js";
 import type { Branch, ExtendOptions, Role, Run } from "../../core/branch.js";
 import { messageOf, ThinkfoldError, UpstreamError } from "../../core/errors.js";
@@ -7,6 +8,7 @@ import type { Candidate, Outcome, Round, RoundStep } from "../../core/result.js"
 import type { ToolName } from "../../core/tools.js";
 import { forceAnswer } from "../force.js";
 import { isHeldBack, isLost } from "../sampler.js";
+import { weightWarnings } from "../search/verifier-weight.js";
 import { readVerdict, statesAnswer, type Verdict } from "./reading.js";
 import { type Extras, type PromptName, worded } from "./wording.js";
 
@@ -89,14 +91,15 @@ export class Review {
     return text;
   }
 
-  /** The score of a reply's weakest step. */
-  async score(reply: string): Promise<number> {
+  /** The score of a reply's weakest step. Undefined where the verifier has too little weight to decide. */
+  async score(reply: string): Promise<number | undefined> {
     const scores = await this.run.score(reply).catch((error: unknown) => {
       throw isLimitReached(error) ? LIMITED() : error;
     });
     const score = scores.length === 0 ? 0 : Math.min(...scores);
-    this.steps.push({ name: "verifier", text: score.toFixed(3), tokens: 0 });
-    return score;
+    const [warning] = weightWarnings(scores.weight ?? 1);
+    this.steps.push({ name: "verifier", text: warning ?? score.toFixed(3), tokens: 0 });
+    return warning ? undefined : score;
   }
 
   /** A new reply from the generator, which sees its draft and then the notes. */

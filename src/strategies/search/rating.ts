@@ -7,19 +7,29 @@ import { begun, type SampleOptions, Sampler } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
 import { aggregate } from "./aggregate.js";
 import { type RatingOptions, scoreOptionsOf } from "./options.js";
+import { MIN_TRUSTED_WEIGHT, verifierWeightOf, weightWarnings } from "./verifier-weight.js";
+
+export interface Rating {
+  score: number;
+  /** Present where it is below 1. */
+  weight?: number | undefined;
+}
 
 /** Undefined when the run's caps leave the verifier nothing. */
-export async function rate(run: Run, branch: Branch, options: RatingOptions): Promise<number | undefined> {
+export async function rate(run: Run, branch: Branch, options: RatingOptions): Promise<Rating | undefined> {
   try {
-    return aggregate(await run.score(branch, scoreOptionsOf(options)), options.agg);
+    const steps = await run.score(branch, scoreOptionsOf(options));
+    return { score: aggregate(steps, options.agg), weight: steps.weight };
   } catch (error) {
     if (isLimitReached(error)) return undefined;
     throw error;
   }
 }
 
-export function rated(candidate: Candidate, score: number | undefined): Candidate {
-  return score === undefined ? candidate : withScore(candidate, "verifier", score);
+export function rated(candidate: Candidate, rating: Rating | undefined): Candidate {
+  if (!rating) return candidate;
+  const scored = withScore(candidate, "verifier", rating.score);
+  return rating.weight === undefined ? scored : withScore(scored, "verifierWeight", rating.weight);
 }
 
 /** Draws n whole samples, and scores each as soon as it ends. */
@@ -47,16 +57,21 @@ function warningsOf(voters: readonly Candidate[]): string[] {
   return unscored === 0 ? [] : [`The caps left ${unscored} of ${voters.length} replies unscored; each counts as 0.`];
 }
 
-/** The answer whose replies' scores have the largest sum. Where every score is 0, it is a plain vote. */
+/**
+ * The answer whose replies' scores have the largest sum. Each score is raised to the verifier's weight, so with none, or
+ * where every score is 0, it is a plain vote.
+ */
 export function byWeightedVote(run: Run, candidates: Candidate[]): Outcome {
   const voters = ranked(candidates);
   const isInformed = voters.some((voter) => voter.answer !== null && scoreOf(voter) > 0);
-  const outcome = vote(run, candidates, { voters, weight: isInformed ? scoreOf : () => 1 });
-  return { ...outcome, warnings: [...(outcome.warnings ?? []), ...warningsOf(voters)] };
+  const weight = verifierWeightOf(candidates);
+  const outcome = vote(run, candidates, { voters, weight: (voter) => (isInformed ? scoreOf(voter) ** weight : 1) });
+  return { ...outcome, warnings: [...warningsOf(voters), ...weightWarnings(weight)] };
 }
 
 /** The best-scored reply that has an answer. Its confidence is the share of the replies that agree with it. */
 export function byBestScore(run: Run, candidates: Candidate[]): Outcome {
+  if (verifierWeightOf(candidates) < MIN_TRUSTED_WEIGHT) return byWeightedVote(run, candidates);
   const voters = ranked(candidates);
   const counted = { ...vote(run, candidates, { voters }), warnings: warningsOf(voters) };
   const winner = voters.find(({ answer }) => answer !== null);

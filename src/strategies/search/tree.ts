@@ -1,12 +1,14 @@
 /** What the step-by-step methods share: prefixes that fork their cache, and an archive of every reply that ended. */
 import type { Branch, Run } from "../../core/branch.js";
 import { UpstreamError } from "../../core/errors.js";
+import { mean } from "../../core/mean.js";
 import type { Candidate, Outcome } from "../../core/result.js";
 import { isHeldBack, isLost, Sampler } from "../sampler.js";
 import { isKept } from "../vote.js";
 import { scoreOptionsOf, type TreeOptions } from "./options.js";
 import { Pace } from "./pace.js";
-import { byBestScore, byWeightedVote, rate, rated } from "./rating.js";
+import { byBestScore, byWeightedVote, type Rating, rate, rated } from "./rating.js";
+import { MIN_TRUSTED_WEIGHT } from "./verifier-weight.js";
 
 export interface Node {
   /** An `open` prefix can grow. A reply is `answered` or, if it gave no answer or was lost, `spent`. */
@@ -26,7 +28,7 @@ interface Shoot {
   /** Its tokens when it was forked. */
   inherited: number;
   /** That of its last scored prefix. */
-  score: number | undefined;
+  rating: Rating | undefined;
 }
 
 export class Tree {
@@ -40,6 +42,8 @@ export class Tree {
   /** For a prefix that was a whole reply already: its clones must not each vote. */
   private readonly endedAsIs = new WeakMap<Node, Promise<Node>>();
   private readonly archive = new Map<Branch, Candidate>();
+  /** The verifier's weight on each prefix that it has scored. */
+  private readonly weights: number[] = [];
   private hasSteps = false;
   private isNarrowed = false;
 
@@ -73,7 +77,9 @@ export class Tree {
       if (count === 0) this.halted = this.isNarrowed = true;
       else children.push(...(await this.pace.take(waiting.splice(0, count))));
     }
-    return children;
+    if (this.halted || this.weights.length === 0 || mean(this.weights) >= MIN_TRUSTED_WEIGHT) return children;
+    // Pruning by scores that mean little would only make the replies alike, so each runs to its end.
+    return Promise.all(children.map((child) => this.finish(child)));
   }
 
   /** Ends the search, and chooses among all the replies that ever ended. */
@@ -98,21 +104,28 @@ export class Tree {
     const own = this.shootOf.get(parent);
     if (own && isFirst) return own;
     const branch = own ? own.branch.fork() : this.sampler.fork();
-    const shoot = { branch, inherited: branch.tokens, score: own?.score };
+    const shoot = { branch, inherited: branch.tokens, rating: own?.rating };
     this.shoots.add(shoot);
     return shoot;
   }
 
-  private async step(shoot: Shoot, parent: Node): Promise<Node> {
+  private async finish(node: Node): Promise<Node> {
+    const shoot = this.shootOf.get(node);
+    return shoot ? this.step(shoot, node, true) : node;
+  }
+
+  private async step(shoot: Shoot, parent: Node, isLast = parent.depth + 1 >= this.options.steps): Promise<Node> {
     const { branch } = shoot;
     const depth = parent.depth + 1;
-    await this.sampler.reason(branch, { stepEnd: depth < this.options.steps ? this.stepEnd : undefined });
+    await this.sampler.reason(branch, { stepEnd: isLast ? undefined : this.stepEnd });
     if (branch.last?.finish !== "step" && !isHeldBack(branch)) return this.end(shoot, parent);
     this.hasSteps = true;
-    const score = isHeldBack(branch) ? undefined : await rate(this.run, branch, this.options);
-    if (score === undefined) this.halted = true;
-    else shoot.score = score;
-    const node: Node = { state: "open", score: shoot.score ?? 0, depth, text: textOf(branch) };
+    const rating = isHeldBack(branch) ? undefined : await rate(this.run, branch, this.options);
+    if (rating) {
+      shoot.rating = rating;
+      this.weights.push(rating.weight ?? 1);
+    } else this.halted = true;
+    const node: Node = { state: "open", score: shoot.rating?.score ?? 0, depth, text: textOf(branch) };
     this.shootOf.set(node, shoot);
     return node;
   }
@@ -134,25 +147,31 @@ export class Tree {
     const candidate = await this.sampler.conclude(branch);
     const text = textOf(branch);
     const isNew = isKept(candidate) && text !== scoredText;
-    const score = (isNew ? await rate(this.run, branch, this.options) : undefined) ?? shoot.score;
+    const rating = (isNew ? await rate(this.run, branch, this.options) : undefined) ?? shoot.rating;
     if (branch.tokens > shoot.inherited || isLost(branch) || candidate.answer !== null) {
-      this.archive.set(branch, rated(candidate, score));
+      this.archive.set(branch, rated(candidate, rating));
     }
-    return { state: candidate.answer === null ? "spent" : "answered", score: score ?? 0, depth: parentDepth + 1, text };
+    return {
+      state: candidate.answer === null ? "spent" : "answered",
+      score: rating?.score ?? 0,
+      depth: parentDepth + 1,
+      text,
+    };
   }
 
   private drop(shoot: Shoot | undefined): void {
     if (!shoot || !this.shoots.delete(shoot)) return;
-    const { branch, inherited, score } = shoot;
+    const { branch, inherited, rating } = shoot;
     if (branch.tokens > inherited) {
-      this.archive.set(branch, rated({ ...branch.candidate(), answer: null, status: "dropped" }, score));
+      this.archive.set(branch, rated({ ...branch.candidate(), answer: null, status: "dropped" }, rating));
     }
     branch.release();
   }
 
   /** The best prefix and, of equals, the longest. */
   private leader(): Shoot | undefined {
-    const lead = (a: Shoot, b: Shoot): number => (a.score ?? -1) - (b.score ?? -1) || a.branch.tokens - b.branch.tokens;
+    const lead = (a: Shoot, b: Shoot): number =>
+      (a.rating?.score ?? -1) - (b.rating?.score ?? -1) || a.branch.tokens - b.branch.tokens;
     let leader: Shoot | undefined;
     for (const shoot of this.shoots) if (!leader || lead(shoot, leader) > 0) leader = shoot;
     return leader;

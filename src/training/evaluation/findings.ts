@@ -1,5 +1,7 @@
 /** From scores to figures, and to a plain word on each figure that the data cannot give. */
 
+import { percent } from "../../core/format.js";
+import { mean } from "../../core/mean.js";
 import { seedFor } from "../../eval/digest.js";
 import { averaged, type Estimate, intervalOf } from "../../eval/statistics/bootstrap.js";
 import { type Aggregation, aggregate } from "../../strategies/search/aggregate.js";
@@ -36,6 +38,8 @@ export interface TrialRow extends F1 {
   failed: number;
   /** Scored ones on which a judge gave no verdict. */
   noVerdict: number;
+  /** The mean weight of the scores: below 1 where the solutions are unlike those that a probe was trained on. */
+  weight: number;
   /** Scored ones that have a step label. */
   labelled: number;
   /** The two accuracies that F1 is the harmonic mean of. */
@@ -49,9 +53,12 @@ export interface TrialRow extends F1 {
 /** The F1 at the top is the unweighted mean of the rows that have step labels. */
 export interface Findings extends F1 {
   rows: TrialRow[];
-  /** Why a figure is missing. */
+  /** Why a figure is missing, or what it leaves out. */
   notes: string[];
 }
+
+/** Some solutions of any set are strange, so a little weight is always lost. */
+const NOTED_WEIGHT = 0.8;
 
 const isLabelled = ({ label }: Attempt): boolean => label !== undefined;
 const offersChoice = (attempts: readonly Attempt[]): boolean =>
@@ -69,7 +76,7 @@ function f1Of(estimate: Estimate | undefined): F1 {
   return { f1: value, low, high };
 }
 
-function notesOn(trial: Trial, { dataset, f1, failed, selection }: TrialRow): string[] {
+function notesOn(trial: Trial, { dataset, f1, failed, selection, weight }: TrialRow): string[] {
   const lost = "too few of its solutions were scored";
   const noF1 = (): string => {
     const labels = trial.questions.flat().flatMap(({ label }) => label ?? []);
@@ -82,10 +89,12 @@ function notesOn(trial: Trial, { dataset, f1, failed, selection }: TrialRow): st
     if (trial.questions.every((attempts) => attempts.length === 1)) return "no question has several solutions";
     return 'it does not say which solutions end right. Add a column "answer" or "correct"';
   };
+  const discounted = `it has ${percent(weight, 0)} of its weight in the choice of an answer. F1 and AUC are of its full scores`;
   return [
     f1 === null ? `No F1 for ${dataset}: ${noF1()}.` : [],
     selection === null ? `No effect on selection for ${dataset}: ${noChoice()}.` : [],
     selection?.auc === null ? `No AUC for ${dataset}: no question has both a right and a wrong solution.` : [],
+    weight < NOTED_WEIGHT ? `${dataset} is unlike the verifier's training data: ${discounted}.` : [],
   ].flat();
 }
 
@@ -112,6 +121,7 @@ function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: T
         key: attempt.key,
         correct: attempt.correct as boolean,
         score: aggregate((scores.get(attempt) as Scored).scores, reading.agg),
+        weight: (scores.get(attempt) as Scored).weight,
       })),
     );
   const needed = neededIn(trial);
@@ -122,6 +132,7 @@ function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: T
     solutions: found.length,
     failed: needed.length - found.length,
     noVerdict: found.filter(hasNoVerdict).length,
+    weight: found.length === 0 ? 1 : mean(found.map(({ weight = 1 }) => weight)),
     labelled: predictions.flat().length,
     ...f1Of(f1),
     withError: orNull(withError),

@@ -14,6 +14,7 @@ import type { Attempt } from "./trials.js";
 
 export const scored = z.object({
   scores: z.array(z.number()),
+  weight: z.optional(z.number()),
   verifierTokens: z.number(),
   generatedTokens: z.number(),
   estimated: z.boolean(),
@@ -67,7 +68,7 @@ export async function scoreAttempt(
   try {
     const steps = attempt.steps.map((text) => ({ text, tokens: [] }));
     const scores = await scoring.score({ question, steps, delimiter, finished, prompt: task.prompt });
-    return { scores, ...desk.usage, generatedTokens, warnings: [...desk.warnings] };
+    return { scores: [...scores], weight: scores.weight, ...desk.usage, generatedTokens, warnings: [...desk.warnings] };
   } finally {
     signal?.removeEventListener("abort", close);
     close();

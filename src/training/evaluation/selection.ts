@@ -5,6 +5,7 @@ import { mean } from "../../core/mean.js";
 import { randomStream } from "../../core/random.js";
 import { bootstrap, intervalOf, paired, type Quantity } from "../../eval/statistics/bootstrap.js";
 import type { Interval } from "../../eval/summary.js";
+import { MIN_TRUSTED_WEIGHT } from "../../strategies/search/verifier-weight.js";
 import { aucsOf } from "../metrics.js";
 
 export interface Rated {
@@ -12,6 +13,7 @@ export interface Rated {
   key: string | null;
   correct: boolean;
   score: number;
+  weight?: number | undefined;
 }
 
 export interface Selection {
@@ -42,16 +44,20 @@ function markOfHeaviest(groups: readonly (readonly Rated[])[], weigh: (one: Rate
   return winners.length === 0 ? 0 : mean(winners.map(shareRight));
 }
 
-/** One question's marks, from 0 to 1. Where every score is 0, the weighted vote is a plain one, as in `weighted`. */
+/** One question's marks, from 0 to 1. The verifier's weight, and scores that are all 0, count as in the strategies. */
 export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "weighted", number> {
   const answered = rated.filter(({ key }) => key !== null);
   const groups = [...groupBy(answered, ({ key }) => key as string).values()];
   const vote = markOfHeaviest(groups, () => 1);
-  const byScore = (among: readonly (readonly Rated[])[]): number => markOfHeaviest(among, ({ score }) => score);
+  const weight = mean(rated.map((one) => one.weight ?? 1));
+  const weighted = answered.some(({ score }) => score > 0)
+    ? markOfHeaviest(groups, ({ score }) => score ** weight)
+    : vote;
+  const alone = answered.map((one) => [one]);
   return {
     vote,
-    bestOf: byScore(answered.map((one) => [one])),
-    weighted: answered.some(({ score }) => score > 0) ? byScore(groups) : vote,
+    bestOf: weight < MIN_TRUSTED_WEIGHT ? weighted : markOfHeaviest(alone, ({ score }) => score),
+    weighted,
   };
 }
 

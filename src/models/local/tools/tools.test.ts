@@ -57,6 +57,19 @@ test.each([
   );
 });
 
+test("a template that states the call format but writes no call gets each call in its turn's content", () => {
+  const template =
+    '{{ tools | tojson }} Call like so: <tool_call>\n{"name": NAME}' +
+    "{% for m in messages %}<s>{{ m.role }}:{{ m.content }}</s>{% endfor %}";
+  const rendered = new ChatTemplate({ template, bosText: "", eosText: "", controlTexts: [] }).render({
+    messages,
+    tools,
+  });
+  const [offer, , written, result] = rendered.parts.join("").split("<s>");
+  expect([offer, result]).toEqual([expect.stringMatching(/^\[.*"add_all".*Call like so/), "tool:first result</s>"]);
+  expect(parseCalls(written, rendered.calls, tools)).toEqual({ words: "assistant:", calls });
+});
+
 test("with the tool choice none, the history stays and no tool is offered", () => {
   const prompt = { messages, tools, toolChoice: "none" };
   const rendered = templateWith(FORMS.tagged).render(prompt);
