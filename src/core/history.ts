@@ -33,13 +33,20 @@ export type TracedCandidate = Candidate & { [TRACE]?: History };
 export const isComplete = (segment: Segment | undefined): boolean =>
   segment?.finish === "end" || segment?.finish === "stop";
 
+export const calculates = (text: string): boolean => /\s[-+*/×÷=−](?:\s|$)|\\(?:times|div|cdot)\b/.test(text);
+
+/** What can be trusted of an answer that ran out of tokens: not half a number, and not part of a calculation. */
+function settledPart(written: string, { kind }: Task): string {
+  return written.slice(0, written.lastIndexOf(kind === "maths" && calculates(written) ? ". " : " ") + 1);
+}
+
 function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitReply, task: Task): string | null {
   if (last?.toolCalls) return isComplete(last) ? (task.extractCalls?.(last.toolCalls) ?? null) : null;
   if (forced?.cue !== undefined) {
     const written = raw.slice(forced.at);
-    // The last word of an answer that ran out of tokens may be half a number.
-    const whole = isComplete(last) ? written : written.slice(0, written.lastIndexOf(" ") + 1);
-    return whole.trim().length > forced.cue.length ? task.extract(whole) : null;
+    const isWhole = isComplete(last) || (forced.cue.endsWith("{") && written.includes("}"));
+    const settled = isWhole ? written : settledPart(written, task);
+    return settled.trim().length > forced.cue.length ? task.extract(settled) : null;
   }
   const isWhole = isComplete(last) || task.wholeReply || fenceState(task, reply) === "closed";
   return !inThought && isWhole ? task.extract(reply) : null;

@@ -2,7 +2,15 @@ import type { Branch, ExtendOptions, Finish, ForceOptions, Segment } from "./bra
 import type { Clock, Extension, Generated, Order } from "./clock.js";
 import type { ProgressEvent } from "./events.js";
 import { checkAbilities, checkExtendOptions, misuse } from "./extend-options.js";
-import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
+import {
+  calculates,
+  EMPTY_HISTORY,
+  type History,
+  isComplete,
+  readSample,
+  TRACE,
+  type TracedCandidate,
+} from "./history.js";
 import { answerAllowance } from "./ledger.js";
 import { measuresFor, together } from "./measures.js";
 import {
@@ -69,6 +77,19 @@ function keptTokens({ text, tokens, finish }: Generated): number {
     length += (tokens[kept] as Token).text.length;
   }
   return kept;
+}
+
+/** Keeps an option from the strategies. */
+const WATCH = Symbol("watch");
+
+/** Ends a forced answer that has become a calculation while there are still tokens to ask for its result. */
+function leaveRoomForResult(tokens: number, { resultCue }: Task): Order["watch"] {
+  if (!resultCue) return undefined;
+  let [written, left] = ["", tokens];
+  return ({ text }) => {
+    written += text;
+    return --left === resultCue.tokens && calculates(written) ? "length" : undefined;
+  };
 }
 
 export class LiveBranch implements Branch {
@@ -164,7 +185,9 @@ export class LiveBranch implements Branch {
     // A long answer that had begun is merely finished.
     if (this.history.raw === before) this.host.clock.resume(this.id);
     else this.history = { ...this.history, forced: { at, cue: cue?.text, cutOff } };
-    return this.launch(cue ? { maxTokens: cue.tokens, stop: ["\n"], sampling } : { maxTokens, sampling }, limit, true);
+    if (!cue) return this.launch({ maxTokens, sampling }, limit, true);
+    const watch = cue.text === task.cue?.text ? leaveRoomForResult(cue.tokens, task) : undefined;
+    return this.launch({ maxTokens: cue.tokens, stop: ["\n"], sampling, [WATCH]: watch }, limit, true);
   }
 
   append(text: string): void {
@@ -212,7 +235,7 @@ export class LiveBranch implements Branch {
   }
 
   private launch(
-    options: ExtendOptions,
+    options: ExtendOptions & { [WATCH]?: Order["watch"] },
     limit: number,
     forAnswer: boolean,
     given?: readonly number[],
@@ -233,7 +256,7 @@ export class LiveBranch implements Branch {
     host.markEnded(this, false);
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated, own));
-      const watch = this.watcher(options);
+      const watch = options[WATCH] ?? this.watcher(options);
       const order = { branch: this.id, track, request, forAnswer, reserve, forcing, watch, done };
       this.running = host.clock.launch({ ...order, prepare: this.preparer() });
     });

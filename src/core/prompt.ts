@@ -118,6 +118,8 @@ export interface Task {
   directPrompt: Prompt;
   /** Text after which a model writes only its answer, and the most tokens that takes. Absent for long answers. */
   cue?: { text: string; tokens: number } | undefined;
+  /** A second cue, with a part of the first one's tokens, for a model that follows the first with a calculation. */
+  resultCue?: Task["cue"];
   choosing?: Choosing | undefined;
   /** What opens a long answer that follows some reasoning, such as a block of code. */
   fence?: string | undefined;

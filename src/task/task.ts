@@ -8,6 +8,8 @@ import type { Message, Prompt, ReplySettings, Task } from "../core/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
 const CUE = "The answer is:";
+/** In a box, a model writes a result and not the way to it. */
+const RESULT_CUE = { text: `${CUE} \\boxed{`, tokens: 6 };
 
 /** What follows the cue, and the most tokens that takes. Some tokenisers spend one on every digit. */
 const SHORT_ANSWERS: Record<ExampleKind, { wanted: string; tokens: number }> = {
@@ -97,6 +99,7 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     prompt: { ...promptFor(true), ...settings.reply },
     directPrompt: { ...promptFor(false), ...settings.reply, thinking: false },
     cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
+    resultCue: kind === "number" && !settings.extract ? RESULT_CUE : undefined,
     ...(settings.holdsToChoices &&
       format.choices && { choosing: { cue: CUE, choices: format.choices, options: format.options } }),
     fence: format.type in LONG_ANSWERS ? "```" : undefined,

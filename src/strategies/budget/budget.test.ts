@@ -49,6 +49,26 @@ test.each([
   expect([result.answer, result.warnings]).toEqual(["7", warnings]);
 });
 
+test.each([
+  [" $40 - ($3.50 + $15.00 + $4.25 + $2.75 + $1.10 + $8.00 + $2.00 + $1", "7}", "7", 12],
+  [" 25 (Tuesday) + 20% less than 25 (Monday) + 2 more than that", "7} cars are there on all of these days", "7", 16],
+  [" 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9", "1 + 2 + 3 + 4 + 5", null, 16],
+  [" 36 - 12 - 9 = 15. So that is what is left for her at the very end of it", "7}", "15", 10],
+  [" 20 + 5 = 25", "7}", "25", 6],
+])("a forced answer of %j, and then %j in a box, is %j", async (first, boxed, answer, tokens) => {
+  const script = ({ text }) => (text.endsWith("is:") ? first : text.endsWith("is: \\boxed{") ? boxed : words(50));
+  const result = await solve(QUESTION, {
+    model: scriptedModel(script, { thinking: "template" }),
+    strategy: "budget@5",
+  });
+  expect([result.answer, result.usage.generatedTokens]).toEqual([answer, 5 + tokens]);
+});
+
+test("half an expression is no answer", async () => {
+  const model = scriptedModel(({ text }) => (text.endsWith("is:") ? " x +".repeat(40) : words(50)));
+  expect((await solve(QUESTION, { model, strategy: "budget@5", answerType: "math" })).answer).toBeNull();
+});
+
 test("min makes the model think on until its thought is long enough, even if it has nothing to add", async () => {
   const { thinking } = await solve(QUESTION, {
     model: thinker("template", [5, 3]).model,

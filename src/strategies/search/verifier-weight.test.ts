@@ -21,7 +21,9 @@ const misled =
 /** Three of four first steps lead to 42. */
 const model = () =>
   branchingModel(({ call, steps }) =>
-    steps.length === 0 ? `${call === 1 ? "odd" : `plain ${call}`}\n\n` : `The answer is: ${steps[0] === "odd" ? 7 : 42}`,
+    steps.length === 0
+      ? `${call === 1 ? "odd" : `plain ${call}`}\n\n`
+      : `The answer is: ${steps[0] === "odd" ? 7 : 42}`,
   );
 const whole = () =>
   scriptedModel([42, 7, 42, 42].map((one) => `${one === 7 ? "odd" : "plain"}\n\nThe answer is: ${one}`));
