@@ -19,6 +19,11 @@ function withInterval({ value, low, high }: Interval, metric: Metric): string {
   );
 }
 
+function scoreOn(result: Interval & { metric: Metric; size: number }, data: string): string {
+  const [name, unit] = result.metric === "f1" ? ["F1", "solutions"] : ["AUC within a question", "questions"];
+  return `${name} ${withInterval(result, result.metric)} on ${count(result.size)} ${unit} of ${data}`;
+}
+
 function showCurves({ curves, metric }: Curves): string[] {
   const [active, random, ...everything] = curves as [Curve, Curve, ...Curve[]];
   const cells = (curve: Curve, round: number): string[] => {
@@ -67,16 +72,16 @@ export function showTrained(trained: Trained, report: string | null): string {
       `${count(usage.labelTokens, usage.estimated && usage.labelTokens > 0)} for labels, ${count(usage.sampledTokens, usage.estimated && usage.sampledTokens > 0)} for samples, ${count(usage.readTokens)} read now`,
     ],
   ];
-  if (test) {
-    const [name, unit] = test.metric === "f1" ? ["F1", "solutions"] : ["AUC within a question", "questions"];
-    rows.push(["Test", `${name} ${withInterval(test, test.metric)} on ${count(test.size)} ${unit} of ${test.name}`]);
-  }
+  const leftOut = trained.leftOut.map(
+    (one) => `${scoreOn(one, one.dataset)}${one.carriesOver ? "" : ": the other datasets do not carry over to it"}`,
+  );
+  if (leftOut.length > 0) rows.push(["Left out", leftOut.join("\n")]);
+  if (test) rows.push(["Test", scoreOn(test, test.name)]);
   rows.push(["Exported", trained.labelled]);
   if (report !== null) rows.push(["Report", report]);
   const strategy = trained.target === "step" ? "weighted@8:agg=product" : "weighted@8";
-  // A probe that read its solutions needs its model beside any generator, and one that wrote them is that generator.
-  const probe =
-    backbone.prompt === "plain" ? `${trained.probe}@${backbone.model}` : `${trained.probe} --model ${backbone.model}`;
+  // A probe that reviews suits any generator, and one whose model wrote its solutions is for that model.
+  const probe = backbone.prompt === "review" ? trained.probe : `${trained.probe} --model ${backbone.model}`;
   return [
     labelled(rows),
     ...(trained.curves ? showCurves(trained.curves) : []),

@@ -20,6 +20,7 @@ import type { TrainFlags } from "./verifier-train.js";
 const LABELLERS = `Labellers:
   outcome              whether the final answer is right; free
   existing             the file's own step labels, revealed one at a time; free
+  mixed                a step label where there is one, else the outcome; free
   rollouts[@K]         K completions from each step (default: 8)
   bisect[@K]           the same, by binary search
   judge:MODEL          a model names the first wrong step
@@ -46,7 +47,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
     .option("--fit-threshold", FIT_THRESHOLD_HELP)
     .addOption(numberFlag("--seed <n>", `for the samples, the split and the heads ${usual("seed")}`))
     .optionsGroup("Labels:")
-    .addOption(repeatable("--labeller <spec>", "see below (default: existing, else outcome)"))
+    .addOption(repeatable("--labeller <spec>", "see below (default: whichever free one fits)"))
     .option("--labels <n|p%>", `the most solutions to label (default: all if that is free, else ${USUAL_LABELS})`)
     .addOption(numberFlag("--label-tokens <n>", "the most tokens that labelling may generate"))
     .addOption(wordFlag("--selection <how>", "which solutions (default: active, under a budget)", SELECTIONS))
@@ -61,7 +62,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
     .addOption(numberFlag("--heads <n>", `an even number ${usual("heads")}`))
     .addOption(numberFlag("--diversity <weight>", `how hard each head is held to its start ${usual("diversity")}`))
     .addOption(
-      new Option("--layers <i,j>", "counted from 0 (default: at 54% and 75% of the depth)").argParser((text) =>
+      new Option("--layers <i,j>", "counted from 0 (default: two, a little past the middle)").argParser((text) =>
         text.split(",").map((layer) => (layer.trim() === "" ? Number.NaN : Number(layer))),
       ),
     )

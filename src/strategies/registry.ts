@@ -2,6 +2,7 @@ import { auto } from "./auto/auto.js";
 import { mean, pass } from "./baselines/bounds.js";
 import { direct } from "./baselines/direct.js";
 import { greedy } from "./baselines/greedy.js";
+import { noThink } from "./baselines/no-think.js";
 import { single } from "./baselines/single.js";
 import { budget } from "./budget/budget.js";
 import { cove } from "./correction/cove.js";
@@ -31,6 +32,7 @@ export const STRATEGIES: readonly StrategyDefinition<never>[] = [
   direct,
   single,
   greedy,
+  noThink,
   cons,
   adaptive,
   think,

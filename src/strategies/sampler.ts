@@ -1,5 +1,5 @@
 import type { Branch, ExtendOptions, Run } from "../core/branch.js";
-import { fenceState } from "../core/prompt.js";
+import { fenceState, type Prompt } from "../core/prompt.js";
 import type { Candidate } from "../core/result.js";
 import { type Budget, extendWithin } from "./budget/forcing.js";
 import { type NumberOption, tokenCount } from "./definition.js";
@@ -31,13 +31,13 @@ export class Sampler {
   constructor(
     private readonly run: Run,
     { temperature, budget }: SampleOptions = {},
-    thinkOn: Omit<Budget, "tokens"> = {},
+    { prompt = run.task.prompt, ...thinkOn }: Omit<Budget, "tokens"> & { prompt?: Prompt } = {},
   ) {
-    this.root = run.open();
+    this.root = run.open(prompt);
     this.budget = budget === undefined ? undefined : { ...thinkOn, tokens: budget };
     this.base = temperature === undefined ? {} : { sampling: { temperature } };
     // A sample has used its budget for thought by the time of its repair.
-    this.repairer = new Repairer(run, this.budget ? run.task.directPrompt : run.task.prompt, this.base);
+    this.repairer = new Repairer(run, this.budget ? run.task.directPrompt : prompt, this.base);
   }
 
   fork(): Branch {

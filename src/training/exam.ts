@@ -28,14 +28,19 @@ export interface Exam {
 const isRight = (worked: Worked): boolean =>
   (worked.correct ?? worked.gold) === undefined ? worked.label === -1 : endsRight(worked);
 
+/** Every solution has a step label, and some have an error and some none. */
+export function givesF1(solutions: readonly Worked[]): boolean {
+  const kinds = new Set(solutions.map(({ label }) => (label === undefined ? undefined : label < 0)));
+  return kinds.size === 2 && !kinds.has(undefined);
+}
+
 /** Undefined where the solutions allow neither figure. */
 export function examOf(test: Predictor, fitsThreshold = false): Exam | undefined {
   const rows = test.examples.map(({ worked }) => ({ ...worked, correct: isRight(worked) }));
   const scoresOf = (heads: readonly Float32Array[]): number[][] =>
     test.opinions(heads).map((steps) => steps.map((step) => step.mean));
 
-  const kinds = new Set(rows.map(({ label }) => (label === undefined ? undefined : label < 0)));
-  if (kinds.size === 2 && !kinds.has(undefined)) {
+  if (givesF1(rows)) {
     const labels = rows.map(({ label }) => label as number);
     const predictions = (heads: readonly Float32Array[]): number[] => {
       const scored = scoresOf(heads).map((scores, row) => ({ ...(rows[row] as Worked & { label: number }), scores }));

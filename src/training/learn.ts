@@ -58,7 +58,7 @@ export async function* learn(course: Course, purchases: Purchases): AsyncGenerat
     if (chosen.length === 0) return;
     await purchases.buy(chosen.map(({ example }) => example));
 
-    const labelled = purchases.made.flatMap(({ example, verdict }) => (verdict === null ? [] : { example, verdict }));
+    const { labelled } = purchases;
     const isWhole = purchases.made.length === order.length;
     const trained = (isWhole && course.onWholePool) || new Map<number, Promise<Float32Array[]>>();
     round = {

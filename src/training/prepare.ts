@@ -1,6 +1,7 @@
 /** From questions and solutions to features: samples what is unsolved, and reads what has not been read. */
-import { InputError, ThinkfoldError } from "../core/errors.js";
+import { InputError } from "../core/errors.js";
 import { formatBytes } from "../core/format.js";
+import { groupBy } from "../core/group-by.js";
 import type { ModelTraits } from "../core/model.js";
 import { pick } from "../core/pick.js";
 import { concurrently, defaultConcurrency } from "../eval/concurrently.js";
@@ -10,7 +11,15 @@ import type { Memory } from "../eval/store/memory.js";
 import { freeMemory } from "../models/local/memory.js";
 import { wantsExamples } from "../solve/defaults.js";
 import { handleFor } from "../solve/models.js";
-import { type Backbone, digestOf, mismatchOf, stateLengthOf, usualLayers } from "../verifiers/probe/backbone.js";
+import {
+  type Backbone,
+  digestOf,
+  isOwnStyle,
+  mismatchOf,
+  type PromptStyle,
+  stateLengthOf,
+  usualLayers,
+} from "../verifiers/probe/backbone.js";
 import { FeatureCache } from "../verifiers/probe/feature-cache.js";
 import { featureLength, featureRows } from "../verifiers/probe/pooling.js";
 import { traitsOf } from "../verifiers/traits.js";
@@ -21,25 +30,25 @@ import { POOL_OPTIONS, type Settled, type Workshop } from "./options.js";
 import { sampleSolutions } from "./sample-pool.js";
 import type { Worked } from "./worked.js";
 
-/** Enough to fill a batch. With more, every token attends over a longer cache. */
-const READ_AT_ONCE = 6;
+/** Questions enough to fill a batch. With more, every token attends over a longer cache. */
+const READ_AT_ONCE = 10;
 /** The features, and the three matrices that training and prediction make of them. */
 const COPIES = 4;
 
 type Use = "training" | "testing";
 
-function backboneOf(name: string, traits: ModelTraits, chosen: number[] | undefined): Backbone {
+function backboneOf(name: string, traits: ModelTraits, chosen: number[] | undefined, prompt: PromptStyle): Backbone {
   const { weights, weightBytes } = traits;
   if (!weights) {
     const problem = `${traits.name} is on a server, which gives no hidden states.`;
     throw new InputError("unsupported", `${problem} Add --backbone with an embedded model to read its replies.`);
   }
-  const layers = chosen ?? usualLayers(weights.layers);
+  const layers = chosen ?? usualLayers(weights.layers, prompt);
   if (layers.some((layer) => layer >= weights.layers)) {
     throw new InputError("bad-option", `${name} has the layers 0 to ${weights.layers - 1}. Give --layers among those.`);
   }
   const { quantisation, width } = weights;
-  return { model: name, quantisation, digest: digestOf(weights, weightBytes), layers, width, prompt: "plain" };
+  return { model: name, quantisation, digest: digestOf(weights, weightBytes), layers, width, prompt };
 }
 
 export class Preparer {
@@ -54,15 +63,17 @@ export class Preparer {
     private readonly memory: Memory,
   ) {}
 
-  /** Where the backbone writes every solution itself, its states are those of its usual prompt, and come free. */
+  /** Where the backbone wrote every solution, the probe is for its states as it writes. Any other it reviews. */
   static async open(items: readonly Item[], workshop: Workshop, options: Settled, memory: Memory): Promise<Preparer> {
     const { models, generator, backbone: named, signal, onEvent } = workshop;
     const { model, id } = await (named === undefined ? models(generator) : models(named, "embedded"));
     const traits = await traitsOf(model, signal, onEvent);
-    const backbone = backboneOf(id, traits, options.layers);
-    if (!items.some(isWorked) && !mismatchOf(backbone, await traitsOf((await models(generator)).model, signal))) {
-      backbone.prompt = (options.examples ?? wantsExamples(traits)) ? "examples" : "instruction";
-    }
+    const ownStyle = (options.examples ?? wantsExamples(traits)) ? "examples" : "instruction";
+    const own = backboneOf(id, traits, options.layers, ownStyle);
+    const isWriter =
+      items.every((item) => !isWorked(item) || item.writer === traits.name) &&
+      (items.every(isWorked) || !mismatchOf(own, await traitsOf((await models(generator)).model, signal)));
+    const backbone = isWriter ? own : backboneOf(id, traits, options.layers, "review");
     return new Preparer({ model, backbone, cache: new FeatureCache(backbone), signal }, workshop, options, memory);
   }
 
@@ -89,16 +100,17 @@ export class Preparer {
     if (solutions.length > 0)
       onEvent?.({ type: "stage", text: `Reading ${solutions.length} solutions for ${use}`, counted: "solutions" });
     const counter = new Counter(solutions.length, onEvent);
-    const made: (Example | undefined)[] = solutions.map(() => undefined);
-    await concurrently(solutions, READ_AT_ONCE, signal, async (worked, index) => {
-      const read = await sumsFor(worked, this.source).catch((error: unknown) => {
-        if (!(error instanceof ThinkfoldError && error.code === "prompt-too-long")) throw error;
-      });
-      if (read) made[index] = { worked, rows: featureRows(read.sums) };
-      this.usage.readTokens += read?.tokens ?? 0;
-      counter.question(read?.tokens !== 0);
+    const rowsOf = new Map<Worked, Float32Array[]>();
+    const byQuestion = [...groupBy(solutions, ({ question }) => question).values()];
+    await concurrently(byQuestion, READ_AT_ONCE, signal, async (group) => {
+      const { sums, tokens } = await sumsFor(group, this.source);
+      this.usage.readTokens += tokens;
+      for (const [index, worked] of group.entries()) {
+        if (sums[index]) rowsOf.set(worked, featureRows(sums[index], this.backbone));
+        counter.question(tokens !== 0);
+      }
     });
-    const kept = made.filter((example) => example !== undefined);
+    const kept = solutions.flatMap((worked) => (rowsOf.has(worked) ? { worked, rows: rowsOf.get(worked) ?? [] } : []));
     const long = solutions.length - kept.length;
     if (long > 0 && kept.length === 0) {
       const problem = `Every solution for ${use} is longer than ${this.backbone.model} can read.`;
@@ -129,7 +141,7 @@ export class Preparer {
           memory: this.memory,
           key: digest([weights ? digestOf(weights, weightBytes) : id, shaping]),
         },
-        own: this.backbone.prompt === "plain" ? undefined : this.source,
+        own: isOwnStyle(this.backbone.prompt) ? this.source : undefined,
         options: {
           ...{ ...shaping, signal, model: handleFor(model, { name: generator }) },
           onEvent({ type }) {

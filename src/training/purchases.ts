@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { concurrently } from "../eval/concurrently.js";
 import type { Memory } from "../eval/store/memory.js";
 import { bill } from "./bill.js";
-import type { Example } from "./ensemble/ensemble.js";
+import type { Example, Labelled } from "./ensemble/ensemble.js";
 import type { Label, Labeller, Worked } from "./worked.js";
 
 const BOUGHT_AT_ONCE = 4;
@@ -33,6 +33,11 @@ export class Purchases {
     private readonly signal: AbortSignal | undefined,
     private readonly onLabel?: (label: Label) => void,
   ) {}
+
+  /** Those that gave a label. */
+  get labelled(): Labelled[] {
+    return this.made.flatMap(({ example, verdict }) => (verdict === null ? [] : { example, verdict }));
+  }
 
   canAfford({ worked }: Example): boolean {
     return this.labeller.mostTokens(worked) <= this.mostTokens - this.tokens;

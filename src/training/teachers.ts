@@ -32,8 +32,10 @@ const asWorked = (item: Item): Worked =>
       };
 
 function freeLabeller(solutions: readonly Worked[]): string {
-  if (solutions.every(({ label }) => label !== undefined)) return "existing";
-  if (solutions.every(({ correct, gold }) => (correct ?? gold) !== undefined)) return "outcome";
+  if (solutions.every(({ label, correct, gold }) => (label ?? correct ?? gold) !== undefined)) {
+    const labelled = solutions.filter(({ label }) => label !== undefined).length;
+    return labelled === 0 ? "outcome" : labelled < solutions.length ? "mixed" : "existing";
+  }
   throw new InputError(
     "bad-file",
     "Some solutions have no label and no answer. Add one of the two, or --labeller judge:MODEL.",

@@ -11,7 +11,7 @@ import type { Selection } from "./defaults.js";
 import { startKernels } from "./ensemble/matrix.js";
 import { Predictor } from "./ensemble/predictor.js";
 import { Scaler } from "./ensemble/scaler.js";
-import { type Exam, examOf } from "./exam.js";
+import { type Exam, examOf, givesF1 } from "./exam.js";
 import { inFolder, LABELLED_FILE, labelledRows, PROBE_FILE, type TrainingFolder } from "./folder.js";
 import { checkLearnable, watchForLabels } from "./learnable.js";
 import { compare, teach } from "./lesson.js";
@@ -20,6 +20,8 @@ import { type Settled, settle, type TrainingOptions, type Workshop } from "./opt
 import { Preparer } from "./prepare.js";
 import type { Purchase } from "./purchases.js";
 import { budgetOf, type Teacher, teachersFor } from "./teachers.js";
+import { type LeftOut, validate } from "./validation.js";
+import type { Worked } from "./worked.js";
 
 export interface Trained {
   probe: string;
@@ -41,6 +43,8 @@ export interface Trained {
     estimated: boolean;
   };
   test: ({ name: string; metric: Exam["metric"]; size: number } & Interval) | null;
+  /** With several datasets: the score on each of a probe that was trained on the others. */
+  leftOut: LeftOut[];
   curves: Curves | null;
   warnings: string[];
 }
@@ -49,8 +53,18 @@ const TEST_NEEDS =
   "A test needs a step label on every solution, some with an error and some without, or else a question with both a " +
   "right and a wrong solution. Give --test such a file, or raise --holdout.";
 
+const UNVALIDATED =
+  "There are too few labelled problems to learn what is unlike them, so the probe will have its full weight on any " +
+  "input. Add problems.";
+
 const nothingToCompare = (): InputError =>
   new InputError("bad-option", `--compare has nothing to measure. ${TEST_NEEDS}`);
+
+/** F1 does not depend on the steps after a first error, so they are not read. */
+function asFarAsMarked(test: Worked[], { prompt }: Backbone): Worked[] {
+  if (prompt !== "review" || !givesF1(test)) return test;
+  return test.map((worked) => ({ ...worked, steps: worked.steps.slice(0, (worked.label ?? -1) + 1 || undefined) }));
+}
 
 /** Both sides' scaled features, ready to be asked. The caller frees the two predictors. */
 async function prepare(
@@ -60,7 +74,7 @@ async function prepare(
   threads: number | undefined,
 ): Promise<{ scaler: Scaler; pool: Predictor; unseen: Predictor }> {
   const forTraining = await preparer.solutions(train.items, "training");
-  const forTesting = await preparer.solutions(test.items, "testing");
+  const forTesting = asFarAsMarked(await preparer.solutions(test.items, "testing"), preparer.backbone);
   preparer.checkRoom([...forTraining, ...forTesting]);
   const trainRows = await preparer.examples(forTraining, "training");
   const testRows = await preparer.examples(forTesting, "testing");
@@ -134,7 +148,11 @@ async function trainIn(
 
     const { backbone } = preparer;
     const { target, spec: labeller } = teacher;
-    const files = await saveProbe(folder, { backbone, target, heads: scaler.unscaled(lesson.heads) }, made, labeller);
+    const settings = { ...options, target, signal: workshop.signal };
+    const { leftOut, spreads } = await validate(lesson.purchases.labelled, scaler.length, settings);
+    if (!spreads) warnings.push(UNVALIDATED);
+    const probe = { backbone, target, heads: scaler.unscaled(lesson.heads), spreads };
+    const files = await saveProbe(folder, probe, made, labeller);
     const name = options.fitThreshold && exam?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
     const about = { backbone: backbone.model, data: train.name, test: name, testRows: unseen.examples.length };
     const curves =
@@ -142,7 +160,7 @@ async function trainIn(
         ? await saveCurves(folder, { ...about, metric: exam.metric, curves: await compare(bench, teachers, lesson) })
         : null;
     return {
-      ...{ ...files, backbone, target, labeller, selection, curves, solutions },
+      ...{ ...files, backbone, target, labeller, selection, curves, solutions, leftOut },
       ...spendingOf(preparer, made),
       test: exam ? { name, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) } : null,
       warnings: [...warnings, ...preparer.warnings, ...lesson.warnings],

@@ -10,7 +10,7 @@ import { TINY_CHAT_TEMPLATE } from "../support/tiny-tokeniser.js";
 
 const SPECS = [
   ...["auto@6", "auto@4:budget=8"],
-  ...["direct", "single", "greedy", "cons@3", "cons@3:budget=8", "adaptive@6", "think@4:prefix=10"],
+  ...["direct", "single", "greedy", "no-think", "cons@3", "cons@3:budget=8", "adaptive@6", "think@4:prefix=10"],
   ...["self-certainty@4:prefix=10", "short@4", "short@4:m=1", "long@4", "deepconf@6:warmup=3,window=4"],
   ...["deepconf@3:mode=offline", "universal@3", "budget@0", "budget@1", "budget@60:min=40"],
   ...["best-of@2", "weighted@2", "beam@4:width=2", "dvts@4:width=2", "particle@3"],

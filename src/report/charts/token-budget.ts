@@ -17,11 +17,14 @@ interface Sweep {
   unconstrained: Unconstrained;
   /** In rising cap. */
   rows: ScoredRow[];
+  /** The `no-think` strategy, where it was run. */
+  thinkingOff: ScoredRow[];
 }
 
 const KEPT_SHARES = [0.9, 0.95];
 const GUIDE: Stroke = { colour: colourAt(1), dash: DASHED };
 const NO_CAP = { marker: { colour: INK, shape: SHAPES.diamond }, stroke: { colour: INK, dash: DOTTED } };
+const THINKING_OFF: Marker = { colour: colourAt(3), shape: SHAPES.square };
 
 export function tokenBudgetChart(summary: Summary): Chart {
   const capped = summary.rows
@@ -29,8 +32,11 @@ export function tokenBudgetChart(summary: Summary): Chart {
     .filter((row) => row.family === "budget")
     .sort((a, b) => a.n - b.n);
   const sweeps = summary.panels.flatMap((panel): Sweep[] => {
-    const rows = capped.filter((row) => row.model === panel.model && row.dataset === panel.dataset);
-    return panel.unconstrained && rows.length > 0 ? [{ panel, unconstrained: panel.unconstrained, rows }] : [];
+    const { model, dataset, unconstrained } = panel;
+    const isOwn = (row: ScoredRow): boolean => row.model === model && row.dataset === dataset;
+    const rows = capped.filter(isOwn);
+    const thinkingOff = summary.rows.filter(isScored).filter((row) => isOwn(row) && row.strategy === "no-think");
+    return unconstrained && rows.length > 0 ? [{ panel, unconstrained, rows, thinkingOff }] : [];
   });
   const methods = [...new Set(capped.map((row) => row.method))];
   // The second colour belongs to the guides.
@@ -46,6 +52,9 @@ export function tokenBudgetChart(summary: Summary): Chart {
       ...methods.map((method) => ({ text: `${method}, at its cap`, marker: markerOf(method) })),
       { text: "tokens used", marker: usedMarker(markerAt(0)) },
       { text: "unconstrained", ...NO_CAP },
+      ...(sweeps.some(({ thinkingOff }) => thinkingOff.length > 0)
+        ? [{ text: "thinking off", marker: THINKING_OFF }]
+        : []),
       { text: "cheapest to keep 90% or 95% of its accuracy", stroke: GUIDE },
     ],
     panels: sweeps.map((sweep) => ({ group: sweep.panel.dataset, plot: plotOf(sweep, markerOf) })),
@@ -77,10 +86,11 @@ function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained): strin
   ].filter((line) => line !== false);
 }
 
-function plotOf({ panel, unconstrained, rows }: Sweep, markerOf: (method: string) => Marker): Plot {
+function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => Marker): Plot {
   const { accuracy, tokens } = unconstrained;
-  const x = countAxis("Tokens per question (log scale)", [tokens, ...rows.flatMap((row) => [row.n, row.tokens])], 2);
-  const y = accuracyAxis([accuracy, ...rows.map(accuracyOf)]);
+  const counts = [tokens, ...rows.flatMap((row) => [row.n, row.tokens]), ...thinkingOff.map((row) => row.tokens)];
+  const x = countAxis("Tokens per question (log scale)", counts, 2);
+  const y = accuracyAxis([accuracy, ...[...rows, ...thinkingOff].map(accuracyOf)]);
   // The labels gather at the top right.
   x.domain[1] *= 1.3;
   y.domain[1] += 0.1 * (y.domain[1] - y.domain[0]);
@@ -132,15 +142,22 @@ function plotOf({ panel, unconstrained, rows }: Sweep, markerOf: (method: string
         bold: true,
         tip: ["Unconstrained", accuracyLine(accuracy), `${whole(tokens)} tokens a question`],
       },
+      ...thinkingOff.map((row) => ({
+        ...accuracyDot(x.at(row.tokens), accuracyOf(row)),
+        marker: THINKING_OFF,
+        label: ["thinking off", `${percent(row.accuracy)}, ${whole(row.tokens)} tokens`],
+        bold: true,
+        tip: [...rowTip(row), ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`)],
+      })),
       ...guideLabels,
     ],
   };
 }
 
-function numbersOf({ unconstrained: { accuracy, tokens }, rows }: Sweep): CsvRecord[] {
-  return rows.map((row) => ({
+function numbersOf({ unconstrained: { accuracy, tokens }, rows, thinkingOff }: Sweep): CsvRecord[] {
+  return [...rows, ...thinkingOff].map((row) => ({
     ...rowNumbers(row),
-    cap: row.n,
+    cap: thinkingOff.includes(row) ? null : row.n,
     relativeAccuracyChange: relativeChange(row.accuracy, accuracy.value),
     relativeTokenChange: relativeChange(row.tokens, tokens),
     unconstrainedAccuracy: accuracy.value,

@@ -44,6 +44,14 @@ test("direct starts the reply with the cue and leaves no room to reason or think
   expect(model.prompts).toMatchObject([{ thinking: false }]);
 });
 
+test("no-think reasons with thinking off, in a run that thinks", async () => {
+  const script = ({ prompt }) => `${prompt.thinking ? "Hm.</think>" : "6 * 7 = 42\n"}The answer is: 42`;
+  const ask = (strategy) =>
+    solve(QUESTION, { model: scriptedModel(script, { thinking: "template" }), strategy, thinking: true });
+  const [off, on] = [await ask("no-think"), await ask("single")];
+  expect([off.text, off.thinking, on.thinking]).toEqual(["6 * 7 = 42\nThe answer is: 42", undefined, "Hm."]);
+});
+
 test("direct takes the whole reply where the answer is long", async () => {
   const model = scriptedModel(["Line one.\nLine two."]);
   expect((await solve("Write a poem.", { model, strategy: "direct" })).answer).toBe("Line one.\nLine two.");

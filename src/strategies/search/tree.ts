@@ -8,7 +8,6 @@ import { isKept } from "../vote.js";
 import { scoreOptionsOf, type TreeOptions } from "./options.js";
 import { Pace } from "./pace.js";
 import { byBestScore, byWeightedVote, type Rating, rate, rated } from "./rating.js";
-import { MIN_TRUSTED_WEIGHT } from "./verifier-weight.js";
 
 export interface Node {
   /** An `open` prefix can grow. A reply is `answered` or, if it gave no answer or was lost, `spent`. */
@@ -21,6 +20,9 @@ export interface Node {
 
 /** The empty reply. It favours nothing: its odds are 1. */
 export const ROOT: Node = { state: "open", score: 0.5, depth: 0, text: "" };
+
+/** It is low, since a first step alone often looks strange to a probe that knows the task. */
+const MIN_SEARCH_WEIGHT = 0.25;
 
 /** A branch that may still generate. */
 interface Shoot {
@@ -77,7 +79,7 @@ export class Tree {
       if (count === 0) this.halted = this.isNarrowed = true;
       else children.push(...(await this.pace.take(waiting.splice(0, count))));
     }
-    if (this.halted || this.weights.length === 0 || mean(this.weights) >= MIN_TRUSTED_WEIGHT) return children;
+    if (this.halted || this.weights.length === 0 || mean(this.weights) >= MIN_SEARCH_WEIGHT) return children;
     // Pruning by scores that mean little would only make the replies alike, so each runs to its end.
     return Promise.all(children.map((child) => this.finish(child)));
   }

@@ -17,6 +17,11 @@ export interface Example {
   rows: Float32Array[];
 }
 
+export interface Labelled {
+  example: Example;
+  verdict: Verdict;
+}
+
 export interface EnsembleSettings {
   /** An even number. */
   heads: number;
@@ -44,14 +49,18 @@ export function stepLabels(verdict: Verdict, steps: number): number[] {
   return Array.from({ length: verdict < 0 ? steps : verdict + 1 }, (_, step) => Number(step !== verdict));
 }
 
-/** An outcome is one fact however many steps it marks, and says most about the last. */
-function emphasisOf(step: number, steps: number, target: Target): number {
-  return target === "step" || step === steps - 1 ? 1 : 1 / (steps - 1);
+/**
+ * An outcome is one fact however many steps it marks, and says most about the last. Among step labels, a wrong one
+ * says nothing of the other steps.
+ */
+function emphasisOf(step: number, steps: number, target: Target, verdict: Verdict): number {
+  if (step === steps - 1) return 1;
+  return target === "outcome" ? 1 / (steps - 1) : Number(verdict !== "wrong");
 }
 
 /** One vector of weights a head, for scaled features of this length. */
 export async function trainHeads(
-  labelled: readonly { example: Example; verdict: Verdict }[],
+  labelled: readonly Labelled[],
   length: number,
   settings: EnsembleSettings,
 ): Promise<Float32Array[]> {
@@ -63,9 +72,9 @@ export async function trainHeads(
     const fold = seedFor(seed, "fold", problemKey(example.worked.question)) % folds;
     const steps = stepLabels(verdict, example.rows.length).map((label, step, all) => ({
       ...{ label, fold, place: next++ },
-      ...{ row: example.rows[step] as Float32Array, emphasis: emphasisOf(step, all.length, target) },
+      ...{ row: example.rows[step] as Float32Array, emphasis: emphasisOf(step, all.length, target, verdict) },
     }));
-    return { steps, hasError: verdict !== -1 };
+    return { steps, hasError: verdict !== -1, verdict, dataset: example.worked.dataset };
   });
   const steps = solutions.flatMap((solution) => solution.steps);
   const heads = anchorsOf(settings, length).map((anchor, head) => ({
@@ -82,7 +91,10 @@ export async function trainHeads(
 
   const unseenLogit = ({ fold, place }: (typeof steps)[number]): number =>
     mean(fitted.filter((_, head) => folds === 1 || leavesOut(head, fold)).map(({ logits }) => logits[place] as number));
-  const shift = bestShift(solutions.map(({ steps, hasError }) => ({ logits: steps.map(unseenLogit), hasError })));
+  // A dataset that has only outcomes says nothing of where the cut lies.
+  const locating = new Set(solutions.flatMap(({ verdict, dataset }) => (verdict !== "wrong" && verdict >= 0 ? [dataset] : [])));
+  const located = solutions.filter(({ verdict, dataset }) => verdict !== "wrong" && locating.has(dataset));
+  const shift = bestShift(located.map(({ steps, hasError }) => ({ logits: steps.map(unseenLogit), hasError })));
   for (const weights of trained) weights[length - 1] = (weights[length - 1] as number) + shift;
   return trained;
 }

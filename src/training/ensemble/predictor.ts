@@ -30,16 +30,21 @@ export class Predictor {
     );
   }
 
-  /** For each solution, one a step. */
-  opinions(heads: readonly Float32Array[]): Opinion[][] {
-    const logits = this.matrix.times(heads);
+  /** For each solution and each of its steps, one a head. */
+  logits(heads: readonly Float32Array[]): number[][][] {
+    const byHead = this.matrix.times(heads);
     let next = 0;
     return this.examples.map(({ rows }) =>
       rows.map(() => {
         const row = next++;
-        return opinionOf(logits.map((ofHead) => sigmoid(ofHead[row] as number)));
+        return byHead.map((ofHead) => ofHead[row] as number);
       }),
     );
+  }
+
+  /** For each solution, one a step. */
+  opinions(heads: readonly Float32Array[]): Opinion[][] {
+    return this.logits(heads).map((steps) => steps.map((logits) => opinionOf(logits.map(sigmoid))));
   }
 
   free(): void {

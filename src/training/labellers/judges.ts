@@ -15,7 +15,7 @@ import type { ReachedModel } from "../../verifiers/model-source.js";
 import { reach } from "../../verifiers/traits.js";
 import { bill, billOf, totalOf } from "../bill.js";
 import type { Labeller, Worked } from "../worked.js";
-import { unlabelledIfTooLong } from "./known.js";
+import { nullIfTooLong } from "./known.js";
 import type { LabellerSettings } from "./settings.js";
 
 const heard = z.extend(bill, { verdict: z.nullable(z.int()) });
@@ -45,7 +45,7 @@ async function hear(judge: ReachedModel, worked: Worked, seed: number, signal?: 
     });
     return { verdict, ...billOf(usage) };
   } catch (error) {
-    return { verdict: unlabelledIfTooLong(error), tokens: 0, promptTokens: 0 };
+    return { verdict: nullIfTooLong(error), tokens: 0, promptTokens: 0 };
   }
 }
 

@@ -9,7 +9,7 @@ export function lacking(labeller: string, { question }: Worked, what: string, fi
 }
 
 /** No retry would help, so one long solution must not end a whole run. */
-export function unlabelledIfTooLong(error: unknown): null {
+export function nullIfTooLong(error: unknown): null {
   if (error instanceof ThinkfoldError && error.code === "prompt-too-long") return null;
   throw error;
 }
@@ -18,6 +18,8 @@ export function endsRight(worked: Worked): boolean {
   const { correct, steps, delimiter, format } = worked;
   return correct ?? rightAnswersOf(worked).some((gold) => gradeResponse(steps.join(delimiter), gold, format).correct);
 }
+
+const outcomeOf = (worked: Worked): Verdict => (endsRight(worked) ? -1 : "wrong");
 
 function free(id: string, check: Labeller["check"], verdictOf: (worked: Worked) => Verdict): Labeller {
   const label = async (worked: Worked): Promise<Label> => {
@@ -42,5 +44,11 @@ export const outcome: Labeller = free(
     if (worked.correct !== undefined || worked.gold !== undefined) return;
     throw lacking("outcome", worked, "each question's right answer", "Add an answer column, or use a judge.");
   },
-  (worked) => (endsRight(worked) ? -1 : "wrong"),
+  outcomeOf,
+);
+
+export const mixed: Labeller = free(
+  "mixed",
+  (worked) => worked.label ?? outcome.check(worked),
+  (worked) => worked.label ?? outcomeOf(worked),
 );

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Labeller } from "../worked.js";
 import { consensusOf } from "./consensus.js";
 import { judgeLabeller } from "./judges.js";
-import { existing, outcome } from "./known.js";
+import { existing, mixed, outcome } from "./known.js";
 import { rolloutLabeller } from "./rollouts.js";
 import type { LabellerSettings } from "./settings.js";
 import { parseLabeller } from "./spec.js";
@@ -16,6 +16,8 @@ export async function openLabeller(spec: string, settings: LabellerSettings): Pr
       return existing;
     case "outcome":
       return outcome;
+    case "mixed":
+      return mixed;
     case "judge":
     case "judges":
       return judgeLabeller(judges, settings);

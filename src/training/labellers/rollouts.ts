@@ -17,7 +17,7 @@ import { traitsOf } from "../../verifiers/traits.js";
 import { type Bill, bill, billOf, totalOf, whyLost } from "../bill.js";
 import { type Labeller, rightAnswersOf, type Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
-import { endsRight, lacking, unlabelledIfTooLong } from "./known.js";
+import { endsRight, lacking, nullIfTooLong } from "./known.js";
 import { type LabellerSettings, ROLLOUT_OPTIONS } from "./settings.js";
 
 const FINDERS = { rollouts: inOrder, bisect: byHalves };
@@ -105,7 +105,7 @@ export async function rolloutLabeller(
         bills.push(found);
         return found.isSound;
       });
-      return { verdict: await finding.catch(unlabelledIfTooLong), ...totalOf(bills) };
+      return { verdict: await finding.catch(nullIfTooLong), ...totalOf(bills) };
     },
   };
 }

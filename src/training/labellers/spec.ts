@@ -9,6 +9,7 @@ const FORMS = {
   consensus: "consensus[@K]:MODEL",
   outcome: "outcome",
   existing: "existing",
+  mixed: "mixed",
 } as const;
 type Kind = keyof typeof FORMS;
 

@@ -5,10 +5,17 @@ import { guessAnswerFormat } from "../../answers/guess.js";
 import type { ModelTraits, Weights } from "../../core/model.js";
 import type { Prompt } from "../../core/prompt.js";
 import { buildTask } from "../../task/task.js";
+import { reviewPrompt } from "./review-prompt.js";
 
-/** What precedes a solution: our prompt with its worked examples, our prompt without them, or the bare question. */
-export const PROMPT_STYLES = ["examples", "instruction", "plain"] as const;
+/**
+ * What precedes a solution. The backbone's own are read after our prompt, with its worked examples or without, and
+ * anyone else's after a request to review them. Probes of version 1 read those after the bare question.
+ */
+export const PROMPT_STYLES = ["examples", "instruction", "review", "plain"] as const;
 export type PromptStyle = (typeof PROMPT_STYLES)[number];
+
+/** The prompt under which the backbone writes, so that the states of its own replies come free. */
+export const isOwnStyle = (style: PromptStyle): boolean => style === "examples" || style === "instruction";
 
 export interface Backbone {
   /** As `--model` takes it. */
@@ -25,11 +32,14 @@ export interface Backbone {
 export const stateLengthOf = ({ layers, width }: Backbone): number => layers.length * width;
 
 /** The middle layers hold more of what a verifier needs than the last, which is busy with the next token. */
-export function usualLayers(depth: number): number[] {
-  return [...new Set([0.54, 0.75].map((share) => Math.min(depth - 1, Math.round(share * depth))))];
+export function usualLayers(depth: number, style: PromptStyle): number[] {
+  // A review pays for every layer up to its last.
+  const shares = style === "review" ? [0.53, 0.58] : [0.54, 0.75];
+  return [...new Set(shares.map((share) => Math.min(depth - 1, Math.round(share * depth))))];
 }
 
 export function promptFor(question: string, style: PromptStyle): Prompt {
+  if (style === "review") return reviewPrompt(question);
   const messages = [{ role: "user" as const, content: question }];
   if (style === "plain") return { messages, thinking: false };
   return buildTask(messages, { format: guessAnswerFormat(question), examples: style === "examples" }).prompt;

@@ -5,7 +5,7 @@ import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { shortHash } from "../../core/hash.js";
 import { cacheFolder } from "../../models/local/files/cache-folders.js";
-import { type Backbone, promptFor, stateLengthOf } from "./backbone.js";
+import { type Backbone, promptFor } from "./backbone.js";
 import { type StepSums, sumsLength } from "./pooling.js";
 
 export interface Written {
@@ -26,7 +26,7 @@ export class FeatureCache {
 
   /** Undefined when they are absent or damaged. */
   async get(solution: Written): Promise<StepSums[] | undefined> {
-    const length = sumsLength(stateLengthOf(this.backbone));
+    const length = sumsLength(this.backbone);
     const bytes = await readFile(this.pathOf(solution)).catch(() => undefined);
     if (bytes?.length !== solution.steps.length * length * Float32Array.BYTES_PER_ELEMENT) return undefined;
     const all = new Float32Array(Uint8Array.from(bytes).buffer);

@@ -1,4 +1,5 @@
 /** An ensemble of linear heads on a step's features. */
+import { mean } from "../../core/mean.js";
 
 export interface Heads {
   /** One row a head, as long as the features. */
@@ -6,18 +7,39 @@ export interface Heads {
   biases: Float32Array;
 }
 
+/** The spreads up to which a probe has its full weight, and from which it has none. */
+export type SpreadRange = [full: number, none: number];
+
 export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
 
-/** The mean of the heads' probabilities. */
-export function scoreOf({ weights, biases }: Heads, features: Float32Array): number {
+/** One for each head. */
+export function logitsOf({ weights, biases }: Heads, features: Float32Array): number[] {
   const { length } = features;
-  let total = 0;
-  for (let head = 0; head < biases.length; head++) {
-    let logit = biases[head] as number;
+  return Array.from(biases, (bias, head) => {
+    let logit = bias;
     for (let index = 0; index < length; index++) {
       logit += (weights[head * length + index] as number) * (features[index] as number);
     }
-    total += sigmoid(logit);
-  }
-  return total / biases.length;
+    return logit;
+  });
+}
+
+/** The mean of the heads' probabilities. */
+export const scoreOf = (logits: readonly number[]): number => mean(logits.map(sigmoid));
+
+/**
+ * The standard deviation of the heads' logits, as a mean over a solution's steps. Heads begin at random, and training
+ * draws them together only along the features that its data has, so they stay apart on anything else.
+ */
+export function spreadOf(steps: readonly (readonly number[])[]): number {
+  return mean(
+    steps.map((logits) => {
+      const centre = mean(logits);
+      return Math.sqrt(mean(logits.map((logit) => (logit - centre) ** 2)));
+    }),
+  );
+}
+
+export function weightAt(spread: number, [full, none]: SpreadRange): number {
+  return spread <= full ? 1 : spread >= none ? 0 : (none - spread) / (none - full);
 }

@@ -2,9 +2,11 @@
  * Scores steps from a model's hidden states, with an ensemble of small heads. The heads are ActPRM's (Duan et al.,
  * "Efficient Process Reward Model Training via Active Learning", arXiv 2504.10559), but ours are linear, sit on a frozen
  * model, and see the mean state of two middle layers and not the last token's. On the generator's own states, a score
- * costs no forward pass.
+ * costs no forward pass. Where the heads are further apart than they were in validation, the scores lose their weight.
  */
 
+import type { StepScores } from "../../core/branch.js";
+import { weighed } from "../../core/scoring.js";
 import { InputError } from "../../core/errors.js";
 import type { ConnectOptions, Model, ModelTraits } from "../../core/model.js";
 import { FREE } from "../../core/purse.js";
@@ -15,7 +17,7 @@ import type { ModelSource } from "../model-source.js";
 import { traitsOf } from "../traits.js";
 import { mismatchOf, stateLengthOf } from "./backbone.js";
 import { FeatureCache } from "./feature-cache.js";
-import { scoreOf } from "./heads.js";
+import { logitsOf, scoreOf, spreadOf, weightAt } from "./heads.js";
 import { addedUp, featureRows, featuresOf, type StepSums, sumsOf } from "./pooling.js";
 import { type Probe, readProbe } from "./probe-file.js";
 import { StepReader } from "./step-reader.js";
@@ -26,9 +28,14 @@ function refusal(path: string, { backbone }: Probe, mismatch: string, fix: strin
   return new InputError("bad-model", `${path} belongs to ${owner}, but ${mismatch}. ${fix}`);
 }
 
+/** From each step's logits. */
+function scoresOf(steps: readonly number[][], { spreads }: Probe): StepScores {
+  return weighed(steps.map(scoreOf), spreads && weightAt(spreadOf(steps), spreads));
+}
+
 /** Forks share their tokens, so each step is pooled and scored once. */
-function fromOwnStates({ backbone, heads }: Probe): (steps: readonly Step[]) => number[] {
-  const known = new WeakMap<Token, { first: Token | undefined; soFar: StepSums; score: number }>();
+function fromOwnStates({ backbone, heads }: Probe): (steps: readonly Step[]) => number[][] {
+  const known = new WeakMap<Token, { first: Token | undefined; soFar: StepSums; logits: number[] }>();
   return (steps) => {
     let before: StepSums | undefined;
     return steps.map((step) => {
@@ -37,11 +44,11 @@ function fromOwnStates({ backbone, heads }: Probe): (steps: readonly Step[]) => 
       if (!scored || scored.first !== first) {
         const sums = sumsOf(step, stateLengthOf(backbone));
         const soFar = addedUp(before, sums);
-        scored = { first, soFar, score: scoreOf(heads, featuresOf(soFar, sums)) };
+        scored = { first, soFar, logits: logitsOf(heads, featuresOf(soFar, sums)) };
         if (last) known.set(last, scored);
       }
       before = scored.soFar;
-      return scored.score;
+      return scored.logits;
     });
   };
 }
@@ -67,7 +74,10 @@ function byReading(probe: Probe, desk: Desk, load: () => Promise<Model>, cache?:
     return value;
   };
   return {
-    score: async (solution) => featureRows(await read(solution)).map((features) => scoreOf(probe.heads, features)),
+    async score(solution) {
+      const rows = featureRows(await read(solution), probe.backbone);
+      return scoresOf(rows.map((features) => logitsOf(probe.heads, features)), probe);
+    },
     close: () =>
       void reader?.then(
         (opened) => opened.close(),
@@ -97,7 +107,7 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
   const open = (desk: Desk, generator: ModelTraits | undefined): Scorer => {
     const reading = byReading(probe, desk, load, generator ? undefined : new FeatureCache(backbone));
     if (!generator) return reading;
-    if (!generator.weights) return { ...reading, ready: load };
+    if (!generator.weights || backbone.prompt === "review") return { ...reading, ready: load };
     const mismatch = mismatchOf(backbone, generator);
     if (mismatch && named !== undefined) return reading;
     if (mismatch) {
@@ -113,7 +123,7 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
         if (backbone.prompt === "plain" || hasExamples !== (backbone.prompt === "examples")) {
           desk.warn(`${path} was trained under another prompt, so its scores may be poor. Train it on this task.`);
         }
-        return own(solution.steps);
+        return scoresOf(own(solution.steps), probe);
       },
     };
   };

@@ -1,5 +1,6 @@
 /** From a step's tokens to the numbers that the heads see. */
 import type { Step } from "../../core/steps.js";
+import { type Backbone, stateLengthOf } from "./backbone.js";
 
 /** After the states: the number of tokens, their summed logprob and self-certainty, and their lowest logprob. */
 const TAIL = 4;
@@ -7,10 +8,13 @@ const TAIL = 4;
 /** One step's tokens, summed. Sums are what is stored, since any pooling can be made from them. */
 export type StepSums = Float32Array;
 
-export const sumsLength = (stateLength: number): number => stateLength + TAIL;
+/** Of a step. In a review, the sums over the cue for a verdict follow the step's own. */
+export function sumsLength(backbone: Backbone): number {
+  return (backbone.prompt === "review" ? 2 : 1) * (stateLengthOf(backbone) + TAIL);
+}
 
 export function sumsOf({ tokens }: Pick<Step, "tokens">, stateLength: number): StepSums {
-  const sums = new Float32Array(sumsLength(stateLength));
+  const sums = new Float32Array(stateLength + TAIL);
   let [count, logprobs, certainties, lowest] = [0, 0, 0, 0];
   for (const { states, signals } of tokens) {
     logprobs += signals.logprob ?? 0;
@@ -29,7 +33,7 @@ export function sumsOf({ tokens }: Pick<Step, "tokens">, stateLength: number): S
 /** After each mean state: the mean logprob, the mean self-certainty, the lowest logprob and the log of the length. */
 const halfLength = (stateLength: number): number => stateLength + TAIL;
 
-/** A step's features: the means over the reply so far, then those over the step alone. */
+/** A step's features: the means over the reply so far, then those over the step alone. See `featureRows` for a review's. */
 export const featureLength = (stateLength: number): number => 2 * halfLength(stateLength);
 
 /** The sums of a reply up to and with `step`. */
@@ -58,8 +62,14 @@ export function featuresOf(soFar: StepSums, step: StepSums): Float32Array {
   return features;
 }
 
-/** One row of features for each step. */
-export function featureRows(steps: readonly StepSums[]): Float32Array[] {
+/**
+ * One row of features for each step. A review has the means over the step and over its cue. It leaves out those over
+ * the reply so far, which tell writers apart better than they tell errors.
+ */
+export function featureRows(steps: readonly StepSums[], { prompt }: Pick<Backbone, "prompt">): Float32Array[] {
+  if (prompt === "review") {
+    return steps.map((both) => featuresOf(both.subarray(0, both.length / 2), both.subarray(both.length / 2)));
+  }
   let soFar: StepSums | undefined;
   return steps.map((step) => {
     soFar = addedUp(soFar, step);

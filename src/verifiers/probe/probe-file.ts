@@ -6,11 +6,11 @@ import * as z from "zod/mini";
 import { InputError } from "../../core/errors.js";
 import { unreadable } from "../../core/file-errors.js";
 import { type Backbone, PROMPT_STYLES, stateLengthOf } from "./backbone.js";
-import type { Heads } from "./heads.js";
+import type { Heads, SpreadRange } from "./heads.js";
 import { featureLength } from "./pooling.js";
 
 const FORMAT = "thinkfold-probe";
-const VERSION = 1;
+const VERSION = 2;
 const LENGTH_BYTES = 8;
 const MOST_BYTES = 256 * 2 ** 20;
 
@@ -22,6 +22,8 @@ export interface Probe {
   backbone: Backbone;
   target: Target;
   heads: Heads;
+  /** Absent in version 1, and where there were too few problems to validate on. */
+  spreads?: SpreadRange | undefined;
 }
 
 const count = z.int().check(z.gte(0));
@@ -37,6 +39,7 @@ const header = z.object({
     width: digits,
     prompt: z.enum(PROMPT_STYLES),
     target: z.enum(TARGETS),
+    spreads: z.optional(z.string().check(z.regex(/^\d+\.\d+,\d+\.\d+$/))),
     sha256: z.string(),
   }),
   weights: tensor,
@@ -45,23 +48,26 @@ const header = z.object({
 
 const bytesOf = (values: Float32Array): Buffer => Buffer.from(values.buffer, values.byteOffset, values.byteLength);
 
+const textOf = (spreads: SpreadRange): string => spreads.map((spread) => spread.toFixed(4)).join();
+
 /** It covers what the numbers belong to, as well as the numbers. */
-function checksumOf({ backbone, target, heads }: Probe): string {
+function checksumOf({ backbone, target, heads, spreads }: Probe): string {
   const { model, quantisation, digest, layers, width, prompt } = backbone;
   return createHash("sha256")
-    .update(JSON.stringify([model, quantisation, digest, layers, width, prompt, target]))
+    .update(JSON.stringify([model, quantisation, digest, layers, width, prompt, target, ...(spreads ? [textOf(spreads)] : [])]))
     .update(bytesOf(heads.weights))
     .update(bytesOf(heads.biases))
     .digest("hex");
 }
 
 export function encodeProbe(probe: Probe): Buffer {
-  const { backbone, target, heads } = probe;
+  const { backbone, target, heads, spreads } = probe;
   const [weights, biases] = [bytesOf(heads.weights), bytesOf(heads.biases)];
   const text = JSON.stringify({
     __metadata__: {
       ...{ format: FORMAT, version: String(VERSION), ...backbone },
-      ...{ layers: backbone.layers.join(), width: String(backbone.width), target, sha256: checksumOf(probe) },
+      ...{ layers: backbone.layers.join(), width: String(backbone.width), target },
+      ...{ spreads: spreads && textOf(spreads), sha256: checksumOf(probe) },
     },
     weights: {
       dtype: "F32",
@@ -103,7 +109,7 @@ export function decodeProbe(bytes: Buffer, path: string): Probe & { id: string }
   const parsed = header.safeParse(file.json);
   if (!parsed.success) throw damaged(`${parsed.error.issues[0]?.path.at(-1)?.toString()} is missing or wrong`);
 
-  const { layers, width, target, sha256, ...names } = parsed.data.__metadata__;
+  const { layers, width, target, spreads, sha256, ...names } = parsed.data.__metadata__;
   const backbone: Backbone = { ...names, layers: layers.split(",").map(Number), width: Number(width) };
   const [size = 0] = parsed.data.biases.shape;
   const floats = (name: "weights" | "biases", shape: number[]): Float32Array => {
@@ -118,7 +124,8 @@ export function decodeProbe(bytes: Buffer, path: string): Probe & { id: string }
     return values;
   };
   const weights = floats("weights", [size, featureLength(stateLengthOf(backbone))]);
-  const probe = { backbone, target, heads: { weights, biases: floats("biases", [size]) } };
+  const heads = { weights, biases: floats("biases", [size]) };
+  const probe = { backbone, target, heads, spreads: spreads?.split(",").map(Number) as SpreadRange | undefined };
   if (checksumOf(probe) !== sha256) throw damaged("its checksum does not match");
   return { ...probe, id: sha256.slice(0, 24) };
 }

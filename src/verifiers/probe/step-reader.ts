@@ -2,11 +2,13 @@
 
 import { InputError } from "../../core/errors.js";
 import type { Connection, Track } from "../../core/model.js";
+import { onFixedDate } from "../../core/prompt.js";
 import { Reader } from "../../core/reader.js";
 import { Prefixes } from "../prefixes.js";
-import { type Backbone, promptFor, stateLengthOf } from "./backbone.js";
+import { type Backbone, isOwnStyle, promptFor, stateLengthOf } from "./backbone.js";
 import type { Written } from "./feature-cache.js";
 import { type StepSums, sumsOf } from "./pooling.js";
+import { REVIEW_STEP_END, VERDICT_CUE } from "./review-prompt.js";
 
 interface ReadStep {
   /** Holds the solution up to here, and is only ever forked. */
@@ -33,23 +35,26 @@ export class StepReader {
     this.reader = new Reader(connection);
   }
 
-  /** The tokens that it has read since this was last called. */
+  /** The tokens that it has read since this was last called, leaving out a prompt's that were in the cache. */
   takeTokens(): number {
-    const fresh = this.stepTokens + this.connection.usage.promptTokens - this.reported;
+    const { promptTokens, cachedTokens } = this.connection.usage;
+    const fresh = this.stepTokens + promptTokens - cachedTokens - this.reported;
     this.reported += fresh;
     return fresh;
   }
 
-  /** The last step of a finished solution is followed by the end of text, as it was when it was written. */
+  /** Outside a review, the last step of a finished solution is followed by the end of text, as when it was written. */
   async read({ question, steps, delimiter }: Written, finished: boolean): Promise<StepSums[]> {
     // A word takes a token or more. Reading up to the context's end to learn the same could take minutes.
     const words = steps.reduce((sum, step) => sum + step.split(/\s+/).length, 0);
     if (words > (this.connection.traits.contextTokens ?? words)) throw this.tooLong();
-    const root = this.roots.get(question) ?? this.connection.open(promptFor(question, this.backbone.prompt));
+    const { prompt: style } = this.backbone;
+    const root = this.roots.get(question) ?? this.connection.open(onFixedDate(promptFor(question, style)));
     this.roots.set(question, root);
-    const ends = (index: number): boolean => finished && index === steps.length - 1;
+    const ends = (index: number): boolean => finished && index === steps.length - 1 && style !== "review";
+    const stepEnd = style === "review" ? REVIEW_STEP_END : delimiter;
     const texts = steps.map(
-      (step, index) => (this.backbone.prompt === "plain" ? withoutHabits(step) : step) + (ends(index) ? "" : delimiter),
+      (step, index) => (isOwnStyle(style) ? step : withoutHabits(step)) + (ends(index) ? "" : stepEnd),
     );
     const keys = texts.map((text, index) => `${Number(ends(index))}${text}`);
     const read = await this.prefixes.along(question, keys, (index, before) =>
@@ -70,9 +75,24 @@ export class StepReader {
 
   private async readStep(parent: Track, text: string, ends: boolean): Promise<ReadStep> {
     const track = parent.fork();
-    const tokens = await this.reader.read(track, text, { layers: this.backbone.layers }, ends);
+    const sums = await this.sumsOver(track, text, ends);
+    if (this.backbone.prompt !== "review") return { track, sums };
+    // A token comes with the state before it, so one more is read for the state at the cue's end.
+    const aside = track.fork();
+    const verdict = await this.sumsOver(aside, VERDICT_CUE, true);
+    aside.release();
+    const both = new Float32Array(2 * sums.length);
+    both.set(sums);
+    both.set(verdict, sums.length);
+    return { track, sums: both };
+  }
+
+  private async sumsOver(track: Track, text: string, ends: boolean): Promise<StepSums> {
+    const { layers, prompt } = this.backbone;
+    // The other styles' features include logprobs, which take every layer.
+    const tokens = await this.reader.read(track, text, { layers, statesOnly: prompt === "review" }, ends);
     if (!tokens) throw this.tooLong();
     this.stepTokens += tokens.length;
-    return { track, sums: sumsOf({ tokens }, stateLengthOf(this.backbone)) };
+    return sumsOf({ tokens }, stateLengthOf(this.backbone));
   }
 }

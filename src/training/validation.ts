@@ -1,0 +1,86 @@
+/**
+ * How far from its training data a probe still works. Each dataset is left out in turn. Where the rest teach enough to
+ * do well on it, the heads' spread there is one at which the probe can be trusted. Where no dataset shows that, only
+ * the spread on held-out problems of the same data is.
+ */
+import { groupBy } from "../core/group-by.js";
+import { percentile } from "../core/percentile.js";
+import { seedFor } from "../eval/digest.js";
+import type { Interval } from "../eval/summary.js";
+import { type SpreadRange, spreadOf } from "../verifiers/probe/heads.js";
+import { type EnsembleSettings, type Example, type Labelled, trainHeads } from "./ensemble/ensemble.js";
+import { Predictor } from "./ensemble/predictor.js";
+import { type Exam, examOf } from "./exam.js";
+import { problemKey } from "./problem-key.js";
+
+/** An arbitrary rule has an F1 of about 0.19, and below an AUC of about 0.6 weights do not beat a plain vote. */
+const MIN_USEFUL: Record<Exam["metric"], number> = { f1: 0.3, auc: 0.6 };
+/** Of the spreads that were seen: the probe has full weight up to the first share, and none past the second. */
+const SPREAD_SHARES = [0.75, 0.95] as const;
+const HELD_OUT_EVERY = 5;
+const MIN_SPREADS = 10;
+
+export interface LeftOut extends Interval {
+  dataset: string;
+  metric: Exam["metric"];
+  size: number;
+  carriesOver: boolean;
+}
+
+export interface Validation {
+  /** Empty with one dataset. */
+  leftOut: LeftOut[];
+  spreads: SpreadRange | undefined;
+}
+
+const problemOf = ({ example }: Labelled): string => problemKey(example.worked.question);
+
+/** Validation may see no label that was not bought. */
+function markedBy({ example, verdict }: Labelled, { target }: EnsembleSettings): Example {
+  const label = target === "step" && verdict !== "wrong" ? verdict : undefined;
+  return { ...example, worked: { ...example.worked, label, correct: verdict === -1 } };
+}
+
+/** Trains without the problems of `part`, and tries the heads on it. */
+async function tryOn(
+  part: readonly Labelled[],
+  all: readonly Labelled[],
+  length: number,
+  settings: EnsembleSettings,
+): Promise<{ spreads: number[]; result?: Omit<LeftOut, "dataset"> }> {
+  const problems = new Set(part.map(problemOf));
+  const rest = all.filter((one) => !problems.has(problemOf(one)));
+  if (rest.length === 0 || part.length === 0) return { spreads: [] };
+  const heads = await trainHeads(rest, length, settings);
+  const predictor = new Predictor(part.map((one) => markedBy(one, settings)), length, heads.length);
+  try {
+    const spreads = predictor.logits(heads).map(spreadOf);
+    const exam = examOf(predictor);
+    if (!exam) return { spreads };
+    const { metric, size } = exam;
+    const interval = exam.interval(heads, settings.target);
+    return { spreads, result: { metric, size, ...interval, carriesOver: interval.value >= MIN_USEFUL[metric] } };
+  } finally {
+    predictor.free();
+  }
+}
+
+export async function validate(
+  labelled: readonly Labelled[],
+  length: number,
+  settings: EnsembleSettings,
+): Promise<Validation> {
+  const leftOut: LeftOut[] = [];
+  let trusted: number[] = [];
+  for (const [dataset, part] of groupBy(labelled, ({ example }) => example.worked.dataset ?? "")) {
+    const { spreads, result } = await tryOn(part, labelled, length, settings);
+    if (result) leftOut.push({ dataset, ...result });
+    if (result?.carriesOver) trusted = trusted.concat(spreads);
+  }
+  if (trusted.length < MIN_SPREADS) {
+    const heldOut = labelled.filter((one) => seedFor(settings.seed, "validation", problemOf(one)) % HELD_OUT_EVERY === 0);
+    trusted = (await tryOn(heldOut, labelled, length, settings)).spreads;
+  }
+  if (trusted.length < MIN_SPREADS) return { leftOut, spreads: undefined };
+  return { leftOut, spreads: [percentile(trusted, SPREAD_SHARES[0]), percentile(trusted, SPREAD_SHARES[1])] };
+}
