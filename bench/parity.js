@@ -2,7 +2,6 @@
 // node bench/parity [--reference FILE] [--model MODEL]
 // By default, the reference is SmolLM2-135M-Instruct's, and the model is the reference's at Q8_0.
 import { readFileSync } from "node:fs";
-import { mock } from "node:test";
 import { parseArgs } from "node:util";
 import { percent, percentRange } from "../dist/core/format.js";
 import { shareInterval } from "../dist/eval/statistics/score-interval.js";
@@ -17,11 +16,9 @@ const model = new LocalModel(flags.model ?? `${made.model}:Q8_0`, { cacheTokens:
 (await model.connect({})).close();
 const { engine, template, info } = model.current;
 
-/** A template may write today's date, so the clock is set to the reference's day. */
+/** A template may write today's date, so it is given the reference's. */
 function promptOf({ question, messages = [{ role: "user", content: question }], thinking }) {
-  if (date) mock.timers.enable({ apis: ["Date"], now: new Date(`${date}T12:00`) });
-  const { parts } = template.render({ messages, thinking });
-  mock.timers.reset();
+  const { parts } = template.render({ messages, thinking, date: date && new Date(`${date}T12:00`) });
   return engine.call("tokenise", { parts, startsText: true });
 }
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { DEFAULT_MODEL, SMALLER_MODEL } from "../solve/defaults.js";
 import { Progress } from "./progress.js";
 
 /** The finished lines, without what a terminal would have drawn over. */
@@ -16,4 +17,8 @@ function linesFor(model, isTTY) {
 
 test.each([true, false])("a download's size is told on a line of its own (terminal: %s)", (isTTY) => {
   expect(linesFor("a/b", isTTY)).toEqual(["Downloading 6.2 GB for a/b. It is kept for later runs."]);
+  expect(linesFor(DEFAULT_MODEL, isTTY)).toEqual([
+    expect.stringContaining(`6.2 GB for ${DEFAULT_MODEL}`),
+    expect.stringContaining(`--model ${SMALLER_MODEL}`),
+  ]);
 });

@@ -2,6 +2,7 @@ import type { ProgressEvent } from "../core/events.js";
 import { formatBytes, whole } from "../core/format.js";
 import { printable } from "../core/printable.js";
 import type { EvaluationEvent } from "../eval/options.js";
+import { isDefaultModel, SMALLER_MODEL } from "../solve/defaults.js";
 import { bar, formatDuration, shorten } from "./format.js";
 
 const REDRAW_MS = 100;
@@ -71,6 +72,8 @@ export class Progress {
   private announce({ model, bytes }: Extract<ProgressEvent, { type: "fetch" }>): void {
     this.clear();
     this.stream.write(`Downloading ${formatBytes(bytes)} for ${printable(model)}. It is kept for later runs.\n`);
+    if (!isDefaultModel(model)) return;
+    this.stream.write(`For a smaller, weaker model, press Ctrl-C and use --model ${SMALLER_MODEL}\n`);
   }
 
   private transfer(stage: string, { done, total }: { done: number; total: number }): void {
