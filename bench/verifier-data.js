@@ -30,11 +30,15 @@ function write(name, rows) {
 
 mkdirSync(folder, { recursive: true });
 for (const style of ["latex", "prose"]) {
-  const lines = readFileSync(new URL(`support/steps/${style}.jsonl`, import.meta.url), "utf8").trim().split("\n");
-  const rows = lines.map(JSON.parse).flatMap(({ problem: question, steps, errors }) => [
-    { question, steps, label: -1 },
-    ...errors.map(({ at, step }) => ({ question, steps: [...steps.slice(0, at), step], label: at })),
-  ]);
+  const lines = readFileSync(new URL(`support/steps/${style}.jsonl`, import.meta.url), "utf8")
+    .trim()
+    .split("\n");
+  const rows = lines
+    .map(JSON.parse)
+    .flatMap(({ problem: question, steps, errors }) => [
+      { question, steps, label: -1 },
+      ...errors.map(({ at, step }) => ({ question, steps: [...steps.slice(0, at), step], label: at })),
+    ]);
   write(`written-${style}`, rows);
 }
 

@@ -123,13 +123,16 @@ test("counts that a server does not give are marked, and so is a budget that cou
   expect(stdout).toMatch(/~\d+ for labels/);
   expect(readFileSync(join(out, "report.html"), "utf8")).toMatch(/for ≈\d+ tokens/);
   const { usage, warnings } = await train("--labeller", "rollouts@1", "--max-tokens", "100", "--label-tokens", "300");
-  expect(warnings).toEqual([expect.stringContaining(`${300 - usage.labelTokens} of --label-tokens are unspent`)]);
+  expect(warnings).toEqual([
+    expect.stringContaining("too few labelled problems"),
+    expect.stringContaining(`${300 - usage.labelTokens} of --label-tokens are unspent`),
+  ]);
 });
 
 test("the backbone may have the served model's name, or one from the configuration", async () => {
   const { writer, backbone, out, thinkfold, train } = await school();
   const served = ["--base-url", writer.baseUrl, "--model", backbone];
-  expect((await train(...served)).backbone).toMatchObject({ model: backbone, prompt: "plain" });
+  expect((await train(...served)).backbone).toMatchObject({ model: backbone, prompt: "review" });
   const { probe } = await train(...served, "--backbone", "small");
 
   // A probe whose model has moved is refused before the generator writes.

@@ -24,7 +24,7 @@ export function curveOf(
       scores: readings.map(({ score }) => score),
     };
   });
-  return { labeller, unit, selection, points };
+  return { labeller, unit, selection: selection === "diverse" ? "active" : selection, points };
 }
 
 /** Student's t at 97.5%, for 1 to 4 degrees of freedom. */

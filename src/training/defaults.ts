@@ -1,6 +1,6 @@
 // `--help` loads this file, so it imports nothing.
 
-export const SELECTIONS = ["active", "random", "all"] as const;
+export const SELECTIONS = ["active", "diverse", "random", "all"] as const;
 export type Selection = (typeof SELECTIONS)[number];
 
 export const TRAINING_DEFAULTS = {

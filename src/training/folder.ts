@@ -83,9 +83,10 @@ export function labelledRows(purchases: readonly Purchase[], labeller: string, i
     .flatMap(({ example: { worked }, verdict, tokens }) => {
       if (verdict === null) return [];
       const { id, question: problem, steps, gold, golds: answer = gold } = worked;
-      const marks = isOutcome || verdict === "wrong"
-        ? { final_answer_correct: verdict === -1 }
-        : { final_answer_correct: worked.correct, label: verdict, step_labels: stepLabels(verdict, steps.length) };
+      const marks =
+        isOutcome || verdict === "wrong"
+          ? { final_answer_correct: verdict === -1 }
+          : { final_answer_correct: worked.correct, label: verdict, step_labels: stepLabels(verdict, steps.length) };
       return `${JSON.stringify({ id, problem, steps, answer, ...marks, labeller, label_tokens: tokens })}\n`;
     })
     .join("");

@@ -2,6 +2,7 @@
 import { randomStream, shuffled } from "../core/random.js";
 import { seedFor } from "../eval/digest.js";
 import type { Selection } from "./defaults.js";
+import { chooseDiversely } from "./diverse-selection.js";
 import { type EnsembleSettings, trainHeads } from "./ensemble/ensemble.js";
 import type { Predictor } from "./ensemble/predictor.js";
 import type { Purchases } from "./purchases.js";
@@ -49,12 +50,17 @@ export async function* learn(course: Course, purchases: Purchases): AsyncGenerat
     if (count <= 0 || open.length === 0) return;
 
     // Untrained heads know nothing, so the first round is the same for every selection.
-    const opinions = round && selection === "active" ? pool.opinions(await round.heads()) : undefined;
+    const opinions = round && selection !== "random" ? pool.opinions(await round.heads()) : undefined;
     const items = open.map(([place, example]) => {
       const steps = opinions?.[place] ?? [];
-      return { example, steps: target === "step" ? examined(steps) : steps.slice(-1) };
+      const { rows } = example;
+      return target === "step"
+        ? { example, rows, steps: examined(steps) }
+        : { example, rows: rows.slice(-1), steps: steps.slice(-1) };
     });
-    const chosen = opinions ? chooseActively(items, count, course, random) : items.slice(0, count);
+    const choose = (): typeof items =>
+      selection === "diverse" ? chooseDiversely(items, count, random) : chooseActively(items, count, course, random);
+    const chosen = opinions ? choose() : items.slice(0, count);
     if (chosen.length === 0) return;
     await purchases.buy(chosen.map(({ example }) => example));
 

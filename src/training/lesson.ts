@@ -88,7 +88,8 @@ export async function compare(bench: Bench, teachers: readonly Teacher[], first:
   const shared: Bench = { ...bench, onWholePool: new Map() };
   // It goes first, so that its score does not depend on the order in which a selection bought the labels.
   const whole = await curveFor(shared, teacher, "all");
-  const curves = [await curveFor(shared, teacher, "active", [first]), await curveFor(shared, teacher, "random"), whole];
+  const active = await curveFor(shared, teacher, bench.options.selection ?? "active", [first]);
+  const curves = [active, await curveFor(shared, teacher, "random"), whole];
   for (const other of others) curves.push(await curveFor(bench, other, "all"));
   return curves;
 }

@@ -34,10 +34,27 @@ test("questions that differ in a sign are not twins, though they stay on one sid
   );
 });
 
-test("a run, a pool and a training's own folder are not taken for data", async () => {
-  for (const source of ["test/fixtures/run-v1", await fileOf([{ question: "1 + 1?", answer: "2", samples: [] }])]) {
-    await expect(readMaterial([source], settle({}))).rejects.toThrow("training draws its own");
-  }
+test("a run's and a pool's samples are solutions, marked by their answers", async () => {
+  const run = await readMaterial(["test/fixtures/run-v1"], settle({ holdout: 0 }));
+  const model = "HuggingFaceTB/SmolLM2-135M-Instruct";
+  expect(run.train.items).toContainEqual(
+    expect.objectContaining({ steps: ["9 + 8 = 17."], gold: "17", writer: model, dataset: `${model} on run-v1` }),
+  );
+  const samples = ["Add.\nThe answer is: 2", "The answer is: 3", "The answer is: 3", ""].map((text) => ({
+    text,
+    tokens: 5,
+  }));
+  const pool = await readMaterial(
+    [await fileOf([{ question: "1 + 1?", answer: "2", samples }])],
+    settle({ holdout: 0 }),
+  );
+  expect(pool.train.items.map(({ steps, correct }) => [steps, correct])).toEqual([
+    [["Add.", "The answer is: 2"], true],
+    [["The answer is: 3"], false],
+  ]);
+});
+
+test("a training's own folder is not taken for data", async () => {
   const folder = await temporaryFolder();
   await inFolder(folder, undefined, ({ write }) => write("labelled.jsonl", ""));
   await expect(readMaterial([folder], settle({}))).rejects.toThrow(`name ${join(folder, "labelled.jsonl")}`);

@@ -91,7 +91,10 @@ export function settle(options: TrainingOptions): Settled {
   const conflicts: [boolean, string][] = [
     [labeller.length > 1 && !compare, "Only the first --labeller trains the probe. Add --compare, or give one."],
     [options.seeds !== undefined && !compare, "--seeds is for --compare. Add that, or use --seed."],
-    [Boolean(compare) && selection !== undefined, "--compare runs every --selection. Drop one of the two."],
+    [
+      Boolean(compare) && (selection === "random" || selection === "all"),
+      "--compare runs random and all beside an active --selection. Give active or diverse, or none.",
+    ],
     [
       Boolean(compare) && labelTokens !== undefined,
       "--compare labels everything. Bound it by --limit, not --label-tokens.",

@@ -32,7 +32,7 @@ function solutionsIn(pool: Pool, { isGuessed }: PoolSource): PoolSolution[] {
     const { text = "", answer, finish } = rereadSample(task, sample);
     const steps = stepsOf(text, [], delimiter).map((step) => step.text);
     const correct = answer !== null && spellingsOf(pool, format).some((right) => isCorrect(answer, right, format));
-    const writer = sample.thinkingTokens || pool.billsEachRequest ? undefined : pool.modelId;
+    const writer = sample.thinkingTokens || pool.billsEachRequest ? undefined : (pool.modelId ?? pool.model);
     return {
       ...{ id: workedId(question, steps), question, steps, delimiter, writer },
       ...{ format, gold, golds, answer, correct, finished: finish === "finished" },

@@ -149,7 +149,7 @@ async function trainIn(
     const { backbone } = preparer;
     const { target, spec: labeller } = teacher;
     const settings = { ...options, target, signal: workshop.signal };
-    const { leftOut, spreads } = await validate(lesson.purchases.labelled, scaler.length, settings);
+    const { leftOut, spreads } = await validate(lesson.purchases.labelled, lesson.heads, settings);
     if (!spreads) warnings.push(UNVALIDATED);
     const probe = { backbone, target, heads: scaler.unscaled(lesson.heads), spreads };
     const files = await saveProbe(folder, probe, made, labeller);

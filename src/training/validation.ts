@@ -4,6 +4,7 @@
  * the spread on held-out problems of the same data is.
  */
 import { groupBy } from "../core/group-by.js";
+import { mean } from "../core/mean.js";
 import { percentile } from "../core/percentile.js";
 import { seedFor } from "../eval/digest.js";
 import type { Interval } from "../eval/summary.js";
@@ -41,45 +42,64 @@ function markedBy({ example, verdict }: Labelled, { target }: EnsembleSettings):
   return { ...example, worked: { ...example.worked, label, correct: verdict === -1 } };
 }
 
-/** Trains without the problems of `part`, and tries the heads on it. */
-async function tryOn(
-  part: readonly Labelled[],
-  all: readonly Labelled[],
-  length: number,
-  settings: EnsembleSettings,
-): Promise<{ spreads: number[]; result?: Omit<LeftOut, "dataset"> }> {
-  const problems = new Set(part.map(problemOf));
-  const rest = all.filter((one) => !problems.has(problemOf(one)));
-  if (rest.length === 0 || part.length === 0) return { spreads: [] };
-  const heads = await trainHeads(rest, length, settings);
-  const predictor = new Predictor(part.map((one) => markedBy(one, settings)), length, heads.length);
+function withPredictor<Value>(
+  examples: Example[],
+  heads: readonly Float32Array[],
+  use: (predictor: Predictor) => Value,
+): Value {
+  const predictor = new Predictor(examples, heads[0]?.length ?? 0, heads.length);
   try {
-    const spreads = predictor.logits(heads).map(spreadOf);
-    const exam = examOf(predictor);
-    if (!exam) return { spreads };
-    const { metric, size } = exam;
-    const interval = exam.interval(heads, settings.target);
-    return { spreads, result: { metric, size, ...interval, carriesOver: interval.value >= MIN_USEFUL[metric] } };
+    return use(predictor);
   } finally {
     predictor.free();
   }
 }
 
+/** Trains without the problems of `part`, and tries those heads on it. The spreads are on the scale of `final`. */
+async function tryOn(
+  part: readonly Labelled[],
+  all: readonly Labelled[],
+  final: readonly Float32Array[],
+  settings: EnsembleSettings,
+): Promise<{ spreads: number[]; result?: Omit<LeftOut, "dataset"> }> {
+  const problems = new Set(part.map(problemOf));
+  const rest = all.filter((one) => !problems.has(problemOf(one)));
+  if (rest.length === 0 || part.length === 0) return { spreads: [] };
+  const heads = await trainHeads(rest, final[0]?.length ?? 0, settings);
+  // Two ensembles differ in spread even on rows that both were trained on.
+  const scale = withPredictor(
+    rest.map(({ example }) => example),
+    heads,
+    (seen) => mean(seen.logits(final).map(spreadOf)) / mean(seen.logits(heads).map(spreadOf)),
+  );
+  const marked = part.map((one) => markedBy(one, settings));
+  return withPredictor(marked, heads, (unseen) => {
+    const spreads = unseen.logits(heads).map((steps) => scale * spreadOf(steps));
+    const exam = examOf(unseen);
+    if (!exam) return { spreads };
+    const { metric, size } = exam;
+    const interval = exam.interval(heads, settings.target);
+    return { spreads, result: { metric, size, ...interval, carriesOver: interval.value >= MIN_USEFUL[metric] } };
+  });
+}
+
+/** `heads` were trained on all of `labelled`. */
 export async function validate(
   labelled: readonly Labelled[],
-  length: number,
+  heads: readonly Float32Array[],
   settings: EnsembleSettings,
 ): Promise<Validation> {
   const leftOut: LeftOut[] = [];
   let trusted: number[] = [];
   for (const [dataset, part] of groupBy(labelled, ({ example }) => example.worked.dataset ?? "")) {
-    const { spreads, result } = await tryOn(part, labelled, length, settings);
+    const { spreads, result } = await tryOn(part, labelled, heads, settings);
     if (result) leftOut.push({ dataset, ...result });
     if (result?.carriesOver) trusted = trusted.concat(spreads);
   }
   if (trusted.length < MIN_SPREADS) {
-    const heldOut = labelled.filter((one) => seedFor(settings.seed, "validation", problemOf(one)) % HELD_OUT_EVERY === 0);
-    trusted = (await tryOn(heldOut, labelled, length, settings)).spreads;
+    const isHeldOut = (one: Labelled): boolean =>
+      seedFor(settings.seed, "validation", problemOf(one)) % HELD_OUT_EVERY === 0;
+    trusted = (await tryOn(labelled.filter(isHeldOut), labelled, heads, settings)).spreads;
   }
   if (trusted.length < MIN_SPREADS) return { leftOut, spreads: undefined };
   return { leftOut, spreads: [percentile(trusted, SPREAD_SHARES[0]), percentile(trusted, SPREAD_SHARES[1])] };

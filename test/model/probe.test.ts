@@ -71,6 +71,17 @@ test("a probe is trained from plain questions, resumes for nothing, and scores i
   expect((await tiny.stats()).sampledTokens).toBe(0);
 });
 
+test("an evaluation's pool trains a probe for its own model, and no sample is drawn again", async ({ skip }) => {
+  await requireSmallModel(skip);
+  const pool = (n) => ({
+    ...{ model: SMALL_MODEL, question: `What is ${n} + 1?`, answer: n + 1 },
+    samples: [n + 1, n + 5].map((sum) => ({ text: `${n} + 1 = ${sum}.\nThe answer is: ${sum}`, tokens: 14 })),
+  });
+  const trained = await train([2, 3, 4].map(pool), await temporaryFolder(), "--holdout", "0");
+  expect(trained).toMatchObject({ solutions: 6, labeller: "outcome", backbone: { prompt: "examples" } });
+  expect(trained.usage.sampledTokens).toBe(0);
+});
+
 test("a probe learns existing step labels, and the comparison is charted", async ({ skip }) => {
   await requireSmallModel(skip);
   const rows = Array.from({ length: 48 }, (_, n) => ({

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
 import { randomStream } from "../../core/random.js";
-import { scoreOf, sigmoid } from "../../verifiers/probe/heads.js";
+import { logitsOf, scoreOf, sigmoid } from "../../verifiers/probe/heads.js";
 import { stepLabels, trainHeads } from "./ensemble.js";
 import { fitHeads } from "./fit.js";
 import { Matrix, startKernels } from "./matrix.js";
@@ -70,7 +70,7 @@ test("folding the scaler into the heads keeps their scores, with a constant feat
   const scaler = new Scaler(rows, Float32Array.of(1, 0.5, 1, 1));
   const [head] = vectors(1, scaler.length, random);
   for (const row of rows) {
-    expect(scoreOf(scaler.unscaled([head]), row)).toBeCloseTo(sigmoid(dot(scaler.scaled(row), head)), 4);
+    expect(scoreOf(logitsOf(scaler.unscaled([head]), row))).toBeCloseTo(sigmoid(dot(scaler.scaled(row), head)), 4);
   }
 });
 

@@ -92,7 +92,9 @@ export async function trainHeads(
   const unseenLogit = ({ fold, place }: (typeof steps)[number]): number =>
     mean(fitted.filter((_, head) => folds === 1 || leavesOut(head, fold)).map(({ logits }) => logits[place] as number));
   // A dataset that has only outcomes says nothing of where the cut lies.
-  const locating = new Set(solutions.flatMap(({ verdict, dataset }) => (verdict !== "wrong" && verdict >= 0 ? [dataset] : [])));
+  const locating = new Set(
+    solutions.flatMap(({ verdict, dataset }) => (verdict !== "wrong" && verdict >= 0 ? [dataset] : [])),
+  );
   const located = solutions.filter(({ verdict, dataset }) => verdict !== "wrong" && locating.has(dataset));
   const shift = bestShift(located.map(({ steps, hasError }) => ({ logits: steps.map(unseenLogit), hasError })));
   for (const weights of trained) weights[length - 1] = (weights[length - 1] as number) + shift;

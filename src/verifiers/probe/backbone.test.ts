@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { digest } from "../../eval/digest.js";
-import { PROMPT_STYLES, promptFor } from "./backbone.js";
+import { promptFor } from "./backbone.js";
+import { REVIEW_STEP_END, VERDICT_CUE } from "./review-prompt.js";
 
 // The hashes are of the first release's prompts. A stored probe scores poorly under any others.
 test.each([
@@ -9,5 +10,9 @@ test.each([
   ["Which is a fruit?\n(A) oak\n(B) pear\n(C) slate", "ff8c9f68dcacf84b64d63eef"],
   ["Which river flows through Cairo?", "1122639882a3df672434ddc5"],
 ])("a probe reads %j under the prompts that it was trained on", (question, hash) => {
-  expect(digest(PROMPT_STYLES.map((style) => promptFor(question, style)))).toBe(hash);
+  expect(digest(["examples", "instruction", "plain"].map((style) => promptFor(question, style)))).toBe(hash);
+});
+
+test("a review's prompt is the one that probes of version 2 were trained under", () => {
+  expect(digest([promptFor("?", "review"), REVIEW_STEP_END, VERDICT_CUE])).toBe("68eb389529d4c205069ddf32");
 });

@@ -6,10 +6,10 @@
  */
 
 import type { StepScores } from "../../core/branch.js";
-import { weighed } from "../../core/scoring.js";
 import { InputError } from "../../core/errors.js";
 import type { ConnectOptions, Model, ModelTraits } from "../../core/model.js";
 import { FREE } from "../../core/purse.js";
+import { weighed } from "../../core/scoring.js";
 import type { Step } from "../../core/steps.js";
 import type { Token } from "../../core/token.js";
 import type { Desk, Scorer, Solution, Verifier } from "../../core/verifier.js";
@@ -76,7 +76,10 @@ function byReading(probe: Probe, desk: Desk, load: () => Promise<Model>, cache?:
   return {
     async score(solution) {
       const rows = featureRows(await read(solution), probe.backbone);
-      return scoresOf(rows.map((features) => logitsOf(probe.heads, features)), probe);
+      return scoresOf(
+        rows.map((features) => logitsOf(probe.heads, features)),
+        probe,
+      );
     },
     close: () =>
       void reader?.then(

@@ -54,7 +54,18 @@ const textOf = (spreads: SpreadRange): string => spreads.map((spread) => spread.
 function checksumOf({ backbone, target, heads, spreads }: Probe): string {
   const { model, quantisation, digest, layers, width, prompt } = backbone;
   return createHash("sha256")
-    .update(JSON.stringify([model, quantisation, digest, layers, width, prompt, target, ...(spreads ? [textOf(spreads)] : [])]))
+    .update(
+      JSON.stringify([
+        model,
+        quantisation,
+        digest,
+        layers,
+        width,
+        prompt,
+        target,
+        ...(spreads ? [textOf(spreads)] : []),
+      ]),
+    )
     .update(bytesOf(heads.weights))
     .update(bytesOf(heads.biases))
     .digest("hex");

@@ -8,7 +8,7 @@ import { StepReader } from "./step-reader.js";
 
 const backbone = { model: "a/ü", quantisation: "Q8_0", digest: "00", layers: [1, 2], width: 2, prompt: "plain" };
 const weights = Float32Array.from({ length: 2 * featureLength(4) }, (_, index) => index / 7);
-const probe = { backbone, target: "step", heads: { weights, biases: Float32Array.of(0.5, -1) } };
+const probe = { backbone, target: "step", heads: { weights, biases: Float32Array.of(0.5, -1) }, spreads: [1.25, 2] };
 const bytes = encodeProbe(probe);
 
 test("a probe comes back as it was written, with its numbers aligned", () => {
@@ -39,7 +39,7 @@ test("a file that is cut off is refused, and so is any changed byte that would c
 test("another safetensors file and a later version each get their own message", () => {
   const edited = (from, to) => Buffer.from(bytes.toString("latin1").replace(from, to), "latin1");
   expect(() => decodeProbe(edited("thinkfold-probe", "something-other"), "p")).toThrow("p is not a probe");
-  expect(() => decodeProbe(edited('"version":"1"', '"version":"2"'), "p")).toThrow("Upgrade thinkfold");
+  expect(() => decodeProbe(edited('"version":"2"', '"version":"3"'), "p")).toThrow("Upgrade thinkfold");
 });
 
 test("a solution with more words than the context has tokens is refused unread", async () => {
@@ -51,8 +51,16 @@ test("a solution with more words than the context has tokens is refused unread",
 
 test("a step's features are the means so far, then its own; one without states takes those so far", () => {
   // A state of one number, then the count, the summed logprob and certainty, and the lowest logprob.
-  const rows = featureRows([Float32Array.of(2, 1, -1, 4, -1), Float32Array.of(12, 3, -3, 4, -2), new Float32Array(5)]);
+  const rows = featureRows(
+    [Float32Array.of(2, 1, -1, 4, -1), Float32Array.of(12, 3, -3, 4, -2), new Float32Array(5)],
+    backbone,
+  );
   const soFar = [3.5, -1, 2, -2, Math.log(5)];
   expect(rows[1]).toEqual(Float32Array.of(...soFar, 4, -1, 4 / 3, -2, Math.log(4)));
   expect(rows[2]).toEqual(Float32Array.of(...soFar, ...soFar));
+});
+
+test("a review's features are the means over the step, and then over its cue", () => {
+  const [row] = featureRows([Float32Array.of(6, 3, 0, 0, 0, 8, 4, 0, 0, 0)], { prompt: "review" });
+  expect(row).toEqual(Float32Array.of(2, 0, 0, 0, Math.log(4), 2, 0, 0, 0, Math.log(5)));
 });
