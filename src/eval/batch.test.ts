@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MARKED, modelSaying } from "../../test/support/correcting.js";
-import { seededModel, sums } from "../../test/support/evaluations.js";
+import { evaluated, seededModel, sums } from "../../test/support/evaluations.js";
+import { watchedModel } from "../../test/support/runs.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { loadDataset } from "../datasets/load.js";
 import { bareNames } from "../solve/named-model.js";
@@ -57,4 +58,11 @@ test("the output is tied to its policy's content", async () => {
   await answer(out, model, { strategy: undefined, policy: { ...policy, about: "A note." } });
   const other = { strategy: undefined, policy: { ...policy, effort: 0.1 } };
   await expect(answer(out, model, other)).rejects.toThrow(/another --policy/);
+});
+
+test("a file of questions is answered on today's date, and an evaluation on the fixed one", async () => {
+  const [asked, measured] = [watchedModel(["The answer is: 1"]), watchedModel(["The answer is: 1"])];
+  await answer(join(await temporaryFolder(), "out.csv"), { name: "asked", model: asked });
+  await evaluated(sums(1), { models: [measured], strategies: ["single"] }, await temporaryFolder());
+  expect([asked.prompts[0].date, measured.prompts[0].date]).toEqual([undefined, new Date(2026, 11, 31)]);
 });

@@ -194,6 +194,7 @@ export async function runEvaluation(
         abilities,
         followed: model.reference ? undefined : policy,
         onToken: counter.token,
+        fixesDate: true,
       };
       return new Subject(model, { ...options, ...own }, folder.memory);
     });

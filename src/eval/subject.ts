@@ -52,6 +52,8 @@ export interface SubjectSettings extends SampleSettings, EngineOptions, Spending
   abilities?: readonly Ability[] | undefined;
   /** The policy of its strategies. Another model than the policy's is refused too. */
   followed?: Policy | undefined;
+  /** For a measurement, which must repeat on any day. */
+  fixesDate?: boolean | undefined;
   seed: number;
   /** The caller's own choice, which leaves nothing for the gate to decide. */
   concurrency?: number | undefined;
@@ -191,7 +193,7 @@ export class Subject {
       ...{ asked: this.settings, isOneOfMany: draft !== undefined },
     };
     const adjust = (settings: RunSettings): RunSettings => ({
-      ...onFixedDate(settings),
+      ...(this.settings.fixesDate ? onFixedDate(settings) : settings),
       ...(draft && afterDraft(settings, draft, partsOf(strategy).length)),
       sharedPurse,
       verifier: settings.verifier && this.watched(settings.verifier),
