@@ -134,7 +134,7 @@ export class ChatTemplate {
     if (!hasTools) return { conversation: inWords() };
     if (this.toolSupport === undefined) this.toolSupport = this.probeTools();
     const own = this.toolSupport;
-    const offer = tools.length > 0 ? { tools: tools.map(toolForTemplate) } : {};
+    const offer = own && tools.length > 0 ? { tools: tools.map((tool) => toolForTemplate(tool, own.style)) } : {};
     // A template may yet refuse this conversation, as for two calls in one turn.
     const conversation =
       own && this.attempt(this.allPlain(turnsForTemplate(prompt.messages, own.style)), prompt, offer);
@@ -149,13 +149,13 @@ export class ChatTemplate {
   }
 
   private probeTools(): ToolSupport | null {
-    const render: Probe = (turns, tool) =>
-      this.attempt(
-        [{ role: "user", content: "Hello" }, ...(turns as Turn[])],
-        {},
-        { tools: [toolForTemplate(tool)], add_generation_prompt: false },
-      );
     for (const style of CALL_STYLES) {
+      const render: Probe = (turns, tool) =>
+        this.attempt(
+          [{ role: "user", content: "Hello" }, ...(turns as Turn[])],
+          {},
+          { tools: [toolForTemplate(tool, style)], add_generation_prompt: false },
+        );
       const calls = probeFormat(render, style);
       if (calls) return { calls, style };
     }

@@ -62,7 +62,9 @@ export function probeFormat(render: Probe, style: CallStyle): CallFormat | undef
   );
   if (after === undefined || !before.includes(NAME) || !answered?.includes(PROBE_WORDS)) return undefined;
   // SmolLM3's template writes no call, but tells the model the format.
-  if (style === "content") return before.includes(OWN_FORMAT.opening.slice(0, -1)) ? OWN_FORMAT : undefined;
+  if (style === "content") {
+    return before.includes(`"${NAME}"`) && before.includes(OWN_FORMAT.opening.slice(0, -1)) ? OWN_FORMAT : undefined;
+  }
   const written = (count: number): string => {
     const text = render([calling(count)], tool)?.trimEnd() ?? "";
     const [start, end] = [before.trimEnd(), after.trim()];

@@ -29,9 +29,10 @@ function inFormat(
   return first ? { words: reply.slice(0, first.index).trim(), calls } : undefined;
 }
 
-/** A model that is free to answer in words may write its calls as bare or fenced JSON, whatever it was told. */
+/** A model that is free to answer in words may write its calls as bare or fenced JSON, or one a line, whatever it was told. */
 function asJson(reply: string, tools: readonly Tool[]): CallingReply | undefined {
-  const value = parseJson(reply.trim().replace(/^(?:```(?:json)?|<\|python_tag\|>)|```$/g, ""));
+  const text = reply.trim().replace(/^(?:```(?:json)?|<\|python_tag\|>)|```$/g, "");
+  const value = parseJson(text) ?? parseJson(`[${text.replace(/\}[ \r]*\n+\{/g, "},{")}]`);
   const written: unknown[] = isManageable(value) ? [value].flat() : [];
   const calls = written.flatMap((call): ToolCall[] => {
     const values = isObject(call) && (call.arguments ?? call.parameters);

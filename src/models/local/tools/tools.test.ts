@@ -59,15 +59,24 @@ test.each([
 
 test("a template that states the call format but writes no call gets each call in its turn's content", () => {
   const template =
-    '{{ tools | tojson }} Call like so: <tool_call>\n{"name": NAME}' +
+    '{% for tool in tools[:] %}{{ tool | string }}{% endfor %} Call like so: <tool_call>\n{"name": NAME}' +
     "{% for m in messages %}<s>{{ m.role }}:{{ m.content }}</s>{% endfor %}";
   const rendered = new ChatTemplate({ template, bosText: "", eosText: "", controlTexts: [] }).render({
     messages,
     tools,
   });
   const [offer, , written, result] = rendered.parts.join("").split("<s>");
-  expect([offer, result]).toEqual([expect.stringMatching(/^\[.*"add_all".*Call like so/), "tool:first result</s>"]);
+  expect([offer, result]).toEqual([
+    expect.stringMatching(/^\{"type":"function".*"add_all".*Call like so/),
+    "tool:first result</s>",
+  ]);
   expect(parseCalls(written, rendered.calls, tools)).toEqual({ words: "assistant:", calls });
+});
+
+test("bare calls, one a line, are calls", () => {
+  const lines = '{"name": "add", "arguments": {"a": 1}}\n{"name": "add_all", "arguments": {}}';
+  expect(parseCalls(lines, OWN_FORMAT, tools).calls.map(({ name }) => name)).toEqual(["add", "add_all"]);
+  expect(parseCalls(`${lines}\n{"a": 2}`, OWN_FORMAT, tools)).toBeUndefined();
 });
 
 test("with the tool choice none, the history stays and no tool is offered", () => {

@@ -11,12 +11,17 @@ export interface Turn {
 export const offeredTools = ({ tools = [], toolChoice }: Prompt): readonly Tool[] =>
   toolChoice === "none" ? [] : tools;
 
-export function toolForTemplate({
-  name,
-  description = "",
-  parameters = { type: "object", properties: {} },
-}: Tool): object {
-  return { type: "function", function: { name, description, parameters } };
+/**
+ * How a template takes a turn's calls: with arguments as values, or as JSON text. SmolLM3's takes them spelt out in the
+ * turn's content, and its tools as text too.
+ */
+export const CALL_STYLES = ["values", "text", "content"] as const;
+export type CallStyle = (typeof CALL_STYLES)[number];
+
+export function toolForTemplate(tool: Tool, style: CallStyle): object | string {
+  const { name, description = "", parameters = { type: "object", properties: {} } } = tool;
+  const offered = { type: "function", function: { name, description, parameters } };
+  return style === "content" ? JSON.stringify(offered) : offered;
 }
 
 function valuesOf({ arguments: text }: ToolCall): object {
@@ -29,10 +34,6 @@ function toolNames(messages: readonly Message[]): (result: Message) => string {
   const names = new Map(messages.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id, name }) => [id, name])));
   return ({ name, toolCallId }) => name ?? names.get(toolCallId) ?? "";
 }
-
-/** How a template takes a turn's calls: with arguments as values, or as JSON text, or spelt out in its content. */
-export const CALL_STYLES = ["values", "text", "content"] as const;
-export type CallStyle = (typeof CALL_STYLES)[number];
 
 export function turnsForTemplate(messages: readonly Message[], style: CallStyle): Turn[] {
   const nameOf = toolNames(messages);
