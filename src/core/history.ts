@@ -1,5 +1,6 @@
 /** What a branch has written, and how that reads as a sample. */
 import type { Segment } from "./branch.js";
+import { calculates } from "./forced-calculation.js";
 import { fenceState, type Task } from "./prompt.js";
 import { type Candidate, isWithheld, type ReplyMetadata } from "./result.js";
 import type { SplitReply } from "./thinking.js";
@@ -32,8 +33,6 @@ export type TracedCandidate = Candidate & { [TRACE]?: History };
 
 export const isComplete = (segment: Segment | undefined): boolean =>
   segment?.finish === "end" || segment?.finish === "stop";
-
-export const calculates = (text: string): boolean => /\s[-+*/×÷=−](?:\s|$)|\\(?:times|div|cdot)\b/.test(text);
 
 /** What can be trusted of an answer that ran out of tokens: not half a number, and not part of a calculation. */
 function settledPart(written: string, { kind }: Task): string {

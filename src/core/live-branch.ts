@@ -2,15 +2,8 @@ import type { Branch, ExtendOptions, Finish, ForceOptions, Segment } from "./bra
 import type { Clock, Extension, Generated, Order } from "./clock.js";
 import type { ProgressEvent } from "./events.js";
 import { checkAbilities, checkExtendOptions, misuse } from "./extend-options.js";
-import {
-  calculates,
-  EMPTY_HISTORY,
-  type History,
-  isComplete,
-  readSample,
-  TRACE,
-  type TracedCandidate,
-} from "./history.js";
+import { leaveRoomForResult } from "./forced-calculation.js";
+import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
 import { answerAllowance } from "./ledger.js";
 import { measuresFor, together } from "./measures.js";
 import {
@@ -81,16 +74,6 @@ function keptTokens({ text, tokens, finish }: Generated): number {
 
 /** Keeps an option from the strategies. */
 const WATCH = Symbol("watch");
-
-/** Ends a forced answer that has become a calculation while there are still tokens to ask for its result. */
-function leaveRoomForResult(tokens: number, { resultCue }: Task): Order["watch"] {
-  if (!resultCue) return undefined;
-  let [written, left] = ["", tokens];
-  return ({ text }) => {
-    written += text;
-    return --left === resultCue.tokens && calculates(written) ? "length" : undefined;
-  };
-}
 
 export class LiveBranch implements Branch {
   readonly id: number;

@@ -50,10 +50,11 @@ test.each([
 });
 
 test.each([
-  [" $40 - ($3.50 + $15.00 + $4.25 + $2.75 + $1.10 + $8.00 + $2.00 + $1", "7}", "7", 12],
+  [" $40 - ($3.50 + $15.00 + $4.25 + $2.75 + $1.10 + $8.00 + $2.00 + $1", "7}", "7", 10],
   [" 25 (Tuesday) + 20% less than 25 (Monday) + 2 more than that", "7} cars are there on all of these days", "7", 16],
   [" 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9", "1 + 2 + 3 + 4 + 5", null, 16],
-  [" 36 - 12 - 9 = 15. So that is what is left for her at the very end of it", "7}", "15", 10],
+  [" 36 - 12 - 9 = 15. So that is what is left for her at the very end of it", "7}", "15", 16],
+  [[" $", "650", "0", " -", " $", "540", "0", " =", " $", "110", "0"], "7}", "$1100", 12],
   [" 20 + 5 = 25", "7}", "25", 6],
 ])("a forced answer of %j, and then %j in a box, is %j", async (first, boxed, answer, tokens) => {
   const script = ({ text }) => (text.endsWith("is:") ? first : text.endsWith("is: \\boxed{") ? boxed : words(50));
