@@ -126,10 +126,10 @@ export interface ScoreOptions {
 }
 
 /**
- * One score from 0 to 1 a step. A `weight` below 1 says how far they should count: a probe gives one where the reply is
- * unlike those that it was trained on.
+ * One score from 0 to 1 a step. A probe adds how like its training data the reply is: the mean `familiarity` of a
+ * question's replies, held between 0 and 1, is how far the scores should count.
  */
-export type StepScores = number[] & { weight?: number | undefined };
+export type StepScores = number[] & { familiarity?: number | undefined };
 
 /** Who writes a branch. A critic or a judge is the model given as `critic`, or else the generator. */
 export type Role = "generator" | "critic" | "judge";

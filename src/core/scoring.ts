@@ -22,9 +22,8 @@ export function blamedOn(name: string, error: unknown, role = "verifier"): unkno
   return new InputError(error.code as never, message, { cause: error });
 }
 
-/** A copy of the scores, which has a weight only where that is below 1. */
-export function weighed(scores: readonly number[], weight = 1): StepScores {
-  return weight < 1 ? Object.assign([...scores], { weight: Math.max(0, weight) }) : [...scores];
+export function stepScores(scores: readonly number[], familiarity: number | undefined): StepScores {
+  return Number.isFinite(familiarity) ? Object.assign([...scores], { familiarity }) : [...scores];
 }
 
 function checked(name: string, scores: unknown, steps: number): StepScores {
@@ -36,7 +35,7 @@ function checked(name: string, scores: unknown, steps: number): StepScores {
   if (all.length !== steps) throw verifierFailed(name, `gave ${all.length} scores for ${steps} steps. ${fix}`);
   const bad = all.findIndex((score) => typeof score !== "number" || !(score >= 0 && score <= 1));
   if (bad >= 0) throw verifierFailed(name, `gave ${quote(String(all[bad]))} for step ${bad + 1}. ${fix}`);
-  return weighed(all as number[], (scores as StepScores).weight);
+  return stepScores(all as number[], (scores as StepScores).familiarity);
 }
 
 export class Scoring {
@@ -68,7 +67,7 @@ export class Scoring {
     const asked = this.known.get(key) ?? this.ask(solution);
     this.known.set(key, asked);
     const scores = await asked;
-    return weighed(scores, scores.weight);
+    return stepScores(scores, scores.familiarity);
   }
 
   close(): void {

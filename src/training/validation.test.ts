@@ -1,7 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
 import { mean } from "../core/mean.js";
 import { randomStream } from "../core/random.js";
-import { spreadOf, weightAt } from "../verifiers/probe/heads.js";
+import { weightFrom } from "../strategies/search/verifier-weight.js";
+import { familiarityAt, spreadOf } from "../verifiers/probe/heads.js";
 import { trainHeads } from "./ensemble/ensemble.js";
 import { startKernels } from "./ensemble/matrix.js";
 import { Predictor } from "./ensemble/predictor.js";
@@ -41,7 +42,7 @@ async function weightsOn(training, ...others) {
       LENGTH,
       heads.length,
     );
-    const weights = predictor.logits(heads).map((steps) => weightAt(spreadOf(steps), spreads));
+    const weights = predictor.logits(heads).map((steps) => weightFrom([familiarityAt(spreadOf(steps), spreads)]));
     predictor.free();
     return mean(weights);
   });

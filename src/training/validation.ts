@@ -16,8 +16,8 @@ import { problemKey } from "./problem-key.js";
 
 /** An arbitrary rule has an F1 of about 0.19, and below an AUC of about 0.6 weights do not beat a plain vote. */
 const MIN_USEFUL: Record<Exam["metric"], number> = { f1: 0.3, auc: 0.6 };
-/** Of the spreads that were seen: the probe has full weight up to the first share, and none past the second. */
-const SPREAD_SHARES = [0.75, 0.95] as const;
+/** Of the problems' mean spreads: the probe has full weight up to the first share, and none past the second. */
+const SPREAD_SHARES = [0.8, 0.975] as const;
 const HELD_OUT_EVERY = 5;
 const MIN_SPREADS = 10;
 
@@ -55,7 +55,7 @@ function withPredictor<Value>(
   }
 }
 
-/** Trains without the problems of `part`, and tries those heads on it. The spreads are on the scale of `final`. */
+/** Trains without the problems of `part`, and tries those heads on it. The spreads, one a problem, are on the scale of `final`. */
 async function tryOn(
   part: readonly Labelled[],
   all: readonly Labelled[],
@@ -74,7 +74,10 @@ async function tryOn(
   );
   const marked = part.map((one) => markedBy(one, settings));
   return withPredictor(marked, heads, (unseen) => {
-    const spreads = unseen.logits(heads).map((steps) => scale * spreadOf(steps));
+    const logits = unseen.logits(heads);
+    const spreads = [...groupBy([...part.entries()], ([, one]) => problemOf(one)).values()].map(
+      (solutions) => scale * mean(solutions.map(([place]) => spreadOf(logits[place] as number[][]))),
+    );
     const exam = examOf(unseen);
     if (!exam) return { spreads };
     const { metric, size } = exam;

@@ -30,7 +30,7 @@ const ratings = z.array(
     stepEnd: z.optional(z.string()),
     whole: z.optional(z.boolean()),
     steps: stepScores,
-    weight: z.optional(z.number().check(z.gte(0), z.lte(1))),
+    familiarity: z.optional(z.number()),
     verifierTokens: z.optional(tokenCount),
     generatedTokens: z.optional(tokenCount),
     seconds: z.optional(z.number()),

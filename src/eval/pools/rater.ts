@@ -79,7 +79,7 @@ export class Rater {
         stepEnd: way.stepEnd,
         whole: way.whole || undefined,
         steps: [...steps],
-        weight: steps.weight,
+        familiarity: steps.familiarity,
         seconds,
       },
       ...{ verifierTokens: usage.verifierTokens, generatedTokens: usage.generatedTokens },

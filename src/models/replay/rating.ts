@@ -14,8 +14,7 @@ export interface Rating extends ScoreOptions {
   verifier?: string | undefined;
   /** One score from 0 to 1 a step. */
   steps: number[];
-  /** How far they count, where that is below 1. */
-  weight?: number | undefined;
+  familiarity?: number | undefined;
   verifierTokens?: number | undefined;
   /** A judge's. */
   generatedTokens?: number | undefined;

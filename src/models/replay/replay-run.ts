@@ -7,7 +7,7 @@ import { InputError } from "../../core/errors.js";
 import type { Prompt, Task } from "../../core/prompt.js";
 import { randomStream } from "../../core/random.js";
 import type { Outcome, Usage } from "../../core/result.js";
-import { weighed } from "../../core/scoring.js";
+import { stepScores } from "../../core/scoring.js";
 import type { Rating } from "./rating.js";
 import { needsLiveModel, ReplayBranch, type ReplayHost, type Stretch } from "./replay-branch.js";
 import type { Probe, Sample } from "./sample.js";
@@ -74,8 +74,8 @@ class ReplayRun implements ReplayHost {
       return this.fork();
     };
     const score: Run["score"] = async (branch, options = {}) => {
-      const { steps, weight } = this.rating(branch as ReplayBranch, options);
-      return weighed(steps, weight);
+      const { steps, familiarity } = this.rating(branch as ReplayBranch, options);
+      return stepScores(steps, familiarity);
     };
     const random = randomStream(this.recording.seed ?? 0);
     const offers: Run["offers"] = (what) => what === "continuation" || (this.recording.offers?.includes(what) ?? false);

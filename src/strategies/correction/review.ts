@@ -8,7 +8,7 @@ import type { Candidate, Outcome, Round, RoundStep } from "../../core/result.js"
 import type { ToolName } from "../../core/tools.js";
 import { forceAnswer } from "../force.js";
 import { isHeldBack, isLost } from "../sampler.js";
-import { weightWarnings } from "../search/verifier-weight.js";
+import { weightFrom, weightWarnings } from "../search/verifier-weight.js";
 import { readVerdict, statesAnswer, type Verdict } from "./reading.js";
 import { type Extras, type PromptName, worded } from "./wording.js";
 
@@ -97,7 +97,7 @@ export class Review {
       throw isLimitReached(error) ? LIMITED() : error;
     });
     const score = scores.length === 0 ? 0 : Math.min(...scores);
-    const [warning] = weightWarnings(scores.weight ?? 1);
+    const [warning] = weightWarnings(weightFrom([scores.familiarity]));
     this.steps.push({ name: "verifier", text: warning ?? score.toFixed(3), tokens: 0 });
     return warning ? undefined : score;
   }

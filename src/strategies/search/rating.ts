@@ -11,15 +11,14 @@ import { MIN_TRUSTED_WEIGHT, verifierWeightOf, weightWarnings } from "./verifier
 
 export interface Rating {
   score: number;
-  /** Present where it is below 1. */
-  weight?: number | undefined;
+  familiarity?: number | undefined;
 }
 
 /** Undefined when the run's caps leave the verifier nothing. */
 export async function rate(run: Run, branch: Branch, options: RatingOptions): Promise<Rating | undefined> {
   try {
     const steps = await run.score(branch, scoreOptionsOf(options));
-    return { score: aggregate(steps, options.agg), weight: steps.weight };
+    return { score: aggregate(steps, options.agg), familiarity: steps.familiarity };
   } catch (error) {
     if (isLimitReached(error)) return undefined;
     throw error;
@@ -29,7 +28,7 @@ export async function rate(run: Run, branch: Branch, options: RatingOptions): Pr
 export function rated(candidate: Candidate, rating: Rating | undefined): Candidate {
   if (!rating) return candidate;
   const scored = withScore(candidate, "verifier", rating.score);
-  return rating.weight === undefined ? scored : withScore(scored, "verifierWeight", rating.weight);
+  return rating.familiarity === undefined ? scored : withScore(scored, "familiarity", rating.familiarity);
 }
 
 /** Draws n whole samples, and scores each as soon as it ends. */

@@ -1,13 +1,13 @@
 /** What the step-by-step methods share: prefixes that fork their cache, and an archive of every reply that ended. */
 import type { Branch, Run } from "../../core/branch.js";
 import { UpstreamError } from "../../core/errors.js";
-import { mean } from "../../core/mean.js";
 import type { Candidate, Outcome } from "../../core/result.js";
 import { isHeldBack, isLost, Sampler } from "../sampler.js";
 import { isKept } from "../vote.js";
 import { scoreOptionsOf, type TreeOptions } from "./options.js";
 import { Pace } from "./pace.js";
 import { byBestScore, byWeightedVote, type Rating, rate, rated } from "./rating.js";
+import { meanFamiliarity } from "./verifier-weight.js";
 
 export interface Node {
   /** An `open` prefix can grow. A reply is `answered` or, if it gave no answer or was lost, `spent`. */
@@ -21,8 +21,8 @@ export interface Node {
 /** The empty reply. It favours nothing: its odds are 1. */
 export const ROOT: Node = { state: "open", score: 0.5, depth: 0, text: "" };
 
-/** It is low, since a first step alone often looks strange to a probe that knows the task. */
-const MIN_SEARCH_WEIGHT = 0.25;
+/** To go on pruning. It is below 0, since a first step alone often looks strange to a probe that knows the task. */
+const MIN_FAMILIARITY = -0.5;
 
 /** A branch that may still generate. */
 interface Shoot {
@@ -44,8 +44,8 @@ export class Tree {
   /** For a prefix that was a whole reply already: its clones must not each vote. */
   private readonly endedAsIs = new WeakMap<Node, Promise<Node>>();
   private readonly archive = new Map<Branch, Candidate>();
-  /** The verifier's weight on each prefix that it has scored. */
-  private readonly weights: number[] = [];
+  /** Of each prefix that has been scored. */
+  private readonly familiarities: (number | undefined)[] = [];
   private hasSteps = false;
   private isNarrowed = false;
 
@@ -79,7 +79,7 @@ export class Tree {
       if (count === 0) this.halted = this.isNarrowed = true;
       else children.push(...(await this.pace.take(waiting.splice(0, count))));
     }
-    if (this.halted || this.weights.length === 0 || mean(this.weights) >= MIN_SEARCH_WEIGHT) return children;
+    if (this.halted || meanFamiliarity(this.familiarities) >= MIN_FAMILIARITY) return children;
     // Pruning by scores that mean little would only make the replies alike, so each runs to its end.
     return Promise.all(children.map((child) => this.finish(child)));
   }
@@ -125,7 +125,7 @@ export class Tree {
     const rating = isHeldBack(branch) ? undefined : await rate(this.run, branch, this.options);
     if (rating) {
       shoot.rating = rating;
-      this.weights.push(rating.weight ?? 1);
+      this.familiarities.push(rating.familiarity);
     } else this.halted = true;
     const node: Node = { state: "open", score: shoot.rating?.score ?? 0, depth, text: textOf(branch) };
     this.shootOf.set(node, shoot);

@@ -3,19 +3,19 @@ import { branchingModel } from "../../../test/support/branching.js";
 import { evaluated, figures, seededModel, sums } from "../../../test/support/evaluations.js";
 import { QUESTION } from "../../../test/support/runs.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
-import { weighed } from "../../core/scoring.js";
+import { stepScores } from "../../core/scoring.js";
 import { runReplay } from "../../eval/run-replay.js";
 import { solve } from "../../index.js";
 import { scriptedModel } from "../../testing.js";
 import { marksOf } from "../../training/evaluation/selection.js";
 
-/** It is sure of the reply that says "odd", and has this weight on each. */
+/** It is sure of the reply that says "odd", and finds each this familiar. */
 const misled =
-  (weightOf) =>
+  (familiarityOf) =>
   ({ steps }) =>
-    weighed(
+    stepScores(
       steps.map(() => (steps[0] === "odd" ? 0.9 : 0.01)),
-      weightOf(steps[0]),
+      familiarityOf(steps[0]),
     );
 
 /** Three of four first steps lead to 42. */
@@ -35,10 +35,11 @@ test.each([
   ["beam@4", model],
   ["dvts@4", model],
 ])("%s follows a verifier with its full weight, and is a vote of four under one with none", async (strategy, made) => {
-  const ask = (weight) => solve(QUESTION, { model: made(), strategy, verifier: misled(() => weight), seed: 1 });
+  const ask = (familiarity) =>
+    solve(QUESTION, { model: made(), strategy, verifier: misled(() => familiarity), seed: 1 });
   const trusted = await ask(1);
   expect([trusted.answer, trusted.verifierWeight, trusted.warnings]).toEqual(["7", undefined, []]);
-  expect(await ask(0)).toMatchObject({
+  expect(await ask(-1)).toMatchObject({
     answer: "42",
     verifierWeight: 0,
     tally: [
@@ -49,8 +50,8 @@ test.each([
   });
 });
 
-test("a question has one weight, the mean of its replies', and each score is raised to it", async () => {
-  const verifier = misled((first) => (first === "odd" ? 0 : 0.8));
+test("a question has one weight, its replies' mean familiarity, and each score is raised to it", async () => {
+  const verifier = misled((first) => (first === "odd" ? -1.2 : 1.2));
   const { tally, verifierWeight, warnings } = await solve(QUESTION, {
     model: whole(),
     strategy: "weighted@4",
@@ -74,7 +75,7 @@ test("reflexion asks the model where the verifier has no weight", async () => {
 
 test("a pool keeps the weight, so that an evaluation and its replay are the live run, and warn", async () => {
   const verifier = ({ steps }) =>
-    weighed(
+    stepScores(
       steps.map((step) => (step.length % 7) / 7 + 0.01),
       0.2,
     );
@@ -88,8 +89,8 @@ test("a pool keeps the weight, so that an evaluation and its replay are the live
 });
 
 test("verifier eval counts the weight as the strategies do", () => {
-  const rated = (weight) =>
-    [42, 7, 42].map((key) => ({ key, correct: key === 42, score: key === 7 ? 0.9 : 0.01, weight }));
+  const rated = (familiarity) =>
+    [42, 7, 42].map((key) => ({ key, correct: key === 42, score: key === 7 ? 0.9 : 0.01, familiarity }));
   expect(marksOf(rated(undefined))).toEqual({ vote: 1, bestOf: 0, weighted: 0 });
   expect(marksOf(rated(0))).toEqual({ vote: 1, bestOf: 1, weighted: 1 });
 });

@@ -12,10 +12,18 @@ const LOW_WEIGHT =
   "The verifier was given little or no weight where the replies are unlike those that it was trained on. " +
   "To use it fully, train it on this task.";
 
+/** A verifier that gives none has its full weight. */
+export function meanFamiliarity(familiarities: readonly (number | undefined)[]): number {
+  return familiarities.length === 0 ? 1 : mean(familiarities.map((one) => one ?? 1));
+}
+
 /** From 0 to 1. */
+export function weightFrom(familiarities: readonly (number | undefined)[]): number {
+  return Math.max(0, Math.min(1, meanFamiliarity(familiarities)));
+}
+
 export function verifierWeightOf(candidates: readonly Pick<Candidate, "scores">[]): number {
-  const scored = candidates.filter(({ scores }) => scores.verifier !== undefined);
-  return scored.length === 0 ? 1 : mean(scored.map(({ scores }) => scores.verifierWeight ?? 1));
+  return weightFrom(candidates.flatMap(({ scores }) => (scores.verifier === undefined ? [] : [scores.familiarity])));
 }
 
 export function weightWarnings(weight: number): string[] {

@@ -5,6 +5,7 @@ import { mean } from "../../core/mean.js";
 import { seedFor } from "../../eval/digest.js";
 import { averaged, type Estimate, intervalOf } from "../../eval/statistics/bootstrap.js";
 import { type Aggregation, aggregate } from "../../strategies/search/aggregate.js";
+import { weightFrom } from "../../strategies/search/verifier-weight.js";
 import { NO_VERDICT } from "../../verifiers/judge/verifier.js";
 import { firstBelow } from "../metrics.js";
 import { firstErrors, type Prediction } from "./first-errors.js";
@@ -38,7 +39,7 @@ export interface TrialRow extends F1 {
   failed: number;
   /** Scored ones on which a judge gave no verdict. */
   noVerdict: number;
-  /** The mean weight of the scores: below 1 where the solutions are unlike those that a probe was trained on. */
+  /** The mean of its questions' weights: below 1 where the solutions are unlike those that a probe was trained on. */
   weight: number;
   /** Scored ones that have a step label. */
   labelled: number;
@@ -57,7 +58,7 @@ export interface Findings extends F1 {
   notes: string[];
 }
 
-/** Some solutions of any set are strange, so a little weight is always lost. */
+/** Some questions of any set are strange, so a little weight is always lost. */
 const NOTED_WEIGHT = 0.8;
 
 const isLabelled = ({ label }: Attempt): boolean => label !== undefined;
@@ -121,18 +122,21 @@ function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: T
         key: attempt.key,
         correct: attempt.correct as boolean,
         score: aggregate((scores.get(attempt) as Scored).scores, reading.agg),
-        weight: (scores.get(attempt) as Scored).weight,
+        familiarity: (scores.get(attempt) as Scored).familiarity,
       })),
     );
   const needed = neededIn(trial);
   const found = needed.flatMap((attempt) => scores.get(attempt) ?? []);
+  const weights = trial.questions
+    .map((attempts) => attempts.flatMap((attempt) => scores.get(attempt) ?? []))
+    .flatMap((scored) => (scored.length === 0 ? [] : weightFrom(scored.map(({ familiarity }) => familiarity))));
   const row: TrialRow = {
     dataset: trial.name,
     questions: trial.questions.length,
     solutions: found.length,
     failed: needed.length - found.length,
     noVerdict: found.filter(hasNoVerdict).length,
-    weight: found.length === 0 ? 1 : mean(found.map(({ weight = 1 }) => weight)),
+    weight: weights.length === 0 ? 1 : mean(weights),
     labelled: predictions.flat().length,
     ...f1Of(f1),
     withError: orNull(withError),

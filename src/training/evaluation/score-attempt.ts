@@ -14,7 +14,7 @@ import type { Attempt } from "./trials.js";
 
 export const scored = z.object({
   scores: z.array(z.number()),
-  weight: z.optional(z.number()),
+  familiarity: z.optional(z.number()),
   verifierTokens: z.number(),
   generatedTokens: z.number(),
   estimated: z.boolean(),
@@ -68,7 +68,13 @@ export async function scoreAttempt(
   try {
     const steps = attempt.steps.map((text) => ({ text, tokens: [] }));
     const scores = await scoring.score({ question, steps, delimiter, finished, prompt: task.prompt });
-    return { scores: [...scores], weight: scores.weight, ...desk.usage, generatedTokens, warnings: [...desk.warnings] };
+    return {
+      scores: [...scores],
+      familiarity: scores.familiarity,
+      ...desk.usage,
+      generatedTokens,
+      warnings: [...desk.warnings],
+    };
   } finally {
     signal?.removeEventListener("abort", close);
     close();

@@ -5,7 +5,7 @@ import { mean } from "../../core/mean.js";
 import { randomStream } from "../../core/random.js";
 import { bootstrap, intervalOf, paired, type Quantity } from "../../eval/statistics/bootstrap.js";
 import type { Interval } from "../../eval/summary.js";
-import { MIN_TRUSTED_WEIGHT } from "../../strategies/search/verifier-weight.js";
+import { MIN_TRUSTED_WEIGHT, weightFrom } from "../../strategies/search/verifier-weight.js";
 import { aucsOf } from "../metrics.js";
 
 export interface Rated {
@@ -13,7 +13,7 @@ export interface Rated {
   key: string | null;
   correct: boolean;
   score: number;
-  weight?: number | undefined;
+  familiarity?: number | undefined;
 }
 
 export interface Selection {
@@ -49,7 +49,7 @@ export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "we
   const answered = rated.filter(({ key }) => key !== null);
   const groups = [...groupBy(answered, ({ key }) => key as string).values()];
   const vote = markOfHeaviest(groups, () => 1);
-  const weight = mean(rated.map((one) => one.weight ?? 1));
+  const weight = weightFrom(rated.map(({ familiarity }) => familiarity));
   const weighted = answered.some(({ score }) => score > 0)
     ? markOfHeaviest(groups, ({ score }) => score ** weight)
     : vote;

@@ -7,7 +7,7 @@ export interface Heads {
   biases: Float32Array;
 }
 
-/** The spreads up to which a probe has its full weight, and from which it has none. */
+/** A question's mean spreads: that up to which a probe has its full weight, and that from which it has none. */
 export type SpreadRange = [full: number, none: number];
 
 export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
@@ -40,6 +40,11 @@ export function spreadOf(steps: readonly (readonly number[])[]): number {
   );
 }
 
-export function weightAt(spread: number, [full, none]: SpreadRange): number {
-  return spread <= full ? 1 : spread >= none ? 0 : (none - spread) / (none - full);
+/** One freak reply must not decide for its question. */
+const MAX_OVERSHOOT = 3;
+
+/** 1 at the range's start and 0 at its end. It goes on past both, so that a mean over replies is as their mean spread's. */
+export function familiarityAt(spread: number, [full, none]: SpreadRange): number {
+  const place = (none - spread) / Math.max(none - full, Number.EPSILON);
+  return Math.max(-MAX_OVERSHOOT, Math.min(1 + MAX_OVERSHOOT, place));
 }

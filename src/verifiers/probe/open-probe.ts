@@ -9,7 +9,7 @@ import type { StepScores } from "../../core/branch.js";
 import { InputError } from "../../core/errors.js";
 import type { ConnectOptions, Model, ModelTraits } from "../../core/model.js";
 import { FREE } from "../../core/purse.js";
-import { weighed } from "../../core/scoring.js";
+import { stepScores } from "../../core/scoring.js";
 import type { Step } from "../../core/steps.js";
 import type { Token } from "../../core/token.js";
 import type { Desk, Scorer, Solution, Verifier } from "../../core/verifier.js";
@@ -17,7 +17,7 @@ import type { ModelSource } from "../model-source.js";
 import { traitsOf } from "../traits.js";
 import { mismatchOf, stateLengthOf } from "./backbone.js";
 import { FeatureCache } from "./feature-cache.js";
-import { logitsOf, scoreOf, spreadOf, weightAt } from "./heads.js";
+import { familiarityAt, logitsOf, scoreOf, spreadOf } from "./heads.js";
 import { addedUp, featureRows, featuresOf, type StepSums, sumsOf } from "./pooling.js";
 import { type Probe, readProbe } from "./probe-file.js";
 import { StepReader } from "./step-reader.js";
@@ -30,7 +30,7 @@ function refusal(path: string, { backbone }: Probe, mismatch: string, fix: strin
 
 /** From each step's logits. */
 function scoresOf(steps: readonly number[][], { spreads }: Probe): StepScores {
-  return weighed(steps.map(scoreOf), spreads && weightAt(spreadOf(steps), spreads));
+  return stepScores(steps.map(scoreOf), spreads && familiarityAt(spreadOf(steps), spreads));
 }
 
 /** Forks share their tokens, so each step is pooled and scored once. */
