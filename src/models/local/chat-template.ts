@@ -13,6 +13,7 @@ import type { ModelInfo } from "./engine/protocol.js";
 import { strftime } from "./strftime.js";
 import { type CallFormat, OWN_FORMAT, PROBE_WORDS, type Probe, probeFormat } from "./tools/call-format.js";
 import {
+  CALL_ONLY_IF_NEEDED,
   CALL_STYLES,
   type CallStyle,
   offeredTools,
@@ -20,6 +21,7 @@ import {
   toolForTemplate,
   turnsForTemplate,
   turnsInWords,
+  withInstruction,
 } from "./tools/turns.js";
 
 const CHATML =
@@ -135,9 +137,11 @@ export class ChatTemplate {
     if (this.toolSupport === undefined) this.toolSupport = this.probeTools();
     const own = this.toolSupport;
     const offer = own && tools.length > 0 ? { tools: tools.map((tool) => toolForTemplate(tool, own.style)) } : {};
+    const turns = own && this.allPlain(turnsForTemplate(prompt.messages, own.style));
+    const mayDecline = own?.style === "content" && tools.length > 0 && (prompt.toolChoice ?? "auto") === "auto";
     // A template may yet refuse this conversation, as for two calls in one turn.
     const conversation =
-      own && this.attempt(this.allPlain(turnsForTemplate(prompt.messages, own.style)), prompt, offer);
+      turns && this.attempt(mayDecline ? withInstruction(turns, CALL_ONLY_IF_NEEDED) : turns, prompt, offer);
     return own && conversation ? { conversation, calls: own.calls } : { conversation: inWords(), calls: OWN_FORMAT };
   }
 

@@ -65,11 +65,12 @@ test("a template that states the call format but writes no call gets each call i
     messages,
     tools,
   });
-  const [offer, , written, result] = rendered.parts.join("").split("<s>");
+  const [offer, system, , written, result] = rendered.parts.join("").split("<s>");
   expect([offer, result]).toEqual([
     expect.stringMatching(/^\{"type":"function".*"add_all".*Call like so/),
     "tool:first result</s>",
   ]);
+  expect(system).toMatch(/^system:Call a tool only when/);
   expect(parseCalls(written, rendered.calls, tools)).toEqual({ words: "assistant:", calls });
 });
 

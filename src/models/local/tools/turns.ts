@@ -86,7 +86,17 @@ export function turnsInWords(messages: readonly Message[], tools: readonly Tool[
       last.content += `\n\n${content}`;
     else turns.push({ role: role === "tool" ? "user" : role, content });
   }
-  if (tools.length === 0) return turns;
-  const system = turns[0]?.role === "system" ? `${turns.shift()?.content}\n\n` : "";
-  return [{ role: "system", content: system + instruction(tools) }, ...turns];
+  return tools.length === 0 ? turns : withInstruction(turns, instruction(tools));
+}
+
+/** Under its template's wording alone, SmolLM3 calls a tool whatever it is asked. */
+export const CALL_ONLY_IF_NEEDED =
+  "Call a tool only when the user asks for what that tool does. If none fits, or you have its result, do not call " +
+  "one: answer in plain words, from your own knowledge.";
+
+/** It goes at the end of the system message. */
+export function withInstruction(turns: readonly Turn[], added: string): Turn[] {
+  const [first, ...rest] = turns;
+  if (first?.role !== "system") return [{ role: "system", content: added }, ...turns];
+  return [{ role: "system", content: `${first.content}\n\n${added}` }, ...rest];
 }
