@@ -93,7 +93,8 @@ test.runIf(HAS_PROCESS_GROUPS)(
       response.write(hub.startFile(request, response).subarray(0, 1000), () => process.kill(-first.pid, "SIGINT"));
       return true;
     };
-    expect(await first.ended).toEqual({ status: 130, stdout: "", stderr: "" });
+    const stderr = "Downloading 184 kB for a/b. It is kept for later runs.\n";
+    expect(await first.ended).toEqual({ status: 130, stdout: "", stderr });
     expect(await filesUnder(env.THINKFOLD_CACHE)).toEqual([]);
 
     hub.intercept = undefined;

@@ -155,7 +155,13 @@ test("solutions that are too long are left out, and refused if there are no othe
     jsonLines([-1, 0].map((label) => ({ ...long, steps: [`${label}`], label }))),
   );
   const { test, warnings } = await train("--test", tests);
-  expect([test.size, warnings]).toEqual([2, [expect.stringContaining("too short for 1 of the solutions for testing")]]);
+  expect([test.size, warnings]).toEqual([
+    2,
+    [
+      expect.stringContaining("too few labelled problems"),
+      expect.stringContaining("too short for 1 of the solutions for testing"),
+    ],
+  ]);
   const flags = ["--model", "writer", "--backbone", backbone, "--holdout", "0", "--out", scratchFolder()];
   const { stderr } = await thinkfold("verifier", "train", join(tests, "long.jsonl"), ...flags).ended;
   expect(stderr).toContain("Every solution for training is longer than");

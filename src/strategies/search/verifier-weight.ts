@@ -22,8 +22,9 @@ export function weightFrom(familiarities: readonly (number | undefined)[]): numb
   return Math.max(0, Math.min(1, meanFamiliarity(familiarities)));
 }
 
-export function verifierWeightOf(candidates: readonly Pick<Candidate, "scores">[]): number {
-  return weightFrom(candidates.flatMap(({ scores }) => (scores.verifier === undefined ? [] : [scores.familiarity])));
+/** A user's own strategy may give candidates no scores. */
+export function verifierWeightOf(candidates: readonly Partial<Pick<Candidate, "scores">>[]): number {
+  return weightFrom(candidates.flatMap(({ scores }) => (scores?.verifier === undefined ? [] : [scores.familiarity])));
 }
 
 export function weightWarnings(weight: number): string[] {

@@ -80,6 +80,7 @@ export const MADE: Record<string, string> = {
   "judged/": train("judged", "bisect@2"),
   "rollouts/": train("rollouts", "rollouts@2"),
   "probe.safetensors": `thinkfold verifier train solutions.jsonl ${TOY} --holdout 0 --out made && cp made/*.safetensors .`,
+  "general/probe.safetensors": `thinkfold verifier train solutions.jsonl ${TOY} --holdout 0 --out general`,
   "thinkfold-runs/gsm8k": `thinkfold eval gsm8k ${TOY}`,
   "thinkfold-runs/multiarith": `thinkfold eval multiarith ${TOY}`,
 };
