@@ -8,9 +8,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { randomStream } from "../dist/core/random.js";
-import { contenderOf } from "../dist/eval/contenders.js";
-import { bootstrap, intervalOf } from "../dist/eval/statistics/bootstrap.js";
+import { configOf } from "../dist/eval/plan/sweep.js";
+import { bootstrap, intervalOf } from "../dist/stats/bootstrap.js";
+import { randomStream } from "../dist/support/random.js";
 import { poolsIn } from "./support/recordings.js";
 import { mean, sum } from "./support/statistics.js";
 import { row, target } from "./support/targets.js";
@@ -157,9 +157,7 @@ async function blanks() {
   for await (const { name, questions } of poolsIn(flags.data)) {
     const [givenUp, lost] = [[], []];
     for (const { replayer, marks } of questions) {
-      const contenders = ["auto", `cons@${Math.min(64, replayer.samples.length)}`].map((spec) =>
-        contenderOf(spec, false),
-      );
+      const contenders = ["auto", `cons@${Math.min(64, replayer.samples.length)}`].map((spec) => configOf(spec, false));
       const scores = [];
       for (const order of replayer.orders) {
         if ((await replayer.run(contenders[0], order)).outcome.answer !== null) continue;

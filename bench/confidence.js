@@ -2,15 +2,15 @@
 // node bench/confidence --data FOLDER
 // The data are those of bench/auto, and the folders beyond-maths, qwen25math-rm and llama1b-prm.
 import { parseArgs } from "node:util";
-import { groupBy } from "../dist/core/group-by.js";
-import { randomStream } from "../dist/core/random.js";
-import { bootstrap, intervalOf } from "../dist/eval/statistics/bootstrap.js";
-import { brierScore } from "../dist/eval/statistics/calibration.js";
-import { shareInterval } from "../dist/eval/statistics/score-interval.js";
 import { minimise } from "../dist/eval/tuning/minimise.js";
 import { play } from "../dist/eval/tuning/play.js";
+import { bootstrap, intervalOf } from "../dist/stats/bootstrap.js";
+import { brierScore } from "../dist/stats/calibration.js";
+import { shareInterval } from "../dist/stats/score-interval.js";
 import { chanceOf, untunedChance } from "../dist/strategies/auto/confidence.js";
 import { DEFAULT_POLICY } from "../dist/strategies/auto/policy.js";
+import { groupBy } from "../dist/support/group-by.js";
+import { randomStream } from "../dist/support/random.js";
 import { poolsIn } from "./support/recordings.js";
 import { mean, sum } from "./support/statistics.js";
 import { row, target } from "./support/targets.js";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { solve } from "../dist/index.js";
-import { resolveModel } from "../dist/models/local/files/resolve.js";
+import { resolveModel } from "../dist/models/embedded/files/resolve.js";
 import { fill, openEngine, settle } from "./support/engine.js";
 import { spread } from "./support/statistics.js";
 

@@ -3,16 +3,16 @@
 // By default, the reference is SmolLM2-135M-Instruct's, and the model is the reference's at Q8_0.
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { percent, percentRange } from "../dist/core/format.js";
-import { shareInterval } from "../dist/eval/statistics/score-interval.js";
-import { LocalModel } from "../dist/models/local/local-model.js";
+import { EmbeddedModel } from "../dist/models/embedded/embedded-model.js";
+import { shareInterval } from "../dist/stats/score-interval.js";
+import { percent, percentRange } from "../dist/support/format.js";
 import { lensMeasures } from "../test/support/lens.js";
 import { PARITY, signalsFor } from "../test/support/parity.js";
 import { margin, mean } from "./support/statistics.js";
 
 const { values: flags } = parseArgs({ options: { reference: { type: "string" }, model: { type: "string" } } });
 const { cases, date, g, rho, layers, ...made } = flags.reference ? JSON.parse(readFileSync(flags.reference)) : PARITY;
-const model = new LocalModel(flags.model ?? `${made.model}:Q8_0`, { cacheTokens: 2048 });
+const model = new EmbeddedModel(flags.model ?? `${made.model}:Q8_0`, { cacheTokens: 2048 });
 (await model.connect({})).close();
 const { engine, template, info } = model.current;
 

@@ -6,7 +6,7 @@
 // Each proxy is one process. thinkfold streams every sample, so its cost grows with --tokens; the peers' barely does.
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { percentile } from "../dist/core/percentile.js";
+import { percentile } from "../dist/stats/percentile.js";
 import { scratchFolder } from "../scripts/install.mjs";
 import { load } from "./support/load.js";
 import { usageOf } from "./support/process-tree.js";

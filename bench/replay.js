@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { randomStream } from "../dist/core/random.js";
+import { randomStream } from "../dist/support/random.js";
 
 const { values: flags } = parseArgs({
   options: { questions: { type: "string", default: "2000" }, shuffles: { type: "string", default: "8" } },

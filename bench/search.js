@@ -4,9 +4,9 @@
 //                   [--questions 8] [--threads N] [--max-tokens 256]
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { loadData } from "../dist/eval/load-data.js";
+import { loadData } from "../dist/eval/plan/load-data.js";
 import { loadVerifier, solve } from "../dist/index.js";
-import { resolveModel } from "../dist/models/local/files/resolve.js";
+import { resolveModel } from "../dist/models/embedded/files/resolve.js";
 import { buildTask } from "../dist/task/task.js";
 import { prefixCounter } from "../test/support/prefixes.js";
 import { openEngine, settle } from "./support/engine.js";

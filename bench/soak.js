@@ -1,7 +1,7 @@
 // `thinkfold serve` under load while its upstream fails one call in ten: 429s, 500s, stalls and cut streams. Linux only.
 // node bench/soak [--clients 200] [--seconds 60] [--seed 1] [--retry-after 1] [--stall-seconds 2]
 import { parseArgs } from "node:util";
-import { percentile } from "../dist/core/percentile.js";
+import { percentile } from "../dist/stats/percentile.js";
 import { usageOf } from "./support/process-tree.js";
 import { soak } from "./support/soak.js";
 import { median } from "./support/statistics.js";

@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadDataset } from "../dist/datasets/load.js";
-import { subsetOf } from "../dist/eval/subset.js";
+import { subsetOf } from "../dist/eval/plan/subset.js";
 import { problemKey } from "../dist/training/problem-key.js";
 
 const [data, folder, limit = "120"] = process.argv.slice(2);

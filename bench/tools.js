@@ -1,6 +1,7 @@
 // Checks the correction tools with no model: node bench/tools HumanEval.jsonl.gz HOTPOTQA_FILE.
-import { TESTS_PASSED, TOOL_ERROR } from "../dist/core/tools.js";
+
 import { loadDataset } from "../dist/datasets/load.js";
+import { TESTS_PASSED, TOOL_ERROR } from "../dist/runtime/tools.js";
 import { openTools } from "../dist/tools/toolbox.js";
 
 const [codeFile, factsFile] = process.argv.slice(2);

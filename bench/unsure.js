@@ -4,7 +4,7 @@
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { loadDataset } from "../dist/datasets/load.js";
-import { subsetOf } from "../dist/eval/subset.js";
+import { subsetOf } from "../dist/eval/plan/subset.js";
 import { solve } from "../dist/index.js";
 
 const options = { from: { type: "string" }, keep: { type: "string" }, model: { type: "string" } };

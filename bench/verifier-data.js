@@ -4,8 +4,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { subsetOf } from "../dist/eval/plan/subset.js";
 import { openPools } from "../dist/eval/pools/sources.js";
-import { subsetOf } from "../dist/eval/subset.js";
 import { readPoolSolutions } from "../dist/training/pool-solutions.js";
 import { problemKey } from "../dist/training/problem-key.js";
 import { readWorked } from "../dist/training/read-worked.js";

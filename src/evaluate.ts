@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { DataSource } from "./eval/load-data.js";
 import type { EvaluateOptions } from "./eval/options.js";
-import type { Summary } from "./eval/summary.js";
+import type { DataSource } from "./eval/plan/load-data.js";
+import type { Summary } from "./eval/results/summary.js";
 
 export interface EvaluationResult extends Summary {
   /** The report's path. Null without `out`. */
@@ -13,7 +13,7 @@ export interface EvaluationResult extends Summary {
 /** Writes a run folder's own report into it. */
 export async function reportInto(folder: string, summary: Summary): Promise<string> {
   const [{ readReport }, { writeReport }] = await Promise.all([
-    import("./eval/stored-report.js"),
+    import("./eval/store/stored-report.js"),
     import("./report/write.js"),
   ]);
   const file = join(folder, "report.html");
@@ -29,7 +29,7 @@ export async function evaluate(
   // Loaded here, so that a program that only solves pays nothing for it.
   const [{ checkEvaluateOptions }, { loadData }, { runEvaluation }] = await Promise.all([
     import("./eval/options.js"),
-    import("./eval/load-data.js"),
+    import("./eval/plan/load-data.js"),
     import("./eval/run-evaluation.js"),
   ]);
   checkEvaluateOptions(options);

@@ -1,6 +1,6 @@
-import { InputError } from "./core/errors.js";
 import { type Script, ScriptedModel, type ScriptedOptions } from "./models/scripted.js";
-import { handleFor, type ModelHandle } from "./solve/models.js";
+import { handleFor, type ModelHandle } from "./session/models.js";
+import { InputError } from "./support/errors.js";
 
 export type { Script, ScriptContext, ScriptedOptions, ScriptedReply } from "./models/scripted.js";
 

@@ -43,12 +43,12 @@ test("no import points up the list", () => {
 });
 
 test.each([
-  'import { solve } from "../solve/solve.js";',
-  'import type {\n  Plan,\n} from "../solve/solve.js";',
-  'export * from "../solve/solve.js";',
-  'import "../solve/solve.js";',
-  'await import(\n  "../solve/solve.js"\n);',
+  'import { solve } from "../session/solve.js";',
+  'import type {\n  Plan,\n} from "../session/solve.js";',
+  'export * from "../session/solve.js";',
+  'import "../session/solve.js";',
+  'await import(\n  "../session/solve.js"\n);',
 ])("%j is caught below its layer, and passes above it", (source) => {
-  expect(importsUpward("core/run.ts", source)).toEqual(["core/run.ts imports solve/solve.js"]);
+  expect(importsUpward("runtime/run.ts", source)).toEqual(["runtime/run.ts imports session/solve.js"]);
   expect(importsUpward("cli/ask.ts", source)).toEqual([]);
 });

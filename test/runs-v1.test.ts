@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runReplay } from "../src/eval/run-replay.js";
-import { readReport } from "../src/eval/stored-report.js";
+import { readReport } from "../src/eval/store/stored-report.js";
 import { scriptedModel } from "../src/testing.js";
 import { evaluated, poolLines } from "./support/evaluations.js";
 import { ROOT } from "./support/processes.js";

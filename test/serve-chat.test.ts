@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ThinkfoldError } from "../src/core/errors.js";
+import { ThinkfoldError } from "../src/support/errors.js";
 import { CHAT, chunksOf, joined, SUM, startServing, steerable } from "./support/served.js";
 
 const WEATHER = { type: "function", function: { name: "weather", parameters: { type: "object" } } };

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LocalModel } from "../../dist/models/local/local-model.js";
-import { handleFor } from "../../dist/solve/models.js";
+import { EmbeddedModel } from "../../dist/models/embedded/embedded-model.js";
+import { handleFor } from "../../dist/session/models.js";
 
 /** A loaded model, with the engine behind it in reach. */
 export async function openEngine(name, options = {}) {
-  const local = new LocalModel(name, options);
+  const local = new EmbeddedModel(name, options);
   (await local.connect({})).close();
   const { engine, info, template } = local.current;
   return {

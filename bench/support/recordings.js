@@ -1,11 +1,11 @@
 // The recorded pools, by family: those of one task share their questions, so they are left out together.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Marker } from "../../dist/eval/marker.js";
+import { Grader } from "../../dist/eval/execute/grader.js";
 import { questionIn, recordedOf } from "../../dist/eval/pools/recorded.js";
 import { openPools } from "../../dist/eval/pools/sources.js";
-import { Memory } from "../../dist/eval/store/memory.js";
-import { bareNames } from "../../dist/solve/named-model.js";
+import { bareNames } from "../../dist/session/named-model.js";
+import { ResultCache } from "../../dist/storage/result-cache.js";
 
 const FAMILIES = {
   AIME24: /^qwen3-probes.*aime24\.json$|^best-of-infinity.*aime2024/,
@@ -23,7 +23,7 @@ const shufflesFor = (questions) => Math.max(5, Math.min(50, Math.ceil(2000 / que
 /** Each pool with its questions, read as `replay` reads them. */
 export async function* poolsIn(folder) {
   const files = readdirSync(folder, { recursive: true }).sort();
-  const shared = { marker: new Marker({}, bareNames({})), memory: new Memory() };
+  const shared = { marker: new Grader({}, bareNames({})), memory: new ResultCache() };
   for (const [family, pattern] of Object.entries(FAMILIES)) {
     for (const file of files.filter((name) => pattern.test(name))) {
       const [recorded] = await recordedOf(await openPools([join(folder, file)]), {}, shared.marker);

@@ -2,7 +2,7 @@
 // node bench/support/upstream.js --port P [--tokens 50] [--faults 0.1] [--retry-after 1] [--seed 1]
 import { createServer } from "node:http";
 import { parseArgs } from "node:util";
-import { randomStream } from "../../dist/core/random.js";
+import { randomStream } from "../../dist/support/random.js";
 import { MODEL, replyTo, termsOf } from "./sums.js";
 
 const { values: flags } = parseArgs({

@@ -1,6 +1,6 @@
 import type { LanguageModelV3FilePart } from "@ai-sdk/provider";
-import { InputError } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
+import { InputError } from "../support/errors.js";
+import { quote } from "../support/suggest.js";
 
 const AUDIO_FORMATS = new Map([
   ["audio/wav", "wav"],

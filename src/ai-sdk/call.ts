@@ -1,23 +1,28 @@
 /** From a call of the AI SDK's to what a plan needs. */
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
-import { pick } from "../core/pick.js";
-import type { JsonSchema, ReplySettings, Tool } from "../core/prompt.js";
-import { checkAgainst, SOLVE_RULES } from "../solve/check.js";
-import type { SolveOptions } from "../solve/options.js";
-import { checkCallOptions, merged } from "./options.js";
+import type { JsonSchema, ReplySettings, Tool } from "../runtime/prompt.js";
+import { checkAgainst, SOLVE_RULES } from "../session/check.js";
+import type { SolveOptions } from "../session/options.js";
+import { pick } from "../support/pick.js";
+import { checkCallOptions, mergedOptions } from "./options.js";
 
-export type Call = LanguageModelV3CallOptions;
+export type SdkCall = LanguageModelV3CallOptions;
 
-function toolOf(tool: NonNullable<Call["tools"]>[number]): Tool {
+function toolOf(tool: NonNullable<SdkCall["tools"]>[number]): Tool {
   if (tool.type !== "function") return { name: tool.name };
   return { ...pick(tool, ["name", "description", "strict"]), parameters: tool.inputSchema as JsonSchema };
 }
 
-export function replySettingsOf({ tools = [], toolChoice, responseFormat, stopSequences = [] }: Call): ReplySettings {
+export function callReplySettings({
+  tools = [],
+  toolChoice,
+  responseFormat,
+  stopSequences = [],
+}: SdkCall): ReplySettings {
   const stop = stopSequences.filter((text) => text !== "");
   const choice = toolChoice?.type === "tool" ? { name: toolChoice.toolName } : toolChoice?.type;
   const format = responseFormat?.type === "json" ? responseFormat : undefined;
-  return merged<ReplySettings>({
+  return mergedOptions<ReplySettings>({
     tools: tools.length > 0 ? tools.map(toolOf) : undefined,
     toolChoice: tools.length > 0 ? choice : undefined,
     responseFormat: format && { schema: format.schema as JsonSchema | undefined, name: format.name },
@@ -26,10 +31,10 @@ export function replySettingsOf({ tools = [], toolChoice, responseFormat, stopSe
 }
 
 /** The model's options, then the call's settings, then its `providerOptions.thinkfold`. */
-export function optionsOf(usual: SolveOptions, call: Call, isWrapped: boolean): SolveOptions {
+export function optionsOf(usual: SolveOptions, call: SdkCall, isWrapped: boolean): SolveOptions {
   const { maxOutputTokens, abortSignal, providerOptions } = call;
   checkAgainst({ maxOutputTokens: SOLVE_RULES.maxTokens }, { maxOutputTokens }, String);
-  return merged<SolveOptions>(
+  return mergedOptions<SolveOptions>(
     usual,
     { ...pick(call, ["temperature", "topP", "topK", "seed"]), maxTokens: maxOutputTokens, signal: abortSignal },
     checkCallOptions(providerOptions?.thinkfold ?? {}, usual, isWrapped),

@@ -1,10 +1,10 @@
 /** `thinkfold/ai-sdk`. It takes only types from the SDK, and those that it shows come from `ai`, whichever its version. */
 import type { LanguageModel, LanguageModelMiddleware } from "ai";
-import { InputError } from "../core/errors.js";
-import type { Result } from "../core/result.js";
-import type { ModelHandle } from "../solve/models.js";
+import type { Result } from "../runtime/result.js";
+import type { ModelHandle } from "../session/models.js";
+import { InputError } from "../support/errors.js";
 import { middlewareFor } from "./middleware.js";
-import { checkProviderOptions, type MiddlewareOptions, merged, type ProviderOptions } from "./options.js";
+import { checkProviderOptions, type MiddlewareOptions, mergedOptions, type ProviderOptions } from "./options.js";
 import { languageModelFor } from "./provider.js";
 
 export type { MiddlewareOptions, ProviderOptions };
@@ -36,7 +36,7 @@ export function createThinkfold(shared: ProviderOptions = {}): ThinkfoldProvider
       throw new InputError("bad-option", `thinkfold() takes a model first. ${fix}`);
     }
     checkProviderOptions(options);
-    return languageModelFor(model, merged(shared, options));
+    return languageModelFor(model, mergedOptions(shared, options));
   };
   return Object.assign(languageModel, {
     specificationVersion: "v3" as const,

@@ -1,7 +1,7 @@
 /** Sends a lone sample of one of our models as it is written. */
-import type { Result } from "../core/result.js";
-import { carryOutLive } from "../solve/live.js";
-import type { Plan } from "../solve/plan.js";
+import type { Result } from "../runtime/result.js";
+import { executeLive } from "../session/live.js";
+import type { Plan } from "../session/plan.js";
 import type { Send } from "./stream.js";
 
 export async function sendLive(planned: Plan, send: Send): Promise<Result> {
@@ -15,7 +15,7 @@ export async function sendLive(planned: Plan, send: Send): Promise<Result> {
     }
     send({ type: `${type}-delta`, id: type, delta });
   };
-  const result = await carryOutLive(planned, ({ thinking, reply }) => {
+  const result = await executeLive(planned, ({ thinking, reply }) => {
     add("reasoning", thinking);
     add("text", reply);
   });

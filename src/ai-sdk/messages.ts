@@ -5,7 +5,7 @@ import type {
   LanguageModelV3Prompt,
   LanguageModelV3ToolResultOutput,
 } from "@ai-sdk/provider";
-import type { Message, ToolCall } from "../core/prompt.js";
+import type { Message, ToolCall } from "../runtime/prompt.js";
 
 /** What a message was made from. A wrapped model gets that back, with its files, signatures and provider options. */
 const ORIGIN = Symbol("origin");

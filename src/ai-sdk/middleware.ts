@@ -1,29 +1,29 @@
 /** Runs a strategy over any language model of the AI SDK's. */
 import type { LanguageModelV3, LanguageModelV3Middleware, SharedV3Warning } from "@ai-sdk/provider";
-import type { Result } from "../core/result.js";
-import { Slots } from "../core/slots.js";
 import { SERVER_DEFAULTS } from "../models/remote/options.js";
-import { endingOf } from "../solve/chat-ending.js";
-import { isLive, streamedPlan } from "../solve/live.js";
-import { handleFor } from "../solve/models.js";
-import type { SolveOptions } from "../solve/options.js";
-import { chooseStrategy, type Plan } from "../solve/plan.js";
-import { planChat } from "../solve/plan-chat.js";
-import { loadedPolicy } from "../solve/policy-file.js";
-import { carryOut } from "../solve/solve.js";
-import { type Call, optionsOf, replySettingsOf } from "./call.js";
+import type { Result } from "../runtime/result.js";
+import { endingOf } from "../session/chat-ending.js";
+import { isLive, streamedPlan } from "../session/live.js";
+import { handleFor } from "../session/models.js";
+import type { SolveOptions } from "../session/options.js";
+import { chooseStrategy, type Plan } from "../session/plan.js";
+import { planChat } from "../session/plan-chat.js";
+import { loadedPolicy } from "../session/policy-file.js";
+import { execute } from "../session/solve.js";
+import { Slots } from "../support/slots.js";
+import { callReplySettings, optionsOf, type SdkCall } from "./call.js";
 import { toMessages } from "./messages.js";
 import { checkMiddlewareOptions, type MiddlewareOptions } from "./options.js";
-import { type Reply, replyOf } from "./reply.js";
+import { replyOf, type SdkReply } from "./reply.js";
 import { type Send, streamOf } from "./stream.js";
 import { WrappedModel } from "./wrapped-model.js";
-import { textIn, toolCallsOf } from "./wrapped-track.js";
+import { textIn, toolCallsOf } from "./wrapped-sequence.js";
 
 /** A cap reserves each sample's worst case, so under one a sample needs a limit. This one every provider takes. */
 const MAX_TOKENS_UNDER_A_CAP = 4096;
 
 /** What changes for a call that becomes several. */
-function cautionsOf({ tools = [], includeRawChunks }: Call): SharedV3Warning[] {
+function cautionsOf({ tools = [], includeRawChunks }: SdkCall): SharedV3Warning[] {
   const repeats = "A tool that the provider itself runs may run once for each sample.";
   return [
     ...(tools.some(({ type }) => type === "provider") ? [{ type: "other" as const, message: repeats }] : []),
@@ -36,7 +36,7 @@ function withLimit(options: SolveOptions): SolveOptions {
   return { maxTokens: isCapped ? MAX_TOKENS_UNDER_A_CAP : undefined, ...options };
 }
 
-function ownReplyOf(result: Result, planned: Plan, replies: readonly Reply[]): Reply | undefined {
+function ownReplyOf(result: Result, planned: Plan, replies: readonly SdkReply[]): SdkReply | undefined {
   const calls = JSON.stringify(endingOf(result, planned).toolCalls ?? []);
   return replies.find(
     ({ content }) => textIn(content).trim() === result.text.trim() && JSON.stringify(toolCallsOf(content)) === calls,
@@ -44,7 +44,7 @@ function ownReplyOf(result: Result, planned: Plan, replies: readonly Reply[]): R
 }
 
 /** The winner as its provider gave it, with its sources, signatures and ids, and the bill of all the samples. */
-function restored(ours: Reply, own: Reply | undefined): Reply {
+function restored(ours: SdkReply, own: SdkReply | undefined): SdkReply {
   if (!own) return ours;
   const isSameText = textIn(own.content).trim() === textIn(ours.content).trim();
   const reworded = [
@@ -61,8 +61,8 @@ function restored(ours: Reply, own: Reply | undefined): Reply {
 }
 
 /** Adds the counts that a run does not keep. */
-function detailed({ inputTokens, outputTokens }: Reply["usage"], replies: readonly Reply[]): Reply["usage"] {
-  const sum = (count: (usage: Reply["usage"]) => number | undefined): number | undefined => {
+function detailed({ inputTokens, outputTokens }: SdkReply["usage"], replies: readonly SdkReply[]): SdkReply["usage"] {
+  const sum = (count: (usage: SdkReply["usage"]) => number | undefined): number | undefined => {
     const counts = replies.flatMap(({ usage }) => count(usage) ?? []);
     return counts.length === 0 ? undefined : counts.reduce((total, each) => total + each);
   };
@@ -86,9 +86,9 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
   if (usual.strategy !== undefined) chooseStrategy(usual.strategy);
   const slots = new Slots(maxRequests);
 
-  async function answer(model: LanguageModelV3, call: Call, send?: Send): Promise<Reply> {
+  async function answer(model: LanguageModelV3, call: SdkCall, send?: Send): Promise<SdkReply> {
     const options = withLimit(optionsOf(usual, call, true));
-    const asked = planChat(toMessages(call.prompt), replySettingsOf(call), options);
+    const asked = planChat(toMessages(call.prompt), callReplySettings(call), options);
     const planned = send ? streamedPlan(asked) : asked;
     const seeded = options.seed !== undefined;
     const onPart = isLive(planned) ? send : undefined;
@@ -97,7 +97,7 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
     const handle = handleFor(wrapped, { name: model.modelId });
     // Even with an answer type, a length that the caller leaves unset stays the provider's.
     const { maxTokens = Number.POSITIVE_INFINITY } = options;
-    const result = await carryOut({
+    const result = await execute({
       ...planned,
       isRelayed: onPart !== undefined,
       options: { ...options, maxTokens, model: handle },

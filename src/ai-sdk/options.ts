@@ -1,8 +1,8 @@
-import { InputError } from "../core/errors.js";
-import { pick } from "../core/pick.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkAgainst, flag, SOLVE_RULES } from "../solve/check.js";
-import type { SolveOptions } from "../solve/options.js";
+import { checkAgainst, flag, SOLVE_RULES } from "../session/check.js";
+import type { SolveOptions } from "../session/options.js";
+import { InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
 
 /** A call may lower the model's, and never raise them. */
 const CAPS = ["maxTotalTokens", "maxCost", "maxSeconds"] as const;
@@ -59,7 +59,7 @@ export function checkCallOptions(given: unknown, usual: SolveOptions, isWrapped:
 }
 
 /** A later option overrides an earlier one, unless it is undefined. */
-export function merged<Options extends object>(...layers: Options[]): Options {
+export function mergedOptions<Options extends object>(...layers: Options[]): Options {
   const entries = layers.flatMap((layer) => Object.entries(layer));
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Options;
 }

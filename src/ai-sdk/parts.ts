@@ -43,7 +43,7 @@ interface BlockPart {
   providerMetadata?: SharedV3ProviderMetadata;
 }
 
-export function partsOf(content: LanguageModelV3Content, index: number): LanguageModelV3StreamPart[] {
+export function contentPartsOf(content: LanguageModelV3Content, index: number): LanguageModelV3StreamPart[] {
   if (content.type === "text" || content.type === "reasoning") {
     const { type, text, providerMetadata } = content;
     const id = String(index);

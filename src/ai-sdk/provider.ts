@@ -1,21 +1,21 @@
 /** One of our models, with a strategy, as a language model of the AI SDK's. */
 import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
-import { REASONING_EFFORTS } from "../core/prompt.js";
-import { checkSolveOptions } from "../solve/check.js";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { isLiveText, streamedPlan } from "../solve/live.js";
-import type { ModelHandle } from "../solve/models.js";
-import type { SolveOptions } from "../solve/options.js";
-import { chooseStrategy } from "../solve/plan.js";
-import { planChat } from "../solve/plan-chat.js";
-import { loadedPolicy } from "../solve/policy-file.js";
-import { carryOut } from "../solve/solve.js";
+import { REASONING_EFFORTS } from "../runtime/prompt.js";
+import { checkSolveOptions } from "../session/check.js";
+import { DEFAULT_MODEL } from "../session/defaults.js";
+import { isLiveText, streamedPlan } from "../session/live.js";
+import type { ModelHandle } from "../session/models.js";
+import type { SolveOptions } from "../session/options.js";
+import { chooseStrategy } from "../session/plan.js";
+import { planChat } from "../session/plan-chat.js";
+import { loadedPolicy } from "../session/policy-file.js";
+import { execute } from "../session/solve.js";
 import { attachmentOf } from "./attachments.js";
-import { type Call, optionsOf, replySettingsOf } from "./call.js";
+import { callReplySettings, optionsOf, type SdkCall } from "./call.js";
 import { sendLive } from "./live-reply.js";
 import { toMessages } from "./messages.js";
-import { merged, type ProviderOptions } from "./options.js";
-import { type Reply, replyOf } from "./reply.js";
+import { mergedOptions, type ProviderOptions } from "./options.js";
+import { replyOf, type SdkReply } from "./reply.js";
 import { type Send, streamOf } from "./stream.js";
 
 const PENALTIES = [
@@ -24,13 +24,13 @@ const PENALTIES = [
 ] as const;
 
 /** Version 7 of the SDK has a setting of its own for these two options. */
-function reasoningOf({ reasoning }: Call & { reasoning?: unknown }): SolveOptions {
+function reasoningOf({ reasoning }: SdkCall & { reasoning?: unknown }): SolveOptions {
   if (reasoning === "none") return { thinking: false };
   const nearest = reasoning === "minimal" ? "low" : reasoning === "xhigh" ? "high" : reasoning;
   return { reasoningEffort: REASONING_EFFORTS.find((effort) => effort === nearest) };
 }
 
-function warningsOf(call: Call, isRemote: boolean): SharedV3Warning[] {
+function warningsOf(call: SdkCall, isRemote: boolean): SharedV3Warning[] {
   const warnings: SharedV3Warning[] = [];
   const unsupported = (feature: string, details: string): number =>
     warnings.push({ type: "unsupported", feature, details });
@@ -45,18 +45,18 @@ function warningsOf(call: Call, isRemote: boolean): SharedV3Warning[] {
   return warnings;
 }
 
-async function answer(usual: SolveOptions, call: Call, send?: Send): Promise<Reply> {
-  const options = optionsOf(merged(usual, reasoningOf(call)), call, false);
+async function answer(usual: SolveOptions, call: SdkCall, send?: Send): Promise<SdkReply> {
+  const options = optionsOf(mergedOptions(usual, reasoningOf(call)), call, false);
   const isRemote = options.baseUrl !== undefined;
   const penalties = PENALTIES.flatMap(([name, field]) => (call[name] && isRemote ? [[field, call[name]]] : []));
   const reply = {
-    ...replySettingsOf({ ...call, tools: call.tools?.filter(({ type }) => type === "function") }),
+    ...callReplySettings({ ...call, tools: call.tools?.filter(({ type }) => type === "function") }),
     ...(penalties.length > 0 ? { extraBody: Object.fromEntries(penalties) } : {}),
   };
   const asked = planChat(toMessages(call.prompt, attachmentOf), reply, options);
   const planned = send ? streamedPlan(asked) : asked;
   const warnings = warningsOf(call, isRemote);
-  if (!send || !isLiveText(planned)) return replyOf(await carryOut(planned), planned, warnings);
+  if (!send || !isLiveText(planned)) return replyOf(await execute(planned), planned, warnings);
   send({ type: "stream-start", warnings });
   const sent = replyOf(await sendLive(planned, send), planned, warnings);
   for (const part of sent.content) if (part.type === "source") send(part);

@@ -7,11 +7,11 @@ import type {
   SharedV3Warning,
 } from "@ai-sdk/provider";
 import * as z from "zod/mini";
-import type { Result, Usage } from "../core/result.js";
-import { callIdOf, type Ending, endingOf } from "../solve/chat-ending.js";
-import type { Plan } from "../solve/plan.js";
+import type { Result, Usage } from "../runtime/result.js";
+import { type ChatEnding, callIdOf, endingOf } from "../session/chat-ending.js";
+import type { Plan } from "../session/plan.js";
 
-export type Reply = LanguageModelV3GenerateResult;
+export type SdkReply = LanguageModelV3GenerateResult;
 
 const FINISHES = {
   stop: "stop",
@@ -30,7 +30,10 @@ function sourcesOf(annotations: readonly unknown[]): LanguageModelV3Content[] {
 }
 
 /** The SDK has no part for a refusal, so its words are the text. */
-function contentOf(result: Result, { toolCalls = [], refusal, annotations = [] }: Ending): LanguageModelV3Content[] {
+function contentOf(
+  result: Result,
+  { toolCalls = [], refusal, annotations = [] }: ChatEnding,
+): LanguageModelV3Content[] {
   const { thinking } = result;
   const text = result.text || refusal;
   return [
@@ -55,7 +58,7 @@ function usageOf({ promptTokens, verifierTokens, cachedTokens, generatedTokens }
   };
 }
 
-export function replyOf(result: Result, planned: Plan, warnings: readonly SharedV3Warning[]): Reply {
+export function replyOf(result: Result, planned: Plan, warnings: readonly SharedV3Warning[]): SdkReply {
   const { text: _text, thinking: _thinking, toolCalls: _calls, ...details } = result;
   const ending = endingOf(result, planned);
   return {

@@ -1,9 +1,9 @@
 /** One call to a wrapped model, from its start to its reply, its failure or its cancellation. */
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import { UpstreamError } from "../core/errors.js";
-import type { Call } from "./call.js";
+import { UpstreamError } from "../support/errors.js";
+import type { SdkCall } from "./call.js";
 import { ContentBuilder } from "./parts.js";
-import type { Reply } from "./reply.js";
+import type { SdkReply } from "./reply.js";
 import type { Send } from "./stream.js";
 
 /** A provider may put its server's error in a stream as the plain object that it was. */
@@ -14,7 +14,7 @@ function asError(error: unknown): Error {
 }
 
 /** Reads a stream into the reply that `doGenerate` would have given. */
-export async function streamedReply(model: LanguageModelV3, call: Call, onPart: Send): Promise<Reply> {
+export async function streamedReply(model: LanguageModelV3, call: SdkCall, onPart: Send): Promise<SdkReply> {
   const { abortSignal } = call;
   const { stream, request, response: head } = await model.doStream(call);
   const reader = stream.getReader();
@@ -22,8 +22,8 @@ export async function streamedReply(model: LanguageModelV3, call: Call, onPart: 
   const cancel = (): void => void reader.cancel().catch(() => {});
   abortSignal?.addEventListener("abort", cancel);
   const builder = new ContentBuilder();
-  let warnings: Reply["warnings"] = [];
-  let response: Reply["response"] = head;
+  let warnings: SdkReply["warnings"] = [];
+  let response: SdkReply["response"] = head;
   try {
     while (!abortSignal?.aborted) {
       const { value: part } = await reader.read();
@@ -50,7 +50,7 @@ export async function streamedReply(model: LanguageModelV3, call: Call, onPart: 
 const cutShort = (): Error => new UpstreamError(502, "The model's stream ended before its reply did.");
 
 /** Providers finish a stream that was cut with a reason that the server never gave. */
-export function checkFinished({ finishReason: { unified, raw } }: Reply, streamed: boolean): void {
+export function checkFinished({ finishReason: { unified, raw } }: SdkReply, streamed: boolean): void {
   if (unified === "error") throw new UpstreamError(502, "The model's reply ended in an error.");
   if (streamed && unified === "other" && raw === undefined) throw cutShort();
 }

@@ -1,26 +1,26 @@
 /** A reply as a stream. A strategy knows its winner only at its end, so only a lone sample is sent as it is written. */
 import type { LanguageModelV3StreamPart, LanguageModelV3StreamResult } from "@ai-sdk/provider";
-import type { Call } from "./call.js";
-import { partsOf } from "./parts.js";
-import type { Reply } from "./reply.js";
+import type { SdkCall } from "./call.js";
+import { contentPartsOf } from "./parts.js";
+import type { SdkReply } from "./reply.js";
 
 type Part = LanguageModelV3StreamPart;
 
 /** Whoever sends any of the reply's content must send it all. */
 export type Send = (part: Part) => void;
 
-function wholeReply({ warnings, content, response }: Reply): Part[] {
+function wholeReply({ warnings, content, response }: SdkReply): Part[] {
   return [
     { type: "stream-start", warnings },
     { type: "response-metadata", id: response?.id, modelId: response?.modelId, timestamp: response?.timestamp },
-    ...content.flatMap(partsOf),
+    ...content.flatMap(contentPartsOf),
   ];
 }
 
 /** Resolves with the first content. Until then a failure rejects, which is what lets the SDK try again. */
 export function streamOf(
-  call: Call,
-  answer: (call: Call, send: Send) => Promise<Reply>,
+  call: SdkCall,
+  answer: (call: SdkCall, send: Send) => Promise<SdkReply>,
 ): Promise<LanguageModelV3StreamResult> {
   const outer = call.abortSignal;
   const inner = new AbortController();
@@ -48,7 +48,7 @@ export function streamOf(
       begun = true;
       resolve({ stream });
     };
-    const finish = (reply: Reply): void => {
+    const finish = (reply: SdkReply): void => {
       const { usage, finishReason, providerMetadata, request, response } = reply;
       const parts: Part[] = [
         ...(begun ? [] : wholeReply(reply)),

@@ -1,16 +1,16 @@
 /** A language model of the AI SDK's as one of ours, for the length of one call. */
 import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
-import { type Connection, type GenerateRequest, type Model, type ModelTraits, SIGNALS } from "../core/model.js";
-import { isOpenEnded } from "../core/open-ended.js";
-import type { Prompt } from "../core/prompt.js";
-import { deriveSeed } from "../core/random.js";
-import type { Slots } from "../core/slots.js";
-import type { Call } from "./call.js";
+import { isOpenEnded } from "../runtime/limits/open-ended.js";
+import { type Connection, type GenerateRequest, type Model, type ModelTraits, SIGNALS } from "../runtime/model.js";
+import type { Prompt } from "../runtime/prompt.js";
+import { deriveSeed } from "../support/random.js";
+import type { Slots } from "../support/slots.js";
+import type { SdkCall } from "./call.js";
 import { toPrompt } from "./messages.js";
-import type { Reply } from "./reply.js";
+import type { SdkReply } from "./reply.js";
 import { checkFinished, streamedReply } from "./sample-call.js";
 import type { Send } from "./stream.js";
-import { type TrackHost, type Watcher, WrappedTrack } from "./wrapped-track.js";
+import { type Watcher, WrappedSequence, type WrappedSequenceHost } from "./wrapped-sequence.js";
 
 /** A run needs a number. This one, which nobody would ask for, stands for the provider's own. */
 const OWN_TEMPERATURE = 1 + Number.EPSILON;
@@ -20,7 +20,7 @@ const POLL_MS = 100;
 
 export interface WrappedSettings {
   /** Its settings go to every sample, but for those that a strategy decides. */
-  call: Call;
+  call: SdkCall;
   streams: boolean;
   /** Some servers refuse a seed, so samples get theirs only where the caller gave one. */
   seeded: boolean;
@@ -43,7 +43,7 @@ function traitsOf({ provider, modelId }: LanguageModelV3): ModelTraits {
 
 export class WrappedModel implements Model {
   /** Every call that came to its end. */
-  readonly replies: Reply[] = [];
+  readonly replies: SdkReply[] = [];
 
   constructor(
     private readonly model: LanguageModelV3,
@@ -57,13 +57,13 @@ export class WrappedModel implements Model {
   }
 
   async connect(): Promise<Connection> {
-    const running = new Set<WrappedTrack>();
+    const running = new Set<WrappedSequence>();
     let waiting: (() => void) | undefined;
     const wake = (): void => waiting?.();
     const connection: Connection = {
       traits: traitsOf(this.model),
       usage: { promptTokens: 0, cachedTokens: 0, estimated: false, hiddenTokens: 0 },
-      open: (prompt) => new WrappedTrack(host, prompt),
+      open: (prompt) => new WrappedSequence(host, prompt),
       advance: async () => {
         if ([...running].map((track) => track.step()).includes(true)) return;
         const poll = setTimeout(wake, POLL_MS);
@@ -78,7 +78,7 @@ export class WrappedModel implements Model {
         wake();
       },
     };
-    const host: TrackHost = { connection, running, wake, send: (...asked) => this.send(...asked) };
+    const host: WrappedSequenceHost = { connection, running, wake, send: (...asked) => this.send(...asked) };
     return connection;
   }
 
@@ -100,7 +100,7 @@ export class WrappedModel implements Model {
   }
 
   /** A judge's prompt has no tools and no response format, whatever the caller's has. */
-  private callFor(prompt: Prompt, { sampling, maxTokens, stop, seed, position }: GenerateRequest): Call {
+  private callFor(prompt: Prompt, { sampling, maxTokens, stop, seed, position }: GenerateRequest): SdkCall {
     const { call, seeded } = this.settings;
     const { thinkfold: _ours, ...providerOptions } = call.providerOptions ?? {};
     return {

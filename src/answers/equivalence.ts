@@ -1,8 +1,8 @@
+import { canonical, isDeeperThan, parseJson } from "../support/json-value.js";
 import type { AnswerFormat } from "./answer-type.js";
 import { choicesIn, letterSet } from "./extractors/choice.js";
 import { wordCount } from "./extractors/sentences.js";
-import { MOST_WORDS } from "./extractors/text.js";
-import { canonical, isDeeperThan, parseJson } from "./json-value.js";
+import { MAX_WORDS } from "./extractors/text.js";
 import { valueKey } from "./math/key.js";
 import { asksForSet, isAskedUnit } from "./reading/question.js";
 import { readAnswer, type ShortType } from "./reading/read.js";
@@ -48,7 +48,7 @@ function choiceKey(answer: string, format: AnswerFormat): string {
 
 function unaskedKey(answer: string, question: string | undefined): string {
   if (/^[[{]/.test(answer) && parseJson(answer) !== undefined) return jsonKey(answer);
-  const isShort = !answer.includes("\n") && wordCount(answer) <= MOST_WORDS;
+  const isShort = !answer.includes("\n") && wordCount(answer) <= MAX_WORDS;
   return isShort ? shortKey(answer, "text", question) : wordsKey(answer);
 }
 

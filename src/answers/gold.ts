@@ -1,10 +1,10 @@
+import { parseJson } from "../support/json-value.js";
 import type { AnswerFormat } from "./answer-type.js";
 import { lastBox } from "./extractors/boxes.js";
 import { letterSet } from "./extractors/choice.js";
 import { fencedBlocks } from "./extractors/code.js";
 import { shortAnswer, withoutDelimiters } from "./extractors/short.js";
 import { findStatements } from "./extractors/statements.js";
-import { parseJson } from "./json-value.js";
 import { MAX_MATH_LENGTH } from "./math/normalize.js";
 import { hasProse } from "./math/tokens.js";
 import { readAnswer, readValue } from "./reading/read.js";

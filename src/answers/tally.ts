@@ -1,4 +1,4 @@
-import type { Ballot, TallyEntry } from "../core/result.js";
+import type { Ballot, TallyEntry } from "../runtime/result.js";
 
 export interface Group extends TallyEntry {
   /** Indices of the ballots that gave this answer. */

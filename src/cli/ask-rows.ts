@@ -1,20 +1,20 @@
 import type { FieldRules } from "../answers/schema/field-rules.js";
-import { InputError, ThinkfoldError } from "../core/errors.js";
-import { whole } from "../core/format.js";
-import { pick } from "../core/pick.js";
-import { printable } from "../core/printable.js";
-import type { JsonSchema } from "../core/prompt.js";
-import { asFlag } from "../core/suggest.js";
 import { loadDataset } from "../datasets/load.js";
-import { answerRows, type BatchResult, type RowOutcome } from "../eval/batch.js";
-import { Corrections } from "../eval/corrections.js";
-import { isFailure } from "../eval/failures.js";
+import { answerRows, type BatchResult, type RowOutcome } from "../eval/batch/answer-rows.js";
+import { Corrections } from "../eval/execute/corrections.js";
+import { isFailure } from "../eval/execute/failures.js";
+import { spendingFor } from "../eval/execute/model-under-test.js";
 import { checkEvaluateOptions, DEFAULTS } from "../eval/options.js";
-import { spendingFor } from "../eval/subject.js";
-import { bareNames, type NamedModel } from "../solve/named-model.js";
-import type { AidOptions } from "../solve/options.js";
-import { plan } from "../solve/plan.js";
-import { loadedPolicy } from "../solve/policy-file.js";
+import type { JsonSchema } from "../runtime/prompt.js";
+import { bareNames, type NamedModel } from "../session/named-model.js";
+import type { CorrectionOptions } from "../session/options.js";
+import { plan } from "../session/plan.js";
+import { loadedPolicy } from "../session/policy-file.js";
+import { InputError, ThinkfoldError } from "../support/errors.js";
+import { whole } from "../support/format.js";
+import { pick } from "../support/pick.js";
+import { printable } from "../support/printable.js";
+import { asFlag } from "../support/suggest.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import type { AskFlags } from "./ask.js";
 import { checkWritable, isSameFile } from "./output-file.js";
@@ -38,7 +38,7 @@ function warn(warnings: readonly string[]): void {
 
 export async function askRows(
   flags: Omit<AskFlags, "schema" | "fields" | "critic" | "prompts"> &
-    AidOptions & { input: string; out: string; schema: JsonSchema | undefined; fields?: FieldRules | undefined },
+    CorrectionOptions & { input: string; out: string; schema: JsonSchema | undefined; fields?: FieldRules | undefined },
   model: NamedModel,
   models: ModelSource,
   signal: AbortSignal,
@@ -48,7 +48,7 @@ export async function askRows(
   const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices", "encoding"]);
   checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
   plan("?", { strategy, policy, schema, fields: flags.fields, verifier: flags.verifier });
-  const { verifier, sharedPurse } = await spendingFor(flags, models);
+  const { verifier, sharedBudget } = await spendingFor(flags, models);
   const corrections = await Corrections.open(flags, bareNames({}));
   const format = outputFormatOf(out);
   if (!format) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
@@ -65,7 +65,7 @@ export async function askRows(
     const { questions: rows, columnNames: columns = Object.keys(rows[0]?.columns ?? {}) } = dataset;
     const output = { format, rows, columns, isTyped: schema !== undefined };
     batch = await answerRows(dataset, {
-      ...{ ...flags, ...watch, policy, verifier, sharedPurse, corrections, model, seed },
+      ...{ ...flags, ...watch, policy, verifier, sharedBudget, corrections, model, seed },
       render: (outcomes) => renderRows(output, outcomes),
       isVersion1Output: (text, answerOf) => isVersion1Output(output, text, answerOf),
     });

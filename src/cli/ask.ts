@@ -1,21 +1,21 @@
-import { InputError } from "../core/errors.js";
-import { omit } from "../core/pick.js";
-import { printable } from "../core/printable.js";
-import { asFlag } from "../core/suggest.js";
-import { writeAtomically } from "../core/write-atomically.js";
 import type { ColumnOptions } from "../eval/options.js";
-import type { EngineOptions } from "../models/local/launch.js";
+import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
-import { onEngine, toolsFor } from "../solve/aids.js";
-import { checkEngineOptions, checkSolveOptions } from "../solve/check.js";
-import type { LoadedModel } from "../solve/models.js";
-import { loadNamed, modelSource } from "../solve/named-model.js";
-import type { SolveOptions } from "../solve/options.js";
-import { plan } from "../solve/plan.js";
-import { carryOut, withValue } from "../solve/solve.js";
-import { verifierHandle } from "../solve/verifiers.js";
-import { type AidFlags, readAids } from "./aids.js";
+import { checkEngineOptions, checkSolveOptions } from "../session/check.js";
+import { onEngine, toolsFor } from "../session/correction-tools.js";
+import type { LoadedModel } from "../session/models.js";
+import { loadNamed, modelSource } from "../session/named-model.js";
+import type { SolveOptions } from "../session/options.js";
+import { plan } from "../session/plan.js";
+import { execute, withValue } from "../session/solve.js";
+import { verifierHandle } from "../session/verifiers.js";
+import { writeAtomically } from "../storage/write-atomically.js";
+import { InputError } from "../support/errors.js";
+import { omit } from "../support/pick.js";
+import { printable } from "../support/printable.js";
+import { asFlag } from "../support/suggest.js";
 import { chosenModel, readConfig } from "./config.js";
+import { type AidFlags, readAids } from "./correction-flags.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { readQuestion } from "./read-question.js";
@@ -100,7 +100,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
     const { result, table, page } =
       explain || html !== undefined
         ? await (await import("./explain.js")).explain(ready, html !== undefined)
-        : { result: await carryOut(ready), table: undefined, page: undefined };
+        : { result: await execute(ready), table: undefined, page: undefined };
     if (typed !== undefined && LOST_TO_SHELL.test(typed)) result.warnings.push(SHELL_WARNING);
     progress.clear();
     process.stdout.write(

@@ -2,17 +2,17 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
-import { InputError, messageOf } from "../core/errors.js";
-import { errorCode, unreadable } from "../core/file-errors.js";
-import { pick } from "../core/pick.js";
-import { asFlag } from "../core/suggest.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkAgainst, checkHasServer, modelFields, SERVER_RULES } from "../solve/check.js";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { bareNames, type ModelNames } from "../solve/named-model.js";
+import { checkAgainst, checkHasServer, modelFields, SERVER_RULES } from "../session/check.js";
+import { DEFAULT_MODEL } from "../session/defaults.js";
+import { bareNames, type ModelNames } from "../session/named-model.js";
+import { InputError, messageOf } from "../support/errors.js";
+import { errorCode, unreadable } from "../support/file-errors.js";
+import { pick } from "../support/pick.js";
+import { asFlag } from "../support/suggest.js";
 import { settingsText } from "./json-file.js";
 
-const USUAL_FILE = "thinkfold.json";
+const DEFAULT_FILE = "thinkfold.json";
 
 // A key belongs in the environment: this file is often committed.
 const { apiKey: _, ...fields } = modelFields as typeof modelFields & { apiKey: unknown };
@@ -29,7 +29,7 @@ export async function readConfig(
   server: ServerOptions & { encoding?: string | undefined } = {},
 ): Promise<ModelNames> {
   checkAgainst(SERVER_RULES, pick(server, SERVER_OPTIONS), asFlag);
-  const path = given ?? USUAL_FILE;
+  const path = given ?? DEFAULT_FILE;
   const bytes = await readFile(path).catch((cause: unknown) => {
     if (given === undefined && errorCode(cause) === "ENOENT") return Buffer.from("{}");
     throw unreadable(path, cause);

@@ -1,17 +1,18 @@
 /** `doctor` for a remote model: what its server can do, and so which strategies will run. */
-import { refusalOf } from "../core/extend-options.js";
-import { whole } from "../core/format.js";
-import { groupBy } from "../core/group-by.js";
-import type { ModelTraits } from "../core/model.js";
-import { printable, printableLines } from "../core/printable.js";
-import type { EngineOptions } from "../models/local/launch.js";
-import { type Findings, probeServer } from "../models/remote/probe.js";
+
+import type { EngineOptions } from "../models/embedded/launch.js";
+import { probeServer, type ServerFindings } from "../models/remote/probe.js";
 import type { RemoteModel } from "../models/remote/remote-model.js";
 import { LENS_SIGNALS } from "../models/remote/traits.js";
-import { modelFor } from "../solve/models.js";
-import type { NamedModel } from "../solve/named-model.js";
+import { refusalOf } from "../runtime/extend-options.js";
+import type { ModelTraits } from "../runtime/model.js";
+import { modelFor } from "../session/models.js";
+import type { NamedModel } from "../session/named-model.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, parseStrategy } from "../strategies/spec.js";
+import { whole } from "../support/format.js";
+import { groupBy } from "../support/group-by.js";
+import { printable, printableLines } from "../support/printable.js";
 import { labelled } from "./format.js";
 import { Progress } from "./progress.js";
 
@@ -25,7 +26,7 @@ interface Verdict {
   approximate: boolean;
 }
 
-const CONTINUATIONS: Record<Findings["continuation"], string> = {
+const CONTINUATIONS: Record<ServerFindings["continuation"], string> = {
   "raw-prompt": "yes, at the raw prompt",
   prefill: "yes, from a last assistant message",
   none: "no",
@@ -59,7 +60,7 @@ function strategyRows(verdicts: readonly Verdict[]): [string, string][] {
   ];
 }
 
-function rowsOf(findings: Findings, verdicts: readonly Verdict[]): [string, string][] {
+function rowsOf(findings: ServerFindings, verdicts: readonly Verdict[]): [string, string][] {
   const { baseUrl, dialect, traits, counts, topLogprobs, continuation, warnings, usage } = findings;
   const context = traits.contextTokens ? `, a context of ${whole(traits.contextTokens)} tokens` : "";
   const tokens = `${whole(usage.promptTokens)} prompt and ${whole(usage.generatedTokens)} generated tokens`;

@@ -1,20 +1,20 @@
-import { messageOf, ThinkfoldError } from "../core/errors.js";
-import { formatBytes, whole } from "../core/format.js";
-import { pick } from "../core/pick.js";
-import { printable, printableLines } from "../core/printable.js";
-import { asFlag } from "../core/suggest.js";
-import { usableCores } from "../models/local/cores.js";
-import { type BuildReport, checkBuilds } from "../models/local/diagnose.js";
-import { cacheFolder, hubFolder } from "../models/local/files/cache-folders.js";
-import { findCachedModel } from "../models/local/files/resolve.js";
-import type { EngineOptions, Loaded } from "../models/local/launch.js";
-import { LocalModel } from "../models/local/local-model.js";
-import { freeMemory } from "../models/local/memory.js";
+import { usableCores } from "../models/embedded/cores.js";
+import { type BuildReport, checkBuilds } from "../models/embedded/diagnose.js";
+import { EmbeddedModel } from "../models/embedded/embedded-model.js";
+import { findCachedModel } from "../models/embedded/files/resolve.js";
+import type { EngineOptions, Loaded } from "../models/embedded/launch.js";
+import { freeMemory } from "../models/embedded/memory.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkEngineOptions } from "../solve/check.js";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { ENGINE_OPTIONS, handleFor } from "../solve/models.js";
-import { solve } from "../solve/solve.js";
+import { checkEngineOptions } from "../session/check.js";
+import { DEFAULT_MODEL } from "../session/defaults.js";
+import { ENGINE_OPTIONS, handleFor } from "../session/models.js";
+import { solve } from "../session/solve.js";
+import { cacheFolder, hubFolder } from "../storage/cache-folders.js";
+import { messageOf, ThinkfoldError } from "../support/errors.js";
+import { formatBytes, whole } from "../support/format.js";
+import { pick } from "../support/pick.js";
+import { printable, printableLines } from "../support/printable.js";
+import { asFlag } from "../support/suggest.js";
 import { findSandbox } from "../tools/sandbox/open.js";
 import { chosenModel, readConfig } from "./config.js";
 import { doctorServer } from "./doctor-server.js";
@@ -44,7 +44,7 @@ interface ModelReport {
 }
 
 async function tryModel(name: string, options: EngineOptions, signal: AbortSignal): Promise<ModelReport> {
-  const model = new LocalModel(name, options);
+  const model = new EmbeddedModel(name, options);
   const progress = new Progress();
   try {
     const trial = { strategy: "greedy", answerType: "free", maxTokens: 24, signal, onEvent: progress.onEvent } as const;

@@ -1,23 +1,23 @@
 /** The commands `eval`, `replay` and `report`. */
 import { join } from "node:path";
-import { InputError, ThinkfoldError } from "../core/errors.js";
-import { whole } from "../core/format.js";
-import { omit, pick } from "../core/pick.js";
-import { printable } from "../core/printable.js";
-import { asFlag } from "../core/suggest.js";
 import type { Dataset } from "../datasets/dataset.js";
-import { type Bill, worstBill } from "../eval/bill.js";
-import { loadData } from "../eval/load-data.js";
 import { checkEvaluateOptions, checkReplayOptions, type EvaluateOptions, type ReplayOptions } from "../eval/options.js";
-import { lineUpFor, runEvaluation } from "../eval/run-evaluation.js";
+import { loadData } from "../eval/plan/load-data.js";
+import { type WorstBill, worstBill } from "../eval/plan/worst-bill.js";
+import type { Summary } from "../eval/results/summary.js";
+import { runEvaluation, sweepFor } from "../eval/run-evaluation.js";
 import { runReplay } from "../eval/run-replay.js";
-import { readReport } from "../eval/stored-report.js";
-import type { Summary } from "../eval/summary.js";
+import { readReport } from "../eval/store/stored-report.js";
 import { reportInto } from "../evaluate.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { sortFolders } from "../report/annotation/read.js";
-import { type AidFlags, readAids } from "./aids.js";
+import { InputError, ThinkfoldError } from "../support/errors.js";
+import { whole } from "../support/format.js";
+import { omit, pick } from "../support/pick.js";
+import { printable } from "../support/printable.js";
+import { asFlag } from "../support/suggest.js";
 import { chosenModel, readConfig, withNamedJudge } from "./config.js";
+import { type AidFlags, readAids } from "./correction-flags.js";
 import { columns, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
 import { Progress } from "./progress.js";
@@ -81,7 +81,7 @@ function preview({ name, questions, scorer, warnings }: Dataset): string {
     .join("\n");
 }
 
-function dryRun(datasets: readonly Dataset[], bill: Bill, { json, scorer }: EvalFlags): void {
+function dryRun(datasets: readonly Dataset[], bill: WorstBill, { json, scorer }: EvalFlags): void {
   const questions = datasets.flatMap((dataset) =>
     dataset.questions.map(({ id, question, answer, golds }) => ({ id, question, answer, golds })),
   );
@@ -123,7 +123,7 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);
-  lineUpFor(options);
+  sweepFor(options);
   try {
     const datasets = await loadData(data, options);
     progress.clear();

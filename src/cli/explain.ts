@@ -1,11 +1,11 @@
-import { SIGNAL_DEFAULTS } from "../core/measures.js";
-import { printable } from "../core/printable.js";
-import type { Task } from "../core/prompt.js";
-import type { Result } from "../core/result.js";
 import { fateTable } from "../report/explain/fates.js";
 import { explanationPage, MAPPED_TOKENS } from "../report/explain/page.js";
-import type { Plan } from "../solve/plan.js";
-import { carryOut } from "../solve/solve.js";
+import { SIGNAL_DEFAULTS } from "../runtime/measures.js";
+import type { Task } from "../runtime/prompt.js";
+import type { Result } from "../runtime/result.js";
+import type { Plan } from "../session/plan.js";
+import { execute } from "../session/solve.js";
+import { printable } from "../support/printable.js";
 import { columns, shorten } from "./format.js";
 
 const ANSWER_WIDTH = 30;
@@ -19,7 +19,7 @@ export async function explain(
   const { g = SIGNAL_DEFAULTS.g, rho = SIGNAL_DEFAULTS.rho, prefix } = options;
   const lens = { g, rho, everyLayerUntil: Math.max(MAPPED_TOKENS, prefix ?? 0) };
   let task: Task | undefined;
-  const result = await carryOut(planned, (settings) => {
+  const result = await execute(planned, (settings) => {
     task = settings.task;
     return withPage ? { ...settings, trace: lens } : settings;
   });

@@ -1,9 +1,9 @@
 /** The flags that several commands share. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { REASONING_EFFORTS } from "../core/prompt.js";
 import { SCORERS } from "../datasets/scorers/names.js";
-import { DEVICES } from "../models/local/native/packages.js";
+import { DEVICES } from "../models/embedded/native/packages.js";
 import { DIALECT_NAMES, SERVER_DEFAULTS } from "../models/remote/options.js";
+import { REASONING_EFFORTS } from "../runtime/prompt.js";
 import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag, switchFlag, wordFlag } from "./flags.js";
 
 export const JSON_HELP = "print one JSON value and nothing else";

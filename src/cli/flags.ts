@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
-import { suggestion } from "../core/suggest.js";
 import { GOLD_LISTS } from "../datasets/golds/gold.js";
+import { suggestion } from "../support/suggest.js";
 import { ENCODING_NAMES, isEncoding } from "../tables/decode-text.js";
 
 /** Ranges are checked where the library checks its own options. */

@@ -1,13 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { gradeResponse } from "../answers/grade.js";
-import { InputError } from "../core/errors.js";
-import { percent } from "../core/format.js";
-import { printable } from "../core/printable.js";
-import { quote } from "../core/suggest.js";
 import type { Gold, GoldLists } from "../datasets/golds/gold.js";
 import { type GoldCell, type GoldColumn, readGolds } from "../datasets/golds/read-golds.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
+import { InputError } from "../support/errors.js";
+import { percent } from "../support/format.js";
+import { printable } from "../support/printable.js";
+import { quote } from "../support/suggest.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { normalName } from "../tables/columns.js";
 import { readTable } from "../tables/read-table.js";
@@ -30,8 +30,8 @@ interface GradedRow {
   correct: boolean;
 }
 
-const MOST_WRONG_ROWS_SHOWN = 20;
-const LONGEST_ANSWER_SHOWN = 34;
+const MAX_WRONG_ROWS_SHOWN = 20;
+const MAX_ANSWER_SHOWN_LENGTH = 34;
 
 /** `thinkfold grade FILE`: grades replies that were already generated against their gold answers. */
 export async function grade(file: string, flags: GradeFlags): Promise<void> {
@@ -114,17 +114,17 @@ function textReport(rows: readonly GradedRow[]): string {
 
 function wrongRowLines(wrong: readonly GradedRow[]): string[] {
   const shown = wrong
-    .slice(0, MOST_WRONG_ROWS_SHOWN)
+    .slice(0, MAX_WRONG_ROWS_SHOWN)
     .map(({ line, extracted, gold }) => [
       String(line),
       extracted === null ? "(no answer)" : shortened(extracted),
       shortened(gold),
     ]);
   const table = columns([["Line", "Extracted", "Gold"], ...shown], [1, 2]);
-  const hidden = wrong.length - MOST_WRONG_ROWS_SHOWN;
+  const hidden = wrong.length - MAX_WRONG_ROWS_SHOWN;
   return ["Wrong rows:", table, ...(hidden > 0 ? [`… and ${hidden} more; --json lists every row.`] : [])];
 }
 
 function shortened(answer: string): string {
-  return shorten(printable(answer.slice(0, 4 * LONGEST_ANSWER_SHOWN)), LONGEST_ANSWER_SHOWN);
+  return shorten(printable(answer.slice(0, 4 * MAX_ANSWER_SHOWN_LENGTH)), MAX_ANSWER_SHOWN_LENGTH);
 }

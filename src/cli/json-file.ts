@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
-import { InputError, messageOf } from "../core/errors.js";
+import { InputError, messageOf } from "../support/errors.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { decodeText } from "../tables/decode-text.js";
 

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { InputError, messageOf, oneLine } from "../core/errors.js";
+import { InputError, messageOf, oneLine } from "../support/errors.js";
 import { buildProgram } from "./program.js";
 
 const SIGNAL_STATUS = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 } as const;

@@ -1,7 +1,7 @@
 import { access, constants, realpath, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { InputError } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
+import { InputError } from "../support/errors.js";
+import { quote } from "../support/suggest.js";
 
 /** Checked before the work, so that a typing mistake does not cost a run. */
 export async function checkWritable(file: string, flag: string): Promise<void> {

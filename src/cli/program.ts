@@ -1,9 +1,9 @@
 /** The commands and their flags. Each command's code loads only when it runs, which keeps `--help` quick. */
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { oneLine } from "../core/errors.js";
-import { DEFAULT_MODEL, DEFAULT_STRATEGY } from "../solve/defaults.js";
+import { DEFAULT_MODEL, DEFAULT_STRATEGY } from "../session/defaults.js";
 import { strategyHelp } from "../strategies/describe.js";
+import { oneLine } from "../support/errors.js";
 import type { AskFlags } from "./ask.js";
 import type { DoctorFlags } from "./doctor.js";
 import type { EvalFlags, ReplayFlags, ReportFlags } from "./eval.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DEFAULT_MODEL, SMALLER_MODEL } from "../solve/defaults.js";
+import { DEFAULT_MODEL, SMALLER_MODEL } from "../session/defaults.js";
 import { Progress } from "./progress.js";
 
 /** The finished lines, without what a terminal would have drawn over. */

@@ -1,8 +1,8 @@
-import type { ProgressEvent } from "../core/events.js";
-import { formatBytes, whole } from "../core/format.js";
-import { printable } from "../core/printable.js";
 import type { EvaluationEvent } from "../eval/options.js";
-import { isDefaultModel, SMALLER_MODEL } from "../solve/defaults.js";
+import type { ProgressEvent } from "../runtime/events.js";
+import { isDefaultModel, SMALLER_MODEL } from "../session/defaults.js";
+import { formatBytes, whole } from "../support/format.js";
+import { printable } from "../support/printable.js";
 import { bar, formatDuration, shorten } from "./format.js";
 
 const REDRAW_MS = 100;

@@ -1,7 +1,8 @@
 /** `report` on the folders of `verifier train` alone. */
-import { printable } from "../core/printable.js";
+
 import { comparisonsOf } from "../report/annotation/comparisons.js";
 import { headingOf, paragraphsOf } from "../report/annotation/wording.js";
+import { printable } from "../support/printable.js";
 import type { Curves } from "../training/curves.js";
 import { checkWritable } from "./output-file.js";
 

@@ -1,7 +1,7 @@
 /** Recognises the output that goes with a progress file of version 1, which holds no checksum of it. */
 import type { Question } from "../datasets/dataset.js";
+import type { RowOutcome } from "../eval/batch/answer-rows.js";
 import type { Answered } from "../eval/batch/answered.js";
-import type { RowOutcome } from "../eval/batch.js";
 import { csvLine } from "../report/csv.js";
 import { addedCell, addedColumns, jsonObject, type RowsOutput } from "./rows-output.js";
 

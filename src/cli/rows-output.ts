@@ -1,9 +1,9 @@
 /** The output of `ask --input`: each row as the user gave it, and then its answer. */
 import type { Question } from "../datasets/dataset.js";
+import type { RowOutcome } from "../eval/batch/answer-rows.js";
 import type { Answered } from "../eval/batch/answered.js";
-import type { RowOutcome } from "../eval/batch.js";
-import { isFailure } from "../eval/failures.js";
-import { type Cell, csvCell, ownCsvCell } from "../report/csv.js";
+import { isFailure } from "../eval/execute/failures.js";
+import { type CsvCell, csvCell, ownCsvCell } from "../report/csv.js";
 import { normalName } from "../tables/columns.js";
 import { compact } from "../tables/json-table.js";
 import { distinctNames } from "../tables/table.js";
@@ -27,7 +27,7 @@ export function outputFormatOf(path: string): RowsOutput["format"] | undefined {
 
 export const addedColumns = (isTyped: boolean): AddedName[] => ADDED.filter((name) => isTyped || name !== "fields");
 
-export function addedCell(outcome: RowOutcome, name: AddedName): Cell {
+export function addedCell(outcome: RowOutcome, name: AddedName): CsvCell {
   const row: Partial<Answered> & { error?: string } = isFailure(outcome) ? { error: outcome.failure } : outcome;
   return (name === "fields" ? JSON.stringify(row.fields) : row[name]) ?? null;
 }

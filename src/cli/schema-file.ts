@@ -1,22 +1,16 @@
-import { isObject } from "../answers/json-value.js";
-import { checkJsonSchema, MOST_SCHEMA_CHARACTERS } from "../answers/schema/check.js";
+import { checkJsonSchema, MAX_SCHEMA_CHARACTERS } from "../answers/schema/check.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
-import { InputError, messageOf } from "../core/errors.js";
-import type { JsonSchema } from "../core/prompt.js";
+import type { JsonSchema } from "../runtime/prompt.js";
+import { InputError, messageOf } from "../support/errors.js";
+import { isObject } from "../support/json-value.js";
 import { readJsonFile } from "./json-file.js";
 
 /** Indentation does not count against a schema's limit, so its file may be larger. */
-const MOST_BYTES = 10 * MOST_SCHEMA_CHARACTERS;
+const MAX_BYTES = 10 * MAX_SCHEMA_CHARACTERS;
 
 export async function readSchemaFile(path: string, encoding?: string): Promise<JsonSchema> {
   const subject = `The schema in ${path}`;
-  const schema = await readJsonFile(
-    path,
-    subject,
-    MOST_BYTES,
-    "Give --schema the path of a JSON Schema file",
-    encoding,
-  );
+  const schema = await readJsonFile(path, subject, MAX_BYTES, "Give --schema the path of a JSON Schema file", encoding);
   // As a schema this would allow anything.
   if (isObject(schema) && (isObject(schema.schema) || isObject(schema.json_schema))) {
     throw new InputError(
@@ -31,7 +25,7 @@ export async function readSchemaFile(path: string, encoding?: string): Promise<J
 export async function readFieldRules(given: string, encoding?: string): Promise<FieldRules> {
   if (!given.trimStart().startsWith("{")) {
     const fix = `Give --fields a file's path, or JSON such as '{"note": "ignore"}'`;
-    return (await readJsonFile(given, `The file ${given}`, MOST_BYTES, fix, encoding)) as FieldRules;
+    return (await readJsonFile(given, `The file ${given}`, MAX_BYTES, fix, encoding)) as FieldRules;
   }
   try {
     return JSON.parse(given);

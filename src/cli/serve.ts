@@ -1,31 +1,31 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
-import { InputError, oneLine } from "../core/errors.js";
-import { omit, pick } from "../core/pick.js";
-import { asFlag } from "../core/suggest.js";
-import type { EngineOptions } from "../models/local/launch.js";
+import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
 import { KEY_VARIABLE, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "../server/defaults.js";
-import { Server } from "../server/server.js";
+import { RunningServer } from "../server/server.js";
 import type { ServeSettings } from "../server/settings.js";
-import { between, checkAgainst, checkEngineOptions, checkSolveOptions, whole } from "../solve/check.js";
-import { ENGINE_OPTIONS } from "../solve/models.js";
-import { modelSource, type NamedModel } from "../solve/named-model.js";
-import type { SolveOptions } from "../solve/options.js";
-import { loadedPolicy, policyOf } from "../solve/policy-file.js";
-import { fitToModel } from "../solve/policy-fit.js";
-import { type LoadedVerifier, verifierHandle } from "../solve/verifiers.js";
-import { MOST_SAMPLES } from "../strategies/definition.js";
-import { type AidFlags, readAids } from "./aids.js";
+import { between, checkAgainst, checkEngineOptions, checkSolveOptions, wholeNumber } from "../session/check.js";
+import { ENGINE_OPTIONS } from "../session/models.js";
+import { modelSource, type NamedModel } from "../session/named-model.js";
+import type { SolveOptions } from "../session/options.js";
+import { loadedPolicy, policyOf } from "../session/policy-file.js";
+import { fitToModel } from "../session/policy-fit.js";
+import { type LoadedVerifier, verifierHandle } from "../session/verifiers.js";
+import { MAX_SAMPLES } from "../strategies/definition.js";
+import { InputError, oneLine } from "../support/errors.js";
+import { omit, pick } from "../support/pick.js";
+import { asFlag } from "../support/suggest.js";
 import { chosenModel, readConfig } from "./config.js";
+import { type AidFlags, readAids } from "./correction-flags.js";
 import { Progress } from "./progress.js";
 
 const RULES = {
-  port: whole(0, 65_535),
-  maxN: whole(1, MOST_SAMPLES),
+  port: wholeNumber(0, 65_535),
+  maxN: wholeNumber(1, MAX_SAMPLES),
   maxBody: between(0.001, 256),
-  concurrency: whole(1, 65_536),
-  queue: whole(0, 1e6),
+  concurrency: wholeNumber(1, 65_536),
+  queue: wholeNumber(0, 1e6),
   keepAlive: between(0.01, 3600),
   drain: between(0, 86_400),
 };
@@ -107,12 +107,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
   setFlagsFromString(HEAP_GROWTH);
   const stop = new AbortController();
   const progress = new Progress();
-  let server: Server | undefined;
+  let server: RunningServer | undefined;
   for (const signal of STOP_SIGNALS) process.on(signal, () => (stop.signal.aborted ? server?.cut() : stop.abort()));
   // A log's reader may go away, and the clients are still there.
   process.stderr.on("error", () => {});
   try {
-    server = await Server.start(settings, { signal: stop.signal, onEvent: progress.onEvent });
+    server = await RunningServer.start(settings, { signal: stop.signal, onEvent: progress.onEvent });
   } catch (error) {
     if (stop.signal.aborted) return;
     throw error;

@@ -1,10 +1,10 @@
-import { formatCost, whole } from "../core/format.js";
-import { printable, printableLines } from "../core/printable.js";
-import type { FieldVote, Result, Round } from "../core/result.js";
+import type { FieldVote, Result, Round } from "../runtime/result.js";
 import { isKept } from "../strategies/vote.js";
+import { formatCost, whole } from "../support/format.js";
+import { printable, printableLines } from "../support/printable.js";
 import { bar, labelled, shorten } from "./format.js";
 
-const MOST_ANSWERS_SHOWN = 8;
+const MAX_ANSWERS_SHOWN = 8;
 const ANSWER_WIDTH = 40;
 const BAR_WIDTH = 16;
 const FIELD_BAR_WIDTH = 8;
@@ -12,7 +12,7 @@ const FIELD_BAR_WIDTH = 8;
 function tallyLines({ tally, candidates, confidenceKind }: Result): string {
   const voters = candidates.filter(isKept).length;
   const rows = tally.map(({ answer, count }) => ({ label: shorten(printable(answer), ANSWER_WIDTH), count }));
-  const hidden = rows.splice(MOST_ANSWERS_SHOWN);
+  const hidden = rows.splice(MAX_ANSWERS_SHOWN);
   const sum = (counted: { count: number }[]): number => counted.reduce((total, { count }) => total + count, 0);
   if (hidden.length > 0) rows.push({ label: `(${hidden.length} others)`, count: sum(hidden) });
   if (voters > sum(tally)) rows.push({ label: "(no answer)", count: voters - sum(tally) });
@@ -20,9 +20,7 @@ function tallyLines({ tally, candidates, confidenceKind }: Result): string {
   // Fewer votes can win by their weight, which would look like a miscount.
   const isUpset = confidenceKind !== "share" && tally.some(({ count }) => count > (tally[0]?.count ?? 0));
   const weightAt = (index: number): string =>
-    isUpset && index < Math.min(tally.length, MOST_ANSWERS_SHOWN)
-      ? `, weighing ${tally[index]?.weight.toFixed(1)}`
-      : "";
+    isUpset && index < Math.min(tally.length, MAX_ANSWERS_SHOWN) ? `, weighing ${tally[index]?.weight.toFixed(1)}` : "";
   return rows
     .map(
       ({ label, count }, index) =>

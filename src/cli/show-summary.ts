@@ -1,8 +1,9 @@
-import { amount, formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../core/format.js";
-import { groupBy } from "../core/group-by.js";
-import { printable } from "../core/printable.js";
-import type { Amounts, Bill } from "../eval/bill.js";
-import type { Interval, Panel, Rate, Row, Summary } from "../eval/summary.js";
+import type { Amounts, WorstBill } from "../eval/plan/worst-bill.js";
+import type { Panel, Rate, Row, Summary } from "../eval/results/summary.js";
+import type { Interval } from "../stats/interval.js";
+import { amount, formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
+import { groupBy } from "../support/group-by.js";
+import { printable } from "../support/printable.js";
 import { columns } from "./format.js";
 
 const change = (interval: Interval): string => `${points(interval.value).padStart(5)} (${pointsRange(interval)})`;
@@ -118,7 +119,7 @@ export function showSummary(
     .join("\n\n");
 }
 
-export function showBill({ kind, rows, notes, ...total }: Bill): string {
+export function showBill({ kind, rows, notes, ...total }: WorstBill): string {
   const cells = ({ generatedTokens, promptTokens, verifierTokens, cost }: Amounts): string[] => [
     ...[generatedTokens, promptTokens, verifierTokens].map(whole),
     ...(total.cost === null ? [] : [cost === null ? "-" : formatCost(cost)]),

@@ -1,8 +1,8 @@
 /** What `verifier train` prints. */
 
-import { percent, whole } from "../core/format.js";
-import type { Interval } from "../eval/summary.js";
 import { scoreText } from "../report/annotation/wording.js";
+import type { Interval } from "../stats/interval.js";
+import { percent, whole } from "../support/format.js";
 import { acrossSeeds, savingOf } from "../training/compare.js";
 import type { Curve, Curves } from "../training/curves.js";
 import type { Trained } from "../training/train.js";

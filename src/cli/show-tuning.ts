@@ -1,9 +1,9 @@
-import { percent, signed, whole } from "../core/format.js";
-import { printable } from "../core/printable.js";
-import type { Interval } from "../eval/summary.js";
 import type { HeldOut } from "../eval/tuning/held-out.js";
 import type { Tuning } from "../eval/tuning/tune.js";
-import { SIGNALS } from "../strategies/auto/policy.js";
+import type { Interval } from "../stats/interval.js";
+import { POLICY_SIGNALS } from "../strategies/auto/policy.js";
+import { percent, signed, whole } from "../support/format.js";
+import { printable } from "../support/printable.js";
 import { columns, labelled } from "./format.js";
 
 function range({ value, low, high }: Interval, scale: number, digits: number): string {
@@ -40,7 +40,7 @@ export function showTuning(
   { policy, tunedOn, questions, samples, folds, shuffles, signals, heldOut, warnings }: Tuning,
   out: string,
 ): string {
-  const weights = SIGNALS.filter((name) => signals.includes(name)).map(
+  const weights = POLICY_SIGNALS.filter((name) => signals.includes(name)).map(
     (name) => `${name} ${signed(policy.weights[name], 2)}`,
   );
   return [

@@ -4,7 +4,7 @@ import { CONFIG_HELP, JSON_HELP } from "./flag-groups.js";
 import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag } from "./flags.js";
 import type { TuneFlags } from "./tune.js";
 
-export const USUAL_POLICY_FILE = "thinkfold-policy.json";
+export const DEFAULT_POLICY_FILE = "thinkfold-policy.json";
 
 export function addTune(program: Command, interruptible: () => AbortSignal): void {
   program
@@ -13,7 +13,7 @@ export function addTune(program: Command, interruptible: () => AbortSignal): voi
     .argument("<pool...>", "a run folder, or a pool's file")
     .addOption(numberFlag("--tokens <n>", "a budget: the tokens that a question may generate on average"))
     .addOption(numberFlag("--accuracy <share>", "or a target, from 0 to 1 (default: neither, and the usual effort)"))
-    .option("--out <file>", `the policy (default: ${USUAL_POLICY_FILE})`)
+    .option("--out <file>", `the policy (default: ${DEFAULT_POLICY_FILE})`)
     .option("--model <name>", "the pools' model as you will name it, where they give another name or none")
     .option("--json", JSON_HELP)
     .optionsGroup("Testing:")

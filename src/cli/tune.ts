@@ -1,18 +1,18 @@
 /** The command `tune`. */
 import { stat } from "node:fs/promises";
-import { InputError } from "../core/errors.js";
-import { printable } from "../core/printable.js";
-import { asFlag, quote } from "../core/suggest.js";
-import { writeAtomically } from "../core/write-atomically.js";
 import { checkReplayOptions } from "../eval/options.js";
 import { type TuneOptions, tune } from "../eval/tuning/tune.js";
-import { between, checkAgainst, whole } from "../solve/check.js";
-import { POLICY_VERSION, type PolicyFile, policyOf } from "../solve/policy-file.js";
+import { between, checkAgainst, wholeNumber } from "../session/check.js";
+import { POLICY_VERSION, type PolicyFile, policyOf } from "../session/policy-file.js";
+import { writeAtomically } from "../storage/write-atomically.js";
+import { InputError } from "../support/errors.js";
+import { printable } from "../support/printable.js";
+import { asFlag, quote } from "../support/suggest.js";
 import { readConfig, withNamedJudge } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { showTuning } from "./show-tuning.js";
-import { USUAL_POLICY_FILE } from "./tune-program.js";
+import { DEFAULT_POLICY_FILE } from "./tune-program.js";
 
 export interface TuneFlags extends TuneOptions {
   out?: string;
@@ -20,7 +20,12 @@ export interface TuneFlags extends TuneOptions {
   json?: boolean;
 }
 
-const RULES = { tokens: between(1, 1e12), accuracy: between(0, 1), folds: whole(2, 100), shuffles: whole(1, 1000) };
+const RULES = {
+  tokens: between(1, 1e12),
+  accuracy: between(0, 1),
+  folds: wholeNumber(2, 100),
+  shuffles: wholeNumber(1, 1000),
+};
 
 /** A slip in `--out` must not cost a pool. */
 async function checkReplaceable(out: string): Promise<void> {
@@ -36,7 +41,7 @@ async function checkReplaceable(out: string): Promise<void> {
 }
 
 export async function tuneCommand(pools: string[], flags: TuneFlags, signal: AbortSignal): Promise<void> {
-  const { out = USUAL_POLICY_FILE, config, json, tokens, accuracy, folds, model, ...reading } = flags;
+  const { out = DEFAULT_POLICY_FILE, config, json, tokens, accuracy, folds, model, ...reading } = flags;
   checkAgainst(RULES, { tokens, accuracy, folds, shuffles: reading.shuffles }, asFlag);
   checkReplayOptions(reading, asFlag);
   if (tokens !== undefined && accuracy !== undefined) {

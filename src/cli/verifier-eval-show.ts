@@ -1,7 +1,7 @@
-import { counted, percent, percentRange, whole } from "../core/format.js";
-import { printable } from "../core/printable.js";
-import type { Interval } from "../eval/summary.js";
-import { signed, signedRange } from "../report/format.js";
+import { signedPoints, signedRange } from "../report/format.js";
+import type { Interval } from "../stats/interval.js";
+import { counted, percent, percentRange, whole } from "../support/format.js";
+import { printable } from "../support/printable.js";
 import type { VerifierReport } from "../training/evaluation/evaluate-verifier.js";
 import type { F1, TrialRow } from "../training/evaluation/findings.js";
 import { columns } from "./format.js";
@@ -47,7 +47,7 @@ function choice({ dataset, questions: all, selection }: TrialRow, agg: string): 
       name,
       percent(value),
       percentRange(accuracy),
-      change ? `${signed(change.value)} (${signedRange(change)})` : "",
+      change ? `${signedPoints(change.value)} (${signedRange(change)})` : "",
     ];
   };
   const part = questions < all ? `${whole(questions)} of ` : "";

@@ -1,17 +1,25 @@
 /** The command `verifier eval`. */
-import { ThinkfoldError } from "../core/errors.js";
-import { pick } from "../core/pick.js";
-import { printable } from "../core/printable.js";
-import { type Prices, Purse } from "../core/purse.js";
-import { asFlag } from "../core/suggest.js";
+
 import type { GoldLists } from "../datasets/golds/gold.js";
-import type { EngineOptions } from "../models/local/launch.js";
+import type { EngineOptions } from "../models/embedded/launch.js";
 import type { ServerOptions } from "../models/remote/options.js";
-import { between, checkAgainst, checkEngineOptions, checkHasPrices, SOLVE_RULES, whole } from "../solve/check.js";
-import { ENGINE_OPTIONS } from "../solve/models.js";
-import { modelSource } from "../solve/named-model.js";
+import { CostBudget, type Prices } from "../runtime/limits/cost-budget.js";
+import {
+  between,
+  checkAgainst,
+  checkEngineOptions,
+  checkHasPrices,
+  SOLVE_RULES,
+  wholeNumber,
+} from "../session/check.js";
+import { ENGINE_OPTIONS } from "../session/models.js";
+import { modelSource } from "../session/named-model.js";
+import { ThinkfoldError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { printable } from "../support/printable.js";
+import { asFlag } from "../support/suggest.js";
 import { checkMeasurable, evaluateVerifier } from "../training/evaluation/evaluate-verifier.js";
-import type { Reading } from "../training/evaluation/findings.js";
+import type { ThresholdResult } from "../training/evaluation/findings.js";
 import { readTrials } from "../training/evaluation/trials.js";
 import { openVerifier } from "../verifiers/open.js";
 import { parseVerifier } from "../verifiers/spec.js";
@@ -20,7 +28,7 @@ import { Progress } from "./progress.js";
 import { VERIFIER_EVAL_DEFAULTS } from "./verifier-eval-program.js";
 import { showVerifierReport } from "./verifier-eval-show.js";
 
-export interface VerifierEvalFlags extends Partial<Reading>, EngineOptions, ServerOptions {
+export interface VerifierEvalFlags extends Partial<ThresholdResult>, EngineOptions, ServerOptions {
   verifier: string;
   limit?: number;
   concurrency?: number;
@@ -36,8 +44,8 @@ export interface VerifierEvalFlags extends Partial<Reading>, EngineOptions, Serv
 const RULES = {
   ...pick(SOLVE_RULES, ["seed", "maxCost", "prices"]),
   threshold: between(0, 1),
-  limit: whole(1, 1e9),
-  concurrency: whole(1, 256),
+  limit: wholeNumber(1, 1e9),
+  concurrency: wholeNumber(1, 256),
 };
 
 export async function verifierEval(data: string[], given: VerifierEvalFlags, signal: AbortSignal): Promise<void> {
@@ -58,7 +66,7 @@ export async function verifierEval(data: string[], given: VerifierEvalFlags, sig
     const verifier = await openVerifier(flags.verifier, modelSource(names, engine), watched);
     const { report, failure } = await evaluateVerifier(trials, {
       ...{ ...flags, ...watched },
-      ...{ verifier, folder: flags.out, purse: new Purse(flags.maxCost) },
+      ...{ verifier, folder: flags.out, costBudget: new CostBudget(flags.maxCost) },
     });
     progress.clear();
     process.stdout.write(`${flags.json ? printable(JSON.stringify(report)) : showVerifierReport(report)}\n`);

@@ -1,7 +1,7 @@
 /** The commands under `thinkfold verifier`. */
 import { type Command, Option } from "commander";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { SELECTIONS, TRAINING_DEFAULTS, USUAL_LABELS } from "../training/defaults.js";
+import { DEFAULT_MODEL } from "../session/defaults.js";
+import { DEFAULT_LABELS, SELECTIONS, TRAINING_DEFAULTS } from "../training/defaults.js";
 import {
   addEngineFlags,
   addSamplingFlags,
@@ -48,7 +48,7 @@ function addTrain(parent: Command, interruptible: () => AbortSignal): void {
     .addOption(numberFlag("--seed <n>", `for the samples, the split and the heads ${usual("seed")}`))
     .optionsGroup("Labels:")
     .addOption(repeatable("--labeller <spec>", "see below (default: whichever free one fits)"))
-    .option("--labels <n|p%>", `the most solutions to label (default: all if that is free, else ${USUAL_LABELS})`)
+    .option("--labels <n|p%>", `the most solutions to label (default: all if that is free, else ${DEFAULT_LABELS})`)
     .addOption(numberFlag("--label-tokens <n>", "the most tokens that labelling may generate"))
     .addOption(wordFlag("--selection <how>", "which solutions (default: active, under a budget)", SELECTIONS))
     .addOption(

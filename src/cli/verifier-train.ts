@@ -1,13 +1,13 @@
 /** The command `verifier train`. */
 import { join } from "node:path";
-import { omit, pick } from "../core/pick.js";
-import { printable, printableLines } from "../core/printable.js";
-import { asFlag } from "../core/suggest.js";
-import type { EngineOptions } from "../models/local/launch.js";
+import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkEngineOptions } from "../solve/check.js";
-import { ENGINE_OPTIONS } from "../solve/models.js";
-import { modelSource } from "../solve/named-model.js";
+import { checkEngineOptions } from "../session/check.js";
+import { ENGINE_OPTIONS } from "../session/models.js";
+import { modelSource } from "../session/named-model.js";
+import { omit, pick } from "../support/pick.js";
+import { printable, printableLines } from "../support/printable.js";
+import { asFlag } from "../support/suggest.js";
 import type { TrainingEvent, TrainingOptions } from "../training/options.js";
 import { train } from "../training/train.js";
 import { chosenModel, readConfig } from "./config.js";

@@ -6,7 +6,7 @@ import type { Gold } from "./golds/gold.js";
 export type { CodeTask };
 
 /** The part of a row that may reach a model. */
-export interface Asked {
+export interface PosedQuestion {
   /** Unique in its dataset, and the same when other rows are added or moved. */
   id: string;
   /** The whole user message, with any options and context. */
@@ -17,7 +17,7 @@ export interface Asked {
 }
 
 /** For a code task, `answer` is the hidden tests. It is empty where the data was read without answers. */
-export interface Question extends Asked, Gold {
+export interface Question extends PosedQuestion, Gold {
   /** The row as it was given, by column name. */
   columns: Readonly<Record<string, string>>;
   /** Where the data was read without answers: the row itself, to be written out again. */

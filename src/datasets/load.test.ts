@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { jsonLines, parquet, saveFile, scratchFolder } from "../../test/support/data-files.js";
-import { InputError } from "../core/errors.js";
+import { InputError } from "../support/errors.js";
 import { loadDataset } from "./load.js";
 
 const load = (source, options = {}) =>

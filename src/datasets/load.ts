@@ -1,13 +1,13 @@
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
-import { InputError } from "../core/errors.js";
-import { quote, suggestion } from "../core/suggest.js";
+import { InputError } from "../support/errors.js";
+import { quote, suggestion } from "../support/suggest.js";
 import { readWholeTable, tableOfRows } from "../tables/read-whole.js";
 import type { Table } from "../tables/table.js";
 import { BENCHMARKS, type Benchmark, findBenchmark } from "./benchmarks/catalogue.js";
 import { DEMO_ROWS } from "./benchmarks/demo.js";
-import type { Layout } from "./benchmarks/layout.js";
+import type { BenchmarkLayout } from "./benchmarks/layout.js";
 import { recogniseLayout } from "./benchmarks/recognise.js";
 import type { Dataset } from "./dataset.js";
 import type { DatasetOptions } from "./options.js";
@@ -18,7 +18,12 @@ import { IdBook } from "./questions/ids.js";
 export type { DatasetOptions } from "./options.js";
 
 const EXTENSIONS = /(?:\.(?:csv|tsv|tab|txt|jsonl?|ndjson|parquet|pq|gz))+$|(?<=.)\.[a-z]+(?:\.gz)?$/i;
-const DEMO_LAYOUT: Layout = { columns: ["question"], answerColumn: "answer", type: "number", scorer: "numeric" };
+const DEMO_LAYOUT: BenchmarkLayout = {
+  columns: ["question"],
+  answerColumn: "answer",
+  type: "number",
+  scorer: "numeric",
+};
 
 /** Reads questions from a file, rows from code, a benchmark's name or `demo`. An existing file wins over a name. */
 export async function loadDataset(

@@ -1,5 +1,5 @@
 import type { AnswerType } from "../answers/answer-type.js";
-import type { ProgressEvent } from "../core/events.js";
+import type { ProgressEvent } from "../runtime/events.js";
 import type { GoldLists } from "./golds/gold.js";
 
 export interface DatasetOptions {

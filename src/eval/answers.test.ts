@@ -5,9 +5,9 @@ import { evaluated as run, sums } from "../../test/support/evaluations.js";
 import { bubblewrapForTests } from "../../test/support/sandbox.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { scriptedModel } from "../testing.js";
-import { loadData } from "./load-data.js";
+import { loadData } from "./plan/load-data.js";
 import { runReplay } from "./run-replay.js";
-import { readReport } from "./stored-report.js";
+import { readReport } from "./store/stored-report.js";
 
 const stating = (answer) => `That takes 77 steps.\nThe answer is: ${answer}`;
 

@@ -4,11 +4,11 @@ import { figures, poolLines, evaluated as run, seededModel, sums } from "../../t
 import { loopback } from "../../test/support/loopback.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { loadModel, solve } from "../index.js";
-import { bareNames } from "../solve/named-model.js";
+import { bareNames } from "../session/named-model.js";
+import { seedFor } from "../support/digest.js";
 import { scriptedModel } from "../testing.js";
-import { worstBill } from "./bill.js";
-import { seedFor } from "./digest.js";
-import { loadData } from "./load-data.js";
+import { loadData } from "./plan/load-data.js";
+import { worstBill } from "./plan/worst-bill.js";
 import { runReplay } from "./run-replay.js";
 
 const THOROUGH = "auto:effort=1";

@@ -6,10 +6,10 @@ import { bubblewrapForTests } from "../../test/support/sandbox.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { evaluate, ThinkfoldError } from "../index.js";
 import { scriptedModel } from "../testing.js";
-import { loadData } from "./load-data.js";
+import { loadData } from "./plan/load-data.js";
 import { runEvaluation } from "./run-evaluation.js";
 import { runReplay } from "./run-replay.js";
-import { readReport } from "./stored-report.js";
+import { readReport } from "./store/stored-report.js";
 
 const contents = (out) =>
   Object.fromEntries(

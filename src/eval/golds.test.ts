@@ -4,7 +4,7 @@ import { poolLines, evaluated as run } from "../../test/support/evaluations.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { scriptedModel } from "../testing.js";
 import { runReplay } from "./run-replay.js";
-import { readReport } from "./stored-report.js";
+import { readReport } from "./store/stored-report.js";
 
 const replay = (sources, options) => runReplay(sources, { strategies: ["mean@2"], ...options }, async () => {});
 const saying = (...answers) => ({

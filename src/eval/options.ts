@@ -1,14 +1,12 @@
 import * as z from "zod/mini";
-import type { Strategy } from "../core/branch.js";
-import { InputError } from "../core/errors.js";
-import type { ProgressEvent } from "../core/events.js";
-import { pick } from "../core/pick.js";
-import type { Prices } from "../core/purse.js";
 import { GOLD_LISTS } from "../datasets/golds/gold.js";
 import type { DatasetOptions } from "../datasets/options.js";
 import { checkScorerSpec } from "../datasets/scorers/spec.js";
-import type { EngineOptions } from "../models/local/launch.js";
+import type { EngineOptions } from "../models/embedded/launch.js";
 import type { ServerOptions } from "../models/remote/options.js";
+import type { Strategy } from "../runtime/branch.js";
+import type { ProgressEvent } from "../runtime/events.js";
+import type { Prices } from "../runtime/limits/cost-budget.js";
 import {
   between,
   checkAgainst,
@@ -21,12 +19,14 @@ import {
   SERVER_RULES,
   SOLVE_RULES,
   type Spell,
-  whole,
-} from "../solve/check.js";
-import type { ModelHandle } from "../solve/models.js";
-import type { NamedModel } from "../solve/named-model.js";
-import { AID_OPTIONS, type AidOptions, type AnyOptions, type SolveOptions } from "../solve/options.js";
-import { parseShard } from "./subset.js";
+  wholeNumber,
+} from "../session/check.js";
+import type { ModelHandle } from "../session/models.js";
+import type { NamedModel } from "../session/named-model.js";
+import { type AnyOptions, CORRECTION_OPTIONS, type CorrectionOptions, type SolveOptions } from "../session/options.js";
+import { InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { parseShard } from "./plan/subset.js";
 
 export type ModelChoice = string | ModelHandle | NamedModel;
 
@@ -78,7 +78,7 @@ export interface EvaluateOptions
     SampleSettings,
     ColumnOptions,
     Pick<DatasetOptions, "goldLists">,
-    Omit<AidOptions, "allowUnsandboxed">,
+    Omit<CorrectionOptions, "allowUnsandboxed">,
     EngineOptions,
     ServerOptions {
   verifier?: SolveOptions["verifier"];
@@ -120,8 +120,8 @@ const COMPARISON_RULES: Record<keyof ComparisonOptions, Rule> = {
   strategies: [z.array(strategy).check(z.minLength(1)), "a non-empty array of specs or functions"],
   baseline: word,
   margin: between(0, 100),
-  shuffles: whole(1, 100_000),
-  limit: whole(1, 1e9),
+  shuffles: wholeNumber(1, 100_000),
+  limit: wholeNumber(1, 1e9),
   scorer: word,
   allowUnsandboxed: flag,
   out: word,
@@ -132,14 +132,14 @@ const EVALUATE_RULES: Record<keyof EvaluateOptions, Rule> = {
   ...pick(SOLVE_RULES, SAMPLING_OPTIONS),
   ...ENGINE_RULES,
   ...SERVER_RULES,
-  ...pick(SOLVE_RULES, ["verifier", "fields", "maxCost", ...AID_OPTIONS]),
+  ...pick(SOLVE_RULES, ["verifier", "fields", "maxCost", ...CORRECTION_OPTIONS]),
   goldLists: GOLD_LISTS_RULE,
-  vote: whole(0, 256),
+  vote: wholeNumber(0, 256),
   maxQuestionCost: SOLVE_RULES.maxCost,
   ...{ questionColumn: word, answerColumn: word, idColumn: word, template: word, shard: word },
   models: [models.check(z.minLength(1)), "a non-empty array of names, loaded models or { name, model, prices, group }"],
   references: [models, "an array of names, loaded models or { name, model, prices, group }"],
-  concurrency: whole(1, 256),
+  concurrency: wholeNumber(1, 256),
 };
 
 export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = String): void {

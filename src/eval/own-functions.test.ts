@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { evaluated as run, seededModel, sums } from "../../test/support/evaluations.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { scriptedModel } from "../testing.js";
-import { readReport } from "./stored-report.js";
+import { readReport } from "./store/stored-report.js";
 
 const make = (n, warnings = []) =>
   async function mine(run) {

@@ -5,9 +5,9 @@ import { evaluated, poolLines, sums } from "../../test/support/evaluations.js";
 import { loopback } from "../../test/support/loopback.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { evaluate } from "../index.js";
-import { bareNames } from "../solve/named-model.js";
-import { worstBill } from "./bill.js";
-import { loadData } from "./load-data.js";
+import { bareNames } from "../session/named-model.js";
+import { loadData } from "./plan/load-data.js";
+import { worstBill } from "./plan/worst-bill.js";
 import { runEvaluation } from "./run-evaluation.js";
 
 const PRICES = { prompt: 1e3, generated: 4e3 };

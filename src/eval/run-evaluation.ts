@@ -1,34 +1,34 @@
 import { readSchema } from "../answers/schema/read.js";
-import { InputError } from "../core/errors.js";
-import { pick } from "../core/pick.js";
-import { noVerifier } from "../core/scoring.js";
-import { asFlag, quote } from "../core/suggest.js";
 import type { Dataset, Scorer } from "../datasets/dataset.js";
-import { aidWarnings, namedModel } from "../solve/aids.js";
-import { checkHasPrices } from "../solve/check.js";
-import { DEFAULT_MODEL } from "../solve/defaults.js";
-import { modelFor } from "../solve/models.js";
-import { bareNames, type ModelNames, modelSource, type NamedModel } from "../solve/named-model.js";
-import { policyOf } from "../solve/policy-file.js";
-import { fitToModel } from "../solve/policy-fit.js";
+import { noVerifier } from "../runtime/live/scoring.js";
+import { checkHasPrices } from "../session/check.js";
+import { aidWarnings, namedModel } from "../session/correction-tools.js";
+import { DEFAULT_MODEL } from "../session/defaults.js";
+import { modelFor } from "../session/models.js";
+import { bareNames, type ModelNames, modelSource, type NamedModel } from "../session/named-model.js";
+import { policyOf } from "../session/policy-file.js";
+import { fitToModel } from "../session/policy-fit.js";
 import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
+import { InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { asFlag, quote } from "../support/suggest.js";
 import { functionSuffix } from "../verifiers/identity.js";
-import { traitsOf } from "../verifiers/traits.js";
-import { cellKey } from "./cell-key.js";
-import { type Contender, contenderOf, type Lineup, lineUp, listed, onModel, withFirstPool } from "./contenders.js";
-import { Corrections } from "./corrections.js";
-import { Marker } from "./marker.js";
+import { verifierTraitsOf } from "../verifiers/traits.js";
+import { Corrections } from "./execute/corrections.js";
+import { Grader } from "./execute/grader.js";
+import { ModelUnderTest, spendingFor } from "./execute/model-under-test.js";
+import { Counter } from "./execute/progress.js";
+import { type CellJob, checkQuestions, runCell } from "./execute/run-cell.js";
 import { DEFAULTS, type EvaluateOptions, type EvaluationEvent, SAMPLING_OPTIONS } from "./options.js";
-import { Counter } from "./progress.js";
-import { ANSWER_RULES } from "./reread.js";
-import { type CellJob, checkQuestions, runCell } from "./run-cell.js";
+import { parseShard } from "./plan/subset.js";
+import { configOf, listed, onModel, planSweep, type StrategyConfig, type Sweep, withFirstPool } from "./plan/sweep.js";
+import { summarise } from "./results/summarise.js";
+import type { Summary } from "./results/summary.js";
+import { Tabulation } from "./results/tabulation.js";
+import { cellKey } from "./store/cell-key.js";
 import type { Cell, Evaluation } from "./store/records.js";
+import { ANSWER_RULES } from "./store/reread.js";
 import { firstDefaultsIn, poolPath, withRunFolder } from "./store/run-folder.js";
-import { Subject, spendingFor } from "./subject.js";
-import { parseShard } from "./subset.js";
-import { summarise } from "./summarise.js";
-import type { Summary } from "./summary.js";
-import { Tabulation } from "./tabulation.js";
 
 export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedModel & { reference: boolean })[] {
   const { models = [options.baseUrl === undefined ? DEFAULT_MODEL : ""], references = [] } = options;
@@ -52,15 +52,15 @@ export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedMod
 
 async function isRemote({ model, baseUrl }: NamedModel, signal: AbortSignal | undefined): Promise<boolean> {
   if (typeof model === "string") return baseUrl !== undefined;
-  return (await traitsOf(await modelFor(model), signal)).billsEachRequest === true;
+  return (await verifierTraitsOf(await modelFor(model), signal)).billsEachRequest === true;
 }
 
-export function lineUpFor(options: EvaluateOptions): Lineup {
+export function sweepFor(options: EvaluateOptions): Sweep {
   const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
     (cap) => cap !== undefined,
   );
   const { strategies, baseline, vote, policy } = options;
-  const all = lineUp(strategies, baseline, { allLive, vote, policy: policyOf(policy) });
+  const all = planSweep(strategies, baseline, { allLive, vote, policy: policyOf(policy) });
   // The default line-up makes no sample for auto's sake until auto asks for it.
   const lineup = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
   const verified = lineup.contenders.find(({ chosen }) => verifierNeeder(chosen));
@@ -94,7 +94,7 @@ export async function runEvaluation(
     signal,
   } = options;
   const { strategies: asked = options.policy === undefined ? await firstDefaultsIn(out) : undefined } = options;
-  const { contenders, baseline, notes } = lineUpFor({ ...options, strategies: asked });
+  const { contenders, baseline, notes } = sweepFor({ ...options, strategies: asked });
   const models = modelsOf(options, names);
   const policy = policyOf(options.policy);
   for (const { name, model, reference } of models) {
@@ -103,7 +103,7 @@ export async function runEvaluation(
   }
   const remote = await Promise.all(models.map((model) => isRemote(model, signal)));
   const schema = options.schema && readSchema(options.schema);
-  const { verifier, sharedPurse } = await spendingFor(options, modelSource(names, options), {
+  const { verifier, sharedBudget } = await spendingFor(options, modelSource(names, options), {
     signal,
     onEvent: (event) => options.onEvent?.(event as EvaluationEvent),
   });
@@ -111,7 +111,7 @@ export async function runEvaluation(
   const suited = corrections.suited(contenders, datasets);
   for (const [index, { questions }] of datasets.entries())
     await corrections.tryTools(suited.lists[index] ?? [], questions);
-  const marker = new Marker({ ...options, sharedPurse }, names);
+  const marker = new Grader({ ...options, sharedBudget }, names);
   const scorers: Scorer[] = [];
   for (const { scorer, questions } of datasets) {
     scorers.push(
@@ -129,7 +129,7 @@ export async function runEvaluation(
   const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
     models.map(({ name: model, reference, group, prices = options.prices }, place): CellJob => {
       const scorer = scorers[index] as Scorer;
-      const usable = reference ? [contenderOf("greedy", true)] : (suited.lists[index] as Contender[]);
+      const usable = reference ? [configOf("greedy", true)] : (suited.lists[index] as StrategyConfig[]);
       const own = usable.map((one) => onModel(one, remote[place] as boolean));
       const aided = own.flatMap(({ chosen }) => (chosen.drafter ? corrections.identityOf(chosen) : []));
       const verified = verifier && !reference ? [verifier.id] : [];
@@ -189,14 +189,14 @@ export async function runEvaluation(
       const abilities = model.reference ? [] : contenders.flatMap(({ chosen }) => abilitiesFor(chosen));
       const own = {
         verifier,
-        sharedPurse,
+        sharedBudget,
         seed,
         abilities,
         followed: model.reference ? undefined : policy,
         onToken: counter.token,
         fixesDate: true,
       };
-      return new Subject(model, { ...options, ...own }, folder.memory);
+      return new ModelUnderTest(model, { ...options, ...own }, folder.memory);
     });
     for (const subject of subjects) await subject.checkSame();
     for (const job of jobs) await checkQuestions(job, folder);

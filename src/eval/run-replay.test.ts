@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { runReplay } from "./run-replay.js";
-import { readReport } from "./stored-report.js";
+import { readReport } from "./store/stored-report.js";
 
 const lines = (...rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 

@@ -1,28 +1,28 @@
 /** Strategies on recorded samples alone: no model is loaded. */
 import { resolve } from "node:path";
-import { InputError } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
-import { bareNames, type ModelNames } from "../solve/named-model.js";
-import { policyOf } from "../solve/policy-file.js";
-import { cellKey } from "./cell-key.js";
-import { concurrently } from "./concurrently.js";
-import { type Contender, lineUp, listed, onModel } from "./contenders.js";
-import { Marker } from "./marker.js";
+import { bareNames, type ModelNames } from "../session/named-model.js";
+import { policyOf } from "../session/policy-file.js";
+import { ResultCache } from "../storage/result-cache.js";
+import { InputError } from "../support/errors.js";
+import { quote } from "../support/suggest.js";
+import { concurrently } from "./execute/concurrently.js";
+import { Grader } from "./execute/grader.js";
+import { Counter } from "./execute/progress.js";
 import { measureQuestion } from "./measure/question.js";
 import { DEFAULTS, type ReplayOptions } from "./options.js";
+import { listed, onModel, planSweep, type StrategyConfig } from "./plan/sweep.js";
 import { questionIn, type Recorded, recordedOf, sizesIn } from "./pools/recorded.js";
 import { openPools, poolWarnings } from "./pools/sources.js";
-import { Counter } from "./progress.js";
-import { ANSWER_RULES } from "./reread.js";
-import { Memory } from "./store/memory.js";
+import { summarise } from "./results/summarise.js";
+import type { Summary } from "./results/summary.js";
+import { Tabulation } from "./results/tabulation.js";
+import { cellKey } from "./store/cell-key.js";
 import type { Cell, Evaluation } from "./store/records.js";
+import { ANSWER_RULES } from "./store/reread.js";
 import { type RunFolder, withRunFolder } from "./store/run-folder.js";
-import { summarise } from "./summarise.js";
-import type { Summary } from "./summary.js";
-import { Tabulation } from "./tabulation.js";
 
-function checkSizes(recorded: Recorded, contenders: readonly Contender[]): void {
-  const needed = ({ chosen, draws }: Contender): number => (chosen.elastic ? 1 : draws);
+function checkSizes(recorded: Recorded, contenders: readonly StrategyConfig[]): void {
+  const needed = ({ chosen, draws }: StrategyConfig): number => (chosen.elastic ? 1 : draws);
   const largest = contenders.reduce((a, b) => (needed(b) > needed(a) ? b : a));
   for (const [index, samples] of sizesIn(recorded).entries()) {
     if (samples >= needed(largest)) continue;
@@ -48,7 +48,7 @@ export async function runReplay(
     out,
     signal,
   } = options;
-  const { contenders, baseline, notes } = lineUp(options.strategies, options.baseline, {
+  const { contenders, baseline, notes } = planSweep(options.strategies, options.baseline, {
     policy: policyOf(options.policy),
   });
   const needsModel = contenders.find(({ draws }) => draws === 0);
@@ -59,7 +59,7 @@ export async function runReplay(
     );
 
   const pools = await openPools(sources, options.encoding);
-  const marker = new Marker(options, names);
+  const marker = new Grader(options, names);
   const jobs = (await recordedOf(pools, options, marker)).map((recorded) => {
     const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
     checkSizes(recorded, contenders);
@@ -97,7 +97,7 @@ export async function runReplay(
   };
 
   const replayAll = async (folder?: RunFolder): Promise<Summary> => {
-    const memory = folder?.memory ?? new Memory();
+    const memory = folder?.memory ?? new ResultCache();
     const counter = new Counter(
       evaluation.cells.reduce((sum, { ids }) => sum + ids.length, 0),
       options.onEvent,

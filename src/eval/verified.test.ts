@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { evaluated, figures, poolLines, seededModel, sums } from "../../test/support/evaluations.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { runReplay } from "./run-replay.js";
-import { readReport } from "./stored-report.js";
+import { readReport } from "./store/stored-report.js";
 
 /** Knows the sums. Its id is its source, so `other` is another verifier. */
 function verifiers() {

@@ -4,13 +4,13 @@ import {
   type GenerateRequest,
   type Model,
   type ModelTraits,
+  type Sequence,
   SIGNALS,
   type TokenSignals,
-  type Track,
-} from "../core/model.js";
-import type { Message, Prompt, ToolCall } from "../core/prompt.js";
-import { ReplyScanner } from "../core/reply-scanner.js";
-import { CHANNELS, THINK_TAGS, type ThoughtStart } from "../core/thinking.js";
+} from "../runtime/model.js";
+import type { Message, Prompt, ToolCall } from "../runtime/prompt.js";
+import { ReplyScanner } from "../runtime/text/reply-scanner.js";
+import { CHANNELS, THINK_TAGS, type ThoughtStart } from "../runtime/text/thinking.js";
 
 /** Text, cut into one token a word; the tokens themselves with their signals; or tool calls, one token each. */
 export type ScriptedReply =
@@ -51,7 +51,7 @@ interface Stage {
   reply(context: ScriptContext, isNew: boolean): ScriptedReply;
 }
 
-class ScriptedTrack implements Track {
+class ScriptedTrack implements Sequence {
   private text = "";
   private calls: readonly ToolCall[] = [];
   private sample: number | undefined;
@@ -63,7 +63,7 @@ class ScriptedTrack implements Track {
     private readonly stage: Stage,
     private readonly prompt: Prompt,
     readonly thought: ThoughtStart,
-    public read: Track["read"],
+    public read: Sequence["read"],
   ) {
     stage.tracks.add(this);
   }
@@ -113,7 +113,7 @@ class ScriptedTrack implements Track {
     this.read = [...this.read, length];
   }
 
-  fork(): Track {
+  fork(): Sequence {
     const { text, calls, sample, coming } = this;
     const fork = new ScriptedTrack(this.stage, this.prompt, this.thought, this.read);
     return Object.assign(fork, { text, calls, sample, coming: coming && [...coming] });

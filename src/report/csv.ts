@@ -1,20 +1,20 @@
-export type Cell = string | number | boolean | null;
+export type CsvCell = string | number | boolean | null;
 
 /** One line of a table, by column name. */
-export type CsvRecord = Record<string, Cell>;
+export type CsvRow = Record<string, CsvCell>;
 
 /** The first record names the columns. */
-export function toCsv(records: readonly CsvRecord[]): string {
+export function toCsv(records: readonly CsvRow[]): string {
   const columns = Object.keys(records[0] ?? {});
   const lines = [columns, ...records.map((record) => columns.map((column) => record[column] ?? null))];
   return lines.map(csvLine).join("");
 }
 
-export function csvLine(cells: readonly Cell[]): string {
+export function csvLine(cells: readonly CsvCell[]): string {
   return `${cells.map(csvCell).join(",")}\n`;
 }
 
-export function csvCell(cell: Cell): string {
+export function csvCell(cell: CsvCell): string {
   if (cell === null) return "";
   if (typeof cell === "boolean") return String(cell);
   if (typeof cell === "number") return Number.isFinite(cell) ? String(Number(cell.toPrecision(12))) : "";

@@ -1,6 +1,7 @@
 /** The signs that a page has and a terminal may lack. */
-import { points } from "../core/format.js";
-import type { Interval } from "../eval/summary.js";
+
+import type { Interval } from "../stats/interval.js";
+import { points } from "../support/format.js";
 
 /** Goes before a figure that is an estimate. */
 export function about(isEstimate: boolean | undefined): string {
@@ -8,10 +9,10 @@ export function about(isEstimate: boolean | undefined): string {
 }
 
 /** Points, with a true minus. */
-export function signed(difference: number, digits?: number): string {
+export function signedPoints(difference: number, digits?: number): string {
   return points(difference, digits).replace("-", "−");
 }
 
 export function signedRange({ low, high }: Interval): string {
-  return `${signed(low)} to ${signed(high)}`;
+  return `${signedPoints(low)} to ${signedPoints(high)}`;
 }

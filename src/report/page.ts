@@ -1,4 +1,4 @@
-import type { ReportInput } from "../eval/summary.js";
+import type { ReportInput } from "../eval/results/summary.js";
 import type { DrawnChart } from "./charts/draw-charts.js";
 import { type Html, html } from "./html.js";
 import { collectQuestions } from "./questions/collect.js";
@@ -13,7 +13,7 @@ import { warningsSection } from "./sections/warnings.js";
 import { pageShell } from "./shell.js";
 import { REPORT_STYLES } from "./styles.js";
 
-const MOST_BYTES = 20_000_000;
+const MAX_BYTES = 20_000_000;
 /** For the controls and notes around the questions. */
 const RESERVED_BYTES = 10_000;
 
@@ -43,6 +43,6 @@ export async function reportPage(
 <div id="tooltip" role="status" hidden></div>`,
     });
 
-  const collected = await collectQuestions(input, MOST_BYTES - RESERVED_BYTES - pageWith().bytes);
+  const collected = await collectQuestions(input, MAX_BYTES - RESERVED_BYTES - pageWith().bytes);
   return pageWith(questionsSection(collected, input.questionCount));
 }

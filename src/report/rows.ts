@@ -1,6 +1,7 @@
-import { groupBy } from "../core/group-by.js";
-import type { Interval, PlainVote, Rate, Row, Summary } from "../eval/summary.js";
-import type { CsvRecord } from "./csv.js";
+import type { PlainVote, Rate, Row, Summary } from "../eval/results/summary.js";
+import type { Interval } from "../stats/interval.js";
+import { groupBy } from "../support/group-by.js";
+import type { CsvRow } from "./csv.js";
 
 /** The rows of one model on one dataset, or on the mean of the datasets. */
 export interface RowSet {
@@ -57,25 +58,25 @@ export function isAuto(row: Row): boolean {
   return /^auto(:|$)/i.test(row.method);
 }
 
-function intervalRecord(name: string, interval: Interval | null | undefined): CsvRecord {
+function intervalRecord(name: string, interval: Interval | null | undefined): CsvRow {
   const { value = null, low = null, high = null } = interval ?? {};
   return { [name]: value, [`${name}Low`]: low, [`${name}High`]: high };
 }
 
-function voteRecord(name: string, vote: PlainVote | null | undefined): CsvRecord {
+function voteRecord(name: string, vote: PlainVote | null | undefined): CsvRow {
   const { n = null, accuracy = null, change } = vote ?? {};
   return { [`${name}N`]: n, [`${name}Accuracy`]: accuracy, ...intervalRecord(`${name}Change`, change) };
 }
 
-function rateRecord(name: string, rate: Rate | null | undefined): CsvRecord {
+function rateRecord(name: string, rate: Rate | null | undefined): CsvRow {
   return { ...intervalRecord(name, rate), [`${name}Count`]: rate?.count ?? null, [`${name}Of`]: rate?.of ?? null };
 }
 
-export function rateRecords({ correctionRate, misjudgmentRate }: Partial<Row>): CsvRecord {
+export function rateRecords({ correctionRate, misjudgmentRate }: Partial<Row>): CsvRow {
   return { ...rateRecord("correctionRate", correctionRate), ...rateRecord("misjudgmentRate", misjudgmentRate) };
 }
 
-export function rowRecord(row: Row): CsvRecord {
+export function rowRecord(row: Row): CsvRow {
   const { change, equalVote, cheaperVote, correctionRate, misjudgmentRate, onlyOn, ...rest } = row;
   const { confidenceKind = null, calibrationError = null, brierScore = null, ...plain } = rest;
   return {

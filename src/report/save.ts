@@ -1,11 +1,11 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join, parse } from "node:path";
-import { ThinkfoldError } from "../core/errors.js";
-import { isDiskFull } from "../core/file-errors.js";
-import { groupBy } from "../core/group-by.js";
-import { writeAtomically } from "../core/write-atomically.js";
+import { writeAtomically } from "../storage/write-atomically.js";
+import { ThinkfoldError } from "../support/errors.js";
+import { isDiskFull } from "../support/file-errors.js";
+import { groupBy } from "../support/group-by.js";
 import type { DrawnChart } from "./charts/draw-charts.js";
-import { type CsvRecord, toCsv } from "./csv.js";
+import { type CsvRow, toCsv } from "./csv.js";
 import { drawSheet } from "./drawing/sheet.js";
 import type { Html } from "./html.js";
 
@@ -14,7 +14,7 @@ export async function saveReport(
   file: string,
   page: Html,
   charts: readonly DrawnChart[],
-  rows?: readonly CsvRecord[],
+  rows?: readonly CsvRow[],
 ): Promise<{ files: string[] }> {
   const { dir, name } = parse(file);
   const folder = join(dir, `${name}-charts`);

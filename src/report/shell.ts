@@ -1,4 +1,4 @@
-import { hashSource } from "../core/hash.js";
+import { hashSource } from "../support/hash.js";
 import { Html, html } from "./html.js";
 
 export interface Page {

@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { parse } from "csv-parse/sync";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { fullInput, inputOf, madeUpInput, madeUpRow, smallInput } from "../../test/support/report-inputs.js";
-import type { Row } from "../eval/summary.js";
+import type { Row } from "../eval/results/summary.js";
 import { writeReport } from "./write.js";
 
 const CHARTS = [

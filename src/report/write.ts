@@ -1,4 +1,4 @@
-import type { ReportInput } from "../eval/summary.js";
+import type { ReportInput } from "../eval/results/summary.js";
 import type { Curves } from "../training/curves.js";
 import { annotationChart } from "./annotation/chart.js";
 import { comparisonsOf } from "./annotation/comparisons.js";

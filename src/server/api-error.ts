@@ -1,5 +1,5 @@
 /** Every failure, as an OpenAI client expects it. */
-import { InputError, ThinkfoldError, UpstreamError } from "../core/errors.js";
+import { InputError, ThinkfoldError, UpstreamError } from "../support/errors.js";
 
 export class ApiError extends Error {
   constructor(

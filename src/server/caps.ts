@@ -1,8 +1,7 @@
 /** The operator's ceilings on the work that one request can ask for. */
-import { InputError } from "../core/errors.js";
-import { asFlag } from "../core/suggest.js";
-import { policyOf } from "../solve/policy-file.js";
-import { MOST_TOKENS, type NumberOption } from "../strategies/definition.js";
+
+import { policyOf } from "../session/policy-file.js";
+import { MAX_TOKENS, type NumberOption } from "../strategies/definition.js";
 import {
   budgetOf,
   type ChosenStrategy,
@@ -12,15 +11,17 @@ import {
   partsOf,
   verifierNeeder,
 } from "../strategies/spec.js";
-import { checkMayEverRun } from "./aids.js";
+import { InputError } from "../support/errors.js";
+import { asFlag } from "../support/suggest.js";
 import { badField } from "./api-error.js";
+import { checkMayEverRun } from "./correction-options.js";
 import type { ServeSettings } from "./settings.js";
 
 type Caps = Pick<ServeSettings, "maxN" | "options" | "verifiers" | "allowCode">;
 export type Limit = "maxTokens" | "maxTotalTokens" | "maxCost" | "maxSeconds";
 
 /** Samples, beams, rounds and the like, as against tokens and shares. */
-const isCount = (option: NumberOption): boolean => option.whole === true && option.max !== MOST_TOKENS;
+const isCount = (option: NumberOption): boolean => option.whole === true && option.max !== MAX_TOKENS;
 
 function repliesOf({ definition, options }: ChosenStrategy): number {
   const size = definition?.size && isCount(definition.size) ? (options.n as number) : 1;

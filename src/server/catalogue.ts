@@ -1,13 +1,13 @@
 /** The models that a request may name: the operator's, and with an open upstream that server's own. */
 
-import { UpstreamError } from "../core/errors.js";
-import type { Connection, ConnectOptions, Model } from "../core/model.js";
-import { pick } from "../core/pick.js";
-import { quote, suggestion } from "../core/suggest.js";
 import type { RemoteModel } from "../models/remote/remote-model.js";
-import { handleFor, type ModelHandle, modelFor } from "../solve/models.js";
-import type { NamedModel } from "../solve/named-model.js";
-import type { SolveOptions } from "../solve/options.js";
+import type { Connection, ConnectOptions, Model } from "../runtime/model.js";
+import { handleFor, type ModelHandle, modelFor } from "../session/models.js";
+import type { NamedModel } from "../session/named-model.js";
+import type { SolveOptions } from "../session/options.js";
+import { UpstreamError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { quote, suggestion } from "../support/suggest.js";
 import { ApiError } from "./api-error.js";
 import type { ServeSettings } from "./settings.js";
 

@@ -2,13 +2,13 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../test/support/seeded.js";
-import { Gate } from "./gate.js";
+import { AdmissionQueue } from "./gate.js";
 
 test("whoever comes, ends or leaves, the gate keeps its bounds and its order, and loses no place", async () => {
   const moves = fc.array(fc.tuple(fc.constantFrom("come", "come", "end", "leave"), fc.nat()), { size: "medium" });
   await holds(
     fc.asyncProperty(fc.integer({ min: 1, max: 3 }), fc.nat(3), moves, async (places, queue, all) => {
-      const gate = new Gate(places, queue);
+      const gate = new AdmissionQueue(places, queue);
       const clients: AbortController[] = [];
       const settled: Promise<unknown>[] = [];
       const admitted: number[] = [];

@@ -1,10 +1,10 @@
-import { Slots } from "../core/slots.js";
+import { Slots } from "../support/slots.js";
 import { ApiError } from "./api-error.js";
 
-const MOST_RETRY_SECONDS = 60;
+const MAX_RETRY_SECONDS = 60;
 
 /** Lets some requests work and some wait, in order of arrival, and turns the rest away. */
-export class Gate extends Slots {
+export class AdmissionQueue extends Slots {
   /** A moving mean of the time for which a request holds its place. */
   private meanSeconds = 0;
 
@@ -31,7 +31,7 @@ export class Gate extends Slots {
 
   private full(): ApiError {
     const untilEmpty = (this.meanSeconds * (this.waiting + 1)) / this.count;
-    const seconds = Math.min(MOST_RETRY_SECONDS, Math.max(1, Math.ceil(untilEmpty)));
+    const seconds = Math.min(MAX_RETRY_SECONDS, Math.max(1, Math.ceil(untilEmpty)));
     const message = `The server is full, with ${this.working} at work and ${this.waiting} waiting. Try again in ${seconds} s.`;
     return new ApiError(429, "queue_full", message, null, { "retry-after": String(seconds) });
   }

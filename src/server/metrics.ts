@@ -1,13 +1,13 @@
 /** Prometheus's text format, version 0.0.4. No label takes a value that a client made up. */
-import type { Usage } from "../core/result.js";
-import type { Gate } from "./gate.js";
-import type { Exchange } from "./http/exchange.js";
+import type { Usage } from "../runtime/result.js";
+import type { AdmissionQueue } from "./gate.js";
+import type { HttpExchange } from "./http/exchange.js";
 
 export const METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
 const BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, Number.POSITIVE_INFINITY];
 
-type Labels = Exchange["labels"];
+type Labels = HttpExchange["labels"];
 type Sample = [suffix: string, value: number];
 export type Spent = Partial<Usage>;
 
@@ -28,7 +28,7 @@ export class Metrics {
   private readonly cost = new Map<string, number>();
   private readonly latency = new Map<string, { counts: number[]; sum: number }>();
 
-  constructor(private readonly gates: Record<string, Gate>) {}
+  constructor(private readonly gates: Record<string, AdmissionQueue>) {}
 
   answered({ route, model, strategy }: Labels, status: number, seconds: number): void {
     add(this.requests, `{route="${route}",model="${escaped(model)}",strategy="${strategy}",status="${status}"}`, 1);

@@ -1,17 +1,18 @@
 /** `/v1/models`: each model, and then each strategy that it can run as `cons@8/MODEL`, so that chat apps offer them. */
-import { InputError } from "../core/errors.js";
-import { refusalOf } from "../core/extend-options.js";
-import type { ModelTraits } from "../core/model.js";
+
+import { refusalOf } from "../runtime/extend-options.js";
+import type { ModelTraits } from "../runtime/model.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, type ChosenStrategy } from "../strategies/spec.js";
-import { traitsOf } from "../verifiers/traits.js";
-import { isEquippedFor } from "./aids.js";
+import { InputError } from "../support/errors.js";
+import { verifierTraitsOf } from "../verifiers/traits.js";
 import { allowedStrategy } from "./caps.js";
 import type { Catalogue, Served } from "./catalogue.js";
+import { isEquippedFor } from "./correction-options.js";
 import type { ServeSettings } from "./settings.js";
 
 /** A router lists hundreds of models. Any of them takes a prefix, listed or not. */
-const MOST_PREFIXED = 12;
+const MAX_PREFIXED = 12;
 
 /** The most that a server offers, for a model that was not asked. */
 const ANY_SERVER: ModelTraits = { name: "", sampling: {}, signals: ["logprob", "topConfidence"], warnings: [] };
@@ -43,7 +44,7 @@ async function prefixed(
   signal: AbortSignal,
 ): Promise<object[]> {
   // A server that is down is still listed: a request to it will say what is wrong.
-  const traits = mayAsk ? await traitsOf(model, signal).catch(() => ANY_SERVER) : ANY_SERVER;
+  const traits = mayAsk ? await verifierTraitsOf(model, signal).catch(() => ANY_SERVER) : ANY_SERVER;
   return strategies
     .filter((strategy) => refusalOf(abilitiesFor(strategy), traits) === undefined)
     .map(({ spec, definition }) =>
@@ -61,7 +62,7 @@ export async function listModels(catalogue: Catalogue, settings: ServeSettings, 
   // Asking what a model can do makes some servers load it.
   const mayAsk = (id: string): boolean => ids.length === 1 || catalogue.named.has(id);
   const withStrategies = await Promise.all(
-    ids.slice(0, MOST_PREFIXED).map(async (id) => prefixed(await catalogue.find(id), strategies, mayAsk(id), signal)),
+    ids.slice(0, MAX_PREFIXED).map(async (id) => prefixed(await catalogue.find(id), strategies, mayAsk(id), signal)),
   );
   const plain = ids.map((id) => modelEntry(id, { model: id, strategy: settings.strategy ?? null }));
   return { object: "list", data: [...plain, ...withStrategies.flat()] };

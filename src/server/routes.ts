@@ -1,5 +1,5 @@
 /** Which path does what. */
-import { quote } from "../core/suggest.js";
+import { quote } from "../support/suggest.js";
 import { ApiError } from "./api-error.js";
 import type { Catalogue } from "./catalogue.js";
 import { readRequest } from "./chat/fields.js";
@@ -8,9 +8,9 @@ import { passThrough } from "./chat/pass-through.js";
 import { runPlans } from "./chat/run-plans.js";
 import { targetOf } from "./chat/target.js";
 import { CONCURRENCY, NO_STRATEGY } from "./defaults.js";
-import { Gate } from "./gate.js";
+import { AdmissionQueue } from "./gate.js";
 import { parseBody, readBody } from "./http/body.js";
-import type { Exchange } from "./http/exchange.js";
+import type { HttpExchange } from "./http/exchange.js";
 import type { Guard } from "./http/guard.js";
 import { METRICS_TYPE, Metrics } from "./metrics.js";
 import { listModels, modelEntry } from "./model-list.js";
@@ -22,7 +22,7 @@ interface Route {
   path: RegExp;
   /** It holds nothing that a key protects. */
   isOpen?: boolean;
-  answer(exchange: Exchange, inPath: string | undefined): Promise<void> | void;
+  answer(exchange: HttpExchange, inPath: string | undefined): Promise<void> | void;
 }
 
 const PREFLIGHT_SECONDS = "600";
@@ -37,7 +37,7 @@ function decoded(part: string | undefined): string | undefined {
 
 export class Routes {
   readonly metrics: Metrics;
-  private readonly gates: Record<keyof typeof CONCURRENCY, Gate>;
+  private readonly gates: Record<keyof typeof CONCURRENCY, AdmissionQueue>;
   private readonly table: Route[] = [
     {
       name: "chat",
@@ -88,12 +88,12 @@ export class Routes {
     private readonly guard: Guard,
     private readonly catalogue: Catalogue,
   ) {
-    const gate = (usual: number): Gate => new Gate(settings.concurrency ?? usual, settings.queue);
+    const gate = (usual: number): AdmissionQueue => new AdmissionQueue(settings.concurrency ?? usual, settings.queue);
     this.gates = { embedded: gate(CONCURRENCY.embedded), upstream: gate(CONCURRENCY.upstream) };
     this.metrics = new Metrics(this.gates);
   }
 
-  async answer(exchange: Exchange): Promise<void> {
+  async answer(exchange: HttpExchange): Promise<void> {
     const { request, response } = exchange;
     const [path = ""] = (request.url ?? "").split("?", 1);
     const route = this.table.find((each) => each.path.test(path));
@@ -117,7 +117,7 @@ export class Routes {
     await route.answer(exchange, decoded(route.path.exec(path)?.[1]));
   }
 
-  private preflight({ request, response }: Exchange, { method }: Route): void {
+  private preflight({ request, response }: HttpExchange, { method }: Route): void {
     const headers = {
       allow: method,
       "access-control-allow-methods": method,
@@ -127,7 +127,7 @@ export class Routes {
     response.writeHead(204, headers).end();
   }
 
-  private async model(exchange: Exchange, id = ""): Promise<void> {
+  private async model(exchange: HttpExchange, id = ""): Promise<void> {
     const named = { model: id, messages: [], thinkfold: {}, others: {} };
     const { served, strategy } = await targetOf(named, undefined, this.catalogue, this.settings);
     if (served.id !== "" && !(await this.catalogue.has(served.id))) {
@@ -141,7 +141,7 @@ export class Routes {
     exchange.json(200, modelEntry(id, { model: served.id, strategy: strategy?.spec ?? null }));
   }
 
-  private async chat(exchange: Exchange, inPath: string | undefined): Promise<void> {
+  private async chat(exchange: HttpExchange, inPath: string | undefined): Promise<void> {
     const { settings, metrics } = this;
     const body = parseBody(await readBody(exchange.request, exchange.response, settings.maxBody));
     const request = readRequest(body);

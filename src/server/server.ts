@@ -2,17 +2,17 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { InputError, messageOf, oneLine } from "../core/errors.js";
-import { checkAbilities } from "../core/extend-options.js";
-import type { ConnectOptions } from "../core/model.js";
+import { checkAbilities } from "../runtime/extend-options.js";
+import type { ConnectOptions } from "../runtime/model.js";
 import { abilitiesFor } from "../strategies/spec.js";
-import { traitsOf } from "../verifiers/traits.js";
-import { withToolsOpen } from "./aids.js";
+import { InputError, messageOf, oneLine } from "../support/errors.js";
+import { verifierTraitsOf } from "../verifiers/traits.js";
 import { ApiError, asApiError } from "./api-error.js";
 import { allowedStrategy } from "./caps.js";
 import { Catalogue } from "./catalogue.js";
+import { withToolsOpen } from "./correction-options.js";
 import { NO_STRATEGY } from "./defaults.js";
-import { Exchange } from "./http/exchange.js";
+import { HttpExchange } from "./http/exchange.js";
 import { Guard } from "./http/guard.js";
 import { Routes } from "./routes.js";
 import type { ServeSettings } from "./settings.js";
@@ -32,9 +32,9 @@ function stopping(): ApiError {
   return new ApiError(503, "shutting_down", "The server is stopping. Try again.", null, { "retry-after": "1" });
 }
 
-export class Server {
+export class RunningServer {
   private readonly http = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, this.take.bind(this));
-  private readonly exchanges = new Set<Exchange>();
+  private readonly exchanges = new Set<HttpExchange>();
   private stopped: Promise<void> | undefined;
 
   private constructor(
@@ -47,16 +47,16 @@ export class Server {
   }
 
   /** A wrong setting is refused before a model is downloaded. */
-  static async start(given: ServeSettings, watch: ConnectOptions = {}): Promise<Server> {
+  static async start(given: ServeSettings, watch: ConnectOptions = {}): Promise<RunningServer> {
     const { strategy: spec = NO_STRATEGY } = given;
     const guard = new Guard(given);
     const strategy = spec.toLowerCase() === NO_STRATEGY ? undefined : allowedStrategy(spec, given);
     const settings = await withToolsOpen(given);
     const catalogue = await Catalogue.load(settings, watch);
-    const server = new Server(settings, catalogue, new Routes(settings, guard, catalogue));
+    const server = new RunningServer(settings, catalogue, new Routes(settings, guard, catalogue));
     try {
       const { remote, model } = catalogue.usual;
-      if (strategy && !remote) checkAbilities(abilitiesFor(strategy), await traitsOf(model));
+      if (strategy && !remote) checkAbilities(abilitiesFor(strategy), await verifierTraitsOf(model));
       await server.listen();
     } catch (error) {
       catalogue.close();
@@ -117,7 +117,7 @@ export class Server {
   }
 
   private take(request: IncomingMessage, response: ServerResponse): void {
-    const exchange = new Exchange(request, response);
+    const exchange = new HttpExchange(request, response);
     const started = performance.now();
     this.exchanges.add(exchange);
     response.on("close", () => {
@@ -132,7 +132,7 @@ export class Server {
     } else this.routes.answer(exchange).catch((error: unknown) => this.refuse(exchange, error));
   }
 
-  private refuse(exchange: Exchange, error: unknown): void {
+  private refuse(exchange: HttpExchange, error: unknown): void {
     if (exchange.isOver) return;
     const foreseen = asApiError(error);
     if (!foreseen || foreseen.status === 500) this.settings.log(`A request failed: ${oneLine(messageOf(error))}`);

@@ -1,7 +1,7 @@
-import type { EngineOptions } from "../models/local/launch.js";
-import type { NamedModel } from "../solve/named-model.js";
-import type { SolveOptions } from "../solve/options.js";
-import type { VerifierChoice } from "../solve/verifiers.js";
+import type { EngineOptions } from "../models/embedded/launch.js";
+import type { NamedModel } from "../session/named-model.js";
+import type { SolveOptions } from "../session/options.js";
+import type { VerifierChoice } from "../session/verifiers.js";
 
 /** What the operator decides. `SERVE_DEFAULTS` has the usual values. */
 export interface ServeSettings {

@@ -1,8 +1,8 @@
-import type { Run } from "../core/branch.js";
-import type { SignalName } from "../core/model.js";
-import type { Task } from "../core/prompt.js";
-import type { Outcome } from "../core/result.js";
-import type { ToolName } from "../core/tools.js";
+import type { Run } from "../runtime/branch.js";
+import type { SignalName } from "../runtime/model.js";
+import type { Task } from "../runtime/prompt.js";
+import type { Outcome } from "../runtime/result.js";
+import type { ToolName } from "../runtime/tools.js";
 
 export interface NumberOption {
   summary: string;
@@ -65,17 +65,17 @@ export interface StrategyDefinition<Options = OptionValues> {
   run(run: Run, options: Options, draft?: Outcome): Promise<Outcome>;
 }
 
-export const MOST_SAMPLES = 4096;
-export const MOST_TOKENS = 1_000_000;
+export const MAX_SAMPLES = 4096;
+export const MAX_TOKENS = 1_000_000;
 
 export function sampleCount(byDefault: number): NumberOption & { default: number } {
-  return { summary: "samples", default: byDefault, min: 1, max: MOST_SAMPLES, whole: true };
+  return { summary: "samples", default: byDefault, min: 1, max: MAX_SAMPLES, whole: true };
 }
 
 export function share(summary: string, byDefault: number): NumberOption {
   return { summary, default: byDefault, min: 0, max: 1, aboveMin: true };
 }
 
-export function tokenCount(summary: string, min: number, byDefault?: number): NumberOption {
-  return { summary, default: byDefault, min, max: MOST_TOKENS, whole: true };
+export function tokenCountOption(summary: string, min: number, byDefault?: number): NumberOption {
+  return { summary, default: byDefault, min, max: MAX_TOKENS, whole: true };
 }

@@ -1,5 +1,5 @@
-import type { Branch, ForceOptions, Run } from "../core/branch.js";
-import { calculates } from "../core/forced-calculation.js";
+import type { Branch, ForceOptions, Run } from "../runtime/branch.js";
+import { calculates } from "../runtime/text/forced-calculation.js";
 
 /**
  * Forces an answer, and insists once. Cut in the middle of a sum, a model may go on with the sum after the cue, and is

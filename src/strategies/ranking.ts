@@ -1,4 +1,4 @@
-import type { Candidate } from "../core/result.js";
+import type { Candidate } from "../runtime/result.js";
 import { type NumberOption, share } from "./definition.js";
 
 export const KEEP: NumberOption = share("the share of the samples that vote", 0.5);

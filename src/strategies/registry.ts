@@ -1,5 +1,5 @@
 import { auto } from "./auto/auto.js";
-import { mean, pass } from "./baselines/bounds.js";
+import { meanAccuracy, pass } from "./baselines/bounds.js";
 import { direct } from "./baselines/direct.js";
 import { greedy } from "./baselines/greedy.js";
 import { noThink } from "./baselines/no-think.js";
@@ -53,6 +53,6 @@ export const STRATEGIES: readonly StrategyDefinition<never>[] = [
   reflexion,
   critic,
   rarr,
-  mean,
+  meanAccuracy,
   pass,
 ];

@@ -4,8 +4,8 @@ import * as z from "zod";
 import { loopback } from "../../test/support/loopback.js";
 import { holds } from "../../test/support/seeded.js";
 import { solve } from "../index.js";
-import { planChat } from "../solve/plan-chat.js";
-import { carryOut } from "../solve/solve.js";
+import { planChat } from "../session/plan-chat.js";
+import { execute } from "../session/solve.js";
 import { scriptedModel } from "../testing.js";
 
 const schema = { type: "object", properties: { age: { type: "integer" } }, required: ["age"] };
@@ -95,7 +95,7 @@ test("a repair that its server loses is an outage, and not a wrong answer", asyn
 const call = (name, text) => ({ toolCalls: [{ name, arguments: text }] });
 const calling = (script, strategy, strict) => {
   const tools = [{ name: "save", parameters: schema, strict }, { name: "cancel" }];
-  return carryOut(planChat([{ role: "user", content: "Go." }], { tools }, { model: scriptedModel(script), strategy }));
+  return execute(planChat([{ role: "user", content: "Go." }], { tools }, { model: scriptedModel(script), strategy }));
 };
 
 test.each([
@@ -124,6 +124,6 @@ test.each([{ $ref: "other.json" }, { properties: { a: { pattern: "^(a+)+$" } } }
     const reply = call("go", `{"a": "${"a".repeat(60)}!"}`);
     const options = { model: scriptedModel([reply]), strategy: "cons@2" };
     const planned = planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go", parameters }] }, options);
-    expect(await carryOut(planned)).toMatchObject({ ...reply, confidence: 1, warnings: [] });
+    expect(await execute(planned)).toMatchObject({ ...reply, confidence: 1, warnings: [] });
   },
 );

@@ -1,8 +1,8 @@
 /** A reply that fails its schema is shown the validator's message, and written once more. */
-import type { ExtendOptions, Run } from "../core/branch.js";
-import { estimateTokens } from "../core/estimate-tokens.js";
-import type { Message, Prompt } from "../core/prompt.js";
-import { type Candidate, isWithheld } from "../core/result.js";
+import type { ExtendOptions, Run } from "../runtime/branch.js";
+import { estimateTokens } from "../runtime/limits/estimate-tokens.js";
+import type { Message, Prompt } from "../runtime/prompt.js";
+import { type Candidate, isWithheld } from "../runtime/result.js";
 
 /** A model that has failed to mend a fault this often, and never mended it, is not asked again. */
 const MAX_FAILED_REPAIRS = 3;

@@ -1,8 +1,8 @@
-import type { Branch, ExtendOptions, Run } from "../core/branch.js";
-import { fenceState, type Prompt } from "../core/prompt.js";
-import type { Candidate } from "../core/result.js";
+import type { Branch, ExtendOptions, Run } from "../runtime/branch.js";
+import { fenceState, type Prompt } from "../runtime/prompt.js";
+import type { Candidate } from "../runtime/result.js";
 import { type Budget, extendWithin } from "./budget/forcing.js";
-import { type NumberOption, tokenCount } from "./definition.js";
+import { type NumberOption, tokenCountOption } from "./definition.js";
 import { forceAnswer } from "./force.js";
 import { Repairer } from "./repair.js";
 
@@ -14,7 +14,7 @@ export interface SampleOptions {
 
 export const SAMPLE_OPTIONS: Record<keyof SampleOptions, NumberOption> = {
   temperature: { summary: "overrides the run's temperature", min: 0, max: 100 },
-  budget: tokenCount("the most tokens that each sample may think for", 0),
+  budget: tokenCountOption("the most tokens that each sample may think for", 0),
 };
 
 /** Samples of one question: forks of one root, so that the prompt is computed once. */

@@ -1,9 +1,9 @@
 /** Reads `name[@n][:key=value,...]`, in any letter case, and mixtures `a+b` of those. */
-import type { Run } from "../core/branch.js";
-import { InputError } from "../core/errors.js";
-import type { Ability } from "../core/model.js";
-import type { Outcome } from "../core/result.js";
-import { quote, suggestion } from "../core/suggest.js";
+import type { Run } from "../runtime/branch.js";
+import type { Ability } from "../runtime/model.js";
+import type { Outcome } from "../runtime/result.js";
+import { InputError } from "../support/errors.js";
+import { quote, suggestion } from "../support/suggest.js";
 import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Fit, type Policy } from "./auto/policy.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import { STRATEGIES } from "./registry.js";
@@ -31,10 +31,10 @@ export interface ChosenStrategy {
   run(run: Run, draft?: Outcome, context?: RunContext): Promise<Outcome>;
 }
 
-const LONGEST_SPEC = 500;
-const MOST_PARTS = 8;
+const MAX_SPEC_LENGTH = 500;
+const MAX_PARTS = 8;
 /** What writes the draft where a spec names nothing before its first correction. */
-export const USUAL_DRAFTER = "single";
+export const DEFAULT_DRAFTER = "single";
 
 const badOption = (message: string): InputError => new InputError("bad-option", message);
 
@@ -125,16 +125,16 @@ function joined(before: ChosenStrategy | undefined, part: string, policy: Policy
     throw badOption(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
   }
   if (before?.definition?.mark) throw badOption(`${before.definition.name} gives no reply to correct. Use cons.`);
-  const drafter = before ?? joined(undefined, USUAL_DRAFTER, policy);
+  const drafter = before ?? joined(undefined, DEFAULT_DRAFTER, policy);
   const run: ChosenStrategy["run"] = async (on, draft, context) =>
     definition.run(on, options as never, draft ?? (await drafter.run(on, undefined, context)));
   return { definition, spec, options, drafter, run };
 }
 
 export function parseStrategy(typed: string, policy: Policy = DEFAULT_POLICY): ChosenStrategy {
-  if (typed.length > LONGEST_SPEC) throw badOption(`A strategy may have at most ${LONGEST_SPEC} characters.`);
+  if (typed.length > MAX_SPEC_LENGTH) throw badOption(`A strategy may have at most ${MAX_SPEC_LENGTH} characters.`);
   const parts = typed.split("+").map((part) => part.trim().toLowerCase());
-  if (parts.length > MOST_PARTS) throw badOption(`A mixture may have at most ${MOST_PARTS} parts.`);
+  if (parts.length > MAX_PARTS) throw badOption(`A mixture may have at most ${MAX_PARTS} parts.`);
   if (parts.length > 1 && parts.includes("")) throw badOption('Name a strategy on each side of "+", as in cove+rci.');
   return parts.reduce<ChosenStrategy | undefined>(
     (before, part) => joined(before, part, policy),

@@ -1,7 +1,7 @@
 import { tally } from "../answers/tally.js";
-import type { Run } from "../core/branch.js";
-import type { Task } from "../core/prompt.js";
-import type { Ballot, Candidate, Decision, Margin, Outcome } from "../core/result.js";
+import type { Run } from "../runtime/branch.js";
+import type { Task } from "../runtime/prompt.js";
+import type { Ballot, Candidate, Decision, Margin, Outcome } from "../runtime/result.js";
 
 export interface VoteOptions {
   /** Who votes, in the order that breaks ties. Default: all that are not dropped or lost. The others are reported as dropped. */

@@ -1,5 +1,5 @@
-import { InputError } from "../core/errors.js";
-import { printable } from "../core/printable.js";
+import { InputError } from "../support/errors.js";
+import { printable } from "../support/printable.js";
 
 /** A fault in a file's content. Parsers throw it; `readTable` adds the file's name. */
 export class FileFault extends Error {

@@ -1,8 +1,8 @@
-import { nearest, quote } from "../core/suggest.js";
+import { nearest, quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 
 /** A column that the caller needs. The file's other columns are ignored. */
-export interface Column {
+export interface TableColumn {
   /** Its name in the file. Letter case, padding and the choice of space, `_` or `-` do not matter. */
   name: string;
   /** The option that names another column instead, for error messages. */
@@ -25,7 +25,7 @@ export interface RawRow {
   nested?: boolean[];
 }
 
-const MOST_NAMES_LISTED = 12;
+const MAX_NAMES_LISTED = 12;
 
 export function normalName(name: string): string {
   return name
@@ -36,7 +36,7 @@ export function normalName(name: string): string {
     .replace(/[\s_-]+/g, " ");
 }
 
-export function countPresent(columns: readonly Column[], names: readonly string[]): number {
+export function countPresent(columns: readonly TableColumn[], names: readonly string[]): number {
   const present = new Set(names.map(normalName));
   return columns.filter((column) => present.has(normalName(column.name))).length;
 }
@@ -44,13 +44,13 @@ export function countPresent(columns: readonly Column[], names: readonly string[
 /** Whether these names are those of the table's columns, and not a title's or a wrapper's. */
 export type HeaderTest = (names: readonly string[]) => boolean;
 
-export function namesAll(columns: readonly Column[]): HeaderTest {
+export function namesAll(columns: readonly TableColumn[]): HeaderTest {
   const needed = columns.filter(({ optional }) => !optional);
   return (names) => countPresent(needed, names) === needed.length;
 }
 
 /** Where each column is among `names`; -1 for one that is not there. */
-export function positionsOf(columns: readonly Column[], names: readonly string[], line?: number): number[] {
+export function positionsOf(columns: readonly TableColumn[], names: readonly string[], line?: number): number[] {
   const normal = names.map(normalName);
   return columns.map((column) => {
     const name = normalName(column.name);
@@ -63,7 +63,7 @@ export function positionsOf(columns: readonly Column[], names: readonly string[]
 }
 
 /** Refuses a header that lacks one of the columns. */
-export function checkPresent(columns: readonly Column[], names: readonly string[], line?: number): void {
+export function checkPresent(columns: readonly TableColumn[], names: readonly string[], line?: number): void {
   const missing = columns.find((column) => !column.optional && countPresent([column], names) === 0);
   if (!missing) return;
   const shown = names.map((name) => name.trim()).filter((name) => name !== "");
@@ -73,7 +73,7 @@ export function checkPresent(columns: readonly Column[], names: readonly string[
 
 /** One of `unclaimed` may be its name, misspelt. Failing that, all that was `found` is listed. */
 export function noSuchColumn(
-  { name, flag }: Column,
+  { name, flag }: TableColumn,
   found: readonly string[],
   unclaimed: readonly string[],
   line?: number,
@@ -85,7 +85,7 @@ export function noSuchColumn(
 }
 
 export function listNames(names: readonly string[]): string {
-  const listed = names.slice(0, MOST_NAMES_LISTED).map(quote).join(", ");
-  const more = names.length - MOST_NAMES_LISTED;
+  const listed = names.slice(0, MAX_NAMES_LISTED).map(quote).join(", ");
+  const more = names.length - MAX_NAMES_LISTED;
   return more > 0 ? `${listed} and ${more} more` : listed || "none";
 }

@@ -1,4 +1,4 @@
-import { type Column, countPresent, type HeaderTest, namesAll } from "./columns.js";
+import { countPresent, type HeaderTest, namesAll, type TableColumn } from "./columns.js";
 import { firstRecord } from "./csv-records.js";
 
 export interface CsvHeader {
@@ -13,7 +13,7 @@ export interface CsvHeader {
 
 const DELIMITERS = [",", "\t", ";", "|"];
 const LINES_SEARCHED = 30;
-const LONGEST_HEADER = 2 ** 17;
+const MAX_HEADER_LENGTH = 2 ** 17;
 
 /** Excel's note of the delimiter, on a first line of its own. */
 const SEP_LINE = /^"?sep=([^\n"])"?[,;\t ]*\n/i;
@@ -24,7 +24,7 @@ const SEP_LINE = /^"?sep=([^\n"])"?[,;\t ]*\n/i;
  */
 export function findHeader(
   text: string,
-  columns: readonly Column[],
+  columns: readonly TableColumn[],
   isHeader: HeaderTest = namesAll(columns),
 ): CsvHeader | undefined {
   let best: CsvHeader | undefined;
@@ -35,16 +35,16 @@ export function findHeader(
   return best;
 }
 
-function* candidates(text: string, columns: readonly Column[]): Generator<CsvHeader> {
+function* candidates(text: string, columns: readonly TableColumn[]): Generator<CsvHeader> {
   const declared = SEP_LINE.exec(text)?.[1];
   const delimiters = declared === undefined ? DELIMITERS : [...new Set([declared, ...DELIMITERS])];
   let searched = 0;
   let offset = 0;
-  for (const [index, content] of text.slice(0, LONGEST_HEADER).split("\n").entries()) {
+  for (const [index, content] of text.slice(0, MAX_HEADER_LENGTH).split("\n").entries()) {
     const isSepLine = index === 0 && declared !== undefined;
     if (!isSepLine && /[^\s,;|"]/.test(content)) {
       for (const delimiter of delimiters) {
-        const names = firstRecord(text.slice(offset, offset + LONGEST_HEADER), delimiter);
+        const names = firstRecord(text.slice(offset, offset + MAX_HEADER_LENGTH), delimiter);
         yield { offset, line: index + 1, delimiter, names, found: countPresent(columns, names) };
       }
       if (++searched === LINES_SEARCHED) return;

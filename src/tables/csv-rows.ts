@@ -1,12 +1,12 @@
-import { quote } from "../core/suggest.js";
+import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
-import { type Column, checkPresent, normalName, positionsOf, type RawRow } from "./columns.js";
+import { checkPresent, normalName, positionsOf, type RawRow, type TableColumn } from "./columns.js";
 import type { CsvHeader } from "./csv-header.js";
 import { type CsvRecord, csvRecords } from "./csv-records.js";
 import { checkCell, checkLastRow } from "./spreadsheet-checks.js";
 
 /** The rows below the header of a delimited file. */
-export function csvRows(text: string, header: CsvHeader, columns: readonly Column[]): RawRow[] {
+export function csvRows(text: string, header: CsvHeader, columns: readonly TableColumn[]): RawRow[] {
   checkPresent(columns, header.names, header.line);
   const positions = positionsOf(columns, header.names, header.line);
   const lastNeeded = Math.max(...positions.filter((_, index) => !columns[index]?.optional));

@@ -1,5 +1,5 @@
-import { InputError } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
+import { InputError } from "../support/errors.js";
+import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 
 /** By a file's first bytes, in hex. */

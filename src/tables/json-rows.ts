@@ -1,7 +1,6 @@
-import { nearest, quote } from "../core/suggest.js";
+import { nearest, quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 import {
-  type Column,
   checkPresent,
   countPresent,
   type HeaderTest,
@@ -9,6 +8,7 @@ import {
   namesAll,
   positionsOf,
   type RawRow,
+  type TableColumn,
 } from "./columns.js";
 import { type JsonValue, jsonValues, stringContent } from "./json-values.js";
 
@@ -18,7 +18,7 @@ const ROW_SHAPE = "Write each row as an object, with the columns as its keys.";
 const UNDOUBLED_LATEX = /\\\\|\\(?=(?:boxed|begin|beta|binom|frac|tfrac|text|textbf|times|theta|right)(?![a-z]))/g;
 
 /** The rows of JSON Lines, of an array of objects, or of an object that wraps such an array. */
-export function jsonRows(text: string, columns: readonly Column[]): RawRow[] {
+export function jsonRows(text: string, columns: readonly TableColumn[]): RawRow[] {
   const isHeader = namesAll(columns);
   const objects = rowObjects(text, columns, isHeader);
   const [first] = objects;
@@ -39,7 +39,7 @@ export function jsonRows(text: string, columns: readonly Column[]): RawRow[] {
   });
 }
 
-export function rowObjects(text: string, columns: readonly Column[], isHeader: HeaderTest): JsonValue[] {
+export function rowObjects(text: string, columns: readonly TableColumn[], isHeader: HeaderTest): JsonValue[] {
   const objects = rowValues(jsonValues(text), columns, isHeader).filter((value) => !isEmptyRow(value));
   const stray = objects.find((value) => value.kind !== "object");
   if (stray) throw new FileFault(`${quote(stray.source)} is not a row. ${ROW_SHAPE}`, stray.line);
@@ -48,7 +48,7 @@ export function rowObjects(text: string, columns: readonly Column[], isHeader: H
 
 function rowValues(
   values: readonly JsonValue[],
-  columns: readonly Column[],
+  columns: readonly TableColumn[],
   isHeader: HeaderTest,
 ): readonly JsonValue[] {
   const [only] = values;
@@ -56,7 +56,7 @@ function rowValues(
   return values.flatMap((value) => (value.kind === "array" ? value.children : [value]));
 }
 
-function unwrap(wrapper: JsonValue, columns: readonly Column[], isHeader: HeaderTest): readonly JsonValue[] {
+function unwrap(wrapper: JsonValue, columns: readonly TableColumn[], isHeader: HeaderTest): readonly JsonValue[] {
   const arrays = wrapper.children.filter((child) => child.kind === "array");
   const tables = arrays.filter((array) => array.children.some((row) => isRow(row, isHeader)));
   if (tables.length > 1) {
@@ -75,7 +75,7 @@ export function stringText(source: string): string {
   return stringContent(source.replace(UNDOUBLED_LATEX, "\\\\"));
 }
 
-export function cellText(cell: JsonValue, column: Column): string {
+export function cellText(cell: JsonValue, column: TableColumn): string {
   if (cell.kind === "string") return stringText(cell.source);
   if (cell.kind === "literal") return isEmpty(cell) ? "" : cell.source;
   if (column.allowNested) return cell.source;
@@ -83,7 +83,7 @@ export function cellText(cell: JsonValue, column: Column): string {
 }
 
 /** Many writers leave out a null. A key that only this row has, and that is close to the name, is a slip instead. */
-function leftOut(object: JsonValue, column: Column, usualKeys: ReadonlySet<string>): string {
+function leftOut(object: JsonValue, column: TableColumn, usualKeys: ReadonlySet<string>): string {
   const unusualKeys = keysOf(object).filter((key) => !usualKeys.has(key));
   const near = nearest(column.name, unusualKeys);
   if (near === undefined || column.optional) return "";

@@ -1,5 +1,5 @@
 import { FileFault } from "./bad-file.js";
-import type { Column, HeaderTest } from "./columns.js";
+import type { HeaderTest, TableColumn } from "./columns.js";
 import { cellText, keysOf, rowObjects, stringText } from "./json-rows.js";
 import { type JsonValue, jsonValues, stringContent } from "./json-values.js";
 import { alignRows, type KeyedRow } from "./keyed-rows.js";
@@ -10,7 +10,7 @@ const STRING_OR_LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+|\/\/[^\n]*|,(?=\s*(?:\/
 
 export function jsonTable(
   text: string,
-  likely: readonly Column[],
+  likely: readonly TableColumn[],
   isHeader: HeaderTest,
 ): Pick<Table, "names" | "rows" | "headerLine"> {
   const objects = rowObjects(text, likely, (names) => isHeader(names) || isViewerRow(names));

@@ -1,4 +1,4 @@
-import { quote } from "../core/suggest.js";
+import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 import { checkValueCount } from "./limits.js";
 import { countLineBreaks } from "./lines.js";

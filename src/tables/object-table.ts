@@ -1,5 +1,5 @@
-import { messageOf } from "../core/errors.js";
-import { quote } from "../core/suggest.js";
+import { messageOf } from "../support/errors.js";
+import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 import { alignRows, type KeyedCell, type KeyedRow } from "./keyed-rows.js";
 import { Decimal, Timestamp } from "./parquet-values.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.js";
+import { messageOf } from "../support/errors.js";
 import { FileFault } from "./bad-file.js";
 import { checkValueCount } from "./limits.js";
 import { readerOf } from "./parquet-values.js";

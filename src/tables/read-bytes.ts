@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { messageOf } from "../core/errors.js";
-import { errorCode } from "../core/file-errors.js";
+import { messageOf } from "../support/errors.js";
+import { errorCode } from "../support/file-errors.js";
 import { FileFault } from "./bad-file.js";
 import { MAX_BYTES, MAX_MEBIBYTES } from "./limits.js";
 

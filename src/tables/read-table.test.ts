@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { InputError } from "../core/errors.js";
+import { InputError } from "../support/errors.js";
 import { MAX_BYTES } from "./limits.js";
 import { readTable } from "./read-table.js";
 

@@ -1,6 +1,6 @@
-import { quote } from "../core/suggest.js";
+import { quote } from "../support/suggest.js";
 import { badFile, FileFault } from "./bad-file.js";
-import { type Column, namesAll, type RawRow } from "./columns.js";
+import { namesAll, type RawRow, type TableColumn } from "./columns.js";
 import { csvRows } from "./csv-rows.js";
 import { decodeText } from "./decode-text.js";
 import { jsonRows } from "./json-rows.js";
@@ -8,7 +8,7 @@ import { isParquet } from "./parquet.js";
 import { readBytes } from "./read-bytes.js";
 import { sniff, withoutFence } from "./sniff.js";
 
-export interface Row<Key extends string> {
+export interface TableRow<Key extends string> {
   /** The line of the file on which the row starts, from 1. */
   line: number;
   cells: Record<Key, string>;
@@ -24,11 +24,11 @@ export interface Row<Key extends string> {
  */
 export async function readTable<Key extends string>(
   file: string,
-  columns: Readonly<Record<Key, Column>>,
+  columns: Readonly<Record<Key, TableColumn>>,
   encoding?: string,
-): Promise<Row<Key>[]> {
+): Promise<TableRow<Key>[]> {
   try {
-    const wanted = Object.values<Column>(columns);
+    const wanted = Object.values<TableColumn>(columns);
     const bytes = await readBytes(file);
     if (isParquet(bytes)) throw new FileFault("This is a Parquet file. Save the table as CSV or JSON Lines.");
     const rows = parseRows(withoutFence(decodeText(bytes, encoding)), wanted);
@@ -42,7 +42,7 @@ export async function readTable<Key extends string>(
   }
 }
 
-function parseRows(text: string, columns: readonly Column[]): RawRow[] {
+function parseRows(text: string, columns: readonly TableColumn[]): RawRow[] {
   const found = sniff(text, columns, namesAll(columns));
   if (found === "json") return jsonRows(text, columns);
   return found ? csvRows(text, found, columns) : [];
@@ -50,9 +50,9 @@ function parseRows(text: string, columns: readonly Column[]): RawRow[] {
 
 function keyedRow<Key extends string>(
   { line, values, nested }: RawRow,
-  columns: Readonly<Record<Key, Column>>,
-): Row<Key> {
-  const entries = Object.entries<Column>(columns).map(([key, column], index) => {
+  columns: Readonly<Record<Key, TableColumn>>,
+): TableRow<Key> {
+  const entries = Object.entries<TableColumn>(columns).map(([key, column], index) => {
     const value = values[index] ?? "";
     if (!column.allowEmpty && value.trim() === "") {
       throw new FileFault(`${quote(column.name)} is empty in this row. Fill it in, or remove the row.`, line);

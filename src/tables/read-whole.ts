@@ -1,5 +1,5 @@
 import { badFile, FileFault, type PlaceUnit } from "./bad-file.js";
-import type { Column, HeaderTest } from "./columns.js";
+import type { HeaderTest, TableColumn } from "./columns.js";
 import type { CsvHeader } from "./csv-header.js";
 import { verbatimFields } from "./csv-records.js";
 import { checkNotWider, recordsBelow } from "./csv-rows.js";
@@ -13,7 +13,7 @@ import type { Table } from "./table.js";
 
 /** How to tell the table from a title above it or an object around it, before its columns are known. */
 export interface HeaderHints {
-  likely: readonly Column[];
+  likely: readonly TableColumn[];
   isHeader: HeaderTest;
 }
 

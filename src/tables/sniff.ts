@@ -1,5 +1,5 @@
 /** Tells what kind of table a text holds. */
-import type { Column, HeaderTest } from "./columns.js";
+import type { HeaderTest, TableColumn } from "./columns.js";
 import { type CsvHeader, findHeader } from "./csv-header.js";
 
 /** A table pasted from a chat comes inside a Markdown code fence. Its lines are blanked, so line numbers hold. */
@@ -11,7 +11,11 @@ export function withoutFence(text: string): string {
 }
 
 /** "json", or the header of a delimited file; undefined when the text is empty. */
-export function sniff(text: string, columns: readonly Column[], isHeader: HeaderTest): "json" | CsvHeader | undefined {
+export function sniff(
+  text: string,
+  columns: readonly TableColumn[],
+  isHeader: HeaderTest,
+): "json" | CsvHeader | undefined {
   if (/^\s*(?:\{\s*"|\[\s*\{)/.test(text)) return "json";
   const header = findHeader(text, columns, isHeader);
   // A title may start with a bracket too, so anything less clear is JSON only if no line names a column.

@@ -1,6 +1,6 @@
-import { quote } from "../core/suggest.js";
+import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
-import type { Column } from "./columns.js";
+import type { TableColumn } from "./columns.js";
 import type { CsvRecord } from "./csv-records.js";
 
 const FORMULA_ERROR = /^#(?:N\/A|(?:DIV\/0|NULL|NUM|REF|SPILL|VALUE)!|NAME\?)$/;
@@ -9,7 +9,7 @@ const THOUSANDS_COMMA = /^[-−]?[1-9]\d{0,2},\d{3}$/;
 const SUMMARY_LABEL = /^(?:(?:grand )?totals?|sum|average):?$/i;
 
 /** Refuses what a spreadsheet puts in a cell that would pass for a value, and then never match anything. */
-export function checkCell(cell: string, column: Column, delimiter: string, line: number): void {
+export function checkCell(cell: string, column: TableColumn, delimiter: string, line: number): void {
   const value = cell.trim();
   if (!column.allowEmpty && FORMULA_ERROR.test(value)) {
     throw new FileFault(`${quote(column.name)} holds the spreadsheet error ${value}. Put the value there.`, line);

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { quote } from "../core/suggest.js";
+import { quote } from "../support/suggest.js";
 import { FileFault, type PlaceUnit } from "./bad-file.js";
 import { normalName, positionsOf } from "./columns.js";
 import { shortRow } from "./csv-rows.js";

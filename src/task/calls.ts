@@ -1,10 +1,11 @@
 /** Whether a reply's tool calls are ones that the conversation allows. */
-import { isManageable, isObject, parseJson } from "../answers/json-value.js";
+
 import { argumentsOf } from "../answers/schema/call-vote.js";
 import { faultIn } from "../answers/schema/json-reply.js";
 import type { Check } from "../answers/schema/validator.js";
-import type { JsonSchema, ToolCall } from "../core/prompt.js";
-import { quote, suggestion } from "../core/suggest.js";
+import type { JsonSchema, ToolCall } from "../runtime/prompt.js";
+import { isManageable, isObject, parseJson } from "../support/json-value.js";
+import { quote, suggestion } from "../support/suggest.js";
 
 export interface ToolRule extends Check {
   /** Of its arguments. */

@@ -4,13 +4,13 @@ import { Poll, type Voter } from "../answers/schema/field-vote.js";
 import { decisionOf, type RecordVote, type ShareOf, votersIn } from "../answers/schema/record-vote.js";
 import { areScattered } from "../answers/schema/role.js";
 import { tally } from "../answers/tally.js";
-import type { Ballot, Decision, Margin } from "../core/result.js";
+import type { Ballot, Decision, Margin } from "../runtime/result.js";
 
 /** What an answer was read from. A misfit's calls fail a schema that is not strict. */
-export type Reading = { calls: Calls; isMisfit: boolean } | "prose" | "stated" | "json";
+export type ReplyReading = { calls: Calls; isMisfit: boolean } | "prose" | "stated" | "json";
 
 export interface ChatVote {
-  readingOf(answer: string): Reading;
+  readingOf(answer: string): ReplyReading;
   key(answer: string): string;
   calls: CallVote;
   records: RecordVote;
@@ -66,7 +66,7 @@ function amongWords(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf
 }
 
 function amongCalls(ballots: readonly Ballot[], vote: ChatVote, shareOf: ShareOf): Decision {
-  const all = votersIn(ballots, vote.readingOf) as (Voter & { value: Exclude<Reading, string> })[];
+  const all = votersIn(ballots, vote.readingOf) as (Voter & { value: Exclude<ReplyReading, string> })[];
   const fitting = all.filter(({ value }) => !value.isMisfit);
   const voters = (fitting.length > 0 ? fitting : all).map((voter) => ({ ...voter, value: voter.value.calls }));
   return decisionOf(ballots, voters, vote.calls.count(voters), shareOf);

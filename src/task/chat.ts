@@ -4,15 +4,15 @@ import { answerKey } from "../answers/equivalence.js";
 import { statedAnswer } from "../answers/extract.js";
 import { extractJson } from "../answers/extractors/json.js";
 import { isRefusal } from "../answers/extractors/reply.js";
-import { parseJson } from "../answers/json-value.js";
 import { CallVote, readCalls, spellCalls } from "../answers/schema/call-vote.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { jsonReader } from "../answers/schema/json-reply.js";
 import { recordVote } from "../answers/schema/record-vote.js";
 import type { Check } from "../answers/schema/validator.js";
-import type { JsonSchema, Message, Reply, ReplySettings, Task } from "../core/prompt.js";
+import type { JsonSchema, Message, Reply, ReplySettings, Task } from "../runtime/prompt.js";
+import { parseJson } from "../support/json-value.js";
 import { type CallRules, faultInCalls, prepareCalls } from "./calls.js";
-import { type ChatVote, decideChat, type Reading } from "./chat-vote.js";
+import { type ChatVote, decideChat, type ReplyReading } from "./chat-vote.js";
 
 /** What a reply must satisfy in order to vote. */
 export interface ReplyRules extends CallRules {
@@ -38,7 +38,7 @@ function wholeJson(text: string): string | null {
 }
 
 /** Nothing asked the model to state its answer, so a reply that states none is its own answer. */
-function readWords(reply: string, format: AnswerFormat, question: string): [answer: string, reading: Reading] {
+function readWords(reply: string, format: AnswerFormat, question: string): [answer: string, reading: ReplyReading] {
   const text = reply.trim();
   if (format.type === "free" && !format.guessed) return [text, "prose"];
   const json = format.type === "json" ? extractJson(text) : wholeJson(text);
@@ -55,8 +55,8 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
   const json = rules.json && jsonReader(rules.json);
   const format: AnswerFormat = json ? { type: "json" } : settings.format;
   const mustCall = reply.toolChoice === "required" || typeof reply.toolChoice === "object";
-  const readings = new Map<string, Reading>();
-  const noted = (answer: string, reading: Reading): string => {
+  const readings = new Map<string, ReplyReading>();
+  const noted = (answer: string, reading: ReplyReading): string => {
     readings.set(answer, reading);
     return answer;
   };

@@ -2,7 +2,7 @@
  * Worked examples, given to small models as earlier turns. Without them such a model rambles and often never states
  * an answer. They are terse on purpose: a small model copies their length as well as their form.
  */
-export interface Example {
+export interface WorkedExample {
   question: string;
   reasoning: string;
   answer: string;
@@ -10,7 +10,7 @@ export interface Example {
 
 export type ExampleKind = "number" | "math" | "letter" | "label" | "text";
 
-export const EXAMPLES: Record<ExampleKind, readonly Example[]> = {
+export const EXAMPLES: Record<ExampleKind, readonly WorkedExample[]> = {
   number: [
     {
       question:

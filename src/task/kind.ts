@@ -1,5 +1,5 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
-import type { Task, TaskKind } from "../core/prompt.js";
+import type { Task, TaskKind } from "../runtime/prompt.js";
 
 const KINDS: Partial<Record<AnswerFormat["type"], TaskKind>> = {
   number: "maths",

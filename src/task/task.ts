@@ -4,7 +4,7 @@ import { answerKey } from "../answers/equivalence.js";
 import { extractAnswer, statedAnswer } from "../answers/extract.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { recordVote } from "../answers/schema/record-vote.js";
-import type { Message, Prompt, ReplySettings, Task } from "../core/prompt.js";
+import type { Message, Prompt, ReplySettings, Task } from "../runtime/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
 const CUE = "The answer is:";

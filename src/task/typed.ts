@@ -1,11 +1,11 @@
 /** A question whose answer is a JSON value that fits a schema. */
 
-import { parseJson } from "../answers/json-value.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { jsonReader } from "../answers/schema/json-reply.js";
 import type { AnswerSchema } from "../answers/schema/read.js";
 import { recordVote } from "../answers/schema/record-vote.js";
-import type { Message, Prompt, Task } from "../core/prompt.js";
+import type { Message, Prompt, Task } from "../runtime/prompt.js";
+import { parseJson } from "../support/json-value.js";
 import { withExamples } from "./task.js";
 
 export function typedTask(messages: readonly Message[], schema: AnswerSchema, fields?: FieldRules): Task {

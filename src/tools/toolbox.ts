@@ -1,4 +1,4 @@
-import type { RunTool, ToolName } from "../core/tools.js";
+import type { RunTool, ToolName } from "../runtime/tools.js";
 import { findStub } from "./code/stub.js";
 import type { CodeTask } from "./code/task.js";
 import type { Sandbox } from "./sandbox/sandbox.js";

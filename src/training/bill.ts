@@ -1,7 +1,7 @@
 /** What a label, or a part of one, has cost. */
 import * as z from "zod/mini";
-import { isLossWarning } from "../core/loss-warning.js";
-import type { Usage } from "../core/result.js";
+import { isLossWarning } from "../runtime/loss-warning.js";
+import type { Usage } from "../runtime/result.js";
 
 export const bill = z.object({
   /** Generated, by judges and rollouts. */
@@ -10,9 +10,9 @@ export const bill = z.object({
   /** A server did not give all the counts. */
   estimated: z.optional(z.boolean()),
 });
-export type Bill = z.infer<typeof bill>;
+export type TrainingBill = z.infer<typeof bill>;
 
-export function billOf({ generatedTokens, promptTokens, estimated }: Usage): Bill {
+export function billOf({ generatedTokens, promptTokens, estimated }: Usage): TrainingBill {
   return { tokens: generatedTokens, promptTokens, ...(estimated && { estimated }) };
 }
 
@@ -21,7 +21,7 @@ export function whyLost(warnings: readonly string[]): string {
   return warnings.find(isLossWarning) ?? "A sample was lost.";
 }
 
-export function totalOf(bills: readonly Bill[]): Bill {
+export function totalOf(bills: readonly TrainingBill[]): TrainingBill {
   return {
     tokens: bills.reduce((sum, { tokens }) => sum + tokens, 0),
     promptTokens: bills.reduce((sum, { promptTokens }) => sum + promptTokens, 0),

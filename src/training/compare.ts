@@ -1,10 +1,11 @@
 /** The curves of `--compare`: active against random selection, and each labeller on everything. */
-import { mean } from "../core/mean.js";
-import type { Interval } from "../eval/summary.js";
+
+import type { Interval } from "../stats/interval.js";
+import { mean } from "../stats/mean.js";
 import type { Curve } from "./curves.js";
 import type { Selection } from "./defaults.js";
 
-export interface Reading {
+export interface CurveReading {
   labels: number;
   tokens: number;
   score: number;
@@ -14,10 +15,10 @@ export interface Reading {
 export function curveOf(
   { labeller, unit }: Pick<Curve, "labeller" | "unit">,
   selection: Selection,
-  runs: readonly (readonly Reading[])[],
+  runs: readonly (readonly CurveReading[])[],
 ): Curve {
   const points = Array.from({ length: Math.max(...runs.map((run) => run.length)) }, (_, round) => {
-    const readings = runs.map((run) => (run[round] ?? run.at(-1)) as Reading);
+    const readings = runs.map((run) => (run[round] ?? run.at(-1)) as CurveReading);
     return {
       labels: mean(readings.map(({ labels }) => labels)),
       tokens: mean(readings.map(({ tokens }) => tokens)),

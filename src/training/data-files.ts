@@ -1,9 +1,9 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError } from "../core/errors.js";
-import { parseLine } from "../eval/store/journal.js";
-import { linesOf } from "../eval/store/lines.js";
 import { readHeader } from "../eval/store/run-folder.js";
+import { parseLine } from "../storage/journal.js";
+import { linesOf } from "../storage/lines.js";
+import { InputError } from "../support/errors.js";
 import { TRAINING_HEADER } from "./curves.js";
 import { LABELLED_FILE } from "./folder.js";
 

@@ -16,4 +16,4 @@ export const TRAINING_DEFAULTS = {
 };
 
 /** The budget of a labeller that spends tokens, when none is stated. */
-export const USUAL_LABELS = "50%";
+export const DEFAULT_LABELS = "50%";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../test/support/seeded.js";
-import { randomStream } from "../core/random.js";
+import { randomStream } from "../support/random.js";
 import { chooseDiversely } from "./diverse-selection.js";
 
 const solution = (kind, mean) => ({

@@ -3,7 +3,7 @@
  * Learning by Diverse, Uncertain Gradient Lower Bounds" (BADGE), arXiv 1906.03671. We add up the gradients of the steps
  * that a label would speak of, and hash them down to a few hundred numbers.
  */
-import type { Random } from "../core/random.js";
+import type { Random } from "../support/random.js";
 import type { Opinion } from "./ensemble/predictor.js";
 
 const SKETCH_LENGTH = 256;

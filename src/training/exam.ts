@@ -1,12 +1,12 @@
 /** Scores heads on solutions that they were not trained on. */
 
-import { groupBy } from "../core/group-by.js";
-import { mean } from "../core/mean.js";
-import { randomStream } from "../core/random.js";
-import { bootstrap, type Estimate, intervalOf } from "../eval/statistics/bootstrap.js";
-import type { Interval } from "../eval/summary.js";
+import { bootstrap, type Estimate, intervalOf } from "../stats/bootstrap.js";
+import type { Interval } from "../stats/interval.js";
+import { mean } from "../stats/mean.js";
 import { aggregate } from "../strategies/search/aggregate.js";
-import type { Target } from "../verifiers/probe/probe-file.js";
+import { groupBy } from "../support/group-by.js";
+import { randomStream } from "../support/random.js";
+import type { ProbeTarget } from "../verifiers/probe/probe-file.js";
 import type { Curves } from "./curves.js";
 import type { Predictor } from "./ensemble/predictor.js";
 import { firstErrors } from "./evaluation/first-errors.js";
@@ -20,9 +20,9 @@ export interface Exam {
   metric: Curves["metric"];
   /** Solutions for F1; for the AUC, questions with both a right and a wrong solution. */
   size: number;
-  score(heads: readonly Float32Array[], target: Target): number;
+  score(heads: readonly Float32Array[], target: ProbeTarget): number;
   /** With its 95% interval over the test's rows. */
-  interval(heads: readonly Float32Array[], target: Target): Interval;
+  interval(heads: readonly Float32Array[], target: ProbeTarget): Interval;
 }
 
 const isRight = (worked: Worked): boolean =>
@@ -68,7 +68,7 @@ export function examOf(test: Predictor, fitsThreshold = false): Exam | undefined
     aucsWithin(
       rows.map(({ question, correct }, row) => ({ question: twinKey(question), correct, score: scores[row] ?? 0 })),
     );
-  const aucs = (heads: readonly Float32Array[], target: Target): number[] =>
+  const aucs = (heads: readonly Float32Array[], target: ProbeTarget): number[] =>
     aucsFor(scoresOf(heads).map((steps) => aggregate(steps, target === "step" ? "product" : "last")));
   const size = aucsFor([]).length;
   if (size === 0) return undefined;

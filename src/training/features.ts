@@ -1,4 +1,4 @@
-import type { Model } from "../core/model.js";
+import type { Model } from "../runtime/model.js";
 import type { Backbone } from "../verifiers/probe/backbone.js";
 import type { FeatureCache } from "../verifiers/probe/feature-cache.js";
 import type { StepSums } from "../verifiers/probe/pooling.js";

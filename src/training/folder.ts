@@ -4,14 +4,14 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { parseJson } from "../answers/json-value.js";
-import { InputError } from "../core/errors.js";
-import { refuseNewerFormat } from "../core/format-version.js";
-import { writeAtomically } from "../core/write-atomically.js";
-import { cannotWrite } from "../eval/store/journal.js";
-import { Memory } from "../eval/store/memory.js";
 import { MEMORY } from "../eval/store/run-folder.js";
-import { asSoleWriter } from "../eval/store/sole-writer.js";
+import { refuseNewerFormat } from "../storage/format-version.js";
+import { cannotWrite } from "../storage/journal.js";
+import { ResultCache } from "../storage/result-cache.js";
+import { asSoleWriter } from "../storage/sole-writer.js";
+import { writeAtomically } from "../storage/write-atomically.js";
+import { InputError } from "../support/errors.js";
+import { parseJson } from "../support/json-value.js";
 import { ANNOTATION_CHART, CURVES_FILE, TRAINING_HEADER } from "./curves.js";
 import { stepLabels } from "./ensemble/ensemble.js";
 import type { Purchase } from "./purchases.js";
@@ -25,7 +25,7 @@ export const LABELLED_FILE = "labelled.jsonl";
 const header = z.object({ format: z.literal(FORMAT), version: z.int() });
 
 export interface TrainingFolder {
-  memory: Memory;
+  memory: ResultCache;
   /** Gives the file's path. */
   write(name: string, content: string | Uint8Array): Promise<string>;
   /** Those of an earlier `--compare`, and their page, would pass for a new probe's. */
@@ -68,7 +68,7 @@ export async function inFolder<Value>(
   };
   return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
     await claim(path, write);
-    const memory = await Memory.open(join(path, MEMORY));
+    const memory = await ResultCache.open(join(path, MEMORY));
     try {
       return await work({ memory, write, removeCurves: () => removeCurves(path) });
     } finally {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { averaged, intervalOf } from "../eval/statistics/bootstrap.js";
+import { averaged, intervalOf } from "../stats/bootstrap.js";
 import type { Predictor } from "./ensemble/predictor.js";
 import { firstErrors } from "./evaluation/first-errors.js";
 import { selectionOf } from "./evaluation/selection.js";

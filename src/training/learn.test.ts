@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { holds } from "../../test/support/seeded.js";
-import { randomStream } from "../core/random.js";
-import { Memory } from "../eval/store/memory.js";
+import { ResultCache } from "../storage/result-cache.js";
+import { randomStream } from "../support/random.js";
 import { acrossSeeds, savingOf } from "./compare.js";
 import { TRAINING_DEFAULTS } from "./defaults.js";
 import { startKernels } from "./ensemble/matrix.js";
@@ -123,7 +123,7 @@ test("every selection ends on the same heads, which are trained once a seed", as
 });
 
 test("a run that broke off, or had a smaller budget, pays for no label twice and ends the same", async () => {
-  const [pool, memory, log] = [world(300, 0), new Memory(), []];
+  const [pool, memory, log] = [world(300, 0), new ResultCache(), []];
   const labeller = priced(log);
   const breaking = { ...labeller, label: (one) => (log.length < 30 ? labeller.label(one) : Promise.reject("down")) };
   await expect(lastRound(pool, "active", 75, remembering(breaking, memory))).rejects.toBe("down");

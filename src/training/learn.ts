@@ -1,17 +1,18 @@
 /** One run of training: choose some solutions, buy their labels, train, and again until the budget is spent. */
-import { randomStream, shuffled } from "../core/random.js";
-import { seedFor } from "../eval/digest.js";
+
+import { seedFor } from "../support/digest.js";
+import { randomStream, shuffled } from "../support/random.js";
 import type { Selection } from "./defaults.js";
 import { chooseDiversely } from "./diverse-selection.js";
 import { type EnsembleSettings, trainHeads } from "./ensemble/ensemble.js";
 import type { Predictor } from "./ensemble/predictor.js";
 import type { Purchases } from "./purchases.js";
-import { chooseActively, examined, type Rules } from "./selection.js";
+import { chooseActively, examined, type SelectionRules } from "./selection.js";
 
 const FIRST_ROUND = 16;
 const ROUNDS_A_DOUBLING = 3;
 
-export interface Course extends EnsembleSettings, Rules {
+export interface Course extends EnsembleSettings, SelectionRules {
   pool: Predictor;
   /** Of a row of scaled features. */
   length: number;
@@ -21,7 +22,7 @@ export interface Course extends EnsembleSettings, Rules {
   onWholePool?: Map<number, Promise<Float32Array[]>> | undefined;
 }
 
-export interface Round {
+export interface TrainingRound {
   labels: number;
   tokens: number;
   /** Trains on the labels so far, at most once. Good until the next round is asked for. */
@@ -38,11 +39,11 @@ export function roundEnds(solutions: number): number[] {
   }
 }
 
-export async function* learn(course: Course, purchases: Purchases): AsyncGenerator<Round> {
+export async function* learn(course: Course, purchases: Purchases): AsyncGenerator<TrainingRound> {
   const { pool, selection, mostLabels, target } = course;
   const random = randomStream(seedFor(course.seed, "selection"));
   const order = shuffled([...pool.examples.entries()], random);
-  let round: Round | undefined;
+  let round: TrainingRound | undefined;
   for (const end of selection === "all" ? [order.length] : roundEnds(order.length)) {
     const count = Math.min(end, mostLabels) - purchases.made.length;
     const bought = new Set(purchases.made.map(({ example }) => example));

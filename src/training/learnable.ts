@@ -1,10 +1,10 @@
 /** Whether the labels that were bought can teach anything. */
-import { InputError } from "../core/errors.js";
+import { InputError } from "../support/errors.js";
 import type { Teacher } from "./teachers.js";
-import type { Label } from "./worked.js";
+import type { StepLabel } from "./worked.js";
 
 /** After this many purchases without a label, the rest of the budget is not spent. */
-const MOST_IN_VAIN = 32;
+const MAX_IN_VAIN = 32;
 
 function nothingToLearn(problem: string, fix: string): InputError {
   return new InputError("bad-file", `${problem}, so there is nothing to learn. ${fix}`);
@@ -18,15 +18,15 @@ function noLabels({ spec }: Teacher, tries: number): InputError {
 }
 
 /** To be called with each label as it arrives. */
-export function watchForLabels(teacher: Teacher): (label: Label) => void {
+export function watchForLabels(teacher: Teacher): (label: StepLabel) => void {
   let [tries, hasLabel] = [0, false];
   return ({ verdict }) => {
     hasLabel ||= verdict !== null;
-    if (++tries >= MOST_IN_VAIN && !hasLabel) throw noLabels(teacher, tries);
+    if (++tries >= MAX_IN_VAIN && !hasLabel) throw noLabels(teacher, tries);
   };
 }
 
-export function checkLearnable(labels: readonly Label[], teacher: Teacher, solutions: number): void {
+export function checkLearnable(labels: readonly StepLabel[], teacher: Teacher, solutions: number): void {
   const areRight = labels.flatMap(({ verdict }) => (verdict === null ? [] : verdict === -1));
   if (areRight.length === 0) throw noLabels(teacher, labels.length);
   if (new Set(areRight).size === 2) return;

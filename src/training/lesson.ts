@@ -1,18 +1,18 @@
 /** A labeller and a way of selecting, run to the end of the budget; and every such run that `--compare` asks for. */
 
-import { InputError } from "../core/errors.js";
-import { Counter } from "../eval/progress.js";
+import { Counter } from "../eval/execute/progress.js";
+import { InputError } from "../support/errors.js";
 import { totalOf } from "./bill.js";
-import { curveOf, type Reading } from "./compare.js";
+import { type CurveReading, curveOf } from "./compare.js";
 import type { Curve } from "./curves.js";
 import type { Selection } from "./defaults.js";
 import type { Exam } from "./exam.js";
 import { parseLabeller } from "./labellers/spec.js";
-import { type Course, learn, type Round } from "./learn.js";
+import { type Course, learn, type TrainingRound } from "./learn.js";
 import type { Settled, Workshop } from "./options.js";
 import { Purchases } from "./purchases.js";
-import { budgetOf, type Teacher } from "./teachers.js";
-import type { Label } from "./worked.js";
+import { labelBudgetOf, type Teacher } from "./teachers.js";
+import type { StepLabel } from "./worked.js";
 
 interface Bench extends Pick<Course, "pool" | "length" | "onWholePool"> {
   options: Settled;
@@ -24,7 +24,7 @@ interface Bench extends Pick<Course, "pool" | "length" | "onWholePool"> {
 interface Lesson {
   purchases: Purchases;
   heads: Float32Array[];
-  readings: Reading[];
+  readings: CurveReading[];
   warnings: string[];
 }
 
@@ -33,13 +33,13 @@ export async function teach(
   teacher: Teacher,
   selection: Selection,
   seed: number,
-  onLabel?: (label: Label) => void,
+  onLabel?: (label: StepLabel) => void,
 ): Promise<Lesson> {
   const { options, pool, length, exam, onWholePool } = bench;
   const { signal, onEvent } = bench.workshop;
   const { target } = teacher;
   const mostLabels =
-    selection === "all" ? pool.examples.length : budgetOf(teacher, options, pool.examples.length).labels;
+    selection === "all" ? pool.examples.length : labelBudgetOf(teacher, options, pool.examples.length).labels;
   onEvent?.({
     type: "stage",
     text: `Labelling by ${teacher.spec}: ${selection === "all" ? "every solution" : `${selection} selection`}, seed ${seed}`,
@@ -51,8 +51,8 @@ export async function teach(
     counter?.question(true);
     onLabel?.(label);
   });
-  const readings: Reading[] = [];
-  let last: Round | undefined;
+  const readings: CurveReading[] = [];
+  let last: TrainingRound | undefined;
   const course = { ...options, pool, length, selection, mostLabels, target, seed, signal, onWholePool };
   for await (last of learn(course, purchases)) {
     if (options.compare && exam)

@@ -1,18 +1,18 @@
 /** Reads the files for training and testing, and keeps every problem on one side only. */
 import { stat } from "node:fs/promises";
-import { InputError } from "../core/errors.js";
-import { pick } from "../core/pick.js";
-import { printable } from "../core/printable.js";
 import type { Question } from "../datasets/dataset.js";
 import { loadDataset } from "../datasets/load.js";
-import { seedFor } from "../eval/digest.js";
+import { subsetOf } from "../eval/plan/subset.js";
 import { openPools } from "../eval/pools/sources.js";
-import { subsetOf } from "../eval/subset.js";
+import { seedFor } from "../support/digest.js";
+import { InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { printable } from "../support/printable.js";
 import { dataFilesIn, holdsPools } from "./data-files.js";
 import type { Settled } from "./options.js";
 import { readPoolSolutions } from "./pool-solutions.js";
 import { problemKey, twinKey } from "./problem-key.js";
-import { type Reading, readIfWorked } from "./read-worked.js";
+import { readIfWorked, type SolutionReadOptions } from "./read-worked.js";
 import type { Worked } from "./worked.js";
 
 export type Unsolved = Question & Pick<Worked, "dataset">;
@@ -33,7 +33,7 @@ export interface Material {
 const canBeMarked = (item: Item): boolean => !isWorked(item) || (item.label ?? item.correct ?? item.gold) !== undefined;
 
 /** A run folder may hold several pools. */
-async function readPools(source: string, warnings: string[], { encoding }: Reading): Promise<Side[]> {
+async function readPools(source: string, warnings: string[], { encoding }: SolutionReadOptions): Promise<Side[]> {
   return (await openPools([source], encoding)).map((pool) => {
     const read = readPoolSolutions(pool, { seed: 0 });
     warnings.push(...read.warnings);
@@ -41,7 +41,12 @@ async function readPools(source: string, warnings: string[], { encoding }: Readi
   });
 }
 
-async function readSource(source: string, warnings: string[], reading: Reading, signal?: AbortSignal): Promise<Side> {
+async function readSource(
+  source: string,
+  warnings: string[],
+  reading: SolutionReadOptions,
+  signal?: AbortSignal,
+): Promise<Side> {
   const isFile = (await stat(source).catch(() => undefined))?.isFile();
   const worked = isFile ? await readIfWorked(source, reading) : undefined;
   const read = worked ?? (await loadDataset(source, { ...reading, signal }));

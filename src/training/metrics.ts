@@ -1,11 +1,12 @@
 /** How good a verifier's step scores are. */
-import { groupBy } from "../core/group-by.js";
-import { auc } from "../eval/statistics/samples.js";
 
-export const USUAL_THRESHOLD = 0.5;
+import { auc } from "../stats/samples.js";
+import { groupBy } from "../support/group-by.js";
+
+export const DEFAULT_THRESHOLD = 0.5;
 
 /** The first step that scores below the threshold, or -1. */
-export function firstBelow(scores: readonly number[], threshold = USUAL_THRESHOLD): number {
+export function firstBelow(scores: readonly number[], threshold = DEFAULT_THRESHOLD): number {
   return scores.findIndex((score) => score < threshold);
 }
 

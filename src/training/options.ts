@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
-import { InputError } from "../core/errors.js";
-import type { ProgressEvent } from "../core/events.js";
-import { pick } from "../core/pick.js";
-import { asFlag } from "../core/suggest.js";
 import type { GoldLists } from "../datasets/golds/gold.js";
 import { type EvaluationEvent, GOLD_LISTS_RULE } from "../eval/options.js";
-import { between, checkAgainst, flag, type Rule, SOLVE_RULES, whole } from "../solve/check.js";
-import type { SolveOptions } from "../solve/options.js";
+import type { ProgressEvent } from "../runtime/events.js";
+import { between, checkAgainst, flag, type Rule, SOLVE_RULES, wholeNumber } from "../session/check.js";
+import type { SolveOptions } from "../session/options.js";
+import { InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { asFlag } from "../support/suggest.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { SELECTIONS, type Selection, TRAINING_DEFAULTS } from "./defaults.js";
 import { parseLabeller } from "./labellers/spec.js";
@@ -63,24 +63,24 @@ const RULES: Record<keyof TrainingOptions, Rule> = {
   goldLists: GOLD_LISTS_RULE,
   selection: [z.enum(SELECTIONS), `one of ${SELECTIONS.join(", ")}`],
   labels: [z.string().check(z.refine(isBudget)), "a count above 0, or a share up to 100%"],
-  labelTokens: whole(1, 1e12),
+  labelTokens: wholeNumber(1, 1e12),
   compare: flag,
   fitThreshold: flag,
-  limit: whole(1, 1e9),
+  limit: wholeNumber(1, 1e9),
   layers: [
     z
       .array(z.int().check(z.gte(0), z.lte(9999)))
       .check(z.refine((all) => all.length <= 8 && new Set(all).size === all.length)),
     "up to 8 different layers, counted from 0, such as 17,24",
   ],
-  samples: whole(1, 256),
+  samples: wholeNumber(1, 256),
   holdout: between(0, 0.9),
   heads: [z.int().check(z.gte(2), z.lte(256), z.multipleOf(2)), "an even number from 2 to 256"],
   diversity: between(0.001, 1000),
   deltaPred: between(0.5, 1),
   deltaStd: between(0, 1),
   randomShare: between(0, 1),
-  seeds: whole(1, 100),
+  seeds: wholeNumber(1, 100),
 };
 
 /** Needs no model and no data, so that a wrong call never waits for either. */

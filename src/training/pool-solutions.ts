@@ -2,14 +2,14 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { isCorrect } from "../answers/grade.js";
 import { readSchema } from "../answers/schema/read.js";
-import { InputError } from "../core/errors.js";
-import { stepsOf } from "../core/steps.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
+import { subsetOf } from "../eval/plan/subset.js";
 import type { Pool } from "../eval/pools/pool.js";
 import { type PoolSource, poolWarnings } from "../eval/pools/sources.js";
 import { formatOfPool, readingTask } from "../eval/pools/task.js";
-import { rereadSample } from "../eval/reread.js";
-import { subsetOf } from "../eval/subset.js";
+import { rereadSample } from "../eval/store/reread.js";
+import { stepsOf } from "../runtime/text/steps.js";
+import { InputError } from "../support/errors.js";
 import { type Worked, workedId } from "./worked.js";
 
 /** A blank reply has no step. */

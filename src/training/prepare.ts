@@ -1,16 +1,17 @@
 /** From questions and solutions to features: samples what is unsolved, and reads what has not been read. */
-import { InputError } from "../core/errors.js";
-import { formatBytes } from "../core/format.js";
-import { groupBy } from "../core/group-by.js";
-import type { ModelTraits } from "../core/model.js";
-import { pick } from "../core/pick.js";
-import { concurrently, defaultConcurrency } from "../eval/concurrently.js";
-import { digest } from "../eval/digest.js";
-import { Counter } from "../eval/progress.js";
-import type { Memory } from "../eval/store/memory.js";
-import { freeMemory } from "../models/local/memory.js";
-import { wantsExamples } from "../solve/defaults.js";
-import { handleFor } from "../solve/models.js";
+
+import { concurrently, defaultConcurrency } from "../eval/execute/concurrently.js";
+import { Counter } from "../eval/execute/progress.js";
+import { freeMemory } from "../models/embedded/memory.js";
+import type { ModelTraits } from "../runtime/model.js";
+import { wantsExamples } from "../session/defaults.js";
+import { handleFor } from "../session/models.js";
+import type { ResultCache } from "../storage/result-cache.js";
+import { digest } from "../support/digest.js";
+import { InputError } from "../support/errors.js";
+import { formatBytes } from "../support/format.js";
+import { groupBy } from "../support/group-by.js";
+import { pick } from "../support/pick.js";
 import {
   type Backbone,
   digestOf,
@@ -22,8 +23,8 @@ import {
 } from "../verifiers/probe/backbone.js";
 import { FeatureCache } from "../verifiers/probe/feature-cache.js";
 import { featureLength, featureRows } from "../verifiers/probe/pooling.js";
-import { traitsOf } from "../verifiers/traits.js";
-import type { Example } from "./ensemble/ensemble.js";
+import { verifierTraitsOf } from "../verifiers/traits.js";
+import type { TrainingExample } from "./ensemble/ensemble.js";
 import { type FeatureSource, sumsFor } from "./features.js";
 import { type Item, isWorked, type Unsolved } from "./material.js";
 import { POOL_OPTIONS, type Settled, type Workshop } from "./options.js";
@@ -60,19 +61,24 @@ export class Preparer {
     private readonly source: FeatureSource,
     private readonly workshop: Workshop,
     private readonly options: Settled,
-    private readonly memory: Memory,
+    private readonly memory: ResultCache,
   ) {}
 
   /** Where the backbone wrote every solution, the probe is for its states as it writes. Any other it reviews. */
-  static async open(items: readonly Item[], workshop: Workshop, options: Settled, memory: Memory): Promise<Preparer> {
+  static async open(
+    items: readonly Item[],
+    workshop: Workshop,
+    options: Settled,
+    memory: ResultCache,
+  ): Promise<Preparer> {
     const { models, generator, backbone: named, signal, onEvent } = workshop;
     const { model, id } = await (named === undefined ? models(generator) : models(named, "embedded"));
-    const traits = await traitsOf(model, signal, onEvent);
+    const traits = await verifierTraitsOf(model, signal, onEvent);
     const ownStyle = (options.examples ?? wantsExamples(traits)) ? "examples" : "instruction";
     const own = backboneOf(id, traits, options.layers, ownStyle);
     const isWriter =
       items.every((item) => !isWorked(item) || item.writer === traits.name) &&
-      (items.every(isWorked) || !mismatchOf(own, await traitsOf((await models(generator)).model, signal)));
+      (items.every(isWorked) || !mismatchOf(own, await verifierTraitsOf((await models(generator)).model, signal)));
     const backbone = isWriter ? own : backboneOf(id, traits, options.layers, "review");
     return new Preparer({ model, backbone, cache: new FeatureCache(backbone), signal }, workshop, options, memory);
   }
@@ -95,7 +101,7 @@ export class Preparer {
   }
 
   /** The features are not yet scaled. A solution that is too long for the backbone is left out, with a warning. */
-  async examples(solutions: readonly Worked[], use: Use): Promise<Example[]> {
+  async examples(solutions: readonly Worked[], use: Use): Promise<TrainingExample[]> {
     const { signal, onEvent } = this.workshop;
     if (solutions.length > 0)
       onEvent?.({ type: "stage", text: `Reading ${solutions.length} solutions for ${use}`, counted: "solutions" });
@@ -127,7 +133,7 @@ export class Preparer {
     const { models, generator, signal, onEvent } = this.workshop;
     const { seed, samples } = this.options;
     const { model, id, sampling } = await models(generator);
-    const { weights, weightBytes } = await traitsOf(model, signal);
+    const { weights, weightBytes } = await verifierTraitsOf(model, signal);
     const shaping = { ...sampling, ...pick(this.options, POOL_OPTIONS) };
     onEvent?.({ type: "stage", text: `Sampling ${samples} solutions a question for ${use}`, counted: "questions" });
     const counter = new Counter(questions.length, onEvent);

@@ -1,25 +1,25 @@
 /** Buys labels under a budget, and never the same one twice. */
 import * as z from "zod/mini";
-import { concurrently } from "../eval/concurrently.js";
-import type { Memory } from "../eval/store/memory.js";
+import { concurrently } from "../eval/execute/concurrently.js";
+import type { ResultCache } from "../storage/result-cache.js";
 import { bill } from "./bill.js";
-import type { Example, Labelled } from "./ensemble/ensemble.js";
-import type { Label, Labeller, Worked } from "./worked.js";
+import type { Labelled, TrainingExample } from "./ensemble/ensemble.js";
+import type { Labeller, StepLabel, Worked } from "./worked.js";
 
 const BOUGHT_AT_ONCE = 4;
 
 const stored = z.extend(bill, { verdict: z.union([z.int(), z.literal("wrong"), z.null()]) });
 
 /** Labels that cost nothing are not kept, so that a mended file counts at once. */
-export function remembering(labeller: Labeller, memory: Memory): Labeller {
+export function remembering(labeller: Labeller, memory: ResultCache): Labeller {
   if (labeller.unit === "labels") return labeller;
-  const label = (worked: Worked): Promise<Label> =>
+  const label = (worked: Worked): Promise<StepLabel> =>
     memory.once(["label", labeller.id, worked.id, worked.gold], stored, () => labeller.label(worked));
   return { ...labeller, label };
 }
 
-export interface Purchase extends Label {
-  example: Example;
+export interface Purchase extends StepLabel {
+  example: TrainingExample;
 }
 
 export class Purchases {
@@ -31,7 +31,7 @@ export class Purchases {
     private readonly labeller: Labeller,
     private readonly mostTokens: number,
     private readonly signal: AbortSignal | undefined,
-    private readonly onLabel?: (label: Label) => void,
+    private readonly onLabel?: (label: StepLabel) => void,
   ) {}
 
   /** Those that gave a label. */
@@ -39,12 +39,12 @@ export class Purchases {
     return this.made.flatMap(({ example, verdict }) => (verdict === null ? [] : { example, verdict }));
   }
 
-  canAfford({ worked }: Example): boolean {
+  canAfford({ worked }: TrainingExample): boolean {
     return this.labeller.mostTokens(worked) <= this.mostTokens - this.tokens;
   }
 
   /** What the cheapest of these that is not yet bought may take. */
-  leastReserve(examples: readonly Example[]): number {
+  leastReserve(examples: readonly TrainingExample[]): number {
     const bought = new Set(this.made.map(({ example }) => example));
     return examples
       .filter((example) => !bought.has(example))
@@ -52,7 +52,7 @@ export class Purchases {
   }
 
   /** In order, and without those that the budget no longer covers. The worst case is reserved before each is asked for. */
-  async buy(wanted: readonly Example[]): Promise<void> {
+  async buy(wanted: readonly TrainingExample[]): Promise<void> {
     for (let waiting = wanted; waiting.length > 0; ) {
       waiting = waiting.filter((example) => this.canAfford(example));
       let room = this.mostTokens - this.tokens;

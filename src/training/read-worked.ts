@@ -1,10 +1,10 @@
 /** Reads a file of worked solutions, with or without labels. */
 import { basename } from "node:path";
-import { InputError } from "../core/errors.js";
-import { printable } from "../core/printable.js";
 import type { Gold } from "../datasets/golds/gold.js";
 import { readGolds } from "../datasets/golds/read-golds.js";
 import type { DatasetOptions } from "../datasets/options.js";
+import { InputError } from "../support/errors.js";
+import { printable } from "../support/printable.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { readWholeTable } from "../tables/read-whole.js";
 import { checkCell } from "../tables/spreadsheet-checks.js";
@@ -12,13 +12,13 @@ import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } 
 import { endsRight } from "./labellers/known.js";
 import { type Worked, workedId } from "./worked.js";
 import {
-  type Cell,
-  type Fields,
   GOLD_COLUMNS,
   ownLayout,
   prm800kLayout,
   QUESTION_COLUMNS,
+  type SolutionFields,
   shepherdLayout,
+  type TableValue,
   TEXT_COLUMNS,
 } from "./worked-layouts.js";
 
@@ -28,13 +28,13 @@ export interface WorkedFile {
   warnings: string[];
 }
 
-export type Reading = Pick<DatasetOptions, "encoding" | "goldLists">;
+export type SolutionReadOptions = Pick<DatasetOptions, "encoding" | "goldLists">;
 
 const DELIMITER = "\n\n";
 const hasAny = (names: readonly string[], wanted: readonly string[]): boolean =>
   wanted.some((name) => hasColumn(names, name));
 
-function layoutOf({ names, rows: [first] }: Table): ((cell: Cell) => Fields) | undefined {
+function layoutOf({ names, rows: [first] }: Table): ((cell: TableValue) => SolutionFields) | undefined {
   const has = (...wanted: string[]): boolean => hasAny(names, wanted);
   if (has("input") && has("label") && first?.fields.some((field) => field.includes("ки"))) return shepherdLayout;
   if (has("question") && has("label") && has("labeler")) return prm800kLayout;
@@ -44,7 +44,14 @@ function layoutOf({ names, rows: [first] }: Table): ((cell: Cell) => Fields) | u
   return has(...QUESTION_COLUMNS) && holdsWork ? ownLayout : undefined;
 }
 
-function workedFrom({ question, steps, delimiter = DELIMITER, label, gold, correct }: Fields): Worked | undefined {
+function workedFrom({
+  question,
+  steps,
+  delimiter = DELIMITER,
+  label,
+  gold,
+  correct,
+}: SolutionFields): Worked | undefined {
   if (question.trim() === "") throw new FileFault("The question is empty in this row. Fill it in, or remove the row.");
   const texts = steps.map(cleanText);
   const kept = texts.filter((text) => text !== "");
@@ -64,14 +71,14 @@ function workedFrom({ question, steps, delimiter = DELIMITER, label, gold, corre
   };
 }
 
-function readRow(table: Table, row: TableRow, layout: (cell: Cell) => Fields): Worked | undefined {
+function readRow(table: Table, row: TableRow, layout: (cell: TableValue) => SolutionFields): Worked | undefined {
   const textIn = (name: string): string => {
     const position = findColumn(table, name);
     const text = position === undefined ? "" : rawCell(table, row, position).trim();
     checkCell(text, { name, mayBeNumber: GOLD_COLUMNS.includes(name) }, table.delimiter ?? "", row.line);
     return text;
   };
-  const cell: Cell = (...names) => names.map(textIn).find((text) => text !== "");
+  const cell: TableValue = (...names) => names.map(textIn).find((text) => text !== "");
   try {
     return workedFrom(layout(cell));
   } catch (error) {
@@ -80,7 +87,11 @@ function readRow(table: Table, row: TableRow, layout: (cell: Cell) => Fields): W
 }
 
 /** Reads the gold cells, and marks each solution that the file does not. */
-function marked(table: Table, read: readonly [TableRow, Worked][], { goldLists }: Reading): Omit<WorkedFile, "name"> {
+function marked(
+  table: Table,
+  read: readonly [TableRow, Worked][],
+  { goldLists }: SolutionReadOptions,
+): Omit<WorkedFile, "name"> {
   const name = GOLD_COLUMNS.find((column) => hasColumn(table.names, column)) ?? "answer";
   const position = findColumn(table, name) ?? -1;
   const cells = read.map(([{ line, nested }, { gold = "", question }]) => ({
@@ -102,7 +113,7 @@ function marked(table: Table, read: readonly [TableRow, Worked][], { goldLists }
 }
 
 /** Undefined for a file that holds no solutions, such as one of plain questions. */
-export async function readIfWorked(path: string, reading: Reading = {}): Promise<WorkedFile | undefined> {
+export async function readIfWorked(path: string, reading: SolutionReadOptions = {}): Promise<WorkedFile | undefined> {
   const named = [...QUESTION_COLUMNS, ...TEXT_COLUMNS, "input"];
   const table = await readWholeTable(path, {
     encoding: reading.encoding,
@@ -127,7 +138,7 @@ export async function readIfWorked(path: string, reading: Reading = {}): Promise
   return { name: basename(path).replace(/(\.\w+)?(\.gz)?$/i, ""), rows, warnings };
 }
 
-export async function readWorked(path: string, reading?: Reading): Promise<WorkedFile> {
+export async function readWorked(path: string, reading?: SolutionReadOptions): Promise<WorkedFile> {
   const file = await readIfWorked(path, reading);
   if (file) return file;
   const fix = 'Give it the columns "problem" and "steps", and "label" for the first wrong step.';

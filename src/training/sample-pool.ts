@@ -2,22 +2,22 @@
 import * as z from "zod/mini";
 import { isCorrect } from "../answers/grade.js";
 import { guessAnswerFormat } from "../answers/guess.js";
-import type { Run } from "../core/branch.js";
-import { ThinkfoldError } from "../core/errors.js";
-import type { LiveBranch } from "../core/live-branch.js";
-import { onFixedDate } from "../core/prompt.js";
-import type { Outcome } from "../core/result.js";
-import type { RunSettings } from "../core/run.js";
 import type { Question } from "../datasets/dataset.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
-import { seedFor } from "../eval/digest.js";
 import { readingTask } from "../eval/pools/task.js";
-import { ANSWER_RULES, rereadReply } from "../eval/reread.js";
-import type { Memory } from "../eval/store/memory.js";
-import type { SolveOptions } from "../solve/options.js";
-import { plan } from "../solve/plan.js";
-import { carryOut } from "../solve/solve.js";
+import { ANSWER_RULES, rereadReply } from "../eval/store/reread.js";
+import type { Run } from "../runtime/branch.js";
+import type { LiveBranch } from "../runtime/live/live-branch.js";
+import type { RunSettings } from "../runtime/live/run.js";
+import { onFixedDate } from "../runtime/prompt.js";
+import type { Outcome } from "../runtime/result.js";
+import type { SolveOptions } from "../session/options.js";
+import { plan } from "../session/plan.js";
+import { execute } from "../session/solve.js";
+import type { ResultCache } from "../storage/result-cache.js";
 import { Sampler } from "../strategies/sampler.js";
+import { seedFor } from "../support/digest.js";
+import { ThinkfoldError } from "../support/errors.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
 import type { FeatureCache } from "../verifiers/probe/feature-cache.js";
 import { sumsOf } from "../verifiers/probe/pooling.js";
@@ -31,7 +31,7 @@ export interface PoolSettings {
   key: string;
   seed: number;
   samples: number;
-  memory: Memory;
+  memory: ResultCache;
   /** Where the generator is the backbone, its states are kept here as it writes. */
   own?: { backbone: Backbone; cache: FeatureCache } | undefined;
 }
@@ -86,7 +86,7 @@ async function draw(
   const planned = plan(question, { ...settings.options, strategy, seed: seedFor(settings.seed, "pool", question) });
   const measures = own && { layers: own.backbone.layers };
   const adjust = (usual: RunSettings): RunSettings => ({ ...onFixedDate(usual), measures });
-  const result = await carryOut({ ...planned, format: format ?? planned.format }, adjust);
+  const result = await execute({ ...planned, format: format ?? planned.format }, adjust);
   for (const sample of failed) sample.lost = whyLost(result.warnings);
   return result.usage.estimated ? made.map((sample) => ({ ...sample, estimated: true })) : made;
 }

@@ -3,10 +3,10 @@
  * 2504.10559. They label every uncertain solution as it streams past. Heads on frozen features are uncertain of most,
  * so we rank those and take the most uncertain first, and we add a random share, which finds confident mistakes.
  */
-import { type Random, shuffled } from "../core/random.js";
+import { type Random, shuffled } from "../support/random.js";
 import type { Opinion } from "./ensemble/predictor.js";
 
-export interface Rules {
+export interface SelectionRules {
   /** A step is aleatorically uncertain when the heads' mean is less sure than this, either way. */
   deltaPred: number;
   /** It is epistemically uncertain when their standard deviation is above this. */
@@ -23,7 +23,7 @@ export function examined(steps: readonly Opinion[]): readonly Opinion[] {
 
 export function uncertaintyOf(
   steps: readonly Opinion[],
-  { deltaPred, deltaStd }: Pick<Rules, "deltaPred" | "deltaStd">,
+  { deltaPred, deltaStd }: Pick<SelectionRules, "deltaPred" | "deltaStd">,
 ): { aleatoric: boolean; epistemic: boolean } {
   return {
     aleatoric: steps.some(({ mean }) => Math.max(mean, 1 - mean) < deltaPred),
@@ -32,18 +32,18 @@ export function uncertaintyOf(
 }
 
 /** Keeps a step that every head is sure of from dividing by nothing. */
-const LEAST_DOUBT = 1e-3;
+const MIN_DOUBT = 1e-3;
 
 /** The share of each step's doubt that is the heads' disagreement: to second order, what its label would tell them. */
 function worthOf(steps: readonly Opinion[]): number {
-  return steps.reduce((sum, { mean, deviation }) => sum + deviation ** 2 / (mean * (1 - mean) + LEAST_DOUBT), 0);
+  return steps.reduce((sum, { mean, deviation }) => sum + deviation ** 2 / (mean * (1 - mean) + MIN_DOUBT), 0);
 }
 
 /** `steps` are those that a label would speak of. Empty when the heads are sure of every solution. */
 export function chooseActively<Item extends { steps: readonly Opinion[] }>(
   items: readonly Item[],
   count: number,
-  rules: Rules,
+  rules: SelectionRules,
   random: Random,
 ): Item[] {
   const uncertain = items

@@ -1,9 +1,10 @@
 /** Which labellers a training run uses, and how much they may spend. */
-import { InputError } from "../core/errors.js";
-import { pick } from "../core/pick.js";
-import type { Memory } from "../eval/store/memory.js";
-import type { Target } from "../verifiers/probe/probe-file.js";
-import { type Selection, USUAL_LABELS } from "./defaults.js";
+
+import type { ResultCache } from "../storage/result-cache.js";
+import { InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import type { ProbeTarget } from "../verifiers/probe/probe-file.js";
+import { DEFAULT_LABELS, type Selection } from "./defaults.js";
 import { openLabeller } from "./labellers/open.js";
 import { parseLabeller } from "./labellers/spec.js";
 import { type Item, isWorked } from "./material.js";
@@ -14,7 +15,7 @@ import type { Labeller, Worked } from "./worked.js";
 export interface Teacher {
   spec: string;
   labeller: Labeller;
-  target: Target;
+  target: ProbeTarget;
 }
 
 /** A question stands for the solutions that it will have. */
@@ -47,7 +48,7 @@ export async function teachersFor(
   items: readonly Item[],
   options: Settled,
   { models, generator, signal }: Workshop,
-  memory: Memory,
+  memory: ResultCache,
 ): Promise<Teacher[]> {
   const solutions = items.map(asWorked);
   const settings = { models, generator, memory, signal, seed: options.seed, solveOptions: pick(options, POOL_OPTIONS) };
@@ -68,7 +69,7 @@ export async function teachersFor(
 }
 
 /** Unless told otherwise, it takes every label that is free, and half of those that are not. */
-export function budgetOf(
+export function labelBudgetOf(
   { labeller }: Teacher,
   options: Settled,
   solutions: number,
@@ -77,5 +78,5 @@ export function budgetOf(
   const isFree = labeller.unit === "labels" && labels === undefined;
   const selection = options.selection ?? (isFree && !compare ? "all" : "active");
   const isUnbounded = isFree || compare || selection === "all" || labelTokens !== undefined;
-  return { selection, labels: labelCount(labels ?? (isUnbounded ? "100%" : USUAL_LABELS), solutions) };
+  return { selection, labels: labelCount(labels ?? (isUnbounded ? "100%" : DEFAULT_LABELS), solutions) };
 }

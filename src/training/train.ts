@@ -1,10 +1,10 @@
 /** `verifier train`, from files to a probe. */
 
-import { InputError } from "../core/errors.js";
-import type { Interval } from "../eval/summary.js";
+import type { Interval } from "../stats/interval.js";
+import { InputError } from "../support/errors.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
 import { importanceOf } from "../verifiers/probe/pooling.js";
-import { encodeProbe, type Probe, type Target } from "../verifiers/probe/probe-file.js";
+import { encodeProbe, type Probe, type ProbeTarget } from "../verifiers/probe/probe-file.js";
 import { totalOf } from "./bill.js";
 import { CURVES_FILE, CURVES_FORMAT, CURVES_VERSION, type Curves } from "./curves.js";
 import type { Selection } from "./defaults.js";
@@ -19,7 +19,7 @@ import { type Material, readMaterial } from "./material.js";
 import { type Settled, settle, type TrainingOptions, type Workshop } from "./options.js";
 import { Preparer } from "./prepare.js";
 import type { Purchase } from "./purchases.js";
-import { budgetOf, type Teacher, teachersFor } from "./teachers.js";
+import { labelBudgetOf, type Teacher, teachersFor } from "./teachers.js";
 import { type LeftOut, validate } from "./validation.js";
 import type { Worked } from "./worked.js";
 
@@ -28,7 +28,7 @@ export interface Trained {
   /** The file of the rows that were selected and labelled. */
   labelled: string;
   backbone: Backbone;
-  target: Target;
+  target: ProbeTarget;
   labeller: string;
   selection: Selection;
   solutions: number;
@@ -141,7 +141,7 @@ async function trainIn(
 
     const bench = { options, workshop, pool, length: scaler.length, exam };
     const solutions = pool.examples.length;
-    const { selection } = budgetOf(teacher, options, solutions);
+    const { selection } = labelBudgetOf(teacher, options, solutions);
     const lesson = await teach(bench, teacher, selection, options.seed, watchForLabels(teacher));
     const { made } = lesson.purchases;
     checkLearnable(made, teacher, solutions);

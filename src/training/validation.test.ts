@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from "vitest";
-import { mean } from "../core/mean.js";
-import { randomStream } from "../core/random.js";
+import { mean } from "../stats/mean.js";
 import { weightFrom } from "../strategies/search/verifier-weight.js";
+import { randomStream } from "../support/random.js";
 import { familiarityAt, spreadOf } from "../verifiers/probe/heads.js";
 import { trainHeads } from "./ensemble/ensemble.js";
 import { startKernels } from "./ensemble/matrix.js";

@@ -3,13 +3,14 @@
  * do well on it, the heads' spread there is one at which the probe can be trusted. Where no dataset shows that, only
  * the spread on held-out problems of the same data is.
  */
-import { groupBy } from "../core/group-by.js";
-import { mean } from "../core/mean.js";
-import { percentile } from "../core/percentile.js";
-import { seedFor } from "../eval/digest.js";
-import type { Interval } from "../eval/summary.js";
+
+import type { Interval } from "../stats/interval.js";
+import { mean } from "../stats/mean.js";
+import { percentile } from "../stats/percentile.js";
+import { seedFor } from "../support/digest.js";
+import { groupBy } from "../support/group-by.js";
 import { type SpreadRange, spreadOf } from "../verifiers/probe/heads.js";
-import { type EnsembleSettings, type Example, type Labelled, trainHeads } from "./ensemble/ensemble.js";
+import { type EnsembleSettings, type Labelled, type TrainingExample, trainHeads } from "./ensemble/ensemble.js";
 import { Predictor } from "./ensemble/predictor.js";
 import { type Exam, examOf } from "./exam.js";
 import { problemKey } from "./problem-key.js";
@@ -37,13 +38,13 @@ export interface Validation {
 const problemOf = ({ example }: Labelled): string => problemKey(example.worked.question);
 
 /** Validation may see no label that was not bought. */
-function markedBy({ example, verdict }: Labelled, { target }: EnsembleSettings): Example {
+function markedBy({ example, verdict }: Labelled, { target }: EnsembleSettings): TrainingExample {
   const label = target === "step" && verdict !== "wrong" ? verdict : undefined;
   return { ...example, worked: { ...example.worked, label, correct: verdict === -1 } };
 }
 
 function withPredictor<Value>(
-  examples: Example[],
+  examples: TrainingExample[],
   heads: readonly Float32Array[],
   use: (predictor: Predictor) => Value,
 ): Value {

@@ -1,22 +1,22 @@
 /** The layouts in which solutions come: ours, which is also ProcessBench's, PRM800K's and Math-Shepherd's. */
 
 import * as z from "zod/mini";
-import { parseJson } from "../answers/json-value.js";
+import { parseJson } from "../support/json-value.js";
 import { FileFault } from "../tables/bad-file.js";
 import { cleanText } from "../tables/table.js";
 import type { Worked } from "./worked.js";
 
 /** The first of these columns that the row has filled, or undefined. */
-export type Cell = (...names: string[]) => string | undefined;
+export type TableValue = (...names: string[]) => string | undefined;
 
-export type Fields = Omit<Worked, "id" | "delimiter" | "format"> & { delimiter?: string | undefined };
+export type SolutionFields = Omit<Worked, "id" | "delimiter" | "format"> & { delimiter?: string | undefined };
 
 export const QUESTION_COLUMNS = ["problem", "question", "prompt"];
 export const GOLD_COLUMNS = ["answer", "gold"];
 export const TEXT_COLUMNS = ["steps", "solution", "response", "completion"];
 
 /** Running text keeps its own delimiter, so that a model reads it as it was written. */
-function stepsIn(cell: Cell): Pick<Fields, "steps" | "delimiter"> {
+function stepsIn(cell: TableValue): Pick<SolutionFields, "steps" | "delimiter"> {
   const listed = cell("steps");
   if (listed === undefined) {
     const text = cell(...TEXT_COLUMNS) ?? "";
@@ -37,7 +37,7 @@ function truthOf(text: string | undefined): boolean | undefined {
   throw new FileFault("Whether the final answer is correct must be true or false.");
 }
 
-export function ownLayout(cell: Cell): Fields {
+export function ownLayout(cell: TableValue): SolutionFields {
   const { steps, delimiter } = stepsIn(cell);
   const label = cell("label", "first_error")?.replace("−", "-");
   if (label !== undefined && !(/^(-1|\d+)(\.0)?$/.test(label) && Number(label) < steps.length)) {
@@ -68,7 +68,7 @@ const prm800k = z.object({
 });
 
 /** Follows the chosen steps. Where the labeller chose none, the model's first try is the step, and ends it if wrong. */
-export function prm800kLayout(cell: Cell): Fields {
+export function prm800kLayout(cell: TableValue): SolutionFields {
   const parsed = prm800k.safeParse({
     question: parseJson(cell("question") ?? ""),
     label: parseJson(cell("label") ?? ""),
@@ -88,7 +88,7 @@ export function prm800kLayout(cell: Cell): Fields {
 }
 
 /** `label` repeats `input` with a + or a - in place of each step's tag. */
-export function shepherdLayout(cell: Cell): Fields {
+export function shepherdLayout(cell: TableValue): SolutionFields {
   const pieces = (cell("input") ?? "").split("ки").slice(0, -1);
   const marked = cell("label") ?? "";
   let offset = -1;

@@ -1,7 +1,7 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
-import { digest } from "../eval/digest.js";
-import type { Bill } from "./bill.js";
+import { digest } from "../support/digest.js";
+import type { TrainingBill } from "./bill.js";
 
 /** One worked solution, which may be bought a label. */
 export interface Worked {
@@ -38,11 +38,11 @@ export const rightAnswersOf = ({
 export const workedId = (question: string, steps: readonly string[]): string => digest([question, steps]);
 
 /** The first wrong step from 0, or -1 for none. `wrong` says only that the final answer is. */
-export type Verdict = number | "wrong";
+export type SolutionVerdict = number | "wrong";
 
-export interface Label extends Bill {
+export interface StepLabel extends TrainingBill {
   /** Null: it was paid for and gave nothing, as when a judge's reply cannot be read or two labellers disagree. */
-  verdict: Verdict | null;
+  verdict: SolutionVerdict | null;
 }
 
 export interface Labeller {
@@ -55,5 +55,5 @@ export interface Labeller {
   /** The most tokens that one label can take. It is reserved from the budget first. */
   mostTokens(worked: Worked): number;
   /** An outage rejects; it is never a label. */
-  label(worked: Worked): Promise<Label>;
+  label(worked: Worked): Promise<StepLabel>;
 }

@@ -4,10 +4,11 @@
  * Improves Chain of Thought Reasoning in Language Models", arXiv 2203.11171, taken at every step. A step's own tokens
  * alone would not do: a closing line only copies its answer, and is near certain whether or not that is right.
  */
-import { InputError } from "../core/errors.js";
-import type { Track } from "../core/model.js";
-import { verifierFailed } from "../core/scoring.js";
-import type { Verifier } from "../core/verifier.js";
+
+import { verifierFailed } from "../runtime/live/scoring.js";
+import type { Sequence } from "../runtime/model.js";
+import type { Verifier } from "../runtime/verifier.js";
+import { InputError } from "../support/errors.js";
 import { EmbeddedReading, mostTokensOf } from "./embedded-reading.js";
 import { identity } from "./identity.js";
 import type { ReachedModel } from "./model-source.js";
@@ -62,8 +63,8 @@ export function readerConfidence(name: string, reached: ReachedModel): Verifier 
     id: identity("self", reached.id),
     open(desk) {
       const reading = new EmbeddedReading(reached, desk);
-      const prefixes = new Prefixes<{ track: Track; logprobs: number[] }>();
-      let root: { key: string; track: Promise<Track> } | undefined;
+      const prefixes = new Prefixes<{ track: Sequence; logprobs: number[] }>();
+      let root: { key: string; track: Promise<Sequence> } | undefined;
       return {
         async score({ steps, delimiter, finished, prompt: { messages } }) {
           const prompt = { messages, thinking: false };

@@ -1,8 +1,8 @@
-import { InputError } from "../core/errors.js";
-import type { Connection, Track } from "../core/model.js";
-import { onFixedDate, type Prompt } from "../core/prompt.js";
-import { Reader } from "../core/reader.js";
-import type { Desk } from "../core/verifier.js";
+import type { Connection, Sequence } from "../runtime/model.js";
+import { onFixedDate, type Prompt } from "../runtime/prompt.js";
+import { Reader } from "../runtime/text/reader.js";
+import type { VerifierContext } from "../runtime/verifier.js";
+import { InputError } from "../support/errors.js";
 import type { ReachedModel } from "./model-source.js";
 
 /** More than a chat template adds to a message. */
@@ -21,15 +21,15 @@ export class EmbeddedReading {
 
   constructor(
     private readonly reached: ReachedModel,
-    private readonly desk: Desk,
+    private readonly desk: VerifierContext,
   ) {}
 
-  async open(prompt: Prompt): Promise<Track> {
+  async open(prompt: Prompt): Promise<Sequence> {
     return (await this.connect()).connection.open(onFixedDate(prompt));
   }
 
   /** Each token's logprob, as the track takes the text. `promptTokens` bounds what it has still to read before. */
-  async logprobs(track: Track, text: string, promptTokens: number, ends = false): Promise<number[]> {
+  async logprobs(track: Sequence, text: string, promptTokens: number, ends = false): Promise<number[]> {
     const reader = await this.connect();
     const { prices, traits } = this.reached;
     return this.desk.read(promptTokens + Buffer.byteLength(text) + 1, prices, async () => {

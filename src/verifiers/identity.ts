@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { shortHash } from "../core/hash.js";
+import { shortHash } from "../support/hash.js";
 
 /** A verifier's id: its kind, and a hash of all that decides its scores. */
 export function identity(kind: string, ...settings: unknown[]): string {

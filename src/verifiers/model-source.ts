@@ -1,5 +1,5 @@
-import type { Model, ModelTraits, SamplingOptions } from "../core/model.js";
-import type { Prices } from "../core/purse.js";
+import type { Prices } from "../runtime/limits/cost-budget.js";
+import type { Model, ModelTraits, SamplingOptions } from "../runtime/model.js";
 
 export interface SourcedModel {
   /** An embedded one loads when it is first connected to. */

@@ -1,7 +1,8 @@
 /** Every verifier behind `--verifier`. Each kind's code loads only when it is asked for. */
-import type { ConnectOptions } from "../core/model.js";
-import { blamedOn } from "../core/scoring.js";
-import type { Verifier } from "../core/verifier.js";
+
+import { blamedOn } from "../runtime/live/scoring.js";
+import type { ConnectOptions } from "../runtime/model.js";
+import type { Verifier } from "../runtime/verifier.js";
 import type { ModelSource, ReachedModel, StepVerifier } from "./model-source.js";
 import { functionVerifier, moduleVerifier } from "./own.js";
 import { parseVerifier } from "./spec.js";

@@ -1,6 +1,7 @@
 /** The user's own verifier: a function, or a module whose default export is one. */
-import { importFunction } from "../core/import-default.js";
-import type { Verifier } from "../core/verifier.js";
+
+import type { Verifier } from "../runtime/verifier.js";
+import { importFunction } from "../support/import-default.js";
 import { functionSuffix, identity } from "./identity.js";
 import type { StepVerifier } from "./model-source.js";
 

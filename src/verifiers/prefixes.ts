@@ -1,4 +1,4 @@
-import type { Solution } from "../core/verifier.js";
+import type { Solution } from "../runtime/verifier.js";
 
 interface Node<Value> {
   value: Promise<Value>;

@@ -1,12 +1,12 @@
-import { InputError } from "../core/errors.js";
-import type { Model } from "../core/model.js";
-import { nearest, quote } from "../core/suggest.js";
 import type { DialectName } from "../models/remote/options.js";
 import type { RemoteModel } from "../models/remote/remote-model.js";
+import type { Model } from "../runtime/model.js";
+import { InputError } from "../support/errors.js";
+import { nearest, quote } from "../support/suggest.js";
 
 /** These list every name that they take. Others take any name, or aliases, and only a request would tell. */
 const LIST_EVERY_NAME: readonly DialectName[] = ["vllm", "openai", "deepseek"];
-const MOST_NAMES_SHOWN = 8;
+const MAX_NAMES_SHOWN = 8;
 
 /** By its shape, so that an embedded verifier never loads the HTTP client. */
 export const isServed = (model: Model): model is RemoteModel => "postJson" in model;
@@ -20,6 +20,6 @@ export async function checkListed(served: RemoteModel, signal: AbortSignal | und
   const near = nearest(model, names);
   const fix = near
     ? `Did you mean ${quote(near)}?`
-    : `It has ${names.slice(0, MOST_NAMES_SHOWN).map(quote).join(", ")}.`;
+    : `It has ${names.slice(0, MAX_NAMES_SHOWN).map(quote).join(", ")}.`;
   throw new InputError("unknown-model", `${server.upstream.address.shown} has no model ${quote(model)}. ${fix}`);
 }

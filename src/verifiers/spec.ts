@@ -1,5 +1,5 @@
-import { InputError } from "../core/errors.js";
-import { nearest, quote, suggestion } from "../core/suggest.js";
+import { InputError } from "../support/errors.js";
+import { nearest, quote, suggestion } from "../support/suggest.js";
 
 const REWARD_FORMATS = ["pooling", "signs"] as const;
 export type RewardFormat = (typeof REWARD_FORMATS)[number];

@@ -1,9 +1,9 @@
-import type { ConnectOptions, Model, ModelTraits } from "../core/model.js";
+import type { ConnectOptions, Model, ModelTraits } from "../runtime/model.js";
 import type { ModelSource, ReachedModel } from "./model-source.js";
 import { checkListed, isServed } from "./served.js";
 
 /** Loads the model, or reaches its server. */
-export async function traitsOf(
+export async function verifierTraitsOf(
   model: Model,
   signal?: AbortSignal,
   onEvent?: ConnectOptions["onEvent"],
@@ -22,5 +22,5 @@ export async function reach(
 ): Promise<ReachedModel> {
   const sourced = await models(name, place);
   if (isServed(sourced.model)) await checkListed(sourced.model, signal);
-  return { ...sourced, traits: await traitsOf(sourced.model, signal, onEvent) };
+  return { ...sourced, traits: await verifierTraitsOf(sourced.model, signal, onEvent) };
 }

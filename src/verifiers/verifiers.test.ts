@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
 import { saveFile } from "../../test/support/data-files.js";
 import { QUESTION, runOn, watchedModel } from "../../test/support/runs.js";
-import type { Run } from "../core/branch.js";
-import { InputError } from "../core/errors.js";
-import type { RunSettings } from "../core/run.js";
 import { type Script, ScriptedModel } from "../models/scripted.js";
-import { plan } from "../solve/plan.js";
-import { carryOut, solve } from "../solve/solve.js";
+import type { Run } from "../runtime/branch.js";
+import type { RunSettings } from "../runtime/live/run.js";
+import { plan } from "../session/plan.js";
+import { execute, solve } from "../session/solve.js";
+import { InputError } from "../support/errors.js";
 import { confidences } from "./confidence.js";
 import { NO_VERDICT } from "./judge/verifier.js";
 import { openVerifier } from "./open.js";
@@ -112,7 +112,7 @@ describe("a judge", () => {
     const { value, usage } = await scoreTexts("judge:j", ["Looks fine."], ["a\nb"]);
     expect([value, usage.generatedTokens]).toEqual([[[0.5, 0.5]], 3]);
     const planned = plan(QUESTION, { model: watchedModel(["42"]), strategy: "best-of@1", verifier: () => [0] });
-    expect((await carryOut(planned, (usual) => ({ ...usual, verifier }))).warnings).toContain(NO_VERDICT);
+    expect((await execute(planned, (usual) => ({ ...usual, verifier }))).warnings).toContain(NO_VERDICT);
   });
 
   it("stays under the question's cap", async () => {

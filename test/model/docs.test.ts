@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, test, vi } from "vitest";
-import { messageOf } from "../../src/core/errors.js";
+import { messageOf } from "../../src/support/errors.js";
 import { blocksIn, filesIn, PAGES, usageOf } from "../support/docs/blocks.js";
 import { writeToyModel } from "../support/docs/toy-model.js";
 import { Workspace } from "../support/docs/workspace.js";

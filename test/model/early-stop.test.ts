@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Reader } from "../../src/core/reader.js";
 import { solve } from "../../src/index.js";
-import { modelFor } from "../../src/solve/models.js";
+import { Reader } from "../../src/runtime/text/reader.js";
+import { modelFor } from "../../src/session/models.js";
 import { openSmallEngine } from "../support/real-engine.js";
 
 const QUESTION = "Name the capital of France.";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { randomStream } from "../../src/core/random.js";
+import { randomStream } from "../../src/support/random.js";
 import { poolLines } from "../support/evaluations.js";
 import { CLI, HAS_PROCESS_GROUPS, startNode } from "../support/processes.js";
 import { tinyModel } from "../support/real-engine.js";

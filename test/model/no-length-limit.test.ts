@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
-import { resolveModel } from "../../src/models/local/files/resolve.js";
+import { resolveModel } from "../../src/models/embedded/files/resolve.js";
 import { openEngine, openSmallEngine } from "../support/real-engine.js";
 import { temporaryCaches, temporaryFolder } from "../support/tiny-files.js";
 import { writeTinyLlama } from "../support/tiny-llama.js";

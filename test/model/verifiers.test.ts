@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { Run } from "../../src/core/branch.js";
-import type { Model } from "../../src/core/model.js";
-import { modelFor } from "../../src/solve/models.js";
+import type { Run } from "../../src/runtime/branch.js";
+import type { Model } from "../../src/runtime/model.js";
+import { modelFor } from "../../src/session/models.js";
 import { openVerifier } from "../../src/verifiers/open.js";
 import { openSmallEngine } from "../support/real-engine.js";
 import { runOn } from "../support/runs.js";

@@ -1,7 +1,7 @@
-import { UpstreamError } from "../../src/core/errors.js";
-import { uniformAt } from "../../src/core/random.js";
 import { ScriptedModel } from "../../src/models/scripted.js";
-import { handleFor } from "../../src/solve/models.js";
+import { handleFor } from "../../src/session/models.js";
+import { UpstreamError } from "../../src/support/errors.js";
+import { uniformAt } from "../../src/support/random.js";
 
 /**
  * A model whose forks part ways. For every request, `write` is given the steps so far, the request's number and a

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { uniformAt } from "../../src/core/random.js";
-import { loadData } from "../../src/eval/load-data.js";
+import { loadData } from "../../src/eval/plan/load-data.js";
 import { runEvaluation } from "../../src/eval/run-evaluation.js";
 import { ScriptedModel } from "../../src/models/scripted.js";
-import { handleFor } from "../../src/solve/models.js";
+import { handleFor } from "../../src/session/models.js";
+import { uniformAt } from "../../src/support/random.js";
 
 export const sums = (count: number) =>
   Array.from({ length: count }, (_, id) => ({

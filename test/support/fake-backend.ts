@@ -1,12 +1,17 @@
 /** A stand-in for llama.cpp's unified cache. It throws wherever the real one would abort or silently go wrong. */
 import assert from "node:assert/strict";
-import type { Backend, BatchEntry, Distribution, Limits } from "../../src/models/local/engine/backend.js";
-import { batchSize } from "../../src/models/local/engine/llama-backend.js";
+import type {
+  BatchEntry,
+  Distribution,
+  EngineBackend,
+  EngineLimits,
+} from "../../src/models/embedded/engine/backend.js";
+import { batchSize } from "../../src/models/embedded/engine/llama-backend.js";
 
 /** Never drawn. */
 export const END_OF_TURN = 99;
 
-export interface FakeBackendOptions extends Partial<Limits> {
+export interface FakeBackendOptions extends Partial<EngineLimits> {
   /** Only whole sequences can be shared or removed. */
   recurrent?: boolean;
   /** Logits also depend on the shape of the batch that computed each cell, as real ones do by rounding. */
@@ -34,8 +39,8 @@ export function distributionAfter(context: readonly number[], variety = 3): Dist
   };
 }
 
-export class FakeBackend implements Backend {
-  readonly limits: Limits;
+export class FakeBackend implements EngineBackend {
+  readonly limits: EngineLimits;
   decodedTokens = 0;
   readonly batches: BatchEntry[][] = [];
   private readonly sequences = new Map<number, Cell[]>();

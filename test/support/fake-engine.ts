@@ -1,10 +1,10 @@
 /** The host's real connection, tracks and stepper, on an engine that lives in this process and follows a script. */
 import assert from "node:assert/strict";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { ThinkfoldError } from "../../src/core/errors.js";
-import { ChatTemplate } from "../../src/models/local/chat-template.js";
-import { LocalConnection } from "../../src/models/local/local-connection.js";
-import { Stepper } from "../../src/models/local/stepper.js";
+import { ChatTemplate } from "../../src/models/embedded/chat-template.js";
+import { EmbeddedConnection } from "../../src/models/embedded/embedded-connection.js";
+import { Stepper } from "../../src/models/embedded/stepper.js";
+import { ThinkfoldError } from "../../src/support/errors.js";
 
 /** UTF-8, one character a byte, as tokens are spelt on the wire. */
 export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
@@ -101,6 +101,6 @@ export class FakeLocalModel {
     const template = "{% for message in messages %}{{ message.content }}{% endfor %}";
     const info = { contextLength, trainedContextLength: 4096, template, bosText: "", eosText: "", controlTexts: [] };
     const traits = { name: "the fake model", sampling: {}, signals: [], warnings: [] };
-    return new LocalConnection({ info, template: new ChatTemplate(info), traits }, this.stepper, () => {});
+    return new EmbeddedConnection({ info, template: new ChatTemplate(info), traits }, this.stepper, () => {});
   }
 }

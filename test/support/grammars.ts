@@ -2,13 +2,13 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Guide } from "../../src/models/local/engine/guide.js";
-import { loadWeights } from "../../src/models/local/engine/load.js";
-import { grammarMatchers } from "../../src/models/local/engine/matcher.js";
-import { Vocabulary } from "../../src/models/local/engine/vocabulary.js";
-import { resolveModel } from "../../src/models/local/files/resolve.js";
-import { loadLibrary } from "../../src/models/local/native/library.js";
-import { usableBuilds } from "../../src/models/local/native/packages.js";
+import { Guide } from "../../src/models/embedded/engine/guide.js";
+import { loadWeights } from "../../src/models/embedded/engine/load.js";
+import { grammarMatchers } from "../../src/models/embedded/engine/matcher.js";
+import { Vocabulary } from "../../src/models/embedded/engine/vocabulary.js";
+import { resolveModel } from "../../src/models/embedded/files/resolve.js";
+import { loadLibrary } from "../../src/models/embedded/native/library.js";
+import { usableBuilds } from "../../src/models/embedded/native/packages.js";
 import { writeTinyLlama } from "./tiny-llama.js";
 
 const SAMPLING = { temperature: 1, topP: 1, topK: 0, minP: 0 };

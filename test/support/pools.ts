@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { randomStream } from "../../src/core/random.js";
+import { randomStream } from "../../src/support/random.js";
 import { temporaryFolder } from "./tiny-files.js";
 
 /** Questions of every difficulty, on which a right thought is the longer one: the reverse of the default policy. */

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { resolveModel } from "../../src/models/local/files/resolve.js";
-import { LocalModel } from "../../src/models/local/local-model.js";
-import { handleFor } from "../../src/solve/models.js";
+import { EmbeddedModel } from "../../src/models/embedded/embedded-model.js";
+import { resolveModel } from "../../src/models/embedded/files/resolve.js";
+import { handleFor } from "../../src/session/models.js";
 import { temporaryCaches, temporaryFolder } from "./tiny-files.js";
 import { writeTinyLlama } from "./tiny-llama.js";
 
@@ -28,7 +28,7 @@ export async function requireSmallModel(skip) {
 
 /** A loaded model with its engine in reach, also after a restart. It closes when the test ends. */
 export async function openEngine(name, options = {}) {
-  const local = new LocalModel(name, options);
+  const local = new EmbeddedModel(name, options);
   onTestFinished(() => local.close());
   (await local.connect({})).close();
   return {

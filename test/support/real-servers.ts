@@ -8,7 +8,7 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
-import { resolveModel } from "../../src/models/local/files/resolve.js";
+import { resolveModel } from "../../src/models/embedded/files/resolve.js";
 import { HAS_PROCESS_GROUPS } from "./processes.js";
 import { requireSmallModel, SMALL_MODEL } from "./real-engine.js";
 import { temporaryFolder } from "./tiny-files.js";

@@ -1,9 +1,7 @@
 /** Made-up evaluations for the report: plausible numbers from a fixed seed, and no real model's. */
 
-import { uniformAt } from "../../src/core/random.js";
 import type {
   Family,
-  Interval,
   Panel,
   ReportInput,
   Row,
@@ -12,7 +10,9 @@ import type {
   ShownSample,
   Summary,
   Verdict,
-} from "../../src/eval/summary.js";
+} from "../../src/eval/results/summary.js";
+import type { Interval } from "../../src/stats/interval.js";
+import { uniformAt } from "../../src/support/random.js";
 
 /** The gain is in log odds over one sample, and the cost in samples. */
 type Recipe = [strategy: string, family: Family, gain: number, cost: number];

@@ -1,10 +1,11 @@
 /** The one place where tests build a run, so that a new setting is one edit. */
-import type { Run } from "../../src/core/branch.js";
-import type { GenerateRequest, Model, ModelTraits, Track } from "../../src/core/model.js";
-import type { Prompt } from "../../src/core/prompt.js";
-import { performRun, type RunSettings } from "../../src/core/run.js";
+
 import { type Script, ScriptedModel } from "../../src/models/scripted.js";
-import { handleFor } from "../../src/solve/models.js";
+import type { Run } from "../../src/runtime/branch.js";
+import { performRun, type RunSettings } from "../../src/runtime/live/run.js";
+import type { GenerateRequest, Model, ModelTraits, Sequence } from "../../src/runtime/model.js";
+import type { Prompt } from "../../src/runtime/prompt.js";
+import { handleFor } from "../../src/session/models.js";
 import { buildTask } from "../../src/task/task.js";
 
 export const QUESTION = "What is 6 times 7?";
@@ -53,7 +54,7 @@ export async function endingOrder(run: Run) {
 export function watchedModel(script: Script, traits: Partial<ModelTraits> = {}) {
   const prompts: Prompt[] = [];
   const requests: GenerateRequest[] = [];
-  const watch = (track: Track): Track => {
+  const watch = (track: Sequence): Sequence => {
     const [generate, fork] = [track.generate.bind(track), track.fork.bind(track)];
     track.fork = () => watch(fork());
     track.generate = (request, listener) => {

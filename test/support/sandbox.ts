@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { messageOf } from "../../src/core/errors.js";
+import { messageOf } from "../../src/support/errors.js";
 import { bubblewrapBackend } from "../../src/tools/sandbox/bubblewrap.js";
 import { proveSandbox } from "../../src/tools/sandbox/prove.js";
 import type { Sandbox } from "../../src/tools/sandbox/sandbox.js";

@@ -1,7 +1,7 @@
 /** Plays the host's side of the engine protocol against a real scheduler on a fake backend. */
 import assert from "node:assert/strict";
-import { uniformAt } from "../../src/core/random.js";
-import { Scheduler } from "../../src/models/local/engine/scheduler.js";
+import { Scheduler } from "../../src/models/embedded/engine/scheduler.js";
+import { uniformAt } from "../../src/support/random.js";
 import { distributionAfter, END_OF_TURN, FakeBackend, type FakeBackendOptions } from "./fake-backend.js";
 import { PLAIN_SAMPLING } from "./runs.js";
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { partsOf } from "../../src/ai-sdk/parts.js";
+import { contentPartsOf } from "../../src/ai-sdk/parts.js";
 
 export const PROMPT_TOKENS = 10;
 
@@ -40,7 +40,7 @@ async function* partsFor(scripted, index, signal) {
   const { content, warnings, response, ...ending } = replyOf(scripted, index);
   yield { type: "stream-start", warnings };
   yield { type: "response-metadata", ...response };
-  for (const part of content.flatMap(partsOf)) {
+  for (const part of content.flatMap(contentPartsOf)) {
     for (const delta of "delta" in part ? wordsOf(part.delta) : [undefined]) {
       await nextTurn();
       yield delta === undefined ? part : { ...part, delta };

@@ -4,12 +4,12 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
-import type { Model } from "../../src/core/model.js";
 import { type Script, ScriptedModel, type ScriptedOptions } from "../../src/models/scripted.js";
+import type { Model } from "../../src/runtime/model.js";
 import { SERVE_DEFAULTS } from "../../src/server/defaults.js";
-import { Server } from "../../src/server/server.js";
+import { RunningServer } from "../../src/server/server.js";
 import type { ServeSettings } from "../../src/server/settings.js";
-import { handleFor } from "../../src/solve/models.js";
+import { handleFor } from "../../src/session/models.js";
 
 export const CHAT = "/v1/chat/completions";
 export const SUM = [{ role: "user", content: "What is 6 times 7?" }];
@@ -49,7 +49,7 @@ export async function startServing(settings: Partial<ServeSettings> = {}) {
   const logged: string[] = [];
   const models = settings.upstream ? [] : [steerable().named];
   const log = (line: string) => void logged.push(line);
-  const server = await Server.start({ ...SERVE_DEFAULTS, port: 0, models, options: {}, log, ...settings });
+  const server = await RunningServer.start({ ...SERVE_DEFAULTS, port: 0, models, options: {}, log, ...settings });
   const { url } = server;
   onTestFinished(() => {
     server.cut();

@@ -1,6 +1,6 @@
 /** Summaries of made-up measurements, by the path that a run's take. */
-import { summarise } from "../../src/eval/summarise.js";
-import { Tabulation } from "../../src/eval/tabulation.js";
+import { summarise } from "../../src/eval/results/summarise.js";
+import { Tabulation } from "../../src/eval/results/tabulation.js";
 
 export interface MadeUpCell {
   model?: string;

@@ -1,8 +1,8 @@
 /** Random-weight GGUFs of several architectures, written without the converter. */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { uniformAt } from "../../src/core/random.js";
-import { encodeGgufHeader } from "../../src/models/local/files/gguf/write-header.js";
+import { encodeGgufHeader } from "../../src/models/embedded/files/gguf/write-header.js";
+import { uniformAt } from "../../src/support/random.js";
 import { temporaryFolder } from "./tiny-files.js";
 import { TINY_CHAT_TEMPLATE, TINY_TOKENS, tinyTokeniser } from "./tiny-tokeniser.js";
 

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { encodeGgufHeader, type GgufMetadata } from "../../src/models/local/files/gguf/write-header.js";
+import { encodeGgufHeader, type GgufMetadata } from "../../src/models/embedded/files/gguf/write-header.js";
 
 /** A well-formed GGUF of one tensor. llama.cpp cannot run it. */
 export function tinyGguf(metadata: GgufMetadata = {}, weights = 2048): Buffer {

@@ -1,9 +1,9 @@
 // The table and the verdict of bench/peers.js.
 import * as z from "zod/mini";
 import { columns } from "../../../dist/cli/format.js";
-import { groupBy } from "../../../dist/core/group-by.js";
-import { randomStream } from "../../../dist/core/random.js";
-import { bootstrap, intervalOf } from "../../../dist/eval/statistics/bootstrap.js";
+import { bootstrap, intervalOf } from "../../../dist/stats/bootstrap.js";
+import { groupBy } from "../../../dist/support/group-by.js";
+import { randomStream } from "../../../dist/support/random.js";
 import { mean, sum } from "../statistics.js";
 import { row, target } from "../targets.js";
 
@@ -11,7 +11,7 @@ import { row, target } from "../targets.js";
 export const ROUND = z.object({ id: z.string(), batch: z.string(), settings: z.any(), results: z.any() });
 
 /** A bootstrap of fewer is far too sure of itself. */
-const FEWEST_QUESTIONS = 20;
+const MIN_QUESTIONS = 20;
 
 /** One seed, so that every figure resamples the same questions and they can be paired. */
 const estimate = (values, kind) => bootstrap(values, randomStream(0), kind);
@@ -72,7 +72,7 @@ export function show({ questions, timings, best, votes, rows, idleShare }) {
   console.log(`\n${name}:`);
   if (votes.length > 1) row("points against the mean of the peers' votes", points(leadOverVotes));
   const judge = (label, value, limit, isMet, { low, high, value: found }, count) => {
-    const isSettled = count >= FEWEST_QUESTIONS && isMet(low) === isMet(high);
+    const isSettled = count >= MIN_QUESTIONS && isMet(low) === isMet(high);
     const doubt = isSettled ? "" : " (these questions do not settle it)";
     target(label, value, limit + doubt, isMet(found));
   };

@@ -1,6 +1,6 @@
 import { MAX_MATH_LENGTH } from "../math/normalize.js";
 
-export interface Box {
+export interface BoxedText {
   content: string;
   start: number;
   end: number;
@@ -11,7 +11,7 @@ const BOX_COMMAND = /\\(?:boxed|fbox|framebox)(?![a-z]) {0,2}/g;
 const DECORATION = /\\(?:text|mbox|q?quad)|\\[()[\],;: ]|[\s$\\{}*]/g;
 
 /** The last box, joined into a list with the boxes that lead up to it: "\boxed{1} and \boxed{2}". */
-export function lastBox(reply: string): Box | undefined {
+export function lastBox(reply: string): BoxedText | undefined {
   const boxes = findBoxes(reply);
   const last = boxes.pop();
   if (!last) return undefined;
@@ -29,8 +29,8 @@ export function lastBox(reply: string): Box | undefined {
   return { content: isRepeat ? last.content : contents.join(joint), start, end: last.end };
 }
 
-function findBoxes(reply: string): Box[] {
-  const boxes: Box[] = [];
+function findBoxes(reply: string): BoxedText[] {
+  const boxes: BoxedText[] = [];
   for (const match of [...reply.matchAll(BOX_COMMAND)].slice(-MAX_BOXES)) {
     if (match.index < (boxes.at(-1)?.end ?? 0)) continue;
     const open = match.index + match[0].length;

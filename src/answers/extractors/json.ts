@@ -1,4 +1,4 @@
-import { parseJson } from "../json-value.js";
+import { parseJson } from "../../support/json-value.js";
 import { fencedBlocks } from "./code.js";
 import { ownTurn } from "./reply.js";
 import { findStatements } from "./statements.js";

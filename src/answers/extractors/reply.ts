@@ -1,5 +1,5 @@
 /** Sets aside the parts of a reply that are not the model's answer to this question. */
-import { afterThinkTags } from "../../core/thinking.js";
+import { afterThinkTags } from "../../runtime/text/thinking.js";
 import { lastBox } from "./boxes.js";
 import { findStatements } from "./statements.js";
 

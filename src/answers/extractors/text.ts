@@ -5,7 +5,7 @@ import { sentencesOf, withoutReason, wordCount } from "./sentences.js";
 import { listIn } from "./statements.js";
 
 /** A longer phrase is an answer only where the reply says that it is. */
-export const MOST_WORDS = 12;
+export const MAX_WORDS = 12;
 const MAX_UNMARKED_LENGTH = 300;
 const MAX_NAME_WORDS = 6;
 

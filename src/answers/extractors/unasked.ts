@@ -1,6 +1,7 @@
 /** Tells a short answer from prose, in a reply that no instruction shaped. */
+
+import { parseJson } from "../../support/json-value.js";
 import type { AnswerFormat } from "../answer-type.js";
-import { parseJson } from "../json-value.js";
 import { readAnswer } from "../reading/read.js";
 import { plainText } from "../reading/spelling.js";
 import { lastBox } from "./boxes.js";
@@ -9,7 +10,7 @@ import { isRefusal } from "./reply.js";
 import { sentencesOf, wordCount } from "./sentences.js";
 import { bareValue, markedAnswer, shortAnswer } from "./short.js";
 import { findStatements } from "./statements.js";
-import { coreOf, isNameOrValue, MOST_WORDS } from "./text.js";
+import { coreOf, isNameOrValue, MAX_WORDS } from "./text.js";
 import { lastValue } from "./values.js";
 
 const MAX_LABEL_WORDS = 4;
@@ -83,7 +84,7 @@ function announced(text: string): string | null {
 }
 
 function isShort(answer: string): boolean {
-  return wordCount(answer) <= MOST_WORDS || readAnswer(answer, "math").kind !== "verbatim";
+  return wordCount(answer) <= MAX_WORDS || readAnswer(answer, "math").kind !== "verbatim";
 }
 
 /** A reply that is only a value, a name or a few words that make no sentence. */

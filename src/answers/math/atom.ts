@@ -3,8 +3,8 @@ import { splitOutside } from "./brackets.js";
 import { readMatrix } from "./matrix.js";
 import { combine } from "./quantity.js";
 import { divide, isDefined } from "./scalar.js";
-import { isWord, type Tokens } from "./tokens.js";
-import { type Clock, INFINITY, MINUS_INFINITY, type Value, type Verbatim } from "./value.js";
+import { isWord, type MathTokens } from "./tokens.js";
+import { INFINITY, MINUS_INFINITY, type TimeOfDay, type Value, type Verbatim } from "./value.js";
 
 const WHOLE_LINE: Value = { kind: "tuple", brackets: "()", items: [MINUS_INFINITY, INFINITY] };
 const NAMED_VALUES = new Map<string, Value>([
@@ -17,7 +17,7 @@ const NAMED_VALUES = new Map<string, Value>([
 ]);
 
 /** Reads tokens that hold no list and no relation. */
-export function readAtom(tokens: Tokens): Value {
+export function readAtom(tokens: MathTokens): Value {
   return (
     NAMED_VALUES.get(tokens.join(" ").replaceAll('"', "")) ??
     readClock(tokens) ??
@@ -28,20 +28,20 @@ export function readAtom(tokens: Tokens): Value {
   );
 }
 
-export function verbatim(tokens: Tokens): Verbatim {
+export function verbatim(tokens: MathTokens): Verbatim {
   const spaced = tokens.map((token) => (isWord(token) ? token.slice(1).toLowerCase() : token)).join(" ");
   return { kind: "verbatim", text: spaced.replace(/\{ (\S+) \}/g, "$1") };
 }
 
-function readClock(tokens: Tokens): Clock | undefined {
+function readClock(tokens: MathTokens): TimeOfDay | undefined {
   const written = tokens.join("").replace(/["{}]/g, "").toLowerCase();
   const [, hour, minute, meridiem] = /^(\d\d?)(?::([0-5]\d))?(?:([ap])\.?m\.?)?$/.exec(written) ?? [];
   if ((minute ?? meridiem) === undefined || Number(hour) > (meridiem ? 12 : 24)) return undefined;
-  const clock: Clock = { kind: "clock", hour: Number(hour), minute: Number(minute ?? 0) };
+  const clock: TimeOfDay = { kind: "clock", hour: Number(hour), minute: Number(minute ?? 0) };
   return meridiem === "a" || meridiem === "p" ? { ...clock, meridiem } : clock;
 }
 
-function readRatio(tokens: Tokens): Value | undefined {
+function readRatio(tokens: MathTokens): Value | undefined {
   const items = splitOutside(tokens, [":"]).parts;
   if (items.length < 2) return undefined;
   const amounts = items.flatMap((item) => readAmount(item) ?? []);

@@ -1,13 +1,13 @@
-import type { Token, Tokens } from "./tokens.js";
+import type { MathToken, MathTokens } from "./tokens.js";
 
 /** How a token changes the nesting. Any bracket closes any other, as in the interval (0, 1]. */
-function depthChange(token: Token): number {
+function depthChange(token: MathToken): number {
   if (/^(?:[([{]|\\\{|\\begin.*)$/.test(token)) return 1;
   return /^(?:[)\]}]|\\\}|\\end.*)$/.test(token) ? -1 : 0;
 }
 
 /** The index of the token that closes the bracket at `start`, or -1. */
-export function closingIndex(tokens: Tokens, start: number): number {
+export function closingIndex(tokens: MathTokens, start: number): number {
   let depth = 0;
   for (let index = start; index < tokens.length; index++) {
     depth += depthChange(tokens[index] ?? "");
@@ -17,14 +17,14 @@ export function closingIndex(tokens: Tokens, start: number): number {
 }
 
 /** Whether one pair of brackets holds all the tokens. */
-export function isEnclosed(tokens: Tokens): boolean {
+export function isEnclosed(tokens: MathTokens): boolean {
   return tokens.length >= 2 && closingIndex(tokens, 0) === tokens.length - 1;
 }
 
 /** Splits at the separators that are outside all brackets; `found[i]` stood between parts i and i + 1. */
-export function splitOutside(tokens: Tokens, separators: Tokens): { parts: Token[][]; found: Token[] } {
-  const parts: Token[][] = [[]];
-  const found: Token[] = [];
+export function splitOutside(tokens: MathTokens, separators: MathTokens): { parts: MathToken[][]; found: MathToken[] } {
+  const parts: MathToken[][] = [[]];
+  const found: MathToken[] = [];
   let depth = 0;
   for (const token of tokens) {
     depth += depthChange(token);

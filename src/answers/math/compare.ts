@@ -5,10 +5,10 @@ import { divide, fraction, magnitude, multiply, subtract } from "./scalar.js";
 import {
   type Amount,
   type Assignment,
-  type Clock,
   hourOfDay,
   type Link,
   type Relation,
+  type TimeOfDay,
   type Tuple,
   type Unit,
   type Value,
@@ -120,14 +120,14 @@ function valuesMatch(a: Amount, b: Amount): boolean {
   );
 }
 
-function clocksMatch(a: Clock, b: Clock): boolean {
+function clocksMatch(a: TimeOfDay, b: TimeOfDay): boolean {
   const hoursMatch = hourOfDay(a) === hourOfDay(b) || (a.hour === b.hour && !(a.meridiem && b.meridiem));
   const zonesMatch = !a.zone || !b.zone || a.zone === b.zone;
   return hoursMatch && zonesMatch && a.minute === b.minute && (a.second ?? 0) === (b.second ?? 0);
 }
 
 /** "7:32" may have been a ratio all along. */
-function isRatio({ hour, minute, meridiem }: Clock, amount: Amount): boolean {
+function isRatio({ hour, minute, meridiem }: TimeOfDay, amount: Amount): boolean {
   return !meridiem && minute >= 10 && areIdentical(constant(fraction(hour, minute)), amount.quantity);
 }
 

@@ -11,7 +11,7 @@ import {
 } from "./functions.js";
 import { combine, constant, map, type Quantity, relevantSamples, variable } from "./quantity.js";
 import { add, decimal, divide, fraction, isDefined, multiply, negate, power, real, subtract } from "./scalar.js";
-import { isLetter, isNumber, type Token, type Tokens } from "./tokens.js";
+import { isLetter, isNumber, type MathToken, type MathTokens } from "./tokens.js";
 
 const MAX_DEPTH = 60;
 const CONSTANTS = new Map([
@@ -25,7 +25,7 @@ const OPERAND_COMMANDS = ["\\pi", "\\frac", "\\sqrt", "\\binom", "\\lfloor", "\\
 class NotAFormula extends Error {}
 
 /** The value of a formula, or undefined unless every token was understood and the result is a number. */
-export function evaluate(tokens: Tokens): Quantity | undefined {
+export function evaluateExpression(tokens: MathTokens): Quantity | undefined {
   try {
     const quantity = new Evaluator(tokens).whole();
     return relevantSamples(quantity).slice(0, 2).some(isDefined) ? quantity : undefined;
@@ -38,12 +38,12 @@ export function evaluate(tokens: Tokens): Quantity | undefined {
 /** Recursive descent that computes as it reads, at all the sample points at once. */
 class Evaluator {
   /** Last token first, so that reading is a pop. */
-  private readonly rest: Token[];
+  private readonly rest: MathToken[];
   private depth = 0;
   private insideBars = false;
   private insideTrigonometry = false;
 
-  constructor(tokens: Tokens) {
+  constructor(tokens: MathTokens) {
     this.rest = tokens.toReversed();
   }
 
@@ -115,7 +115,7 @@ class Evaluator {
     });
   }
 
-  private group(closer: Token): Quantity {
+  private group(closer: MathToken): Quantity {
     const outer = this.insideBars;
     this.insideBars = closer === "|";
     let value = this.sum();
@@ -143,7 +143,7 @@ class Evaluator {
     return isMixed ? combine(constant(decimal(digits)), this.operand(), add) : constant(decimal(digits));
   }
 
-  private symbol(letter: Token): Quantity {
+  private symbol(letter: MathToken): Quantity {
     let name = letter;
     if (this.take("_")) name += `_${this.subscript()}`;
     while (this.take("'")) name += "'";
@@ -165,7 +165,7 @@ class Evaluator {
   }
 
   /** A sum or product is not worked out; it equals another with the same bounds and the same term. */
-  private series(name: Token): Quantity {
+  private series(name: MathToken): Quantity {
     const start = this.take("_") ? this.subscript() : "";
     const end = this.take("^") ? this.exponent() : variable("no end");
     return unknownFunction(name + start, [end, this.term()]);
@@ -208,17 +208,17 @@ class Evaluator {
     return value;
   }
 
-  private peek(ahead = 0): Token | undefined {
+  private peek(ahead = 0): MathToken | undefined {
     return this.rest.at(-1 - ahead);
   }
 
-  private next(): Token {
+  private next(): MathToken {
     const token = this.rest.pop();
     if (token === undefined) throw new NotAFormula();
     return token;
   }
 
-  private take(token: Token): boolean {
+  private take(token: MathToken): boolean {
     return this.peek() === token && this.rest.pop() !== undefined;
   }
 }

@@ -1,8 +1,8 @@
-import { evaluate } from "./expression.js";
+import { evaluateExpression } from "./expression.js";
 import { constant, constantOf, type Quantity, sampleAt, variable } from "./quantity.js";
 import { nameOf } from "./relation.js";
 import { add, areEqual, divide, isDefined, multiply, negate, type Scalar, subtract } from "./scalar.js";
-import { isLetter, type Tokens } from "./tokens.js";
+import { isLetter, type MathTokens } from "./tokens.js";
 import { INFINITY, MINUS_INFINITY, type Value } from "./value.js";
 
 interface End {
@@ -17,9 +17,9 @@ interface Interval {
 }
 
 /** The intervals where constants bound one name, one linear formula, or the absolute value of one. */
-export function solveInequality(sides: readonly Tokens[], operators: Tokens): Value | undefined {
+export function solveInequality(sides: readonly MathTokens[], operators: MathTokens): Value | undefined {
   const bounds = sides.map((side) => {
-    const quantity = evaluate(side);
+    const quantity = evaluateExpression(side);
     return quantity && constantOf(quantity);
   });
   const position = bounds.indexOf(undefined);
@@ -36,7 +36,7 @@ export function solveInequality(sides: readonly Tokens[], operators: Tokens): Va
 
 function allowedValues(
   bounds: readonly (Scalar | undefined)[],
-  operators: Tokens,
+  operators: MathTokens,
   position: number,
 ): Interval[] | undefined {
   const interval: Interval = {};
@@ -60,9 +60,9 @@ function withBothSigns(interval: Interval): Interval[] {
   return holdsZero ? [{ low: mirrored.low, high }] : [mirrored, interval];
 }
 
-function undoLinear(tokens: Tokens, intervals: readonly Interval[]): Interval[] | undefined {
+function undoLinear(tokens: MathTokens, intervals: readonly Interval[]): Interval[] | undefined {
   const letter = tokens.find(isLetter);
-  const formula = evaluate(tokens);
+  const formula = evaluateExpression(tokens);
   const line = letter && formula ? fitLine(variable(letter), formula) : undefined;
   if (!line) return undefined;
   const solve = (value: Scalar): Scalar => divide(subtract(value, line.offset), line.slope);

@@ -2,8 +2,8 @@ import { readAmount } from "./amount.js";
 import { closingIndex, splitOutside } from "./brackets.js";
 import { combine, constant } from "./quantity.js";
 import { add, fraction, isDefined, multiply, type Scalar } from "./scalar.js";
-import type { Tokens } from "./tokens.js";
-import type { Amount, Matrix } from "./value.js";
+import type { MathTokens } from "./tokens.js";
+import type { Amount, MatrixValue } from "./value.js";
 
 type Rows = readonly (readonly Amount[])[];
 
@@ -13,7 +13,7 @@ const ZERO: Amount = { kind: "amount", quantity: constant(fraction(0)) };
 const MAX_MULTIPLICATIONS = 216;
 
 /** Reads a matrix, a multiple of one, or sums and products of those. */
-export function readMatrix(written: Tokens): Matrix | undefined {
+export function readMatrix(written: MathTokens): MatrixValue | undefined {
   if (!written.some((token) => BEGIN.test(token))) return undefined;
   const tokens = written.filter((_, index) => !isBracketOfMatrix(written, index));
   const { parts, found } = splitOutside(tokens, ["+", "-"]);
@@ -28,13 +28,13 @@ export function readMatrix(written: Tokens): Matrix | undefined {
   return total && isComputable ? { kind: "matrix", rows: total } : undefined;
 }
 
-function isBracketOfMatrix(tokens: Tokens, index: number): boolean {
+function isBracketOfMatrix(tokens: MathTokens, index: number): boolean {
   const token = tokens[index] ?? "";
   if (/^[([]$/.test(token)) return BEGIN.test(tokens[index + 1] ?? "");
   return /^[)\]]$/.test(token) && (tokens[index - 1] ?? "").startsWith("\\end");
 }
 
-function readTerm(tokens: Tokens): Rows | undefined {
+function readTerm(tokens: MathTokens): Rows | undefined {
   let start = tokens.findIndex((token) => BEGIN.test(token));
   if (start < 0) return undefined;
   const coefficient = readAmount([...tokens.slice(0, tokens[start - 1] === "*" ? start - 1 : start), "(", "1", ")"]);
@@ -51,7 +51,7 @@ function readTerm(tokens: Tokens): Rows | undefined {
   return coefficient && result?.map((row) => row.map((cell) => join(coefficient, cell, multiply)));
 }
 
-function readRows([begin, ...body]: Tokens): Rows | undefined {
+function readRows([begin, ...body]: MathTokens): Rows | undefined {
   const hasColumnSpec = begin?.includes("array") && body[0] === "{";
   const lines = splitOutside(body.slice(hasColumnSpec ? closingIndex(body, 0) + 1 : 0), ["\\cr"]).parts;
   const cells = lines.filter((line) => line.length > 0).map((line) => splitOutside(line, ["&"]).parts);

@@ -4,12 +4,12 @@ import { solveInequality } from "./inequality.js";
 import { valueKey } from "./key.js";
 import { MAX_MATH_LENGTH, normalizeMath } from "./normalize.js";
 import { COMPARISONS, nameOf, readRelation, solveForY } from "./relation.js";
-import { isLetter, type Tokens, tokenize } from "./tokens.js";
+import { isLetter, type MathTokens, tokenize } from "./tokens.js";
 import type { Value } from "./value.js";
 
 const MAX_NESTING = 8;
 const MAX_FREE_SIGNS = 2;
-const SEPARATORS: Tokens = [",", ";", "\\and", "\\or"];
+const SEPARATORS: MathTokens = [",", ";", "\\and", "\\or"];
 
 /** Reads an answer. It never fails: what it does not understand comes back as verbatim text. */
 export function parseMath(answer: string): Value {
@@ -17,7 +17,7 @@ export function parseMath(answer: string): Value {
   return readList(tokenize(normalizeMath(answer)), 0);
 }
 
-function readList(tokens: Tokens, depth: number): Value {
+function readList(tokens: MathTokens, depth: number): Value {
   const items = readItems(tokens, depth);
   if (items.length === 0) return verbatim(tokens);
   // Alternatives, and the solutions for an unknown, have no order.
@@ -27,7 +27,7 @@ function readList(tokens: Tokens, depth: number): Value {
   return isSet || items.length === 1 ? collect("list", items) : { kind: "list", items, isOrdered: true };
 }
 
-function readItems(tokens: Tokens, depth: number): Value[] {
+function readItems(tokens: MathTokens, depth: number): Value[] {
   const parts = splitOutside(tokens, SEPARATORS).parts.filter((part) => part.length > 0);
   const items = parts.flatMap((part) => expandSigns(part).map((variant) => readItem(variant, depth)));
   return groupAssignments(items);
@@ -41,7 +41,7 @@ function collect(kind: "list" | "set", items: readonly Value[]): Value {
 }
 
 /** Signs vary freely, as in "±1 ± i", unless a ∓ ties them together. Inside a set, its own items expand. */
-function expandSigns(tokens: Tokens): Tokens[] {
+function expandSigns(tokens: MathTokens): MathTokens[] {
   const count = tokens.filter((token) => token === "\\pm" || token === "\\mp").length;
   if (count === 0 || tokens.includes("\\{")) return [tokens];
   const areTied = tokens.includes("\\mp") || count > MAX_FREE_SIGNS;
@@ -69,7 +69,7 @@ function groupAssignments(items: Value[]): Value[] {
   });
 }
 
-function readItem(tokens: Tokens, depth: number): Value {
+function readItem(tokens: MathTokens, depth: number): Value {
   if (depth > MAX_NESTING) return verbatim(tokens);
   const { parts, found } = splitOutside(tokens, ["=", "\\approx", "\\in", ...COMPARISONS]);
   if (found.length === 0) return readTerm(tokens, depth);
@@ -81,7 +81,7 @@ function readItem(tokens: Tokens, depth: number): Value {
   return relation ? { ...relation, solution: solveInequality(parts, found) } : verbatim(tokens);
 }
 
-function readEquation(written: readonly Tokens[], operators: Tokens, depth: number): Value | undefined {
+function readEquation(written: readonly MathTokens[], operators: MathTokens, depth: number): Value | undefined {
   // In "x = 1/3 ≈ 0.33" the exact form is the answer.
   const rounding = operators.findIndex((operator, index) => operator === "\\approx" && !nameOf(written[index] ?? []));
   const sides = rounding < 0 ? written : written.slice(0, rounding + 1);
@@ -100,7 +100,7 @@ function readEquation(written: readonly Tokens[], operators: Tokens, depth: numb
   return sides.length > 2 || readTerm(first, depth + 1).kind !== "verbatim" ? value : undefined;
 }
 
-function readTerm(tokens: Tokens, depth: number): Value {
+function readTerm(tokens: MathTokens, depth: number): Value {
   const { parts } = splitOutside(tokens, ["\\cup"]);
   if (parts.length > 1) return readUnion(parts, depth + 1);
   if (/^\\mathbb\{R\}(?:\\setminus|-)\\\{[^,]*\\\}$/.test(tokens.join(""))) {
@@ -109,7 +109,7 @@ function readTerm(tokens: Tokens, depth: number): Value {
   return (isEnclosed(tokens) ? readBracketed(tokens, depth + 1) : undefined) ?? readAtom(tokens);
 }
 
-function readUnion(parts: readonly Tokens[], depth: number): Value {
+function readUnion(parts: readonly MathTokens[], depth: number): Value {
   const items = parts.map((part) => readItem(part, depth));
   const areFinite = items.every(
     ({ kind }, index) => parts[index]?.[0] === "\\{" && (kind === "set" || kind === "amount"),
@@ -121,7 +121,7 @@ function readUnion(parts: readonly Tokens[], depth: number): Value {
   );
 }
 
-function readBracketed(tokens: Tokens, depth: number): Value | undefined {
+function readBracketed(tokens: MathTokens, depth: number): Value | undefined {
   const brackets = `${tokens[0]}${tokens.at(-1)}`;
   const inner = tokens.slice(1, -1);
   if (brackets === "{}")
@@ -142,7 +142,7 @@ function readBracketed(tokens: Tokens, depth: number): Value | undefined {
 }
 
 /** Reads "x | x > 1" as the interval it describes. */
-function readSetBuilder(tokens: Tokens, depth: number): Value | undefined {
+function readSetBuilder(tokens: MathTokens, depth: number): Value | undefined {
   const bar = tokens.findIndex((token) => token === "|" || token === ":");
   if (!/^[a-z](?:\\in\\mathbb\{R\})?$/.test(tokens.slice(0, Math.max(bar, 0)).join(""))) return undefined;
   const condition = readList(tokens.slice(bar + 1), depth);

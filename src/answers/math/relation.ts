@@ -1,15 +1,15 @@
-import { evaluate } from "./expression.js";
+import { evaluateExpression } from "./expression.js";
 import { absolute } from "./functions.js";
 import { areIdentical, combine, constantOf, map, type Quantity, variable } from "./quantity.js";
 import { add, divide, isDefined, magnitude, multiply, negate, subtract } from "./scalar.js";
-import { isLetter, isWord, type Tokens } from "./tokens.js";
+import { isLetter, isWord, type MathTokens } from "./tokens.js";
 import type { Link, Relation } from "./value.js";
 
-export const COMPARISONS: Tokens = ["<", "<=", ">", ">=", "\\ne"];
+export const COMPARISONS: MathTokens = ["<", "<=", ">", ">=", "\\ne"];
 
 /** Reads a chain such as "0 < x <= 1". `operators[i]` stands between sides i and i + 1. */
-export function readRelation(sides: readonly Tokens[], operators: Tokens): Relation | undefined {
-  const quantities = sides.map(evaluate);
+export function readRelation(sides: readonly MathTokens[], operators: MathTokens): Relation | undefined {
+  const quantities = sides.map(evaluateExpression);
   const links: Link[] = [];
   for (const [index, operator] of operators.entries()) {
     const [left, right] = [quantities[index], quantities[index + 1]];
@@ -21,11 +21,11 @@ export function readRelation(sides: readonly Tokens[], operators: Tokens): Relat
 }
 
 /** Solves an equation that is linear in y, so that "2x - y = 1" can vote with "y = 2x - 1" and "2x - 1". */
-export function solveForY(left: Tokens, right: Tokens): Quantity | undefined {
+export function solveForY(left: MathTokens, right: MathTokens): Quantity | undefined {
   const difference = ["(", ...left, ")", "-", "(", ...right, ")"];
   if (!difference.includes("y")) return undefined;
   const withY = (value: string): Quantity | undefined =>
-    evaluate(difference.flatMap((token) => (token === "y" ? ["(", value, ")"] : token)));
+    evaluateExpression(difference.flatMap((token) => (token === "y" ? ["(", value, ")"] : token)));
   const [general, atZero, atOne] = [withY("y"), withY("0"), withY("1")];
   if (!general || !atZero || !atOne) return undefined;
   const slope = combine(atOne, atZero, subtract);
@@ -35,7 +35,7 @@ export function solveForY(left: Tokens, right: Tokens): Quantity | undefined {
 }
 
 /** What the tokens name, when they are only a label: x, a_1, f(x), AB, (x, y), AB/CD or words. */
-export function nameOf(tokens: Tokens): string | undefined {
+export function nameOf(tokens: MathTokens): string | undefined {
   const shape = tokens
     .map((token) => {
       if (isLetter(token)) return /^[A-Z]$/.test(token) ? "U" : "l";

@@ -1,8 +1,8 @@
 import { FUNCTIONS } from "./functions.js";
 
 /** A number, a letter, an operator, a `\command`, or a word of prose, which starts with a double quote. */
-export type Token = string;
-export type Tokens = readonly Token[];
+export type MathToken = string;
+export type MathTokens = readonly MathToken[];
 
 const ALIASES = new Map(
   Object.entries({
@@ -68,8 +68,8 @@ const TOKEN =
   /\\(?:text|begin|end|mathbb) ?\{[^{}]*\}|\\[a-zA-Z]+|\\.|\d+(?:\.\d+)?|\.\d+|[A-Z]?[a-z]+|[<>=:]=|(?<![\d)])!=|\+\/-|\.\.\.|\S/gu;
 
 /** Splits text that `normalizeMath` has prepared. */
-export function tokenize(text: string): Token[] {
-  const tokens: Token[] = [];
+export function tokenize(text: string): MathToken[] {
+  const tokens: MathToken[] = [];
   for (const [piece] of text.replace(/\b(?:USD|EUR|GBP)\b/g, "\\text{$&}").matchAll(TOKEN)) {
     const previous = tokens.at(-1);
     if (/^\\text ?\{/.test(piece)) tokens.push(...textTokens(piece.slice(piece.indexOf("{") + 1, -1), previous));
@@ -94,20 +94,20 @@ export function hasProse(text: string): boolean {
   return words?.some((word) => word.length > 1 && isProseWord(word)) === true;
 }
 
-export function isNumber(token: Token | undefined): boolean {
+export function isNumber(token: MathToken | undefined): boolean {
   return token !== undefined && /^\.?\d/.test(token);
 }
 
-export function isWord(token: Token | undefined): boolean {
+export function isWord(token: MathToken | undefined): boolean {
   return token?.startsWith('"') === true;
 }
 
-export function isLetter(token: Token | undefined): boolean {
+export function isLetter(token: MathToken | undefined): boolean {
   if (token === undefined) return false;
   return /^[a-zA-Zα-ω]$/.test(token) || (token.startsWith("\\") && GREEK_LETTERS.has(token.slice(1).toLowerCase()));
 }
 
-function textTokens(content: string, previous: Token | undefined): Token[] {
+function textTokens(content: string, previous: MathToken | undefined): MathToken[] {
   const words = content.replaceAll("/", " per ").match(/[a-z]+|-/gi) ?? [];
   const followsValue = previous !== undefined && (isNumber(previous) || /^[})]$|^\\pi$|^"/.test(previous));
   return words.flatMap((word) => {
@@ -117,7 +117,7 @@ function textTokens(content: string, previous: Token | undefined): Token[] {
   });
 }
 
-function letterTokens(letters: string): Token[] {
+function letterTokens(letters: string): MathToken[] {
   const known = PLAIN_WORDS.get(letters.toLowerCase());
   if (known) return [known];
   const pieces = letters.split(BARE_COMMAND);

@@ -2,7 +2,7 @@ import type { Quantity } from "./quantity.js";
 import type { Scalar } from "./scalar.js";
 
 /** What an answer means. */
-export type Value = Amount | Tuple | Collection | Matrix | Relation | Assignment | Clock | Day | Verbatim;
+export type Value = Amount | Tuple | Collection | MatrixValue | Relation | Assignment | TimeOfDay | Day | Verbatim;
 
 export interface Unit {
   /** Units of one thing, such as length or a currency, convert to each other. Empty where only `words` are known. */
@@ -46,7 +46,7 @@ export interface Collection {
   isOrdered?: boolean;
 }
 
-export interface Matrix {
+export interface MatrixValue {
   kind: "matrix";
   rows: readonly (readonly Amount[])[];
 }
@@ -76,7 +76,7 @@ export interface Assignment {
   equation?: Relation;
 }
 
-export interface Clock {
+export interface TimeOfDay {
   kind: "clock";
   hour: number;
   minute: number;
@@ -105,6 +105,6 @@ export interface Verbatim {
 export const INFINITY: Verbatim = { kind: "verbatim", text: "∞" };
 export const MINUS_INFINITY: Verbatim = { kind: "verbatim", text: "-∞" };
 
-export function hourOfDay({ hour, meridiem }: Clock): number {
+export function hourOfDay({ hour, meridiem }: TimeOfDay): number {
   return meridiem ? (hour % 12) + (meridiem === "p" ? 12 : 0) : hour;
 }

@@ -1,5 +1,5 @@
 /** Reads dates and times of day. Nothing is filled in: no year, no zone, and no order of day and month. */
-import type { Clock, Day, Value } from "../math/value.js";
+import type { Day, TimeOfDay, Value } from "../math/value.js";
 import { LOCALES, lazily, partOf, tableOf } from "./locales.js";
 
 /** The names of `count` days or months, numbered from 1. January 2024 began on a Monday. */
@@ -55,7 +55,7 @@ export function readMoment(typed: string): Value | undefined {
   return clock && day ? { kind: "tuple", brackets: "@", items: [day, clock] } : undefined;
 }
 
-function readClock(text: string, followsDate: boolean): Clock | undefined {
+function readClock(text: string, followsDate: boolean): TimeOfDay | undefined {
   const written = text.replace(/^(?:12 )?(?:noon|midday)$/i, "12 pm").replace(/^(?:12 )?midnight$/i, "12 am");
   const { hour, minute, second, clock, half, zone } = TIME.exec(written)?.groups ?? {};
   if ((minute ?? half ?? clock) === undefined || Number(hour) > (half ? 12 : 24)) return undefined;

@@ -1,7 +1,8 @@
 /** The vote on replies that call the same tools: on how often each is called, and then on its arguments. */
-import { groupBy } from "../../core/group-by.js";
-import type { ToolCall } from "../../core/prompt.js";
-import { canonical, parseKeepingDigits } from "../json-value.js";
+
+import type { ToolCall } from "../../runtime/prompt.js";
+import { groupBy } from "../../support/group-by.js";
+import { canonical, parseKeepingDigits } from "../../support/json-value.js";
 import { Field, type Structure } from "./field.js";
 import { type Count, countField, countList, together, type Voter } from "./field-vote.js";
 

@@ -1,18 +1,19 @@
 /** Holds field rules to a schema, so that a slip in a path is not a rule that silently does nothing. */
-import { InputError } from "../../core/errors.js";
-import type { JsonSchema } from "../../core/prompt.js";
-import { nearest, quote } from "../../core/suggest.js";
-import { MOST_DEPTH } from "../json-value.js";
+
+import type { JsonSchema } from "../../runtime/prompt.js";
+import { InputError } from "../../support/errors.js";
+import { MAX_DEPTH } from "../../support/json-value.js";
+import { nearest, quote } from "../../support/suggest.js";
 import type { FieldRule, FieldRules } from "./field-rules.js";
-import { pathTo, type Step, stepsOf } from "./paths.js";
+import { type PathStep, pathStepsOf, pathTo } from "./paths.js";
 import {
   isOpen,
   itemSchemas,
-  type Kind,
   kindsOf,
   propertyNames,
   propertySchemas,
   type Shape,
+  type ShapeKind,
   type Subschema,
   shapesOf,
   tupleLength,
@@ -27,7 +28,7 @@ export interface Structures {
   tools?: ReadonlyMap<string, () => JsonSchema> | undefined;
 }
 
-function schemasAt(shape: Shape, step: Step): Subschema[] | undefined {
+function schemasAt(shape: Shape, step: PathStep): Subschema[] | undefined {
   if (!kindsOf(shape).includes(typeof step === "string" ? "object" : "array")) return undefined;
   if (typeof step === "string") {
     return propertyNames(shape).includes(step) || isOpen(shape) ? propertySchemas(shape, step) : undefined;
@@ -38,7 +39,7 @@ function schemasAt(shape: Shape, step: Step): Subschema[] | undefined {
   return step === null && length > 0 ? undefined : itemSchemas(shape, step ?? 0);
 }
 
-function hintAt(shapes: readonly Shape[], parent: string, step: Step): string {
+function hintAt(shapes: readonly Shape[], parent: string, step: PathStep): string {
   if (shapes.some((shape) => kindsOf(shape).includes("array"))) {
     const isTuple = shapes.some((shape) => tupleLength(shape) > 0);
     return ` Write its items as ${quote(pathTo(parent, isTuple ? 0 : null))}.`;
@@ -47,7 +48,7 @@ function hintAt(shapes: readonly Shape[], parent: string, step: Step): string {
   return near === undefined ? "" : ` Did you mean ${quote(pathTo(parent, near))}?`;
 }
 
-function needOf(rule: FieldRule): { kinds: Kind[]; what: string } | undefined {
+function needOf(rule: FieldRule): { kinds: ShapeKind[]; what: string } | undefined {
   if (rule === "text") return { kinds: ["string"], what: "a string" };
   if (typeof rule === "object" && "tolerance" in rule) return { kinds: ["number", "integer"], what: "a number" };
   const isForList = rule === "ordered" || rule === "unordered" || typeof rule === "object";
@@ -55,7 +56,7 @@ function needOf(rule: FieldRule): { kinds: Kind[]; what: string } | undefined {
 }
 
 /** Undefined when the rule suits the field that the steps lead to from `start`. */
-function problemWith(rule: FieldRule, root: JsonSchema, start: string, steps: readonly Step[]): string | undefined {
+function problemWith(rule: FieldRule, root: JsonSchema, start: string, steps: readonly PathStep[]): string | undefined {
   const within = (schemas: Subschema[] | undefined): Shape[] => (schemas ? (shapesOf(root, schemas) ?? [[]]) : []);
   let shapes = within([root]);
   let path = start;
@@ -84,8 +85,8 @@ export function checkFieldRules(rules: FieldRules | undefined, { json, tools }: 
 }
 
 function problemAt(path: string, rule: FieldRule, { json, tools }: Structures): string | undefined {
-  const steps = stepsOf(path);
-  if (!steps || steps.length > MOST_DEPTH) return 'that is no path. Write one like "order.items[].qty".';
+  const steps = pathStepsOf(path);
+  if (!steps || steps.length > MAX_DEPTH) return 'that is no path. Write one like "order.items[].qty".';
   const [first, ...rest] = steps;
   const tool = typeof first === "string" ? tools?.get(first) : undefined;
   const inTool = tool && problemWith(rule, tool(), pathTo("", first as string), rest);

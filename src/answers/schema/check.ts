@@ -1,10 +1,11 @@
 /** Checks a JSON Schema once, so that the validator and the grammar can trust its shape. */
-import { InputError } from "../../core/errors.js";
-import type { JsonSchema } from "../../core/prompt.js";
-import { quote } from "../../core/suggest.js";
-import { isManageable, isObject, MOST_DEPTH, memberOf } from "../json-value.js";
 
-export const MOST_SCHEMA_CHARACTERS = 200_000;
+import type { JsonSchema } from "../../runtime/prompt.js";
+import { InputError } from "../../support/errors.js";
+import { isManageable, isObject, MAX_DEPTH, memberOf } from "../../support/json-value.js";
+import { quote } from "../../support/suggest.js";
+
+export const MAX_SCHEMA_CHARACTERS = 200_000;
 
 export const KINDS = ["object", "array", "string", "number", "integer", "boolean", "null"] as const;
 /** Keywords whose schemas apply to the same value, and those whose schemas apply to a part of it. */
@@ -95,7 +96,7 @@ export function checkJsonSchema(schema: unknown, subject: string): JsonSchema {
   /** How many schemas, one within another, apply to one value. A loop of them would never end. */
   const visit = (node: JsonSchema, depth: number): number => {
     const known = heights.get(node);
-    if (depth + (known ?? 0) > MOST_DEPTH) throw bad("refers to itself without end. Put that $ref in a property");
+    if (depth + (known ?? 0) > MAX_DEPTH) throw bad("refers to itself without end. Put that $ref in a property");
     if (known !== undefined) return known;
     if (typeof node.pattern === "string" && !isPattern(node.pattern)) node.pattern = mendPattern(node.pattern);
     for (const [keywords, test, wanted] of SHAPES) {
@@ -127,8 +128,8 @@ function copyOf(schema: JsonSchema, bad: (problem: string) => InputError): JsonS
   } catch {
     throw bad("holds itself, or something else that is not JSON. Use $ref for recursion");
   }
-  if (text.length > MOST_SCHEMA_CHARACTERS) throw bad(`is over ${MOST_SCHEMA_CHARACTERS} characters. Shorten it`);
+  if (text.length > MAX_SCHEMA_CHARACTERS) throw bad(`is over ${MAX_SCHEMA_CHARACTERS} characters. Shorten it`);
   const copy: JsonSchema = JSON.parse(text);
-  if (!isManageable(copy)) throw bad(`is nested more than ${MOST_DEPTH} deep. Flatten it`);
+  if (!isManageable(copy)) throw bad(`is nested more than ${MAX_DEPTH} deep. Flatten it`);
   return copy;
 }

@@ -1,9 +1,9 @@
 /** A validator's complaints as one line, for the model that must repair its reply and for the user. */
 import type { OutputUnit } from "@cfworker/json-schema";
-import { pathTo, type Step } from "./paths.js";
+import { type PathStep, pathTo } from "./paths.js";
 
 export interface Issue {
-  steps: readonly Step[];
+  steps: readonly PathStep[];
   message: string;
 }
 
@@ -47,6 +47,6 @@ export function issuesOf(errors: readonly OutputUnit[]): Issue[] {
   });
 }
 
-function stepOf(pointer: string): Step {
+function stepOf(pointer: string): PathStep {
   return /^\d+$/.test(pointer) ? Number(pointer) : decodeURI(pointer).replaceAll("~1", "/").replaceAll("~0", "~");
 }

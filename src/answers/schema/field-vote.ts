@@ -3,13 +3,14 @@
  * good as that of a short answer. The winner is the sample whose fields have the largest product of votes, since a
  * record put together from several samples may pair one's amount with another's currency.
  */
-import { groupBy } from "../../core/group-by.js";
-import type { FieldVote, Margin } from "../../core/result.js";
-import { canonical, type JsonObject, memberOf } from "../json-value.js";
+
+import type { FieldVote, Margin } from "../../runtime/result.js";
+import { groupBy } from "../../support/group-by.js";
+import { canonical, type JsonObject, memberOf } from "../../support/json-value.js";
 import type { Field } from "./field.js";
 import { type Matching, matchItems } from "./match-items.js";
-import { pathTo, type Step } from "./paths.js";
-import { type Role, roleOf } from "./role.js";
+import { type PathStep, pathTo } from "./paths.js";
+import { type FieldRole, roleOf } from "./role.js";
 import { type Shape, tupleLength } from "./shapes.js";
 
 export interface Voter {
@@ -20,7 +21,7 @@ export interface Voter {
 }
 
 /** How one sample's value stands. */
-export interface Standing {
+export interface FieldState {
   fields: (Omit<FieldVote, "confidence"> & { path: string; weight: number })[];
   margins: Margin[];
 }
@@ -28,7 +29,7 @@ export interface Standing {
 export interface Count {
   /** The logarithm of a voter's support. */
   score(ballot: number): number;
-  report(ballot: number, path: string, into: Standing): void;
+  report(ballot: number, path: string, into: FieldState): void;
 }
 
 export const weightOf = (voters: readonly Voter[]): number => voters.reduce((sum, { weight }) => sum + weight, 0);
@@ -44,7 +45,7 @@ export class Poll implements Count {
   /** Heaviest first. In a tie the side that came first leads. */
   readonly sides: { voters: Voter[]; weight: number }[];
   private readonly places = new Map<number, { side: number; value: unknown }>();
-  role: Role = "value";
+  role: FieldRole = "value";
 
   constructor(
     voters: readonly Voter[],
@@ -80,7 +81,7 @@ export class Poll implements Count {
     };
   }
 
-  fieldOf(ballot: number): Omit<Standing["fields"][number], "path"> {
+  fieldOf(ballot: number): Omit<FieldState["fields"][number], "path"> {
     const value = shown(this.places.get(ballot)?.value);
     const tally = this.sides.map(({ voters, weight }, side) => ({
       value: side === this.sideOf(ballot) ? value : shown(voters[0]?.value),
@@ -90,7 +91,7 @@ export class Poll implements Count {
     return { value, weight: this.weightOf(ballot), tally };
   }
 
-  report(ballot: number, path: string, into: Standing): void {
+  report(ballot: number, path: string, into: FieldState): void {
     into.fields.push({ path, ...this.fieldOf(ballot) });
     const margin = this.marginOf(ballot);
     // To give the only value that is allowed is no agreement.
@@ -99,7 +100,7 @@ export class Poll implements Count {
 }
 
 /** The counts of a value's parts, each under its step. */
-export function together(parts: readonly (readonly [Step, Count])[]): Count {
+export function together(parts: readonly (readonly [PathStep, Count])[]): Count {
   return {
     score: (ballot) => parts.reduce((sum, [, count]) => sum + count.score(ballot), 0),
     report(ballot, path, into) {
@@ -145,7 +146,7 @@ export function countField(field: Field, voters: readonly Voter[]): Count {
 }
 
 /** Undefined for a value with no parts. */
-function countParts(field: Field, variant: Shape, voters: readonly Voter[], role: Role): Count | undefined {
+function countParts(field: Field, variant: Shape, voters: readonly Voter[], role: FieldRole): Count | undefined {
   const first = voters[0]?.value;
   if (Array.isArray(first) && tupleLength(variant) === 0) {
     const { rule } = field;
@@ -156,7 +157,7 @@ function countParts(field: Field, variant: Shape, voters: readonly Voter[], role
   const values = voters.map(({ value }) => value as JsonObject);
   const steps = Array.isArray(first) ? [...first.keys()] : field.namesIn(variant, values);
   if (steps.length === 0) return undefined;
-  const partOf = (step: Step): Voter[] =>
+  const partOf = (step: PathStep): Voter[] =>
     voters.map((voter) => ({ ...voter, value: memberOf(voter.value as JsonObject, String(step)) }));
   return together(steps.map((step) => [step, countField(field.part(variant, step), partOf(step))]));
 }
@@ -167,7 +168,7 @@ interface Listing extends Matching {
 }
 
 /** The list's own vote is on which items it has. Each item that has parts then votes among the samples that have it. */
-export function countList(voters: readonly Voter[], matching: Listing, role: Role = "value"): Count {
+export function countList(voters: readonly Voter[], matching: Listing, role: FieldRole = "value"): Count {
   const { item } = matching;
   const placed = matchItems(
     voters.map(({ value }) => value as unknown[]),
@@ -213,7 +214,7 @@ export function countList(voters: readonly Voter[], matching: Listing, role: Rol
 const TIE = 1e-6;
 
 /** In a tie, the one whose value was written most often, and then the earlier. */
-export function bestOf(voters: readonly Voter[], count: Count): Voter {
+export function leadingValue(voters: readonly Voter[], count: Count): Voter {
   const scores = voters.map(({ ballot }) => count.score(ballot));
   const top = Math.max(...scores);
   const tied = voters.filter((_, index) => (scores[index] as number) >= top - TIE);

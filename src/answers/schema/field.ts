@@ -1,21 +1,21 @@
 /** One place in a structured reply: what its schema and the user's rule say of it, and when two values are the same. */
-import type { JsonSchema } from "../../core/prompt.js";
+import type { JsonSchema } from "../../runtime/prompt.js";
+import { canonical, isObject, type JsonObject, memberOf } from "../../support/json-value.js";
 import { answerKey } from "../equivalence.js";
-import { canonical, isObject, type JsonObject, memberOf } from "../json-value.js";
 import type { FieldRule, FieldRules } from "./field-rules.js";
 import { isNamed } from "./names.js";
-import { pathTo, type Step } from "./paths.js";
+import { type PathStep, pathTo } from "./paths.js";
 import {
   isOpen,
   itemSchemas,
-  type Kind,
   kindsOf,
   listedValues,
-  MOST_STEPS,
+  MAX_STEPS,
   propertyNames,
   propertySchemas,
   requiredNames,
   type Shape,
+  type ShapeKind,
   type Subschema,
   shapesOf,
   tupleLength,
@@ -36,7 +36,7 @@ export interface Structure {
 /** A variant that may be an object or a list. */
 interface Container {
   shape: Shape;
-  kinds: Kind[];
+  kinds: ShapeKind[];
   required: string[];
 }
 
@@ -62,7 +62,7 @@ export class Field {
   private readonly readsAsText: (value: string) => boolean;
   private readonly usual: unknown;
   private readonly containers: Container[];
-  private readonly parts = new Map<Shape, Map<Step, Field>>();
+  private readonly parts = new Map<Shape, Map<PathStep, Field>>();
   private readonly variants = new Map<unknown, Shape | undefined>();
   private readonly keys = new Map<unknown, string>();
   /** Under a tolerance or the caller's comparison, the first value of each group stands for it. */
@@ -79,10 +79,7 @@ export class Field {
     const shapes = reading.done < MAX_READING ? shapesOf(structure.json, schemas) : undefined;
     this.shapes = shapes ?? [[]];
     const enums = this.shapes.flatMap((shape) => valuesOf<unknown[]>(shape, "enum"));
-    reading.done += enums.reduce(
-      (sum, { length }) => sum + length,
-      READING_OF_A_SHAPE * (shapes?.length ?? MOST_STEPS),
-    );
+    reading.done += enums.reduce((sum, { length }) => sum + length, READING_OF_A_SHAPE * (shapes?.length ?? MAX_STEPS));
     this.rule = memberOf(structure.rules ?? {}, path) as FieldRule | undefined;
     const lists = this.shapes.map((shape) => listedValues(shape) ?? fewValuesOf(shape));
     this.listed = lists.includes(undefined) ? undefined : new Set(lists.flat().map(canonical));
@@ -107,8 +104,8 @@ export class Field {
     return remember(this.variants, value, () => this.containers.find((one) => this.isOf(one, value))?.shape);
   }
 
-  part(variant: Shape, step: Step): Field {
-    const parts = remember(this.parts, variant, () => new Map<Step, Field>());
+  part(variant: Shape, step: PathStep): Field {
+    const parts = remember(this.parts, variant, () => new Map<PathStep, Field>());
     return remember(parts, step, () => {
       const isProperty = typeof step === "string";
       const schemas = isProperty ? propertySchemas(variant, step) : itemSchemas(variant, step ?? 0);

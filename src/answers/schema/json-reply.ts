@@ -1,7 +1,8 @@
 /** Reads a reply that must be JSON and pass a check. */
+
+import { isManageable, MAX_DEPTH, parseJson } from "../../support/json-value.js";
 import { extractJson } from "../extractors/json.js";
 import { isRefusal } from "../extractors/reply.js";
-import { isManageable, MOST_DEPTH, parseJson } from "../json-value.js";
 import type { Check } from "./validator.js";
 
 export interface JsonReader {
@@ -29,7 +30,7 @@ function valuesIn(reply: string): unknown[] {
 
 export function faultIn(value: unknown, check: Check): string | undefined {
   if (value === undefined) return "It is not valid JSON.";
-  return isManageable(value) ? check.faultOf(value) : `It is nested over ${MOST_DEPTH} deep, or a number is too large.`;
+  return isManageable(value) ? check.faultOf(value) : `It is nested over ${MAX_DEPTH} deep, or a number is too large.`;
 }
 
 export function jsonReader(check: Check): JsonReader {

@@ -1,6 +1,6 @@
 /** Lines up the items of several samples' lists, so that each item can have a vote of its own. */
-import { groupBy } from "../../core/group-by.js";
-import { isObject, type JsonObject, memberOf } from "../json-value.js";
+import { groupBy } from "../../support/group-by.js";
+import { isObject, type JsonObject, memberOf } from "../../support/json-value.js";
 import type { Field } from "./field.js";
 
 export interface Matching {

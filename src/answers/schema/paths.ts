@@ -1,19 +1,19 @@
 /** Paths to the fields of a JSON value, such as `order.items[0].qty`. */
-import { parseJson } from "../json-value.js";
+import { parseJson } from "../../support/json-value.js";
 
 /** A property's name, a place in a list, or null for every item of one. */
-export type Step = string | number | null;
+export type PathStep = string | number | null;
 
-export function pathTo(parent: string, step: Step): string {
+export function pathTo(parent: string, step: PathStep): string {
   if (typeof step !== "string") return `${parent}[${step ?? ""}]`;
   if (!/^[^.[\]"]+$/.test(step)) return `${parent}[${JSON.stringify(step)}]`;
   return parent === "" ? step : `${parent}.${step}`;
 }
 
 /** Undefined unless the path is one that `pathTo` writes. */
-export function stepsOf(path: string): Step[] | undefined {
+export function pathStepsOf(path: string): PathStep[] | undefined {
   const found = path.matchAll(/\.?([^.[\]"]+)|\[(\d*)\]|\[("(?:[^"\\]|\\.)*")\]/gy);
-  const steps = [...found].map(([, name, place, quoted]): Step => {
+  const steps = [...found].map(([, name, place, quoted]): PathStep => {
     if (place !== undefined) return place === "" ? null : Number(place);
     return name ?? String(parseJson(quoted as string));
   });

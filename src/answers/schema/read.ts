@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { InputError, messageOf } from "../../core/errors.js";
-import type { JsonSchema } from "../../core/prompt.js";
-import { isManageable } from "../json-value.js";
+import type { JsonSchema } from "../../runtime/prompt.js";
+import { InputError, messageOf } from "../../support/errors.js";
+import { isManageable } from "../../support/json-value.js";
 import { checkJsonSchema, isKeyword } from "./check.js";
 import { faultFrom } from "./fault.js";
 import type { Schema, StandardSchema } from "./types.js";

@@ -1,9 +1,9 @@
 /** The vote on JSON replies, as a task takes it. */
-import type { Ballot, Decision, FieldVote } from "../../core/result.js";
+import type { Ballot, Decision, FieldVote } from "../../runtime/result.js";
+import { isManageable, parseJson, parseKeepingDigits } from "../../support/json-value.js";
 import { answerKey } from "../equivalence.js";
-import { isManageable, parseJson, parseKeepingDigits } from "../json-value.js";
 import { Field, type Structure } from "./field.js";
-import { bestOf, type Count, countField, type Standing, type Voter } from "./field-vote.js";
+import { type Count, countField, type FieldState, leadingValue, type Voter } from "./field-vote.js";
 
 export type ShareOf = (weight: number) => number | null;
 
@@ -25,8 +25,8 @@ export function decisionOf(
   count: Count,
   shareOf: ShareOf,
 ): Decision {
-  const { ballot } = bestOf(voters, count);
-  const standing: Standing = { fields: [], margins: [] };
+  const { ballot } = leadingValue(voters, count);
+  const standing: FieldState = { fields: [], margins: [] };
   count.report(ballot, "", standing);
   const { margins } = standing;
   // An explanation that is the whole answer is agreed on only word for word.

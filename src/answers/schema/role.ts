@@ -2,12 +2,12 @@
  * Whether samples can be expected to agree on a field. Its length is never the test: a long address is a value, and a
  * short summary is not.
  */
-import { isObject } from "../json-value.js";
+import { isObject } from "../../support/json-value.js";
 import type { Field } from "./field.js";
 import { isNamed } from "./names.js";
 import { valuesOf } from "./shapes.js";
 
-export type Role =
+export type FieldRole =
   /** More samples can settle it. */
   | "value"
   /** Part of the answer that each sample words anew. It bounds the confidence, but more samples would not settle it. */
@@ -83,7 +83,7 @@ export function areScattered(texts: readonly string[], sides: readonly { count: 
 }
 
 /** `sides` has each different value once, with the number of samples that gave it. */
-export function roleOf(field: Field, sides: readonly { value: unknown; count: number }[]): Role {
+export function roleOf(field: Field, sides: readonly { value: unknown; count: number }[]): FieldRole {
   if (field.rule === "ignore") return "explanation";
   const free = sides.map(({ value }) => freeTextsIn(field, value));
   if (free.includes(undefined)) return "value";

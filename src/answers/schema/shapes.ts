@@ -1,7 +1,7 @@
 /** Reads a checked schema as a list of plain alternatives, with its references and combinations worked out. */
 
-import type { JsonSchema } from "../../core/prompt.js";
-import { canonical, isObject, type JsonObject, memberOf } from "../json-value.js";
+import type { JsonSchema } from "../../runtime/prompt.js";
+import { canonical, isObject, type JsonObject, memberOf } from "../../support/json-value.js";
 import { KINDS, resolveRef } from "./check.js";
 
 export type Subschema = JsonSchema | boolean;
@@ -9,16 +9,16 @@ export type Subschema = JsonSchema | boolean;
 /** Schemas that all apply to one value. Their `$ref`, `allOf`, `anyOf` and `oneOf` are accounted for. */
 export type Shape = readonly JsonSchema[];
 
-export type Kind = (typeof KINDS)[number];
+export type ShapeKind = (typeof KINDS)[number];
 
-export const MOST_STEPS = 2000;
+export const MAX_STEPS = 2000;
 
 /** Undefined when there are too many to list: each union in an `allOf` multiplies them. */
 export function shapesOf(root: JsonSchema, schemas: readonly Subschema[]): Shape[] | undefined {
   let steps = 0;
   const narrow = (shapes: Shape[], schema: Subschema): Shape[] => {
     steps += shapes.length;
-    if (schema === false || steps > MOST_STEPS) return [];
+    if (schema === false || steps > MAX_STEPS) return [];
     if (schema === true || shapes.length === 0) return shapes;
     const parts = [resolveRef(root, schema.$ref) ?? true, ...((schema.allOf ?? []) as Subschema[])];
     let narrowed = parts.reduce(
@@ -32,7 +32,7 @@ export function shapesOf(root: JsonSchema, schemas: readonly Subschema[]): Shape
     return narrowed;
   };
   const shapes = schemas.reduce(narrow, [[]]);
-  return steps > MOST_STEPS ? undefined : shapes;
+  return steps > MAX_STEPS ? undefined : shapes;
 }
 
 export function valuesOf<Value>(shape: Shape, keyword: string): Value[] {
@@ -48,15 +48,15 @@ export function limitsOf(shape: Shape, of: "Length" | "Items" | "Properties"): {
 }
 
 /** `integer` is listed only where other numbers are not allowed. */
-export function kindsOf(shape: Shape): Kind[] {
-  const lists = valuesOf<Kind | Kind[]>(shape, "type").map((type) => [type].flat());
+export function kindsOf(shape: Shape): ShapeKind[] {
+  const lists = valuesOf<ShapeKind | ShapeKind[]>(shape, "type").map((type) => [type].flat());
   const kinds = KINDS.filter((kind) =>
     lists.every((list) => list.includes(kind) || (kind === "integer" && list.includes("number"))),
   );
   return kinds.filter((kind) => kind !== "integer" || !kinds.includes("number"));
 }
 
-function isOfKind(value: unknown, kind: Kind): boolean {
+function isOfKind(value: unknown, kind: ShapeKind): boolean {
   if (kind === "integer") return Number.isInteger(value);
   return kind === (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 }

@@ -6,9 +6,9 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { OutputUnit } from "@cfworker/json-schema";
-import { Slots } from "../../core/slots.js";
+import { Slots } from "../../support/slots.js";
 
-export const MAX_SECONDS = 1;
+export const MAX_VALIDATION_SECONDS = 1;
 export const MAX_ERRORS = 100;
 /** Several, so that one slow schema does not hold up the others. */
 const MAX_THREADS = 4;
@@ -29,7 +29,7 @@ parentPort.on("message", ({ schema, value }) => {
     return last.validator.validate(JSON.parse(value)).errors.slice(0, ${MAX_ERRORS});
   };
   try {
-    parentPort.postMessage({ errors: script.runInThisContext({ timeout: ${MAX_SECONDS * 1000} }) });
+    parentPort.postMessage({ errors: script.runInThisContext({ timeout: ${MAX_VALIDATION_SECONDS * 1000} }) });
   } catch ({ name, message }) {
     parentPort.postMessage({ failure: { name, message } });
   }

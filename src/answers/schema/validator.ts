@@ -1,10 +1,10 @@
 import { createRequire } from "node:module";
 import type { Validator } from "@cfworker/json-schema";
-import { InputError } from "../../core/errors.js";
-import type { JsonSchema } from "../../core/prompt.js";
+import type { JsonSchema } from "../../runtime/prompt.js";
+import { InputError } from "../../support/errors.js";
 import { faultFrom, issuesOf } from "./fault.js";
 import { inTime } from "./in-time.js";
-import { type Checked, checkOnThread, MAX_ERRORS, MAX_SECONDS } from "./validator-thread.js";
+import { type Checked, checkOnThread, MAX_ERRORS, MAX_VALIDATION_SECONDS } from "./validator-thread.js";
 
 export interface Check {
   /** Undefined for a value that fits. The value must be manageable. */
@@ -37,7 +37,7 @@ export function validatorFor(schema: JsonSchema, subject: string): Check {
     // Required, not imported: nothing can be awaited here, and most runs never come this way.
     const library: { Validator: typeof Validator } = createRequire(import.meta.url)("@cfworker/json-schema");
     try {
-      return inTime(MAX_SECONDS, () => {
+      return inTime(MAX_VALIDATION_SECONDS, () => {
         validator ??= new library.Validator(schema, "2020-12", false);
         return { errors: validator.validate(value).errors.slice(0, MAX_ERRORS) };
       });

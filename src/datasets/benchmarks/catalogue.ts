@@ -1,4 +1,4 @@
-import type { Layout } from "./layout.js";
+import type { BenchmarkLayout } from "./layout.js";
 import * as layouts from "./layouts.js";
 
 export interface Benchmark {
@@ -11,7 +11,7 @@ export interface Benchmark {
   files: readonly RegExp[];
   /** How many questions it has, to notice a source that has changed. */
   questions: number;
-  layout: Layout;
+  layout: BenchmarkLayout;
 }
 
 /** A split in any folder that `folder` matches: Parquet shards for choice, else text. */

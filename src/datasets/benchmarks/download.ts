@@ -1,13 +1,13 @@
 import { mkdir, readdir, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { InputError, ThinkfoldError } from "../../core/errors.js";
-import { requireSpace, type Store, writingTo } from "../../models/local/files/cache/disk.js";
-import { sweepScratchFolders, withScratchFolder } from "../../models/local/files/cache/scratch.js";
-import { cacheFolder } from "../../models/local/files/cache-folders.js";
-import { HubClient } from "../../models/local/files/hub/client.js";
-import { downloadFile } from "../../models/local/files/hub/download.js";
-import { type HubFile, listFiles } from "../../models/local/files/hub/listing.js";
-import { throttled } from "../../models/local/files/progress.js";
+import { HubClient } from "../../hub/client.js";
+import { downloadFile } from "../../hub/download.js";
+import { type HubFile, listFiles } from "../../hub/listing.js";
+import { throttled } from "../../hub/progress.js";
+import { cacheFolder } from "../../storage/cache-folders.js";
+import { requireSpace, type Store, writingTo } from "../../storage/disk.js";
+import { sweepScratchFolders, withScratchFolder } from "../../storage/scratch.js";
+import { InputError, ThinkfoldError } from "../../support/errors.js";
 import type { DatasetOptions } from "../options.js";
 import type { Benchmark } from "./catalogue.js";
 

@@ -1,12 +1,12 @@
 import type { z } from "zod";
 import type { AnswerType } from "../../answers/answer-type.js";
-import { parseJson } from "../../answers/json-value.js";
-import { quote } from "../../core/suggest.js";
+import { parseJson } from "../../support/json-value.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { checkPresent } from "../../tables/columns.js";
 import { cleanText, filledCell, findColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
-import type { Parts, Reading } from "../questions/reading.js";
+import type { Parts, QuestionReading } from "../questions/reading.js";
 import { findRole, ID } from "../questions/roles.js";
 
 /** One row's cells, by column name. */
@@ -20,7 +20,7 @@ export interface Cells {
 }
 
 /** The way that a benchmark's files are laid out. */
-export interface Layout {
+export interface BenchmarkLayout {
   /** The columns that it needs, apart from the answer's. The question's comes first. */
   columns: readonly [string, ...string[]];
   answerColumn: string;
@@ -68,7 +68,7 @@ export function cellsOf(table: Table): (row: TableRow) => Cells {
   };
 }
 
-export function layoutReading(table: Table, layout: Layout, options: DatasetOptions): Reading {
+export function layoutReading(table: Table, layout: BenchmarkLayout, options: DatasetOptions): QuestionReading {
   const { columns, answerColumn, solutionColumns = [], parts, gold } = layout;
   const needed = options.withoutAnswers ? columns : [...columns, answerColumn];
   checkPresent(

@@ -1,9 +1,9 @@
 /** The original and Hugging Face layouts of each benchmark. */
 
 import { z } from "zod";
-import { shortHash } from "../../core/hash.js";
+import { shortHash } from "../../support/hash.js";
 import { type Option, optionsInCell, optionsInJson } from "../questions/option-list.js";
-import { type Cells, jsonAs, type Layout } from "./layout.js";
+import { type BenchmarkLayout, type Cells, jsonAs } from "./layout.js";
 
 const NUMERIC = { type: "number", scorer: "numeric" } as const;
 const MATH = { type: "math", scorer: "math" } as const;
@@ -17,7 +17,7 @@ function plainNumber(text: string): string {
 
 const finalLine = (solution: string): string | undefined => /(?:^|\s)####\s*(\S+)\s*$/.exec(solution)?.[1];
 
-export const GSM8K: Layout = {
+export const GSM8K: BenchmarkLayout = {
   ...NUMERIC,
   columns: ["question"],
   answerColumn: "answer",
@@ -25,7 +25,7 @@ export const GSM8K: Layout = {
   gold: (cells) => plainNumber(cells.parsed("answer", finalLine)),
 };
 
-export const MATH_500: Layout = {
+export const MATH_500: BenchmarkLayout = {
   ...MATH,
   columns: ["problem", "subject", "level"],
   answerColumn: "answer",
@@ -34,12 +34,12 @@ export const MATH_500: Layout = {
 };
 
 /** Copies of a contest may have no more than a problem and an answer, so the name, id or source must mention it. */
-function mentions(contest: string): NonNullable<Layout["confirms"]> {
+function mentions(contest: string): NonNullable<BenchmarkLayout["confirms"]> {
   const word = new RegExp(`(?<![a-z])${contest}(?![a-z])`, "i");
   return (cells, name) => word.test(name) || word.test(cells.raw("url"));
 }
 
-export const AIME: Layout = {
+export const AIME: BenchmarkLayout = {
   ...NUMERIC,
   columns: ["problem"],
   answerColumn: "answer",
@@ -49,14 +49,14 @@ export const AIME: Layout = {
   gold: (cells) => plainNumber(cells.text("answer")),
 };
 
-export const MATH_ARENA: Layout = {
+export const MATH_ARENA: BenchmarkLayout = {
   ...MATH,
   columns: ["problem", "problem_idx"],
   answerColumn: "answer",
   idColumn: "problem_idx",
 };
 
-export const SVAMP: Layout = {
+export const SVAMP: BenchmarkLayout = {
   ...NUMERIC,
   columns: ["Question", "Body", "Equation"],
   answerColumn: "Answer",
@@ -66,7 +66,7 @@ export const SVAMP: Layout = {
   gold: (cells) => plainNumber(cells.text("Answer")),
 };
 
-const MULTI_ARITH_ORIGINAL: Layout = {
+const MULTI_ARITH_ORIGINAL: BenchmarkLayout = {
   ...NUMERIC,
   columns: ["sQuestion"],
   answerColumn: "lSolutions",
@@ -75,14 +75,14 @@ const MULTI_ARITH_ORIGINAL: Layout = {
   gold: (cells) => plainNumber(String(cells.parsed("lSolutions", jsonAs(z.tuple([z.number().or(z.string())])))[0])),
 };
 
-export const MULTI_ARITH: Layout = {
+export const MULTI_ARITH: BenchmarkLayout = {
   ...NUMERIC,
   columns: ["question"],
   answerColumn: "final_ans",
   gold: (cells) => plainNumber(cells.text("final_ans")),
 };
 
-export const AQUA: Layout = {
+export const AQUA: BenchmarkLayout = {
   ...CHOICE,
   columns: ["question", "options", "rationale"],
   answerColumn: "correct",
@@ -92,7 +92,7 @@ export const AQUA: Layout = {
 };
 
 /** ARC and CommonsenseQA on Hugging Face. */
-export const KEYED_CHOICES: Layout = {
+export const KEYED_CHOICES: BenchmarkLayout = {
   ...CHOICE,
   columns: ["question", "choices"],
   answerColumn: "answerKey",
@@ -107,7 +107,7 @@ function stemAndChoices(text: string): { stem: string; options: Option[] } | und
 }
 
 /** ARC and CommonsenseQA as their authors publish them. */
-const NESTED_CHOICES: Layout = {
+const NESTED_CHOICES: BenchmarkLayout = {
   ...CHOICE,
   columns: ["question"],
   answerColumn: "answerKey",
@@ -126,7 +126,7 @@ function shuffledOptions(cells: Cells): Option[] {
     .map(({ label, text }) => ({ label, text }));
 }
 
-export const GPQA: Layout = {
+export const GPQA: BenchmarkLayout = {
   ...CHOICE,
   columns: ["Question", "Correct Answer", ...WRONG_ANSWERS],
   answerColumn: "Correct Answer",
@@ -147,7 +147,7 @@ const paragraphs = jsonAs(
   ]),
 );
 
-export const HOTPOT_QA: Layout = {
+export const HOTPOT_QA: BenchmarkLayout = {
   type: "text",
   scorer: "f1",
   columns: ["question", "context"],
@@ -165,7 +165,7 @@ export const HOTPOT_QA: Layout = {
   },
 };
 
-export const HUMAN_EVAL: Layout = {
+export const HUMAN_EVAL: BenchmarkLayout = {
   type: "code",
   scorer: "tests",
   columns: ["prompt", "entry_point"],
@@ -180,7 +180,7 @@ export const HUMAN_EVAL: Layout = {
 };
 
 /** In the order in which a file is tried against them. */
-export const LAYOUTS: readonly Layout[] = [
+export const LAYOUTS: readonly BenchmarkLayout[] = [
   HUMAN_EVAL,
   GPQA,
   HOTPOT_QA,

@@ -1,11 +1,11 @@
 import { FileFault } from "../../tables/bad-file.js";
 import { hasColumn, type Table } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
-import { cellsOf, type Layout } from "./layout.js";
+import { type BenchmarkLayout, cellsOf } from "./layout.js";
 import { LAYOUTS } from "./layouts.js";
 
 /** The benchmark layout that a table is in, unless the options point at other columns than the layout's. */
-export function recogniseLayout(table: Table, name: string, options: DatasetOptions): Layout | undefined {
+export function recogniseLayout(table: Table, name: string, options: DatasetOptions): BenchmarkLayout | undefined {
   const { questionColumn, answerColumn, withoutAnswers } = options;
   return LAYOUTS.find((layout) => {
     if (questionColumn !== undefined && !hasColumn([layout.columns[0]], questionColumn)) return false;
@@ -16,7 +16,7 @@ export function recogniseLayout(table: Table, name: string, options: DatasetOpti
   });
 }
 
-function isConfirmed(table: Table, name: string, { confirms }: Layout): boolean {
+function isConfirmed(table: Table, name: string, { confirms }: BenchmarkLayout): boolean {
   const cells = cellsOf(table);
   try {
     return confirms === undefined || table.rows.every((row) => confirms(cells(row), name));

@@ -1,6 +1,6 @@
 /** Reads a column of gold answers, in which a list may hold several right answers or be the answer itself. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
-import { quote } from "../../core/suggest.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { cleanText } from "../../tables/table.js";
 import { type Gold, type GoldLists, goldOf } from "./gold.js";

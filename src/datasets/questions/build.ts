@@ -1,7 +1,7 @@
-import { oneLine } from "../../core/errors.js";
+import { oneLine } from "../../support/errors.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
 import { distinctNames, nameAt, type Table } from "../../tables/table.js";
-import { type Layout, layoutReading } from "../benchmarks/layout.js";
+import { type BenchmarkLayout, layoutReading } from "../benchmarks/layout.js";
 import type { Dataset, Question } from "../dataset.js";
 import { type Gold, goldOf, goldsOf } from "../golds/gold.js";
 import { readGolds } from "../golds/read-golds.js";
@@ -11,14 +11,14 @@ import { withFormats } from "./formats.js";
 import { IdBook } from "./ids.js";
 import { letterReader } from "./option-golds.js";
 import { ownReading } from "./own-reading.js";
-import type { Reading } from "./reading.js";
+import type { QuestionReading } from "./reading.js";
 import { type Wording, wordingFor } from "./wording.js";
 
 /** The questions of one table, read in a benchmark's layout or else as a user's own. */
 export function buildDataset(
   name: string,
   table: Table,
-  layout: Layout | undefined,
+  layout: BenchmarkLayout | undefined,
   options: DatasetOptions,
   ids = new IdBook(),
 ): Dataset {
@@ -41,7 +41,7 @@ const withFirstGold = <Row extends Gold>(row: Row): Row => ({ ...row, answer: ro
 
 function questionsOf(
   table: Table,
-  reading: Reading,
+  reading: QuestionReading,
   wording: Wording,
   settings: DatasetOptions,
   ids: IdBook,

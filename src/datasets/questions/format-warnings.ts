@@ -2,11 +2,11 @@
 
 import type { AnswerFormat, AnswerType } from "../../answers/answer-type.js";
 import { choicesIn } from "../../answers/extractors/choice.js";
-import { MOST_WORDS } from "../../answers/extractors/text.js";
+import { MAX_WORDS } from "../../answers/extractors/text.js";
 import { formatOfGold, goldAnswer } from "../../answers/gold.js";
 import { readValue } from "../../answers/reading/read.js";
 import { typedForm } from "../../answers/reading/spelling.js";
-import { quote } from "../../core/suggest.js";
+import { quote } from "../../support/suggest.js";
 import type { DatasetOptions } from "../options.js";
 import { commonest } from "./formats.js";
 
@@ -15,8 +15,8 @@ interface Graded {
   format: AnswerFormat;
 }
 
-const MOST_EXAMINED = 500;
-const MOST_LABELS = 10;
+const MAX_EXAMINED = 500;
+const MAX_LABELS = 10;
 const LABEL = /^[\p{L}\p{N}][\p{L}\p{N}_ /-]{0,29}$/u;
 
 const MISFIT_SHARE = 0.1;
@@ -50,7 +50,7 @@ function isListed({ answer, format }: Graded): boolean {
 function labelWarning(all: readonly Graded[]): string | undefined {
   if (all.every((graded) => graded.format.type === "choice" && isListed(graded))) return undefined;
   const labels = [...new Map(all.map(({ answer }) => [answer.toLowerCase(), answer])).values()].sort();
-  const areFew = labels.length >= 2 && labels.length <= Math.min(MOST_LABELS, all.length / 2);
+  const areFew = labels.length >= 2 && labels.length <= Math.min(MAX_LABELS, all.length / 2);
   if (!areFew || !labels.every((label) => LABEL.test(label))) return undefined;
   const askedForNumbers = all.some(({ format }) => format.type === "number" || format.type === "math");
   if (askedForNumbers && labels.every((label) => /^\d/.test(label))) return undefined;
@@ -65,13 +65,13 @@ function typeOfGold(gold: string): AnswerType {
   // The instruction for a number or for JSON does not suit a date, a time or a list of words.
   const isAmount = readValue(typedForm(answer), "number")?.kind === "amount";
   if ((type === "number" && !isAmount) || (type === "json" && answer.startsWith('["'))) return "text";
-  return type !== "json" && /(?:\p{L}{2,}\W+){3}/u.test(answer) && answer.split(/\s+/).length > MOST_WORDS
+  return type !== "json" && /(?:\p{L}{2,}\W+){3}/u.test(answer) && answer.split(/\s+/).length > MAX_WORDS
     ? "free"
     : type;
 }
 
 function typeWarning(all: readonly Graded[]): string | undefined {
-  const step = Math.ceil(all.length / MOST_EXAMINED);
+  const step = Math.ceil(all.length / MAX_EXAMINED);
   const sample = all.filter((_, index) => index % step === 0).map((one) => ({ ...one, gold: typeOfGold(one.answer) }));
   // Text suits a year among names, but is a poor way to ask for a whole file of bare numbers.
   const allNumbers = sample.every(({ answer }) => /^-?[\d.,]+$/.test(goldAnswer(answer)));

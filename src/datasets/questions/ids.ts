@@ -1,5 +1,5 @@
-import { shortHash } from "../../core/hash.js";
-import { quote } from "../../core/suggest.js";
+import { shortHash } from "../../support/hash.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault, type PlaceUnit } from "../../tables/bad-file.js";
 
 /** Hands out the ids of one dataset, which may span several files. */

@@ -1,4 +1,4 @@
-import { quote } from "../../core/suggest.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { cleanText, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import { LETTERS, type Option, optionsInCell } from "./option-list.js";

@@ -1,4 +1,4 @@
-import { quote } from "../../core/suggest.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { LETTERS, type Option } from "./option-list.js";
 

@@ -1,8 +1,8 @@
 /** The options of a multiple-choice question: reading them from a cell, and writing them for a model. */
 
 import { z } from "zod";
-import { parseJson } from "../../answers/json-value.js";
 import { listedOptions } from "../../answers/listed-options.js";
+import { parseJson } from "../../support/json-value.js";
 
 export interface Option {
   /** What the source calls it, if anything. The model always sees letters. */

@@ -1,17 +1,17 @@
-import { InputError } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { filledCell, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
 import { findOptionColumns } from "./option-columns.js";
-import type { Reading } from "./reading.js";
+import type { QuestionReading } from "./reading.js";
 import { ANSWER, findRole, ID, missingRole, QUESTION } from "./roles.js";
 import { placeNames } from "./template.js";
 
 const CONTEXT_NAMES = ["context", "passage", "document", "article", "story"];
 
 /** The reading of a user's own table, whose columns are found by option or by their usual names. */
-export function ownReading(table: Table, options: DatasetOptions): Reading {
+export function ownReading(table: Table, options: DatasetOptions): QuestionReading {
   const { question, answer } = mainColumns(table, options);
   const optionColumns = findOptionColumns(table, [question, answer], options.template);
   return {

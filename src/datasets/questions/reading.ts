@@ -16,7 +16,7 @@ export interface Parts {
 }
 
 /** How one table's rows become questions: a benchmark's layout, or the columns of a user's own file. */
-export interface Reading {
+export interface QuestionReading {
   parts(row: TableRow): Parts;
   /** Absent when the data is read without answers. */
   gold?: ((row: TableRow, format: AnswerFormat) => string) | undefined;

@@ -1,18 +1,18 @@
 /** Finds which column holds the questions, the gold answers and the ids. */
 
-import { quote } from "../../core/suggest.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { checkPresent, normalName, noSuchColumn } from "../../tables/columns.js";
 import { findColumn, hasColumn, nameAt, type Table } from "../../tables/table.js";
 
-export interface Role {
+export interface ColumnRole {
   noun: string;
   flag: string;
   /** Names of equal standing. A later group counts only when the table has none of an earlier one. */
   usualNames: readonly (readonly string[])[];
 }
 
-export const QUESTION: Role = {
+export const QUESTION: ColumnRole = {
   noun: "question",
   flag: "--question-column",
   usualNames: [
@@ -22,7 +22,7 @@ export const QUESTION: Role = {
   ],
 };
 
-export const ANSWER: Role = {
+export const ANSWER: ColumnRole = {
   noun: "answer",
   flag: "--answer-column",
   usualNames: [
@@ -36,20 +36,20 @@ export const ANSWER: Role = {
   ],
 };
 
-export const ID: Role = {
+export const ID: ColumnRole = {
   noun: "id",
   flag: "--id-column",
   usualNames: [["id"], ["_id"], ["question id", "unique id", "task id", "qid", "uid", "uuid"]],
 };
 
-export function namesRole(names: readonly string[], role: Role, given: string | undefined): boolean {
+export function namesRole(names: readonly string[], role: ColumnRole, given: string | undefined): boolean {
   return (given === undefined ? role.usualNames.flat() : [given]).some((name) => hasColumn(names, name));
 }
 
 /** The role's column, if the table has one. `taken` holds the columns that options gave to other roles. */
 export function findRole(
   table: Table,
-  role: Role,
+  role: ColumnRole,
   given: string | undefined,
   taken: readonly (number | undefined)[] = [],
 ): number | undefined {
@@ -70,7 +70,7 @@ export function findRole(
   return undefined;
 }
 
-export function missingRole(table: Table, role: Role): FileFault {
+export function missingRole(table: Table, role: ColumnRole): FileFault {
   const known = new Set([QUESTION, ANSWER, ID].flatMap(({ usualNames }) => usualNames.flat()).map(normalName));
   const unclaimed = table.names.filter((name) => !known.has(normalName(name)));
   return noSuchColumn({ name: role.noun, flag: role.flag }, table.names, unclaimed, table.headerLine);

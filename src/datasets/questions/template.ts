@@ -1,5 +1,5 @@
-import { InputError } from "../../core/errors.js";
-import { nearest } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { nearest } from "../../support/suggest.js";
 import { listNames, normalName } from "../../tables/columns.js";
 
 const PLACE = /\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}/g;

@@ -2,7 +2,7 @@ import { FileFault } from "../../tables/bad-file.js";
 import { normalName } from "../../tables/columns.js";
 import { cleanText, findColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
 import { optionLines } from "./option-list.js";
-import type { Parts, Reading } from "./reading.js";
+import type { Parts, QuestionReading } from "./reading.js";
 import { compileTemplate } from "./template.js";
 
 export interface Wording {
@@ -11,7 +11,7 @@ export interface Wording {
   warnings: string[];
 }
 
-export function wordingFor(table: Table, reading: Reading, templateText: string | undefined): Wording {
+export function wordingFor(table: Table, reading: QuestionReading, templateText: string | undefined): Wording {
   if (templateText === undefined) {
     return { write: (_, parts) => withOptions(parts.text ?? parts.stem, parts), warnings: [] };
   }

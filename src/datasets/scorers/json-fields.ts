@@ -1,9 +1,9 @@
 import { answerKey } from "../../answers/equivalence.js";
 import { extractJson } from "../../answers/extractors/json.js";
 import { goldAnswer } from "../../answers/gold.js";
-import { isObject, memberOf, parseJson } from "../../answers/json-value.js";
-import { InputError } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { isObject, memberOf, parseJson } from "../../support/json-value.js";
+import { quote } from "../../support/suggest.js";
 import type { Question } from "../dataset.js";
 
 const JSON_FORMAT = { type: "json" } as const;

@@ -1,7 +1,7 @@
-import { ThinkfoldError } from "../../core/errors.js";
-import { shortHash } from "../../core/hash.js";
-import { quote } from "../../core/suggest.js";
-import { afterThinkTags } from "../../core/thinking.js";
+import { afterThinkTags } from "../../runtime/text/thinking.js";
+import { ThinkfoldError } from "../../support/errors.js";
+import { shortHash } from "../../support/hash.js";
+import { quote } from "../../support/suggest.js";
 import type { Scorer } from "../dataset.js";
 import type { Gold } from "../golds/gold.js";
 

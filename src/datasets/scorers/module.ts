@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { inspect } from "node:util";
-import { InputError, messageOf, ThinkfoldError } from "../../core/errors.js";
-import { importFunction } from "../../core/import-default.js";
-import { quote } from "../../core/suggest.js";
+import { InputError, messageOf, ThinkfoldError } from "../../support/errors.js";
+import { importFunction } from "../../support/import-default.js";
+import { quote } from "../../support/suggest.js";
 import type { Scorer } from "../dataset.js";
 import { goldsOf } from "../golds/gold.js";
 

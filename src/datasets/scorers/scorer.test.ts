@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { saveFile } from "../../../test/support/data-files.js";
-import { InputError } from "../../core/errors.js";
+import { InputError } from "../../support/errors.js";
 import { makeScorer } from "./scorer.js";
 import { checkScorerSpec } from "./spec.js";
 

@@ -1,7 +1,7 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import { gradeResponse, isCorrect } from "../../answers/grade.js";
-import { InputError } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
 import type { Question, Scorer } from "../dataset.js";
 import { goldsOf } from "../golds/gold.js";
 import { spellingsOf } from "../golds/spellings.js";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import { InputError } from "../../core/errors.js";
-import { nearest, quote } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { nearest, quote } from "../../support/suggest.js";
 import { SCORERS } from "./names.js";
 
 export type ScorerName = Exclude<(typeof SCORERS)[number], "judge:MODEL">;

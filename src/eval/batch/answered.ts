@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { Result } from "../../core/result.js";
+import type { Result } from "../../runtime/result.js";
 
 /** What is stored of a row's result. */
 export const answered = z.object({

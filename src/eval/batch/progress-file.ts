@@ -2,19 +2,19 @@
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import * as z from "zod/mini";
-import { InputError, ThinkfoldError } from "../../core/errors.js";
-import { errorCode, unreadable } from "../../core/file-errors.js";
-import { whole } from "../../core/format.js";
-import { refuseNewerFormat } from "../../core/format-version.js";
-import { shortHash } from "../../core/hash.js";
-import { omit } from "../../core/pick.js";
-import { writeAtomically } from "../../core/write-atomically.js";
 import type { Question } from "../../datasets/dataset.js";
-import { digest } from "../digest.js";
-import { cannotWrite } from "../store/journal.js";
-import { Memory } from "../store/memory.js";
-import { refuseChanges, type Settings } from "../store/settings.js";
-import { possibleGuesses } from "../stored-question.js";
+import { refuseNewerFormat } from "../../storage/format-version.js";
+import { cannotWrite } from "../../storage/journal.js";
+import { ResultCache } from "../../storage/result-cache.js";
+import { refuseChanges, type Settings } from "../../storage/settings.js";
+import { writeAtomically } from "../../storage/write-atomically.js";
+import { digest } from "../../support/digest.js";
+import { InputError, ThinkfoldError } from "../../support/errors.js";
+import { errorCode, unreadable } from "../../support/file-errors.js";
+import { whole } from "../../support/format.js";
+import { shortHash } from "../../support/hash.js";
+import { omit } from "../../support/pick.js";
+import { possibleGuesses } from "../store/stored-question.js";
 import { type Answered, answered } from "./answered.js";
 
 const PROGRESS_VERSION = 2;
@@ -49,19 +49,19 @@ function refusal(problem: string): InputError {
 }
 
 /** Version 1 keyed a row by its answer format too, which was a guess that may now come out otherwise. */
-function version1Answer(memory: Memory, { id, question, format }: Question): Answered | undefined {
+function version1Answer(memory: ResultCache, { id, question, format }: Question): Answered | undefined {
   const formats = [format && omit(format, ["guessed"]), ...possibleGuesses(question)];
   return formats.map((format) => memory.recall(["row", { id, question, format }], answered)).find(Boolean);
 }
 
-function answerIn(memory: Memory, row: Question): Answered | undefined {
+function answerIn(memory: ResultCache, row: Question): Answered | undefined {
   return memory.recall(["row", rowKey(row)], answered) ?? version1Answer(memory, row);
 }
 
 /** The keys of the answered rows in this output, or undefined if it is not as it was written. */
 function rowsIn(
   found: Buffer,
-  memory: Memory,
+  memory: ResultCache,
   rows: readonly Question[],
   options: ProgressOptions,
 ): string[] | undefined {
@@ -81,7 +81,7 @@ function checkNothingLost(held: readonly string[] | undefined, rows: readonly Qu
 
 export class ProgressFile {
   private constructor(
-    readonly memory: Memory,
+    readonly memory: ResultCache,
     private readonly out: string,
     /** The output as this run found it. */
     private readonly found: Buffer | undefined,
@@ -98,7 +98,7 @@ export class ProgressFile {
         `${out} exists and is not from ask --input. Move it, or choose another --out.`,
       );
     }
-    let memory = await Memory.open(path);
+    let memory = await ResultCache.open(path);
     const format = memory.recall(HEADER, header);
     refuseNewerFormat(path, format, PROGRESS_VERSION);
     const held = found && rowsIn(found, memory, rows, options);
@@ -109,7 +109,7 @@ export class ProgressFile {
     if (startsOver) await rm(samplesFolderOf(out), { recursive: true, force: true });
     if (startsOver || !memory.holdsAny(answered)) {
       await rm(path, { force: true });
-      memory = await Memory.open(path);
+      memory = await ResultCache.open(path);
     }
     if (found && held) await memory.once(outputKey(found), rowKeys, async () => held);
     if (found) await memory.once(WRITTEN, z.boolean(), async () => true);

@@ -4,13 +4,13 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/data-files.js";
 import { loopback } from "../../../test/support/loopback.js";
 import { holds } from "../../../test/support/seeded.js";
-import { Purse } from "../../core/purse.js";
 import { loadDataset } from "../../datasets/load.js";
-import { handleFor, modelFor } from "../../solve/models.js";
-import { bareNames } from "../../solve/named-model.js";
-import { solve } from "../../solve/solve.js";
-import { answerRows } from "../batch.js";
-import { Corrections } from "../corrections.js";
+import { CostBudget } from "../../runtime/limits/cost-budget.js";
+import { handleFor, modelFor } from "../../session/models.js";
+import { bareNames } from "../../session/named-model.js";
+import { solve } from "../../session/solve.js";
+import { Corrections } from "../execute/corrections.js";
+import { answerRows } from "./answer-rows.js";
 import { resumableModel } from "./resumable-model.js";
 import { SampleStore } from "./sample-store.js";
 
@@ -34,15 +34,15 @@ test("under any cap, runs add up to the answers of one run with none, and each k
 
   const resumes = async (strategy, seed, cap) => {
     const folder = scratchFolder();
-    const run = (name, sharedPurse) =>
-      answerRows(dataset, { ...usual, strategy, seed, sharedPurse, out: join(folder, name) });
+    const run = (name, sharedBudget) =>
+      answerRows(dataset, { ...usual, strategy, seed, sharedBudget, out: join(folder, name) });
     const whole = await run("whole.json");
     const start = asked.length;
     for (let runs = 1; ; runs++) {
-      const [purse, before] = [new Purse(cap), billed.generatedTokens];
-      const { outcomes } = await run("capped.json", purse);
+      const [costBudget, before] = [new CostBudget(cap), billed.generatedTokens];
+      const { outcomes } = await run("capped.json", costBudget);
       expect(billed.generatedTokens - before).toBeLessThanOrEqual(cap);
-      expect(purse.spent).toBeLessThanOrEqual(billed.generatedTokens - before);
+      expect(costBudget.spent).toBeLessThanOrEqual(billed.generatedTokens - before);
       expect(runs).toBeLessThan(100);
       if (outcomes.some(({ failure }) => failure)) continue;
       // A strategy that stops early looks at the order in which samples end, which waiting for money changes.

@@ -2,10 +2,10 @@
  * A model that stores each finished reply, and answers a request that an earlier run made from the store. A row's seed
  * fixes its requests, so any strategy gets back to where it was stopped without paying again.
  */
-import type { Connection, GenerateListener, GenerateRequest, Model, Track } from "../../core/model.js";
-import type { Prompt } from "../../core/prompt.js";
-import { textOfAll } from "../../core/token.js";
-import { digest } from "../digest.js";
+import type { Connection, GenerateListener, GenerateRequest, Model, Sequence } from "../../runtime/model.js";
+import type { Prompt } from "../../runtime/prompt.js";
+import { textOfAll } from "../../runtime/text/token.js";
+import { digest } from "../../support/digest.js";
 import type { SampleStore, StoredReply, StoredToken } from "./sample-store.js";
 
 export interface Resumption {
@@ -24,19 +24,19 @@ interface Generation {
   stored: StoredReply | undefined;
 }
 
-class ResumableTrack implements Track {
+class ResumableTrack implements Sequence {
   private generation: Generation | undefined;
   /** Worth storing only if the strategy goes on from it. Otherwise it was cancelled. */
   private halted: { key: string; reply: StoredReply } | undefined;
 
   constructor(
     private readonly connection: ResumableConnection,
-    private readonly track: Track,
+    private readonly track: Sequence,
     private readonly promptKey: string,
     private written = "",
   ) {}
 
-  get thought(): Track["thought"] {
+  get thought(): Sequence["thought"] {
     return this.track.thought;
   }
 
@@ -133,7 +133,7 @@ class ResumableTrack implements Track {
     this.track.append(text);
   }
 
-  fork(): Track {
+  fork(): Sequence {
     this.storeHalted();
     return new ResumableTrack(this.connection, this.track.fork(), this.promptKey, this.written);
   }
@@ -180,7 +180,7 @@ class ResumableConnection implements Connection {
     return this.connection.warnings;
   }
 
-  open(prompt: Prompt): Track {
+  open(prompt: Prompt): Sequence {
     const { name, parameters, weightBytes } = this.traits;
     const key = digest([this.resumption.identity, name, parameters, weightBytes, prompt]);
     return new ResumableTrack(this, this.connection.open(prompt), key);

@@ -1,4 +1,4 @@
-import type { Purse } from "../../core/purse.js";
+import type { CostBudget } from "../../runtime/limits/cost-budget.js";
 
 /**
  * Under a cap on cost, starts a row only if what is left would finish it and those that are running, by the dearest
@@ -9,7 +9,7 @@ export class RowGate {
   private highestCost: number | undefined;
   private readonly waiting: (() => void)[] = [];
 
-  constructor(private readonly purse: Purse | undefined) {}
+  constructor(private readonly costBudget: CostBudget | undefined) {}
 
   /** Rows start in the order of these calls. */
   async pass<Value extends { usage: { cost?: number | undefined } }>(run: () => Promise<Value>): Promise<Value> {
@@ -28,8 +28,11 @@ export class RowGate {
   }
 
   private admit(): void {
-    const { purse, waiting, highestCost = Number.POSITIVE_INFINITY } = this;
-    while (waiting.length > 0 && (!purse || this.running === 0 || (this.running + 1) * highestCost <= purse.free)) {
+    const { costBudget, waiting, highestCost = Number.POSITIVE_INFINITY } = this;
+    while (
+      waiting.length > 0 &&
+      (!costBudget || this.running === 0 || (this.running + 1) * highestCost <= costBudget.free)
+    ) {
       this.running++;
       waiting.shift()?.();
     }

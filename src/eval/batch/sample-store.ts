@@ -2,9 +2,9 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
-import { refuseNewerFormat } from "../../core/format-version.js";
-import type { Ending, TokenExtras, TokenSignals } from "../../core/model.js";
-import { cannotWrite, Journal, recordsOf } from "../store/journal.js";
+import type { GenerationEnd, TokenExtras, TokenSignals } from "../../runtime/model.js";
+import { refuseNewerFormat } from "../../storage/format-version.js";
+import { cannotWrite, Journal, recordsOf } from "../../storage/journal.js";
 
 const SAMPLES_VERSION = 1;
 
@@ -19,7 +19,7 @@ export interface StoredReply {
   /** The limit of its request. */
   maxTokens: number;
   tokens: StoredToken[];
-  ending: Ending & { tokens: number };
+  ending: GenerationEnd & { tokens: number };
   /** The strategy ended it, and then went on from there. */
   halted?: boolean | undefined;
 }

@@ -1,5 +1,5 @@
+import { weakestKind } from "../results/tabulation.js";
 import type { LiveRun, Scored } from "../store/records.js";
-import { weakestKind } from "../tabulation.js";
 
 interface Stated {
   confidence?: number | null | undefined;
@@ -9,7 +9,7 @@ interface Stated {
 const DECIMALS = 1000;
 
 /** Nothing where a strategy gives no confidence, or a user's own gives one that is not from 0 to 1. */
-export function confidenceOf(stated: Stated): Pick<LiveRun, "confidence" | "confidenceKind"> {
+export function measuredConfidence(stated: Stated): Pick<LiveRun, "confidence" | "confidenceKind"> {
   const confidence = Math.round((stated.confidence ?? Number.NaN) * DECIMALS) / DECIMALS;
   return confidence >= 0 && confidence <= 1 ? { confidence, confidenceKind: stated.confidenceKind ?? "share" } : {};
 }
@@ -23,7 +23,7 @@ export class Confidences {
 
   add(outcome: Stated, mark: number): void {
     this.runs++;
-    const { confidence, confidenceKind } = confidenceOf(outcome);
+    const { confidence, confidenceKind } = measuredConfidence(outcome);
     if (confidence === undefined) return;
     this.kind = weakestKind([this.kind, confidenceKind]);
     const counts = this.counts.get(mark) ?? new Map<number, number>();

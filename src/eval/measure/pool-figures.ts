@@ -1,10 +1,10 @@
 /** What a pool says apart from any strategy. */
 
-import { mean } from "../../core/mean.js";
-import { type Sample, seriesMean } from "../../models/replay/sample.js";
+import { type Sample, seriesMean } from "../../runtime/replay/sample.js";
+import { mean } from "../../stats/mean.js";
+import { auc, voteCurve } from "../../stats/samples.js";
 import { aggregate } from "../../strategies/search/aggregate.js";
 import { type RatingOptions, scoreOptionsOf } from "../../strategies/search/options.js";
-import { auc, voteCurve } from "../statistics/samples.js";
 import type { Measurement } from "../store/records.js";
 import type { Replayer } from "./replayer.js";
 

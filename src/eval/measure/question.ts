@@ -1,9 +1,9 @@
-import type { Prices } from "../../core/purse.js";
 import type { Question } from "../../datasets/dataset.js";
-import { needsLiveModel } from "../../models/replay/replay-branch.js";
-import type { Contender } from "../contenders.js";
-import { attempt, type Failure, isFailure } from "../failures.js";
-import type { Marks } from "../marker.js";
+import type { Prices } from "../../runtime/limits/cost-budget.js";
+import { needsLiveModel } from "../../runtime/replay/replay-branch.js";
+import { attempt, type Failure, isFailure } from "../execute/failures.js";
+import type { Marks } from "../execute/grader.js";
+import type { StrategyConfig } from "../plan/sweep.js";
 import { ratingsOf } from "../pools/needs.js";
 import type { Pool } from "../pools/pool.js";
 import type { LiveRun, Measurement, Scored } from "../store/records.js";
@@ -14,13 +14,13 @@ import { type ReplayScoring, scoreLive, scoreReplayed } from "./score.js";
 export interface Trial {
   key: string;
   question: Question;
-  contenders: readonly Contender[];
+  contenders: readonly StrategyConfig[];
   marks: Marks;
   timing: Pool["timing"];
   prices: Prices | undefined;
   /** Makes sure of the pool first. Not called when every strategy runs live. */
   replayer(): Promise<Replayer>;
-  live?(contender: Contender): Promise<LiveRun>;
+  live?(contender: StrategyConfig): Promise<LiveRun>;
   /** Each cut costs a call to the model, so strategies that cut take the samples in one order only. */
   cutsAreCostly: boolean;
   show: boolean;
@@ -48,7 +48,7 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
     : undefined;
 
   const warnings = new Set<string>();
-  const measure = async (contender: Contender): Promise<Scored | Failure> => {
+  const measure = async (contender: StrategyConfig): Promise<Scored | Failure> => {
     if (contender.draws === 0 || !pooled) {
       if (!trial.live) throw needsLiveModel(`run ${contender.strategy}`);
       const live = await trial.live(contender);

@@ -2,25 +2,25 @@
 
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
-import type { Offer, Run, ScoreOptions } from "../../core/branch.js";
-import { InputError } from "../../core/errors.js";
-import type { Task } from "../../core/prompt.js";
-import { randomStream, shuffled } from "../../core/random.js";
-import type { Outcome } from "../../core/result.js";
-import { quote } from "../../core/suggest.js";
-import { type Rating, ratingIn } from "../../models/replay/rating.js";
-import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../models/replay/replay-run.js";
-import { reasoningTokens, type Sample } from "../../models/replay/sample.js";
-import { fitOf, taskNameOf } from "../../solve/policy-fit.js";
+import type { Capability, Run, ScoreOptions } from "../../runtime/branch.js";
+import type { Task } from "../../runtime/prompt.js";
+import { ratingIn, type StoredRating } from "../../runtime/replay/rating.js";
+import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../runtime/replay/replay-run.js";
+import { reasoningTokens, type Sample } from "../../runtime/replay/sample.js";
+import type { Outcome } from "../../runtime/result.js";
+import { fitOf, taskNameOf } from "../../session/policy-fit.js";
 import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
-import { scoreOptionsOf, USUAL_RATING } from "../../strategies/search/options.js";
+import { DEFAULT_RATING, scoreOptionsOf } from "../../strategies/search/options.js";
 import { verifierWeightOf, weightWarnings } from "../../strategies/search/verifier-weight.js";
 import { budgetOf, mostSamplesOn } from "../../strategies/spec.js";
-import type { Contender } from "../contenders.js";
+import { InputError } from "../../support/errors.js";
+import { randomStream, shuffled } from "../../support/random.js";
+import { quote } from "../../support/suggest.js";
+import type { StrategyConfig } from "../plan/sweep.js";
 import type { Pool } from "../pools/pool.js";
 import type { Cut } from "../pools/recorder.js";
 import { readingTask } from "../pools/task.js";
-import { rereadSample } from "../reread.js";
+import { rereadSample } from "../store/reread.js";
 
 export interface ReplaySettings {
   format: AnswerFormat;
@@ -54,7 +54,7 @@ function remembered(key: Task["key"]): Task["key"] {
 }
 
 /** Its own limit cut it short of the strategy's budget, so it cannot show what that budget gives. */
-function endsBefore(sample: Sample, { chosen }: Contender): boolean {
+function endsBefore(sample: Sample, { chosen }: StrategyConfig): boolean {
   const isThinking = (sample.thinkingTokens || sample.tokens) >= reasoningTokens(sample);
   return sample.finish === "cut-off" && isThinking && reasoningTokens(sample) < (budgetOf(chosen) ?? 0);
 }
@@ -83,7 +83,7 @@ export class Replayer {
   /** The samples and then the reserve, and the index of each in the pool. */
   private readonly made: Sample[];
   private readonly indices: number[];
-  private readonly offers: Offer[] = [];
+  private readonly offers: Capability[] = [];
 
   constructor(
     private readonly pool: Pool,
@@ -117,7 +117,7 @@ export class Replayer {
         : Array.from({ length: shuffles }, () => shuffled(this.samples, random).concat(lost));
     this.lossRate = pool.lostTokens && pool.lostTokens / pool.samples.reduce((sum, { tokens }) => sum + tokens, 0);
     if (this.made.every(hasDeepPrefix) && !pool.billsEachRequest) this.offers.push("deep");
-    if (this.made.every((one) => this.ratingOf(one, scoreOptionsOf(USUAL_RATING)))) this.offers.push("verifier");
+    if (this.made.every((one) => this.ratingOf(one, scoreOptionsOf(DEFAULT_RATING)))) this.offers.push("verifier");
     if (this.made.length < held)
       this.warnings.add("Some samples were lost, and did not vote. Run this again to make them.");
     if (this.lossRate > 0) this.warnings.add("Some requests broke. The tokens that they had made are in the rows.");
@@ -128,7 +128,7 @@ export class Replayer {
     return this.pool.estimated ?? false;
   }
 
-  ratingOf(sample: Sample, options: ScoreOptions): Rating | undefined {
+  ratingOf(sample: Sample, options: ScoreOptions): StoredRating | undefined {
     return ratingIn(sample, this.settings.verifier, options);
   }
 
@@ -140,7 +140,7 @@ export class Replayer {
       : undefined;
   }
 
-  async run(contender: Contender, order: readonly Sample[]): Promise<Replayed> {
+  async run(contender: StrategyConfig, order: readonly Sample[]): Promise<Replayed> {
     const most = this.mostOf(contender);
     if (most <= this.held || this.pool.shuffled !== undefined) {
       const replayed = await this.replay(contender, this.upTo(most, order));
@@ -153,7 +153,7 @@ export class Replayer {
     return this.replay(contender, this.upTo(this.held, order));
   }
 
-  private async replay(contender: Contender, samples: readonly Sample[]): Promise<Replayed> {
+  private async replay(contender: StrategyConfig, samples: readonly Sample[]): Promise<Replayed> {
     const refuse: Recording["missingProbe"] = ({ probes }, at) => {
       const known = probes.slice(0, 4).map((probe) => probe.at);
       const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
@@ -190,7 +190,7 @@ export class Replayer {
   }
 
   /** The cuts at which a strategy asks for an answer that the pool lacks. An answer may lead it to further cuts. */
-  async missingCuts(contenders: readonly Contender[]): Promise<Cut[]> {
+  async missingCuts(contenders: readonly StrategyConfig[]): Promise<Cut[]> {
     const cuts = new Map<string, Cut>();
     const note: Recording["missingProbe"] = (sample, at) => {
       const index = this.indices[this.made.indexOf(sample)] as number;
@@ -205,7 +205,7 @@ export class Replayer {
   }
 
   /** Whether any of them, in any order, would go on to a sample that has not been made. */
-  async runsOut(contenders: readonly Contender[]): Promise<boolean> {
+  async runsOut(contenders: readonly StrategyConfig[]): Promise<boolean> {
     for (const contender of contenders) {
       for (const order of contender.cuts ? [this.recorded] : this.orders) {
         const { drawn } = await this.replay(contender, this.upTo(this.mostOf(contender), order));
@@ -219,7 +219,7 @@ export class Replayer {
     return this.settings.held ?? this.settings.size;
   }
 
-  private mostOf({ chosen, draws }: Contender): number {
+  private mostOf({ chosen, draws }: StrategyConfig): number {
     return chosen.elastic ? mostSamplesOn(chosen, this.pool.billsEachRequest === true) : draws;
   }
 
@@ -230,13 +230,13 @@ export class Replayer {
     return Array.from({ length: count }, (_, index) => made[index] ?? LOST);
   }
 
-  private strategyOf({ chosen }: Contender): (run: Run) => Promise<Outcome> {
+  private strategyOf({ chosen }: StrategyConfig): (run: Run) => Promise<Outcome> {
     const { fit, warning } = fitOf(chosen.policy, this.modelNames, this.taskName);
     if (warning) this.warnings.add(warning);
     return (run) => chosen.run(run, undefined, { isRemote: this.pool.billsEachRequest === true, fit });
   }
 
-  private unrated({ strategy }: Contender, { ratings }: Sample): InputError {
+  private unrated({ strategy }: StrategyConfig, { ratings }: Sample): InputError {
     const isOtherWay = ratings?.some(({ verifier }) => verifier === this.settings.verifier);
     const [lack, fix] = isOtherWay ? ["with these options", "Drop agg=model and step, or use"] : ["", "Use"];
     return new InputError(
@@ -246,7 +246,7 @@ export class Replayer {
   }
 
   private recording(
-    { cuts }: Contender,
+    { cuts }: StrategyConfig,
     samples: readonly Sample[],
     missingProbe: Recording["missingProbe"],
   ): Recording {

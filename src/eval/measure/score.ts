@@ -1,31 +1,31 @@
 /** Turns what a strategy did on a question into the figures that are stored. */
 
-import { UpstreamError } from "../../core/errors.js";
-import { mean } from "../../core/mean.js";
-import type { Prices } from "../../core/purse.js";
-import type { Outcome, Usage } from "../../core/result.js";
-import type { Sample } from "../../models/replay/sample.js";
-import type { Contender } from "../contenders.js";
-import type { Marks, Said } from "../marker.js";
-import { liveSurcharge, paidIn, ratingSurcharge } from "../paid.js";
+import type { Prices } from "../../runtime/limits/cost-budget.js";
+import type { Sample } from "../../runtime/replay/sample.js";
+import type { Outcome, Usage } from "../../runtime/result.js";
+import { mean } from "../../stats/mean.js";
+import { UpstreamError } from "../../support/errors.js";
+import type { GradedReply, Marks } from "../execute/grader.js";
+import { liveSurcharge, paidIn, ratingSurcharge } from "../execute/paid.js";
+import type { StrategyConfig } from "../plan/sweep.js";
 import type { LiveRun, Scored } from "../store/records.js";
-import { Confidences, confidenceOf } from "./confidences.js";
+import { Confidences, measuredConfidence } from "./confidences.js";
 import type { Replayer } from "./replayer.js";
 
-const MOST_ANSWERS_SHOWN = 12;
+const MAX_ANSWERS_SHOWN = 12;
 
-interface Played extends Said {
-  candidates?: readonly (Said & { status: string })[] | undefined;
+interface Played extends GradedReply {
+  candidates?: readonly (GradedReply & { status: string })[] | undefined;
 }
 
-function markOf({ chosen }: Contender, played: Played, marks: Marks): number | undefined {
+function markOf({ chosen }: StrategyConfig, played: Played, marks: Marks): number | undefined {
   const mark = chosen.definition?.mark;
   if (!mark) return marks.of(played);
   const all = (played.candidates ?? []).flatMap((one) => (one.status === "failed" ? [] : [marks.of(one)]));
   return all.includes(undefined) ? undefined : mark(all as number[]);
 }
 
-async function learnMark(contender: Contender, played: Played, marks: Marks): Promise<number> {
+async function learnMark(contender: StrategyConfig, played: Played, marks: Marks): Promise<number> {
   await marks.learn(contender.oracle ? (played.candidates ?? []) : [played]);
   return markOf(contender, played, marks) as number;
 }
@@ -40,7 +40,7 @@ function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { c
 }
 
 const shortTally = (tally: readonly { answer: string; count: number }[] = []): LiveRun["tally"] =>
-  tally.slice(0, MOST_ANSWERS_SHOWN).map(({ answer, count }) => ({ answer, count }));
+  tally.slice(0, MAX_ANSWERS_SHOWN).map(({ answer, count }) => ({ answer, count }));
 
 /** Throws where an outage may be why there is no answer: that must not be stored, or count as wrong. */
 export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, prices: Prices | undefined): LiveRun {
@@ -51,13 +51,13 @@ export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, price
   const { generatedTokens: tokens, chainTokens, promptTokens, verifierTokens } = usage;
   return {
     ...{ answer, text, tally: shortTally(tally), tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
-    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices), ...confidenceOf(outcome) },
+    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices), ...measuredConfidence(outcome) },
     candidates: candidates.map(({ answer, text, status }) => ({ answer, text, status })),
   };
 }
 
 export async function scoreLive(
-  contender: Contender,
+  contender: StrategyConfig,
   live: LiveRun,
   marks: Marks,
   prices: Prices | undefined,
@@ -98,7 +98,7 @@ function ceilingOf(orders: readonly (readonly Sample[])[], n: number, marks: Rep
 }
 
 export async function scoreReplayed(
-  contender: Contender,
+  contender: StrategyConfig,
   orders: readonly (readonly Sample[])[],
   { replayer, marks, sampleMarks, secondsPerToken, prices, show }: ReplayScoring,
 ): Promise<Scored> {

@@ -1,10 +1,10 @@
 /** Which signals a pool must hold, and how far, for a set of strategies. */
-import type { ExtendOptions, ScoreOptions } from "../../core/branch.js";
-import { reasoningTokens, type Sample, seriesName } from "../../models/replay/sample.js";
+import type { ExtendOptions, ScoreOptions } from "../../runtime/branch.js";
+import { reasoningTokens, type Sample, seriesName } from "../../runtime/replay/sample.js";
 import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
-import { type RatingOptions, scoreOptionsOf, USUAL_RATING } from "../../strategies/search/options.js";
+import { DEFAULT_RATING, type RatingOptions, scoreOptionsOf } from "../../strategies/search/options.js";
 import { verifierWish } from "../../strategies/spec.js";
-import type { Contender } from "../contenders.js";
+import type { StrategyConfig } from "../plan/sweep.js";
 
 export interface Need {
   series: string;
@@ -15,7 +15,7 @@ export interface Need {
 }
 
 /** An embedded model's self-certainty and logprobs cost nothing, and are always recorded. */
-export function needsOf(contenders: readonly Contender[], isRemote: boolean): Need[] {
+export function needsOf(contenders: readonly StrategyConfig[], isRemote: boolean): Need[] {
   const costly: Need["signal"][] = ["deep", "topConfidence", ...(isRemote ? (["selfCertainty"] as const) : [])];
   const needs = new Map<string, Need>();
   for (const { chosen, draws } of contenders) {
@@ -37,16 +37,16 @@ export function needsOf(contenders: readonly Contender[], isRemote: boolean): Ne
 }
 
 /** How the pooled strategies use a verifier; with none, the usual way. The first is the one whose AUC is given. */
-export function ratingsOf(contenders: readonly Contender[]): [RatingOptions, ...RatingOptions[]] {
-  const [first = USUAL_RATING, ...rest] = contenders
+export function ratingsOf(contenders: readonly StrategyConfig[]): [RatingOptions, ...RatingOptions[]] {
+  const [first = DEFAULT_RATING, ...rest] = contenders
     .filter(({ chosen, draws }) => draws > 0 && verifierWish(chosen) !== "never")
     .sort((a, b) => Number(a.chosen.policy !== undefined) - Number(b.chosen.policy !== undefined))
-    .map(({ chosen }) => ({ ...USUAL_RATING, ...chosen.options }));
+    .map(({ chosen }) => ({ ...DEFAULT_RATING, ...chosen.options }));
   return [first, ...rest];
 }
 
 /** The different ways in which each sample must be cut into steps and scored. */
-export function waysOf(contenders: readonly Contender[]): ScoreOptions[] {
+export function waysOf(contenders: readonly StrategyConfig[]): ScoreOptions[] {
   const ways = ratingsOf(contenders).map(scoreOptionsOf);
   return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }

@@ -1,16 +1,16 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename } from "node:path";
-import { refuseNewerFormat } from "../../core/format-version.js";
-import { quote } from "../../core/suggest.js";
+import { refuseNewerFormat } from "../../storage/format-version.js";
+import { badLine, Journal, parseLine, textAt } from "../../storage/journal.js";
+import { linesOf } from "../../storage/lines.js";
+import { quote } from "../../support/suggest.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
 import { decodeText, notText } from "../../tables/decode-text.js";
 import { jsonValues } from "../../tables/json-values.js";
 import { readBytes } from "../../tables/read-bytes.js";
-import { badLine, Journal, parseLine, textAt } from "../store/journal.js";
-import { linesOf } from "../store/lines.js";
 import { addLine, emptyPool, goldIn, POOL_VERSION, type Pool, type PoolLine, samplesIn } from "./pool.js";
-import { type Layout, layoutOf, OWN_LAYOUT } from "./published.js";
+import { layoutOf, OWN_LAYOUT, type PublishedLayout } from "./published.js";
 
 /** A row's place in the file, or the row itself where the file had to be read whole. */
 type Row = { line: number } & ({ offset: number; bytes: number } | { text: string });
@@ -63,7 +63,7 @@ export class PoolFile {
   /** The names of those that have scored its samples, by their ratings' `verifier`, oldest first. */
   readonly verifiers = new Map<string, string>();
   private readonly unnamed = new Set<string>();
-  private layout: Layout | undefined;
+  private layout: PublishedLayout | undefined;
   private readonly journal: Journal;
   private descriptor: number | undefined;
 

@@ -3,36 +3,36 @@ import * as z from "zod/mini";
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import type { CodeTask } from "../../datasets/dataset.js";
 import { type Gold, goldOf } from "../../datasets/golds/gold.js";
-import type { Sample } from "../../models/replay/sample.js";
+import type { Sample } from "../../runtime/replay/sample.js";
 import { paid } from "../store/records.js";
 
 export const POOL_VERSION = 1;
 
 /** People write answers and ids as numbers too. */
 export const scalar = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.transform(String));
-export const tokenCount = z.int().check(z.gte(0), z.lte(1e8));
+export const storedTokenCount = z.int().check(z.gte(0), z.lte(1e8));
 const answer = z.nullable(scalar);
 const series = z.record(z.string(), z.array(z.union([z.number(), z.pipe(z.boolean(), z.transform(Number))])));
 const probes = z.array(
   z.object({
-    at: tokenCount,
+    at: storedTokenCount,
     answer,
     text: z.optional(z.string()),
-    tokens: z.optional(tokenCount),
-    cueTokens: z.optional(tokenCount),
+    tokens: z.optional(storedTokenCount),
+    cueTokens: z.optional(storedTokenCount),
   }),
 );
 
-export const stepScores = z.array(z.number().check(z.gte(0), z.lte(1)));
+export const storedStepScores = z.array(z.number().check(z.gte(0), z.lte(1)));
 const ratings = z.array(
   z.object({
     verifier: z.optional(z.string()),
     stepEnd: z.optional(z.string()),
     whole: z.optional(z.boolean()),
-    steps: stepScores,
+    steps: storedStepScores,
     familiarity: z.optional(z.number()),
-    verifierTokens: z.optional(tokenCount),
-    generatedTokens: z.optional(tokenCount),
+    verifierTokens: z.optional(storedTokenCount),
+    generatedTokens: z.optional(storedTokenCount),
     seconds: z.optional(z.number()),
     paid: z.optional(paid),
     estimated: z.optional(z.boolean()),
@@ -41,14 +41,14 @@ const ratings = z.array(
 
 const sample = z
   .object({
-    index: z.optional(tokenCount),
+    index: z.optional(storedTokenCount),
     answer: z.optional(answer),
     text: z.nullish(z.string()),
-    tokens: tokenCount,
+    tokens: storedTokenCount,
     finish: z.nullish(z.enum(["finished", "cut-off", "end", "stop", "length"])),
-    thinkingTokens: z.optional(tokenCount),
-    forcedTokens: z.optional(tokenCount),
-    cueTokens: z.optional(tokenCount),
+    thinkingTokens: z.optional(storedTokenCount),
+    forcedTokens: z.optional(storedTokenCount),
+    cueTokens: z.optional(storedTokenCount),
     written: z.optional(z.string()),
     scores: z.optional(z.record(z.string(), z.number())),
     series: z.optional(series),
@@ -77,26 +77,26 @@ export const poolLine = z.object({
   ),
   schema: z.optional(z.record(z.string(), z.unknown())),
   code: z.optional(z.object({ prompt: z.string(), entryPoint: z.string() })),
-  promptTokens: z.optional(tokenCount),
+  promptTokens: z.optional(storedTokenCount),
   billsEachRequest: z.optional(z.boolean()),
   estimated: z.optional(z.boolean()),
-  lostTokens: z.optional(tokenCount),
+  lostTokens: z.optional(storedTokenCount),
   verifiers: z.optional(z.record(z.string(), z.string())),
   /** The `ANSWER_RULES` that read the answers of this line's samples. */
   rules: z.optional(z.number()),
-  shuffled: z.optional(tokenCount),
+  shuffled: z.optional(storedTokenCount),
   samples: z.array(sample),
   additions: z.optional(
     z.array(
       z.object({
-        index: tokenCount,
+        index: storedTokenCount,
         series: z.optional(series),
         probes: z.optional(probes),
         ratings: z.optional(ratings),
       }),
     ),
   ),
-  timing: z.optional(z.object({ tokens: tokenCount, seconds: z.number() })),
+  timing: z.optional(z.object({ tokens: storedTokenCount, seconds: z.number() })),
   warnings: z.optional(z.array(z.string())),
 });
 export type PoolLine = z.infer<typeof poolLine>;

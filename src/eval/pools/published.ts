@@ -2,11 +2,11 @@
 
 import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
-import { isObject } from "../../answers/json-value.js";
-import { badLine, checked } from "../store/journal.js";
-import { goldIn, type PoolLine, poolLine, scalar, stepScores, tokenCount } from "./pool.js";
+import { badLine, checked } from "../../storage/journal.js";
+import { isObject } from "../../support/json-value.js";
+import { goldIn, type PoolLine, poolLine, scalar, storedStepScores, storedTokenCount } from "./pool.js";
 
-export interface Layout {
+export interface PublishedLayout {
   field: string;
   read(value: unknown, path: string, line: number): PoolLine;
   /** The model and the dataset, as far as the file's name tells. */
@@ -19,19 +19,19 @@ const probed = z.object({
   question: z.optional(z.string()),
   gold_answer: scalar,
   probe_freq: z.int().check(z.gte(16)),
-  each_branch: z.array(z.tuple([z.array(z.nullable(scalar)), tokenCount, z.nullable(scalar)])),
+  each_branch: z.array(z.tuple([z.array(z.nullable(scalar)), storedTokenCount, z.nullable(scalar)])),
 });
 
 /** Komiyama et al., Best-of-Infinity. */
 const counted = z.object({
   problem_num: scalar,
   gold_answer: scalar,
-  all_answers: z.array(z.tuple([z.nullable(scalar), tokenCount])),
+  all_answers: z.array(z.tuple([z.nullable(scalar), storedTokenCount])),
 });
 
 /** Lee et al., ConSol. */
 const parallel = z
-  .object({ index: scalar, gold: scalar, answers: z.array(z.nullable(scalar)), tokens: z.array(tokenCount) })
+  .object({ index: scalar, gold: scalar, answers: z.array(z.nullable(scalar)), tokens: z.array(storedTokenCount) })
   .check(z.refine(({ answers, tokens }) => answers.length === tokens.length, { path: ["tokens"] }));
 
 /** Beeching et al., search-and-learn. */
@@ -41,7 +41,7 @@ const stepScored = z
     problem: z.string(),
     answer: scalar,
     completions: z.array(z.string()),
-    scores: z.array(stepScores),
+    scores: z.array(storedStepScores),
   })
   .check(z.refine(({ completions, scores }) => completions.length === scores.length, { path: ["scores"] }));
 
@@ -69,7 +69,7 @@ const AS_MATHS = { format: { type: "math" }, estimated: true } as const;
 /** That recording spells 18 as "18.0" and its gold answers with commas. */
 const plainNumber = (text: string): string => text.replace(/\.0$|,/g, "");
 
-const LAYOUTS: Layout[] = [
+const LAYOUTS: PublishedLayout[] = [
   {
     field: "completions",
     names: (stem, path) => [basename(dirname(resolve(path))), stem],
@@ -152,13 +152,13 @@ function readOwn(value: unknown, path: string, line: number): PoolLine {
   throw badLine(path, line, "The gold answer is empty. Fill it in, or remove the line.");
 }
 
-export const OWN_LAYOUT: Layout = {
+export const OWN_LAYOUT: PublishedLayout = {
   field: "samples",
   names: () => [undefined, undefined],
   read: readOwn,
 };
 
-export function layoutOf(row: unknown): Layout {
-  const has = ({ field }: Layout): boolean => typeof row === "object" && row !== null && field in row;
+export function layoutOf(row: unknown): PublishedLayout {
+  const has = ({ field }: PublishedLayout): boolean => typeof row === "object" && row !== null && field in row;
   return [OWN_LAYOUT, ...LAYOUTS].find(has) ?? OWN_LAYOUT;
 }

@@ -1,15 +1,16 @@
 /** Has the verifier score the samples of a pool that lack its scores. No sample is drawn again. */
-import type { Run, ScoreOptions, StepScores } from "../../core/branch.js";
-import { InputError } from "../../core/errors.js";
-import { EMPTY_HISTORY } from "../../core/history.js";
-import type { LiveBranch } from "../../core/live-branch.js";
-import { quote } from "../../core/suggest.js";
-import type { Asked } from "../../datasets/dataset.js";
-import { type Rating, ratingIn } from "../../models/replay/rating.js";
-import { reasoningTokens, writtenUpTo } from "../../models/replay/sample.js";
+
+import type { PosedQuestion } from "../../datasets/dataset.js";
+import type { Run, ScoreOptions, StepScores } from "../../runtime/branch.js";
+import { EMPTY_HISTORY } from "../../runtime/live/history.js";
+import type { LiveBranch } from "../../runtime/live/live-branch.js";
+import { ratingIn, type StoredRating } from "../../runtime/replay/rating.js";
+import { reasoningTokens, writtenUpTo } from "../../runtime/replay/sample.js";
 import { Sampler } from "../../strategies/sampler.js";
-import { paidIn } from "../paid.js";
-import type { RunOptions, Subject } from "../subject.js";
+import { InputError } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
+import type { ModelUnderTest, RunOptions } from "../execute/model-under-test.js";
+import { paidIn } from "../execute/paid.js";
 import type { Pool, StoredSample } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
 
@@ -32,8 +33,8 @@ export class Rater {
   worked = false;
 
   constructor(
-    private readonly subject: Subject,
-    private readonly asked: Asked,
+    private readonly subject: ModelUnderTest,
+    private readonly asked: PosedQuestion,
     private readonly file: PoolFile,
     private readonly pool: Pool,
     private readonly rank: number,
@@ -52,12 +53,14 @@ export class Rater {
       this.file.append(this.pool, { verifiers: { [verifier.key]: verifier.name } });
     }
     const branches = new Map([...made, ...(await this.restore(indices.filter((index) => !made.has(index))))]);
-    const asked = new Map<string, Promise<Rating>>();
+    const asked = new Map<string, Promise<StoredRating>>();
     const rate = async (index: number, way: ScoreOptions): Promise<void> => {
       const branch = branches.get(index) as LiveBranch;
       const key = JSON.stringify([way, branch.history.raw, branch.last?.finish]);
       if (!asked.has(key)) asked.set(key, this.rating(branch, way, verifier.key));
-      this.file.append(this.pool, { additions: [{ index, ratings: [await (asked.get(key) as Promise<Rating>)] }] });
+      this.file.append(this.pool, {
+        additions: [{ index, ratings: [await (asked.get(key) as Promise<StoredRating>)] }],
+      });
     };
     // Every score that is paid for is stored, even if another fails.
     const settled = await Promise.allSettled(indices.flatMap((index) => lacking(index).map((way) => rate(index, way))));
@@ -65,7 +68,7 @@ export class Rater {
   }
 
   /** A run for each sample gives each its own bill, so that any n of them can be charged. */
-  private async rating(branch: LiveBranch, way: ScoreOptions, verifier: string): Promise<Rating> {
+  private async rating(branch: LiveBranch, way: ScoreOptions, verifier: string): Promise<StoredRating> {
     let steps: StepScores = [];
     const score = async (run: Run): Promise<void> => {
       steps = await run.score(branch, way);

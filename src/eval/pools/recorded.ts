@@ -1,17 +1,17 @@
 /** Pools as `replay` and `tune` take them: named, each with its scorer, and read a question at a time. */
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import { readSchema } from "../../answers/schema/read.js";
-import { InputError } from "../../core/errors.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
 import { goldsOf } from "../../datasets/golds/gold.js";
 import { listedGold } from "../../datasets/golds/read-golds.js";
-import { seedFor } from "../digest.js";
-import { type Marker, Marks } from "../marker.js";
+import type { ResultCache } from "../../storage/result-cache.js";
+import { seedFor } from "../../support/digest.js";
+import { InputError } from "../../support/errors.js";
+import { type Grader, Marks } from "../execute/grader.js";
 import { Replayer } from "../measure/replayer.js";
-import { namesApart } from "../names.js";
 import { DEFAULTS, type ReplayOptions } from "../options.js";
-import type { Memory } from "../store/memory.js";
-import { subsetOf } from "../subset.js";
+import { namesApart } from "../plan/names.js";
+import { subsetOf } from "../plan/subset.js";
 import type { Pool } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
 import { ownScorer, type PoolSource, verifierOf } from "./sources.js";
@@ -58,7 +58,7 @@ function readListedGold(pool: Pool, format: AnswerFormat | undefined): void {
   Object.assign(pool, gold, { warnings: [...(pool.warnings ?? []), warning] });
 }
 
-export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Marker): Promise<Recorded[]> {
+export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Grader): Promise<Recorded[]> {
   const { seed = DEFAULTS.seed, limit, exact } = options;
   const models = pools.map(({ file }) => file.model ?? "recorded");
   const datasets = namesApart(
@@ -95,7 +95,7 @@ export function questionIn(
   { file, scorer, verifier, isGuessed }: Recorded,
   id: string,
   options: ReplayOptions,
-  { marker, memory }: { marker: Marker; memory: Memory },
+  { marker, memory }: { marker: Grader; memory: ResultCache },
 ): RecordedQuestion {
   const { seed = DEFAULTS.seed, exact = false } = options;
   const pool = file.read(id);

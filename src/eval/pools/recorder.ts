@@ -1,17 +1,18 @@
 /** Generates what a pool lacks, and only that: samples, signals on stored samples, and answers at new cuts. */
-import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
-import { InputError, UpstreamError } from "../../core/errors.js";
-import type { LiveBranch } from "../../core/live-branch.js";
-import { isLossWarning } from "../../core/loss-warning.js";
-import type { Result } from "../../core/result.js";
-import type { Token } from "../../core/token.js";
-import type { Asked } from "../../datasets/dataset.js";
-import { reasoningTokens, writtenUpTo } from "../../models/replay/sample.js";
+
+import type { PosedQuestion } from "../../datasets/dataset.js";
+import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
+import type { LiveBranch } from "../../runtime/live/live-branch.js";
+import { isLossWarning } from "../../runtime/loss-warning.js";
+import { reasoningTokens, writtenUpTo } from "../../runtime/replay/sample.js";
+import type { Result } from "../../runtime/result.js";
+import type { Token } from "../../runtime/text/token.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { isLost, Sampler } from "../../strategies/sampler.js";
-import { isOutage } from "../failures.js";
-import { ANSWER_RULES } from "../reread.js";
-import type { RunOptions, Subject } from "../subject.js";
+import { InputError, UpstreamError } from "../../support/errors.js";
+import { isOutage } from "../execute/failures.js";
+import type { ModelUnderTest, RunOptions } from "../execute/model-under-test.js";
+import { ANSWER_RULES } from "../store/reread.js";
 import { lacks, type Need } from "./needs.js";
 import type { Pool, PoolLine, StoredSample } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
@@ -46,8 +47,8 @@ export class Recorder {
   private storedTokens = 0;
 
   constructor(
-    private readonly subject: Subject,
-    private readonly asked: Asked,
+    private readonly subject: ModelUnderTest,
+    private readonly asked: PosedQuestion,
     private readonly file: PoolFile,
     private readonly pool: Pool,
     private readonly rank: number,

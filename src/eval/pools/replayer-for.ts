@@ -1,9 +1,10 @@
 /** Makes what one question's pool lacks for the strategies, and gives its replayer. */
-import { messageOf, UpstreamError } from "../../core/errors.js";
+
 import { mostSamplesOn } from "../../strategies/spec.js";
-import type { Contender } from "../contenders.js";
-import { isPassing } from "../failures.js";
+import { messageOf, UpstreamError } from "../../support/errors.js";
+import { isTemporary } from "../execute/failures.js";
 import { Replayer, type ReplaySettings } from "../measure/replayer.js";
+import type { StrategyConfig } from "../plan/sweep.js";
 import { needsOf, waysOf } from "./needs.js";
 import type { Pool } from "./pool.js";
 import type { Rater } from "./rater.js";
@@ -13,14 +14,14 @@ export interface Filling {
   pool: Pool;
   recorder: Recorder;
   rater: Rater;
-  contenders: readonly Contender[];
+  contenders: readonly StrategyConfig[];
   isRemote: boolean;
 }
 
 /** A pool grows by a quarter, and by enough to share a batch. */
 const grown = (size: number): number => size + Math.max(4, Math.floor(size / 4));
 
-const ifPassing = (error: unknown): unknown => (isPassing(error) ? error : Promise.reject(error));
+const ifPassing = (error: unknown): unknown => (isTemporary(error) ? error : Promise.reject(error));
 
 export async function replayerFor(
   { pool, recorder, rater, contenders, isRemote }: Filling,

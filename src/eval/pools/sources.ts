@@ -1,10 +1,10 @@
 /** The pools that `replay`'s arguments stand for. */
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { InputError } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
 import { SCORERS } from "../../datasets/scorers/names.js";
-import { badLine, recordsOf } from "../store/journal.js";
+import { badLine, recordsOf } from "../../storage/journal.js";
+import { InputError } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
 import { evaluation, type Header } from "../store/records.js";
 import { EVALUATIONS, readHeader } from "../store/run-folder.js";
 import { PoolFile } from "./pool-file.js";

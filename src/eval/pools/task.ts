@@ -1,8 +1,8 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { FieldRules } from "../../answers/schema/field-rules.js";
 import type { AnswerSchema } from "../../answers/schema/read.js";
-import type { Task } from "../../core/prompt.js";
 import { formatOfGolds } from "../../datasets/golds/format.js";
+import type { Task } from "../../runtime/prompt.js";
 import { kindOfTask } from "../../task/kind.js";
 import { buildTask } from "../../task/task.js";
 import { typedTask } from "../../task/typed.js";

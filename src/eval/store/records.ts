@@ -1,6 +1,6 @@
 /** What a run folder holds beside its pools. docs/formats.md describes it; any change but an optional field needs a new version. */
 import * as z from "zod/mini";
-import { prices } from "../../solve/check.js";
+import { prices } from "../../session/check.js";
 
 export const RUN_FORMAT = "thinkfold-run";
 export const RUN_VERSION = 1;
@@ -150,6 +150,3 @@ export const liveRun = z.extend(bill, {
   warnings: z.array(z.string()),
 });
 export type LiveRun = z.infer<typeof liveRun>;
-
-/** Work that is not done twice: a live run, a costly score, a vote key, or a model's fingerprint. */
-export const memo = z.object({ key: z.string(), value: z.unknown() });

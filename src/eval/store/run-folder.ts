@@ -1,12 +1,14 @@
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError } from "../../core/errors.js";
-import { refuseNewerFormat } from "../../core/format-version.js";
-import { writeAtomically } from "../../core/write-atomically.js";
-import { digest } from "../digest.js";
-import { cannotWrite, checked, Journal, parseLine, recordsOf } from "./journal.js";
-import type { Place } from "./lines.js";
-import { Memory } from "./memory.js";
+import { refuseNewerFormat } from "../../storage/format-version.js";
+import { cannotWrite, checked, Journal, parseLine, recordsOf } from "../../storage/journal.js";
+import type { Place } from "../../storage/lines.js";
+import { ResultCache } from "../../storage/result-cache.js";
+import { refuseChanges, type Settings } from "../../storage/settings.js";
+import { asSoleWriter } from "../../storage/sole-writer.js";
+import { writeAtomically } from "../../storage/write-atomically.js";
+import { digest } from "../../support/digest.js";
+import { InputError } from "../../support/errors.js";
 import {
   type Evaluation,
   evaluation,
@@ -17,8 +19,6 @@ import {
   RUN_FORMAT,
   RUN_VERSION,
 } from "./records.js";
-import { refuseChanges, type Settings } from "./settings.js";
-import { asSoleWriter } from "./sole-writer.js";
 
 const HEADER = "run.json";
 export const EVALUATIONS = "evaluations.jsonl";
@@ -79,7 +79,7 @@ export function poolPath(model: string, dataset: string): string {
 
 export interface RunFolder {
   path: string;
-  memory: Memory;
+  memory: ResultCache;
   /** Both add a line only when it says something new. */
   begin(asked: Evaluation): Promise<void>;
   add(measured: Measurement): void;
@@ -113,7 +113,7 @@ export function withRunFolder<Value>(
     if (found) refuseChanges(found.settings, settings, path);
     else await create(path, settings);
     await mkdir(join(path, POOLS), { recursive: true });
-    const memory = await Memory.open(join(path, MEMORY));
+    const memory = await ResultCache.open(join(path, MEMORY));
     const stored = await indexMeasurements(path);
     const [evaluations, measurements] = [new Journal(join(path, EVALUATIONS)), new Journal(join(path, MEASUREMENTS))];
     let waiting: Evaluation | undefined;

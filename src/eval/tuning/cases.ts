@@ -1,15 +1,15 @@
 /** A question of a pool, made ready for many replays. */
-import type { Run } from "../../core/branch.js";
-import { groupBy } from "../../core/group-by.js";
-import type { Outcome } from "../../core/result.js";
-import type { Sample } from "../../models/replay/sample.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Sample } from "../../runtime/replay/sample.js";
+import type { Outcome } from "../../runtime/result.js";
 import { Observer } from "../../strategies/auto/observer.js";
-import { type Observed, signalsOf } from "../../strategies/auto/signals.js";
-import { USUAL_RATING } from "../../strategies/search/options.js";
-import { contenderOf } from "../contenders.js";
-import type { Marks } from "../marker.js";
+import { type ObservedSignals, signalsOf } from "../../strategies/auto/signals.js";
+import { DEFAULT_RATING } from "../../strategies/search/options.js";
+import { groupBy } from "../../support/group-by.js";
+import type { Marks } from "../execute/grader.js";
 import { poolFigures } from "../measure/pool-figures.js";
 import type { Replayer } from "../measure/replayer.js";
+import { configOf } from "../plan/sweep.js";
 import type { RecordedQuestion } from "../pools/recorded.js";
 
 /** A vote of the size at which `auto` decides its harder questions. */
@@ -26,7 +26,7 @@ export interface SmallVote {
   share: number;
 }
 
-export interface Case {
+export interface TuningCase {
   /** The same for one question in several pools. */
   identity: string;
   replayer: Replayer;
@@ -40,28 +40,28 @@ export interface Case {
 }
 
 /** Published pools often leave the wording out, and then only the id and the gold answer can tell. */
-export function identityOf({ id, question, answer }: { id: string; question: string; answer: string }): string {
+export function caseIdentity({ id, question, answer }: { id: string; question: string; answer: string }): string {
   return question.replace(/\s+/g, "").toLowerCase() || JSON.stringify([id, answer]);
 }
 
 /** Through a run, so that the signals are exactly those that `auto` would see. */
-async function observeAll(replayer: Replayer): Promise<Map<Sample, Observed>> {
+async function observeAll(replayer: Replayer): Promise<Map<Sample, ObservedSignals>> {
   const { samples } = replayer;
-  let observed: Observed[] = [];
+  let observed: ObservedSignals[] = [];
   const run = async (on: Run): Promise<Outcome> => {
     const observer = new Observer(on, {}, { readsLayers: true });
     observed = await Promise.all(samples.map(() => observer.observe()));
     return { answer: null, text: "" };
   };
-  const contender = contenderOf("auto", false);
+  const contender = configOf("auto", false);
   await replayer.run({ ...contender, chosen: { ...contender.chosen, run } }, samples);
-  return new Map(samples.map((sample, index) => [sample, observed[index] as Observed]));
+  return new Map(samples.map((sample, index) => [sample, observed[index] as ObservedSignals]));
 }
 
-function smallVotesOf(replayer: Replayer, observed: ReadonlyMap<Sample, Observed>, marks: Marks): SmallVote[] {
+function smallVotesOf(replayer: Replayer, observed: ReadonlyMap<Sample, ObservedSignals>, marks: Marks): SmallVote[] {
   const orders = replayer.orders.slice(0, replayer.samples.length > VOTE_SIZE ? VOTES_A_QUESTION : 1);
   return orders.flatMap((order) => {
-    const drawn = order.slice(0, VOTE_SIZE).map((sample) => observed.get(sample) as Observed);
+    const drawn = order.slice(0, VOTE_SIZE).map((sample) => observed.get(sample) as ObservedSignals);
     const ballots = drawn.flatMap(({ candidate }, index) => (candidate.answer === null ? [] : { ...candidate, index }));
     const answers = [...groupBy(ballots, ({ answer }) => replayer.task.key(answer as string)).values()].map((side) => ({
       mark: marks.of(side[0] as (typeof side)[number]) ?? 0,
@@ -72,19 +72,19 @@ function smallVotesOf(replayer: Replayer, observed: ReadonlyMap<Sample, Observed
   });
 }
 
-export async function caseOf({ pool, marks, ...recorded }: RecordedQuestion, shuffles: number): Promise<Case> {
+export async function caseOf({ pool, marks, ...recorded }: RecordedQuestion, shuffles: number): Promise<TuningCase> {
   const replayer = recorded.replayer(shuffles);
   await marks.learn(replayer.samples);
   const sampleMarks = replayer.samples.map((sample) => marks.of(sample) as number);
-  const { votes, sampleTokens } = await poolFigures(replayer, sampleMarks, true, USUAL_RATING);
+  const { votes, sampleTokens } = await poolFigures(replayer, sampleMarks, true, DEFAULT_RATING);
   const observed = await observeAll(replayer);
   const smallVotes = smallVotesOf(replayer, observed, marks);
   const signals = Object.keys(signalsOf([...observed.values()]));
-  return { identity: identityOf(pool), replayer, marks, votes, sampleTokens, smallVotes, signals };
+  return { identity: caseIdentity(pool), replayer, marks, votes, sampleTokens, smallVotes, signals };
 }
 
 /** A question is one piece of evidence, however many pools hold it. */
-export function sharesOf(cases: readonly Case[]): Map<Case, number> {
+export function sharesOf(cases: readonly TuningCase[]): Map<TuningCase, number> {
   const copies = [...groupBy(cases, ({ identity }) => identity).values()];
   return new Map(copies.flatMap((same) => same.map((one) => [one, 1 / same.length] as const)));
 }

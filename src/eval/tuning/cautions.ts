@@ -1,16 +1,17 @@
 /** Where a tuned policy misses its target, or its figures may mislead. */
-import { percent, whole } from "../../core/format.js";
+
 import type { Policy } from "../../strategies/auto/policy.js";
-import type { Case } from "./cases.js";
-import type { Fitted, Target } from "./fit.js";
+import { percent, whole } from "../../support/format.js";
+import type { TuningCase } from "./cases.js";
+import type { FittedPolicy, TuningTarget } from "./fit.js";
 import type { HeldOut } from "./held-out.js";
 
 const ENOUGH_QUESTIONS = 100;
 /** A lost sample here and there changes little. */
-const MOST_SMALL_POOLS = 0.1;
+const MAX_SMALL_POOLS = 0.1;
 
 /** On the questions that it was fitted to. */
-export function missOf({ accuracy, tokens }: Fitted, target: Target): string | undefined {
+export function missOf({ accuracy, tokens }: FittedPolicy, target: TuningTarget): string | undefined {
   if (target.tokens !== undefined && tokens > target.tokens) {
     return `One sample takes ${whole(tokens)} tokens, which is over the budget of ${whole(target.tokens)}. The policy takes one; lower --max-tokens to spend less.`;
   }
@@ -21,7 +22,7 @@ export function missOf({ accuracy, tokens }: Fitted, target: Target): string | u
 /** An effort that only just meets a target on the questions that chose it often misses on others. */
 export function shortfallOf(
   heldOut: Pick<HeldOut, "accuracy" | "tokens">,
-  { accuracy, tokens }: Target,
+  { accuracy, tokens }: TuningTarget,
 ): string | undefined {
   const start = "The target was met on the questions that it was fitted to, but held-out ones";
   if (tokens !== undefined && Math.round(heldOut.tokens) > tokens) {
@@ -31,7 +32,7 @@ export function shortfallOf(
   return `${start} reached ${percent(heldOut.accuracy.value)}. Raise --accuracy for a margin.`;
 }
 
-export function modelCautionOf(cases: readonly Case[], given: string | undefined): string | undefined {
+export function modelCautionOf(cases: readonly TuningCase[], given: string | undefined): string | undefined {
   const models = new Set(cases.map(({ replayer }) => replayer.modelNames[0] ?? given));
   if (models.has(undefined)) {
     return "A pool names no model, so the policy cannot tell that one from another. Name it with --model.";
@@ -40,7 +41,7 @@ export function modelCautionOf(cases: readonly Case[], given: string | undefined
   return `The confidence is fitted to ${models.size} models together, and may be off for each. Tune them apart.`;
 }
 
-export function cautionsOf(cases: readonly Case[], questions: number, policy: Policy): string[] {
+export function cautionsOf(cases: readonly TuningCase[], questions: number, policy: Policy): string[] {
   const isWorded = new Set(cases.map(({ replayer }) => replayer.task.question !== ""));
   const allScore = (mark: number): boolean =>
     cases.every(({ replayer, marks }) => replayer.samples.every((sample) => marks.of(sample) === mark));
@@ -49,7 +50,7 @@ export function cautionsOf(cases: readonly Case[], questions: number, policy: Po
     allScore(0) &&
       "No sample is right, so there was nothing to fit. Check the gold answers, --answer-type and --scorer.",
     allScore(1) && "Every sample is right, so the policy has seen no error to learn from. Add harder questions.",
-    small > MOST_SMALL_POOLS * cases.length &&
+    small > MAX_SMALL_POOLS * cases.length &&
       `The policy may take ${policy.samples} samples, and ${percent(small / cases.length, 0)} of the questions have fewer. Live, it will spend more than is shown here.`,
     questions < ENOUGH_QUESTIONS &&
       `With ${questions} questions the figures are rough, and chance alone lifts the calibration error.`,

@@ -1,29 +1,29 @@
 /** Fits a policy in three steps, each from the one before: the weights, the effort and the confidence. */
-import { mean } from "../../core/mean.js";
+import { mean } from "../../stats/mean.js";
 import { chanceOf, meanScore } from "../../strategies/auto/confidence.js";
 import {
   CLUES,
   type Clue,
   DEFAULT_POLICY,
-  MOST_COEFFICIENT,
+  MAX_COEFFICIENT,
+  POLICY_SIGNALS,
   type Policy,
-  SIGNALS,
   type Signal,
 } from "../../strategies/auto/policy.js";
 import { weightsOf } from "../../strategies/auto/signals.js";
-import { type Case, sharesOf } from "./cases.js";
+import { sharesOf, type TuningCase } from "./cases.js";
 import { minimise, type Prior } from "./minimise.js";
 import { meanOf, type Played, type Playing, play } from "./play.js";
 
 /** Without either, the effort stays the usual one. */
-export interface Target {
+export interface TuningTarget {
   /** The most that a question may generate on average. */
   tokens?: number | undefined;
   /** From 0 to 1. */
   accuracy?: number | undefined;
 }
 
-export interface Fitted {
+export interface FittedPolicy {
   policy: Policy;
   /** On the questions that it was fitted to. */
   accuracy: number;
@@ -43,13 +43,13 @@ const CLUE_SPREAD = 1;
 /** Near what `bench/confidence --caution 1` fits, since the caution is for a task of which nothing is known. */
 const CLUE_MEANS = { ...DEFAULT_POLICY.confidence, base: -0.73, lead: 1.01, share: 0.97 };
 /** The lens is not worth its time for a smaller weight. */
-const LEAST_LENS_WEIGHT = 0.1;
+const MIN_LENS_WEIGHT = 0.1;
 
 const priorsOf = <Name extends string>(names: readonly Name[], means: Record<Name, number>, spread: number) =>
   Object.fromEntries(names.map((name) => [name, { mean: means[name], spread }])) as Record<Name, Prior>;
 
 /** Makes the right answer likeliest, where an answer's chance grows with a power of the weight behind it. */
-export function fitWeights(cases: readonly Case[]): Policy["weights"] {
+export function fitWeights(cases: readonly TuningCase[]): Policy["weights"] {
   const shares = sharesOf(cases);
   const votes = cases.flatMap((one) =>
     one.smallVotes.map((vote) => ({ vote, share: vote.share * (shares.get(one) as number) })),
@@ -68,8 +68,11 @@ export function fitWeights(cases: readonly Case[]): Policy["weights"] {
     }
     return sum;
   };
-  const priors = { ...priorsOf(SIGNALS, DEFAULT_POLICY.weights, SIGNAL_SPREAD), power: { mean: 1.5, spread: 0.5 } };
-  const { power: _, ...weights } = minimise(priors, loss, MOST_COEFFICIENT);
+  const priors = {
+    ...priorsOf(POLICY_SIGNALS, DEFAULT_POLICY.weights, SIGNAL_SPREAD),
+    power: { mean: 1.5, spread: 0.5 },
+  };
+  const { power: _, ...weights } = minimise(priors, loss, MAX_COEFFICIENT);
   return weights;
 }
 
@@ -87,7 +90,7 @@ export function fitConfidence(played: readonly Played[]): Policy["confidence"] {
     }
     return sum;
   };
-  return minimise(priorsOf(CLUES, CLUE_MEANS, CLUE_SPREAD), loss, MOST_COEFFICIENT);
+  return minimise(priorsOf(CLUES, CLUE_MEANS, CLUE_SPREAD), loss, MAX_COEFFICIENT);
 }
 
 /** The first whole number from `from` to `to` that is past the mark, or else the one after `to`. */
@@ -103,7 +106,7 @@ async function firstPast(from: number, to: number, isPast: (step: number) => Pro
 
 /** The most within the tokens, or the least that reaches the accuracy. Both grow with the effort, by and large. */
 async function spendingFor(
-  { tokens, accuracy }: Target,
+  { tokens, accuracy }: TuningTarget,
   samples: number,
   playAt: (spending: Spending) => Promise<Played[]>,
 ): Promise<Spending> {
@@ -125,21 +128,21 @@ async function spendingFor(
   return (await figure("score", capped)) > (await figure("score", within)) ? capped : within;
 }
 
-function usualIn(cases: readonly Case[]): Policy["usual"] {
+function usualIn(cases: readonly TuningCase[]): Policy["usual"] {
   const tokens = Math.exp(mean(cases.map(({ sampleTokens }) => Math.log(Math.max(1, sampleTokens)))));
   const certainties = cases.flatMap(({ replayer }) => meanScore(replayer.samples, "selfCertainty") ?? []);
   return { tokens: Math.round(tokens), selfCertainty: Number(mean(certainties).toFixed(3)) };
 }
 
 export async function fitPolicy(
-  cases: readonly Case[],
+  cases: readonly TuningCase[],
   samples: number,
-  target: Target,
+  target: TuningTarget,
   playing: Playing,
-): Promise<Fitted> {
+): Promise<FittedPolicy> {
   const weights = fitWeights(cases);
   const hasRatios = cases.some(({ signals }) => signals.includes("deepThinkingRatio"));
-  const readsLayers = hasRatios && Math.abs(weights.deepThinkingRatio) >= LEAST_LENS_WEIGHT;
+  const readsLayers = hasRatios && Math.abs(weights.deepThinkingRatio) >= MIN_LENS_WEIGHT;
   const weighed: Policy = { ...DEFAULT_POLICY, samples, weights, readsLayers, usual: usualIn(cases) };
   const plays = new Map<string, Played[]>();
   const playAt = async (spending: Spending): Promise<Played[]> => {

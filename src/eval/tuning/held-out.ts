@@ -1,13 +1,14 @@
 /** What policies did on questions that they were not fitted to. */
-import { groupBy } from "../../core/group-by.js";
-import { mean } from "../../core/mean.js";
-import { randomStream } from "../../core/random.js";
-import { bootstrap, intervalOf, type Quantity } from "../statistics/bootstrap.js";
-import { brierScore, calibrationError, type Forecast } from "../statistics/calibration.js";
-import { between } from "../statistics/samples.js";
-import type { Interval } from "../summary.js";
-import type { Case } from "./cases.js";
-import { meanOf, type Played, type Said } from "./play.js";
+
+import { bootstrap, intervalOf, type Statistic } from "../../stats/bootstrap.js";
+import { brierScore, calibrationError, type Forecast } from "../../stats/calibration.js";
+import type { Interval } from "../../stats/interval.js";
+import { mean } from "../../stats/mean.js";
+import { spreadBetween } from "../../stats/samples.js";
+import { groupBy } from "../../support/group-by.js";
+import { randomStream } from "../../support/random.js";
+import type { TuningCase } from "./cases.js";
+import { meanOf, type Played, type PlayedAnswer } from "./play.js";
 
 /** A question under the policy of the other folds, and under the default one. */
 export interface Tested {
@@ -43,9 +44,9 @@ export interface HeldOut {
 /** A mean whose interval resamples whole questions, with all the pools that hold each. */
 function intervalOver<Item>(
   items: readonly Item[],
-  caseOf: (item: Item) => Case,
+  caseOf: (item: Item) => TuningCase,
   value: (item: Item) => number,
-  quantity: Quantity = "mean-change",
+  quantity: Statistic = "mean-change",
 ): Interval {
   const groups = [...groupBy(items, (item) => caseOf(item).identity).values()];
   const resample = (values: number[]) => bootstrap(values, randomStream(0));
@@ -59,12 +60,12 @@ function intervalOver<Item>(
   return intervalOf({ value: sums.value / sizes.value, resampled, evidence });
 }
 
-const caseIn = ({ tuned }: Tested): Case => tuned.of;
+const caseIn = ({ tuned }: Tested): TuningCase => tuned.of;
 
 function calibrationOf(all: readonly Tested[]): HeldOut["calibration"] {
   const tested = all.filter(({ tuned }) => tuned.said.length > 0);
   if (tested.length === 0) return null;
-  type Forecaster = (said: Said, tested: Tested) => number;
+  type Forecaster = (said: PlayedAnswer, tested: Tested) => number;
   const forecasts = (one: Tested, by: Forecaster): Forecast[] =>
     one.tuned.said.map((said) => ({ confidence: by(said, one), score: said.score, weight: 1 / one.tuned.said.length }));
   const figures = (by: Forecaster): Calibration => {
@@ -94,9 +95,9 @@ export function heldOutOf(tested: readonly Tested[], samples: number): HeldOut {
     gain: intervalOver(tested, caseIn, (one) => one.tuned.score - scoreOf(one)),
   });
   const vote = (n: number): Rival => {
-    const sizeFor = ({ votes }: Case): number => Math.max(1, Math.min(votes.length, n));
+    const sizeFor = ({ votes }: TuningCase): number => Math.max(1, Math.min(votes.length, n));
     const spent = mean(played.map(({ of }) => sizeFor(of) * of.sampleTokens));
-    return rival(({ tuned: { of } }) => between(of.votes, sizeFor(of)), spent);
+    return rival(({ tuned: { of } }) => spreadBetween(of.votes, sizeFor(of)), spent);
   };
   const equalVote = vote(tokens / (mean(played.map(({ of }) => of.sampleTokens)) || 1));
   const untuned = rival((one) => one.untuned.score, mean(tested.map((one) => one.untuned.tokens)));

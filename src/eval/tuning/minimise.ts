@@ -6,7 +6,7 @@ export interface Prior {
 }
 
 const FINEST_STEP = 0.004;
-const MOST_SWEEPS = 200;
+const MAX_SWEEPS = 200;
 
 /** The values with the least `loss`, a negative log-likelihood, by a compass search. None passes ±`bound`. */
 export function minimise<Name extends string>(
@@ -26,7 +26,7 @@ export function minimise<Name extends string>(
     [best, least] = [values, total];
     return true;
   };
-  for (let step = 0.256, sweep = 0; step >= FINEST_STEP && sweep < MOST_SWEEPS; sweep++) {
+  for (let step = 0.256, sweep = 0; step >= FINEST_STEP && sweep < MAX_SWEEPS; sweep++) {
     const moved = names.filter((name) => tries(name, step) || tries(name, -step));
     if (moved.length === 0) step /= 2;
   }

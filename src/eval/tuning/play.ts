@@ -1,14 +1,14 @@
 /** Replays a policy on questions. */
-import { mean } from "../../core/mean.js";
+import { mean } from "../../stats/mean.js";
 import { chanceOf, evidenceOf } from "../../strategies/auto/confidence.js";
 import type { Clue, Policy } from "../../strategies/auto/policy.js";
 import { isKept } from "../../strategies/vote.js";
-import { concurrently } from "../concurrently.js";
-import { contenderOf } from "../contenders.js";
-import type { Case } from "./cases.js";
+import { concurrently } from "../execute/concurrently.js";
+import { configOf } from "../plan/sweep.js";
+import type { TuningCase } from "./cases.js";
 
 /** One answer that came with a confidence. */
-export interface Said {
+export interface PlayedAnswer {
   score: number;
   confidence: number;
   /** The winner's share of the samples, unweighted. */
@@ -18,12 +18,12 @@ export interface Said {
 
 /** The means over a question's shuffles. */
 export interface Played {
-  of: Case;
+  of: TuningCase;
   score: number;
   tokens: number;
   chainTokens: number;
   shuffles: number;
-  said: Said[];
+  said: PlayedAnswer[];
 }
 
 export interface Playing {
@@ -32,8 +32,12 @@ export interface Playing {
   signal?: AbortSignal | undefined;
 }
 
-export async function play(policy: Policy, cases: readonly Case[], { shuffles, signal }: Playing): Promise<Played[]> {
-  const contender = contenderOf("auto", false, policy);
+export async function play(
+  policy: Policy,
+  cases: readonly TuningCase[],
+  { shuffles, signal }: Playing,
+): Promise<Played[]> {
+  const contender = configOf("auto", false, policy);
   const played: Played[] = [];
   await concurrently(cases, 1, signal, async (of) => {
     const { replayer, marks } = of;

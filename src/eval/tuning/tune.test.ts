@@ -6,7 +6,7 @@ import { poolFavouringLength } from "../../../test/support/pools.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
 import { DEFAULT_POLICY } from "../../strategies/auto/policy.js";
 import { runReplay } from "../run-replay.js";
-import { identityOf } from "./cases.js";
+import { caseIdentity } from "./cases.js";
 import { shortfallOf } from "./cautions.js";
 import { minimise } from "./minimise.js";
 import { foldsOf, tune } from "./tune.js";
@@ -50,7 +50,7 @@ test("a budget that falls between two efforts is used by capping the samples", a
 
 test("a question stays in one fold, and counts once, however many pools hold it", async () => {
   const cases = ["A b?", "c", "a  B?", "d", "e", "c"].map((question, id) => ({
-    identity: identityOf({ id: String(id), question, answer: "1" }),
+    identity: caseIdentity({ id: String(id), question, answer: "1" }),
   }));
   const folds = foldsOf(cases, 4, 0);
   expect([new Set(folds).size, folds[0], folds[1]]).toEqual([4, folds[2], folds[5]]);

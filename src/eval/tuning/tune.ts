@@ -1,26 +1,27 @@
 /** `thinkfold tune`: fits a policy to recorded samples, and tests that fitting on questions that it has not seen. */
-import { InputError } from "../../core/errors.js";
-import { randomStream, shuffled } from "../../core/random.js";
-import { bareNames, type ModelNames } from "../../solve/named-model.js";
+
+import { bareNames, type ModelNames } from "../../session/named-model.js";
+import { ResultCache } from "../../storage/result-cache.js";
 import { DEFAULT_POLICY, type Policy, type TunedOn } from "../../strategies/auto/policy.js";
-import { concurrently } from "../concurrently.js";
-import { seedFor } from "../digest.js";
-import { Marker } from "../marker.js";
+import { seedFor } from "../../support/digest.js";
+import { InputError } from "../../support/errors.js";
+import { randomStream, shuffled } from "../../support/random.js";
+import { concurrently } from "../execute/concurrently.js";
+import { Grader } from "../execute/grader.js";
+import { Counter } from "../execute/progress.js";
 import { DEFAULTS, type ReplayOptions } from "../options.js";
 import { questionIn, type Recorded, recordedOf, sizesIn } from "../pools/recorded.js";
 import { openPools, poolWarnings } from "../pools/sources.js";
-import { Counter } from "../progress.js";
-import { Memory } from "../store/memory.js";
-import { type Case, caseOf } from "./cases.js";
+import { caseOf, type TuningCase } from "./cases.js";
 import { cautionsOf, missOf, modelCautionOf, shortfallOf } from "./cautions.js";
-import { fitPolicy, type Target } from "./fit.js";
+import { fitPolicy, type TuningTarget } from "./fit.js";
 import { type HeldOut, heldOutOf, type Tested } from "./held-out.js";
 import { type Played, play } from "./play.js";
 
 type Reading = "limit" | "seed" | "shuffles" | "scorer" | "verifier" | "exact" | "answerType" | "choices";
 
 export interface TuneOptions
-  extends Target,
+  extends TuningTarget,
     Pick<ReplayOptions, Reading | "encoding" | "allowUnsandboxed" | "signal" | "onEvent"> {
   folds?: number | undefined;
   /** A name of the pools' model that they do not hold. */
@@ -41,13 +42,13 @@ export interface Tuning {
   /** The signals that the pools hold. The other weights are the defaults. */
   signals: string[];
   /** `met` is on the questions that the policy was fitted to. Null without a target. */
-  target: (Target & { met: boolean }) | null;
+  target: (TuningTarget & { met: boolean }) | null;
   heldOut: HeldOut;
   warnings: string[];
 }
 
-const USUAL_FOLDS = 5;
-const FEWEST_QUESTIONS = 10;
+const DEFAULT_FOLDS = 5;
+const MIN_QUESTIONS = 10;
 /** Few questions get many shuffles and many get few, which keeps the time about even. */
 const REPLAYS = { testing: 8000, fitting: 2000 };
 const SHUFFLES = { fewest: 4, most: 100 };
@@ -56,7 +57,7 @@ const shufflesFor = (replays: number, cases: number): number =>
   Math.max(SHUFFLES.fewest, Math.min(SHUFFLES.most, Math.ceil(replays / cases)));
 
 /** Deals the questions out, each with all the pools that hold it. */
-export function foldsOf(cases: readonly Pick<Case, "identity">[], folds: number, seed: number): number[] {
+export function foldsOf(cases: readonly Pick<TuningCase, "identity">[], folds: number, seed: number): number[] {
   const questions = [...new Set(cases.map(({ identity }) => identity))].sort();
   const dealt = shuffled(questions, randomStream(seedFor(seed, "folds")));
   const foldOf = new Map(dealt.map((identity, place) => [identity, place % folds]));
@@ -64,7 +65,7 @@ export function foldsOf(cases: readonly Pick<Case, "identity">[], folds: number,
 }
 
 /** A pool's name for its model may be one that `thinkfold.json` gives. */
-function tunedOnOf(cases: readonly Case[], given: string | undefined, names: ModelNames): Required<TunedOn> {
+function tunedOnOf(cases: readonly TuningCase[], given: string | undefined, names: ModelNames): Required<TunedOn> {
   const recorded = new Set(cases.flatMap(({ replayer }) => replayer.modelNames));
   const models = [...recorded, ...(given ? [given] : [])].flatMap((name) => [name, names(name).model || name]);
   return { models: [...new Set(models)], tasks: [...new Set(cases.map(({ replayer }) => replayer.taskName))] };
@@ -73,10 +74,10 @@ function tunedOnOf(cases: readonly Case[], given: string | undefined, names: Mod
 async function tuneOn(
   recorded: readonly Recorded[],
   options: TuneOptions,
-  marker: Marker,
+  marker: Grader,
   names: ModelNames,
 ): Promise<Tuning> {
-  const { seed = DEFAULTS.seed, folds = USUAL_FOLDS, tokens, accuracy, signal } = options;
+  const { seed = DEFAULTS.seed, folds = DEFAULT_FOLDS, tokens, accuracy, signal } = options;
   const sizes = recorded.flatMap(sizesIn);
   const held = sizes.reduce((a, b) => Math.max(a, b));
   const samples = Math.min(DEFAULT_POLICY.samples, held);
@@ -88,17 +89,17 @@ async function tuneOn(
   }
   const { shuffles = shufflesFor(REPLAYS.testing, sizes.length) } = options;
   const counter = new Counter(folds + 1, options.onEvent);
-  const shared = { marker, memory: new Memory() };
-  const cases: Case[] = [];
+  const shared = { marker, memory: new ResultCache() };
+  const cases: TuningCase[] = [];
   for (const pool of recorded) {
     await concurrently(pool.ids, 1, signal, async (id) => {
       cases.push(await caseOf(questionIn(pool, id, options, shared), shuffles));
     });
   }
   const questions = new Set(cases.map(({ identity }) => identity)).size;
-  const fewest = Math.max(FEWEST_QUESTIONS, folds);
+  const fewest = Math.max(MIN_QUESTIONS, folds);
   if (questions < fewest) {
-    const fix = fewest > FEWEST_QUESTIONS ? "Lower --folds, or record more." : "Record more.";
+    const fix = fewest > MIN_QUESTIONS ? "Lower --folds, or record more." : "Record more.";
     throw new InputError("bad-file", `Tuning needs ${fewest} different questions, and there are ${questions}. ${fix}`);
   }
 
@@ -142,7 +143,7 @@ export async function tune(
   names: ModelNames = bareNames({}),
 ): Promise<Tuning> {
   const pools = await openPools(sources, options.encoding);
-  const marker = new Marker(options, names);
+  const marker = new Grader(options, names);
   try {
     const tuning = await tuneOn(await recordedOf(pools, options, marker), options, marker, names);
     const isScorerGiven = options.exact === true || options.scorer !== undefined;

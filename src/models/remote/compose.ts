@@ -1,15 +1,15 @@
 /** From what a branch asks for to the request that its server understands. */
 import { randomUUID } from "node:crypto";
-import { InputError } from "../../core/errors.js";
-import type { GenerateRequest } from "../../core/model.js";
-import { isOpenEnded } from "../../core/open-ended.js";
-import { deriveSeed } from "../../core/random.js";
-import { splitThinking, THINK_TAGS } from "../../core/thinking.js";
+import { isOpenEnded } from "../../runtime/limits/open-ended.js";
+import type { GenerateRequest } from "../../runtime/model.js";
+import { splitThinking, THINK_TAGS } from "../../runtime/text/thinking.js";
+import { InputError } from "../../support/errors.js";
+import { deriveSeed } from "../../support/random.js";
 import type { Dialect } from "./dialect.js";
-import { type Fields, merged } from "./fields.js";
+import { mergedFields, type RequestFields } from "./fields.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
-import type { Asked, Route } from "./wire/route.js";
+import type { Route, WireRequest } from "./wire/route.js";
 
 export interface Wish {
   prompt: RemotePrompt;
@@ -26,7 +26,7 @@ export interface Wish {
 export interface Composed {
   route: Route;
   path: string;
-  body: Fields;
+  body: RequestFields;
   /** What the server was not told to stop at. */
   watched: Pick<GenerateRequest, "stop" | "stepEnd">;
   /** The server will go on with a thought in a field of its own. */
@@ -48,9 +48,9 @@ export function wantsRawRoute(prompt: RemotePrompt, written: string, request: Ge
   return written !== "" || prompt.startsRaw || (onlyRawNamesIt && prompt.thought === "none");
 }
 
-function settingsOf({ request, maxTokens }: Wish, dialect: Dialect, leftOut: string[]): Fields {
+function settingsOf({ request, maxTokens }: Wish, dialect: Dialect, leftOut: string[]): RequestFields {
   const { temperature, topP, topK, minP } = request.sampling;
-  const settings: Fields = isOpenEnded(maxTokens) ? {} : { [dialect.lengthField]: maxTokens };
+  const settings: RequestFields = isOpenEnded(maxTokens) ? {} : { [dialect.lengthField]: maxTokens };
   // A branch keeps its seed, so each of its requests needs another or its steps would repeat each other's draws.
   const seed = deriveSeed(request.seed, -1 - request.position) % SEEDS;
   const values = {
@@ -103,7 +103,7 @@ export function compose(wish: Wish, profile: Profile): Composed {
   const soFar = splitThinking(written, format ?? THINK_TAGS, prompt.thought === "open");
   // A server would hold the rest of a begun reply, or of a thought, to the format from its start.
   const isFormatAhead = soFar.reply.trim() === "" && !soFar.inThought;
-  const asked: Asked = {
+  const asked: WireRequest = {
     settings: settingsOf(wish, dialect, leftOut),
     stop: sent,
     logprobs: logprobsFor(request, profile),
@@ -111,19 +111,21 @@ export function compose(wish: Wish, profile: Profile): Composed {
   };
   const ours = { model, stream: true, rid: dialect.abortPath === null ? undefined : randomUUID() };
   const prefill = raw || written === "" ? undefined : dialect.prefill || {};
-  let body: Fields;
+  let body: RequestFields;
   if (raw) {
     const markers = format ? `${format.opening}${format.closing}`.match(/<[^>]+>|\[[^\]]+\]/g) : [];
-    body = merged(dialect.body, prompt.extra, raw.body(asked, markers ?? []), ours, { prompt: rendered + written });
+    body = mergedFields(dialect.body, prompt.extra, raw.body(asked, markers ?? []), ours, {
+      prompt: rendered + written,
+    });
   } else {
-    body = merged(dialect.body, prompt.switches, prompt.extra, prompt.conversation, chat.body(asked), ours);
+    body = mergedFields(dialect.body, prompt.switches, prompt.extra, prompt.conversation, chat.body(asked), ours);
   }
   if (prefill) {
     const { thoughtField, message } = prefill;
     const isSplit = thoughtField !== undefined && soFar.reply !== written;
     const parts = isSplit ? { content: soFar.reply, [thoughtField]: soFar.thinking } : { content: written };
     const messages = [...prompt.conversation.messages, { role: "assistant", ...parts, ...message }];
-    body = merged(body, prefill.body, { messages });
+    body = mergedFields(body, prefill.body, { messages });
   }
   leftOut.push(...profile.refused.strip(body, prompt.extra));
   const { address } = server.upstream;

@@ -1,13 +1,14 @@
 /** Keeps a request within the model's context, which a server can count and we can only estimate. */
-import { InputError } from "../../core/errors.js";
-import type { GenerateRequest } from "../../core/model.js";
-import { isOpenEnded } from "../../core/open-ended.js";
-import { type Failure, sentence } from "./http/failure.js";
+
+import { isOpenEnded } from "../../runtime/limits/open-ended.js";
+import type { GenerateRequest } from "../../runtime/model.js";
+import { InputError } from "../../support/errors.js";
+import { type HttpFailure, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 
 /** The estimate may be wrong, so it is for the server to say that there is no room at all. */
-const LEAST_ROOM = 32;
+const MIN_ROOM = 32;
 /** For a route that needs a length, where nothing sets one. A server that refuses it is asked for half. */
 const DEFAULT_REQUIRED_LENGTH = 32_000;
 const OLD_OLLAMA_CONTEXT = 2048;
@@ -19,22 +20,22 @@ const TOO_LARGE = /too large|at most|maximum|exceed|less than or equal|valid ran
 export function lengthWithin(profile: Profile, promptTokens: number, request: GenerateRequest): number {
   const { contextTokens, observed } = profile;
   const room = (contextTokens ?? Number.POSITIVE_INFINITY) - promptTokens - (request.contextMargin ?? 0);
-  const length = Math.min(request.maxTokens, Math.max(LEAST_ROOM, room));
+  const length = Math.min(request.maxTokens, Math.max(MIN_ROOM, room));
   return observed.likelyLength(isOpenEnded(length) ? DEFAULT_REQUIRED_LENGTH : length);
 }
 
-export function isOverContext({ status }: Failure, reason: string): boolean {
+export function isOverContext({ status }: HttpFailure, reason: string): boolean {
   // With a 5xx, other requests may have filled a cache that they share.
   return OVER_CONTEXT.test(reason) && (status < 500 ? status !== 429 : /\b(prompt|input)\b/.test(reason));
 }
 
 /** The same request with a lower limit on length may be taken. */
-export function isOverLength({ status, refusal }: Failure, reason: string): boolean {
+export function isOverLength({ status, refusal }: HttpFailure, reason: string): boolean {
   return refusal !== undefined && status === 400 && NAMES_LENGTH.test(reason) && TOO_LARGE.test(reason);
 }
 
 /** OpenAI reports as an error a reply whose hidden reasoning took all its tokens, and bills it. */
-export function isSpent({ message }: Failure): boolean {
+export function isSpent({ message }: HttpFailure): boolean {
   return /could not finish the message because max_tokens/i.test(message);
 }
 

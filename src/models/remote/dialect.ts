@@ -1,7 +1,7 @@
 /** What sets one kind of server apart from another, as data that a user can override. */
 import * as z from "zod/mini";
-import { InputError } from "../../core/errors.js";
-import { quote, suggestion } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { quote, suggestion } from "../../support/suggest.js";
 
 const fields = z.record(z.string(), z.unknown());
 const path = z.string().check(z.regex(/^\/[!-~]*$/));

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { loopback, type Script } from "../../../test/support/loopback.js";
-import type { Run, Segment } from "../../core/branch.js";
-import type { Prompt } from "../../core/prompt.js";
-import type { SolveOptions } from "../../solve/options.js";
-import { solve } from "../../solve/solve.js";
+import type { Run, Segment } from "../../runtime/branch.js";
+import type { Prompt } from "../../runtime/prompt.js";
+import type { SolveOptions } from "../../session/options.js";
+import { solve } from "../../session/solve.js";
 import { checkChanges, DIALECT_SETTINGS } from "./dialect.js";
 import { DIALECTS } from "./dialects.js";
 import { DIALECT_NAMES, type DialectName } from "./options.js";

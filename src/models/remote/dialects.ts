@@ -1,5 +1,5 @@
 import type { Dialect } from "./dialect.js";
-import { merged } from "./fields.js";
+import { mergedFields } from "./fields.js";
 import type { DialectName } from "./options.js";
 
 const generic: Dialect = {
@@ -125,5 +125,5 @@ export const HOSTED = new Map<string, DialectName>([
 export function dialectOf(name: DialectName, changes: Partial<Dialect>): Dialect {
   const base = DIALECTS[name];
   const headers = { ...base.headers, ...changes.headers };
-  return { ...base, ...changes, headers, body: merged(base.body, changes.body) };
+  return { ...base, ...changes, headers, body: mergedFields(base.body, changes.body) };
 }

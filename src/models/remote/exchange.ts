@@ -1,18 +1,19 @@
 /** One streamed request. It is read as fast as it comes, so that it never holds a place at the gate for the clock. */
-import { isObject } from "../../answers/json-value.js";
-import type { Ending, GenerateRequest } from "../../core/model.js";
-import { isOpenEnded } from "../../core/open-ended.js";
-import { ReplyScanner } from "../../core/reply-scanner.js";
-import { THINK_TAGS } from "../../core/thinking.js";
+
+import { isOpenEnded } from "../../runtime/limits/open-ended.js";
+import type { GenerateRequest, GenerationEnd } from "../../runtime/model.js";
+import { ReplyScanner } from "../../runtime/text/reply-scanner.js";
+import { THINK_TAGS } from "../../runtime/text/thinking.js";
+import { isObject } from "../../support/json-value.js";
 import type { Composed } from "./compose.js";
 import { isSpent } from "./context.js";
 import { countOf, fieldsOf } from "./fields.js";
-import type { Call, Receiver } from "./http/call.js";
-import { Failure, type Headers, isPassing, reasonIn, sentence } from "./http/failure.js";
+import type { HttpCall, Receiver } from "./http/call.js";
+import { type Headers, HttpFailure, isTransient, reasonIn, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
 import { EventParser } from "./wire/event-parser.js";
 import { type Framing, framingFor } from "./wire/framing.js";
-import { Reply } from "./wire/reply.js";
+import { WireReply } from "./wire/reply.js";
 
 const AT_LIMIT = ["length", "max_tokens", "model_length", "model_context_window_exceeded"];
 const GAVE_UP = ["error", "abort", "insufficient_system_resource", "unload"];
@@ -22,15 +23,15 @@ const STATUS_OF_TYPE = new Map<unknown, number>([
   ["invalid_request_error", 400],
 ]);
 /** Ollama hangs up on a model that has written one token this often in a row. */
-const MOST_REPEATS = 30;
+const MAX_REPEATS = 30;
 const ABORT_MS = 5000;
-const MOST_BYTES_AN_EVENT = 16 * 2 ** 20;
+const MAX_BYTES_AN_EVENT = 16 * 2 ** 20;
 
 export class Exchange implements Receiver {
-  readonly reply: Reply;
+  readonly reply: WireReply;
   /** How it ended, once it has. */
-  outcome: Ending | Failure | undefined;
-  private readonly call: Call;
+  outcome: GenerationEnd | HttpFailure | undefined;
+  private readonly call: HttpCall;
   private readonly parser = new EventParser();
   private framing: Framing | undefined;
   private contentType = "";
@@ -47,7 +48,7 @@ export class Exchange implements Receiver {
   ) {
     const { path, body, watched, inThought } = composed;
     const isWatching = watched.stop.length > 0 || watched.stepEnd !== undefined;
-    this.reply = new Reply({
+    this.reply = new WireReply({
       format: profile.format ?? THINK_TAGS,
       inThought,
       maxTokens: request.maxTokens,
@@ -86,7 +87,7 @@ export class Exchange implements Receiver {
     const before = reply.pieces.length;
     this.bytesSinceEvent += chunk.length;
     this.framing?.feed(chunk);
-    this.isGarbled ||= this.bytesSinceEvent > MOST_BYTES_AN_EVENT;
+    this.isGarbled ||= this.bytesSinceEvent > MAX_BYTES_AN_EVENT;
     // With the ending and the counts in hand, a stream that stays open is not waited for.
     if (reply.isClosed || this.isExact) this.call.linger();
     else if (reply.pieces.length > before) this.call.progress();
@@ -101,13 +102,13 @@ export class Exchange implements Receiver {
   end(): void {
     if (this.outcome) return;
     this.framing?.end();
-    const last = this.reply.pieces.slice(-MOST_REPEATS).map(({ text }) => text.trim());
-    const isLoop = this.composed.route.framing === "lines" && last.length === MOST_REPEATS && new Set(last).size === 1;
+    const last = this.reply.pieces.slice(-MAX_REPEATS).map(({ text }) => text.trim());
+    const isLoop = this.composed.route.framing === "lines" && last.length === MAX_REPEATS && new Set(last).size === 1;
     if (isLoop && this.reply.finish === undefined) this.reply.cut ??= { finish: "length" };
     this.conclude();
   }
 
-  fail(failure: Failure): void {
+  fail(failure: HttpFailure): void {
     if (this.outcome) return;
     this.conclude(failure);
     if (failure.status === 504 && !failure.refusal) this.tellToStop();
@@ -124,10 +125,10 @@ export class Exchange implements Receiver {
     else this.isGarbled = true;
   }
 
-  private conclude(broken?: Failure): void {
+  private conclude(broken?: HttpFailure): void {
     const { reply } = this;
     this.outcome = reply.cut ?? this.failureInside() ?? this.ending() ?? broken ?? this.unfinished();
-    if (this.outcome instanceof Failure && isSpent(this.outcome)) {
+    if (this.outcome instanceof HttpFailure && isSpent(this.outcome)) {
       reply.finish = "length";
       reply.count({ generated: this.request.maxTokens });
       this.outcome = { finish: "length" };
@@ -140,7 +141,7 @@ export class Exchange implements Receiver {
     this.changed();
   }
 
-  private ending(): Ending | undefined {
+  private ending(): GenerationEnd | undefined {
     const { finish, stopString, text } = this.reply;
     if (finish === undefined) return undefined;
     if (stopString !== undefined) return { finish: "stop", stopString, textLength: text.length };
@@ -154,29 +155,29 @@ export class Exchange implements Receiver {
     return hasNothing && finish !== undefined && !AT_LIMIT.includes(finish) && !this.composed.mayBeEmpty;
   }
 
-  private failureInside(): Failure | undefined {
+  private failureInside(): HttpFailure | undefined {
     const { error, finish = "" } = this.reply;
     const { address, scrub } = this.profile.server.upstream;
     if (!error && !GAVE_UP.includes(finish)) {
       if (!this.isEmpty) return undefined;
-      return new Failure(502, `${address.shown} sent an empty reply. Check the server's log.`, { retryable: true });
+      return new HttpFailure(502, `${address.shown} sent an empty reply. Check the server's log.`, { retryable: true });
     }
     const { code, type } = fieldsOf(error);
     const given = countOf(code) ?? 0;
     const status = given >= 400 && given < 600 ? given : (STATUS_OF_TYPE.get(type) ?? 502);
     const reason = error ? scrub(reasonIn(scrub(JSON.stringify({ error })))) : finish;
-    return new Failure(status, `${address.shown} failed in a reply: ${sentence(reason)}`, {
-      retryable: isPassing(status),
+    return new HttpFailure(status, `${address.shown} failed in a reply: ${sentence(reason)}`, {
+      retryable: isTransient(status),
     });
   }
 
-  private unfinished(): Failure {
+  private unfinished(): HttpFailure {
     const { shown } = this.profile.server.upstream.address;
     if (this.contentType.includes("html") && this.reply.received === 0) {
-      return new Failure(502, `${shown} sent a web page and not a reply. Check --base-url.`);
+      return new HttpFailure(502, `${shown} sent a web page and not a reply. Check --base-url.`);
     }
     const what = this.isGarbled ? "sent a stream that is not JSON" : "ended its stream before the reply was finished";
-    return new Failure(502, `${shown} ${what}. Check the server's log, and --dialect.`, { retryable: true });
+    return new HttpFailure(502, `${shown} ${what}. Check the server's log, and --dialect.`, { retryable: true });
   }
 
   private hangUp(): void {

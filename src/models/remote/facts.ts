@@ -1,8 +1,9 @@
 /** What each kind of server will say about a model. */
-import { parseJson } from "../../answers/json-value.js";
-import { type ThinkingFormat, thinkingFormatOf } from "../../core/thinking.js";
-import { countOf, type Fields, fieldsOf, listOf, textOf } from "./fields.js";
-import type { Kind, ListedModel, Server } from "./server.js";
+
+import { type ThinkingFormat, thinkingFormatOf } from "../../runtime/text/thinking.js";
+import { parseJson } from "../../support/json-value.js";
+import { countOf, fieldsOf, listOf, type RequestFields, textOf } from "./fields.js";
+import type { ListedModel, RemoteServer, ServerKind } from "./server.js";
 
 export interface Facts {
   contextTokens?: number | undefined;
@@ -16,7 +17,7 @@ export interface Facts {
   cutsPrompts?: boolean;
 }
 
-function listedFacts(listed: Fields): Facts {
+function listedFacts(listed: RequestFields): Facts {
   const meta = fieldsOf(listed.meta);
   const context = listed.max_model_len ?? listed.context_length ?? listed.max_input_tokens ?? meta.n_ctx;
   const parameters = listed.supported_parameters;
@@ -27,7 +28,7 @@ function listedFacts(listed: Fields): Facts {
   };
 }
 
-async function llamaFacts(server: Server, signal: AbortSignal): Promise<Facts> {
+async function llamaFacts(server: RemoteServer, signal: AbortSignal): Promise<Facts> {
   const props = await server.glance("/props", signal);
   const template = textOf(props.chat_template);
   const format = thinkingFormatOf(template ?? "");
@@ -35,7 +36,7 @@ async function llamaFacts(server: Server, signal: AbortSignal): Promise<Facts> {
   return { ...(contextTokens ? { contextTokens } : {}), ...(template ? { format, thinks: format !== undefined } : {}) };
 }
 
-async function ollamaFacts(server: Server, model: string, signal: AbortSignal): Promise<Facts> {
+async function ollamaFacts(server: RemoteServer, model: string, signal: AbortSignal): Promise<Facts> {
   const [shown, { version }] = await Promise.all([
     server.post("/api/show", { model }, signal).then(fieldsOf),
     server.glance("/api/version", signal),
@@ -53,12 +54,21 @@ async function ollamaFacts(server: Server, model: string, signal: AbortSignal): 
 }
 
 /** Ollama chooses a context when it loads a model, so only a loaded one's is known. */
-export async function ollamaContext(server: Server, model: string, signal: AbortSignal): Promise<number | undefined> {
+export async function ollamaContext(
+  server: RemoteServer,
+  model: string,
+  signal: AbortSignal,
+): Promise<number | undefined> {
   const loaded = listOf((await server.glance("/api/ps", signal)).models).map(fieldsOf);
   return countOf(loaded.find(({ name }) => name === model || name === `${model}:latest`)?.context_length) || undefined;
 }
 
-export async function factsOf(server: Server, kind: Kind, listed: ListedModel, signal: AbortSignal): Promise<Facts> {
+export async function factsOf(
+  server: RemoteServer,
+  kind: ServerKind,
+  listed: ListedModel,
+  signal: AbortSignal,
+): Promise<Facts> {
   if (kind.dialect.protocol === "ollama") return ollamaFacts(server, listed.id, signal);
   return { ...listedFacts(listed), ...(kind.name === "llama.cpp" ? await llamaFacts(server, signal) : {}) };
 }

@@ -6,9 +6,9 @@ import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { type Fault, loopback, type Script } from "../../../test/support/loopback.js";
 import { PATIENTLY } from "../../../test/support/processes.js";
 import { holds } from "../../../test/support/seeded.js";
-import { handleFor, loadModel } from "../../solve/models.js";
-import type { SolveOptions } from "../../solve/options.js";
-import { solve } from "../../solve/solve.js";
+import { handleFor, loadModel } from "../../session/models.js";
+import type { SolveOptions } from "../../session/options.js";
+import { solve } from "../../session/solve.js";
 import { RemoteModel } from "./remote-model.js";
 
 vi.mock("./http/failure.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));

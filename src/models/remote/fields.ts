@@ -1,11 +1,11 @@
 /** Reads a server's JSON without trusting its shape. A schema on every streamed token would cost more than all else. */
-import { isObject } from "../../answers/json-value.js";
+import { isObject } from "../../support/json-value.js";
 
-export type Fields = Record<string, unknown>;
+export type RequestFields = Record<string, unknown>;
 
-const NO_FIELDS: Fields = Object.freeze({});
+const NO_FIELDS: RequestFields = Object.freeze({});
 
-export const fieldsOf = (value: unknown): Fields => (isObject(value) ? value : NO_FIELDS);
+export const fieldsOf = (value: unknown): RequestFields => (isObject(value) ? value : NO_FIELDS);
 
 export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 
@@ -17,8 +17,8 @@ export const countOf = (value: unknown): number | undefined =>
   Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
 
 /** Later layers win. Objects that two layers both have, such as Ollama's `options`, are joined. */
-export function merged(...layers: (Fields | undefined)[]): Fields {
-  const all: Fields = {};
+export function mergedFields(...layers: (RequestFields | undefined)[]): RequestFields {
+  const all: RequestFields = {};
   for (const layer of layers) {
     for (const name in layer) {
       const value = layer[name];

@@ -1,4 +1,4 @@
-import type { TokenSignals } from "../../core/model.js";
+import type { TokenSignals } from "../../runtime/model.js";
 
 /**
  * A server counts tokens that it gives no logprobs for, such as the end of text. Each takes the mean of the tokens

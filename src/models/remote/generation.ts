@@ -1,15 +1,15 @@
 /** One extend on a server: its tries, its bill, and its pieces, which are handed to the clock one at a time. */
 
-import { estimateTokens } from "../../core/estimate-tokens.js";
-import type { Ending, GenerateListener, GenerateRequest } from "../../core/model.js";
-import { isOpenEnded } from "../../core/open-ended.js";
-import { textOfAll } from "../../core/token.js";
+import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
+import { isOpenEnded } from "../../runtime/limits/open-ended.js";
+import type { GenerateListener, GenerateRequest, GenerationEnd } from "../../runtime/model.js";
+import { textOfAll } from "../../runtime/text/token.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
 import { GapFiller } from "./gap-filler.js";
-import { backoffMs, Failure } from "./http/failure.js";
-import { APPROXIMATE, type Lens, needsLens } from "./lens.js";
+import { backoffMs, HttpFailure } from "./http/failure.js";
+import { APPROXIMATE, needsLens, type RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
@@ -18,14 +18,14 @@ export interface GenerationHost {
   profile: Profile;
   usage: { promptTokens: number; cachedTokens: number; estimated: boolean; hiddenTokens: number };
   warnings: Set<string>;
-  lens: Lens | undefined;
+  lens: RemoteLens | undefined;
   /** There may be something to deliver. */
   changed(): void;
   /** Fails the question, as no other sample would fare better. */
   fail(error: unknown): void;
 }
 
-const LEAST_LENGTH = 16;
+const MIN_LENGTH = 16;
 
 export class Generation {
   /** The text that has been handed on, and is kept. Set when a try is closed. */
@@ -72,7 +72,7 @@ export class Generation {
     if (unprepared) return this.lose(unprepared.error, 0);
     if (!exchange) return false;
     const { reply, outcome } = exchange;
-    if (outcome instanceof Failure) return this.recover(exchange, outcome);
+    if (outcome instanceof HttpFailure) return this.recover(exchange, outcome);
     if (outcome && this.filler) checkLogprobs(this.host.profile, reply);
     if (outcome && this.request.measures?.named) reply.padTo(reply.tokens);
     if (this.lensState === "ahead" && outcome) void this.readThroughLens(exchange, outcome);
@@ -153,11 +153,12 @@ export class Generation {
   private worstCase({ reply, outcome }: Exchange): number {
     const { kind, observed } = this.host.profile;
     const hidesThought = this.prompt.thought !== "none" && (kind.dialect.hidesThought || !reply.hasThought);
-    const isAllShown = reply.received > 0 && !(outcome instanceof Failure) && !hidesThought && !observed.hidesTokens;
+    const isAllShown =
+      reply.received > 0 && !(outcome instanceof HttpFailure) && !hidesThought && !observed.hidesTokens;
     return isAllShown ? Math.min(this.maxTokens, reply.bytes + 1) : this.maxTokens;
   }
 
-  private end(exchange: Exchange, outcome: Ending, hasDelivered: boolean): boolean {
+  private end(exchange: Exchange, outcome: GenerationEnd, hasDelivered: boolean): boolean {
     const { reply } = exchange;
     const { stop, stepEnd } = this.request;
     let ending = outcome;
@@ -166,7 +167,7 @@ export class Generation {
       // The server has stopped at a blank line that no step came before.
       if (isStep && reply.text.trim() === "") {
         this.watchesStep = true;
-        return this.again(new Failure(502, "The limits left no room to write a step again."), 0);
+        return this.again(new HttpFailure(502, "The limits left no room to write a step again."), 0);
       }
       // A server leaves the stop string out, and a step keeps it.
       if (isStep) reply.write(outcome.stopString);
@@ -184,10 +185,10 @@ export class Generation {
     return true;
   }
 
-  private recover(exchange: Exchange, failure: Failure): boolean {
+  private recover(exchange: Exchange, failure: HttpFailure): boolean {
     const { profile } = this.host;
     const reason = failure.refusal?.reason ?? failure.message;
-    if (isOverLength(failure, reason) && this.maxTokens > LEAST_LENGTH && !isOpenEnded(this.maxTokens)) {
+    if (isOverLength(failure, reason) && this.maxTokens > MIN_LENGTH && !isOpenEnded(this.maxTokens)) {
       // A length that is too much for this prompt may do for a shorter one.
       if (!isOverContext(failure, reason)) profile.observed.noteRefusedLength(this.maxTokens);
       this.maxTokens = Math.ceil(this.maxTokens / 2);
@@ -208,7 +209,7 @@ export class Generation {
   }
 
   /** A refused request cost nothing, so its grant is still whole. Any other needs a new one. */
-  private again(failure: Failure, waitMs: number): true {
+  private again(failure: HttpFailure, waitMs: number): true {
     const wasBilled = this.exchange?.billable;
     const unseen = this.bill() - this.delivered;
     if (wasBilled && !this.listener.restart(unseen)) return this.lose(failure, 0);
@@ -225,7 +226,7 @@ export class Generation {
     return true;
   }
 
-  private async readThroughLens({ reply }: Exchange, ending: Ending): Promise<void> {
+  private async readThroughLens({ reply }: Exchange, ending: GenerationEnd): Promise<void> {
     const { host, prompt, written, request } = this;
     this.lensState = "reading";
     try {

@@ -3,12 +3,13 @@
  * server wrote, and measures those as if it had written it. Another quantisation or template gives other numbers,
  * so the scores are labelled approximate.
  */
-import { InputError } from "../../core/errors.js";
-import type { ConnectOptions, Measures, Model, Track } from "../../core/model.js";
-import { Reader } from "../../core/reader.js";
+
+import type { ConnectOptions, Measures, Model, Sequence } from "../../runtime/model.js";
+import { Reader } from "../../runtime/text/reader.js";
+import { InputError } from "../../support/errors.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 import { LENS_SIGNALS } from "./traits.js";
-import type { Reply } from "./wire/reply.js";
+import type { WireReply } from "./wire/reply.js";
 
 export const APPROXIMATE = "The scores are approximate: the lens model read them, not the model that wrote.";
 
@@ -17,11 +18,11 @@ export function needsLens(measures: Measures | undefined): boolean {
 }
 
 /** One question's use of the local copy, which is loaded only if the question needs it. */
-export class Lens {
+export class RemoteLens {
   private opening: Promise<Reader> | undefined;
   private closing: AbortController | undefined;
   /** Samples fork one track, so that the prompt is read once. */
-  private readonly roots = new Map<RemotePrompt, Track>();
+  private readonly roots = new Map<RemotePrompt, Sequence>();
 
   constructor(
     private readonly model: Model,
@@ -36,7 +37,7 @@ export class Lens {
   }
 
   /** Gives each piece of the reply the signals of its place. */
-  async measure(prompt: RemotePrompt, written: string, reply: Reply, ends: boolean, lens: Measures["lens"]) {
+  async measure(prompt: RemotePrompt, written: string, reply: WireReply, ends: boolean, lens: Measures["lens"]) {
     const reader = await this.open();
     const { connection } = reader;
     const root = this.roots.get(prompt) ?? connection.open(prompt.prompt);

@@ -1,10 +1,10 @@
 /** What a server's replies have shown of one model: the tokens that it bills unseen, and a length that it refuses. */
-import type { Reply } from "./wire/reply.js";
+import type { WireReply } from "./wire/reply.js";
 
 /** The end of text, a stop string and a tool call's markup are counted and not shown. */
 const MAX_UNSHOWN_TOKENS = 64;
 
-export class Observed {
+export class ObservedBehaviour {
   /** Some reply has come to its end, with or without counts. */
   hasReply = false;
   /** It has billed more for a reply than the reply could hold. */
@@ -30,7 +30,7 @@ export class Observed {
     this.addedPromptTokens = Math.max(0, counted - estimated);
   }
 
-  noteReply({ finish, isCounted, tokens, bytes }: Reply): void {
+  noteReply({ finish, isCounted, tokens, bytes }: WireReply): void {
     this.hasReply ||= finish !== undefined;
     this.hidesTokens ||= isCounted && tokens > bytes + MAX_UNSHOWN_TOKENS;
   }

@@ -1,18 +1,18 @@
 /** Tries a server with a few tiny requests, since taking a field does not mean honouring it. */
-import type { ExtendOptions, Segment } from "../../core/branch.js";
-import { messageOf, ThinkfoldError } from "../../core/errors.js";
-import type { Connection, ConnectOptions, ModelTraits } from "../../core/model.js";
-import type { Task } from "../../core/prompt.js";
-import type { Usage } from "../../core/result.js";
-import { performRun } from "../../core/run.js";
-import { Failure } from "./http/failure.js";
+import type { ExtendOptions, Segment } from "../../runtime/branch.js";
+import { performRun } from "../../runtime/live/run.js";
+import type { Connection, ConnectOptions, ModelTraits } from "../../runtime/model.js";
+import type { Task } from "../../runtime/prompt.js";
+import type { Usage } from "../../runtime/result.js";
+import { messageOf, ThinkfoldError } from "../../support/errors.js";
+import { HttpFailure } from "./http/failure.js";
 import type { DialectName } from "./options.js";
 import type { Profile } from "./profile.js";
 import { RemoteConnection } from "./remote-connection.js";
 import type { RemoteModel } from "./remote-model.js";
 import { LOGPROB_SIGNALS } from "./traits.js";
 
-export interface Findings {
+export interface ServerFindings {
   baseUrl: string;
   dialect: DialectName;
   /** As far as the trials bore them out. */
@@ -35,7 +35,7 @@ const task: Task = { question: "", prompt, directPrompt: prompt, extract: () => 
 
 /** The server said no to this request. An outage, or a wrong key, says nothing of what it can do. */
 function refusalIn(error: unknown): string {
-  const isRefusal = error instanceof Failure && !error.retryable && ![401, 402, 403].includes(error.status);
+  const isRefusal = error instanceof HttpFailure && !error.retryable && ![401, 402, 403].includes(error.status);
   if (isRefusal || (error instanceof ThinkfoldError && error.code === "unsupported")) return messageOf(error);
   throw error;
 }
@@ -83,7 +83,7 @@ function withPrefill(profile: Profile): Profile {
   return { ...profile, kind: { ...profile.kind, dialect: { ...profile.kind.dialect, prefill: {} } } };
 }
 
-export async function probeServer(model: RemoteModel, options: ConnectOptions): Promise<Findings> {
+export async function probeServer(model: RemoteModel, options: ConnectOptions): Promise<ServerFindings> {
   const profile = await model.profile.get(options.signal);
   const trials = new Trials(options.signal);
   const connection = await model.connect(options);

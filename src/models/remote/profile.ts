@@ -1,7 +1,5 @@
 /** One model of a server: how to ask it, and what it can do. */
 
-import { InputError } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
 import {
   CHANNELS,
   THINK_TAGS,
@@ -9,14 +7,16 @@ import {
   type ThoughtStart,
   thinkingFormatOf,
   thoughtAfter,
-} from "../../core/thinking.js";
+} from "../../runtime/text/thinking.js";
+import { InputError } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
 import type { Dialect } from "./dialect.js";
 import { type Facts, factsOf, ollamaContext } from "./facts.js";
-import { type Fields, fieldsOf, merged, textOf } from "./fields.js";
-import { Failure } from "./http/failure.js";
-import { Observed } from "./observed.js";
+import { fieldsOf, mergedFields, type RequestFields, textOf } from "./fields.js";
+import { HttpFailure } from "./http/failure.js";
+import { ObservedBehaviour } from "./observed.js";
 import { RefusedFields } from "./refused-fields.js";
-import type { Kind, ListedModel, Server } from "./server.js";
+import type { ListedModel, RemoteServer, ServerKind } from "./server.js";
 import { anthropicMessages } from "./wire/anthropic.js";
 import { llamaCompletion } from "./wire/llama-cpp.js";
 import { ollamaChat, ollamaGenerate } from "./wire/ollama.js";
@@ -24,8 +24,8 @@ import { completions, openAiChat } from "./wire/openai.js";
 import type { ChatRoute, RawRoute } from "./wire/route.js";
 
 export interface Profile extends Facts {
-  server: Server;
-  kind: Kind;
+  server: RemoteServer;
+  kind: ServerKind;
   model: string;
   chat: ChatRoute;
   /** Absent where the server would not apply its template for us. */
@@ -37,7 +37,7 @@ export interface Profile extends Facts {
   /** The most alternatives that a token can come with. Set to 0 once the server is seen to give none. */
   topLogprobs: number;
   refused: RefusedFields;
-  observed: Observed;
+  observed: ObservedBehaviour;
 }
 
 const CHAT_ROUTES: Record<Dialect["protocol"], ChatRoute> = {
@@ -56,39 +56,50 @@ const RAW_ROUTES: Record<Dialect["render"], RawRoute | undefined> = {
 /** For a server that does not say. */
 const THINKING_NAME = /qwen3(?!.*(instruct|coder))|qwq|\br1\b|reason|think|gpt-oss|magistral|(^|\/)o\d|gpt-[5-9]/i;
 const SAMPLE_QUESTION = "Which words come before and after these?";
-const MOST_NAMES_SHOWN = 8;
+const MAX_NAMES_SHOWN = 8;
 
-async function onlyModel(server: Server, signal: AbortSignal): Promise<ListedModel> {
+async function onlyModel(server: RemoteServer, signal: AbortSignal): Promise<ListedModel> {
   const known = await server.listing.get(signal);
   // Asking again gives the reason why there was no list.
   const models = known.length > 0 ? known : await server.list(signal);
   const [only] = models;
   if (only && models.length === 1) return only;
-  const names = models.slice(0, MOST_NAMES_SHOWN).map(({ id }) => quote(id));
+  const names = models.slice(0, MAX_NAMES_SHOWN).map(({ id }) => quote(id));
   const has = only ? `has ${models.length} models, such as ${names.join(", ")}` : "lists no model";
   throw new InputError("unknown-model", `${server.upstream.address.shown} ${has}. Name one with --model.`);
 }
 
-export async function renderOn(server: Server, raw: RawRoute, chat: Fields, signal: AbortSignal): Promise<string> {
+export async function renderOn(
+  server: RemoteServer,
+  raw: RawRoute,
+  chat: RequestFields,
+  signal: AbortSignal,
+): Promise<string> {
   const text = textOf(await raw.render(chat, async (path, body) => fieldsOf(await server.post(path, body, signal))));
   if (text !== undefined) return text;
   const fix = 'Give its dialect "render": "none".';
-  throw new Failure(502, `${server.upstream.address.shown} did not apply its chat template when asked. ${fix}`);
+  throw new HttpFailure(502, `${server.upstream.address.shown} did not apply its chat template when asked. ${fix}`);
 }
 
 /** Undefined where this server, or this version of it, cannot. */
-async function renderSample(server: Server, dialect: Dialect, model: string, signal: AbortSignal, more?: Fields) {
+async function renderSample(
+  server: RemoteServer,
+  dialect: Dialect,
+  model: string,
+  signal: AbortSignal,
+  more?: RequestFields,
+) {
   const raw = RAW_ROUTES[dialect.render];
   if (!raw) return undefined;
-  const chat = merged(dialect.body, more, { model, messages: [{ role: "user", content: SAMPLE_QUESTION }] });
+  const chat = mergedFields(dialect.body, more, { model, messages: [{ role: "user", content: SAMPLE_QUESTION }] });
   const text = await renderOn(server, raw, chat, signal).catch((error: unknown) => {
-    if (error instanceof Failure && !error.retryable) return "";
+    if (error instanceof HttpFailure && !error.retryable) return "";
     throw error;
   });
   return text.includes(SAMPLE_QUESTION) ? text : undefined;
 }
 
-export async function profileOf(server: Server, name: string | undefined, signal: AbortSignal): Promise<Profile> {
+export async function profileOf(server: RemoteServer, name: string | undefined, signal: AbortSignal): Promise<Profile> {
   const kind = await server.kind.get(signal);
   const { dialect } = kind;
   const listing = await server.listing.get(signal);
@@ -114,6 +125,6 @@ export async function profileOf(server: Server, name: string | undefined, signal
     usualThought: format ? thoughtAfter(rendered ?? "", format) : "none",
     topLogprobs: thinks && !dialect.thinkingLogprobs ? 0 : dialect.topLogprobs,
     refused: new RefusedFields(),
-    observed: new Observed(),
+    observed: new ObservedBehaviour(),
   };
 }

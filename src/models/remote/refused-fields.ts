@@ -1,5 +1,5 @@
 /** Hosted APIs refuse fields model by model, and change their minds. What one has refused is left out from then on. */
-import type { Fields } from "./fields.js";
+import type { RequestFields } from "./fields.js";
 
 /** A request means the same without these, or nearly. */
 const HARMLESS = ["stream_options", "timings_per_token", "seed", "stop", "max_tokens", "max_completion_tokens"];
@@ -10,7 +10,7 @@ const NOT_TAKEN =
   /unsupported|not supported|not support|unrecogni[sz]ed|unknown (field|param|name|arg)|not permitted|not allowed|deprecated|may only be|(be|or) unset/i;
 /** Of these two, the temperature matters more. */
 const ONLY_ONE = /temperature\W+and\W+top_p\W+cannot both/i;
-const MOST_REMEMBERED = 256;
+const MAX_REMEMBERED = 256;
 
 const keyOf = (name: string, value: unknown): string =>
   HARMLESS.includes(name) ? name : `${name}=${JSON.stringify(value)}`;
@@ -23,20 +23,20 @@ export class RefusedFields {
   }
 
   /** True if `reason` refuses one of the fields that were `sent`, other than those in `kept`. */
-  learn(reason: string, sent: Fields, kept: Fields): boolean {
+  learn(reason: string, sent: RequestFields, kept: RequestFields): boolean {
     const words = ONLY_ONE.test(reason) ? ["top_p"] : NOT_TAKEN.test(reason) ? reason.match(/\w+/g) : [];
     const candidates = [...HARMLESS, ...NOTICEABLE].filter((name) => sent[name] !== undefined && !(name in kept));
     // The field comes first in such a message, and any that is advised in its place later.
     const name = words?.find((word) => candidates.includes(word));
     if (name === undefined || (name === "max_completion_tokens" && this.has("max_tokens"))) return false;
     if (name === "max_tokens" && this.has("max_completion_tokens")) return false;
-    if (this.keys.size >= MOST_REMEMBERED) this.keys.clear();
+    if (this.keys.size >= MAX_REMEMBERED) this.keys.clear();
     this.keys.add(keyOf(name, sent[name]));
     return true;
   }
 
   /** Takes the refused fields out of `body`, and names those that matter. A limit on length is only renamed. */
-  strip(body: Fields, kept: Fields): string[] {
+  strip(body: RequestFields, kept: RequestFields): string[] {
     if (this.keys.size === 0) return [];
     const names = [...HARMLESS, ...NOTICEABLE].filter(
       (name) => body[name] !== undefined && !(name in kept) && this.has(name, body[name]),

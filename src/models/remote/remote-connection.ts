@@ -1,16 +1,17 @@
 /** One question on a server. A track is only its text: a fork is a new request on the same prefix. */
-import { InputError } from "../../core/errors.js";
-import { estimateTokens } from "../../core/estimate-tokens.js";
-import type { Connection, GenerateListener, GenerateRequest, ModelTraits, Track } from "../../core/model.js";
-import type { Prompt } from "../../core/prompt.js";
-import type { ThoughtStart } from "../../core/thinking.js";
+
+import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
+import type { Connection, GenerateListener, GenerateRequest, ModelTraits, Sequence } from "../../runtime/model.js";
+import type { Prompt } from "../../runtime/prompt.js";
+import type { ThoughtStart } from "../../runtime/text/thinking.js";
+import { InputError } from "../../support/errors.js";
 import { Generation, type GenerationHost } from "./generation.js";
-import type { Lens } from "./lens.js";
+import type { RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import { RemotePrompt } from "./remote-prompt.js";
 import { NO_LAYERS, traitsOf } from "./traits.js";
 
-class RemoteTrack implements Track {
+class RemoteTrack implements Sequence {
   readonly thought: ThoughtStart;
   private generation: Generation | undefined;
 
@@ -68,7 +69,7 @@ class RemoteTrack implements Track {
     this.appended = [...this.appended, estimateTokens(text.length)];
   }
 
-  fork(): Track {
+  fork(): Sequence {
     return new RemoteTrack(this.connection, this.prompt, this.written, this.appended);
   }
 
@@ -89,12 +90,12 @@ export class RemoteConnection implements Connection, GenerationHost {
 
   constructor(
     readonly profile: Profile,
-    readonly lens: Lens | undefined,
+    readonly lens: RemoteLens | undefined,
   ) {
     this.traits = traitsOf(profile, lens !== undefined);
   }
 
-  open(prompt: Prompt): Track {
+  open(prompt: Prompt): Sequence {
     return new RemoteTrack(this, new RemotePrompt(this.profile, prompt));
   }
 

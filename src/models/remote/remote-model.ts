@@ -1,16 +1,16 @@
-import type { Connection, ConnectOptions, Model } from "../../core/model.js";
+import type { Connection, ConnectOptions, Model } from "../../runtime/model.js";
 import { type Forwarded, forward } from "./http/forward.js";
-import { Lens } from "./lens.js";
+import { RemoteLens } from "./lens.js";
 import type { ServerOptions } from "./options.js";
 import { type Profile, profileOf } from "./profile.js";
 import { RemoteConnection } from "./remote-connection.js";
-import { type ListedModel, Server } from "./server.js";
+import { type ListedModel, RemoteServer } from "./server.js";
 import { SharedWork } from "./shared-work.js";
 
 export type { Forwarded, ListedModel };
 
 /** The names may come from a server's clients, so they must not pile up. */
-const MOST_SIBLINGS = 256;
+const MAX_SIBLINGS = 256;
 
 /** A model behind an HTTP server. Nothing is sent until it is first used. */
 export class RemoteModel implements Model {
@@ -23,14 +23,14 @@ export class RemoteModel implements Model {
     readonly name: string | undefined,
     options: ServerOptions & { baseUrl: string },
     private readonly lens?: Model & { close?(): Promise<void> },
-    private readonly family = { server: new Server(options), models: new Map<string, RemoteModel>() },
+    private readonly family = { server: new RemoteServer(options), models: new Map<string, RemoteModel>() },
   ) {
     this.#options = options;
     this.profile = new SharedWork((signal) => profileOf(family.server, name, signal));
   }
 
   async connect({ signal, onEvent }: ConnectOptions): Promise<Connection> {
-    return new RemoteConnection(await this.profile.get(signal), this.lens && new Lens(this.lens, onEvent));
+    return new RemoteConnection(await this.profile.get(signal), this.lens && new RemoteLens(this.lens, onEvent));
   }
 
   /** Another model of the same server, which shares its connections, its bound and its pauses. */
@@ -42,7 +42,7 @@ export class RemoteModel implements Model {
     const model = models.get(name) ?? new RemoteModel(name, this.#options, lens, this.family);
     models.delete(name);
     models.set(name, model);
-    if (models.size > MOST_SIBLINGS) models.delete(models.keys().next().value as string);
+    if (models.size > MAX_SIBLINGS) models.delete(models.keys().next().value as string);
     return model;
   }
 

@@ -1,15 +1,15 @@
 /** A prompt, with all that its samples can share. */
 
-import { estimateTokens } from "../../core/estimate-tokens.js";
-import type { Prompt } from "../../core/prompt.js";
-import type { ThoughtStart } from "../../core/thinking.js";
-import { withThought } from "../../core/thinking.js";
-import { type Fields, merged } from "./fields.js";
+import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
+import type { Prompt } from "../../runtime/prompt.js";
+import type { ThoughtStart } from "../../runtime/text/thinking.js";
+import { withThought } from "../../runtime/text/thinking.js";
+import { mergedFields, type RequestFields } from "./fields.js";
 import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";
 
 /** What a chat template may add, and what an image may cost. No token of text is shorter than a byte. */
-const MOST_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 };
+const MAX_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 };
 
 /** These would change how many replies come, how long they are or how they are read. */
 const OURS = [
@@ -19,25 +19,25 @@ const OURS = [
 /** Ollama takes these among its `options`. */
 const OLLAMA_OPTIONS = ["presence_penalty", "frequency_penalty", "repeat_penalty", "num_ctx"];
 
-function extraOf({ extraBody = {} }: Prompt, isOllama: boolean): Fields {
+function extraOf({ extraBody = {} }: Prompt, isOllama: boolean): RequestFields {
   const entries = Object.entries(extraBody).filter(([name]) => !OURS.includes(name));
   const options = isOllama ? entries.filter(([name]) => OLLAMA_OPTIONS.includes(name)) : [];
-  return merged(Object.fromEntries(entries), options.length > 0 ? { options: Object.fromEntries(options) } : {});
+  return mergedFields(Object.fromEntries(entries), options.length > 0 ? { options: Object.fromEntries(options) } : {});
 }
 
-function switchesOf({ thinking, reasoningEffort }: Prompt, { format, kind: { dialect } }: Profile): Fields {
+function switchesOf({ thinking, reasoningEffort }: Prompt, { format, kind: { dialect } }: Profile): RequestFields {
   if (thinking === false) return format ? dialect.thinkingOff : {};
   const [outer, inner] = dialect.effortField?.split(".") ?? [];
   const effort = outer && reasoningEffort && { [outer]: inner ? { [inner]: reasoningEffort } : reasoningEffort };
-  return merged(thinking && format ? dialect.thinkingOn : {}, effort || {});
+  return mergedFields(thinking && format ? dialect.thinkingOn : {}, effort || {});
 }
 
 export class RemotePrompt {
-  readonly conversation: Fields & { messages: Fields[] };
+  readonly conversation: RequestFields & { messages: RequestFields[] };
   /** The caller's own fields. */
-  readonly extra: Fields;
+  readonly extra: RequestFields;
   /** The fields that set thinking and its effort. */
-  readonly switches: Fields;
+  readonly switches: RequestFields;
   /** A raw route parses no tool call, and takes no image. */
   readonly fitsRawRoute: boolean;
   /** Only a raw route shows a thought as the model wrote it, so that it can be cut and continued exactly. */
@@ -67,12 +67,12 @@ export class RemotePrompt {
 
     const structured = [...tools, responseFormat?.schema, ...messages.map(({ toolCalls }) => toolCalls)];
     const texts = [...messages.map(({ content }) => content), ...structured.map((part) => JSON.stringify(part) ?? "")];
-    const framing = MOST_TOKENS_FOR.message * messages.length;
+    const framing = MAX_TOKENS_FOR.message * messages.length;
     this.characters = texts.reduce((sum, text) => sum + text.length, 2 * framing);
     this.mostTokens =
-      texts.reduce((sum, text) => sum + Buffer.byteLength(text), MOST_TOKENS_FOR.template + framing) +
-      (tools.length > 0 ? MOST_TOKENS_FOR.tools : 0) +
-      attachments * MOST_TOKENS_FOR.attachment;
+      texts.reduce((sum, text) => sum + Buffer.byteLength(text), MAX_TOKENS_FOR.template + framing) +
+      (tools.length > 0 ? MAX_TOKENS_FOR.tools : 0) +
+      attachments * MAX_TOKENS_FOR.attachment;
   }
 
   get tokens(): number {
@@ -97,7 +97,7 @@ export class RemotePrompt {
 
   private async render(signal: AbortSignal): Promise<string> {
     const { server, raw, kind, model, format } = this.profile;
-    const chat = merged(kind.dialect.body, this.switches, this.extra, this.conversation, { model });
+    const chat = mergedFields(kind.dialect.body, this.switches, this.extra, this.conversation, { model });
     const text = await renderOn(server, raw as NonNullable<typeof raw>, chat, signal);
     return format ? withThought(text, format, this.thought) : text;
   }

@@ -1,16 +1,16 @@
 /** A server: which kind it is, and which models it has. It is asked once, not for each question. */
 import { checkChanges, type Dialect } from "./dialect.js";
 import { DIALECTS, dialectOf, HOSTED } from "./dialects.js";
-import { type Fields, fieldsOf, listOf, textOf } from "./fields.js";
-import { Failure, type Headers } from "./http/failure.js";
+import { fieldsOf, listOf, type RequestFields, textOf } from "./fields.js";
+import { type Headers, HttpFailure } from "./http/failure.js";
 import { Upstream } from "./http/upstream.js";
 import type { DialectName, ServerOptions } from "./options.js";
 import { SharedWork } from "./shared-work.js";
 
 /** An entry of `/v1/models`, with whatever else the server says of it. */
-export type ListedModel = Fields & { id: string };
+export type ListedModel = RequestFields & { id: string };
 
-export interface Kind {
+export interface ServerKind {
   name: DialectName;
   dialect: Dialect;
   headers: Headers;
@@ -23,7 +23,7 @@ const OWNERS = new Map<unknown, DialectName>([
 ]);
 
 /** Routes that only one kind of server answers, and a field of the answer. */
-const TELLTALES: readonly [DialectName, string, (answer: Fields) => boolean][] = [
+const TELLTALES: readonly [DialectName, string, (answer: RequestFields) => boolean][] = [
   ["llama.cpp", "/props", (answer) => "default_generation_settings" in answer],
   ["lm-studio", "/api/v0/models", ({ data }) => "compatibility_type" in fieldsOf(listOf(data)[0])],
   ["ollama", "/api/version", ({ version }) => typeof version === "string"],
@@ -32,7 +32,7 @@ const TELLTALES: readonly [DialectName, string, (answer: Fields) => boolean][] =
 const GLANCE_SECONDS = 30;
 const GLANCE_RETRIES = 2;
 
-export class Server {
+export class RemoteServer {
   readonly upstream: Upstream;
   readonly kind = new SharedWork((signal) => this.recognise(signal));
   /** As they were when it was first reached. Empty where it will not say. */
@@ -72,7 +72,7 @@ export class Server {
   }
 
   /** A route that the server may not have. */
-  async glance(route: string, signal: AbortSignal): Promise<Fields> {
+  async glance(route: string, signal: AbortSignal): Promise<RequestFields> {
     const { upstream, headers } = this;
     const timeout = Math.min(GLANCE_SECONDS, upstream.limits.timeout);
     const request = { path: upstream.address.root(route), headers, timeout };
@@ -84,7 +84,7 @@ export class Server {
     return upstream.json({ path: upstream.address.root(route), headers, body: JSON.stringify(body) }, signal);
   }
 
-  private async recognise(signal: AbortSignal): Promise<Kind> {
+  private async recognise(signal: AbortSignal): Promise<ServerKind> {
     const name = this.named ?? (await this.guess(signal));
     const dialect = dialectOf(name, this.changes);
     return { name, dialect, headers: this.upstream.headersFor(dialect) };
@@ -95,12 +95,12 @@ export class Server {
     const owner = OWNERS.get(first?.owned_by);
     if (owner) return owner;
     const answers = await Promise.all(TELLTALES.map(([, route]) => this.glance(route, signal)));
-    return TELLTALES.find(([, , shows], index) => shows(answers[index] as Fields))?.[0] ?? "generic";
+    return TELLTALES.find(([, , shows], index) => shows(answers[index] as RequestFields))?.[0] ?? "generic";
   }
 }
 
 /** A key may be allowed to generate and not to list, and some servers have no list. */
 function noListing(error: unknown): ListedModel[] {
-  if (error instanceof Failure && error.refusal && !error.retryable && error.status !== 502) return [];
+  if (error instanceof HttpFailure && error.refusal && !error.retryable && error.status !== 502) return [];
   throw error;
 }

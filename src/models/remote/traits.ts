@@ -1,7 +1,7 @@
-import { InputError } from "../../core/errors.js";
-import type { ModelTraits, SignalName } from "../../core/model.js";
+import type { ModelTraits, SignalName } from "../../runtime/model.js";
+import { InputError } from "../../support/errors.js";
 import type { Profile } from "./profile.js";
-import type { Reply } from "./wire/reply.js";
+import type { WireReply } from "./wire/reply.js";
 
 /** These need the whole vocabulary or the model's layers. A server's few top logprobs are no stand-in. */
 export const LENS_SIGNALS: readonly SignalName[] = ["selfCertainty", "deep", "divergence"];
@@ -15,7 +15,7 @@ const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SG
 const PIECES_TO_SHOW_LOGPROBS = 8;
 
 /** A server may take the field and ignore it. Once that is clear, later questions are refused at no cost. */
-export function checkLogprobs(profile: Profile, reply: Reply): void {
+export function checkLogprobs(profile: Profile, reply: WireReply): void {
   if (reply.hasLogprobs || reply.received === 0) return;
   if (reply.received >= PIECES_TO_SHOW_LOGPROBS && !reply.toolCalls) profile.topLogprobs = 0;
   throw new InputError(

@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
 import { startUpstream } from "../../../test/support/served.js";
-import { loadModel } from "../../solve/models.js";
-import { solve } from "../../solve/solve.js";
+import { loadModel } from "../../session/models.js";
+import { solve } from "../../session/solve.js";
 
 vi.mock("./http/failure.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));
 

@@ -4,7 +4,7 @@
  */
 import { checkUncut, isOverContext, promptTooLong } from "./context.js";
 import { countOf, fieldsOf } from "./fields.js";
-import { Failure } from "./http/failure.js";
+import { HttpFailure } from "./http/failure.js";
 import type { Profile } from "./profile.js";
 import type { RemoteModel } from "./remote-model.js";
 import type { RemotePrompt } from "./remote-prompt.js";
@@ -33,7 +33,7 @@ export async function tryUncut(
     const answer = fieldsOf(await model.postJson("/api/chat", { ...prompt.conversation, ...trial }, signal));
     return { promptTokens: countOf(answer.prompt_eval_count), generatedTokens: countOf(answer.eval_count) };
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof HttpFailure)) throw error;
     const reason = error.refusal?.reason ?? error.message;
     if (isOverContext(error, reason)) throw promptTooLong(profile, reason);
     return undefined;

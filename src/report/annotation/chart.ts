@@ -1,23 +1,23 @@
 /** A probe's score against what its labels cost, after the first figure of ActPRM (Duan et al., arXiv 2504.10559). */
 
-import { counted, whole } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
+import { counted, whole } from "../../support/format.js";
+import { groupBy } from "../../support/group-by.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
 import type { Chart } from "../charts/chart.js";
-import type { CsvRecord } from "../csv.js";
+import type { CsvRow } from "../csv.js";
 import { type Axis, type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
-import { colourAt, DASHED, DOTTED, INK, type Marker, SHAPES, STAR } from "../drawing/palette.js";
-import type { Dot, Line, Plot, Stroke } from "../drawing/plot.js";
+import { colourAt, DASHED, DOTTED, INK, type MarkerShape, SHAPES, STAR } from "../drawing/palette.js";
+import type { Dot, Plot, PlotLine, Stroke } from "../drawing/plot.js";
 import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
-import { headingOf, METRIC_NAMES, ratioText, scoreText, seriesName, spreadText } from "./wording.js";
+import { curveName, headingOf, METRIC_NAMES, ratioText, scoreText, spreadText } from "./wording.js";
 
 const GUIDE: Stroke = { colour: INK, dash: DOTTED };
-const REACHED: Marker = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
+const REACHED: MarkerShape = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
 const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const X_TITLES = { tokens: "Annotation tokens (log₂ scale)", labels: "Solutions labelled (log₂ scale)" };
 const Y_TITLES = { f1: "F1 on the first wrong step", auc: "AUC within a question" };
 
-type Look = { marker: Marker; stroke?: Stroke };
+type Look = { marker: MarkerShape; stroke?: Stroke };
 
 function lookOf(selection: Series["selection"], colour: string): Look {
   if (selection === "all") return { marker: { colour, shape: STAR, radius: 8 } };
@@ -40,7 +40,7 @@ export function annotationChart(comparisons: readonly Comparison[]): Chart {
       "the highest.",
     whenEmpty: "Run thinkfold verifier train to draw this chart.",
     legend: [
-      ...new Map(all.map((series) => [seriesName(series), { text: seriesName(series), ...look(series) }])).values(),
+      ...new Map(all.map((series) => [curveName(series), { text: curveName(series), ...look(series) }])).values(),
       ...(isMarked ? [{ text: "active holds a star's score from here", marker: REACHED, stroke: GUIDE }] : []),
     ],
     panels: comparisons.map((comparison) => ({ group: comparison.backbone, plot: plotOf(comparison, look) })),
@@ -66,14 +66,14 @@ function asPower({ value, label }: Axis["ticks"][number]): Axis["ticks"][number]
 function tipOf(series: Series, point: Point, comparison: Comparison): string[] {
   const spread = spreadText(point, comparison);
   return [
-    seriesName(series),
+    curveName(series),
     `${METRIC_NAMES[comparison.metric]} ${scoreText(point.score, comparison)}`,
     `${counted(point.seeds, "seed")}${spread ? `: ${spread}` : ""}`,
     `${whole(point.labels)} labelled${comparison.unit === "tokens" ? `, for ${whole(point.tokens)} tokens` : ""}`,
   ];
 }
 
-function ratioMarks({ star, point }: Match, x: CountAxis): { lines: Line[]; dots: Dot[] } {
+function ratioMarks({ star, point }: Match, x: CountAxis): { lines: PlotLine[]; dots: Dot[] } {
   if (!point) return { lines: [], dots: [] };
   const [from, to] = [x.at(point.cost), x.at(star.cost)];
   const corner = { x: from, y: star.score };
@@ -115,7 +115,7 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
     title: backbone,
     subtitle: headingOf(comparison),
     notes: savings.flatMap(({ point, pipeline }) =>
-      point ? [] : `Active selection does not hold the score of ${seriesName(pipeline)}.`,
+      point ? [] : `Active selection does not hold the score of ${curveName(pipeline)}.`,
     ),
     x,
     y: { ...y, ticks: y.ticks.filter(({ value }) => value >= 0 && value <= 1) },
@@ -135,7 +135,7 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
   };
 }
 
-function numbersOf(comparison: Comparison): CsvRecord[] {
+function numbersOf(comparison: Comparison): CsvRow[] {
   const { backbone, data, test, metric, unit, series } = comparison;
   const savings = savingsOf(comparison);
   return series.flatMap(({ labeller, selection, points }) =>

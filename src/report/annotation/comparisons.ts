@@ -1,6 +1,7 @@
 /** Trainings that can share a chart, and what each way of choosing labels saves. */
-import { groupBy } from "../../core/group-by.js";
-import { mean } from "../../core/mean.js";
+
+import { mean } from "../../stats/mean.js";
+import { groupBy } from "../../support/group-by.js";
 import { staysFrom } from "../../training/compare.js";
 import type { Curve, Curves } from "../../training/curves.js";
 import { extent } from "../drawing/axes.js";

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { parseJson } from "../../answers/json-value.js";
-import { InputError } from "../../core/errors.js";
-import { errorCode, unreadable } from "../../core/file-errors.js";
-import { refuseNewerFormat } from "../../core/format-version.js";
 import { readHeader } from "../../eval/store/run-folder.js";
+import { refuseNewerFormat } from "../../storage/format-version.js";
+import { InputError } from "../../support/errors.js";
+import { errorCode, unreadable } from "../../support/file-errors.js";
+import { parseJson } from "../../support/json-value.js";
 import { CURVES_FILE, CURVES_VERSION, type Curves, curves, TRAINING_HEADER } from "../../training/curves.js";
 
 /** Undefined for a folder that holds none. */

@@ -1,10 +1,10 @@
-import { whole } from "../../core/format.js";
+import { whole } from "../../support/format.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
 import { about } from "../format.js";
 import { type Html, html } from "../html.js";
 import { Allowance, SECTION_BYTES } from "../sections/allowance.js";
 import type { Comparison } from "./comparisons.js";
-import { headingOf, METRIC_NAMES, paragraphsOf, scoreText, seriesName, spreadText } from "./wording.js";
+import { curveName, headingOf, METRIC_NAMES, paragraphsOf, scoreText, spreadText } from "./wording.js";
 
 function table(comparison: Comparison): Html {
   const { backbone, metric, unit, series } = comparison;
@@ -24,7 +24,7 @@ function table(comparison: Comparison): Html {
         ...(hasTokens ? [about(point.estimated) + whole(point.tokens)] : []),
       ];
       const cells = [scoreText(point.score, comparison), spreadText(point, comparison) ?? "–", ...counts];
-      return html`<tr><th scope="row">${seriesName(one)}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`;
+      return html`<tr><th scope="row">${curveName(one)}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`;
     }),
   );
   return html`<details class="fold" open><summary>${backbone}, ${headingOf(comparison)}</summary>

@@ -1,4 +1,4 @@
-import { whole } from "../../core/format.js";
+import { whole } from "../../support/format.js";
 import { about } from "../format.js";
 import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
 
@@ -20,7 +20,7 @@ const costText = ({ cost, estimated }: Point, { unit }: Measured): string =>
 
 export const ratioText = (ratio: number): string => `${ratio.toFixed(ratio < 1 ? 2 : 1)}×`;
 
-export function seriesName({ labeller, selection }: Series): string {
+export function curveName({ labeller, selection }: Series): string {
   return `${labeller}, ${selection === "all" ? "all labelled" : selection}`;
 }
 

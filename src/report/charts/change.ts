@@ -1,14 +1,15 @@
-import { counted, outOf, percent, whole } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
-import { mean } from "../../core/mean.js";
-import { isOracle } from "../../eval/row-spec.js";
-import type { Interval, Row, Summary } from "../../eval/summary.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Row, Summary } from "../../eval/results/summary.js";
+import type { Interval } from "../../stats/interval.js";
+import { mean } from "../../stats/mean.js";
+import { counted, outOf, percent, whole } from "../../support/format.js";
+import { groupBy } from "../../support/group-by.js";
 import { type Axis, linearAxis } from "../drawing/axes.js";
-import { colourAt, type Marker, MUTED, shapeAt } from "../drawing/palette.js";
-import { signed, signedRange } from "../format.js";
+import { colourAt, type MarkerShape, MUTED, shapeAt } from "../drawing/palette.js";
+import { signedPoints, signedRange } from "../format.js";
 import { rateRecords, rowSets } from "../rows.js";
 import type { Chart, ChartPanel } from "./chart.js";
-import { type Estimate, type Forest, forestPlot } from "./forest-plot.js";
+import { type Forest, type ForestRow, forestPlot } from "./forest-plot.js";
 
 type ComparedRow = Row & { change: Interval };
 
@@ -34,7 +35,7 @@ export function changeChart(summary: Summary): Chart {
   const groupsByModel = new Map(Object.entries(summary.groups));
   const groupOf = (model: string): string => groupsByModel.get(model) ?? NO_GROUP;
   const groups = [...new Set(models.map(groupOf))];
-  const markerOf = (model: string): Marker => ({
+  const markerOf = (model: string): MarkerShape => ({
     colour: colourAt(models.indexOf(model)),
     shape: shapeAt(groups.length > 1 ? groups.indexOf(groupOf(model)) : models.indexOf(model)),
   });
@@ -114,11 +115,11 @@ function questionsOf(marks: readonly Change[]): string {
 
 function axisFor(changes: readonly Change[]): Axis {
   const bounds = changes.flatMap(({ interval }) => [interval.low, interval.high]);
-  return linearAxis("Change in accuracy (points)", [0, ...bounds], (value) => signed(value, 0));
+  return linearAxis("Change in accuracy (points)", [0, ...bounds], (value) => signedPoints(value, 0));
 }
 
-function estimateOf({ kind, model, dataset, interval, rows, questions }: Change, marker: Marker): Estimate {
-  const text = signed(interval.value);
+function estimateOf({ kind, model, dataset, interval, rows, questions }: Change, marker: MarkerShape): ForestRow {
+  const text = signedPoints(interval.value);
   const { correctionRate, misjudgmentRate, equalVote }: Partial<Row> = (kind === "method" && rows[0]) || {};
   return {
     interval,
@@ -132,7 +133,7 @@ function estimateOf({ kind, model, dataset, interval, rows, questions }: Change,
       correctionRate && `Corrected ${outOf(correctionRate)} wrong drafts`,
       misjudgmentRate && `Misjudged ${outOf(misjudgmentRate)} right drafts`,
       equalVote &&
-        `${signed(equalVote.change.value)} against a plain vote at equal tokens (${percent(equalVote.accuracy)})`,
+        `${signedPoints(equalVote.change.value)} against a plain vote at equal tokens (${percent(equalVote.accuracy)})`,
     ].filter((line) => typeof line === "string"),
   };
 }

@@ -1,4 +1,4 @@
-import type { CsvRecord } from "../csv.js";
+import type { CsvRow } from "../csv.js";
 import type { LegendEntry } from "../drawing/legend.js";
 import type { Plot } from "../drawing/plot.js";
 
@@ -18,5 +18,5 @@ export interface Chart {
   whenEmpty: string;
   legend: LegendEntry[];
   panels: ChartPanel[];
-  numbers: CsvRecord[];
+  numbers: CsvRow[];
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { inputOf, madeUpRow } from "../../../test/support/report-inputs.js";
-import type { Panel, Row, Summary } from "../../eval/summary.js";
+import type { Panel, Row, Summary } from "../../eval/results/summary.js";
 import { changeChart } from "./change.js";
 import type { Chart } from "./chart.js";
 import { generationBudgetChart } from "./generation-budget.js";

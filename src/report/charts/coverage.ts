@@ -1,9 +1,9 @@
-import { counted, percent } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
-import type { Coverage } from "../../eval/statistics/calibration.js";
-import type { Panel, Row, Summary } from "../../eval/summary.js";
+import type { Panel, Row, Summary } from "../../eval/results/summary.js";
+import type { Coverage } from "../../stats/calibration.js";
+import { counted, percent } from "../../support/format.js";
+import { groupBy } from "../../support/group-by.js";
 import { accuracyAxis, linearAxis } from "../drawing/axes.js";
-import { type Marker, markerAt } from "../drawing/palette.js";
+import { type MarkerShape, markerAt } from "../drawing/palette.js";
 import type { Plot } from "../drawing/plot.js";
 import { isAuto, isPlainVote } from "../rows.js";
 import type { Chart } from "./chart.js";
@@ -13,8 +13,8 @@ interface Curve {
   curve: Coverage[];
 }
 
-const MOST_LINES = 5;
-const MOST_AUTO_LINES = 2;
+const MAX_LINES = 5;
+const MAX_AUTO_LINES = 2;
 
 export function coverageChart({ panels, rows }: Summary): Chart {
   const all = panels
@@ -22,7 +22,7 @@ export function coverageChart({ panels, rows }: Summary): Chart {
     .filter(({ curves }) => curves.length > 0);
   const drawn = all.map(({ panel, curves }) => ({ panel, curves: chosen(curves) }));
   const strategies = [...new Set(drawn.flatMap(({ curves }) => curves.map(({ row }) => row.strategy)))];
-  const markerOf = (strategy: string): Marker => ({ ...markerAt(strategies.indexOf(strategy)), radius: 3.5 });
+  const markerOf = (strategy: string): MarkerShape => ({ ...markerAt(strategies.indexOf(strategy)), radius: 3.5 });
   return {
     name: "accuracy-vs-share-answered",
     title: "Accuracy against the share answered",
@@ -58,10 +58,14 @@ function chosen(curves: readonly Curve[]): Curve[] {
   const votes = largestFirst.filter(({ row }) => isPlainVote(row));
   const others = largestFirst.filter((one) => !autos.includes(one) && !votes.includes(one));
   const eachOther = [...groupBy(others, ({ row }) => row.method).values()].flatMap((sweep) => sweep.slice(0, 1));
-  return [...autos.slice(0, MOST_AUTO_LINES), ...votes.slice(0, 2), ...eachOther].slice(0, MOST_LINES);
+  return [...autos.slice(0, MAX_AUTO_LINES), ...votes.slice(0, 2), ...eachOther].slice(0, MAX_LINES);
 }
 
-function plotOf({ model, dataset }: Panel, curves: readonly Curve[], markerOf: (strategy: string) => Marker): Plot {
+function plotOf(
+  { model, dataset }: Panel,
+  curves: readonly Curve[],
+  markerOf: (strategy: string) => MarkerShape,
+): Plot {
   const accuracies = curves.flatMap(({ curve }) => curve.map(({ accuracy }) => accuracy));
   const y = accuracyAxis(accuracies.map((value) => ({ value, low: value, high: value })));
   const placeOf = ({ answered, accuracy }: Coverage): { x: number; y: number } => ({ x: answered, y: accuracy });

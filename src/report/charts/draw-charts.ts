@@ -1,4 +1,4 @@
-import type { Summary } from "../../eval/summary.js";
+import type { Summary } from "../../eval/results/summary.js";
 import { type Drawing, drawPlot } from "../drawing/draw-plot.js";
 import { changeChart } from "./change.js";
 import type { Chart } from "./chart.js";

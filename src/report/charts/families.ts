@@ -1,9 +1,9 @@
-import { isOracle } from "../../eval/row-spec.js";
-import type { Family, Row } from "../../eval/summary.js";
-import { type Marker, markerAt } from "../drawing/palette.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Family, Row } from "../../eval/results/summary.js";
+import { type MarkerShape, markerAt } from "../drawing/palette.js";
 import type { Chart } from "./chart.js";
 
-export const FAMILY_MARKERS: Readonly<Record<Family, Marker>> = {
+export const FAMILY_MARKERS: Readonly<Record<Family, MarkerShape>> = {
   baseline: markerAt(1),
   selection: markerAt(0),
   budget: markerAt(2),

@@ -1,11 +1,11 @@
-import type { Interval } from "../../eval/summary.js";
+import type { Interval } from "../../stats/interval.js";
 import type { Axis } from "../drawing/axes.js";
-import { GRID, type Marker, MUTED } from "../drawing/palette.js";
+import { GRID, type MarkerShape, MUTED } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, verticalLine } from "../drawing/plot.js";
 
-export interface Estimate {
+export interface ForestRow {
   interval: Interval;
-  marker: Marker;
+  marker: MarkerShape;
   /** The value in words, for the right margin. */
   text: string;
   tip: string[];
@@ -17,7 +17,7 @@ export interface Forest {
   x: Axis;
   /** The value that means no effect. */
   neutral: number;
-  sections: { heading: string; estimates: Estimate[] }[];
+  sections: { heading: string; estimates: ForestRow[] }[];
   notes?: string[];
 }
 

@@ -1,10 +1,10 @@
-import { percent } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
-import { isOracle } from "../../eval/row-spec.js";
-import type { Family, Summary } from "../../eval/summary.js";
-import type { CsvRecord } from "../csv.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Family, Summary } from "../../eval/results/summary.js";
+import { percent } from "../../support/format.js";
+import { groupBy } from "../../support/group-by.js";
+import type { CsvRow } from "../csv.js";
 import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
-import { DASHED, DOTTED, INK, type Marker, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
+import { DASHED, DOTTED, INK, type MarkerShape, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
@@ -12,7 +12,7 @@ import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
 
 const SAMPLING_FAMILIES: readonly Family[] = ["selection", "search", "baseline"];
 const REFERENCE: Stroke = { colour: INK, dash: DOTTED };
-const PASSED: Marker = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
+const PASSED: MarkerShape = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
 
 interface Sweeps {
   set: RowSet;
@@ -21,7 +21,7 @@ interface Sweeps {
   references: ScoredRow[];
 }
 
-type Look = (row: ScoredRow) => { marker: Marker; stroke: Stroke };
+type Look = (row: ScoredRow) => { marker: MarkerShape; stroke: Stroke };
 
 export function generationBudgetChart(summary: Summary): Chart {
   const all: Sweeps[] = rowSets(summary)
@@ -138,7 +138,7 @@ function nudged(rows: readonly ScoredRow[], { domain: [start, end] }: Axis): (ro
   };
 }
 
-function numbersOf({ set, rows, references }: Sweeps): CsvRecord[] {
+function numbersOf({ set, rows, references }: Sweeps): CsvRow[] {
   return [...rows, ...references].map((row) => {
     const first = row.reference ? firstToPass(rows, row) : undefined;
     return {

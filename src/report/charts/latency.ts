@@ -1,5 +1,5 @@
-import { isOracle } from "../../eval/row-spec.js";
-import type { Row, Summary } from "../../eval/summary.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Row, Summary } from "../../eval/results/summary.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
 import { DASHED, DOTTED, MUTED } from "../drawing/palette.js";
 import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";

@@ -1,9 +1,9 @@
-import { amount, counted, percent, percentRange, whole } from "../../core/format.js";
-import { isOracle } from "../../eval/row-spec.js";
-import type { Interval } from "../../eval/summary.js";
-import type { CsvRecord } from "../csv.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Interval } from "../../stats/interval.js";
+import { amount, counted, percent, percentRange, whole } from "../../support/format.js";
+import type { CsvRow } from "../csv.js";
 import type { Dot } from "../drawing/plot.js";
-import { about, signed, signedRange } from "../format.js";
+import { about, signedPoints, signedRange } from "../format.js";
 import { accuracyOf, type ScoredRow } from "../rows.js";
 
 export function accuracyDot(x: number, { value, low, high }: Interval): Dot {
@@ -27,7 +27,7 @@ export function rowTip(row: ScoredRow): string[] {
     row.reference ? `${row.model}, ${row.strategy}` : row.strategy,
     isOracle(row) && "A ceiling: it picks with the gold answer",
     `${accuracyLine(accuracyOf(row))} on ${counted(row.questions, "question")}`,
-    row.change && `${signed(row.change.value)} points against the baseline (${signedRange(row.change)})`,
+    row.change && `${signedPoints(row.change.value)} points against the baseline (${signedRange(row.change)})`,
     `${mark}${whole(row.tokens)} tokens a question`,
     row.chainTokens < row.tokens && `Waits for ${mark}${whole(row.chainTokens)} of them`,
     row.verifierTokens > 0 && `${mark}${whole(row.verifierTokens)} verifier tokens`,
@@ -36,6 +36,6 @@ export function rowTip(row: ScoredRow): string[] {
   ].filter((line) => typeof line === "string");
 }
 
-export function rowNumbers({ model, dataset, strategy, accuracy, low, high, tokens }: ScoredRow): CsvRecord {
+export function rowNumbers({ model, dataset, strategy, accuracy, low, high, tokens }: ScoredRow): CsvRow {
   return { model, dataset, strategy, accuracy, low, high, tokens };
 }

@@ -1,9 +1,9 @@
-import { counted } from "../../core/format.js";
-import type { SignalAuc, SignalKey, Summary } from "../../eval/summary.js";
+import type { SignalAuc, SignalKey, Summary } from "../../eval/results/summary.js";
+import { counted } from "../../support/format.js";
 import { linearAxis } from "../drawing/axes.js";
-import { type Marker, markerAt } from "../drawing/palette.js";
+import { type MarkerShape, markerAt } from "../drawing/palette.js";
 import type { Chart } from "./chart.js";
-import { type Estimate, forestPlot } from "./forest-plot.js";
+import { type ForestRow, forestPlot } from "./forest-plot.js";
 
 const SIGNAL_NAMES: Readonly<Record<SignalKey, string>> = {
   deepThinkingRatio: "Deep-thinking ratio",
@@ -11,7 +11,7 @@ const SIGNAL_NAMES: Readonly<Record<SignalKey, string>> = {
   shortness: "Length (shorter first)",
   verifier: "Verifier",
 };
-const SPANS: Readonly<Record<SignalAuc["over"], { text: string; marker: Marker }>> = {
+const SPANS: Readonly<Record<SignalAuc["over"], { text: string; marker: MarkerShape }>> = {
   prefix: { text: "on the first tokens", marker: markerAt(1) },
   whole: { text: "on the whole reply", marker: markerAt(0) },
 };
@@ -61,7 +61,7 @@ export function signalsChart(summary: Summary): Chart {
   };
 }
 
-function estimateOf({ signal, over, auc, questions }: SignalAuc): Estimate {
+function estimateOf({ signal, over, auc, questions }: SignalAuc): ForestRow {
   return {
     interval: auc,
     marker: SPANS[over].marker,

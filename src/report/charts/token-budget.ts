@@ -1,11 +1,11 @@
-import { percent, whole } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
-import type { Panel, Summary } from "../../eval/summary.js";
-import type { CsvRecord } from "../csv.js";
+import type { Panel, Summary } from "../../eval/results/summary.js";
+import { percent, whole } from "../../support/format.js";
+import { groupBy } from "../../support/group-by.js";
+import type { CsvRow } from "../csv.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
-import { colourAt, DASHED, DOTTED, INK, type Marker, markerAt, SHAPES } from "../drawing/palette.js";
+import { colourAt, DASHED, DOTTED, INK, type MarkerShape, markerAt, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
-import { signed } from "../format.js";
+import { signedPoints } from "../format.js";
 import { accuracyOf, isScored, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { accuracyDot, accuracyLine, rowNumbers, rowTip } from "./row-dot.js";
@@ -24,7 +24,7 @@ interface Sweep {
 const KEPT_SHARES = [0.9, 0.95];
 const GUIDE: Stroke = { colour: colourAt(1), dash: DASHED };
 const NO_CAP = { marker: { colour: INK, shape: SHAPES.diamond }, stroke: { colour: INK, dash: DOTTED } };
-const THINKING_OFF: Marker = { colour: colourAt(3), shape: SHAPES.square };
+const THINKING_OFF: MarkerShape = { colour: colourAt(3), shape: SHAPES.square };
 
 export function tokenBudgetChart(summary: Summary): Chart {
   const capped = summary.rows
@@ -40,7 +40,7 @@ export function tokenBudgetChart(summary: Summary): Chart {
   });
   const methods = [...new Set(capped.map((row) => row.method))];
   // The second colour belongs to the guides.
-  const markerOf = (method: string): Marker => markerAt(2 * methods.indexOf(method));
+  const markerOf = (method: string): MarkerShape => markerAt(2 * methods.indexOf(method));
   return {
     name: "accuracy-vs-token-budget",
     title: "Accuracy against enforced token budget",
@@ -68,7 +68,7 @@ function cheapestKeeping(rows: readonly ScoredRow[], accuracy: number, share: nu
   return rows.filter((row) => row.accuracy >= share * accuracy - 1e-9).sort((a, b) => a.n - b.n)[0];
 }
 
-function usedMarker({ colour }: Marker): Marker {
+function usedMarker({ colour }: MarkerShape): MarkerShape {
   return { colour, shape: SHAPES.circle, hollow: true, radius: 2.5 };
 }
 
@@ -81,12 +81,12 @@ function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained): strin
   const accuracyChange = relativeChange(row.accuracy, accuracy.value);
   const tokenChange = relativeChange(row.tokens, tokens);
   return [
-    accuracyChange !== null && `${signed(accuracyChange)}% accuracy`,
-    tokenChange !== null && `${signed(tokenChange, 0)}% tokens`,
+    accuracyChange !== null && `${signedPoints(accuracyChange)}% accuracy`,
+    tokenChange !== null && `${signedPoints(tokenChange, 0)}% tokens`,
   ].filter((line) => line !== false);
 }
 
-function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => Marker): Plot {
+function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => MarkerShape): Plot {
   const { accuracy, tokens } = unconstrained;
   const counts = [tokens, ...rows.flatMap((row) => [row.n, row.tokens]), ...thinkingOff.map((row) => row.tokens)];
   const x = countAxis("Tokens per question (log scale)", counts, 2);
@@ -154,7 +154,7 @@ function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (m
   };
 }
 
-function numbersOf({ unconstrained: { accuracy, tokens }, rows, thinkingOff }: Sweep): CsvRecord[] {
+function numbersOf({ unconstrained: { accuracy, tokens }, rows, thinkingOff }: Sweep): CsvRow[] {
   return [...rows, ...thinkingOff].map((row) => ({
     ...rowNumbers(row),
     cap: thinkingOff.includes(row) ? null : row.n,

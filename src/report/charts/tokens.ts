@@ -1,5 +1,5 @@
-import { isOracle } from "../../eval/row-spec.js";
-import type { Summary } from "../../eval/summary.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Summary } from "../../eval/results/summary.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
 import { FAINT, ORACLE_MARKER } from "../drawing/palette.js";
 import type { Plot, Stroke } from "../drawing/plot.js";

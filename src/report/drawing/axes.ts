@@ -1,5 +1,5 @@
-import { percent } from "../../core/format.js";
-import type { Interval } from "../../eval/summary.js";
+import type { Interval } from "../../stats/interval.js";
+import { percent } from "../../support/format.js";
 
 export interface Axis {
   title: string;
@@ -14,7 +14,7 @@ export interface CountAxis extends Axis {
 }
 
 /** As many as fit across a phone. */
-const MOST_TICKS = 7;
+const MAX_TICKS = 7;
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** How far along the axis a value lies, from 0 to 1. */
@@ -31,7 +31,7 @@ export function linearAxis(title: string, values: readonly number[], format: (va
   const [low, high] = extent(values);
   const padding = Math.max(0.07 * (high - low), 0.015);
   const [start, end] = [low - padding, high + padding];
-  const step = [0.01, 0.02, 0.05, 0.1, 0.2].find((size) => (end - start) / size <= MOST_TICKS) ?? 0.5;
+  const step = [0.01, 0.02, 0.05, 0.1, 0.2].find((size) => (end - start) / size <= MAX_TICKS) ?? 0.5;
   const ticks = [];
   for (let index = Math.ceil(start / step); index * step <= end; index++) {
     const value = Number((index * step).toFixed(2));
@@ -72,8 +72,8 @@ function logTicks(start: number, end: number, base: 2 | 10): number[] {
   let ticks: number[] = [];
   for (const multiples of densities) {
     ticks = powers.flatMap((power) => multiples.map((m) => m * power)).filter((tick) => tick >= start && tick <= end);
-    if (ticks.length <= MOST_TICKS) break;
+    if (ticks.length <= MAX_TICKS) break;
   }
-  const stride = Math.ceil(ticks.length / (MOST_TICKS + 1));
+  const stride = Math.ceil(ticks.length / (MAX_TICKS + 1));
   return ticks.filter((_, index) => index % stride === 0);
 }

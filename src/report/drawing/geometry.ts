@@ -10,7 +10,7 @@ export interface Box {
   bottom: number;
 }
 
-export type Segment = readonly [Position, Position];
+export type LineSegment = readonly [Position, Position];
 
 export function boxAround({ x, y }: Position, halfWidth: number, halfHeight = halfWidth): Box {
   return { left: x - halfWidth, top: y - halfHeight, right: x + halfWidth, bottom: y + halfHeight };
@@ -35,15 +35,15 @@ export function distance(a: Position, b: Position): number {
 }
 
 /** Which side of the segment's line the point is on: -1, 0 or 1. */
-function side([from, to]: Segment, x: number, y: number): number {
+function side([from, to]: LineSegment, x: number, y: number): number {
   return Math.sign((to.x - from.x) * (y - from.y) - (to.y - from.y) * (x - from.x));
 }
 
-export function crosses(a: Segment, b: Segment): boolean {
+export function crosses(a: LineSegment, b: LineSegment): boolean {
   return side(a, b[0].x, b[0].y) * side(a, b[1].x, b[1].y) < 0 && side(b, a[0].x, a[0].y) * side(b, a[1].x, a[1].y) < 0;
 }
 
-export function passesThrough(segment: Segment, { left, top, right, bottom }: Box): boolean {
+export function passesThrough(segment: LineSegment, { left, top, right, bottom }: Box): boolean {
   const from = segment[0];
   const to = segment[1];
   if (Math.max(from.x, to.x) <= left || Math.min(from.x, to.x) >= right) return false;

@@ -1,5 +1,5 @@
 import { fractionAlong } from "./axes.js";
-import type { Position, Segment } from "./geometry.js";
+import type { LineSegment, Position } from "./geometry.js";
 import { INK, textShade } from "./palette.js";
 import { type Placement, placeLabels } from "./place-labels.js";
 import type { Plot } from "./plot.js";
@@ -12,7 +12,7 @@ export interface PlacedLabel extends Placement {
 }
 
 /** Where a plot's parts go at one width, in pixels from the corner of its plotting area. */
-export interface Layout {
+export interface PlotLayout {
   width: number;
   height: number;
   padding: { left: number; top: number; right: number; bottom: number };
@@ -23,17 +23,17 @@ export interface Layout {
 export const TITLE_HEIGHT = 42;
 export const BOLD_WIDENING = 1.1;
 /** Past this, labels would hide the data. */
-const MOST_LABELS = 60;
-const MOST_LABEL_WIDTH = 190;
+const MAX_LABELS = 60;
+const MAX_LABEL_WIDTH = 190;
 /** In square pixels of plot for each line of a label. Far more than it covers, since points crowd into one corner. */
 const AREA_PER_LINE = 7000;
 
-export function layOut(plot: Plot, outerWidth: number): Layout {
+export function layOut(plot: Plot, outerWidth: number): PlotLayout {
   const [left, right] = plot.rows ? [4, 46] : [52, 8];
   const width = outerWidth - left - right;
   const wanted = plot.dots.filter((dot) => dot.label).length;
   const labelLines = plot.dots.reduce((sum, dot) => sum + (dot.label?.length ?? 0), 0);
-  const roomForLabels = (Math.min(labelLines, MOST_LABELS) * AREA_PER_LINE) / width;
+  const roomForLabels = (Math.min(labelLines, MAX_LABELS) * AREA_PER_LINE) / width;
   const height = plot.rows?.height ?? Math.round(Math.max(330, width * 0.52, roomForLabels));
 
   const labels = labelsOf(plot, width, height);
@@ -52,7 +52,7 @@ function labelsOf(plot: Plot, width: number, height: number): PlacedLabel[] {
     x: fractionAlong(plot.x, x) * width,
     y: (1 - fractionAlong(plot.y, y)) * height,
   });
-  const stroke = (from: Position, to: Position, weight: number): { segment: Segment; weight: number } => ({
+  const stroke = (from: Position, to: Position, weight: number): { segment: LineSegment; weight: number } => ({
     segment: [toPixels(from), toPixels(to)],
     weight,
   });
@@ -60,10 +60,10 @@ function labelsOf(plot: Plot, width: number, height: number): PlacedLabel[] {
   const labels = plot.dots
     .filter((dot) => dot.label)
     .sort((a, b) => Number(b.bold ?? false) - Number(a.bold ?? false))
-    .slice(0, MOST_LABELS)
+    .slice(0, MAX_LABELS)
     .map(({ label = [], bold = false, ...dot }) => {
       const size = LABEL_SIZE * (bold ? BOLD_WIDENING : 1);
-      const lines = label.map((line) => fitText(line, size, MOST_LABEL_WIDTH));
+      const lines = label.map((line) => fitText(line, size, MAX_LABEL_WIDTH));
       const widest = Math.max(...lines.map((line) => textWidth(line, size)));
       // Blocks of several lines need a margin, or two of them read as one.
       const margin = lines.length > 1 ? 8 : 1;

@@ -45,7 +45,7 @@ export const SHAPES = {
 export const STAR =
   "M0,-1.15L0.29,-0.4L1.09,-0.36L0.48,0.15L0.68,0.93L0,0.5L-0.68,0.93L-0.48,0.15L-1.09,-0.36L-0.29,-0.4Z";
 
-export interface Marker {
+export interface MarkerShape {
   colour: string;
   shape: string;
   hollow?: boolean;
@@ -70,8 +70,8 @@ export function shapeAt(index: number): string {
 }
 
 /** Eight colours against seven shapes: no pair comes back before the 57th series. */
-export function markerAt(index: number): Marker {
+export function markerAt(index: number): MarkerShape {
   return { colour: colourAt(index), shape: shapeAt(index) };
 }
 
-export const ORACLE_MARKER: Marker = { colour: MUTED, shape: SHAPES.circle, hollow: true, radius: 3.5 };
+export const ORACLE_MARKER: MarkerShape = { colour: MUTED, shape: SHAPES.circle, hollow: true, radius: 3.5 };

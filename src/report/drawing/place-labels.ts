@@ -6,14 +6,14 @@ import {
   contains,
   crosses,
   distance,
+  type LineSegment,
   nearestIn,
   overlaps,
   type Position,
   passesThrough,
-  type Segment,
 } from "./geometry.js";
 
-export interface Label {
+export interface ChartLabel {
   anchor: Position;
   width: number;
   height: number;
@@ -24,13 +24,13 @@ export interface Surroundings {
   /** A label never covers one. */
   markers: readonly Position[];
   /** Better left uncovered, each by its weight in pixels of detour. */
-  strokes: readonly { segment: Segment; weight: number }[];
+  strokes: readonly { segment: LineSegment; weight: number }[];
 }
 
 export interface Placement {
   box: Box;
   /** From the anchor to the box. Absent where the label is next to its marker. */
-  leader?: Segment;
+  leader?: LineSegment;
 }
 
 const MARKER_CLEARANCE = 5.5;
@@ -42,8 +42,8 @@ const PASSES = 4;
 const PENALTY = { leaderThroughLabel: 160, leadersCross: 35, leaderOverMarker: 40, ambiguous: 55, likeAnInterval: 30 };
 
 /** A place for each label, or undefined where there is none. Labels never overlap each other or a marker. */
-export function placeLabels(labels: readonly Label[], surroundings: Surroundings): (Placement | undefined)[] {
-  const crowding = ({ anchor }: Label): number =>
+export function placeLabels(labels: readonly ChartLabel[], surroundings: Surroundings): (Placement | undefined)[] {
+  const crowding = ({ anchor }: ChartLabel): number =>
     surroundings.markers.filter((marker) => distance(marker, anchor) < 40).length;
   const queue = labels
     .map((label, index) => ({ index, crowding: crowding(label), options: optionsFor(label, surroundings) }))
@@ -69,7 +69,7 @@ export function placeLabels(labels: readonly Label[], surroundings: Surroundings
 
 /** Every place that is free of markers, cheapest first. */
 function optionsFor(
-  label: Label,
+  label: ChartLabel,
   { bounds, markers, strokes }: Surroundings,
 ): { placement: Placement; cost: number }[] {
   const markerBoxes = markers.map((marker) => boxAround(marker, MARKER_CLEARANCE));
@@ -90,7 +90,7 @@ function optionsFor(
       if (gap === ADJACENT) {
         options.push({ placement: { box }, cost: cost + (covered ? PENALTY.ambiguous : 0) });
       } else {
-        const leader: Segment = [label.anchor, leaderEnd(box, label.anchor)];
+        const leader: LineSegment = [label.anchor, leaderEnd(box, label.anchor)];
         if (Math.abs(leader[1].x - leader[0].x) < 5) cost += PENALTY.likeAnInterval;
         for (const marker of neighbourBoxes) if (passesThrough(leader, marker)) cost += PENALTY.leaderOverMarker;
         options.push({ placement: { box, leader }, cost });
@@ -100,7 +100,7 @@ function optionsFor(
   return options.sort((a, b) => a.cost - b.cost);
 }
 
-function boxAt({ anchor, width, height }: Label, gap: number, angle: number): Box {
+function boxAt({ anchor, width, height }: ChartLabel, gap: number, angle: number): Box {
   // Off the axes a corner of the box faces the anchor; on them, the middle of a side.
   const lean = (component: number): number => Math.max(-1, Math.min(1, component * 2));
   const centre = {

@@ -1,6 +1,6 @@
 import type { Axis } from "./axes.js";
-import type { Position, Segment } from "./geometry.js";
-import type { Marker } from "./palette.js";
+import type { LineSegment, Position } from "./geometry.js";
+import type { MarkerShape } from "./palette.js";
 
 /** One panel of a chart, in the units of its data, ready to be drawn at any width. */
 export interface Plot {
@@ -12,7 +12,7 @@ export interface Plot {
   y: Axis;
   /** Makes it a list of rows: the y axis is in pixels from the top, and its labels stand at the right. */
   rows?: { height: number; headings: { y: number; text: string }[] };
-  lines: Line[];
+  lines: PlotLine[];
   dots: Dot[];
 }
 
@@ -22,14 +22,14 @@ export interface Stroke {
   dash?: number[];
 }
 
-export interface Line extends Stroke {
+export interface PlotLine extends Stroke {
   through: Position[];
 }
 
 export interface Dot extends Position {
   /** Without one, the dot only anchors its label. */
-  marker?: Marker;
-  interval?: Segment;
+  marker?: MarkerShape;
+  interval?: LineSegment;
   /** Lines of text. */
   label?: string[];
   bold?: boolean;
@@ -37,10 +37,10 @@ export interface Dot extends Position {
   tip?: string[];
 }
 
-export function horizontalLine(x: Axis, y: number, stroke: Stroke): Line {
+export function horizontalLine(x: Axis, y: number, stroke: Stroke): PlotLine {
   return { ...stroke, through: x.domain.map((end) => ({ x: end, y })) };
 }
 
-export function verticalLine(y: Axis, x: number, stroke: Stroke): Line {
+export function verticalLine(y: Axis, x: number, stroke: Stroke): PlotLine {
   return { ...stroke, through: y.domain.map((end) => ({ x, y: end })) };
 }

@@ -1,4 +1,4 @@
-import { printable } from "../../core/printable.js";
+import { printable } from "../../support/printable.js";
 
 /** Fonts that share their widths, so that text can be measured with no browser. */
 export const FONT = "Helvetica, Arial, Liberation Sans, sans-serif";
@@ -20,7 +20,7 @@ const WIDTHS: readonly (readonly [RegExp, number])[] = [
 ];
 
 /** No line of a chart shows more, and the cut keeps a huge name from slowing the drawing. */
-const MOST_CHARACTERS = 300;
+const MAX_CHARACTERS = 300;
 
 export function textWidth(text: string, size: number): number {
   let ems = 0;
@@ -32,7 +32,7 @@ export function textWidth(text: string, size: number): number {
 
 /** One line that XML can hold. */
 export function drawable(text: string): string {
-  const cut = text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
+  const cut = text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}…` : text;
   return printable(cut).replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD");
 }
 

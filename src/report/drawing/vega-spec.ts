@@ -2,7 +2,7 @@
 
 import type { Mark, Scale, Spec, Axis as VegaAxis } from "vega";
 import type { Axis } from "./axes.js";
-import { BOLD_WIDENING, type Layout, TITLE_HEIGHT } from "./layout.js";
+import { BOLD_WIDENING, type PlotLayout, TITLE_HEIGHT } from "./layout.js";
 import { FAINT, GRID, INK, MARKER_RADIUS, MUTED, PAPER } from "./palette.js";
 import type { Plot } from "./plot.js";
 import { drawable, FONT, fitText, LABEL_SIZE, LINE_HEIGHT } from "./text.js";
@@ -16,7 +16,7 @@ interface Layer {
   items: Record<string, unknown>[];
 }
 
-export function vegaSpec(plot: Plot, layout: Layout): Spec {
+export function vegaSpec(plot: Plot, layout: PlotLayout): Spec {
   const layers = [
     intervals(plot),
     backings(layout),
@@ -120,14 +120,14 @@ function intervals({ dots, rows }: Plot): Layer {
 }
 
 /** A line through a block of figures could hide a minus sign, or pass for one. */
-function backings({ labels }: Layout): Layer {
+function backings({ labels }: PlotLayout): Layer {
   const items = labels
     .filter(({ lines }) => lines.length > 1)
     .map(({ box }) => ({ x: box.left, y: box.top + 3, x2: box.right, y2: box.bottom - 3, fill: PAPER, opacity: 0.85 }));
   return { name: "backings", type: "rect", scaled: false, items };
 }
 
-function leaders({ labels }: Layout): Layer {
+function leaders({ labels }: PlotLayout): Layer {
   const items = labels.flatMap(({ leader }) => {
     if (!leader) return [];
     const [from, to] = leader;
@@ -148,7 +148,7 @@ function dots(plot: Plot): Layer {
   return { name: "dots", type: "symbol", scaled: true, items };
 }
 
-function labels(layout: Layout): Layer {
+function labels(layout: PlotLayout): Layer {
   const items = layout.labels.map(({ box, lines, bold, colour }) => ({
     x: (box.left + box.right) / 2,
     y: (box.top + box.bottom - lines.length * LINE_HEIGHT) / 2 + LABEL_SIZE - 0.5,
@@ -166,7 +166,7 @@ function labels(layout: Layout): Layer {
   return { name: "labels", type: "text", scaled: false, items };
 }
 
-function headings(plot: Plot, { width, padding, notes }: Layout): Layer {
+function headings(plot: Plot, { width, padding, notes }: PlotLayout): Layer {
   const room = width + padding.left + padding.right - 8;
   const heading = (text: string, y: number, fontSize: number, fill: string, bold = false): Record<string, unknown> => ({
     x: 4 - padding.left,

@@ -1,5 +1,5 @@
 /** Each candidate's scores and fate in words, for the terminal and the page alike. */
-import type { Candidate, Result } from "../../core/result.js";
+import type { Candidate, Result } from "../../runtime/result.js";
 
 const SCORE_LABELS: Record<string, string> = {
   deepThinkingRatio: "Deep ratio",

@@ -1,4 +1,4 @@
-import type { Token } from "../../core/token.js";
+import type { Token } from "../../runtime/text/token.js";
 import { type Html, html } from "../html.js";
 
 const COLUMN = 14;

@@ -1,7 +1,8 @@
 /** The page of `ask --html`: every sample's fate, its deep tokens, and how its layers settled. */
-import { type History, TRACE, type TracedCandidate } from "../../core/history.js";
-import type { Result } from "../../core/result.js";
-import { earlyLayers } from "../../models/local/engine/lens/divergence.js";
+
+import { earlyLayers } from "../../models/embedded/engine/lens/divergence.js";
+import { type History, TRACE, type TracedCandidate } from "../../runtime/live/history.js";
+import type { Result } from "../../runtime/result.js";
 import { type Html, html } from "../html.js";
 import { pageShell } from "../shell.js";
 import { fateOf, fateTable } from "./fates.js";
@@ -9,7 +10,7 @@ import { heatMap, type MapSettings, scale } from "./heat-map.js";
 
 /** Measuring every layer costs several times a token's own work, so it stops here unless a prefix is longer. */
 export const MAPPED_TOKENS = 128;
-const MOST_SAMPLES_SHOWN = 64;
+const MAX_SAMPLES_SHOWN = 64;
 
 export interface Explained {
   question: string;
@@ -49,7 +50,7 @@ function markedText({ tokens, appended }: History): Html {
 export function explanationPage({ question, result, key, lens, prefix }: Explained): Html {
   const { header, rows } = fateTable(result, key);
   const settings: MapSettings = { cutOffLayer: (layers) => earlyLayers(lens.rho, layers) + 1, prefix, g: lens.g };
-  const samples = result.candidates.slice(0, MOST_SAMPLES_SHOWN).map((candidate: TracedCandidate, index) => {
+  const samples = result.candidates.slice(0, MAX_SAMPLES_SHOWN).map((candidate: TracedCandidate, index) => {
     const history = candidate[TRACE];
     return html`<h3>Sample ${index + 1}: ${fateOf(candidate, result, key)}</h3>
 ${history && [markedText(history), heatMap(history.tokens, settings)]}`;

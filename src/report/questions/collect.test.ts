@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { inputOf, madeUpQuestion } from "../../../test/support/report-inputs.js";
-import type { ShownQuestion } from "../../eval/summary.js";
+import type { ShownQuestion } from "../../eval/results/summary.js";
 import { type Collected, collectQuestions } from "./collect.js";
 
 const PLACE = { model: "m", dataset: "d" };

@@ -1,5 +1,5 @@
-import { whole } from "../../core/format.js";
-import type { ReportInput, ShownQuestion } from "../../eval/summary.js";
+import type { ReportInput, ShownQuestion } from "../../eval/results/summary.js";
+import { whole } from "../../support/format.js";
 import { embeddedJson, type Html } from "../html.js";
 
 export interface Collected {
@@ -11,7 +11,7 @@ export interface Collected {
 
 /** In characters. Below the least, a reply no longer shows how it began and what it concluded. */
 const TEXT_LIMITS = { least: 600, most: 200_000 };
-const LEAST_QUESTION_LIMIT = 4000;
+const MIN_QUESTION_LIMIT = 4000;
 
 /**
  * Takes questions until `bytes` are spent, and then stops reading. Each may use an equal share of what is left, so
@@ -64,7 +64,7 @@ function encode(question: ShownQuestion, limit: number): { json: Html; shortened
   };
   const shown: ShownQuestion = {
     ...question,
-    question: cut(question.question, Math.max(limit, LEAST_QUESTION_LIMIT)),
+    question: cut(question.question, Math.max(limit, MIN_QUESTION_LIMIT)),
     answer: cut(question.answer),
     samples: question.samples.map((sample) => ({
       ...sample,

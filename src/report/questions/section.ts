@@ -1,4 +1,4 @@
-import { counted, whole } from "../../core/format.js";
+import { counted, whole } from "../../support/format.js";
 import { Html, html } from "../html.js";
 import type { Collected } from "./collect.js";
 

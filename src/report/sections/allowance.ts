@@ -1,4 +1,4 @@
-import { whole } from "../../core/format.js";
+import { whole } from "../../support/format.js";
 import { type Html, html } from "../html.js";
 
 /** What each section may add to the page. They sum to well under its limit, and the questions get the rest. */

@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../support/group-by.js";
 import type { DrawnChart, DrawnPanel } from "../charts/draw-charts.js";
 import type { Drawing } from "../drawing/draw-plot.js";
 import { SWATCH, swatch } from "../drawing/legend.js";
@@ -7,7 +7,7 @@ import { type Html, html } from "../html.js";
 import { Allowance, SECTION_BYTES } from "./allowance.js";
 
 /** With more panels than this, they are folded by group and only the first group starts open. */
-const MOST_UNFOLDED_PANELS = 4;
+const MAX_UNFOLDED_PANELS = 4;
 
 export function chartSection({ name, title, reading, whenEmpty, legend, panels }: DrawnChart): Html {
   if (panels.length === 0) {
@@ -27,7 +27,7 @@ export function chartSection({ name, title, reading, whenEmpty, legend, panels }
   const grid = (members: typeof shown): Html => html`<div class="panels">${members.map((each) => each.figure)}</div>`;
   const groups = [...groupBy(shown, (panel) => panel.group)];
   const body =
-    shown.length <= MOST_UNFOLDED_PANELS || groups.length === 1
+    shown.length <= MAX_UNFOLDED_PANELS || groups.length === 1
       ? grid(shown)
       : groups.map(
           ([group, members], index) =>

@@ -1,11 +1,12 @@
-import { amount, outOf, percent, percentRange, whole } from "../../core/format.js";
-import type { Interval, Rate, Row } from "../../eval/summary.js";
-import { FLAGGED_ABOVE } from "../../eval/wording.js";
-import { about, signed, signedRange } from "../format.js";
+import type { Rate, Row } from "../../eval/results/summary.js";
+import { FLAGGED_ABOVE } from "../../eval/results/wording.js";
+import type { Interval } from "../../stats/interval.js";
+import { amount, outOf, percent, percentRange, whole } from "../../support/format.js";
+import { about, signedPoints, signedRange } from "../format.js";
 import { type Content, type Html, html } from "../html.js";
 import { accuracyOf, isScored } from "../rows.js";
 
-export interface Column {
+export interface ResultColumn {
   heading: string;
   /** Null where the row has no such number. `vote` is its table's largest plain vote. */
   cell(row: Row, vote?: Row): Content;
@@ -17,7 +18,7 @@ export interface Column {
 
 const tokens = (row: Row, count: number): string => about(row.tokensEstimated) + whole(count);
 
-export const COLUMNS: readonly Column[] = [
+export const COLUMNS: readonly ResultColumn[] = [
   {
     heading: "Accuracy",
     cell: (row) =>
@@ -113,7 +114,7 @@ function plainVote({ equalVote, cheaperVote }: Row): Content {
 
 function difference(change: Interval): Html {
   const direction = change.low > 0 ? "good" : change.high < 0 ? "bad" : "";
-  return html`<span class="${direction}">${signed(change.value)}</span> <small>${signedRange(change)}</small>`;
+  return html`<span class="${direction}">${signedPoints(change.value)}</span> <small>${signedRange(change)}</small>`;
 }
 
 function flagged(text: string, flag: boolean): Content {

@@ -1,4 +1,4 @@
-import type { ReportInput } from "../../eval/summary.js";
+import type { ReportInput } from "../../eval/results/summary.js";
 import { type Html, html } from "../html.js";
 import { Allowance, SECTION_BYTES } from "./allowance.js";
 

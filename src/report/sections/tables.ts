@@ -1,6 +1,6 @@
-import { counted, whole } from "../../core/format.js";
-import { isOracle } from "../../eval/row-spec.js";
-import type { Row, Summary } from "../../eval/summary.js";
+import { isOracle } from "../../eval/results/row-spec.js";
+import type { Row, Summary } from "../../eval/results/summary.js";
+import { counted, whole } from "../../support/format.js";
 import { extent } from "../drawing/axes.js";
 import { type Html, html } from "../html.js";
 import { largestVote, type RowSet, rowSets } from "../rows.js";
@@ -8,13 +8,13 @@ import { Allowance, SECTION_BYTES } from "./allowance.js";
 import { COLUMNS, columnNotes } from "./columns.js";
 
 /** With more rows than this, only the first table starts open. */
-const MOST_OPEN_ROWS = 50;
+const MAX_OPEN_ROWS = 50;
 /** With more columns, intervals go under their values, so that the flags at the right stay in view. */
-const MOST_ROOMY_COLUMNS = 10;
+const MAX_ROOMY_COLUMNS = 10;
 
 export function tablesSection(summary: Summary): Html {
   const allowance = new Allowance(SECTION_BYTES.tables);
-  const allOpen = summary.rows.length + summary.means.length <= MOST_OPEN_ROWS;
+  const allOpen = summary.rows.length + summary.means.length <= MAX_OPEN_ROWS;
   const tables = rowSets(summary).map((set, index) => allowance.take(table(set, summary, allOpen || index === 0)));
   return html`<section id="results"><h2>Results</h2>${tables}
 ${allowance.note("tables", "rows.csv has every row.")}<p class="muted small">${columnNotes([...summary.rows, ...summary.means])}</p></section>`;
@@ -48,7 +48,7 @@ function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html 
   });
   return html`<details class="fold"${open && html` open`}>
 <summary>${set.heading}: ${set.model} <span class="muted">${counted(questions, "question")}</span></summary>
-<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(rows.length)} rows"><table${columns.length > MOST_ROOMY_COLUMNS && html` class="crowded"`}>
+<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(rows.length)} rows"><table${columns.length > MAX_ROOMY_COLUMNS && html` class="crowded"`}>
 <thead><tr><th scope="col">Strategy</th>${columns.map(({ heading }) => html`<th scope="col">${heading}</th>`)}</tr></thead>
 <tbody>${lines}</tbody></table></div></details>`;
 }

@@ -1,16 +1,16 @@
-import type { Gate } from "../gate.js";
-import type { Exchange } from "../http/exchange.js";
+import type { AdmissionQueue } from "../gate.js";
+import type { HttpExchange } from "../http/exchange.js";
 import type { Metrics } from "../metrics.js";
 import type { ServeSettings } from "../settings.js";
 import type { ChatRequest } from "./fields.js";
-import type { Target } from "./target.js";
+import type { ChatTarget } from "./target.js";
 
 /** A chat request that has been read, and what it takes to answer it. */
 export interface ChatCall {
-  exchange: Exchange;
+  exchange: HttpExchange;
   request: ChatRequest;
-  target: Target;
-  gate: Gate;
+  target: ChatTarget;
+  gate: AdmissionQueue;
   metrics: Metrics;
   settings: ServeSettings;
 }

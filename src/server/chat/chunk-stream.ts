@@ -1,7 +1,7 @@
-import type { ProgressEvent } from "../../core/events.js";
-import type { Written } from "../../core/live-text.js";
-import type { Exchange } from "../http/exchange.js";
-import { type Choice, details, type Envelope, wireCall, wireUsage } from "./completion.js";
+import type { ProgressEvent } from "../../runtime/events.js";
+import type { Written } from "../../runtime/text/live-text.js";
+import type { HttpExchange } from "../http/exchange.js";
+import { type CompletionChoice, details, type Envelope, wireCall, wireUsage } from "./completion.js";
 import type { ChatRequest } from "./fields.js";
 
 /** Progress comes for every token of every branch, so it is sent in batches. */
@@ -12,7 +12,7 @@ export class ChunkStream {
   private events: ProgressEvent[] = [];
 
   constructor(
-    private readonly exchange: Exchange,
+    private readonly exchange: HttpExchange,
     private readonly envelope: Envelope,
     private readonly request: ChatRequest,
     keepAliveSeconds: number,
@@ -40,7 +40,7 @@ export class ChunkStream {
   }
 
   /** Call `text` for each choice first. */
-  end(choices: readonly Choice[]): void {
+  end(choices: readonly CompletionChoice[]): void {
     const { stream_options: wishes, thinkfold: own } = this.request;
     this.flushEvents();
     for (const [index, { toolCalls = [], refusal, annotations, finish }] of choices.entries()) {

@@ -1,10 +1,10 @@
 /** Results in the shapes of OpenAI's chat completions. */
 import { randomUUID } from "node:crypto";
-import type { ToolCall } from "../../core/prompt.js";
-import type { Result, Usage } from "../../core/result.js";
-import { callIdOf, type Ending } from "../../solve/chat-ending.js";
+import type { ToolCall } from "../../runtime/prompt.js";
+import type { Result, Usage } from "../../runtime/result.js";
+import { type ChatEnding, callIdOf } from "../../session/chat-ending.js";
 
-export interface Choice extends Ending {
+export interface CompletionChoice extends ChatEnding {
   result: Result;
 }
 
@@ -22,7 +22,7 @@ export function wireCall(call: ToolCall): object {
   return { id: callIdOf(call), type: "function", function: { name: call.name, arguments: call.arguments } };
 }
 
-function totalUsage(choices: readonly Choice[]): Usage {
+function totalUsage(choices: readonly CompletionChoice[]): Usage {
   return choices
     .map(({ result }) => result.usage)
     .reduce((sum, usage) => ({
@@ -38,7 +38,7 @@ function totalUsage(choices: readonly Choice[]): Usage {
 }
 
 /** What a verifier read is prompt to whoever pays for it. */
-export function wireUsage(choices: readonly Choice[]): object {
+export function wireUsage(choices: readonly CompletionChoice[]): object {
   const { promptTokens, verifierTokens, generatedTokens, cachedTokens } = totalUsage(choices);
   return {
     prompt_tokens: promptTokens + verifierTokens,
@@ -49,14 +49,14 @@ export function wireUsage(choices: readonly Choice[]): object {
 }
 
 /** The `thinkfold` field: the first choice's result without what the message holds, and any other choices' under it. */
-export function details(choices: readonly Choice[], withCandidates = false): object {
+export function details(choices: readonly CompletionChoice[], withCandidates = false): object {
   const [first, ...others] = choices.map(({ result: { text, thinking, toolCalls, candidates, ...rest } }) =>
     withCandidates ? { ...rest, candidates } : rest,
   );
   return others.length > 0 ? { ...first, others } : { ...first };
 }
 
-export function completion(envelope: Envelope, choices: readonly Choice[], withCandidates?: boolean): object {
+export function completion(envelope: Envelope, choices: readonly CompletionChoice[], withCandidates?: boolean): object {
   return {
     ...envelope,
     object: "chat.completion",

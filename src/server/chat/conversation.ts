@@ -1,12 +1,12 @@
 /** OpenAI's messages, tools and response format, as the core has them. */
 import * as z from "zod/mini";
-import type { Message, ReplySettings, ToolChoice } from "../../core/prompt.js";
-import { quote, suggestion } from "../../core/suggest.js";
+import type { Message, ReplySettings, ToolChoice } from "../../runtime/prompt.js";
+import { quote, suggestion } from "../../support/suggest.js";
 import { badField } from "../api-error.js";
 import { type ChatRequest, parsePart, record } from "./fields.js";
 
-const MOST_STOPS = 16;
-const LONGEST_STOP = 1000;
+const MAX_STOPS = 16;
+const MAX_STOP_LENGTH = 1000;
 
 const name = z.string().check(z.minLength(1));
 const isFunction = z.nullish(z.literal("function"));
@@ -92,8 +92,8 @@ function readToolChoice(given: unknown, offered: readonly string[]): ToolChoice 
 
 function readStops(given: string | string[]): string[] {
   const stops = [given].flat().filter((stop) => stop !== "");
-  if (stops.length <= MOST_STOPS && stops.every((stop) => stop.length <= LONGEST_STOP)) return stops;
-  throw badField("stop", `stop may have ${MOST_STOPS} strings of ${LONGEST_STOP} characters at most.`);
+  if (stops.length <= MAX_STOPS && stops.every((stop) => stop.length <= MAX_STOP_LENGTH)) return stops;
+  throw badField("stop", `stop may have ${MAX_STOPS} strings of ${MAX_STOP_LENGTH} characters at most.`);
 }
 
 export function replySettingsOf(request: ChatRequest): ReplySettings {

@@ -1,10 +1,10 @@
 /** The types of a chat request's fields. Every request is held to these, whoever answers it. */
 import * as z from "zod/mini";
 import { ANSWER_TYPES } from "../../answers/answer-type.js";
-import { isObject } from "../../answers/json-value.js";
 import type { FieldRules } from "../../answers/schema/field-rules.js";
-import { quote, suggestion } from "../../core/suggest.js";
-import { SOLVE_RULES } from "../../solve/check.js";
+import { SOLVE_RULES } from "../../session/check.js";
+import { isObject } from "../../support/json-value.js";
+import { quote, suggestion } from "../../support/suggest.js";
 import { badField } from "../api-error.js";
 
 const text = [z.string(), "a string"] as const;

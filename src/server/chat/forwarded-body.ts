@@ -1,7 +1,8 @@
 /** What an upstream is sent for a request with no strategy: the request itself, held to the operator's caps. */
-import { costOf } from "../../core/purse.js";
-import type { Fields } from "../../models/remote/fields.js";
+
+import type { RequestFields } from "../../models/remote/fields.js";
 import type { RemoteModel } from "../../models/remote/remote-model.js";
+import { costOf } from "../../runtime/limits/cost-budget.js";
 import { badField } from "../api-error.js";
 import { checkChoices } from "../caps.js";
 import type { ChatCall } from "./call.js";
@@ -48,7 +49,7 @@ function lengthCap(call: ChatCall, body: object): number {
 }
 
 /** `length` is present where the operator has a cap that the upstream must be told of. */
-export function forwardedBody(call: ChatCall, given: Fields): { body: Fields; length?: number } {
+export function forwardedBody(call: ChatCall, given: RequestFields): { body: RequestFields; length?: number } {
   const { request, target } = call;
   const own = Object.keys(request.thinkfold).find((name) => name !== "strategy");
   if (own !== undefined) {
@@ -73,11 +74,11 @@ export function forwardedBody(call: ChatCall, given: Fields): { body: Fields; le
 
 /** OpenAI refuses one name for the length, and Ollama ignores the other. */
 export async function withLength(
-  body: Fields,
+  body: RequestFields,
   length: number,
   upstream: RemoteModel,
   signal: AbortSignal,
-): Promise<Fields> {
+): Promise<RequestFields> {
   const { lengthField } = (await upstream.profile.get(signal)).kind.dialect;
   if (lengthField !== "max_completion_tokens") return { ...body, max_tokens: length };
   const { max_tokens: asked, ...rest } = body;

@@ -1,7 +1,7 @@
 /** Upstreams have fields of their own. Most are harmless; these could get round what the operator decided. */
 
-import { isObject } from "../../answers/json-value.js";
-import { quote } from "../../core/suggest.js";
+import { isObject } from "../../support/json-value.js";
+import { quote } from "../../support/suggest.js";
 import { badField } from "../api-error.js";
 
 const PLACE = /(^|_)(url|uri|path|file|endpoint)s?$/i;

@@ -1,12 +1,12 @@
 /** A request with no strategy goes to the upstream, and its reply comes back byte for byte. */
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
-import { isObject, parseJson } from "../../answers/json-value.js";
-import { UpstreamError } from "../../core/errors.js";
-import { costOf } from "../../core/purse.js";
-import { quote } from "../../core/suggest.js";
 import { fieldsOf } from "../../models/remote/fields.js";
 import type { Forwarded, RemoteModel } from "../../models/remote/remote-model.js";
+import { costOf } from "../../runtime/limits/cost-budget.js";
+import { UpstreamError } from "../../support/errors.js";
+import { isObject, parseJson } from "../../support/json-value.js";
+import { quote } from "../../support/suggest.js";
 import { ApiError } from "../api-error.js";
 import type { ChatCall } from "./call.js";
 import { forwardedBody, withLength } from "./forwarded-body.js";

@@ -1,23 +1,23 @@
 /** From a request that thinkfold answers itself to one plan for each of its choices. */
 
 import { checkJsonSchema } from "../../answers/schema/check.js";
-import { pick } from "../../core/pick.js";
-import { type Message, REASONING_EFFORTS, type ReplySettings } from "../../core/prompt.js";
-import { quote, suggestion } from "../../core/suggest.js";
-import { checkAgainst, SOLVE_RULES } from "../../solve/check.js";
-import { streamedPlan } from "../../solve/live.js";
-import type { SolveOptions } from "../../solve/options.js";
-import type { Plan } from "../../solve/plan.js";
-import { planChat } from "../../solve/plan-chat.js";
+import { type Message, REASONING_EFFORTS, type ReplySettings } from "../../runtime/prompt.js";
+import { checkAgainst, SOLVE_RULES } from "../../session/check.js";
+import { streamedPlan } from "../../session/live.js";
+import type { SolveOptions } from "../../session/options.js";
+import type { Plan } from "../../session/plan.js";
+import { planChat } from "../../session/plan-chat.js";
 import { partsOf, usesVerifier } from "../../strategies/spec.js";
-import { checkMayRun } from "../aids.js";
+import { pick } from "../../support/pick.js";
+import { quote, suggestion } from "../../support/suggest.js";
 import { badField, blaming } from "../api-error.js";
 import { checkChoices, limitOf, samplesOf } from "../caps.js";
+import { checkMayRun } from "../correction-options.js";
 import type { ServeSettings } from "../settings.js";
 import { messagesOf, replySettingsOf } from "./conversation.js";
 import type { ChatRequest } from "./fields.js";
 import { ignoredFields } from "./other-fields.js";
-import type { Target } from "./target.js";
+import type { ChatTarget } from "./target.js";
 
 export interface Planned {
   plans: Plan[];
@@ -27,9 +27,9 @@ export interface Planned {
 
 const LIMITS = ["maxTokens", "maxTotalTokens", "maxCost", "maxSeconds"] as const;
 const SAMPLING = ["temperature", "topP", "topK", "minP", "seed", "thinking", "reasoningEffort"] as const;
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 /** OpenAI takes a `top_p` of 0, for the likeliest token alone. The library and most servers need one above it. */
-const LEAST_TOP_P = 1e-6;
+const MIN_TOP_P = 1e-6;
 const PENALTIES = ["presence_penalty", "frequency_penalty"];
 
 /** Checks an option by the library's own rule, under the request's name for it. */
@@ -47,7 +47,7 @@ function set<Name extends keyof SolveOptions>(
 function setSampling(options: SolveOptions, request: ChatRequest): void {
   const { seed, top_k, reasoning_effort: effort, thinkfold } = request;
   set(options, "temperature", "temperature", request.temperature);
-  set(options, "topP", "top_p", request.top_p === 0 ? LEAST_TOP_P : request.top_p);
+  set(options, "topP", "top_p", request.top_p === 0 ? MIN_TOP_P : request.top_p);
   set(options, "minP", "min_p", request.min_p);
   // To the servers that clients are written for, -1 means no top-k and a random seed.
   set(options, "topK", "top_k", top_k === -1 ? 0 : top_k);
@@ -100,7 +100,7 @@ function setAnswer(options: SolveOptions, { thinkfold }: ChatRequest): void {
 
 function verifierOf(
   name: string | undefined,
-  target: Target,
+  target: ChatTarget,
   { verifiers = new Map() }: ServeSettings,
 ): SolveOptions["verifier"] {
   if (name === undefined)
@@ -111,7 +111,7 @@ function verifierOf(
   throw badField("thinkfold.verifier", `This server has no verifier ${quote(name)}. ${fix}`, "unknown_verifier");
 }
 
-function optionsOf(request: ChatRequest, target: Target, settings: ServeSettings): SolveOptions {
+function optionsOf(request: ChatRequest, target: ChatTarget, settings: ServeSettings): SolveOptions {
   const { served, strategy, critic } = target;
   // With no strategy, nothing of the operator's or of ours joins the prompt.
   const usual: SolveOptions = strategy
@@ -163,7 +163,7 @@ function leftOver({ others, reasoning_effort: effort }: ChatRequest): Record<str
 function warningsFor(request: ChatRequest, plan: Plan, ignored: readonly string[]): string[] {
   const warnings: string[] = [];
   if (ignored.length > 0) {
-    warnings.push(`An embedded model does not act on ${ignored.slice(0, MOST_NAMED).map(quote).join(", ")}.`);
+    warnings.push(`An embedded model does not act on ${ignored.slice(0, MAX_NAMED).map(quote).join(", ")}.`);
   }
   if (request.logprobs || request.top_logprobs) {
     warnings.push("logprobs are returned only by an upstream, for a request with no strategy.");
@@ -174,7 +174,7 @@ function warningsFor(request: ChatRequest, plan: Plan, ignored: readonly string[
   return warnings;
 }
 
-export function planRequest(request: ChatRequest, target: Target, settings: ServeSettings): Planned {
+export function planRequest(request: ChatRequest, target: ChatTarget, settings: ServeSettings): Planned {
   const { n = 1, stream, thinkfold } = request;
   const { remote } = target.served;
   checkChoices("n", n, target.strategy ? samplesOf(target.strategy) : 1, settings);

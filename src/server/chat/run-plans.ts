@@ -1,28 +1,33 @@
 /** Answers a request by running its plans: a strategy, or one plain sample of an embedded model. */
 
-import type { ProgressEvent } from "../../core/events.js";
-import { refusalOf } from "../../core/extend-options.js";
-import { endingOf } from "../../solve/chat-ending.js";
-import { carryOutLive, isLiveText } from "../../solve/live.js";
-import type { Plan } from "../../solve/plan.js";
-import { carryOut } from "../../solve/solve.js";
+import type { ProgressEvent } from "../../runtime/events.js";
+import { refusalOf } from "../../runtime/extend-options.js";
+import { endingOf } from "../../session/chat-ending.js";
+import { executeLive, isLiveText } from "../../session/live.js";
+import type { Plan } from "../../session/plan.js";
+import { execute } from "../../session/solve.js";
 import { abilitiesFor } from "../../strategies/spec.js";
-import { traitsOf } from "../../verifiers/traits.js";
+import { verifierTraitsOf } from "../../verifiers/traits.js";
 import { badField } from "../api-error.js";
 import { NO_STRATEGY } from "../defaults.js";
 import type { ChatCall } from "./call.js";
 import { ChunkStream } from "./chunk-stream.js";
-import { type Choice, completion, envelopeFor } from "./completion.js";
+import { type CompletionChoice, completion, envelopeFor } from "./completion.js";
 import { planRequest } from "./plan-request.js";
 
 /** The run would refuse it too, but could not say which field is at fault. */
 async function checkModelCan({ target: { strategy, served, param }, exchange }: ChatCall): Promise<void> {
   const needs = strategy ? abilitiesFor(strategy) : [];
-  const refusal = needs.length > 0 && refusalOf(needs, await traitsOf(served.model, exchange.signal));
+  const refusal = needs.length > 0 && refusalOf(needs, await verifierTraitsOf(served.model, exchange.signal));
   if (refusal) throw badField(param, refusal, "unsupported");
 }
 
-async function runChoice(call: ChatCall, plan: Plan, index: number, stream: ChunkStream | undefined): Promise<Choice> {
+async function runChoice(
+  call: ChatCall,
+  plan: Plan,
+  index: number,
+  stream: ChunkStream | undefined,
+): Promise<CompletionChoice> {
   const { exchange, request, metrics, target } = call;
   const live = isLiveText(plan) ? stream : undefined;
   let generatedTokens = 0;
@@ -32,7 +37,7 @@ async function runChoice(call: ChatCall, plan: Plan, index: number, stream: Chun
   };
   const watched = { ...plan, options: { ...plan.options, signal: exchange.signal, onEvent } };
   try {
-    const result = await (live ? carryOutLive(watched, (more) => live.text(index, more)) : carryOut(watched));
+    const result = await (live ? executeLive(watched, (more) => live.text(index, more)) : execute(watched));
     metrics.spent(exchange.labels, result.usage);
     if (!target.strategy) result.strategy = NO_STRATEGY;
     if (!live) stream?.text(index, { thinking: result.thinking ?? "", reply: result.text });

@@ -1,5 +1,5 @@
 /** Which model answers a request, and by which strategy. */
-import { usesCritic } from "../../solve/aids.js";
+import { usesCritic } from "../../session/correction-tools.js";
 import { STRATEGIES } from "../../strategies/registry.js";
 import type { ChosenStrategy } from "../../strategies/spec.js";
 import { badField, blaming } from "../api-error.js";
@@ -9,7 +9,7 @@ import { NO_STRATEGY } from "../defaults.js";
 import type { ServeSettings } from "../settings.js";
 import type { ChatRequest } from "./fields.js";
 
-export interface Target {
+export interface ChatTarget {
   served: Served;
   /** Absent where the request asks for none. */
   strategy: ChosenStrategy | undefined;
@@ -40,7 +40,7 @@ export async function targetOf(
   inPath: string | undefined,
   catalogue: Catalogue,
   settings: ServeSettings,
-): Promise<Target> {
+): Promise<ChatTarget> {
   const { model = "", strategy: outer, thinkfold } = request;
   if (outer !== undefined && thinkfold.strategy !== undefined && outer !== thinkfold.strategy) {
     throw badField("strategy", "strategy and thinkfold.strategy differ. Send one of them.");

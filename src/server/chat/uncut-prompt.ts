@@ -1,9 +1,10 @@
 /** A request that is passed through must not have its prompt cut silently by the upstream. */
-import type { Prompt } from "../../core/prompt.js";
+
 import type { Profile } from "../../models/remote/profile.js";
 import type { RemoteModel } from "../../models/remote/remote-model.js";
 import { RemotePrompt } from "../../models/remote/remote-prompt.js";
 import { cutsOnOpenAiRoute, tryUncut } from "../../models/remote/uncut-prompt.js";
+import type { Prompt } from "../../runtime/prompt.js";
 import type { ChatCall } from "./call.js";
 import { messagesOf, replySettingsOf } from "./conversation.js";
 import type { ChatRequest } from "./fields.js";

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { isDeeperThan, isObject } from "../../answers/json-value.js";
-import { messageOf, oneLine } from "../../core/errors.js";
+import { messageOf, oneLine } from "../../support/errors.js";
+import { isDeeperThan, isObject } from "../../support/json-value.js";
 import { ApiError } from "../api-error.js";
 
 /** Deeper values would overflow the stack of whatever walks them later. */
-const MOST_DEPTH = 100;
+const MAX_DEPTH = 100;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -45,6 +45,6 @@ export function parseBody(bytes: Buffer): Record<string, unknown> {
     throw bad(`The body is not valid JSON (${oneLine(messageOf(error))}). Send one JSON object.`);
   }
   if (!isObject(value)) throw bad('The body must be a JSON object, such as {"messages": [...]}.');
-  if (isDeeperThan(MOST_DEPTH, value)) throw bad(`The body is nested more than ${MOST_DEPTH} deep. Flatten it.`);
+  if (isDeeperThan(MAX_DEPTH, value)) throw bad(`The body is nested more than ${MAX_DEPTH} deep. Flatten it.`);
   return value;
 }

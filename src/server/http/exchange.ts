@@ -9,7 +9,7 @@ const LINGER_MS = 2000;
 const GONE = new Error("The client has gone.");
 
 /** One request and its reply. */
-export class Exchange {
+export class HttpExchange {
   /** For the metrics, so each has few values. */
   readonly labels = { route: "other", model: "", strategy: NO_STRATEGY };
   /** What the reply came to, where its headers said otherwise: a stream that fails began with 200. */

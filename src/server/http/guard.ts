@@ -2,9 +2,9 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
-import { InputError } from "../../core/errors.js";
-import { isLoopback } from "../../core/is-loopback.js";
-import { quote } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { isLoopback } from "../../support/is-loopback.js";
+import { quote } from "../../support/suggest.js";
 import { ApiError } from "../api-error.js";
 import { KEY_VARIABLE } from "../defaults.js";
 import type { ServeSettings } from "../settings.js";

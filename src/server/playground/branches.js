@@ -2,7 +2,7 @@
 import { byId, counted, element } from "./dom.js";
 
 /** A tree search drops branches at every step, so only the latest stay on the page. */
-const MOST_DROPPED = 64;
+const MAX_DROPPED = 64;
 /** A branch that is let go after one of these had more to say. */
 const UNFINISHED = ["released", "until", "step", "thought"];
 
@@ -24,7 +24,7 @@ export class Branches {
     const changed = new Set();
     for (const event of events) if ("branch" in event) changed.add(this.apply(event, this.get(event.branch)));
     for (const branch of changed) this.draw(branch);
-    for (const { card } of this.dropped.splice(0, Math.max(0, this.dropped.length - MOST_DROPPED))) card.remove();
+    for (const { card } of this.dropped.splice(0, Math.max(0, this.dropped.length - MAX_DROPPED))) card.remove();
     this.drawCount();
   }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { hashSource } from "../../core/hash.js";
+import { hashSource } from "../../support/hash.js";
 
 const read = (name: string): string => readFileSync(new URL(name, import.meta.url), "utf8").replaceAll("\r\n", "\n");
 

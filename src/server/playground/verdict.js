@@ -1,7 +1,7 @@
 /** The answer, the tally and the bill. */
 import { byId, counted, element } from "./dom.js";
 
-const LONGEST_HEADLINE = 60;
+const MAX_HEADLINE_LENGTH = 60;
 
 function tallyRow({ answer, count, weight }, heaviest, winner) {
   const bar = element("span", answer === winner ? "bar won" : "bar");
@@ -43,7 +43,7 @@ export function showVerdict(result, reply) {
   const { answer, tally = [], warnings = [] } = result;
   const heaviest = Math.max(...tally.map(({ weight }) => weight));
   byId("answer").textContent = answer ?? "No sample gave an answer.";
-  byId("answer").className = answer === null || answer.length > LONGEST_HEADLINE ? "long" : "";
+  byId("answer").className = answer === null || answer.length > MAX_HEADLINE_LENGTH ? "long" : "";
   byId("confidence").textContent = confidenceText(result);
   byId("reply").textContent = reply;
   byId("reply-fold").hidden = reply.trim() === (answer ?? "").trim();

@@ -4,13 +4,13 @@ import { seededModel, sums } from "../../../test/support/evaluations.js";
 import { loopback } from "../../../test/support/loopback.js";
 import { QUESTION, taskOf, watchedModel } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
-import { randomStream } from "../../core/random.js";
-import { seedFor } from "../../eval/digest.js";
 import { evaluate, solve } from "../../index.js";
 import { DIALECT_NAMES } from "../../models/remote/options.js";
-import { replayRun } from "../../models/replay/replay-run.js";
-import { planChat } from "../../solve/plan-chat.js";
-import { carryOut } from "../../solve/solve.js";
+import { replayRun } from "../../runtime/replay/replay-run.js";
+import { planChat } from "../../session/plan-chat.js";
+import { execute } from "../../session/solve.js";
+import { seedFor } from "../../support/digest.js";
+import { randomStream } from "../../support/random.js";
 import { scriptedModel } from "../../testing.js";
 import { parseStrategy } from "../spec.js";
 import { DEFAULT_POLICY } from "./policy.js";
@@ -191,7 +191,7 @@ describe("other kinds of answer", () => {
   test("calls of a tool are voted on, and replies in words stand together against them", async () => {
     const chat = (script) => {
       const options = { strategy: "auto", model: scriptedModel(script) };
-      return carryOut(planChat([{ role: "user", content: "Hello." }], { tools: [{ name: "go" }] }, options));
+      return execute(planChat([{ role: "user", content: "Hello." }], { tools: [{ name: "go" }] }, options));
     };
     const call = (to) => ({ toolCalls: [{ name: "go", arguments: `{"to":${to}}` }] });
     expect(await chat([call(1), call(2), call(2), call(2)])).toMatchObject({ answer: 'go({"to":2})' });
@@ -204,7 +204,7 @@ describe("other kinds of answer", () => {
   test("words that together beat a call do not take its confidence", async () => {
     const call = { toolCalls: [{ name: "go", arguments: "{}" }] };
     const options = { strategy: "auto@5", model: scriptedModel([call, "No", call, "Never", "Why"]) };
-    const result = await carryOut(planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go" }] }, options));
+    const result = await execute(planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go" }] }, options));
     expect(result).toMatchObject({ answer: "No", confidence: null });
   });
 
@@ -232,7 +232,7 @@ describe("other kinds of answer", () => {
         toolCalls: [{ name: "send", arguments: JSON.stringify({ body: bodyOf(sample) }) }],
       });
       const options = { strategy: "auto", model: scriptedModel(call) };
-      return carryOut(planChat([{ role: "user", content: "Write." }], { tools: [{ name: "send" }] }, options));
+      return execute(planChat([{ role: "user", content: "Write." }], { tools: [{ name: "send" }] }, options));
     };
     const { confidence, candidates } = await chat((sample) => PROSE + sample);
     expect([candidates.length, confidence < 0.2]).toEqual([3, true]);

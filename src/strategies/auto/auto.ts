@@ -3,8 +3,8 @@
  * chance of a right answer than its price. It extends the Beta rule of Aggarwal et al., arXiv 2305.11860, which asks
  * only whether the leader is safe, and so spends most on close or scattered votes, where a change gains least.
  */
-import type { Run } from "../../core/branch.js";
-import { type Candidate, isWithheld, type Outcome, type StopReason } from "../../core/result.js";
+import type { Run } from "../../runtime/branch.js";
+import { type Candidate, isWithheld, type Outcome, type StopReason } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { verifierWeightOf, weightWarnings } from "../search/verifier-weight.js";
@@ -12,7 +12,7 @@ import { isKept, vote } from "../vote.js";
 import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
-import { type Observed, signalsOf, weightsOf } from "./signals.js";
+import { type ObservedSignals, signalsOf, weightsOf } from "./signals.js";
 import { contestsOf, isProse, isSettled, standingsOf } from "./standing.js";
 import { pays, samplesNeeded } from "./worth.js";
 
@@ -48,7 +48,7 @@ class Buyer {
   private readonly wave: number;
   private readonly opening: number;
   /** By launch order. */
-  private readonly ended: Observed[] = [];
+  private readonly ended: ObservedSignals[] = [];
   private running = 0;
   private launched = 0;
   private longest = 0;

@@ -1,7 +1,8 @@
 /** How likely a vote's winner is to be right. */
-import { mean } from "../../core/mean.js";
-import type { Task } from "../../core/prompt.js";
-import type { Candidate, Outcome } from "../../core/result.js";
+
+import type { Task } from "../../runtime/prompt.js";
+import type { Candidate, Outcome } from "../../runtime/result.js";
+import { mean } from "../../stats/mean.js";
 import { isKept } from "../vote.js";
 import { CLUES, type Clue, DEFAULT_POLICY, type Fit, type Policy } from "./policy.js";
 import { standingsOf } from "./standing.js";

@@ -1,14 +1,14 @@
 /** Draws a sample, and measures what the run offers on it. */
-import type { Branch, Run } from "../../core/branch.js";
-import { TRACE } from "../../core/history.js";
-import type { Candidate } from "../../core/result.js";
+import type { Branch, Run } from "../../runtime/branch.js";
+import { TRACE } from "../../runtime/live/history.js";
+import type { Candidate } from "../../runtime/result.js";
 import { withScore } from "../ranking.js";
 import { type SampleOptions, Sampler } from "../sampler.js";
-import { USUAL_RATING } from "../search/options.js";
+import { DEFAULT_RATING } from "../search/options.js";
 import { rate, rated } from "../search/rating.js";
 import { isKept } from "../vote.js";
 import type { Policy } from "./policy.js";
-import type { Observed } from "./signals.js";
+import type { ObservedSignals } from "./signals.js";
 
 /** The first tokens, on which the deep-thinking ratio is measured. Chen et al. found more to be no better. */
 export const DEEP_PREFIX = 50;
@@ -33,7 +33,7 @@ export class Observer {
     this.readsLayers = policy.readsLayers && run.offers("deep");
   }
 
-  async observe(): Promise<Observed> {
+  async observe(): Promise<ObservedSignals> {
     const { run, sampler, reasoning } = this;
     const branch = sampler.fork();
     reasoning.add(branch);
@@ -50,7 +50,7 @@ export class Observer {
     // A run that is being explained reads every layer, and that must not change its answer.
     if (!(TRACE in candidate)) deepThinkingRatio ??= candidate.scores.deepThinkingRatio;
     if (deepThinkingRatio !== undefined) candidate = withScore(candidate, "deepThinkingRatio", deepThinkingRatio);
-    if (this.rates && isKept(candidate)) candidate = rated(candidate, await rate(run, branch, USUAL_RATING));
+    if (this.rates && isKept(candidate)) candidate = rated(candidate, await rate(run, branch, DEFAULT_RATING));
     const thought = branch.thinking !== "" || hidesThought(candidate);
     return { candidate, thought, certainty: this.certaintyOf(candidate), deepThinkingRatio };
   }

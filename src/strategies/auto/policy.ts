@@ -1,13 +1,19 @@
 /** The numbers that `auto` decides by. `tune` fits them; docs/auto.md says where the defaults come from. */
 
-export const SIGNALS = ["thoughtLength", "replyLength", "selfCertainty", "deepThinkingRatio", "verifier"] as const;
-export type Signal = (typeof SIGNALS)[number];
+export const POLICY_SIGNALS = [
+  "thoughtLength",
+  "replyLength",
+  "selfCertainty",
+  "deepThinkingRatio",
+  "verifier",
+] as const;
+export type Signal = (typeof POLICY_SIGNALS)[number];
 
 export const CLUES = ["base", "lead", "share", "length", "selfCertainty", "verifier"] as const;
 export type Clue = (typeof CLUES)[number];
 
 /** The largest weight of a signal or a clue, either way. */
-export const MOST_COEFFICIENT = 20;
+export const MAX_COEFFICIENT = 20;
 
 /** What a policy's confidence holds for. */
 export interface TunedOn {

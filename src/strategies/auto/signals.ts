@@ -1,11 +1,12 @@
 /** How much each sample's vote weighs. */
-import { mean } from "../../core/mean.js";
-import type { Candidate } from "../../core/result.js";
+
+import type { Candidate } from "../../runtime/result.js";
+import { mean } from "../../stats/mean.js";
 import { verifierWeightOf } from "../search/verifier-weight.js";
-import { type Policy, SIGNALS, type Signal } from "./policy.js";
+import { POLICY_SIGNALS, type Policy, type Signal } from "./policy.js";
 
 /** A sample that has ended, with what is known of it besides its answer. */
-export interface Observed {
+export interface ObservedSignals {
   candidate: Candidate;
   /** It thought before it replied. */
   thought: boolean;
@@ -16,9 +17,9 @@ export interface Observed {
 }
 
 /** One freak sample must not outvote the rest. */
-const MOST_DEVIATIONS = 3;
+const MAX_DEVIATIONS = 3;
 /** Nor may a score of 0 silence a sample. */
-const LEAST_SCORE = 0.01;
+const MIN_SCORE = 0.01;
 
 type Values = readonly (number | undefined)[];
 
@@ -32,13 +33,13 @@ function centred(values: Values): number[] {
 function standardised(values: Values): number[] {
   const deviations = centred(values);
   const spread = Math.sqrt(mean(deviations.map((deviation) => deviation ** 2)));
-  const clamp = (z: number): number => Math.max(-MOST_DEVIATIONS, Math.min(MOST_DEVIATIONS, z));
+  const clamp = (z: number): number => Math.max(-MAX_DEVIATIONS, Math.min(MAX_DEVIATIONS, z));
   // Equal values may differ by rounding.
   return deviations.map((deviation) => (spread < 1e-9 ? 0 : clamp(deviation / spread)));
 }
 
 /** Each signal that some sample has, measured against the other samples, so that no model's scale matters. */
-export function signalsOf(samples: readonly Observed[]): Partial<Record<Signal, number[]>> {
+export function signalsOf(samples: readonly ObservedSignals[]): Partial<Record<Signal, number[]>> {
   const thinks = 2 * samples.filter(({ thought }) => thought).length > samples.length;
   const lengths = samples.map(({ candidate }) => Math.log(Math.max(1, candidate.tokens)));
   const signals: Partial<Record<Signal, number[]>> = {
@@ -52,7 +53,7 @@ export function signalsOf(samples: readonly Observed[]): Partial<Record<Signal, 
   const ratios = samples.map(({ deepThinkingRatio }) => deepThinkingRatio);
   const weight = verifierWeightOf(samples.map(({ candidate }) => candidate));
   const ratings = scores.map(({ verifier }) =>
-    verifier === undefined ? verifier : weight * Math.log(verifier + LEAST_SCORE),
+    verifier === undefined ? verifier : weight * Math.log(verifier + MIN_SCORE),
   );
   add("selfCertainty", certainties, standardised);
   add("deepThinkingRatio", ratios, standardised);
@@ -64,7 +65,7 @@ export function signalsOf(samples: readonly Observed[]): Partial<Record<Signal, 
 export function weightsOf(signals: ReturnType<typeof signalsOf>, count: number, by: Policy["weights"]): number[] {
   const weights = Array.from({ length: count }, (_, index) => {
     let exponent = 0;
-    for (const signal of SIGNALS) exponent += by[signal] * (signals[signal]?.[index] ?? 0);
+    for (const signal of POLICY_SIGNALS) exponent += by[signal] * (signals[signal]?.[index] ?? 0);
     return Math.exp(exponent);
   });
   const average = mean(weights);

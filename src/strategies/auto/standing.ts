@@ -1,11 +1,11 @@
 /** Where a vote stands. */
-import type { Task } from "../../core/prompt.js";
-import { type Candidate, isWithheld, type Margin, type Outcome } from "../../core/result.js";
+import type { Task } from "../../runtime/prompt.js";
+import { type Candidate, isWithheld, type Margin, type Outcome } from "../../runtime/result.js";
 import { isKept } from "../vote.js";
 import type { Contest } from "./worth.js";
 
 /** One part of an answer against its strongest rival, among all the samples that vote. */
-export type Standing = Margin & Contest;
+export type VoteState = Margin & Contest;
 
 /** Words that no other sample will match, so that more of them would settle nothing. */
 export function isProse(task: Task, candidate: Candidate): boolean {
@@ -26,7 +26,7 @@ function marginsInTally(task: Task, { answer, tally = [], candidates = [] }: Out
 }
 
 /** One for each part that samples can agree on. None where there is no answer, or only prose. */
-export function standingsOf(task: Task, outcome: Outcome): Standing[] {
+export function standingsOf(task: Task, outcome: Outcome): VoteState[] {
   const samples = (outcome.candidates ?? []).filter(isKept).length;
   return (outcome.margins ?? marginsInTally(task, outcome)).map((margin) => ({ ...margin, samples }));
 }
@@ -43,6 +43,6 @@ export function contestsOf(task: Task, outcome: Outcome): Contest[] {
 }
 
 /** A majority of the samples, and a clear lead. */
-export function isSettled({ leader, runnerUp, samples }: Standing): boolean {
+export function isSettled({ leader, runnerUp, samples }: VoteState): boolean {
   return leader > 2 * runnerUp + 1 && 2 * leader > samples;
 }

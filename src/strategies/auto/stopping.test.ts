@@ -4,8 +4,8 @@ import { loopback } from "../../../test/support/loopback.js";
 import { QUESTION, watchedModel } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
 import { solve } from "../../index.js";
-import { plan } from "../../solve/plan.js";
-import { carryOut } from "../../solve/solve.js";
+import { plan } from "../../session/plan.js";
+import { execute } from "../../session/solve.js";
 import { scriptedModel } from "../../testing.js";
 import { mostSamplesOn, parseStrategy } from "../spec.js";
 import { DEFAULT_POLICY } from "./policy.js";
@@ -24,7 +24,7 @@ function solveWith(script, { task = {}, mark = () => ({}), ...options } = {}) {
       },
     });
   const run = (on) => planned.strategy.run({ ...on, open: (prompt) => marking(on.open(prompt)) });
-  return carryOut({ ...planned, strategy: { ...planned.strategy, run } }, (settings) => ({
+  return execute({ ...planned, strategy: { ...planned.strategy, run } }, (settings) => ({
     ...settings,
     task: { ...settings.task, ...task },
   }));
@@ -154,7 +154,7 @@ describe("it stops when more samples cannot help, and says why", () => {
     const planned = plan(QUESTION, { model: scriptedModel([says(1)]), strategy: "single" });
     const run = async () => ({ answer: "1", text: "", candidates: [{ answer: "1", status: "cut-off" }] });
     const unlimited = (settings) => ({ ...settings, maxTokens: Number.POSITIVE_INFINITY });
-    const { warnings } = await carryOut({ ...planned, strategy: { ...planned.strategy, run } }, unlimited);
+    const { warnings } = await execute({ ...planned, strategy: { ...planned.strategy, run } }, unlimited);
     expect(warnings).toEqual(["The sample ran into a limit (the model's own)."]);
   });
 

@@ -3,11 +3,11 @@
  * charged as all n (Chen et al., arXiv 2602.13517). `pass` is pass@n, the ceiling for any choice among them
  * (Chen et al., arXiv 2107.03374). Both only draw the samples; the evaluation marks them afterwards.
  */
-import { mean as meanOf } from "../../core/mean.js";
+import { mean as meanOf } from "../../stats/mean.js";
 import type { StrategyDefinition } from "../definition.js";
 import { cons } from "../selection/cons.js";
 
-export const mean: StrategyDefinition<never> = {
+export const meanAccuracy: StrategyDefinition<never> = {
   ...cons,
   name: "mean",
   family: "baseline",

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { QUESTION } from "../../../test/support/runs.js";
-import { CHANNELS } from "../../core/thinking.js";
 import { solve } from "../../index.js";
+import { CHANNELS } from "../../runtime/text/thinking.js";
 import { scriptedModel } from "../../testing.js";
 
 const words = (count) => Array(count).fill(" w");

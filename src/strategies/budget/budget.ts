@@ -3,7 +3,7 @@
  * by putting "Wait" in the delimiter's place. Muennighoff et al., "s1: Simple test-time scaling", arXiv 2501.19393.
  * We extend only on request, as later studies found that the cap does most of the work, and we cover plain models.
  */
-import { type StrategyDefinition, tokenCount } from "../definition.js";
+import { type StrategyDefinition, tokenCountOption } from "../definition.js";
 import { SAMPLE_OPTIONS, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -18,9 +18,9 @@ export const budget: StrategyDefinition<Options> = {
   name: "budget",
   family: "budget",
   summary: "One sample that thinks for at most n tokens and then answers",
-  size: { ...tokenCount("tokens", 0), default: 1024 },
+  size: { ...tokenCountOption("tokens", 0), default: 1024 },
   options: {
-    min: tokenCount("think on until the thought is this long", 0, 0),
+    min: tokenCountOption("think on until the thought is this long", 0, 0),
     extensions: { summary: "think on this many times", default: 0, min: 0, max: 1000, whole: true },
     temperature: SAMPLE_OPTIONS.temperature,
   },

@@ -1,6 +1,6 @@
 /** Holds a thought between a least and a greatest length. For a plain model the reasoning stands in for the thought. */
-import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
-import { fenceState } from "../../core/prompt.js";
+import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
+import { fenceState } from "../../runtime/prompt.js";
 
 export interface Budget {
   /** For all rounds of the thought together. */

@@ -4,8 +4,8 @@
  * on its own, and a result equal to the draft's answer ends the loop. Code runs on the question's visible examples.
  * For facts there is one search a round, where they allow several.
  */
-import type { Candidate } from "../../core/result.js";
-import { TOOL_ERROR, type ToolName } from "../../core/tools.js";
+import type { Candidate } from "../../runtime/result.js";
+import { TOOL_ERROR, type ToolName } from "../../runtime/tools.js";
 import type { Situation, StrategyDefinition } from "../definition.js";
 import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, isSameAnswer, roundCount } from "./loop.js";
 import { otherLanguage, readProgram } from "./reading.js";

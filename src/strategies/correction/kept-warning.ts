@@ -1,5 +1,5 @@
 /** The warning that a round came to nothing. */
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../support/group-by.js";
 
 const KEPT = /^([\w-]+) kept the earlier answer: (.*)\.$/s;
 

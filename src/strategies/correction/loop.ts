@@ -1,6 +1,6 @@
 /** What all corrections share: a limit on rounds, a trace, and an answer that only a usable revision replaces. */
-import type { Run } from "../../core/branch.js";
-import type { Candidate, Outcome, Round } from "../../core/result.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Candidate, Outcome, Round } from "../../runtime/result.js";
 import type { NumberOption, StrategyDefinition } from "../definition.js";
 import { SAMPLE_OPTIONS } from "../sampler.js";
 import { vote } from "../vote.js";
@@ -17,10 +17,10 @@ export const ACCEPTED = "accepted";
 /** A new reply, or word that the present one stands. */
 export type Play = (review: Review) => Promise<Candidate | typeof ACCEPTED>;
 
-export const MOST_ROUNDS = 16;
+export const MAX_ROUNDS = 16;
 
 export function roundCount(byDefault: number): NumberOption & { default: number } {
-  return { summary: "rounds", default: byDefault, min: 1, max: MOST_ROUNDS, whole: true };
+  return { summary: "rounds", default: byDefault, min: 1, max: MAX_ROUNDS, whole: true };
 }
 
 /** The temperature is that of the method's own replies, and not the draft's. */

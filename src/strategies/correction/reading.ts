@@ -2,9 +2,9 @@
 import { lastBox } from "../../answers/extractors/boxes.js";
 import { fencedBlocks } from "../../answers/extractors/code.js";
 import { findStatements } from "../../answers/extractors/statements.js";
-import type { Task } from "../../core/prompt.js";
+import type { Task } from "../../runtime/prompt.js";
 
-export type Verdict = "right" | "wrong";
+export type CheckVerdict = "right" | "wrong";
 
 const VERDICT_LABEL = /\bverdict( is| \(right or wrong\))?(?=[^a-z]{0,16}([a-z][^\n]{0,80}))/gi;
 const VERDICT_WORD =
@@ -13,7 +13,7 @@ const LONE_WORD = /^[^a-z]{0,8}([a-z]+)(?:[^a-z]{0,8}$|["”]?[.,:!] |"? [-–�
 
 const unstyled = (text: string): string => text.replace(/\\(?:boxed|text(?:bf)?|mathrm)\b|[*_`]/g, "");
 
-function verdictIn(words: string | undefined): Verdict | undefined {
+function verdictIn(words: string | undefined): CheckVerdict | undefined {
   const [, not, word] = VERDICT_WORD.exec(words ?? "") ?? [];
   if (word === undefined) return undefined;
   return /^(right|correct)$/i.test(word) === (not === undefined) ? "right" : "wrong";
@@ -23,7 +23,7 @@ function verdictIn(words: string | undefined): Verdict | undefined {
  * The last verdict given. "Verdict:" outranks "the verdict is", which a closing remark may hold. Both words together,
  * as in an echo of the instruction, are none.
  */
-export function readVerdict(text: string): Verdict | undefined {
+export function readVerdict(text: string): CheckVerdict | undefined {
   const plain = unstyled(text).trim();
   const labels = [...plain.matchAll(VERDICT_LABEL)];
   const inProse = labels.filter(([, tail]) => tail === " is");

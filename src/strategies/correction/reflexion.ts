@@ -4,7 +4,7 @@
  * the visible tests or the model's own verdict. Their attempts are agent episodes; ours are single replies, which with
  * `search=on` are also given what one search finds. A retry that a verifier scores lower is discarded.
  */
-import { TESTS_PASSED, TOOL_ERROR } from "../../core/tools.js";
+import { TESTS_PASSED, TOOL_ERROR } from "../../runtime/tools.js";
 import type { Situation, StrategyDefinition } from "../definition.js";
 import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, roundCount } from "./loop.js";
 import { type Review, Unusable } from "./review.js";

@@ -1,15 +1,15 @@
 /** One round of correction: what a method may ask and run, each step noted in the trace. */
 
-import { isLimitReached } from "../../core/account.js";
-import type { Branch, ExtendOptions, Role, Run } from "../../core/branch.js";
-import { messageOf, ThinkfoldError, UpstreamError } from "../../core/errors.js";
-import type { Prompt } from "../../core/prompt.js";
-import type { Candidate, Outcome, Round, RoundStep } from "../../core/result.js";
-import type { ToolName } from "../../core/tools.js";
+import type { Branch, ExtendOptions, Role, Run } from "../../runtime/branch.js";
+import { isLimitReached } from "../../runtime/limits/account.js";
+import type { Prompt } from "../../runtime/prompt.js";
+import type { Candidate, Outcome, Round, RoundStep } from "../../runtime/result.js";
+import type { ToolName } from "../../runtime/tools.js";
+import { messageOf, ThinkfoldError, UpstreamError } from "../../support/errors.js";
 import { forceAnswer } from "../force.js";
 import { isHeldBack, isLost } from "../sampler.js";
 import { weightFrom, weightWarnings } from "../search/verifier-weight.js";
-import { readVerdict, statesAnswer, type Verdict } from "./reading.js";
+import { type CheckVerdict, readVerdict, statesAnswer } from "./reading.js";
 import { type Extras, type PromptName, worded } from "./wording.js";
 
 /** Ends a round with the earlier answer standing. Its message completes a warning. */
@@ -68,7 +68,7 @@ export class Review {
   }
 
   /** The same, for a prompt that ends in a verdict. A critic that gives none is given the start of that line. */
-  async judge(name: PromptName, asking: Asking = {}): Promise<{ verdict: Verdict; text: string }> {
+  async judge(name: PromptName, asking: Asking = {}): Promise<{ verdict: CheckVerdict; text: string }> {
     const text = await this.remark(name, asking, async (branch) => {
       if (readVerdict(branch.text) || !this.run.offers("continuation", "critic")) return;
       if (branch.thoughtEnd !== undefined) branch.append(branch.thoughtEnd);

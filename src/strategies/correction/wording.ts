@@ -1,10 +1,11 @@
 /** The prompts of the correction methods. Each is a template that the user can replace. */
-import { InputError } from "../../core/errors.js";
-import { pick } from "../../core/pick.js";
-import type { Task, TaskKind } from "../../core/prompt.js";
-import { quote, suggestion } from "../../core/suggest.js";
 
-const LONGEST_TEMPLATE = 100_000;
+import type { Task, TaskKind } from "../../runtime/prompt.js";
+import { InputError } from "../../support/errors.js";
+import { pick } from "../../support/pick.js";
+import { quote, suggestion } from "../../support/suggest.js";
+
+const MAX_TEMPLATE_LENGTH = 100_000;
 
 interface Focus {
   /** Where replies of this kind tend to go wrong. */
@@ -93,8 +94,8 @@ export function checkPrompts(prompts: Record<string, unknown>): Prompts {
   for (const [name, template] of Object.entries(prompts)) {
     if (!names.includes(name)) throw bad(`There is no prompt ${quote(name)}. ${suggestion(name, names)}`);
     if (template === undefined) continue;
-    if (typeof template !== "string" || template.trim() === "" || template.length > LONGEST_TEMPLATE) {
-      throw bad(`The prompt ${name} must be a text of 1 to ${LONGEST_TEMPLATE} characters.`);
+    if (typeof template !== "string" || template.trim() === "" || template.length > MAX_TEMPLATE_LENGTH) {
+      throw bad(`The prompt ${name} must be a text of 1 to ${MAX_TEMPLATE_LENGTH} characters.`);
     }
     const allowed = [...new Set([...ALWAYS, ...placesIn(USUAL[name as PromptName])])];
     const stray = [...template.matchAll(LIKE_A_PLACE)]

@@ -1,5 +1,5 @@
 /** From a verifier's score for each step to one score for the reply. */
-import { mean } from "../../core/mean.js";
+import { mean } from "../../stats/mean.js";
 
 export const AGGREGATIONS = ["last", "min", "product", "mean", "model"] as const;
 export type Aggregation = (typeof AGGREGATIONS)[number];

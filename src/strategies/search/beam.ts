@@ -3,11 +3,11 @@
  * Optimally can be More Effective than Scaling Model Parameters", arXiv 2408.03314, without its look-ahead. Each
  * reply that ends takes its place out of the beam, so that n replies end and none is paid for and then ignored.
  */
-import type { Run } from "../../core/branch.js";
-import type { Outcome } from "../../core/result.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Outcome } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { best } from "../ranking.js";
-import { treeOptions, WIDTH, type WidthOptions, widthConflict, widthOf } from "./options.js";
+import { beamWidthOf, treeOptions, WIDTH, type WidthOptions, widthConflict } from "./options.js";
 import { type Node, ROOT, Tree } from "./tree.js";
 
 /** The best `keep` different prefixes, repeated in turn to fill `places`. */
@@ -20,7 +20,7 @@ export function nextBeam(open: readonly Node[], keep: number, places: number): N
 
 async function search(run: Run, options: WidthOptions): Promise<Outcome> {
   const tree = new Tree(run, options);
-  const keep = Math.floor(options.n / widthOf(options));
+  const keep = Math.floor(options.n / beamWidthOf(options));
   let open = await tree.grow(Array<Node>(options.n).fill(ROOT), []);
   for (;;) {
     open = open.filter(({ state }) => state === "open");

@@ -3,11 +3,11 @@
  * Tunstall and Rush, "Scaling test-time compute with open models", Hugging Face, 2024, without its look-ahead. Every
  * reply that ends is a candidate, in whichever round, and no unfinished sibling is.
  */
-import type { Run } from "../../core/branch.js";
-import type { Outcome } from "../../core/result.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Outcome } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { best } from "../ranking.js";
-import { treeOptions, WIDTH, type WidthOptions, widthConflict, widthOf } from "./options.js";
+import { beamWidthOf, treeOptions, WIDTH, type WidthOptions, widthConflict } from "./options.js";
 import { type Node, ROOT, Tree } from "./tree.js";
 
 /** The best of each subtree's `width` children, where that has not ended. */
@@ -22,7 +22,7 @@ export function nextTips(children: readonly Node[], width: number): Node[] {
 
 async function search(run: Run, options: WidthOptions): Promise<Outcome> {
   const tree = new Tree(run, options);
-  const width = widthOf(options);
+  const width = beamWidthOf(options);
   const descend = async (tips: Node[]): Promise<void> => {
     for (let children: Node[] = []; tips.length > 0; tips = nextTips(children, width)) {
       const parents = tips.flatMap((tip) => Array<Node>(width).fill(tip));
@@ -37,7 +37,7 @@ async function search(run: Run, options: WidthOptions): Promise<Outcome> {
 
 function conflict(options: WidthOptions, given: readonly string[]): string | undefined {
   const { n, width } = options;
-  if (n % widthOf(options) === 0) return widthConflict(options, given);
+  if (n % beamWidthOf(options) === 0) return widthConflict(options, given);
   return `width (${width}) must divide n (${n}). Use dvts@${Math.ceil(n / width) * width}, or another width.`;
 }
 

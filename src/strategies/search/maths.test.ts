@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
-import { randomStream } from "../../core/random.js";
+import { randomStream } from "../../support/random.js";
 import { aggregate } from "./aggregate.js";
 import { nextBeam } from "./beam.js";
 import { nextTips } from "./dvts.js";

@@ -1,6 +1,6 @@
 /** The options that the search methods share. */
-import type { ScoreOptions } from "../../core/branch.js";
-import { MOST_SAMPLES, type NumberOption, type WordOption } from "../definition.js";
+import type { ScoreOptions } from "../../runtime/branch.js";
+import { MAX_SAMPLES, type NumberOption, type WordOption } from "../definition.js";
 import { SAMPLE_OPTIONS } from "../sampler.js";
 import { AGGREGATIONS, type Aggregation } from "./aggregate.js";
 
@@ -11,7 +11,7 @@ export interface RatingOptions {
   step: keyof typeof STEP_ENDS;
 }
 
-export const USUAL_RATING: RatingOptions = { agg: "last", step: "auto" };
+export const DEFAULT_RATING: RatingOptions = { agg: "last", step: "auto" };
 
 export const RATING_OPTIONS: Record<keyof RatingOptions, WordOption> = {
   agg: { summary: "how the steps' scores become one", default: "last", words: AGGREGATIONS },
@@ -46,12 +46,12 @@ export const WIDTH: NumberOption = {
   summary: "the next steps that are tried from each kept prefix",
   default: 4,
   min: 1,
-  max: MOST_SAMPLES,
+  max: MAX_SAMPLES,
   whole: true,
 };
 
 /** The default width shrinks to a smaller n, so that a sweep can start at 1. */
-export function widthOf({ n, width }: WidthOptions): number {
+export function beamWidthOf({ n, width }: WidthOptions): number {
   return Math.min(width, n);
 }
 

@@ -1,4 +1,4 @@
-import type { Run } from "../../core/branch.js";
+import type { Run } from "../../runtime/branch.js";
 
 /** Under a cap on tokens or cost, says how many steps may be tried so that one reply can still be finished. */
 export class Pace {

@@ -5,9 +5,9 @@
  * resample systematically and score by the last step. We choose among all the replies that ever ended, not only the
  * survivors, and one that ends with no answer leaves the population.
  */
-import type { Run } from "../../core/branch.js";
-import type { Random } from "../../core/random.js";
-import type { Outcome } from "../../core/result.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Outcome } from "../../runtime/result.js";
+import type { Random } from "../../support/random.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { type TreeOptions, treeOptions } from "./options.js";
 import { effectiveSize, logOdds, RESAMPLERS, softmax } from "./resampling.js";

@@ -1,7 +1,8 @@
 /** Scoring a reply, and choosing an answer by the scores. */
-import { isLimitReached } from "../../core/account.js";
-import type { Branch, Run } from "../../core/branch.js";
-import type { Candidate, Outcome } from "../../core/result.js";
+
+import type { Branch, Run } from "../../runtime/branch.js";
+import { isLimitReached } from "../../runtime/limits/account.js";
+import type { Candidate, Outcome } from "../../runtime/result.js";
 import { best, withScore } from "../ranking.js";
 import { begun, type SampleOptions, Sampler } from "../sampler.js";
 import { isKept, vote } from "../vote.js";

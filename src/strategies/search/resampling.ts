@@ -1,5 +1,5 @@
 /** The arithmetic of a particle filter. Weights are logarithms; shares add up to 1. */
-import type { Random } from "../../core/random.js";
+import type { Random } from "../../support/random.js";
 
 /** Keeps the odds of a score of 0 or 1 finite. */
 const EPSILON = 1e-7;

@@ -1,7 +1,7 @@
 /** What the step-by-step methods share: prefixes that fork their cache, and an archive of every reply that ended. */
-import type { Branch, Run } from "../../core/branch.js";
-import { UpstreamError } from "../../core/errors.js";
-import type { Candidate, Outcome } from "../../core/result.js";
+import type { Branch, Run } from "../../runtime/branch.js";
+import type { Candidate, Outcome } from "../../runtime/result.js";
+import { UpstreamError } from "../../support/errors.js";
 import { isHeldBack, isLost, Sampler } from "../sampler.js";
 import { isKept } from "../vote.js";
 import { scoreOptionsOf, type TreeOptions } from "./options.js";

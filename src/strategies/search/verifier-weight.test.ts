@@ -3,9 +3,9 @@ import { branchingModel } from "../../../test/support/branching.js";
 import { evaluated, figures, seededModel, sums } from "../../../test/support/evaluations.js";
 import { QUESTION } from "../../../test/support/runs.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
-import { stepScores } from "../../core/scoring.js";
 import { runReplay } from "../../eval/run-replay.js";
 import { solve } from "../../index.js";
+import { stepScores } from "../../runtime/live/scoring.js";
 import { scriptedModel } from "../../testing.js";
 import { marksOf } from "../../training/evaluation/selection.js";
 

@@ -2,8 +2,9 @@
  * How far a verifier's scores count on one question. It is one weight for all the replies: were each discounted alone,
  * the strangest reply would be the one that the verifier could not mark down.
  */
-import { mean } from "../../core/mean.js";
-import type { Candidate } from "../../core/result.js";
+
+import type { Candidate } from "../../runtime/result.js";
+import { mean } from "../../stats/mean.js";
 
 /** With less weight than this, a verifier no longer chooses alone, and the result warns of it. */
 export const MIN_TRUSTED_WEIGHT = 0.5;

@@ -3,7 +3,7 @@
  * by Step", arXiv 2305.11860. They draw one at a time; we keep running the fewest samples that could end the vote
  * if all agreed with the leader, which draws exactly the same ones in less time.
  */
-import type { Ballot, Margin } from "../../core/result.js";
+import type { Ballot, Margin } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { marginsOf, vote } from "../vote.js";

@@ -1,7 +1,7 @@
 /** What `think` and `self-certainty` share: score each sample's first tokens, and finish only the best. */
-import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
-import type { Candidate, Outcome } from "../../core/result.js";
-import { type NumberOption, tokenCount } from "../definition.js";
+import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
+import type { Candidate, Outcome } from "../../runtime/result.js";
+import { type NumberOption, tokenCountOption } from "../definition.js";
 import { best, KEEP, keptCount, withScore } from "../ranking.js";
 import { begun, isLost, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
@@ -14,7 +14,7 @@ export interface PrefixOptions extends SampleOptions {
 
 export const PREFIX_OPTIONS: Record<string, NumberOption> = {
   keep: KEEP,
-  prefix: tokenCount("the tokens of each sample that are scored", 1, 50),
+  prefix: tokenCountOption("the tokens of each sample that are scored", 1, 50),
   ...SAMPLE_OPTIONS,
 };
 

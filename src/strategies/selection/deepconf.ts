@@ -5,11 +5,11 @@
  * many at once as a consensus needs at the highest weight so far.
  */
 import { tally } from "../../answers/tally.js";
-import type { Branch, ExtendOptions, Run } from "../../core/branch.js";
-import { MOST_TOP_TOKENS, SIGNAL_DEFAULTS } from "../../core/measures.js";
-import { percentile } from "../../core/percentile.js";
-import type { Candidate, Outcome } from "../../core/result.js";
-import { type StrategyDefinition, sampleCount, share, tokenCount } from "../definition.js";
+import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
+import { MAX_TOP_TOKENS, SIGNAL_DEFAULTS } from "../../runtime/measures.js";
+import type { Candidate, Outcome } from "../../runtime/result.js";
+import { percentile } from "../../stats/percentile.js";
+import { type StrategyDefinition, sampleCount, share, tokenCountOption } from "../definition.js";
 import { withScore } from "../ranking.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { marginsOf, vote } from "../vote.js";
@@ -93,14 +93,14 @@ export const deepconf: StrategyDefinition<Options> = {
     mode: { summary: "offline finishes all n samples", default: "online", words: ["online", "offline"] },
     keep: share("the share of the samples that pass: 0.9 is the paper's high, 0.1 its low", 0.9),
     score: { summary: "offline only: how a sample is scored", default: "lowest", words: TRACE_SCORES },
-    window: tokenCount("the tokens in a group", 1, 2048),
+    window: tokenCountOption("the tokens in a group", 1, 2048),
     warmup: { ...sampleCount(16), summary: "online only: the samples that set the threshold" },
     consensus: share("online only: the leader's share of the weight that ends the vote", 0.95),
     k: {
       summary: "the likeliest tokens that are averaged",
       default: SIGNAL_DEFAULTS.k,
       min: 1,
-      max: MOST_TOP_TOKENS,
+      max: MAX_TOP_TOKENS,
       whole: true,
     },
     ...SAMPLE_OPTIONS,

@@ -1,8 +1,8 @@
-import type { Branch, ExtendOptions } from "../../core/branch.js";
-import type { Candidate } from "../../core/result.js";
+import type { Branch, ExtendOptions } from "../../runtime/branch.js";
+import type { Candidate } from "../../runtime/result.js";
 import type { Sampler } from "../sampler.js";
 
-export interface Drawing {
+export interface DrawOptions {
   /** The most samples to start. */
   limit: number;
   /** How many should be running now. At 0, with none running, the drawing ends. */
@@ -13,7 +13,7 @@ export interface Drawing {
 }
 
 /** Keeps as many samples running as a stopping rule wants, and returns them all in launch order. */
-export async function drawWhileWanted(sampler: Sampler, drawing: Drawing): Promise<Candidate[]> {
+export async function drawWhileWanted(sampler: Sampler, drawing: DrawOptions): Promise<Candidate[]> {
   const candidates: Candidate[] = [];
   let launched = 0;
   let running = 0;

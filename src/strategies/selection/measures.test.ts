@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { percentile } from "../../core/percentile.js";
-import { topConfidence } from "../../models/local/engine/step-signals.js";
+import { topConfidence } from "../../models/embedded/engine/step-signals.js";
+import { percentile } from "../../stats/percentile.js";
 import { keptCount } from "../ranking.js";
 import { betaConfidence, votesNeeded } from "./beta-rule.js";
 import { groupsOf, traceScore } from "./trace-confidence.js";

@@ -3,7 +3,7 @@
  * "Scalable Best-of-N Selection via Self-Certainty", arXiv 2502.18581. They score whole samples; we score a prefix
  * and finish only the best, as Chen et al. do (arXiv 2602.13517).
  */
-import { SCORE_NAMES } from "../../core/scores.js";
+import { SCORE_NAMES } from "../../runtime/scores.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { PREFIX_OPTIONS, type PrefixOptions, selectByPrefix } from "./by-prefix.js";
 

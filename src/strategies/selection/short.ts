@@ -3,9 +3,9 @@
  * 2602.13517; with `m` it is short-m@k of Hassid et al., "Don't Overthink It", arXiv 2505.17813, where a sample has
  * finished when its thought has. We depart in one case: while no finished sample has an answer, the race goes on.
  */
-import type { Branch } from "../../core/branch.js";
-import type { Candidate } from "../../core/result.js";
-import { MOST_SAMPLES, type StrategyDefinition, sampleCount } from "../definition.js";
+import type { Branch } from "../../runtime/branch.js";
+import type { Candidate } from "../../runtime/result.js";
+import { MAX_SAMPLES, type StrategyDefinition, sampleCount } from "../definition.js";
 import { best, KEEP, keptCount } from "../ranking.js";
 import { begun, isLost, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
@@ -17,7 +17,7 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
   size: sampleCount(16),
   options: {
     keep: KEEP,
-    m: { summary: "instead of keep: how many must finish thinking", min: 1, max: MOST_SAMPLES, whole: true },
+    m: { summary: "instead of keep: how many must finish thinking", min: 1, max: MAX_SAMPLES, whole: true },
     ...SAMPLE_OPTIONS,
   },
   continues: ({ m }) => m !== undefined,

@@ -4,8 +4,8 @@
  * arXiv 2602.13517. Where the paper is silent or at odds with itself, we measure in bits, apply the final norm and
  * cut at ceil(rho · layers). We charge the dropped prefixes as they were generated.
  */
-import { SIGNAL_DEFAULTS } from "../../core/measures.js";
-import { SCORE_NAMES } from "../../core/scores.js";
+import { SIGNAL_DEFAULTS } from "../../runtime/measures.js";
+import { SCORE_NAMES } from "../../runtime/scores.js";
 import { type StrategyDefinition, sampleCount, share } from "../definition.js";
 import { PREFIX_OPTIONS, type PrefixOptions, selectByPrefix } from "./by-prefix.js";
 

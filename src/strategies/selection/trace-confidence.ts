@@ -1,5 +1,5 @@
 /** DeepConf's measures, from each token's confidence. */
-import { mean } from "../../core/mean.js";
+import { mean } from "../../stats/mean.js";
 
 export const TRACE_SCORES = ["lowest", "mean", "tail", "bottom"] as const;
 export type TraceScore = (typeof TRACE_SCORES)[number];

@@ -4,9 +4,9 @@
  * no reply is given the start of that line, and long replies are shortened to fit the context. The samples are
  * independent draws, so we do not shuffle them.
  */
-import type { Run } from "../../core/branch.js";
-import type { Prompt } from "../../core/prompt.js";
-import type { Candidate } from "../../core/result.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Prompt } from "../../runtime/prompt.js";
+import type { Candidate } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { SAMPLE_OPTIONS, type SampleOptions, sample } from "../sampler.js";
 import { vote } from "../vote.js";

@@ -1,4 +1,4 @@
-import { shortHash } from "../../core/hash.js";
+import { shortHash } from "../../support/hash.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { FIND_EXAMPLES } from "./examples.js";
 import { runHarness } from "./harness.js";

@@ -1,8 +1,8 @@
-import { TOOL_ERROR } from "../../core/tools.js";
+import { TOOL_ERROR } from "../../runtime/tools.js";
 import { firstPart, onOneLine } from "../excerpt.js";
 import type { Execution } from "../sandbox/sandbox.js";
 
-const MOST_CHARACTERS = 400;
+const MAX_CHARACTERS = 400;
 
 /** Python that defines `explain(error)`. It quotes a line and not its number, which a model cannot count to. */
 export const EXPLAIN = String.raw`
@@ -23,7 +23,7 @@ def explain(error, source, filename):
 `;
 
 export function failure(cause: string): string {
-  return TOOL_ERROR + firstPart(onOneLine(cause), MOST_CHARACTERS);
+  return TOOL_ERROR + firstPart(onOneLine(cause), MAX_CHARACTERS);
 }
 
 /** What became of a program that could not say so itself. */

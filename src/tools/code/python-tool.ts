@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { printableLines } from "../../core/printable.js";
-import type { RunTool } from "../../core/tools.js";
+import type { RunTool } from "../../runtime/tools.js";
+import { printableLines } from "../../support/printable.js";
 import { lastPart } from "../excerpt.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { ENDINGS, EXPLAIN, failure } from "./failure.js";
 import { pythonConstants } from "./harness.js";
 
-const MOST_CHARACTERS = 400;
+const MAX_CHARACTERS = 400;
 
 /** Standard output is the program's own. Its value, or why it failed, follows the receipt on standard error. */
 const RUN = `
@@ -47,6 +47,6 @@ export function pythonTool(sandbox: Sandbox): RunTool {
     const told = stderr.split(receipt)[1] ?? "";
     if (status !== "ok") return failure(status === "error" && told !== "" ? told : `The program ${ENDINGS[status]}.`);
     const output = stdout.trim() || told.trim();
-    return output === "" ? failure("The program printed nothing.") : lastPart(printableLines(output), MOST_CHARACTERS);
+    return output === "" ? failure("The program printed nothing.") : lastPart(printableLines(output), MAX_CHARACTERS);
   };
 }

@@ -1,7 +1,7 @@
 import { fencedBlocks } from "../../answers/extractors/code.js";
 import type { CodeTask } from "./task.js";
 
-const MOST_CHARACTERS = 100_000;
+const MAX_CHARACTERS = 100_000;
 const STARTS_CODE = /^(?:def \w+\(|import \w|from [\w.]+ import )/m;
 const SIGNATURE = /^def (\w+)\([\s\S]{0,2000}?\)(?: ?->[^:\n]{1,200})? ?:/;
 const DOCSTRING = /^\s*(?:(?:import|from) .*\n\s*)*[rR]?("""|''')[\s\S]*?\1/;
@@ -9,7 +9,7 @@ const PLACEHOLDER = /^(?:#.*|(?:pass|\.\.\.|raise NotImplementedError\b.*)(?: *#
 
 /** The Python function that a question leaves to be written: the last one with no body but a docstring. */
 export function findStub(question: string): CodeTask | undefined {
-  if (question.length > MOST_CHARACTERS) return undefined;
+  if (question.length > MAX_CHARACTERS) return undefined;
   const text = question.replace(/\r\n?/g, "\n");
   const blocks = fencedBlocks(text);
   const sources = blocks.length > 0 ? blocks : [text.slice(Math.max(0, text.search(STARTS_CODE)))];

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { bubblewrapForTests } from "../../../test/support/sandbox.js";
-import { TESTS_PASSED } from "../../core/tools.js";
+import { TESTS_PASSED } from "../../runtime/tools.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { testsTool } from "./tests-tool.js";
 

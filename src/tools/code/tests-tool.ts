@@ -1,4 +1,4 @@
-import { type RunTool, TESTS_PASSED } from "../../core/tools.js";
+import { type RunTool, TESTS_PASSED } from "../../runtime/tools.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { FIND_EXAMPLES } from "./examples.js";
 import { EXPECTED_VALUES } from "./expected-values.js";

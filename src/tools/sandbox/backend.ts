@@ -1,6 +1,6 @@
 import type { Sandbox } from "./sandbox.js";
 
-export type Ending = "ok" | "error" | "timeout";
+export type ProcessExit = "ok" | "error" | "timeout";
 
 /** The command for one program. It must end by running the launcher, with standard input passed on. */
 export interface Launch {
@@ -14,9 +14,9 @@ export interface Launch {
 }
 
 /** One way to confine Python. */
-export interface Backend {
+export interface SandboxBackend {
   kind: Sandbox["kind"];
   launch(): Launch;
   /** What the command's exit status says of the program; undefined when it is the sandbox that failed. */
-  ending(exitCode: number): Ending | undefined;
+  ending(exitCode: number): ProcessExit | undefined;
 }

@@ -1,5 +1,5 @@
 import { dirname, normalize } from "node:path";
-import type { Backend, Ending } from "./backend.js";
+import type { ProcessExit, SandboxBackend } from "./backend.js";
 import { LAUNCHER, OUT_OF_TIME_SIGNALS, PYTHON_ENV, PYTHON_FLAGS } from "./launcher.js";
 import { SCRATCH_BYTES } from "./limits.js";
 import { findPrograms, outputOf } from "./programs.js";
@@ -29,12 +29,12 @@ function fileSystem(python: Python, libraries: string[]): string[] {
   ];
 }
 
-function ending(exitCode: number): Ending {
+function ending(exitCode: number): ProcessExit {
   if (exitCode === 0) return "ok";
   return OUT_OF_TIME_SIGNALS.includes(exitCode - 128) ? "timeout" : "error";
 }
 
-export async function bubblewrapBackend(): Promise<Backend> {
+export async function bubblewrapBackend(): Promise<SandboxBackend> {
   const [command] = findPrograms("bwrap");
   if (command === undefined) throw new Error("install it, as with `apt install bubblewrap`");
   const filter = seccompFilter(process.arch);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Backend } from "./backend.js";
+import type { SandboxBackend } from "./backend.js";
 import { MEMORY_BYTES, SCRATCH_BYTES } from "./limits.js";
 import { findPrograms, outputOf } from "./programs.js";
 import { SUPERVISOR_ARGS, supervisedEnding } from "./supervisor.js";
@@ -22,7 +22,7 @@ const CONFINEMENT = [
   "--log-driver=none",
 ];
 
-export async function containerBackend(kind: "docker" | "podman"): Promise<Backend> {
+export async function containerBackend(kind: "docker" | "podman"): Promise<SandboxBackend> {
   const [command] = findPrograms(kind);
   if (command === undefined) throw new Error("install it");
   // A download is the user's to start: `doctor` comes through here too.

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { bubblewrapForTests, isRunning, sleeperNamed, unlessMissing } from "../../../test/support/sandbox.js";
-import type { Backend } from "./backend.js";
+import type { SandboxBackend } from "./backend.js";
 import { bubblewrapBackend } from "./bubblewrap.js";
 import { request } from "./launcher.js";
 import { OUTPUT_BYTES } from "./limits.js";
@@ -19,7 +19,7 @@ const cases = [
     backend: unsandboxedBackend,
     sandbox: await unlessMissing("Python", async () => proveSandbox(await unsandboxedBackend())),
   },
-] as { name: string; backend: () => Promise<Backend>; sandbox: Sandbox }[];
+] as { name: string; backend: () => Promise<SandboxBackend>; sandbox: Sandbox }[];
 
 /** Stands for thinkfold's process: it starts a launch and waits to be killed. */
 const HOST = `

@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Writable } from "node:stream";
-import { messageOf, ThinkfoldError } from "../../core/errors.js";
-import type { Backend, Launch } from "./backend.js";
+import { messageOf, ThinkfoldError } from "../../support/errors.js";
+import type { Launch, SandboxBackend } from "./backend.js";
 import { request, STARTED } from "./launcher.js";
 import { clockSeconds, OUTPUT_BYTES, START_SECONDS } from "./limits.js";
 import type { Execution } from "./sandbox.js";
@@ -17,7 +17,7 @@ type StopReason = "timeout" | "too-much-output" | "abort";
 export class SandboxFailure extends ThinkfoldError {
   readonly detail: string;
 
-  constructor(backend: Backend, detail: string) {
+  constructor(backend: SandboxBackend, detail: string) {
     const subject = backend.kind === "none" ? "Python" : `The ${backend.kind} sandbox`;
     super("sandbox-failed", `${subject} failed (${detail}). Check it with \`thinkfold doctor\`, then try again.`);
     this.detail = detail;
@@ -50,7 +50,7 @@ function kill(child: ChildProcess): void {
 }
 
 /** Asks a supervisor to end its program; bubblewrap has none, and takes its program with it when killed. */
-function halt(child: ChildProcess, backend: Backend): void {
+function halt(child: ChildProcess, backend: SandboxBackend): void {
   child.stdin?.destroy();
   if (backend.kind === "bubblewrap") kill(child);
   const lastResort = setTimeout(() => {
@@ -62,7 +62,7 @@ function halt(child: ChildProcess, backend: Backend): void {
 
 /** Runs one program, and settles only once it is gone. */
 export async function execute(
-  backend: Backend,
+  backend: SandboxBackend,
   source: string,
   seconds: number,
   signal?: AbortSignal,

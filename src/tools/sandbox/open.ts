@@ -1,5 +1,5 @@
-import { messageOf, oneLine, ThinkfoldError } from "../../core/errors.js";
-import type { Backend } from "./backend.js";
+import { messageOf, oneLine, ThinkfoldError } from "../../support/errors.js";
+import type { SandboxBackend } from "./backend.js";
 import { bubblewrapBackend } from "./bubblewrap.js";
 import { containerBackend } from "./container.js";
 import { SandboxFailure } from "./execute.js";
@@ -13,7 +13,7 @@ function obstacle(error: unknown): string {
 
 /** The first sandbox that passes its trial, or else what each one lacks. */
 async function firstWorking(): Promise<Sandbox | { advice: string }> {
-  const candidates: Record<string, () => Promise<Backend>> = {
+  const candidates: Record<string, () => Promise<SandboxBackend>> = {
     ...(process.platform === "linux" && { bubblewrap: bubblewrapBackend }),
     Docker: () => containerBackend("docker"),
     Podman: () => containerBackend("podman"),

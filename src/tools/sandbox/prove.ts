@@ -1,7 +1,7 @@
-import { InputError } from "../../core/errors.js";
-import { Slots } from "../../core/slots.js";
-import { usableCores } from "../../models/local/cores.js";
-import type { Backend } from "./backend.js";
+import { usableCores } from "../../models/embedded/cores.js";
+import { InputError } from "../../support/errors.js";
+import { Slots } from "../../support/slots.js";
+import type { SandboxBackend } from "./backend.js";
 import { execute, SandboxFailure } from "./execute.js";
 import { DEFAULT_SECONDS, MAX_SECONDS } from "./limits.js";
 import type { Sandbox } from "./sandbox.js";
@@ -13,7 +13,7 @@ const TRIAL = "import ast, json, math, random, re, textwrap, types\nprint(math.i
 let slots: Slots | undefined;
 
 /** The backend as a sandbox, once a trial run has shown that it works on this machine. */
-export async function proveSandbox(backend: Backend): Promise<Sandbox> {
+export async function proveSandbox(backend: SandboxBackend): Promise<Sandbox> {
   const sandbox: Sandbox = {
     kind: backend.kind,
     async runPython(source, { seconds = DEFAULT_SECONDS, signal } = {}) {

@@ -1,4 +1,4 @@
-import type { Ending } from "./backend.js";
+import type { ProcessExit } from "./backend.js";
 import { LAUNCHER, OUT_OF_TIME_SIGNALS, PYTHON_ENV, PYTHON_FLAGS } from "./launcher.js";
 
 /** No container engine exits with these, so its own failure cannot pass for the program's. */
@@ -52,6 +52,6 @@ os._exit(status)
 /** Python's arguments. */
 export const SUPERVISOR_ARGS = ["-I", "-S", "-B", "-c", SUPERVISOR];
 
-export function supervisedEnding(exitCode: number): Ending | undefined {
+export function supervisedEnding(exitCode: number): ProcessExit | undefined {
   return (["ok", "error", "timeout"] as const).find((ending) => EXIT_CODES[ending] === exitCode);
 }

@@ -2,7 +2,7 @@ import MiniSearch from "minisearch";
 import { cutIntoPassages, type Passage, RESULTS } from "./passages.js";
 import { termsOf } from "./terms.js";
 
-const MOST_QUERY_TERMS = 64;
+const MAX_QUERY_TERMS = 64;
 
 export type FindPassages = (query: string) => Passage[];
 
@@ -13,7 +13,7 @@ export async function indexTexts(texts: readonly Passage[]): Promise<FindPassage
     fields: ["title", "text"],
     tokenize: termsOf,
     processTerm: (term) => term,
-    searchOptions: { tokenize: (query) => [...new Set(termsOf(query))].slice(0, MOST_QUERY_TERMS) },
+    searchOptions: { tokenize: (query) => [...new Set(termsOf(query))].slice(0, MAX_QUERY_TERMS) },
   });
   await index.addAllAsync(
     passages.map((passage, id) => ({ ...passage, id })),

@@ -5,7 +5,7 @@ const CONTEXT_LABEL = /^(?:context|passages?|documents?|article|story) ?:\s*/i;
 const OPTION = /^\(?[A-Ja-j][.):] /;
 const TITLED = /^([^\n]{1,100}?): (.+)$/s;
 /** A shorter paragraph is an instruction or a premise, and nothing to look up. */
-const LEAST_CHARACTERS = 100;
+const MIN_CHARACTERS = 100;
 
 /**
  * The paragraphs that a question brings to be read, without the question itself. It has some when it labels its
@@ -19,7 +19,7 @@ export function contextParagraphs(question: string): Passage[] {
     .filter((paragraph) => paragraph !== "" && !OPTION.test(paragraph));
   const asking = askingParagraph(paragraphs);
   const others = paragraphs.filter((_, position) => position !== asking);
-  const long = others.filter((paragraph) => paragraph.length >= LEAST_CHARACTERS).length;
+  const long = others.filter((paragraph) => paragraph.length >= MIN_CHARACTERS).length;
   const needed = QUESTION_LABEL.test(paragraphs[asking] ?? "") ? 1 : 2;
   if (long < needed && !others.some((paragraph) => CONTEXT_LABEL.test(paragraph))) return [];
   return others.map((paragraph) => titled(paragraph.replace(CONTEXT_LABEL, ""))).filter(({ text }) => text !== "");

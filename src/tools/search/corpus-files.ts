@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError, messageOf } from "../../core/errors.js";
+import { InputError, messageOf } from "../../support/errors.js";
 
 export const MAX_CORPUS_MEBIBYTES = 32;
 export const MAX_CORPUS_BYTES = MAX_CORPUS_MEBIBYTES * 2 ** 20;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { InputError } from "../../core/errors.js";
+import { InputError } from "../../support/errors.js";
 import { type FindPassages, indexTexts } from "./bm25.js";
 import { type CorpusFile, corpusTooLarge, listCorpus, MAX_CORPUS_BYTES } from "./corpus-files.js";
 import type { Passage } from "./passages.js";
@@ -11,7 +11,7 @@ export interface Corpus {
   index(): Promise<FindPassages>;
 }
 
-const MOST_KEPT = 2;
+const MAX_KEPT = 2;
 /** By their paths; the one used last comes last. */
 const kept = new Map<string, { stamp: string; corpus: Promise<Corpus> }>();
 
@@ -23,7 +23,7 @@ export async function openCorpus(paths: readonly string[], encoding?: string): P
   const entry = known?.stamp === stamp ? known : { stamp, corpus: readCorpus(files, paths, encoding) };
   kept.delete(key);
   kept.set(key, entry);
-  for (const old of [...kept.keys()].slice(0, -MOST_KEPT)) kept.delete(old);
+  for (const old of [...kept.keys()].slice(0, -MAX_KEPT)) kept.delete(old);
   return entry.corpus.catch((error: unknown) => {
     if (kept.get(key) === entry) kept.delete(key);
     throw error;

@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
-import { InputError, messageOf, UpstreamError } from "../../core/errors.js";
-import { shortHash } from "../../core/hash.js";
-import { importDefault } from "../../core/import-default.js";
+import { InputError, messageOf, UpstreamError } from "../../support/errors.js";
+import { shortHash } from "../../support/hash.js";
+import { importDefault } from "../../support/import-default.js";
 import { firstPart } from "../excerpt.js";
 import type { SearchFunction } from "../toolbox.js";
 import { type Passage, RESULTS } from "./passages.js";
 
-const MOST_SECONDS = 60;
+const MAX_SECONDS = 60;
 const Results = z.array(z.union([z.string(), z.object({ title: z.nullish(z.string()), text: z.string() })]));
 
 export interface OwnSearch {
@@ -36,14 +36,14 @@ async function ask(search: SearchFunction, query: string, signal: AbortSignal): 
   const controller = new AbortController();
   const stop = (): void => controller.abort();
   const stopped = new Promise<never>((_, reject) => controller.signal.addEventListener("abort", reject));
-  const timer = setTimeout(stop, MOST_SECONDS * 1000);
+  const timer = setTimeout(stop, MAX_SECONDS * 1000);
   signal.addEventListener("abort", stop);
   try {
     return await Promise.race([stopped, (async () => search(query, { limit: RESULTS, signal: controller.signal }))()]);
   } catch (cause) {
     signal.throwIfAborted();
     if (controller.signal.aborted) {
-      throw new UpstreamError(504, `The search gave no reply in ${MOST_SECONDS} seconds. Check its service.`);
+      throw new UpstreamError(504, `The search gave no reply in ${MAX_SECONDS} seconds. Check its service.`);
     }
     // An address may carry a key in its query or before its host.
     const message = messageOf(cause).replace(/(?<=:\/\/)[^\s/@]+@|\?[^\s=]+=\S+/g, "");

@@ -6,8 +6,8 @@ export interface Passage {
 }
 
 /** Three passages and a question must fit a small model's context. */
-const MOST_TEXT = 500;
-const MOST_TITLE = 100;
+const MAX_TEXT = 500;
+const MAX_TITLE = 100;
 export const RESULTS = 3;
 
 /** A text in pieces of whole sentences, where its sentences are short enough. Each piece keeps the title. */
@@ -15,7 +15,7 @@ export function cutIntoPassages({ title, text }: Passage): Passage[] {
   const line = onOneLine(text);
   const passages: Passage[] = [];
   for (let start = 0; start < line.length; ) {
-    const length = pieceLength(line.slice(start, start + MOST_TEXT + 1));
+    const length = pieceLength(line.slice(start, start + MAX_TEXT + 1));
     passages.push({ title, text: line.slice(start, start + length).trim() });
     start += length;
   }
@@ -23,14 +23,14 @@ export function cutIntoPassages({ title, text }: Passage): Passage[] {
 }
 
 function pieceLength(window: string): number {
-  if (window.length <= MOST_TEXT) return window.length;
-  const within = window.slice(0, MOST_TEXT);
+  if (window.length <= MAX_TEXT) return window.length;
+  const within = window.slice(0, MAX_TEXT);
   const atBreak =
     /^.{100,}(?:[\p{Ll}\p{Lo}\p{M}\d)"”][.!?।؟]["”)]? |[。！？])/u.exec(within) ?? /^.{100,} /.exec(within);
   return (atBreak?.[0] ?? within.replace(/\p{Cs}$/u, "")).length;
 }
 
 export function passageLine({ title = "", text }: Passage): string {
-  const parts = [firstPart(onOneLine(title), MOST_TITLE), firstPart(onOneLine(text), MOST_TEXT)];
+  const parts = [firstPart(onOneLine(title), MAX_TITLE), firstPart(onOneLine(text), MAX_TEXT)];
   return parts.filter((part) => part !== "").join(": ");
 }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import { quote } from "../../core/suggest.js";
+import { quote } from "../../support/suggest.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
 import { decodeText } from "../../tables/decode-text.js";
 import { readBytes } from "../../tables/read-bytes.js";

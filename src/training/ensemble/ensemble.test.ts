@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
-import { randomStream } from "../../core/random.js";
+import { randomStream } from "../../support/random.js";
 import { logitsOf, scoreOf, sigmoid } from "../../verifiers/probe/heads.js";
 import { stepLabels, trainHeads } from "./ensemble.js";
 import { fitHeads } from "./fit.js";

@@ -1,32 +1,32 @@
 /** Turns labelled solutions into trained heads. */
-import { mean } from "../../core/mean.js";
-import { type Random, randomStream } from "../../core/random.js";
-import { seedFor } from "../../eval/digest.js";
-import type { Target } from "../../verifiers/probe/probe-file.js";
+import { mean } from "../../stats/mean.js";
+import { seedFor } from "../../support/digest.js";
+import { type Random, randomStream } from "../../support/random.js";
+import type { ProbeTarget } from "../../verifiers/probe/probe-file.js";
 import { problemKey } from "../problem-key.js";
-import type { Verdict, Worked } from "../worked.js";
+import type { SolutionVerdict, Worked } from "../worked.js";
 import { fitHeads } from "./fit.js";
 import { bestShift } from "./threshold.js";
 
 /** Each pair of heads leaves out one of these parts of the questions, and so can be tested on it for free. */
 const FOLDS = 8;
 
-export interface Example {
+export interface TrainingExample {
   worked: Worked;
   /** Scaled features, one row a step. */
   rows: Float32Array[];
 }
 
 export interface Labelled {
-  example: Example;
-  verdict: Verdict;
+  example: TrainingExample;
+  verdict: SolutionVerdict;
 }
 
 export interface EnsembleSettings {
   /** An even number. */
   heads: number;
   diversity: number;
-  target: Target;
+  target: ProbeTarget;
   seed: number;
   signal?: AbortSignal | undefined;
 }
@@ -44,7 +44,7 @@ function anchorsOf({ heads, diversity, seed }: EnsembleSettings, length: number)
 }
 
 /** 1 before the first error and 0 at it; later steps are left out. A wrong outcome marks every step. */
-export function stepLabels(verdict: Verdict, steps: number): number[] {
+export function stepLabels(verdict: SolutionVerdict, steps: number): number[] {
   if (verdict === "wrong") return Array.from({ length: steps }, () => 0);
   return Array.from({ length: verdict < 0 ? steps : verdict + 1 }, (_, step) => Number(step !== verdict));
 }
@@ -53,7 +53,7 @@ export function stepLabels(verdict: Verdict, steps: number): number[] {
  * An outcome is one fact however many steps it marks, and says most about the last. Among step labels, a wrong one
  * says nothing of the other steps.
  */
-function emphasisOf(step: number, steps: number, target: Target, verdict: Verdict): number {
+function emphasisOf(step: number, steps: number, target: ProbeTarget, verdict: SolutionVerdict): number {
   if (step === steps - 1) return 1;
   return target === "outcome" ? 1 / (steps - 1) : Number(verdict !== "wrong");
 }

@@ -7,7 +7,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { sigmoid } from "../../verifiers/probe/heads.js";
 import { Matrix } from "./matrix.js";
 
-const MOST_ITERATIONS = 200;
+const MAX_ITERATIONS = 200;
 /** Of the first gradient's length. */
 const TOLERANCE = 1e-3;
 const LINE_STEPS = 2;
@@ -21,7 +21,7 @@ export interface Problem {
   pull: number;
 }
 
-export interface Fitted {
+export interface FittedHeads {
   weights: Float32Array;
   /** On the problem's rows. */
   logits: Float32Array;
@@ -96,14 +96,14 @@ class Descent {
   }
 }
 
-export async function fitHeads(problem: Problem, signal?: AbortSignal): Promise<Fitted[]> {
+export async function fitHeads(problem: Problem, signal?: AbortSignal): Promise<FittedHeads[]> {
   const { rows, heads } = problem;
   const length = heads[0]?.anchor.length ?? 0;
   const [forward, backward] = [Matrix.ofRows(rows, length, heads.length), Matrix.ofColumns(rows, length, heads.length)];
   try {
     const starts = forward.times(heads.map(({ anchor }) => anchor));
     const descents = heads.map((head, index) => new Descent(problem, head, starts[index] as Float32Array));
-    for (let iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
+    for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
       const gradients = backward.times(descents.map((descent) => descent.errors()));
       if (descents.map((descent, index) => descent.turn(gradients[index] as Float32Array)).every(Boolean)) break;
       const changes = forward.times(descents.map(({ direction }) => direction));

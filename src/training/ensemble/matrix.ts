@@ -1,11 +1,12 @@
 /** The two products that training spends its time on, on ggml's kernels. */
-import { ThinkfoldError } from "../../core/errors.js";
-import { usableCores } from "../../models/local/cores.js";
-import { F32, floatsAt } from "../../models/local/native/cpu-graph.js";
-import { type Library, loadLibrary } from "../../models/local/native/library.js";
-import { type InstalledBuild, usableBuilds } from "../../models/local/native/packages.js";
-import type { Pointer } from "../../models/local/native/structs.js";
-import { startThreads } from "../../models/local/native/threads.js";
+
+import { usableCores } from "../../models/embedded/cores.js";
+import { F32, floatsAt } from "../../models/embedded/native/cpu-graph.js";
+import { type Library, loadLibrary } from "../../models/embedded/native/library.js";
+import { type InstalledBuild, usableBuilds } from "../../models/embedded/native/packages.js";
+import type { Pointer } from "../../models/embedded/native/structs.js";
+import { startThreads } from "../../models/embedded/native/threads.js";
+import { ThinkfoldError } from "../../support/errors.js";
 
 /** ggml's quick kernel takes only sides that are a multiple of its vector's length. */
 const BLOCK = 16;

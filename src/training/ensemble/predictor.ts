@@ -1,5 +1,5 @@
 import { sigmoid } from "../../verifiers/probe/heads.js";
-import type { Example } from "./ensemble.js";
+import type { TrainingExample } from "./ensemble.js";
 import { Matrix } from "./matrix.js";
 
 /** The mean of the heads' probabilities for one step, and their standard deviation. */
@@ -19,7 +19,7 @@ export class Predictor {
   private readonly matrix: Matrix;
 
   constructor(
-    readonly examples: readonly Example[],
+    readonly examples: readonly TrainingExample[],
     length: number,
     heads: number,
   ) {

@@ -2,7 +2,7 @@
 import type { Heads } from "../../verifiers/probe/heads.js";
 
 /** A feature that varies by less than this share of its size is a constant, and rounding. */
-const LEAST_VARIATION = 1e-5;
+const MIN_VARIATION = 1e-5;
 
 export class Scaler {
   private readonly means: Float64Array;
@@ -20,7 +20,7 @@ export class Scaler {
     this.means = sums.map((sum) => sum / rows.length);
     this.factors = this.means.map((mean, index) => {
       const deviation = Math.sqrt((squares[index] as number) / rows.length - mean ** 2);
-      return deviation > LEAST_VARIATION * Math.abs(mean) ? (importance[index] as number) / deviation : 0;
+      return deviation > MIN_VARIATION * Math.abs(mean) ? (importance[index] as number) / deviation : 0;
     });
   }
 

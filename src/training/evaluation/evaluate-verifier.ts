@@ -1,10 +1,10 @@
 /** `verifier eval`: how well a verifier finds the first wrong step, and what it does for the choice of an answer. */
-import { InputError, type ThinkfoldError } from "../../core/errors.js";
-import { type Findings, findingsOf, neededIn, type Reading } from "./findings.js";
+import { InputError, type ThinkfoldError } from "../../support/errors.js";
+import { findingsOf, neededIn, type ThresholdResult, type VerifierFindings } from "./findings.js";
 import { type ScoringOptions, scoreAll } from "./score-all.js";
-import type { Trial } from "./trials.js";
+import type { SelectionTrial } from "./trials.js";
 
-export interface VerifierReport extends Findings, Pick<Reading, "agg"> {
+export interface VerifierReport extends VerifierFindings, Pick<ThresholdResult, "agg"> {
   verifier: string;
   /** Null where each row has thresholds of its own. */
   threshold: number | null;
@@ -14,7 +14,7 @@ export interface VerifierReport extends Findings, Pick<Reading, "agg"> {
 }
 
 /** Needs no verifier, so data that can give no figure never waits for a model. */
-export function checkMeasurable(trials: readonly Trial[]): void {
+export function checkMeasurable(trials: readonly SelectionTrial[]): void {
   if (trials.some((trial) => neededIn(trial).length > 0)) return;
   const { notes } = findingsOf(trials, new Map(), { threshold: 0, agg: "last", seed: 0 });
   throw new InputError("bad-file", `There is nothing to measure. ${notes.slice(0, 2).join(" ")}`);
@@ -22,8 +22,8 @@ export function checkMeasurable(trials: readonly Trial[]): void {
 
 /** `failure` left some solutions unscored; the report is on the others. With none scored, it is thrown. */
 export async function evaluateVerifier(
-  trials: readonly Trial[],
-  options: Reading & ScoringOptions,
+  trials: readonly SelectionTrial[],
+  options: ThresholdResult & ScoringOptions,
 ): Promise<{ report: VerifierReport; failure: ThinkfoldError | undefined }> {
   const { verifier, threshold, agg } = options;
   const { of, distinct, reused, failure, tooLong } = await scoreAll(trials.flatMap(neededIn), options);

@@ -4,9 +4,9 @@ import { describe, expect, it } from "vitest";
 import { jsonLines, saveFile, scratchFolder } from "../../../test/support/data-files.js";
 import { ROOT } from "../../../test/support/processes.js";
 import { showVerifierReport } from "../../cli/verifier-eval-show.js";
-import { InputError } from "../../core/errors.js";
-import { Purse } from "../../core/purse.js";
 import { type Script, ScriptedModel } from "../../models/scripted.js";
+import { CostBudget } from "../../runtime/limits/cost-budget.js";
+import { InputError } from "../../support/errors.js";
 import type { StepVerifier } from "../../verifiers/model-source.js";
 import { openVerifier } from "../../verifiers/open.js";
 import { checkMeasurable, evaluateVerifier } from "./evaluate-verifier.js";
@@ -27,7 +27,7 @@ const asWritten: StepVerifier = ({ steps }) => steps.map((step) => Number.parseF
 async function measure(data: string, spec: string | StepVerifier = asWritten, { judge = [] as Script, ...more } = {}) {
   const model = new ScriptedModel(judge);
   const verifier = await openVerifier(spec, async (id) => ({ model, id }));
-  const usual = { threshold: 0.5, agg: "last", seed: 0, concurrency: 1, purse: new Purse() } as const;
+  const usual = { threshold: 0.5, agg: "last", seed: 0, concurrency: 1, costBudget: new CostBudget() } as const;
   const options = { ...usual, verifier, folder: scratchFolder(), ...more };
   const trials = await readTrials([data], options);
   checkMeasurable(trials);
@@ -122,10 +122,14 @@ describe("failures", () => {
   });
 
   it("stops at the cap on cost", async () => {
-    const purse = new Purse(0.0003);
-    const settings = { judge: ["First wrong step: none"], prices: { prompt: 1, generated: 0 }, purse };
+    const costBudget = new CostBudget(0.0003);
+    const settings = { judge: ["First wrong step: none"], prices: { prompt: 1, generated: 0 }, costBudget };
     const { report, failure } = await measure(saveFile("set.jsonl", SEVEN), "judge:j", settings);
-    expect([failure?.code, report.rows[0].failed > 0, purse.spent <= purse.cap]).toEqual(["cost-limit", true, true]);
+    expect([failure?.code, report.rows[0].failed > 0, costBudget.spent <= costBudget.cap]).toEqual([
+      "cost-limit",
+      true,
+      true,
+    ]);
   });
 
   it.each([

@@ -1,21 +1,21 @@
 /** From scores to figures, and to a plain word on each figure that the data cannot give. */
 
-import { percent } from "../../core/format.js";
-import { mean } from "../../core/mean.js";
-import { seedFor } from "../../eval/digest.js";
-import { averaged, type Estimate, intervalOf } from "../../eval/statistics/bootstrap.js";
+import { averaged, type Estimate, intervalOf } from "../../stats/bootstrap.js";
+import { mean } from "../../stats/mean.js";
 import { type Aggregation, aggregate } from "../../strategies/search/aggregate.js";
 import { weightFrom } from "../../strategies/search/verifier-weight.js";
+import { seedFor } from "../../support/digest.js";
+import { percent } from "../../support/format.js";
 import { NO_VERDICT } from "../../verifiers/judge/verifier.js";
 import { firstBelow } from "../metrics.js";
 import { firstErrors, type Prediction } from "./first-errors.js";
 import { fittedThresholds } from "./fitted-thresholds.js";
 import type { Scores } from "./score-all.js";
-import type { Scored } from "./score-attempt.js";
-import { type Selection, selectionOf } from "./selection.js";
-import type { Attempt, Trial } from "./trials.js";
+import type { ScoredAttempt } from "./score-attempt.js";
+import { type SelectionResult, selectionOf } from "./selection.js";
+import type { Attempt, SelectionTrial } from "./trials.js";
 
-export interface Reading {
+export interface ThresholdResult {
   threshold: number;
   /** Each half of a set is judged at the threshold that is best for the other half, and not at `threshold`. */
   fitThreshold?: boolean | undefined;
@@ -48,11 +48,11 @@ export interface TrialRow extends F1 {
   withoutError: number | null;
   /** With `fitThreshold`: those of its two halves. */
   thresholds?: number[];
-  selection: Selection | null;
+  selection: SelectionResult | null;
 }
 
 /** The F1 at the top is the unweighted mean of the rows that have step labels. */
-export interface Findings extends F1 {
+export interface VerifierFindings extends F1 {
   rows: TrialRow[];
   /** Why a figure is missing, or what it leaves out. */
   notes: string[];
@@ -64,11 +64,11 @@ const NOTED_WEIGHT = 0.8;
 const isLabelled = ({ label }: Attempt): boolean => label !== undefined;
 const offersChoice = (attempts: readonly Attempt[]): boolean =>
   attempts.length > 1 && attempts.every(({ correct }) => correct !== undefined);
-const hasNoVerdict = ({ warnings }: Scored): boolean => warnings.includes(NO_VERDICT);
+const hasNoVerdict = ({ warnings }: ScoredAttempt): boolean => warnings.includes(NO_VERDICT);
 const orNull = (share: number): number | null => (Number.isNaN(share) ? null : share);
 
 /** Those that some figure needs. No token is spent on the others. */
-export function neededIn({ questions }: Trial): Attempt[] {
+export function neededIn({ questions }: SelectionTrial): Attempt[] {
   return questions.flatMap((attempts) => (offersChoice(attempts) ? attempts : attempts.filter(isLabelled)));
 }
 
@@ -77,7 +77,7 @@ function f1Of(estimate: Estimate | undefined): F1 {
   return { f1: value, low, high };
 }
 
-function notesOn(trial: Trial, { dataset, f1, failed, selection, weight }: TrialRow): string[] {
+function notesOn(trial: SelectionTrial, { dataset, f1, failed, selection, weight }: TrialRow): string[] {
   const lost = "too few of its solutions were scored";
   const noF1 = (): string => {
     const labels = trial.questions.flat().flatMap(({ label }) => label ?? []);
@@ -99,7 +99,11 @@ function notesOn(trial: Trial, { dataset, f1, failed, selection, weight }: Trial
   ].flat();
 }
 
-function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: TrialRow; f1: Estimate | undefined } {
+function measure(
+  trial: SelectionTrial,
+  scores: Scores["of"],
+  reading: ThresholdResult,
+): { row: TrialRow; f1: Estimate | undefined } {
   const seed = seedFor(reading.seed, trial.name);
   const judged = trial.questions.flat().flatMap((attempt) => {
     const [found, { question, label }] = [scores.get(attempt), attempt];
@@ -121,8 +125,8 @@ function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: T
       attempts.map((attempt) => ({
         key: attempt.key,
         correct: attempt.correct as boolean,
-        score: aggregate((scores.get(attempt) as Scored).scores, reading.agg),
-        familiarity: (scores.get(attempt) as Scored).familiarity,
+        score: aggregate((scores.get(attempt) as ScoredAttempt).scores, reading.agg),
+        familiarity: (scores.get(attempt) as ScoredAttempt).familiarity,
       })),
     );
   const needed = neededIn(trial);
@@ -147,7 +151,11 @@ function measure(trial: Trial, scores: Scores["of"], reading: Reading): { row: T
   return { row, f1 };
 }
 
-export function findingsOf(trials: readonly Trial[], scores: Scores["of"], reading: Reading): Findings {
+export function findingsOf(
+  trials: readonly SelectionTrial[],
+  scores: Scores["of"],
+  reading: ThresholdResult,
+): VerifierFindings {
   const measured = trials.map((trial) => ({ trial, ...measure(trial, scores, reading) }));
   const estimates = measured.filter(({ trial }) => trial.questions.flat().some(isLabelled)).map(({ f1 }) => f1);
   // A mean that quietly left a subset out would pass for the benchmark's.

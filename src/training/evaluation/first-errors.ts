@@ -1,8 +1,8 @@
 /** ProcessBench's F1 (Zheng et al., 2024, arXiv 2412.06559), with an interval. */
 
-import { mean } from "../../core/mean.js";
-import { randomStream } from "../../core/random.js";
-import { bootstrap, type Estimate, shareBounds } from "../../eval/statistics/bootstrap.js";
+import { bootstrap, type Estimate, shareBounds } from "../../stats/bootstrap.js";
+import { mean } from "../../stats/mean.js";
+import { randomStream } from "../../support/random.js";
 import { harmonicMean, type StepAccuracy, stepAccuracy } from "../metrics.js";
 
 /** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */

@@ -2,9 +2,9 @@
  * A verifier's scores shift with the writer of the solutions, so a fixed threshold can hide a good ranking. Here the
  * problems are split in two, and each half is judged at the threshold that is best for the other.
  */
-import { percentilesOf } from "../../core/percentile.js";
-import { seedFor } from "../../eval/digest.js";
-import { firstBelow, stepAccuracy, USUAL_THRESHOLD } from "../metrics.js";
+import { percentilesOf } from "../../stats/percentile.js";
+import { seedFor } from "../../support/digest.js";
+import { DEFAULT_THRESHOLD, firstBelow, stepAccuracy } from "../metrics.js";
 import { problemKey } from "../problem-key.js";
 
 const CANDIDATES = 100;
@@ -21,7 +21,7 @@ const halfOf = (question: string): 0 | 1 => (seedFor(0, "half", problemKey(quest
 function bestThreshold(rows: readonly ScoredSteps[]): number {
   const scoreAt = percentilesOf(rows.flatMap(({ scores }) => scores));
   const labels = rows.map(({ label }) => label);
-  let best = { threshold: USUAL_THRESHOLD, f1: 0 };
+  let best = { threshold: DEFAULT_THRESHOLD, f1: 0 };
   for (let place = 1; place < CANDIDATES; place++) {
     const threshold = scoreAt(place / CANDIDATES);
     const { f1 } = stepAccuracy(

@@ -1,18 +1,18 @@
 /** Scores many solutions, and keeps each one's scores as soon as they are known. */
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import { messageOf, ThinkfoldError } from "../../core/errors.js";
-import { groupBy } from "../../core/group-by.js";
-import { concurrently } from "../../eval/concurrently.js";
-import { digest } from "../../eval/digest.js";
+import { concurrently } from "../../eval/execute/concurrently.js";
 import type { EvaluationEvent } from "../../eval/options.js";
-import { Memory } from "../../eval/store/memory.js";
-import { asSoleWriter } from "../../eval/store/sole-writer.js";
-import { type Bench, contentOf, type Scored, scoreAttempt, scored } from "./score-attempt.js";
+import { ResultCache } from "../../storage/result-cache.js";
+import { asSoleWriter } from "../../storage/sole-writer.js";
+import { digest } from "../../support/digest.js";
+import { messageOf, ThinkfoldError } from "../../support/errors.js";
+import { groupBy } from "../../support/group-by.js";
+import { type Bench, contentOf, type ScoredAttempt, scoreAttempt, scored } from "./score-attempt.js";
 import type { Attempt } from "./trials.js";
 
 /** After this many failures in a row the verifier is taken to be down, and the rest are not tried. */
-const MOST_FAILURES = 8;
+const MAX_FAILURES = 8;
 
 export interface ScoringOptions extends Bench {
   folder: string;
@@ -22,9 +22,9 @@ export interface ScoringOptions extends Bench {
 
 export interface Scores {
   /** An attempt that could not be scored is absent. */
-  of: Map<Attempt, Scored>;
+  of: Map<Attempt, ScoredAttempt>;
   /** One for each distinct solution, and how many of those an earlier run had scored. */
-  distinct: Scored[];
+  distinct: ScoredAttempt[];
   reused: number;
   /** The first failure that another run might not have. */
   failure: ThinkfoldError | undefined;
@@ -32,7 +32,7 @@ export interface Scores {
   tooLong: string | undefined;
 }
 
-async function scoreWith(memory: Memory, attempts: readonly Attempt[], options: ScoringOptions): Promise<Scores> {
+async function scoreWith(memory: ResultCache, attempts: readonly Attempt[], options: ScoringOptions): Promise<Scores> {
   const { verifier, concurrency, signal, onEvent } = options;
   const twins = [...groupBy(attempts, (attempt) => JSON.stringify(contentOf(attempt))).values()];
   const found: Scores = { of: new Map(), distinct: [], reused: 0, failure: undefined, tooLong: undefined };
@@ -42,7 +42,7 @@ async function scoreWith(memory: Memory, attempts: readonly Attempt[], options: 
     const attempt = same[0] as Attempt;
     const key = [verifier.id, ...contentOf(attempt)];
     const isKept = memory.recall(key, scored) !== undefined;
-    if (!isKept && failuresInARow >= MOST_FAILURES) return;
+    if (!isKept && failuresInARow >= MAX_FAILURES) return;
     try {
       const result = await memory.once(key, scored, () => scoreAttempt(attempt, options));
       for (const twin of same) found.of.set(twin, result);
@@ -75,7 +75,7 @@ export function scoreAll(attempts: readonly Attempt[], options: ScoringOptions):
   const name = `scores-${digest(verifier.id)}`;
   const path = join(folder, `${name}.jsonl`);
   return asSoleWriter({ folder, name: `.${name}` }, path, signal, async () => {
-    const memory = await Memory.open(path);
+    const memory = await ResultCache.open(path);
     return scoreWith(memory, attempts, options).finally(() => memory.close());
   });
 }

@@ -1,14 +1,14 @@
 /** Has a verifier score a solution that no run wrote, through a desk of its own, so that its bill is kept with it. */
 import * as z from "zod/mini";
-import { RunDesk } from "../../core/desk.js";
-import { Ledger } from "../../core/ledger.js";
-import { withOverrides } from "../../core/model.js";
-import { FREE, type Prices, Purse } from "../../core/purse.js";
-import { performRun } from "../../core/run.js";
-import { Scoring } from "../../core/scoring.js";
-import type { Verifier } from "../../core/verifier.js";
-import { seedFor } from "../../eval/digest.js";
-import { DEFAULT_SAMPLING } from "../../solve/defaults.js";
+import { CostBudget, FREE, type Prices } from "../../runtime/limits/cost-budget.js";
+import { Ledger } from "../../runtime/limits/ledger.js";
+import { performRun } from "../../runtime/live/run.js";
+import { Scoring } from "../../runtime/live/scoring.js";
+import { RunVerifierContext } from "../../runtime/live/verifier-context.js";
+import { withOverrides } from "../../runtime/model.js";
+import type { Verifier } from "../../runtime/verifier.js";
+import { DEFAULT_SAMPLING } from "../../session/defaults.js";
+import { seedFor } from "../../support/digest.js";
 import { buildTask } from "../../task/task.js";
 import type { Attempt } from "./trials.js";
 
@@ -20,13 +20,13 @@ export const scored = z.object({
   estimated: z.boolean(),
   warnings: z.array(z.string()),
 });
-export type Scored = z.infer<typeof scored>;
+export type ScoredAttempt = z.infer<typeof scored>;
 
 export interface Bench {
   verifier: Verifier;
   prices?: Prices | undefined;
   /** For all the solutions together. */
-  purse: Purse;
+  costBudget: CostBudget;
   signal?: AbortSignal | undefined;
 }
 
@@ -40,18 +40,22 @@ export const contentOf = ({ question, steps, delimiter, finished }: Attempt): un
 
 export async function scoreAttempt(
   attempt: Attempt,
-  { verifier, prices = FREE, purse, signal }: Bench,
-): Promise<Scored> {
+  { verifier, prices = FREE, costBudget, signal }: Bench,
+): Promise<ScoredAttempt> {
   const { question, delimiter, finished } = attempt;
   const task = buildTask([{ role: "user", content: question }], { format: { type: "free" }, examples: false });
-  const limits = { ledger: new Ledger(Number.POSITIVE_INFINITY, 0), purse: new Purse(), sharedPurse: purse };
+  const limits = {
+    ledger: new Ledger(Number.POSITIVE_INFINITY, 0),
+    costBudget: new CostBudget(),
+    sharedBudget: costBudget,
+  };
   let [consulted, generatedTokens] = [0, 0];
-  const desk = new RunDesk(limits, prices, async (connection, own, work) => {
+  const desk = new RunVerifierContext(limits, prices, async (connection, own, work) => {
     const sampling = withOverrides(DEFAULT_SAMPLING, connection.traits.sampling);
     const seed = seedFor(consulted++, JSON.stringify(contentOf(attempt)));
     const { usage } = await performRun(
       connection,
-      { ...own, task, sampling, seed, sharedPurse: purse },
+      { ...own, task, sampling, seed, sharedBudget: costBudget },
       async (run) => {
         await work(run);
         return { answer: null, text: "" };

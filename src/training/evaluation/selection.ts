@@ -1,11 +1,11 @@
 /** What a verifier's scores do for the choice among one question's solutions. */
 
-import { groupBy } from "../../core/group-by.js";
-import { mean } from "../../core/mean.js";
-import { randomStream } from "../../core/random.js";
-import { bootstrap, intervalOf, paired, type Quantity } from "../../eval/statistics/bootstrap.js";
-import type { Interval } from "../../eval/summary.js";
+import { bootstrap, intervalOf, paired, type Statistic } from "../../stats/bootstrap.js";
+import type { Interval } from "../../stats/interval.js";
+import { mean } from "../../stats/mean.js";
 import { MIN_TRUSTED_WEIGHT, weightFrom } from "../../strategies/search/verifier-weight.js";
+import { groupBy } from "../../support/group-by.js";
+import { randomStream } from "../../support/random.js";
 import { aucsOf } from "../metrics.js";
 
 export interface Rated {
@@ -16,7 +16,7 @@ export interface Rated {
   familiarity?: number | undefined;
 }
 
-export interface Selection {
+export interface SelectionResult {
   questions: number;
   /** The mean number of solutions to a question. */
   solutions: number;
@@ -61,12 +61,12 @@ export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "we
   };
 }
 
-export function selectionOf(questions: readonly (readonly Rated[])[], seed: number): Selection {
-  const interval = (values: readonly number[], quantity: Quantity = "share"): Interval =>
+export function selectionOf(questions: readonly (readonly Rated[])[], seed: number): SelectionResult {
+  const interval = (values: readonly number[], quantity: Statistic = "share"): Interval =>
     intervalOf(bootstrap(values, randomStream(seed), quantity));
   const marks = questions.map(marksOf);
   const votes = marks.map(({ vote }) => vote);
-  const againstVote = (method: "bestOf" | "weighted"): Selection["bestOf"] => {
+  const againstVote = (method: "bestOf" | "weighted"): SelectionResult["bestOf"] => {
     const own = marks.map((mark) => mark[method]);
     return { ...interval(own), change: interval(paired(own, votes), "change") };
   };

@@ -5,15 +5,15 @@ import type { AnswerFormat } from "../../answers/answer-type.js";
 import { answerKey } from "../../answers/equivalence.js";
 import { extractAnswer } from "../../answers/extract.js";
 import { guessAnswerFormat } from "../../answers/guess.js";
-import { InputError } from "../../core/errors.js";
-import { groupBy } from "../../core/group-by.js";
 import { formatOfGolds } from "../../datasets/golds/format.js";
+import { subsetOf } from "../../eval/plan/subset.js";
 import { openPools, type PoolSource } from "../../eval/pools/sources.js";
 import { readHeader } from "../../eval/store/run-folder.js";
-import { subsetOf } from "../../eval/subset.js";
+import { InputError } from "../../support/errors.js";
+import { groupBy } from "../../support/group-by.js";
 import { dataFilesIn, holdsPools } from "../data-files.js";
 import { type PoolSolution, readPoolSolutions } from "../pool-solutions.js";
-import { type Reading, readWorked } from "../read-worked.js";
+import { readWorked, type SolutionReadOptions } from "../read-worked.js";
 import type { Worked } from "../worked.js";
 
 export interface Attempt extends Pick<Worked, "question" | "steps" | "delimiter" | "label" | "correct"> {
@@ -22,14 +22,14 @@ export interface Attempt extends Pick<Worked, "question" | "steps" | "delimiter"
   key: string | null;
 }
 
-export interface Trial {
+export interface SelectionTrial {
   name: string;
   /** The attempts at each question. An attempt with a blank reply has no step. */
   questions: Attempt[][];
   warnings: string[];
 }
 
-export interface Choice extends Reading {
+export interface TrialChoice extends SolutionReadOptions {
   seed: number;
   limit?: number | undefined;
 }
@@ -40,7 +40,7 @@ const formatFor = ({ question, gold: answer, golds }: Worked): AnswerFormat =>
 const keyOf = (answer: string | null, format: AnswerFormat): string | null =>
   answer === null ? null : answerKey(answer, format);
 
-async function workedTrial(path: string, choice: Choice): Promise<Trial> {
+async function workedTrial(path: string, choice: TrialChoice): Promise<SelectionTrial> {
   const { name, rows, warnings } = await readWorked(path, choice);
   const groups = [...groupBy(rows, ({ question }) => question)].map(([id, all]) => ({ id, all }));
   const attemptOf = (worked: Worked): Attempt => {
@@ -54,7 +54,7 @@ async function workedTrial(path: string, choice: Choice): Promise<Trial> {
   return { name, questions: subsetOf(groups, choice).map(({ all }) => all.map(attemptOf)), warnings };
 }
 
-function poolTrial(source: PoolSource, choice: Choice): Trial {
+function poolTrial(source: PoolSource, choice: TrialChoice): SelectionTrial {
   const { name, questions, warnings } = readPoolSolutions(source, choice);
   const attemptOf = ({ answer, ...solution }: PoolSolution): Attempt => ({
     ...solution,
@@ -70,10 +70,10 @@ async function sourcesIn(path: string): Promise<string[]> {
   throw new InputError("bad-file", `${path} holds no run and no file of solutions. Name a file, or an eval's --out.`);
 }
 
-export async function readTrials(paths: readonly string[], choice: Choice): Promise<Trial[]> {
+export async function readTrials(paths: readonly string[], choice: TrialChoice): Promise<SelectionTrial[]> {
   const sources = new Map<string, string>();
   for (const path of paths) for (const source of await sourcesIn(path)) sources.set(resolve(source), source);
-  const trials: Trial[] = [];
+  const trials: SelectionTrial[] = [];
   for (const source of sources.values()) {
     const found = (await holdsPools(source))
       ? (await openPools([source], choice.encoding)).map((pool) => poolTrial(pool, choice))

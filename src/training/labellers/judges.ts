@@ -3,11 +3,11 @@
  * Ours all get the same prompt.
  */
 import * as z from "zod/mini";
-import { withOverrides } from "../../core/model.js";
-import { performRun } from "../../core/run.js";
-import { blamedOn } from "../../core/scoring.js";
-import { digest, seedFor } from "../../eval/digest.js";
-import { DEFAULT_SAMPLING } from "../../solve/defaults.js";
+import { performRun } from "../../runtime/live/run.js";
+import { blamedOn } from "../../runtime/live/scoring.js";
+import { withOverrides } from "../../runtime/model.js";
+import { DEFAULT_SAMPLING } from "../../session/defaults.js";
+import { digest, seedFor } from "../../support/digest.js";
 import { buildTask } from "../../task/task.js";
 import { askJudge, judgeTokens } from "../../verifiers/judge/ask.js";
 import { judgePrompt } from "../../verifiers/judge/wording.js";

@@ -1,8 +1,8 @@
 /** Labels that need no model: those in the file, and the final answer's mark. */
 import { gradeResponse } from "../../answers/grade.js";
-import { InputError, ThinkfoldError } from "../../core/errors.js";
-import { quote } from "../../core/suggest.js";
-import { type Label, type Labeller, rightAnswersOf, type Verdict, type Worked } from "../worked.js";
+import { InputError, ThinkfoldError } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
+import { type Labeller, rightAnswersOf, type SolutionVerdict, type StepLabel, type Worked } from "../worked.js";
 
 export function lacking(labeller: string, { question }: Worked, what: string, fix: string): InputError {
   return new InputError("bad-file", `The labeller ${labeller} needs ${what}, and ${quote(question)} has none. ${fix}`);
@@ -19,10 +19,10 @@ export function endsRight(worked: Worked): boolean {
   return correct ?? rightAnswersOf(worked).some((gold) => gradeResponse(steps.join(delimiter), gold, format).correct);
 }
 
-const outcomeOf = (worked: Worked): Verdict => (endsRight(worked) ? -1 : "wrong");
+const outcomeOf = (worked: Worked): SolutionVerdict => (endsRight(worked) ? -1 : "wrong");
 
-function free(id: string, check: Labeller["check"], verdictOf: (worked: Worked) => Verdict): Labeller {
-  const label = async (worked: Worked): Promise<Label> => {
+function free(id: string, check: Labeller["check"], verdictOf: (worked: Worked) => SolutionVerdict): Labeller {
+  const label = async (worked: Worked): Promise<StepLabel> => {
     check(worked);
     return { verdict: verdictOf(worked), tokens: 0, promptTokens: 0 };
   };

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
-import { InputError } from "../../core/errors.js";
-import { Memory } from "../../eval/store/memory.js";
 import { type Script, ScriptedModel } from "../../models/scripted.js";
+import { ResultCache } from "../../storage/result-cache.js";
+import { InputError } from "../../support/errors.js";
 import type { Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
 import { majority } from "./judges.js";
@@ -33,7 +33,7 @@ async function open(spec: string, scripts: Record<string, Script>, more = {}) {
   const models = async (name: string) => ({ model: made[name] as ScriptedModel, id: name });
   const generated = () => Object.values(made).reduce((sum, model) => sum + model.generatedTokens, 0);
   return {
-    labeller: await openLabeller(spec, { models, generator: "g", seed: 1, memory: new Memory(), ...more }),
+    labeller: await openLabeller(spec, { models, generator: "g", seed: 1, memory: new ResultCache(), ...more }),
     generated,
   };
 }

@@ -2,19 +2,19 @@
 
 import * as z from "zod/mini";
 import { isCorrect } from "../../answers/grade.js";
-import type { Branch, Run, Strategy } from "../../core/branch.js";
-import { InputError, ThinkfoldError } from "../../core/errors.js";
-import { isComplete } from "../../core/history.js";
-import { pick } from "../../core/pick.js";
-import { onFixedDate } from "../../core/prompt.js";
-import type { Candidate } from "../../core/result.js";
-import { digest, seedFor } from "../../eval/digest.js";
-import { handleFor } from "../../solve/models.js";
-import { type Plan, plan, settingsFor } from "../../solve/plan.js";
-import { carryOut } from "../../solve/solve.js";
+import type { Branch, Run, Strategy } from "../../runtime/branch.js";
+import { isComplete } from "../../runtime/live/history.js";
+import { onFixedDate } from "../../runtime/prompt.js";
+import type { Candidate } from "../../runtime/result.js";
+import { handleFor } from "../../session/models.js";
+import { type Plan, plan, settingsFor } from "../../session/plan.js";
+import { execute } from "../../session/solve.js";
 import { forceAnswer } from "../../strategies/force.js";
-import { traitsOf } from "../../verifiers/traits.js";
-import { type Bill, bill, billOf, totalOf, whyLost } from "../bill.js";
+import { digest, seedFor } from "../../support/digest.js";
+import { InputError, ThinkfoldError } from "../../support/errors.js";
+import { pick } from "../../support/pick.js";
+import { verifierTraitsOf } from "../../verifiers/traits.js";
+import { bill, billOf, type TrainingBill, totalOf, whyLost } from "../bill.js";
 import { type Labeller, rightAnswersOf, type Worked } from "../worked.js";
 import { byHalves, inOrder } from "./first-wrong.js";
 import { endsRight, lacking, nullIfTooLong } from "./known.js";
@@ -49,7 +49,7 @@ export async function rolloutLabeller(
 ): Promise<Labeller> {
   const finder = FINDERS[kind];
   const sourced = await models(generator);
-  const traits = await traitsOf(sourced.model, signal);
+  const traits = await verifierTraitsOf(sourced.model, signal);
   if (traits.continues === false) {
     const why = traits.lacks?.continuation;
     const fix = `${why ? `${why} Or use` : "Use"} the labeller outcome, or a judge.`;
@@ -78,7 +78,7 @@ export async function rolloutLabeller(
     }
   };
   const roll = async (worked: Worked, step: number): Promise<z.infer<typeof rolled>> => {
-    const { candidates, usage, warnings } = await carryOut(planFor(worked, step), onFixedDate);
+    const { candidates, usage, warnings } = await execute(planFor(worked, step), onFixedDate);
     const isSound = candidates.some(
       ({ answer }) => answer !== null && rightAnswersOf(worked).some((gold) => isCorrect(answer, gold, worked.format)),
     );
@@ -98,7 +98,7 @@ export async function rolloutLabeller(
       finder.mostPrefixes(worked.steps.length) * count * settingsFor(planFor(worked, 0), traits).maxTokens,
     async label(worked) {
       check(worked);
-      const bills: Bill[] = [];
+      const bills: TrainingBill[] = [];
       const finding = finder.find(worked.steps.length, endsRight(worked), async (step) => {
         const key = ["rolled", settings, count, worked.id, worked.gold, step];
         const found = await memory.once(key, rolled, () => roll(worked, step));

@@ -1,5 +1,5 @@
-import type { Memory } from "../../eval/store/memory.js";
-import type { SolveOptions } from "../../solve/options.js";
+import type { SolveOptions } from "../../session/options.js";
+import type { ResultCache } from "../../storage/result-cache.js";
 import type { ModelSource } from "../../verifiers/model-source.js";
 
 /** The options that shape a rollout. They should be those under which the solutions were sampled. */
@@ -16,6 +16,6 @@ export interface LabellerSettings {
   /** It is part of the labeller's id: runs that are to share bought labels must share it. */
   seed: number;
   /** Keeps each judge's reply and each prefix's rollouts, which a stopped run and other labellers then have for free. */
-  memory: Memory;
+  memory: ResultCache;
   signal?: AbortSignal | undefined;
 }

@@ -1,5 +1,5 @@
-import { InputError } from "../../core/errors.js";
-import { quote, suggestion } from "../../core/suggest.js";
+import { InputError } from "../../support/errors.js";
+import { quote, suggestion } from "../../support/suggest.js";
 
 const FORMS = {
   judge: "judge:MODEL",
@@ -14,8 +14,8 @@ const FORMS = {
 type Kind = keyof typeof FORMS;
 
 const DEFAULT_ROLLOUTS = 8;
-const MOST_ROLLOUTS = 256;
-const MOST_JUDGES = 32;
+const MAX_ROLLOUTS = 256;
+const MAX_JUDGES = 32;
 
 export interface LabellerSpec {
   kind: Kind;
@@ -37,10 +37,10 @@ export function parseLabeller(spec: string): LabellerSpec {
   if (count !== undefined && !form.includes("@")) throw refuse(`takes no number. Write ${form}.`);
   if (judges.length > 0 && !form.includes(":")) throw refuse(`takes no model. Write ${form}.`);
   if (form.includes(":") && (judges.length === 0 || judges.includes(""))) throw refuse(`lacks a model. Write ${form}.`);
-  if (kind === "judges" && (judges.length < 2 || judges.length > MOST_JUDGES)) {
-    throw refuse(`needs 2 to ${MOST_JUDGES} judges. Write ${form}, and repeat a name for several samples of it.`);
+  if (kind === "judges" && (judges.length < 2 || judges.length > MAX_JUDGES)) {
+    throw refuse(`needs 2 to ${MAX_JUDGES} judges. Write ${form}, and repeat a name for several samples of it.`);
   }
   const rollouts = count === undefined ? DEFAULT_ROLLOUTS : /^\d+$/.test(count) ? Number(count) : 0;
-  if (rollouts < 1 || rollouts > MOST_ROLLOUTS) throw refuse(`needs a whole K from 1 to ${MOST_ROLLOUTS}.`);
+  if (rollouts < 1 || rollouts > MAX_ROLLOUTS) throw refuse(`needs a whole K from 1 to ${MAX_ROLLOUTS}.`);
   return { kind, rollouts, judges };
 }

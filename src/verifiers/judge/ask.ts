@@ -1,13 +1,13 @@
-import type { Finish, Run } from "../../core/branch.js";
-import { isComplete } from "../../core/history.js";
-import { type ModelTraits, type SamplingOptions, willThink } from "../../core/model.js";
+import type { Finish, Run } from "../../runtime/branch.js";
+import { isComplete } from "../../runtime/live/history.js";
+import { type ModelTraits, type SamplingOptions, willThink } from "../../runtime/model.js";
 import { judgePrompt, readJudgement } from "./wording.js";
 
 const JUDGE_SAMPLING = { temperature: 0.5, topP: 0.95 };
 const THINKING_TOKENS = 8192;
 const TOKENS_A_STEP = 128;
 
-export interface Case {
+export interface JudgeCase {
   question: string;
   steps: readonly string[];
   /** How many of the steps have been found sound already. */
@@ -21,14 +21,14 @@ export interface Judgement {
 }
 
 /** Only an embedded model is known not to think: a server may hide a thought and still bill it. */
-export function judgeTokens(traits: ModelTraits, { steps, checked = 0 }: Case): number {
+export function judgeTokens(traits: ModelTraits, { steps, checked = 0 }: JudgeCase): number {
   const { weights, contextTokens } = traits;
   const wanted = weights && !willThink(traits) ? TOKENS_A_STEP * (steps.length - checked + 1) : THINKING_TOKENS;
   return Math.min(wanted, THINKING_TOKENS, Math.floor((contextTokens ?? Number.POSITIVE_INFINITY) / 2));
 }
 
 /** `configured` is the user's own sampling for this model. */
-export async function askJudge(run: Run, asked: Case, configured: SamplingOptions = {}): Promise<Judgement> {
+export async function askJudge(run: Run, asked: JudgeCase, configured: SamplingOptions = {}): Promise<Judgement> {
   const { question, steps, checked } = asked;
   const branch = run.open({ messages: [{ role: "user", content: judgePrompt(question, steps, checked) }] });
   const { temperature = JUDGE_SAMPLING.temperature, topP = JUDGE_SAMPLING.topP } = configured;

@@ -1,6 +1,6 @@
 /** A model as judge: steps score 1 up to the first that it finds wrong, and 0 from there on. */
-import { limitReached } from "../../core/account.js";
-import type { Verifier } from "../../core/verifier.js";
+import { limitReached } from "../../runtime/limits/account.js";
+import type { Verifier } from "../../runtime/verifier.js";
 import { identity } from "../identity.js";
 import type { ReachedModel } from "../model-source.js";
 import { askJudge, judgeTokens } from "./ask.js";

@@ -1,4 +1,4 @@
-import { afterThinkTags } from "../../core/thinking.js";
+import { afterThinkTags } from "../../runtime/text/thinking.js";
 
 /**
  * A model checks the steps in order, redoes their calculations and stops at the first wrong one. It never sees the

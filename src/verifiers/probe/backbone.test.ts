@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { digest } from "../../eval/digest.js";
+import { digest } from "../../support/digest.js";
 import { promptFor } from "./backbone.js";
 import { REVIEW_STEP_END, VERDICT_CUE } from "./review-prompt.js";
 

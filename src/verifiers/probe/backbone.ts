@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { guessAnswerFormat } from "../../answers/guess.js";
-import type { ModelTraits, Weights } from "../../core/model.js";
-import type { Prompt } from "../../core/prompt.js";
+import type { ModelTraits, Weights } from "../../runtime/model.js";
+import type { Prompt } from "../../runtime/prompt.js";
 import { buildTask } from "../../task/task.js";
 import { reviewPrompt } from "./review-prompt.js";
 

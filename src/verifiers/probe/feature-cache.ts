@@ -3,12 +3,12 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { shortHash } from "../../core/hash.js";
-import { cacheFolder } from "../../models/local/files/cache-folders.js";
+import { cacheFolder } from "../../storage/cache-folders.js";
+import { shortHash } from "../../support/hash.js";
 import { type Backbone, promptFor } from "./backbone.js";
 import { type StepSums, sumsLength } from "./pooling.js";
 
-export interface Written {
+export interface CachedText {
   question: string;
   steps: readonly string[];
   delimiter: string;
@@ -25,7 +25,7 @@ export class FeatureCache {
   }
 
   /** Undefined when they are absent or damaged. */
-  async get(solution: Written): Promise<StepSums[] | undefined> {
+  async get(solution: CachedText): Promise<StepSums[] | undefined> {
     const length = sumsLength(this.backbone);
     const bytes = await readFile(this.pathOf(solution)).catch(() => undefined);
     if (bytes?.length !== solution.steps.length * length * Float32Array.BYTES_PER_ELEMENT) return undefined;
@@ -35,7 +35,7 @@ export class FeatureCache {
   }
 
   /** A cache that cannot be written costs time later, and nothing else. */
-  async put(solution: Written, sums: readonly StepSums[]): Promise<void> {
+  async put(solution: CachedText, sums: readonly StepSums[]): Promise<void> {
     const path = this.pathOf(solution);
     const draft = `${path}.${randomUUID()}.tmp`;
     try {
@@ -47,7 +47,7 @@ export class FeatureCache {
     }
   }
 
-  private pathOf({ question, steps, delimiter }: Written): string {
+  private pathOf({ question, steps, delimiter }: CachedText): string {
     const read = JSON.stringify([promptFor(question, this.backbone.prompt), steps, delimiter]);
     const name = shortHash(read, 32);
     return join(this.folder, name.slice(0, 2), name.slice(2));

@@ -1,5 +1,5 @@
 /** An ensemble of linear heads on a step's features. */
-import { mean } from "../../core/mean.js";
+import { mean } from "../../stats/mean.js";
 
 export interface Heads {
   /** One row a head, as long as the features. */

@@ -5,16 +5,16 @@
  * costs no forward pass. Where the heads are further apart than they were in validation, the scores lose their weight.
  */
 
-import type { StepScores } from "../../core/branch.js";
-import { InputError } from "../../core/errors.js";
-import type { ConnectOptions, Model, ModelTraits } from "../../core/model.js";
-import { FREE } from "../../core/purse.js";
-import { stepScores } from "../../core/scoring.js";
-import type { Step } from "../../core/steps.js";
-import type { Token } from "../../core/token.js";
-import type { Desk, Scorer, Solution, Verifier } from "../../core/verifier.js";
+import type { StepScores } from "../../runtime/branch.js";
+import { FREE } from "../../runtime/limits/cost-budget.js";
+import { stepScores } from "../../runtime/live/scoring.js";
+import type { ConnectOptions, Model, ModelTraits } from "../../runtime/model.js";
+import type { Step } from "../../runtime/text/steps.js";
+import type { Token } from "../../runtime/text/token.js";
+import type { Solution, StepScorer, Verifier, VerifierContext } from "../../runtime/verifier.js";
+import { InputError } from "../../support/errors.js";
 import type { ModelSource } from "../model-source.js";
-import { traitsOf } from "../traits.js";
+import { verifierTraitsOf } from "../traits.js";
 import { mismatchOf, stateLengthOf } from "./backbone.js";
 import { FeatureCache } from "./feature-cache.js";
 import { familiarityAt, logitsOf, scoreOf, spreadOf } from "./heads.js";
@@ -54,7 +54,7 @@ function fromOwnStates({ backbone, heads }: Probe): (steps: readonly Step[]) => 
 }
 
 /** With `cache`, as for solutions from a file, what one run has read serves the next. */
-function byReading(probe: Probe, desk: Desk, load: () => Promise<Model>, cache?: FeatureCache): Scorer {
+function byReading(probe: Probe, desk: VerifierContext, load: () => Promise<Model>, cache?: FeatureCache): StepScorer {
   let reader: Promise<StepReader> | undefined;
   const read = async (solution: Solution): Promise<StepSums[]> => {
     const written = { ...solution, steps: solution.steps.map(({ text }) => text) };
@@ -97,7 +97,7 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
   const fix = `Name a copy of its model: ${path}@MODEL.`;
   const load = async (): Promise<Model> => {
     const { model } = await models(named ?? backbone.model, "embedded");
-    const traits = await traitsOf(model, watch.signal, watch.onEvent).catch((error: unknown) => {
+    const traits = await verifierTraitsOf(model, watch.signal, watch.onEvent).catch((error: unknown) => {
       const hasMoved = named === undefined && error instanceof InputError && error.code === "unknown-model";
       throw hasMoved ? refusal(path, probe, "that model is not found from here", fix) : error;
     });
@@ -107,7 +107,7 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
   };
   if (named !== undefined) await load();
 
-  const open = (desk: Desk, generator: ModelTraits | undefined): Scorer => {
+  const open = (desk: VerifierContext, generator: ModelTraits | undefined): StepScorer => {
     const reading = byReading(probe, desk, load, generator ? undefined : new FeatureCache(backbone));
     if (!generator) return reading;
     if (!generator.weights || backbone.prompt === "review") return { ...reading, ready: load };

@@ -1,5 +1,5 @@
 /** From a step's tokens to the numbers that the heads see. */
-import type { Step } from "../../core/steps.js";
+import type { Step } from "../../runtime/text/steps.js";
 import { type Backbone, stateLengthOf } from "./backbone.js";
 
 /** After the states: the number of tokens, their summed logprob and self-certainty, and their lowest logprob. */

@@ -3,8 +3,8 @@
 import { createHash } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import * as z from "zod/mini";
-import { InputError } from "../../core/errors.js";
-import { unreadable } from "../../core/file-errors.js";
+import { InputError } from "../../support/errors.js";
+import { unreadable } from "../../support/file-errors.js";
 import { type Backbone, PROMPT_STYLES, stateLengthOf } from "./backbone.js";
 import type { Heads, SpreadRange } from "./heads.js";
 import { featureLength } from "./pooling.js";
@@ -12,15 +12,15 @@ import { featureLength } from "./pooling.js";
 const FORMAT = "thinkfold-probe";
 const VERSION = 2;
 const LENGTH_BYTES = 8;
-const MOST_BYTES = 256 * 2 ** 20;
+const MAX_BYTES = 256 * 2 ** 20;
 
 /** `outcome`: the chance that the reply will end right. `step`: that a step is sound, if those before it are. */
 const TARGETS = ["outcome", "step"] as const;
-export type Target = (typeof TARGETS)[number];
+export type ProbeTarget = (typeof TARGETS)[number];
 
 export interface Probe {
   backbone: Backbone;
-  target: Target;
+  target: ProbeTarget;
   heads: Heads;
   /** Absent in version 1, and where there were too few problems to validate on. */
   spreads?: SpreadRange | undefined;
@@ -145,7 +145,7 @@ export async function readProbe(path: string): Promise<Probe & { id: string }> {
   const refuse = (cause: unknown): never => {
     throw unreadable(path, cause);
   };
-  if ((await stat(path).catch(refuse)).size > MOST_BYTES) {
+  if ((await stat(path).catch(refuse)).size > MAX_BYTES) {
     throw new InputError(
       "bad-file",
       `${path} is over 256 MB, and so is not a probe. For a reward model, use prm:MODEL.`,

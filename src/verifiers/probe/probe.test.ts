@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
-import { InputError } from "../../core/errors.js";
+import { InputError } from "../../support/errors.js";
 import { featureLength, featureRows } from "./pooling.js";
 import { decodeProbe, encodeProbe } from "./probe-file.js";
 import { StepReader } from "./step-reader.js";

@@ -2,7 +2,7 @@
  * Has a backbone read someone else's solution as its reviewer. Its state where a verdict would come next says more of
  * the step, and less of the writer's style, than its states over the step do. Stored probes depend on every word here.
  */
-import type { Prompt } from "../../core/prompt.js";
+import type { Prompt } from "../../runtime/prompt.js";
 import { withExamples } from "../../task/task.js";
 
 export const REVIEW_STEP_END = "\n\n";

@@ -1,18 +1,18 @@
 /** Reads solutions through a backbone. Solutions that begin alike share what has been read, and its cache. */
 
-import { InputError } from "../../core/errors.js";
-import type { Connection, Track } from "../../core/model.js";
-import { onFixedDate } from "../../core/prompt.js";
-import { Reader } from "../../core/reader.js";
+import type { Connection, Sequence } from "../../runtime/model.js";
+import { onFixedDate } from "../../runtime/prompt.js";
+import { Reader } from "../../runtime/text/reader.js";
+import { InputError } from "../../support/errors.js";
 import { Prefixes } from "../prefixes.js";
 import { type Backbone, isOwnStyle, promptFor, stateLengthOf } from "./backbone.js";
-import type { Written } from "./feature-cache.js";
+import type { CachedText } from "./feature-cache.js";
 import { type StepSums, sumsOf } from "./pooling.js";
 import { REVIEW_STEP_END, VERDICT_CUE } from "./review-prompt.js";
 
 interface ReadStep {
   /** Holds the solution up to here, and is only ever forked. */
-  track: Track;
+  track: Sequence;
   sums: StepSums;
 }
 
@@ -23,7 +23,7 @@ function withoutHabits(step: string): string {
 
 export class StepReader {
   private readonly reader: Reader;
-  private readonly roots = new Map<string, Track>();
+  private readonly roots = new Map<string, Sequence>();
   private readonly prefixes = new Prefixes<ReadStep>();
   private stepTokens = 0;
   private reported = 0;
@@ -44,7 +44,7 @@ export class StepReader {
   }
 
   /** Outside a review, the last step of a finished solution is followed by the end of text, as when it was written. */
-  async read({ question, steps, delimiter }: Written, finished: boolean): Promise<StepSums[]> {
+  async read({ question, steps, delimiter }: CachedText, finished: boolean): Promise<StepSums[]> {
     // A word takes a token or more. Reading up to the context's end to learn the same could take minutes.
     const words = steps.reduce((sum, step) => sum + step.split(/\s+/).length, 0);
     if (words > (this.connection.traits.contextTokens ?? words)) throw this.tooLong();
@@ -73,7 +73,7 @@ export class StepReader {
     return new InputError("prompt-too-long", `${problem} Shorten it, or use a backbone with a longer context.`);
   }
 
-  private async readStep(parent: Track, text: string, ends: boolean): Promise<ReadStep> {
+  private async readStep(parent: Sequence, text: string, ends: boolean): Promise<ReadStep> {
     const track = parent.fork();
     const sums = await this.sumsOver(track, text, ends);
     if (this.backbone.prompt !== "review") return { track, sums };
@@ -87,7 +87,7 @@ export class StepReader {
     return { track, sums: both };
   }
 
-  private async sumsOver(track: Track, text: string, ends: boolean): Promise<StepSums> {
+  private async sumsOver(track: Sequence, text: string, ends: boolean): Promise<StepSums> {
     const { layers, prompt } = this.backbone;
     // The other styles' features include logprobs, which take every layer.
     const tokens = await this.reader.read(track, text, { layers, statesOnly: prompt === "review" }, ends);

@@ -3,9 +3,9 @@
  * marker follows every step, and the server gives the probabilities of "wrong" and "right" at each marker.
  */
 import * as z from "zod/mini";
-import { UpstreamError } from "../../core/errors.js";
-import type { Desk, Solution } from "../../core/verifier.js";
 import type { RemoteModel } from "../../models/remote/remote-model.js";
+import type { Solution, VerifierContext } from "../../runtime/verifier.js";
+import { UpstreamError } from "../../support/errors.js";
 import type { ReachedModel } from "../model-source.js";
 
 /** The model was trained on these very bytes. */
@@ -38,7 +38,7 @@ export function lacksPooling(error: unknown): boolean {
 export async function pooledScores(
   server: RemoteModel,
   { traits, prices }: ReachedModel,
-  desk: Desk,
+  desk: VerifierContext,
   { question, steps }: Solution,
 ): Promise<number[]> {
   const input = poolingInput(

@@ -4,11 +4,11 @@ import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { QUESTION, runOn } from "../../../test/support/runs.js";
-import type { Run } from "../../core/branch.js";
-import type { RunSettings } from "../../core/run.js";
 import { RemoteModel } from "../../models/remote/remote-model.js";
 import { ScriptedModel } from "../../models/scripted.js";
-import { solve } from "../../solve/solve.js";
+import type { Run } from "../../runtime/branch.js";
+import type { RunSettings } from "../../runtime/live/run.js";
+import { solve } from "../../session/solve.js";
 import { openVerifier } from "../open.js";
 import { poolingInput } from "./pooling.js";
 

@@ -2,11 +2,11 @@
  * A chat model that was trained to answer each step with + or -, as RLHFlow's Llama3.1-8B-PRM was. A step
  * scores the share of + between the two. Earlier steps are all shown as +.
  */
-import { limitReached } from "../../core/account.js";
-import type { LiveBranch } from "../../core/live-branch.js";
-import type { TokenExtras } from "../../core/model.js";
-import type { Message, Prompt } from "../../core/prompt.js";
-import type { Desk, Scorer } from "../../core/verifier.js";
+import { limitReached } from "../../runtime/limits/account.js";
+import type { LiveBranch } from "../../runtime/live/live-branch.js";
+import type { TokenExtras } from "../../runtime/model.js";
+import type { Message, Prompt } from "../../runtime/prompt.js";
+import type { StepScorer, VerifierContext } from "../../runtime/verifier.js";
 import { EmbeddedReading, mostTokensOf } from "../embedded-reading.js";
 import type { ReachedModel } from "../model-source.js";
 import { Prefixes } from "../prefixes.js";
@@ -18,7 +18,7 @@ const ALTERNATIVES = 20;
 /** Some servers report logprobs after temperature and truncation. */
 const UNTOUCHED = { temperature: 1, topP: 1, topK: 0, minP: 0 };
 /** A trained model puts nearly all its weight on the two signs. */
-const LEAST_WEIGHT = 0.1;
+const MIN_WEIGHT = 0.1;
 
 function signsPrompt(question: string, steps: readonly string[]): Prompt {
   const messages = steps.flatMap((step, index): Message[] =>
@@ -42,7 +42,11 @@ function signsAmong(alternatives: NonNullable<TokenExtras["alternatives"]>): Sig
   return plus === undefined && minus === undefined ? undefined : [plus ?? bound, minus ?? bound];
 }
 
-async function askServer({ model, prices, traits }: ReachedModel, desk: Desk, prompt: Prompt): Promise<Signs> {
+async function askServer(
+  { model, prices, traits }: ReachedModel,
+  desk: VerifierContext,
+  prompt: Prompt,
+): Promise<Signs> {
   const settings = { prices, maxTokens: 16, measures: { alternatives: ALTERNATIVES } };
   const { finish, token } = await desk.consult(await model.connect({ signal: desk.signal }), settings, async (run) => {
     const branch = run.open(prompt) as LiveBranch;
@@ -70,7 +74,7 @@ async function askEngine(reading: EmbeddedReading, prompt: Prompt): Promise<Sign
   return (await Promise.all(SIGNS.map(read))) as Signs;
 }
 
-export function signsScorer(reached: ReachedModel, desk: Desk): Scorer {
+export function signsScorer(reached: ReachedModel, desk: VerifierContext): StepScorer {
   const { name, weights } = reached.traits;
   const reading = weights && new EmbeddedReading(reached, desk);
   const prefixes = new Prefixes<number>();
@@ -80,7 +84,7 @@ export function signsScorer(reached: ReachedModel, desk: Desk): Scorer {
       return prefixes.along(question, steps, async (index) => {
         const prompt = signsPrompt(question, steps.slice(0, index + 1));
         const signs = await (reading ? askEngine(reading, prompt) : askServer(reached, desk, prompt));
-        if (Math.exp(signs[0]) + Math.exp(signs[1]) < LEAST_WEIGHT) {
+        if (Math.exp(signs[0]) + Math.exp(signs[1]) < MIN_WEIGHT) {
           desk.warn(`${name} seldom replies + or -, so it is probably no reward model, and its scores mean little.`);
         }
         return shareOfPlus(signs);

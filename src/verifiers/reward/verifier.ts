@@ -1,8 +1,9 @@
 /** `prm:MODEL`: a process reward model in either format. A server that has `/pooling` is taken to serve that one. */
-import { InputError, UpstreamError } from "../../core/errors.js";
-import type { Model } from "../../core/model.js";
-import type { Desk, Scorer, Verifier } from "../../core/verifier.js";
+
 import type { RemoteModel } from "../../models/remote/remote-model.js";
+import type { Model } from "../../runtime/model.js";
+import type { StepScorer, Verifier, VerifierContext } from "../../runtime/verifier.js";
+import { InputError, UpstreamError } from "../../support/errors.js";
 import { identity } from "../identity.js";
 import type { ReachedModel } from "../model-source.js";
 import { isServed } from "../served.js";
@@ -15,7 +16,7 @@ const USE_VLLM = "Serve it with vLLM's --runner pooling, and give it that baseUr
 /** What each server has been found to serve. It is found out once, so that one run never mixes the two. */
 const served = new WeakMap<Model, RewardFormat>();
 
-function eitherScorer(server: RemoteModel, reached: ReachedModel, desk: Desk): Scorer {
+function eitherScorer(server: RemoteModel, reached: ReachedModel, desk: VerifierContext): StepScorer {
   const signs = signsScorer(reached, desk);
   return {
     async score(solution) {
@@ -45,7 +46,7 @@ export function rewardVerifier(name: string, reached: ReachedModel, format: Rewa
   }
   if (format === "signs" || !isServed(model)) return { ...named, open: (desk) => signsScorer(reached, desk) };
   if (format === undefined) return { ...named, open: (desk) => eitherScorer(model, reached, desk) };
-  const open = (desk: Desk): Scorer => ({
+  const open = (desk: VerifierContext): StepScorer => ({
     score: (solution) =>
       pooledScores(model, reached, desk, solution).catch((cause: unknown) => {
         throw lacksPooling(cause) ? new Error(`Its server has no /pooling for it. ${USE_VLLM}`, { cause }) : cause;

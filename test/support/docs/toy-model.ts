@@ -1,6 +1,6 @@
 /** A Llama that the real engine runs in no time. It writes lines of "3" or "4", so where 4 is right, half of it is. */
 import { join } from "node:path";
-import { resolveModel } from "../../../src/models/local/files/resolve.js";
+import { resolveModel } from "../../../src/models/embedded/files/resolve.js";
 import { type TinyTensor, writeTinyLlama } from "../tiny-llama.js";
 import { TINY_TOKENS } from "../tiny-tokeniser.js";
 

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { DEFAULT_MODEL } from "../../../src/solve/defaults.js";
+import { DEFAULT_MODEL } from "../../../src/session/defaults.js";
 import { ROOT } from "../processes.js";
 import { writeFiles } from "../tiny-files.js";
 import type { Block } from "./blocks.js";

@@ -1,9 +1,9 @@
 /** One HTTP request, from its wait at the gate to its last byte. It follows no redirect, so the key goes nowhere else. */
 import type { Dispatcher } from "undici";
-import { messageOf } from "../../../core/errors.js";
+import { messageOf } from "../../../support/errors.js";
 import { fieldsOf, textOf } from "../fields.js";
-import { Failure, type Headers } from "./failure.js";
-import type { Line } from "./line.js";
+import { type Headers, HttpFailure } from "./failure.js";
+import type { HttpConnection } from "./line.js";
 import type { Upstream } from "./upstream.js";
 
 export interface Request {
@@ -23,10 +23,10 @@ export interface Receiver {
   /** False holds the rest back until `resume`. */
   data(chunk: Buffer): boolean;
   end(): void;
-  fail(failure: Failure): void;
+  fail(failure: HttpFailure): void;
 }
 
-const MOST_ERROR_BYTES = 64 * 1024;
+const MAX_ERROR_BYTES = 64 * 1024;
 const LINGER_SECONDS = 1;
 const KEPT_HEADERS = /^(content-type|location|retry-after(-ms)?|x-should-retry|(x-)?request-id|x-ratelimit-.*)$/;
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
@@ -41,11 +41,11 @@ function headersOf(raw: readonly Buffer[]): Headers {
   return headers;
 }
 
-export class Call implements Dispatcher.DispatchHandlers {
+export class HttpCall implements Dispatcher.DispatchHandlers {
   /** The server may have begun work on it, and has not refused it. */
   billable = false;
   resume: () => void = () => {};
-  private line: Line | undefined;
+  private line: HttpConnection | undefined;
   private timer: NodeJS.Timeout | undefined;
   private hasAnswered = false;
   private hasProgressed = false;
@@ -85,7 +85,7 @@ export class Call implements Dispatcher.DispatchHandlers {
     this.close(false);
   }
 
-  abort(failure: Failure): void {
+  abort(failure: HttpFailure): void {
     if (this.close(false)) this.receiver.fail(failure);
   }
 
@@ -113,7 +113,7 @@ export class Call implements Dispatcher.DispatchHandlers {
     if (!refused) return this.receiver.data(chunk);
     refused.chunks.push(chunk);
     refused.bytes += chunk.length;
-    if (refused.bytes > MOST_ERROR_BYTES) this.abort(this.refusal() as Failure);
+    if (refused.bytes > MAX_ERROR_BYTES) this.abort(this.refusal() as HttpFailure);
     return true;
   }
 
@@ -136,10 +136,10 @@ export class Call implements Dispatcher.DispatchHandlers {
         : `The connection to ${address.shown} broke (${code}). Check the server's log.`;
     // Most often the server had closed a kept connection before the request reached it.
     this.billable &&= this.hasAnswered;
-    this.abort(this.refusal() ?? new Failure(502, message, { retryable }));
+    this.abort(this.refusal() ?? new HttpFailure(502, message, { retryable }));
   }
 
-  private refusal(): Failure | undefined {
+  private refusal(): HttpFailure | undefined {
     if (!this.refused || this.over) return undefined;
     const { status, headers, chunks } = this.refused;
     return this.upstream.refused(status, headers, Buffer.concat(chunks).toString());
@@ -149,7 +149,7 @@ export class Call implements Dispatcher.DispatchHandlers {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const message = `${this.upstream.address.shown} ${problem}`;
-      this.abort(this.refusal() ?? new Failure(504, message, { retryable: true }));
+      this.abort(this.refusal() ?? new HttpFailure(504, message, { retryable: true }));
     }, seconds * 1000);
   }
 

@@ -1,6 +1,7 @@
 /** What went wrong with a request, and whether and when to try it again. */
-import { parseJson } from "../../../answers/json-value.js";
-import { UpstreamError } from "../../../core/errors.js";
+
+import { UpstreamError } from "../../../support/errors.js";
+import { parseJson } from "../../../support/json-value.js";
 import { fieldsOf, textOf } from "../fields.js";
 
 export type Headers = Record<string, string>;
@@ -19,7 +20,7 @@ interface Details {
   refusal?: Refusal;
 }
 
-export class Failure extends UpstreamError {
+export class HttpFailure extends UpstreamError {
   readonly #details: Details;
 
   constructor(status: number, message: string, details: Details = {}) {
@@ -36,13 +37,13 @@ export class Failure extends UpstreamError {
   }
 }
 
-const LONGEST_REASON = 400;
+const MAX_REASON_LENGTH = 400;
 const FIRST_BACKOFF_MS = 250;
-const LONGEST_BACKOFF_MS = 8000;
+const MAX_BACKOFF_MS = 8000;
 
 /** `chance` is in [0, 1): siblings that failed together must not come back together. */
 export function backoffMs(failures: number, chance: number): number {
-  return Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1)) * (0.5 + chance / 2);
+  return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1)) * (0.5 + chance / 2);
 }
 
 export function retryAfterSeconds(headers: Headers, now: number): number | undefined {
@@ -54,7 +55,7 @@ export function retryAfterSeconds(headers: Headers, now: number): number | undef
   return Number.isNaN(date) ? amount(text) : Math.max(0, (date - now) / 1000);
 }
 
-export function isPassing(status: number): boolean {
+export function isTransient(status: number): boolean {
   return [408, 409, 429].includes(status) || (status >= 500 && status !== 501);
 }
 
@@ -66,7 +67,7 @@ export function reasonIn(body: string): string {
   if (enclosed) return reasonIn(enclosed);
   const words = textOf(fieldsOf(error).message) ?? textOf(error) ?? textOf(message) ?? textOf(detail) ?? body;
   const plain = /^\s*<(!doctype|html)/i.test(words) ? "a web page" : words.trim();
-  return plain.length > LONGEST_REASON ? `${plain.slice(0, LONGEST_REASON)}…` : plain;
+  return plain.length > MAX_REASON_LENGTH ? `${plain.slice(0, MAX_REASON_LENGTH)}…` : plain;
 }
 
 export function sentence(words: string): string {

@@ -1,5 +1,5 @@
 /** Bounds the requests in flight to one server, and holds them all back when it asks for a pause. */
-export class Gate {
+export class RequestQueue {
   /** Second tries go first, so that a question that has begun is not starved by new ones. */
   private readonly urgent = new Set<() => void>();
   private readonly usual = new Set<() => void>();

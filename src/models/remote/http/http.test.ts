@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { holds } from "../../../../test/support/seeded.js";
 import { Address } from "./address.js";
 import { backoffMs, reasonIn, retryAfterSeconds, scrubber } from "./failure.js";
-import { Gate } from "./gate.js";
+import { RequestQueue } from "./gate.js";
 
 it.each([
   [{ "retry-after": "3" }, 3],
@@ -60,7 +60,7 @@ it("hides any key, whatever characters it has", () => {
 it("lets no more than its bound through the gate, and in the end all who did not withdraw", async () => {
   const steps = fc.array(fc.constantFrom("usual", "urgent", "withdraw", "leave"), { maxLength: 40 });
   const property = fc.asyncProperty(fc.integer({ min: 1, max: 3 }), steps, async (most, actions) => {
-    const gate = new Gate(most);
+    const gate = new RequestQueue(most);
     const waiting = new Map<() => void, string>();
     let running = 0;
     const leave = async () => {

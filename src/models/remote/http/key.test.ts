@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { keyOf } from "./key.js";
+import { apiKeyOf } from "./key.js";
 
 beforeEach(() => {
   for (const name of ["OPENAI", "ANTHROPIC", "DEEPSEEK", "OPENROUTER"]) vi.stubEnv(`${name}_API_KEY`, name);
@@ -22,10 +22,10 @@ test.each([
   ["https://example.com/api.openai.com", ""],
   ["http://127.0.0.1.example.com/v1", ""],
 ])("unasked, %s gets the key %j", (baseUrl, key) => {
-  expect(keyOf({ baseUrl })).toBe(key);
+  expect(apiKeyOf({ baseUrl })).toBe(key);
 });
 
 test("a key goes wherever the user points it by name", () => {
-  expect(keyOf({ baseUrl: "https://llm.example.com/v1", apiKeyEnv: "OPENAI_API_KEY" })).toBe("OPENAI");
-  expect(keyOf({ baseUrl: "https://api.openai.com/v1", apiKey: "own" })).toBe("own");
+  expect(apiKeyOf({ baseUrl: "https://llm.example.com/v1", apiKeyEnv: "OPENAI_API_KEY" })).toBe("OPENAI");
+  expect(apiKeyOf({ baseUrl: "https://api.openai.com/v1", apiKey: "own" })).toBe("own");
 });

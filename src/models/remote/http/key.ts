@@ -1,6 +1,6 @@
 /** Which key a server is sent. A provider's key goes to that provider, to loopback, or where the user points it by name. */
-import { InputError } from "../../../core/errors.js";
-import { isLoopback } from "../../../core/is-loopback.js";
+import { InputError } from "../../../support/errors.js";
+import { isLoopback } from "../../../support/is-loopback.js";
 import type { ServerOptions } from "../options.js";
 
 const PROVIDERS: readonly [host: RegExp, variable: string][] = [
@@ -19,7 +19,7 @@ export function defaultKeyVariable(baseUrl: string): string | undefined {
 }
 
 /** Empty where there is none to send. */
-export function keyOf({ baseUrl, apiKey, apiKeyEnv }: ServerOptions & { baseUrl: string }): string {
+export function apiKeyOf({ baseUrl, apiKey, apiKeyEnv }: ServerOptions & { baseUrl: string }): string {
   const variable = apiKeyEnv ?? defaultKeyVariable(baseUrl);
   const key = (apiKey ?? (variable && process.env[variable]) ?? "").trim();
   // The name is not repeated, as it may be a key given in its place.

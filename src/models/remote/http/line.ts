@@ -10,7 +10,7 @@ type Connector = undici.buildConnector.connector;
 /** Lines that share one can resume each other's TLS sessions. */
 export const newConnector = (): Connector => buildConnector({});
 
-export class Line {
+export class HttpConnection {
   readonly client: undici.Client;
   private opening: Socket | undefined;
 

@@ -1,36 +1,36 @@
 /** One server: its connections, its key, and the bound and the pauses that all its models and questions share. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseJson } from "../../../answers/json-value.js";
+import { parseJson } from "../../../support/json-value.js";
 import type { Dialect } from "../dialect.js";
 import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
 import { Address } from "./address.js";
-import { Call, type Receiver, type Request } from "./call.js";
+import { HttpCall, type Receiver, type Request } from "./call.js";
 import {
   backoffMs,
-  Failure,
   type Headers,
-  isPassing,
+  HttpFailure,
+  isTransient,
   reasonIn,
   retryAfterSeconds,
   scrubber,
   sentence,
 } from "./failure.js";
-import { Gate } from "./gate.js";
-import { defaultKeyVariable, keyOf } from "./key.js";
-import { Line, newConnector } from "./line.js";
+import { RequestQueue } from "./gate.js";
+import { apiKeyOf, defaultKeyVariable } from "./key.js";
+import { HttpConnection, newConnector } from "./line.js";
 
-const MOST_JSON_BYTES = 64 * 2 ** 20;
+const MAX_JSON_BYTES = 64 * 2 ** 20;
 
 export class Upstream {
   readonly address: Address;
   readonly limits: Record<"retries" | "timeout" | "idleTimeout", number>;
   readonly scrub: (text: string) => string;
   readonly #key: string;
-  private readonly gate: Gate;
-  private readonly calls = new Set<Call>();
+  private readonly gate: RequestQueue;
+  private readonly calls = new Set<HttpCall>();
   /** The last one used is the likeliest to be still open. */
-  private readonly idle: Line[] = [];
+  private readonly idle: HttpConnection[] = [];
   private readonly connect = newConnector();
 
   /** `secrets` are more texts that no message may hold. */
@@ -38,9 +38,9 @@ export class Upstream {
     const { retries = SERVER_DEFAULTS.retries, timeout = SERVER_DEFAULTS.timeout } = options;
     this.address = new Address(options.baseUrl);
     this.limits = { retries, timeout, idleTimeout: options.idleTimeout ?? SERVER_DEFAULTS.idleTimeout };
-    this.#key = keyOf(options);
+    this.#key = apiKeyOf(options);
     this.scrub = scrubber([this.#key, ...this.address.secrets, ...secrets]);
-    this.gate = new Gate(options.maxRequests ?? SERVER_DEFAULTS.maxRequests);
+    this.gate = new RequestQueue(options.maxRequests ?? SERVER_DEFAULTS.maxRequests);
   }
 
   headersFor({ keyHeader, headers }: Pick<Dialect, "keyHeader" | "headers">): Headers {
@@ -51,8 +51,8 @@ export class Upstream {
     return Object.fromEntries(Object.entries(all).map(([name, value]) => [name.toLowerCase(), value]));
   }
 
-  send(request: Request, receiver: Receiver): Call {
-    const call = new Call(this, request, receiver);
+  send(request: Request, receiver: Receiver): HttpCall {
+    const call = new HttpCall(this, request, receiver);
     this.calls.add(call);
     this.gate.enter(call.start, request.urgent ?? false);
     return call;
@@ -62,14 +62,14 @@ export class Upstream {
   async retrying<Value>(
     attempt: (urgent: boolean) => Promise<Value>,
     signal: AbortSignal | undefined,
-    mayRetry: (failure: Failure, failures: number) => boolean = () => true,
+    mayRetry: (failure: HttpFailure, failures: number) => boolean = () => true,
   ): Promise<Value> {
     for (let failures = 1; ; failures++) {
       signal?.throwIfAborted();
       try {
         return await attempt(failures > 1);
       } catch (error) {
-        const isWorthIt = error instanceof Failure && error.retryable && mayRetry(error, failures);
+        const isWorthIt = error instanceof HttpFailure && error.retryable && mayRetry(error, failures);
         if (!isWorthIt || failures > this.limits.retries) throw error;
         await sleep(backoffMs(failures, Math.random()), undefined, { signal }).catch(() => {});
       }
@@ -84,17 +84,17 @@ export class Upstream {
 
   /** Requests that are under way fail. A later one opens a new connection. */
   async close(): Promise<void> {
-    const failure = new Failure(502, `The connection to ${this.address.shown} was closed while it was in use.`);
+    const failure = new HttpFailure(502, `The connection to ${this.address.shown} was closed while it was in use.`);
     for (const call of [...this.calls]) call.abort(failure);
     await Promise.all(this.idle.splice(0).map((line) => line.close()));
   }
 
-  takeLine(): Line {
-    return this.idle.pop() ?? new Line(this.address.origin, this.connect);
+  takeLine(): HttpConnection {
+    return this.idle.pop() ?? new HttpConnection(this.address.origin, this.connect);
   }
 
   /** Without a line, the call was still waiting. */
-  finish(call: Call, line: Line | undefined, reusable: boolean): void {
+  finish(call: HttpCall, line: HttpConnection | undefined, reusable: boolean): void {
     this.calls.delete(call);
     if (!line) {
       this.gate.withdraw(call.start);
@@ -106,24 +106,24 @@ export class Upstream {
   }
 
   /** Reads a refusal, and begins the pause that it asks for. */
-  refused(status: number, given: Headers, text: string): Failure {
+  refused(status: number, given: Headers, text: string): HttpFailure {
     const body = this.scrub(text);
     const headers = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, this.scrub(value)]));
     const reason = this.scrub(reasonIn(body));
     if (status < 400) {
       const target = headers.location?.replace(/[?#].*/, "").replace(/\/\/[^/]*@/, "//") ?? "another address";
       const message = `${this.address.shown} redirects to ${target}. If you trust that, give its API as --base-url.`;
-      return new Failure(502, message, { refusal: { headers: {}, body: "", reason: "" } });
+      return new HttpFailure(502, message, { refusal: { headers: {}, body: "", reason: "" } });
     }
     const wait = retryAfterSeconds(headers, Date.now());
     const isPatient = wait === undefined || wait <= this.limits.timeout;
     const advised = headers["x-should-retry"];
-    const mayPass = advised ? advised === "true" : isPassing(status) && !body.includes("insufficient_quota");
+    const mayPass = advised ? advised === "true" : isTransient(status) && !body.includes("insufficient_quota");
     const retryable = mayPass && isPatient;
     if (retryable && wait !== undefined) this.gate.pause(wait * 1000);
     const fix = isPatient ? this.fixFor(status) : `It asks for a wait of ${Math.ceil(wait)} seconds, beyond --timeout.`;
     const message = `${this.address.shown} answered ${status}${reason ? `: ${sentence(reason)}` : "."} ${fix}`.trim();
-    return new Failure(status, message, { retryable, retryAfterSeconds: wait, refusal: { headers, body, reason } });
+    return new HttpFailure(status, message, { retryable, retryAfterSeconds: wait, refusal: { headers, body, reason } });
   }
 
   private fixFor(status: number): string {
@@ -144,13 +144,14 @@ export class Upstream {
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let bytes = 0;
-      const wrong = (what: string): Failure => new Failure(502, `${this.address.shown} ${what}. Check --base-url.`);
+      const wrong = (what: string): HttpFailure =>
+        new HttpFailure(502, `${this.address.shown} ${what}. Check --base-url.`);
       const call = this.send(request, {
         head() {},
         data(chunk) {
           chunks.push(chunk);
           bytes += chunk.length;
-          if (bytes > MOST_JSON_BYTES) call.abort(wrong(`sent more than ${MOST_JSON_BYTES} bytes`));
+          if (bytes > MAX_JSON_BYTES) call.abort(wrong(`sent more than ${MAX_JSON_BYTES} bytes`));
           return true;
         },
         end() {

@@ -1,12 +1,13 @@
 /** Anthropic's messages route. */
-import { parseJson } from "../../../answers/json-value.js";
-import type { Message, Prompt } from "../../../core/prompt.js";
-import { countOf, type Fields, fieldsOf, textOf } from "../fields.js";
-import type { Reply } from "./reply.js";
+
+import type { Message, Prompt } from "../../../runtime/prompt.js";
+import { parseJson } from "../../../support/json-value.js";
+import { countOf, fieldsOf, type RequestFields, textOf } from "../fields.js";
+import type { WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty } from "./route.js";
 
 /** A part that is not an OpenAI image or file is taken to be in Anthropic's own shape. */
-function blockOf(part: Fields): Fields {
+function blockOf(part: RequestFields): RequestFields {
   const url = textOf(fieldsOf(part.image_url).url) ?? textOf(fieldsOf(part.file).file_data);
   if (url === undefined) return part;
   const [start, media_type] = /^data:([^;,]*);base64,/.exec(url) ?? [];
@@ -14,7 +15,7 @@ function blockOf(part: Fields): Fields {
   return { type: part.type === "file" ? "document" : "image", source };
 }
 
-function blocksOf({ role, content, toolCalls = [], toolCallId, attachments = [] }: Message): Fields[] {
+function blocksOf({ role, content, toolCalls = [], toolCallId, attachments = [] }: Message): RequestFields[] {
   const blocks = [...(content === "" ? [] : [{ type: "text", text: content }]), ...attachments.map(blockOf)];
   if (role === "tool") return [{ type: "tool_result", tool_use_id: toolCallId, content: blocks }];
   const calls = toolCalls.map(({ id, name, arguments: written }, index) => {
@@ -24,8 +25,8 @@ function blocksOf({ role, content, toolCalls = [], toolCallId, attachments = [] 
 }
 
 /** The results of parallel calls must share one turn. */
-function turnsOf(messages: readonly Message[]): Fields[] {
-  const turns: { role: string; content: Fields[] }[] = [];
+function turnsOf(messages: readonly Message[]): RequestFields[] {
+  const turns: { role: string; content: RequestFields[] }[] = [];
   for (const message of messages) {
     if (message.role === "system") continue;
     const role = message.role === "assistant" ? "assistant" : "user";
@@ -36,14 +37,14 @@ function turnsOf(messages: readonly Message[]): Fields[] {
   return turns;
 }
 
-function choiceOf({ toolChoice: choice = "auto", parallelToolCalls }: Prompt): Fields {
+function choiceOf({ toolChoice: choice = "auto", parallelToolCalls }: Prompt): RequestFields {
   if (choice === "none") return { type: "none" };
   const chosen =
     typeof choice === "object" ? { type: "tool", ...choice } : { type: choice === "auto" ? "auto" : "any" };
   return parallelToolCalls === false ? { ...chosen, disable_parallel_tool_use: true } : chosen;
 }
 
-function count(usage: Fields, isFinal: boolean, reply: Reply): void {
+function count(usage: RequestFields, isFinal: boolean, reply: WireReply): void {
   const fresh = countOf(usage.input_tokens);
   const cached = countOf(usage.cache_read_input_tokens);
   const stored = countOf(usage.cache_creation_input_tokens) ?? 0;

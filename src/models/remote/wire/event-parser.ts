@@ -2,24 +2,24 @@
  * Many servers' events differ only in their token's text. One that repeats the envelope of the last is not parsed
  * again: its text is put into the event that we already have.
  */
-import { parseJson } from "../../../answers/json-value.js";
-import { type Fields, fieldsOf, listOf, textOf } from "../fields.js";
+import { parseJson } from "../../../support/json-value.js";
+import { fieldsOf, listOf, type RequestFields, textOf } from "../fields.js";
 
 const TEXT_FIELDS = ["content", "text", "reasoning_content", "reasoning", "thinking"];
 /** Where every event has a count or a time of its own, looking for an envelope is soon given up. */
-const MOST_MISSES = 4;
+const MAX_MISSES = 4;
 
 interface Envelope {
   /** The JSON before the text, and after it. */
   head: string;
   tail: string;
-  event: Fields;
+  event: RequestFields;
   /** The text is `holder[field]`. */
-  holder: Fields;
+  holder: RequestFields;
   field: string;
 }
 
-function envelopeOf(data: string, event: Fields): Envelope | undefined {
+function envelopeOf(data: string, event: RequestFields): Envelope | undefined {
   const holder = fieldsOf(fieldsOf(listOf(event.choices)[0]).delta ?? event.delta);
   const field = TEXT_FIELDS.find((name) => textOf(holder[name]) !== undefined);
   if (field === undefined) return undefined;
@@ -31,7 +31,7 @@ function envelopeOf(data: string, event: Fields): Envelope | undefined {
   return head.includes("\\") || tail.includes("\\") ? undefined : { head, tail, event, holder, field };
 }
 
-function refilled({ head, tail, event, holder, field }: Envelope, data: string): Fields | undefined {
+function refilled({ head, tail, event, holder, field }: Envelope, data: string): RequestFields | undefined {
   const end = data.length - tail.length;
   // Comparing slices is several times as fast as startsWith.
   if (data.slice(end) !== tail || data.slice(0, head.length) !== head) return undefined;
@@ -54,7 +54,7 @@ export class EventParser {
       return repeated;
     }
     const event = parseJson(data);
-    this.envelope = ++this.misses > MOST_MISSES ? undefined : envelopeOf(data, fieldsOf(event));
+    this.envelope = ++this.misses > MAX_MISSES ? undefined : envelopeOf(data, fieldsOf(event));
     return event;
   }
 }

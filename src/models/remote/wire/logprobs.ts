@@ -1,6 +1,6 @@
 import { fieldsOf, listOf } from "../fields.js";
 
-export interface Scored {
+export interface ScoredToken {
   text: string;
   logprob: number | undefined;
   /** Likeliest first. */
@@ -13,7 +13,7 @@ const LOWEST_LOGPROB = -100;
 const clamped = (value: unknown): number | undefined =>
   typeof value === "number" ? Math.min(0, Math.max(LOWEST_LOGPROB, value)) : undefined;
 
-function scored(text: unknown, logprob: unknown, top: readonly (readonly [unknown, unknown])[]): Scored {
+function scored(text: unknown, logprob: unknown, top: readonly (readonly [unknown, unknown])[]): ScoredToken {
   const alternatives = top.map(([token, value]) => ({
     text: typeof token === "string" ? token : "",
     // JSON has no minus infinity, and some servers write null for it.
@@ -27,7 +27,7 @@ function scored(text: unknown, logprob: unknown, top: readonly (readonly [unknow
 }
 
 /** Takes the chat shape, the bare list of it, and the parallel lists of the older completions route. */
-export function scoredIn(logprobs: unknown): Scored[] | undefined {
+export function scoredIn(logprobs: unknown): ScoredToken[] | undefined {
   if (logprobs === undefined || logprobs === null) return undefined;
   const { content = logprobs, reasoning_content, tokens, token_logprobs, top_logprobs } = fieldsOf(logprobs);
   if (Array.isArray(tokens)) {

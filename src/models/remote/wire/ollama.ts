@@ -1,21 +1,25 @@
 /** Ollama's own routes. Only these can be told not to cut a long prompt. */
-import { parseJson } from "../../../answers/json-value.js";
-import { InputError } from "../../../core/errors.js";
-import type { Message } from "../../../core/prompt.js";
-import { countOf, type Fields, fieldsOf, listOf, textOf } from "../fields.js";
+
+import type { Message } from "../../../runtime/prompt.js";
+import { InputError } from "../../../support/errors.js";
+import { parseJson } from "../../../support/json-value.js";
+import { countOf, fieldsOf, listOf, type RequestFields, textOf } from "../fields.js";
 import { scoredIn } from "./logprobs.js";
 import { toolsOf } from "./openai.js";
-import type { Reply } from "./reply.js";
-import { type Asked, type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
+import type { WireReply } from "./reply.js";
+import { type ChatRoute, nonEmpty, type RawRoute, type WireRequest } from "./route.js";
 
-function imageOf(part: Fields): string {
+function imageOf(part: RequestFields): string {
   const url = textOf(fieldsOf(part.image_url).url) ?? "";
   const start = /^data:[^,]*;base64,/.exec(url)?.[0];
   if (start) return url.slice(start.length);
   throw new InputError("unsupported", "Ollama takes no attachment but an image in a base64 data URL. Send it so.");
 }
 
-function messageOf({ role, content, toolCalls, toolCallId, attachments }: Message, toolNames: Fields): Fields {
+function messageOf(
+  { role, content, toolCalls, toolCallId, attachments }: Message,
+  toolNames: RequestFields,
+): RequestFields {
   return {
     role,
     content,
@@ -29,7 +33,7 @@ function messageOf({ role, content, toolCalls, toolCallId, attachments }: Messag
   };
 }
 
-function read(event: Fields, reply: Reply): void {
+function read(event: RequestFields, reply: WireReply): void {
   reply.error ??= event.error;
   const message = fieldsOf(event.message);
   const text = textOf(message.content ?? event.response) ?? "";
@@ -44,7 +48,7 @@ function read(event: Fields, reply: Reply): void {
   reply.count({ prompt: countOf(event.prompt_eval_count), generated: countOf(event.eval_count) });
 }
 
-function body({ settings, stop, logprobs, responseFormat }: Asked): Fields {
+function body({ settings, stop, logprobs, responseFormat }: WireRequest): RequestFields {
   return {
     options: { ...settings, ...(stop.length > 0 && { stop }) },
     ...(logprobs === undefined ? {} : { logprobs: true, top_logprobs: logprobs }),

@@ -1,12 +1,13 @@
 /** OpenAI's chat and completions routes, with the fields that the servers which copy them have added. */
-import { isObject } from "../../../answers/json-value.js";
-import type { Message, Prompt, ResponseFormat } from "../../../core/prompt.js";
-import { countOf, type Fields, fieldsOf, listOf, textOf } from "../fields.js";
+
+import type { Message, Prompt, ResponseFormat } from "../../../runtime/prompt.js";
+import { isObject } from "../../../support/json-value.js";
+import { countOf, fieldsOf, listOf, type RequestFields, textOf } from "../fields.js";
 import { scoredIn } from "./logprobs.js";
-import type { Counts, Reply } from "./reply.js";
+import type { Counts, WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
 
-function messageOf({ role, content, name, toolCalls, toolCallId, attachments }: Message): Fields {
+function messageOf({ role, content, name, toolCalls, toolCallId, attachments }: Message): RequestFields {
   const parts = attachments?.length && [...(content === "" ? [] : [{ type: "text", text: content }]), ...attachments];
   const calls = nonEmpty(toolCalls)?.map(({ id, ...call }, index) => ({
     id: id ?? `call_${index}`,
@@ -16,17 +17,17 @@ function messageOf({ role, content, name, toolCalls, toolCallId, attachments }: 
   return { role, content: parts || content, name, tool_calls: calls, tool_call_id: toolCallId };
 }
 
-export function toolsOf({ tools }: Prompt): Fields[] | undefined {
+export function toolsOf({ tools }: Prompt): RequestFields[] | undefined {
   return nonEmpty(tools)?.map((tool) => ({ type: "function", function: tool }));
 }
 
-function formatOf(format: ResponseFormat | undefined): Fields | undefined {
+function formatOf(format: ResponseFormat | undefined): RequestFields | undefined {
   if (!format?.schema) return format && { type: "json_object" };
   const { schema, name = "answer", strict } = format;
   return { type: "json_schema", json_schema: { name, schema, strict } };
 }
 
-function countsIn(usage: Fields): Counts {
+function countsIn(usage: RequestFields): Counts {
   const prompt = countOf(usage.prompt_tokens);
   const written = countOf(usage.completion_tokens);
   // Reasoning is nearly always part of the completion's count. Where it is not, the total shows it.
@@ -39,19 +40,19 @@ function countsIn(usage: Fields): Counts {
 }
 
 /** llama.cpp's running counts. */
-function countsInTimings(timings: Fields): Counts {
+function countsInTimings(timings: RequestFields): Counts {
   const cached = countOf(timings.cache_n);
   const read = countOf(timings.prompt_n);
   return { prompt: read && read + (cached ?? 0), cached, generated: countOf(timings.predicted_n) };
 }
 
 /** Mistral's thinking models send their content as parts, with a thought's own parts inside one. */
-function readParts(parts: readonly Fields[], reply: Reply): void {
+function readParts(parts: readonly RequestFields[], reply: WireReply): void {
   const textIn = (some: readonly unknown[]): string => some.map((part) => textOf(fieldsOf(part).text) ?? "").join("");
   reply.add(textIn(parts.flatMap(({ thinking }) => listOf(thinking))), textIn(parts));
 }
 
-function read(event: Fields, reply: Reply): void {
+function read(event: RequestFields, reply: WireReply): void {
   const choice = fieldsOf(listOf(event.choices)[0]);
   reply.error ??= event.error ?? choice.error ?? (event.object === "error" ? event : undefined);
   const delta = fieldsOf(choice.delta ?? choice.message);

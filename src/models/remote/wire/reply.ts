@@ -1,13 +1,13 @@
 /** What a server has streamed so far, in the same form whatever its protocol. */
 
-import { CHARACTERS_A_TOKEN, estimateTokens } from "../../../core/estimate-tokens.js";
-import type { Ending, TokenExtras, TokenSignals } from "../../../core/model.js";
-import type { ToolCall } from "../../../core/prompt.js";
-import type { ReplyScanner } from "../../../core/reply-scanner.js";
-import type { ReplyMetadata } from "../../../core/result.js";
-import type { ThinkingFormat } from "../../../core/thinking.js";
-import { textOfAll } from "../../../core/token.js";
-import type { Scored } from "./logprobs.js";
+import { CHARACTERS_A_TOKEN, estimateTokens } from "../../../runtime/limits/estimate-tokens.js";
+import type { GenerationEnd, TokenExtras, TokenSignals } from "../../../runtime/model.js";
+import type { ToolCall } from "../../../runtime/prompt.js";
+import type { ReplyMetadata } from "../../../runtime/result.js";
+import type { ReplyScanner } from "../../../runtime/text/reply-scanner.js";
+import type { ThinkingFormat } from "../../../runtime/text/thinking.js";
+import { textOfAll } from "../../../runtime/text/token.js";
+import type { ScoredToken } from "./logprobs.js";
 
 /** One token where the server says so, and otherwise one chunk. */
 export interface Piece {
@@ -37,10 +37,10 @@ export interface Counts {
 const FILTERED = ["content_filter", "refusal"];
 /** No reply is longer, and the ledger keeps a record for each token. */
 const MAX_COUNT = 2 ** 21;
-const UNSCORED: readonly Scored[] = [];
+const UNSCORED: readonly ScoredToken[] = [];
 const NO_SIGNALS: TokenSignals = Object.freeze({});
 
-export class Reply {
+export class WireReply {
   readonly pieces: Piece[] = [];
   /** Pieces that have come, those after a cut included. */
   received = 0;
@@ -57,7 +57,7 @@ export class Reply {
   /** An error that came inside the stream. */
   error: unknown;
   /** Where we ended it ourselves. */
-  cut: Ending | undefined;
+  cut: GenerationEnd | undefined;
   /** Of all that has come: thought, text and arguments. */
   bytes = 0;
   /** Some of it came as a thought, in a field of its own. */
@@ -101,7 +101,7 @@ export class Reply {
   }
 
   /** One chunk. `scored` may cover tokens that have no text in it. */
-  add(thought: string, reply: string, scored: readonly Scored[] = UNSCORED): void {
+  add(thought: string, reply: string, scored: readonly ScoredToken[] = UNSCORED): void {
     if (thought === "" && reply === "" && scored.length === 0) return;
     const text = this.enter(thought, true) + this.enter(reply, false);
     this.bytes += Buffer.byteLength(thought) + Buffer.byteLength(reply);
@@ -175,7 +175,7 @@ export class Reply {
     return this.pieces.findLast(({ text }) => text !== "")?.text.endsWith("\n") ? closing.trimStart() : closing;
   }
 
-  private pieceOf(text: string, { logprob, top }: Scored): Piece {
+  private pieceOf(text: string, { logprob, top }: ScoredToken): Piece {
     const { topTokens, alternatives } = this.options;
     // Speculative decoding gives a zero with no alternatives for a token that it did not measure.
     if (logprob === undefined || (logprob === 0 && top.length === 0)) return { text, signals: NO_SIGNALS };

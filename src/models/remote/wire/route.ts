@@ -1,12 +1,12 @@
-import type { Prompt, ResponseFormat } from "../../../core/prompt.js";
-import type { Fields } from "../fields.js";
+import type { Prompt, ResponseFormat } from "../../../runtime/prompt.js";
+import type { RequestFields } from "../fields.js";
 import type { Address } from "../http/address.js";
-import type { Reply } from "./reply.js";
+import type { WireReply } from "./reply.js";
 
 /** What every route is asked for, whatever it calls these things. */
-export interface Asked {
+export interface WireRequest {
   /** The limit on length, sampling and the seed, already under the dialect's names. */
-  settings: Fields;
+  settings: RequestFields;
   stop: readonly string[];
   /** How many of the likeliest tokens to give with each one. */
   logprobs: number | undefined;
@@ -18,22 +18,22 @@ export interface Route {
   framing: "events" | "lines";
   /** Absent where it takes any stop string. */
   takesStop?(stop: string): boolean;
-  read(event: Fields, reply: Reply): void;
+  read(event: RequestFields, reply: WireReply): void;
 }
 
 export interface ChatRoute extends Route {
   /** The part of a request that all of a prompt's samples share: its messages and tools. */
-  conversation(prompt: Prompt): Fields & { messages: Fields[] };
-  body(asked: Asked): Fields;
+  conversation(prompt: Prompt): RequestFields & { messages: RequestFields[] };
+  body(asked: WireRequest): RequestFields;
 }
 
 /** Takes text to which the chat template has been applied. */
 export interface RawRoute extends Route {
   namesStop: boolean;
   /** `markers` are the delimiters of a thought, which must stay in the text even if they are control tokens. */
-  body(asked: Asked, markers: readonly string[]): Fields;
+  body(asked: WireRequest, markers: readonly string[]): RequestFields;
   /** Applies the template to a chat request. */
-  render(chat: Fields, post: (path: string, body: Fields) => Promise<Fields>): Promise<unknown>;
+  render(chat: RequestFields, post: (path: string, body: RequestFields) => Promise<RequestFields>): Promise<unknown>;
 }
 
 export const nonEmpty = <Item>(items: readonly Item[] | undefined): readonly Item[] | undefined =>

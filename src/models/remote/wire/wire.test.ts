@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { streamOf } from "../../../../test/support/loopback-dialects.js";
 import { holds } from "../../../../test/support/seeded.js";
-import { parseJson } from "../../../answers/json-value.js";
-import { THINK_TAGS } from "../../../core/thinking.js";
+import { THINK_TAGS } from "../../../runtime/text/thinking.js";
+import { parseJson } from "../../../support/json-value.js";
 import { fieldsOf } from "../fields.js";
 import { anthropicMessages } from "./anthropic.js";
 import { EventParser } from "./event-parser.js";
@@ -11,7 +11,7 @@ import { framingFor } from "./framing.js";
 import { llamaCompletion } from "./llama-cpp.js";
 import { ollamaChat } from "./ollama.js";
 import { completions, openAiChat } from "./openai.js";
-import { Reply } from "./reply.js";
+import { WireReply } from "./reply.js";
 
 const ROUTES = {
   "/v1/chat/completions": openAiChat,
@@ -23,9 +23,16 @@ const ROUTES = {
 const paths = fc.constantFrom(...(Object.keys(ROUTES) as (keyof typeof ROUTES)[]));
 
 const newReply = () =>
-  new Reply({ format: THINK_TAGS, inThought: false, maxTokens: 99, topTokens: 2, alternatives: 2, scanner: undefined });
+  new WireReply({
+    format: THINK_TAGS,
+    inThought: false,
+    maxTokens: 99,
+    topTokens: 2,
+    alternatives: 2,
+    scanner: undefined,
+  });
 
-function replyTo(...choices: unknown[]): Reply {
+function replyTo(...choices: unknown[]): WireReply {
   const reply = newReply();
   for (const choice of choices) openAiChat.read({ choices: [choice] }, reply);
   return reply;

@@ -1,0 +1,149 @@
+import * as z from "zod/mini";
+import type { CodeTask, PosedQuestion, Question, Scorer } from "../../datasets/dataset.js";
+import { makeScorer } from "../../datasets/scorers/scorer.js";
+import type { EngineOptions } from "../../models/embedded/launch.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Prompt, Task } from "../../runtime/prompt.js";
+import { onFixedDate } from "../../runtime/prompt.js";
+import type { Outcome } from "../../runtime/result.js";
+import { type LoadedModel, modelFor } from "../../session/models.js";
+import { bareNames, loadNamed, type ModelNames } from "../../session/named-model.js";
+import { plan } from "../../session/plan.js";
+import { execute } from "../../session/solve.js";
+import type { ResultCache } from "../../storage/result-cache.js";
+import { behaviourKey } from "../../tools/code/behaviour.js";
+import { passesTests } from "../../tools/code/tests.js";
+import { openSandbox } from "../../tools/sandbox/open.js";
+import type { Sandbox } from "../../tools/sandbox/sandbox.js";
+import { verifierTraitsOf } from "../../verifiers/traits.js";
+import type { ComparisonOptions, EvaluationEvent } from "../options.js";
+import { withoutGuess } from "../store/stored-question.js";
+import type { Spending } from "./model-under-test.js";
+
+const JUDGE_TOKENS = 256;
+const VERDICT_TOKENS = 4;
+
+/** For a judge on a server that cannot go on from its own words. */
+function askedAgain({ messages }: Prompt, begun: string): Prompt {
+  const request = { role: "user", content: "Finish that last line. Reply with the one word that it lacks." } as const;
+  return { messages: [...messages, { role: "assistant", content: begun }, request] };
+}
+
+/** What a candidate or an outcome gave. */
+export interface GradedReply {
+  answer: string | null;
+  text?: string | undefined;
+}
+
+/** One question's marks. Strategies only choose among answers, so each is scored once, before they run. */
+export class Marks {
+  private readonly known = new Map<string, number>();
+
+  constructor(
+    private readonly scorer: Scorer,
+    private readonly question: Question,
+    private readonly memory: ResultCache,
+  ) {}
+
+  async learn(all: readonly GradedReply[]): Promise<void> {
+    const unknown = new Map(all.filter(({ answer }) => answer !== null).map((said) => [this.keyOf(said), said]));
+    const mark = async ([key, said]: [string, GradedReply]): Promise<void> =>
+      void this.known.set(key, await this.score(key, said));
+    await Promise.all([...unknown].filter(([key]) => !this.known.has(key)).map(mark));
+  }
+
+  /** Undefined for an answer that has not been learnt. */
+  of(said: GradedReply): number | undefined {
+    return said.answer === null ? 0 : this.known.get(this.keyOf(said));
+  }
+
+  private keyOf({ answer, text = "" }: GradedReply): string {
+    return this.scorer.readsText ? JSON.stringify([answer, text]) : (answer as string);
+  }
+
+  private async score(key: string, { answer, text = "" }: GradedReply): Promise<number> {
+    const { scorer, question } = this;
+    const work = async (): Promise<number> => scorer.score({ answer: answer as string, text }, question);
+    return scorer.costly
+      ? this.memory.once(["score", scorer.id, withoutGuess(question), key], z.number(), work)
+      : work();
+  }
+}
+
+/** The scorers of an evaluation, and the judge and the sandbox behind them. */
+export class Grader {
+  private sandbox: Promise<Sandbox> | undefined;
+  private readonly judges = new Map<string, Promise<LoadedModel>>();
+
+  constructor(
+    private readonly options: Pick<ComparisonOptions, "allowUnsandboxed" | "signal" | "onEvent" | "prices"> &
+      EngineOptions &
+      Pick<Spending, "sharedBudget">,
+    private readonly names: ModelNames = bareNames({}),
+  ) {}
+
+  /** Refuses now, before any token is spent, what could not be scored later. */
+  async scorerFor(spec: string, runsCode: boolean): Promise<Scorer> {
+    const { signal, sharedBudget } = this.options;
+    if (runsCode) await this.openSandbox();
+    return makeScorer(spec, {
+      askModel: async (name, prompt, begun = "") => {
+        const model = await this.judge(name);
+        const { continues = true } = await verifierTraitsOf(await modelFor(model), signal);
+        const strategy = async (run: Run): Promise<Outcome> => {
+          const asksAgain = begun !== "" && !continues;
+          const branch = run.open(asksAgain ? askedAgain(run.task.prompt, begun) : undefined);
+          if (!asksAgain) branch.append(begun);
+          const { text } = await branch.extend({
+            maxTokens: begun === "" || asksAgain ? JUDGE_TOKENS : VERDICT_TOKENS,
+          });
+          return { answer: null, text };
+        };
+        const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
+        const { prices = this.options.prices } = this.names(name);
+        const planned = plan(prompt, { ...judging, model, prices, signal });
+        return (await execute(planned, (settings) => ({ ...onFixedDate(settings), sharedBudget }))).text;
+      },
+      passesTests: async ({ code, answer }, written) =>
+        passesTests(await this.openSandbox(), code as CodeTask, answer, written, signal),
+    });
+  }
+
+  /** Code votes by what it does on the prompt's visible examples. The hidden tests are not in `Asked`. */
+  keysFor({ code }: PosedQuestion, memory: ResultCache): Partial<Task> {
+    if (!code) return {};
+    const keys = new Map<string, string | null>();
+    return {
+      key: (answer) => keys.get(answer) ?? answer,
+      prepareKey: async (answer) => {
+        const observe = async (): Promise<string | null> =>
+          behaviourKey(await this.openSandbox(), code, answer, this.options.signal);
+        if (!keys.has(answer))
+          keys.set(answer, await memory.once(["behaviour", code, answer], z.nullable(z.string()), observe));
+        return keys.get(answer) !== null;
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    for (const judge of this.judges.values()) await (await judge.catch(() => undefined))?.close();
+  }
+
+  private openSandbox(): Promise<Sandbox> {
+    this.sandbox ??= openSandbox(this.options);
+    return this.sandbox;
+  }
+
+  private judge(name: string): Promise<LoadedModel> {
+    const { signal, onEvent } = this.options;
+    const judge =
+      this.judges.get(name) ??
+      loadNamed(this.names(name), {
+        ...this.options,
+        signal,
+        onEvent: (event) => onEvent?.(event as EvaluationEvent),
+      });
+    this.judges.set(name, judge);
+    return judge;
+  }
+}

@@ -1,0 +1,138 @@
+/** One model on one dataset: generates what the run folder lacks, and measures every strategy. */
+import { join } from "node:path";
+import { guessAnswerFormat } from "../../answers/guess.js";
+import type { FieldRules } from "../../answers/schema/field-rules.js";
+import type { AnswerSchema } from "../../answers/schema/read.js";
+import type { PosedQuestion, Question, Scorer } from "../../datasets/dataset.js";
+import { seedFor } from "../../support/digest.js";
+import { pick } from "../../support/pick.js";
+import { measureQuestion } from "../measure/question.js";
+import type { Replayer } from "../measure/replayer.js";
+import { type StrategyConfig, widthOf } from "../plan/sweep.js";
+import type { PoolLine } from "../pools/pool.js";
+import { PoolFile } from "../pools/pool-file.js";
+import { Rater } from "../pools/rater.js";
+import { Recorder } from "../pools/recorder.js";
+import { replayerFor } from "../pools/replayer-for.js";
+import { readingTask } from "../pools/task.js";
+import type { Tabulation } from "../results/tabulation.js";
+import type { RunFolder } from "../store/run-folder.js";
+import { asFirstAsked, KEPT_TYPE, sameFormat } from "../store/stored-question.js";
+import { concurrently, defaultConcurrency, fittingCache } from "./concurrently.js";
+import type { Corrections } from "./corrections.js";
+import { type Grader, Marks } from "./grader.js";
+import { LiveRuns } from "./live-runs.js";
+import type { ModelUnderTest } from "./model-under-test.js";
+import type { Counter } from "./progress.js";
+
+export interface CellJob {
+  table: Tabulation;
+  questions: readonly Question[];
+  contenders: readonly StrategyConfig[];
+  scorer: Scorer;
+}
+
+export interface CellContext {
+  folder: RunFolder;
+  subject: ModelUnderTest;
+  marker: Grader;
+  corrections: Corrections;
+  counter: Counter;
+  schema: AnswerSchema | undefined;
+  fields: FieldRules | undefined;
+  /** What stands for those rules in a stored key. Empty without any. */
+  voting: readonly string[];
+  seed: number;
+  shuffles: number;
+  concurrency: number | undefined;
+  signal: AbortSignal | undefined;
+}
+
+const askedOf = ({ id, question, format, code }: Question): PosedQuestion => ({ id, question, format, code });
+
+async function runQuestion(
+  given: Question,
+  rank: number,
+  file: PoolFile,
+  job: CellJob,
+  context: CellContext,
+): Promise<void> {
+  const { folder, subject, marker, counter, schema, fields, voting, seed, shuffles } = context;
+  const { table, contenders } = job;
+  const { model, dataset, key } = table.cell;
+  const pool = file.read(given.id);
+  const question = asFirstAsked(given, pool, folder.path);
+  const asked = askedOf(question);
+  const format = question.format ?? guessAnswerFormat(question.question);
+  const task = readingTask(question.question, format, schema, fields);
+  const keys = { ...(fields && pick(task, ["key", "decide"])), ...marker.keysFor(asked, folder.memory) };
+  const recorder = new Recorder(subject, asked, file, pool, rank);
+  const rater = new Rater(subject, asked, file, pool, rank);
+  const verifier = subject.verifier?.key;
+  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { task, keys, voting, rank });
+
+  const replayer = (): Promise<Replayer> => {
+    const isKnown =
+      pool.question === question.question &&
+      pool.answer === question.answer &&
+      sameFormat(pool, question) &&
+      pool.format?.guessed === (format.guessed ?? false);
+    if (!isKnown) {
+      const stored = {
+        format: { ...format, guessed: format.guessed ?? false },
+        answer: question.golds ?? question.answer,
+      };
+      file.append(pool, { model, dataset, ...asked, schema: schema?.json, ...stored } as Partial<PoolLine>);
+    }
+    const filling = { pool, recorder, rater, contenders, isRemote: subject.isRemote };
+    return replayerFor(filling, { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier });
+  };
+  const marks = new Marks(job.scorer, question, folder.memory);
+  const trial = {
+    key,
+    question,
+    contenders,
+    marks,
+    timing: pool.timing,
+    prices: subject.prices,
+    replayer,
+    live: (contender: StrategyConfig) => liveRuns.of(contender),
+    cutsAreCostly: true,
+    show: true,
+  };
+  const measured = await measureQuestion(trial);
+  if (question !== given) measured.warnings.push(KEPT_TYPE);
+  folder.add(measured);
+  table.add(measured);
+  counter.question(liveRuns.worked || recorder.worked || rater.worked);
+}
+
+/** Refuses a question whose stored samples answer something else. */
+export async function checkQuestions({ table, questions }: CellJob, folder: RunFolder): Promise<void> {
+  const file = await PoolFile.open(join(folder.path, table.cell.pool), { mayBeAbsent: true });
+  try {
+    for (const question of questions) asFirstAsked(question, file.read(question.id), folder.path);
+  } finally {
+    file.close();
+  }
+}
+
+export async function runCell(job: CellJob, context: CellContext): Promise<void> {
+  const { folder, subject, concurrency, signal } = context;
+  const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
+  try {
+    // Enough questions for the narrowest run to fill a batch. The subject's gate holds the wider ones back.
+    const poolSize = Math.max(...job.contenders.map(({ draws }) => draws));
+    const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
+    const rereads = !subject.isRemote && job.contenders.some(({ family }) => family === "correction");
+    const fitting = rereads ? fittingCache(job.questions, subject.cacheTokens) : Number.POSITIVE_INFINITY;
+    await concurrently(
+      job.questions,
+      concurrency ?? Math.min(fitting, defaultConcurrency(narrowest)),
+      signal,
+      (question, rank) => runQuestion(question, rank, file, job, context),
+    );
+  } finally {
+    file.close();
+  }
+}

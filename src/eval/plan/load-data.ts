@@ -1,0 +1,55 @@
+import { readSchema } from "../../answers/schema/read.js";
+import type { Dataset } from "../../datasets/dataset.js";
+import { loadDataset } from "../../datasets/load.js";
+import { InputError } from "../../support/errors.js";
+import { pick } from "../../support/pick.js";
+import { DEFAULTS, type EvaluateOptions, type EvaluationEvent } from "../options.js";
+import { namesApart } from "./names.js";
+import { parseShard, subsetOf } from "./subset.js";
+
+/** A file's path, a benchmark's name, or rows with a question and an answer each. */
+export type DataSource = string | readonly Record<string, unknown>[];
+
+function sourcesOf(data: DataSource | readonly DataSource[]): readonly DataSource[] {
+  if (!Array.isArray(data)) return [data as DataSource];
+  if (data.length === 0)
+    throw new InputError("bad-option", "There is no data. Give a file, a benchmark's name or some rows.");
+  return data.every((source) => typeof source === "string" || Array.isArray(source)) ? data : [data as DataSource];
+}
+
+/** The datasets, each with only this run's questions. */
+export async function loadData(data: DataSource | readonly DataSource[], options: EvaluateOptions): Promise<Dataset[]> {
+  const { seed = DEFAULTS.seed, limit, onEvent } = options;
+  const shard = options.shard === undefined ? undefined : parseShard(options.shard);
+  const reading = pick(options, [
+    "questionColumn",
+    "answerColumn",
+    "goldLists",
+    "idColumn",
+    "template",
+    "answerType",
+    "choices",
+    "encoding",
+    "signal",
+  ]);
+  if (options.schema !== undefined) {
+    reading.answerType = "json";
+    // A list cannot be the record that is asked for.
+    if (readSchema(options.schema).json.type === "object") reading.goldLists ??= "any";
+  }
+  const sources = [...new Set(sourcesOf(data))];
+  const datasets: Dataset[] = [];
+  for (const source of sources) {
+    datasets.push(await loadDataset(source, { ...reading, onEvent: (event) => onEvent?.(event as EvaluationEvent) }));
+  }
+  const paths = sources.map((source) => (typeof source === "string" && /[./\\]/.test(source) ? source : undefined));
+  const names = namesApart(
+    datasets.map(({ name }) => name),
+    paths,
+  );
+  return datasets.map((dataset, index) => ({
+    ...dataset,
+    name: names[index] as string,
+    questions: subsetOf(dataset.questions, { seed, limit, shard }),
+  }));
+}

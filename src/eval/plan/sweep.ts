@@ -1,0 +1,206 @@
+/** The strategies of an evaluation: sweeps spelt out, and for each one how it is run. */
+import type { Strategy } from "../../runtime/branch.js";
+import { chooseStrategy } from "../../session/plan.js";
+import type { Policy } from "../../strategies/auto/policy.js";
+import {
+  budgetOf,
+  type ChosenStrategy,
+  Conflict,
+  DEFAULT_DRAFTER,
+  mostSamplesOn,
+  partsOf,
+} from "../../strategies/spec.js";
+import { digest } from "../../support/digest.js";
+import { InputError, messageOf } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
+import { functionSuffix } from "../../verifiers/identity.js";
+import type { Listed } from "../store/records.js";
+
+const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto"];
+/** What `eval` samples of every question for a bare `auto`, unless another strategy needs more. */
+const DEFAULT_POOL = 16;
+/** What `auto` runs at once on most questions. */
+const DEFAULT_WAVE = 3;
+const MAX_CONTENDERS = 500;
+/** The row that the budgets are compared with. No spec can have this name. */
+export const UNCONSTRAINED = "(unconstrained)";
+
+/** The one sample from which every correction starts, and so their baseline. */
+export const DRAFT = "draft";
+const DEFAULT_VOTE = 8;
+
+export interface StrategyConfig extends Listed {
+  chosen: ChosenStrategy;
+  /** The same for specs that differ only in spelling. */
+  key: string;
+  /** The samples that it may draw from a pool; for a bare `auto` in `eval`, before the pool grows. 0: it needs the model itself. */
+  draws: number;
+  /** It cuts samples short, and each cut needs an answer forced from the model. */
+  cuts: boolean;
+}
+
+function powersOfTwo(from: number, to: number): number[] {
+  return Array.from({ length: 31 }, (_, power) => 2 ** power).filter((n) => n >= from && n <= to);
+}
+
+/** `cons@1..4` gives `cons@1`, `cons@2` and `cons@4`. The rest of the spec stays as typed. */
+export function expandSweep(typed: string): string[] {
+  const [first = "", ...rest] = typed.split("+");
+  return rest.reduce((specs, part) => {
+    const swept = specs.flatMap((spec) => expandPart(part).map((next) => `${spec}+${next}`));
+    if (swept.length > MAX_CONTENDERS) throw tooMany();
+    return swept;
+  }, expandPart(first));
+}
+
+const tooMany = (): InputError =>
+  new InputError("bad-option", `There are over ${MAX_CONTENDERS} strategies. Sweep fewer sizes.`);
+
+function expandPart(typed: string): string[] {
+  const [, name, sizes, options = ""] = /^([^@:]*)@([^:]*)(:.*)?$/s.exec(typed.trim()) ?? [];
+  if (sizes === undefined) return [typed.trim()];
+  return sizes
+    .split(",")
+    .flatMap((size) => {
+      const [, from, to] = /^\s*(\d+)\s*\.\.\s*(\d+)\s*$/.exec(size) ?? [];
+      if (to === undefined) return [size.trim()];
+      const swept = powersOfTwo(Number(from), Number(to)).map(String);
+      if (swept.length > 0) return swept;
+      throw new InputError(
+        "bad-option",
+        `${quote(size)} holds no power of two. Write a range like 1..16, or a list like 3,6.`,
+      );
+    })
+    .map((size) => `${name}@${size}${options}`);
+}
+
+/** The same for specs that differ only in spelling. */
+export function keyOf({ definition, options, drafter, policy, elastic }: ChosenStrategy): string {
+  return digest([
+    definition?.name,
+    options,
+    ...(drafter ? [keyOf(drafter)] : []),
+    ...(policy ? [policy, elastic] : []),
+  ]);
+}
+
+/** With `allLive`, a limit on the whole question decides what each sample gets, so no pool can stand in. */
+export function configOf(strategy: string | Strategy, allLive: boolean, policy?: Policy): StrategyConfig {
+  if (typeof strategy === "string" && strategy.toLowerCase() === DRAFT) {
+    return { ...configOf(DEFAULT_DRAFTER, true), strategy: DRAFT, method: DRAFT, key: digest([DRAFT]) };
+  }
+  const chosen = chooseStrategy(strategy, policy);
+  const { definition, options } = chosen;
+  const label = typeof strategy === "string" ? strategy : chosen.spec;
+  const n = (options.n ?? 1) as number;
+  const ownSampling = options.temperature !== undefined || Boolean(options.min) || Boolean(options.extensions);
+  const cuts = budgetOf(chosen) !== undefined;
+  // A pool holds a verifier's scores for whole samples only.
+  const live = allLive || !definition || definition.live || ownSampling || (cuts && definition.verified);
+  const selective = definition?.selective ?? chosen.drafter !== undefined;
+  return {
+    ...{
+      strategy: label,
+      method: label.replace(/@[^:+]*(?=[^+]*$)/, ""),
+      n,
+      family: definition?.family ?? "selection",
+    },
+    ...{ shown: true, oracle: definition?.mark !== undefined, selective, chosen },
+    key: definition ? keyOf(chosen) : digest([label, String(strategy)]) + functionSuffix(strategy),
+    draws: live ? 0 : definition.family === "budget" ? 1 : n,
+    cuts,
+  };
+}
+
+/** A sweep skips, with a note, the sizes that its options rule out. */
+function sweep(typed: string, allLive: boolean, policy: Policy | undefined, notes: string[]): StrategyConfig[] {
+  const failures: unknown[] = [];
+  const contenders = expandSweep(typed).flatMap((spec) => {
+    try {
+      return configOf(spec, allLive, policy);
+    } catch (error) {
+      // A size that is wrong in itself is a slip, not a gap in a sweep.
+      if (!(error instanceof Conflict)) throw error;
+      failures.push(error);
+      notes.push(`${spec} was skipped: ${messageOf(error)}`);
+      return [];
+    }
+  });
+  if (contenders.length === 0) throw failures[0];
+  return contenders;
+}
+
+export interface Sweep {
+  /** Those that were asked for, then any that are run only to compare with. */
+  contenders: StrategyConfig[];
+  baseline: string;
+  notes: string[];
+}
+
+export function planSweep(
+  strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
+  typedBaseline: string | undefined = undefined,
+  { allLive = false, vote = DEFAULT_VOTE, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
+): Sweep {
+  const notes: string[] = [];
+  const contenders = [...new Set(strategies)]
+    .flatMap((one) => (typeof one === "string" ? sweep(one, allLive, policy, notes) : configOf(one, allLive)))
+    .filter(
+      ({ strategy, key }, index, all) =>
+        all.findIndex((other) => other.strategy === strategy && other.key === key) === index,
+    );
+  if (contenders.length > MAX_CONTENDERS) throw tooMany();
+  if (new Set(contenders.map(({ strategy }) => strategy)).size < contenders.length) {
+    throw new InputError("bad-option", "Two strategy functions have the same name. Name them apart.");
+  }
+  const [first] = contenders as [StrategyConfig];
+  const pooled = contenders.filter(({ draws }) => draws > 0);
+  const corrects = contenders.some(({ family }) => family === "correction");
+  const include = (wanted: StrategyConfig): StrategyConfig => {
+    const found = contenders.find(({ key }) => key === wanted.key) ?? { ...wanted, shown: false };
+    if (!contenders.includes(found)) contenders.push(found);
+    return found;
+  };
+  const named = typedBaseline?.trim() ?? (corrects ? DRAFT : pooled.length > 0 ? "single" : undefined);
+  const baseline = include(named === undefined ? first : configOf(named, allLive, policy));
+  if (corrects) include(configOf(DRAFT, allLive));
+  if (corrects && !allLive && vote > Math.max(0, ...pooled.map(({ draws }) => draws))) {
+    include(configOf(`cons@${vote}`, false));
+  }
+  if (contenders.some(({ family }) => family === "budget")) {
+    // It takes the same samples as the budgets do, so that they differ by the cut alone.
+    contenders.push({ ...configOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
+  }
+  if (policy && !contenders.some(({ chosen }) => partsOf(chosen)[0].policy)) {
+    throw new InputError("bad-option", "A policy is for auto, which is not among the strategies. Add it.");
+  }
+  return { contenders, baseline: baseline.strategy, notes };
+}
+
+/** A bare `auto` with the `n` that it has live on such a model, or that a pool of `samples` leaves it. */
+export function onModel(
+  contender: StrategyConfig,
+  isRemote: boolean,
+  samples = Number.POSITIVE_INFINITY,
+): StrategyConfig {
+  if (!contender.chosen.elastic) return contender;
+  const n = Math.min(samples, mostSamplesOn(contender.chosen, isRemote));
+  return { ...contender, n, draws: Math.min(contender.draws, n) };
+}
+
+/** Sampling all that a bare `auto` may take, for every question, would cost many times what it uses. */
+export function withFirstPool(lineup: Sweep, least = DEFAULT_POOL): Sweep {
+  const size = Math.max(least, ...lineup.contenders.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
+  return { ...lineup, contenders: lineup.contenders.map((one) => ({ ...one, draws: Math.min(one.draws, size) })) };
+}
+
+/** How many samples it grows at once. */
+export function widthOf({ definition, options }: ChosenStrategy): number {
+  if (definition?.tunable) return Math.min(options.n as number, DEFAULT_WAVE);
+  return definition?.family === "budget" || definition?.family === "correction" ? 1 : ((options.n ?? 1) as number);
+}
+
+/** What a run folder keeps of a contender. */
+export function listed({ strategy, method, n, family, shown, oracle, selective }: StrategyConfig): Listed {
+  return { strategy, method, n, family, shown, oracle, selective };
+}

@@ -1,0 +1,157 @@
+/** What `eval --dry-run` says an evaluation could cost. No model is loaded and no server is called. */
+
+import type { Dataset, Question } from "../../datasets/dataset.js";
+import { costOf, type Prices } from "../../runtime/limits/cost-budget.js";
+import type { ModelTraits } from "../../runtime/model.js";
+import { THINK_TAGS } from "../../runtime/text/thinking.js";
+import { namedModel } from "../../session/correction-tools.js";
+import type { ModelNames, NamedModel } from "../../session/named-model.js";
+import { plan, settingsFor } from "../../session/plan.js";
+import { pick } from "../../support/pick.js";
+import { parseVerifier } from "../../verifiers/spec.js";
+import { type EvaluateOptions, SAMPLING_OPTIONS } from "../options.js";
+import { modelsOf, sweepFor } from "../run-evaluation.js";
+import { configOf, type StrategyConfig } from "./sweep.js";
+import { liveSpend, poolSpend, type Sizes, type Spend } from "./worst-case.js";
+
+export interface Amounts {
+  generatedTokens: number;
+  promptTokens: number;
+  verifierTokens: number;
+  /** Null without prices. */
+  cost: number | null;
+}
+
+export interface WorstBill extends Amounts {
+  /** An estimate where a model scores the steps or the answers: how much that reads and writes is its own affair. */
+  kind: "bound" | "estimate";
+  rows: (Amounts & { model: string; dataset: string; questions: number })[];
+  notes: string[];
+}
+
+/** What a chat template may add to a prompt, and to each of its messages. */
+const TEMPLATE_TOKENS = 256;
+const MESSAGE_TOKENS = 16;
+/** What a judge is taken to write for one verdict. */
+const VERDICT_TOKENS = 1024;
+
+const UNKNOWN: ModelTraits = { name: "", sampling: {}, signals: [], warnings: [] };
+/** A small model gets the longest prompt, and a thinking one the longest replies. */
+const [SMALL, THINKER] = [
+  { ...UNKNOWN, parameters: 1 },
+  { ...UNKNOWN, thinking: THINK_TAGS },
+];
+
+function sizesOf({ question, format }: Question, model: NamedModel, options: EvaluateOptions) {
+  const usual = plan(question, pick(options, SAMPLING_OPTIONS));
+  const planned = { ...usual, format: format ?? usual.format };
+  const { messages } = settingsFor(planned, SMALL).task.prompt;
+  // No token is shorter than a byte.
+  const prompt = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + MESSAGE_TOKENS, 0);
+  return (strategy = usual.strategy): Sizes => ({
+    sample: options.maxTokens ?? settingsFor({ ...planned, strategy }, THINKER).maxTokens,
+    prompt: prompt + TEMPLATE_TOKENS,
+    billsEachRequest: model.baseUrl !== undefined,
+    isRemote: model.baseUrl !== undefined,
+    mayRepair: options.schema !== undefined,
+  });
+}
+
+/** The model, if any, that reads each reply for the verifier. */
+function readerOf({ verifier }: EvaluateOptions, model: NamedModel, names: ModelNames) {
+  const spec = typeof verifier === "string" ? parseVerifier(verifier) : undefined;
+  if (spec && "model" in spec) return { prices: names(spec.model).prices, writes: spec.kind === "judge" };
+  const usesBackbone = spec?.kind === "probe" && (model.baseUrl !== undefined || spec.file.includes(".safetensors@"));
+  return usesBackbone ? { prices: { prompt: 0, generated: 0 }, writes: false } : undefined;
+}
+
+function summed(all: readonly Amounts[]): Amounts {
+  const sum = (name: keyof Amounts): number => all.reduce((total, one) => total + (one[name] ?? 0), 0);
+  return {
+    ...{ generatedTokens: sum("generatedTokens"), promptTokens: sum("promptTokens") },
+    ...{ verifierTokens: sum("verifierTokens"), cost: all.some(({ cost }) => cost !== null) ? sum("cost") : null },
+  };
+}
+
+/** Any reply of a correction may be the critic's or the model's, so each is taken at the higher price. */
+function dearer(one: Prices | undefined, other: Prices | undefined): Prices | undefined {
+  if (!one || !other) return one ?? other;
+  return { prompt: Math.max(one.prompt, other.prompt), generated: Math.max(one.generated, other.generated) };
+}
+
+function questionBill(
+  question: Question,
+  contenders: readonly StrategyConfig[],
+  model: NamedModel,
+  options: EvaluateOptions,
+  reader: ReturnType<typeof readerOf>,
+  critic: NamedModel | undefined,
+): Amounts {
+  const { prices = options.prices } = model;
+  const { maxTotalTokens = Number.POSITIVE_INFINITY, maxQuestionCost = Number.POSITIVE_INFINITY } = options;
+  const usual: Prices | undefined = prices && { ...prices, prompt: prices.verifier ?? prices.prompt };
+  const readerPrices = reader?.prices ?? usual;
+  const sizes = sizesOf(question, model, options);
+  const amounts = ({ promptTokens, scorings, ...spend }: Spend, { prompt, sample }: Sizes, rates = prices): Amounts => {
+    const drawn = Math.min(spend.generatedTokens, maxTotalTokens);
+    const judged = Math.min(reader?.writes ? scorings * VERDICT_TOKENS : 0, maxTotalTokens - drawn);
+    const verifierTokens = reader ? scorings * (prompt + sample) : 0;
+    const costs = [
+      rates && costOf(rates, promptTokens, drawn),
+      reader && readerPrices && costOf(readerPrices, verifierTokens, judged),
+    ];
+    const cost = costs.every((one) => one === undefined)
+      ? null
+      : Math.min((costs[0] ?? 0) + (costs[1] ?? 0), maxQuestionCost);
+    return { generatedTokens: drawn + judged, promptTokens, verifierTokens, cost };
+  };
+  const live = contenders.filter(({ draws }) => draws === 0);
+  return summed([
+    amounts(poolSpend(contenders, sizes()), sizes()),
+    ...live.map(({ chosen }) => {
+      const aid = chosen.drafter && critic;
+      const own = sizes(chosen);
+      const billsEachRequest = own.billsEachRequest || aid?.baseUrl !== undefined;
+      return amounts(liveSpend(chosen, { ...own, billsEachRequest }), own, dearer(prices, aid?.prices));
+    }),
+  ]);
+}
+
+export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions, names: ModelNames): WorstBill {
+  const { contenders } = sweepFor(options);
+  const models = modelsOf(options, names);
+  const critic = options.critic === undefined ? undefined : namedModel(options.critic, names);
+  const rows = datasets.flatMap(({ name: dataset, questions }) =>
+    models.map((model) => {
+      const own = model.reference ? [configOf("greedy", true)] : contenders;
+      const reader = readerOf(options, model, names);
+      const each = questions.map((question) => questionBill(question, own, model, options, reader, critic));
+      return { model: model.name, dataset, questions: questions.length, ...summed(each) };
+    }),
+  );
+  const total = summed(rows);
+  const { maxCost, maxTokens, maxTotalTokens } = options;
+  const isCapped = maxCost !== undefined && (total.cost ?? 0) > maxCost;
+  const isJudged = datasets.some(({ scorer }) => /^judge:/i.test(options.scorer ?? scorer));
+  const corrects = contenders.some(({ family }) => family === "correction");
+  const isAided = corrects && options.prompts !== undefined;
+  const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
+  const notes = [
+    "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
+    maxTokens === undefined && "Without --max-tokens, it allows each sample all that a thinking model would get.",
+    maxTotalTokens === undefined &&
+      contenders.some(({ chosen }) => "steps" in chosen.options) &&
+      "It lets every step of a search run to --max-tokens. --max-total-tokens bounds a search far lower.",
+    corrects && "It bills each correction for its draft, and as if every method ran on every dataset.",
+    corrects &&
+      critic !== undefined &&
+      "It bills a correction at the model's prices or the critic's, whichever are higher.",
+    isAided && "Your prompts are taken to be as long as the usual ones.",
+    total.verifierTokens > 0 && "The verifier's share is an estimate.",
+    isJudged && "The judge that scores the answers comes on top.",
+    total.cost !== null && unpriced.length > 0 && `The cost leaves out ${unpriced.join(", ")}, for lack of prices.`,
+    isCapped && `--max-cost would stop it at ${maxCost}.`,
+  ].filter((note) => note !== false);
+  const kind = total.verifierTokens > 0 || isJudged || isAided ? "estimate" : "bound";
+  return { kind, ...total, cost: isCapped ? maxCost : total.cost, rows, notes };
+}

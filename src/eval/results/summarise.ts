@@ -1,0 +1,109 @@
+import { intervalOf } from "../../stats/bootstrap.js";
+import { mergeKeptWarnings } from "../../strategies/correction/kept-warning.js";
+import { groupBy } from "../../support/group-by.js";
+import { UNCONSTRAINED } from "../plan/sweep.js";
+import type { Evaluation } from "../store/records.js";
+import { coverageOf } from "./confidence.js";
+import { correctionSentences } from "./correction-figures.js";
+import { meansOf } from "./means.js";
+import { hasBudget } from "./row-spec.js";
+import { type EstimatedRow, estimate, rowsOf } from "./rows.js";
+import type { Panel, Row, SignalAuc, Summary } from "./summary.js";
+import type { Tabulation } from "./tabulation.js";
+import { verdictOf } from "./verdict.js";
+import { FLAGGED_ABOVE } from "./wording.js";
+
+function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
+  return [...aucs.keys()].sort().flatMap((name) => {
+    const areas = (aucs.get(name) as number[]).filter(() => true);
+    const [signal, over] = name.split(" ") as [SignalAuc["signal"], SignalAuc["over"]];
+    const area = estimate(areas, cell.dataset, "share");
+    return area ? { signal, over, auc: intervalOf(area), questions: areas.length } : [];
+  });
+}
+
+function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
+  const { cell, measured, firstFailure } = table;
+  const flagged = (rate: (row: Row) => number, what: string, among = rows): string[] => {
+    const high = among.filter((row) => rate(row) > FLAGGED_ABOVE);
+    const highest = Math.round(100 * Math.max(...high.map(rate)));
+    return high.length === 0
+      ? []
+      : [`Up to ${highest}% of the samples of ${high.map((row) => row.strategy).join(", ")} ${what}`];
+  };
+  const failed = Math.max(0, ...rows.map((row) => row.failed));
+  const estimated = rows.flatMap((row) => (row.tokensEstimated ? row.strategy : []));
+  // A bare auto is meant to go past the pool that every question has.
+  const outspending = rows.filter(
+    ({ cheaperVote, family, n }) => cheaperVote && (family !== "selection" || n <= cheaperVote.n),
+  );
+  const warnings = [
+    ...(measured < cell.ids.length
+      ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
+      : []),
+    ...(failed > 0
+      ? [
+          `${failed} of ${cell.ids.length} questions failed, which the accuracy leaves out. Run again to retry. ${firstFailure}`,
+        ]
+      : []),
+    ...flagged(
+      (row) => row.cutOff,
+      "were cut off.",
+      rows.filter((row) => !hasBudget(row)),
+    ),
+    ...flagged((row) => row.noAnswer, "gave no answer."),
+    ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
+    ...(outspending.length > 0
+      ? [
+          `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Raise --vote, or add a larger cons@n.`,
+        ]
+      : []),
+    ...mergeKeptWarnings([...table.warnings]),
+  ];
+  return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);
+}
+
+export function summarise(evaluation: Evaluation, tables: readonly Tabulation[]): Summary {
+  const { baseline, margin } = evaluation;
+  const summary: Summary = {
+    rows: [],
+    means: [],
+    panels: [],
+    verdicts: [],
+    groups: {},
+    warnings: [...evaluation.warnings],
+  };
+  const everyRow: EstimatedRow[] = [];
+  for (const table of tables) {
+    const { model, dataset, reference, group } = table.cell;
+    const estimated = rowsOf(table, reference ? undefined : baseline);
+    const shown = estimated.filter(({ listed }) => listed.shown);
+    const rows = shown.map(({ row }) => row);
+    everyRow.push(...estimated);
+    summary.rows.push(...rows);
+    summary.warnings.push(...warningsOf(table, rows));
+    if (group !== undefined) summary.groups = { ...summary.groups, [model]: group };
+    if (reference) continue;
+
+    const free = estimated.find(({ listed }) => listed.strategy === UNCONSTRAINED);
+    const unconstrained: Panel["unconstrained"] = free?.accuracy
+      ? { accuracy: intervalOf(free.accuracy), tokens: free.row.tokens }
+      : null;
+    summary.panels.push({
+      model,
+      dataset,
+      baseline,
+      unconstrained,
+      signals: signalsOf(table),
+      coverage: coverageOf(table),
+    });
+    const { winner, sentences } = verdictOf(estimated, margin);
+    const correction = correctionSentences(estimated);
+    summary.verdicts.push({ model, dataset, winner, sentences: [...sentences, ...correction], correction });
+  }
+  const means = meansOf(everyRow);
+  const meanVerdicts = [...groupBy(means, ({ row }) => row.model)]
+    .map(([model, rows]) => ({ model, sentences: correctionSentences(rows) }))
+    .filter(({ sentences }) => sentences.length > 0);
+  return { ...summary, means: means.flatMap(({ row, listed }) => (listed.shown ? row : [])), meanVerdicts };
+}

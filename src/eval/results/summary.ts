@@ -1,0 +1,178 @@
+/** What an evaluation found: all that the table, `--json` and the report show. */
+import type { Round } from "../../runtime/result.js";
+import type { Coverage } from "../../stats/calibration.js";
+import type { Interval } from "../../stats/interval.js";
+import type { Family } from "../../strategies/definition.js";
+
+export type { Family };
+
+/** `count` out of `of`, with its 95% interval. Partial scores make the counts fractions. */
+export interface Rate extends Interval {
+  count: number;
+  of: number;
+}
+
+/** A plain vote over `n` samples, and a row's accuracy minus the vote's. */
+export interface PlainVote {
+  n: number;
+  accuracy: number;
+  change: Interval;
+}
+
+export interface Row {
+  model: string;
+  dataset: string;
+  /** As typed, with a sweep's own n. */
+  strategy: string;
+  /** The spec without its `@n`: the rows of one sweep share it. */
+  method: string;
+  /** The number after `@`: samples, or tokens for `budget`. 1 for a strategy that takes none. */
+  n: number;
+  family: Family;
+  /** A model that was only run greedily, to compare against. */
+  reference: boolean;
+  /** Those that were scored, with or without an answer. */
+  questions: number;
+  /** From 0 to 1, with its 95% interval. Null when every question failed. */
+  accuracy: number | null;
+  low: number | null;
+  high: number | null;
+  /** Means per question. Discarded branches are included. */
+  tokens: number;
+  chainTokens: number;
+  promptTokens: number;
+  verifierTokens: number;
+  /** Some of those counts, and so the cost, are estimates: a server or a recording did not give them. */
+  tokensEstimated?: boolean;
+  /** Null where the samples were recorded without their time. */
+  seconds: number | null;
+  /** The seconds are the tokens at the rate at which the pool was made, not a timing of this strategy. */
+  secondsEstimated: boolean;
+  /** Per question, in the currency of the prices. Null without prices. */
+  cost: number | null;
+  /** Questions that could not be run or scored. They are not counted as wrong. */
+  failed: number;
+  /** Shares of the samples that were kept. */
+  cutOff: number;
+  noAnswer: number;
+  /** The paired difference in accuracy from the panel's baseline. */
+  change: Interval | null;
+  /** pass@n: how often any of the n samples is right. Null where no pool holds n samples. */
+  ceiling: number | null;
+  /** For a method that corrects a draft or keeps a fraction of its samples: a plain vote at equal tokens. */
+  equalVote: PlainVote | null;
+  /** In its place, where the row spends more than the whole pool: the largest vote that the pool allows. */
+  cheaperVote?: PlainVote | null;
+  /** For a correction: the wrong drafts that it made right. Null when no draft was wrong. */
+  correctionRate?: Rate | null;
+  /** For a correction: the right drafts that it made wrong. Null when no draft was right. */
+  misjudgmentRate?: Rate | null;
+  /** These three are null for a strategy that gives no confidence, and leave out the outcomes that have none. */
+  confidenceKind?: "share" | "estimated" | "calibrated" | null;
+  /** The expected calibration error, in ten bins of equal width. */
+  calibrationError?: number | null;
+  brierScore?: number | null;
+  /** On a mean that lacks some of the datasets: those that it covers. It cannot be set against the other means. */
+  onlyOn?: string[];
+}
+
+export type SignalKey = "deepThinkingRatio" | "selfCertainty" | "shortness" | "verifier";
+
+/** The chance that a right sample outranks a wrong one of the same question; 0.5 is no signal. */
+export interface SignalAuc {
+  signal: SignalKey;
+  /** Whether it was measured on each sample's first tokens, as `think` does, or on the whole reply. */
+  over: "prefix" | "whole";
+  auc: Interval;
+  /** Those with both right and wrong samples. */
+  questions: number;
+}
+
+/** One model on one dataset. */
+export interface Panel {
+  model: string;
+  dataset: string;
+  /** The strategy that `change` is measured from. */
+  baseline: string;
+  /** One sample with no budget: what the `budget` rows are cut from. Null without such rows. */
+  unconstrained: { accuracy: Interval; tokens: number } | null;
+  signals: SignalAuc[];
+  /** For each strategy that gives a confidence: accuracy against the share answered, the surest answers first. */
+  coverage?: { strategy: string; curve: Coverage[] }[];
+}
+
+export interface Verdict {
+  model: string;
+  dataset: string;
+  /** The cheapest strategy that is as good as the best, within the margin. Null when the data cannot tell yet. */
+  winner: string | null;
+  /** Plain sentences; the first is the verdict itself. */
+  sentences: string[];
+  /** Those of them that say whether self-correction helped. */
+  correction?: string[];
+}
+
+export interface Summary {
+  /** In the order of the datasets, the models and then the strategies; reference models last in each dataset. */
+  rows: Row[];
+  /** Each strategy's mean over all datasets, under the dataset name "mean". Empty for a single dataset. */
+  means: Row[];
+  panels: Panel[];
+  /** One for each panel. */
+  verdicts: Verdict[];
+  /** For each model with corrections in `means`: whether they helped. */
+  meanVerdicts?: Pick<Verdict, "model" | "sentences">[];
+  /** The user's group, such as "open", for the models that have one. */
+  groups: Record<string, string>;
+  warnings: string[];
+}
+
+export interface ShownSample {
+  /** Null where a recording holds only answers. */
+  text: string | null;
+  answer: string | null;
+  /** From 0 to 1. */
+  score: number;
+  tokens: number;
+  cutOff: boolean;
+  scores: Record<string, number>;
+}
+
+/** One strategy on one question, with the samples in their recorded order. */
+export interface ShownOutcome {
+  strategy: string;
+  answer: string | null;
+  score: number;
+  tokens: number;
+  tally: { answer: string; count: number }[];
+  /** Indices into the question's samples. Both are empty for a strategy that ran live. */
+  kept: number[];
+  dropped: number[];
+  /** The reply, for a strategy that ran live. */
+  text?: string;
+  /** Of a correction. */
+  rounds?: Round[];
+  /** Why it could not be run. */
+  failure?: string;
+}
+
+/** An entry in the report's browser of questions. */
+export interface ShownQuestion {
+  model: string;
+  dataset: string;
+  id: string;
+  /** Empty where a recording has none. */
+  question: string;
+  answer: string;
+  samples: ShownSample[];
+  outcomes: ShownOutcome[];
+}
+
+export interface ReportInput {
+  summary: Summary;
+  /** Labels and values that say how the run was made. */
+  settings: [string, string][];
+  /** How many `questions` would yield in all. It reads from disk, so take only what fits. */
+  questionCount: number;
+  questions: AsyncIterable<ShownQuestion>;
+}

@@ -1,0 +1,94 @@
+import type { Forecast } from "../../stats/calibration.js";
+import { isFailure } from "../execute/failures.js";
+import type { Cell, Measurement, Scored } from "../store/records.js";
+
+const SUMMED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "samples", "cutOff", "noAnswer"] as const;
+
+/** One strategy's sums over the questions that it was scored on. */
+export interface StrategyMeasurements extends Pick<Scored, (typeof SUMMED)[number]> {
+  /** By question; NaN where it failed or has not run. */
+  scores: number[];
+  questions: number;
+  failed: number;
+  seconds: { sum: number; count: number };
+  ceiling: { sum: number; count: number };
+  replayed: boolean;
+  estimated: boolean;
+  surcharge: number;
+  /** By confidence and mark, with a weight of 1 for a whole question. */
+  forecasts: Map<string, Required<Forecast>>;
+  confidenceKind?: Scored["confidenceKind"];
+}
+
+function addTo(known: { sum: number; count: number }, value: number | null | undefined): void {
+  if (value === null || value === undefined) return;
+  known.sum += value;
+  known.count++;
+}
+
+/** A figure over many confidences claims no more than any of them does. */
+export function weakestKind(kinds: readonly unknown[]): Scored["confidenceKind"] {
+  return (["share", "estimated", "calibrated"] as const).find((kind) => kinds.includes(kind));
+}
+
+function addForecasts(column: StrategyMeasurements, { confidences = [], confidenceKind }: Scored): void {
+  for (const [confidence, score, weight] of confidences) {
+    const key = `${confidence} ${score}`;
+    column.forecasts.set(key, { confidence, score, weight: weight + (column.forecasts.get(key)?.weight ?? 0) });
+  }
+  column.confidenceKind = weakestKind([column.confidenceKind, confidenceKind]);
+}
+
+/** The few numbers a question that a cell's statistics need. Questions may come in any order. */
+export class Tabulation {
+  readonly columns: StrategyMeasurements[];
+  /** By question. */
+  readonly votes: (number[] | undefined)[] = [];
+  readonly aucs = new Map<string, number[]>();
+  readonly sampleTokens = { sum: 0, count: 0 };
+  readonly warnings = new Set<string>();
+  firstFailure: string | undefined;
+  measured = 0;
+  private readonly places: Map<string, number>;
+
+  constructor(readonly cell: Cell) {
+    // By id, so that a run gives the same intervals whether or not it was split into shards.
+    this.places = new Map(cell.ids.toSorted().map((id, place) => [id, place]));
+    this.columns = cell.strategies.map(() => ({
+      ...(Object.fromEntries(SUMMED.map((name) => [name, 0])) as Pick<Scored, (typeof SUMMED)[number]>),
+      ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
+      ...{ estimated: false, surcharge: 0, forecasts: new Map() },
+      ...{ seconds: { sum: 0, count: 0 }, ceiling: { sum: 0, count: 0 } },
+    }));
+  }
+
+  add({ id, outcomes, votes, auc, marks, sampleTokens, warnings }: Measurement): void {
+    const place = this.places.get(id) as number;
+    this.measured++;
+    if (votes.length > 0) this.votes[place] = votes;
+    if (marks.length > 0) addTo(this.sampleTokens, sampleTokens);
+    for (const warning of warnings) this.warnings.add(warning);
+    for (const [signal, area] of Object.entries(auc)) {
+      const areas = this.aucs.get(signal) ?? [];
+      areas[place] = area;
+      this.aucs.set(signal, areas);
+    }
+    for (const [index, outcome] of outcomes.entries()) {
+      const column = this.columns[index] as StrategyMeasurements;
+      if (isFailure(outcome)) {
+        column.failed++;
+        this.firstFailure ??= outcome.failure;
+        continue;
+      }
+      column.scores[place] = outcome.score;
+      column.questions++;
+      column.replayed ||= outcome.replayed;
+      column.estimated ||= outcome.estimated ?? false;
+      column.surcharge += outcome.surcharge ?? 0;
+      for (const name of SUMMED) column[name] += outcome[name];
+      addTo(column.seconds, outcome.seconds);
+      addTo(column.ceiling, outcome.ceiling);
+      addForecasts(column, outcome);
+    }
+  }
+}

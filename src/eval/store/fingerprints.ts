@@ -1,0 +1,47 @@
+/** Holds a model's name in a run folder to what it first stood for, so that unlike samples never mix. */
+import * as z from "zod/mini";
+import type { ModelTraits } from "../../runtime/model.js";
+import { identityOf, type NamedModel } from "../../session/named-model.js";
+import type { AnyOptions } from "../../session/options.js";
+import { plan, settingsFor } from "../../session/plan.js";
+import type { ResultCache } from "../../storage/result-cache.js";
+import { digest } from "../../support/digest.js";
+import { InputError } from "../../support/errors.js";
+
+const NAMING = "model or sampling";
+const MAKING = "weights, default sampling or prompts";
+
+/** Equal for run folders whose samples of a model were made alike. Undefined where it never loaded. */
+export const fingerprintIn = (memory: ResultCache, name: string): string | undefined =>
+  memory.recall(["fingerprint", MAKING, name], z.string());
+
+export const isNamedIn = (memory: ResultCache, name: string): boolean =>
+  memory.recall(["fingerprint", NAMING, name], z.string()) !== undefined;
+
+async function holdTo(memory: ResultCache, what: string, value: unknown, name: string): Promise<void> {
+  const stored = await memory.once(["fingerprint", what, name], z.string(), async () => digest(value));
+  if (stored === digest(value)) return;
+  throw new InputError(
+    "bad-option",
+    `This run's samples of ${name} were made with other ${what}. Choose another --out.`,
+  );
+}
+
+export function holdToNaming(memory: ResultCache, named: NamedModel): Promise<void> {
+  return holdTo(memory, NAMING, [identityOf(named), named.sampling ?? {}], named.name);
+}
+
+/** A file can be replaced, and a release can improve the prompts. */
+export function holdToMaking(
+  memory: ResultCache,
+  name: string,
+  options: AnyOptions,
+  traits: ModelTraits,
+): Promise<void> {
+  const types = ["number", "math", "choice", "text", "code", "json"] as const;
+  const settings = types.map((type) => {
+    const { task, sampling, maxTokens } = settingsFor({ ...plan("?", options), format: { type } }, traits);
+    return [task.prompt, task.cue, sampling, maxTokens];
+  });
+  return holdTo(memory, MAKING, [traits.parameters, traits.weightBytes, settings], name);
+}

@@ -1,8 +1,0 @@
-import { InputError } from "../../../../core/errors.js";
-import type { ModelSource } from "../types.js";
-
-/** For a sound model that would not come out of conversion exactly as it went in. */
-export function cannotConvert(source: ModelSource, reason: string): InputError {
-  const fix = "Use a GGUF of it: a .gguf file, or a repository whose name ends in -GGUF.";
-  return new InputError("unsupported", `Cannot convert ${source.label}: ${reason}. ${fix}`);
-}

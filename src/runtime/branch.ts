@@ -1,0 +1,168 @@
+/** The contract that every strategy is written against. */
+import type { SamplingOptions, SignalName, TokenSignals } from "./model.js";
+import type { Prompt, Task, ToolCall } from "./prompt.js";
+import type { Candidate, Outcome } from "./result.js";
+import type { ToolName } from "./tools.js";
+
+export type Finish =
+  /** The model ended its text. */
+  | "end"
+  /** It wrote one of `stop`. */
+  | "stop"
+  /** It reached `maxTokens`, the limit for one sample, or the end of the context. */
+  | "length"
+  /** `until` returned true. */
+  | "until"
+  /** It closed its thought, and `thoughtOnly` was set. */
+  | "thought"
+  /** It ended a step, and `stepEnd` was set. */
+  | "step"
+  /** Its server failed, and retries did not help. The sample is lost. */
+  | "failed"
+  /** The question's cap on tokens, or on cost, left no more. */
+  | "token-limit"
+  /** The question's time is up, or nearly: what is left is for forced answers. */
+  | "time-limit"
+  | "released";
+
+export interface SignalSettings {
+  /** For `deep`: the divergence, in bits, at which a layer counts as settled. Default: 0.5. */
+  g?: number | undefined;
+  /** For `deep`: the share of the layers that must pass unsettled. Default: 0.85. */
+  rho?: number | undefined;
+  /** For `topConfidence`: how many of the likeliest tokens. Default: 20. */
+  k?: number | undefined;
+}
+
+export interface ExtendOptions {
+  /** Default, and at most: what is left of the run's limit for one sample. */
+  maxTokens?: number | undefined;
+  /** The stop string is charged, but is not kept in the segment or the branch. */
+  stop?: readonly string[] | undefined;
+  /** Ends the segment after the token that completes this text, such as a line break. Unlike a stop, it is kept. */
+  stepEnd?: string | undefined;
+  /** Sees each token's signals; true ends the segment after that token. */
+  until?: ((signals: TokenSignals) => boolean) | undefined;
+  /** Ends the segment when the model closes its thought. Without a thought it changes nothing. */
+  thoughtOnly?: boolean | undefined;
+  sampling?: SamplingOptions | undefined;
+  /** Signals that the strategy cannot do without. A model that lacks one is refused. */
+  signals?: readonly SignalName[] | undefined;
+  signalSettings?: SignalSettings | undefined;
+}
+
+export interface ForceOptions extends Pick<ExtendOptions, "sampling"> {
+  /** For a long answer. Default: what is left of the limit for one sample. */
+  maxTokens?: number | undefined;
+  /** Default: the task's. */
+  cue?: Task["cue"];
+}
+
+/** What one extend added. */
+export interface Segment {
+  /** The new part of the reply. */
+  text: string;
+  /** The new part of the thought. */
+  thinking: string;
+  toolCalls?: readonly ToolCall[];
+  tokens: number;
+  /** `tokens` without those that left no text: the end of text and a stop string. */
+  keptTokens: number;
+  finish: Finish;
+  stopString?: string;
+  /** One entry a token. */
+  signals: TokenSignals[];
+}
+
+/** A partial reply. While an extend runs, its fields show the state before that extend. */
+export interface Branch {
+  /** Counts up from 0 within a run. */
+  readonly id: number;
+  /** The reply so far, appended text included and thinking left out. */
+  readonly text: string;
+  readonly thinking: string;
+  /** Generated tokens, those before a fork included. */
+  readonly tokens: number;
+  /** One entry for each generated token. */
+  readonly signals: readonly TokenSignals[];
+  /** The means of those signals, under the names that a candidate's `scores` has. */
+  readonly scores: Readonly<Record<string, number>>;
+  /** The text with which the model would close its thought. Undefined once it has, or if it is not thinking. */
+  readonly thoughtEnd: string | undefined;
+  /** The latest segment. */
+  readonly last: Segment | undefined;
+  extend(options?: ExtendOptions): Promise<Segment>;
+  /** Adds text as if the model had written it. It is billed as prompt. */
+  append(text: string): void;
+  /**
+   * Closes any thought, appends the answer cue and lets the model write only its answer, from the kept allowance.
+   * A long answer has no cue: it is written, or finished, within the limit for one sample.
+   */
+  forceAnswer(options?: ForceOptions): Promise<Segment>;
+  /** A copy that shares the cache and draws its own tokens. */
+  fork(): Branch;
+  /** Frees the branch and cancels a running extend. The run releases whatever is left when the strategy returns. */
+  release(): void;
+  /** The branch as a sample, with its answer extracted. */
+  candidate(): Candidate;
+}
+
+export interface RunLimits {
+  /** The limit for one sample. */
+  sampleTokens: number;
+  /** What the total cap still allows, its allowance for an answer aside. Infinity without a cap. */
+  totalTokens: number;
+  /** The longest branch, prompt included. */
+  contextTokens: number;
+  /** How many a pool holds. Infinity with a live model. */
+  samples: number;
+}
+
+export interface ScoreOptions {
+  /** Default: the task's. */
+  stepEnd?: string | undefined;
+  /** Has all the steps scored as one. */
+  whole?: boolean | undefined;
+}
+
+/**
+ * One score from 0 to 1 a step. A probe adds how like its training data the reply is: the mean `familiarity` of a
+ * question's replies, held between 0 and 1, is how far the scores should count.
+ */
+export type StepScores = number[] & { familiarity?: number | undefined };
+
+/** Who writes a branch. A critic or a judge is the model given as `critic`, or else the generator. */
+export type Role = "generator" | "critic" | "judge";
+
+/**
+ * What a run may lack. `continuation` is going on from a partial reply, which some servers cannot, and `deep` is
+ * that signal from the model's own layers.
+ */
+export type Capability = ToolName | "verifier" | "continuation" | "deep";
+
+/** One question: the only door to models, the verifier and tools. It owns the ledger, the limits, the seeds and the abort signal. */
+export interface Run {
+  readonly task: Task;
+  room(role?: Role): RunLimits;
+  offers(what: Capability, role?: Role): boolean;
+  /** A new branch on the question, or on another prompt. */
+  open(prompt?: Prompt, role?: Role): Branch;
+  /**
+   * The next branch whose extend ends, by the token clock, with ties in launch order. Undefined when none is
+   * running, or when `within` ticks pass first.
+   */
+  next(options?: { within?: number }): Promise<Branch | undefined>;
+  /** Calls `act` once that many ticks have passed, unless the function that it returns is called first. */
+  after(ticks: number, act: () => void): () => void;
+  /**
+   * The verifier's score, from 0 to 1, for each step of a branch or a whole reply. A blank one has none. The branch
+   * may have been released. Rejects with the code `limit-reached` when the run's caps leave the verifier nothing.
+   */
+  score(reply: Branch | string, options?: ScoreOptions): Promise<StepScores>;
+  /** Runs a Python program, tries code on the question's visible examples, or searches. Rejects only on an outage. */
+  tool(name: ToolName, input: string): Promise<string>;
+  /** The next number in [0, 1) of a stream that the run's seed fixes. */
+  random(): number;
+}
+
+export type Strategy<Options = Record<string, never>> = (run: Run, options: Options) => Promise<Outcome>;

@@ -1,0 +1,117 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { seededModel, sums } from "../../../test/support/evaluations.js";
+import { taskOf } from "../../../test/support/runs.js";
+import { holds } from "../../../test/support/seeded.js";
+import { evaluate, solve } from "../../index.js";
+import { seedFor } from "../../support/digest.js";
+import { replayRun } from "./replay-run.js";
+import { TickQueue } from "./tick-queue.js";
+
+const SPECS = [
+  ...[
+    "single",
+    "cons@5",
+    "adaptive@8",
+    "long@6",
+    "short@6",
+    "short@6:m=2",
+    "think@6:prefix=8",
+    "self-certainty@6:prefix=8,keep=0.3",
+  ],
+  ...[
+    "deepconf@8:warmup=3,window=4",
+    "deepconf@5:mode=offline,score=tail,window=4",
+    "budget@0",
+    "budget@9",
+    "cons@4:budget=12",
+  ],
+  ...["adaptive@8:budget=6", "think@4:prefix=5,budget=10"],
+  ...["auto@12", "auto@12:effort=0.2", "auto@8:budget=9"],
+];
+
+test("replay and live give the same answer and the same bill for the same samples", async () => {
+  const [{ id, question, answer }] = sums(1);
+  const settings = fc.record({ seed: fc.nat(1e6), maxTokens: fc.constantFrom(32, 100) });
+  await holds(
+    fc.asyncProperty(settings, fc.constantFrom(undefined, "template"), async ({ seed, maxTokens }, thinking) => {
+      const model = seededModel({ thinking });
+      const { rows } = await evaluate([{ id, question, answer }], {
+        models: [model],
+        strategies: SPECS,
+        shuffles: 1,
+        seed,
+        maxTokens,
+      });
+      for (const row of rows) {
+        const live = await solve(question, { model, strategy: row.strategy, seed: seedFor(seed, id), maxTokens });
+        const { generatedTokens: tokens, chainTokens, promptTokens } = live.usage;
+        const kept = live.candidates.filter(({ status }) => status !== "dropped");
+        const cutOff = kept.filter(({ status }) => status === "cut-off").length / Math.max(1, kept.length);
+        expect(row).toMatchObject({
+          strategy: row.strategy,
+          secondsEstimated: true,
+          accuracy: Number(live.answer === answer),
+          tokens,
+          chainTokens,
+          promptTokens,
+          cutOff,
+        });
+      }
+    }),
+    40,
+  );
+});
+
+const sampleOf = (tokens) => ({
+  answer: String(tokens),
+  tokens,
+  finish: "finished",
+  scores: {},
+  series: {},
+  probes: [],
+});
+
+async function replay(lengths, body) {
+  const recording = { task: taskOf({ type: "number" }), samples: lengths.map(sampleOf), promptTokens: 0 };
+  let value = null;
+  const { usage } = await replayRun(recording, async (run) => {
+    value = await body(run);
+    return { answer: null, text: "" };
+  });
+  return { value, usage };
+}
+
+test("next() reports endings by tick and then by launch order, and an unfinished sample hides its answer", async () => {
+  const { value, usage } = await replay([30, 10, 10, 99], async (run) => {
+    const branches = [0, 1, 2, 3].map(() => run.open());
+    for (const branch of branches) void branch.extend();
+    const seen = [await run.next({ within: 9 }), await run.next({ within: 1 }), await run.next(), await run.next()];
+    return [...seen.map((branch) => branch?.id), branches[3].tokens, branches[3].candidate().answer];
+  });
+  expect(value).toEqual([undefined, 1, 2, 0, 0, null]);
+  expect(usage).toMatchObject({ generatedTokens: 80, chainTokens: 30 });
+});
+
+test.each([
+  ["appended text", (run) => run.open().append("Wait")],
+  ["another prompt", (run) => run.open({ messages: [] })],
+  ["a stop string", (run) => run.open().extend({ stop: ["\n"] })],
+])("%s is refused", async (_, body) => {
+  await expect(replay([5], body)).rejects.toMatchObject({ code: "unsupported" });
+});
+
+test("the queue gives its items back in order", () => {
+  holds(
+    fc.property(fc.array(fc.nat(9)), (ticks) => {
+      const items = ticks.map((tick, order) => ({ tick, order }));
+      const queue = new TickQueue();
+      for (const item of items) queue.add(item);
+      for (const item of items.toSorted((a, b) => a.tick - b.tick)) {
+        expect(queue.first).toBe(item);
+        queue.removeFirst();
+      }
+      expect(queue.first).toBeUndefined();
+    }),
+  );
+});

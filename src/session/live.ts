@@ -1,0 +1,77 @@
+/** Passes on a lone sample as it is written. */
+
+import type { ProgressEvent } from "../runtime/events.js";
+import type { Result } from "../runtime/result.js";
+import { LiveText, type Written } from "../runtime/text/live-text.js";
+import { THINK_TAGS } from "../runtime/text/thinking.js";
+import { parseStrategy } from "../strategies/spec.js";
+import { UpstreamError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { modelFor } from "./models.js";
+import type { Plan } from "./plan.js";
+import { execute } from "./solve.js";
+
+/** A stream that names nothing to compare is a chat, whose first words cannot wait for a vote. */
+function isUntyped({ format, rules, options }: Plan): boolean {
+  const isOpen = format.guessed || format.type === "free";
+  return isOpen && rules?.tools.size === 0 && !options.extract && options.verifier === undefined;
+}
+
+/** The plan for a request that is streamed: under `auto`, an untyped one takes one sample. */
+export function streamedPlan(planned: Plan): Plan {
+  const { definition, spec, policy } = planned.strategy;
+  if (definition?.name !== "auto" || !isUntyped(planned)) return planned;
+  return { ...planned, strategy: parseStrategy(spec.replace(/^[^:]*/, "auto@1"), policy) };
+}
+
+/** A strategy knows its winner only at its end, and JSON may have words around it that a client could not parse. */
+export function isLive({ strategy: { definition, options }, reply }: Plan): boolean {
+  const name = definition?.name;
+  return (name === "single" || name === "greedy" || (name === "auto" && options.n === 1)) && !reply?.responseFormat;
+}
+
+/** Whether `carryOutLive` may pass it on. A model's raw tokens hold its tool calls as markup. */
+export function isLiveText(planned: Plan): boolean {
+  return isLive(planned) && !planned.rules?.tools.size;
+}
+
+async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => LiveText> {
+  const connection = await (await modelFor(options.model, options)).connect(pick(options, ["signal", "onEvent"]));
+  try {
+    const { thinking } = connection.traits;
+    const start = thinking
+      ? connection.open({ messages, ...pick(options, ["thinking", "reasoningEffort"]) }).thought
+      : "none";
+    return () => new LiveText(reply?.stop ?? [], thinking ?? THINK_TAGS, start);
+  } finally {
+    connection.close();
+  }
+}
+
+/** What `write` is given adds up to the result's thinking and text. */
+export async function executeLive(planned: Plan, write: (more: Written) => void): Promise<Result> {
+  const newText = await liveTextMaker(planned);
+  let text = newText();
+  let extensions = 0;
+  let hasWritten = false;
+
+  const onEvent = (event: ProgressEvent): void => {
+    planned.options.onEvent?.(event);
+    if (event.type === "extend") extensions++;
+    // Before a second extend comes text that no event shows, such as the cue of a forced answer.
+    if (extensions !== 1) return;
+    if (event.type === "restart") {
+      if (hasWritten)
+        throw new UpstreamError(502, "The server's stream broke after part of the reply was sent. Ask again.");
+      text = newText();
+    }
+    if (event.type !== "token") return;
+    const more = text.push(event.text);
+    hasWritten ||= more.thinking !== "" || more.reply !== "";
+    write(more);
+  };
+
+  const result = await execute({ ...planned, isRelayed: true, options: { ...planned.options, onEvent } });
+  write(text.rest({ thinking: result.thinking ?? "", reply: result.text }));
+  return result;
+}

@@ -1,0 +1,131 @@
+/** The file that `tune` writes and `auto` follows. docs/formats.md describes it. */
+import { closeSync, openSync, readSync } from "node:fs";
+import * as z from "zod/mini";
+import { refuseNewerFormat } from "../storage/format-version.js";
+import {
+  CLUES,
+  MAX_COEFFICIENT,
+  POLICY_SIGNALS,
+  type Policy,
+  TUNED_ON,
+  type TunedOn,
+} from "../strategies/auto/policy.js";
+import { MAX_SAMPLES } from "../strategies/definition.js";
+import { InputError } from "../support/errors.js";
+import { unreadable } from "../support/file-errors.js";
+import { isObject } from "../support/json-value.js";
+import { omit } from "../support/pick.js";
+import { quote } from "../support/suggest.js";
+import { decodeText } from "../tables/decode-text.js";
+import { between, flag, type Rule, wholeNumber } from "./check.js";
+
+export const POLICY_VERSION = 2;
+const MAX_BYTES = 1_000_000;
+const FIX = "Name a file that thinkfold tune wrote.";
+
+/** The content of a policy file. */
+export interface PolicyFile extends Omit<Policy, typeof TUNED_ON> {
+  version: number;
+  /** From version 2. */
+  tunedOn?: TunedOn;
+  /** What it was tuned on and reached, for people to read. */
+  about?: unknown;
+}
+
+function coefficients(fields: readonly string[]): Rule {
+  const [number, range] = between(-MAX_COEFFICIENT, MAX_COEFFICIENT);
+  const schema = z.strictObject(Object.fromEntries(fields.map((name) => [name, number])));
+  return [schema, `an object with ${range} for each of ${fields.join(", ")}`];
+}
+
+const RULES: Record<Exclude<keyof Policy, symbol>, Rule> = {
+  effort: between(0, 1),
+  samples: wholeNumber(1, MAX_SAMPLES),
+  weights: coefficients(POLICY_SIGNALS),
+  readsLayers: flag,
+  confidence: coefficients(CLUES),
+  usual: [
+    z.strictObject({ tokens: between(1, 1e8)[0], selfCertainty: between(-1e6, 1e6)[0] }),
+    "an object with tokens, at least 1, and selfCertainty",
+  ],
+};
+
+const names = z.array(z.string().check(z.minLength(1)));
+const tunedOn = z.strictObject({ models: names, tasks: names });
+const aboutInVersion1 = z.object({ pools: z.array(z.object({ model: z.string() })) });
+
+/** Version 1 has only its notes to tell by, where a pool that names no model is called "recorded". */
+function tunedOnIn(file: Record<string, unknown>): TunedOn | undefined {
+  if (file.version !== 1) return tunedOn.safeParse(file.tunedOn).data;
+  const { pools = [] } = aboutInVersion1.safeParse(file.about).data ?? {};
+  return { models: [...new Set(pools.map(({ model }) => model))].filter((model) => model !== "recorded") };
+}
+
+/** Its fields come back in one order, so that equal policies have equal digests. */
+function checked(value: unknown, name: string): Policy {
+  const bad = (problem: string): InputError => new InputError("bad-file", `${name} ${problem}`);
+  refuseNewerFormat(name, value, POLICY_VERSION);
+  if (!isObject(value) || (value.version !== 1 && value.version !== POLICY_VERSION) || !("weights" in value))
+    throw bad(`is not a policy. ${FIX}`);
+  const fields: Record<string, unknown> = omit(value, [
+    "version",
+    "about",
+    ...(value.version === 1 ? [] : ["tunedOn"]),
+  ]);
+  const stray = Object.keys(fields).find((field) => !Object.hasOwn(RULES, field));
+  if (stray !== undefined) throw bad(`has the unknown field ${quote(stray)}. Remove it.`);
+  const entries = Object.entries(RULES).map(([field, [schema, wanted]]) => {
+    const parsed = schema.safeParse(fields[field]);
+    if (!parsed.success) throw bad(`needs ${field} to be ${wanted}. Mend it, or tune again.`);
+    return [field, parsed.data];
+  });
+  const scope = tunedOnIn(value);
+  if (!scope)
+    throw bad("needs tunedOn to be an object with two lists of names, models and tasks. Mend it, or tune again.");
+  return { ...Object.fromEntries(entries), [TUNED_ON]: scope };
+}
+
+function readStart(path: string): Buffer {
+  const descriptor = openSync(path, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(MAX_BYTES + 1);
+    let length = 0;
+    for (let read = 1; read > 0 && length < bytes.length; length += read) {
+      read = readSync(descriptor, bytes, length, bytes.length - length, null);
+    }
+    return bytes.subarray(0, length);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function readJson(path: string): unknown {
+  let bytes: Buffer;
+  try {
+    bytes = readStart(path);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+  if (bytes.length > MAX_BYTES) throw new InputError("bad-file", `${path} is too large for a policy. ${FIX}`);
+  try {
+    return JSON.parse(decodeText(bytes));
+  } catch (error) {
+    // thinkfold wrote it, so --encoding does not apply.
+    const reason = error instanceof SyntaxError ? ` (${error.message})` : "";
+    throw new InputError("bad-file", `${path} is not JSON in UTF-8${reason}. Mend it, or tune again.`);
+  }
+}
+
+/** Reads a path, or checks a file's content. It is small, and `plan` must refuse a bad one before any download. */
+export function policyOf(given: string | PolicyFile | undefined): Policy | undefined {
+  if (given === undefined) return undefined;
+  return typeof given === "string" ? checked(readJson(given), given) : checked(given, "The option policy");
+}
+
+/** The option with its file read, for a caller that plans many questions and must not see the file change. */
+export function loadedPolicy(given: string | PolicyFile | undefined): PolicyFile | undefined {
+  if (given === undefined) return undefined;
+  const content = typeof given === "string" ? readJson(given) : given;
+  checked(content, typeof given === "string" ? given : "The option policy");
+  return structuredClone(content as PolicyFile);
+}
