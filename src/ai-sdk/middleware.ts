@@ -10,7 +10,7 @@ import { chooseStrategy, type Plan } from "../session/plan.js";
 import { planChat } from "../session/plan-chat.js";
 import { loadedPolicy } from "../session/policy-file.js";
 import { execute } from "../session/solve.js";
-import { Slots } from "../support/slots.js";
+import { Queue } from "../support/queue.js";
 import { callReplySettings, optionsOf, type SdkCall } from "./call.js";
 import { toMessages } from "./messages.js";
 import { checkMiddlewareOptions, type MiddlewareOptions } from "./options.js";
@@ -84,7 +84,7 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
   const { maxRequests = SERVER_DEFAULTS.maxRequests, streamSamples, ...usual } = settings;
   usual.policy = loadedPolicy(usual.policy);
   if (usual.strategy !== undefined) chooseStrategy(usual.strategy);
-  const slots = new Slots(maxRequests);
+  const queue = new Queue(maxRequests);
 
   async function answer(model: LanguageModelV3, call: SdkCall, send?: Send): Promise<SdkReply> {
     const options = withLimit(optionsOf(usual, call, true));
@@ -93,7 +93,7 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
     const seeded = options.seed !== undefined;
     const onPart = isLive(planned) ? send : undefined;
     const streams = streamSamples ?? send !== undefined;
-    const wrapped = new WrappedModel(model, { call, streams, seeded, slots, onPart });
+    const wrapped = new WrappedModel(model, { call, streams, seeded, queue, onPart });
     const handle = handleFor(wrapped, { name: model.modelId });
     // Even with an answer type, a length that the caller leaves unset stays the provider's.
     const { maxTokens = Number.POSITIVE_INFINITY } = options;

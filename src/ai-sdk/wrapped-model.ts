@@ -3,8 +3,8 @@ import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
 import { isOpenEnded } from "../runtime/limits/open-ended.js";
 import { type Connection, type GenerateRequest, type Model, type ModelTraits, SIGNALS } from "../runtime/model.js";
 import type { Prompt } from "../runtime/prompt.js";
+import type { Queue } from "../support/queue.js";
 import { deriveSeed } from "../support/random.js";
-import type { Slots } from "../support/slots.js";
 import type { SdkCall } from "./call.js";
 import { toPrompt } from "./messages.js";
 import type { SdkReply } from "./reply.js";
@@ -24,7 +24,7 @@ export interface WrappedSettings {
   streams: boolean;
   /** Some servers refuse a seed, so samples get theirs only where the caller gave one. */
   seeded: boolean;
-  slots: Slots;
+  queue: Queue;
   onPart?: Send | undefined;
 }
 
@@ -83,13 +83,13 @@ export class WrappedModel implements Model {
   }
 
   private send(prompt: Prompt, request: GenerateRequest, signal: AbortSignal, watcher: Watcher): Promise<void> {
-    const { streams, slots, onPart } = this.settings;
+    const { streams, queue, onPart } = this.settings;
     const call = { ...this.callFor(prompt, request), abortSignal: signal };
     const hear: Send = (part) => {
       watcher.part(part);
       onPart?.(part);
     };
-    return slots.run(async () => {
+    return queue.run(async () => {
       signal.throwIfAborted();
       watcher.sent();
       const reply = await (streams ? streamedReply(this.model, call, hear) : this.model.doGenerate(call));

@@ -1,6 +1,6 @@
 /** Prometheus's text format, version 0.0.4. No label takes a value that a client made up. */
 import type { Usage } from "../runtime/result.js";
-import type { AdmissionQueue } from "./gate.js";
+import type { AdmissionQueue } from "./admission-queue.js";
 import type { HttpExchange } from "./http/exchange.js";
 
 export const METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8";
@@ -49,7 +49,7 @@ export class Metrics {
   }
 
   text(): string {
-    const ofGates = (count: "working" | "waiting"): Sample[] =>
+    const ofGates = (count: "running" | "waiting"): Sample[] =>
       Object.entries(this.gates).map(([backend, gate]) => [`{backend="${backend}"}`, gate[count]]);
     const { rss, heapUsed } = process.memoryUsage();
     const { user, system } = process.cpuUsage();
@@ -58,7 +58,7 @@ export class Metrics {
       family("thinkfold_tokens_total", "counter", "Tokens read and generated.", this.tokens),
       family("thinkfold_cost_total", "counter", "Money spent, in the currency of the prices.", this.cost),
       family("thinkfold_request_duration_seconds", "histogram", "Chat requests that succeeded.", this.histograms()),
-      family("thinkfold_requests_in_flight", "gauge", "Chat requests at work.", ofGates("working")),
+      family("thinkfold_requests_in_flight", "gauge", "Chat requests at work.", ofGates("running")),
       family("thinkfold_requests_queued", "gauge", "Chat requests that wait for a place.", ofGates("waiting")),
       family("process_resident_memory_bytes", "gauge", "Resident memory, without an engine's.", [["", rss]]),
       family("process_cpu_seconds_total", "counter", "CPU time, without an engine's.", [["", (user + system) / 1e6]]),

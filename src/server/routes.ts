@@ -1,5 +1,6 @@
 /** Which path does what. */
 import { quote } from "../support/suggest.js";
+import { AdmissionQueue } from "./admission-queue.js";
 import { ApiError } from "./api-error.js";
 import type { Catalogue } from "./catalogue.js";
 import { readRequest } from "./chat/fields.js";
@@ -8,7 +9,6 @@ import { passThrough } from "./chat/pass-through.js";
 import { runPlans } from "./chat/run-plans.js";
 import { targetOf } from "./chat/target.js";
 import { CONCURRENCY, NO_STRATEGY } from "./defaults.js";
-import { AdmissionQueue } from "./gate.js";
 import { parseBody, readBody } from "./http/body.js";
 import type { HttpExchange } from "./http/exchange.js";
 import type { Guard } from "./http/guard.js";

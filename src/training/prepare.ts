@@ -1,12 +1,13 @@
 /** From questions and solutions to features: samples what is unsolved, and reads what has not been read. */
 
-import { concurrently, defaultConcurrency } from "../eval/execute/concurrently.js";
+import { defaultConcurrency } from "../eval/execute/concurrency.js";
 import { Counter } from "../eval/execute/progress.js";
 import { freeMemory } from "../models/embedded/memory.js";
 import type { ModelTraits } from "../runtime/model.js";
 import { wantsExamples } from "../session/defaults.js";
 import { handleFor } from "../session/models.js";
 import type { ResultCache } from "../storage/result-cache.js";
+import { concurrently } from "../support/concurrently.js";
 import { digest } from "../support/digest.js";
 import { InputError } from "../support/errors.js";
 import { formatBytes } from "../support/format.js";

@@ -1,7 +1,7 @@
 /** Buys labels under a budget, and never the same one twice. */
 import * as z from "zod/mini";
-import { concurrently } from "../eval/execute/concurrently.js";
 import type { ResultCache } from "../storage/result-cache.js";
+import { concurrently } from "../support/concurrently.js";
 import { bill } from "./bill.js";
 import type { Labelled, TrainingExample } from "./ensemble/ensemble.js";
 import type { Labeller, StepLabel, Worked } from "./worked.js";

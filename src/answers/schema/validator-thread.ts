@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { Worker } from "node:worker_threads";
 import type { OutputUnit } from "@cfworker/json-schema";
-import { Slots } from "../../support/slots.js";
+import { Queue } from "../../support/queue.js";
 
 export const MAX_VALIDATION_SECONDS = 1;
 export const MAX_ERRORS = 100;
@@ -35,7 +35,7 @@ parentPort.on("message", ({ schema, value }) => {
   }
 });`;
 
-const slots = new Slots(MAX_THREADS);
+const queue = new Queue(MAX_THREADS);
 const idle: Worker[] = [];
 
 function start(): Worker {
@@ -46,7 +46,7 @@ function start(): Worker {
 
 /** Both are JSON text. */
 export function checkOnThread(schema: string, value: string): Promise<Checked> {
-  return slots.run(async () => {
+  return queue.run(async () => {
     const worker = idle.pop() ?? start();
     worker.ref();
     worker.postMessage({ schema, value });

@@ -13,9 +13,10 @@ import { type PolicyFile, policyOf } from "../../session/policy-file.js";
 import type { Settings } from "../../storage/settings.js";
 import { asSoleWriter } from "../../storage/sole-writer.js";
 import { type ChosenStrategy, parseStrategy } from "../../strategies/spec.js";
+import { concurrently } from "../../support/concurrently.js";
 import { digest } from "../../support/digest.js";
 import { pick } from "../../support/pick.js";
-import { concurrently, defaultConcurrency } from "../execute/concurrently.js";
+import { defaultConcurrency } from "../execute/concurrency.js";
 import type { Corrections } from "../execute/corrections.js";
 import { attempt, type Failure } from "../execute/failures.js";
 import { ModelUnderTest, type SubjectSettings } from "../execute/model-under-test.js";
@@ -25,7 +26,7 @@ import { widthOf } from "../plan/sweep.js";
 import { type Answered, answeredBy } from "./answered.js";
 import { ProgressFile, type ProgressOptions, rowKey, samplesFolderOf } from "./progress-file.js";
 import { resumableModel } from "./resumable-model.js";
-import { RowGate } from "./row-gate.js";
+import { RowQueue } from "./row-queue.js";
 import { SampleStore } from "./sample-store.js";
 
 export type RowOutcome = Answered | Failure;
@@ -104,14 +105,14 @@ async function answerAll(
   const counter = new Counter(rows.length, options.onEvent);
   const subject = new ModelUnderTest(options.model, { ...options, onToken: counter.token }, progress.memory);
   await subject.checkSame();
-  const gate = new RowGate(options.sharedBudget);
+  const queue = new RowQueue(options.sharedBudget);
   const folder = samplesFolderOf(options.out);
   const warned = new Set(rows.some((row) => progress.isFromVersion1(row)) ? [KEPT_ANSWERS] : []);
 
   const ask = async (row: Question): Promise<Answered> => {
     let store: SampleStore | undefined;
     try {
-      const result = await gate.pass(async () => {
+      const result = await queue.run(async () => {
         store = await SampleStore.open(join(folder, `${rowKey(row)}.jsonl`));
         return runRow(row, strategyFor(row, options, usual), subject, store, options);
       });

@@ -9,7 +9,7 @@ import { groupBy } from "../../support/group-by.js";
 import { loadData } from "../plan/load-data.js";
 import { expandSweep } from "../plan/sweep.js";
 import { worstBill } from "../plan/worst-bill.js";
-import { fittingCache } from "./concurrently.js";
+import { fittingCache } from "./concurrency.js";
 
 const replies = { critique: "Check the sum.", plan: " is it?", check: "Unsure.", revise: "The answer is: 101" };
 

@@ -25,7 +25,7 @@ import { deriveSeed } from "../../support/random.js";
 import type { ModelSource } from "../../verifiers/model-source.js";
 import { type EvaluationEvent, SAMPLING_OPTIONS, type SampleSettings } from "../options.js";
 import { holdToMaking, holdToNaming, isNamedIn } from "../store/fingerprints.js";
-import { SampleQueue } from "./gate.js";
+import { SampleQueue } from "./sample-queue.js";
 import { SharedTime } from "./shared-time.js";
 
 /** What all the questions of one command share. */
@@ -105,7 +105,7 @@ export class ModelUnderTest {
   /** The verifier looks at what was measured on a reply's tokens, so its text is not enough. Known once that has run. */
   verifierReadsTokens = false;
   private readonly options: AnyOptions;
-  private readonly gate = new SampleQueue();
+  private readonly queue = new SampleQueue();
   private readonly time = new SharedTime();
   private loading: Promise<ModelHandle> | undefined;
   private own: LoadedModel | undefined;
@@ -140,7 +140,7 @@ export class ModelUnderTest {
   run(asked: PosedQuestion, strategy: ChosenStrategy, options: RunOptions = {}): Promise<Result> {
     const { rank, width = 1 } = options;
     const run = (): Promise<Result> => this.runNow(asked, strategy, options);
-    return rank === undefined || this.settings.concurrency !== undefined ? run() : this.gate.pass(rank, width, run);
+    return rank === undefined || this.settings.concurrency !== undefined ? run() : this.queue.run(rank, width, run);
   }
 
   /** A run that chooses no answer. */

@@ -3,7 +3,7 @@ import { mean } from "../../stats/mean.js";
 import { chanceOf, evidenceOf } from "../../strategies/auto/confidence.js";
 import type { Clue, Policy } from "../../strategies/auto/policy.js";
 import { isKept } from "../../strategies/vote.js";
-import { concurrently } from "../execute/concurrently.js";
+import { concurrently } from "../../support/concurrently.js";
 import { configOf } from "../plan/sweep.js";
 import type { TuningCase } from "./cases.js";
 

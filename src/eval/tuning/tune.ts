@@ -3,10 +3,10 @@
 import { bareNames, type ModelNames } from "../../session/named-model.js";
 import { ResultCache } from "../../storage/result-cache.js";
 import { DEFAULT_POLICY, type Policy, type TunedOn } from "../../strategies/auto/policy.js";
+import { concurrently } from "../../support/concurrently.js";
 import { seedFor } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 import { randomStream, shuffled } from "../../support/random.js";
-import { concurrently } from "../execute/concurrently.js";
 import { Grader } from "../execute/grader.js";
 import { Counter } from "../execute/progress.js";
 import { DEFAULTS, type ReplayOptions } from "../options.js";

@@ -1,4 +1,4 @@
-import type { AdmissionQueue } from "../gate.js";
+import type { AdmissionQueue } from "../admission-queue.js";
 import type { HttpExchange } from "../http/exchange.js";
 import type { Metrics } from "../metrics.js";
 import type { ServeSettings } from "../settings.js";

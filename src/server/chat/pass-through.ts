@@ -101,7 +101,7 @@ export async function passThrough(
   const { maxSeconds, prices = target.served.options.prices } = settings.options;
   const { body, length } = forwardedBody(call, given);
   if (request.stream) exchange.keepAlive(settings.keepAlive, () => exchange.write(": keep-alive\n\n"));
-  await gate.through(exchange.signal, async () => {
+  await gate.run(async () => {
     const counts: Counts = {};
     const tooLong = (): void =>
       exchange.fail(new ApiError(504, "time_limit", `The reply took over --max-seconds, ${maxSeconds}. Ask for less.`));
@@ -115,5 +115,5 @@ export async function passThrough(
       const cost = prices && costOf(prices, counts.promptTokens ?? 0, counts.generatedTokens ?? 0);
       metrics.spent(exchange.labels, { ...counts, cost });
     }
-  });
+  }, exchange.signal);
 }

@@ -53,10 +53,10 @@ export async function runPlans(call: ChatCall): Promise<void> {
   const { plans, warnings } = planRequest(request, target, settings);
   const envelope = envelopeFor(request.model || target.served.id);
   const stream = request.stream ? new ChunkStream(exchange, envelope, request, settings.keepAlive) : undefined;
-  const choices = await gate.through(exchange.signal, async () => {
+  const choices = await gate.run(async () => {
     await checkModelCan(call);
     return Promise.all(plans.map((plan, index) => runChoice(call, plan, index, stream)));
-  });
+  }, exchange.signal);
   choices[0]?.result.warnings.push(...warnings);
   if (stream) stream.end(choices);
   else exchange.json(200, completion(envelope, choices, request.thinkfold.candidates));

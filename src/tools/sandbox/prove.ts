@@ -1,6 +1,6 @@
 import { usableCores } from "../../models/embedded/cores.js";
 import { InputError } from "../../support/errors.js";
-import { Slots } from "../../support/slots.js";
+import { Queue } from "../../support/queue.js";
 import type { SandboxBackend } from "./backend.js";
 import { execute, SandboxFailure } from "./execute.js";
 import { DEFAULT_SECONDS, MAX_SECONDS } from "./limits.js";
@@ -10,7 +10,7 @@ import type { Sandbox } from "./sandbox.js";
 const TRIAL = "import ast, json, math, random, re, textwrap, types\nprint(math.isqrt(1764))";
 
 /** One queue for the process, however many sandboxes it opens. */
-let slots: Slots | undefined;
+let queue: Queue | undefined;
 
 /** The backend as a sandbox, once a trial run has shown that it works on this machine. */
 export async function proveSandbox(backend: SandboxBackend): Promise<Sandbox> {
@@ -20,8 +20,8 @@ export async function proveSandbox(backend: SandboxBackend): Promise<Sandbox> {
       if (!(seconds > 0 && seconds <= MAX_SECONDS)) {
         throw new InputError("bad-option", `seconds must be above 0 and at most ${MAX_SECONDS}, not ${seconds}.`);
       }
-      slots ??= new Slots(usableCores());
-      return slots.run(() => execute(backend, source, seconds, signal), signal);
+      queue ??= new Queue(usableCores());
+      return queue.run(() => execute(backend, source, seconds, signal), signal);
     },
   };
   const { status, stdout, stderr } = await sandbox.runPython(TRIAL);

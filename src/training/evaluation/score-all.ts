@@ -1,10 +1,10 @@
 /** Scores many solutions, and keeps each one's scores as soon as they are known. */
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import { concurrently } from "../../eval/execute/concurrently.js";
 import type { EvaluationEvent } from "../../eval/options.js";
 import { ResultCache } from "../../storage/result-cache.js";
 import { asSoleWriter } from "../../storage/sole-writer.js";
+import { concurrently } from "../../support/concurrently.js";
 import { digest } from "../../support/digest.js";
 import { messageOf, ThinkfoldError } from "../../support/errors.js";
 import { groupBy } from "../../support/group-by.js";

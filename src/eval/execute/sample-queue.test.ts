@@ -2,18 +2,18 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
-import { SampleQueue } from "./gate.js";
+import { SampleQueue } from "./sample-queue.js";
 
 test("runs fill a batch and no more, the earliest question first, and one that fails frees its place", async () => {
   const runs = fc.array(fc.record({ width: fc.integer({ min: 1, max: 40 }), fails: fc.boolean() }), { maxLength: 12 });
   await holds(
     fc.asyncProperty(runs, async (all) => {
-      const gate = new SampleQueue();
+      const queue = new SampleQueue();
       const running = new Set();
       const entered = [];
       const hasRoom = () => running.size < 2 || [...running].reduce((sum, { width }) => sum + width, 0) < 24;
       const passes = all.map((run, index) =>
-        gate.pass(all.length - index, run.width, async () => {
+        queue.run(all.length - index, run.width, async () => {
           expect(hasRoom()).toBe(true);
           running.add(run);
           entered.push(index);
