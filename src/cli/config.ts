@@ -1,18 +1,18 @@
 /** `thinkfold.json` gives names to models, each with its server, sampling, prices and group. */
-import { readFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
 import { checkAgainst, checkHasServer, modelFields, SERVER_RULES } from "../session/check.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { bareNames, type ModelNames } from "../session/named-model.js";
-import { InputError, messageOf } from "../support/errors.js";
-import { errorCode, unreadable } from "../support/file-errors.js";
+import { InputError } from "../support/errors.js";
 import { pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
-import { settingsText } from "./json-file.js";
+import { readSmallJson } from "../tables/small-file.js";
 
 const DEFAULT_FILE = "thinkfold.json";
+const MAX_BYTES = 10_000_000;
 
 // A key belongs in the environment: this file is often committed.
 const { apiKey: _, ...fields } = modelFields as typeof modelFields & { apiKey: unknown };
@@ -30,17 +30,7 @@ export async function readConfig(
 ): Promise<ModelNames> {
   checkAgainst(SERVER_RULES, pick(server, SERVER_OPTIONS), asFlag);
   const path = given ?? DEFAULT_FILE;
-  const bytes = await readFile(path).catch((cause: unknown) => {
-    if (given === undefined && errorCode(cause) === "ENOENT") return Buffer.from("{}");
-    throw unreadable(path, cause);
-  });
-  const text = settingsText(path, bytes, server.encoding);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    throw new InputError("bad-file", `${path} is not valid JSON (${messageOf(error)}). Mend it.`);
-  }
+  const value = given === undefined && !existsSync(path) ? {} : readSmallJson(path, MAX_BYTES, server.encoding);
   const parsed = config.safeParse(value);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;

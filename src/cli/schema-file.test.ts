@@ -15,8 +15,8 @@ test.each(["utf8", "utf16le"])("reads a file that Windows saved as %s", async (e
 });
 
 test.each([
-  ["a missing file", undefined, /cannot be read/],
-  ["broken JSON", "{", /is not JSON/],
+  ["a missing file", undefined, /Cannot read/],
+  ["broken JSON", "{", /line 1: The file ends before the JSON/],
   ["a huge file", " ".repeat(3e6), /over 2000000 bytes/],
   ["a request's wrapper", '{"name":"a","schema":{"type":"object"}}', /Save only what is under "schema"/],
 ])("refuses %s", async (_, content, message) => {

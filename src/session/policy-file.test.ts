@@ -33,7 +33,7 @@ test("a file, one with a byte-order mark and a reordered object give the same po
 });
 
 test.each([
-  ["", /is not JSON/],
+  ["", /is not valid JSON/],
   ["[]", /is not a policy/],
   ['{"version":1,"format":"thinkfold-run"}', /is not a policy/],
   ['{"version":3}', /version 3, from a newer thinkfold/],

@@ -1,5 +1,4 @@
 /** The file that `tune` writes and `auto` follows. docs/formats.md describes it. */
-import { closeSync, openSync, readSync } from "node:fs";
 import * as z from "zod/mini";
 import { refuseNewerFormat } from "../storage/format-version.js";
 import {
@@ -12,16 +11,14 @@ import {
 } from "../strategies/auto/policy.js";
 import { MAX_SAMPLES } from "../strategies/definition.js";
 import { InputError } from "../support/errors.js";
-import { unreadable } from "../support/file-errors.js";
 import { isObject } from "../support/json-value.js";
 import { omit } from "../support/pick.js";
 import { quote } from "../support/suggest.js";
-import { decodeText } from "../tables/decode-text.js";
+import { readSmallJson } from "../tables/small-file.js";
 import { between, flag, type Rule, wholeNumber } from "./check.js";
 
 export const POLICY_VERSION = 2;
 const MAX_BYTES = 1_000_000;
-const FIX = "Name a file that thinkfold tune wrote.";
 
 /** The content of a policy file. */
 export interface PolicyFile extends Omit<Policy, typeof TUNED_ON> {
@@ -66,7 +63,7 @@ function checked(value: unknown, name: string): Policy {
   const bad = (problem: string): InputError => new InputError("bad-file", `${name} ${problem}`);
   refuseNewerFormat(name, value, POLICY_VERSION);
   if (!isObject(value) || (value.version !== 1 && value.version !== POLICY_VERSION) || !("weights" in value))
-    throw bad(`is not a policy. ${FIX}`);
+    throw bad("is not a policy. Name a file that thinkfold tune wrote.");
   const fields: Record<string, unknown> = omit(value, [
     "version",
     "about",
@@ -85,47 +82,18 @@ function checked(value: unknown, name: string): Policy {
   return { ...Object.fromEntries(entries), [TUNED_ON]: scope };
 }
 
-function readStart(path: string): Buffer {
-  const descriptor = openSync(path, "r");
-  try {
-    const bytes = Buffer.allocUnsafe(MAX_BYTES + 1);
-    let length = 0;
-    for (let read = 1; read > 0 && length < bytes.length; length += read) {
-      read = readSync(descriptor, bytes, length, bytes.length - length, null);
-    }
-    return bytes.subarray(0, length);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-function readJson(path: string): unknown {
-  let bytes: Buffer;
-  try {
-    bytes = readStart(path);
-  } catch (error) {
-    throw unreadable(path, error);
-  }
-  if (bytes.length > MAX_BYTES) throw new InputError("bad-file", `${path} is too large for a policy. ${FIX}`);
-  try {
-    return JSON.parse(decodeText(bytes));
-  } catch (error) {
-    // thinkfold wrote it, so --encoding does not apply.
-    const reason = error instanceof SyntaxError ? ` (${error.message})` : "";
-    throw new InputError("bad-file", `${path} is not JSON in UTF-8${reason}. Mend it, or tune again.`);
-  }
-}
-
 /** Reads a path, or checks a file's content. It is small, and `plan` must refuse a bad one before any download. */
 export function policyOf(given: string | PolicyFile | undefined): Policy | undefined {
   if (given === undefined) return undefined;
-  return typeof given === "string" ? checked(readJson(given), given) : checked(given, "The option policy");
+  return typeof given === "string"
+    ? checked(readSmallJson(given, MAX_BYTES), given)
+    : checked(given, "The option policy");
 }
 
 /** The option with its file read, for a caller that plans many questions and must not see the file change. */
 export function loadedPolicy(given: string | PolicyFile | undefined): PolicyFile | undefined {
   if (given === undefined) return undefined;
-  const content = typeof given === "string" ? readJson(given) : given;
+  const content = typeof given === "string" ? readSmallJson(given, MAX_BYTES) : given;
   checked(content, typeof given === "string" ? given : "The option policy");
   return structuredClone(content as PolicyFile);
 }

@@ -98,7 +98,7 @@ test("folders are sorted into runs and trainings", async () => {
 });
 
 test.each([
-  ["annotation.json", JSON.stringify(judged).slice(0, 99), "is damaged: its content"],
+  ["annotation.json", JSON.stringify(judged).slice(0, 99), "annotation.json, line 1: "],
   ["annotation.json", JSON.stringify(training([curve("a", "all", 1, [1])])), "curves.0.points.0.scores"],
   ["annotation.json", JSON.stringify({ version: 2 }), "from a newer thinkfold"],
   ["training.json", "{}", "--compare"],

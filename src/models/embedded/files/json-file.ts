@@ -1,28 +1,35 @@
-import { readFile } from "node:fs/promises";
 import type { z } from "zod";
 import { InputError } from "../../../support/errors.js";
-import { unreadable } from "../../../support/file-errors.js";
-import { parseJson } from "../../../support/json-value.js";
 import { quote } from "../../../support/suggest.js";
+import { readSmallJson, readSmallText } from "../../../tables/small-file.js";
 import type { ModelFiles } from "./types.js";
 
 /** Several times the largest tokenizer.json in use. */
-const LARGEST_TEXT_BYTES = 200e6;
+const MAX_BYTES = 200e6;
 
 export function damaged(source: ModelFiles, path: string, problem: string): InputError {
   return new InputError("bad-model", `${path} of ${source.label} ${problem}. Get a good copy, or use a GGUF.`);
 }
 
-/** The text of one of a model's small files, or undefined when it has no such file. */
-export async function readText(source: ModelFiles, path: string): Promise<string | undefined> {
+/** Downloads one of a model's small files if need be, and reads it. Undefined when the model has no such file. */
+async function readWith<T>(
+  read: (path: string, maxBytes: number) => T,
+  source: ModelFiles,
+  path: string,
+): Promise<T | undefined> {
   const bytes = source.files.get(path);
   if (bytes === undefined) return undefined;
-  if (bytes > LARGEST_TEXT_BYTES) throw damaged(source, path, "is far too large");
+  if (bytes > MAX_BYTES) throw damaged(source, path, "is far too large");
   await source.fetch([path]);
-  const text = await readFile(source.locate(path), "utf8").catch((error: unknown) => {
-    throw unreadable(source.locate(path), error);
-  });
-  return text.replace(/^\uFEFF/, "");
+  try {
+    return read(source.locate(path), MAX_BYTES);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError("bad-model", error.message, { cause: error }) : error;
+  }
+}
+
+export function readText(source: ModelFiles, path: string): Promise<string | undefined> {
+  return readWith(readSmallText, source, path);
 }
 
 export function checkJson<T>(source: ModelFiles, path: string, json: unknown, schema: z.ZodType<T>): T {
@@ -35,6 +42,6 @@ export function checkJson<T>(source: ModelFiles, path: string, json: unknown, sc
 
 /** One of a model's JSON files, checked, or undefined when it has no such file. */
 export async function readJson<T>(source: ModelFiles, path: string, schema: z.ZodType<T>): Promise<T | undefined> {
-  const text = await readText(source, path);
-  return text === undefined ? undefined : checkJson(source, path, parseJson(text), schema);
+  const json = await readWith(readSmallJson, source, path);
+  return json === undefined ? undefined : checkJson(source, path, json, schema);
 }

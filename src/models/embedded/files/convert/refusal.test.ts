@@ -91,7 +91,7 @@ test.each([
   [/lm_head.weight is missing/, { ...withConfig({ tie_word_embeddings: false }), "model.safetensors": weights }],
   [/lacks the shard "model-00002/, without("model-00002-of-00002.safetensors", sharded)],
   [/lacks the shard "\.\.\/x"/, { ...sharded, "model.safetensors.index.json": '{"weight_map":{"a":"../x"}}' }],
-  [/config.json .* not valid JSON/, withFile("config.json", "{")],
+  [/config.json, line 1: The file ends before the JSON/, withFile("config.json", "{")],
   [/config.json .* not a JSON object/, withFile("config.json", "[]")],
   [/missing or wrong "num_hidden_layers"/, withFile("config.json", '{"model_type":"llama","num_hidden_layers":1e9}')],
   [/do not fit together/, withConfig({ num_key_value_heads: 3 })],
