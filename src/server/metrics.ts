@@ -28,7 +28,7 @@ export class Metrics {
   private readonly cost = new Map<string, number>();
   private readonly latency = new Map<string, { counts: number[]; sum: number }>();
 
-  constructor(private readonly gates: Record<string, AdmissionQueue>) {}
+  constructor(private readonly queues: Record<string, AdmissionQueue>) {}
 
   answered({ route, model, strategy }: Labels, status: number, seconds: number): void {
     add(this.requests, `{route="${route}",model="${escaped(model)}",strategy="${strategy}",status="${status}"}`, 1);
@@ -49,8 +49,8 @@ export class Metrics {
   }
 
   text(): string {
-    const ofGates = (count: "running" | "waiting"): Sample[] =>
-      Object.entries(this.gates).map(([backend, gate]) => [`{backend="${backend}"}`, gate[count]]);
+    const perBackend = (count: "running" | "waiting"): Sample[] =>
+      Object.entries(this.queues).map(([backend, queue]) => [`{backend="${backend}"}`, queue[count]]);
     const { rss, heapUsed } = process.memoryUsage();
     const { user, system } = process.cpuUsage();
     return [
@@ -58,8 +58,8 @@ export class Metrics {
       family("thinkfold_tokens_total", "counter", "Tokens read and generated.", this.tokens),
       family("thinkfold_cost_total", "counter", "Money spent, in the currency of the prices.", this.cost),
       family("thinkfold_request_duration_seconds", "histogram", "Chat requests that succeeded.", this.histograms()),
-      family("thinkfold_requests_in_flight", "gauge", "Chat requests at work.", ofGates("running")),
-      family("thinkfold_requests_queued", "gauge", "Chat requests that wait for a place.", ofGates("waiting")),
+      family("thinkfold_requests_in_flight", "gauge", "Chat requests at work.", perBackend("running")),
+      family("thinkfold_requests_queued", "gauge", "Chat requests that wait for a place.", perBackend("waiting")),
       family("process_resident_memory_bytes", "gauge", "Resident memory, without an engine's.", [["", rss]]),
       family("process_cpu_seconds_total", "counter", "CPU time, without an engine's.", [["", (user + system) / 1e6]]),
       family("nodejs_heap_size_used_bytes", "gauge", "JavaScript heap in use.", [["", heapUsed]]),
