@@ -1,76 +1,44 @@
 import type { Amounts, WorstBill } from "../eval/plan/worst-bill.js";
-import type { Panel, Rate, Row, Summary } from "../eval/results/summary.js";
-import type { Interval } from "../stats/interval.js";
-import { amount, formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
+import type { Panel, Row, Summary } from "../eval/results/summary.js";
+import { RESULT_COLUMNS, type ResultCell } from "../report/columns.js";
+import { formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
 import { groupBy } from "../support/group-by.js";
 import { printable } from "../support/printable.js";
 import { columns } from "./format.js";
 
-const change = (interval: Interval): string => `${points(interval.value).padStart(5)} (${pointsRange(interval)})`;
+function cellText(cell: ResultCell): string {
+  switch (cell.kind) {
+    case "number":
+      return (cell.estimated ? "~" : "") + (cell.terminalText ?? cell.text);
+    case "accuracy":
+      return percent(cell.interval.value);
+    case "change":
+      return `${points(cell.interval.value).padStart(5)} (${pointsRange(cell.interval)})`;
+    case "rate":
+      return `${percent(cell.rate.value).padStart(6)} (${percentRange(cell.rate, 0)}), ${outOf(cell.rate)}`;
+    case "vote":
+      return cell.isEqual ? percent(cell.vote.accuracy) : "pool too small";
+  }
+}
 
-const about = (row: Row): string => (row.tokensEstimated ? "~" : "");
-
-const nameOf = (row: Row): string => printable(row.strategy) + (row.onlyOn ? "*" : "");
-
-const rate = (known: Rate | null | undefined): string | undefined =>
-  known ? `${percent(known.value).padStart(6)} (${percentRange(known, 0)}), ${outOf(known)}` : undefined;
-
-/** A column that no row has a value for is left out. */
-type Column = [heading: string, cell: (row: Row) => string | undefined];
-
-const COLUMNS: Column[] = [
-  ["Strategy", nameOf],
-  ["Accuracy", (row) => (row.accuracy === null ? "-" : percent(row.accuracy))],
-  ["95% interval", ({ low, high }) => (low === null || high === null ? undefined : percentRange({ low, high }))],
-  ["Change", (row) => (row.change ? change(row.change) : undefined)],
-  ["Tokens", (row) => about(row) + whole(row.tokens)],
-  ["Chain", (row) => about(row) + whole(row.chainTokens)],
-  ["Verifier", (row) => (row.verifierTokens > 0 ? about(row) + whole(row.verifierTokens) : undefined)],
-  [
-    "Seconds",
-    (row) => (row.seconds === null ? undefined : `${row.secondsEstimated ? "~" : ""}${row.seconds.toFixed(1)}`),
-  ],
-  ["Cost", (row) => (row.cost === null ? undefined : about(row) + amount(row.cost))],
-  ["Ceiling", (row) => (row.ceiling === null ? undefined : percent(row.ceiling))],
-  ["Equal vote", (row) => (row.equalVote && row.family !== "correction" ? percent(row.equalVote.accuracy) : undefined)],
-  ["Calib. error", (row) => row.calibrationError?.toFixed(3)],
-  ["Brier", (row) => row.brierScore?.toFixed(3)],
-  ["Cut off", (row) => percent(row.cutOff, 0)],
-  ["No answer", (row) => percent(row.noAnswer, 0)],
-  ["Failed", (row) => (row.failed > 0 ? String(row.failed) : undefined)],
-];
-
-/** A table of their own, as no terminal is wide enough for both. */
-const CORRECTION_COLUMNS: Column[] = [
-  ["Correction", nameOf],
-  ["Wrong drafts corrected", (row) => rate(row.correctionRate)],
-  ["Right drafts misjudged", (row) => rate(row.misjudgmentRate)],
-  [
-    "Equal vote",
-    ({ equalVote, cheaperVote }) =>
-      equalVote ? percent(equalVote.accuracy) : cheaperVote ? "pool too small" : undefined,
-  ],
-  ["Lead over it", ({ equalVote }) => (equalVote ? change(equalVote.change) : undefined)],
-];
-
-/** What goes first when the terminal is too narrow. The report and `--json` have everything. */
-const DISPENSABLE = [
-  "Ceiling",
-  "Brier",
-  "Calib. error",
-  "Lead over it",
-  "Chain",
-  "Seconds",
-  "Equal vote",
-  "95% interval",
-];
-
-function table(all: readonly Column[], rows: readonly Row[], width: number, without = 0): string {
-  const left = all.filter(([name]) => !DISPENSABLE.slice(0, without).includes(name));
-  const shown = left.filter(([, cell]) => rows.some((row) => cell(row) !== undefined));
-  const text = columns([shown.map(([name]) => name), ...rows.map((row) => shown.map(([, cell]) => cell(row) ?? "-"))]);
-  const fits = text.split("\n").every((line) => line.length <= width);
-  return fits || without === DISPENSABLE.length ? text : table(all, rows, width, without + 1);
+/** Leaves out empty columns, and then as many others as it takes to fit `width`. */
+function resultTable(table: "terminal" | "corrections", rows: readonly Row[], width: number): string {
+  const names = [
+    table === "terminal" ? "Strategy" : "Correction",
+    ...rows.map((row) => printable(row.strategy) + (row.onlyOn ? "*" : "")),
+  ];
+  const all = RESULT_COLUMNS.flatMap(
+    ({ [table]: heading, cell, alwaysShown, dropOrder = Number.POSITIVE_INFINITY }) => {
+      const texts = rows.map((row) => cell(row)).map((value) => value && cellText(value));
+      return heading && (alwaysShown || texts.some(Boolean)) ? { dropOrder, texts: [heading, ...texts] } : [];
+    },
+  );
+  for (let dropped = 0; ; dropped++) {
+    const kept = all.filter(({ dropOrder }) => dropOrder > dropped);
+    const text = columns(names.map((name, line) => [name, ...kept.map(({ texts }) => texts[line] || "-")]));
+    const fits = text.split("\n").every((line) => line.length <= width);
+    if (fits || !kept.some(({ dropOrder }) => Number.isFinite(dropOrder))) return text;
+  }
 }
 
 function panelNotes({ unconstrained, signals }: Panel): string[] {
@@ -105,8 +73,8 @@ export function showSummary(
     const corrections = group.filter((row) => row.correctionRate ?? row.misjudgmentRate);
     return [
       printable(title),
-      table(COLUMNS, group, width),
-      corrections.length > 0 ? table(CORRECTION_COLUMNS, corrections, width) : [],
+      resultTable("terminal", group, width),
+      corrections.length > 0 ? resultTable("corrections", corrections, width) : [],
       group
         .flatMap(({ strategy, onlyOn }) => (onlyOn ? printable(`* ${strategy} ran only on ${onlyOn.join(", ")}.`) : []))
         .join("\n"),
