@@ -3,11 +3,11 @@
 // The data are those of bench/auto, and the folders beyond-maths, qwen25math-rm and llama1b-prm.
 import { parseArgs } from "node:util";
 import { minimise } from "../dist/eval/tuning/minimise.js";
-import { play } from "../dist/eval/tuning/play.js";
+import { replayPolicy } from "../dist/eval/tuning/replay-policy.js";
 import { bootstrap, intervalOf } from "../dist/stats/bootstrap.js";
 import { brierScore } from "../dist/stats/calibration.js";
 import { shareInterval } from "../dist/stats/score-interval.js";
-import { chanceOf, untunedChance } from "../dist/strategies/auto/confidence.js";
+import { probabilityOf, untunedProbability } from "../dist/strategies/auto/confidence.js";
 import { DEFAULT_POLICY } from "../dist/strategies/auto/policy.js";
 import { groupBy } from "../dist/support/group-by.js";
 import { randomStream } from "../dist/support/random.js";
@@ -36,8 +36,9 @@ async function replayed() {
   for await (const { questions, ...pool } of poolsIn(flags.data)) {
     const answers = new Map();
     for (const effort of EFFORTS) {
-      const played = await play({ ...DEFAULT_POLICY, effort }, questions, {});
-      const answersOf = ({ said, shuffles }) => said.map((one) => ({ ...one, weight: 1 / shuffles / played.length }));
+      const played = await replayPolicy({ ...DEFAULT_POLICY, effort }, questions, {});
+      const answersOf = ({ answers, shuffles }) =>
+        answers.map((one) => ({ ...one, weight: 1 / shuffles / played.length }));
       answers.set(effort, played.map(answersOf));
     }
     pools.push({ ...pool, answers, weight: Math.min(1, questions.length / FULL_POOL) });
@@ -58,15 +59,15 @@ const answersIn = (pools, effort) =>
 
 /** Every family weighs the same. */
 function fitTo(families) {
-  const alike = groupBy(answersIn(families.flat(), EFFORTS[0]), ({ score, clues }) =>
-    [score, clues.lead.toFixed(3), clues.share.toFixed(3)].join(),
+  const alike = groupBy(answersIn(families.flat(), EFFORTS[0]), ({ score, features }) =>
+    [score, features.lead.toFixed(3), features.share.toFixed(3)].join(),
   );
   const answers = [...alike.values()].map((same) => ({ ...same[0], weight: sum(same.map(({ weight }) => weight)) }));
   const loss = (values) => {
     const by = { ...DEFAULT_POLICY.confidence, ...values };
-    const lossOf = ({ score, clues, weight }) => {
-      const chance = chanceOf(clues, by);
-      return -weight * (score * Math.log(chance) + CAUTION * (1 - score) * Math.log(1 - chance));
+    const lossOf = ({ score, features, weight }) => {
+      const probability = probabilityOf(features, by);
+      return -weight * (score * Math.log(probability) + CAUTION * (1 - score) * Math.log(1 - probability));
     };
     return sum(answers.map(lossOf));
   };
@@ -124,7 +125,7 @@ const tests = families.map((pools) => {
   const others = families.filter((other) => other !== pools);
   const by = fitTo(others);
   const constant = above(0, answersIn(others.flat(), EFFORTS[0]), () => 1).accuracy;
-  return { pools, constant, confidenceOf: ({ clues }, choices) => untunedChance(clues, choices, by) };
+  return { pools, constant, confidenceOf: ({ features }, choices) => untunedProbability(features, choices, by) };
 });
 
 const fitted = fitTo(families);

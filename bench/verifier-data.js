@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { subsetOf } from "../dist/eval/plan/subset.js";
 import { openPools } from "../dist/eval/pools/sources.js";
-import { readPoolSolutions } from "../dist/training/pool-solutions.js";
+import { readPoolSolutions } from "../dist/training/data/pool-solutions.js";
+import { readSolutions } from "../dist/training/data/read-solutions.js";
 import { problemKey } from "../dist/training/problem-key.js";
-import { readWorked } from "../dist/training/read-worked.js";
 
 const MR_GSM8K_SOLUTIONS = 160;
 
@@ -19,7 +19,7 @@ if (!folder || Object.keys(options).some((name) => !values[name])) {
   throw new Error("Usage: node bench/verifier-data FOLDER --test FILE --mr-gsm8k FILE --pool FILE");
 }
 
-const tested = new Set((await readWorked(values.test)).rows.map(({ question }) => problemKey(question)));
+const tested = new Set((await readSolutions(values.test)).rows.map(({ question }) => problemKey(question)));
 const untested = (rows) => rows.filter(({ question }) => !tested.has(problemKey(question)));
 
 function write(name, rows) {
@@ -42,7 +42,7 @@ for (const style of ["latex", "prose"]) {
   write(`written-${style}`, rows);
 }
 
-const annotated = untested((await readWorked(values["mr-gsm8k"])).rows);
+const annotated = untested((await readSolutions(values["mr-gsm8k"])).rows);
 write("mr-gsm8k", subsetOf(annotated, { seed: 0, limit: MR_GSM8K_SOLUTIONS }));
 
 // A right and a wrong sample of one question teach more than many of either.

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sortFolders } from "../src/report/annotation/read.js";
-import { readWorked } from "../src/training/read-worked.js";
+import { readSolutions } from "../src/training/data/read-solutions.js";
 import { readProbe } from "../src/verifiers/probe/probe-file.js";
 import { ROOT } from "./support/processes.js";
 
@@ -18,6 +18,6 @@ test("its probe opens whole, under the id that stored scores are kept by", async
 test("its curves and its labelled rows open", async () => {
   const [{ curves }] = (await sortFolders([FOLDER])).trainings;
   expect(curves.map(({ points }) => points[0].tokens)).toEqual([693, 693, 693]);
-  const { rows } = await readWorked(join(FOLDER, "labelled.jsonl"));
+  const { rows } = await readSolutions(join(FOLDER, "labelled.jsonl"));
   expect(rows.filter(({ label }) => label !== undefined)).toHaveLength(15);
 });

@@ -62,11 +62,11 @@ function showCurves({ curves, metric }: Curves): string[] {
 export function showTrained(trained: Trained, report: string | null): string {
   const { backbone, usage, test, labels, unlabelled, solutions } = trained;
   const failed = unlabelled > 0 ? `; ${count(unlabelled)} gave no label` : "";
-  const bought = `${count(labels)} of ${count(solutions)} solutions, by ${trained.labeller}`;
+  const acquired = `${count(labels)} of ${count(solutions)} solutions, by ${trained.labeller}`;
   const rows: [string, string][] = [
     ["Probe", trained.probe],
     ["Backbone", `${backbone.model} (${backbone.quantisation}), layers ${backbone.layers.join(", ")}`],
-    ["Labels", `${bought}${trained.selection === "all" ? "" : `, ${trained.selection} selection`}${failed}`],
+    ["Labels", `${acquired}${trained.selection === "all" ? "" : `, ${trained.selection} selection`}${failed}`],
     [
       "Tokens",
       `${count(usage.labelTokens, usage.estimated && usage.labelTokens > 0)} for labels, ${count(usage.sampledTokens, usage.estimated && usage.sampledTokens > 0)} for samples, ${count(usage.readTokens)} read now`,

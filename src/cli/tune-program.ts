@@ -4,7 +4,7 @@ import { CONFIG_HELP, JSON_HELP } from "./flag-groups.js";
 import { answerTypeFlag, choicesFlag, encodingFlag, numberFlag } from "./flags.js";
 import type { TuneFlags } from "./tune.js";
 
-export const DEFAULT_POLICY_FILE = "thinkfold-policy.json";
+const DEFAULT_POLICY_FILE = "thinkfold-policy.json";
 
 export function addTune(program: Command, interruptible: () => AbortSignal): void {
   program
@@ -30,7 +30,7 @@ export function addTune(program: Command, interruptible: () => AbortSignal): voi
     .option("--allow-unsandboxed", "run model-written code unconfined where no sandbox works")
     .option("--config <file>", CONFIG_HELP)
     .addOption(encodingFlag())
-    .action(async (pools: string[], flags: TuneFlags) =>
-      (await import("./tune.js")).tuneCommand(pools, flags, interruptible()),
+    .action(async (pools: string[], flags: Partial<TuneFlags>) =>
+      (await import("./tune.js")).tuneCommand(pools, { out: DEFAULT_POLICY_FILE, ...flags }, interruptible()),
     );
 }

@@ -12,10 +12,9 @@ import { readConfig, withNamedJudge } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { showTuning } from "./show-tuning.js";
-import { DEFAULT_POLICY_FILE } from "./tune-program.js";
 
 export interface TuneFlags extends TuneOptions {
-  out?: string;
+  out: string;
   config?: string;
   json?: boolean;
 }
@@ -41,7 +40,7 @@ async function checkReplaceable(out: string): Promise<void> {
 }
 
 export async function tuneCommand(pools: string[], flags: TuneFlags, signal: AbortSignal): Promise<void> {
-  const { out = DEFAULT_POLICY_FILE, config, json, tokens, accuracy, folds, model, ...reading } = flags;
+  const { out, config, json, tokens, accuracy, folds, model, ...reading } = flags;
   checkAgainst(RULES, { tokens, accuracy, folds, shuffles: reading.shuffles }, asFlag);
   checkReplayOptions(reading, asFlag);
   if (tokens !== undefined && accuracy !== undefined) {

@@ -5,7 +5,7 @@ import { addEngineFlags, addServerFlags, CONFIG_HELP, JSON_HELP, pricesFlag } fr
 import { encodingFlag, goldListsFlag, numberFlag, wordFlag } from "./flags.js";
 import type { VerifierEvalFlags } from "./verifier-eval.js";
 
-export const VERIFIER_EVAL_DEFAULTS = {
+const VERIFIER_EVAL_DEFAULTS = {
   threshold: 0.5,
   agg: "last",
   seed: 0,
@@ -39,6 +39,6 @@ export function addVerifierEval(parent: Command, interruptible: () => AbortSigna
   addServerFlags(command);
   addEngineFlags(command);
   command.action(async (data: string[], flags: VerifierEvalFlags) =>
-    (await import("./verifier-eval.js")).verifierEval(data, flags, interruptible()),
+    (await import("./verifier-eval.js")).verifierEval(data, { ...VERIFIER_EVAL_DEFAULTS, ...flags }, interruptible()),
   );
 }

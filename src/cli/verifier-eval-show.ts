@@ -76,12 +76,12 @@ function choice({ dataset, questions: all, selection }: TrialRow, agg: string): 
 export function showVerifierReport(report: VerifierReport): string {
   const { verifier, rows, agg, usage, notes, warnings } = report;
   const earlier = usage.reused > 0 ? `, ${whole(usage.reused)} of them in an earlier run` : "";
-  const bill =
+  const labelCost =
     `${verifier} scored ${counted(usage.solutions, "distinct solution")}${earlier}: ` +
     `${usage.estimated ? "about " : ""}${whole(usage.verifierTokens)} tokens read, ${whole(usage.generatedTokens)} generated.`;
   return [
     ...firstErrors(report),
     ...rows.flatMap((row) => choice(row, agg)),
-    [bill, ...notes, ...warnings.map((warning) => `Warning: ${warning}`)].map(printable).join("\n"),
+    [labelCost, ...notes, ...warnings.map((warning) => `Warning: ${warning}`)].map(printable).join("\n"),
   ].join("\n\n");
 }

@@ -19,22 +19,21 @@ import { pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
 import { checkMeasurable, evaluateVerifier } from "../training/evaluation/evaluate-verifier.js";
-import type { ThresholdResult } from "../training/evaluation/findings.js";
+import type { MetricOptions } from "../training/evaluation/findings.js";
 import { readTrials } from "../training/evaluation/trials.js";
 import { openVerifier } from "../verifiers/open.js";
 import { parseVerifier } from "../verifiers/spec.js";
 import { readConfig } from "./config.js";
 import { Progress } from "./progress.js";
-import { VERIFIER_EVAL_DEFAULTS } from "./verifier-eval-program.js";
 import { showVerifierReport } from "./verifier-eval-show.js";
 
-export interface VerifierEvalFlags extends Partial<ThresholdResult>, EngineOptions, ServerOptions {
+export interface VerifierEvalFlags extends MetricOptions, EngineOptions, ServerOptions {
   verifier: string;
   limit?: number;
-  concurrency?: number;
+  concurrency: number;
   prices?: Prices;
   maxCost?: number;
-  out?: string;
+  out: string;
   config?: string;
   encoding?: string;
   goldLists?: GoldLists;
@@ -48,8 +47,7 @@ const RULES = {
   concurrency: wholeNumber(1, 256),
 };
 
-export async function verifierEval(data: string[], given: VerifierEvalFlags, signal: AbortSignal): Promise<void> {
-  const flags = { ...VERIFIER_EVAL_DEFAULTS, ...given };
+export async function verifierEval(data: string[], flags: VerifierEvalFlags, signal: AbortSignal): Promise<void> {
   const engine = pick(flags, ENGINE_OPTIONS);
   checkAgainst(RULES, pick(flags, Object.keys(RULES) as (keyof typeof RULES)[]), asFlag);
   checkEngineOptions(engine, asFlag);

@@ -40,7 +40,7 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
     progress = new Progress(process.stderr, event.counted);
     process.stderr.write(`${printable(event.text)}\n`);
   };
-  const workshop = {
+  const context = {
     models: modelSource((name) => (name === generator ? chosen : names(name)), engine),
     generator,
     backbone,
@@ -51,7 +51,7 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
   const trained = await train(
     data,
     omit(rest, [...ENGINE_OPTIONS, ...SERVER_OPTIONS]),
-    { ...workshop, ...engine },
+    { ...context, ...engine },
     (name) => {
       folder = out ?? join("thinkfold-verifiers", folderName(name));
       process.stderr.write(`Samples and labels are kept in ${printable(folder)}; the same command resumes.\n`);

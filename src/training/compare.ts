@@ -5,20 +5,20 @@ import { mean } from "../stats/mean.js";
 import type { Curve } from "./curves.js";
 import type { Selection } from "./defaults.js";
 
-export interface CurveReading {
+export interface CurvePoint {
   labels: number;
   tokens: number;
   score: number;
 }
 
-/** One list of readings a seed. A run that stopped early stays where it stopped. */
+/** `runs` holds one list of points per seed. A run that stopped early repeats its last point. */
 export function curveOf(
   { labeller, unit }: Pick<Curve, "labeller" | "unit">,
   selection: Selection,
-  runs: readonly (readonly CurveReading[])[],
+  runs: readonly (readonly CurvePoint[])[],
 ): Curve {
   const points = Array.from({ length: Math.max(...runs.map((run) => run.length)) }, (_, round) => {
-    const readings = runs.map((run) => (run[round] ?? run.at(-1)) as CurveReading);
+    const readings = runs.map((run) => (run[round] ?? run.at(-1)) as CurvePoint);
     return {
       labels: mean(readings.map(({ labels }) => labels)),
       tokens: mean(readings.map(({ tokens }) => tokens)),
@@ -40,7 +40,9 @@ export function acrossSeeds(scores: readonly number[]): Interval {
   return { value, low: value - half, high: value + half };
 }
 
-/** The first score from which none is below the goal, or -1. A curve that touches the goal and falls back was lucky. */
+/**
+ * The first index from which every score is at least `goal`, or -1. Reaching the goal and falling back does not count.
+ */
 export function staysFrom(scores: readonly number[], goal: number): number {
   // Means of the same scores may differ in the last digit.
   const first = scores.findLastIndex((score) => score < goal - 1e-9) + 1;
@@ -48,8 +50,8 @@ export function staysFrom(scores: readonly number[], goal: number): number {
 }
 
 /**
- * The fewest labels from which active selection stays at the score of labelling everything, and its lead over random
- * selection there. The last point, where everything has been labelled, is not asked.
+ * The fewest labels from which active selection keeps matching the score of labelling everything, and its lead over
+ * random selection there. The point at which everything is labelled is excluded.
  */
 export function savingOf(
   active: Curve,

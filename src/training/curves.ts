@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 export const CURVES_FORMAT = "thinkfold-annotation";
 export const CURVES_VERSION = 1;
 export const CURVES_FILE = "annotation.json";
-/** Marks a folder as a training's, with curves or without. */
+/** The file that identifies a training folder. */
 export const TRAINING_HEADER = "training.json";
 export const ANNOTATION_CHART = "score-vs-annotation";
 

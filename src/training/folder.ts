@@ -1,4 +1,4 @@
-/** The folder of `verifier train`: what was sampled and bought, and what came of it. */
+/** The output folder of `verifier train`: cached samples and labels, the probe, and the curves. */
 
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm, rmdir } from "node:fs/promises";
@@ -14,7 +14,7 @@ import { InputError } from "../support/errors.js";
 import { parseJson } from "../support/json-value.js";
 import { ANNOTATION_CHART, CURVES_FILE, TRAINING_HEADER } from "./curves.js";
 import { stepLabels } from "./ensemble/ensemble.js";
-import type { Purchase } from "./purchases.js";
+import type { AcquiredLabel } from "./labelling/label-budget.js";
 
 const FORMAT = "thinkfold-training";
 const VERSION = 1;
@@ -25,14 +25,14 @@ export const LABELLED_FILE = "labelled.jsonl";
 const header = z.object({ format: z.literal(FORMAT), version: z.int() });
 
 export interface TrainingFolder {
-  memory: ResultCache;
+  resultCache: ResultCache;
   /** Gives the file's path. */
   write(name: string, content: string | Uint8Array): Promise<string>;
-  /** Those of an earlier `--compare`, and their page, would pass for a new probe's. */
+  /** Removes the curves and report of an earlier `--compare`, which do not describe the new probe. */
   removeCurves(): Promise<void>;
 }
 
-async function claim(path: string, write: TrainingFolder["write"]): Promise<void> {
+async function checkOrWriteHeader(path: string, write: TrainingFolder["write"]): Promise<void> {
   const text = await readFile(join(path, TRAINING_HEADER), "utf8").catch(() => "");
   const stored = header.safeParse(parseJson(text)).data;
   refuseNewerFormat(path, stored, VERSION);
@@ -55,7 +55,7 @@ async function removeCurves(path: string): Promise<void> {
   await rmdir(charts).catch(() => {});
 }
 
-export async function inFolder<Value>(
+export async function withTrainingFolder<Value>(
   path: string,
   signal: AbortSignal | undefined,
   work: (folder: TrainingFolder) => Promise<Value>,
@@ -67,27 +67,27 @@ export async function inFolder<Value>(
     return join(path, name);
   };
   return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
-    await claim(path, write);
-    const memory = await ResultCache.open(join(path, MEMORY));
+    await checkOrWriteHeader(path, write);
+    const resultCache = await ResultCache.open(join(path, MEMORY));
     try {
-      return await work({ memory, write, removeCurves: () => removeCurves(path) });
+      return await work({ resultCache, write, removeCurves: () => removeCurves(path) });
     } finally {
-      memory.close();
+      resultCache.close();
     }
   });
 }
 
 /** In ProcessBench's layout, so that `verifier train` and `verifier eval` read it too. */
-export function labelledRows(purchases: readonly Purchase[], labeller: string, isOutcome: boolean): string {
-  return purchases
-    .flatMap(({ example: { worked }, verdict, tokens }) => {
+export function labelledRows(acquired: readonly AcquiredLabel[], labeller: string, isOutcome: boolean): string {
+  return acquired
+    .flatMap(({ example: { solution }, verdict, tokens }) => {
       if (verdict === null) return [];
-      const { id, question: problem, steps, gold, golds: answer = gold } = worked;
-      const marks =
+      const { id, question: problem, steps, gold, golds: answer = gold } = solution;
+      const labels =
         isOutcome || verdict === "wrong"
           ? { final_answer_correct: verdict === -1 }
-          : { final_answer_correct: worked.correct, label: verdict, step_labels: stepLabels(verdict, steps.length) };
-      return `${JSON.stringify({ id, problem, steps, answer, ...marks, labeller, label_tokens: tokens })}\n`;
+          : { final_answer_correct: solution.correct, label: verdict, step_labels: stepLabels(verdict, steps.length) };
+      return `${JSON.stringify({ id, problem, steps, answer, ...labels, labeller, label_tokens: tokens })}\n`;
     })
     .join("");
 }

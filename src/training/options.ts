@@ -9,7 +9,7 @@ import { pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
 import type { ModelSource } from "../verifiers/model-source.js";
 import { SELECTIONS, type Selection, TRAINING_DEFAULTS } from "./defaults.js";
-import { parseLabeller } from "./labellers/spec.js";
+import { parseLabeller } from "./labelling/spec.js";
 
 /** The options of `solve()` that shape the pool's samples and the rollouts. */
 export const POOL_OPTIONS = ["temperature", "topP", "topK", "minP", "maxTokens", "examples", "thinking"] as const;
@@ -24,7 +24,7 @@ export interface TrainingOptions
   labels?: string | undefined;
   labelTokens?: number | undefined;
   compare?: boolean | undefined;
-  /** Changes how the test is marked, and not the probe. */
+  /** Affects only the test score, not the probe. */
   fitThreshold?: boolean | undefined;
   test?: string[] | undefined;
   /** Questions of each training file. */
@@ -37,7 +37,7 @@ export type TrainingEvent =
   ProgressEvent | EvaluationEvent | { type: "stage"; text: string; counted: "questions" | "solutions" };
 
 /** What training needs from its caller. */
-export interface Workshop {
+export interface TrainingContext {
   models: ModelSource;
   /** Names for `models`: what writes samples and rollouts, and the embedded model whose states are read, if another. */
   generator: string;
@@ -47,7 +47,7 @@ export interface Workshop {
   onEvent?: ((event: TrainingEvent) => void) | undefined;
 }
 
-export type Settled = TrainingOptions & typeof TRAINING_DEFAULTS;
+export type ResolvedTrainingOptions = TrainingOptions & typeof TRAINING_DEFAULTS;
 
 const names: Rule = [z.array(z.string()), "a list of names"];
 const isBudget = (text: string): boolean =>
@@ -84,7 +84,7 @@ const RULES: Record<keyof TrainingOptions, Rule> = {
 };
 
 /** Needs no model and no data, so that a wrong call never waits for either. */
-export function settle(options: TrainingOptions): Settled {
+export function resolveTrainingOptions(options: TrainingOptions): ResolvedTrainingOptions {
   checkAgainst(RULES, options, asFlag);
   const { labeller = [], compare, selection, labels, labelTokens } = options;
   for (const spec of labeller) parseLabeller(spec);

@@ -7,8 +7,11 @@ export function problemKey(question: string): string {
     .trim();
 }
 
-/** A split errs on the safe side by taking 5 + 3 and 5 - 3 for one problem. Counted once, one of them would be lost. */
-export function twinKey(question: string): string {
+/**
+ * A stricter key, for removing duplicates: it keeps mathematical symbols. `problemKey` merges "5 + 3" with "5 - 3",
+ * which is safe for splitting but here would drop a problem.
+ */
+export function duplicateKey(question: string): string {
   const signs = question.match(/[\p{Sm}\p{So}*/^%()]|-(?!\p{L}{2})|[.,](?=\d)|(?<=\d)!/gu) ?? [];
   return `${problemKey(question)} ${signs.join("")}`;
 }

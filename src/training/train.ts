@@ -3,25 +3,30 @@
 import type { Interval } from "../stats/interval.js";
 import { InputError } from "../support/errors.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
-import { importanceOf } from "../verifiers/probe/pooling.js";
+import { featureScalesOf } from "../verifiers/probe/pooling.js";
 import { encodeProbe, type Probe, type ProbeTarget } from "../verifiers/probe/probe-file.js";
-import { totalOf } from "./bill.js";
 import { CURVES_FILE, CURVES_FORMAT, CURVES_VERSION, type Curves } from "./curves.js";
+import type { SolutionRecord } from "./data/solution.js";
+import { type DataSplits, readSplits } from "./data/splits.js";
 import type { Selection } from "./defaults.js";
 import { startKernels } from "./ensemble/matrix.js";
 import { Predictor } from "./ensemble/predictor.js";
 import { Scaler } from "./ensemble/scaler.js";
-import { type Exam, examOf, givesF1 } from "./exam.js";
-import { inFolder, LABELLED_FILE, labelledRows, PROBE_FILE, type TrainingFolder } from "./folder.js";
-import { checkLearnable, watchForLabels } from "./learnable.js";
-import { compare, teach } from "./lesson.js";
-import { type Material, readMaterial } from "./material.js";
-import { type Settled, settle, type TrainingOptions, type Workshop } from "./options.js";
-import { Preparer } from "./prepare.js";
-import type { Purchase } from "./purchases.js";
-import { labelBudgetOf, type Teacher, teachersFor } from "./teachers.js";
-import { type LeftOut, validate } from "./validation.js";
-import type { Worked } from "./worked.js";
+import { type LeftOut, validate } from "./evaluation/cross-validation.js";
+import { givesF1, type HeldOutEvaluator, heldOutEvaluatorOf } from "./evaluation/held-out.js";
+import { FeatureExtractor } from "./features/extractor.js";
+import { LABELLED_FILE, labelledRows, PROBE_FILE, type TrainingFolder, withTrainingFolder } from "./folder.js";
+import { totalCostOf } from "./labelling/cost.js";
+import type { AcquiredLabel } from "./labelling/label-budget.js";
+import { checkLearnable, watchForLabels } from "./labelling/learnable.js";
+import { labellersFor, labelPlanOf, type TrainingLabeller } from "./labelling/plan.js";
+import {
+  type ResolvedTrainingOptions,
+  resolveTrainingOptions,
+  type TrainingContext,
+  type TrainingOptions,
+} from "./options.js";
+import { compare, runTraining } from "./training-run.js";
 
 export interface Trained {
   probe: string;
@@ -42,7 +47,7 @@ export interface Trained {
     labelPromptTokens: number;
     estimated: boolean;
   };
-  test: ({ name: string; metric: Exam["metric"]; size: number } & Interval) | null;
+  test: ({ name: string; metric: HeldOutEvaluator["metric"]; size: number } & Interval) | null;
   /** With several datasets: the score on each of a probe that was trained on the others. */
   leftOut: LeftOut[];
   curves: Curves | null;
@@ -61,36 +66,39 @@ const nothingToCompare = (): InputError =>
   new InputError("bad-option", `--compare has nothing to measure. ${TEST_NEEDS}`);
 
 /** F1 does not depend on the steps after a first error, so they are not read. */
-function asFarAsMarked(test: Worked[], { prompt }: Backbone): Worked[] {
+function truncatedAtFirstError(test: SolutionRecord[], { prompt }: Backbone): SolutionRecord[] {
   if (prompt !== "review" || !givesF1(test)) return test;
-  return test.map((worked) => ({ ...worked, steps: worked.steps.slice(0, (worked.label ?? -1) + 1 || undefined) }));
+  return test.map((solution) => ({
+    ...solution,
+    steps: solution.steps.slice(0, (solution.label ?? -1) + 1 || undefined),
+  }));
 }
 
-/** Both sides' scaled features, ready to be asked. The caller frees the two predictors. */
+/** The scaled features of both splits. The caller frees the two predictors. */
 async function prepare(
-  preparer: Preparer,
-  { train, test }: Material,
+  extractor: FeatureExtractor,
+  { train, test }: DataSplits,
   heads: number,
   threads: number | undefined,
-): Promise<{ scaler: Scaler; pool: Predictor; unseen: Predictor }> {
-  const forTraining = await preparer.solutions(train.items, "training");
-  const forTesting = asFarAsMarked(await preparer.solutions(test.items, "testing"), preparer.backbone);
-  preparer.checkRoom([...forTraining, ...forTesting]);
-  const trainRows = await preparer.examples(forTraining, "training");
-  const testRows = await preparer.examples(forTesting, "testing");
+): Promise<{ scaler: Scaler; pool: Predictor; heldOut: Predictor }> {
+  const forTraining = await extractor.solutions(train.items, "training");
+  const forTesting = truncatedAtFirstError(await extractor.solutions(test.items, "testing"), extractor.backbone);
+  extractor.checkMemory([...forTraining, ...forTesting]);
+  const trainRows = await extractor.examples(forTraining, "training");
+  const testRows = await extractor.examples(forTesting, "testing");
   if (trainRows.length === 0)
     throw new InputError("bad-file", "Every sample is blank, so there is nothing to train on. Check --model.");
 
   const scaler = new Scaler(
     trainRows.flatMap(({ rows }) => rows),
-    importanceOf(stateLengthOf(preparer.backbone)),
+    featureScalesOf(stateLengthOf(extractor.backbone)),
   );
   for (const example of [...trainRows, ...testRows]) example.rows = example.rows.map((row) => scaler.scaled(row));
   startKernels(threads);
   return {
     scaler,
     pool: new Predictor(trainRows, scaler.length, heads),
-    unseen: new Predictor(testRows, scaler.length, heads),
+    heldOut: new Predictor(testRows, scaler.length, heads),
   };
 }
 
@@ -98,13 +106,13 @@ async function prepare(
 async function saveProbe(
   folder: TrainingFolder,
   probe: Probe,
-  made: readonly Purchase[],
+  acquired: readonly AcquiredLabel[],
   labeller: string,
 ): Promise<Pick<Trained, "probe" | "labelled">> {
   await folder.removeCurves();
   return {
     probe: await folder.write(PROBE_FILE, encodeProbe(probe)),
-    labelled: await folder.write(LABELLED_FILE, labelledRows(made, labeller, probe.target === "outcome")),
+    labelled: await folder.write(LABELLED_FILE, labelledRows(acquired, labeller, probe.target === "outcome")),
   };
 }
 
@@ -114,60 +122,66 @@ async function saveCurves(folder: TrainingFolder, found: Omit<Curves, "format" |
   return curves;
 }
 
-function spendingOf({ usage }: Preparer, made: readonly Purchase[]): Pick<Trained, "labels" | "unlabelled" | "usage"> {
-  const { tokens, promptTokens, estimated = false } = totalOf(made);
+function spendingOf(
+  { usage }: FeatureExtractor,
+  acquired: readonly AcquiredLabel[],
+): Pick<Trained, "labels" | "unlabelled" | "usage"> {
+  const { tokens, promptTokens, estimated = false } = totalCostOf(acquired);
   return {
-    labels: made.length,
-    unlabelled: made.filter(({ verdict }) => verdict === null).length,
+    labels: acquired.length,
+    unlabelled: acquired.filter(({ verdict }) => verdict === null).length,
     usage: { ...usage, labelTokens: tokens, labelPromptTokens: promptTokens, estimated: usage.estimated || estimated },
   };
 }
 
 async function trainIn(
   folder: TrainingFolder,
-  material: Material,
-  options: Settled,
-  workshop: Workshop,
+  splits: DataSplits,
+  options: ResolvedTrainingOptions,
+  context: TrainingContext,
 ): Promise<Trained> {
-  const { train, test, warnings } = material;
-  const preparer = await Preparer.open(train.items, workshop, options, folder.memory);
-  const teachers = await teachersFor(train.items, options, workshop, folder.memory);
-  const teacher = teachers[0] as Teacher;
-  const { scaler, pool, unseen } = await prepare(preparer, material, options.heads, workshop.threads);
+  const { train, test, warnings } = splits;
+  const extractor = await FeatureExtractor.open(train.items, context, options, folder.resultCache);
+  const labellers = await labellersFor(train.items, options, context, folder.resultCache);
+  const labeller = labellers[0] as TrainingLabeller;
+  const { scaler, pool, heldOut } = await prepare(extractor, splits, options.heads, context.threads);
   try {
-    const exam = examOf(unseen, options.fitThreshold);
-    if (!exam && options.compare) throw nothingToCompare();
-    if (!exam && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${TEST_NEEDS}`);
+    const evaluator = heldOutEvaluatorOf(heldOut, options.fitThreshold);
+    if (!evaluator && options.compare) throw nothingToCompare();
+    if (!evaluator && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${TEST_NEEDS}`);
 
-    const bench = { options, workshop, pool, length: scaler.length, exam };
+    const bench = { options, context, pool, length: scaler.length, evaluator };
     const solutions = pool.examples.length;
-    const { selection } = labelBudgetOf(teacher, options, solutions);
-    const lesson = await teach(bench, teacher, selection, options.seed, watchForLabels(teacher));
-    const { made } = lesson.purchases;
-    checkLearnable(made, teacher, solutions);
+    const { selection } = labelPlanOf(labeller, options, solutions);
+    const run = await runTraining(bench, labeller, selection, options.seed, watchForLabels(labeller));
+    const { acquired } = run.labelBudget;
+    checkLearnable(acquired, labeller, solutions);
 
-    const { backbone } = preparer;
-    const { target, spec: labeller } = teacher;
-    const settings = { ...options, target, signal: workshop.signal };
-    const { leftOut, spreads } = await validate(lesson.purchases.labelled, lesson.heads, settings);
+    const { backbone } = extractor;
+    const { target, spec } = labeller;
+    const settings = { ...options, target, signal: context.signal };
+    const { leftOut, spreads } = await validate(run.labelBudget.labelled, run.heads, settings);
     if (!spreads) warnings.push(UNVALIDATED);
-    const probe = { backbone, target, heads: scaler.unscaled(lesson.heads), spreads };
-    const files = await saveProbe(folder, probe, made, labeller);
-    const name = options.fitThreshold && exam?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
-    const about = { backbone: backbone.model, data: train.name, test: name, testRows: unseen.examples.length };
+    const probe = { backbone, target, heads: scaler.unscaled(run.heads), spreads };
+    const files = await saveProbe(folder, probe, acquired, spec);
+    const name =
+      options.fitThreshold && evaluator?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
+    const about = { backbone: backbone.model, data: train.name, test: name, testRows: heldOut.examples.length };
     const curves =
-      options.compare && exam
-        ? await saveCurves(folder, { ...about, metric: exam.metric, curves: await compare(bench, teachers, lesson) })
+      options.compare && evaluator
+        ? await saveCurves(folder, { ...about, metric: evaluator.metric, curves: await compare(bench, labellers, run) })
         : null;
     return {
-      ...{ ...files, backbone, target, labeller, selection, curves, solutions, leftOut },
-      ...spendingOf(preparer, made),
-      test: exam ? { name, metric: exam.metric, size: exam.size, ...exam.interval(lesson.heads, target) } : null,
-      warnings: [...warnings, ...preparer.warnings, ...lesson.warnings],
+      ...{ ...files, backbone, target, labeller: spec, selection, curves, solutions, leftOut },
+      ...spendingOf(extractor, acquired),
+      test: evaluator
+        ? { name, metric: evaluator.metric, size: evaluator.size, ...evaluator.interval(run.heads, target) }
+        : null,
+      warnings: [...warnings, ...extractor.warnings, ...run.warnings],
     };
   } finally {
     pool.free();
-    unseen.free();
+    heldOut.free();
   }
 }
 
@@ -175,13 +189,13 @@ async function trainIn(
 export async function train(
   data: readonly string[],
   given: TrainingOptions,
-  workshop: Workshop,
+  context: TrainingContext,
   outFor: (name: string) => string,
 ): Promise<Trained> {
-  const options = settle(given);
-  const material = await readMaterial(data, options, workshop.signal);
-  if (options.compare && material.test.items.length === 0) throw nothingToCompare();
-  return inFolder(outFor(material.train.name), workshop.signal, (folder) =>
-    trainIn(folder, material, options, workshop),
+  const options = resolveTrainingOptions(given);
+  const splits = await readSplits(data, options, context.signal);
+  if (options.compare && splits.test.items.length === 0) throw nothingToCompare();
+  return withTrainingFolder(outFor(splits.train.name), context.signal, (folder) =>
+    trainIn(folder, splits, options, context),
   );
 }

@@ -9,14 +9,17 @@ import { verifierFailed } from "../runtime/live/scoring.js";
 import type { Sequence } from "../runtime/model.js";
 import type { Verifier } from "../runtime/verifier.js";
 import { InputError } from "../support/errors.js";
-import { EmbeddedReading, mostTokensOf } from "./embedded-reading.js";
 import { identity } from "./identity.js";
+import { LogprobReader, maxTokensOf } from "./logprob-reader.js";
 import type { ReachedModel } from "./model-source.js";
-import { Prefixes } from "./prefixes.js";
+import { PrefixCache } from "./prefix-cache.js";
 
 const OTHER_WAY = "self:MODEL, where an embedded model reads them";
 
-/** From each step's logprobs. Steps before the first measured token, which were put in, take the first score. */
+/**
+ * One score per step. Steps before the first token with a logprob were inserted, not generated, and take the first
+ * score.
+ */
 export function confidences(steps: readonly (readonly number[])[]): number[] {
   let [sum, count] = [0, 0];
   const running = steps.map((logprobs) => {
@@ -33,7 +36,7 @@ export function ownConfidence(name: string): Verifier {
   return {
     name,
     id: identity("self"),
-    open(_desk, generator) {
+    open(_context, generator) {
       if (!generator) {
         const problem = "The verifier self needs the model that wrote the solutions, and these were only read.";
         throw new InputError("bad-option", `${problem} Use ${OTHER_WAY}.`);
@@ -61,24 +64,24 @@ export function readerConfidence(name: string, reached: ReachedModel): Verifier 
   return {
     name,
     id: identity("self", reached.id),
-    open(desk) {
-      const reading = new EmbeddedReading(reached, desk);
-      const prefixes = new Prefixes<{ track: Sequence; logprobs: number[] }>();
-      let root: { key: string; track: Promise<Sequence> } | undefined;
+    open(context) {
+      const reading = new LogprobReader(reached, context);
+      const prefixes = new PrefixCache<{ sequence: Sequence; logprobs: number[] }>();
+      let root: { key: string; sequence: Promise<Sequence> } | undefined;
       return {
         async score({ steps, delimiter, finished, prompt: { messages } }) {
           const prompt = { messages, thinking: false };
           const key = JSON.stringify(messages);
-          if (root?.key !== key) root = { key, track: reading.open(prompt) };
-          const start = root.track;
+          if (root?.key !== key) root = { key, sequence: reading.open(prompt) };
+          const start = root.sequence;
           const ends = (index: number): boolean => finished && index === steps.length - 1;
           const texts = steps.map(({ text }, index) => (ends(index) ? text : text + delimiter));
           const read = await prefixes.along(key, texts, async (index, before) => {
-            const track = (before?.track ?? (await start)).fork();
-            const promptTokens = before ? 0 : mostTokensOf(prompt);
+            const sequence = (before?.sequence ?? (await start)).fork();
+            const promptTokens = before ? 0 : maxTokensOf(prompt);
             return {
-              track,
-              logprobs: await reading.logprobs(track, texts[index] as string, promptTokens, ends(index)),
+              sequence,
+              logprobs: await reading.logprobs(sequence, texts[index] as string, promptTokens, ends(index)),
             };
           });
           return confidences(read.map(({ logprobs }) => logprobs));

@@ -10,7 +10,7 @@ export interface SourcedModel {
   sampling?: SamplingOptions | undefined;
 }
 
-/** One that has been loaded, or whose server has answered. */
+/** A model that has been loaded, or whose server has answered. */
 export type ReachedModel = SourcedModel & { traits: ModelTraits };
 
 /** How a verifier gets the model that a name stands for. An `embedded` one is never the server's. */

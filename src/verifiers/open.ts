@@ -3,8 +3,8 @@
 import { blamedOn } from "../runtime/live/scoring.js";
 import type { ConnectOptions } from "../runtime/model.js";
 import type { Verifier } from "../runtime/verifier.js";
+import { functionVerifier, moduleVerifier } from "./custom.js";
 import type { ModelSource, ReachedModel, StepVerifier } from "./model-source.js";
-import { functionVerifier, moduleVerifier } from "./own.js";
 import { parseVerifier } from "./spec.js";
 import { reach } from "./traits.js";
 

@@ -4,11 +4,11 @@ import type { Model } from "../runtime/model.js";
 import { InputError } from "../support/errors.js";
 import { nearest, quote } from "../support/suggest.js";
 
-/** These list every name that they take. Others take any name, or aliases, and only a request would tell. */
+/** Servers whose model list is complete. Others accept aliases or any name, so a name cannot be checked in advance. */
 const LIST_EVERY_NAME: readonly DialectName[] = ["vllm", "openai", "deepseek"];
 const MAX_NAMES_SHOWN = 8;
 
-/** By its shape, so that an embedded verifier never loads the HTTP client. */
+/** Checks the shape and not the class, so that an embedded verifier never loads the HTTP client. */
 export const isServed = (model: Model): model is RemoteModel => "postJson" in model;
 
 /** A generator's wrong name fails its first request. A verifier's would fail only after the samples were paid for. */

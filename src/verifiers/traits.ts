@@ -13,7 +13,7 @@ export async function verifierTraitsOf(
   return connection.traits;
 }
 
-/** For a model that is used only after others have been paid: a wrong name is refused now. */
+/** Connects at once, so that a wrong name fails before any tokens are spent on other models. */
 export async function reach(
   models: ModelSource,
   name: string,

@@ -1,4 +1,4 @@
-/** A question of a pool, made ready for many replays. */
+/** One pool question with its grades and signals precomputed, because tuning replays it many times. */
 import type { Run } from "../../runtime/branch.js";
 import type { Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
@@ -12,17 +12,17 @@ import type { Replayer } from "../measure/replayer.js";
 import { configOf } from "../plan/sweep.js";
 import type { RecordedQuestion } from "../pools/recorded.js";
 
-/** A vote of the size at which `auto` decides its harder questions. */
+/** About the number of samples that `auto` takes on a hard question. */
 const VOTE_SIZE = 12;
-const VOTES_A_QUESTION = 8;
+const VOTES_PER_QUESTION = 8;
 
-/** Some samples whose answers differ in merit, so that their weights matter. */
+/** A subset of a question's samples with both better and worse answers: one example for fitting the vote weights. */
 export interface SmallVote {
   size: number;
   signals: ReturnType<typeof signalsOf>;
-  /** For each distinct answer, its mark and the indices of its samples. */
+  /** For each distinct answer, its grade and the indices of its samples. */
   answers: { mark: number; voters: number[] }[];
-  /** The share of its question that it stands for. */
+  /** Its weight in the loss: 1 over the number of subsets drawn from its question. */
   share: number;
 }
 
@@ -39,7 +39,7 @@ export interface TuningCase {
   signals: string[];
 }
 
-/** Published pools often leave the wording out, and then only the id and the gold answer can tell. */
+/** Identifies a question across pools: by its text, or by id and gold answer where a published pool omits the text. */
 export function caseIdentity({ id, question, answer }: { id: string; question: string; answer: string }): string {
   return question.replace(/\s+/g, "").toLowerCase() || JSON.stringify([id, answer]);
 }
@@ -53,13 +53,13 @@ async function observeAll(replayer: Replayer): Promise<Map<Sample, ObservedSigna
     observed = await Promise.all(samples.map(() => observer.observe()));
     return { answer: null, text: "" };
   };
-  const contender = configOf("auto", false);
-  await replayer.run({ ...contender, chosen: { ...contender.chosen, run } }, samples);
+  const config = configOf("auto", false);
+  await replayer.run({ ...config, chosen: { ...config.chosen, run } }, samples);
   return new Map(samples.map((sample, index) => [sample, observed[index] as ObservedSignals]));
 }
 
 function smallVotesOf(replayer: Replayer, observed: ReadonlyMap<Sample, ObservedSignals>, marks: Marks): SmallVote[] {
-  const orders = replayer.orders.slice(0, replayer.samples.length > VOTE_SIZE ? VOTES_A_QUESTION : 1);
+  const orders = replayer.orders.slice(0, replayer.samples.length > VOTE_SIZE ? VOTES_PER_QUESTION : 1);
   return orders.flatMap((order) => {
     const drawn = order.slice(0, VOTE_SIZE).map((sample) => observed.get(sample) as ObservedSignals);
     const ballots = drawn.flatMap(({ candidate }, index) => (candidate.answer === null ? [] : { ...candidate, index }));
@@ -83,7 +83,7 @@ export async function caseOf({ pool, marks, ...recorded }: RecordedQuestion, shu
   return { identity: caseIdentity(pool), replayer, marks, votes, sampleTokens, smallVotes, signals };
 }
 
-/** A question is one piece of evidence, however many pools hold it. */
+/** Each case's weight in the loss, such that a question counts once however many pools hold it. */
 export function sharesOf(cases: readonly TuningCase[]): Map<TuningCase, number> {
   const copies = [...groupBy(cases, ({ identity }) => identity).values()];
   return new Map(copies.flatMap((same) => same.map((one) => [one, 1 / same.length] as const)));

@@ -1,4 +1,7 @@
-/** Fits a handful of named numbers. Each has a normal prior, so one that the data say nothing of keeps its mean. */
+/**
+ * A derivative-free optimiser for a few named parameters. Each has a Gaussian prior, and keeps its mean if the data say
+ * nothing.
+ */
 
 export interface Prior {
   mean: number;

@@ -7,9 +7,9 @@ import { temporaryFolder } from "../../../test/support/tiny-files.js";
 import { DEFAULT_POLICY } from "../../strategies/auto/policy.js";
 import { runReplay } from "../run-replay.js";
 import { caseIdentity } from "./cases.js";
-import { shortfallOf } from "./cautions.js";
 import { minimise } from "./minimise.js";
 import { foldsOf, tune } from "./tune.js";
+import { shortfallOf } from "./warnings.js";
 
 const QUICK = { shuffles: 4, folds: 2 };
 

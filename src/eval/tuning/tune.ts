@@ -13,10 +13,10 @@ import { DEFAULTS, type ReplayOptions } from "../options.js";
 import { questionIn, type Recorded, recordedOf, sizesIn } from "../pools/recorded.js";
 import { openPools, poolWarnings } from "../pools/sources.js";
 import { caseOf, type TuningCase } from "./cases.js";
-import { cautionsOf, missOf, modelCautionOf, shortfallOf } from "./cautions.js";
 import { fitPolicy, type TuningTarget } from "./fit.js";
-import { type HeldOut, heldOutOf, type Tested } from "./held-out.js";
-import { type Played, play } from "./play.js";
+import { type HeldOut, type HeldOutCase, heldOutOf } from "./held-out.js";
+import { type ReplayedCase, replayPolicy } from "./replay-policy.js";
+import { missOf, modelWarningOf, shortfallOf, tuningWarnings } from "./warnings.js";
 
 type Reading = "limit" | "seed" | "shuffles" | "scorer" | "verifier" | "exact" | "answerType" | "choices";
 
@@ -49,14 +49,14 @@ export interface Tuning {
 
 const DEFAULT_FOLDS = 5;
 const MIN_QUESTIONS = 10;
-/** Few questions get many shuffles and many get few, which keeps the time about even. */
+/** Target totals of replays. Dividing them by the number of questions keeps the running time about constant. */
 const REPLAYS = { testing: 8000, fitting: 2000 };
 const SHUFFLES = { fewest: 4, most: 100 };
 
 const shufflesFor = (replays: number, cases: number): number =>
   Math.max(SHUFFLES.fewest, Math.min(SHUFFLES.most, Math.ceil(replays / cases)));
 
-/** Deals the questions out, each with all the pools that hold it. */
+/** Assigns each case a cross-validation fold. Copies of a question in several pools share a fold. */
 export function foldsOf(cases: readonly Pick<TuningCase, "identity">[], folds: number, seed: number): number[] {
   const questions = [...new Set(cases.map(({ identity }) => identity))].sort();
   const dealt = shuffled(questions, randomStream(seedFor(seed, "folds")));
@@ -106,14 +106,14 @@ async function tuneOn(
   const target = { tokens, accuracy };
   const fitting = { shuffles: shufflesFor(REPLAYS.fitting, cases.length), signal };
   const foldOf = foldsOf(cases, folds, seed);
-  const tested: Tested[] = [];
+  const tested: HeldOutCase[] = [];
   for (let fold = 0; fold < folds; fold++) {
     const unseen = cases.filter((_, index) => foldOf[index] === fold);
     const seen = cases.filter((_, index) => foldOf[index] !== fold);
     const { policy, baseRate } = await fitPolicy(seen, samples, target, fitting);
-    const untuned = await play(DEFAULT_POLICY, unseen, { signal });
-    for (const [index, tuned] of (await play(policy, unseen, { signal })).entries()) {
-      tested.push({ tuned, untuned: untuned[index] as Played, baseRate });
+    const untuned = await replayPolicy(DEFAULT_POLICY, unseen, { signal });
+    for (const [index, tuned] of (await replayPolicy(policy, unseen, { signal })).entries()) {
+      tested.push({ tuned, untuned: untuned[index] as ReplayedCase, baseRate });
     }
     counter.question(true);
   }
@@ -131,8 +131,8 @@ async function tuneOn(
     heldOut,
     warnings: [
       miss ?? shortfallOf(heldOut, target) ?? [],
-      cautionsOf(cases, questions, fitted.policy),
-      modelCautionOf(cases, options.model) ?? [],
+      tuningWarnings(cases, questions, fitted.policy),
+      modelWarningOf(cases, options.model) ?? [],
     ].flat(),
   };
 }

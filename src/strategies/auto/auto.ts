@@ -13,8 +13,8 @@ import { confidenceOf } from "./confidence.js";
 import { Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
 import { type ObservedSignals, signalsOf, weightsOf } from "./signals.js";
-import { contestsOf, isProse, isSettled, standingsOf } from "./standing.js";
-import { pays, samplesNeeded } from "./worth.js";
+import { isWorthSampling, samplesNeeded } from "./value-of-information.js";
+import { isProse, isSettled, openVotesOf, voteStatesOf } from "./vote-state.js";
 
 export interface AutoOptions extends SampleOptions {
   n: number;
@@ -23,28 +23,33 @@ export interface AutoOptions extends SampleOptions {
   fit: Fit;
 }
 
-/** At least this share of the samples so far runs at once, so that the wait grows with their logarithm. */
+/**
+ * Samples in flight are at least this share of those finished, so that latency grows with the log of the sample count.
+ */
 const GROWTH = 0.25;
-/** When none has ended for this many times the longest sample, those that run are likely lost in a loop. */
+/** Running samples are cancelled as probable loops after this many times the longest finished sample's tokens. */
 const PATIENCE = 2;
 
-/** On a hard question thoughts differ widely in length, so a wave of these earns one more wave. */
+/**
+ * The sample hit its token limit while still thinking. If a whole wave does, one more is tried, as thinking lengths
+ * vary widely.
+ */
 function ranOutThinking(sample: Candidate): boolean {
   return sample.answer === null && sample.text === "" && !sample.toolCalls && !isWithheld(sample);
 }
 
-class Buyer {
+class AutoController {
   private readonly observer: Observer;
   private readonly price: number;
   private readonly limit: number;
   /**
-   * A score or a key takes time that the token clock does not count, and a budget ends samples together. Their order
-   * of ending would then not repeat from a seed, so it waits for all that run.
+   * Decide only when every running sample has ended. Needed with a verifier, an asynchronous answer key or a thinking
+   * budget, where the order in which samples end is not reproducible from the seed.
    */
   private readonly inWholeWaves: boolean;
-  /** Where no answer was asked for, the first reply shows whether there is anything to vote on. */
+  /** Start with one sample, because the reply may be free prose, which cannot be voted on. */
   private readonly opensWithOne: boolean;
-  /** The fewest samples that could end a vote, and how many it starts with. */
+  /** `wave` is the fewest samples that could settle a vote. `opening` is how many are launched first. */
   private readonly wave: number;
   private readonly opening: number;
   /** By launch order. */
@@ -68,7 +73,7 @@ class Buyer {
     this.opening = this.opensWithOne ? 1 : this.wave;
   }
 
-  async buy(): Promise<Outcome> {
+  async solve(): Promise<Outcome> {
     const { task } = this.run;
     const { policy, fit } = this.options;
     await this.launch(this.opening);
@@ -82,11 +87,14 @@ class Buyer {
     return { ...outcome, confidence, confidenceKind, stopReason: this.stopReasonOf(outcome) };
   }
 
-  /** It also stops where more samples would not help, and that is no confidence. */
+  /**
+   * Sampling also stops on a scattered vote that more samples would not settle, which must not be reported as
+   * "confident".
+   */
   private stopReasonOf(outcome: Outcome): StopReason | undefined {
-    if (standingsOf(this.run.task, outcome).every(isSettled))
+    if (voteStatesOf(this.run.task, outcome).every(isSettled))
       return this.launched < this.limit ? "confident" : undefined;
-    // The last sample may have ended just within the cap, which then held none back.
+    // The run notes the limit only when it cuts a sample, so check for a cap that was used up exactly.
     return this.run.room().totalTokens === 0 ? "token-limit" : undefined;
   }
 
@@ -118,30 +126,30 @@ class Buyer {
     this.stopWaiting?.();
     const outcome = this.count();
     const replies = (outcome.candidates ?? []).filter(isKept);
-    const contests = this.isLastWord(replies) ? [] : contestsOf(run.task, outcome);
+    const openVotes = this.isFinalReply(replies) ? [] : openVotesOf(run.task, outcome);
     const unstarted = observer.sampler.exhausted ? 0 : this.limit - this.launched;
     const left = unstarted + running;
     const votes = (outcome.tally ?? []).reduce((sum, { count }) => sum + count, 0);
     if (votes > 1 && !this.inWholeWaves) this.stopWaiting = run.after(PATIENCE * this.longest, () => observer.cancel());
-    if (contests.length === 0) {
-      // With nothing to vote on, those that run may end, and the lost ones are replaced.
+    if (openVotes.length === 0) {
+      // No vote yet: let the running samples finish, and replace those that failed.
       const waves = this.opening > 1 && replies.length >= this.opening && replies.every(ranOutThinking) ? 2 : 1;
       return this.launch(Math.min(waves * this.opening - replies.length - running, unstarted));
     }
-    if (!contests.some((contest) => pays(contest, price, left, running))) {
+    if (!openVotes.some((voteState) => isWorthSampling(voteState, price, left, running))) {
       this.stopped = true;
       observer.cancel();
       return undefined;
     }
-    // It takes a whole wave to tell a record's free text from its rival values.
+    // For structured answers, a full wave is needed to tell free-text fields from fields with competing values.
     if (outcome.margins && running > 0 && replies.length < this.wave) return undefined;
-    const needed = contests.reduce((most, contest) => Math.max(most, samplesNeeded(contest, price, left)), 0);
+    const needed = openVotes.reduce((most, voteState) => Math.max(most, samplesNeeded(voteState, price, left)), 0);
     const wanted = needed && Math.max(needed, Math.floor(GROWTH * (this.launched - running)));
     return this.launch(Math.min(wanted - running, unstarted));
   }
 
   /** A first reply that is returned as the plain call would return it. */
-  private isLastWord([first, second]: readonly Candidate[]): boolean {
+  private isFinalReply([first, second]: readonly Candidate[]): boolean {
     if (!this.opensWithOne || !first || second) return false;
     return first.status === "cut-off" || isProse(this.run.task, first);
   }
@@ -159,5 +167,5 @@ export const auto: StrategyDefinition<AutoOptions> = {
   tunable: true,
   wantsVerifier: () => "if-given",
   selective: true,
-  run: (run, options) => new Buyer(run, options).buy(),
+  run: (run, options) => new AutoController(run, options).solve(),
 };

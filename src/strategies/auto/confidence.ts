@@ -4,10 +4,10 @@ import type { Task } from "../../runtime/prompt.js";
 import type { Candidate, Outcome } from "../../runtime/result.js";
 import { mean } from "../../stats/mean.js";
 import { isKept } from "../vote.js";
-import { CLUES, type Clue, DEFAULT_POLICY, type Fit, type Policy } from "./policy.js";
-import { standingsOf } from "./standing.js";
+import { CLUES, type ConfidenceFeature, DEFAULT_POLICY, type Fit, type Policy } from "./policy.js";
+import { voteStatesOf } from "./vote-state.js";
 
-export type Clues = Record<Clue, number>;
+export type ConfidenceFeatures = Record<ConfidenceFeature, number>;
 
 /** The mean of a score over the samples that have it. */
 export function meanScore(samples: readonly Pick<Candidate, "scores">[], name: string): number | undefined {
@@ -15,12 +15,12 @@ export function meanScore(samples: readonly Pick<Candidate, "scores">[], name: s
   return known.length === 0 ? undefined : mean(known);
 }
 
-/** What speaks for each part of an outcome's answer, and among how many values that part was chosen. */
-export function evidenceOf(
+/** The confidence features of each part of the answer, and the number of choices for that part where it is known. */
+export function confidenceFeaturesOf(
   task: Task,
   outcome: Outcome,
   usual: Policy["usual"],
-): { clues: Clues; choices: number | undefined }[] {
+): { features: ConfidenceFeatures; choices: number | undefined }[] {
   const voters = (outcome.candidates ?? []).filter(isKept);
   const winner = outcome.answer === null ? undefined : task.key(outcome.answer);
   const behind = voters.filter(({ answer }) => answer !== null && task.key(answer) === winner);
@@ -30,43 +30,43 @@ export function evidenceOf(
     selfCertainty: (meanScore(behind, "selfCertainty") ?? usual.selfCertainty) - usual.selfCertainty,
     verifier: Math.log((rating + 0.01) / (1.01 - rating)),
   };
-  return standingsOf(task, outcome).map(({ leader, runnerUp, samples, choices }) => {
+  return voteStatesOf(task, outcome).map(({ leader, runnerUp, samples, choices }) => {
     const lead = Math.log((leader + 1) / (runnerUp + 1));
     const share = Math.log((leader + 1) / (samples - leader + 1));
-    return { clues: { base: 1, lead, share, ...shared }, choices };
+    return { features: { base: 1, lead, share, ...shared }, choices };
   });
 }
 
-export function chanceOf(clues: Clues, by: Policy["confidence"]): number {
+export function probabilityOf(features: ConfidenceFeatures, by: Policy["confidence"]): number {
   let logOdds = 0;
-  for (const clue of CLUES) logOdds += by[clue] * clues[clue];
+  for (const feature of CLUES) logOdds += by[feature] * features[feature];
   return 1 / (1 + Math.exp(-logOdds));
 }
 
-/** A model can repeat one error for ever, so on an unknown task no agreement is worth more than this. */
+/** Caps the confidence on an untuned task, because a model can make the same error in every sample. */
 const MAX_UNTUNED = 0.85;
 
 /**
- * The chance without a tuned policy. Among k choices two blind guesses agree one time in k, so that share of the
- * agreement is no evidence, and is taken off the lead that the chance has over a blind guess.
+ * The confidence without a tuned policy. With k choices, random guesses agree 1 time in k, so the excess over 1/k is
+ * reduced by that share.
  */
-export function untunedChance(
-  clues: Clues,
+export function untunedProbability(
+  features: ConfidenceFeatures,
   choices = Number.POSITIVE_INFINITY,
   by = DEFAULT_POLICY.confidence,
 ): number {
-  const chance = Math.min(MAX_UNTUNED, chanceOf(clues, by));
+  const probability = Math.min(MAX_UNTUNED, probabilityOf(features, by));
   const guess = 1 / Math.max(2, choices);
-  return chance - guess * Math.max(0, chance - guess);
+  return probability - guess * Math.max(0, probability - guess);
 }
 
 /**
- * An answer is as sure as its least sure part, and has no confidence where no part can be agreed on. A tuned policy has
- * already met its task's chance agreement.
+ * The lowest probability over the answer's parts, or null if no part can be voted on. A tuned policy needs no
+ * correction for chance agreement, which its training data already included.
  */
 export function confidenceOf(task: Task, outcome: Outcome, policy: Policy, fit: Fit): number | null {
-  const chances = evidenceOf(task, outcome, policy.usual).map(({ clues, choices }) =>
-    fit === "untuned" ? untunedChance(clues, choices) : chanceOf(clues, policy.confidence),
+  const probabilities = confidenceFeaturesOf(task, outcome, policy.usual).map(({ features, choices }) =>
+    fit === "untuned" ? untunedProbability(features, choices) : probabilityOf(features, policy.confidence),
   );
-  return chances.length === 0 ? null : chances.reduce((a, b) => Math.min(a, b));
+  return probabilities.length === 0 ? null : probabilities.reduce((a, b) => Math.min(a, b));
 }

@@ -1,4 +1,4 @@
-/** Draws a sample, and measures what the run offers on it. */
+/** Draws one sample and collects the signals that the model and the verifier can give for it. */
 import type { Branch, Run } from "../../runtime/branch.js";
 import { TRACE } from "../../runtime/live/history.js";
 import type { Candidate } from "../../runtime/result.js";
@@ -13,14 +13,14 @@ import type { ObservedSignals } from "./signals.js";
 /** The first tokens, on which the deep-thinking ratio is measured. Chen et al. found more to be no better. */
 export const DEEP_PREFIX = 50;
 
-/** A server may count a thought and not show it. */
+/** Far more tokens billed than the text could hold means that the server hid the model's thinking. */
 const hidesThought = ({ text, tokens }: Candidate): boolean => text !== "" && tokens > 2 * text.length;
 
 export class Observer {
   readonly sampler: Sampler;
   readonly rates: boolean;
   private readonly readsLayers: boolean;
-  /** Those that may still be cancelled. One that has come to its answer is let finish. */
+  /** Branches that are still reasoning, and so may be cancelled. One that has reached its answer always finishes. */
   private readonly reasoning = new Set<Branch>();
 
   constructor(
@@ -47,7 +47,7 @@ export class Observer {
       return { candidate: { ...branch.candidate(), answer: null, status: "dropped" }, thought: false };
     }
     let candidate = await sampler.conclude(branch);
-    // A run that is being explained reads every layer, and that must not change its answer.
+    // A traced run measures the ratio on every sample. It is ignored there, so that tracing does not change the answer.
     if (!(TRACE in candidate)) deepThinkingRatio ??= candidate.scores.deepThinkingRatio;
     if (deepThinkingRatio !== undefined) candidate = withScore(candidate, "deepThinkingRatio", deepThinkingRatio);
     if (this.rates && isKept(candidate)) candidate = rated(candidate, await rate(run, branch, DEFAULT_RATING));
@@ -61,7 +61,9 @@ export class Observer {
     this.reasoning.clear();
   }
 
-  /** A pool does not hold the scores of a sample that a budget cut, so live they are left out too. */
+  /**
+   * Pools store no scores for a sample cut by a thinking budget, so a live run ignores them too and matches its replay.
+   */
   private certaintyOf({ scores, status }: Candidate): number | undefined {
     const { budget } = this.options;
     const isCut = budget === 0 || (budget !== undefined && status === "cut-off");

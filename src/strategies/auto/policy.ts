@@ -10,9 +10,9 @@ export const POLICY_SIGNALS = [
 export type Signal = (typeof POLICY_SIGNALS)[number];
 
 export const CLUES = ["base", "lead", "share", "length", "selfCertainty", "verifier"] as const;
-export type Clue = (typeof CLUES)[number];
+export type ConfidenceFeature = (typeof CLUES)[number];
 
-/** The largest weight of a signal or a clue, either way. */
+/** The largest absolute coefficient of a signal or a confidence feature. */
 export const MAX_COEFFICIENT = 20;
 
 /** What a policy's confidence holds for. */
@@ -27,8 +27,8 @@ export interface TunedOn {
 export const TUNED_ON = Symbol("tunedOn");
 
 /**
- * How a policy's confidence bears on a run. `tuned`: it is of this model and task. `unconfirmed`: it may be, so it is
- * used but not called calibrated. `untuned`: it is not, so the default one is used.
+ * Whether a policy was tuned for this run's model and task. `tuned`: yes. `unconfirmed`: unknown, so its confidence is
+ * used but not called calibrated. `untuned`: no, so the default confidence is used.
  */
 export type Fit = "tuned" | "unconfirmed" | "untuned";
 
@@ -39,18 +39,18 @@ export interface Policy {
   samples: number;
   /** What one unit of each signal adds to the logarithm of a vote's weight. */
   weights: Record<Signal, number>;
-  /** Whether to pay for the lens, on a model that has one, to learn each sample's deep-thinking ratio. */
+  /** Whether to run the logit lens, where the model has one, to measure each sample's deep-thinking ratio. */
   readsLayers: boolean;
-  /** What one unit of each clue adds to the log-odds that the answer is right. */
-  confidence: Record<Clue, number>;
-  /** The values at which the clues `length` and `selfCertainty` are 0. */
+  /** What one unit of each confidence feature adds to the log-odds that the answer is right. */
+  confidence: Record<ConfidenceFeature, number>;
+  /** The values on which the features `length` and `selfCertainty` are centred. */
   usual: { tokens: number; selfCertainty: number };
   [TUNED_ON]?: TunedOn;
 }
 
 /**
- * It holds no token scale: lengths count only against the other samples of the same question. `confidence` is what
- * bench/confidence.js fits.
+ * Independent of any model's reply length: lengths are compared only within a question. `confidence` is fitted by
+ * bench/confidence.js.
  */
 export const DEFAULT_POLICY: Policy = {
   effort: 0.5,
@@ -64,9 +64,9 @@ export const DEFAULT_POLICY: Policy = {
 /** In place of the default policy's `samples` on a server, where each sample is billed the prompt again. */
 export const DEFAULT_REMOTE_SAMPLES = 16;
 
-/** At this price one sample is all that pays. */
+/** The price at effort 0, where no second sample is worth drawing. */
 const HIGHEST_PRICE = 0.008;
 const PRICE_RANGE = 400;
 
-/** What a sample must add to the chance of a right answer to be bought. */
+/** The price of a sample: the gain in the probability of a right answer that it must be expected to bring. */
 export const priceOf = (effort: number): number => HIGHEST_PRICE * PRICE_RANGE ** -effort;

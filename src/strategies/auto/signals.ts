@@ -16,9 +16,9 @@ export interface ObservedSignals {
   deepThinkingRatio?: number | undefined;
 }
 
-/** One freak sample must not outvote the rest. */
+/** Z-scores are clipped here, so that one outlier cannot outvote the rest. */
 const MAX_DEVIATIONS = 3;
-/** Nor may a score of 0 silence a sample. */
+/** Added to verifier scores before the logarithm, so that a score of 0 does not remove a vote. */
 const MIN_SCORE = 0.01;
 
 type Values = readonly (number | undefined)[];

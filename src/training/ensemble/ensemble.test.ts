@@ -33,16 +33,19 @@ test("ggml's products equal plain ones at any shape", () => {
   );
 });
 
-test("each head ends where its errors balance the pull of its own start", async () => {
+test("each head ends where its errors balance the L2 penalty towards its anchor", async () => {
   const random = randomStream(1);
   const rows = vectors(90, 7, random);
   const targets = Float32Array.from(rows, (row) => Number(row[0] + random() > 0.5));
-  const heads = vectors(3, 7, random).map((anchor) => ({ anchor, emphasis: Float32Array.from(rows, () => random()) }));
-  for (const [head, { weights }] of (await fitHeads({ rows, targets, heads, pull: 0.7 })).entries()) {
-    const { anchor, emphasis } = heads[head];
-    const errors = rows.map((row, index) => emphasis[index] * (sigmoid(dot(row, weights)) - targets[index]));
+  const heads = vectors(3, 7, random).map((anchor) => ({
+    anchor,
+    sampleWeight: Float32Array.from(rows, () => random()),
+  }));
+  for (const [head, { weights }] of (await fitHeads({ rows, targets, heads, l2Strength: 0.7 })).entries()) {
+    const { anchor, sampleWeight } = heads[head];
+    const residuals = rows.map((row, index) => sampleWeight[index] * (sigmoid(dot(row, weights)) - targets[index]));
     for (const [column, weight] of weights.entries()) {
-      const slope = rows.reduce((sum, row, index) => sum + row[column] * errors[index], 0);
+      const slope = rows.reduce((sum, row, index) => sum + row[column] * residuals[index], 0);
       expect(slope + 0.7 * (weight - anchor[column])).toBeCloseTo(0, 1);
     }
     expect(weights[0]).toBeGreaterThan(1);
@@ -50,14 +53,14 @@ test("each head ends where its errors balance the pull of its own start", async 
 });
 
 test("the heads agree where they have seen labels, and differ where they have not", async () => {
-  const example = (question, ...row) => ({ worked: { question }, rows: [Float32Array.of(...row, 1)] });
+  const example = (question, ...row) => ({ solution: { question }, rows: [Float32Array.of(...row, 1)] });
   const labelled = Array.from({ length: 200 }, (_, index) => ({
     example: example(`q${index}`, index % 2 ? 1 : -1, 0),
     verdict: index % 2 ? -1 : "wrong",
   }));
   const heads = await trainHeads(labelled, 3, { heads: 32, diversity: 0.25, target: "outcome", seed: 0 });
   const predictor = new Predictor([example("seen", 1, 0), example("new", 0, 1)], 3, 32);
-  const [[seen], [unseen]] = predictor.opinions(heads);
+  const [[seen], [unseen]] = predictor.predictions(heads);
   predictor.free();
   expect(seen.mean).toBeGreaterThan(0.95);
   expect(unseen.mean).toBeCloseTo(0.5, 1);

@@ -1,4 +1,4 @@
-/** The two products that training spends its time on, on ggml's kernels. */
+/** Matrix products on ggml's CPU kernels, where training spends most of its time. */
 
 import { usableCores } from "../../models/embedded/cores.js";
 import { F32, floatsAt } from "../../models/embedded/native/cpu-graph.js";

@@ -3,18 +3,18 @@ import type { TrainingExample } from "./ensemble.js";
 import { Matrix } from "./matrix.js";
 
 /** The mean of the heads' probabilities for one step, and their standard deviation. */
-export interface Opinion {
+export interface StepPrediction {
   mean: number;
   deviation: number;
 }
 
-export function opinionOf(chances: readonly number[]): Opinion {
-  const mean = chances.reduce((sum, chance) => sum + chance, 0) / chances.length;
-  const squares = chances.reduce((sum, chance) => sum + (chance - mean) ** 2, 0);
-  return { mean, deviation: Math.sqrt(squares / Math.max(1, chances.length - 1)) };
+export function predictionOf(probabilities: readonly number[]): StepPrediction {
+  const mean = probabilities.reduce((sum, probability) => sum + probability, 0) / probabilities.length;
+  const squares = probabilities.reduce((sum, probability) => sum + (probability - mean) ** 2, 0);
+  return { mean, deviation: Math.sqrt(squares / Math.max(1, probabilities.length - 1)) };
 }
 
-/** Asks one ensemble after another about the same solutions. Call `free`. */
+/** Holds a fixed set of solutions as a native matrix, to run any number of ensembles on. Call `free`. */
 export class Predictor {
   private readonly matrix: Matrix;
 
@@ -30,7 +30,7 @@ export class Predictor {
     );
   }
 
-  /** For each solution and each of its steps, one a head. */
+  /** Indexed by solution, step and head. */
   logits(heads: readonly Float32Array[]): number[][][] {
     const byHead = this.matrix.times(heads);
     let next = 0;
@@ -42,9 +42,9 @@ export class Predictor {
     );
   }
 
-  /** For each solution, one a step. */
-  opinions(heads: readonly Float32Array[]): Opinion[][] {
-    return this.logits(heads).map((steps) => steps.map((logits) => opinionOf(logits.map(sigmoid))));
+  /** Indexed by solution and step. */
+  predictions(heads: readonly Float32Array[]): StepPrediction[][] {
+    return this.logits(heads).map((steps) => steps.map((logits) => predictionOf(logits.map(sigmoid))));
   }
 
   free(): void {

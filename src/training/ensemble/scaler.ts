@@ -1,16 +1,16 @@
 /** Standardises features for training, and folds that back into the heads, so that a probe needs no scaler. */
 import type { Heads } from "../../verifiers/probe/heads.js";
 
-/** A feature that varies by less than this share of its size is a constant, and rounding. */
+/** A feature whose standard deviation is below this share of its mean is treated as constant. */
 const MIN_VARIATION = 1e-5;
 
 export class Scaler {
   private readonly means: Float64Array;
   private readonly factors: Float64Array;
 
-  /** `importance` is each feature's standard deviation afterwards. No label is looked at. */
-  constructor(rows: readonly Float32Array[], importance: Float32Array) {
-    const [sums, squares] = [new Float64Array(importance.length), new Float64Array(importance.length)];
+  /** `scales` is each feature's standard deviation after scaling. Labels are not used. */
+  constructor(rows: readonly Float32Array[], scales: Float32Array) {
+    const [sums, squares] = [new Float64Array(scales.length), new Float64Array(scales.length)];
     for (const row of rows) {
       for (let index = 0; index < row.length; index++) {
         sums[index] = (sums[index] as number) + (row[index] as number);
@@ -20,7 +20,7 @@ export class Scaler {
     this.means = sums.map((sum) => sum / rows.length);
     this.factors = this.means.map((mean, index) => {
       const deviation = Math.sqrt((squares[index] as number) / rows.length - mean ** 2);
-      return deviation > MIN_VARIATION * Math.abs(mean) ? (importance[index] as number) / deviation : 0;
+      return deviation > MIN_VARIATION * Math.abs(mean) ? (scales[index] as number) / deviation : 0;
     });
   }
 

@@ -1,14 +1,14 @@
 /** `verifier eval`: how well a verifier finds the first wrong step, and what it does for the choice of an answer. */
 import { InputError, type ThinkfoldError } from "../../support/errors.js";
-import { findingsOf, neededIn, type ThresholdResult, type VerifierFindings } from "./findings.js";
+import { findingsOf, type MetricOptions, neededIn, type VerifierFindings } from "./findings.js";
 import { type ScoringOptions, scoreAll } from "./score-all.js";
 import type { SelectionTrial } from "./trials.js";
 
-export interface VerifierReport extends VerifierFindings, Pick<ThresholdResult, "agg"> {
+export interface VerifierReport extends VerifierFindings, Pick<MetricOptions, "agg"> {
   verifier: string;
   /** Null where each row has thresholds of its own. */
   threshold: number | null;
-  /** For all the scores, those that an earlier run paid for included. Twins are scored once. */
+  /** Includes scores reused from an earlier run. Duplicate solutions are scored once. */
   usage: { solutions: number; reused: number; verifierTokens: number; generatedTokens: number; estimated: boolean };
   warnings: string[];
 }
@@ -23,7 +23,7 @@ export function checkMeasurable(trials: readonly SelectionTrial[]): void {
 /** `failure` left some solutions unscored; the report is on the others. With none scored, it is thrown. */
 export async function evaluateVerifier(
   trials: readonly SelectionTrial[],
-  options: ThresholdResult & ScoringOptions,
+  options: MetricOptions & ScoringOptions,
 ): Promise<{ report: VerifierReport; failure: ThinkfoldError | undefined }> {
   const { verifier, threshold, agg } = options;
   const { of, distinct, reused, failure, tooLong } = await scoreAll(trials.flatMap(neededIn), options);

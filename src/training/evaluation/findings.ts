@@ -1,4 +1,4 @@
-/** From scores to figures, and to a plain word on each figure that the data cannot give. */
+/** Computes the metrics from a verifier's scores, with a note for each metric that the data cannot give. */
 
 import { averaged, type Estimate, intervalOf } from "../../stats/bootstrap.js";
 import { mean } from "../../stats/mean.js";
@@ -7,15 +7,15 @@ import { weightFrom } from "../../strategies/search/verifier-weight.js";
 import { seedFor } from "../../support/digest.js";
 import { percent } from "../../support/format.js";
 import { NO_VERDICT } from "../../verifiers/judge/verifier.js";
-import { firstBelow } from "../metrics.js";
 import { firstErrors, type Prediction } from "./first-errors.js";
 import { fittedThresholds } from "./fitted-thresholds.js";
+import { firstBelow } from "./metrics.js";
 import type { Scores } from "./score-all.js";
 import type { ScoredAttempt } from "./score-attempt.js";
 import { type SelectionResult, selectionOf } from "./selection.js";
 import type { Attempt, SelectionTrial } from "./trials.js";
 
-export interface ThresholdResult {
+export interface MetricOptions {
   threshold: number;
   /** Each half of a set is judged at the threshold that is best for the other half, and not at `threshold`. */
   fitThreshold?: boolean | undefined;
@@ -33,9 +33,9 @@ export interface F1 {
 export interface TrialRow extends F1 {
   dataset: string;
   questions: number;
-  /** Those that were scored. */
+  /** Solutions that were scored. */
   solutions: number;
-  /** Those that were not. They count neither as right nor as wrong. */
+  /** Solutions that could not be scored. They count neither as right nor as wrong. */
   failed: number;
   /** Scored ones on which a judge gave no verdict. */
   noVerdict: number;
@@ -58,7 +58,7 @@ export interface VerifierFindings extends F1 {
   notes: string[];
 }
 
-/** Some questions of any set are strange, so a little weight is always lost. */
+/** A mean verifier weight below this gets a note. Every dataset has a few outliers, so it is never quite 1. */
 const NOTED_WEIGHT = 0.8;
 
 const isLabelled = ({ label }: Attempt): boolean => label !== undefined;
@@ -67,7 +67,7 @@ const offersChoice = (attempts: readonly Attempt[]): boolean =>
 const hasNoVerdict = ({ warnings }: ScoredAttempt): boolean => warnings.includes(NO_VERDICT);
 const orNull = (share: number): number | null => (Number.isNaN(share) ? null : share);
 
-/** Those that some figure needs. No token is spent on the others. */
+/** The attempts that some metric uses. The others are not scored. */
 export function neededIn({ questions }: SelectionTrial): Attempt[] {
   return questions.flatMap((attempts) => (offersChoice(attempts) ? attempts : attempts.filter(isLabelled)));
 }
@@ -102,30 +102,30 @@ function notesOn(trial: SelectionTrial, { dataset, f1, failed, selection, weight
 function measure(
   trial: SelectionTrial,
   scores: Scores["of"],
-  reading: ThresholdResult,
+  options: MetricOptions,
 ): { row: TrialRow; f1: Estimate | undefined } {
-  const seed = seedFor(reading.seed, trial.name);
+  const seed = seedFor(options.seed, trial.name);
   const judged = trial.questions.flat().flatMap((attempt) => {
     const [found, { question, label }] = [scores.get(attempt), attempt];
     return found && label !== undefined && !hasNoVerdict(found) ? { question, label, scores: found.scores } : [];
   });
-  const fitted = reading.fitThreshold ? fittedThresholds(judged) : undefined;
+  const fitted = options.fitThreshold ? fittedThresholds(judged) : undefined;
   const predict = (attempt: Attempt): Prediction[] => {
     const found = scores.get(attempt);
     if (!found || attempt.label === undefined) return [];
-    const threshold = fitted?.of(attempt.question) ?? reading.threshold;
+    const threshold = fitted?.of(attempt.question) ?? options.threshold;
     return [{ label: attempt.label, predicted: hasNoVerdict(found) ? null : firstBelow(found.scores, threshold) }];
   };
   const predictions = trial.questions.map((attempts) => attempts.flatMap(predict)).filter((rows) => rows.length > 0);
   const { f1, withError, withoutError } = firstErrors(predictions, seed);
-  // A choice among the solutions that happened to be scored would not be the method's.
+  // Only fully scored questions count, because choosing among a subset would misstate the method's accuracy.
   const choices = trial.questions
     .filter((attempts) => offersChoice(attempts) && attempts.every((attempt) => scores.has(attempt)))
     .map((attempts) =>
       attempts.map((attempt) => ({
         key: attempt.key,
         correct: attempt.correct as boolean,
-        score: aggregate((scores.get(attempt) as ScoredAttempt).scores, reading.agg),
+        score: aggregate((scores.get(attempt) as ScoredAttempt).scores, options.agg),
         familiarity: (scores.get(attempt) as ScoredAttempt).familiarity,
       })),
     );
@@ -154,9 +154,9 @@ function measure(
 export function findingsOf(
   trials: readonly SelectionTrial[],
   scores: Scores["of"],
-  reading: ThresholdResult,
+  options: MetricOptions,
 ): VerifierFindings {
-  const measured = trials.map((trial) => ({ trial, ...measure(trial, scores, reading) }));
+  const measured = trials.map((trial) => ({ trial, ...measure(trial, scores, options) }));
   const estimates = measured.filter(({ trial }) => trial.questions.flat().some(isLabelled)).map(({ f1 }) => f1);
   // A mean that quietly left a subset out would pass for the benchmark's.
   const isWhole = estimates.length > 0 && !estimates.includes(undefined);

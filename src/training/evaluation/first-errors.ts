@@ -3,7 +3,7 @@
 import { bootstrap, type Estimate, shareBounds } from "../../stats/bootstrap.js";
 import { mean } from "../../stats/mean.js";
 import { randomStream } from "../../support/random.js";
-import { harmonicMean, type StepAccuracy, stepAccuracy } from "../metrics.js";
+import { harmonicMean, type StepAccuracy, stepAccuracy } from "./metrics.js";
 
 /** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */
 export interface Prediction {
@@ -33,7 +33,7 @@ export function firstErrors(questions: readonly (readonly Prediction[])[], seed:
   );
   if (Number.isNaN(f1)) return { withError, withoutError, f1: undefined };
 
-  // One seed draws the same questions for each count.
+  // The seed is the same for every count, so all of them resample the same questions.
   const counted = (test: (row: Prediction) => boolean): Float64Array =>
     bootstrap(
       questions.map((rows) => rows.filter(test).length),

@@ -4,8 +4,8 @@
  */
 import { percentilesOf } from "../../stats/percentile.js";
 import { seedFor } from "../../support/digest.js";
-import { DEFAULT_THRESHOLD, firstBelow, stepAccuracy } from "../metrics.js";
 import { problemKey } from "../problem-key.js";
+import { DEFAULT_THRESHOLD, firstBelow, stepAccuracy } from "./metrics.js";
 
 const CANDIDATES = 100;
 
@@ -17,7 +17,7 @@ export interface ScoredSteps {
 
 const halfOf = (question: string): 0 | 1 => (seedFor(0, "half", problemKey(question)) % 2) as 0 | 1;
 
-/** The usual one where the rows give no F1. */
+/** Falls back to the default threshold where the rows give no F1. */
 function bestThreshold(rows: readonly ScoredSteps[]): number {
   const scoreAt = percentilesOf(rows.flatMap(({ scores }) => scores));
   const labels = rows.map(({ label }) => label);
@@ -33,7 +33,7 @@ function bestThreshold(rows: readonly ScoredSteps[]): number {
   return best.threshold;
 }
 
-/** No problem's own labels have a say in its threshold. */
+/** Two-fold cross-fitting: a problem's own labels never affect its threshold. */
 export function fittedThresholds(rows: readonly ScoredSteps[]): { both: number[]; of(question: string): number } {
   const halves = rows.map(({ question }) => halfOf(question));
   const both = [0, 1].map((half) => bestThreshold(rows.filter((_, row) => halves[row] !== half)));

@@ -8,13 +8,13 @@ import { concurrently } from "../../support/concurrently.js";
 import { digest } from "../../support/digest.js";
 import { messageOf, ThinkfoldError } from "../../support/errors.js";
 import { groupBy } from "../../support/group-by.js";
-import { type Bench, contentOf, type ScoredAttempt, scoreAttempt, scored } from "./score-attempt.js";
+import { contentOf, type ScoredAttempt, type ScoringSetup, scoreAttempt, scored } from "./score-attempt.js";
 import type { Attempt } from "./trials.js";
 
 /** After this many failures in a row the verifier is taken to be down, and the rest are not tried. */
 const MAX_FAILURES = 8;
 
-export interface ScoringOptions extends Bench {
+export interface ScoringOptions extends ScoringSetup {
   folder: string;
   concurrency: number;
   onEvent?: ((event: EvaluationEvent) => void) | undefined;
@@ -32,20 +32,24 @@ export interface Scores {
   tooLong: string | undefined;
 }
 
-async function scoreWith(memory: ResultCache, attempts: readonly Attempt[], options: ScoringOptions): Promise<Scores> {
+async function scoreWith(
+  resultCache: ResultCache,
+  attempts: readonly Attempt[],
+  options: ScoringOptions,
+): Promise<Scores> {
   const { verifier, concurrency, signal, onEvent } = options;
-  const twins = [...groupBy(attempts, (attempt) => JSON.stringify(contentOf(attempt))).values()];
+  const duplicates = [...groupBy(attempts, (attempt) => JSON.stringify(contentOf(attempt))).values()];
   const found: Scores = { of: new Map(), distinct: [], reused: 0, failure: undefined, tooLong: undefined };
-  const progress = { done: 0, worked: 0, total: twins.length, generatedTokens: 0 };
+  const progress = { done: 0, worked: 0, total: duplicates.length, generatedTokens: 0 };
   let failuresInARow = 0;
-  await concurrently(twins, concurrency, signal, async (same) => {
+  await concurrently(duplicates, concurrency, signal, async (same) => {
     const attempt = same[0] as Attempt;
     const key = [verifier.id, ...contentOf(attempt)];
-    const isKept = memory.recall(key, scored) !== undefined;
+    const isKept = resultCache.recall(key, scored) !== undefined;
     if (!isKept && failuresInARow >= MAX_FAILURES) return;
     try {
-      const result = await memory.once(key, scored, () => scoreAttempt(attempt, options));
-      for (const twin of same) found.of.set(twin, result);
+      const result = await resultCache.once(key, scored, () => scoreAttempt(attempt, options));
+      for (const duplicate of same) found.of.set(duplicate, result);
       found.distinct.push(result);
       if (isKept) found.reused++;
       else {
@@ -75,7 +79,7 @@ export function scoreAll(attempts: readonly Attempt[], options: ScoringOptions):
   const name = `scores-${digest(verifier.id)}`;
   const path = join(folder, `${name}.jsonl`);
   return asSoleWriter({ folder, name: `.${name}` }, path, signal, async () => {
-    const memory = await ResultCache.open(path);
-    return scoreWith(memory, attempts, options).finally(() => memory.close());
+    const resultCache = await ResultCache.open(path);
+    return scoreWith(resultCache, attempts, options).finally(() => resultCache.close());
   });
 }

@@ -1,4 +1,7 @@
-/** Has a verifier score a solution that no run wrote, through a desk of its own, so that its bill is kept with it. */
+/**
+ * Scores one solution from a file. Each gets its own verifier context, so that its token usage is stored with its
+ * scores.
+ */
 import * as z from "zod/mini";
 import { CostBudget, FREE, type Prices } from "../../runtime/limits/cost-budget.js";
 import { Ledger } from "../../runtime/limits/ledger.js";
@@ -22,7 +25,7 @@ export const scored = z.object({
 });
 export type ScoredAttempt = z.infer<typeof scored>;
 
-export interface Bench {
+export interface ScoringSetup {
   verifier: Verifier;
   prices?: Prices | undefined;
   /** For all the solutions together. */
@@ -30,7 +33,7 @@ export interface Bench {
   signal?: AbortSignal | undefined;
 }
 
-/** All that its scores depend on, the verifier aside. */
+/** The cache key of an attempt's scores, apart from the verifier's id. */
 export const contentOf = ({ question, steps, delimiter, finished }: Attempt): unknown[] => [
   question,
   steps,
@@ -40,7 +43,7 @@ export const contentOf = ({ question, steps, delimiter, finished }: Attempt): un
 
 export async function scoreAttempt(
   attempt: Attempt,
-  { verifier, prices = FREE, costBudget, signal }: Bench,
+  { verifier, prices = FREE, costBudget, signal }: ScoringSetup,
 ): Promise<ScoredAttempt> {
   const { question, delimiter, finished } = attempt;
   const task = buildTask([{ role: "user", content: question }], { format: { type: "free" }, examples: false });
@@ -50,7 +53,7 @@ export async function scoreAttempt(
     sharedBudget: costBudget,
   };
   let [consulted, generatedTokens] = [0, 0];
-  const desk = new RunVerifierContext(limits, prices, async (connection, own, work) => {
+  const context = new RunVerifierContext(limits, prices, async (connection, own, work) => {
     const sampling = withOverrides(DEFAULT_SAMPLING, connection.traits.sampling);
     const seed = seedFor(consulted++, JSON.stringify(contentOf(attempt)));
     const { usage } = await performRun(
@@ -63,9 +66,9 @@ export async function scoreAttempt(
     );
     generatedTokens += usage.generatedTokens;
   });
-  const scoring = new Scoring(verifier, desk, undefined);
+  const scoring = new Scoring(verifier, context, undefined);
   const close = (): void => {
-    desk.close(signal?.reason);
+    context.close(signal?.reason);
     scoring.close();
   };
   signal?.addEventListener("abort", close);
@@ -75,9 +78,9 @@ export async function scoreAttempt(
     return {
       scores: [...scores],
       familiarity: scores.familiarity,
-      ...desk.usage,
+      ...context.usage,
       generatedTokens,
-      warnings: [...desk.warnings],
+      warnings: [...context.warnings],
     };
   } finally {
     signal?.removeEventListener("abort", close);

@@ -6,9 +6,9 @@ import { mean } from "../../stats/mean.js";
 import { MIN_TRUSTED_WEIGHT, weightFrom } from "../../strategies/search/verifier-weight.js";
 import { groupBy } from "../../support/group-by.js";
 import { randomStream } from "../../support/random.js";
-import { aucsOf } from "../metrics.js";
+import { aucsOf } from "./metrics.js";
 
-export interface Rated {
+export interface ScoredAnswer {
   /** Null casts no vote, and cannot win. */
   key: string | null;
   correct: boolean;
@@ -34,18 +34,20 @@ export interface SelectionResult {
 /** Sums of the same scores in another order may differ in the last digit. */
 const TIE = 1 - 1e-12;
 
-const shareRight = (rated: readonly Rated[]): number => mean(rated.map(({ correct }) => Number(correct)));
+const shareRight = (rated: readonly ScoredAnswer[]): number => mean(rated.map(({ correct }) => Number(correct)));
 
-/** A tie shares the credit, as a file's order is no part of any method. */
-function markOfHeaviest(groups: readonly (readonly Rated[])[], weigh: (one: Rated) => number): number {
+/** The accuracy of the group with the most weight. Ties share the credit, so that the file's order does not matter. */
+function markOfHeaviest(groups: readonly (readonly ScoredAnswer[])[], weigh: (one: ScoredAnswer) => number): number {
   const weights = groups.map((group) => group.reduce((sum, one) => sum + weigh(one), 0));
   const most = weights.reduce((a, b) => Math.max(a, b), 0);
   const winners = groups.filter((_, index) => (weights[index] as number) >= most * TIE);
   return winners.length === 0 ? 0 : mean(winners.map(shareRight));
 }
 
-/** One question's marks, from 0 to 1. The verifier's weight, and scores that are all 0, count as in the strategies. */
-export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "weighted", number> {
+/**
+ * Each method's accuracy on one question. The verifier's weight and all-zero scores are handled as in the strategies.
+ */
+export function marksOf(rated: readonly ScoredAnswer[]): Record<"vote" | "bestOf" | "weighted", number> {
   const answered = rated.filter(({ key }) => key !== null);
   const groups = [...groupBy(answered, ({ key }) => key as string).values()];
   const vote = markOfHeaviest(groups, () => 1);
@@ -61,7 +63,7 @@ export function marksOf(rated: readonly Rated[]): Record<"vote" | "bestOf" | "we
   };
 }
 
-export function selectionOf(questions: readonly (readonly Rated[])[], seed: number): SelectionResult {
+export function selectionOf(questions: readonly (readonly ScoredAnswer[])[], seed: number): SelectionResult {
   const interval = (values: readonly number[], quantity: Statistic = "share"): Interval =>
     intervalOf(bootstrap(values, randomStream(seed), quantity));
   const marks = questions.map(marksOf);

@@ -1,4 +1,4 @@
-/** What a verifier is tried on: files of solutions, folders of them, pools and run folders. */
+/** Reads the test sets of `verifier eval`: files of solutions, folders of them, pools and run folders. */
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { AnswerFormat } from "../../answers/answer-type.js";
@@ -11,12 +11,12 @@ import { openPools, type PoolSource } from "../../eval/pools/sources.js";
 import { readHeader } from "../../eval/store/run-folder.js";
 import { InputError } from "../../support/errors.js";
 import { groupBy } from "../../support/group-by.js";
-import { dataFilesIn, holdsPools } from "../data-files.js";
-import { type PoolSolution, readPoolSolutions } from "../pool-solutions.js";
-import { readWorked, type SolutionReadOptions } from "../read-worked.js";
-import type { Worked } from "../worked.js";
+import { dataFilesIn, holdsPools } from "../data/data-files.js";
+import { type PoolSolution, readPoolSolutions } from "../data/pool-solutions.js";
+import { readSolutions, type SolutionReadOptions } from "../data/read-solutions.js";
+import type { SolutionRecord } from "../data/solution.js";
 
-export interface Attempt extends Pick<Worked, "question" | "steps" | "delimiter" | "label" | "correct"> {
+export interface Attempt extends Pick<SolutionRecord, "question" | "steps" | "delimiter" | "label" | "correct"> {
   finished: boolean;
   /** Equal for answers that vote together. Null where it gave none. */
   key: string | null;
@@ -29,32 +29,32 @@ export interface SelectionTrial {
   warnings: string[];
 }
 
-export interface TrialChoice extends SolutionReadOptions {
+export interface TrialOptions extends SolutionReadOptions {
   seed: number;
   limit?: number | undefined;
 }
 
-const formatFor = ({ question, gold: answer, golds }: Worked): AnswerFormat =>
+const formatFor = ({ question, gold: answer, golds }: SolutionRecord): AnswerFormat =>
   answer === undefined ? guessAnswerFormat(question) : formatOfGolds({ answer, golds });
 
 const keyOf = (answer: string | null, format: AnswerFormat): string | null =>
   answer === null ? null : answerKey(answer, format);
 
-async function workedTrial(path: string, choice: TrialChoice): Promise<SelectionTrial> {
-  const { name, rows, warnings } = await readWorked(path, choice);
+async function fileTrial(path: string, choice: TrialOptions): Promise<SelectionTrial> {
+  const { name, rows, warnings } = await readSolutions(path, choice);
   const groups = [...groupBy(rows, ({ question }) => question)].map(([id, all]) => ({ id, all }));
-  const attemptOf = (worked: Worked): Attempt => {
-    const format = formatFor(worked);
+  const attemptOf = (solution: SolutionRecord): Attempt => {
+    const format = formatFor(solution);
     return {
-      ...worked,
+      ...solution,
       finished: true,
-      key: keyOf(extractAnswer(worked.steps.join(worked.delimiter), format), format),
+      key: keyOf(extractAnswer(solution.steps.join(solution.delimiter), format), format),
     };
   };
   return { name, questions: subsetOf(groups, choice).map(({ all }) => all.map(attemptOf)), warnings };
 }
 
-function poolTrial(source: PoolSource, choice: TrialChoice): SelectionTrial {
+function poolTrial(source: PoolSource, choice: TrialOptions): SelectionTrial {
   const { name, questions, warnings } = readPoolSolutions(source, choice);
   const attemptOf = ({ answer, ...solution }: PoolSolution): Attempt => ({
     ...solution,
@@ -70,14 +70,14 @@ async function sourcesIn(path: string): Promise<string[]> {
   throw new InputError("bad-file", `${path} holds no run and no file of solutions. Name a file, or an eval's --out.`);
 }
 
-export async function readTrials(paths: readonly string[], choice: TrialChoice): Promise<SelectionTrial[]> {
+export async function readTrials(paths: readonly string[], choice: TrialOptions): Promise<SelectionTrial[]> {
   const sources = new Map<string, string>();
   for (const path of paths) for (const source of await sourcesIn(path)) sources.set(resolve(source), source);
   const trials: SelectionTrial[] = [];
   for (const source of sources.values()) {
     const found = (await holdsPools(source))
       ? (await openPools([source], choice.encoding)).map((pool) => poolTrial(pool, choice))
-      : [await workedTrial(source, choice)];
+      : [await fileTrial(source, choice)];
     // Files of one name in two folders are told apart by their paths.
     for (const trial of found) {
       trials.push(

@@ -1,11 +1,11 @@
 import type { Finish, Run } from "../../runtime/branch.js";
 import { isComplete } from "../../runtime/live/history.js";
 import { type ModelTraits, type SamplingOptions, willThink } from "../../runtime/model.js";
-import { judgePrompt, readJudgement } from "./wording.js";
+import { judgePrompt, readJudgement } from "./prompt.js";
 
 const JUDGE_SAMPLING = { temperature: 0.5, topP: 0.95 };
 const THINKING_TOKENS = 8192;
-const TOKENS_A_STEP = 128;
+const TOKENS_PER_STEP = 128;
 
 export interface JudgeCase {
   question: string;
@@ -20,10 +20,10 @@ export interface Judgement {
   finish: Finish;
 }
 
-/** Only an embedded model is known not to think: a server may hide a thought and still bill it. */
+/** The judge's token limit. A server's model always gets room to think, because it may think without showing it. */
 export function judgeTokens(traits: ModelTraits, { steps, checked = 0 }: JudgeCase): number {
   const { weights, contextTokens } = traits;
-  const wanted = weights && !willThink(traits) ? TOKENS_A_STEP * (steps.length - checked + 1) : THINKING_TOKENS;
+  const wanted = weights && !willThink(traits) ? TOKENS_PER_STEP * (steps.length - checked + 1) : THINKING_TOKENS;
   return Math.min(wanted, THINKING_TOKENS, Math.floor((contextTokens ?? Number.POSITIVE_INFINITY) / 2));
 }
 

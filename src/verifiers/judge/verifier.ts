@@ -4,14 +4,14 @@ import type { Verifier } from "../../runtime/verifier.js";
 import { identity } from "../identity.js";
 import type { ReachedModel } from "../model-source.js";
 import { askJudge, judgeTokens } from "./ask.js";
-import { judgePrompt } from "./wording.js";
+import { judgePrompt } from "./prompt.js";
 
 /** Even odds: a reply with no verdict says nothing for or against a step. */
-const NO_OPINION = 0.5;
+const NEUTRAL_SCORE = 0.5;
 
 export const NO_VERDICT =
   "Some of the judge's replies gave no verdict that could be read. They were charged, and the steps that they were " +
-  `to check scored ${NO_OPINION}. A stronger judge would help.`;
+  `to check scored ${NEUTRAL_SCORE}. A stronger judge would help.`;
 
 const keyOf = (question: string, steps: readonly string[]): string => JSON.stringify([question, steps]);
 
@@ -22,7 +22,7 @@ export function judgeVerifier(name: string, { model, id, traits, prices, samplin
   return {
     name,
     id: identity("judge", id, sampling, judgePrompt("", [])),
-    open(desk) {
+    open(context) {
       /** Whether a prefix's last step is sound, for prefixes that are sound before it. */
       const sound = new Map<string, boolean>();
       return {
@@ -33,15 +33,15 @@ export function judgeVerifier(name: string, { model, id, traits, prices, samplin
           if (checked < 0 || sound.has(keyAt(checked))) return scoresOf(steps, checked);
 
           const asked = { question, steps, checked };
-          const { firstWrong, finish } = await desk.consult(
-            await model.connect({ signal: desk.signal }),
+          const { firstWrong, finish } = await context.consult(
+            await model.connect({ signal: context.signal }),
             { prices, maxTokens: judgeTokens(traits, asked) },
             (run) => askJudge(run, asked, sampling),
           );
           if (finish === "token-limit") throw limitReached("The question's caps leave too little for the judge.");
           if (firstWrong === undefined) {
-            desk.warn(NO_VERDICT);
-            return steps.map((_, step) => (step < checked ? 1 : NO_OPINION));
+            context.warn(NO_VERDICT);
+            return steps.map((_, step) => (step < checked ? 1 : NEUTRAL_SCORE));
           }
           const last = firstWrong < 0 ? steps.length - 1 : firstWrong;
           for (let step = checked; step <= last; step++) sound.set(keyAt(step), step !== firstWrong);

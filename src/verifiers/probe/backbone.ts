@@ -8,13 +8,14 @@ import { buildTask } from "../../task/task.js";
 import { reviewPrompt } from "./review-prompt.js";
 
 /**
- * What precedes a solution. The backbone's own are read after our prompt, with its worked examples or without, and
- * anyone else's after a request to review them. Probes of version 1 read those after the bare question.
+ * The prompt before a solution. The backbone's own solutions follow the generation prompt (`examples` or
+ * `instruction`), and other models' follow a request to `review` them. Probes of version 1 use `plain`, the bare
+ * question.
  */
 export const PROMPT_STYLES = ["examples", "instruction", "review", "plain"] as const;
 export type PromptStyle = (typeof PROMPT_STYLES)[number];
 
-/** The prompt under which the backbone writes, so that the states of its own replies come free. */
+/** Whether this is a generation prompt, under which hidden states need no extra forward pass. */
 export const isOwnStyle = (style: PromptStyle): boolean => style === "examples" || style === "instruction";
 
 export interface Backbone {
@@ -32,8 +33,8 @@ export interface Backbone {
 export const stateLengthOf = ({ layers, width }: Backbone): number => layers.length * width;
 
 /** The middle layers hold more of what a verifier needs than the last, which is busy with the next token. */
-export function usualLayers(depth: number, style: PromptStyle): number[] {
-  // A review pays for every layer up to its last.
+export function defaultLayers(depth: number, style: PromptStyle): number[] {
+  // A review runs the model only up to the deepest layer read, so shallower layers are cheaper.
   const shares = style === "review" ? [0.53, 0.58] : [0.54, 0.75];
   return [...new Set(shares.map((share) => Math.min(depth - 1, Math.round(share * depth))))];
 }

@@ -1,4 +1,7 @@
-/** Solutions' summed states, one small file each, so that any number of runs can share them and be killed. */
+/**
+ * Caches each solution's summed hidden states in a file of its own, so that concurrent or killed runs cannot corrupt
+ * it.
+ */
 
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";

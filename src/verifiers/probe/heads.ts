@@ -7,7 +7,7 @@ export interface Heads {
   biases: Float32Array;
 }
 
-/** A question's mean spreads: that up to which a probe has its full weight, and that from which it has none. */
+/** The mean spread of the heads up to which a probe has full weight, and the spread from which it has none. */
 export type SpreadRange = [full: number, none: number];
 
 export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
@@ -40,10 +40,13 @@ export function spreadOf(steps: readonly (readonly number[])[]): number {
   );
 }
 
-/** One freak reply must not decide for its question. */
+/** Clips familiarity, so that one outlier cannot dominate its question's mean. */
 const MAX_OVERSHOOT = 3;
 
-/** 1 at the range's start and 0 at its end. It goes on past both, so that a mean over replies is as their mean spread's. */
+/**
+ * Linear in the spread: 1 at `full` and 0 at `none`. It extends past both, so that averaging it equals averaging the
+ * spreads.
+ */
 export function familiarityAt(spread: number, [full, none]: SpreadRange): number {
   const place = (none - spread) / Math.max(none - full, Number.EPSILON);
   return Math.max(-MAX_OVERSHOOT, Math.min(1 + MAX_OVERSHOOT, place));

@@ -54,7 +54,12 @@ function fromOwnStates({ backbone, heads }: Probe): (steps: readonly Step[]) => 
 }
 
 /** With `cache`, as for solutions from a file, what one run has read serves the next. */
-function byReading(probe: Probe, desk: VerifierContext, load: () => Promise<Model>, cache?: FeatureCache): StepScorer {
+function byReading(
+  probe: Probe,
+  context: VerifierContext,
+  load: () => Promise<Model>,
+  cache?: FeatureCache,
+): StepScorer {
   let reader: Promise<StepReader> | undefined;
   const read = async (solution: Solution): Promise<StepSums[]> => {
     const written = { ...solution, steps: solution.steps.map(({ text }) => text) };
@@ -62,11 +67,11 @@ function byReading(probe: Probe, desk: VerifierContext, load: () => Promise<Mode
     const cached = await kept?.get(written);
     if (cached) return cached;
     reader ??= load().then(
-      async (model) => new StepReader(await model.connect({ signal: desk.signal }), probe.backbone),
+      async (model) => new StepReader(await model.connect({ signal: context.signal }), probe.backbone),
     );
     const opened = await reader;
     // An embedded backbone costs no money, whatever the generator's prices are.
-    const value = await desk.read(0, FREE, async () => ({
+    const value = await context.read(0, FREE, async () => ({
       value: await opened.read(written, solution.finished),
       tokens: opened.takeTokens(),
     }));
@@ -107,8 +112,8 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
   };
   if (named !== undefined) await load();
 
-  const open = (desk: VerifierContext, generator: ModelTraits | undefined): StepScorer => {
-    const reading = byReading(probe, desk, load, generator ? undefined : new FeatureCache(backbone));
+  const open = (context: VerifierContext, generator: ModelTraits | undefined): StepScorer => {
+    const reading = byReading(probe, context, load, generator ? undefined : new FeatureCache(backbone));
     if (!generator) return reading;
     if (!generator.weights || backbone.prompt === "review") return { ...reading, ready: load };
     const mismatch = mismatchOf(backbone, generator);
@@ -124,7 +129,7 @@ export async function openProbe(spec: string, models: ModelSource, watch: Connec
         if (!solution.steps.some(({ tokens }) => tokens.some(({ states }) => states))) return reading.score(solution);
         const hasExamples = solution.prompt.messages.some(({ role }) => role === "assistant");
         if (backbone.prompt === "plain" || hasExamples !== (backbone.prompt === "examples")) {
-          desk.warn(`${path} was trained under another prompt, so its scores may be poor. Train it on this task.`);
+          context.warn(`${path} was trained under another prompt, so its scores may be poor. Train it on this task.`);
         }
         return scoresOf(own(solution.steps), probe);
       },

@@ -1,20 +1,20 @@
-/** From a step's tokens to the numbers that the heads see. */
+/** Pools a step's tokens into the feature vector that the heads take. */
 import type { Step } from "../../runtime/text/steps.js";
 import { type Backbone, stateLengthOf } from "./backbone.js";
 
 /** After the states: the number of tokens, their summed logprob and self-certainty, and their lowest logprob. */
-const TAIL = 4;
+const SUMMARY_LENGTH = 4;
 
 /** One step's tokens, summed. Sums are what is stored, since any pooling can be made from them. */
 export type StepSums = Float32Array;
 
-/** Of a step. In a review, the sums over the cue for a verdict follow the step's own. */
+/** The length of one step's sums. A review doubles it, by appending the sums over the verdict cue. */
 export function sumsLength(backbone: Backbone): number {
-  return (backbone.prompt === "review" ? 2 : 1) * (stateLengthOf(backbone) + TAIL);
+  return (backbone.prompt === "review" ? 2 : 1) * (stateLengthOf(backbone) + SUMMARY_LENGTH);
 }
 
 export function sumsOf({ tokens }: Pick<Step, "tokens">, stateLength: number): StepSums {
-  const sums = new Float32Array(stateLength + TAIL);
+  const sums = new Float32Array(stateLength + SUMMARY_LENGTH);
   let [count, logprobs, certainties, lowest] = [0, 0, 0, 0];
   for (const { states, signals } of tokens) {
     logprobs += signals.logprob ?? 0;
@@ -31,7 +31,7 @@ export function sumsOf({ tokens }: Pick<Step, "tokens">, stateLength: number): S
 }
 
 /** After each mean state: the mean logprob, the mean self-certainty, the lowest logprob and the log of the length. */
-const halfLength = (stateLength: number): number => stateLength + TAIL;
+const halfLength = (stateLength: number): number => stateLength + SUMMARY_LENGTH;
 
 /** A step's features: the means over the reply so far, then those over the step alone. See `featureRows` for a review's. */
 export const featureLength = (stateLength: number): number => 2 * halfLength(stateLength);
@@ -46,7 +46,7 @@ export function addedUp(before: StepSums | undefined, step: StepSums): StepSums 
 }
 
 function writeMeans(sums: StepSums, into: Float32Array, at: number): void {
-  const stateLength = sums.length - TAIL;
+  const stateLength = sums.length - SUMMARY_LENGTH;
   const [count = 0, logprobs = 0, certainties = 0, lowest = 0] = sums.subarray(stateLength);
   const share = 1 / Math.max(1, count);
   for (let index = 0; index < stateLength; index++) into[at + index] = (sums[index] as number) * share;
@@ -55,7 +55,7 @@ function writeMeans(sums: StepSums, into: Float32Array, at: number): void {
 
 /** A step that was appended, not written, has no states of its own, and stands for the reply so far. */
 export function featuresOf(soFar: StepSums, step: StepSums): Float32Array {
-  const stateLength = step.length - TAIL;
+  const stateLength = step.length - SUMMARY_LENGTH;
   const features = new Float32Array(featureLength(stateLength));
   writeMeans(soFar, features, 0);
   writeMeans(step[stateLength] === 0 ? soFar : step, features, halfLength(stateLength));
@@ -77,12 +77,12 @@ export function featureRows(steps: readonly StepSums[], { prompt }: Pick<Backbon
   });
 }
 
-/** Each of the few summary numbers counts for this much, where a whole state counts for 1. */
-const TAIL_IMPORTANCE = 0.1;
+/** The scale of each summary statistic, where a whole hidden state has norm 1. */
+const SUMMARY_SCALE = 0.1;
 
-/** The spread to which training scales each feature, so that one prior suits models of any width. */
-export function importanceOf(stateLength: number): Float32Array {
+/** The standard deviation to which each feature is scaled, so that one L2 strength suits models of any width. */
+export function featureScalesOf(stateLength: number): Float32Array {
   return Float32Array.from({ length: featureLength(stateLength) }, (_, index) =>
-    index % halfLength(stateLength) < stateLength ? 1 / Math.sqrt(stateLength) : TAIL_IMPORTANCE,
+    index % halfLength(stateLength) < stateLength ? 1 / Math.sqrt(stateLength) : SUMMARY_SCALE,
   );
 }

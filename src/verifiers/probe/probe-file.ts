@@ -50,7 +50,7 @@ const bytesOf = (values: Float32Array): Buffer => Buffer.from(values.buffer, val
 
 const textOf = (spreads: SpreadRange): string => spreads.map((spread) => spread.toFixed(4)).join();
 
-/** It covers what the numbers belong to, as well as the numbers. */
+/** Covers the metadata as well as the weights. */
 function checksumOf({ backbone, target, heads, spreads }: Probe): string {
   const { model, quantisation, digest, layers, width, prompt } = backbone;
   return createHash("sha256")

@@ -4,7 +4,7 @@ import type { Connection, Sequence } from "../../runtime/model.js";
 import { onFixedDate } from "../../runtime/prompt.js";
 import { Reader } from "../../runtime/text/reader.js";
 import { InputError } from "../../support/errors.js";
-import { Prefixes } from "../prefixes.js";
+import { PrefixCache } from "../prefix-cache.js";
 import { type Backbone, isOwnStyle, promptFor, stateLengthOf } from "./backbone.js";
 import type { CachedText } from "./feature-cache.js";
 import { type StepSums, sumsOf } from "./pooling.js";
@@ -12,19 +12,19 @@ import { REVIEW_STEP_END, VERDICT_CUE } from "./review-prompt.js";
 
 interface ReadStep {
   /** Holds the solution up to here, and is only ever forked. */
-  track: Sequence;
+  sequence: Sequence;
   sums: StepSums;
 }
 
 /** Step numbers and calculator notes say which dataset a step is from, and nothing about whether it is right. */
-function withoutHabits(step: string): string {
+function withoutDatasetMarkup(step: string): string {
   return step.replace(/^Step \d+:\s*/, "").replace(/<<[^<>\n]{0,200}>>/g, "") || step;
 }
 
 export class StepReader {
   private readonly reader: Reader;
   private readonly roots = new Map<string, Sequence>();
-  private readonly prefixes = new Prefixes<ReadStep>();
+  private readonly prefixes = new PrefixCache<ReadStep>();
   private stepTokens = 0;
   private reported = 0;
 
@@ -54,11 +54,11 @@ export class StepReader {
     const ends = (index: number): boolean => finished && index === steps.length - 1 && style !== "review";
     const stepEnd = style === "review" ? REVIEW_STEP_END : delimiter;
     const texts = steps.map(
-      (step, index) => (isOwnStyle(style) ? step : withoutHabits(step)) + (ends(index) ? "" : stepEnd),
+      (step, index) => (isOwnStyle(style) ? step : withoutDatasetMarkup(step)) + (ends(index) ? "" : stepEnd),
     );
     const keys = texts.map((text, index) => `${Number(ends(index))}${text}`);
     const read = await this.prefixes.along(question, keys, (index, before) =>
-      this.readStep(before?.track ?? root, texts[index] as string, ends(index)),
+      this.readStep(before?.sequence ?? root, texts[index] as string, ends(index)),
     );
     return read.map(({ sums }) => sums);
   }
@@ -74,23 +74,23 @@ export class StepReader {
   }
 
   private async readStep(parent: Sequence, text: string, ends: boolean): Promise<ReadStep> {
-    const track = parent.fork();
-    const sums = await this.sumsOver(track, text, ends);
-    if (this.backbone.prompt !== "review") return { track, sums };
+    const sequence = parent.fork();
+    const sums = await this.sumsOver(sequence, text, ends);
+    if (this.backbone.prompt !== "review") return { sequence, sums };
     // A token comes with the state before it, so one more is read for the state at the cue's end.
-    const aside = track.fork();
+    const aside = sequence.fork();
     const verdict = await this.sumsOver(aside, VERDICT_CUE, true);
     aside.release();
     const both = new Float32Array(2 * sums.length);
     both.set(sums);
     both.set(verdict, sums.length);
-    return { track, sums: both };
+    return { sequence, sums: both };
   }
 
-  private async sumsOver(track: Sequence, text: string, ends: boolean): Promise<StepSums> {
+  private async sumsOver(sequence: Sequence, text: string, ends: boolean): Promise<StepSums> {
     const { layers, prompt } = this.backbone;
     // The other styles' features include logprobs, which take every layer.
-    const tokens = await this.reader.read(track, text, { layers, statesOnly: prompt === "review" }, ends);
+    const tokens = await this.reader.read(sequence, text, { layers, statesOnly: prompt === "review" }, ends);
     if (!tokens) throw this.tooLong();
     this.stepTokens += tokens.length;
     return sumsOf({ tokens }, stateLengthOf(this.backbone));

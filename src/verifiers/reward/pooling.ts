@@ -12,7 +12,7 @@ import type { ReachedModel } from "../model-source.js";
 const SYSTEM = "Please reason step by step, and put your final answer within \\boxed{}.";
 const MARKER = "<extra_0>";
 const CONTROL = /<extra_0>|<\|(?:im_start|im_end|endoftext)\|>/g;
-const BYTES_A_TOKEN = 3.5;
+const BYTES_PER_TOKEN = 3.5;
 
 const reply = z.object({
   data: z.tuple([z.object({ data: z.array(z.tuple([z.unknown(), z.unknown()])) })]),
@@ -38,7 +38,7 @@ export function lacksPooling(error: unknown): boolean {
 export async function pooledScores(
   server: RemoteModel,
   { traits, prices }: ReachedModel,
-  desk: VerifierContext,
+  context: VerifierContext,
   { question, steps }: Solution,
 ): Promise<number[]> {
   const input = poolingInput(
@@ -46,12 +46,12 @@ export async function pooledScores(
     steps.map(({ text }) => text),
   );
   const bytes = Buffer.byteLength(input);
-  const parsed = await desk.read(bytes, prices, async () => {
+  const parsed = await context.read(bytes, prices, async () => {
     // No "task" is sent: its name differs between versions of vLLM, and each picks the right one for such a model.
-    const answered = await server.postJson("/pooling", { model: traits.name, input: [input] }, desk.signal);
+    const answered = await server.postJson("/pooling", { model: traits.name, input: [input] }, context.signal);
     const { data } = reply.safeParse(answered);
     const tokens = data?.usage?.prompt_tokens ?? undefined;
-    return { value: data, tokens: tokens ?? Math.ceil(bytes / BYTES_A_TOKEN), estimated: tokens === undefined };
+    return { value: data, tokens: tokens ?? Math.ceil(bytes / BYTES_PER_TOKEN), estimated: tokens === undefined };
   });
   if (parsed) return parsed.data[0].data.map(([, right]) => right as number);
   throw new Error("/pooling did not give two probabilities for each step. Serve a reward model in Qwen's format.");

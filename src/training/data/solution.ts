@@ -1,0 +1,59 @@
+import type { AnswerFormat } from "../../answers/answer-type.js";
+import { spellingsOf } from "../../datasets/golds/spellings.js";
+import { digest } from "../../support/digest.js";
+import type { LabelCost } from "../labelling/cost.js";
+
+/** A step-by-step solution, with whatever is known of its correctness. */
+export interface SolutionRecord {
+  /** Stable across runs: a hash of the question and the steps. */
+  id: string;
+  question: string;
+  /** Trimmed, none empty, at least one. */
+  steps: string[];
+  /** What joins the steps. */
+  delimiter: string;
+  /** The embedded model that wrote it, where that is known and these steps are all that it wrote. */
+  writer?: string | undefined;
+  /** The name of the training data that it is from. */
+  dataset?: string | undefined;
+  format?: AnswerFormat | undefined;
+  /** The question's right answer. Rollouts need it. */
+  gold?: string | undefined;
+  /** Where several answers are right. `gold` then only shows them. */
+  golds?: readonly string[] | undefined;
+  /** Whether its final answer is right, where that is known. */
+  correct?: boolean | undefined;
+  /** An existing label: the first wrong step from 0, or -1 for none. */
+  label?: number | undefined;
+}
+
+/** Empty where the right answer is not known. */
+export const rightAnswersOf = ({
+  gold,
+  golds,
+  format,
+}: Pick<SolutionRecord, "gold" | "golds" | "format">): readonly string[] =>
+  gold === undefined ? [] : spellingsOf({ answer: gold, golds }, format);
+
+export const solutionId = (question: string, steps: readonly string[]): string => digest([question, steps]);
+
+/** The first wrong step from 0, or -1 for none. `wrong` says only that the final answer is. */
+export type SolutionVerdict = number | "wrong";
+
+export interface StepLabel extends LabelCost {
+  /** Null: it was paid for and gave nothing, as when a judge's reply cannot be read or two labellers disagree. */
+  verdict: SolutionVerdict | null;
+}
+
+export interface Labeller {
+  /** The cache key of its labels. It changes with any setting that affects them. */
+  readonly id: string;
+  /** What its budget and its chart count. Existing labels and outcomes cost no tokens, and none are invented. */
+  readonly unit: "tokens" | "labels";
+  /** Throws if the solution lacks a field that this labeller needs. Spends no tokens. */
+  check(solution: SolutionRecord): void;
+  /** The most tokens that one label can take. It is reserved from the budget first. */
+  maxTokens(solution: SolutionRecord): number;
+  /** Rejects on an outage, so that a failure is never cached as a label. */
+  label(solution: SolutionRecord): Promise<StepLabel>;
+}
