@@ -2,10 +2,12 @@
  * The calls with which release 0.1.0 (commit ca7dfcd) made `test/fixtures/keys-v1`. A later release repeats them, so
  * never change a call, an input or the port: each is part of a stored key. `record-keys.js` makes the fixtures.
  */
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 
 /** A remote model is known by its address, so the port is fixed. It is below those that systems hand out. */
 const PORT = 24816;
@@ -31,6 +33,7 @@ const policy = {
 };
 const MODELS = {
   tuned: { model: "small", baseUrl, sampling, prices, group: "open" },
+  continuing: { model: "small", baseUrl, dialect: "vllm", sampling },
   marker: { model: "large", baseUrl: `${ORIGIN}/v1/`, sampling: { temperature: 0.1 }, prices },
 };
 
@@ -40,11 +43,19 @@ const moduleOf = (parameter, result) =>
 const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 
 export function writeInputs(folder, questions = 1) {
+  const rows = rowsUpTo(questions);
+  const wrong = { "Incorrect Answer 1": "41", "Incorrect Answer 2": "40", "Incorrect Answer 3": "39" };
   const files = {
-    "sums.jsonl": jsonLines(rowsUpTo(questions)),
-    "unnamed.csv": `text\n${rowsUpTo(questions)
-      .map(({ question }) => `${question}\n`)
-      .join("")}`,
+    "sums.jsonl": jsonLines(rows),
+    "unnamed.jsonl": jsonLines(rows.map(({ question, answer }) => ({ text: question, answer }))),
+    "gpqa.jsonl": jsonLines(rows.map(({ question }) => ({ Question: question, "Correct Answer": "42", ...wrong }))),
+    "code.jsonl": jsonLines(
+      rows.map(({ id }) => ({
+        ...{ task_id: id, prompt: 'def same(n):\n    """\n    >>> same(1)\n    1\n    """\n', entry_point: "same" },
+        test: "def check(candidate):\n    assert candidate(2) == 2\n",
+      })),
+    ),
+    "training.jsonl": jsonLines(rowsUpTo(4)),
     "solutions.jsonl": jsonLines([
       { problem: "What is 40 + 2?", steps: ["40 + 2 = 42.", "The answer is: 42"], label: -1 },
       { problem: "What is 39 + 3?", steps: ["39 + 3 = 41.", "The answer is: 41"], label: 0 },
@@ -71,6 +82,7 @@ function replyTo(prompt, sample) {
   if (prompt.includes("<reference>")) return `Verdict: ${prompt.includes("<answer>\n42") ? "correct" : "incorrect"}`;
   if (prompt.includes("Verdict:")) return "Verdict: wrong";
   if (prompt.includes("Write up to")) return "What is the sum?";
+  if (prompt.includes("def same")) return `\`\`\`python\ndef same(n):\n    return n + ${sample % 3}\n\`\`\``;
   const sum = sample % 3 === 1 ? 41 : 42;
   return prompt.includes('"sum"') ? `{"sum":${sum}}` : `Add them.\n\nThe answer is: ${sum}`;
 }
@@ -96,7 +108,11 @@ export async function startServer() {
     const { messages, input, seed = 0 } = JSON.parse(text);
     if (input) return send({ data: [{ data: input[0].match(/<extra_0>/g).map(() => [0.25, 0.75]) }] });
     if (!messages) return send({});
-    const choices = [{ index: 0, delta: { content: replyTo(promptOf(messages), seed) }, finish_reason: "stop" }];
+    // Like the judge, rollouts fail where 41 is written, so that the two agree on some labels.
+    const prompt = promptOf(messages);
+    const isRollout = messages.at(-1).role === "assistant";
+    const content = isRollout ? `The answer is: ${prompt.includes("41") ? 41 : 42}` : replyTo(prompt, seed);
+    const choices = [{ index: 0, delta: { content }, finish_reason: "stop" }];
     const event = { choices, usage: { prompt_tokens: 20, completion_tokens: 8 } };
     response.setHeader("content-type", "text/event-stream").end(`data: ${JSON.stringify(event)}\n\ndata: [DONE]\n\n`);
   });
@@ -111,7 +127,7 @@ const VERIFIED = ["best-of@2", "beam@2:width=2"];
 
 /**
  * Options of `evaluate()`. The model is a scripted one unless they name another. `questions` is the number of rows, by
- * default 1, and `thinks` is the scripted model's kind of thinking.
+ * default 1, `data` names files in their place, and `thinks` is the scripted model's kind of thinking.
  */
 export const EVALUATIONS = {
   remote: { ...server, models: ["small"], references: ["large"], strategies: POOLED_AND_LIVE },
@@ -141,16 +157,32 @@ export const EVALUATIONS = {
   "verifier-self": { strategies: VERIFIED, verifier: "self" },
   "verifier-judge": { ...server, strategies: VERIFIED, verifier: "judge:large" },
   "verifier-prm": { ...server, strategies: VERIFIED, verifier: "prm@pooling:large" },
-  "verifier-function": { strategies: ["best-of@2"], verifier: ({ steps }) => steps.map(() => 0.5) },
   "scorer-judge": { ...server, strategies: ["cons@2"], scorer: "judge:large" },
   "scorer-module": { strategies: ["cons@2"], scorer: "./scorer.mjs" },
+  "hashed-ids": { strategies: POOLED_AND_LIVE, data: "unnamed.jsonl", questionColumn: "text" },
+  "shuffled-choices": { strategies: POOLED_AND_LIVE, data: "gpqa.jsonl" },
+  "verifier-prm-any": { ...server, strategies: VERIFIED, verifier: "prm:large" },
+  "policy-file": { ...server, models: ["small"], strategies: ["auto", "auto+rci"], policy: "policy.json", vote: 0 },
+};
+
+async function oneSample(run) {
+  const { text } = await run.open().extend();
+  return { answer: "42", text };
+}
+
+/** These need a sandbox, or have a part that is meant to run again. */
+export const OTHER_EVALUATIONS = {
+  code: { strategies: [...POOLED_AND_LIVE, "reflexion"], data: "code.jsonl", vote: 0 },
+  "strategy-function": { strategies: [...POOLED_AND_LIVE, oneSample] },
+  "verifier-function": { strategies: ["best-of@2"], verifier: ({ steps }) => steps.map(() => 0.5) },
+  "search-function": { strategies: ["rci", "rarr"], search: async () => ["The sum is 42."], vote: 0 },
 };
 
 /** Runs one of them in the working folder, with one release's `evaluate` and `scriptedModel`. */
 export async function runEvaluation({ evaluate, scriptedModel }, name, changes = {}) {
-  const { questions = 1, thinks, ...options } = { ...EVALUATIONS[name], ...changes };
+  const { questions = 1, data, thinks, ...options } = { ...(EVALUATIONS[name] ?? OTHER_EVALUATIONS[name]), ...changes };
   const model = scriptedModel(script, { thinking: thinks });
-  const summary = await evaluate(rowsUpTo(questions), { models: [model], shuffles: 1, ...options, out: name });
+  const summary = await evaluate(data ?? rowsUpTo(questions), { models: [model], shuffles: 1, ...options, out: name });
   return { results: resultsOf(summary), generatedTokens: model.generatedTokens };
 }
 
@@ -158,3 +190,58 @@ export const resultsOf = ({ rows }) =>
   rows.map(({ model, strategy, questions, failed, accuracy, tokens }) =>
     [model, strategy, questions, failed, accuracy, tokens].join(" "),
   );
+
+const SAMPLING = "--temperature 0.3 --top-p 0.8 --top-k 7 --min-p 0.05 --max-tokens 50 --examples on --thinking off";
+const SMALL = `--base-url ${baseUrl} --model small`;
+
+/** Flags of `ask`, whose output is `NAME/out.jsonl`. */
+export const BATCHES = {
+  "ask-sampling": `--input sums.jsonl ${SMALL} ${SAMPLING} --strategy cons@2 --system Briefly. --answer-type math --reasoning-effort low --max-total-tokens 5000 --max-seconds 600 --seed 5`,
+  "ask-usual": "--input unnamed.jsonl --template Sum:{text} --model tuned --choices 41,42",
+  "ask-schema": `--input sums.jsonl ${SMALL} --schema schema.json --verifier ./verifier.mjs`,
+  "ask-policy": `--input sums.jsonl ${SMALL} --policy policy.json --verifier judge:marker`,
+  "ask-critic":
+    "--input sums.jsonl --model tuned --strategy rci+rarr --critic marker --prompts prompts.json --corpus notes",
+  "ask-search": "--input sums.jsonl --model tuned --strategy rarr --search ./search.mjs",
+};
+
+export const batchArguments = (name) => ["ask", ...BATCHES[name].split(" "), "--out", `${name}/out.jsonl`];
+
+const TRAIN = "verifier train training.jsonl --backbone ./tiny --samples 3 --heads 2 --threads 1";
+const labelsOf = ({ solutions, labels, usage }) => ({ solutions, labels, usage: { ...usage, readTokens: undefined } });
+const scoresOf = ({ verifier, f1, rows }) => ({ verifier, f1, failed: rows[0].failed });
+
+/**
+ * Other commands, each with what is compared of its JSON. `./tiny` is the random model of `tiny-llama.ts`, whose
+ * weights are hashed too. Some read the fixtures `train-judges` and `remote`.
+ */
+export const COMMANDS = {
+  "train-judges": [
+    `${TRAIN} --model tuned ${SAMPLING} --seed 5 --labeller judges:marker,tuned --labels 100%`,
+    labelsOf,
+  ],
+  "train-rollouts": [
+    `${TRAIN} --model continuing --max-tokens 50 --labeller consensus@2:marker --labeller bisect@2 --compare --seeds 1 --test solutions.jsonl`,
+    labelsOf,
+  ],
+  "eval-config": [
+    "eval sums.jsonl --model tuned --strategy best-of@2 --strategy reflexion --vote 0 --shuffles 1 --critic marker --verifier judge:marker --scorer judge:marker",
+    resultsOf,
+  ],
+  "eval-embedded": [
+    "eval sums.jsonl --model ./tiny --threads 1 --max-tokens 12 --strategy best-of@2 --strategy greedy --shuffles 1 --verifier train-judges/probe.safetensors",
+    resultsOf,
+  ],
+  replay: ["replay remote --strategy cons@2 --shuffles 1 --scorer ./scorer.mjs", resultsOf],
+  "scores-judge": ["verifier eval solutions.jsonl --verifier judge:marker", scoresOf],
+  "scores-reader": ["verifier eval solutions.jsonl --verifier self:./tiny --threads 1", scoresOf],
+};
+
+export const commandArguments = (name) => [...COMMANDS[name][0].split(" "), "--out", name, "--json"];
+
+/** Runs one release's CLI in the working folder, with no key, and with caches of its own. */
+export async function thinkfold(cli, args) {
+  const caches = { THINKFOLD_CACHE: resolve("cache"), HF_HUB_CACHE: resolve("cache"), HF_HUB_OFFLINE: "1" };
+  const env = { ...process.env, ...caches, OPENAI_API_KEY: "" };
+  return (await promisify(execFile)(process.execPath, [cli, ...args], { env })).stdout;
+}
