@@ -1,13 +1,12 @@
-import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, ThinkfoldError } from "../support/errors.js";
-import { errorCode } from "../support/file-errors.js";
+import { backoffMs, ConnectionError, type HttpHeaders, type HttpResponse, responseTo } from "../support/http.js";
+import type { HttpClient } from "../support/http-client.js";
 import type { FetchContext } from "./context.js";
 
 const DEFAULT_ENDPOINT = "https://huggingface.co";
 const DEFAULT_STALL_SECONDS = 30;
 const MAX_STALL_SECONDS = 3600;
-const FIRST_RETRY_MS = 250;
 const MAX_REDIRECTS = 10;
 
 /** A failure that another attempt may not have. Its message is a short reason that holds no URL or header. */
@@ -22,24 +21,13 @@ function parseEndpoint(text: string): URL {
   return url;
 }
 
-function transient(error: unknown): TransientFailure {
-  return error instanceof TransientFailure ? error : new TransientFailure(errorCode(error) ?? "connection failed");
-}
-
-/** A response's body, with a broken connection as a TransientFailure. */
-export async function* bodyOf(response: IncomingMessage): AsyncGenerator<Buffer> {
-  try {
-    yield* response;
-  } catch (error) {
-    throw transient(error);
-  }
-}
-
-/** Requests for one repository. It uses `node:http`, whose sockets have an idle timeout and close at once on abort. */
+/** Requests for one repository. */
 export class HubClient {
   readonly #token: string | undefined;
   private readonly endpoint: URL;
   private readonly stallSeconds: number;
+  /** By origin, as files are served from other hosts. */
+  private readonly clients = new Map<string, HttpClient>();
 
   constructor(
     readonly repo: string,
@@ -73,16 +61,14 @@ export class HubClient {
     return new URL(`${this.endpoint.origin}${this.endpoint.pathname.replace(/\/+$/, "")}/${path}`);
   }
 
-  /** A successful response, after redirects. The caller must read its body or destroy it. */
-  async get(firstUrl: URL, range?: string): Promise<IncomingMessage> {
+  /** A successful response, after redirects. The caller must read its body or cancel it. */
+  async get(firstUrl: URL, range?: string): Promise<HttpResponse> {
     let url = firstUrl;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await this.send(url, range).catch((error: unknown) => {
-        throw transient(error);
-      });
-      const { statusCode: status = 0, headers } = response;
+      const response = await this.send(url, range);
+      const { status, headers } = response;
       if (status === 200 || status === 206) return response;
-      response.destroy();
+      response.cancel();
       const redirected = status >= 300 && status < 400 && headers.location !== undefined;
       if (!redirected || !URL.canParse(headers.location ?? "", url.href)) throw this.refusal(response, url);
       url = new URL(headers.location ?? "", url);
@@ -101,7 +87,7 @@ export class HubClient {
         return await attempt();
       } catch (error) {
         this.task.signal?.throwIfAborted();
-        if (!(error instanceof TransientFailure)) throw error;
+        if (!(error instanceof TransientFailure || error instanceof ConnectionError)) throw error;
         failures = progress?.() === before ? failures + 1 : 1;
         if (failures >= attempts) {
           const fix = "Check the network and HF_ENDPOINT, then try again.";
@@ -110,33 +96,27 @@ export class HubClient {
             `Cannot get ${what} from ${this.host} (${error.message}). ${fix}`,
           );
         }
-        await sleep(FIRST_RETRY_MS * 2 ** (failures - 1), undefined, { signal: this.task.signal });
+        await sleep(backoffMs(failures), undefined, { signal: this.task.signal });
       }
     }
   }
 
-  private async send(url: URL, range: string | undefined): Promise<IncomingMessage> {
-    const { get } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  private async send(url: URL, range: string | undefined): Promise<HttpResponse> {
+    // A model that is cached needs no request, and so no undici.
+    const { HttpClient } = await import("../support/http-client.js");
+    const client = this.clients.get(url.origin) ?? new HttpClient(url, this.task.env);
+    this.clients.set(url.origin, client);
     // Ranges and sizes count the file's own bytes, so it must not be compressed on the way.
-    const headers: Record<string, string> = { "user-agent": "thinkfold", "accept-encoding": "identity" };
+    const headers: HttpHeaders = { "user-agent": "thinkfold", "accept-encoding": "identity" };
     if (range !== undefined) headers.range = range;
     if (this.#token !== undefined && url.origin === this.endpoint.origin)
       headers.authorization = `Bearer ${this.#token}`;
-    return new Promise((resolve, reject) => {
-      let response: IncomingMessage | undefined;
-      const request = get(url, { headers, signal: this.task.signal, timeout: this.stallSeconds * 1000 }, (received) => {
-        response = received;
-        resolve(received);
-      });
-      request.on("error", reject);
-      request.on("timeout", () =>
-        (response ?? request).destroy(new TransientFailure(`silent for ${this.stallSeconds} s`)),
-      );
-    });
+    const request = { path: url.pathname + url.search, headers, stallSeconds: this.stallSeconds };
+    return responseTo((handler) => client.send(request, handler), this.task.signal);
   }
 
   /** The server's own words are never passed on: it may echo the request, and so the token. */
-  private refusal({ statusCode: status = 0, headers }: IncomingMessage, url: URL): Error {
+  private refusal({ status, headers }: HttpResponse, url: URL): Error {
     if (url.origin !== this.endpoint.origin || ![401, 403, 404].includes(status)) {
       return new TransientFailure(`HTTP ${status}`);
     }

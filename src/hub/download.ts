@@ -4,10 +4,10 @@ import { open, rm } from "node:fs/promises";
 import { sizeOf, writeAll } from "../storage/disk.js";
 import { ThinkfoldError } from "../support/errors.js";
 import { isDiskFull } from "../support/file-errors.js";
-import { bodyOf, type HubClient, TransientFailure } from "./client.js";
+import { type HubClient, TransientFailure } from "./client.js";
 import type { HubFile } from "./listing.js";
 
-const ATTEMPTS = 6;
+const MAX_ATTEMPTS = 6;
 const READ_BYTES = 4 << 20;
 
 /** The bytes of a file from `start` up to `end`, whether or not the server honours the range. */
@@ -16,13 +16,13 @@ async function* fileBytes(client: HubClient, file: HubFile, start: number, end: 
   const url = client.url(`${client.pagePath}/resolve/main/${file.path.split("/").map(encodeURIComponent).join("/")}`);
   const toEnd = end === file.bytes;
   const response = await client.get(url, start === 0 && toEnd ? undefined : `bytes=${start}-${toEnd ? "" : end - 1}`);
-  const sentFrom = response.statusCode === 206 ? /^bytes (\d+)-/.exec(response.headers["content-range"] ?? "")?.[1] : 0;
+  const sentFrom = response.status === 206 ? /^bytes (\d+)-/.exec(response.headers["content-range"] ?? "")?.[1] : 0;
   let position = Number(sentFrom ?? start);
   if (position > start) {
-    response.destroy();
+    response.cancel();
     throw new TransientFailure("the wrong range was sent");
   }
-  for await (const chunk of bodyOf(response)) {
+  for await (const chunk of response.body) {
     if (position + chunk.length > file.bytes) throw mismatch(client, file, "listed size");
     const wanted = chunk.subarray(Math.max(0, start - position), end - position);
     position += chunk.length;
@@ -40,7 +40,7 @@ function mismatch(client: HubClient, file: HubFile, check: string): Mismatch {
 }
 
 export function peekFile(client: HubClient, file: HubFile, start: number, length: number): Promise<Buffer> {
-  return client.retrying({ what: `${file.path} of ${client.repo}`, attempts: ATTEMPTS }, async () => {
+  return client.retrying({ what: `${file.path} of ${client.repo}`, attempts: MAX_ATTEMPTS }, async () => {
     const chunks: Buffer[] = [];
     for await (const chunk of fileBytes(client, file, start, Math.min(start + length, file.bytes))) chunks.push(chunk);
     return Buffer.concat(chunks);
@@ -66,7 +66,7 @@ async function completeFile(client: HubClient, file: HubFile, partial: string): 
     report({ type: "download", file: file.path, done, total: file.bytes });
     for await (const chunk of createReadStream(partial, { signal, highWaterMark: READ_BYTES })) count(chunk);
     const what = `${file.path} of ${client.repo}`;
-    await client.retrying({ what, attempts: ATTEMPTS, progress: () => done }, async () => {
+    await client.retrying({ what, attempts: MAX_ATTEMPTS, progress: () => done }, async () => {
       for await (const chunk of fileBytes(client, file, done, file.bytes)) {
         await writeAll(output, chunk, done);
         count(chunk);

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseJson } from "../support/json-value.js";
-import { bodyOf, type HubClient, TransientFailure } from "./client.js";
+import { jsonBodyOf } from "../support/http.js";
+import { type HubClient, TransientFailure } from "./client.js";
 
 export interface HubFile {
   path: string;
@@ -10,9 +10,9 @@ export interface HubFile {
   gitHash?: string;
 }
 
-const ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 const MAX_PAGES = 100;
-const LARGEST_PAGE_BYTES = 20e6;
+const MAX_PAGE_BYTES = 20e6;
 
 export const gitHashSchema = z.string().regex(/^[0-9a-f]{40}$/);
 
@@ -37,16 +37,9 @@ function staysInside(path: string): boolean {
 
 async function getJson<T>(client: HubClient, url: URL, schema: z.ZodType<T>): Promise<{ value: T; next?: URL }> {
   const response = await client.get(url);
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of bodyOf(response)) {
-    bytes += chunk.length;
-    if (bytes > LARGEST_PAGE_BYTES) break;
-    chunks.push(chunk);
-  }
-  const value = schema.safeParse(parseJson(Buffer.concat(chunks).toString())).data;
+  const value = schema.safeParse(await jsonBodyOf(response, MAX_PAGE_BYTES)).data;
   if (value === undefined) throw new TransientFailure("the reply is not a list of files");
-  const next = /<([^>]+)>;\s*rel="next"/.exec(String(response.headers.link))?.[1];
+  const next = /<([^>]+)>;\s*rel="next"/.exec(response.headers.link ?? "")?.[1];
   return { value, next: next !== undefined && URL.canParse(next, url.href) ? new URL(next, url) : undefined };
 }
 
@@ -56,7 +49,7 @@ export async function listFiles(client: HubClient): Promise<HubFile[]> {
   let next: URL | undefined = client.url(`${client.apiPath}/tree/main?recursive=true&expand=false`);
   for (let pages = 0; next !== undefined && pages < MAX_PAGES; pages++) {
     const url: URL = next;
-    const page = await client.retrying({ what: client.repo, attempts: ATTEMPTS }, () =>
+    const page = await client.retrying({ what: client.repo, attempts: MAX_ATTEMPTS }, () =>
       getJson(client, url, pageSchema),
     );
     for (const { type, path, size, oid, lfs } of page.value) {

@@ -1,17 +1,17 @@
-/** One streamed request. It is read as fast as it comes, so that it never holds a place at the gate for the clock. */
+/** One streamed request. It is buffered as fast as it comes, so a slow run never keeps its slot in the queue. */
 
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { ReplyScanner } from "../../runtime/text/reply-scanner.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
-import { isObject } from "../../support/json-value.js";
+import type { HttpHandler, HttpHeaders } from "../../support/http.js";
+import { isObject, parseJson } from "../../support/json-value.js";
 import type { Composed } from "./compose.js";
 import { isSpent } from "./context.js";
 import { countOf, fieldsOf } from "./fields.js";
-import type { HttpCall, Receiver } from "./http/call.js";
-import { type Headers, HttpFailure, isTransient, reasonIn, sentence } from "./http/failure.js";
+import type { HttpCall } from "./http/call.js";
+import { HttpFailure, isTransient, reasonIn, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
-import { EventParser } from "./wire/event-parser.js";
 import { type Framing, framingFor } from "./wire/framing.js";
 import { WireReply } from "./wire/reply.js";
 
@@ -27,12 +27,11 @@ const MAX_REPEATS = 30;
 const ABORT_MS = 5000;
 const MAX_BYTES_AN_EVENT = 16 * 2 ** 20;
 
-export class Exchange implements Receiver {
+export class Exchange implements HttpHandler<HttpFailure> {
   readonly reply: WireReply;
   /** How it ended, once it has. */
   outcome: GenerationEnd | HttpFailure | undefined;
   private readonly call: HttpCall;
-  private readonly parser = new EventParser();
   private framing: Framing | undefined;
   private contentType = "";
   private bytesSinceEvent = 0;
@@ -76,7 +75,7 @@ export class Exchange implements Receiver {
     this.hangUp();
   }
 
-  head(_status: number, headers: Headers): void {
+  head(_status: number, headers: HttpHeaders): void {
     this.contentType = headers["content-type"] ?? "";
     this.framing = framingFor(this.contentType, this.composed.route.framing, (data) => this.read(data));
   }
@@ -89,7 +88,7 @@ export class Exchange implements Receiver {
     this.framing?.feed(chunk);
     this.isGarbled ||= this.bytesSinceEvent > MAX_BYTES_AN_EVENT;
     // With the ending and the counts in hand, a stream that stays open is not waited for.
-    if (reply.isClosed || this.isExact) this.call.linger();
+    if (reply.isClosed || this.isExact) this.call.drain();
     else if (reply.pieces.length > before) this.call.progress();
     if (reply.isClosed) this.conclude();
     else if (reply.error || this.isGarbled || (reply.cut && reply.finish === undefined)) {
@@ -118,7 +117,7 @@ export class Exchange implements Receiver {
     const { reply } = this;
     this.bytesSinceEvent = 0;
     if (reply.isClosed || reply.error || this.isGarbled || data === "") return;
-    const event = data === "[DONE]" ? undefined : this.parser.parse(data);
+    const event = data === "[DONE]" ? undefined : parseJson(data);
     if (isObject(event)) this.composed.route.read(event, reply);
     else if (data === "[DONE]") reply.isClosed = true;
     // Going on would leave a hole in the text.
@@ -192,7 +191,7 @@ export class Exchange implements Receiver {
     if (abortPath === null) return;
     const path = server.upstream.address.root(abortPath);
     const body = JSON.stringify({ rid: this.composed.body.rid });
-    // The signal also ends a wait at a paused gate, which would keep the program from exiting.
+    // The signal also ends a wait in a paused queue, which would keep the program from exiting.
     server.upstream.json({ path, headers: kind.headers, body }, AbortSignal.timeout(ABORT_MS), 0).catch(() => {});
   }
 }

@@ -11,7 +11,7 @@ import type { SolveOptions } from "../../session/options.js";
 import { solve } from "../../session/solve.js";
 import { RemoteModel } from "./remote-model.js";
 
-vi.mock("./http/failure.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));
+vi.mock("../../support/http.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));
 afterEach(() => vi.unstubAllEnvs());
 
 const QUESTION = "What is 6 times 7?";

@@ -4,11 +4,12 @@ import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateListener, GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { textOfAll } from "../../runtime/text/token.js";
+import { backoffMs } from "../../support/http.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
 import { GapFiller } from "./gap-filler.js";
-import { backoffMs, HttpFailure } from "./http/failure.js";
+import { HttpFailure } from "./http/failure.js";
 import { APPROXIMATE, needsLens, type RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
@@ -203,7 +204,7 @@ export class Generation {
       return this.again(failure, 0);
     }
     if (failure.retryable && ++this.failures <= profile.server.upstream.limits.retries) {
-      return this.again(failure, backoffMs(this.failures, Math.random()));
+      return this.again(failure, backoffMs(this.failures));
     }
     return this.lose(failure, this.bill() - this.delivered);
   }

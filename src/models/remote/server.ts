@@ -1,8 +1,9 @@
 /** A server: which kind it is, and which models it has. It is asked once, not for each question. */
+import type { HttpHeaders } from "../../support/http.js";
 import { checkChanges, type Dialect } from "./dialect.js";
 import { DIALECTS, dialectOf, HOSTED } from "./dialects.js";
 import { fieldsOf, listOf, type RequestFields, textOf } from "./fields.js";
-import { type Headers, HttpFailure } from "./http/failure.js";
+import { HttpFailure } from "./http/failure.js";
 import { Upstream } from "./http/upstream.js";
 import type { DialectName, ServerOptions } from "./options.js";
 import { SharedWork } from "./shared-work.js";
@@ -13,7 +14,7 @@ export type ListedModel = RequestFields & { id: string };
 export interface ServerKind {
   name: DialectName;
   dialect: Dialect;
-  headers: Headers;
+  headers: HttpHeaders;
 }
 
 const OWNERS = new Map<unknown, DialectName>([
@@ -52,12 +53,12 @@ export class RemoteServer {
   }
 
   /** With the key where this kind of server looks for it. */
-  get headers(): Headers {
+  get headers(): HttpHeaders {
     return this.upstream.headersFor(dialectOf(this.named ?? "generic", this.changes));
   }
 
   /** For the OpenAI route that even a server with a protocol of its own has. */
-  get openAiHeaders(): Headers {
+  get openAiHeaders(): HttpHeaders {
     const dialect = dialectOf(this.named ?? "generic", this.changes);
     const { keyHeader } = dialect.protocol === "openai" ? dialect : DIALECTS.generic;
     return this.upstream.headersFor({ ...dialect, keyHeader });

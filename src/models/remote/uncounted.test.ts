@@ -7,7 +7,7 @@ import { startUpstream } from "../../../test/support/served.js";
 import { loadModel } from "../../session/models.js";
 import { solve } from "../../session/solve.js";
 
-vi.mock("./http/failure.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));
+vi.mock("../../support/http.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));
 
 const QUESTION = "What is 6 times 7?";
 const event = (fields: object) => `data: ${JSON.stringify(fields)}\n\n`;

@@ -1,163 +1,146 @@
-/** One HTTP request, from its wait at the gate to its last byte. It follows no redirect, so the key goes nowhere else. */
-import type { Dispatcher } from "undici";
-import { messageOf } from "../../../support/errors.js";
-import { fieldsOf, textOf } from "../fields.js";
-import { type Headers, HttpFailure } from "./failure.js";
-import type { HttpConnection } from "./line.js";
-import type { Upstream } from "./upstream.js";
+/** One request to a model server, from its wait in the queue to its last byte, with its timeouts. */
+import type { ConnectionError, HttpHandler, HttpHeaders, PendingRequest } from "../../../support/http.js";
+import type { HttpClient, HttpRequest } from "../../../support/http-client.js";
+import type { Address } from "./address.js";
+import { HttpFailure } from "./failure.js";
+import type { RequestQueue } from "./request-queue.js";
 
-export interface Request {
-  path: string;
-  headers: Headers;
-  /** Absent for a GET. */
-  body?: string | undefined;
-  /** It has failed before, or finishes what is paid for. */
+export interface UpstreamRequest extends HttpRequest {
+  /** It goes ahead of others in the queue, so that new questions do not starve one that has begun. */
   urgent?: boolean | undefined;
-  /** Seconds to the first sign of progress, where that is not the user's timeout. */
+  /** Seconds to the first sign of progress, in place of the user's timeout. */
   timeout?: number | undefined;
 }
 
-/** Hears of a 2xx answer, and of any failure. After `end`, `fail` or a cancellation it hears nothing. */
-export interface Receiver {
-  head(status: number, headers: Headers): void;
-  /** False holds the rest back until `resume`. */
-  data(chunk: Buffer): boolean;
-  end(): void;
-  fail(failure: HttpFailure): void;
+/** What the calls to one server share. */
+export interface CallHost {
+  address: Address;
+  limits: Record<"timeout" | "idleTimeout", number>;
+  client: HttpClient;
+  queue: RequestQueue;
+  /** Those that are waiting or in flight. */
+  calls: Set<HttpCall>;
+  refused(status: number, headers: HttpHeaders, body: string): HttpFailure;
 }
 
 const MAX_ERROR_BYTES = 64 * 1024;
-const LINGER_SECONDS = 1;
-const KEPT_HEADERS = /^(content-type|location|retry-after(-ms)?|x-should-retry|(x-)?request-id|x-ratelimit-.*)$/;
-const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
-const LASTING = /CERT|SSL|TLS|SIGNATURE|ENOTFOUND|INVALID_ARG|^HPE_INVALID_CONSTANT/;
+const MAX_DRAIN_SECONDS = 1;
 
-function headersOf(raw: readonly Buffer[]): Headers {
-  const headers: Headers = {};
-  for (let index = 0; index < raw.length; index += 2) {
-    const name = String(raw[index]).toLowerCase();
-    if (KEPT_HEADERS.test(name)) headers[name] = String(raw[index + 1]);
-  }
-  return headers;
-}
-
-export class HttpCall implements Dispatcher.DispatchHandlers {
+/** Its handler gets only a 2xx response. Any other status reaches it as a failure. */
+export class HttpCall implements HttpHandler, PendingRequest {
   /** The server may have begun work on it, and has not refused it. */
   billable = false;
-  resume: () => void = () => {};
-  private line: HttpConnection | undefined;
+  private state: "waiting" | "started" | "answered" | "streaming" | "over" = "waiting";
+  private pending: PendingRequest | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private hasAnswered = false;
-  private hasProgressed = false;
-  private over = false;
-  private refused: { status: number; headers: Headers; chunks: Buffer[]; bytes: number } | undefined;
+  private errorResponse: { status: number; headers: HttpHeaders; chunks: Buffer[]; bytes: number } | undefined;
 
   constructor(
-    private readonly upstream: Upstream,
-    private readonly request: Request,
-    private readonly receiver: Receiver,
-  ) {}
+    private readonly host: CallHost,
+    private readonly request: UpstreamRequest,
+    private readonly handler: HttpHandler<HttpFailure>,
+  ) {
+    host.calls.add(this);
+    host.queue.enter(this.start, request.urgent ? 0 : 1);
+  }
 
-  readonly start = (): void => {
-    const { path, headers, body, timeout = this.upstream.limits.timeout } = this.request;
-    this.line = this.upstream.takeLine();
-    this.allow(timeout, `sent no reply within ${timeout} seconds. Raise --timeout, or lower --max-requests.`);
-    this.line.client.dispatch({ path, headers, body: body ?? null, method: body === undefined ? "GET" : "POST" }, this);
+  private readonly start = (): void => {
+    const { timeout = this.host.limits.timeout } = this.request;
+    this.state = "started";
+    this.failAfter(timeout, `sent no reply within ${timeout} seconds. Raise --timeout, or lower --max-requests.`);
+    this.pending = this.host.client.send(this.request, this);
   };
 
-  /** The receiver has had something of substance. A keep-alive comment is not that. */
+  /** Restarts the idle timeout. The handler calls it for content, and not for a keep-alive comment. */
   progress(): void {
-    if (this.over) return;
-    const { idleTimeout } = this.upstream.limits;
-    if (this.hasProgressed) this.timer?.refresh();
-    else
-      this.allow(idleTimeout, `fell silent for ${idleTimeout} seconds in a reply. Raise --idle-timeout if it is slow.`);
-    this.hasProgressed = true;
+    if (this.state === "streaming") this.timer?.refresh();
+    if (this.state !== "answered") return;
+    const seconds = this.host.limits.idleTimeout;
+    this.state = "streaming";
+    this.failAfter(seconds, `fell silent for ${seconds} seconds in a reply. Raise --idle-timeout if it is slow.`);
   }
 
-  /** The reply is whole. The connection is worth a short wait, as it can be used again. */
-  linger(): void {
-    if (!this.over) this.allow(LINGER_SECONDS, "did not end its stream.");
+  /** The reply is whole. Waits briefly for the stream to end, so that the connection can be used again. */
+  drain(): void {
+    if (this.state !== "over") this.failAfter(MAX_DRAIN_SECONDS, "did not end its stream.");
   }
 
-  /** Closing the connection is what tells a server to stop generating. */
+  resume(): void {
+    this.pending?.resume();
+  }
+
   cancel(): void {
-    this.close(false);
+    if (this.state === "over") return;
+    const { calls, queue } = this.host;
+    clearTimeout(this.timer);
+    this.pending?.cancel();
+    calls.delete(this);
+    if (this.state === "waiting") queue.withdraw(this.start);
+    else queue.leave();
+    this.state = "over";
   }
 
+  /** An error response that has begun is reported in place of `failure`, as it says more. */
   abort(failure: HttpFailure): void {
-    if (this.close(false)) this.receiver.fail(failure);
+    this.finish(this.refusal() ?? failure);
   }
 
-  onConnect(): void {
+  sent(): void {
     this.billable = true;
   }
 
-  onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
-    if (status < 200 || this.over) return true;
-    const headers = headersOf(raw);
-    this.resume = resume;
-    this.hasAnswered = true;
+  head(status: number, headers: HttpHeaders): void {
+    this.state = "answered";
     this.billable = status < 300;
-    if (this.billable) this.receiver.head(status, headers);
+    if (this.billable) this.handler.head(status, headers);
     else {
-      this.refused = { status, headers, chunks: [], bytes: 0 };
+      this.errorResponse = { status, headers, chunks: [], bytes: 0 };
       this.progress();
     }
+  }
+
+  data(chunk: Buffer): boolean {
+    const { errorResponse } = this;
+    if (!errorResponse) return this.handler.data(chunk);
+    errorResponse.chunks.push(chunk);
+    errorResponse.bytes += chunk.length;
+    if (errorResponse.bytes > MAX_ERROR_BYTES) this.end();
     return true;
   }
 
-  onData(chunk: Buffer): boolean {
-    const { refused } = this;
-    if (this.over) return true;
-    if (!refused) return this.receiver.data(chunk);
-    refused.chunks.push(chunk);
-    refused.bytes += chunk.length;
-    if (refused.bytes > MAX_ERROR_BYTES) this.abort(this.refusal() as HttpFailure);
-    return true;
+  end(): void {
+    this.finish(this.refusal());
   }
 
-  onComplete(): void {
-    // A pause must begin before the gate lets the next request in.
-    const failure = this.refusal();
-    if (!this.close(true)) return;
-    if (failure) this.receiver.fail(failure);
-    else this.receiver.end();
-  }
-
-  onError(error: Error): void {
-    if (this.over) return;
-    const { address, scrub } = this.upstream;
-    const code = textOf(fieldsOf(error).code) ?? scrub(messageOf(error));
-    const retryable = !LASTING.test(code);
+  fail({ message: reason, kind }: ConnectionError): void {
+    const { shown } = this.host.address;
     const message =
-      UNREACHABLE.test(code) || !retryable
-        ? `Cannot reach ${address.shown} (${code}). Check --base-url, and that the server is running.`
-        : `The connection to ${address.shown} broke (${code}). Check the server's log.`;
-    // Most often the server had closed a kept connection before the request reached it.
-    this.billable &&= this.hasAnswered;
-    this.abort(this.refusal() ?? new HttpFailure(502, message, { retryable }));
+      kind === "broken"
+        ? `The connection to ${shown} broke (${reason}). Check the server's log.`
+        : `Cannot reach ${shown} (${reason}). Check --base-url, and that the server is running.`;
+    // With no response, the server had most likely closed a kept connection before the request reached it.
+    this.billable &&= this.state !== "started";
+    this.abort(new HttpFailure(502, message, { retryable: kind !== "permanent" }));
+  }
+
+  private finish(failure: HttpFailure | undefined): void {
+    if (this.state === "over") return;
+    this.cancel();
+    if (failure) this.handler.fail(failure);
+    else this.handler.end();
   }
 
   private refusal(): HttpFailure | undefined {
-    if (!this.refused || this.over) return undefined;
-    const { status, headers, chunks } = this.refused;
-    return this.upstream.refused(status, headers, Buffer.concat(chunks).toString());
+    if (!this.errorResponse) return undefined;
+    const { status, headers, chunks } = this.errorResponse;
+    return this.host.refused(status, headers, Buffer.concat(chunks).toString());
   }
 
-  private allow(seconds: number, problem: string): void {
+  private failAfter(seconds: number, problem: string): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      const message = `${this.upstream.address.shown} ${problem}`;
-      this.abort(this.refusal() ?? new HttpFailure(504, message, { retryable: true }));
-    }, seconds * 1000);
-  }
-
-  private close(reusable: boolean): boolean {
-    if (this.over) return false;
-    this.over = true;
-    clearTimeout(this.timer);
-    this.upstream.finish(this, this.line, reusable);
-    return true;
+    this.timer = setTimeout(
+      () => this.abort(new HttpFailure(504, `${this.host.address.shown} ${problem}`, { retryable: true })),
+      seconds * 1000,
+    );
   }
 }

@@ -1,14 +1,13 @@
 /** What went wrong with a request, and whether and when to try it again. */
 
 import { UpstreamError } from "../../../support/errors.js";
+import type { HttpHeaders } from "../../../support/http.js";
 import { parseJson } from "../../../support/json-value.js";
 import { fieldsOf, textOf } from "../fields.js";
 
-export type Headers = Record<string, string>;
-
-/** An answer other than 2xx, without the key. Such a request is not billed. */
+/** A response other than 2xx, with the key hidden. Such a request is not billed. */
 export interface Refusal {
-  headers: Headers;
+  headers: HttpHeaders;
   body: string;
   /** The server's own words. */
   reason: string;
@@ -38,15 +37,8 @@ export class HttpFailure extends UpstreamError {
 }
 
 const MAX_REASON_LENGTH = 400;
-const FIRST_BACKOFF_MS = 250;
-const MAX_BACKOFF_MS = 8000;
 
-/** `chance` is in [0, 1): siblings that failed together must not come back together. */
-export function backoffMs(failures: number, chance: number): number {
-  return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1)) * (0.5 + chance / 2);
-}
-
-export function retryAfterSeconds(headers: Headers, now: number): number | undefined {
+export function retryAfterSeconds(headers: HttpHeaders, now: number): number | undefined {
   const amount = (text = ""): number | undefined => (/^\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : undefined);
   const ms = amount(headers["retry-after-ms"]);
   if (ms !== undefined) return ms / 1000;
@@ -59,7 +51,7 @@ export function isTransient(status: number): boolean {
   return [408, 409, 429].includes(status) || (status >= 500 && status !== 501);
 }
 
-/** Servers put their words in many places. */
+/** The message in an error's body, wherever this kind of server puts it. */
 export function reasonIn(body: string): string {
   const { error, message, detail } = fieldsOf(parseJson(body));
   // OpenRouter says only that a provider failed, and encloses the provider's own answer.

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { holds } from "../../../../test/support/seeded.js";
 import { Address } from "./address.js";
-import { backoffMs, reasonIn, retryAfterSeconds, scrubber } from "./failure.js";
-import { RequestQueue } from "./gate.js";
+import { reasonIn, retryAfterSeconds, scrubber } from "./failure.js";
+import { RequestQueue } from "./request-queue.js";
 
 it.each([
   [{ "retry-after": "3" }, 3],
@@ -26,11 +26,6 @@ it("finds the words of a provider inside a router's error", () => {
 
 it.each(["", "/v1", "/beta"])("finds a prefill route from a URL that ends in %j", (path) => {
   expect(new Address(`http://localhost${path}`).root("/beta/chat/completions")).toBe("/beta/chat/completions");
-});
-
-it("doubles the backoff up to a limit, and draws it from the upper half", () => {
-  expect([1, 2, 3, 100].map((failures) => backoffMs(failures, 1))).toEqual([250, 500, 1000, 8000]);
-  expect(backoffMs(2, 0)).toBe(250);
 });
 
 it.each([
@@ -57,15 +52,15 @@ it("hides any key, whatever characters it has", () => {
   expect(scrubber(["x"])("x exceeds max")).toBe("[hidden] exceeds max");
 });
 
-it("lets no more than its bound through the gate, and in the end all who did not withdraw", async () => {
+it("lets no more than its bound run at once, and in the end all who did not withdraw", async () => {
   const steps = fc.array(fc.constantFrom("usual", "urgent", "withdraw", "leave"), { maxLength: 40 });
   const property = fc.asyncProperty(fc.integer({ min: 1, max: 3 }), steps, async (most, actions) => {
-    const gate = new RequestQueue(most);
+    const queue = new RequestQueue(most);
     const waiting = new Map<() => void, string>();
     let running = 0;
     const leave = async () => {
       running--;
-      gate.leave();
+      queue.leave();
       await Promise.resolve();
     };
     for (const action of actions) {
@@ -76,8 +71,8 @@ it("lets no more than its bound through the gate, and in the end all who did not
         if (action === "usual") expect([...waiting.values()]).not.toContain("urgent");
       };
       if (action === "leave") await (running > 0 && leave());
-      else if (action !== "withdraw") gate.enter(start, waiting.set(start, action) && action === "urgent");
-      else if (oldest && waiting.delete(oldest)) gate.withdraw(oldest);
+      else if (action !== "withdraw") queue.enter(start, waiting.set(start, action) && action === "urgent" ? 0 : 1);
+      else if (oldest && waiting.delete(oldest)) queue.withdraw(oldest);
     }
     while (running > 0) await leave();
     expect(waiting.size).toBe(0);

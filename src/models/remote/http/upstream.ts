@@ -1,37 +1,26 @@
-/** One server: its connections, its key, and the bound and the pauses that all its models and questions share. */
+/** One server: the connections, the key and the queue that all its models and questions share. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseJson } from "../../../support/json-value.js";
+import { backoffMs, type HttpHandler, type HttpHeaders, jsonBodyOf, responseTo } from "../../../support/http.js";
+import { HttpClient } from "../../../support/http-client.js";
 import type { Dialect } from "../dialect.js";
 import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
 import { Address } from "./address.js";
-import { HttpCall, type Receiver, type Request } from "./call.js";
-import {
-  backoffMs,
-  type Headers,
-  HttpFailure,
-  isTransient,
-  reasonIn,
-  retryAfterSeconds,
-  scrubber,
-  sentence,
-} from "./failure.js";
-import { RequestQueue } from "./gate.js";
+import { type CallHost, HttpCall, type UpstreamRequest } from "./call.js";
+import { HttpFailure, isTransient, reasonIn, retryAfterSeconds, scrubber, sentence } from "./failure.js";
 import { apiKeyOf, defaultKeyVariable } from "./key.js";
-import { HttpConnection, newConnector } from "./line.js";
+import { RequestQueue } from "./request-queue.js";
 
 const MAX_JSON_BYTES = 64 * 2 ** 20;
 
-export class Upstream {
+export class Upstream implements CallHost {
   readonly address: Address;
   readonly limits: Record<"retries" | "timeout" | "idleTimeout", number>;
   readonly scrub: (text: string) => string;
+  readonly client: HttpClient;
+  readonly queue: RequestQueue;
+  readonly calls = new Set<HttpCall>();
   readonly #key: string;
-  private readonly gate: RequestQueue;
-  private readonly calls = new Set<HttpCall>();
-  /** The last one used is the likeliest to be still open. */
-  private readonly idle: HttpConnection[] = [];
-  private readonly connect = newConnector();
 
   /** `secrets` are more texts that no message may hold. */
   constructor(options: ServerOptions & { baseUrl: string }, secrets: readonly string[] = []) {
@@ -39,11 +28,12 @@ export class Upstream {
     this.address = new Address(options.baseUrl);
     this.limits = { retries, timeout, idleTimeout: options.idleTimeout ?? SERVER_DEFAULTS.idleTimeout };
     this.#key = apiKeyOf(options);
-    this.scrub = scrubber([this.#key, ...this.address.secrets, ...secrets]);
-    this.gate = new RequestQueue(options.maxRequests ?? SERVER_DEFAULTS.maxRequests);
+    this.client = new HttpClient(new URL(options.baseUrl), process.env);
+    this.scrub = scrubber([this.#key, ...this.address.secrets, ...this.client.secrets, ...secrets]);
+    this.queue = new RequestQueue(options.maxRequests ?? SERVER_DEFAULTS.maxRequests);
   }
 
-  headersFor({ keyHeader, headers }: Pick<Dialect, "keyHeader" | "headers">): Headers {
+  headersFor({ keyHeader, headers }: Pick<Dialect, "keyHeader" | "headers">): HttpHeaders {
     const key = keyHeader.toLowerCase() === "authorization" ? `Bearer ${this.#key}` : this.#key;
     const own = { "content-type": "application/json", "user-agent": "thinkfold" };
     const all = { ...own, ...(this.#key === "" ? {} : { [keyHeader]: key }), ...headers };
@@ -51,11 +41,8 @@ export class Upstream {
     return Object.fromEntries(Object.entries(all).map(([name, value]) => [name.toLowerCase(), value]));
   }
 
-  send(request: Request, receiver: Receiver): HttpCall {
-    const call = new HttpCall(this, request, receiver);
-    this.calls.add(call);
-    this.gate.enter(call.start, request.urgent ?? false);
-    return call;
+  send(request: UpstreamRequest, handler: HttpHandler<HttpFailure>): HttpCall {
+    return new HttpCall(this, request, handler);
   }
 
   /** Tries `attempt` until it works, or fails in a way that `mayRetry` rules out. */
@@ -69,16 +56,24 @@ export class Upstream {
       try {
         return await attempt(failures > 1);
       } catch (error) {
-        const isWorthIt = error instanceof HttpFailure && error.retryable && mayRetry(error, failures);
-        if (!isWorthIt || failures > this.limits.retries) throw error;
-        await sleep(backoffMs(failures, Math.random()), undefined, { signal }).catch(() => {});
+        const isRetryable = error instanceof HttpFailure && error.retryable && mayRetry(error, failures);
+        if (!isRetryable || failures > this.limits.retries) throw error;
+        await sleep(backoffMs(failures), undefined, { signal }).catch(() => {});
       }
     }
   }
 
   /** A request whose answer is one JSON value, tried again where that may help. It is short, so it goes first. */
-  json(request: Request, signal?: AbortSignal, retries = this.limits.retries): Promise<unknown> {
-    const attempt = (): Promise<unknown> => this.jsonOnce({ ...request, urgent: true }, signal);
+  json(request: UpstreamRequest, signal?: AbortSignal, retries = this.limits.retries): Promise<unknown> {
+    const attempt = async (): Promise<unknown> => {
+      const response = await responseTo((handler) => this.send({ ...request, urgent: true }, handler), signal);
+      const value = await jsonBodyOf(response, MAX_JSON_BYTES);
+      if (value !== undefined) return value;
+      throw new HttpFailure(
+        502,
+        `${this.address.shown} sent something other than JSON, or too much. Check --base-url.`,
+      );
+    };
     return this.retrying(attempt, signal, (_, failures) => failures <= retries);
   }
 
@@ -86,27 +81,11 @@ export class Upstream {
   async close(): Promise<void> {
     const failure = new HttpFailure(502, `The connection to ${this.address.shown} was closed while it was in use.`);
     for (const call of [...this.calls]) call.abort(failure);
-    await Promise.all(this.idle.splice(0).map((line) => line.close()));
-  }
-
-  takeLine(): HttpConnection {
-    return this.idle.pop() ?? new HttpConnection(this.address.origin, this.connect);
-  }
-
-  /** Without a line, the call was still waiting. */
-  finish(call: HttpCall, line: HttpConnection | undefined, reusable: boolean): void {
-    this.calls.delete(call);
-    if (!line) {
-      this.gate.withdraw(call.start);
-      return;
-    }
-    if (reusable) this.idle.push(line);
-    else void line.close();
-    this.gate.leave();
+    await this.client.close();
   }
 
   /** Reads a refusal, and begins the pause that it asks for. */
-  refused(status: number, given: Headers, text: string): HttpFailure {
+  refused(status: number, given: HttpHeaders, text: string): HttpFailure {
     const body = this.scrub(text);
     const headers = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, this.scrub(value)]));
     const reason = this.scrub(reasonIn(body));
@@ -116,12 +95,12 @@ export class Upstream {
       return new HttpFailure(502, message, { refusal: { headers: {}, body: "", reason: "" } });
     }
     const wait = retryAfterSeconds(headers, Date.now());
-    const isPatient = wait === undefined || wait <= this.limits.timeout;
+    const canWait = wait === undefined || wait <= this.limits.timeout;
     const advised = headers["x-should-retry"];
-    const mayPass = advised ? advised === "true" : isTransient(status) && !body.includes("insufficient_quota");
-    const retryable = mayPass && isPatient;
-    if (retryable && wait !== undefined) this.gate.pause(wait * 1000);
-    const fix = isPatient ? this.fixFor(status) : `It asks for a wait of ${Math.ceil(wait)} seconds, beyond --timeout.`;
+    const isTemporary = advised ? advised === "true" : isTransient(status) && !body.includes("insufficient_quota");
+    const retryable = isTemporary && canWait;
+    if (retryable && wait !== undefined) this.queue.pause(wait * 1000);
+    const fix = canWait ? this.fixFor(status) : `It asks for a wait of ${Math.ceil(wait)} seconds, beyond --timeout.`;
     const message = `${this.address.shown} answered ${status}${reason ? `: ${sentence(reason)}` : "."} ${fix}`.trim();
     return new HttpFailure(status, message, { retryable, retryAfterSeconds: wait, refusal: { headers, body, reason } });
   }
@@ -137,35 +116,5 @@ export class Upstream {
     if (status === 404) return "Check the model's name, and --base-url, which often ends in /v1.";
     if (status === 429) return "Lower --max-requests, or check the account's quota.";
     return status >= 500 ? "Check the server, or raise --retries." : "";
-  }
-
-  private jsonOnce(request: Request, signal: AbortSignal | undefined): Promise<unknown> {
-    let abort = (): void => {};
-    return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      let bytes = 0;
-      const wrong = (what: string): HttpFailure =>
-        new HttpFailure(502, `${this.address.shown} ${what}. Check --base-url.`);
-      const call = this.send(request, {
-        head() {},
-        data(chunk) {
-          chunks.push(chunk);
-          bytes += chunk.length;
-          if (bytes > MAX_JSON_BYTES) call.abort(wrong(`sent more than ${MAX_JSON_BYTES} bytes`));
-          return true;
-        },
-        end() {
-          const value = parseJson(Buffer.concat(chunks).toString());
-          if (value === undefined) reject(wrong("sent something other than JSON"));
-          else resolve(value);
-        },
-        fail: reject,
-      });
-      abort = () => {
-        call.cancel();
-        reject(signal?.reason);
-      };
-      signal?.addEventListener("abort", abort);
-    }).finally(() => signal?.removeEventListener("abort", abort));
   }
 }

@@ -6,7 +6,6 @@ import { THINK_TAGS } from "../../../runtime/text/thinking.js";
 import { parseJson } from "../../../support/json-value.js";
 import { fieldsOf } from "../fields.js";
 import { anthropicMessages } from "./anthropic.js";
-import { EventParser } from "./event-parser.js";
 import { framingFor } from "./framing.js";
 import { llamaCompletion } from "./llama-cpp.js";
 import { ollamaChat } from "./ollama.js";
@@ -90,35 +89,6 @@ it("takes events of any shape without throwing, or making a count or a signal th
     expect(reply.pieces.flatMap(({ signals }) => Object.values(signals)).every(Number.isFinite)).toBe(true);
   });
   holds(property, 200);
-});
-
-it("parses events that repeat an envelope to what JSON.parse gives", () => {
-  const odd = fc.constantFrom("a", "content", "delta", "", ",", '"', "\\", "\n", '","role":"');
-  const written = fc.oneof(
-    { weight: 6, arbitrary: odd.map((text) => JSON.stringify(text)) },
-    fc.constantFrom('"\\u0061"', "null", '"a","text":"b"', '"a', ""),
-  );
-  const shapes: ((text: string, other: string) => string)[] = [
-    (text) => `{"choices":[{"delta":{"content":${text}}}]}`,
-    (text, other) => `{"choices":[{"delta":{"role":${other},"reasoning":${text}}}]}`,
-    (text, other) => `{"delta": {"text": ${text}}, "id": ${other}}`,
-  ];
-  const events = fc.array(fc.tuple(written, written), { minLength: 8, maxLength: 16 });
-  const property = fc.property(fc.constantFrom(...shapes), events, fc.nat(2), (shape, texts, fixed) => {
-    const parser = new EventParser();
-    for (const pair of texts) {
-      const [text, other] = pair.map((value, index) => (index === fixed ? texts[0]?.[index] : value));
-      const data = shape(text as string, other as string);
-      expect(parser.parse(data)).toEqual(parseJson(data));
-    }
-  });
-  holds(property, 500);
-});
-
-it("parses an envelope once", () => {
-  const parser = new EventParser();
-  const [first, second] = ["a", "b"].map((text) => parser.parse(JSON.stringify({ delta: { text } })));
-  expect(second).toBe(first);
 });
 
 it("reads content that comes as parts", () => {
