@@ -50,7 +50,7 @@ async function timeSteps(side, tokens, round, measures) {
   const openings = await Promise.all(
     "The So We To First Let There In Once A It As This On For When"
       .split(" ")
-      .map((word) => side.engine.call("tokenise", { parts: [word], startsText: false })),
+      .map((word) => side.engine.call("tokenise", { parts: [word], isPrompt: false })),
   );
   const starts = openings.map(([token], index) => ({ seed: round * BRANCHES + index, given: [token], measures }));
   const before = await side.stats();
@@ -102,7 +102,7 @@ function neverEnding({ engine }) {
   const call = engine.call.bind(engine);
   engine.call = async (method, argument) => {
     const answer = await call(method, argument);
-    return method === "step" ? answer.map((token) => ({ ...token, endsText: false })) : answer;
+    return method === "step" ? answer.map((token) => ({ ...token, isEog: false })) : answer;
   };
 }
 

@@ -19,7 +19,7 @@ const { engine, template, info } = model.current;
 /** A template may write today's date, so it is given the reference's. */
 function promptOf({ question, messages = [{ role: "user", content: question }], thinking }) {
   const { parts } = template.render({ messages, thinking, date: date && new Date(`${date}T12:00`) });
-  return engine.call("tokenise", { parts, startsText: true });
+  return engine.call("tokenise", { parts, isPrompt: true });
 }
 
 let samePrompts = 0;

@@ -4,17 +4,17 @@ import { handleFor } from "../../dist/session/models.js";
 
 /** A loaded model, with the engine behind it in reach. */
 export async function openEngine(name, options = {}) {
-  const local = new EmbeddedModel(name, options);
-  (await local.connect({})).close();
-  const { engine, info, template } = local.current;
+  const embedded = new EmbeddedModel(name, options);
+  (await embedded.connect({})).close();
+  const { engine, info, template } = embedded.current;
   return {
-    model: handleFor(local, { name }),
+    model: handleFor(embedded, { name }),
     info,
     engine,
     pid: engine.pid,
     stats: () => engine.call("stats", null),
-    tokenise: (messages) => engine.call("tokenise", { parts: template.render({ messages }).parts, startsText: true }),
-    close: () => local.close(),
+    tokenise: (messages) => engine.call("tokenise", { parts: template.render({ messages }).parts, isPrompt: true }),
+    close: () => embedded.close(),
   };
 }
 

@@ -4,18 +4,10 @@ import type { CodeTask } from "./code/task.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { contextParagraphs } from "./search/context.js";
 import type { Corpus } from "./search/corpus.js";
-import type { OwnSearch } from "./search/own-search.js";
+import type { CustomSearch, SearchFunction } from "./search/custom-search.js";
 import { type Passage, passageLine } from "./search/passages.js";
 
-export type { ToolName };
-
-type SearchResults = readonly (string | { title?: string | undefined; text: string })[];
-
-/** The passages that best match a query, best first. Only the first `limit` are used. */
-export type SearchFunction = (
-  query: string,
-  options: { limit: number; signal: AbortSignal },
-) => SearchResults | Promise<SearchResults>;
+export type { SearchFunction };
 
 export interface ToolOptions {
   /** Files and folders of text to search. */
@@ -44,7 +36,7 @@ export function toolsOnOffer(subject: ToolSubject, options: ToolOptions): ToolNa
   return offered;
 }
 
-/** Those of the wanted tools that are on offer. A missing sandbox or a bad corpus fails here, and not in their use. */
+/** Opens the wanted tools that suit the question. A missing sandbox or a bad corpus fails here, not in a run. */
 export async function openTools(
   wanted: readonly ToolName[],
   subject: ToolSubject,
@@ -72,8 +64,8 @@ export async function fixedSearch(options: ToolOptions): Promise<SearchFunction 
 
 async function sourceOf(
   options: ToolOptions & { encoding?: string | undefined },
-): Promise<OwnSearch | Corpus | undefined> {
-  if (options.search !== undefined) return (await import("./search/own-search.js")).openOwnSearch(options.search);
+): Promise<CustomSearch | Corpus | undefined> {
+  if (options.search !== undefined) return (await import("./search/custom-search.js")).openCustomSearch(options.search);
   const paths = corpusPaths(options);
   return paths.length > 0 ? (await import("./search/corpus.js")).openCorpus(paths, options.encoding) : undefined;
 }
@@ -108,7 +100,7 @@ async function finderFor(
 
 const sandboxes = new Map<boolean, Promise<Sandbox>>();
 
-/** A sandbox stands its trial once a process. A failed trial is not kept, so a sandbox installed later is found. */
+/** A sandbox is checked once a process. A failure is not cached, so a sandbox installed later is found. */
 function sharedSandbox({ allowUnsandboxed = false }: ToolOptions): Promise<Sandbox> {
   const known = sandboxes.get(allowUnsandboxed);
   if (known) return known;

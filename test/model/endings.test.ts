@@ -39,6 +39,6 @@ test("a reply that fills the context ends by length", async () => {
   const { engine, template } = current();
   const question = "x".repeat(230);
   const { parts } = template.render({ messages: [{ role: "user", content: question }] });
-  const prompt = await engine.call("tokenise", { parts, startsText: true });
+  const prompt = await engine.call("tokenise", { parts, isPrompt: true });
   expect(await extendOnce(model, question, {})).toMatchObject({ finish: "length", tokens: 256 - prompt.length });
 });

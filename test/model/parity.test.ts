@@ -8,7 +8,7 @@ test("prompts have the token ids that transformers gives them", async ({ skip })
   expect(PARITY.cases).not.toHaveLength(0);
   for (const { question, promptTokens } of PARITY.cases) {
     const { parts } = template.render({ messages: [{ role: "user", content: question }] });
-    expect(await engine.call("tokenise", { parts, startsText: true })).toEqual(promptTokens);
+    expect(await engine.call("tokenise", { parts, isPrompt: true })).toEqual(promptTokens);
   }
 });
 

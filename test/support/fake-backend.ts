@@ -47,8 +47,8 @@ export class FakeBackend implements EngineBackend {
   private outputs: Distribution[] = [];
 
   constructor(readonly options: FakeBackendOptions = {}) {
-    const { cells = 4096, lanes = 16, sequences = lanes + 4, chunk = 8 } = options;
-    this.limits = { cells, sequences, lanes, chunk, ahead: options.recurrent ? 0 : lanes + chunk };
+    const { cells = 4096, slots = 16, sequences = slots + 4, chunk = 8 } = options;
+    this.limits = { cells, sequences, slots, chunk, givenBatch: options.recurrent ? 0 : slots + chunk };
   }
 
   get usedCells() {
@@ -65,9 +65,9 @@ export class FakeBackend implements EngineBackend {
   decode(batch: readonly BatchEntry[]) {
     const size = batch.reduce((sum, entry) => sum + entry.tokens.length, 0);
     assert.ok(size <= batchSize(this.limits), "the batch is too large");
-    // A lane that reads ahead has one entry for each token, side by side.
+    // A slot that prefills given tokens has one entry for each token, side by side.
     const runs = batch.filter(({ sequence, output }, at) => !output || batch[at - 1]?.sequence !== sequence);
-    assert.ok(runs.filter(({ output }) => output).length <= this.limits.lanes, "too many lanes draw");
+    assert.ok(runs.filter(({ output }) => output).length <= this.limits.slots, "too many slots draw");
     assert.equal(new Set(runs.map(({ sequence }) => sequence)).size, runs.length, "a sequence is in a batch twice");
     assert.ok(this.usedCells + size <= this.limits.cells, "the cache is overfull");
     this.outputs = [];
@@ -114,7 +114,7 @@ export class FakeBackend implements EngineBackend {
     assert.ok(this.usedCells <= this.limits.cells, "the cache is overfull");
   }
 
-  endsTurn(token: number) {
+  isEog(token: number) {
     return token === END_OF_TURN;
   }
 

@@ -1,9 +1,9 @@
-/** The host's real connection, tracks and stepper, on an engine that lives in this process and follows a script. */
+/** The host's real connection, sequences and engine loop, on a scripted engine in this process. */
 import assert from "node:assert/strict";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ChatTemplate } from "../../src/models/embedded/chat-template.js";
 import { EmbeddedConnection } from "../../src/models/embedded/embedded-connection.js";
-import { Stepper } from "../../src/models/embedded/stepper.js";
+import { EngineLoop } from "../../src/models/embedded/engine-loop.js";
 import { ThinkfoldError } from "../../src/support/errors.js";
 
 /** UTF-8, one character a byte, as tokens are spelt on the wire. */
@@ -76,7 +76,7 @@ export class FakeEngine {
       const bytes = options.next({ context: spell(job.tokens), position: job.position++, seed, branch });
       const token = pieces.push(bytes ?? "<end>") - 1;
       job.tokens.push(token);
-      return { branch, question, token, bytes: bytes ?? "", endsText: bytes === undefined, signals: {}, reused: 0 };
+      return { branch, question, token, bytes: bytes ?? "", isEog: bytes === undefined, signals: {}, reused: 0 };
     });
   }
 }
@@ -88,7 +88,7 @@ export class FakeLocalModel {
   readonly batchSizes: number[] = [];
   readonly calls: Record<string, number> = {};
   readonly pieces = Array.from({ length: 256 }, (_, byte) => String.fromCharCode(byte));
-  private readonly stepper = new Stepper(async () => {
+  private readonly loop = new EngineLoop(async () => {
     if (!this.engines.at(-1)?.alive) this.engines.push(new FakeEngine(this));
     return this.engines.at(-1);
   });
@@ -101,6 +101,6 @@ export class FakeLocalModel {
     const template = "{% for message in messages %}{{ message.content }}{% endfor %}";
     const info = { contextLength, trainedContextLength: 4096, template, bosText: "", eosText: "", controlTexts: [] };
     const traits = { name: "the fake model", sampling: {}, signals: [], warnings: [] };
-    return new EmbeddedConnection({ info, template: new ChatTemplate(info), traits }, this.stepper, () => {});
+    return new EmbeddedConnection({ info, template: new ChatTemplate(info), traits }, this.loop, () => {});
   }
 }

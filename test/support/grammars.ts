@@ -2,9 +2,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Guide } from "../../src/models/embedded/engine/guide.js";
+import { grammarSamplers } from "../../src/models/embedded/engine/grammar-sampler.js";
+import { GrammarState } from "../../src/models/embedded/engine/grammar-state.js";
 import { loadWeights } from "../../src/models/embedded/engine/load.js";
-import { grammarMatchers } from "../../src/models/embedded/engine/matcher.js";
 import { Vocabulary } from "../../src/models/embedded/engine/vocabulary.js";
 import { resolveModel } from "../../src/models/embedded/files/resolve.js";
 import { loadLibrary } from "../../src/models/embedded/native/library.js";
@@ -18,46 +18,46 @@ export async function openGrammars() {
   const env = { THINKFOLD_CACHE: join(folder, "cache"), HF_HOME: join(folder, "hub") };
   const { path } = await resolveModel(await writeTinyLlama(join(folder, "tiny")), { env });
   const library = loadLibrary(usableBuilds("cpu")[0]);
-  const words = new Vocabulary(library.llama, await loadWeights(library, { path, useGpu: false, threads: 1 }));
+  const vocabulary = new Vocabulary(library.llama, await loadWeights(library, { path, useGpu: false, threads: 1 }));
   await rm(folder, { recursive: true, force: true });
-  const open = grammarMatchers(library.llama, words.handle, words.size);
-  const tokensOf = (text) => words.tokenise([text], false);
-  const guided = (constraint, text = "") => {
-    const guide = new Guide(constraint, words, open);
-    for (const token of tokensOf(text)) guide.take(token);
-    return guide;
+  const open = grammarSamplers(library.llama, vocabulary.handle, vocabulary.size);
+  const tokensOf = (text) => vocabulary.tokenise([text], false);
+  const stateAfter = (constraint, text = "") => {
+    const grammar = new GrammarState(constraint, vocabulary, open);
+    for (const token of tokensOf(text)) grammar.accept(token);
+    return grammar;
   };
-  const closers = new Set([...tokensOf('"]}'), words.endToken]);
+  const closers = new Set([...tokensOf('"]}'), vocabulary.eosToken]);
   const leansToEnd = { logprob: (token) => (closers.has(token) ? 3 : 0) };
 
   return {
     /** Whether a model may write `text` after `given`, which was put in, and then end. */
     accepts(constraint, text, given = "") {
-      const guide = guided(constraint, given);
-      const passes = [...tokensOf(text), words.endToken].every((token) => {
-        const taken = guide.correct(token, leansToEnd, SAMPLING, 0.5);
-        guide.take(taken);
+      const grammar = stateAfter(constraint, given);
+      const passes = [...tokensOf(text), vocabulary.eosToken].every((token) => {
+        const taken = grammar.constrain(token, leansToEnd, SAMPLING, 0.5);
+        grammar.accept(taken);
         return taken === token;
       });
-      guide.free();
+      grammar.free();
       return passes;
     },
 
     /** What a model that draws at random writes after `given`. Undefined if it does not end. */
-    babble(constraint, random, given = "", draw = () => Math.floor(random() * words.size)) {
-      const guide = guided(constraint, given);
+    babble(constraint, random, given = "", draw = () => Math.floor(random() * vocabulary.size)) {
+      const grammar = stateAfter(constraint, given);
       let bytes = "";
       try {
         for (let count = 0; count < 600; count++) {
-          const token = guide.correct(draw(words), leansToEnd, SAMPLING, random());
-          if (words.endsText(token))
+          const token = grammar.constrain(draw(vocabulary), leansToEnd, SAMPLING, random());
+          if (vocabulary.isEog(token))
             return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.from(bytes, "latin1"));
-          guide.take(token);
-          bytes += words.spell(token, "latin1");
+          grammar.accept(token);
+          bytes += vocabulary.piece(token, "latin1");
         }
         return undefined;
       } finally {
-        guide.free();
+        grammar.free();
       }
     },
   };

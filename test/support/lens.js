@@ -22,7 +22,7 @@ export async function runBranches(engine, tokens, starts, length) {
   return [...signals.values()];
 }
 
-/** Each token's flag by both lenses. Twins with one seed share a lane, so both read the very same states. */
+/** Each token's flag by both lenses. Twins with one seed share a slot, so both read the very same states. */
 export async function bothLenses(engine, tokens, { samples, length, g, rho }) {
   await engine.call("openLens", null);
   const starts = Array.from({ length: 2 * samples }, (_, index) => ({

@@ -28,15 +28,15 @@ export async function requireSmallModel(skip) {
 
 /** A loaded model with its engine in reach, also after a restart. It closes when the test ends. */
 export async function openEngine(name, options = {}) {
-  const local = new EmbeddedModel(name, options);
-  onTestFinished(() => local.close());
-  (await local.connect({})).close();
+  const embedded = new EmbeddedModel(name, options);
+  onTestFinished(() => embedded.close());
+  (await embedded.connect({})).close();
   return {
-    model: handleFor(local, { name }),
-    current: () => local.current,
-    stats: () => local.current.engine.call("stats", null),
+    model: handleFor(embedded, { name }),
+    current: () => embedded.current,
+    stats: () => embedded.current.engine.call("stats", null),
     /** The host tells the engine of released branches a few turns after a question ends. */
-    openBranches: async () => (await local.current.engine.call("stats", null)).openBranches,
+    openBranches: async () => (await embedded.current.engine.call("stats", null)).openBranches,
   };
 }
 

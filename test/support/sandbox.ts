@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { messageOf } from "../../src/support/errors.js";
 import { bubblewrapBackend } from "../../src/tools/sandbox/bubblewrap.js";
-import { proveSandbox } from "../../src/tools/sandbox/prove.js";
+import { checkSandbox } from "../../src/tools/sandbox/check.js";
 import type { Sandbox } from "../../src/tools/sandbox/sandbox.js";
 
 /** Undefined when this machine lacks it, so that its tests can skip; in CI that is a failure. */
@@ -17,7 +17,7 @@ export async function unlessMissing<T>(name: string, open: () => Promise<T>): Pr
 
 /** Not through `openSandbox`, which would go on to a real container engine. */
 export function bubblewrapForTests(): Promise<Sandbox | undefined> {
-  return unlessMissing("bubblewrap and Python", async () => proveSandbox(await bubblewrapBackend()));
+  return unlessMissing("bubblewrap and Python", async () => checkSandbox(await bubblewrapBackend()));
 }
 
 /** A program that sleeps under a name by which `isRunning` finds it. Linux keeps 15 characters. */

@@ -8,7 +8,13 @@ import { PLAIN_SAMPLING } from "./runs.js";
 export const tokensFrom = (first: number, count: number) => Array.from({ length: count }, (_, i) => 100 + first + i);
 
 /** Two turns, as a system prompt and a question make. */
-export const chatPrompt = (stem: number[], question: number[]) => [...stem, END_OF_TURN, ...question, END_OF_TURN, 98];
+export const chatPrompt = (preamble: number[], question: number[]) => [
+  ...preamble,
+  END_OF_TURN,
+  ...question,
+  END_OF_TURN,
+  98,
+];
 
 export interface HostBranch {
   id: number;
@@ -63,7 +69,7 @@ export class SchedulerHost {
   read(question: number, prompt: number[], given: number[]) {
     const branch = Object.assign(this.open(question, prompt), { given, wanted: given.length });
     const { id, promptLength } = branch;
-    const settings = { sampling: PLAIN_SAMPLING, seed: 0, position: 0, given, readsAhead: true };
+    const settings = { sampling: PLAIN_SAMPLING, seed: 0, position: 0, given, prefillsGiven: true };
     this.scheduler.apply({ type: "start", branch: id, question, tokens: [...prompt], promptLength, ...settings });
     return branch;
   }

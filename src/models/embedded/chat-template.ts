@@ -11,18 +11,24 @@ import {
 import { InputError, messageOf } from "../../support/errors.js";
 import type { ModelInfo } from "./engine/protocol.js";
 import { strftime } from "./strftime.js";
-import { type CallFormat, OWN_FORMAT, PROBE_WORDS, probeFormat, type TemplateTrial } from "./tools/call-format.js";
+import {
+  CALL_STYLES,
+  type CallFormat,
+  type CallStyle,
+  detectCallFormat,
+  HERMES_FORMAT,
+  PLACEHOLDER_TEXT,
+  type RenderExample,
+} from "./tool-calls/call-format.js";
 import {
   CALL_ONLY_IF_NEEDED,
-  CALL_STYLES,
-  type CallStyle,
+  messagesAsPlainText,
+  messagesForTemplate,
   offeredTools,
-  type Turn,
+  type TemplateMessage,
   toolForTemplate,
-  turnsForTemplate,
-  turnsInWords,
   withInstruction,
-} from "./tools/turns.js";
+} from "./tool-calls/messages.js";
 
 const CHATML =
   "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}" +
@@ -32,7 +38,7 @@ const CHATML =
 const CUT = "\uFDD0";
 
 export interface RenderedPrompt {
-  /** To be tokenised apart from each other. */
+  /** Each is tokenised separately, so that no token spans two. */
   parts: string[];
   thought: ThoughtStart;
   /** How the prompt asks for tool calls to be written. Absent where it has nothing to do with tools. */
@@ -41,19 +47,16 @@ export interface RenderedPrompt {
 
 type TemplateInfo = Pick<ModelInfo, "template" | "bosText" | "eosText" | "controlTexts">;
 
-/** Some templates refuse a system message; its text then opens the first user message. */
-function withoutSystemRole(messages: readonly Turn[]): Turn[] {
-  const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
-  const rest = messages.filter(({ role }) => role !== "system");
-  return rest.map((message, index) =>
-    index === 0 ? { ...message, content: [...system, message.content].join("\n\n") } : message,
-  );
-}
-
-/** Others drop every system message but a leading one, without a word. */
-function withOneSystemMessage(messages: readonly Turn[]): Turn[] {
+/** For templates that silently drop every system message but a leading one. */
+function withOneSystemMessage(messages: readonly TemplateMessage[]): [TemplateMessage, ...TemplateMessage[]] {
   const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
   return [{ role: "system", content: system.join("\n\n") }, ...messages.filter(({ role }) => role !== "system")];
+}
+
+/** For templates that refuse a system message: its text opens the first user message instead. */
+function withoutSystemRole(messages: readonly TemplateMessage[]): TemplateMessage[] {
+  const [system, first, ...rest] = withOneSystemMessage(messages);
+  return first ? [{ ...first, content: `${system.content}\n\n${first.content}` }, ...rest] : [];
 }
 
 interface ToolSupport {
@@ -82,7 +85,7 @@ export class ChatTemplate {
     this.takesEffort = source.includes("reasoning_effort");
     this.controlTexts = info.controlTexts.filter((text) => [...text].length > 1);
     try {
-      // The library's own function cannot be replaced, and reads the machine's clock and locale.
+      // The library's strftime_now cannot be overridden, and reads the machine's clock and locale.
       this.template = new Template(source.replaceAll("strftime_now(", "format_date("));
     } catch (error) {
       throw new InputError(
@@ -94,21 +97,25 @@ export class ChatTemplate {
 
   render(prompt: Prompt): RenderedPrompt {
     const { thinking: format, thinksOnRequest } = this;
-    // Only the template is told of this default, so that its own switch in a system message still works.
+    // The default goes to the template but is not forced on its output, so a /think in a system message still works.
     const thinking = thinksOnRequest ? willThink({ thinking: format, thinksOnRequest }, prompt) : prompt.thinking;
-    const { conversation, ...calls } = this.converse({ ...prompt, thinking, messages: this.showable(prompt.messages) });
+    const { conversation, ...calls } = this.renderConversation({
+      ...prompt,
+      thinking,
+      messages: this.withSupportedSystem(prompt.messages),
+    });
     const isTold = format && prompt.thinking !== undefined;
     const text = isTold ? withThought(conversation, format, prompt.thinking ? "open" : "none") : conversation;
     return { parts: text.split(CUT), thought: format ? thoughtAfter(text, format) : "none", ...calls };
   }
 
-  /** Text to be tokenised in these parts, so that it spells no control token. */
+  /** Splits `text` inside any control token that it contains, so that it is tokenised as ordinary text. */
   plainParts(text: string): string[] {
-    return this.asPlainText(text).split(CUT);
+    return this.escapeControlTokens(text).split(CUT);
   }
 
   /** A message that spells a control token, such as `<|im_end|>`, must not be able to end its own turn. */
-  private asPlainText(content: string): string {
+  private escapeControlTokens(content: string): string {
     let text = content.replaceAll(CUT, "");
     for (const control of this.controlTexts) {
       if (!text.includes(control)) continue;
@@ -118,55 +125,58 @@ export class ChatTemplate {
     return text;
   }
 
-  private showable(messages: readonly Turn[]): readonly Turn[] {
+  private withSupportedSystem(messages: readonly TemplateMessage[]): readonly TemplateMessage[] {
     if (!messages.slice(1).some(({ role }) => role === "system")) return messages;
-    const test: Turn[] = [
+    const test: TemplateMessage[] = [
       { role: "user", content: "Hello" },
-      { role: "system", content: PROBE_WORDS },
+      { role: "system", content: PLACEHOLDER_TEXT },
     ];
-    this.dropsLaterSystem ??= this.attempt(test, {}, {})?.includes(PROBE_WORDS) === false;
+    this.dropsLaterSystem ??= this.tryApply(test, {}, {})?.includes(PLACEHOLDER_TEXT) === false;
     return this.dropsLaterSystem ? withOneSystemMessage(messages) : messages;
   }
 
-  private converse(prompt: Prompt): { conversation: string; calls?: CallFormat } {
-    const messages = this.allPlain(prompt.messages);
-    const tools = this.allPlain(offeredTools(prompt));
-    const inWords = (): string => this.apply(turnsInWords(messages, tools), prompt);
+  private renderConversation(prompt: Prompt): { conversation: string; calls?: CallFormat } {
+    const messages = this.escapeDeep(prompt.messages);
+    const tools = this.escapeDeep(offeredTools(prompt));
+    const asPlainText = (): string => this.apply(messagesAsPlainText(messages, tools), prompt);
     const hasTools = tools.length > 0 || messages.some(({ role, toolCalls }) => role === "tool" || toolCalls?.length);
-    if (!hasTools) return { conversation: inWords() };
-    if (this.toolSupport === undefined) this.toolSupport = this.probeTools();
+    if (!hasTools) return { conversation: asPlainText() };
+    if (this.toolSupport === undefined) this.toolSupport = this.detectToolSupport();
     const own = this.toolSupport;
     const offer = own && tools.length > 0 ? { tools: tools.map((tool) => toolForTemplate(tool, own.style)) } : {};
-    const turns = own && this.allPlain(turnsForTemplate(prompt.messages, own.style));
+    const turns = own && this.escapeDeep(messagesForTemplate(prompt.messages, own.style));
     const mayDecline = own?.style === "content" && tools.length > 0 && (prompt.toolChoice ?? "auto") === "auto";
-    // A template may yet refuse this conversation, as for two calls in one turn.
+    // A template with tool support may still refuse this conversation, as when one message has two calls.
     const conversation =
-      turns && this.attempt(mayDecline ? withInstruction(turns, CALL_ONLY_IF_NEEDED) : turns, prompt, offer);
-    return own && conversation ? { conversation, calls: own.calls } : { conversation: inWords(), calls: OWN_FORMAT };
+      turns && this.tryApply(mayDecline ? withInstruction(turns, CALL_ONLY_IF_NEEDED) : turns, prompt, offer);
+    return own && conversation
+      ? { conversation, calls: own.calls }
+      : { conversation: asPlainText(), calls: HERMES_FORMAT };
   }
 
-  private allPlain<Value>(value: Value): Value {
-    if (typeof value === "string") return this.asPlainText(value) as Value;
+  /** Escapes every string in a JSON value, keys included. */
+  private escapeDeep<Value>(value: Value): Value {
+    if (typeof value === "string") return this.escapeControlTokens(value) as Value;
     if (typeof value !== "object" || value === null) return value;
-    if (Array.isArray(value)) return value.map((item) => this.allPlain(item)) as Value;
-    return Object.fromEntries(Object.entries(value).map((entry) => this.allPlain(entry))) as Value;
+    if (Array.isArray(value)) return value.map((item) => this.escapeDeep(item)) as Value;
+    return Object.fromEntries(Object.entries(value).map((entry) => this.escapeDeep(entry))) as Value;
   }
 
-  private probeTools(): ToolSupport | null {
+  private detectToolSupport(): ToolSupport | null {
     for (const style of CALL_STYLES) {
-      const render: TemplateTrial = (turns, tool) =>
-        this.attempt(
-          [{ role: "user", content: "Hello" }, ...(turns as Turn[])],
+      const render: RenderExample = (turns, tool) =>
+        this.tryApply(
+          [{ role: "user", content: "Hello" }, ...(turns as TemplateMessage[])],
           {},
           { tools: [toolForTemplate(tool, style)], add_generation_prompt: false },
         );
-      const calls = probeFormat(render, style);
+      const calls = detectCallFormat(render, style);
       if (calls) return { calls, style };
     }
     return null;
   }
 
-  private attempt(messages: Turn[], prompt: Partial<Prompt>, variables: object): string | undefined {
+  private tryApply(messages: TemplateMessage[], prompt: Partial<Prompt>, variables: object): string | undefined {
     try {
       return this.apply(messages, prompt, variables);
     } catch {
@@ -174,7 +184,7 @@ export class ChatTemplate {
     }
   }
 
-  private apply(messages: Turn[], prompt: Partial<Prompt>, variables: object = {}): string {
+  private apply(messages: TemplateMessage[], prompt: Partial<Prompt>, variables: object = {}): string {
     const { thinking, reasoningEffort, date = new Date() } = prompt;
     try {
       return this.template.render({

@@ -1,12 +1,11 @@
 import type { Connection, ModelTraits, Sequence } from "../../runtime/model.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import { InputError } from "../../support/errors.js";
-import { EmbeddedSequence, type Input, type SequenceHost } from "./embedded-sequence.js";
+import { EmbeddedSequence, type PendingText, type SequenceHost } from "./embedded-sequence.js";
 import type { ModelInfo, SampledToken } from "./engine/protocol.js";
-import type { EngineProcess } from "./engine-process.js";
+import type { EngineClient, EngineLoop, LoopConnection } from "./engine-loop.js";
 import type { Loaded } from "./launch.js";
 import { ReplyPlan } from "./reply-plan.js";
-import type { Stepper } from "./stepper.js";
 
 /** No tokeniser packs text this densely, so a longer prompt is refused without being tokenised. */
 const MAX_CHARACTERS_PER_TOKEN = 24;
@@ -20,34 +19,33 @@ function promptTooLong(size: string, info: ModelInfo): InputError {
 }
 
 /** One question on the embedded engine. */
-export class EmbeddedConnection implements Connection {
+export class EmbeddedConnection implements Connection, LoopConnection {
   readonly traits: ModelTraits;
   readonly usage = { promptTokens: 0, cachedTokens: 0 };
   readonly question: number;
-  /** How many engine deaths this question has lived through. */
   deaths = 0;
   failure: { reason: unknown } | undefined;
-  private readonly tracks = new Map<number, EmbeddedSequence>();
+  private readonly sequences = new Map<number, EmbeddedSequence>();
   private readonly host: SequenceHost;
 
   constructor(
     private readonly loaded: Pick<Loaded, "info" | "template" | "traits">,
-    private readonly stepper: Stepper,
+    private readonly loop: EngineLoop,
     private readonly onClose: () => void,
   ) {
     this.traits = loaded.traits;
-    this.question = stepper.join(this);
+    this.question = loop.join(this);
     this.host = {
       question: this.question,
       contextLength: loaded.info.contextLength,
       usage: this.usage,
-      register: (track) => {
-        const id = stepper.nextId();
-        this.tracks.set(id, track);
+      register: (sequence) => {
+        const id = loop.nextId();
+        this.sequences.set(id, sequence);
         return id;
       },
-      forget: (track) => this.tracks.delete(track.id),
-      send: (command) => stepper.send(command),
+      forget: (sequence) => this.sequences.delete(sequence.id),
+      send: (command) => loop.send(command),
     };
   }
 
@@ -71,20 +69,19 @@ export class EmbeddedConnection implements Connection {
   }
 
   advance(): Promise<void> {
-    return this.failure ? Promise.reject(this.failure.reason) : this.stepper.advance(this);
+    return this.failure ? Promise.reject(this.failure.reason) : this.loop.advance(this);
   }
 
   close(): void {
-    for (const track of [...this.tracks.values()]) track.release();
-    if (this.stepper.leave(this)) this.onClose();
+    for (const sequence of [...this.sequences.values()]) sequence.release();
+    if (this.loop.leave(this)) this.onClose();
   }
 
-  /** Tokenises new text and starts the generations that the engine does not know of. */
-  async prepare(engine: Pick<EngineProcess, "call">): Promise<void> {
-    const starting = [...this.tracks.values()].filter((track) => track.needsStart);
-    const inputs = new Set(starting.flatMap((track) => track.inputs).filter((input) => !input.tokens));
-    const tokenise = async (input: Input): Promise<void> => {
-      const tokens = await engine.call("tokenise", { parts: input.parts, startsText: input.isPrompt });
+  async prepare(engine: EngineClient): Promise<void> {
+    const starting = [...this.sequences.values()].filter((sequence) => sequence.needsStart);
+    const inputs = new Set(starting.flatMap((sequence) => sequence.inputs).filter((input) => !input.tokens));
+    const tokenise = async (input: PendingText): Promise<void> => {
+      const tokens = await engine.call("tokenise", { parts: input.parts, isPrompt: input.isPrompt });
       const { info } = this.loaded;
       if (input.isPrompt && tokens.length >= info.contextLength) throw promptTooLong(`${tokens.length} tokens`, info);
       if (input.isPrompt && tokens.length === 0) {
@@ -92,25 +89,25 @@ export class EmbeddedConnection implements Connection {
       }
       input.tokens = tokens;
     };
-    const tokeniseReading = async (track: EmbeddedSequence): Promise<void> => {
-      const { unread } = track;
-      if (!unread) return;
+    const tokeniseReading = async (sequence: EmbeddedSequence): Promise<void> => {
+      const reading = sequence.untokenisedReading;
+      if (!reading) return;
       const { info, template } = this.loaded;
-      const tokens = await engine.call("tokenise", { parts: template.plainParts(unread.text), startsText: false });
-      track.take(unread.ends ? [...tokens, info.endToken] : tokens);
+      const tokens = await engine.call("tokenise", { parts: template.plainParts(reading.text), isPrompt: false });
+      sequence.setGiven(reading.ends ? [...tokens, info.eosToken] : tokens);
     };
     await Promise.all([...[...inputs].map(tokenise), ...starting.map(tokeniseReading)]);
-    if (starting.some((track) => track.needsStates)) await engine.call("openStates", null);
-    if (starting.some((track) => track.needsLens)) await engine.call("openLens", null);
-    for (const track of starting) if (track.isReady) track.start();
+    if (starting.some((sequence) => sequence.needsHiddenStates)) await engine.call("openHiddenStates", null);
+    if (starting.some((sequence) => sequence.needsLens)) await engine.call("openLens", null);
+    for (const sequence of starting) if (sequence.isReady) sequence.start();
   }
 
   receive(sampled: SampledToken): void {
-    this.tracks.get(sampled.branch)?.receive(sampled);
+    this.sequences.get(sampled.branch)?.receive(sampled);
   }
 
   engineLost(): void {
     this.deaths++;
-    for (const track of this.tracks.values()) track.engineLost();
+    for (const sequence of this.sequences.values()) sequence.engineLost();
   }
 }

@@ -1,11 +1,11 @@
 import type { ProgressEvent } from "../../runtime/events.js";
 import type { Connection, ConnectOptions, Model } from "../../runtime/model.js";
 import { ThinkfoldError } from "../../support/errors.js";
-import { coreTurns } from "./core-turns.js";
+import { coreQueue } from "./core-queue.js";
 import { EmbeddedConnection } from "./embedded-connection.js";
+import { EngineLoop } from "./engine-loop.js";
 import { resolveModel } from "./files/resolve.js";
 import { type LaunchOptions, type Loaded, launch } from "./launch.js";
-import { Stepper } from "./stepper.js";
 
 interface Loading {
   done: Promise<Loaded>;
@@ -22,11 +22,11 @@ function orAbort<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<V
 
 /** A model on the embedded engine. The engine starts on first use, and again after it has stopped or died. */
 export class EmbeddedModel implements Model {
-  private readonly stepper = new Stepper(
+  private readonly loop = new EngineLoop(
     async () => (await this.load()).engine,
     (step) => {
       const { gpus, threads } = (this.loaded as Loaded).info;
-      return gpus.length > 0 ? step() : coreTurns().run(threads, step);
+      return gpus.length > 0 ? step() : coreQueue().run(threads, step);
     },
   );
   /** Questions that are waiting for the engine or running on it. */
@@ -66,7 +66,7 @@ export class EmbeddedModel implements Model {
     signal?.addEventListener("abort", abort);
     try {
       const loaded = await orAbort(this.load(), failed.signal);
-      return new EmbeddedConnection(loaded, this.stepper, () => void this.leave(user));
+      return new EmbeddedConnection(loaded, this.loop, () => void this.leave(user));
     } catch (error) {
       await this.leave(user);
       throw error;

@@ -7,11 +7,11 @@ import type { ReplyPlan } from "./reply-plan.js";
 import { decodeWhole } from "./utf8.js";
 
 /** Text that is not tokens yet. Forks share the object, so it is tokenised and billed once. */
-export interface Input {
+export interface PendingText {
   parts: string[];
   isPrompt: boolean;
   billed: boolean;
-  /** A fork holds it too, so nothing more can be joined to it. */
+  /** Shared with a fork, so appended text cannot be merged into it. */
   shared?: boolean;
   tokens?: number[];
 }
@@ -20,8 +20,8 @@ export interface SequenceHost {
   question: number;
   contextLength: number;
   usage: { promptTokens: number; cachedTokens: number };
-  register(track: EmbeddedSequence): number;
-  forget(track: EmbeddedSequence): void;
+  register(sequence: EmbeddedSequence): number;
+  forget(sequence: EmbeddedSequence): void;
   send(command: Command): void;
 }
 
@@ -29,22 +29,22 @@ interface Generation {
   request: GenerateRequest;
   listener: GenerateListener;
   scanner: ReplyScanner;
-  /** Begins at the last seam, `carried` characters before the first new one. */
+  /** The text since the last character boundary before this generation. Its first `carried` characters are older. */
   text: string;
   carried: number;
-  /** Places where the tokens and the text can both be cut. */
-  seams: { tokens: number; text: number }[];
-  /** The engine process that is running knows of it. */
+  /** Where a token ends on a whole character: offsets into the tokens and into `text`. A stop string rewinds to one. */
+  boundaries: { tokens: number; text: number }[];
+  /** The current engine process has been sent its `start` command. */
   started: boolean;
 }
 
-const AT_SEAM = { tokens: 0, text: "" };
+const AT_BOUNDARY = { tokens: 0, text: "" };
 
 /** A branch's tokens live here, in the host, so the engine can lose or evict anything and be told again. */
 export class EmbeddedSequence implements Sequence {
   readonly id: number;
   readonly thought: ThoughtStart;
-  inputs: Input[];
+  inputs: PendingText[];
   read: readonly number[] = [];
   private tokens: number[] = [];
   /** All the text after the prompt. */
@@ -52,12 +52,12 @@ export class EmbeddedSequence implements Sequence {
   /** Bytes of a character that the next token will finish. */
   private unfinished = "";
   /** The tokens since the last one that ended on a whole character, and the whole characters in them. */
-  private sinceSeam = AT_SEAM;
+  private sinceBoundary = AT_BOUNDARY;
   private generation: Generation | undefined;
 
   constructor(
     private readonly host: SequenceHost,
-    private readonly prompt: Input,
+    private readonly prompt: PendingText,
     private readonly plan: ReplyPlan,
   ) {
     this.thought = plan.thought;
@@ -69,32 +69,32 @@ export class EmbeddedSequence implements Sequence {
     return this.generation?.started === false;
   }
 
-  /** A reader may have given it more text while the last was being tokenised. */
+  /** False if more text arrived while the last was being tokenised. */
   get isReady(): boolean {
-    return this.needsStart && !this.unread && this.inputs.every(({ tokens }) => tokens);
+    return this.needsStart && !this.untokenisedReading && this.inputs.every(({ tokens }) => tokens);
   }
 
   get needsLens(): boolean {
     return this.generation?.request.measures?.lens !== undefined;
   }
 
-  get needsStates(): boolean {
+  get needsHiddenStates(): boolean {
     return this.generation?.request.measures?.layers !== undefined;
   }
 
-  /** The text that it is to take instead of drawing, while that is not tokens yet. */
-  get unread(): GenerateRequest["reading"] {
+  /** Text to be scored instead of sampled, until `setGiven` supplies its tokens. */
+  get untokenisedReading(): GenerateRequest["reading"] {
     return this.generation?.request.given ? undefined : this.generation?.request.reading;
   }
 
-  take(given: readonly number[]): void {
+  setGiven(given: readonly number[]): void {
     if (this.generation) this.generation.request = { ...this.generation.request, given };
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
-    const { text } = this.sinceSeam;
+    const { text } = this.sinceBoundary;
     const scanner = new ReplyScanner(request);
-    this.generation = { request, listener, scanner, text, carried: text.length, seams: [], started: false };
+    this.generation = { request, listener, scanner, text, carried: text.length, boundaries: [], started: false };
   }
 
   halt(): number {
@@ -103,7 +103,7 @@ export class EmbeddedSequence implements Sequence {
     return 0;
   }
 
-  /** No token is shorter than a byte. */
+  /** The most prompt tokens still to be billed. Untokenised text counts a token for each byte. */
   promptBound(): number {
     const unbilled = [...new Set([this.prompt, ...this.inputs])].filter(({ billed }) => !billed);
     return unbilled.reduce(
@@ -115,7 +115,7 @@ export class EmbeddedSequence implements Sequence {
   append(text: string, billed = false): void {
     if (text === "") return;
     if (!billed) this.written += text;
-    if (this.unfinished !== "") this.rewind(this.tokens.length - this.sinceSeam.tokens, this.sinceSeam.text);
+    if (this.unfinished !== "") this.rewind(this.tokens.length - this.sinceBoundary.tokens, this.sinceBoundary.text);
     const last = this.inputs.at(-1);
     // Text that is appended piece by piece is tokenised as one.
     const joins = last !== undefined && !last.isPrompt && !last.tokens && !last.shared && last.billed === billed;
@@ -130,8 +130,8 @@ export class EmbeddedSequence implements Sequence {
   fork(): Sequence {
     for (const input of this.inputs) input.shared = true;
     const fork = new EmbeddedSequence(this.host, this.prompt, this.plan);
-    const { inputs, unfinished, sinceSeam, read, written } = this;
-    Object.assign(fork, { tokens: [...this.tokens], inputs, unfinished, sinceSeam, read, written });
+    const { inputs, unfinished, sinceBoundary, read, written } = this;
+    Object.assign(fork, { tokens: [...this.tokens], inputs, unfinished, sinceBoundary, read, written });
     this.host.send({ type: "fork", branch: fork.id, from: this.id });
     return fork;
   }
@@ -156,8 +156,8 @@ export class EmbeddedSequence implements Sequence {
       this.end({ finish: "length" });
       return;
     }
-    const { request, scanner, seams } = generation;
-    if (seams.length === 0) seams.push({ tokens: this.tokens.length - this.sinceSeam.tokens, text: 0 });
+    const { request, scanner, boundaries } = generation;
+    if (boundaries.length === 0) boundaries.push({ tokens: this.tokens.length - this.sinceBoundary.tokens, text: 0 });
     generation.started = true;
     const start: Start = {
       type: "start",
@@ -170,8 +170,8 @@ export class EmbeddedSequence implements Sequence {
       position: request.position + scanner.tokens,
       measures: request.measures,
       given: request.given,
-      readsAhead: request.reading !== undefined,
-      constraint: this.plan.constraintFor(request, seams[0]?.tokens ?? 0),
+      prefillsGiven: request.reading !== undefined,
+      constraint: this.plan.constraintFor(request, boundaries[0]?.tokens ?? 0),
     };
     this.host.send(start);
   }
@@ -180,7 +180,7 @@ export class EmbeddedSequence implements Sequence {
     if (this.generation) this.generation.started = false;
   }
 
-  receive({ token, bytes, endsText, reused, signals, state }: SampledToken): void {
+  receive({ token, bytes, isEog, reused, signals, state }: SampledToken): void {
     const { generation } = this;
     if (!generation) return;
     this.bill(this.prompt, reused);
@@ -188,14 +188,14 @@ export class EmbeddedSequence implements Sequence {
     this.unfinished = rest;
     generation.text += text;
     this.written += text;
-    // The end-of-text token is left off, so that text can still be appended to the reply.
-    if (!endsText) this.tokens.push(token);
-    if (rest === "") generation.seams.push({ tokens: this.tokens.length, text: generation.text.length });
-    const since = this.sinceSeam;
-    this.sinceSeam = rest === "" ? AT_SEAM : { tokens: since.tokens + Number(!endsText), text: since.text + text };
+    // The end-of-generation token is left off, so that text can still be appended to the reply.
+    if (!isEog) this.tokens.push(token);
+    if (rest === "") generation.boundaries.push({ tokens: this.tokens.length, text: generation.text.length });
+    const since = this.sinceBoundary;
+    this.sinceBoundary = rest === "" ? AT_BOUNDARY : { tokens: since.tokens + Number(!isEog), text: since.text + text };
     const full = this.isFull(generation);
     const { scanner, request } = generation;
-    const scanned = scanner.push(text, endsText);
+    const scanned = scanner.push(text, isEog);
     const isRead = request.reading !== undefined && scanner.tokens === request.given?.length;
     const ending = scanned ?? (isRead ? { finish: "step" } : full ? { finish: "length" } : undefined);
     generation.listener.token(text, signals, token, state === undefined ? undefined : { state: unpackState(state) });
@@ -212,23 +212,23 @@ export class EmbeddedSequence implements Sequence {
     this.halt();
     if (ending.finish === "stop") {
       const kept = generation.carried + ending.textLength;
-      const seam = generation.seams.findLast(({ text }) => text <= kept) as Generation["seams"][number];
+      const boundary = generation.boundaries.findLast(({ text }) => text <= kept) as Generation["boundaries"][number];
       this.written = this.written.slice(0, this.written.length - (generation.text.length - kept));
-      this.rewind(seam.tokens, generation.text.slice(seam.text, kept));
+      this.rewind(boundary.tokens, generation.text.slice(boundary.text, kept));
     }
     const toolCalls = ending.finish === "end" || ending.finish === "stop" ? this.plan.callsIn(this.written) : undefined;
     generation.listener.end(toolCalls ? { ...ending, toolCalls } : ending);
   }
 
-  /** Goes back to a seam and puts back `text`, which was charged when it was generated. */
+  /** Truncates to `tokens` and appends `text`, unbilled because it was paid for when it was generated. */
   private rewind(tokens: number, text: string): void {
     this.tokens.length = tokens;
     this.unfinished = "";
-    this.sinceSeam = AT_SEAM;
+    this.sinceBoundary = AT_BOUNDARY;
     this.append(text, true);
   }
 
-  private bill(input: Input, reused = 0): void {
+  private bill(input: PendingText, reused = 0): void {
     if (input.billed) return;
     const { length } = input.tokens as number[];
     input.billed = true;

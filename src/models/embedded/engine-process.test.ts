@@ -8,7 +8,7 @@ const DONE = { status: 0, stdout: "done\n", stderr: "" };
 
 /** In a program of its own, since the test runner's handles would keep the event loop alive whatever the engine did. */
 function runProgram(body, ...args) {
-  const source = `import { EngineProcess } from "./dist/models/local/engine-process.js"; ${body}`;
+  const source = `import { EngineProcess } from "./dist/models/embedded/engine-process.js"; ${body}`;
   return startNode(["--input-type=module", "--eval", source, ...args]).ended;
 }
 

@@ -9,7 +9,7 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-const KEPT_STDERR = 4000;
+const MAX_STDERR_CHARACTERS = 4000;
 const running = new Set<ChildProcess>();
 
 function killAll(): void {
@@ -44,7 +44,7 @@ export class EngineProcess {
     this.child.on("error", (error) => this.stop(this.death(error.message)));
     this.child.on("close", (status, signal) => this.stop(this.death(signal ?? `exit status ${status}`)));
     this.child.stderr?.on("data", (data: Buffer) => {
-      this.stderr = (this.stderr + data.toString()).slice(-KEPT_STDERR);
+      this.stderr = (this.stderr + data.toString()).slice(-MAX_STDERR_CHARACTERS);
     });
     this.setHandles("unref");
   }

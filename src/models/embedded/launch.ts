@@ -4,7 +4,7 @@ import { ChatTemplate } from "./chat-template.js";
 import { usableCores } from "./cores.js";
 import type { ModelInfo } from "./engine/protocol.js";
 import { EngineProcess, isDeath } from "./engine-process.js";
-import type { ModelFile } from "./files/resolve.js";
+import type { ModelFile } from "./files/types.js";
 import { type Device, type InstalledBuild, usableBuilds } from "./native/packages.js";
 
 export interface EngineOptions {

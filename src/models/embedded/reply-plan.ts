@@ -3,9 +3,9 @@ import type { Prompt, ToolCall } from "../../runtime/prompt.js";
 import { splitThinking, type ThinkingFormat, type ThoughtStart } from "../../runtime/text/thinking.js";
 import type { RenderedPrompt } from "./chat-template.js";
 import type { Constraint } from "./engine/protocol.js";
-import { choiceConstraint, replyConstraint, wordsConstraint } from "./grammar/constraint.js";
-import { type CallFormat, callableTools } from "./tools/call-format.js";
-import { type CallingReply, parseCalls } from "./tools/parse-calls.js";
+import { choiceConstraint, noCallConstraint, replyConstraint } from "./grammar/constraint.js";
+import { type CallFormat, callableTools } from "./tool-calls/call-format.js";
+import { type CallingReply, parseCalls } from "./tool-calls/parse-calls.js";
 
 /** What holds for every reply to one prompt: its grammar, and how its tool calls are read. */
 export class ReplyPlan {
@@ -22,7 +22,7 @@ export class ReplyPlan {
     this.calls = callableTools(prompt).length > 0 ? rendered.calls : undefined;
     this.constraint =
       replyConstraint(prompt, this.calls) ??
-      (rendered.calls && prompt.toolChoice === "none" ? wordsConstraint(rendered.calls) : undefined);
+      (rendered.calls && prompt.toolChoice === "none" ? noCallConstraint(rendered.calls) : undefined);
   }
 
   /** `begunAt` counts the tokens that the branch held when this generation began. */
@@ -34,7 +34,7 @@ export class ReplyPlan {
     return { ...constraint, thought: { open: thinking.open, close: thinking.close, isOpen: thought === "open" } };
   }
 
-  /** `written` is all that follows the prompt. A call that is only thought of is no call. */
+  /** `written` is all that follows the prompt. Calls inside the thought are ignored. */
   callsIn(written: string): ToolCall[] | undefined {
     if (!this.calls) return undefined;
     return this.parse(this.thinking ? splitThinking(written, this.thinking, this.thought === "open").reply : written)

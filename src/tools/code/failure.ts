@@ -26,7 +26,7 @@ export function failure(cause: string): string {
   return TOOL_ERROR + firstPart(onOneLine(cause), MAX_CHARACTERS);
 }
 
-/** What became of a program that could not say so itself. */
+/** How to describe a program that ended without reporting a result. */
 export const ENDINGS: Readonly<Record<Execution["status"], string>> = {
   ok: "exited early",
   error: "crashed or exited early",

@@ -50,7 +50,7 @@ def load(code):
 
 def report(text):
     with open(1, "wb", closefd=False) as output:
-        output.write((RECEIPT + text).encode("utf-8", "backslashreplace"))
+        output.write((MARKER + text).encode("utf-8", "backslashreplace"))
     os._exit(0)
 `;
 
@@ -72,8 +72,8 @@ export async function runHarness(
   values: Record<string, string>,
   signal?: AbortSignal,
 ): Promise<Execution & { reported: string | null }> {
-  const receipt = randomUUID();
-  const constants = pythonConstants({ ...values, PROMPT: task.prompt, ENTRY_POINT: task.entryPoint, RECEIPT: receipt });
+  const marker = randomUUID();
+  const constants = pythonConstants({ ...values, PROMPT: task.prompt, ENTRY_POINT: task.entryPoint, MARKER: marker });
   const execution = await sandbox.runPython([constants, PRELUDE, script].join("\n"), { seconds: SECONDS, signal });
-  return { ...execution, reported: execution.status === "ok" ? (execution.stdout.split(receipt)[1] ?? null) : null };
+  return { ...execution, reported: execution.status === "ok" ? (execution.stdout.split(marker)[1] ?? null) : null };
 }

@@ -8,7 +8,7 @@ import { pythonConstants } from "./harness.js";
 
 const MAX_CHARACTERS = 400;
 
-/** Standard output is the program's own. Its value, or why it failed, follows the receipt on standard error. */
+/** Standard output is the program's own. Its value, or why it failed, follows the marker on standard error. */
 const RUN = `
 import ast, os, random, sys, textwrap, types
 
@@ -23,7 +23,7 @@ def run(source):
     return next((value for value in found if not callable(value)), "")
 
 def tell(text):
-    os.write(2, (RECEIPT + text).encode("utf-8", "backslashreplace"))
+    os.write(2, (MARKER + text).encode("utf-8", "backslashreplace"))
 
 random.seed(0)
 source = textwrap.dedent(CODE)
@@ -41,10 +41,10 @@ except Exception:
 /** Runs a program and replies with the end of what it printed, or else with its last value. */
 export function pythonTool(sandbox: Sandbox): RunTool {
   return async (code, signal) => {
-    const receipt = randomUUID();
-    const program = [pythonConstants({ CODE: code, RECEIPT: receipt }), EXPLAIN, RUN].join("\n");
+    const marker = randomUUID();
+    const program = [pythonConstants({ CODE: code, MARKER: marker }), EXPLAIN, RUN].join("\n");
     const { status, stdout, stderr } = await sandbox.runPython(program, { signal });
-    const told = stderr.split(receipt)[1] ?? "";
+    const told = stderr.split(marker)[1] ?? "";
     if (status !== "ok") return failure(status === "error" && told !== "" ? told : `The program ${ENDINGS[status]}.`);
     const output = stdout.trim() || told.trim();
     return output === "" ? failure("The program printed nothing.") : lastPart(printableLines(output), MAX_CHARACTERS);

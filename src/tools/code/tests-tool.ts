@@ -12,7 +12,7 @@ const VERDICTS: ReadonlyMap<string, string> = new Map([
   ["bad-stub", "The code was not run, because the question's own code does not load."],
 ]);
 
-/** Each call is named on standard error before it is made, so that one which never returns can be told. */
+/** Each call is named on standard error before it is made, so that a timeout can name it. */
 const CHECK_EXAMPLES = String.raw`
 def brief(text):
     return text if len(text) <= 110 else text[:107] + "..."

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { bubblewrapForTests } from "../../../test/support/sandbox.js";
 import { bubblewrapBackend } from "./bubblewrap.js";
-import { execute } from "./execute.js";
-import { MEMORY_BYTES, SCRATCH_BYTES } from "./limits.js";
+import { runProgram } from "./execute.js";
+import { MAX_MEMORY_BYTES, MAX_SCRATCH_BYTES } from "./limits.js";
 import type { Sandbox } from "./sandbox.js";
 
 const sandbox = (await bubblewrapForTests()) as Sandbox;
@@ -53,13 +53,13 @@ describe.skipIf(!sandbox)("bubblewrap (needs bubblewrap and Python)", () => {
   });
 
   it("bounds the scratch space over all files, and starts each run with none used", async () => {
-    const fill = `for name in "abc": open(name, "wb").write(bytes(${SCRATCH_BYTES / 2}))`;
+    const fill = `for name in "abc": open(name, "wb").write(bytes(${MAX_SCRATCH_BYTES / 2}))`;
     expect(await failureOf(fill)).toContain("No space left");
     expect((await sandbox.runPython(`import os\nprint(os.path.exists("a"))`)).stdout).toBe("False\n");
   });
 
   it("bounds memory, and the program cannot lift the bound", async () => {
-    expect(await failureOf(`bytes(${MEMORY_BYTES})`)).toContain("MemoryError");
+    expect(await failureOf(`bytes(${MAX_MEMORY_BYTES})`)).toContain("MemoryError");
     expect(await failureOf("import resource\nresource.setrlimit(resource.RLIMIT_AS, (-1, -1))")).toContain(
       "not allowed",
     );
@@ -82,7 +82,7 @@ describe.skipIf(!sandbox)("bubblewrap (needs bubblewrap and Python)", () => {
     const backend = await bubblewrapBackend();
     const launch = backend.launch();
     const args = ["--ro-bind", "/no/such/folder", "/x", ...launch.args];
-    await expect(execute({ ...backend, launch: () => ({ ...launch, args }) }, "pass", 3)).rejects.toMatchObject({
+    await expect(runProgram({ ...backend, launch: () => ({ ...launch, args }) }, "pass", 3)).rejects.toMatchObject({
       code: "sandbox-failed",
       message: expect.stringContaining("/no/such/folder"),
     });

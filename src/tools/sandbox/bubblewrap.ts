@@ -1,7 +1,7 @@
 import { dirname, normalize } from "node:path";
 import type { ProcessExit, SandboxBackend } from "./backend.js";
 import { LAUNCHER, OUT_OF_TIME_SIGNALS, PYTHON_ENV, PYTHON_FLAGS } from "./launcher.js";
-import { SCRATCH_BYTES } from "./limits.js";
+import { MAX_SCRATCH_BYTES } from "./limits.js";
 import { findPrograms, outputOf } from "./programs.js";
 import { findPython, type Python } from "./python.js";
 import { seccompFilter } from "./seccomp.js";
@@ -22,7 +22,7 @@ function fileSystem(python: Python, libraries: string[]): string[] {
     (path) => !python.standardLibrary.some((other) => path.startsWith(`${other}/`)),
   );
   return [
-    ...["--size", String(SCRATCH_BYTES), "--tmpfs", "/tmp", "--chdir", "/tmp"],
+    ...["--size", String(MAX_SCRATCH_BYTES), "--tmpfs", "/tmp", "--chdir", "/tmp"],
     ...[...folders, python.executable, ...libraries].flatMap((path) => ["--ro-bind", path, path]),
     ...python.packageFolders.flatMap((path) => ["--tmpfs", path, "--remount-ro", path]),
     ...["--remount-ro", "/"],

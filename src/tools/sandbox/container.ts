@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { SandboxBackend } from "./backend.js";
-import { MEMORY_BYTES, SCRATCH_BYTES } from "./limits.js";
+import { MAX_MEMORY_BYTES, MAX_SCRATCH_BYTES } from "./limits.js";
 import { findPrograms, outputOf } from "./programs.js";
 import { SUPERVISOR_ARGS, supervisedEnding } from "./supervisor.js";
 
 const IMAGE = "docker.io/library/python:3.12-slim";
 /** With room for the scratch space and the supervisor, so that the program meets its own limit first. */
-const CONTAINER_BYTES = MEMORY_BYTES + 4 * SCRATCH_BYTES;
+const CONTAINER_BYTES = MAX_MEMORY_BYTES + 4 * MAX_SCRATCH_BYTES;
 
 const CONFINEMENT = [
   "--network=none",
   "--ipc=none",
   "--read-only",
-  `--tmpfs=/tmp:rw,noexec,nosuid,mode=1777,size=${SCRATCH_BYTES}`,
+  `--tmpfs=/tmp:rw,noexec,nosuid,mode=1777,size=${MAX_SCRATCH_BYTES}`,
   "--user=65534:65534",
   "--cap-drop=ALL",
   "--security-opt=no-new-privileges",

@@ -4,9 +4,9 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { bubblewrapForTests, isRunning, sleeperNamed, unlessMissing } from "../../../test/support/sandbox.js";
 import type { SandboxBackend } from "./backend.js";
 import { bubblewrapBackend } from "./bubblewrap.js";
+import { checkSandbox } from "./check.js";
 import { request } from "./launcher.js";
-import { OUTPUT_BYTES } from "./limits.js";
-import { proveSandbox } from "./prove.js";
+import { MAX_OUTPUT_BYTES } from "./limits.js";
 import type { Sandbox } from "./sandbox.js";
 import { unsandboxedBackend } from "./unsandboxed.js";
 
@@ -17,7 +17,7 @@ const cases = [
   {
     name: "Python",
     backend: unsandboxedBackend,
-    sandbox: await unlessMissing("Python", async () => proveSandbox(await unsandboxedBackend())),
+    sandbox: await unlessMissing("Python", async () => checkSandbox(await unsandboxedBackend())),
   },
 ] as { name: string; backend: () => Promise<SandboxBackend>; sandbox: Sandbox }[];
 
@@ -66,7 +66,7 @@ for (const { name, backend, sandbox } of cases) {
     it("bounds the output", async () => {
       const { status, stdout } = await sandbox.runPython("while True: print('x' * 9999)");
       expect(status).toBe("too-much-output");
-      expect(stdout.length).toBeLessThan(1.001 * OUTPUT_BYTES);
+      expect(stdout.length).toBeLessThan(1.001 * MAX_OUTPUT_BYTES);
     });
 
     it("refuses a time limit that would switch the timer off", async () => {

@@ -4,7 +4,7 @@ import type { Writable } from "node:stream";
 import { messageOf, ThinkfoldError } from "../../support/errors.js";
 import type { Launch, SandboxBackend } from "./backend.js";
 import { request, STARTED } from "./launcher.js";
-import { clockSeconds, OUTPUT_BYTES, START_SECONDS } from "./limits.js";
+import { clockSeconds, MAX_OUTPUT_BYTES, MAX_START_SECONDS } from "./limits.js";
 import type { Execution } from "./sandbox.js";
 
 const TICKS_PER_SECOND = 10;
@@ -61,7 +61,7 @@ function halt(child: ChildProcess, backend: SandboxBackend): void {
 }
 
 /** Runs one program, and settles only once it is gone. */
-export async function execute(
+export async function runProgram(
   backend: SandboxBackend,
   source: string,
   seconds: number,
@@ -85,7 +85,7 @@ export async function execute(
 
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
-  let room = OUTPUT_BYTES + STARTED.length;
+  let room = MAX_OUTPUT_BYTES + STARTED.length;
   const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
     if (room > 0) chunks.push(chunk.subarray(0, room));
     room -= chunk.length;
@@ -95,13 +95,13 @@ export async function execute(
   child.stderr?.on("data", collect(stderr));
 
   // Ticks and not a deadline: while this process is stalled or suspended, the program is not charged.
-  let ticksLeft = START_SECONDS * TICKS_PER_SECOND;
+  let ticksLeft = MAX_START_SECONDS * TICKS_PER_SECOND;
   const clock = setInterval(() => --ticksLeft < 0 && stop("timeout"), 1000 / TICKS_PER_SECOND);
   let preamble = "";
   child.stderr?.on("data", function awaitStart(chunk: Buffer) {
     preamble += chunk.toString("utf8");
     if (preamble.includes(STARTED)) ticksLeft = clockSeconds(seconds) * TICKS_PER_SECOND;
-    if (preamble.includes(STARTED) || preamble.length > OUTPUT_BYTES) child.stderr?.off("data", awaitStart);
+    if (preamble.includes(STARTED) || preamble.length > MAX_OUTPUT_BYTES) child.stderr?.off("data", awaitStart);
   });
 
   const abort = (): void => stop("abort");
@@ -118,11 +118,11 @@ export async function execute(
   const errors = Buffer.concat(stderr).toString("utf8");
   const status = stopped ?? ending;
   if (!preamble.includes(STARTED) || status === undefined || status === "abort") {
-    const lastWords = errors.replace(STARTED, "").trim().split("\n").at(-1)?.slice(0, 200);
+    const lastLine = errors.replace(STARTED, "").trim().split("\n").at(-1)?.slice(0, 200);
     const end = stopped
-      ? `it did not start in ${START_SECONDS} s`
+      ? `it did not start in ${MAX_START_SECONDS} s`
       : `it ended with ${child.signalCode ?? child.exitCode}`;
-    throw new SandboxFailure(backend, lastWords || end);
+    throw new SandboxFailure(backend, lastLine || end);
   }
   const programErrors = errors.slice(errors.indexOf(STARTED) + STARTED.length);
   return { status, stdout: Buffer.concat(stdout).toString("utf8"), stderr: programErrors };

@@ -1,6 +1,6 @@
-import { clockSeconds, MEMORY_BYTES, OPEN_FILES, SCRATCH_BYTES } from "./limits.js";
+import { clockSeconds, MAX_MEMORY_BYTES, MAX_OPEN_FILES, MAX_SCRATCH_BYTES } from "./limits.js";
 
-/** On standard error once the limits hold. Whatever goes wrong before it is the sandbox's fault. */
+/** Written to standard error once the limits are set. Whatever goes wrong before it is the sandbox's fault. */
 export const STARTED = "thinkfold: program started\n";
 
 /** No third-party packages and no bytecode files, so that results do not depend on what the machine has installed. */
@@ -32,14 +32,14 @@ def launch():
         os.setsid()
         limits = {
             resource.RLIMIT_CPU: int(request["seconds"]) + 2,
-            resource.RLIMIT_FSIZE: ${SCRATCH_BYTES},
-            resource.RLIMIT_NOFILE: ${OPEN_FILES},
+            resource.RLIMIT_FSIZE: ${MAX_SCRATCH_BYTES},
+            resource.RLIMIT_NOFILE: ${MAX_OPEN_FILES},
             resource.RLIMIT_NPROC: 0,
             resource.RLIMIT_CORE: 0,
         }
         # macOS refuses a limit on address space.
         if sys.platform != "darwin":
-            limits[resource.RLIMIT_AS] = ${MEMORY_BYTES}
+            limits[resource.RLIMIT_AS] = ${MAX_MEMORY_BYTES}
         for name, most in limits.items():
             inherited = resource.getrlimit(name)[1]
             if inherited != resource.RLIM_INFINITY:

@@ -1,9 +1,9 @@
 import { messageOf, oneLine, ThinkfoldError } from "../../support/errors.js";
 import type { SandboxBackend } from "./backend.js";
 import { bubblewrapBackend } from "./bubblewrap.js";
+import { checkSandbox } from "./check.js";
 import { containerBackend } from "./container.js";
 import { SandboxFailure } from "./execute.js";
-import { proveSandbox } from "./prove.js";
 import type { Sandbox } from "./sandbox.js";
 import { unsandboxedBackend } from "./unsandboxed.js";
 
@@ -11,7 +11,7 @@ function obstacle(error: unknown): string {
   return error instanceof SandboxFailure ? `its trial run failed with "${error.detail}"` : messageOf(error);
 }
 
-/** The first sandbox that passes its trial, or else what each one lacks. */
+/** The first sandbox that runs a test program, or else what each one lacks. */
 async function firstWorking(): Promise<Sandbox | { advice: string }> {
   const candidates: Record<string, () => Promise<SandboxBackend>> = {
     ...(process.platform === "linux" && { bubblewrap: bubblewrapBackend }),
@@ -21,7 +21,7 @@ async function firstWorking(): Promise<Sandbox | { advice: string }> {
   const obstacles: string[] = [];
   for (const [name, backend] of Object.entries(candidates)) {
     try {
-      return await proveSandbox(await backend());
+      return await checkSandbox(await backend());
     } catch (error) {
       obstacles.push(`${name}: ${obstacle(error)}`);
     }
@@ -41,7 +41,7 @@ export async function openSandbox(options: { allowUnsandboxed?: boolean | undefi
     throw new ThinkfoldError("sandbox-unavailable", `Model-written code needs a sandbox. ${found.advice}`);
   }
   try {
-    return await proveSandbox(await unsandboxedBackend());
+    return await checkSandbox(await unsandboxedBackend());
   } catch (cause) {
     throw new ThinkfoldError("sandbox-unavailable", `Python is needed to run code: ${obstacle(cause)}.`, { cause });
   }

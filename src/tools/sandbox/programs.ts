@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { START_SECONDS } from "./limits.js";
+import { MAX_START_SECONDS } from "./limits.js";
 
 function isExecutable(path: string): boolean {
   try {
@@ -22,7 +22,7 @@ export function findPrograms(name: string): string[] {
 /** What a trusted program prints, whether or not it succeeds. */
 export function outputOf(command: string, args: string[]): Promise<string> {
   return new Promise((resolve) => {
-    const options = { timeout: 1000 * START_SECONDS, killSignal: "SIGKILL", windowsHide: true } as const;
+    const options = { timeout: 1000 * MAX_START_SECONDS, killSignal: "SIGKILL", windowsHide: true } as const;
     execFile(command, args, options, (_error, stdout) => resolve(stdout));
   });
 }

@@ -5,7 +5,7 @@ import { LAUNCHER, OUT_OF_TIME_SIGNALS, PYTHON_ENV, PYTHON_FLAGS } from "./launc
 const EXIT_CODES = { ok: 80, error: 81, timeout: 82 } as const;
 
 /**
- * Runs the launcher where the kernel does not tie it to the host process. The host holds standard input open for the
+ * Runs the launcher where the kernel would not kill it when the host dies. The host holds standard input open for the
  * whole call, so its end means that the host has given up or died.
  */
 const SUPERVISOR = `

@@ -1,12 +1,12 @@
 import MiniSearch from "minisearch";
-import { cutIntoPassages, type Passage, RESULTS } from "./passages.js";
+import { cutIntoPassages, MAX_PASSAGES, type Passage } from "./passages.js";
 import { termsOf } from "./terms.js";
 
 const MAX_QUERY_TERMS = 64;
 
 export type FindPassages = (query: string) => Passage[];
 
-/** Ranks the texts' passages by BM25. The index is built in turns, so that a server goes on answering. */
+/** Ranks the texts' passages by BM25. The index is built in chunks, so that a server goes on answering. */
 export async function indexTexts(texts: readonly Passage[]): Promise<FindPassages> {
   const passages = distinct(texts.flatMap(cutIntoPassages));
   const index = new MiniSearch<Passage & { id: number }>({
@@ -22,7 +22,7 @@ export async function indexTexts(texts: readonly Passage[]): Promise<FindPassage
   return (query) =>
     index
       .search(query)
-      .slice(0, RESULTS)
+      .slice(0, MAX_PASSAGES)
       .map(({ id }) => passages[id] as Passage);
 }
 

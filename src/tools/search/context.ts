@@ -8,7 +8,7 @@ const TITLED = /^([^\n]{1,100}?): (.+)$/s;
 const MIN_CHARACTERS = 100;
 
 /**
- * The paragraphs that a question brings to be read, without the question itself. It has some when it labels its
+ * The paragraphs of context inside a question, without the question itself. It has some when it labels its
  * context, or when two or more long paragraphs stand beside the one that asks.
  */
 export function contextParagraphs(question: string): Passage[] {

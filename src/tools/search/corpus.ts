@@ -6,13 +6,13 @@ import type { Passage } from "./passages.js";
 import { readTexts } from "./read-texts.js";
 
 export interface Corpus {
-  /** Of the titles and texts, wherever their files lie. */
+  /** A hash of the titles and texts, which does not depend on their paths. */
   hash: string;
   index(): Promise<FindPassages>;
 }
 
 const MAX_KEPT = 2;
-/** By their paths; the one used last comes last. */
+/** Keyed by their paths, least recently used first. */
 const kept = new Map<string, { stamp: string; corpus: Promise<Corpus> }>();
 
 /** A corpus is read and indexed once, and again when one of its files is added, changed or removed. */

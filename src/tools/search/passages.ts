@@ -8,7 +8,7 @@ export interface Passage {
 /** Three passages and a question must fit a small model's context. */
 const MAX_TEXT = 500;
 const MAX_TITLE = 100;
-export const RESULTS = 3;
+export const MAX_PASSAGES = 3;
 
 /** A text in pieces of whole sentences, where its sentences are short enough. Each piece keeps the title. */
 export function cutIntoPassages({ title, text }: Passage): Passage[] {

@@ -1,8 +1,8 @@
 /** Scripts that put no spaces between words, or that join particles to them. */
 const UNSPACED = /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
 
-/** MiniSearch multiplies a score by the number of terms that match, which would let these decide. */
-const COMMON = new Set(
+/** MiniSearch multiplies a score by the number of terms that match, so these would otherwise decide the ranking. */
+const STOP_WORDS = new Set(
   (
     "a an and are as at be by did do does for from had has have he her his how in is it its of on or s she that the " +
     "their this to was were what when where which who whom whose why with"
@@ -21,7 +21,7 @@ export function termsOf(text: string): string[] {
 }
 
 function stem(word: string): string[] {
-  return word === "" || COMMON.has(word) ? [] : [word.replace(/(?<=[a-z]{2}[a-rt-z])s$/, "")];
+  return word === "" || STOP_WORDS.has(word) ? [] : [word.replace(/(?<=[a-z]{2}[a-rt-z])s$/, "")];
 }
 
 function grams(run: string): string[] {

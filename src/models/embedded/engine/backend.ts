@@ -6,18 +6,18 @@ export interface EngineLimits {
   /** Distinct token sequences in the cache, running or not. */
   sequences: number;
   /** Sequences that draw a token in one step. */
-  lanes: number;
-  /** Prompt tokens read in one step. */
+  slots: number;
+  /** Prompt tokens prefilled in one step. */
   chunk: number;
-  /** A batch is filled up to this many tokens with text that is being read for its signals. */
-  ahead: number;
+  /** A batch is filled up to this size with given tokens, which are scored instead of sampled. */
+  givenBatch: number;
 }
 
-/** Counted from 0. */
+/** Layer indices, from 0. */
 export type Layers = "all" | readonly number[];
 
-export interface States {
-  /** `row` is among the last batch's entries with output. Valid until the next decode. */
+export interface HiddenStates {
+  /** `row` indexes the last batch's entries with output. Valid until the next decode. */
   outputs(layers: readonly number[], row: number): Float32Array[];
 }
 
@@ -41,10 +41,10 @@ export interface BatchEntry {
 const TOKEN_IDS = 2 ** 21;
 
 /**
- * A forward pass that ends early leaves the later layers' cache unwritten, so its cells must not serve a deeper one.
- * Cells are shared by their tokens, and so such a sequence's first token carries its last layer.
+ * A forward pass that stops at `lastLayer` leaves the later layers' cache unwritten, so a deeper pass must not reuse
+ * its cells. Prefixes are matched by their tokens, so the layer goes into the high bits of the first token.
  */
-export function taggedTokens([first = 0, ...rest]: readonly number[], lastLayer: number | undefined): number[] {
+export function withLastLayerTag([first = 0, ...rest]: readonly number[], lastLayer: number | undefined): number[] {
   return [first + TOKEN_IDS * ((lastLayer ?? -1) + 1), ...rest];
 }
 
@@ -71,12 +71,14 @@ export interface Distribution extends FinalDistribution {
 }
 
 export interface LensQuery {
-  /** Among the last batch's entries with output. */
+  /** Indexes the last batch's entries with output. */
   row: number;
   final: FinalDistribution;
   /** The token that the entry fed in. */
   input: number;
+  /** The divergence, in bits, at which a layer counts as settled. */
   g: number;
+  /** A token is deep if it settles only after this share of the layers. */
   rho: number;
   /** Also measure each layer's divergence, which costs many times more. */
   everyLayer: boolean;
@@ -101,7 +103,7 @@ export interface EngineBackend {
    * `temperature` is the one most likely to be drawn at.
    */
   distributions(temperature: number): Iterable<Distribution>;
-  /** Shares the first `length` cells; nothing is copied. */
+  /** `llama_memory_seq_cp`: `to` refers to the first `length` cells of `from`, and no data is copied. */
   share(from: number, to: number, length: number): void;
   truncate(sequence: number, length: number): void;
   /** False for recurrent models, and where a sliding window has forgotten what the shorter sequence needs. */
@@ -109,5 +111,5 @@ export interface EngineBackend {
   /** Undefined when the sequence's state is larger than `maxBytes`. */
   save(sequence: number, maxBytes: number): Uint8Array | undefined;
   restore(sequence: number, state: Uint8Array): void;
-  endsTurn(token: number): boolean;
+  isEog(token: number): boolean;
 }

@@ -1,7 +1,7 @@
 import type { Sampling } from "../../../runtime/model.js";
 import { ThinkfoldError } from "../../../support/errors.js";
 import type { Distribution } from "./backend.js";
-import { atLeast, draw, highest, likeliestOf, truncate } from "./draw.js";
+import { argmax, atLeast, draw, topTokens, truncate } from "./draw.js";
 
 /** Below this, 1 / temperature would overflow the logits; the draw is the likeliest token anyway. */
 export const isGreedy = (temperature: number): boolean => temperature < 1e-6;
@@ -19,7 +19,7 @@ function meanAndCount(logits: Float32Array, sum: number): [number, number] {
   return [allowed.reduce((total, logit) => total + logit, 0) / allowed.length, allowed.length];
 }
 
-/** One row of logits, with its signals. Every job on a lane draws from the same one. */
+/** One row of logits, with its signals. Every job on a slot draws from the same one. */
 export class LogitRow implements Distribution {
   readonly selfCertainty: number;
   private readonly logSumExp: number;
@@ -48,7 +48,7 @@ export class LogitRow implements Distribution {
   }
 
   likeliest(count: number): number[] {
-    return highest(this.logits, count);
+    return topTokens(this.logits, count);
   }
 
   above(probability: number): number[] {
@@ -63,7 +63,7 @@ export class LogitRow implements Distribution {
 
   draw(sampling: Sampling, uniform: number): number {
     const { temperature, topK, topP, minP } = sampling;
-    if (isGreedy(temperature)) return likeliestOf(this.logits);
+    if (isGreedy(temperature)) return argmax(this.logits);
     const settings = `${temperature} ${topK} ${topP} ${minP}`;
     if (this.prepared?.settings !== settings) {
       const probabilities = this.softmax(temperature);

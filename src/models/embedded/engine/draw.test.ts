@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PLAIN_SAMPLING } from "../../../../test/support/runs.js";
 import { holds } from "../../../../test/support/seeded.js";
-import { draw, likeliestOf, truncate } from "./draw.js";
+import { argmax, draw, truncate } from "./draw.js";
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -67,5 +67,5 @@ test.each([0, 1 - 2 ** -53])("a token of probability 0 is not drawn at %d", (uni
 });
 
 test("the first of equally likely tokens is the likeliest", () => {
-  expect(likeliestOf(Float32Array.of(-9, -2, -2, -5))).toBe(1);
+  expect(argmax(Float32Array.of(-9, -2, -2, -5))).toBe(1);
 });

@@ -4,7 +4,7 @@
  */
 import type { Sampling } from "../../../runtime/model.js";
 
-export function likeliestOf(values: Float32Array): number {
+export function argmax(values: Float32Array): number {
   let likeliest = 0;
   let highest = Number.NEGATIVE_INFINITY;
   for (let token = 0; token < values.length; token++) {
@@ -17,7 +17,7 @@ export function likeliestOf(values: Float32Array): number {
 }
 
 /** The `count` highest, highest first, in one pass. In a tie the lower id comes first. */
-export function highest(values: Float32Array, count: number): number[] {
+export function topTokens(values: Float32Array, count: number): number[] {
   const byValue = (a: number, b: number): number => (values[b] as number) - (values[a] as number) || a - b;
   const tokens: number[] = [];
   let floor = Number.NEGATIVE_INFINITY;
@@ -42,12 +42,12 @@ export function atLeast(values: Float32Array, floor: number): number[] {
 export function truncate(probabilities: Float32Array, { topK, topP, minP }: Sampling): number[] | undefined {
   const of = (token: number): number => probabilities[token] as number;
   if (topK === 0 && topP >= 1) {
-    return minP === 0 ? undefined : atLeast(probabilities, minP * of(likeliestOf(probabilities)));
+    return minP === 0 ? undefined : atLeast(probabilities, minP * of(argmax(probabilities)));
   }
   // The tokens below this floor cannot hold 1 - topP between them, so the long tail is never sorted.
   const ranked =
     topK > 0
-      ? highest(probabilities, topK)
+      ? topTokens(probabilities, topK)
       : atLeast(probabilities, (1 - topP) / probabilities.length).sort((a, b) => of(b) - of(a) || a - b);
   const mass = topK > 0 ? ranked.reduce((sum, token) => sum + of(token), 0) : 1;
   const floor = minP * of(ranked[0] as number);
@@ -71,7 +71,7 @@ export function draw(probabilities: Float32Array, kept: number[] | undefined, un
     if (left < 0) return token;
   }
   // Rounding left the probabilities a hair short of 1.
-  return likeliestOf(probabilities);
+  return argmax(probabilities);
 }
 
 /** Draws as if these tokens were the whole vocabulary. They may all be far too unlikely for a softmax over the rest. */
@@ -82,7 +82,7 @@ export function drawAmong(
   uniform: number,
 ): number {
   const logprobs = Float32Array.from(tokens, logprob);
-  const likeliest = likeliestOf(logprobs);
+  const likeliest = argmax(logprobs);
   const top = logprobs[likeliest] as number;
   if (sampling.temperature === 0 || !Number.isFinite(top)) return tokens[likeliest] as number;
   const weights = logprobs.map((value) => Math.exp((value - top) / sampling.temperature));

@@ -1,19 +1,20 @@
 import type { Library } from "../native/library.js";
-import { Guide } from "./guide.js";
-import type { LayerTap } from "./lens/layer-tap.js";
+import { grammarSamplers } from "./grammar-sampler.js";
+import { GrammarState } from "./grammar-state.js";
+import type { LayerHook } from "./layer-hook.js";
 import type { LogitLens } from "./lens/lens.js";
 import { LlamaBackend } from "./llama-backend.js";
-import { createContext, loadWeights, metadata, quantisationOf, shapeOf } from "./load.js";
-import { grammarMatchers } from "./matcher.js";
+import { createContext, loadWeights } from "./load.js";
+import { metadata, quantisationOf, shapeOf } from "./model-metadata.js";
 import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
 import { Scheduler } from "./scheduler.js";
 import { Vocabulary } from "./vocabulary.js";
 
 export interface Engine {
   info: ModelInfo;
-  tokenise(parts: string[], startsText: boolean): number[];
+  tokenise(parts: string[], isPrompt: boolean): number[];
   openLens(): Promise<void>;
-  openStates(): Promise<void>;
+  openHiddenStates(): Promise<void>;
   step(commands: Command[], ready: number[]): SampledToken[];
   stats(): EngineStats;
 }
@@ -24,24 +25,24 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
   const loaded = await createContext(library, model, request);
   const vocabulary = new Vocabulary(llama, model);
   const backend = new LlamaBackend(library, loaded, vocabulary);
-  const openMatcher = grammarMatchers(llama, vocabulary.handle, vocabulary.size);
-  const scheduler = new Scheduler(backend, (constraint) => new Guide(constraint, vocabulary, openMatcher));
+  const newSampler = grammarSamplers(llama, vocabulary.handle, vocabulary.size);
+  const scheduler = new Scheduler(backend, (constraint) => new GrammarState(constraint, vocabulary, newSampler));
   let lens: LogitLens | undefined;
   // Kept even when it fails, so that a model that cannot be read is tried once.
-  let opening: Promise<void> | undefined;
-  let tap: LayerTap | undefined;
-  const openTap = async (): Promise<LayerTap> => {
-    if (tap) return tap;
-    const { LayerTap } = await import("./lens/layer-tap.js");
+  let lensOpening: Promise<void> | undefined;
+  let hook: LayerHook | undefined;
+  const openHook = async (): Promise<LayerHook> => {
+    if (hook) return hook;
+    const { LayerHook } = await import("./layer-hook.js");
     scheduler.emptyCache();
-    tap = new LayerTap(library.ggml, llama.model_n_embd(model));
-    backend.attach(tap);
-    return tap;
+    hook = new LayerHook(library.ggml, llama.model_n_embd(model));
+    backend.attach(hook);
+    return hook;
   };
-  const open = async (): Promise<void> => {
+  const createLens = async (): Promise<void> => {
     const { openLens } = await import("./lens/open-lens.js");
     scheduler.emptyCache();
-    lens = await openLens(library, backend, await openTap(), request.path);
+    lens = await openLens(library, backend, await openHook(), request.path);
   };
   const { bytesPerToken, trainedContextLength } = shapeOf(llama, model);
   const { cells } = loaded.limits;
@@ -53,7 +54,7 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       quantisation: quantisationOf(llama, model),
       layers: llama.model_n_layer(model),
       width: llama.model_n_embd(model),
-      endToken: vocabulary.endToken,
+      eosToken: vocabulary.eosToken,
       contextLength: Math.min(trainedContextLength || cells, cells),
       trainedContextLength,
       cacheTokens: cells,
@@ -63,17 +64,17 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       template: llama.model_chat_template(model, null),
       ...vocabulary.specialTexts(),
     },
-    tokenise: (parts, startsText) => vocabulary.tokenise(parts, startsText),
+    tokenise: (parts, isPrompt) => vocabulary.tokenise(parts, isPrompt),
     openLens() {
-      opening ??= open();
-      return opening;
+      lensOpening ??= createLens();
+      return lensOpening;
     },
-    openStates: async () => void (await openTap()),
+    openHiddenStates: async () => void (await openHook()),
     step(commands, ready) {
       for (const command of commands) scheduler.apply(command);
-      return scheduler.step(ready, lens, tap).map((drawn) => {
-        const endsText = vocabulary.endsText(drawn.token);
-        return { ...drawn, endsText, bytes: endsText ? "" : vocabulary.spell(drawn.token, "latin1") };
+      return scheduler.step(ready, lens, hook).map((drawn) => {
+        const isEog = vocabulary.isEog(drawn.token);
+        return { ...drawn, isEog, bytes: isEog ? "" : vocabulary.piece(drawn.token, "latin1") };
       });
     },
     stats: () => ({ ...scheduler.stats(), projections: lens?.projections }),

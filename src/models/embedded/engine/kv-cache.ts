@@ -1,21 +1,21 @@
 import type { EngineBackend } from "./backend.js";
 
 /** One of llama.cpp's sequences. Sequences with a common prefix share its cells. */
-export interface Sequence {
+export interface KvSequence {
   readonly id: number;
   tokens: number[];
   cells: number[];
-  /** A lane is decoding it. */
+  /** A slot is decoding it. */
   busy: boolean;
-  /** Paused branches that will go on from it. */
-  holders: Set<number>;
+  /** Paused branches that will resume from it. */
+  retainers: Set<number>;
   /** How much of it is a prompt, worth keeping once no branch needs it. */
   promptLength: number;
-  /** The ends of its leading chunks that were read exactly as they would be in an empty cache. */
-  cleanCuts: number[];
+  /** Where its leading chunks end, for those that were prefilled alone in an empty cache. See prompt-cache.ts. */
+  exactChunkEnds: number[];
 }
 
-/** One so short is read again in a moment, so it goes before any longer one. */
+/** A prompt of fewer tokens is cheap to prefill again, so it is evicted before any longer one. */
 const SHORT_PROMPT = 64;
 
 export function commonLength(a: readonly number[], b: readonly number[]): number {
@@ -28,8 +28,8 @@ export function commonLength(a: readonly number[], b: readonly number[]): number
 /** Mirrors llama.cpp's unified cache cell for cell, so that the scheduler knows what fits before it decodes. */
 export class KvCache {
   /** Least recently used first. */
-  readonly sequences = new Set<Sequence>();
-  private readonly heldBy = new Map<number, Sequence>();
+  readonly sequences = new Set<KvSequence>();
+  private readonly retainedBy = new Map<number, KvSequence>();
   private readonly freeIds: number[];
   private readonly freeCells: number[];
   private readonly references: Uint16Array;
@@ -46,11 +46,11 @@ export class KvCache {
   }
 
   get pausedBranches(): number {
-    return this.heldBy.size;
+    return this.retainedBy.size;
   }
 
-  /** The cells that would be free with every idle sequence evicted, but for the start of `kept`. */
-  reclaimable(kept: Sequence | undefined, keptLength: number): number {
+  /** The cells that would be free with every idle sequence evicted, except for the first `keptLength` of `kept`. */
+  reclaimable(kept: KvSequence | undefined, keptLength: number): number {
     const pinned = new Uint8Array(this.references.length);
     for (const cell of kept?.cells.slice(0, keptLength) ?? []) pinned[cell] = 1;
     for (const sequence of this.sequences) if (sequence.busy) for (const cell of sequence.cells) pinned[cell] = 1;
@@ -58,55 +58,55 @@ export class KvCache {
   }
 
   /** The sequence that holds the most of `tokens`. The last token is left out: it is decoded for its logits. */
-  longestPrefix(tokens: readonly number[]): { donor: Sequence | undefined; length: number } {
-    let best: { donor: Sequence | undefined; length: number } = { donor: undefined, length: 0 };
-    for (const donor of this.sequences) {
-      const length = Math.min(commonLength(donor.tokens, tokens), tokens.length - 1);
-      const whole = length === donor.tokens.length;
-      const better = length > best.length || (length === best.length && length > 0 && whole && !donor.busy);
-      if (better && (whole || this.backend.canShorten(donor.id, length))) best = { donor, length };
+  longestPrefix(tokens: readonly number[]): { source: KvSequence | undefined; length: number } {
+    let best: { source: KvSequence | undefined; length: number } = { source: undefined, length: 0 };
+    for (const source of this.sequences) {
+      const length = Math.min(commonLength(source.tokens, tokens), tokens.length - 1);
+      const whole = length === source.tokens.length;
+      const better = length > best.length || (length === best.length && length > 0 && whole && !source.busy);
+      if (better && (whole || this.backend.canShorten(source.id, length))) best = { source, length };
     }
     return best;
   }
 
   /** A busy sequence that holds as much of `tokens` as the cache has. */
-  acquire(tokens: readonly number[], promptLength: number): Sequence {
-    const { donor, length } = this.longestPrefix(tokens);
-    const takeOver = donor !== undefined && !donor.busy && length === donor.tokens.length;
-    const sequence = takeOver ? donor : this.create(donor);
-    if (donor && !takeOver) this.adopt(sequence, donor, length);
+  acquire(tokens: readonly number[], promptLength: number): KvSequence {
+    const { source, length } = this.longestPrefix(tokens);
+    const takeOver = source !== undefined && !source.busy && length === source.tokens.length;
+    const sequence = takeOver ? source : this.create(source);
+    if (source && !takeOver) this.copyPrefix(sequence, source, length);
     return Object.assign(sequence, { busy: true, promptLength });
   }
 
   /** Evicts an idle sequence other than `spared` if no id is free. */
-  create(spared?: Sequence): Sequence {
+  create(spared?: KvSequence): KvSequence {
     if (this.freeIds.length === 0) this.evictIdle(spared);
     const id = this.freeIds.pop() as number;
-    const sequence: Sequence = {
+    const sequence: KvSequence = {
       id,
       tokens: [],
       cells: [],
       busy: false,
-      holders: new Set(),
+      retainers: new Set(),
       promptLength: 0,
-      cleanCuts: [],
+      exactChunkEnds: [],
     };
     this.sequences.add(sequence);
     return sequence;
   }
 
-  /** Replaces what `sequence` holds with the start of `donor`. */
-  adopt(sequence: Sequence, donor: Sequence, length: number): void {
+  /** Replaces what `sequence` holds with the start of `source`. */
+  copyPrefix(sequence: KvSequence, source: KvSequence, length: number): void {
     this.truncate(sequence, 0);
-    this.backend.share(donor.id, sequence.id, length);
-    sequence.tokens = donor.tokens.slice(0, length);
-    sequence.cells = donor.cells.slice(0, length);
-    sequence.cleanCuts = donor.cleanCuts.filter((cut) => cut <= length);
+    this.backend.share(source.id, sequence.id, length);
+    sequence.tokens = source.tokens.slice(0, length);
+    sequence.cells = source.cells.slice(0, length);
+    sequence.exactChunkEnds = source.exactChunkEnds.filter((cut) => cut <= length);
     for (const cell of sequence.cells) this.count(cell, 1);
   }
 
-  /** Notes tokens that the backend has added. */
-  record(sequence: Sequence, tokens: readonly number[]): void {
+  /** Allocates cells for tokens that the backend has decoded. */
+  record(sequence: KvSequence, tokens: readonly number[]): void {
     for (const token of tokens) {
       const cell = this.freeCells.pop() as number;
       this.count(cell, 1);
@@ -116,74 +116,75 @@ export class KvCache {
   }
 
   /** Keeps the first `length` tokens, or removes the sequence where that cannot be done. True if it remains. */
-  shorten(sequence: Sequence, length: number): boolean {
+  shorten(sequence: KvSequence, length: number): boolean {
     const remains = length > 0 && (length >= sequence.tokens.length || this.backend.canShorten(sequence.id, length));
     if (remains) this.truncate(sequence, length);
     else this.remove(sequence);
     return remains;
   }
 
-  remove(sequence: Sequence): void {
+  remove(sequence: KvSequence): void {
     this.truncate(sequence, 0);
-    for (const branch of sequence.holders) this.heldBy.delete(branch);
+    for (const branch of sequence.retainers) this.retainedBy.delete(branch);
     this.sequences.delete(sequence);
     this.freeIds.push(sequence.id);
   }
 
-  hold(sequence: Sequence, branch: number): void {
-    sequence.holders.add(branch);
-    this.heldBy.set(branch, sequence);
+  retain(sequence: KvSequence, branch: number): void {
+    sequence.retainers.add(branch);
+    this.retainedBy.set(branch, sequence);
   }
 
-  holdLike(branch: number, other: number): void {
-    const sequence = this.heldBy.get(other);
-    if (sequence) this.hold(sequence, branch);
+  /** A fork retains the same sequence as the branch that it was forked from. */
+  retainLike(branch: number, other: number): void {
+    const sequence = this.retainedBy.get(other);
+    if (sequence) this.retain(sequence, branch);
   }
 
-  letGo(branch: number): void {
-    const sequence = this.heldBy.get(branch);
+  release(branch: number): void {
+    const sequence = this.retainedBy.get(branch);
     if (!sequence) return;
-    this.heldBy.delete(branch);
-    sequence.holders.delete(branch);
-    this.tidy(sequence);
+    this.retainedBy.delete(branch);
+    sequence.retainers.delete(branch);
+    this.trimUnused(sequence);
   }
 
-  rest(sequence: Sequence): void {
+  markIdle(sequence: KvSequence): void {
     sequence.busy = false;
     this.sequences.delete(sequence);
     this.sequences.add(sequence);
-    this.tidy(sequence);
+    this.trimUnused(sequence);
   }
 
-  /** Kept prompts go before paused branches. False when nothing is idle. */
-  evictIdle(spared?: Sequence): boolean {
+  /** Evicts a cached prompt, or failing that a paused branch. False when nothing is idle. */
+  evictIdle(spared?: KvSequence): boolean {
     const idle = [...this.sequences].filter((sequence) => !sequence.busy && sequence !== spared);
-    const victim = idle.find((sequence) => sequence.holders.size === 0) ?? idle[0];
+    const victim = idle.find((sequence) => sequence.retainers.size === 0) ?? idle[0];
     if (victim) this.remove(victim);
     return victim !== undefined;
   }
 
   /** Every step's attention passes over every used cell, so old prompts are not free to keep. */
   keepPrompts(count: number): void {
-    const prompts = [...this.sequences].filter((sequence) => !sequence.busy && sequence.holders.size === 0);
-    const isShort = ({ tokens }: Sequence): number => Number(tokens.length < SHORT_PROMPT);
+    const prompts = [...this.sequences].filter((sequence) => !sequence.busy && sequence.retainers.size === 0);
+    const isShort = ({ tokens }: KvSequence): number => Number(tokens.length < SHORT_PROMPT);
     prompts.sort((a, b) => isShort(b) - isShort(a));
     for (const sequence of prompts.slice(0, Math.max(0, prompts.length - count))) this.remove(sequence);
   }
 
-  /** A sequence that nobody needs shrinks to its prompt, and goes if another one has that too. */
-  private tidy(sequence: Sequence): void {
-    if (sequence.busy || sequence.holders.size > 0 || !this.shorten(sequence, sequence.promptLength - 1)) return;
-    const covers = (other: Sequence): boolean =>
+  /** Cuts a sequence that no branch needs back to its prompt, and removes it if another sequence holds that too. */
+  private trimUnused(sequence: KvSequence): void {
+    if (sequence.busy || sequence.retainers.size > 0 || !this.shorten(sequence, sequence.promptLength - 1)) return;
+    const covers = (other: KvSequence): boolean =>
       other !== sequence && commonLength(other.tokens, sequence.tokens) === sequence.tokens.length;
     if ([...this.sequences].some(covers)) this.remove(sequence);
   }
 
-  private truncate(sequence: Sequence, length: number): void {
+  private truncate(sequence: KvSequence, length: number): void {
     if (length >= sequence.tokens.length) return;
     this.backend.truncate(sequence.id, length);
     sequence.tokens.length = length;
-    sequence.cleanCuts = sequence.cleanCuts.filter((cut) => cut <= length);
+    sequence.exactChunkEnds = sequence.exactChunkEnds.filter((cut) => cut <= length);
     for (const cell of sequence.cells.splice(length)) if (this.count(cell, -1) === 0) this.freeCells.push(cell);
   }
 

@@ -13,7 +13,7 @@ import {
   unionOf,
   untagged,
 } from "./backend.js";
-import type { LayerTap } from "./lens/layer-tap.js";
+import type { LayerHook } from "./layer-hook.js";
 import { LogitRows } from "./logit-rows.js";
 import { paddingFor } from "./sizing.js";
 import type { Vocabulary } from "./vocabulary.js";
@@ -28,13 +28,13 @@ export interface LoadedContext {
   recurrent: boolean;
   /** 0 when attention sees the whole sequence. */
   slidingWindow: number;
-  /** Dummy rows pay: all rows meet the same weights, on the CPU. */
+  /** Padding a batch makes it quicker, as it does for a dense transformer on the CPU. See `paddingFor`. */
   pads: boolean;
 }
 
-/** A step holds every lane's token, and starts chunks until one chunk's worth is planned. Padding comes on top. */
-export function batchSize({ lanes, chunk }: EngineLimits): number {
-  return lanes + 2 * chunk + 2;
+/** A step holds every slot's token, and starts chunks until one chunk's worth is planned. Padding comes on top. */
+export function batchSize({ slots, chunk }: EngineLimits): number {
+  return slots + 2 * chunk + 2;
 }
 
 export class LlamaBackend implements EngineBackend {
@@ -42,9 +42,9 @@ export class LlamaBackend implements EngineBackend {
   readonly cpu: Pointer;
   private context: Pointer;
   private memory: Pointer;
-  private tap: LayerTap | undefined;
+  private hook: LayerHook | undefined;
   private readonly batch: Batch;
-  private readonly slots: { tokens: Int32Array; positions: Int32Array; outputs: Int8Array; sequences: Int32Array[] };
+  private readonly arrays: { tokens: Int32Array; positions: Int32Array; outputs: Int8Array; sequences: Int32Array[] };
   private readonly logitRows: LogitRows;
   private outputRows: number[] = [];
 
@@ -62,7 +62,7 @@ export class LlamaBackend implements EngineBackend {
     this.logitRows = new LogitRows(library, this.cpu, vocabulary.size);
     this.batch = library.llama.batch_init(size, 0, 1);
     integers(this.batch.n_seq_id, size).fill(1);
-    this.slots = {
+    this.arrays = {
       tokens: integers(this.batch.token, size),
       positions: integers(this.batch.pos, size),
       outputs: new Int8Array(koffi.view(this.batch.logits, size)),
@@ -71,28 +71,29 @@ export class LlamaBackend implements EngineBackend {
   }
 
   /**
-   * Swaps the context, and so the cache, for an empty one that reports to `tap`. A context cannot gain the callback
+   * Swaps the context, and so the cache, for an empty one that reports to `hook`. A context cannot gain the callback
    * later, and calling into JavaScript for every node would slow those who never use the lens.
    */
-  attach(tap: LayerTap): void {
+  attach(hook: LayerHook): void {
     const { llama } = this.library;
     llama.free(this.context);
-    const context = llama.init_from_model(this.loaded.model, { ...this.loaded.params, cb_eval: tap.callback });
+    const context = llama.init_from_model(this.loaded.model, { ...this.loaded.params, cb_eval: hook.callback });
     if (context === null) throw this.failure("make a context for the lens");
-    Object.assign(this, { tap, context, memory: this.setUp(context) });
+    Object.assign(this, { hook, context, memory: this.setUp(context) });
   }
 
   decode(entries: readonly BatchEntry[], spareCells = 0, lastLayer?: number): void {
-    const { tap } = this;
+    const { hook } = this;
     const layers = unionOf(entries.map((entry) => entry.layers));
-    if (!tap || (!layers && lastLayer === undefined)) {
+    if (!hook || (!layers && lastLayer === undefined)) {
       this.decodeTogether(entries, spareCells);
       return;
     }
-    // Apart from the prompts, every layer has one row for each output, in order, whatever the architecture.
+    // Prefill is decoded separately, so that every layer has one row for each output, in order, in any architecture.
     for (const output of [false, true]) {
       const part = entries.filter((entry) => entry.output === output);
-      if (part.length > 0) tap.record((output && layers) || [], () => this.decodeTogether(part, spareCells), lastLayer);
+      if (part.length > 0)
+        hook.record((output && layers) || [], () => this.decodeTogether(part, spareCells), lastLayer);
     }
   }
 
@@ -138,11 +139,11 @@ export class LlamaBackend implements EngineBackend {
     if (read === 0) throw this.failure("restore a saved prefix");
   }
 
-  endsTurn(token: number): boolean {
-    return this.vocabulary.endsText(untagged(token));
+  isEog(token: number): boolean {
+    return this.vocabulary.isEog(untagged(token));
   }
 
-  /** Returns the context's cache. */
+  /** Attaches the thread pool, and returns the context's KV cache. */
   private setUp(context: Pointer): Pointer {
     const { pool } = this.loaded.threads;
     this.library.llama.attach_threadpool(context, pool, pool);
@@ -170,10 +171,10 @@ export class LlamaBackend implements EngineBackend {
     let row = 0;
     this.outputRows = entries.flatMap(({ sequence, position, tokens, output }) => {
       for (const [offset, token] of tokens.entries()) {
-        this.slots.tokens[row] = untagged(token);
-        this.slots.positions[row] = position + offset;
-        this.slots.outputs[row] = Number(output && offset === tokens.length - 1);
-        (this.slots.sequences[row++] as Int32Array)[0] = sequence;
+        this.arrays.tokens[row] = untagged(token);
+        this.arrays.positions[row] = position + offset;
+        this.arrays.outputs[row] = Number(output && offset === tokens.length - 1);
+        (this.arrays.sequences[row++] as Int32Array)[0] = sequence;
       }
       return output ? row - 1 : [];
     });

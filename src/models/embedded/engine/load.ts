@@ -1,4 +1,5 @@
 import { InputError, ThinkfoldError } from "../../../support/errors.js";
+import { alignUp } from "../files/gguf/format.js";
 import { freeMemory } from "../memory.js";
 import { inBackground, type Llama } from "../native/bindings.js";
 import type { Library } from "../native/library.js";
@@ -6,44 +7,9 @@ import type { ContextParams, Pointer } from "../native/structs.js";
 import { startThreads } from "../native/threads.js";
 import type { EngineLimits } from "./backend.js";
 import { batchSize, type LoadedContext } from "./llama-backend.js";
+import { hasExperts, shapeOf } from "./model-metadata.js";
 import type { LoadRequest } from "./protocol.js";
-import { CELL_STEP, cacheCells, limitsFor, type ModelShape } from "./sizing.js";
-
-const BYTES_PER_CACHE_VALUE = 2;
-
-export function metadata(llama: Llama, model: Pointer, key: string): string | undefined {
-  const buffer = Buffer.alloc(256);
-  const length = llama.model_meta_val_str(model, key, buffer, buffer.length);
-  return length < 0 ? undefined : buffer.toString("utf8", 0, length);
-}
-
-function hasExperts(llama: Llama, model: Pointer): boolean {
-  return Number(metadata(llama, model, `${metadata(llama, model, "general.architecture")}.expert_count`)) > 1;
-}
-
-/** llama.cpp describes a model as "llama 360M Q4_0" or "qwen3 4B Q4_K - Medium". */
-export function quantisationOf(llama: Llama, model: Pointer): string {
-  const buffer = Buffer.alloc(256);
-  const description = buffer.toString(
-    "utf8",
-    0,
-    Math.min(buffer.length, llama.model_desc(model, buffer, buffer.length)),
-  );
-  return /\b(?:[IT]?Q\d|B?F\d\d|all F32|[A-Z]+FP\d).*/.exec(description)?.[0] ?? "unknown";
-}
-
-export function shapeOf(llama: Llama, model: Pointer): ModelShape {
-  const architecture = metadata(llama, model, "general.architecture");
-  const headSize = (part: string): number =>
-    Number(metadata(llama, model, `${architecture}.attention.${part}_length`)) ||
-    llama.model_n_embd(model) / Math.max(1, llama.model_n_head(model));
-  const heads = llama.model_n_layer(model) * Math.max(1, llama.model_n_head_kv(model));
-  return {
-    bytesPerToken: heads * (headSize("key") + headSize("value")) * BYTES_PER_CACHE_VALUE,
-    trainedContextLength: llama.model_n_ctx_train(model),
-    recurrent: llama.model_is_recurrent(model) || llama.model_is_hybrid(model),
-  };
-}
+import { CELL_STEP, cacheCells, limitsFor } from "./sizing.js";
 
 export async function loadWeights(library: Library, { path, useGpu }: LoadRequest): Promise<Pointer> {
   const { llama } = library;
@@ -93,8 +59,7 @@ export async function createContext(library: Library, model: Pointer, request: L
     ? library.gpus().reduce((sum, gpu) => sum + gpu.freeBytes, 0)
     : freeMemory() - Number(llama.model_size(model));
   const machine = { freeBytes, threads, gpu: useGpu };
-  const inSteps = (cells: number): number => Math.ceil(cells / CELL_STEP) * CELL_STEP;
-  let cells = cacheTokens === undefined ? cacheCells(machine, shape) : inSteps(cacheTokens);
+  let cells = cacheTokens === undefined ? cacheCells(machine, shape) : alignUp(cacheTokens, CELL_STEP);
   const tooLarge = (): ThinkfoldError =>
     new ThinkfoldError(
       "out-of-memory",
@@ -114,6 +79,6 @@ export async function createContext(library: Library, model: Pointer, request: L
     }
     if (cacheTokens !== undefined || cells <= CELL_STEP) throw tooLarge();
     library.takeErrors();
-    cells = inSteps(cells / 2);
+    cells = alignUp(cells / 2, CELL_STEP);
   }
 }

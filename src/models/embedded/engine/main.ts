@@ -30,9 +30,9 @@ const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<
     engine = await (await import("./engine.js")).loadEngine(library, request);
     return engine.info;
   },
-  tokenise: ({ parts, startsText }) => engine.tokenise(parts, startsText),
+  tokenise: ({ parts, isPrompt }) => engine.tokenise(parts, isPrompt),
   openLens: () => engine.openLens().then(() => null),
-  openStates: () => engine.openStates().then(() => null),
+  openHiddenStates: () => engine.openHiddenStates().then(() => null),
   step: ({ commands, ready }) => engine.step(commands, ready),
   stats: () => engine.stats(),
 };

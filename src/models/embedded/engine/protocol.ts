@@ -23,7 +23,7 @@ export interface ModelInfo {
   quantisation: string;
   layers: number;
   width: number;
-  endToken: number;
+  eosToken: number;
   /** The longest branch, prompt included: the model's own limit, or the cache's if that is smaller. */
   contextLength: number;
   trainedContextLength: number;
@@ -37,17 +37,17 @@ export interface ModelInfo {
   controlTexts: string[];
 }
 
-/** A grammar for the reply. It holds from the reply's start, unless `triggers`, `unanswered` or `from` says otherwise. */
+/** A grammar that applies from the reply's start, unless `triggers`, `unanswered` or `from` says otherwise. */
 export interface Constraint {
   /** In GBNF. */
   grammar: string;
   /** The reply follows a thought that is open already, or that the model may open. */
   thought?: { open: string; close: string; isOpen: boolean } | undefined;
-  /** It holds from the first of these texts, which it includes. */
+  /** A lazy grammar: it applies from the first of these texts on, that text included. */
   triggers?: string[] | undefined;
-  /** It holds from where the reply would end without having named one of these choices. */
+  /** It applies from where the reply would end without having named one of these choices. */
   unanswered?: Omit<Choosing, "cue"> | undefined;
-  /** It holds after this many of the branch's tokens. */
+  /** It applies after this many of the branch's tokens. */
   from?: number | undefined;
 }
 
@@ -65,8 +65,8 @@ export interface Start {
   measures?: Measures | undefined;
   /** Tokens to take instead of drawing, by position. */
   given?: readonly number[] | undefined;
-  /** `given` is all that it will take, and no clock paces it: it may take many of them in one step. */
-  readsAhead?: boolean | undefined;
+  /** The branch ends with `given` and need not keep in step with others, so one step may decode many of its tokens. */
+  prefillsGiven?: boolean | undefined;
   constraint?: Constraint | undefined;
 }
 
@@ -79,21 +79,22 @@ export type Command =
   /** Comes after the releases of all the question's branches. */
   | { type: "close"; question: number };
 
-export interface Drawn {
+export interface DrawnToken {
   branch: number;
   question: number;
   token: number;
   signals: TokenSignals;
-  /** The outputs of `measures.layers`, packed. */
+  /** The hidden states of `measures.layers`, in base64. */
   state?: string | undefined;
   /** How many leading tokens this start found in the cache. */
   reused: number;
 }
 
-export interface SampledToken extends Drawn {
+export interface SampledToken extends DrawnToken {
   /** The token's bytes, one character each: they need not be whole UTF-8. */
   bytes: string;
-  endsText: boolean;
+  /** It is an end-of-generation token. */
+  isEog: boolean;
 }
 
 export interface EngineStats {
@@ -101,7 +102,7 @@ export interface EngineStats {
   /** Tokens that went through the model, prompts and recomputed ones included. */
   decodedTokens: number;
   sampledTokens: number;
-  /** Running branches that had to give up their place in the cache. */
+  /** Running branches that had to give up their slot. */
   evictions: number;
   /** Branches that are running or hold a place in the cache now. */
   openBranches: number;
@@ -133,12 +134,12 @@ export interface EngineCalls {
   quantise(job: { input: string; output: string; fileType: number }): null;
   convertRows(job: RowsJob): null;
   load(request: LoadRequest): ModelInfo;
-  /** The parts are tokenised apart from each other. */
-  tokenise(request: { parts: string[]; startsText: boolean }): number[];
+  /** Each part is tokenised separately. */
+  tokenise(request: { parts: string[]; isPrompt: boolean }): number[];
   /** Comes before a start that needs the lens. The first call checks the lens and empties the cache. */
   openLens(request: null): null;
-  /** Comes before a start that needs layers' outputs. The first call empties the cache. */
-  openStates(request: null): null;
+  /** Comes before a start that needs hidden states. The first call empties the cache. */
+  openHiddenStates(request: null): null;
   /** Applies the commands, then runs one batch for the questions that are ready. */
   step(request: { commands: Command[]; ready: number[] }): SampledToken[];
   stats(request: null): EngineStats;

@@ -1,34 +1,14 @@
 import { open } from "node:fs/promises";
 import { writeAll, writingTo } from "../../../storage/disk.js";
 import { InputError } from "../../../support/errors.js";
-import { unreadable } from "../../../support/file-errors.js";
 import { TENSOR_TYPES, type TensorType, tensorBytes } from "../files/gguf/format.js";
+import { readInto } from "../files/read-range.js";
 import type { Ggml } from "../native/bindings.js";
 import type { RowsJob } from "./protocol.js";
 
-async function readInto(data: Uint8Array, path: string, position: number): Promise<void> {
-  let filled = 0;
-  try {
-    const file = await open(path);
-    try {
-      for (let more = true; more && filled < data.length; ) {
-        const { bytesRead } = await file.read(data, filled, data.length - filled, position + filled);
-        filled += bytesRead;
-        more = bytesRead > 0;
-      }
-    } finally {
-      await file.close();
-    }
-  } catch (error) {
-    throw unreadable(path, error);
-  }
-  if (filled < data.length)
-    throw new InputError("bad-model", `${path} was cut off while it was being read. Try again.`);
-}
-
 /** Turns rows of a safetensors file into rows of a GGUF, with the functions that llama.cpp's quantiser uses. */
 export class RowConverter {
-  /** Kept from job to job, because fresh memory costs as much as the arithmetic. */
+  /** Reused between jobs, because allocating them costs as much as the conversion. */
   private readonly buffers = new Map<string, Uint8Array>();
 
   constructor(private readonly ggml: Ggml) {}
@@ -37,7 +17,9 @@ export class RowConverter {
     const { name, input, output, from, to, rows, columns, rotaryHeadSize } = job;
     const count = rows * columns;
     const stored = this.buffer("stored", tensorBytes(from.type, count));
-    await readInto(stored, input, from.offset);
+    if ((await readInto(stored, input, from.offset)) < stored.length) {
+      throw new InputError("bad-model", `${input} was cut off while it was being read. Try again.`);
+    }
     if (!this.isFinite(stored, from.type)) {
       throw new InputError("bad-model", `${input} has values that are not finite, for ${name}. Get a good copy.`);
     }

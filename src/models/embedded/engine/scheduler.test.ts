@@ -9,13 +9,13 @@ const drawCount = (branches) => branches.reduce((sum, { drawn }) => sum + drawn.
 const machines = fc
   .record({
     cells: fc.oneof(fc.integer({ min: 48, max: 200 }), fc.constant(2048)),
-    lanes: fc.integer({ min: 1, max: 8 }),
+    slots: fc.integer({ min: 1, max: 8 }),
     spare: fc.integer({ min: 1, max: 6 }),
     chunk: fc.integer({ min: 1, max: 12 }),
     recurrent: fc.boolean(),
     variety: fc.integer({ min: 1, max: 4 }),
   })
-  .map((machine) => ({ ...machine, sequences: machine.lanes + machine.spare }));
+  .map((machine) => ({ ...machine, sequences: machine.slots + machine.spare }));
 
 const actions = fc.array(
   fc.record({
@@ -115,8 +115,8 @@ test.each([false, true])("a prompt is decoded once for all its samples (recurren
   expect(decoded.filter((token) => PROMPT.includes(token))).toEqual(PROMPT);
 });
 
-test("samples that wait for a lane do not read the prompt again", () => {
-  const host = new SchedulerHost({ lanes: 2, variety: 40 });
+test("samples that wait for a slot do not read the prompt again", () => {
+  const host = new SchedulerHost({ slots: 2, variety: 40 });
   host.ask(0, PROMPT, 20, 10);
   host.finish();
   expect(host.backend.decodedTokens).toBeLessThanOrEqual(PROMPT.length + 20 * 9);
@@ -161,8 +161,8 @@ test("the branches of all questions share each decode", () => {
   expect(host.backend.batches).toHaveLength(decodes + 1);
 });
 
-test("a late question gets half of the lanes from one that had them all", () => {
-  const host = new SchedulerHost({ lanes: 8, variety: 40 });
+test("a late question gets half of the slots from one that had them all", () => {
+  const host = new SchedulerHost({ slots: 8, variety: 40 });
   host.ask(0, PROMPT, 50, 100);
   for (let step = 0; step < 10; step++) host.step();
   host.ask(1, tokensFrom(50, 5), 50, 100);
@@ -256,7 +256,7 @@ test("a branch waits while its sibling reads appended text, so that both keep to
 });
 
 test("given text is read many tokens a step, each once, and never past its end", () => {
-  const host = new SchedulerHost({ lanes: 4, chunk: 32 });
+  const host = new SchedulerHost({ slots: 4, chunk: 32 });
   const branch = host.read(0, PROMPT, Array(72).fill(7));
   host.finish();
   expect(branch.drawn).toEqual(branch.expected);

@@ -42,9 +42,9 @@ test("a model with a short context still gets room for many branches", () => {
 test("the limits leave a spare sequence, and a whole chunk fits in the cache", () => {
   holds(
     fc.property(machines, models, fc.integer({ min: 1, max: 600 }), (machine, model, steps) => {
-      const { cells, sequences, lanes, chunk } = limitsFor(machine, model, steps * CELL_STEP);
-      expect(lanes).toBeGreaterThanOrEqual(16);
-      expect(sequences).toBeGreaterThan(lanes);
+      const { cells, sequences, slots, chunk } = limitsFor(machine, model, steps * CELL_STEP);
+      expect(slots).toBeGreaterThanOrEqual(16);
+      expect(sequences).toBeGreaterThan(slots);
       // The most that llama.cpp allows.
       expect(sequences).toBeLessThanOrEqual(256);
       expect(Number.isInteger(chunk) && chunk > 0 && chunk < cells).toBe(true);

@@ -32,17 +32,17 @@ export function cacheCells(machine: Machine, model: ModelShape): number {
 }
 
 /**
- * A CPU gains nothing from more lanes. A chunk should be short, as it stalls the lanes beside it, but ggml's
+ * A CPU gains nothing from more slots. A chunk should be short, as it stalls the slots beside it, but ggml's
  * fast attention for prompts needs 64 tokens.
  */
 export function limitsFor(machine: Machine, model: ModelShape, cells: number): EngineLimits {
   const sequences = model.recurrent ? RECURRENT_SEQUENCES : MAX_SEQUENCES;
-  // Opening a lane needs one spare sequence beside its donor.
-  const lanes = Math.min(machine.gpu ? 128 : 64, sequences - 4);
+  // Opening a slot needs one spare sequence beside its source.
+  const slots = Math.min(machine.gpu ? 128 : 64, sequences - 4);
   const chunk = machine.gpu ? 512 : machine.threads > 4 ? 128 : 64;
   const fitting = Math.min(chunk, cells / 4);
   // llama.cpp reorders a recurrent model's batch, and the layers' rows would no longer be the outputs'.
-  return { cells, sequences, lanes, chunk: fitting, ahead: model.recurrent ? 0 : lanes + Math.min(fitting, 128) };
+  return { cells, sequences, slots, chunk: fitting, givenBatch: model.recurrent ? 0 : slots + Math.min(fitting, 128) };
 }
 
 /**

@@ -1,7 +1,7 @@
 import { NORMALISER_KEY } from "../files/gguf/format.js";
 import type { Llama } from "../native/bindings.js";
 import type { Pointer } from "../native/structs.js";
-import { metadata } from "./load.js";
+import { metadata } from "./model-metadata.js";
 
 /** llama.cpp's attributes of control and user-defined tokens, which are found in a text before it is split. */
 const ADDED_TOKEN = (1 << 3) | (1 << 4);
@@ -9,10 +9,10 @@ const ADDED_TOKEN = (1 << 3) | (1 << 4);
 export class Vocabulary {
   readonly size: number;
   readonly handle: Pointer;
-  private readonly enders = new Set<number>();
+  private readonly eogTokens = new Set<number>();
   /** Splits a text at its added tokens, and keeps them. Set only for a model whose tokeniser normalises. */
   private readonly addedTokens: RegExp | undefined;
-  private piece = Buffer.alloc(256);
+  private buffer = Buffer.alloc(256);
 
   constructor(
     private readonly llama: Llama,
@@ -20,46 +20,49 @@ export class Vocabulary {
   ) {
     this.handle = llama.model_get_vocab(model);
     this.size = llama.vocab_n_tokens(this.handle);
-    for (let token = 0; token < this.size; token++) if (llama.vocab_is_eog(this.handle, token)) this.enders.add(token);
+    for (let token = 0; token < this.size; token++)
+      if (llama.vocab_is_eog(this.handle, token)) this.eogTokens.add(token);
     if (metadata(llama, model, NORMALISER_KEY) === "NFC") this.addedTokens = this.addedTokenPattern();
   }
 
   /**
-   * The start of a text, a prompt, is normalised, and gets the model's beginning-of-text token unless its template
-   * wrote one. A reply's text keeps its bytes, because grammars and the offsets of steps follow them.
+   * A prompt is normalised, and gets the model's beginning-of-text token unless its template
+   * wrote one. A reply's text keeps its bytes, because grammars and the offsets of steps depend on them.
    */
-  tokenise(parts: readonly string[], startsText: boolean): number[] {
-    const texts = startsText ? parts.map((part) => this.normalise(part)) : parts;
-    const tokens = texts.flatMap((text, index) => (startsText && index === 0 ? this.encode(text) : this.follow(text)));
+  tokenise(parts: readonly string[], isPrompt: boolean): number[] {
+    const texts = isPrompt ? parts.map((part) => this.normalise(part)) : parts;
+    const tokens = texts.flatMap((text, index) =>
+      isPrompt && index === 0 ? this.encode(text) : this.encodeContinuation(text),
+    );
     const bos = this.llama.vocab_bos(this.handle);
-    return startsText && this.llama.vocab_get_add_bos(this.handle) && tokens[0] !== bos ? [bos, ...tokens] : tokens;
+    return isPrompt && this.llama.vocab_get_add_bos(this.handle) && tokens[0] !== bos ? [bos, ...tokens] : tokens;
   }
 
-  /** Control tokens are spelt out, because thinking tags can be among them. */
-  spell(token: number, encoding: "latin1" | "utf8"): string {
+  /** A token's text. Control tokens are included, because thinking tags can be among them. */
+  piece(token: number, encoding: "latin1" | "utf8"): string {
     if (token < 0) return "";
-    const length = this.llama.token_to_piece(this.handle, token, this.piece, this.piece.length, 0, true);
-    if (length >= 0) return this.piece.toString(encoding, 0, length);
-    this.piece = Buffer.alloc(-length);
-    return this.spell(token, encoding);
+    const length = this.llama.token_to_piece(this.handle, token, this.buffer, this.buffer.length, 0, true);
+    if (length >= 0) return this.buffer.toString(encoding, 0, length);
+    this.buffer = Buffer.alloc(-length);
+    return this.piece(token, encoding);
   }
 
-  get endToken(): number {
+  get eosToken(): number {
     return this.llama.vocab_eos(this.handle);
   }
 
-  endsText(token: number): boolean {
-    return this.enders.has(token);
+  isEog(token: number): boolean {
+    return this.eogTokens.has(token);
   }
 
   specialTexts(): { bosText: string; eosText: string; controlTexts: string[] } {
     const controlTexts: string[] = [];
     for (let token = 0; token < this.size; token++) {
-      if (this.llama.vocab_is_control(this.handle, token)) controlTexts.push(this.spell(token, "utf8"));
+      if (this.llama.vocab_is_control(this.handle, token)) controlTexts.push(this.piece(token, "utf8"));
     }
     return {
-      bosText: this.spell(this.llama.vocab_bos(this.handle), "utf8"),
-      eosText: this.spell(this.llama.vocab_eos(this.handle), "utf8"),
+      bosText: this.piece(this.llama.vocab_bos(this.handle), "utf8"),
+      eosText: this.piece(this.llama.vocab_eos(this.handle), "utf8"),
       controlTexts,
     };
   }
@@ -69,14 +72,14 @@ export class Vocabulary {
     if (this.addedTokens === undefined) return text;
     return text
       .split(this.addedTokens)
-      .map((piece, index) => (index % 2 === 1 ? piece : piece.normalize("NFC")))
+      .map((part, index) => (index % 2 === 1 ? part : part.normalize("NFC")))
       .join("");
   }
 
   private addedTokenPattern(): RegExp {
     const texts: string[] = [];
     for (let token = 0; token < this.size; token++) {
-      if (this.llama.vocab_get_attr(this.handle, token) & ADDED_TOKEN) texts.push(this.spell(token, "utf8"));
+      if (this.llama.vocab_get_attr(this.handle, token) & ADDED_TOKEN) texts.push(this.piece(token, "utf8"));
     }
     const literals = texts.sort((a, b) => b.length - a.length).map((text) => text.replace(/\W/g, "\\$&"));
     return new RegExp(`(${literals.join("|") || "(?!)"})`);
@@ -91,7 +94,7 @@ export class Vocabulary {
   }
 
   /** SentencePiece puts a space before any text, which is wrong in mid-reply. A line break in front absorbs it. */
-  private follow(text: string): number[] {
+  private encodeContinuation(text: string): number[] {
     const lineBreak = this.encode("\n");
     return lineBreak.length > 1 ? this.encode(`\n${text}`).slice(lineBreak.length) : this.encode(text);
   }

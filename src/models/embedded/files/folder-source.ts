@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
-import { open, readdir, stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { unreadable } from "../../../support/file-errors.js";
+import { readRange } from "./read-range.js";
 import type { ModelFiles } from "./types.js";
 
 /** Deep enough for `gguf/Q4_K_M/model.gguf`, and shallow enough that naming a home folder by mistake ends soon. */
-const DEEPEST_SUBFOLDER = 2;
+const MAX_FOLDER_DEPTH = 2;
 const CONVERSION_INPUT =
   /^[^/]+\.safetensors(\.index\.json)?$|^(config|generation_config|tokenizer|special_tokens|chat_template)/;
 
@@ -20,23 +21,9 @@ async function addFiles(files: Map<string, number>, root: string, prefix: string
     // `stat` follows links, of which a Hugging Face snapshot is made; a broken one is a missing file.
     const stats = await stat(join(root, path)).catch(() => undefined);
     if (stats?.isFile()) files.set(path, stats.size);
-    else if (stats?.isDirectory() && depth < DEEPEST_SUBFOLDER) {
+    else if (stats?.isDirectory() && depth < MAX_FOLDER_DEPTH) {
       await addFiles(files, root, `${path}/`, depth + 1).catch(() => undefined);
     }
-  }
-}
-
-export async function readPiece(path: string, start: number, length: number): Promise<Buffer> {
-  try {
-    const file = await open(path);
-    try {
-      const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, start);
-      return buffer.subarray(0, bytesRead);
-    } finally {
-      await file.close();
-    }
-  } catch (error) {
-    throw unreadable(path, error);
   }
 }
 
@@ -46,7 +33,7 @@ export function sourceOfFiles(folder: string, files: ModelFiles["files"], label:
     files,
     locate: (path) => join(folder, path),
     fetch: async () => undefined,
-    peek: (path, start, length) => readPiece(join(folder, path), start, length),
+    peek: (path, start, length) => readRange(join(folder, path), start, length),
   };
 }
 

@@ -9,7 +9,7 @@ import { RepoCache, sha1 } from "../../../hub/repo-cache.js";
 import { requireSpace, sizeOf, writingTo } from "../../../storage/disk.js";
 import { withLock } from "../../../storage/lock.js";
 import { InputError } from "../../../support/errors.js";
-import { readPiece } from "./folder-source.js";
+import { readRange } from "./read-range.js";
 import type { ModelFiles } from "./types.js";
 
 class HubSource implements ModelFiles {
@@ -36,7 +36,7 @@ class HubSource implements ModelFiles {
   async peek(path: string, start: number, length: number): Promise<Buffer> {
     const file = this.listed(path);
     const copy = await this.copyOf(file);
-    return copy === undefined ? peekFile(this.client, file, start, length) : readPiece(copy, start, length);
+    return copy === undefined ? peekFile(this.client, file, start, length) : readRange(copy, start, length);
   }
 
   async fetch(paths: readonly string[], options?: { announce: boolean }): Promise<void> {

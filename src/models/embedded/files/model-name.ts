@@ -46,8 +46,8 @@ export async function parseModelName(name: string): Promise<ModelName> {
   if (name.trim() === "") throw new InputError("unknown-model", `The model's name is empty. Give ${FORMS}.`);
   const [, base = name, suffix] = WITH_VARIANT.exec(name) ?? [];
   const variant = suffix?.toUpperCase();
-  const local = (await parsePath(name)) ?? (variant === undefined ? undefined : await parsePath(base, variant));
-  if (local !== undefined) return local;
+  const onDisk = (await parsePath(name)) ?? (variant === undefined ? undefined : await parsePath(base, variant));
+  if (onDisk !== undefined) return onDisk;
 
   const namesFile = /\.(gguf|safetensors)$/i.test(base) && variant === undefined;
   if (REPO_ID.test(base) && !namesFile) return { kind: "hub", repo: base, variant };

@@ -51,7 +51,7 @@ test("two processes download and convert once between them", async () => {
   expect(waiter).toEqual({ status: 0, lines: ["wait", worker.lines.at(-1)] });
   expect(hub.downloadsOf("model.safetensors")).toHaveLength(1);
   const { tensors } = await readGgufHeader(worker.lines.at(-1));
-  expect(new Set(tensors.map(({ typeCode }) => typeCode))).toEqual(new Set([0, 8]));
+  expect(new Set(tensors.map(({ type }) => type))).toEqual(new Set(["F32", "Q8_0"]));
 });
 
 test("a waiting process takes over the download of one that is killed", async () => {

@@ -18,8 +18,6 @@ import { hasWeights, snapshotSource } from "./snapshot.js";
 import type { LocatedModel, ModelFile, ModelFiles } from "./types.js";
 import { weightsFormat } from "./weights-format.js";
 
-export type { ModelFile } from "./types.js";
-
 export interface ResolveOptions {
   /** An abort rejects with the signal's reason. A partial download is kept, to be resumed. */
   signal?: AbortSignal;
@@ -30,7 +28,7 @@ export interface ResolveOptions {
 
 type RepoName = Extract<ModelName, { kind: "hub" }>;
 
-/** The model if it is ready, else how to make it so. */
+/** The model if it is ready, or else a function that downloads or converts it. */
 type Lookup = LocatedModel | ((task: FetchContext) => Promise<LocatedModel>);
 
 async function withSampling(gguf: LocatedModel, source: ModelFiles): Promise<LocatedModel> {

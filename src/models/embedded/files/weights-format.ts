@@ -1,5 +1,5 @@
 import { InputError } from "../../../support/errors.js";
-import { cannotConvert } from "./convert/refusal.js";
+import { cannotConvert } from "./convert/cannot-convert.js";
 import { SHARD_INDEX, SINGLE_FILE } from "./convert/safetensors.js";
 import { ggufChoices, matchingChoices } from "./gguf/choose.js";
 import type { ModelFiles } from "./types.js";

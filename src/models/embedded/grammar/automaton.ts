@@ -1,6 +1,6 @@
 /**
  * Patterns, bounded numbers and lists of literals become deterministic automata before they become rules. llama.cpp
- * follows every reading of a text at once, so a grammar with one reading cannot make it slow.
+ * follows every parse of a text at once, so a grammar with one parse cannot make it slow.
  */
 import { groupBy } from "../../../support/group-by.js";
 import { characterClass, type GrammarRules, type Range } from "./gbnf.js";
@@ -12,19 +12,19 @@ export interface Automaton<State> {
   accepts(state: State): boolean;
 }
 
-interface Node {
+interface DfaState {
   accepts: boolean;
-  moves: { range: Range; to: Node }[];
-  sources: Node[];
+  moves: { range: Range; to: DfaState }[];
+  sources: DfaState[];
 }
 
 const MAX_MOVES = 30_000;
 const MAX_BRANCHES = 512;
 
 /** The states from which the end can be reached, the start first. */
-function explore<State>(automaton: Automaton<State>, rules: GrammarRules): Node[] | undefined {
-  const found = new Map<string, { state: State; node: Node }>();
-  const nodeOf = (state: State): Node => {
+function explore<State>(automaton: Automaton<State>, rules: GrammarRules): DfaState[] | undefined {
+  const found = new Map<string, { state: State; node: DfaState }>();
+  const nodeOf = (state: State): DfaState => {
     const key = JSON.stringify(state);
     const entry = found.get(key) ?? { state, node: { accepts: automaton.accepts(state), moves: [], sources: [] } };
     found.set(key, entry);
@@ -46,7 +46,7 @@ function explore<State>(automaton: Automaton<State>, rules: GrammarRules): Node[
   return live.has(start) && isNarrow ? [...new Set([start, ...live])] : undefined;
 }
 
-/** The name of its rule. Undefined when it is too large or accepts nothing. */
+/** Adds a rule for each state, and returns the start's name. Undefined if it is too large or accepts nothing. */
 export function ruleFor<State>(
   automaton: Automaton<State>,
   rules: GrammarRules,
@@ -61,7 +61,7 @@ export function ruleFor<State>(
     );
     rules.define(name, [...options, ...(accepts ? ['""'] : [])].join(" | "));
   }
-  return names.get(nodes[0] as Node);
+  return names.get(nodes[0] as DfaState);
 }
 
 /** Accepts exactly these texts. A state is the run of sorted texts that share the characters so far. */

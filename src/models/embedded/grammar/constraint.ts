@@ -5,7 +5,7 @@ import type { Choosing, JsonSchema, Prompt } from "../../../runtime/prompt.js";
 import { InputError } from "../../../support/errors.js";
 import { quote } from "../../../support/suggest.js";
 import type { Constraint } from "../engine/protocol.js";
-import { type CallFormat, callableTools, callTriggers, PROBE_ID } from "../tools/call-format.js";
+import { type CallFormat, callableTools, callTriggers, PLACEHOLDER_ID } from "../tool-calls/call-format.js";
 import { oneOfTexts, ruleFor } from "./automaton.js";
 import { either, GrammarRules, literal } from "./gbnf.js";
 import { JsonGrammar } from "./json-grammar.js";
@@ -18,8 +18,10 @@ const SPACE = String.raw`[ \t\n]{0,4}`;
 
 /** Markup as the chat template writes it, with any white space and any id. */
 function markup(text: string): string {
-  const parts = text.split(new RegExp(`(\\s+|${PROBE_ID})`)).filter(Boolean);
-  return parts.map((part) => (part === PROBE_ID ? "[a-zA-Z0-9]{9}" : part.trim() ? literal(part) : "gap")).join(" ");
+  const parts = text.split(new RegExp(`(\\s+|${PLACEHOLDER_ID})`)).filter(Boolean);
+  return parts
+    .map((part) => (part === PLACEHOLDER_ID ? "[a-zA-Z0-9]{9}" : part.trim() ? literal(part) : "gap"))
+    .join(" ");
 }
 
 function ruleOf(json: JsonGrammar, schema: JsonSchema, subject: string, objectsOnly = false): string {
@@ -39,8 +41,8 @@ function callsRule(json: JsonGrammar, prompt: Prompt, { opening, middle, between
   return `${markup(opening)} ${call} ${more} ${markup(closing)}`;
 }
 
-/** Shown its earlier calls, a model makes another even when it is offered no tool. It may not open with their tag. */
-export function wordsConstraint(format: CallFormat): Constraint | undefined {
+/** Forbids a reply to start like a call: a model that sees its earlier calls makes another even with no tools. */
+export function noCallConstraint(format: CallFormat): Constraint | undefined {
   const [tag] = callTriggers(format, []);
   return tag === undefined
     ? undefined
@@ -76,7 +78,7 @@ function compile(prompt: Prompt, format: CallFormat | undefined): Constraint {
 
 /**
  * A reply that names a choice by itself is left as it is. One that would end without is made to state one. After the
- * cue of a forced answer, a choice must come next, but in any of the usual dress.
+ * cue of a forced answer, a choice must come next, optionally in quotes, brackets or bold.
  */
 export function choiceConstraint({ cue, ...format }: Choosing, forcedAt: number | undefined): Constraint | undefined {
   const rules = new GrammarRules();

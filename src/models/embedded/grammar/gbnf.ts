@@ -3,7 +3,7 @@
 /** Code points, both ends included. */
 export type Range = readonly [low: number, high: number];
 
-/** Beyond about this many characters, a grammar takes no more detail. */
+/** Past about this many characters, the rest of a schema becomes "any JSON value". */
 const MAX_SIZE = 400_000;
 
 function spell(code: number): string {

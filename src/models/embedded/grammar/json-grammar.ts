@@ -1,6 +1,6 @@
 /**
- * JSON Schema to GBNF. What a grammar cannot say, or not at a fair price, is left open, and the validator has the last
- * word. Properties come in their declared order, and an object that declares some gets no others.
+ * JSON Schema to GBNF. What a grammar cannot express cheaply is left unconstrained, for the validator to
+ * check. Properties come in their declared order, and an object that declares some gets no others.
  */
 
 import {
@@ -25,7 +25,7 @@ import { characterClass, either, GrammarRules, literal } from "./gbnf.js";
 import { numberLimits, numberRule } from "./numbers.js";
 import { FORMATS, PLAIN, repeated, stringRule } from "./strings.js";
 
-/** White space is bounded, or a model that is kept from its own words could write it for ever. */
+/** White space is bounded, or a model whose preferred tokens are masked could write it for ever. */
 const COMMON = {
   gap: String.raw`(" " | "\n" [ \t]{0,24})?`,
   comma: '"," gap',
@@ -44,20 +44,20 @@ const COMMON = {
   value: "object | array | string | number | boolean | null",
 };
 
-/** How many readings of one text llama.cpp may have to follow. Unions within unions would multiply them. */
-const MAX_READINGS = 16;
-/** The same, at one place, where alternatives and optional properties add to them. */
+/** How many parses of one text llama.cpp may have to follow. Unions within unions would multiply them. */
+const MAX_PARSES = 16;
+/** The most parses at one position, counting those that alternatives and optional properties add. */
 const MAX_BRANCHES = 512;
 const MAX_LISTED = 30_000;
 const MAX_DEPTH = 48;
 const AN_OBJECT = { type: "object" };
 const A_STRING = { type: "string" };
 
-/** Where a value stands: in which schema, how deep, and how many readings lead to it. */
+/** Where a value stands: in which schema, how deep, and how many parses lead to it. */
 interface Place {
   root: JsonSchema;
   depth: number;
-  readings: number;
+  parses: number;
 }
 
 /** Properties with no `type` allow a string too, but nobody means that. */
@@ -78,7 +78,7 @@ export class JsonGrammar {
 
   /** The rule for a checked schema. Undefined when no value fits it. */
   ruleOf(root: JsonSchema, objectsOnly = false): string | undefined {
-    return this.value(objectsOnly ? [root, AN_OBJECT] : [root], { root, depth: 0, readings: 1 });
+    return this.value(objectsOnly ? [root, AN_OBJECT] : [root], { root, depth: 0, parses: 1 });
   }
 
   private once(key: unknown[], make: () => string | undefined): string | undefined {
@@ -89,12 +89,12 @@ export class JsonGrammar {
 
   private value(schemas: readonly Subschema[], place: Place): string | undefined {
     if (schemas.includes(false)) return undefined;
-    const isTooCostly = place.depth > MAX_DEPTH || place.readings > MAX_READINGS || this.rules.isFull;
+    const isTooCostly = place.depth > MAX_DEPTH || place.parses > MAX_PARSES || this.rules.isFull;
     if (schemas.length === 0 || isTooCostly) return "value";
     for (const schema of schemas) this.ids.set(schema, this.ids.get(schema) ?? this.ids.size);
-    const key = [place.readings, ...schemas.map((schema) => this.ids.get(schema))];
+    const key = [place.parses, ...schemas.map((schema) => this.ids.get(schema))];
     return this.once(key, () => {
-      // A schema that holds itself finds this name.
+      // Registered before its body is built, so that a recursive schema finds it.
       const name = this.rules.define(this.rules.reserve(), "value");
       this.made.set(JSON.stringify(key), name);
       const shapes = shapesOf(place.root, schemas);
@@ -112,16 +112,16 @@ export class JsonGrammar {
     const texts = shapes.flatMap((shape) => listedValues(shape) ?? []).map((value) => JSON.stringify(value));
     this.rules.spend(texts.length);
     const listed = texts.length > 0 ? ruleFor(oneOfTexts(texts), this.rules) : "";
-    if (listed === undefined || open.length * place.readings > MAX_BRANCHES) return undefined;
+    if (listed === undefined || open.length * place.parses > MAX_BRANCHES) return undefined;
     const objects = open.filter((shape) => kindsOf(shape).includes("object"));
     const arrays = open.filter((shape) => kindsOf(shape).includes("array"));
-    const rivals = Math.max(1, arrays.length, this.areTagged(objects, place) ? 1 : objects.length);
-    const inner = { ...place, depth: place.depth + 1, readings: place.readings * rivals };
+    const alternatives = Math.max(1, arrays.length, this.areTagged(objects, place) ? 1 : objects.length);
+    const inner = { ...place, depth: place.depth + 1, parses: place.parses * alternatives };
     const options = open.flatMap((shape) => meantKinds(shape).map((kind) => this.ofKind(kind, shape, inner)));
     return [...new Set([listed, ...options])].filter((option): option is string => Boolean(option));
   }
 
-  /** Whether each object opens with a constant of its own, after which only one reading is left. */
+  /** Whether each object opens with a constant of its own, after which only one parse is left. */
   private areTagged(objects: readonly Shape[], { root }: Place): boolean {
     const tags = objects.map((shape) => {
       const [name = ""] = propertyNames(shape);
@@ -151,7 +151,7 @@ export class JsonGrammar {
     const required = requiredNames(shape);
     const isMap = valuesOf(shape, "properties").length === 0 || valuesOf(shape, "additionalProperties").some(Boolean);
     if (names.length === 0 && isMap) return this.map(shape, place);
-    if ((names.length - required.size) * place.readings > MAX_BRANCHES) return "object";
+    if ((names.length - required.size) * place.parses > MAX_BRANCHES) return "object";
     this.rules.spend(names.length * shape.length);
     // From the last property back: what may follow a member, and what may open the object.
     let rest = "";
@@ -182,7 +182,7 @@ export class JsonGrammar {
     return items && `"[" gap ${items} "]"`;
   }
 
-  /** Items with commas between them: the `fixed` ones, then any number like `more`. Undefined ones cannot be. */
+  /** Comma-separated items: the `fixed` ones, then any number like `more`. An undefined rule admits no item. */
   private list(
     fixed: (string | undefined)[],
     more: string | undefined,

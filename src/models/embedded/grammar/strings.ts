@@ -5,7 +5,7 @@ import { type Pattern, parsePattern, Unsupported } from "./parse-pattern.js";
 
 /** llama.cpp makes a rule for each repetition, and refuses 2,000. */
 export const MAX_REPEATS = 1000;
-const MAX_PLACES = 3000;
+const MAX_NFA_STATES = 3000;
 /** A longer limit would multiply a pattern's states too far, and is left to the validator. */
 const MAX_COUNTED = 100;
 
@@ -21,13 +21,14 @@ export const FORMATS = new Map([
   ["ipv4", String.raw`^(${BYTE}\.){3}${BYTE}$`],
 ]);
 
-/** What a JSON string holds as it is, and what a pattern may also have it hold escaped. */
+/** The characters that a JSON string holds without escaping. */
 export const PLAIN: Range[] = [
   [0x20, 0x21],
   [0x23, 0x5b],
   [0x5d, 0xd7ff],
   [0xe000, 0x10ffff],
 ];
+/** The characters that a pattern may match in their escaped form. */
 const ESCAPED = [...'"\\\n\r\t'].map((character) => character.charCodeAt(0));
 const WRITABLE = [...PLAIN, ...ESCAPED.map((code): Range => [code, code])];
 const ANYTHING: Pattern = {
@@ -40,19 +41,19 @@ const ANYTHING: Pattern = {
 const holds = (ranges: readonly Range[], code: number): boolean =>
   ranges.some(([low, high]) => low <= code && code <= high);
 
-/** A place in a pattern. It reads a character in `ranges`, asserts an anchor, or does neither. */
-interface Place {
+/** A state of a pattern's NFA. It reads a character in `ranges`, asserts an anchor, or does neither. */
+interface NfaState {
   ranges?: Range[];
   anchor?: "^" | "$";
   next: number[];
 }
 
-/** Thompson's construction. The last place is the start, and place 0 the end. */
-function placesOf(whole: Pattern): Place[] {
-  const places: Place[] = [{ next: [] }];
-  const add = (place: Place): number => {
-    if (places.length > MAX_PLACES) throw new Unsupported();
-    return places.push(place) - 1;
+/** Thompson's construction. The last state is the start, and state 0 the end. */
+function nfaOf(whole: Pattern): NfaState[] {
+  const states: NfaState[] = [{ next: [] }];
+  const add = (state: NfaState): number => {
+    if (states.length > MAX_NFA_STATES) throw new Unsupported();
+    return states.push(state) - 1;
   };
   const build = (pattern: Pattern, next: number): number => {
     switch (pattern.kind) {
@@ -65,7 +66,7 @@ function placesOf(whole: Pattern): Place[] {
       case "repeat": {
         const { part, min, max } = pattern;
         let first = add({ next: [next] });
-        if (max === Number.POSITIVE_INFINITY) places[first]?.next.push(build(part, first));
+        if (max === Number.POSITIVE_INFINITY) states[first]?.next.push(build(part, first));
         else for (let count = min; count < max; count++) first = add({ next: [next, build(part, first)] });
         for (let count = 0; count < min; count++) first = build(part, first);
         return first;
@@ -75,15 +76,15 @@ function placesOf(whole: Pattern): Place[] {
     }
   };
   add({ next: [build({ kind: "sequence", parts: [ANYTHING, whole, ANYTHING] }, 0)] });
-  return places;
+  return states;
 }
 
-/** The subset construction. A state is the length so far, as far as it matters, and the places that were reached. */
-function matching(places: Place[], min: number, max: number, rules: GrammarRules): Automaton<[number, number[]]> {
+/** The subset construction. A state is the length so far, capped where it stops mattering, and a set of NFA states. */
+function matching(states: NfaState[], min: number, max: number, rules: GrammarRules): Automaton<[number, number[]]> {
   const reach = (from: number[], anchors: string): Set<number> => {
     const reached = new Set(from);
     for (const index of reached) {
-      const { ranges, anchor = "", next } = places[index] as Place;
+      const { ranges, anchor = "", next } = states[index] as NfaState;
       if (!ranges && anchors.includes(anchor)) for (const after of next) reached.add(after);
     }
     rules.spend(reached.size / 16);
@@ -91,12 +92,12 @@ function matching(places: Place[], min: number, max: number, rules: GrammarRules
   };
   const counted = Number.isFinite(max) ? max : Math.max(1, min);
   return {
-    start: [0, [places.length - 1]],
+    start: [0, [states.length - 1]],
     accepts: ([length, from]) => length >= min && reach(from, length === 0 ? "^$" : "$").has(0),
     moves([length, from]) {
       if (length >= max) return [];
       const readers = [...reach(from, length === 0 ? "^" : "")].flatMap((index) => {
-        const { ranges, next } = places[index] as Place;
+        const { ranges, next } = states[index] as NfaState;
         return ranges ? [{ ranges, next: next[0] as number }] : [];
       });
       const all = [...new Set(readers.map(({ ranges }) => ranges))].flat();
@@ -131,7 +132,7 @@ function patternRule(pattern: string, min: number, max: number, rules: GrammarRu
   try {
     rules.spend(30 * pattern.length + 2000);
     const most = max > MAX_COUNTED ? Number.POSITIVE_INFINITY : max;
-    return ruleFor(matching(placesOf(parsePattern(pattern)), Math.min(min, MAX_COUNTED), most, rules), rules, inJson);
+    return ruleFor(matching(nfaOf(parsePattern(pattern)), Math.min(min, MAX_COUNTED), most, rules), rules, inJson);
   } catch (error) {
     if (error instanceof Unsupported) return undefined;
     throw error;

@@ -22,7 +22,7 @@ export interface Library {
 
 const DEVICE_TYPE = { cpu: 0, gpu: 1, integratedGpu: 2 };
 const LOG_LEVEL_ERROR = 4;
-const KEPT_ERRORS = 4;
+const MAX_ERRORS = 4;
 const STACK_BYTES = 8 * 2 ** 20;
 
 /** File names differ by platform and build: libllama.v0.4.0.so, libllama.metal.v0.4.0.dylib, llama.v0.4.0.dll. */
@@ -39,7 +39,7 @@ function captureErrors(llama: Llama): () => string {
   const verbose = Boolean(process.env.THINKFOLD_DEBUG);
   const log = (level: number, text: string): void => {
     if (verbose) process.stderr.write(text);
-    if (level === LOG_LEVEL_ERROR && errors.length < KEPT_ERRORS) errors.push(text.trim());
+    if (level === LOG_LEVEL_ERROR && errors.length < MAX_ERRORS) errors.push(text.trim());
   };
   llama.log_set(koffi.register(log, "ggml_log_callback *"), null);
   return () => errors.splice(0).join("; ");

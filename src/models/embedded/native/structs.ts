@@ -7,7 +7,6 @@ export type Pointer = bigint;
 export interface ModelParams {
   devices: Pointer | BigUint64Array | null;
   n_gpu_layers: number;
-  use_extra_bufts: boolean;
 }
 
 export interface ContextParams {
@@ -15,7 +14,6 @@ export interface ContextParams {
   n_batch: number;
   n_ubatch: number;
   n_seq_max: number;
-  n_outputs_max: number;
   n_threads: number;
   n_threads_batch: number;
   flash_attn_type: number;
@@ -24,7 +22,6 @@ export interface ContextParams {
   type_v: number;
   embeddings: boolean;
   offload_kqv: boolean;
-  op_offload: boolean;
   swa_full: boolean;
   kv_unified: boolean;
   cb_eval: Pointer | null;

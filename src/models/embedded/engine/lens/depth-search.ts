@@ -21,7 +21,7 @@ export interface DepthQuery {
 
 interface Search extends DepthQuery {
   /** The final distribution's likely tokens. */
-  leaders: number[];
+  topTokens: number[];
   /** Layers that may have settled, the most promising first. */
   open: Layer[];
   deep: boolean;
@@ -39,24 +39,24 @@ interface Outcomes {
   p: number[];
 }
 
-/** Every layer meets the short list; only those that survive it meet the long one. */
-const SHORT_LIST = { leadersFrom: 0.02, favourites: 64 };
-const LONG_LIST = { leadersFrom: 3e-4, favourites: 1024 };
-/** A floor is tried with few outcomes first. A flat distribution needs the many. */
-const OWN_OUTCOME_FROM = [1e-2, 1e-4];
-const FAINT_TOKENS_FROM = 3e-6;
-/** A layer that was projected in vain gives its tokens above this probability to later shortlists. */
-const FAVOURITE_FROM = 3e-3;
-/** Lets the favourites follow the text. */
-const FADING = 0.99;
+/** Every layer is projected onto the short list, and those that it cannot rule out onto the long one. */
+const SHORT_LIST = { minProbability: 0.02, frequent: 64 };
+const LONG_LIST = { minProbability: 3e-4, frequent: 1024 };
+/** Tokens below a threshold are merged into one outcome. The coarse one is tried first, as it is cheaper. */
+const OUTCOME_THRESHOLDS = [1e-2, 1e-4];
+const MIN_TAIL_PROBABILITY = 3e-6;
+/** When a fully projected layer has not settled, its tokens above this probability join later shortlists. */
+const MIN_FREQUENT_PROBABILITY = 3e-3;
+/** Old counts decay at each step, so that the frequent tokens follow the text. */
+const DECAY = 0.99;
 /** ggml multiplies four rows at a time, and a remainder costs another pass over the output matrix. */
 const TILE_ROWS = 4;
 /** A bound decides only when it clears g by more than float32's rounding could. */
 const MARGIN = 2e-4;
 
 /** The likely tokens nearly always decide it, which saves a logarithm for each of the rest. */
-function hasSettled({ leaders, final, g }: Search, layer: Float32Array): boolean {
-  for (const likely of [() => leaders, () => final.above(FAINT_TOKENS_FROM)]) {
+function hasSettled({ topTokens, final, g }: Search, layer: Float32Array): boolean {
+  for (const likely of [() => topTokens, () => final.above(MIN_TAIL_PROBABILITY)]) {
     const tokens = likely();
     const { low, high } = divergenceRange(
       tokens.map((token) => Math.exp(final.logprob(token))),
@@ -69,7 +69,7 @@ function hasSettled({ leaders, final, g }: Search, layer: Float32Array): boolean
 
 function outcomesOf({ final }: Search, tokens: readonly number[]): Outcomes[] {
   const probabilities = tokens.map((token) => Math.exp(final.logprob(token)));
-  return OWN_OUTCOME_FROM.map((least) => {
+  return OUTCOME_THRESHOLDS.map((least) => {
     const outcomes: Outcomes = { columns: [], p: [] };
     let rest = 0;
     for (let column = 0; column < probabilities.length; column++) {
@@ -96,44 +96,44 @@ function floorOf(views: readonly Outcomes[], row: Float32Array, g: number): numb
 export class DepthSearch {
   /** Output rows multiplied so far, over all states. */
   readonly rows = { whole: 0, shortlisted: 0 };
-  /** Tokens that unsettled layers have predicted, with how often of late. */
-  private readonly favourites = new Map<number, number>();
+  /** Tokens that unsettled layers have predicted, with a decaying count of each. */
+  private readonly frequent = new Map<number, number>();
 
   constructor(private readonly projection: Projection) {}
 
   areDeep(queries: readonly DepthQuery[]): boolean[] {
     const searches = queries.map((query): Search => {
-      const search: Search = { ...query, leaders: query.final.above(LONG_LIST.leadersFrom), open: [], deep: true };
+      const search: Search = { ...query, topTokens: query.final.above(LONG_LIST.minProbability), open: [], deep: true };
       search.open = query.states.map((state) => ({ search, state, floor: 0 })).reverse();
       return search;
     });
-    const favourites = this.rankFavourites();
-    this.raiseFloors(searches, favourites.slice(0, SHORT_LIST.favourites), SHORT_LIST.leadersFrom);
-    this.raiseFloors(searches, favourites, LONG_LIST.leadersFrom);
+    const frequent = this.rankFrequent();
+    this.raiseFloors(searches, frequent.slice(0, SHORT_LIST.frequent), SHORT_LIST.minProbability);
+    this.raiseFloors(searches, frequent, LONG_LIST.minProbability);
     while (searches.some(({ open }) => open.length > 0)) {
-      const learnt = this.projectMostPromising(searches);
-      favourites.push(...learnt);
-      if (learnt.length > 0) this.raiseFloors(searches, favourites, LONG_LIST.leadersFrom);
+      const predicted = this.projectMostPromising(searches);
+      frequent.push(...predicted);
+      if (predicted.length > 0) this.raiseFloors(searches, frequent, LONG_LIST.minProbability);
     }
     return searches.map(({ deep }) => deep);
   }
 
-  private rankFavourites(): number[] {
-    const ranked = [...this.favourites].sort((a, b) => b[1] - a[1]).slice(0, LONG_LIST.favourites);
-    this.favourites.clear();
-    for (const [token, count] of ranked) this.favourites.set(token, count * FADING);
+  private rankFrequent(): number[] {
+    const ranked = [...this.frequent].sort((a, b) => b[1] - a[1]).slice(0, LONG_LIST.frequent);
+    this.frequent.clear();
+    for (const [token, count] of ranked) this.frequent.set(token, count * DECAY);
     return ranked.map(([token]) => token);
   }
 
   /** One shortlist serves the whole batch, so that it is one product of matrices. */
-  private raiseFloors(all: readonly Search[], rivals: readonly number[], leadersFrom: number): void {
+  private raiseFloors(all: readonly Search[], extraTokens: readonly number[], minProbability: number): void {
     const searches = all.filter(({ open }) => open.length > 0);
     const layers = searches.flatMap(({ open }) => open);
-    const own = searches.flatMap(({ input, leaders, final }) => [
+    const own = searches.flatMap(({ input, topTokens, final }) => [
       input,
-      ...leaders.filter((token) => final.logprob(token) >= Math.log(leadersFrom)),
+      ...topTokens.filter((token) => final.logprob(token) >= Math.log(minProbability)),
     ]);
-    const tokens = [...new Set([...own, ...rivals])];
+    const tokens = [...new Set([...own, ...extraTokens])];
     const outcomes = new Map(searches.map((search) => [search, outcomesOf(search, tokens)]));
     const states = layers.map(({ state }) => state);
     let index = 0;
@@ -155,15 +155,15 @@ export class DepthSearch {
       layers.push(runnersUp.shift()?.search.open.shift() as Layer);
     }
 
-    const learnt: number[] = [];
+    const predicted: number[] = [];
     let index = 0;
     for (const row of this.projection.probabilities(layers.map(({ state }) => state))) {
       const { search } = layers[index++] as Layer;
       this.rows.whole += row.length;
       if (hasSettled(search, row)) Object.assign(search, { deep: false, open: [] });
-      else learnt.push(...atLeast(row, FAVOURITE_FROM));
+      else predicted.push(...atLeast(row, MIN_FREQUENT_PROBABILITY));
     }
-    for (const token of learnt) this.favourites.set(token, (this.favourites.get(token) ?? 0) + 1);
-    return learnt;
+    for (const token of predicted) this.frequent.set(token, (this.frequent.get(token) ?? 0) + 1);
+    return predicted;
   }
 }

@@ -1,9 +1,9 @@
 /** The logit lens: what each layer would predict if it were the last. */
 import type { EngineLens, LensQuery, LensReading } from "../backend.js";
+import type { LayerHook } from "../layer-hook.js";
 import { DepthSearch } from "./depth-search.js";
 import { earlyLayers, isDeep, jensenShannon } from "./divergence.js";
-import { cannotRead } from "./head.js";
-import type { LayerTap } from "./layer-tap.js";
+import { cannotRead } from "./lm-head.js";
 import type { Projector } from "./projector.js";
 
 /** As a share of the logits' spread. A GPU, or a repacked matrix, rounds differently from the lens. */
@@ -28,7 +28,7 @@ export class LogitLens implements EngineLens {
   private readonly search: DepthSearch;
 
   constructor(
-    private readonly tap: LayerTap,
+    private readonly hook: LayerHook,
     private readonly projector: Projector,
     private readonly layers: number,
   ) {
@@ -58,6 +58,6 @@ export class LogitLens implements EngineLens {
   }
 
   private statesOf(row: number, layers: number): Float32Array[] {
-    return Array.from({ length: layers }, (_, layer) => this.tap.state(layer, row, this.projector.width));
+    return Array.from({ length: layers }, (_, layer) => this.hook.state(layer, row, this.projector.width));
   }
 }

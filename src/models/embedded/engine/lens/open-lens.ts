@@ -1,10 +1,10 @@
 import { CpuGraph } from "../../native/cpu-graph.js";
 import type { Library } from "../../native/library.js";
 import type { Pointer } from "../../native/structs.js";
+import type { LayerHook } from "../layer-hook.js";
 import type { LlamaBackend } from "../llama-backend.js";
-import { cannotRead, readHead } from "./head.js";
-import type { LayerTap } from "./layer-tap.js";
 import { checkLens, LogitLens } from "./lens.js";
+import { cannotRead, readLmHead } from "./lm-head.js";
 import { plainMatrix } from "./output-matrix.js";
 import { Projector } from "./projector.js";
 
@@ -15,7 +15,7 @@ const TRIAL_TOKENS = [50, 100, 150];
 export async function openLens(
   library: Library,
   backend: LlamaBackend,
-  tap: LayerTap,
+  hook: LayerHook,
   modelPath: string,
 ): Promise<LogitLens> {
   const { ggml } = library;
@@ -24,18 +24,18 @@ export async function openLens(
   );
   const logits = backend.logits().map((row) => row.slice());
   for (const sequence of TRIAL_TOKENS.keys()) backend.truncate(sequence, 0);
-  const sizes = Array.from(tap.sizes);
+  const sizes = Array.from(hook.sizes);
   if (sizes.length === 0 || sizes.some((size) => size === undefined)) {
     throw cannotRead("its graph does not name each layer's output");
   }
-  const head = readHead(ggml, tap.lastNode as Pointer);
+  const head = readLmHead(ggml, hook.lastNode as Pointer);
   const matrix = await plainMatrix(ggml, head.matrix, modelPath);
   const projector = new Projector(ggml, new CpuGraph(library, backend.cpu), { ...head, matrix });
   const { width, vocabularySize } = projector;
   if (sizes.some((size) => size !== width * TRIAL_TOKENS.length) || vocabularySize !== logits[0]?.length) {
     throw cannotRead("its layers' outputs do not fit its output matrix");
   }
-  const lastStates = TRIAL_TOKENS.map((_, row) => tap.state(sizes.length - 1, row, width));
+  const lastStates = TRIAL_TOKENS.map((_, row) => hook.state(sizes.length - 1, row, width));
   checkLens(projector, lastStates, logits);
-  return new LogitLens(tap, projector, sizes.length);
+  return new LogitLens(hook, projector, sizes.length);
 }

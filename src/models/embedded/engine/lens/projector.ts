@@ -2,7 +2,7 @@ import koffi from "koffi";
 import type { Ggml } from "../../native/bindings.js";
 import type { CpuGraph } from "../../native/cpu-graph.js";
 import { type Pointer, readTensor } from "../../native/structs.js";
-import type { Head, HeadOperation } from "./head.js";
+import type { LmHead, LmHeadOperation } from "./lm-head.js";
 
 /** Turns layer states into distributions. A row is valid only until the next is taken. */
 export interface Projection {
@@ -24,7 +24,7 @@ export class Projector implements Projection {
   constructor(
     private readonly ggml: Ggml,
     private readonly graph: CpuGraph,
-    private readonly head: Head,
+    private readonly head: LmHead,
   ) {
     const { type, ne, nb } = readTensor(head.matrix);
     [this.width, this.vocabularySize, this.type, this.rowBytes] = [ne[0], ne[1], type, nb[1]];
@@ -75,7 +75,7 @@ export class Projector implements Projection {
     return rows;
   }
 
-  private apply(context: Pointer, node: Pointer, step: HeadOperation, tokens?: readonly number[]): Pointer {
+  private apply(context: Pointer, node: Pointer, step: LmHeadOperation, tokens?: readonly number[]): Pointer {
     const { ggml } = this;
     switch (step.op) {
       case "RMS_NORM":

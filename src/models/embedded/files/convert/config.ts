@@ -5,8 +5,8 @@ import { checkJson, damaged, readJson } from "../json-file.js";
 import { tokenIdsSchema } from "../sampling.js";
 import type { ModelFiles } from "../types.js";
 import { ARCHITECTURES, type Architecture, type BiasedPart } from "./architectures.js";
+import { cannotConvert } from "./cannot-convert.js";
 import { checkLayerKinds } from "./layer-kinds.js";
-import { cannotConvert } from "./refusal.js";
 import { type Rope, readRope } from "./rope.js";
 
 const CONFIG = "config.json";

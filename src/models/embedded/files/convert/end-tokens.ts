@@ -1,6 +1,6 @@
 import type { GgufMetadata } from "../gguf/write-header.js";
 import type { ModelFiles } from "../types.js";
-import { cannotConvert } from "./refusal.js";
+import { cannotConvert } from "./cannot-convert.js";
 
 /** Tokens at which llama.cpp ends a reply whatever the GGUF says. */
 const KNOWN_BY_TEXT = new Set([

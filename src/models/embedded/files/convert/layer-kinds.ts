@@ -3,7 +3,7 @@ import { quote } from "../../../../support/suggest.js";
 import { checkJson } from "../json-file.js";
 import type { ModelFiles } from "../types.js";
 import type { Architecture } from "./architectures.js";
-import { cannotConvert } from "./refusal.js";
+import { cannotConvert } from "./cannot-convert.js";
 
 const schema = z.object({
   no_rope_layers: z.array(z.union([z.number(), z.boolean()])).nullish(),

@@ -4,7 +4,6 @@ import type { FetchContext } from "../../../../hub/context.js";
 import { requireSpace, type Store } from "../../../../storage/disk.js";
 import { withScratchFolder } from "../../../../storage/scratch.js";
 import { FILE_TYPES, type Quantisation, withQuantisers } from "../../quantise.js";
-import { TENSOR_TYPES, type TensorType } from "../gguf/format.js";
 import { readGgufHeader } from "../gguf/read-header.js";
 import { encodeGgufHeader, type GgufMetadata, paddedBytes, type TensorLayout } from "../gguf/write-header.js";
 import type { ConversionPlan } from "./plan.js";
@@ -12,7 +11,7 @@ import type { PlannedTensor } from "./tensors.js";
 
 export type OutputTensor = PlannedTensor & TensorLayout;
 
-/** A GGUF but for its tensors' data. A probe's digest of the weights depends on the tensors' order. */
+/** All of a GGUF except its tensors' data. A probe's digest of the weights depends on the tensors' order. */
 export interface GgufLayout {
   metadata: GgufMetadata;
   tensors: OutputTensor[];
@@ -21,7 +20,6 @@ export interface GgufLayout {
 const QUANTISATION_VERSION = "general.quantization_version";
 /** With one row, llama.cpp would take a matrix for a vector. */
 const SAMPLE_ROWS = 2;
-const TYPES_BY_CODE = new Map<number, string>(Object.entries(TENSOR_TYPES).map(([type, { code }]) => [code, type]));
 
 /** Vectors are always F32, as llama.cpp needs. Matrices keep their stored type unless `matrixType` is given. */
 function withFloatTypes(tensors: readonly PlannedTensor[], matrixType?: "F32" | "BF16"): OutputTensor[] {
@@ -44,7 +42,7 @@ function sampleOf({ metadata, tensors }: GgufLayout): Buffer {
 
 /**
  * llama.cpp picks each tensor's type by its name and row length and by the model's metadata, but its C API tells the
- * choice only by quantising a file. So it gets a small one that has all those things.
+ * choice only by quantising a file. So it is given a tiny model with the same names, row lengths and metadata.
  */
 async function quantisedLayout(
   floats: GgufLayout,
@@ -66,14 +64,11 @@ async function quantisedLayout(
       ...floats.metadata,
       [QUANTISATION_VERSION]: { uint32: Number(header.metadata.get(QUANTISATION_VERSION)) },
     },
-    tensors: header.tensors.map(({ name, typeCode }) => ({
-      ...(byName.get(name) as OutputTensor),
-      type: TYPES_BY_CODE.get(typeCode) as TensorType,
-    })),
+    tensors: header.tensors.map(({ name, type }) => ({ ...(byName.get(name) as OutputTensor), type })),
   };
 }
 
-/** Needs none of the weights. */
+/** Chooses each tensor's type and order. It reads no weights, so it can run before they are downloaded. */
 export async function layOutTensors(
   plan: ConversionPlan,
   target: Quantisation,

@@ -3,7 +3,7 @@ import { quote } from "../../../../support/suggest.js";
 import { checkJson } from "../json-file.js";
 import type { ModelFiles } from "../types.js";
 import type { Architecture } from "./architectures.js";
-import { cannotConvert } from "./refusal.js";
+import { cannotConvert } from "./cannot-convert.js";
 
 /** The rotary position embedding. */
 export interface Rope {

@@ -5,13 +5,13 @@ import { quote } from "../../../../support/suggest.js";
 import { elementCount, type FloatType, TENSOR_TYPES } from "../gguf/format.js";
 import { checkJson, damaged, readJson } from "../json-file.js";
 import type { ModelFiles } from "../types.js";
-import { cannotConvert } from "./refusal.js";
+import { cannotConvert } from "./cannot-convert.js";
 
 export const SINGLE_FILE = "model.safetensors";
 export const SHARD_INDEX = "model.safetensors.index.json";
 const LENGTH_BYTES = 8;
 /** The format's own limit. */
-const LARGEST_HEADER_BYTES = 100e6;
+const MAX_HEADER_BYTES = 100e6;
 
 export interface StoredTensor {
   /** The file that holds it, as a path in its source. */
@@ -47,7 +47,7 @@ async function readShard(source: ModelFiles, shard: string): Promise<[string, St
   if (opening.length < LENGTH_BYTES) throw damaged(source, shard, "is cut off inside its header");
   if (opening.toString() === "version ") throw damaged(source, shard, "is a Git LFS pointer, not the weights");
   const headerBytes = Number(opening.readBigUInt64LE());
-  if (headerBytes > LARGEST_HEADER_BYTES) throw damaged(source, shard, "is not a safetensors file");
+  if (headerBytes > MAX_HEADER_BYTES) throw damaged(source, shard, "is not a safetensors file");
   const dataStart = LENGTH_BYTES + headerBytes;
   if (dataStart > fileBytes) throw damaged(source, shard, "is cut off inside its header");
 

@@ -1,8 +1,8 @@
 import { InputError } from "../../../../support/errors.js";
 import { quote } from "../../../../support/suggest.js";
 import type { ModelFiles } from "../types.js";
+import { cannotConvert } from "./cannot-convert.js";
 import type { ModelConfig } from "./config.js";
-import { cannotConvert } from "./refusal.js";
 import type { StoredTensor } from "./safetensors.js";
 
 /** One tensor of the GGUF, and where its values come from. */

@@ -2,7 +2,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { z } from "zod";
 import { checkJson, readJson, readText } from "../json-file.js";
 import type { ModelFiles } from "../types.js";
-import { cannotConvert } from "./refusal.js";
+import { cannotConvert } from "./cannot-convert.js";
 import { recogniseTokeniser, type TokeniserKind } from "./tokeniser-kind.js";
 
 export const TOKENISER = "tokenizer.json";

@@ -1,7 +1,7 @@
 /** llama.cpp has a fixed set of tokenisers, chosen by name. These schemas describe the ones that a GGUF can name. */
 import { z } from "zod";
 import type { ModelFiles } from "../types.js";
-import { cannotConvert } from "./refusal.js";
+import { cannotConvert } from "./cannot-convert.js";
 
 /** The stages of tokenizer.json that decide how text is cut up. */
 export interface TokeniserStages {

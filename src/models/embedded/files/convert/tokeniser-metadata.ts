@@ -3,9 +3,9 @@ import { NORMALISER_KEY } from "../gguf/format.js";
 import type { GgufMetadata } from "../gguf/write-header.js";
 import { damaged } from "../json-file.js";
 import type { ModelFiles } from "../types.js";
+import { cannotConvert } from "./cannot-convert.js";
 import type { ModelConfig } from "./config.js";
 import { endTokenMetadata } from "./end-tokens.js";
-import { cannotConvert } from "./refusal.js";
 import { TOKENISER, type Tokeniser } from "./tokeniser-files.js";
 
 const TOKEN_TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5 } as const;

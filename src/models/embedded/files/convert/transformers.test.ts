@@ -20,7 +20,7 @@ async function compare(name, changes = {}, parent = undefined) {
   const { texts, models } = JSON.parse(readFileSync(FIXTURE, "utf8"));
   const { path } = await resolveModel(`${folder}:F32`, { env: await temporaryCaches() });
   const { engine } = (await openEngine(path, { device: "cpu", threads: 1, cacheTokens: 256 })).current();
-  const tokens = await Promise.all(texts.map((text) => engine.call("tokenise", { parts: [text], startsText: true })));
+  const tokens = await Promise.all(texts.map((text) => engine.call("tokenise", { parts: [text], isPrompt: true })));
   const reference = models[name];
   const [first, ...rest] = reference.tokens[0];
   const signals = await signalsFor(engine, { promptTokens: [first], greedyTokens: rest });
@@ -37,7 +37,7 @@ test.each(Object.keys(TINY_MODELS))("%s has the tokens and logprobs that transfo
 
 test("text that continues a reply is not normalised", async () => {
   const { engine } = await compare("qwen3");
-  const tokens = await engine.call("tokenise", { parts: ["e\u0301"], startsText: false });
+  const tokens = await engine.call("tokenise", { parts: ["e\u0301"], isPrompt: false });
   expect(tokens.map((token) => token - SPECIAL_TOKENS.length)).toEqual([...Buffer.from("e\u0301")]);
 });
 

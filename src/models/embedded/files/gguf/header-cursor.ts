@@ -2,10 +2,10 @@ import { readSync } from "node:fs";
 
 const WINDOW_BYTES = 1 << 20;
 /** Ten times the largest real header. It bounds the time that a corrupt one can take. */
-const LARGEST_HEADER_BYTES = 160e6;
+const MAX_HEADER_BYTES = 160e6;
 
 /** What is wrong with a GGUF, worded to follow its path. */
-export class GgufFault extends Error {}
+export class GgufError extends Error {}
 
 /**
  * Walks a file's header through a small window. It reads synchronously, because a vocabulary is hundreds of
@@ -25,8 +25,8 @@ export class HeaderCursor {
   /** Fails unless this many more bytes can belong to the header. */
   expect(bytes: number): void {
     const end = this.position + bytes;
-    if (end > LARGEST_HEADER_BYTES) throw new GgufFault("is corrupt: its header gives an impossible size");
-    if (end > this.fileBytes) throw new GgufFault("is cut off inside its header");
+    if (end > MAX_HEADER_BYTES) throw new GgufError("is corrupt: its header gives an impossible size");
+    if (end > this.fileBytes) throw new GgufError("is cut off inside its header");
   }
 
   skip(bytes: number): void {
@@ -64,7 +64,7 @@ export class HeaderCursor {
     if (this.position > this.windowEnd) {
       this.windowStart = start;
       this.windowEnd = start + readSync(this.descriptor, this.window, 0, WINDOW_BYTES, start);
-      if (this.position > this.windowEnd) throw new GgufFault("is cut off inside its header");
+      if (this.position > this.windowEnd) throw new GgufError("is cut off inside its header");
     }
     return start - this.windowStart;
   }

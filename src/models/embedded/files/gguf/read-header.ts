@@ -1,16 +1,22 @@
 import { open } from "node:fs/promises";
 import { InputError } from "../../../../support/errors.js";
 import { unreadable } from "../../../../support/file-errors.js";
-import { alignUp, DEFAULT_ALIGNMENT, elementCount, MAGIC, TENSOR_TYPES, VALUE_TYPE } from "./format.js";
-import { GgufFault, HeaderCursor } from "./header-cursor.js";
+import {
+  alignUp,
+  DEFAULT_ALIGNMENT,
+  elementCount,
+  MAGIC,
+  TENSOR_TYPES,
+  type TensorType,
+  VALUE_TYPE,
+} from "./format.js";
+import { GgufError, HeaderCursor } from "./header-cursor.js";
 
 export type GgufScalar = number | boolean | string;
 
 export interface GgufTensor {
   name: string;
-  /** The fastest-changing dimension comes first. */
-  dimensions: number[];
-  typeCode: number;
+  type: TensorType;
   /** From the start of the file. */
   offset: number;
   bytes: number;
@@ -42,12 +48,12 @@ const FIXED_SIZE_VALUES = new Map<number, { bytes: number; read: (data: Buffer) 
   [VALUE_TYPE.float64, { bytes: 8, read: (data) => data.readDoubleLE() }],
 ]);
 
-const BLOCKS = new Map<number, { weights: number; bytes: number }>(
-  Object.values(TENSOR_TYPES).map((type) => [type.code, type]),
+const TYPES_BY_CODE = new Map<number, TensorType>(
+  Object.entries(TENSOR_TYPES).map(([type, { code }]) => [code, type as TensorType]),
 );
 
-function corrupt(detail: string): GgufFault {
-  return new GgufFault(`is corrupt: its header gives ${detail}`);
+function corrupt(detail: string): GgufError {
+  return new GgufError(`is corrupt: its header gives ${detail}`);
 }
 
 function readValue(cursor: HeaderCursor): GgufScalar | undefined {
@@ -73,22 +79,23 @@ function readTensor(cursor: HeaderCursor): GgufTensor {
   const rank = cursor.uint32();
   if (rank > MAX_DIMENSIONS) throw corrupt(`a tensor ${rank} dimensions`);
   const dimensions = Array.from({ length: rank }, () => cursor.uint64());
-  const typeCode = cursor.uint32();
-  const block = BLOCKS.get(typeCode);
-  if (block === undefined) throw new GgufFault(`has tensors of type ${typeCode}, which this llama.cpp cannot read`);
+  const code = cursor.uint32();
+  const type = TYPES_BY_CODE.get(code);
+  if (type === undefined) throw new GgufError(`has tensors of type ${code}, which this llama.cpp cannot read`);
+  const block = TENSOR_TYPES[type];
   const bytes = Math.ceil(elementCount(dimensions) / block.weights) * block.bytes;
-  return { name, dimensions, typeCode, offset: cursor.uint64(), bytes };
+  return { name, type, offset: cursor.uint64(), bytes };
 }
 
 function readSignature(cursor: HeaderCursor, fileBytes: number): void {
-  if (fileBytes === 0) throw new GgufFault("is empty, not a GGUF file");
+  if (fileBytes === 0) throw new GgufError("is empty, not a GGUF file");
   const magic = cursor.bytes(Math.min(fileBytes, MAGIC.length)).toString("latin1");
   if (magic !== MAGIC) {
     const opening = magic + cursor.bytes(Math.min(fileBytes, LFS_POINTER.length) - magic.length).toString("latin1");
-    throw new GgufFault(opening === LFS_POINTER ? "is a Git LFS pointer, not a GGUF file" : "is not a GGUF file");
+    throw new GgufError(opening === LFS_POINTER ? "is a Git LFS pointer, not a GGUF file" : "is not a GGUF file");
   }
   const version = cursor.uint32();
-  if (version !== 2 && version !== 3) throw new GgufFault(`is GGUF version ${version}, and only 2 and 3 can be read`);
+  if (version !== 2 && version !== 3) throw new GgufError(`is GGUF version ${version}, and only 2 and 3 can be read`);
 }
 
 function parseHeader(cursor: HeaderCursor, fileBytes: number): GgufHeader {
@@ -114,7 +121,7 @@ function parseHeader(cursor: HeaderCursor, fileBytes: number): GgufHeader {
     end = Math.max(end, tensor.offset + tensor.bytes);
   }
   if (!Number.isSafeInteger(end)) throw corrupt("an impossible size");
-  if (end > fileBytes) throw new GgufFault(`is cut off: it has ${fileBytes} of ${end} bytes`);
+  if (end > fileBytes) throw new GgufError(`is cut off: it has ${fileBytes} of ${end} bytes`);
   return { fileBytes, metadata, tensors };
 }
 
@@ -129,7 +136,7 @@ export async function readGgufHeader(path: string): Promise<GgufHeader> {
       await file.close();
     }
   } catch (error) {
-    if (!(error instanceof GgufFault)) throw unreadable(path, error);
+    if (!(error instanceof GgufError)) throw unreadable(path, error);
     throw new InputError("bad-model", `${path} ${error.message}. Download it again, or use another GGUF.`);
   }
 }

@@ -1,13 +1,13 @@
 import koffi from "koffi";
-import { InputError } from "../../../../support/errors.js";
-import type { Ggml } from "../../native/bindings.js";
-import type { Pointer } from "../../native/structs.js";
-import type { Layers, States } from "../backend.js";
+import { InputError } from "../../../support/errors.js";
+import type { Ggml } from "../native/bindings.js";
+import type { Pointer } from "../native/structs.js";
+import type { HiddenStates, Layers } from "./backend.js";
 
 const LAYER_OUTPUT = "l_out-";
 
 /** Copies each layer's output out of llama.cpp's graph while it runs. */
-export class LayerTap implements States {
+export class LayerHook implements HiddenStates {
   /** For the context's `cb_eval`. */
   readonly callback: Pointer;
   /** The last node of the latest recorded graph: the logits. Valid until the next decode. */

@@ -13,8 +13,8 @@ function answer(host, prompts) {
 
 const prompts = fc
   .tuple(fc.nat(1), fc.constantFrom(0, 7, 12, 20), fc.nat(1), fc.nat(14), fc.boolean())
-  .map(([stem, stemLength, question, questionLength, followsUp]) => {
-    const prompt = chatPrompt(tokensFrom(stem, stemLength), tokensFrom(question, questionLength));
+  .map(([preamble, stemLength, question, questionLength, followsUp]) => {
+    const prompt = chatPrompt(tokensFrom(preamble, stemLength), tokensFrom(question, questionLength));
     return followsUp ? chatPrompt(prompt, [200]) : prompt;
   });
 

@@ -1,7 +1,7 @@
 import { endOfSpan } from "../../../answers/extractors/json.js";
 import type { Tool, ToolCall } from "../../../runtime/prompt.js";
 import { isManageable, isObject, parseJson } from "../../../support/json-value.js";
-import { type CallFormat, PROBE_ID } from "./call-format.js";
+import { type CallFormat, PLACEHOLDER_ID } from "./call-format.js";
 
 export interface CallingReply {
   /** What the reply says before its calls. */
@@ -10,7 +10,7 @@ export interface CallingReply {
 }
 
 const escaped = (text: string): string => text.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&");
-const loosely = (markup: string): string => escaped(markup).replace(/\s+/g, "\\s*").replaceAll(PROBE_ID, "\\w+");
+const loosely = (markup: string): string => escaped(markup).replace(/\s+/g, "\\s*").replaceAll(PLACEHOLDER_ID, "\\w+");
 
 function inFormat(
   reply: string,
@@ -29,7 +29,7 @@ function inFormat(
   return first ? { words: reply.slice(0, first.index).trim(), calls } : undefined;
 }
 
-/** A model that is free to answer in words may write its calls as bare or fenced JSON, or one a line, whatever it was told. */
+/** Under a lazy grammar, a model may ignore the format and write its calls as bare or fenced JSON, or one a line. */
 function asJson(reply: string, tools: readonly Tool[]): CallingReply | undefined {
   const text = reply.trim().replace(/^(?:```(?:json)?|<\|python_tag\|>)|```$/g, "");
   const value = parseJson(text) ?? parseJson(`[${text.replace(/\}[ \r]*\n+\{/g, "},{")}]`);

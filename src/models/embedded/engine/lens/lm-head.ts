@@ -1,5 +1,5 @@
 /**
- * The model's way from its last layer to its logits, read off its own graph. That covers RMS and layer norms,
+ * The operations from the model's last layer to its logits, read from its own graph. That covers RMS and layer norms,
  * biases, scaled and soft-capped logits without a table of architectures.
  */
 import { InputError } from "../../../../support/errors.js";
@@ -7,17 +7,17 @@ import type { Ggml } from "../../native/bindings.js";
 import { F32 } from "../../native/cpu-graph.js";
 import { type Pointer, readTensor } from "../../native/structs.js";
 
-export type HeadOperation =
+export type LmHeadOperation =
   | { op: "RMS_NORM" | "NORM"; epsilon: number }
   | { op: "MUL" | "ADD"; vector: Float32Array }
   | { op: "SCALE"; factor: number; bias: number }
   | { op: "TANH" };
 
-export interface Head {
-  before: HeadOperation[];
+export interface LmHead {
+  before: LmHeadOperation[];
   /** The output matrix, in whatever memory llama.cpp keeps it. */
   matrix: Pointer;
-  after: HeadOperation[];
+  after: LmHeadOperation[];
 }
 
 /** These pick or reshape rows and leave each row's values alone. */
@@ -39,9 +39,9 @@ function vectorOf(ggml: Ggml, node: Pointer): Float32Array {
 }
 
 /** Walks back from the logits to the final norm. */
-export function readHead(ggml: Ggml, logits: Pointer): Head {
-  let steps: HeadOperation[] = [];
-  let output: Omit<Head, "before"> | undefined;
+export function readLmHead(ggml: Ggml, logits: Pointer): LmHead {
+  let steps: LmHeadOperation[] = [];
+  let output: Omit<LmHead, "before"> | undefined;
   for (let node = logits; ; ) {
     const op = ggml.op_desc(node);
     const { op_params: parameters, src } = readTensor(node);

@@ -3,10 +3,10 @@ import { ThinkfoldError } from "../../../support/errors.js";
 import type { Llama } from "../native/bindings.js";
 import type { Pointer } from "../native/structs.js";
 
-/** A place in a grammar. */
-export interface Matcher {
+/** A grammar, and how much of it the accepted tokens have matched. */
+export interface GrammarSampler {
   allows(token: number): boolean;
-  /** In order of id. It costs a pass over the whole vocabulary. */
+  /** The tokens that may come next, in order of id. It costs a pass over the whole vocabulary. */
   allowed(): number[];
   /** Only for a token that it allows and that does not end the text: llama.cpp aborts on any other. */
   accept(token: number): void;
@@ -17,7 +17,7 @@ export interface Matcher {
 const FIELDS = 3;
 
 /** llama.cpp's grammar sampler, used only to say which tokens may come next. */
-export function grammarMatchers(llama: Llama, vocabulary: Pointer, size: number): (grammar: string) => Matcher {
+export function grammarSamplers(llama: Llama, vocabulary: Pointer, size: number): (grammar: string) => GrammarSampler {
   const memory = koffi.alloc("int32_t", FIELDS * size);
   const view = koffi.view(memory, 4 * FIELDS * size);
   const [ids, logits] = [new Int32Array(view), new Float32Array(view)];

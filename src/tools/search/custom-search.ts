@@ -3,21 +3,28 @@ import { InputError, messageOf, UpstreamError } from "../../support/errors.js";
 import { shortHash } from "../../support/hash.js";
 import { importDefault } from "../../support/import-default.js";
 import { firstPart } from "../excerpt.js";
-import type { SearchFunction } from "../toolbox.js";
-import { type Passage, RESULTS } from "./passages.js";
+import { MAX_PASSAGES, type Passage } from "./passages.js";
 
 const MAX_SECONDS = 60;
 const Results = z.array(z.union([z.string(), z.object({ title: z.nullish(z.string()), text: z.string() })]));
 
-export interface OwnSearch {
-  /** Of the function's source, or of the module's file. */
+type SearchResults = readonly (string | { title?: string | undefined; text: string })[];
+
+/** The passages that best match a query, best first. Only the first `limit` are used. */
+export type SearchFunction = (
+  query: string,
+  options: { limit: number; signal: AbortSignal },
+) => SearchResults | Promise<SearchResults>;
+
+export interface CustomSearch {
+  /** A hash of the function's source, or of the module's file. */
   hash: string;
   search: SearchFunction;
   find(query: string, signal: AbortSignal): Promise<Passage[]>;
 }
 
 /** A user's search function, or the module that exports one. */
-export async function openOwnSearch(given: SearchFunction | string): Promise<OwnSearch> {
+export async function openCustomSearch(given: SearchFunction | string): Promise<CustomSearch> {
   const { hash, exported } =
     typeof given === "string"
       ? await importDefault(given, "search module")
@@ -30,7 +37,7 @@ export async function openOwnSearch(given: SearchFunction | string): Promise<Own
   return { hash, search, find: async (query, signal) => passagesIn(await ask(search, query, signal)) };
 }
 
-/** It does not wait for a function that ignores its signal. */
+/** Rejects on an abort or a timeout even if the function ignores its signal. */
 async function ask(search: SearchFunction, query: string, signal: AbortSignal): Promise<unknown> {
   signal.throwIfAborted();
   const controller = new AbortController();
@@ -39,7 +46,10 @@ async function ask(search: SearchFunction, query: string, signal: AbortSignal): 
   const timer = setTimeout(stop, MAX_SECONDS * 1000);
   signal.addEventListener("abort", stop);
   try {
-    return await Promise.race([stopped, (async () => search(query, { limit: RESULTS, signal: controller.signal }))()]);
+    return await Promise.race([
+      stopped,
+      (async () => search(query, { limit: MAX_PASSAGES, signal: controller.signal }))(),
+    ]);
   } catch (cause) {
     signal.throwIfAborted();
     if (controller.signal.aborted) {
@@ -67,5 +77,5 @@ function passagesIn(reply: unknown): Passage[] {
       typeof found === "string" ? { text: found } : { title: found.title ?? undefined, text: found.text },
     )
     .filter(({ text }) => text.trim() !== "")
-    .slice(0, RESULTS);
+    .slice(0, MAX_PASSAGES);
 }

@@ -3,7 +3,13 @@
  * that markup is read off the chat template, by having it write calls whose name and arguments we know.
  */
 import type { Prompt, Tool } from "../../../runtime/prompt.js";
-import type { CallStyle } from "./turns.js";
+
+/**
+ * How a template takes a turn's calls: with arguments as values, or as JSON text. SmolLM3's takes them spelt out in the
+ * turn's content, and its tools as text too.
+ */
+export const CALL_STYLES = ["values", "text", "content"] as const;
+export type CallStyle = (typeof CALL_STYLES)[number];
 
 /** opening NAME middle ARGUMENTS (between NAME middle ARGUMENTS)* closing */
 export interface CallFormat {
@@ -14,37 +20,37 @@ export interface CallFormat {
   closing: string;
 }
 
-/** The commonest format. We ask for it where a template has no tools, or arguments that are not JSON. */
-export const OWN_FORMAT = {
+/** The format of Hermes and Qwen. We ask for it where a template has no tools, or arguments that are not JSON. */
+export const HERMES_FORMAT = {
   opening: '<tool_call>\n{"name": "',
   middle: '", "arguments": ',
   between: '}\n</tool_call>\n<tool_call>\n{"name": "',
   closing: "}\n</tool_call>",
 } satisfies CallFormat;
 
-/** Where it stands in a format, the model writes an id. Some templates insist on nine letters and digits. */
-export const PROBE_ID = "probe0id0";
+/** Marks where a format has a call's id. Some templates insist on nine letters and digits. */
+export const PLACEHOLDER_ID = "probe0id0";
 
 export function callableTools({ tools = [], toolChoice }: Prompt): readonly Tool[] {
   if (typeof toolChoice === "object") return tools.filter(({ name }) => name === toolChoice.name);
   return toolChoice === "none" ? [] : tools;
 }
 
-/** Texts that commit a reply to a call: the format's tag, or where it has none, a tool's name in its place. */
+/** The triggers of the lazy grammar: the format's opening tag or, if it has none, its opening with each tool's name. */
 export function callTriggers({ opening, middle }: CallFormat, tools: readonly Tool[]): string[] {
   const tag = /^(?:<[^<>]+>|\[[A-Z_]+\])/.exec(opening)?.[0];
   return tag ? [tag] : tools.map(({ name }) => opening + name + middle.charAt(0));
 }
 
 const NAME = "probe_tool";
-export const PROBE_WORDS = "probe words";
+export const PLACEHOLDER_TEXT = "probe words";
 const CALL = String.raw`${NAME}(.*?)\{\s*"probe_key":\s*1\s*\}`;
 
 /** Renders these turns after a user's, with one tool on offer. Undefined where the template refuses them. */
-export type TemplateTrial = (turns: object[], tool: Tool) => string | undefined;
+export type RenderExample = (turns: object[], tool: Tool) => string | undefined;
 
 /** Undefined unless the template shows the tools, their calls and their results. */
-export function probeFormat(render: TemplateTrial, style: CallStyle): CallFormat | undefined {
+export function detectCallFormat(render: RenderExample, style: CallStyle): CallFormat | undefined {
   const properties = { probe_key: { type: "integer", description: "A number." } };
   const tool = {
     name: NAME,
@@ -52,18 +58,21 @@ export function probeFormat(render: TemplateTrial, style: CallStyle): CallFormat
     parameters: { type: "object", properties, required: ["probe_key"] },
   };
   const values = style === "text" ? '{"probe_key": 1}' : { probe_key: 1 };
-  const call = { id: PROBE_ID, type: "function", function: { name: NAME, arguments: values } };
+  const call = { id: PLACEHOLDER_ID, type: "function", function: { name: NAME, arguments: values } };
   const calling = (count: number): object => ({ role: "assistant", content: "", tool_calls: Array(count).fill(call) });
 
-  const [before = "", after] = render([{ role: "assistant", content: PROBE_WORDS }], tool)?.split(PROBE_WORDS) ?? [];
+  const [before = "", after] =
+    render([{ role: "assistant", content: PLACEHOLDER_TEXT }], tool)?.split(PLACEHOLDER_TEXT) ?? [];
   const answered = render(
-    [calling(1), { role: "tool", name: NAME, tool_call_id: PROBE_ID, content: PROBE_WORDS }],
+    [calling(1), { role: "tool", name: NAME, tool_call_id: PLACEHOLDER_ID, content: PLACEHOLDER_TEXT }],
     tool,
   );
-  if (after === undefined || !before.includes(NAME) || !answered?.includes(PROBE_WORDS)) return undefined;
+  if (after === undefined || !before.includes(NAME) || !answered?.includes(PLACEHOLDER_TEXT)) return undefined;
   // SmolLM3's template writes no call, but tells the model the format.
   if (style === "content") {
-    return before.includes(`"${NAME}"`) && before.includes(OWN_FORMAT.opening.slice(0, -1)) ? OWN_FORMAT : undefined;
+    return before.includes(`"${NAME}"`) && before.includes(HERMES_FORMAT.opening.slice(0, -1))
+      ? HERMES_FORMAT
+      : undefined;
   }
   const written = (count: number): string => {
     const text = render([calling(count)], tool)?.trimEnd() ?? "";

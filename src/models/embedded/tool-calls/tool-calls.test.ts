@@ -5,7 +5,7 @@ import { planChat } from "../../../session/plan-chat.js";
 import { execute } from "../../../session/solve.js";
 import { ChatTemplate } from "../chat-template.js";
 import { ReplyPlan } from "../reply-plan.js";
-import { OWN_FORMAT } from "./call-format.js";
+import { HERMES_FORMAT } from "./call-format.js";
 import { parseCalls } from "./parse-calls.js";
 
 /** A template that writes a turn's calls with this Jinja. */
@@ -51,7 +51,7 @@ test.each([
   ["takes one call a turn", `{% if m.tool_calls | length > 1 %}{{ raise_exception("one") }}{% endif %}${FORMS.tagged}`],
 ])("a template that %s gets the conversation in our words", (_, form) => {
   const rendered = templateWith(form).render({ messages, tools });
-  expect(rendered.calls).toBe(OWN_FORMAT);
+  expect(rendered.calls).toBe(HERMES_FORMAT);
   expect(rendered.parts.join("")).toMatch(
     /^<s>system:You can call.*"add_all".*<s>assistant:<tool_call>.*<s>user:The tool add returned:\nfirst result\n\nThe tool add_all returned:\nsecond result<\/s><s>assistant:$/s,
   );
@@ -76,8 +76,8 @@ test("a template that states the call format but writes no call gets each call i
 
 test("bare calls, one a line, are calls", () => {
   const lines = '{"name": "add", "arguments": {"a": 1}}\n{"name": "add_all", "arguments": {}}';
-  expect(parseCalls(lines, OWN_FORMAT, tools).calls.map(({ name }) => name)).toEqual(["add", "add_all"]);
-  expect(parseCalls(`${lines}\n{"a": 2}`, OWN_FORMAT, tools)).toBeUndefined();
+  expect(parseCalls(lines, HERMES_FORMAT, tools).calls.map(({ name }) => name)).toEqual(["add", "add_all"]);
+  expect(parseCalls(`${lines}\n{"a": 2}`, HERMES_FORMAT, tools)).toBeUndefined();
 });
 
 test("with the tool choice none, the history stays and no tool is offered", () => {
@@ -102,7 +102,7 @@ test.each([
   ['{"name": "Ada", "arguments": {}}', undefined],
   ["[]", undefined],
 ])("bare JSON %j holds %s calls", (reply, count) => {
-  expect(parseCalls(reply, OWN_FORMAT, tools)?.calls.length).toBe(count);
+  expect(parseCalls(reply, HERMES_FORMAT, tools)?.calls.length).toBe(count);
 });
 
 const chat = (pieces, reply, options = {}, conversation = messages) => {

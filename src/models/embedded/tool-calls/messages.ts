@@ -1,23 +1,16 @@
-/** A conversation with tools, in the shape that chat templates take, or in plain words for one that knows no tools. */
+/** A conversation with tools, in the shape that chat templates take, or as plain text for one without tool support. */
 
 import type { Message, Prompt, Tool, ToolCall } from "../../../runtime/prompt.js";
 import { isManageable, isObject, parseJson } from "../../../support/json-value.js";
-import { OWN_FORMAT } from "./call-format.js";
+import { type CallStyle, HERMES_FORMAT } from "./call-format.js";
 
-export interface Turn {
+export interface TemplateMessage {
   role: Message["role"];
   content: string;
 }
 
 export const offeredTools = ({ tools = [], toolChoice }: Prompt): readonly Tool[] =>
   toolChoice === "none" ? [] : tools;
-
-/**
- * How a template takes a turn's calls: with arguments as values, or as JSON text. SmolLM3's takes them spelt out in the
- * turn's content, and its tools as text too.
- */
-export const CALL_STYLES = ["values", "text", "content"] as const;
-export type CallStyle = (typeof CALL_STYLES)[number];
 
 export function toolForTemplate(tool: Tool, style: CallStyle): object | string {
   const { name, description = "", parameters = { type: "object", properties: {} } } = tool;
@@ -36,7 +29,7 @@ function toolNames(messages: readonly Message[]): (result: Message) => string {
   return ({ name, toolCallId }) => name ?? names.get(toolCallId) ?? "";
 }
 
-export function turnsForTemplate(messages: readonly Message[], style: CallStyle): Turn[] {
+export function messagesForTemplate(messages: readonly Message[], style: CallStyle): TemplateMessage[] {
   const nameOf = toolNames(messages);
   const ids = new Map<string | undefined, string>();
   const idFor = (id: string | undefined): string => {
@@ -57,7 +50,7 @@ export function turnsForTemplate(messages: readonly Message[], style: CallStyle)
 }
 
 function spellCall({ name, arguments: text }: ToolCall): string {
-  return OWN_FORMAT.opening + name + OWN_FORMAT.middle + (text.trim() || "{}") + OWN_FORMAT.closing;
+  return HERMES_FORMAT.opening + name + HERMES_FORMAT.middle + (text.trim() || "{}") + HERMES_FORMAT.closing;
 }
 
 function withCalls({ content, toolCalls = [] }: Message): string {
@@ -74,9 +67,9 @@ function instruction(tools: readonly Tool[]): string {
   ].join("\n");
 }
 
-export function turnsInWords(messages: readonly Message[], tools: readonly Tool[]): Turn[] {
+export function messagesAsPlainText(messages: readonly Message[], tools: readonly Tool[]): TemplateMessage[] {
   const nameOf = toolNames(messages);
-  const turns: Turn[] = [];
+  const turns: TemplateMessage[] = [];
   for (const [index, message] of messages.entries()) {
     const { role } = message;
     const said = withCalls(message);
@@ -95,8 +88,8 @@ export const CALL_ONLY_IF_NEEDED =
   "Call a tool only when the user asks for what that tool does. If none fits, or you have its result, do not call " +
   "one: answer in plain words, from your own knowledge.";
 
-/** It goes at the end of the system message. */
-export function withInstruction(turns: readonly Turn[], added: string): Turn[] {
+/** Appends `added` to the system message, or makes one of it. */
+export function withInstruction(turns: readonly TemplateMessage[], added: string): TemplateMessage[] {
   const [first, ...rest] = turns;
   if (first?.role !== "system") return [{ role: "system", content: added }, ...turns];
   return [{ role: "system", content: `${first.content}\n\n${added}` }, ...rest];

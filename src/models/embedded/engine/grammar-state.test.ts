@@ -5,9 +5,9 @@ import { holds } from "../../../../test/support/seeded.js";
 import { extractAnswer } from "../../../answers/extract.js";
 import { CHANNELS, THINK_TAGS } from "../../../runtime/text/thinking.js";
 import { randomStream } from "../../../support/random.js";
-import { choiceConstraint, replyConstraint, wordsConstraint } from "../grammar/constraint.js";
-import { OWN_FORMAT } from "../tools/call-format.js";
-import { parseCalls } from "../tools/parse-calls.js";
+import { choiceConstraint, noCallConstraint, replyConstraint } from "../grammar/constraint.js";
+import { HERMES_FORMAT } from "../tool-calls/call-format.js";
+import { parseCalls } from "../tool-calls/parse-calls.js";
 import { drawAmong } from "./draw.js";
 
 let grammars: Awaited<ReturnType<typeof openGrammars>>;
@@ -36,7 +36,9 @@ test.each([
 });
 
 test("a marker that has begun is finished", () => {
-  expect(grammars.babble(after(THINK_TAGS, false), randomStream(1), "<thi", (words) => words.endToken)).toBe("nk>");
+  expect(grammars.babble(after(THINK_TAGS, false), randomStream(1), "<thi", (vocabulary) => vocabulary.eosToken)).toBe(
+    "nk>",
+  );
 });
 
 test("after any text that was put in, the model can still reach a whole value", () => {
@@ -55,7 +57,7 @@ test("a reply is free while it names a choice, and is made to state one if it en
   const constraint = choiceConstraint(choosing, undefined);
   expect(grammars.accepts(constraint, "Hm.\nThe answer is: **né**. Surely.")).toBe(true);
   const stated = Array.from({ length: 60 }, (_, seed) =>
-    grammars.babble(constraint, randomStream(seed), "Who knows?", (words) => words.endToken),
+    grammars.babble(constraint, randomStream(seed), "Who knows?", (vocabulary) => vocabulary.eosToken),
   );
   expect(new Set(stated.map((text) => extractAnswer(text, { type: "choice", choices })))).toEqual(
     new Set(["C", "no, because of cost", "né"]),
@@ -69,7 +71,7 @@ test("a forced answer is a choice, in its usual dress", () => {
 });
 
 const tools = [{ name: "set", parameters: schema }, { name: "now" }];
-const call = (name, values) => OWN_FORMAT.opening + name + OWN_FORMAT.middle + values + OWN_FORMAT.closing;
+const call = (name, values) => HERMES_FORMAT.opening + name + HERMES_FORMAT.middle + values + HERMES_FORMAT.closing;
 const REPLIES = {
   words: "No <tool> needed.",
   json: GOOD,
@@ -88,22 +90,22 @@ test.each([
   [{ toolChoice: { name: "set" } }, "set"],
   [{ responseFormat: { schema } }, "json set now both"],
 ])("with tools and %j, a model may write: %s", (settings, allowed) => {
-  const constraint = replyConstraint({ tools, ...settings }, OWN_FORMAT);
+  const constraint = replyConstraint({ tools, ...settings }, HERMES_FORMAT);
   const passed = Object.keys(REPLIES).filter((name) => grammars.accepts(constraint, REPLIES[name]));
   expect(passed.join(" ")).toBe(allowed);
 });
 
 test("where no tool may be called, a reply does not open with a call", () => {
-  const passes = (reply) => grammars.accepts(wordsConstraint(OWN_FORMAT), reply);
+  const passes = (reply) => grammars.accepts(noCallConstraint(HERMES_FORMAT), reply);
   expect([REPLIES.words, REPLIES.json, `\n${REPLIES.now}`].map(passes)).toEqual([true, true, false]);
 });
 
 test("whatever follows a trigger parses as calls", () => {
-  const constraint = replyConstraint({ tools }, OWN_FORMAT);
+  const constraint = replyConstraint({ tools }, HERMES_FORMAT);
   holds(
     fc.property(fc.nat(), (seed) => {
       const reply = `Well. <tool_call>${grammars.babble(constraint, randomStream(seed), "Well. <tool_call>")}`;
-      const { words, calls } = parseCalls(reply, OWN_FORMAT, tools);
+      const { words, calls } = parseCalls(reply, HERMES_FORMAT, tools);
       expect([words, calls.length]).toEqual(["Well.", reply.split("<tool_call>").length - 1]);
     }),
     30,

@@ -1,0 +1,91 @@
+/**
+ * Makes a question that runs alone repeat exactly, whatever ran before it.
+ *
+ * Logits depend slightly on the shape of the batch and on where the cells lie in the KV cache. So a prompt is always
+ * prefilled in the same chunks, and a question that starts alone reuses only chunks that were also prefilled alone,
+ * at the start of an otherwise empty cache. Other prefixes are saved to main memory, and restored when they match.
+ */
+import type { EngineBackend } from "./backend.js";
+import { commonLength, type KvCache, type KvSequence } from "./kv-cache.js";
+
+const MAX_SAVED_BYTES = 96 * 2 ** 20;
+const MAX_SAVED_PREFIXES = 16;
+
+type Prefix = Pick<KvSequence, "tokens" | "exactChunkEnds">;
+
+/** The preamble is all before a prompt's last message: the system prompt and examples, which questions share. */
+function preambleLength(tokens: readonly number[], backend: EngineBackend): number {
+  const lastEnd = tokens.findLastIndex((token) => backend.isEog(token));
+  return tokens.findLastIndex((token, index) => index < lastEnd && backend.isEog(token)) + 1;
+}
+
+/** A chunk also ends with the preamble, so that the preamble can be reused whole. */
+export function chunkEnd(tokens: readonly number[], from: number, backend: EngineBackend): number {
+  const { chunk } = backend.limits;
+  const preamble = preambleLength(tokens, backend);
+  return Math.min((Math.floor(from / chunk) + 1) * chunk, preamble > from ? preamble : tokens.length - 1);
+}
+
+export class PromptCache {
+  /** Least recently used first. */
+  private readonly saved = new Set<Prefix & { state: Uint8Array }>();
+
+  constructor(
+    private readonly cache: KvCache,
+    private readonly backend: EngineBackend,
+  ) {}
+
+  /** Leaves in the cache only what an empty engine would itself have computed for the start of `tokens`. */
+  prepare(tokens: readonly number[]): void {
+    const { cache } = this;
+    const bestOf = <Kept extends Prefix>(prefixes: Iterable<Kept>): { prefix: Kept; length: number } | undefined =>
+      [...prefixes]
+        .map((prefix) => ({ prefix, length: this.reusable(prefix, tokens) }))
+        .sort((a, b) => b.length - a.length || b.prefix.exactChunkEnds.length - a.prefix.exactChunkEnds.length)[0];
+
+    const inCache = bestOf(cache.sequences);
+    const inMemory = bestOf(this.saved);
+    for (const sequence of [...cache.sequences]) if (sequence !== inCache?.prefix) cache.remove(sequence);
+    const restores = inMemory !== undefined && inMemory.length > (inCache?.length ?? 0);
+    if (inCache && this.savePreamble(inCache.prefix, inCache.length)) {
+      cache.shorten(inCache.prefix, restores ? 0 : inCache.length);
+    }
+    if (!restores) return;
+
+    const { prefix, length } = inMemory;
+    if (this.saved.delete(prefix)) this.saved.add(prefix);
+    const sequence = cache.create();
+    this.backend.restore(sequence.id, prefix.state);
+    cache.record(sequence, prefix.tokens);
+    sequence.exactChunkEnds = [...prefix.exactChunkEnds];
+    cache.shorten(sequence, length);
+  }
+
+  /** How many tokens of `prefix` match `tokens` and were prefilled in the chunks that `tokens` would be. */
+  private reusable(prefix: Prefix, tokens: readonly number[]): number {
+    const common = Math.min(commonLength(prefix.tokens, tokens), tokens.length - 1);
+    let length = 0;
+    for (const cut of prefix.exactChunkEnds) {
+      if (cut > common || cut !== chunkEnd(tokens, length, this.backend)) break;
+      length = cut;
+    }
+    return length;
+  }
+
+  /** Saves the preamble unless the first `staying` tokens cover it. False if that removed the sequence. */
+  private savePreamble(sequence: KvSequence, staying: number): boolean {
+    const preamble = preambleLength(sequence.tokens, this.backend);
+    if (preamble <= staying || !sequence.exactChunkEnds.includes(preamble)) return true;
+    if ([...this.saved].some((kept) => commonLength(kept.tokens, sequence.tokens) >= preamble)) return true;
+    if (!this.cache.shorten(sequence, preamble)) return false;
+    const state = this.backend.save(sequence.id, MAX_SAVED_BYTES);
+    if (state) this.saved.add({ tokens: [...sequence.tokens], exactChunkEnds: [...sequence.exactChunkEnds], state });
+    let bytes = [...this.saved].reduce((sum, kept) => sum + kept.state.length, 0);
+    for (const oldest of this.saved) {
+      if (bytes <= MAX_SAVED_BYTES && this.saved.size <= MAX_SAVED_PREFIXES) break;
+      this.saved.delete(oldest);
+      bytes -= oldest.state.length;
+    }
+    return true;
+  }
+}
