@@ -119,3 +119,13 @@ test("an embedded model is known again when it is needed for another question", 
   const { rows } = JSON.parse(await thinkfold(CLI, commandArguments("eval-embedded")));
   expect(rows).toMatchObject(Array(2).fill({ questions: 2, failed: 0 }));
 });
+
+// A stored label hides the keys of the verdicts and rollouts that it was made from.
+test("other labellers reuse the verdicts and rollouts of a consensus", async () => {
+  enter(["train-rollouts"]);
+  await writeTinyLlama("tiny");
+  const others = { "consensus@2:marker": "judge:marker", "bisect@2": "rollouts@2" };
+  const args = commandArguments("train-rollouts").map((argument) => others[argument] ?? argument);
+  expect(JSON.parse(await thinkfold(CLI, args))).toMatchObject({ solutions: 7, labels: 7 });
+  expect(server.calls).toEqual([]);
+});
