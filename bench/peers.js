@@ -16,7 +16,7 @@ import { folderName } from "../dist/cli/output-file.js";
 import { loadDataset } from "../dist/datasets/load.js";
 import { usableCores } from "../dist/models/embedded/cores.js";
 import { resolveModel } from "../dist/models/embedded/files/resolve.js";
-import { chooseStrategy } from "../dist/session/plan.js";
+import { chooseStrategy } from "../dist/session/session.js";
 import { Journal, recordsOf } from "../dist/storage/journal.js";
 import { seedFor } from "../dist/support/digest.js";
 import { shortHash } from "../dist/support/hash.js";

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { EvaluateOptions } from "./eval/options.js";
+import type { EvaluateOptions } from "./eval/option-rows.js";
 import type { DataSource } from "./eval/plan/load-data.js";
 import type { Summary } from "./eval/results/summary.js";
 

@@ -1,5 +1,5 @@
 import { type Script, ScriptedModel, type ScriptedOptions } from "./models/scripted.js";
-import { handleFor, type ModelHandle } from "./session/models.js";
+import { handleFor, type ModelHandle } from "./session/handles.js";
 import { InputError } from "./support/errors.js";
 
 export type { Script, ScriptContext, ScriptedOptions, ScriptedReply } from "./models/scripted.js";

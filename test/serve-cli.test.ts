@@ -11,7 +11,7 @@ test.each([
   [["--strategy", "cons@16", "--max-n", "8"], "--max-n is 8"],
   [["--corpus", "no-such-folder"], "The corpus no-such-folder"],
   [["--search", "no-such.mjs"], "The search module no-such.mjs"],
-  [["--prompts", "no-such.json"], "The prompts file no-such.json"],
+  [["--prompts", "no-such.json"], "Cannot read no-such.json"],
   [["--strategy", "critic:tool=python"], "--allow-code"],
   [["--max-cost", "1"], "--prices"],
   [["--allow-origin", "app.example"], "--allow-origin takes"],

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { EmbeddedModel } from "../../dist/models/embedded/embedded-model.js";
-import { handleFor } from "../../dist/session/models.js";
+import { handleFor } from "../../dist/session/handles.js";
 
 /** A loaded model, with the engine behind it in reach. */
 export async function openEngine(name, options = {}) {

@@ -1,10 +1,8 @@
 /** From a call of the AI SDK's to what a plan needs. */
+
 import type { LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { JsonSchema, ReplySettings, Tool } from "../runtime/prompt.js";
-import { checkAgainst, SOLVE_RULES } from "../session/check.js";
-import type { SolveOptions } from "../session/options.js";
-import { pick } from "../support/pick.js";
-import { checkCallOptions, mergedOptions } from "./options.js";
+import { defined, pick } from "../support/pick.js";
 
 export type SdkCall = LanguageModelV3CallOptions;
 
@@ -22,21 +20,11 @@ export function callReplySettings({
   const stop = stopSequences.filter((text) => text !== "");
   const choice = toolChoice?.type === "tool" ? { name: toolChoice.toolName } : toolChoice?.type;
   const format = responseFormat?.type === "json" ? responseFormat : undefined;
-  return mergedOptions<ReplySettings>({
+  const reply: ReplySettings = {
     tools: tools.length > 0 ? tools.map(toolOf) : undefined,
     toolChoice: tools.length > 0 ? choice : undefined,
     responseFormat: format && { schema: format.schema as JsonSchema | undefined, name: format.name },
     stop: stop.length > 0 ? stop : undefined,
-  });
-}
-
-/** The model's options, then the call's settings, then its `providerOptions.thinkfold`. */
-export function optionsOf(usual: SolveOptions, call: SdkCall, isWrapped: boolean): SolveOptions {
-  const { maxOutputTokens, abortSignal, providerOptions } = call;
-  checkAgainst({ maxOutputTokens: SOLVE_RULES.maxTokens }, { maxOutputTokens }, String);
-  return mergedOptions<SolveOptions>(
-    usual,
-    { ...pick(call, ["temperature", "topP", "topK", "seed"]), maxTokens: maxOutputTokens, signal: abortSignal },
-    checkCallOptions(providerOptions?.thinkfold ?? {}, usual, isWrapped),
-  );
+  };
+  return defined(reply);
 }

@@ -1,10 +1,13 @@
 /** `thinkfold/ai-sdk`. It takes only types from the SDK, and those that it shows come from `ai`, whichever its version. */
+
 import type { LanguageModel, LanguageModelMiddleware } from "ai";
+import { checkOptions } from "../options/row.js";
 import type { Result } from "../runtime/result.js";
-import type { ModelHandle } from "../session/models.js";
+import type { ModelHandle } from "../session/handles.js";
 import { InputError } from "../support/errors.js";
+import { defined } from "../support/pick.js";
 import { middlewareFor } from "./middleware.js";
-import { checkProviderOptions, type MiddlewareOptions, mergedOptions, type ProviderOptions } from "./options.js";
+import { type MiddlewareOptions, PROVIDER_ROWS, type ProviderOptions } from "./options.js";
 import { languageModelFor } from "./provider.js";
 
 export type { MiddlewareOptions, ProviderOptions };
@@ -29,14 +32,14 @@ function noSuchModel(): never {
 
 /** A provider whose models share these options, such as a server's `baseUrl`. */
 export function createThinkfold(shared: ProviderOptions = {}): ThinkfoldProvider {
-  checkProviderOptions(shared);
+  checkOptions(PROVIDER_ROWS, shared);
   const languageModel = (model?: string | ModelHandle, options: ProviderOptions = {}): Model => {
     if (typeof model === "object" && typeof model?.name !== "string") {
       const fix = "Give a name or a loaded model, or undefined for the default, then options.";
       throw new InputError("bad-option", `thinkfold() takes a model first. ${fix}`);
     }
-    checkProviderOptions(options);
-    return languageModelFor(model, mergedOptions(shared, options));
+    checkOptions(PROVIDER_ROWS, options);
+    return languageModelFor(model, { ...shared, ...defined(options) });
   };
   return Object.assign(languageModel, {
     specificationVersion: "v3" as const,

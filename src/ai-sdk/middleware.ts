@@ -1,19 +1,19 @@
 /** Runs a strategy over any language model of the AI SDK's. */
+
 import type { LanguageModelV3, LanguageModelV3Middleware, SharedV3Warning } from "@ai-sdk/provider";
 import { SERVER_DEFAULTS } from "../models/remote/options.js";
+import { checkOptions } from "../options/row.js";
 import type { Result } from "../runtime/result.js";
 import { endingOf } from "../session/chat-ending.js";
+import { execute } from "../session/execute.js";
 import { isLive, streamedPlan } from "../session/live.js";
-import { handleFor } from "../session/models.js";
-import type { SolveOptions } from "../session/options.js";
-import { chooseStrategy, type Plan } from "../session/plan.js";
+import type { Plan } from "../session/plan.js";
 import { planChat } from "../session/plan-chat.js";
-import { loadedPolicy } from "../session/policy-file.js";
-import { execute } from "../session/solve.js";
+import { openSession, type Session } from "../session/session.js";
 import { Queue } from "../support/queue.js";
-import { callReplySettings, optionsOf, type SdkCall } from "./call.js";
+import { callReplySettings, type SdkCall } from "./call.js";
 import { toMessages } from "./messages.js";
-import { checkMiddlewareOptions, type MiddlewareOptions } from "./options.js";
+import { MIDDLEWARE_ROWS, type MiddlewareOptions, sessionForCall } from "./options.js";
 import { replyOf, type SdkReply } from "./reply.js";
 import { type Send, streamOf } from "./stream.js";
 import { WrappedModel } from "./wrapped-model.js";
@@ -31,9 +31,9 @@ function cautionsOf({ tools = [], includeRawChunks }: SdkCall): SharedV3Warning[
   ];
 }
 
-function withLimit(options: SolveOptions): SolveOptions {
-  const isCapped = options.maxTotalTokens !== undefined || options.maxCost !== undefined;
-  return { maxTokens: isCapped ? MAX_TOKENS_UNDER_A_CAP : undefined, ...options };
+/** Even with an answer type, a length that the caller leaves unset stays the provider's. */
+function sampleLimitOf({ maxTokens, maxTotalTokens, maxCost }: Session): number {
+  return maxTokens ?? ((maxTotalTokens ?? maxCost) === undefined ? Number.POSITIVE_INFINITY : MAX_TOKENS_UNDER_A_CAP);
 }
 
 function ownReplyOf(result: Result, planned: Plan, replies: readonly SdkReply[]): SdkReply | undefined {
@@ -80,27 +80,24 @@ function detailed({ inputTokens, outputTokens }: SdkReply["usage"], replies: rea
 }
 
 export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middleware {
-  checkMiddlewareOptions(settings);
+  checkOptions(MIDDLEWARE_ROWS, settings);
   const { maxRequests = SERVER_DEFAULTS.maxRequests, streamSamples, ...usual } = settings;
-  usual.policy = loadedPolicy(usual.policy);
-  if (usual.strategy !== undefined) chooseStrategy(usual.strategy);
+  const opened = openSession(usual);
   const queue = new Queue(maxRequests);
 
   async function answer(model: LanguageModelV3, call: SdkCall, send?: Send): Promise<SdkReply> {
-    const options = withLimit(optionsOf(usual, call, true));
-    const asked = planChat(toMessages(call.prompt), callReplySettings(call), options);
+    const session = sessionForCall(opened, call, MIDDLEWARE_ROWS);
+    const asked = planChat(toMessages(call.prompt), callReplySettings(call), session);
     const planned = send ? streamedPlan(asked) : asked;
-    const seeded = options.seed !== undefined;
+    const seeded = session.seed !== undefined;
     const onPart = isLive(planned) ? send : undefined;
     const streams = streamSamples ?? send !== undefined;
     const wrapped = new WrappedModel(model, { call, streams, seeded, queue, onPart });
-    const handle = handleFor(wrapped, { name: model.modelId });
-    // Even with an answer type, a length that the caller leaves unset stays the provider's.
-    const { maxTokens = Number.POSITIVE_INFINITY } = options;
+    const generator = { name: model.modelId, identity: model.modelId, model: wrapped };
     const result = await execute({
       ...planned,
       isRelayed: onPart !== undefined,
-      options: { ...options, maxTokens, model: handle },
+      session: { ...session, generator, maxTokens: sampleLimitOf(session) },
     });
 
     const ours = replyOf(result, planned, [...wrapped.warnings, ...(result.usage.calls > 1 ? cautionsOf(call) : [])]);

@@ -1,20 +1,20 @@
 /** One of our models, with a strategy, as a language model of the AI SDK's. */
+
 import type { LanguageModelV3, SharedV3Warning } from "@ai-sdk/provider";
+import { checkOptions } from "../options/row.js";
 import { REASONING_EFFORTS } from "../runtime/prompt.js";
-import { checkSolveOptions } from "../session/check.js";
-import { DEFAULT_MODEL } from "../session/defaults.js";
+import { execute } from "../session/execute.js";
+import type { ModelHandle } from "../session/handles.js";
 import { isLiveText, streamedPlan } from "../session/live.js";
-import type { ModelHandle } from "../session/models.js";
-import type { SolveOptions } from "../session/options.js";
-import { chooseStrategy } from "../session/plan.js";
+import { SOLVE_ROWS } from "../session/options/table.js";
 import { planChat } from "../session/plan-chat.js";
-import { loadedPolicy } from "../session/policy-file.js";
-import { execute } from "../session/solve.js";
+import { openSession, type Session } from "../session/session.js";
+import { defined } from "../support/pick.js";
 import { attachmentOf } from "./attachments.js";
-import { callReplySettings, optionsOf, type SdkCall } from "./call.js";
+import { callReplySettings, type SdkCall } from "./call.js";
 import { sendLive } from "./live-reply.js";
 import { toMessages } from "./messages.js";
-import { mergedOptions, type ProviderOptions } from "./options.js";
+import { PROVIDER_ROWS, type ProviderOptions, sessionForCall } from "./options.js";
 import { replyOf, type SdkReply } from "./reply.js";
 import { type Send, streamOf } from "./stream.js";
 
@@ -24,7 +24,7 @@ const PENALTIES = [
 ] as const;
 
 /** Version 7 of the SDK has a setting of its own for these two options. */
-function reasoningOf({ reasoning }: SdkCall & { reasoning?: unknown }): SolveOptions {
+function reasoningOf({ reasoning }: SdkCall & { reasoning?: unknown }): Pick<Session, "thinking" | "reasoningEffort"> {
   if (reasoning === "none") return { thinking: false };
   const nearest = reasoning === "minimal" ? "low" : reasoning === "xhigh" ? "high" : reasoning;
   return { reasoningEffort: REASONING_EFFORTS.find((effort) => effort === nearest) };
@@ -45,15 +45,15 @@ function warningsOf(call: SdkCall, isRemote: boolean): SharedV3Warning[] {
   return warnings;
 }
 
-async function answer(usual: SolveOptions, call: SdkCall, send?: Send): Promise<SdkReply> {
-  const options = optionsOf(mergedOptions(usual, reasoningOf(call)), call, false);
-  const isRemote = options.baseUrl !== undefined;
+async function answer(usual: Session, call: SdkCall, send?: Send): Promise<SdkReply> {
+  const session = sessionForCall({ ...usual, ...defined(reasoningOf(call)) }, call, PROVIDER_ROWS);
+  const isRemote = session.baseUrl !== undefined;
   const penalties = PENALTIES.flatMap(([name, field]) => (call[name] && isRemote ? [[field, call[name]]] : []));
   const reply = {
     ...callReplySettings({ ...call, tools: call.tools?.filter(({ type }) => type === "function") }),
     ...(penalties.length > 0 ? { extraBody: Object.fromEntries(penalties) } : {}),
   };
-  const asked = planChat(toMessages(call.prompt, attachmentOf), reply, options);
+  const asked = planChat(toMessages(call.prompt, attachmentOf), reply, session);
   const planned = send ? streamedPlan(asked) : asked;
   const warnings = warningsOf(call, isRemote);
   if (!send || !isLiveText(planned)) return replyOf(await execute(planned), planned, warnings);
@@ -64,16 +64,14 @@ async function answer(usual: SolveOptions, call: SdkCall, send?: Send): Promise<
 }
 
 export function languageModelFor(model: string | ModelHandle | undefined, settings: ProviderOptions): LanguageModelV3 {
-  checkSolveOptions({ ...settings, model });
-  const options = { ...settings, model, policy: loadedPolicy(settings.policy) };
-  if (options.strategy !== undefined) chooseStrategy(options.strategy);
-  const unnamed = options.baseUrl === undefined ? DEFAULT_MODEL : new URL(options.baseUrl).host;
+  checkOptions(SOLVE_ROWS, { model });
+  const session = openSession({ ...settings, model });
   return {
     specificationVersion: "v3",
     provider: "thinkfold",
-    modelId: typeof model === "object" ? model.name : (model ?? unnamed),
+    modelId: session.generator.name || new URL(session.baseUrl as string).host,
     supportedUrls: {},
-    doGenerate: (call) => answer(options, call),
-    doStream: (outer) => streamOf(outer, (call, send) => answer(options, call, send)),
+    doGenerate: (call) => answer(session, call),
+    doStream: (outer) => streamOf(outer, (call, send) => answer(session, call, send)),
   };
 }

@@ -1,4 +1,5 @@
 /** A result in the AI SDK's shapes. */
+
 import type {
   JSONObject,
   LanguageModelV3Content,
@@ -7,7 +8,8 @@ import type {
   SharedV3Warning,
 } from "@ai-sdk/provider";
 import * as z from "zod/mini";
-import type { Result, Usage } from "../runtime/result.js";
+import type { Result } from "../runtime/result.js";
+import type { Usage } from "../runtime/usage.js";
 import { type ChatEnding, callIdOf, endingOf } from "../session/chat-ending.js";
 import type { Plan } from "../session/plan.js";
 

@@ -1,4 +1,5 @@
-import type { Ballot, TallyEntry } from "../runtime/result.js";
+import type { Ballot } from "../runtime/ballot.js";
+import type { TallyEntry } from "../runtime/result.js";
 
 export interface Group extends TallyEntry {
   /** Indices of the ballots that gave this answer. */

@@ -1,24 +1,18 @@
-import type { FieldRules } from "../answers/schema/field-rules.js";
+import { checkFieldRules } from "../answers/schema/check-rules.js";
 import { loadDataset } from "../datasets/load.js";
-import { answerRows, type BatchResult, type RowOutcome } from "../eval/batch/answer-rows.js";
-import { Corrections } from "../eval/execute/corrections.js";
+import { answerRows, type BatchOptions, type BatchResult, type RowOutcome } from "../eval/batch/answer-rows.js";
 import { isFailure } from "../eval/execute/failures.js";
-import { spendingFor } from "../eval/execute/model-under-test.js";
-import { checkEvaluateOptions, DEFAULTS } from "../eval/options.js";
-import type { JsonSchema } from "../runtime/prompt.js";
-import { bareNames, type NamedModel } from "../session/named-model.js";
-import type { CorrectionOptions } from "../session/options.js";
-import { plan } from "../session/plan.js";
-import { loadedPolicy } from "../session/policy-file.js";
+import { ASK_INPUT_ROWS } from "../eval/option-rows.js";
+import { checkOptions, namesIn, type OptionValuesOf } from "../options/row.js";
+import { strategyOf } from "../session/plan.js";
+import type { Session } from "../session/session.js";
 import { InputError, ThinkfoldError } from "../support/errors.js";
 import { whole } from "../support/format.js";
 import { pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
-import type { ModelSource } from "../verifiers/model-source.js";
-import type { AskFlags } from "./ask.js";
 import { checkWritable, isSameFile } from "./output-file.js";
-import { Progress } from "./progress.js";
+import type { Progress } from "./progress.js";
 import { outputFormatOf, renderRows } from "./rows-output.js";
 import { isVersion1Output } from "./rows-output-v1.js";
 
@@ -36,39 +30,38 @@ function warn(warnings: readonly string[]): void {
   for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
 }
 
-export async function askRows(
-  flags: Omit<AskFlags, "schema" | "fields" | "critic" | "prompts"> &
-    CorrectionOptions & { input: string; out: string; schema: JsonSchema | undefined; fields?: FieldRules | undefined },
-  model: NamedModel,
-  models: ModelSource,
-  signal: AbortSignal,
-): Promise<void> {
-  const { input, out, json, schema, strategy, seed = DEFAULTS.seed } = flags;
-  const policy = loadedPolicy(flags.policy);
-  const reading = pick(flags, ["questionColumn", "idColumn", "template", "answerType", "choices", "encoding"]);
-  checkEvaluateOptions({ ...reading, concurrency: flags.concurrency }, asFlag);
-  plan("?", { strategy, policy, schema, fields: flags.fields, verifier: flags.verifier });
-  const { verifier, sharedBudget } = await spendingFor(flags, models);
-  const corrections = await Corrections.open(flags, bareNames({}));
+type RowsOptions = Omit<BatchOptions, "render" | "isVersion1Output"> &
+  OptionValuesOf<typeof ASK_INPUT_ROWS> & { input: string; json: boolean | undefined };
+
+export async function askRows(options: RowsOptions, session: Session, progress: Progress): Promise<void> {
+  const { input, out, json, schema } = options;
+  const reading = pick(options, ["questionColumn", "idColumn", "template", "answerType", "choices", "encoding"]);
+  checkOptions(ASK_INPUT_ROWS, pick(options, namesIn(ASK_INPUT_ROWS)), asFlag);
+  // Refused now, and not once for each row.
+  strategyOf({ type: "text" }, session);
+  checkFieldRules(session.fields, { json: session.schema?.json });
   const format = outputFormatOf(out);
   if (!format) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
   await checkWritable(out, "--out");
   // The output has none of the input's title lines, delimiter or encoding.
   if (await isSameFile(input, out)) throw new InputError("bad-option", "--out is the input itself. Name another file.");
 
-  const progress = new Progress();
-  const watch = { signal, onEvent: progress.onEvent };
+  const watch = { signal: session.signal, onEvent: progress.onEvent };
   let batch: BatchResult;
   try {
     const dataset = await loadDataset(input, { ...reading, ...watch, withoutAnswers: true });
     warn(dataset.warnings);
     const { questions: rows, columnNames: columns = Object.keys(rows[0]?.columns ?? {}) } = dataset;
     const output = { format, rows, columns, isTyped: schema !== undefined };
-    batch = await answerRows(dataset, {
-      ...{ ...flags, ...watch, policy, verifier, sharedBudget, corrections, model, seed },
-      render: (outcomes) => renderRows(output, outcomes),
-      isVersion1Output: (text, answerOf) => isVersion1Output(output, text, answerOf),
-    });
+    batch = await answerRows(
+      dataset,
+      {
+        ...{ ...options, ...watch },
+        render: (outcomes) => renderRows(output, outcomes),
+        isVersion1Output: (text, answerOf) => isVersion1Output(output, text, answerOf),
+      },
+      session,
+    );
   } finally {
     progress.clear();
   }

@@ -1,48 +1,27 @@
-import type { ColumnOptions } from "../eval/options.js";
-import type { EngineOptions } from "../models/embedded/launch.js";
-import { SERVER_OPTIONS } from "../models/remote/options.js";
-import { checkEngineOptions, checkSolveOptions } from "../session/check.js";
-import { onEngine, toolsFor } from "../session/correction-tools.js";
-import type { LoadedModel } from "../session/models.js";
-import { loadNamed, modelSource } from "../session/named-model.js";
-import type { SolveOptions } from "../session/options.js";
+import { checkOptions, namesIn } from "../options/row.js";
+import { toolsFor } from "../session/correction-tools.js";
+import { execute } from "../session/execute.js";
+import { type LoadedOpenModel, loadNamed } from "../session/models.js";
 import { plan } from "../session/plan.js";
-import { execute, withValue } from "../session/solve.js";
-import { verifierHandle } from "../session/verifiers.js";
+import { openSession } from "../session/session.js";
+import { withValue } from "../session/solve.js";
 import { writeAtomically } from "../storage/write-atomically.js";
-import { InputError } from "../support/errors.js";
-import { omit } from "../support/pick.js";
+import { badOption, InputError } from "../support/errors.js";
+import { omit, pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
-import { chosenModel, readConfig } from "./config.js";
-import { type AidFlags, readAids } from "./correction-flags.js";
+import { ASK_ROWS, EXPLAIN_ROWS, INPUT_ROWS } from "./command-rows.js";
+import { chosenModel } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
+import { type FlagsOf, readFlags } from "./read-flags.js";
 import { readQuestion } from "./read-question.js";
-import { readFieldRules, readSchemaFile } from "./schema-file.js";
 import { showResult } from "./show-result.js";
 
-export interface AskFlags
-  extends Omit<SolveOptions, keyof AidFlags | "fields">,
-    AidFlags,
-    EngineOptions,
-    Omit<ColumnOptions, "answerColumn"> {
+export type AskFlags = FlagsOf<typeof ASK_ROWS & typeof EXPLAIN_ROWS & typeof INPUT_ROWS> & {
   model?: string;
   strategy?: string;
-  verifier?: string;
-  /** A file's path. */
-  schema?: string;
-  /** JSON, or a file's path. */
-  fields?: string;
-  config?: string;
-  json?: boolean;
-  explain?: boolean;
-  html?: string;
-  input?: string;
-  out?: string;
-  overwrite?: boolean;
-  concurrency?: number;
-}
+};
 
 /** Between double quotes a shell turns "at $3 each" into "at  each". */
 const LOST_TO_SHELL = /[a-z] {2}[a-z]/;
@@ -56,47 +35,37 @@ function refuseAny(given: Record<string, unknown>, problem: string): void {
 }
 
 export async function ask(typed: string | undefined, flags: AskFlags, interruptible: () => AbortSignal): Promise<void> {
-  const { json, explain, html, config, device, threads, cacheTokens, ...rest } = flags;
-  const { input, out, overwrite, concurrency, template, questionColumn, idColumn, ...given } = rest;
-  const engineOptions = { device, threads, cacheTokens };
-  checkEngineOptions(engineOptions, asFlag);
-  const names = await readConfig(config, given);
-  const named = chosenModel(names, given.model, given);
-  const schema = flags.schema === undefined ? undefined : await readSchemaFile(flags.schema, flags.encoding);
-  const fields = flags.fields === undefined ? undefined : await readFieldRules(flags.fields, flags.encoding);
-  const aids = await readAids(flags, names);
-  const options = { ...named.sampling, prices: named.prices, ...omit(given, SERVER_OPTIONS), ...aids, schema, fields };
-  checkSolveOptions(options, asFlag);
-  const models = modelSource(names, engineOptions);
+  const { json, explain, html, input, out } = flags;
+  const { options: all, names } = await readFlags(flags);
+  const given = omit(all, [...namesIn(EXPLAIN_ROWS), ...namesIn(INPUT_ROWS)]);
+  checkOptions(ASK_ROWS, given, asFlag);
+  const named = chosenModel(names, flags.model, flags);
+  const progress = new Progress();
+  const model = { ...named, prices: flags.prices ?? named.prices };
+  const session = openSession({ ...given, model, onEvent: progress.onEvent }, asFlag, names);
   if (input !== undefined) {
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
-    if (out === undefined) throw new InputError("bad-option", "--input needs --out, the file for the answers.");
+    if (out === undefined) throw badOption("out", "--input needs --out, the file for the answers.");
     return (await import("./ask-rows.js")).askRows(
-      { ...flags, ...aids, input, out, schema, fields },
-      named,
-      models,
-      interruptible(),
+      { ...all, json, model, input, out },
+      { ...session, signal: interruptible() },
+      progress,
     );
   }
-  refuseAny(
-    { out, overwrite, concurrency, template, questionColumn, idColumn },
-    "is for a file of questions. Add --input FILE",
-  );
+  refuseAny(pick(flags, namesIn(INPUT_ROWS)), "is for a file of questions. Add --input FILE");
 
   const question = typed ?? (await readQuestion(flags.encoding));
-  const planned = plan(question, options);
+  const planned = plan(question, session);
   if (html !== undefined) await checkWritable(html, "--html");
 
-  const progress = new Progress();
-  const watch = { signal: interruptible(), onEvent: progress.onEvent };
-  let model: LoadedModel | undefined;
+  const signal = interruptible();
+  let generator: LoadedOpenModel | undefined;
   try {
-    const verifier = flags.verifier === undefined ? undefined : await verifierHandle(flags.verifier, models, watch);
     // Opened before the model, so that a fault never waits for a download.
+    await session.verifier?.({ ...session, signal });
     await toolsFor(planned);
-    const critic = aids.critic && (await onEngine(aids.critic, engineOptions));
-    model = await loadNamed(named, { ...engineOptions, ...watch });
-    const ready = { ...planned, asked: given, options: { ...options, ...watch, model, verifier, critic } };
+    generator = await loadNamed(model, { ...session, signal });
+    const ready = { ...planned, session: { ...session, signal, generator } };
     const { result, table, page } =
       explain || html !== undefined
         ? await (await import("./explain.js")).explain(ready, html !== undefined)
@@ -112,6 +81,6 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
     }
   } finally {
     progress.clear();
-    await model?.close();
+    await generator?.close();
   }
 }

@@ -1,21 +1,33 @@
 /** `thinkfold.json` gives names to models, each with its server, sampling, prices and group. */
+
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
+import { prices } from "../eval/store/records.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkAgainst, checkHasServer, modelFields, SERVER_RULES } from "../session/check.js";
+import { checkOptions, type OptionTable } from "../options/row.js";
+import { TEXT } from "../options/rules.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { bareNames, type ModelNames } from "../session/named-model.js";
+import { checkHasServer } from "../session/options/conflicts.js";
+import { SAMPLING_ROWS, SERVER_ROWS } from "../session/options/model-rows.js";
 import { InputError } from "../support/errors.js";
-import { pick } from "../support/pick.js";
+import { omit, pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
 import { readSmallJson } from "../tables/small-file.js";
 
 const DEFAULT_FILE = "thinkfold.json";
 const MAX_BYTES = 10_000_000;
 
-// A key belongs in the environment: this file is often committed.
-const { apiKey: _, ...fields } = modelFields as typeof modelFields & { apiKey: unknown };
+const optional = (rows: OptionTable): Record<string, z.ZodMiniType> =>
+  Object.fromEntries(Object.entries(rows).map(([name, { rule }]) => [name, z.optional(z.custom(rule.accepts))]));
+
+const fields = {
+  // A key belongs in the environment: this file is often committed.
+  ...optional({ ...omit(SERVER_ROWS, ["apiKey"]), group: { rule: TEXT } }),
+  sampling: z.optional(z.strictObject(optional(SAMPLING_ROWS))),
+  prices: z.optional(prices),
+};
 const config = z.strictObject({
   models: z.optional(z.record(z.string(), z.strictObject({ model: z.string(), ...fields }))),
 });
@@ -28,7 +40,7 @@ export async function readConfig(
   given: string | undefined,
   server: ServerOptions & { encoding?: string | undefined } = {},
 ): Promise<ModelNames> {
-  checkAgainst(SERVER_RULES, pick(server, SERVER_OPTIONS), asFlag);
+  checkOptions(SERVER_ROWS, pick(server, SERVER_OPTIONS), asFlag);
   const path = given ?? DEFAULT_FILE;
   const value = given === undefined && !existsSync(path) ? {} : readSmallJson(path, MAX_BYTES, server.encoding);
   const parsed = config.safeParse(value);

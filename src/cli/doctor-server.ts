@@ -9,7 +9,7 @@ import type { ModelTraits } from "../runtime/model.js";
 import { modelFor } from "../session/models.js";
 import type { NamedModel } from "../session/named-model.js";
 import { STRATEGIES } from "../strategies/registry.js";
-import { abilitiesFor, parseStrategy } from "../strategies/spec.js";
+import { abilitiesFor, parseStrategy, verifierNeeder } from "../strategies/spec.js";
 import { whole } from "../support/format.js";
 import { groupBy } from "../support/group-by.js";
 import { printable, printableLines } from "../support/printable.js";
@@ -34,10 +34,12 @@ const CONTINUATIONS: Record<ServerFindings["continuation"], string> = {
 const TEXT_WIDTH = 84;
 
 function verdictsOn(traits: ModelTraits): Verdict[] {
-  return STRATEGIES.filter(({ mark }) => !mark).map(({ name, verified = false, needs = [] }) => {
-    const reason = refusalOf(abilitiesFor(parseStrategy(name)), traits) ?? null;
-    const approximate = reason === null && needs.some((signal) => LENS_SIGNALS.includes(signal));
-    return { name, runs: reason === null, reason, needsVerifier: verified, approximate };
+  return STRATEGIES.filter(({ mark }) => !mark).map(({ name }) => {
+    const strategy = parseStrategy(name);
+    const needs = abilitiesFor(strategy);
+    const reason = refusalOf(needs, traits) ?? null;
+    const approximate = reason === null && LENS_SIGNALS.some((signal) => needs.includes(signal));
+    return { name, runs: reason === null, reason, needsVerifier: verifierNeeder(strategy) !== undefined, approximate };
   });
 }
 

@@ -5,9 +5,10 @@ import { findCachedModel } from "../models/embedded/files/resolve.js";
 import type { EngineOptions, Loaded } from "../models/embedded/launch.js";
 import { freeMemory } from "../models/embedded/memory.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkEngineOptions } from "../session/check.js";
+import { checkOptions } from "../options/row.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
-import { ENGINE_OPTIONS, handleFor } from "../session/models.js";
+import { handleFor } from "../session/handles.js";
+import { ENGINE_OPTIONS, ENGINE_ROWS } from "../session/options/model-rows.js";
 import { solve } from "../session/solve.js";
 import { cacheFolder, hubFolder } from "../storage/cache-folders.js";
 import { messageOf, ThinkfoldError } from "../support/errors.js";
@@ -85,7 +86,7 @@ function modelRows(model: ModelReport): [string, string][] {
 export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<void> {
   const { json = false, config, model: name } = flags;
   const engineOptions = pick(flags, ENGINE_OPTIONS);
-  checkEngineOptions(engineOptions, asFlag);
+  checkOptions(ENGINE_ROWS, engineOptions, asFlag);
   // A broken thinkfold.json must not keep the machine from being checked.
   const isNamed = name !== undefined || SERVER_OPTIONS.some((option) => flags[option] !== undefined);
   const named = isNamed ? chosenModel(await readConfig(config, flags), name, flags) : undefined;

@@ -1,7 +1,9 @@
 /** The commands `eval`, `replay` and `report`. */
+
 import { join } from "node:path";
 import type { Dataset } from "../datasets/dataset.js";
-import { checkEvaluateOptions, checkReplayOptions, type EvaluateOptions, type ReplayOptions } from "../eval/options.js";
+import type { EVAL_ROWS, EvaluateOptions, REPLAY_ROWS, ReplayOptions } from "../eval/option-rows.js";
+import { checkEvaluateOptions, checkReplayOptions } from "../eval/options.js";
 import { loadData } from "../eval/plan/load-data.js";
 import { type WorstBill, worstBill } from "../eval/plan/worst-bill.js";
 import type { Summary } from "../eval/results/summary.js";
@@ -9,48 +11,28 @@ import { runEvaluation, sweepFor } from "../eval/run-evaluation.js";
 import { runReplay } from "../eval/run-replay.js";
 import { readReport } from "../eval/store/stored-report.js";
 import { reportInto } from "../evaluate.js";
-import { SERVER_OPTIONS } from "../models/remote/options.js";
+import type { OptionValuesOf } from "../options/row.js";
 import { sortFolders } from "../report/annotation/read.js";
 import { InputError, ThinkfoldError } from "../support/errors.js";
 import { whole } from "../support/format.js";
 import { omit, pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
+import type { DRY_RUN_ROWS, REPORT_ROWS } from "./command-rows.js";
 import { chosenModel, readConfig, withNamedJudge } from "./config.js";
-import { type AidFlags, readAids } from "./correction-flags.js";
 import { columns, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
 import { Progress } from "./progress.js";
+import { type FlagsOf, readFlags } from "./read-flags.js";
 import { reportTrainings } from "./report-trainings.js";
-import { readFieldRules, readSchemaFile } from "./schema-file.js";
 import { showBill, showSummary } from "./show-summary.js";
 
-interface SharedFlags {
-  strategy?: string[];
-  config?: string;
-  json?: boolean;
-}
-
-export interface EvalFlags
-  extends SharedFlags,
-    AidFlags,
-    Omit<EvaluateOptions, "models" | "references" | "strategies" | "schema" | "fields" | keyof AidFlags> {
-  /** A file's path. */
-  schema?: string;
-  /** JSON, or a file's path. */
-  fields?: string;
-  model?: string[];
-  reference?: string[];
-  dryRun?: boolean;
-}
-
-export type ReplayFlags = SharedFlags & Omit<ReplayOptions, "strategies">;
-
-export interface ReportFlags {
-  out?: string;
-  margin?: number;
-  json?: boolean;
-}
+export type EvalFlags = FlagsOf<Omit<typeof EVAL_ROWS, "models" | "references"> & typeof DRY_RUN_ROWS> & {
+  models?: string[];
+  references?: string[];
+};
+export type ReplayFlags = FlagsOf<typeof REPLAY_ROWS>;
+export type ReportFlags = OptionValuesOf<typeof REPORT_ROWS>;
 
 const PREVIEW_ROWS = 10;
 
@@ -111,16 +93,14 @@ function checkSomeRan({ rows }: Summary, verifier: EvalFlags["verifier"]): void 
 }
 
 export async function evalCommand(data: string[], flags: EvalFlags, signal: AbortSignal): Promise<void> {
-  const { model = [undefined], reference = [], strategy: strategies, config, json, dryRun: isDryRun, ...rest } = flags;
-  const names = await readConfig(config, rest);
-  const models = model.map((name) => chosenModel(names, name, rest));
+  const { dryRun: isDryRun, json, models = [undefined], references = [] } = flags;
+  const { options: read, names } = await readFlags(flags);
   const progress = new Progress();
   const options: EvaluateOptions = {
-    ...{ ...omit(rest, SERVER_OPTIONS), strategies, models, references: reference.map(names) },
-    ...(await readAids(rest, names)),
-    schema: rest.schema === undefined ? undefined : await readSchemaFile(rest.schema, rest.encoding),
-    fields: rest.fields === undefined ? undefined : await readFieldRules(rest.fields, rest.encoding),
-    ...{ scorer: withNamedJudge(rest.scorer, names), signal, onEvent: progress.onEvent },
+    ...omit(read, ["dryRun"]),
+    models: models.map((name) => chosenModel(names, name, flags)),
+    references: references.map(names),
+    ...{ scorer: withNamedJudge(flags.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);
   sweepFor(options);
@@ -139,18 +119,18 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     const summary = await runEvaluation(datasets, options, out, finish, names);
     progress.clear();
     print(summary, report, json);
-    checkSomeRan(summary, rest.verifier);
+    checkSomeRan(summary, flags.verifier);
   } finally {
     progress.clear();
   }
 }
 
 export async function replayCommand(pools: string[], flags: ReplayFlags, signal: AbortSignal): Promise<void> {
-  const { strategy: strategies, config, json, ...rest } = flags;
+  const { config, json, ...rest } = flags;
   const progress = new Progress();
   const names = await readConfig(config, pick(rest, ["encoding"]));
   const scorer = withNamedJudge(rest.scorer, names);
-  const options: ReplayOptions = { ...rest, strategies, scorer, signal, onEvent: progress.onEvent };
+  const options: ReplayOptions = { ...rest, scorer, signal, onEvent: progress.onEvent };
   checkReplayOptions(options, asFlag);
   let report: string | null = null;
   const finish = async (found: Summary): Promise<void> => {

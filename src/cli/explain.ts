@@ -1,10 +1,10 @@
 import { fateTable } from "../report/explain/fates.js";
 import { explanationPage, MAPPED_TOKENS } from "../report/explain/page.js";
 import { SIGNAL_DEFAULTS } from "../runtime/measures.js";
-import type { Task } from "../runtime/prompt.js";
 import type { Result } from "../runtime/result.js";
-import type { Plan } from "../session/plan.js";
-import { execute } from "../session/solve.js";
+import { execute } from "../session/execute.js";
+import { type Plan, taskOf } from "../session/plan.js";
+import { partsOf } from "../strategies/spec.js";
 import { printable } from "../support/printable.js";
 import { columns, shorten } from "./format.js";
 
@@ -15,15 +15,11 @@ export async function explain(
   planned: Plan,
   withPage: boolean,
 ): Promise<{ result: Result; table: string; page: string | undefined }> {
-  const options = planned.strategy.options as { g?: number; rho?: number; prefix?: number };
-  const { g = SIGNAL_DEFAULTS.g, rho = SIGNAL_DEFAULTS.rho, prefix } = options;
+  const { settings, tokens: prefix } = partsOf(planned.strategy)[0].needs.signal ?? {};
+  const { g = SIGNAL_DEFAULTS.g, rho = SIGNAL_DEFAULTS.rho } = settings ?? {};
   const lens = { g, rho, everyLayerUntil: Math.max(MAPPED_TOKENS, prefix ?? 0) };
-  let task: Task | undefined;
-  const result = await execute(planned, (settings) => {
-    task = settings.task;
-    return withPage ? { ...settings, trace: lens } : settings;
-  });
-  const { question, key } = task as Task;
+  const result = await execute(withPage ? { ...planned, session: { ...planned.session, trace: lens } } : planned);
+  const { question, key } = taskOf(planned, false);
   const { header, rows } = fateTable(result, key);
   return {
     result,

@@ -1,62 +1,47 @@
-import { InvalidArgumentError, Option } from "commander";
-import { ANSWER_TYPES } from "../answers/answer-type.js";
-import { GOLD_LISTS } from "../datasets/golds/gold.js";
-import { suggestion } from "../support/suggest.js";
-import { ENCODING_NAMES, isEncoding } from "../tables/decode-text.js";
+/** Flags, made from rows of options. Their ranges are checked where the library checks its own options. */
 
-/** Ranges are checked where the library checks its own options. */
-export function numberFlag(flags: string, help: string): Option {
-  return new Option(flags, help).argParser((text) => {
-    if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("Give a number.");
-    return Number(text);
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Door, OptionRow, OptionTable } from "../options/row.js";
+import { BOOLEAN, STRING } from "../options/rules.js";
+import { messageOf } from "../support/errors.js";
+import { asFlag } from "../support/suggest.js";
+
+export const JSON_ROW = { rule: BOOLEAN, flag: "", help: "print one JSON value and nothing else" } as const;
+export const CONFIG_ROW = {
+  rule: STRING,
+  flag: "<file>",
+  help: "names for models (default: thinkfold.json, if there is one)",
+} as const;
+
+/** The flags that most commands have. */
+export const COMMON_ROWS = { config: CONFIG_ROW, json: JSON_ROW };
+
+function flagOf(name: string, row: OptionRow, door: Door | undefined): Option {
+  const { rule, flag, flagName = asFlag(name), repeats, group = "Options:" } = row;
+  const help = (door && row.helpAt?.[door]) ?? row.help;
+  const words = rule.words ? `${rule.words.join(", ")}: ` : "";
+  const option = new Option(`${flagName} ${flag}`.trim(), `${words}${help}${repeats ? "; repeat it for more" : ""}`);
+  option.attributeName = () => name;
+  option.helpGroup(group);
+  if (flag === "") return option;
+  return option.argParser((text, earlier: unknown = []) => {
+    if (repeats) return [...(earlier as string[]), text];
+    try {
+      return rule.parse ? rule.parse(text) : text;
+    } catch (error) {
+      throw new InvalidArgumentError(messageOf(error));
+    }
   });
 }
 
-function pick(text: string, words: readonly string[]): string {
-  const word = text.toLowerCase();
-  if (!words.includes(word)) throw new InvalidArgumentError(suggestion(word, words));
-  return word;
+/** Its action gets each flag's value under the name of its row. */
+export function addFlags(command: Command, rows: OptionTable, door?: Door): Command {
+  for (const [name, row] of Object.entries(rows))
+    if (row.flag !== undefined) command.addOption(flagOf(name, row, door));
+  return command;
 }
 
-export function wordFlag(flags: string, help: string, words: readonly string[]): Option {
-  return new Option(flags, `${words.join(", ")}: ${help}`).argParser((text) => pick(text, words));
-}
-
-export function switchFlag(name: string, help: string): Option {
-  return new Option(`${name} <on|off>`, help).argParser((text) => pick(text, ["on", "off"]) === "on");
-}
-
-export function answerTypeFlag(): Option {
-  return wordFlag("--answer-type <type>", "guessed when absent", ANSWER_TYPES);
-}
-
-export function schemaFlag(): Option {
-  return new Option("--schema <file>", "a JSON Schema: the answer fits it, and each field has its own vote");
-}
-
-export function fieldsFlag(): Option {
-  const example = '{"note": "ignore", "total": {"tolerance": 0.01}}';
-  return new Option("--fields <rules>", `how fields vote, as JSON or a JSON file: ${example}`);
-}
-
-export function goldListsFlag(): Option {
-  return wordFlag(
-    "--gold-lists <meaning>",
-    "in a list of gold answers any item is right, or the whole list",
-    GOLD_LISTS,
-  );
-}
-
-export function encodingFlag(): Option {
-  const help = "of the text files read, such as windows-1252 (default: UTF-8, or what a byte-order mark says)";
-  return new Option("--encoding <name>", help).argParser((name) => {
-    if (!isEncoding(name)) throw new InvalidArgumentError(`Give ${ENCODING_NAMES}.`);
-    return name;
-  });
-}
-
-export function choicesFlag(): Option {
-  return new Option("--choices <A,B>", "the allowed answers: letters or labels").argParser((text) =>
-    text.split(",").map((choice) => choice.trim()),
-  );
+/** The same rows under one heading. Default: the first. */
+export function grouped<Table extends OptionTable>(rows: Table, group?: string): Table {
+  return Object.fromEntries(Object.entries(rows).map(([name, row]) => [name, { ...row, group }])) as Table;
 }

@@ -1,4 +1,4 @@
-import type { EvaluationEvent } from "../eval/options.js";
+import type { EvaluationEvent } from "../eval/option-rows.js";
 import type { ProgressEvent } from "../runtime/events.js";
 import { isDefaultModel, SMALLER_MODEL } from "../session/defaults.js";
 import { formatBytes, whole } from "../support/format.js";

@@ -1,10 +1,10 @@
-import { MAX_CHARACTERS } from "../session/check.js";
+import { MAX_PROMPT_CHARACTERS } from "../session/check.js";
 import { InputError } from "../support/errors.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { decodeText } from "../tables/decode-text.js";
 
 /** No encoding takes more than four bytes for a character. */
-const MAX_BYTES = 4 * MAX_CHARACTERS;
+const MAX_BYTES = 4 * MAX_PROMPT_CHARACTERS;
 
 /** The question on standard input. */
 export async function readQuestion(encoding: string | undefined): Promise<string> {
@@ -16,7 +16,7 @@ export async function readQuestion(encoding: string | undefined): Promise<string
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     size += chunk.length;
     if (size > MAX_BYTES) {
-      throw new InputError("bad-question", `The question is over ${MAX_CHARACTERS} characters. Shorten it.`);
+      throw new InputError("bad-question", `The question is over ${MAX_PROMPT_CHARACTERS} characters. Shorten it.`);
     }
     chunks.push(chunk);
   }

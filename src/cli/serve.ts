@@ -1,50 +1,25 @@
 import { once } from "node:events";
 import { setFlagsFromString } from "node:v8";
-import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS } from "../models/remote/options.js";
+import { checkOptions, namesIn } from "../options/row.js";
 import { KEY_VARIABLE, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "../server/defaults.js";
+import { SERVE_OPTIONS, SERVE_ROWS } from "../server/option-rows.js";
 import { RunningServer } from "../server/server.js";
 import type { ServeSettings } from "../server/settings.js";
-import { between, checkAgainst, checkEngineOptions, checkSolveOptions, wholeNumber } from "../session/check.js";
-import { ENGINE_OPTIONS } from "../session/models.js";
-import { modelSource, type NamedModel } from "../session/named-model.js";
-import type { SolveOptions } from "../session/options.js";
-import { loadedPolicy, policyOf } from "../session/policy-file.js";
-import { fitToModel } from "../session/policy-fit.js";
-import { type LoadedVerifier, verifierHandle } from "../session/verifiers.js";
-import { MAX_SAMPLES } from "../strategies/definition.js";
+import type { NamedModel } from "../session/named-model.js";
+import { checkHasPrices } from "../session/options/conflicts.js";
 import { InputError, oneLine } from "../support/errors.js";
 import { omit, pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
-import { chosenModel, readConfig } from "./config.js";
-import { type AidFlags, readAids } from "./correction-flags.js";
+import { chosenModel } from "./config.js";
 import { Progress } from "./progress.js";
+import { type FlagsOf, readFlags } from "./read-flags.js";
 
-const RULES = {
-  port: wholeNumber(0, 65_535),
-  maxN: wholeNumber(1, MAX_SAMPLES),
-  maxBody: between(0.001, 256),
-  concurrency: wholeNumber(1, 65_536),
-  queue: wholeNumber(0, 1e6),
-  keepAlive: between(0.01, 3600),
-  drain: between(0, 86_400),
-};
-const NUMBERS = Object.keys(RULES) as (keyof typeof RULES)[];
-const OWN = [...NUMBERS, "host", "strategy", "allowHost", "allowOrigin", "allowMediaUrls", "allowCode"] as const;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 /** V8 lets garbage reach four times the live heap. A server's live heap is small, so collecting sooner is cheap. */
 const HEAP_GROWTH = "--heap-growing-percent=30";
 
-export interface ServeFlags
-  extends Omit<SolveOptions, "model" | "verifier" | "strategy" | keyof AidFlags>,
-    AidFlags,
-    EngineOptions,
-    Partial<Pick<ServeSettings, (typeof OWN)[number]>> {
-  model?: string[];
-  verifier?: string[];
-  config?: string;
-  json?: boolean;
-}
+export type ServeFlags = FlagsOf<typeof SERVE_ROWS>;
 
 const log = (line: string): void => void process.stderr.write(`thinkfold: ${oneLine(line)}\n`);
 
@@ -62,16 +37,12 @@ function forServing(named: NamedModel): NamedModel {
 
 async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   // Here apiKey is the clients' key, so it is taken out before anything is read as the upstream's settings.
-  const { apiKey, model = [], verifier = [], config, ...rest } = omit(flags, ["critic", "prompts", "json"]);
-  checkAgainst(RULES, pick(rest, NUMBERS), asFlag);
-  const engine = pick(rest, ENGINE_OPTIONS);
-  checkEngineOptions(engine, asFlag);
+  const { apiKey, model = [], verifier = [], ...rest } = flags;
   const server = pick({ ...rest, apiKey: undefined }, SERVER_OPTIONS);
-  const options: SolveOptions = omit({ ...rest, apiKey: undefined }, [...OWN, ...ENGINE_OPTIONS, ...SERVER_OPTIONS]);
-  const names = await readConfig(config, { ...server, encoding: flags.encoding });
-  const aids = await readAids(flags, names);
-  options.prompts = aids.prompts;
-  options.policy = loadedPolicy(options.policy);
+  const { options: read, names } = await readFlags(rest);
+  checkOptions(SERVE_ROWS, read, asFlag);
+  const own = namesIn(omit(SERVE_OPTIONS, ["apiKey"]));
+  const { critic, ...options } = omit(read, own);
   const upstream = server.baseUrl === undefined ? undefined : forServing(names(""));
   if (upstream?.lensModel !== undefined && model.length !== 1) {
     throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");
@@ -80,22 +51,16 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   // With several models, a server's flags need not apply to each.
   const flagsOfEach = model.length > 1 && !upstream ? {} : server;
   const models = chosen.map((name) => forServing(chosenModel(names, name, flagsOfEach)));
-  for (const { prices } of upstream ? [upstream, ...models] : models) checkSolveOptions({ prices, ...options }, asFlag);
-  // Among several models the policy may be for one, so there each request is checked.
-  const [only] = models.length === 1 ? models : [];
-  if (typeof only?.model === "string" && only.model !== "")
-    fitToModel(policyOf(options.policy), [only.model, only.name]);
-  const verifiers = new Map<string, LoadedVerifier>();
-  for (const spec of verifier) verifiers.set(spec, await verifierHandle(spec, modelSource(names, engine)));
+  for (const { prices } of upstream ? [upstream, ...models] : models) checkHasPrices({ prices, ...options }, asFlag);
   return {
     ...SERVE_DEFAULTS,
-    ...pick(rest, OWN),
+    ...(pick(read, own) as Partial<typeof SERVE_DEFAULTS>),
     apiKey: clientsKey(apiKey),
     models,
     upstream: upstream && omit(upstream, ["lensModel"]),
-    engine,
-    verifiers,
-    critic: aids.critic && forServing(aids.critic),
+    verifiers: new Map(verifier.map((spec) => [spec, spec])),
+    critic: critic && forServing(critic),
+    names,
     options,
     log,
   };

@@ -1,4 +1,5 @@
-import type { FieldVote, Result, Round } from "../runtime/result.js";
+import type { FieldVote } from "../runtime/ballot.js";
+import type { Result, Round } from "../runtime/result.js";
 import { isKept } from "../strategies/vote.js";
 import { formatCost, whole } from "../support/format.js";
 import { printable, printableLines } from "../support/printable.js";

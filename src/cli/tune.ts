@@ -1,30 +1,21 @@
 /** The command `tune`. */
+
 import { stat } from "node:fs/promises";
 import { checkReplayOptions } from "../eval/options.js";
-import { type TuneOptions, tune } from "../eval/tuning/tune.js";
-import { between, checkAgainst, wholeNumber } from "../session/check.js";
+import { tune } from "../eval/tuning/tune.js";
+import { checkOptions, type OptionValuesOf } from "../options/row.js";
 import { POLICY_VERSION, type PolicyFile, policyOf } from "../session/policy-file.js";
 import { writeAtomically } from "../storage/write-atomically.js";
 import { InputError } from "../support/errors.js";
 import { printable } from "../support/printable.js";
 import { asFlag, quote } from "../support/suggest.js";
+import { DEFAULT_POLICY_FILE, TUNE_ROWS } from "./command-rows.js";
 import { readConfig, withNamedJudge } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { Progress } from "./progress.js";
 import { showTuning } from "./show-tuning.js";
 
-export interface TuneFlags extends TuneOptions {
-  out: string;
-  config?: string;
-  json?: boolean;
-}
-
-const RULES = {
-  tokens: between(1, 1e12),
-  accuracy: between(0, 1),
-  folds: wholeNumber(2, 100),
-  shuffles: wholeNumber(1, 1000),
-};
+export type TuneFlags = OptionValuesOf<typeof TUNE_ROWS>;
 
 /** A slip in `--out` must not cost a pool. */
 async function checkReplaceable(out: string): Promise<void> {
@@ -40,8 +31,8 @@ async function checkReplaceable(out: string): Promise<void> {
 }
 
 export async function tuneCommand(pools: string[], flags: TuneFlags, signal: AbortSignal): Promise<void> {
-  const { out, config, json, tokens, accuracy, folds, model, ...reading } = flags;
-  checkAgainst(RULES, { tokens, accuracy, folds, shuffles: reading.shuffles }, asFlag);
+  const { out = DEFAULT_POLICY_FILE, config, json, tokens, accuracy, folds, model, ...reading } = flags;
+  checkOptions(TUNE_ROWS, flags, asFlag);
   checkReplayOptions(reading, asFlag);
   if (tokens !== undefined && accuracy !== undefined) {
     throw new InputError("bad-option", "--tokens and --accuracy each set the effort. Give one.");

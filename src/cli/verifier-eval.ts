@@ -3,19 +3,14 @@
 import type { GoldLists } from "../datasets/golds/gold.js";
 import type { EngineOptions } from "../models/embedded/launch.js";
 import type { ServerOptions } from "../models/remote/options.js";
-import { CostBudget, type Prices } from "../runtime/limits/cost-budget.js";
-import {
-  between,
-  checkAgainst,
-  checkEngineOptions,
-  checkHasPrices,
-  SOLVE_RULES,
-  wholeNumber,
-} from "../session/check.js";
-import { ENGINE_OPTIONS } from "../session/models.js";
-import { modelSource } from "../session/named-model.js";
+import { checkOptions } from "../options/row.js";
+import { CostBudget } from "../runtime/limits/cost-budget.js";
+import type { Prices } from "../runtime/usage.js";
+import { modelSource } from "../session/models.js";
+import { checkHasPrices } from "../session/options/conflicts.js";
+import { ENGINE_OPTIONS } from "../session/options/model-rows.js";
 import { ThinkfoldError } from "../support/errors.js";
-import { pick } from "../support/pick.js";
+import { omit, pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
 import { checkMeasurable, evaluateVerifier } from "../training/evaluation/evaluate-verifier.js";
@@ -23,6 +18,7 @@ import type { MetricOptions } from "../training/evaluation/findings.js";
 import { readTrials } from "../training/evaluation/trials.js";
 import { openVerifier } from "../verifiers/open.js";
 import { parseVerifier } from "../verifiers/spec.js";
+import { VERIFIER_EVAL_ROWS } from "./command-rows.js";
 import { readConfig } from "./config.js";
 import { Progress } from "./progress.js";
 import { showVerifierReport } from "./verifier-eval-show.js";
@@ -40,17 +36,9 @@ export interface VerifierEvalFlags extends MetricOptions, EngineOptions, ServerO
   json?: boolean;
 }
 
-const RULES = {
-  ...pick(SOLVE_RULES, ["seed", "maxCost", "prices"]),
-  threshold: between(0, 1),
-  limit: wholeNumber(1, 1e9),
-  concurrency: wholeNumber(1, 256),
-};
-
 export async function verifierEval(data: string[], flags: VerifierEvalFlags, signal: AbortSignal): Promise<void> {
   const engine = pick(flags, ENGINE_OPTIONS);
-  checkAgainst(RULES, pick(flags, Object.keys(RULES) as (keyof typeof RULES)[]), asFlag);
-  checkEngineOptions(engine, asFlag);
+  checkOptions(VERIFIER_EVAL_ROWS, omit(flags, ["verifier"]), asFlag);
   const spec = parseVerifier(flags.verifier);
   const names = await readConfig(flags.config, flags);
   const ownPrices = "model" in spec ? names(spec.model).prices : undefined;

@@ -1,14 +1,16 @@
 /** The command `verifier train`. */
+
 import { join } from "node:path";
 import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkEngineOptions } from "../session/check.js";
-import { ENGINE_OPTIONS } from "../session/models.js";
-import { modelSource } from "../session/named-model.js";
+import { checkOptions } from "../options/row.js";
+import { modelSource } from "../session/models.js";
+import { ENGINE_OPTIONS, ENGINE_ROWS } from "../session/options/model-rows.js";
 import { omit, pick } from "../support/pick.js";
 import { printable, printableLines } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
-import type { TrainingEvent, TrainingOptions } from "../training/options.js";
+import type { TrainingOptions } from "../training/option-rows.js";
+import type { TrainingEvent } from "../training/options.js";
 import { train } from "../training/train.js";
 import { chosenModel, readConfig } from "./config.js";
 import { folderName } from "./output-file.js";
@@ -26,7 +28,7 @@ export interface TrainFlags extends TrainingOptions, EngineOptions, ServerOption
 export async function trainCommand(data: string[], flags: TrainFlags, signal: AbortSignal): Promise<void> {
   const { model, backbone, out, config, json, ...rest } = flags;
   const engine = pick(rest, ENGINE_OPTIONS);
-  checkEngineOptions(engine, asFlag);
+  checkOptions(ENGINE_ROWS, engine, asFlag);
   const names = await readConfig(config, rest);
   const chosen = chosenModel(names, model ?? (rest.baseUrl === undefined ? backbone : undefined), rest);
   const generator = model ?? chosen.model;

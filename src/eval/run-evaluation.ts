@@ -1,14 +1,14 @@
-import { readSchema } from "../answers/schema/read.js";
 import type { Dataset, Scorer } from "../datasets/dataset.js";
 import { noVerifier } from "../runtime/live/scoring.js";
-import { checkHasPrices } from "../session/check.js";
-import { aidWarnings, namedModel } from "../session/correction-tools.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { modelFor } from "../session/models.js";
-import { bareNames, type ModelNames, modelSource, type NamedModel } from "../session/named-model.js";
+import { bareNames, type ModelNames, type NamedModel, namedModel } from "../session/named-model.js";
+import { checkHasPrices } from "../session/options/conflicts.js";
+import { SAMPLE_SETTINGS } from "../session/options/table.js";
 import { policyOf } from "../session/policy-file.js";
 import { fitToModel } from "../session/policy-fit.js";
-import { abilitiesFor, partsOf, verifierNeeder, verifierWish } from "../strategies/spec.js";
+import { correctionWarnings } from "../session/warnings.js";
+import { abilitiesFor, modelsCalledBy, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
 import { pick } from "../support/pick.js";
 import { asFlag, quote } from "../support/suggest.js";
@@ -16,10 +16,11 @@ import { functionSuffix } from "../verifiers/identity.js";
 import { verifierTraitsOf } from "../verifiers/traits.js";
 import { Corrections } from "./execute/corrections.js";
 import { Grader } from "./execute/grader.js";
-import { ModelUnderTest, spendingFor } from "./execute/model-under-test.js";
+import { ModelUnderTest } from "./execute/model-under-test.js";
 import { Counter } from "./execute/progress.js";
 import { type CellJob, checkQuestions, runCell } from "./execute/run-cell.js";
-import { DEFAULTS, type EvaluateOptions, type EvaluationEvent, SAMPLING_OPTIONS } from "./options.js";
+import { evalSession, otherModelsKey, type SharedSession, shareSession } from "./execute/session.js";
+import { EVAL_DEFAULTS, type EvaluateOptions } from "./option-rows.js";
 import { parseShard } from "./plan/subset.js";
 import { configOf, listed, onModel, planSweep, type StrategyConfig, type Sweep, withFirstPool } from "./plan/sweep.js";
 import { summarise } from "./results/summarise.js";
@@ -55,18 +56,20 @@ async function isRemote({ model, baseUrl }: NamedModel, signal: AbortSignal | un
   return (await verifierTraitsOf(await modelFor(model), signal)).billsEachRequest === true;
 }
 
-export function sweepFor(options: EvaluateOptions): Sweep {
+export function sweepFor(options: EvaluateOptions, policy = policyOf(options.policy)): Sweep {
   const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
     (cap) => cap !== undefined,
   );
-  const { strategies, baseline, vote, policy } = options;
-  const all = planSweep(strategies, baseline, { allLive, vote, policy: policyOf(policy) });
+  const { strategies, baseline, vote } = options;
+  const all = planSweep(strategies, baseline, { allLive, vote, policy });
+  // A cell records one model's pool, so a strategy that calls another model runs live.
+  for (const config of all.contenders) if (modelsCalledBy(config.chosen).length > 0) config.draws = 0;
   // The default line-up makes no sample for auto's sake until auto asks for it.
   const lineup = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
   const verified = lineup.contenders.find(({ chosen }) => verifierNeeder(chosen));
   if (verified && options.verifier === undefined) throw noVerifier(verified.strategy);
   const parts = lineup.contenders.flatMap(({ chosen }) => partsOf(chosen));
-  const judging = parts.find((part) => part.drafter && verifierWish(part) !== "never");
+  const judging = parts.find((part) => part.drafter && part.needs.verifier);
   if (judging && typeof options.verifier === "string" && options.verifier.trim().toLowerCase() === "self") {
     const problem = `The verifier self needs logprobs, which the stored draft of ${judging.spec} lacks.`;
     throw new InputError("bad-option", `${problem} Use --verifier self:MODEL, or reflexion:verdict=self.`);
@@ -83,31 +86,32 @@ export async function runEvaluation(
   options: EvaluateOptions,
   out: string,
   finish: (summary: Summary) => Promise<void>,
-  names: ModelNames = bareNames(options),
+  configured?: ModelNames,
 ): Promise<Summary> {
   const {
-    seed = DEFAULTS.seed,
-    shuffles = DEFAULTS.shuffles,
-    margin = DEFAULTS.margin,
+    seed = EVAL_DEFAULTS.seed,
+    shuffles = EVAL_DEFAULTS.shuffles,
+    margin = EVAL_DEFAULTS.margin,
     limit,
     concurrency,
     signal,
   } = options;
+  const names = configured ?? bareNames(options);
+  const opened = evalSession(options, configured);
+  const { policy, schema } = opened;
   const { strategies: asked = options.policy === undefined ? await firstDefaultsIn(out) : undefined } = options;
-  const { contenders, baseline, notes } = sweepFor({ ...options, strategies: asked });
+  const { contenders, baseline, notes } = sweepFor({ ...options, strategies: asked }, policy);
   const models = modelsOf(options, names);
-  const policy = policyOf(options.policy);
   for (const { name, model, reference } of models) {
     // Now, where its name is known, so that no other model has been paid for by then.
     if (!reference && typeof model === "string" && model !== "") fitToModel(policy, [model, name]);
   }
   const remote = await Promise.all(models.map((model) => isRemote(model, signal)));
-  const schema = options.schema && readSchema(options.schema);
-  const { verifier, sharedBudget } = await spendingFor(options, modelSource(names, options), {
-    signal,
-    onEvent: (event) => options.onEvent?.(event as EvaluationEvent),
-  });
-  const corrections = await Corrections.open(options, names);
+  const shared = await shareSession(opened, options);
+  // Unused options are named once, for all the strategies together.
+  const session: SharedSession = { ...shared, muted: ["samples", "unused-option"] };
+  const { openVerifier: verifier, sharedBudget } = session;
+  const corrections = await Corrections.open(session);
   const suited = corrections.suited(contenders, datasets);
   for (const [index, { questions }] of datasets.entries())
     await corrections.tryTools(suited.lists[index] ?? [], questions);
@@ -131,7 +135,10 @@ export async function runEvaluation(
       const scorer = scorers[index] as Scorer;
       const usable = reference ? [configOf("greedy", true)] : (suited.lists[index] as StrategyConfig[]);
       const own = usable.map((one) => onModel(one, remote[place] as boolean));
-      const aided = own.flatMap(({ chosen }) => (chosen.drafter ? corrections.identityOf(chosen) : []));
+      const called = own.flatMap(({ chosen }) => [
+        ...(chosen.drafter ? corrections.identityOf(chosen) : []),
+        ...otherModelsKey(chosen, session),
+      ]);
       const verified = verifier && !reference ? [verifier.id] : [];
       const cell: Cell = {
         ...{
@@ -150,7 +157,7 @@ export async function runEvaluation(
           shuffles,
           own.map((one) => [one.key, one.cuts]),
           ...verified,
-          ...aided,
+          ...called,
           ...voting,
         ]),
         ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
@@ -158,9 +165,9 @@ export async function runEvaluation(
       return { table: new Tabulation(cell), questions, contenders: own, scorer };
     }),
   );
-  const isPriced = models.some(({ prices = options.prices }) => prices !== undefined);
+  const { prices = options.prices } = models.find((model) => model.prices) ?? {};
   const strategies = contenders.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
-  const idle = aidWarnings(strategies, options, isPriced);
+  const idle = correctionWarnings(strategies, { ...session, prices });
   const warnings = [...notes, ...suited.notes, ...idle, ...datasets.flatMap((dataset) => dataset.warnings)];
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
@@ -168,7 +175,7 @@ export async function runEvaluation(
     margin,
     shuffles,
     limit,
-    verifier: verifier?.handle.name,
+    verifier: verifier?.name,
     rules: ANSWER_RULES,
     warnings,
   };
@@ -176,7 +183,7 @@ export async function runEvaluation(
   const settings = {
     seed,
     shard,
-    ...pick(options, [...SAMPLING_OPTIONS, "template", "maxQuestionCost"]),
+    ...pick(options, [...SAMPLE_SETTINGS, "template", "maxQuestionCost"]),
     schema: schema?.json,
   };
 
@@ -187,16 +194,8 @@ export async function runEvaluation(
     );
     const subjects = models.map((model) => {
       const abilities = model.reference ? [] : contenders.flatMap(({ chosen }) => abilitiesFor(chosen));
-      const own = {
-        verifier,
-        sharedBudget,
-        seed,
-        abilities,
-        followed: model.reference ? undefined : policy,
-        onToken: counter.token,
-        fixesDate: true,
-      };
-      return new ModelUnderTest(model, { ...options, ...own }, folder.memory);
+      const settings = { abilities, policy: model.reference ? undefined : policy, onToken: counter.token };
+      return new ModelUnderTest(model, session, folder.memory, settings);
     });
     for (const subject of subjects) await subject.checkSame();
     for (const job of jobs) await checkQuestions(job, folder);

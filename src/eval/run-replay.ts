@@ -1,15 +1,19 @@
 /** Strategies on recorded samples alone: no model is loaded. */
+
 import { resolve } from "node:path";
+import type { Prices } from "../runtime/usage.js";
 import { bareNames, type ModelNames } from "../session/named-model.js";
 import { policyOf } from "../session/policy-file.js";
 import { ResultCache } from "../storage/result-cache.js";
+import { modelsCalledBy } from "../strategies/spec.js";
 import { concurrently } from "../support/concurrently.js";
-import { InputError } from "../support/errors.js";
+import { badOption, InputError } from "../support/errors.js";
 import { quote } from "../support/suggest.js";
 import { Grader } from "./execute/grader.js";
 import { Counter } from "./execute/progress.js";
 import { measureQuestion } from "./measure/question.js";
-import { DEFAULTS, type ReplayOptions } from "./options.js";
+import type { Replayer } from "./measure/replayer.js";
+import { EVAL_DEFAULTS, type ReplayOptions } from "./option-rows.js";
 import { listed, onModel, planSweep, type StrategyConfig } from "./plan/sweep.js";
 import { questionIn, type Recorded, recordedOf, sizesIn } from "./pools/recorded.js";
 import { openPools, poolWarnings } from "./pools/sources.js";
@@ -32,6 +36,31 @@ function checkSizes(recorded: Recorded, contenders: readonly StrategyConfig[]): 
   }
 }
 
+/** The pools of the other models that the strategies call: those of the same dataset, which must hold the same questions. */
+function otherPools(
+  own: Recorded,
+  all: readonly Recorded[],
+  contenders: readonly StrategyConfig[],
+): Map<string, Recorded> {
+  const others = new Map<string, Recorded>();
+  for (const { strategy, chosen } of contenders) {
+    for (const [name, samples] of Object.entries(chosen.needs.models ?? {})) {
+      const other = all.find(({ model, dataset }) => model === name && dataset === own.dataset);
+      const calls = `${strategy} calls the model ${quote(name)}`;
+      if (!other) throw badOption("strategies", `${calls}, which has no pool of ${quote(own.dataset)}. Add its pool.`);
+      const short = own.ids.find((id) => (other.file.questions.get(id)?.samples ?? 0) < samples);
+      if (short !== undefined) {
+        throw badOption(
+          "strategies",
+          `${calls}, and ${other.file.path} has too few samples for question ${quote(short)}. Record more.`,
+        );
+      }
+      others.set(name, other);
+    }
+  }
+  return others;
+}
+
 export async function runReplay(
   sources: readonly string[],
   options: ReplayOptions,
@@ -39,19 +68,22 @@ export async function runReplay(
   names: ModelNames = bareNames({}),
 ): Promise<Summary> {
   const {
-    seed = DEFAULTS.seed,
-    shuffles = DEFAULTS.shuffles,
-    margin = DEFAULTS.margin,
+    seed = EVAL_DEFAULTS.seed,
+    shuffles = EVAL_DEFAULTS.shuffles,
+    margin = EVAL_DEFAULTS.margin,
     exact = false,
     limit,
-    prices,
     out,
     signal,
   } = options;
-  const { contenders, baseline, notes } = planSweep(options.strategies, options.baseline, {
+  const {
+    contenders: all,
+    baseline,
+    notes,
+  } = planSweep(options.strategies, options.baseline, {
     policy: policyOf(options.policy),
   });
-  const needsModel = contenders.find(({ draws }) => draws === 0);
+  const needsModel = all.find(({ draws }) => draws === 0);
   if (needsModel)
     throw new InputError(
       "unsupported",
@@ -60,9 +92,17 @@ export async function runReplay(
 
   const pools = await openPools(sources, options.encoding);
   const marker = new Grader(options, names);
-  const jobs = (await recordedOf(pools, options, marker)).map((recorded) => {
+  const recordings = await recordedOf(pools, options, marker);
+  const pricesOf = (model: string): Prices | undefined => names(model).prices ?? options.prices;
+  const jobs = recordings.map((recorded) => {
     const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
+    const prices = pricesOf(model);
+    // A strategy that hands over to a model has no row on that model's own pool.
+    const contenders = all.filter(
+      ({ strategy, chosen }) => strategy === baseline || !modelsCalledBy(chosen).includes(model),
+    );
     checkSizes(recorded, contenders);
+    const others = otherPools(recorded, recordings, contenders);
     const { billsEachRequest = false, shuffled } = file.read(ids[0] as string);
     // A pool that eval grew holds all that auto asked for.
     const held = shuffled === undefined ? sizesIn(recorded).reduce((a, b) => Math.max(a, b)) : undefined;
@@ -76,10 +116,11 @@ export async function runReplay(
       options.choices,
       contenders.map((one) => one.key),
       ...(verifier === undefined ? [] : [verifier]),
+      ...[...others.values()].map((other) => resolve(other.file.path)),
     ]);
     const strategies = contenders.map((one) => listed(onModel(one, billsEachRequest, held)));
     const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
-    return { recorded, table: new Tabulation(cell) };
+    return { recorded, contenders, others, table: new Tabulation(cell) };
   });
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
@@ -103,13 +144,17 @@ export async function runReplay(
       options.onEvent,
     );
     await folder?.begin(evaluation);
-    for (const { recorded, table } of jobs) {
+    for (const { recorded, contenders, others, table } of jobs) {
       await concurrently(table.cell.ids, 1, signal, async (id) => {
         const { pool, question, marks, replayer } = questionIn(recorded, id, options, { marker, memory });
+        const replayerOf = ([name, other]: [string, Recorded]): [string, Replayer] => [
+          name,
+          questionIn(other, id, options, { marker, memory }).replayer(shuffles, { prices: pricesOf(other.model) }),
+        ];
         const measured = await measureQuestion({
-          ...{ key: table.cell.key, question, contenders, marks, timing: pool.timing, prices },
+          ...{ key: table.cell.key, question, contenders, marks, timing: pool.timing, prices: table.cell.prices },
           ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
-          replayer: async () => replayer(shuffles),
+          replayer: async () => replayer(shuffles, { others: new Map([...others].map(replayerOf)) }),
         });
         folder?.add(measured);
         table.add(measured);

@@ -1,29 +1,10 @@
 /** The contract that every strategy is written against. */
+
+import type { Finish } from "./events.js";
 import type { SamplingOptions, SignalName, TokenSignals } from "./model.js";
 import type { Prompt, Task, ToolCall } from "./prompt.js";
 import type { Candidate, Outcome } from "./result.js";
 import type { ToolName } from "./tools.js";
-
-export type Finish =
-  /** The model ended its text. */
-  | "end"
-  /** It wrote one of `stop`. */
-  | "stop"
-  /** It reached `maxTokens`, the limit for one sample, or the end of the context. */
-  | "length"
-  /** `until` returned true. */
-  | "until"
-  /** It closed its thought, and `thoughtOnly` was set. */
-  | "thought"
-  /** It ended a step, and `stepEnd` was set. */
-  | "step"
-  /** Its server failed, and retries did not help. The sample is lost. */
-  | "failed"
-  /** The question's cap on tokens, or on cost, left no more. */
-  | "token-limit"
-  /** The question's time is up, or nearly: what is left is for forced answers. */
-  | "time-limit"
-  | "released";
 
 export interface SignalSettings {
   /** For `deep`: the divergence, in bits, at which a layer counts as settled. Default: 0.5. */
@@ -131,8 +112,10 @@ export interface ScoreOptions {
  */
 export type StepScores = number[] & { familiarity?: number | undefined };
 
-/** Who writes a branch. A critic or a judge is the model given as `critic`, or else the generator. */
-export type Role = "generator" | "critic" | "judge";
+/** The name under which a strategy finds the model that the question was put to. */
+export const GENERATOR = "generator";
+/** The name under which a strategy finds the model given as `critic`. Without one, that is the generator. */
+export const CRITIC = "critic";
 
 /**
  * What a run may lack. `continuation` is going on from a partial reply, which some servers cannot, and `deep` is
@@ -140,13 +123,15 @@ export type Role = "generator" | "critic" | "judge";
  */
 export type Capability = ToolName | "verifier" | "continuation" | "deep";
 
-/** One question: the only door to models, the verifier and tools. It owns the ledger, the limits, the seeds and the abort signal. */
+/** One question: a strategy's only way to models, the verifier and tools. It owns the ledger, the limits, the seeds and the abort signal. */
 export interface Run {
   readonly task: Task;
-  room(role?: Role): RunLimits;
-  offers(what: Capability, role?: Role): boolean;
+  /** The same run, with the model of that name in the generator's place. The clock and the caps are shared. */
+  on(model: string): Run;
+  room(): RunLimits;
+  offers(what: Capability): boolean;
   /** A new branch on the question, or on another prompt. */
-  open(prompt?: Prompt, role?: Role): Branch;
+  open(prompt?: Prompt): Branch;
   /**
    * The next branch whose extend ends, by the token clock, with ties in launch order. Undefined when none is
    * running, or when `within` ticks pass first.

@@ -1,4 +1,24 @@
-import type { Finish } from "./branch.js";
+/** Why an extend ended. */
+export type Finish =
+  /** The model ended its text. */
+  | "end"
+  /** It wrote one of `stop`. */
+  | "stop"
+  /** It reached `maxTokens`, the limit for one sample, or the end of the context. */
+  | "length"
+  /** `until` returned true. */
+  | "until"
+  /** It closed its thought, and `thoughtOnly` was set. */
+  | "thought"
+  /** It ended a step, and `stepEnd` was set. */
+  | "step"
+  /** Its server failed, and retries did not help. The sample is lost. */
+  | "failed"
+  /** The question's cap on tokens, or on cost, left no more. */
+  | "token-limit"
+  /** The question's time is up, or nearly: what is left is for forced answers. */
+  | "time-limit"
+  | "released";
 
 /** Later releases may add kinds of event; ignore those you do not know. */
 export type ProgressEvent =

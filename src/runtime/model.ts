@@ -1,4 +1,5 @@
 /** What a run needs from whatever is behind it. Internal: strategies see only Run and Branch. */
+
 import type { ProgressEvent } from "./events.js";
 import type { Choosing, Prompt, ToolCall } from "./prompt.js";
 import type { ReplyMetadata } from "./result.js";
@@ -167,15 +168,15 @@ export interface Connection {
   readonly warnings?: Iterable<string> | undefined;
   open(prompt: Prompt): Sequence;
   /**
-   * Gives each generating track at most one more token. Nothing is generated between advances, which is what
-   * lets a run cancel at an exact token. A model that is short of room may serve only some of the tracks.
+   * Gives each generating sequence at most one more token. Nothing is generated between advances, which is what
+   * lets a run cancel at an exact token. A model that is short of room may serve only some of the sequences.
    */
   advance(): Promise<void>;
   /** The same with no wait, for the tokens that a server has already sent. False when there were none. */
   advanceAtOnce?(): boolean;
   /** Ends an advance that is waiting for a server, because the run has something else to do. */
   wake?(): void;
-  /** Frees every track. */
+  /** Frees every sequence. */
   close(): void;
 }
 

@@ -1,4 +1,4 @@
-import type { Ballot, Decision } from "./result.js";
+import type { Ballot, Decision } from "./ballot.js";
 
 export interface ToolCall {
   /** Absent until a server or `serve` gives it one. */

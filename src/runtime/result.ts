@@ -1,4 +1,6 @@
+import type { FieldVote, Margin } from "./ballot.js";
 import type { ToolCall } from "./prompt.js";
+import type { Usage } from "./usage.js";
 
 export type CandidateStatus = "finished" | "cut-off" | "dropped" | "failed";
 export type StopReason = "done" | "confident" | "token-limit" | "cost-limit" | "time-limit";
@@ -20,6 +22,8 @@ export function isWithheld({ refusal, filtered }: ReplyMetadata = {}): boolean {
 
 /** One sample and its fate. */
 export interface Candidate extends ReplyMetadata {
+  /** The name of the model that wrote it. */
+  model: string;
   /** The reply, without its thinking. */
   text: string;
   /** Present when the model thought first. */
@@ -41,46 +45,6 @@ export interface TallyEntry {
   answer: string;
   count: number;
   weight: number;
-}
-
-export interface Ballot {
-  /** Null casts no vote. */
-  answer: string | null;
-  /** Default: 1. */
-  weight?: number;
-}
-
-/** The vote on one field of a typed answer. A value is undefined where the field was left out. */
-export interface FieldVote {
-  /** As the model wrote it, before any transform of the schema. */
-  value: unknown;
-  /** That value's share of the vote. Null for a single sample. */
-  confidence: number | null;
-  /** Most votes first. */
-  tally: { value: unknown; count: number; weight: number }[];
-}
-
-/** How one part of an answer stands against its strongest rival. */
-export interface Margin {
-  /** The weight behind the value that the answer holds. */
-  leader: number;
-  runnerUp: number;
-  /** How many values there are to choose from, where they are listed. */
-  choices?: number | undefined;
-  /** Each sample words it anew. It bounds the confidence, but more samples would not settle it. */
-  isWording?: boolean | undefined;
-}
-
-/** The end of a vote that a task counts in its own way. */
-export interface Decision {
-  answer: string;
-  /** The weight behind it. Null where it is prose, which claims no agreement. */
-  weight: number | null;
-  /** Indices of the ballots that stand for it. */
-  ballots: number[];
-  fields?: Record<string, FieldVote>;
-  /** One for each part that samples can agree on. Empty where the answer is all prose. */
-  margins?: Margin[];
 }
 
 /** One thing that a model wrote, or that a tool or the verifier said, in a round of correction. */
@@ -112,6 +76,8 @@ export interface Outcome {
   answer: string | null;
   /** The reply that gave the answer. */
   text: string;
+  /** The model that wrote that reply. Default: the generator. */
+  model?: string | undefined;
   thinking?: string | undefined;
   toolCalls?: readonly ToolCall[] | undefined;
   /** The winner's share of the vote. Default: null. */
@@ -128,30 +94,13 @@ export interface Outcome {
   warnings?: string[];
 }
 
-export interface Usage {
-  /** Each opened prompt once, however many branches share it, and all appended text. A server bills every request's. */
-  promptTokens: number;
-  /** The part of `promptTokens` that was already in the cache. */
-  cachedTokens: number;
-  /** Every sampled token: dropped branches, lost samples, forced answers and a judge's too. */
-  generatedTokens: number;
-  /** What a verifier read. */
-  verifierTokens: number;
-  /** The longest run of tokens that the question waited for. */
-  chainTokens: number;
-  /** Extends that reached the model. */
-  calls: number;
-  /** True when any count is an estimate. */
-  estimated: boolean;
-  /** In the currency of `prices`, and present only with them. */
-  cost?: number;
-}
-
 export interface Result<Answer = string> {
   /** Null when no sample gave one. */
   answer: Answer | null;
   /** The winning reply, without its thinking. */
   text: string;
+  /** The name of the model that wrote it. */
+  model: string;
   thinking?: string;
   /** Present when the winning reply calls tools. */
   toolCalls?: readonly ToolCall[];

@@ -1,9 +1,10 @@
 /** What a run needs from a step verifier. Internal: strategies see only `run.score`. */
+
 import type { Run, StepScores } from "./branch.js";
-import type { Prices } from "./limits/cost-budget.js";
 import type { Connection, Measures, ModelTraits } from "./model.js";
 import type { Prompt } from "./prompt.js";
 import type { Step } from "./text/steps.js";
+import type { Prices } from "./usage.js";
 
 export interface Solution {
   question: string;

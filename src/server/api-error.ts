@@ -1,4 +1,5 @@
 /** Every failure, as an OpenAI client expects it. */
+import type { Spell } from "../options/row.js";
 import { InputError, ThinkfoldError, UpstreamError } from "../support/errors.js";
 
 export class ApiError extends Error {
@@ -33,19 +34,10 @@ function typeOf(status: number): string {
 export const badField = (param: string, message: string, code = "invalid_value"): ApiError =>
   new ApiError(400, code, message, param);
 
-/** Runs a check of the library's, and lays what it refuses at the door of one field. */
-export function blaming<Value>(param: string, check: () => Value): Value {
-  try {
-    return check();
-  } catch (error) {
-    throw error instanceof InputError ? badField(param, error.message, snakeCase(error.code)) : error;
-  }
-}
-
 const snakeCase = (code: string): string => code.replaceAll("-", "_");
 
-/** Undefined for a failure that nobody foresaw, whose message is not for clients. */
-export function asApiError(error: unknown): ApiError | undefined {
+/** Undefined for a failure that nobody foresaw, whose message is not for clients. `spell` gives an option's field. */
+export function asApiError(error: unknown, spell: Spell = String): ApiError | undefined {
   if (error instanceof ApiError) return error;
   if (error instanceof UpstreamError) {
     const wait = error.retryAfterSeconds;
@@ -53,6 +45,8 @@ export function asApiError(error: unknown): ApiError | undefined {
     return new ApiError(error.status >= 400 ? error.status : 502, "upstream_failed", error.message, null, headers);
   }
   if (!(error instanceof ThinkfoldError)) return undefined;
+  if (error instanceof InputError && error.option)
+    return badField(spell(error.option), error.message, snakeCase(error.code));
   if (error.code === "prompt-too-long") return badField("messages", error.message, "context_length_exceeded");
   if (error.code === "bad-question") return badField("messages", error.message);
   if (error.code === "unknown-model") return new ApiError(404, "model_not_found", error.message, "model");

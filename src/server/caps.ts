@@ -1,31 +1,19 @@
 /** The operator's ceilings on the work that one request can ask for. */
 
-import { policyOf } from "../session/policy-file.js";
+import { chooseStrategy } from "../session/session.js";
 import { MAX_TOKENS, type NumberOption } from "../strategies/definition.js";
-import {
-  budgetOf,
-  type ChosenStrategy,
-  heldTo,
-  mostSamplesOn,
-  parseStrategy,
-  partsOf,
-  verifierNeeder,
-} from "../strategies/spec.js";
-import { InputError } from "../support/errors.js";
-import { asFlag } from "../support/suggest.js";
-import { badField } from "./api-error.js";
+import { budgetOf, type ChosenStrategy, heldTo, mostSamplesOn, partsOf, verifierNeeder } from "../strategies/spec.js";
+import { badOption, type InputError } from "../support/errors.js";
 import { checkMayEverRun } from "./correction-options.js";
-import type { ServeSettings } from "./settings.js";
+import type { OpenSettings } from "./settings.js";
 
-type Caps = Pick<ServeSettings, "maxN" | "options" | "verifiers" | "allowCode">;
-export type Limit = "maxTokens" | "maxTotalTokens" | "maxCost" | "maxSeconds";
+type Caps = Pick<OpenSettings, "maxN" | "session" | "verifiers" | "allowCode">;
 
 /** Samples, beams, rounds and the like, as against tokens and shares. */
 const isCount = (option: NumberOption): boolean => option.whole === true && option.max !== MAX_TOKENS;
 
-function repliesOf({ definition, options }: ChosenStrategy): number {
-  const size = definition?.size && isCount(definition.size) ? (options.n as number) : 1;
-  return size * (definition?.repliesARound?.(options as never) ?? 1);
+function repliesOf({ needs }: ChosenStrategy): number {
+  return Object.values(needs.models ?? {}).reduce((sum, samples) => sum + samples, needs.samples);
 }
 
 /** Each reply that a correction's rounds may ask for counts as a sample. */
@@ -40,7 +28,7 @@ function withinShare(strategy: ChosenStrategy, most: number, isRemote: boolean):
   return heldTo(strategy, Math.max(1, Math.min(Math.floor(most) - corrections, mostSamplesOn(strategy, isRemote))));
 }
 
-const refuse = (message: string): InputError => new InputError("bad-option", message);
+const refuse = (message: string): InputError => badOption("strategy", message);
 
 function checkCounts({ definition, options }: ChosenStrategy, maxN: number): void {
   for (const [key, option] of Object.entries(definition?.options ?? {})) {
@@ -53,9 +41,9 @@ function checkCounts({ definition, options }: ChosenStrategy, maxN: number): voi
 
 /** Reads a spec for each of a request's choices, and refuses one that this server may not run. */
 export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote = false): ChosenStrategy {
-  const { maxN, options, verifiers } = caps;
-  const { maxTokens } = options;
-  const strategy = withinShare(parseStrategy(spec, policyOf(options.policy)), maxN / choices, isRemote);
+  const { maxN, session, verifiers } = caps;
+  const { maxTokens, policy } = session;
+  const strategy = withinShare(chooseStrategy(spec, policy), maxN / choices, isRemote);
   const { name, mark } = strategy.definition as NonNullable<ChosenStrategy["definition"]>;
   if (mark) throw refuse(`${name} needs gold answers, so it runs only in eval. Use cons.`);
   const samples = samplesOf(strategy);
@@ -72,7 +60,7 @@ export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote 
     throw refuse(`The budget is ${budget} tokens in ${strategy.spec}, and --max-tokens is ${maxTokens}. Lower it.`);
   }
   const needer = verifierNeeder(strategy);
-  if (needer && !verifiers?.size) {
+  if (needer && verifiers.size === 0) {
     throw refuse(`${needer} needs a verifier, and this server has none. Use cons, or start it with --verifier.`);
   }
   checkMayEverRun(strategy, caps);
@@ -80,15 +68,8 @@ export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote 
 }
 
 /** `n` choices of `each` samples. */
-export function checkChoices(param: string, n: number, each: number, { maxN }: Caps): void {
+export function checkChoices(option: string, n: number, each: number, { maxN }: Caps): void {
   if (n * each <= maxN) return;
-  const asked = each === 1 ? `${param} is ${n}` : `${param} asks for ${n} runs of ${each} samples`;
-  throw badField(param, `${asked}, and --max-n is ${maxN}. Lower it.`, "over_limit");
-}
-
-/** What the request asked for, or else the operator's ceiling. */
-export function limitOf(limit: Limit, param: string, asked: number | undefined, { options }: Caps): number | undefined {
-  const most = options[limit];
-  if (asked === undefined || most === undefined || asked <= most) return asked ?? most;
-  throw badField(param, `${param} is ${asked}, and ${asFlag(limit)} is ${most}. Lower it.`, "over_limit");
+  const asked = each === 1 ? `${option} is ${n}` : `${option} asks for ${n} runs of ${each} samples`;
+  throw badOption(option, `${asked}, and --max-n is ${maxN}. Lower it.`, "over-limit");
 }

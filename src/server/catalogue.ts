@@ -1,25 +1,20 @@
 /** The models that a request may name: the operator's, and with an open upstream that server's own. */
 
+import type { EngineOptions } from "../models/embedded/launch.js";
 import type { RemoteModel } from "../models/remote/remote-model.js";
+import { CRITIC } from "../runtime/branch.js";
 import type { Connection, ConnectOptions, Model } from "../runtime/model.js";
-import { handleFor, type ModelHandle, modelFor } from "../session/models.js";
+import { modelFor, type OpenModel } from "../session/models.js";
 import type { NamedModel } from "../session/named-model.js";
-import type { SolveOptions } from "../session/options.js";
 import { UpstreamError } from "../support/errors.js";
-import { pick } from "../support/pick.js";
 import { quote, suggestion } from "../support/suggest.js";
 import { ApiError } from "./api-error.js";
-import type { ServeSettings } from "./settings.js";
+import type { OpenSettings } from "./settings.js";
 
-export interface Served {
-  /** What clients call it. */
-  id: string;
+/** Its `name` is what clients call it. */
+export interface Served extends OpenModel {
   /** In the metrics, where a name that a client chose must not appear. */
   label: string;
-  model: Model;
-  handle: ModelHandle;
-  /** Its own sampling and prices. */
-  options: SolveOptions;
   /** Absent for an embedded model. An empty name means that server's only model. */
   remote?: { upstream: RemoteModel; name: string } | undefined;
 }
@@ -32,12 +27,11 @@ const IS_PLACE = /^[/\\~.]|^[a-z]:[/\\]|^file:|:\/\/|(^|[/\\])\.\.([/\\]|$)|\.(g
 
 function served(id: string, label: string, named: NamedModel, model: Model, name: string): Served {
   const remote = named.baseUrl === undefined ? undefined : { upstream: model as RemoteModel, name };
-  const options = { ...named.sampling, ...pick(named, ["prices"]) };
-  return { id, label, model, handle: handleFor(model, { name: id }), options, remote };
+  return { name: id, identity: id, label, model, sampling: named.sampling, prices: named.prices, remote };
 }
 
 /** The models of one server share its connections, its bound and its pauses. */
-async function reach(named: NamedModel, engine: ServeSettings["engine"]): Promise<Model> {
+async function reach(named: NamedModel, engine: EngineOptions): Promise<Model> {
   if (named.baseUrl === undefined) return modelFor(named.model, named, engine);
   const server = (await modelFor(undefined, named, engine)) as RemoteModel;
   return named.model === "" ? server : server.withModel(named.model as string);
@@ -55,7 +49,10 @@ export class Catalogue {
   private askedAt = 0;
 
   /** Loads the embedded models. An upstream may start later. */
-  static async load({ models, upstream, critic, engine }: ServeSettings, watch: ConnectOptions): Promise<Catalogue> {
+  static async load(
+    { models, upstream, critic, session: engine }: OpenSettings,
+    watch: ConnectOptions,
+  ): Promise<Catalogue> {
     const catalogue = new Catalogue();
     if (upstream) {
       const only = served("", "upstream", upstream, await reach(upstream, engine), "");
@@ -68,7 +65,8 @@ export class Catalogue {
       return served(named.name, named.name, named, model, name);
     };
     for (const named of models) catalogue.named.set(named.name, await load(named));
-    catalogue.critic = critic && (await load(critic));
+    // Its own name may be a path on this machine, and clients see the name in their bill.
+    catalogue.critic = critic && (await load({ ...critic, name: CRITIC }));
     return catalogue;
   }
 
@@ -76,7 +74,7 @@ export class Catalogue {
     const [first] = this.named.values();
     if (first) return first;
     const only = this.open?.only as Served;
-    return this.known?.length === 1 ? { ...only, id: this.known[0] as string } : only;
+    return this.known?.length === 1 ? { ...only, name: this.known[0] as string } : only;
   }
 
   /** Asks the open upstream for its models. Callers that overlap share one request. */

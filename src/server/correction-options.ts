@@ -6,11 +6,10 @@ import { toolsWanted } from "../session/correction-tools.js";
 import type { Plan } from "../session/plan.js";
 import type { Situation } from "../strategies/definition.js";
 import { type ChosenStrategy, partsOf } from "../strategies/spec.js";
-import { InputError } from "../support/errors.js";
-import { fixedSearch, openTools } from "../tools/toolbox.js";
-import type { ServeSettings } from "./settings.js";
+import { badOption, type InputError } from "../support/errors.js";
+import type { OpenSettings } from "./settings.js";
 
-type Permissions = Pick<ServeSettings, "allowCode" | "options" | "verifiers">;
+type Permissions = Pick<OpenSettings, "allowCode" | "session" | "verifiers">;
 
 const KINDS: readonly TaskKind[] = ["maths", "choice", "text", "code"];
 
@@ -18,14 +17,18 @@ const runsCode = (tool: ToolName): boolean => tool !== "search";
 
 function noCode({ spec }: ChosenStrategy): InputError {
   const fix = "Use rci or reflexion:verdict=self, or start it with --allow-code.";
-  return new InputError("unsupported", `${spec} would run model-written code, and this server runs none. ${fix}`);
+  return badOption(
+    "strategy",
+    `${spec} would run model-written code, and this server runs none. ${fix}`,
+    "unsupported",
+  );
 }
 
 /** The tools that a strategy calls, for each kind of question. */
 function toolsByKind(strategy: ChosenStrategy, { verifiers }: Permissions): ToolName[][] {
   return KINDS.map((kind) => {
     const offers: Situation["offers"] = (what) =>
-      what === "verifier" ? Boolean(verifiers?.size) : what !== "tests" || kind === "code";
+      what === "verifier" ? verifiers.size > 0 : what !== "tests" || kind === "code";
     const situation = { kind, calculable: kind === "maths", offers };
     return partsOf(strategy).flatMap(
       ({ definition, options }) => definition?.tools?.(options as never, situation) ?? [],
@@ -47,18 +50,6 @@ export function checkMayRun(plan: Plan, { allowCode }: Permissions): void {
 
 /** Whether the server's own tools are enough for some kind of question. */
 export function isEquippedFor(strategy: ChosenStrategy, settings: Permissions): boolean {
-  const has = (tool: ToolName): boolean => Boolean(runsCode(tool) ? settings.allowCode : settings.options.search);
+  const has = (tool: ToolName): boolean => Boolean(runsCode(tool) ? settings.allowCode : settings.session.search);
   return toolsByKind(strategy, settings).some((tools) => tools.every(has));
-}
-
-/** Tries the sandbox and reads the corpus or the search module, so that no request waits for them or meets their faults. */
-export async function withToolsOpen(settings: ServeSettings): Promise<ServeSettings> {
-  const { corpus, ...options } = settings.options;
-  if (settings.allowCode) {
-    await openTools(["python"], { question: "", isCode: false, mayHoldContext: false }, {}).catch((cause: unknown) => {
-      const message = "--allow-code needs a sandbox, and none works here. thinkfold doctor says how to set one up.";
-      throw new InputError("bad-option", message, { cause });
-    });
-  }
-  return { ...settings, options: { ...options, search: await fixedSearch(settings.options) } };
 }

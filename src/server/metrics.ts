@@ -1,5 +1,6 @@
 /** Prometheus's text format, version 0.0.4. No label takes a value that a client made up. */
-import type { Usage } from "../runtime/result.js";
+
+import type { Usage } from "../runtime/usage.js";
 import type { AdmissionQueue } from "./admission-queue.js";
 import type { HttpExchange } from "./http/exchange.js";
 

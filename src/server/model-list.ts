@@ -9,7 +9,7 @@ import { verifierTraitsOf } from "../verifiers/traits.js";
 import { allowedStrategy } from "./caps.js";
 import type { Catalogue, Served } from "./catalogue.js";
 import { isEquippedFor } from "./correction-options.js";
-import type { ServeSettings } from "./settings.js";
+import type { OpenSettings } from "./settings.js";
 
 /** A router lists hundreds of models. Any of them takes a prefix, listed or not. */
 const MAX_PREFIXED = 12;
@@ -20,9 +20,9 @@ const ANY_SERVER: ModelTraits = { name: "", sampling: {}, signals: ["logprob", "
 const created = Math.floor(Date.now() / 1000);
 
 /** Each strategy at its usual size, or at the largest that the caps allow. */
-function offeredStrategies(settings: ServeSettings): ChosenStrategy[] {
+function offeredStrategies(settings: OpenSettings): ChosenStrategy[] {
   return STRATEGIES.flatMap(({ name, size, family, tunable }) => {
-    const most = family === "budget" ? Math.floor((settings.options.maxTokens ?? Infinity) / 2) : settings.maxN;
+    const most = family === "budget" ? Math.floor((settings.session.maxTokens ?? Infinity) / 2) : settings.maxN;
     try {
       const strategy = allowedStrategy(size && !tunable ? `${name}@${Math.min(size.default, most)}` : name, settings);
       return isEquippedFor(strategy, settings) ? [strategy] : [];
@@ -38,7 +38,7 @@ export function modelEntry(id: string, thinkfold: object): object {
 }
 
 async function prefixed(
-  { id, model }: Served,
+  { name: id, model }: Served,
   strategies: ChosenStrategy[],
   mayAsk: boolean,
   signal: AbortSignal,
@@ -52,7 +52,7 @@ async function prefixed(
     );
 }
 
-export async function listModels(catalogue: Catalogue, settings: ServeSettings, signal: AbortSignal): Promise<object> {
+export async function listModels(catalogue: Catalogue, settings: OpenSettings, signal: AbortSignal): Promise<object> {
   const listed = await catalogue.listed().catch((error: unknown) => {
     if (catalogue.named.size === 0) throw error;
     return [];

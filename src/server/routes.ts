@@ -1,20 +1,19 @@
 /** Which path does what. */
+
 import { quote } from "../support/suggest.js";
 import { AdmissionQueue } from "./admission-queue.js";
 import { ApiError } from "./api-error.js";
 import type { Catalogue } from "./catalogue.js";
-import { readRequest } from "./chat/fields.js";
-import { checkMedia, checkOtherFields } from "./chat/other-fields.js";
-import { passThrough } from "./chat/pass-through.js";
-import { runPlans } from "./chat/run-plans.js";
-import { targetOf } from "./chat/target.js";
+import { answerChat } from "./chat/answer.js";
 import { CONCURRENCY, NO_STRATEGY } from "./defaults.js";
 import { parseBody, readBody } from "./http/body.js";
 import type { HttpExchange } from "./http/exchange.js";
 import type { Guard } from "./http/guard.js";
 import { METRICS_TYPE, Metrics } from "./metrics.js";
 import { listModels, modelEntry } from "./model-list.js";
-import type { ServeSettings } from "./settings.js";
+import type { RoutedCall } from "./run-plans.js";
+import type { OpenSettings } from "./settings.js";
+import { type TargetNames, targetOf } from "./target.js";
 
 interface Route {
   name: string;
@@ -37,7 +36,7 @@ function decoded(part: string | undefined): string | undefined {
 
 export class Routes {
   readonly metrics: Metrics;
-  private readonly gates: Record<keyof typeof CONCURRENCY, AdmissionQueue>;
+  private readonly queues: Record<keyof typeof CONCURRENCY, AdmissionQueue>;
   private readonly table: Route[] = [
     {
       name: "chat",
@@ -84,13 +83,13 @@ export class Routes {
   ];
 
   constructor(
-    private readonly settings: ServeSettings,
+    private readonly settings: OpenSettings,
     private readonly guard: Guard,
     private readonly catalogue: Catalogue,
   ) {
-    const gate = (usual: number): AdmissionQueue => new AdmissionQueue(settings.concurrency ?? usual, settings.queue);
-    this.gates = { embedded: gate(CONCURRENCY.embedded), upstream: gate(CONCURRENCY.upstream) };
-    this.metrics = new Metrics(this.gates);
+    const queue = (usual: number): AdmissionQueue => new AdmissionQueue(settings.concurrency ?? usual, settings.queue);
+    this.queues = { embedded: queue(CONCURRENCY.embedded), upstream: queue(CONCURRENCY.upstream) };
+    this.metrics = new Metrics(this.queues);
   }
 
   async answer(exchange: HttpExchange): Promise<void> {
@@ -128,33 +127,31 @@ export class Routes {
   }
 
   private async model(exchange: HttpExchange, id = ""): Promise<void> {
-    const named = { model: id, messages: [], thinkfold: {}, others: {} };
-    const { served, strategy } = await targetOf(named, undefined, this.catalogue, this.settings);
-    if (served.id !== "" && !(await this.catalogue.has(served.id))) {
+    const { served, strategy } = await targetOf({ model: id }, this.catalogue, this.settings);
+    if (served.name !== "" && !(await this.catalogue.has(served.name))) {
       throw new ApiError(
         404,
         "model_not_found",
-        `The upstream lists no model ${quote(served.id)}. See /v1/models.`,
+        `The upstream lists no model ${quote(served.name)}. See /v1/models.`,
         "model",
       );
     }
-    exchange.json(200, modelEntry(id, { model: served.id, strategy: strategy?.spec ?? null }));
+    exchange.json(200, modelEntry(id, { model: served.name, strategy: strategy?.spec ?? null }));
   }
 
   private async chat(exchange: HttpExchange, inPath: string | undefined): Promise<void> {
+    const body = parseBody(await readBody(exchange.request, exchange.response, this.settings.maxBody));
+    await answerChat(body, (named) => this.route(exchange, { ...named, inPath }));
+  }
+
+  private async route(exchange: HttpExchange, named: TargetNames): Promise<RoutedCall> {
     const { settings, metrics } = this;
-    const body = parseBody(await readBody(exchange.request, exchange.response, settings.maxBody));
-    const request = readRequest(body);
-    const target = await targetOf(request, inPath, this.catalogue, settings);
-    const { served, strategy, critic = served } = target;
+    const target = await targetOf(named, this.catalogue, settings);
+    const { served, strategy, others } = target;
     exchange.labels.model = served.label;
     // Mixtures are too many for each to have a series.
     exchange.labels.strategy = strategy?.spec.includes("+") ? "mixture" : (strategy?.definition?.name ?? NO_STRATEGY);
-    const upstream = strategy ? undefined : served.remote?.upstream;
-    checkOtherFields(request.others, upstream === undefined);
-    if (served.remote) checkMedia(request.messages, settings.allowMediaUrls);
-    const gate = this.gates[served.remote && critic.remote ? "upstream" : "embedded"];
-    const call = { exchange, request, target, gate, metrics, settings };
-    await (upstream ? passThrough(call, body, upstream) : runPlans(call));
+    const isRemote = [served, ...others.values()].every(({ remote }) => remote);
+    return { exchange, target, queue: this.queues[isRemote ? "upstream" : "embedded"], metrics, settings };
   }
 }

@@ -1,21 +1,22 @@
 /** The server's life: it checks its settings, loads its models, listens, and drains. */
+
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { checkAbilities } from "../runtime/extend-options.js";
 import type { ConnectOptions } from "../runtime/model.js";
+import { fitToModel } from "../session/policy-fit.js";
 import { abilitiesFor } from "../strategies/spec.js";
 import { InputError, messageOf, oneLine } from "../support/errors.js";
 import { verifierTraitsOf } from "../verifiers/traits.js";
 import { ApiError, asApiError } from "./api-error.js";
 import { allowedStrategy } from "./caps.js";
 import { Catalogue } from "./catalogue.js";
-import { withToolsOpen } from "./correction-options.js";
 import { NO_STRATEGY } from "./defaults.js";
 import { HttpExchange } from "./http/exchange.js";
 import { Guard } from "./http/guard.js";
 import { Routes } from "./routes.js";
-import type { ServeSettings } from "./settings.js";
+import { type OpenSettings, openSettings, type ServeSettings } from "./settings.js";
 
 /** Longer than a load balancer's usual minute, so that it never reuses a connection that we are closing. */
 const IDLE_CONNECTION_MS = 75_000;
@@ -38,7 +39,7 @@ export class RunningServer {
   private stopped: Promise<void> | undefined;
 
   private constructor(
-    private readonly settings: ServeSettings,
+    private readonly settings: OpenSettings,
     private readonly catalogue: Catalogue,
     private readonly routes: Routes,
   ) {
@@ -50,8 +51,12 @@ export class RunningServer {
   static async start(given: ServeSettings, watch: ConnectOptions = {}): Promise<RunningServer> {
     const { strategy: spec = NO_STRATEGY } = given;
     const guard = new Guard(given);
-    const strategy = spec.toLowerCase() === NO_STRATEGY ? undefined : allowedStrategy(spec, given);
-    const settings = await withToolsOpen(given);
+    const settings = await openSettings(given);
+    const strategy = spec.toLowerCase() === NO_STRATEGY ? undefined : allowedStrategy(spec, settings);
+    // Among several models the policy may be for one, so there each request is checked.
+    const [only] = settings.models.length === 1 ? settings.models : [];
+    if (typeof only?.model === "string" && only.model !== "")
+      fitToModel(settings.session.policy, [only.model, only.name]);
     const catalogue = await Catalogue.load(settings, watch);
     const server = new RunningServer(settings, catalogue, new Routes(settings, guard, catalogue));
     try {

@@ -7,14 +7,13 @@ import { THINK_TAGS } from "../runtime/text/thinking.js";
 import { parseStrategy } from "../strategies/spec.js";
 import { UpstreamError } from "../support/errors.js";
 import { pick } from "../support/pick.js";
-import { modelFor } from "./models.js";
+import { execute } from "./execute.js";
 import type { Plan } from "./plan.js";
-import { execute } from "./solve.js";
 
 /** A stream that names nothing to compare is a chat, whose first words cannot wait for a vote. */
-function isUntyped({ format, rules, options }: Plan): boolean {
+function isUntyped({ format, rules, session }: Plan): boolean {
   const isOpen = format.guessed || format.type === "free";
-  return isOpen && rules?.tools.size === 0 && !options.extract && options.verifier === undefined;
+  return isOpen && rules?.tools.size === 0 && !session.extract && session.verifier === undefined;
 }
 
 /** The plan for a request that is streamed: under `auto`, an untyped one takes one sample. */
@@ -30,17 +29,17 @@ export function isLive({ strategy: { definition, options }, reply }: Plan): bool
   return (name === "single" || name === "greedy" || (name === "auto" && options.n === 1)) && !reply?.responseFormat;
 }
 
-/** Whether `carryOutLive` may pass it on. A model's raw tokens hold its tool calls as markup. */
+/** Whether `executeLive` may pass it on. A model's raw tokens hold its tool calls as markup. */
 export function isLiveText(planned: Plan): boolean {
   return isLive(planned) && !planned.rules?.tools.size;
 }
 
-async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => LiveText> {
-  const connection = await (await modelFor(options.model, options)).connect(pick(options, ["signal", "onEvent"]));
+async function liveTextMaker({ messages, reply, session }: Plan): Promise<() => LiveText> {
+  const connection = await session.generator.model.connect(pick(session, ["signal", "onEvent"]));
   try {
     const { thinking } = connection.traits;
     const start = thinking
-      ? connection.open({ messages, ...pick(options, ["thinking", "reasoningEffort"]) }).thought
+      ? connection.open({ messages, ...pick(session, ["thinking", "reasoningEffort"]) }).thought
       : "none";
     return () => new LiveText(reply?.stop ?? [], thinking ?? THINK_TAGS, start);
   } finally {
@@ -52,14 +51,14 @@ async function liveTextMaker({ messages, reply, options }: Plan): Promise<() => 
 export async function executeLive(planned: Plan, write: (more: Written) => void): Promise<Result> {
   const newText = await liveTextMaker(planned);
   let text = newText();
-  let extensions = 0;
+  let extendCount = 0;
   let hasWritten = false;
 
   const onEvent = (event: ProgressEvent): void => {
-    planned.options.onEvent?.(event);
-    if (event.type === "extend") extensions++;
+    planned.session.onEvent?.(event);
+    if (event.type === "extend") extendCount++;
     // Before a second extend comes text that no event shows, such as the cue of a forced answer.
-    if (extensions !== 1) return;
+    if (extendCount !== 1) return;
     if (event.type === "restart") {
       if (hasWritten)
         throw new UpstreamError(502, "The server's stream broke after part of the reply was sent. Ask again.");
@@ -71,7 +70,7 @@ export async function executeLive(planned: Plan, write: (more: Written) => void)
     write(more);
   };
 
-  const result = await execute({ ...planned, isRelayed: true, options: { ...planned.options, onEvent } });
+  const result = await execute({ ...planned, isRelayed: true, session: { ...planned.session, onEvent } });
   write(text.rest({ thinking: result.thinking ?? "", reply: result.text }));
   return result;
 }

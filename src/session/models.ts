@@ -1,36 +1,34 @@
+/** From a model's name to something that a run can connect to. */
+
 import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import type { ConnectOptions, Model } from "../runtime/model.js";
-import { InputError } from "../support/errors.js";
+import type { ConnectOptions, Model, ModelTraits } from "../runtime/model.js";
 import { pick } from "../support/pick.js";
-import { checkAgainst, checkHasServer, ENGINE_RULES, SERVER_RULES } from "./check.js";
+import type { ModelSource } from "../verifiers/model-source.js";
 import { DEFAULT_MODEL, isDefaultModel } from "./defaults.js";
+import { type ModelHandle, modelBehind } from "./handles.js";
+import { identityOf, type ModelNames, type NamedModel } from "./named-model.js";
+import { ENGINE_OPTIONS } from "./options/model-rows.js";
 
-/** A model to pass to `solve()`. What is behind it is internal. */
-export interface ModelHandle {
-  readonly name: string;
+/** A model that a session can run. Unless it was loaded first, it loads when it is first asked. */
+export interface OpenModel extends Pick<NamedModel, "name" | "sampling" | "prices"> {
+  model: Model;
+  /** What its stored work is kept under. */
+  identity: string;
+  /** It was given a `baseUrl`. */
+  isRemote?: boolean | undefined;
 }
 
-export interface LoadedModel extends ModelHandle {
-  /** Stops the engine and frees its memory, or closes the connections to its server. A program need not call it in order to exit. */
+export interface LoadedOpenModel extends OpenModel {
+  traits: ModelTraits;
   close(): Promise<void>;
 }
 
-export interface LoadOptions extends EngineOptions, ServerOptions, ConnectOptions {}
-
-export const ENGINE_OPTIONS = ["device", "threads", "cacheTokens"] as const;
+type Closable = Model & { close(): Promise<void> };
 
 const IDLE_SECONDS = 300;
-const behindHandle = new WeakMap<ModelHandle, Model>();
 const MAX_SHARED = 256;
 const shared = new Map<string, Promise<Model>>();
-
-export function handleFor<Handle extends ModelHandle>(model: Model, handle: Handle): Handle {
-  behindHandle.set(handle, model);
-  return handle;
-}
-
-type Closable = Model & { close(): Promise<void> };
 
 async function create(
   name: string | undefined,
@@ -58,12 +56,7 @@ export function modelFor(
   server: ServerOptions = {},
   engine: EngineOptions = {},
 ): Promise<Model> {
-  if (typeof choice === "object") {
-    const model = behindHandle.get(choice);
-    if (model) return Promise.resolve(model);
-    const message = "model must be a name, or come from await loadModel() or scriptedModel().";
-    return Promise.reject(new InputError("bad-option", message));
-  }
+  if (typeof choice === "object") return Promise.resolve(modelBehind(choice));
   const settings = [pick(server, SERVER_OPTIONS), pick(engine, ENGINE_OPTIONS)] as const;
   const key = JSON.stringify([choice ?? (server.baseUrl === undefined ? DEFAULT_MODEL : ""), settings]);
   const model = shared.get(key) ?? create(choice, ...settings, IDLE_SECONDS);
@@ -74,20 +67,35 @@ export function modelFor(
   return model;
 }
 
-/**
- * Loads a model now, on an engine of its own, with the device, threads or cache size that you choose. With
- * `baseUrl` it reaches the server now instead.
- */
-export async function loadModel(name?: string, options: LoadOptions = {}): Promise<LoadedModel> {
-  const { signal, onEvent, ...settings } = options;
-  if (typeof name !== "string" && name !== undefined) {
-    throw new InputError("bad-option", "loadModel() takes a model's name, then options.");
-  }
-  checkAgainst({ ...ENGINE_RULES, ...SERVER_RULES }, settings, String);
-  checkHasServer(settings);
-  const model = await create(name, pick(settings, SERVER_OPTIONS), pick(settings, ENGINE_OPTIONS));
-  const connection = await model.connect({ signal, onEvent });
+export function openModel(named: NamedModel, engine: EngineOptions = {}): OpenModel {
+  const { name, model: choice, sampling, prices } = named;
+  const model: Model =
+    typeof choice === "string"
+      ? { connect: async (watch) => (await modelFor(choice, named, engine)).connect(watch) }
+      : modelBehind(choice);
+  return { name, model, identity: identityOf(named), isRemote: named.baseUrl !== undefined, sampling, prices };
+}
+
+/** Loads it now, on an engine of its own, or reaches its server. To close a model that was already loaded does nothing. */
+export async function loadNamed(named: NamedModel, options: EngineOptions & ConnectOptions): Promise<LoadedOpenModel> {
+  const open = openModel(named);
+  const { model: choice } = named;
+  const own =
+    typeof choice === "string"
+      ? await create(choice, pick(named, SERVER_OPTIONS), pick(options, ENGINE_OPTIONS))
+      : undefined;
+  const model = own ?? open.model;
+  const connection = await model.connect(pick(options, ["signal", "onEvent"]));
   connection.close();
-  const usualName = settings.baseUrl === undefined ? DEFAULT_MODEL : connection.traits.name;
-  return handleFor(model, { name: name || usualName, close: () => model.close() });
+  return { ...open, model, traits: connection.traits, close: async () => own?.close() };
+}
+
+/** How a verifier reaches a model by name. `engine` is for any embedded model that it starts. */
+export function modelSource(names: ModelNames, engine: EngineOptions = {}): ModelSource {
+  return async (name, place) => {
+    const usual = names(name);
+    const named = place === "embedded" && usual.baseUrl !== undefined ? { name, model: usual.model } : usual;
+    const model = await modelFor(named.model, named, engine);
+    return { model, id: identityOf(named), ...pick(named, ["prices", "sampling"]) };
+  };
 }

@@ -1,10 +1,9 @@
-import type { EngineOptions } from "../models/embedded/launch.js";
 import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import type { Prices } from "../runtime/limits/cost-budget.js";
 import type { SamplingOptions } from "../runtime/model.js";
+import type { Prices } from "../runtime/usage.js";
 import { pick } from "../support/pick.js";
-import type { ModelSource } from "../verifiers/model-source.js";
-import { ENGINE_OPTIONS, type LoadedModel, type LoadOptions, loadModel, type ModelHandle, modelFor } from "./models.js";
+import { DEFAULT_MODEL } from "./defaults.js";
+import type { ModelHandle } from "./handles.js";
 
 /** A model with what `thinkfold.json`, or an evaluation, says about it. */
 export interface NamedModel extends ServerOptions {
@@ -19,6 +18,8 @@ export interface NamedModel extends ServerOptions {
   group?: string | undefined;
 }
 
+export type ModelChoice = string | ModelHandle | NamedModel;
+
 /** Gives the model that a name stands for. */
 export type ModelNames = (name: string) => NamedModel & { model: string };
 
@@ -32,12 +33,15 @@ export function bareNames(server: ServerOptions): ModelNames {
   };
 }
 
-/** Loads it on an engine of its own, or reaches its server. */
-export function loadNamed(named: NamedModel & { model: string }, options: LoadOptions): Promise<LoadedModel> {
-  return loadModel(named.model, {
-    ...pick(options, [...ENGINE_OPTIONS, "signal", "onEvent"]),
-    ...pick(named, SERVER_OPTIONS),
-  });
+/** The library's `model`. Beside a `baseUrl` it is always that server's name for it, even if it looks like a file. */
+export function libraryModel(name: string | undefined, server: ServerOptions): NamedModel {
+  const model = name ?? (server.baseUrl === undefined ? DEFAULT_MODEL : "");
+  return { name: model, model, ...pick(server, SERVER_OPTIONS) };
+}
+
+export function namedModel(choice: ModelChoice, names: ModelNames): NamedModel {
+  if (typeof choice === "string") return names(choice);
+  return "model" in choice ? choice : { name: choice.name, model: choice };
 }
 
 /** What makes it this model and no other. A key is not part of that. */
@@ -46,14 +50,4 @@ export function identityOf({ model, baseUrl, lensModel }: NamedModel): string {
   if (baseUrl === undefined) return name;
   const { origin, pathname } = new URL(baseUrl);
   return `${name} at ${origin}${pathname.replace(/(\/v1)?\/*$/, "")}${lensModel ? ` with ${lensModel}` : ""}`;
-}
-
-/** `threads` and the like are for any embedded model that it starts. */
-export function modelSource(names: ModelNames, engine: EngineOptions = {}): ModelSource {
-  return async (name, place) => {
-    const usual = names(name);
-    const named = place === "embedded" && usual.baseUrl !== undefined ? { name, model: usual.model } : usual;
-    const model = await modelFor(named.model, named, engine);
-    return { model, id: identityOf(named), ...pick(named, ["prices", "sampling"]) };
-  };
 }

@@ -1,13 +1,20 @@
 import { expect, test } from "vitest";
 import { scriptedModel } from "../testing.js";
+import { execute } from "./execute.js";
 import { planChat } from "./plan-chat.js";
-import { execute } from "./solve.js";
+import { openSession } from "./session.js";
 
 const ASK = [{ role: "user", content: "What is 6 times 7?" }];
 const tools = [{ name: "add" }, { name: "now" }];
 const calls = (...all) => ({ toolCalls: all.map(([name, text]) => ({ name, arguments: text })) });
 const chat = (replies, reply, options = {}, messages = ASK) =>
-  execute(planChat(messages, reply, { model: scriptedModel(replies), strategy: `cons@${replies.length}`, ...options }));
+  execute(
+    planChat(
+      messages,
+      reply,
+      openSession({ model: scriptedModel(replies), strategy: `cons@${replies.length}`, ...options }),
+    ),
+  );
 
 test("calls vote by name and canonical arguments, in any order", async () => {
   const first = calls(["add", '{"a":1,"b":2}'], ["now", ""]);
@@ -69,7 +76,7 @@ test.each([
 ])("the conversation is sent untouched (%#)", async (messages, reply, options) => {
   const seen = [];
   const model = scriptedModel(({ prompt }) => seen.push(prompt) && "{}");
-  await execute(planChat(messages, reply, { model, strategy: "single", examples: true, ...options }));
+  await execute(planChat(messages, reply, openSession({ model, strategy: "single", examples: true, ...options })));
   expect(seen).toEqual([{ messages, ...reply }]);
 });
 
@@ -79,7 +86,7 @@ test.each([
   [{ tools: [...tools, ...tools] }, /Two tools/],
   [{ responseFormat: { schema: { $ref: "other.json" } } }, /Nothing is fetched/],
 ])("refuses %j", (reply, message) => {
-  expect(() => planChat(ASK, reply, {})).toThrow(message);
+  expect(() => planChat(ASK, reply, openSession({}))).toThrow(message);
 });
 
 test.each([

@@ -1,30 +1,30 @@
 /** From a whole conversation, as a server's client sends it, to a plan. */
+
 import type { AnswerFormat } from "../answers/answer-type.js";
 import type { Message, ReplySettings } from "../runtime/prompt.js";
-import { InputError } from "../support/errors.js";
+import { checking, InputError } from "../support/errors.js";
 import { lastQuestion } from "../task/chat.js";
-import { checkPromptLength, checkSolveOptions } from "./check.js";
-import type { SolveOptions } from "./options.js";
+import { checkPromptLength } from "./check.js";
 import { formatOf, type Plan, strategyOf, systemOf } from "./plan.js";
 import { checkChatFields, rulesOf } from "./reply-rules.js";
+import type { Session } from "./session.js";
 
 /**
  * Like `plan`, for messages whose shape the caller has checked. An instruction joins the prompt only for an answer type
  * that somebody named, and then not beside tools or a response format, or when the last message is not the user's.
  */
-export function planChat(conversation: readonly Message[], reply: ReplySettings, options: SolveOptions): Plan {
-  checkSolveOptions(options);
+export function planChat(conversation: readonly Message[], reply: ReplySettings, session: Session): Plan {
   if (conversation.length === 0) throw new InputError("bad-question", "There are no messages. Send at least one.");
-  const system: Message[] = options.system ? [{ role: "system", content: options.system }] : [];
+  const system: Message[] = session.system ? [{ role: "system", content: session.system }] : [];
   const messages = [...system, ...conversation];
   checkPromptLength(messages);
   const rules = rulesOf(reply);
-  checkChatFields(options.fields, reply, rules);
+  checking("fields", () => checkChatFields(session.fields, reply, rules));
   const format: AnswerFormat = reply.responseFormat
     ? { type: "json" }
-    : formatOf(lastQuestion(messages), options, systemOf(messages));
+    : formatOf(lastQuestion(messages), session, systemOf(messages));
   const isNamed = !format.guessed && format.type !== "free";
   const instructs = isNamed && !reply.tools?.length && !reply.responseFormat && messages.at(-1)?.role === "user";
-  const strategy = strategyOf(format, options);
-  return { messages, format, strategy, options, reply, rules: instructs ? undefined : rules, verbatim: true };
+  const strategy = strategyOf(format, session);
+  return { messages, format, strategy, session, reply, rules: instructs ? undefined : rules, verbatim: true };
 }

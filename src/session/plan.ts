@@ -1,23 +1,22 @@
 /** From a question and options to what a run needs. */
-import { randomInt } from "node:crypto";
+
 import type { AnswerFormat } from "../answers/answer-type.js";
 import { guessAnswerFormat } from "../answers/guess.js";
 import { checkFieldRules } from "../answers/schema/check-rules.js";
-import { type AnswerSchema, readSchema } from "../answers/schema/read.js";
-import type { Strategy } from "../runtime/branch.js";
-import type { RunSettings } from "../runtime/live/run.js";
+import type { AnswerSchema } from "../answers/schema/read.js";
 import { noVerifier } from "../runtime/live/scoring.js";
-import { type ModelTraits, type SamplingOptions, willThink, withOverrides } from "../runtime/model.js";
+import type { RunModel } from "../runtime/live/settings.js";
+import { type ModelTraits, willThink, withOverrides } from "../runtime/model.js";
 import type { Message, ReplySettings, Task } from "../runtime/prompt.js";
-import type { Policy } from "../strategies/auto/policy.js";
+import type { Outcome } from "../runtime/result.js";
 import { budgetOf, type ChosenStrategy, parseStrategy, verifierNeeder } from "../strategies/spec.js";
-import { InputError } from "../support/errors.js";
+import { badOption, checking, InputError } from "../support/errors.js";
 import { chatTask, lastQuestion, type ReplyRules } from "../task/chat.js";
 import { kindOfTask } from "../task/kind.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { typedTask } from "../task/typed.js";
 import type { CodeTask } from "../tools/code/task.js";
-import { checkOutcome, checkQuestion, checkSolveOptions } from "./check.js";
+import { checkQuestion } from "./check.js";
 import {
   DEFAULT_LONG_REPLY_STRATEGY,
   DEFAULT_SAMPLING,
@@ -25,14 +24,24 @@ import {
   defaultMaxTokens,
   wantsExamples,
 } from "./defaults.js";
-import type { AnyOptions, SolveOptions } from "./options.js";
-import { policyOf } from "./policy-file.js";
+import type { NamedModel } from "./named-model.js";
+import type { SolveOptions } from "./options/table.js";
+import type { Session } from "./session.js";
 
+/** A draft that was made earlier, and what it took of the question's limits. */
+export interface StoredDraft {
+  outcome: Outcome;
+  tokens: number;
+  seconds: number;
+  cost: number;
+}
+
+/** One question, checked and ready to execute. */
 export interface Plan {
   messages: Message[];
   format: AnswerFormat;
   strategy: ChosenStrategy;
-  options: SolveOptions;
+  session: Session;
   /** Tools, a response format and the like, for every reply to the question. */
   reply?: ReplySettings | undefined;
   /** Present where the conversation is sent as it is, with no instruction or length limit of ours. */
@@ -44,14 +53,18 @@ export interface Plan {
   schema?: AnswerSchema | undefined;
   /** The function to complete, where a dataset says which. */
   code?: CodeTask | undefined;
-  /** The caller's own sampling, where `options` also hold that of a named model, which is not for a critic. */
-  asked?: SamplingOptions | undefined;
-  /** Other strategies share its aids, so one that it leaves unused is no slip. */
-  isOneOfMany?: boolean | undefined;
+  /** Replaces parts of the task, such as how answers are compared. */
+  keys?: Partial<Task> | undefined;
+  /** The strategy's last part alone is run, on this. */
+  draft?: StoredDraft | undefined;
 }
 
 /** `system` is what the conversation's own system messages say, which may make a guess unsafe. */
-export function formatOf(question: string, options: SolveOptions, system?: string): AnswerFormat {
+export function formatOf(
+  question: string,
+  options: Pick<Session, "answerType" | "choices" | "extract">,
+  system?: string,
+): AnswerFormat {
   const { answerType, choices, extract } = options;
   const type = answerType ?? (choices ? "choice" : extract ? "free" : undefined);
   if (type === undefined) return { ...guessAnswerFormat(question, system), guessed: true };
@@ -64,13 +77,6 @@ export function systemOf(messages: readonly Message[]): string | undefined {
   return messages.flatMap(({ role, content }) => (role === "system" ? content : [])).join("\n\n") || undefined;
 }
 
-export function chooseStrategy(strategy: string | Strategy, policy?: Policy): ChosenStrategy {
-  if (typeof strategy !== "function") return parseStrategy(strategy, policy);
-  // A function that is written in place takes the name of its property.
-  const name = strategy.name === "" || strategy.name === "strategy" ? "custom" : strategy.name;
-  return { spec: name, options: {}, run: async (run) => checkOutcome(await strategy(run, {})) };
-}
-
 function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extract"] {
   return (reply) => {
     const answer: unknown = extract(reply) ?? null;
@@ -79,23 +85,15 @@ function ownExtractor(extract: NonNullable<SolveOptions["extract"]>): Task["extr
   };
 }
 
-function taskOf({ messages, format, options, reply = {}, rules, schema }: Plan, examples: boolean): Task {
-  if (schema) return typedTask(messages, schema, options.fields);
-  const extract = options.extract && ownExtractor(options.extract);
-  if (rules) return chatTask(messages, { format, reply, rules, extract, fields: options.fields });
-  const { choices, fields } = options;
-  return buildTask(messages, { format, examples, reply, extract, fields, holdsToChoices: choices && !extract });
-}
-
-export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
-  const { messages, format, strategy, options, rules, schema, verbatim } = planned;
-  // Examples before an ongoing conversation would read as part of it.
-  const isOneQuestion = messages.every(({ role }) => role !== "assistant");
-  const isShort = !rules && !schema && hasShortAnswer(format);
-  const examples = isShort && (options.examples ?? (isOneQuestion && wantsExamples(traits)));
-  const thinks = willThink(traits, options);
-  const usualLength = defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy));
-  const task = { ...taskOf(planned, examples), ...(planned.isRelayed && { faultOf: undefined }) };
+export function taskOf(planned: Plan, examples: boolean): Task {
+  const { messages, format, session, reply = {}, rules, schema, verbatim, isRelayed, keys } = planned;
+  const { choices, fields, prompts } = session;
+  const extract = session.extract && ownExtractor(session.extract);
+  const build = (): Task => {
+    if (schema) return typedTask(messages, schema, fields);
+    if (rules) return chatTask(messages, { format, reply, rules, extract, fields });
+    return buildTask(messages, { format, examples, reply, extract, fields, holdsToChoices: choices && !extract });
+  };
   const earlier = messages.slice(
     0,
     Math.max(
@@ -104,37 +102,65 @@ export function settingsFor(planned: Plan, traits: ModelTraits): RunSettings {
     ),
   );
   return {
-    ...options,
-    verifier: undefined,
-    critic: undefined,
-    task: { ...task, ...kindOfTask(format), earlier, verbatim, prompts: options.prompts },
-    sampling: withOverrides(withOverrides(DEFAULT_SAMPLING, traits.sampling), options),
-    seed: options.seed ?? randomInt(2 ** 31),
-    maxTokens: options.maxTokens ?? (rules ? Number.POSITIVE_INFINITY : usualLength),
+    ...build(),
+    ...(isRelayed && { faultOf: undefined }),
+    ...kindOfTask(format),
+    earlier,
+    verbatim,
+    prompts,
+    ...keys,
   };
 }
 
-export function strategyOf(format: AnswerFormat, options: SolveOptions): ChosenStrategy {
+/** Each model gets the prompt, the sampling and the length that suit it. The caller's own settings come first. */
+export function runModelFor(
+  planned: Plan,
+  model: Pick<NamedModel, "name" | "sampling" | "prices">,
+  traits: ModelTraits,
+): RunModel {
+  const { messages, format, strategy, session, rules, schema } = planned;
+  // Examples before an ongoing conversation would read as part of it.
+  const isOneQuestion = messages.every(({ role }) => role !== "assistant");
+  const isShort = !rules && !schema && hasShortAnswer(format);
+  const examples = isShort && (session.examples ?? (isOneQuestion && wantsExamples(traits)));
+  const usualLength = defaultMaxTokens(
+    willThink(traits, session),
+    examples && format.type !== "math",
+    budgetOf(strategy),
+  );
+  return {
+    name: model.name,
+    task: taskOf(planned, examples),
+    sampling: [traits.sampling, model.sampling, session].reduce(withOverrides, DEFAULT_SAMPLING),
+    maxTokens: session.maxTokens ?? (rules ? Number.POSITIVE_INFINITY : usualLength),
+    prices: model.prices,
+  };
+}
+
+export function strategyOf(format: AnswerFormat, session: Session): ChosenStrategy {
   // A question that only looks open may still get a short answer, and `auto` stops at one sample of prose.
-  const longReplies = !options.extract && (format.type === "code" || (format.type === "free" && !format.guessed));
-  const usual = longReplies && options.policy === undefined ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY;
-  const strategy = chooseStrategy(options.strategy ?? usual, policyOf(options.policy));
+  const longReplies = !session.extract && (format.type === "code" || (format.type === "free" && !format.guessed));
+  const usual = longReplies && session.policy === undefined ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY;
+  const strategy = session.strategy ?? parseStrategy(usual, session.policy);
   if (strategy.definition?.mark) {
-    throw new InputError("bad-option", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
+    throw badOption("strategy", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
   }
   const needer = verifierNeeder(strategy);
-  if (needer && options.verifier === undefined) throw noVerifier(needer);
+  if (needer && session.verifier === undefined) throw noVerifier(needer);
   return strategy;
 }
 
-/** Everything that can be checked without a model, so that a wrong call never waits for a download. */
-export function plan(question: string | readonly Message[], options: AnyOptions): Plan {
-  checkSolveOptions(options);
-  const messages = checkQuestion(question, options.system);
-  const schema = options.schema && readSchema(options.schema);
-  const format: AnswerFormat = schema
-    ? { type: "json" }
-    : formatOf(lastQuestion(messages), options, systemOf(messages));
-  checkFieldRules(options.fields, { json: schema?.json ?? (format.type === "json" ? {} : undefined) });
-  return { messages, format, strategy: strategyOf(format, options), options, schema };
+/** Everything that can be checked without a model. `known` is what a dataset says of the question. */
+export function plan(
+  question: string | readonly Message[],
+  session: Session,
+  known: Partial<Pick<Plan, "format" | "code">> = {},
+): Plan {
+  const { schema, fields } = session;
+  const messages = checkQuestion(question, session.system);
+  const format =
+    known.format ?? (schema ? { type: "json" } : formatOf(lastQuestion(messages), session, systemOf(messages)));
+  const json = schema?.json ?? (format.type === "json" ? {} : undefined);
+  checking("fields", () => checkFieldRules(fields, { json }));
+  return { messages, format, strategy: strategyOf(format, session), session, schema, code: known.code };
 }

@@ -1,5 +1,7 @@
 /** The file that `tune` writes and `auto` follows. docs/formats.md describes it. */
+
 import * as z from "zod/mini";
+import { BOOLEAN, between, type Rule, wholeNumber } from "../options/rules.js";
 import { refuseNewerFormat } from "../storage/format-version.js";
 import {
   CLUES,
@@ -15,7 +17,6 @@ import { isObject } from "../support/json-value.js";
 import { omit } from "../support/pick.js";
 import { quote } from "../support/suggest.js";
 import { readSmallJson } from "../tables/small-file.js";
-import { between, flag, type Rule, wholeNumber } from "./check.js";
 
 export const POLICY_VERSION = 2;
 const MAX_BYTES = 1_000_000;
@@ -29,20 +30,25 @@ export interface PolicyFile extends Omit<Policy, typeof TUNED_ON> {
   about?: unknown;
 }
 
-function coefficients(fields: readonly string[]): Rule {
-  const [number, range] = between(-MAX_COEFFICIENT, MAX_COEFFICIENT);
+/** A schema, and what it accepts in words. */
+type FieldCheck = [z.ZodMiniType, string];
+
+const by = ({ accepts, wanted }: Rule): FieldCheck => [z.custom(accepts), wanted];
+
+function coefficients(fields: readonly string[]): FieldCheck {
+  const [number, range] = by(between(-MAX_COEFFICIENT, MAX_COEFFICIENT));
   const schema = z.strictObject(Object.fromEntries(fields.map((name) => [name, number])));
   return [schema, `an object with ${range} for each of ${fields.join(", ")}`];
 }
 
-const RULES: Record<Exclude<keyof Policy, symbol>, Rule> = {
-  effort: between(0, 1),
-  samples: wholeNumber(1, MAX_SAMPLES),
+const RULES: Record<Exclude<keyof Policy, symbol>, FieldCheck> = {
+  effort: by(between(0, 1)),
+  samples: by(wholeNumber(1, MAX_SAMPLES)),
   weights: coefficients(POLICY_SIGNALS),
-  readsLayers: flag,
+  readsLayers: by(BOOLEAN),
   confidence: coefficients(CLUES),
   usual: [
-    z.strictObject({ tokens: between(1, 1e8)[0], selfCertainty: between(-1e6, 1e6)[0] }),
+    z.strictObject({ tokens: by(between(1, 1e8))[0], selfCertainty: by(between(-1e6, 1e6))[0] }),
     "an object with tokens, at least 1, and selfCertainty",
   ],
 };
@@ -82,18 +88,10 @@ function checked(value: unknown, name: string): Policy {
   return { ...Object.fromEntries(entries), [TUNED_ON]: scope };
 }
 
-/** Reads a path, or checks a file's content. It is small, and `plan` must refuse a bad one before any download. */
+/** Reads a path, or checks a file's content. It is small, and a bad one must be refused before any download. */
 export function policyOf(given: string | PolicyFile | undefined): Policy | undefined {
   if (given === undefined) return undefined;
   return typeof given === "string"
     ? checked(readSmallJson(given, MAX_BYTES), given)
     : checked(given, "The option policy");
-}
-
-/** The option with its file read, for a caller that plans many questions and must not see the file change. */
-export function loadedPolicy(given: string | PolicyFile | undefined): PolicyFile | undefined {
-  if (given === undefined) return undefined;
-  const content = typeof given === "string" ? readSmallJson(given, MAX_BYTES) : given;
-  checked(content, typeof given === "string" ? given : "The option policy");
-  return structuredClone(content as PolicyFile);
 }

@@ -6,10 +6,11 @@ import { CLI, ROOT, startNode } from "../../test/support/processes.js";
 import { solve } from "../index.js";
 import { digest } from "../support/digest.js";
 import { scriptedModel } from "../testing.js";
-import { loadedPolicy, policyOf } from "./policy-file.js";
+import { policyOf } from "./policy-file.js";
 import { compareModels, taskNameOf } from "./policy-fit.js";
 
 const [V1, V2] = ["policy-v1-named.json", "policy-v2.json"].map((name) => join(ROOT, "test/fixtures", name));
+const parsed = (path) => JSON.parse(readFileSync(path, "utf8"));
 const TEAMS = ["billing", "shipping", "account", "other"];
 const TUNED = "acme/Triage-7B";
 
@@ -69,7 +70,7 @@ describe("without a policy", () => {
 });
 
 describe("a policy of version 2", () => {
-  test.each([V2, loadedPolicy(V2)])("is calibrated on its model and task: %#", async (policy) => {
+  test.each([V2, parsed(V2)])("is calibrated on its model and task: %#", async (policy) => {
     const result = await resultOf(TUNED, { policy, choices: TEAMS.toReversed() });
     expect(result).toMatchObject({ confidenceKind: "calibrated", confidence: expect.closeTo(0.683, 3), warnings: [] });
   });
@@ -91,7 +92,7 @@ describe("a policy of version 2", () => {
   });
 
   test("is only an estimate without the verifier that it was tuned with", async () => {
-    const file = loadedPolicy(V2);
+    const file = parsed(V2);
     const policy = { ...file, confidence: { ...file.confidence, verifier: 0.5 } };
     expect(await resultOf(TUNED, { policy })).toMatchObject({ confidenceKind: "estimated" });
   });
@@ -108,9 +109,7 @@ describe("a policy of version 2", () => {
 
 describe("a policy of version 1", () => {
   test("keeps the hash by which run folders and progress files know it", () => {
-    expect([V1, loadedPolicy(V1)].map((given) => digest(policyOf(given)))).toEqual(
-      Array(2).fill("ea5f3fa986128834d4a0481c"),
-    );
+    expect([V1, parsed(V1)].map((given) => digest(policyOf(given)))).toEqual(Array(2).fill("ea5f3fa986128834d4a0481c"));
   });
 
   test("is calibrated on the model that its notes name", async () => {

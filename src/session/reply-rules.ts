@@ -5,7 +5,7 @@ import { checkFieldRules } from "../answers/schema/check-rules.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { type Check, validatorFor } from "../answers/schema/validator.js";
 import type { JsonSchema, ReplySettings, Tool } from "../runtime/prompt.js";
-import { InputError } from "../support/errors.js";
+import { badOption, checking, InputError } from "../support/errors.js";
 import { isManageable, isObject, MAX_DEPTH } from "../support/json-value.js";
 import { quote } from "../support/suggest.js";
 import type { ToolRule } from "../task/calls.js";
@@ -52,23 +52,25 @@ export function rulesOf(reply: ReplySettings): ReplyRules {
   const names = new Set<string>();
   for (const { name, parameters } of tools) {
     if (!isManageable(parameters)) {
-      throw new InputError(
-        "bad-option",
+      throw badOption(
+        "tools",
         `The schema of the tool ${quote(name)} is nested more than ${MAX_DEPTH} deep. Flatten it.`,
       );
     }
-    if (names.has(name)) throw new InputError("bad-option", `Two tools are named ${quote(name)}. Rename one.`);
+    if (names.has(name)) throw badOption("tools", `Two tools are named ${quote(name)}. Rename one.`);
     names.add(name);
   }
   const named = typeof toolChoice === "object" ? toolChoice.name : undefined;
   if (named === undefined ? toolChoice === "required" && names.size === 0 : !names.has(named)) {
     const wanted = named === undefined ? "a tool" : quote(named);
-    throw new InputError("bad-option", `The tool choice requires ${wanted}, which is not among the tools. Add it.`);
+    throw badOption("tools", `The tool choice requires ${wanted}, which is not among the tools. Add it.`);
   }
   const callable = tools.filter(({ name }) => toolChoice !== "none" && name === (named ?? name));
   return {
-    json: responseFormat && checkOf(responseFormat.schema, "The response format's schema"),
-    tools: new Map(callable.map((tool) => [tool.name, toolRule(tool)])),
+    json:
+      responseFormat &&
+      checking("responseFormat", () => checkOf(responseFormat.schema, "The response format's schema")),
+    tools: checking("tools", () => new Map(callable.map((tool) => [tool.name, toolRule(tool)]))),
     isSingle: parallelToolCalls === false,
   };
 }

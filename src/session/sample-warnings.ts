@@ -1,6 +1,6 @@
 /** What became of the samples that did not simply answer. */
 
-import type { RunSettings } from "../runtime/live/run.js";
+import type { RunSettings } from "../runtime/live/settings.js";
 import { type Candidate, isWithheld, type Outcome } from "../runtime/result.js";
 import { budgetOf, type ChosenStrategy } from "../strategies/spec.js";
 import { isKept } from "../strategies/vote.js";

@@ -1,7 +1,10 @@
-import type { RunSettings } from "../runtime/live/run.js";
+import { CRITIC } from "../runtime/branch.js";
+import type { RunSettings } from "../runtime/live/settings.js";
 import type { ModelTraits } from "../runtime/model.js";
 import type { Outcome, StopReason } from "../runtime/result.js";
-import { type ChosenStrategy, partsOf } from "../strategies/spec.js";
+import type { Situation } from "../strategies/definition.js";
+import { type ChosenStrategy, partsOf, usesCritic, usesVerifier } from "../strategies/spec.js";
+import type { Session } from "./session.js";
 
 /** The cap that ended the run, in words. */
 export function capMet(stopReason: StopReason | undefined, settings: RunSettings): string | undefined {
@@ -17,15 +20,15 @@ export function samplesAlike(strategy: ChosenStrategy, { sampling }: RunSettings
   return (partsOf(strategy)[0].options.temperature ?? sampling.temperature) === 0;
 }
 
-/** What the caller should know about a run. */
-export function warningsOf(
-  { candidates = [], tally = [], stopReason, warnings: own = [] }: Outcome,
+/** Where a setting did not work as the caller may expect. */
+export function settingsWarnings(
+  { candidates = [], tally = [], stopReason }: Outcome,
   settings: RunSettings,
   strategy: ChosenStrategy,
   traits: ModelTraits,
 ): string[] {
   const met = capMet(stopReason, settings);
-  const warnings = [...traits.warnings, ...own];
+  const warnings: string[] = [];
   if (settings.thinking && !traits.thinking) warnings.push(`${traits.name} has no thinking mode, so it did not think.`);
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
@@ -43,4 +46,40 @@ export function warningsOf(
     warnings.push("No two free-form replies matched, so the vote chose nothing. Use universal, or set an answer type.");
   }
   return warnings;
+}
+
+/** Names the correction options that none of these strategies would touch, and a critic whose price is a guess. */
+export function correctionWarnings(strategies: readonly ChosenStrategy[], session: Session): string[] {
+  const { others, prompts, corpus, search, generator, prices = generator.prices } = session;
+  const critic = others.get(CRITIC);
+  if ((critic ?? prompts ?? corpus ?? search) === undefined) return [];
+  const corrects = strategies.some(usesCritic);
+  const searching: Situation = { kind: "text", calculable: false, offers: () => true };
+  const searches = strategies
+    .flatMap(partsOf)
+    .some(
+      ({ definition, options }) => !definition || definition.tools?.(options as never, searching).includes("search"),
+    );
+  const subject = strategies.length === 1 ? `${strategies[0]?.spec} uses no` : "No strategy uses the";
+  return [
+    critic !== undefined && !corrects && `${subject} critic. Try rci.`,
+    prompts !== undefined && !corrects && `${subject} correction prompts. Try rci.`,
+    (search ?? corpus) !== undefined && !searches && `${subject} ${search ? "search" : "corpus"}. Try rarr.`,
+    search !== undefined && corpus !== undefined && searches && "The search replaces the corpus, which is not read.",
+    corrects &&
+      prices !== undefined &&
+      critic !== undefined &&
+      !critic.prices &&
+      "The critic has no prices of its own, so it is billed at the model's.",
+  ].filter((warning) => warning !== false);
+}
+
+export const noVerifierUse = ({ spec }: ChosenStrategy): string => `${spec} uses no verifier. Try weighted.`;
+
+export function unusedOptionWarnings(strategy: ChosenStrategy, session: Session): (string | false)[] {
+  return [
+    session.verifier !== undefined && !usesVerifier(strategy) && noVerifierUse(strategy),
+    ...correctionWarnings([strategy], session),
+    session.policy !== undefined && !partsOf(strategy)[0].policy && `${strategy.spec} follows no policy. Try auto.`,
+  ];
 }

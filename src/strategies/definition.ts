@@ -1,8 +1,8 @@
 import type { Run } from "../runtime/branch.js";
-import type { SignalName } from "../runtime/model.js";
 import type { Task } from "../runtime/prompt.js";
 import type { Outcome } from "../runtime/result.js";
 import type { ToolName } from "../runtime/tools.js";
+import type { Needs } from "./needs.js";
 
 export interface NumberOption {
   summary: string;
@@ -39,22 +39,11 @@ export interface StrategyDefinition<Options = OptionValues> {
   /** The number after `@`, passed to the method as `n`. Absent when it takes none. */
   size?: NumberOption & { default: number };
   options: Record<string, NumberOption | WordOption>;
-  /** A model that lacks one of these is refused before a token is spent. */
-  needs?: readonly SignalName[];
-  /** Whether it goes on from a partial reply, which some servers cannot. A budget always does. */
-  continues?(options: Options): boolean;
-  /** It calls `run.score`. */
-  verified?: boolean;
-  /** For a method that can do without a verifier: what these options ask. */
-  wantsVerifier?(options: Options): "always" | "if-given" | "never";
+  needs(options: Options): Needs;
   /** The tools that it will call. Where one is not on offer, it is refused before a token is spent. */
   tools?(options: Options, situation: Situation): ToolName[];
-  /** The most replies of its own prompts that one round of a correction writes. */
-  repliesARound?(options: Options): number;
   /** It follows a policy, passed as `policy`. Without `@n` it takes no more samples than a pool or a server allows. */
   tunable?: boolean;
-  /** It needs a prompt or a sampling of its own, so recorded samples cannot stand in. */
-  live?: boolean;
   /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */
   selective?: boolean;
   /** Turns its samples' marks into its own. That takes the gold answer, so it runs only in an evaluation. */

@@ -4,7 +4,7 @@ import { QUESTION, watchedModel } from "../../test/support/runs.js";
 import { holds } from "../../test/support/seeded.js";
 import { solve } from "../index.js";
 import { ScriptedModel } from "../models/scripted.js";
-import { handleFor } from "../session/models.js";
+import { handleFor } from "../session/handles.js";
 import { scriptedModel } from "../testing.js";
 import { STRATEGIES } from "./registry.js";
 

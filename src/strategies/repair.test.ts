@@ -4,8 +4,9 @@ import * as z from "zod";
 import { loopback } from "../../test/support/loopback.js";
 import { holds } from "../../test/support/seeded.js";
 import { solve } from "../index.js";
+import { execute } from "../session/execute.js";
 import { planChat } from "../session/plan-chat.js";
-import { execute } from "../session/solve.js";
+import { openSession } from "../session/session.js";
 import { scriptedModel } from "../testing.js";
 
 const schema = { type: "object", properties: { age: { type: "integer" } }, required: ["age"] };
@@ -95,7 +96,9 @@ test("a repair that its server loses is an outage, and not a wrong answer", asyn
 const call = (name, text) => ({ toolCalls: [{ name, arguments: text }] });
 const calling = (script, strategy, strict) => {
   const tools = [{ name: "save", parameters: schema, strict }, { name: "cancel" }];
-  return execute(planChat([{ role: "user", content: "Go." }], { tools }, { model: scriptedModel(script), strategy }));
+  return execute(
+    planChat([{ role: "user", content: "Go." }], { tools }, openSession({ model: scriptedModel(script), strategy })),
+  );
 };
 
 test.each([
@@ -123,7 +126,11 @@ test.each([{ $ref: "other.json" }, { properties: { a: { pattern: "^(a+)+$" } } }
   async (parameters) => {
     const reply = call("go", `{"a": "${"a".repeat(60)}!"}`);
     const options = { model: scriptedModel([reply]), strategy: "cons@2" };
-    const planned = planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go", parameters }] }, options);
+    const planned = planChat(
+      [{ role: "user", content: "Go." }],
+      { tools: [{ name: "go", parameters }] },
+      openSession(options),
+    );
     expect(await execute(planned)).toMatchObject({ ...reply, confidence: 1, warnings: [] });
   },
 );

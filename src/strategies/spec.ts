@@ -1,15 +1,17 @@
 /** Reads `name[@n][:key=value,...]`, in any letter case, and mixtures `a+b` of those. */
-import type { Run } from "../runtime/branch.js";
+
+import { CRITIC, type Run } from "../runtime/branch.js";
 import type { Ability } from "../runtime/model.js";
 import type { Outcome } from "../runtime/result.js";
-import { InputError } from "../support/errors.js";
+import { badOption, InputError } from "../support/errors.js";
 import { quote, suggestion } from "../support/suggest.js";
 import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Fit, type Policy } from "./auto/policy.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
+import type { Needs } from "./needs.js";
 import { STRATEGIES } from "./registry.js";
 
 /** What a tunable method must know of the model, which a spec does not say. */
-export interface RunContext {
+export interface ModelContext {
   /** Each sample is billed its prompt again. */
   isRemote: boolean;
   fit: Fit;
@@ -21,6 +23,8 @@ export interface ChosenStrategy {
   /** As typed, in lower case. */
   spec: string;
   options: OptionValues;
+  /** Of this part alone. */
+  needs: Needs;
   /** What a tunable method follows. */
   policy?: Policy;
   /** A tunable method that was given no `@n`. */
@@ -28,7 +32,7 @@ export interface ChosenStrategy {
   /** For a correction: what writes its draft. `definition` and `options` are those of a mixture's last part. */
   drafter?: ChosenStrategy;
   /** With `draft`, a correction goes on from there and does not run its drafter. */
-  run(run: Run, draft?: Outcome, context?: RunContext): Promise<Outcome>;
+  run(run: Run, draft?: Outcome, context?: ModelContext): Promise<Outcome>;
 }
 
 const MAX_SPEC_LENGTH = 500;
@@ -36,7 +40,7 @@ const MAX_PARTS = 8;
 /** What writes the draft where a spec names nothing before its first correction. */
 export const DEFAULT_DRAFTER = "single";
 
-const badOption = (message: string): InputError => new InputError("bad-option", message);
+const badSpec = (message: string): InputError => badOption("strategy", message);
 
 /** The size and the options are each in range, but do not go together. */
 export class Conflict extends InputError {}
@@ -52,7 +56,7 @@ function readNumber(text: string, option: NumberOption, label: string): number {
     (option.aboveMin ? value > option.min : value >= option.min) &&
     (option.belowMax ? value < option.max : value <= option.max);
   if (inRange && (!option.whole || Number.isInteger(value))) return value;
-  throw badOption(`${label} must be ${describeRange(option)}, not ${quote(text)}.`);
+  throw badSpec(`${label} must be ${describeRange(option)}, not ${quote(text)}.`);
 }
 
 function readOptions(text: string | undefined, { name, options }: StrategyDefinition<never>): OptionValues {
@@ -63,12 +67,12 @@ function readOptions(text: string | undefined, { name, options }: StrategyDefini
     const option = known.includes(key) ? options[key] : undefined;
     if (!option) {
       const fix = known.length === 0 ? "It takes none." : suggestion(key, known);
-      throw badOption(`${name} has no option ${quote(key)}. ${fix}`);
+      throw badSpec(`${name} has no option ${quote(key)}. ${fix}`);
     }
-    if (value === undefined || extra.length > 0) throw badOption(`Write ${name}'s option as ${key}=VALUE.`);
-    if (key in given) throw badOption(`${name}'s option ${key} is given twice. Keep one.`);
+    if (value === undefined || extra.length > 0) throw badSpec(`Write ${name}'s option as ${key}=VALUE.`);
+    if (key in given) throw badSpec(`${name}'s option ${key} is given twice. Keep one.`);
     if ("words" in option && !option.words.includes(value)) {
-      throw badOption(`${name}'s option ${key} cannot be ${quote(value)}. ${suggestion(value, option.words)}`);
+      throw badSpec(`${name}'s option ${key} cannot be ${quote(value)}. ${suggestion(value, option.words)}`);
     }
     given[key] = "words" in option ? value : readNumber(value, option, `${name}'s option ${key}`);
   }
@@ -79,7 +83,7 @@ function readSize(text: string | undefined, { name, size }: StrategyDefinition<n
   if (text === undefined) return size ? { n: size.default } : {};
   if (size) return { n: readNumber(text.trim(), size, `The number of ${size.summary} in ${name}@n`) };
   if (text.trim() === "1") return {};
-  throw badOption(`${name} makes one sample and takes no @n. Use cons@n to vote over several.`);
+  throw badSpec(`${name} makes one sample and takes no @n. Use cons@n to vote over several.`);
 }
 
 type Part = Required<Pick<ChosenStrategy, "definition" | "options">> & Pick<ChosenStrategy, "policy" | "elastic">;
@@ -110,9 +114,10 @@ function mostSamplesOf({ options, policy, elastic }: Omit<Part, "definition">, i
 function joined(before: ChosenStrategy | undefined, part: string, policy: Policy): ChosenStrategy {
   const parsed = parsePart(part, policy);
   const { definition, options } = parsed;
+  const needs = definition.needs({ ...options, policy } as never);
   const spec = before ? `${before.spec}+${part}` : part;
   if (definition.family !== "correction") {
-    const tuned = ({ isRemote, fit }: RunContext = { isRemote: false, fit: "untuned" }): object => ({
+    const tuned = ({ isRemote, fit }: ModelContext = { isRemote: false, fit: "untuned" }): object => ({
       ...options,
       policy,
       fit,
@@ -120,22 +125,22 @@ function joined(before: ChosenStrategy | undefined, part: string, policy: Policy
     });
     const run: ChosenStrategy["run"] = (on, _, context) =>
       definition.run(on, (definition.tunable ? tuned(context) : options) as never);
-    if (!before) return { ...parsed, spec, run };
+    if (!before) return { ...parsed, needs, spec, run };
     const names = STRATEGIES.filter(({ family }) => family === "correction").map(({ name }) => name);
-    throw badOption(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
+    throw badSpec(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
   }
-  if (before?.definition?.mark) throw badOption(`${before.definition.name} gives no reply to correct. Use cons.`);
+  if (before?.definition?.mark) throw badSpec(`${before.definition.name} gives no reply to correct. Use cons.`);
   const drafter = before ?? joined(undefined, DEFAULT_DRAFTER, policy);
   const run: ChosenStrategy["run"] = async (on, draft, context) =>
     definition.run(on, options as never, draft ?? (await drafter.run(on, undefined, context)));
-  return { definition, spec, options, drafter, run };
+  return { definition, spec, options, needs, drafter, run };
 }
 
 export function parseStrategy(typed: string, policy: Policy = DEFAULT_POLICY): ChosenStrategy {
-  if (typed.length > MAX_SPEC_LENGTH) throw badOption(`A strategy may have at most ${MAX_SPEC_LENGTH} characters.`);
+  if (typed.length > MAX_SPEC_LENGTH) throw badSpec(`A strategy may have at most ${MAX_SPEC_LENGTH} characters.`);
   const parts = typed.split("+").map((part) => part.trim().toLowerCase());
-  if (parts.length > MAX_PARTS) throw badOption(`A mixture may have at most ${MAX_PARTS} parts.`);
-  if (parts.length > 1 && parts.includes("")) throw badOption('Name a strategy on each side of "+", as in cove+rci.');
+  if (parts.length > MAX_PARTS) throw badSpec(`A mixture may have at most ${MAX_PARTS} parts.`);
+  if (parts.length > 1 && parts.includes("")) throw badSpec('Name a strategy on each side of "+", as in cove+rci.');
   return parts.reduce<ChosenStrategy | undefined>(
     (before, part) => joined(before, part, policy),
     undefined,
@@ -162,30 +167,43 @@ export function partsOf(strategy: ChosenStrategy): [ChosenStrategy, ...ChosenStr
   return strategy.drafter ? [...partsOf(strategy.drafter), strategy] : [strategy];
 }
 
-/** What a model must offer, or be refused before a token is spent. */
+/** The needs of each part on such a model: a bare `auto` takes fewer samples on a remote one. */
+export function needsOn(strategy: ChosenStrategy, isRemote: boolean): Needs[] {
+  return partsOf(strategy).map((part) => {
+    const { definition, options, policy, elastic, needs } = part;
+    return elastic && definition
+      ? definition.needs({ ...options, policy, n: mostSamplesOf(part, isRemote) } as never)
+      : needs;
+  });
+}
+
+/** What the generator must offer, or be refused before a token is spent. */
 export function abilitiesFor(strategy: ChosenStrategy): Ability[] {
-  const [{ definition, options }] = partsOf(strategy);
-  const continues = budgetOf(strategy) !== undefined || definition?.continues?.(options as never);
-  return [...(definition?.needs ?? []), ...(continues ? (["continuation"] as const) : [])];
+  const [{ needs }] = partsOf(strategy);
+  const signals = needs.signal && !needs.signal.isOptional ? [needs.signal.name] : [];
+  return needs.continues ? [...signals, "continuation"] : signals;
 }
 
 /** The tokens that each sample may think for, where the strategy caps them. */
 export function budgetOf(strategy: ChosenStrategy): number | undefined {
-  const [{ definition, options }] = partsOf(strategy);
-  return (definition?.family === "budget" ? options.n : options.budget) as number | undefined;
+  return partsOf(strategy)[0].needs.budget;
 }
 
-/** Of this part alone. A user's own function is given the verifier if there is one. */
-export function verifierWish({ definition, options }: ChosenStrategy): "always" | "if-given" | "never" {
-  if (!definition) return "if-given";
-  return definition.verified ? "always" : (definition.wantsVerifier?.(options as never) ?? "never");
+/** The names of the models that it calls besides the generator. */
+export function modelsCalledBy(strategy: ChosenStrategy): string[] {
+  return [...new Set(partsOf(strategy).flatMap(({ needs }) => Object.keys(needs.models ?? {})))];
+}
+
+/** A user's own function may use anything. */
+export function usesCritic(strategy: ChosenStrategy): boolean {
+  return !strategy.definition || modelsCalledBy(strategy).includes(CRITIC);
 }
 
 export function usesVerifier(strategy: ChosenStrategy): boolean {
-  return partsOf(strategy).some((part) => verifierWish(part) !== "never");
+  return partsOf(strategy).some(({ needs }) => needs.verifier);
 }
 
 /** The name of a part that cannot run without a verifier. */
 export function verifierNeeder(strategy: ChosenStrategy): string | undefined {
-  return partsOf(strategy).find((part) => verifierWish(part) === "always")?.definition?.name;
+  return partsOf(strategy).find(({ needs }) => needs.verifier && !needs.verifier.isOptional)?.definition?.name;
 }

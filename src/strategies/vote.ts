@@ -1,7 +1,8 @@
 import { tally } from "../answers/tally.js";
+import type { Ballot, Decision, Margin } from "../runtime/ballot.js";
 import type { Run } from "../runtime/branch.js";
 import type { Task } from "../runtime/prompt.js";
-import type { Ballot, Candidate, Decision, Margin, Outcome } from "../runtime/result.js";
+import type { Candidate, Outcome } from "../runtime/result.js";
 
 export interface VoteOptions {
   /** Who votes, in the order that breaks ties. Default: all that are not dropped or lost. The others are reported as dropped. */
@@ -53,6 +54,7 @@ export function vote(run: Run, candidates: Candidate[], options: VoteOptions = {
   return {
     answer: winner?.answer ?? null,
     text: shown?.text ?? "",
+    model: shown?.model,
     thinking: shown?.thinking,
     ...(winner && shown?.toolCalls ? { toolCalls: shown.toolCalls } : {}),
     confidence: winner && winner.weight !== null ? shareOf(winner.weight) : null,

@@ -7,6 +7,8 @@ export type InputErrorCode =
   | "bad-file"
   | "unknown-strategy"
   | "unknown-model"
+  | "unknown-verifier"
+  | "over-limit"
   | "bad-model"
   | "unsupported"
   | "prompt-too-long";
@@ -44,9 +46,26 @@ export class ThinkfoldError extends Error {
 /** A wrong call or bad input. The command line exits with 2. */
 export class InputError extends ThinkfoldError {
   override readonly name: string = "InputError";
+  /** The path of the option that is at fault, such as `maxTokens` or `tools[2].parameters`, where one is. */
+  option: string | undefined;
 
-  constructor(code: InputErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: InputErrorCode, message: string, options?: ErrorOptions & { option?: string }) {
     super(code, message, options);
+    this.option = options?.option;
+  }
+}
+
+export function badOption(option: string, message: string, code: InputErrorCode = "bad-option"): InputError {
+  return new InputError(code, message, { option });
+}
+
+/** Runs a check of one option, and gives that option's path to any refusal that has none. */
+export function checking<Value>(option: string, check: () => Value): Value {
+  try {
+    return check();
+  } catch (error) {
+    if (error instanceof InputError) error.option ??= option;
+    throw error;
   }
 }
 

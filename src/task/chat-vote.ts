@@ -4,7 +4,7 @@ import { Poll, type Voter } from "../answers/schema/field-vote.js";
 import { decisionOf, type RecordVote, type ShareOf, votersIn } from "../answers/schema/record-vote.js";
 import { areScattered } from "../answers/schema/role.js";
 import { tally } from "../answers/tally.js";
-import type { Ballot, Decision, Margin } from "../runtime/result.js";
+import type { Ballot, Decision, Margin } from "../runtime/ballot.js";
 
 /** What an answer was read from. A misfit's calls fail a schema that is not strict. */
 export type ReplyReading = { calls: Calls; isMisfit: boolean } | "prose" | "stated" | "json";

@@ -20,12 +20,8 @@ import { totalCostOf } from "./labelling/cost.js";
 import type { AcquiredLabel } from "./labelling/label-budget.js";
 import { checkLearnable, watchForLabels } from "./labelling/learnable.js";
 import { labellersFor, labelPlanOf, type TrainingLabeller } from "./labelling/plan.js";
-import {
-  type ResolvedTrainingOptions,
-  resolveTrainingOptions,
-  type TrainingContext,
-  type TrainingOptions,
-} from "./options.js";
+import type { TrainingOptions } from "./option-rows.js";
+import { type ResolvedTrainingOptions, resolveTrainingOptions, type TrainingContext } from "./options.js";
 import { compare, runTraining } from "./training-run.js";
 
 export interface Trained {

@@ -1,5 +1,5 @@
-import type { Prices } from "../runtime/limits/cost-budget.js";
 import type { Model, ModelTraits, SamplingOptions } from "../runtime/model.js";
+import type { Prices } from "../runtime/usage.js";
 
 export interface SourcedModel {
   /** An embedded one loads when it is first connected to. */

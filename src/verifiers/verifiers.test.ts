@@ -3,9 +3,11 @@ import { saveFile } from "../../test/support/data-files.js";
 import { QUESTION, runOn, watchedModel } from "../../test/support/runs.js";
 import { type Script, ScriptedModel } from "../models/scripted.js";
 import type { Run } from "../runtime/branch.js";
-import type { RunSettings } from "../runtime/live/run.js";
+import type { RunSettings } from "../runtime/live/settings.js";
+import { execute } from "../session/execute.js";
 import { plan } from "../session/plan.js";
-import { execute, solve } from "../session/solve.js";
+import { openSession } from "../session/session.js";
+import { solve } from "../session/solve.js";
 import { InputError } from "../support/errors.js";
 import { confidences } from "./confidence.js";
 import { NO_VERDICT } from "./judge/verifier.js";
@@ -111,8 +113,11 @@ describe("a judge", () => {
     const verifier = await openVerifier("judge:j", async (id) => ({ model: new ScriptedModel(["Looks fine."]), id }));
     const { value, usage } = await scoreTexts("judge:j", ["Looks fine."], ["a\nb"]);
     expect([value, usage.generatedTokens]).toEqual([[[0.5, 0.5]], 3]);
-    const planned = plan(QUESTION, { model: watchedModel(["42"]), strategy: "best-of@1", verifier: () => [0] });
-    expect((await execute(planned, (usual) => ({ ...usual, verifier }))).warnings).toContain(NO_VERDICT);
+    const planned = plan(QUESTION, {
+      ...openSession({ model: watchedModel(["42"]), strategy: "best-of@1" }),
+      verifier: async () => verifier,
+    });
+    expect((await execute(planned)).warnings).toContain(NO_VERDICT);
   });
 
   it("stays under the question's cap", async () => {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { loadModel } from "../../src/session/models.js";
+import { loadModel } from "../../src/session/load.js";
 import { solve } from "../../src/session/solve.js";
 import { CLI, PATIENTLY, startNode } from "../support/processes.js";
 import { SMALL_MODEL } from "../support/real-engine.js";

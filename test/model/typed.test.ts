@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { solve, vote } from "../../src/index.js";
 import { ChatTemplate } from "../../src/models/embedded/chat-template.js";
+import { execute } from "../../src/session/execute.js";
 import { planChat } from "../../src/session/plan-chat.js";
-import { execute } from "../../src/session/solve.js";
+import { openSession } from "../../src/session/session.js";
 import { openSmallEngine, openTinyEngine } from "../support/real-engine.js";
 
 const schema = z.object({ kind: z.enum(["é", "b"]), sizes: z.array(z.int().min(3).max(40)).min(30).max(31) });
@@ -62,9 +63,9 @@ test("a small model extracts fields, calls a tool and reads its result", async (
 
   const parameters = { properties: { city: { enum: ["Oslo", "Rome"] } }, required: ["city"] };
   const tools = [{ name: "weather", description: "Today's weather in a city", parameters }];
-  const options = { model, strategy: "greedy", maxTokens: 60 };
+  const session = openSession({ model, strategy: "greedy", maxTokens: 60 });
   const asked = [{ role: "user", content: "What is the weather in Oslo?" }];
-  const { toolCalls, text } = await execute(planChat(asked, { tools, toolChoice: { name: "weather" } }, options));
+  const { toolCalls, text } = await execute(planChat(asked, { tools, toolChoice: { name: "weather" } }, session));
   expect([text, toolCalls.length, JSON.parse(toolCalls[0].arguments)]).toEqual(["", 1, { city: "Oslo" }]);
 
   const history = [
@@ -72,6 +73,6 @@ test("a small model extracts fields, calls a tool and reads its result", async (
     { role: "assistant", content: "", toolCalls },
     { role: "tool", content: "Snow, 17 degrees below zero." },
   ];
-  const read = await execute(planChat(history, { tools, toolChoice: "none" }, { ...options, maxTokens: 30 }));
+  const read = await execute(planChat(history, { tools, toolChoice: "none" }, { ...session, maxTokens: 30 }));
   expect(read.text).toMatch(/snow|17/i);
 });

@@ -1,5 +1,5 @@
 import { ScriptedModel } from "../../src/models/scripted.js";
-import { handleFor } from "../../src/session/models.js";
+import { handleFor } from "../../src/session/handles.js";
 import { UpstreamError } from "../../src/support/errors.js";
 import { uniformAt } from "../../src/support/random.js";
 

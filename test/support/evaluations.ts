@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { loadData } from "../../src/eval/plan/load-data.js";
 import { runEvaluation } from "../../src/eval/run-evaluation.js";
 import { ScriptedModel } from "../../src/models/scripted.js";
-import { handleFor } from "../../src/session/models.js";
+import { handleFor } from "../../src/session/handles.js";
 import { uniformAt } from "../../src/support/random.js";
 
 export const sums = (count: number) =>

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { EmbeddedModel } from "../../src/models/embedded/embedded-model.js";
 import { resolveModel } from "../../src/models/embedded/files/resolve.js";
-import { handleFor } from "../../src/session/models.js";
+import { handleFor } from "../../src/session/handles.js";
 import { temporaryCaches, temporaryFolder } from "./tiny-files.js";
 import { writeTinyLlama } from "./tiny-llama.js";
 

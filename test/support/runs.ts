@@ -2,10 +2,11 @@
 
 import { type Script, ScriptedModel } from "../../src/models/scripted.js";
 import type { Run } from "../../src/runtime/branch.js";
-import { performRun, type RunSettings } from "../../src/runtime/live/run.js";
+import { performRun } from "../../src/runtime/live/run.js";
+import type { RunSettings } from "../../src/runtime/live/settings.js";
 import type { GenerateRequest, Model, ModelTraits, Sequence } from "../../src/runtime/model.js";
 import type { Prompt } from "../../src/runtime/prompt.js";
-import { handleFor } from "../../src/session/models.js";
+import { handleFor } from "../../src/session/handles.js";
 import { buildTask } from "../../src/task/task.js";
 
 export const QUESTION = "What is 6 times 7?";

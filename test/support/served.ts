@@ -9,7 +9,7 @@ import type { Model } from "../../src/runtime/model.js";
 import { SERVE_DEFAULTS } from "../../src/server/defaults.js";
 import { RunningServer } from "../../src/server/server.js";
 import type { ServeSettings } from "../../src/server/settings.js";
-import { handleFor } from "../../src/session/models.js";
+import { handleFor } from "../../src/session/handles.js";
 
 export const CHAT = "/v1/chat/completions";
 export const SUM = [{ role: "user", content: "What is 6 times 7?" }];

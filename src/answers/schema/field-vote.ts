@@ -4,7 +4,7 @@
  * record put together from several samples may pair one's amount with another's currency.
  */
 
-import type { FieldVote, Margin } from "../../runtime/result.js";
+import type { FieldVote, Margin } from "../../runtime/ballot.js";
 import { groupBy } from "../../support/group-by.js";
 import { canonical, type JsonObject, memberOf } from "../../support/json-value.js";
 import type { Field } from "./field.js";

@@ -1,5 +1,5 @@
 /** The vote on JSON replies, as a task takes it. */
-import type { Ballot, Decision, FieldVote } from "../../runtime/result.js";
+import type { Ballot, Decision, FieldVote } from "../../runtime/ballot.js";
 import { isManageable, parseJson, parseKeepingDigits } from "../../support/json-value.js";
 import { answerKey } from "../equivalence.js";
 import { Field, type Structure } from "./field.js";

@@ -1,20 +1,18 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { MARKED, modelSaying } from "../../../test/support/correcting.js";
 import { evaluated, seededModel, sums } from "../../../test/support/evaluations.js";
 import { watchedModel } from "../../../test/support/runs.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
 import { loadDataset } from "../../datasets/load.js";
-import { bareNames } from "../../session/named-model.js";
 import { DEFAULT_POLICY } from "../../strategies/auto/policy.js";
-import { Corrections } from "../execute/corrections.js";
 import { answerRows } from "./answer-rows.js";
 
 const OUTPUT = { render: (outcomes) => Buffer.from(JSON.stringify(outcomes)), isVersion1Output: () => false };
 
 async function answer(out, model, options = {}) {
-  const corrections = await Corrections.open({}, bareNames({}));
-  const all = { model, strategy: "single", seed: 0, out, corrections, ...OUTPUT, ...options };
+  const all = { model, strategy: "single", seed: 0, out, ...OUTPUT, ...options };
   return answerRows(await loadDataset(sums(2)), all);
 }
 
@@ -35,17 +33,29 @@ test("an option that the model does not take is warned of once", async () => {
 
 test("a row whose correction failed holds its draft, and is tried again", async () => {
   const out = join(await temporaryFolder(), "out.csv");
-  let isDown = true;
-  const search = () => (isDown ? Promise.reject(new Error("offline")) : []);
-  const corrections = await Corrections.open({ search, prompts: MARKED }, bareNames({}));
+  // A function is never taken for an earlier one, so the search is a module.
+  const search = `${out}.mjs`;
+  writeFileSync(
+    search,
+    'export default async () => { if (process.env.SEARCH_IS_DOWN) throw new Error("offline"); return []; };',
+  );
+  vi.stubEnv("SEARCH_IS_DOWN", "yes");
   const run = async () => {
     const model = modelSaying({ draft: "The answer is: 100", query: " sums" });
-    const options = { model: { name: "mine", model }, strategy: "rarr", seed: 0, out, corrections, ...OUTPUT };
+    const options = {
+      model: { name: "mine", model },
+      strategy: "rarr",
+      seed: 0,
+      out,
+      search,
+      prompts: MARKED,
+      ...OUTPUT,
+    };
     const { outcomes } = await answerRows(await loadDataset(sums(1)), options);
     return [outcomes.map(({ answer }) => answer), model.prompts.length];
   };
   expect(await run()).toEqual([["100"], 2]);
-  isDown = false;
+  vi.unstubAllEnvs();
   expect(await run()).toEqual([["100"], 2]);
   expect(await run()).toEqual([["100"], 0]);
 });

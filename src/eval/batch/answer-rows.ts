@@ -1,15 +1,18 @@
 /** `ask --input`: one strategy on rows that have no answers. */
+
 import { rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
+import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { Dataset, Question } from "../../datasets/dataset.js";
-import { costOf, FREE } from "../../runtime/limits/cost-budget.js";
 import type { Result } from "../../runtime/result.js";
+import { costOf } from "../../runtime/usage.js";
 import { DEFAULT_STRATEGY } from "../../session/defaults.js";
-import { handleFor, type ModelHandle, modelFor } from "../../session/models.js";
-import { identityOf, type NamedModel } from "../../session/named-model.js";
-import { plan } from "../../session/plan.js";
-import { type PolicyFile, policyOf } from "../../session/policy-file.js";
+import type { OpenModel } from "../../session/models.js";
+import type { NamedModel } from "../../session/named-model.js";
+import { SAMPLE_SETTINGS } from "../../session/options/table.js";
+import { formatOf, strategyOf } from "../../session/plan.js";
+import { openSession, type Session, type SessionOptions } from "../../session/session.js";
 import type { Settings } from "../../storage/settings.js";
 import { asSoleWriter } from "../../storage/sole-writer.js";
 import { type ChosenStrategy, parseStrategy } from "../../strategies/spec.js";
@@ -17,11 +20,12 @@ import { concurrently } from "../../support/concurrently.js";
 import { digest } from "../../support/digest.js";
 import { pick } from "../../support/pick.js";
 import { defaultConcurrency } from "../execute/concurrency.js";
-import type { Corrections } from "../execute/corrections.js";
+import { Corrections } from "../execute/corrections.js";
 import { attempt, type Failure } from "../execute/failures.js";
-import { ModelUnderTest, type SubjectSettings } from "../execute/model-under-test.js";
+import { ModelUnderTest } from "../execute/model-under-test.js";
 import { Counter } from "../execute/progress.js";
-import { SAMPLING_OPTIONS } from "../options.js";
+import { otherModelsKey, type SharedSession, shareSession } from "../execute/session.js";
+import type { EvaluateOptions } from "../option-rows.js";
 import { widthOf } from "../plan/sweep.js";
 import { type Answered, answeredBy } from "./answered.js";
 import { ProgressFile, type ProgressOptions, rowKey, samplesFolderOf } from "./progress-file.js";
@@ -31,12 +35,9 @@ import { SampleStore } from "./sample-store.js";
 
 export type RowOutcome = Answered | Failure;
 
-export interface BatchOptions extends SubjectSettings, ProgressOptions {
+export interface BatchOptions extends SessionOptions, ProgressOptions, Pick<EvaluateOptions, "concurrency"> {
   model: NamedModel;
   strategy?: string | undefined;
-  policy?: PolicyFile | undefined;
-  corrections: Corrections;
-  concurrency?: number | undefined;
   /** The whole output, from one outcome for each row. */
   render(outcomes: readonly RowOutcome[]): Buffer;
 }
@@ -51,61 +52,53 @@ const KEPT_ANSWERS =
   "Some rows keep the answer and confidence that an earlier release gave them. Another --out answers them by today's rules.";
 
 /** All that the stored answers depend on, named for the flags that it comes from. */
-function settingsOf(options: BatchOptions, usualStrategy: string): Settings {
-  const strategy = options.strategy === undefined ? undefined : parseStrategy(options.strategy);
-  const policy = policyOf(options.policy);
+async function settingsOf(options: BatchOptions, session: SharedSession, usualStrategy: string): Promise<Settings> {
+  const { strategy, policy } = session;
+  const corrections = await Corrections.open(session);
   return {
-    "critic, --prompts or --corpus": strategy?.drafter && options.corrections.identityOf(strategy).join(" "),
+    "critic, --prompts or --corpus": strategy?.drafter && corrections.identityOf(strategy).join(" "),
+    "other model": (strategy && otherModelsKey(strategy, session).join(" ")) || undefined,
     model: options.model.name,
-    verifier: options.verifier?.id,
+    verifier: session.openVerifier?.id,
     policy: policy && digest(policy),
-    seed: options.seed,
+    seed: session.seed,
     fields: options.fields,
-    ...pick(options, SAMPLING_OPTIONS),
+    ...pick(options, SAMPLE_SETTINGS),
     strategy: options.strategy ?? (options.schema && usualStrategy),
   };
 }
 
-function strategyFor({ question, format }: Question, options: BatchOptions, usual: string): ChosenStrategy {
-  const { strategy, schema, verifier, policy } = options;
-  const typing = schema ? { schema } : { answerType: format?.type };
-  const chosen = plan(question, { strategy, policy, verifier: verifier?.handle, ...typing }).strategy;
-  return strategy === undefined && chosen.policy ? parseStrategy(usual, chosen.policy) : chosen;
+function strategyFor({ question, format }: Question, session: Session, usual: string): ChosenStrategy {
+  const known: AnswerFormat | undefined = session.schema ? { type: "json" } : format && { type: format.type };
+  const chosen = strategyOf(known ?? formatOf(question, {}), session);
+  return session.strategy === undefined && chosen.policy ? parseStrategy(usual, chosen.policy) : chosen;
 }
 
-/** Runs a row with the model and the critic behind its store of samples. */
-async function runRow(
-  { id, question, format, code }: Question,
-  strategy: ChosenStrategy,
-  subject: ModelUnderTest,
-  store: SampleStore,
-  { model, corrections, sharedBudget }: BatchOptions,
-): Promise<Result> {
-  const resumable = async (handle: NamedModel["model"], named: NamedModel): Promise<ModelHandle> => {
-    const prices = named.prices ?? subject.prices ?? FREE;
-    const refund = (tokens: number): void => {
-      if (sharedBudget) sharedBudget.spent -= costOf(prices, 0, tokens);
+/** Runs a row with each of its models behind the row's store of samples. */
+function runRow(row: Question, strategy: ChosenStrategy, subject: ModelUnderTest, store: SampleStore): Promise<Result> {
+  const { sharedBudget } = subject.session;
+  const wrap = (open: OpenModel): OpenModel => {
+    const refund = (generatedTokens: number): void => {
+      if (sharedBudget) sharedBudget.spent -= costOf(open.prices ?? subject.prices, { generatedTokens });
     };
-    const resumption = { store, identity: identityOf(named), refund };
-    return handleFor(resumableModel(await modelFor(handle), resumption), { name: named.name });
+    return { ...open, model: resumableModel(open.model, { store, identity: open.identity, refund }) };
   };
-  const critic = corrections.aids.critic as NamedModel | undefined;
-  const aids = { ...corrections.aids, critic: critic && { ...critic, model: await resumable(critic.model, critic) } };
-  return subject.run({ id, question, format, code }, strategy, { aids, wrap: (handle) => resumable(handle, model) });
+  return subject.run(pick(row, ["id", "question", "format", "code"]), strategy, { wrap });
 }
 
 async function answerAll(
   rows: readonly Question[],
   options: BatchOptions,
+  session: SharedSession,
   progress: ProgressFile,
 ): Promise<BatchResult> {
   // A file is finished by the default that it was begun with, so that its confidences are of one kind.
   const usual = await progress.memory.once(["usual strategy"], z.string(), async () => DEFAULT_STRATEGY);
-  await progress.holdTo(settingsOf(options, usual));
-  const counter = new Counter(rows.length, options.onEvent);
-  const subject = new ModelUnderTest(options.model, { ...options, onToken: counter.token }, progress.memory);
+  await progress.holdTo(await settingsOf(options, session, usual));
+  const counter = new Counter(rows.length, options.onEvent as EvaluateOptions["onEvent"]);
+  const subject = new ModelUnderTest(options.model, session, progress.memory, { onToken: counter.token });
   await subject.checkSame();
-  const queue = new RowQueue(options.sharedBudget);
+  const queue = new RowQueue(session.sharedBudget);
   const folder = samplesFolderOf(options.out);
   const warned = new Set(rows.some((row) => progress.isFromVersion1(row)) ? [KEPT_ANSWERS] : []);
 
@@ -114,7 +107,7 @@ async function answerAll(
     try {
       const result = await queue.run(async () => {
         store = await SampleStore.open(join(folder, `${rowKey(row)}.jsonl`));
-        return runRow(row, strategyFor(row, options, usual), subject, store, options);
+        return runRow(row, strategyFor(row, session, usual), subject, store);
       });
       for (const warning of result.warnings) warned.add(warning);
       const answer = answeredBy(result);
@@ -132,7 +125,7 @@ async function answerAll(
   };
 
   const outcomes: RowOutcome[] = [];
-  const first = rows[0] && strategyFor(rows[0], options, usual);
+  const first = rows[0] && strategyFor(rows[0], session, usual);
   const concurrency =
     options.concurrency ?? defaultConcurrency(first?.definition?.family === "selection" ? widthOf(first) : 1);
   try {
@@ -150,13 +143,18 @@ async function answerAll(
 }
 
 /** Answers the rows that have no stored answer, and then replaces the output. A run that is stopped leaves it alone. */
-export function answerRows({ questions }: Dataset, options: BatchOptions): Promise<BatchResult> {
+export async function answerRows(
+  { questions }: Dataset,
+  options: BatchOptions,
+  opened: Session = openSession(options),
+): Promise<BatchResult> {
   const { out, signal } = options;
+  const session = await shareSession(opened, options);
   const lock = { folder: dirname(resolve(out)), name: `.${basename(out).replaceAll("@", "")}` };
   return asSoleWriter(lock, out, signal, async () => {
     const progress = await ProgressFile.open(questions, options);
     try {
-      const result = await answerAll(questions, options, progress);
+      const result = await answerAll(questions, options, session, progress);
       signal?.throwIfAborted();
       await progress.replaceOutput(options.render(result.outcomes), questions);
       return result;

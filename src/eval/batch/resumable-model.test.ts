@@ -5,11 +5,9 @@ import { scratchFolder } from "../../../test/support/data-files.js";
 import { loopback } from "../../../test/support/loopback.js";
 import { holds } from "../../../test/support/seeded.js";
 import { loadDataset } from "../../datasets/load.js";
-import { CostBudget } from "../../runtime/limits/cost-budget.js";
-import { handleFor, modelFor } from "../../session/models.js";
-import { bareNames } from "../../session/named-model.js";
+import { handleFor } from "../../session/handles.js";
+import { modelFor } from "../../session/models.js";
 import { solve } from "../../session/solve.js";
-import { Corrections } from "../execute/corrections.js";
 import { answerRows } from "./answer-rows.js";
 import { resumableModel } from "./resumable-model.js";
 import { SampleStore } from "./sample-store.js";
@@ -27,22 +25,19 @@ test("under any cap, runs add up to the answers of one run with none, and each k
   const dataset = await loadDataset([{ question: "What is 1 + 0?" }, { question: "What is 0 + 1?" }], {
     withoutAnswers: true,
   });
-  const corrections = await Corrections.open({}, bareNames({}));
   const output = { render: (outcomes) => Buffer.from(JSON.stringify(outcomes)), isVersion1Output: () => false };
-  const usual = { model: { name: "m", model: "m", ...server }, maxTokens: 48, prices, corrections, ...output };
+  const usual = { model: { name: "m", model: "m", ...server }, maxTokens: 48, prices, ...output };
   const requestsFrom = (start) => asked.slice(start).map(({ body }) => JSON.stringify(body));
 
   const resumes = async (strategy, seed, cap) => {
     const folder = scratchFolder();
-    const run = (name, sharedBudget) =>
-      answerRows(dataset, { ...usual, strategy, seed, sharedBudget, out: join(folder, name) });
+    const run = (name, maxCost) => answerRows(dataset, { ...usual, strategy, seed, maxCost, out: join(folder, name) });
     const whole = await run("whole.json");
     const start = asked.length;
     for (let runs = 1; ; runs++) {
-      const [costBudget, before] = [new CostBudget(cap), billed.generatedTokens];
-      const { outcomes } = await run("capped.json", costBudget);
+      const before = billed.generatedTokens;
+      const { outcomes } = await run("capped.json", cap);
       expect(billed.generatedTokens - before).toBeLessThanOrEqual(cap);
-      expect(costBudget.spent).toBeLessThanOrEqual(billed.generatedTokens - before);
       expect(runs).toBeLessThan(100);
       if (outcomes.some(({ failure }) => failure)) continue;
       // A strategy that stops early looks at the order in which samples end, which waiting for money changes.

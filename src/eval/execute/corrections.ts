@@ -1,39 +1,30 @@
 /** What an evaluation's correction methods call on, and which datasets each of them can run on. */
 
 import type { Dataset, PosedQuestion } from "../../datasets/dataset.js";
-import { lackOf, namedModel, onEngine, toolsFor, toolsWanted } from "../../session/correction-tools.js";
-import { identityOf, type ModelNames } from "../../session/named-model.js";
-import { CORRECTION_OPTIONS, type CorrectionOptions } from "../../session/options.js";
+import { CRITIC } from "../../runtime/branch.js";
+import { missingTool, toolsFor, toolsWanted } from "../../session/correction-tools.js";
 import { formatOf, type Plan } from "../../session/plan.js";
+import type { Session } from "../../session/session.js";
 import { allWording } from "../../strategies/correction/wording.js";
 import type { ChosenStrategy } from "../../strategies/spec.js";
 import { digest } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
-import { pick } from "../../support/pick.js";
 import { toolsIdentity } from "../../tools/toolbox.js";
 import { functionSuffix } from "../../verifiers/identity.js";
-import type { EvaluateOptions } from "../options.js";
 import type { StrategyConfig } from "../plan/sweep.js";
-
-type Settings = Pick<
-  EvaluateOptions,
-  keyof CorrectionOptions | "verifier" | "schema" | "device" | "threads" | "cacheTokens"
->;
 
 export class Corrections {
   private constructor(
-    private readonly settings: Settings,
-    readonly aids: CorrectionOptions,
+    private readonly session: Session,
     private readonly identity: { writing: string; searching: string },
   ) {}
 
   /** It reads the corpus, but loads no model. */
-  static async open(settings: Settings, names: ModelNames): Promise<Corrections> {
-    const named = settings.critic === undefined ? undefined : namedModel(settings.critic, names);
-    const aids = { ...pick(settings, CORRECTION_OPTIONS), critic: named && (await onEngine(named, settings)) };
-    const writing = digest([named && [identityOf(named), named.sampling], allWording(settings.prompts)]);
-    const searching = (await toolsIdentity(settings)) + functionSuffix(settings.search);
-    return new Corrections(settings, aids, { writing, searching });
+  static async open(session: Session): Promise<Corrections> {
+    const critic = session.others.get(CRITIC);
+    const writing = digest([critic && [critic.identity, critic.sampling], allWording(session.prompts)]);
+    const searching = (await toolsIdentity(session)) + functionSuffix(session.search);
+    return new Corrections(session, { writing, searching });
   }
 
   /** Changes with all that changes what the strategy does to a draft. */
@@ -43,8 +34,8 @@ export class Corrections {
     return searches ? [writing, searching] : [writing];
   }
 
-  lackOf(strategy: ChosenStrategy, asked: PosedQuestion): string | undefined {
-    return lackOf(this.asking(strategy, asked));
+  missingTool(strategy: ChosenStrategy, asked: PosedQuestion): string | undefined {
+    return missingTool(this.asking(strategy, asked));
   }
 
   /**
@@ -60,7 +51,7 @@ export class Corrections {
     for (const contender of contenders) {
       const lacks = datasets.map(({ questions }) => {
         const all = contender.chosen.drafter
-          ? questions.flatMap((one) => this.lackOf(contender.chosen, one) ?? [])
+          ? questions.flatMap((one) => this.missingTool(contender.chosen, one) ?? [])
           : [];
         return 2 * all.length > questions.length ? all[0] : undefined;
       });
@@ -76,14 +67,14 @@ export class Corrections {
   /** Refuses now, before any token is spent, a sandbox that does not work. */
   async tryTools(contenders: readonly StrategyConfig[], questions: readonly PosedQuestion[]): Promise<void> {
     for (const { chosen } of contenders.filter(({ chosen }) => chosen.drafter)) {
-      const asked = questions.find((one) => !this.lackOf(chosen, one));
+      const asked = questions.find((one) => !this.missingTool(chosen, one));
       if (asked) await toolsFor(this.asking(chosen, asked));
     }
   }
 
   private asking(strategy: ChosenStrategy, { question, format, code }: PosedQuestion): Plan {
-    const usual = (): Plan["format"] => (this.settings.schema ? { type: "json" } : formatOf(question, {}));
-    const options = { ...this.aids, verifier: this.settings.verifier };
-    return { messages: [{ role: "user", content: question }], format: format ?? usual(), strategy, code, options };
+    const { session } = this;
+    const usual = (): Plan["format"] => (session.schema ? { type: "json" } : formatOf(question, {}));
+    return { messages: [{ role: "user", content: question }], format: format ?? usual(), strategy, code, session };
   }
 }

@@ -3,22 +3,20 @@ import type { CodeTask, PosedQuestion, Question, Scorer } from "../../datasets/d
 import { makeScorer } from "../../datasets/scorers/scorer.js";
 import type { EngineOptions } from "../../models/embedded/launch.js";
 import type { Run } from "../../runtime/branch.js";
-import type { Prompt, Task } from "../../runtime/prompt.js";
-import { onFixedDate } from "../../runtime/prompt.js";
+import { onFixedDate, type Prompt, type Task } from "../../runtime/prompt.js";
 import type { Outcome } from "../../runtime/result.js";
-import { type LoadedModel, modelFor } from "../../session/models.js";
-import { bareNames, loadNamed, type ModelNames } from "../../session/named-model.js";
+import { execute } from "../../session/execute.js";
+import { type LoadedOpenModel, loadNamed } from "../../session/models.js";
+import { bareNames, type ModelNames } from "../../session/named-model.js";
 import { plan } from "../../session/plan.js";
-import { execute } from "../../session/solve.js";
+import { openSession, type Session } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { behaviourKey } from "../../tools/code/behaviour.js";
 import { passesTests } from "../../tools/code/tests.js";
 import { openSandbox } from "../../tools/sandbox/open.js";
 import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import { verifierTraitsOf } from "../../verifiers/traits.js";
-import type { ComparisonOptions, EvaluationEvent } from "../options.js";
+import type { EvaluateOptions, EvaluationEvent } from "../option-rows.js";
 import { withoutGuess } from "../store/stored-question.js";
-import type { Spending } from "./model-under-test.js";
 
 const JUDGE_TOKENS = 256;
 const VERDICT_TOKENS = 4;
@@ -73,12 +71,12 @@ export class Marks {
 /** The scorers of an evaluation, and the judge and the sandbox behind them. */
 export class Grader {
   private sandbox: Promise<Sandbox> | undefined;
-  private readonly judges = new Map<string, Promise<LoadedModel>>();
+  private readonly judges = new Map<string, Promise<LoadedOpenModel>>();
 
   constructor(
-    private readonly options: Pick<ComparisonOptions, "allowUnsandboxed" | "signal" | "onEvent" | "prices"> &
+    private readonly options: Pick<EvaluateOptions, "allowUnsandboxed" | "signal" | "onEvent" | "prices"> &
       EngineOptions &
-      Pick<Spending, "sharedBudget">,
+      Pick<Session, "sharedBudget">,
     private readonly names: ModelNames = bareNames({}),
   ) {}
 
@@ -88,8 +86,8 @@ export class Grader {
     if (runsCode) await this.openSandbox();
     return makeScorer(spec, {
       askModel: async (name, prompt, begun = "") => {
-        const model = await this.judge(name);
-        const { continues = true } = await verifierTraitsOf(await modelFor(model), signal);
+        const generator = await this.judge(name);
+        const { continues = true } = generator.traits;
         const strategy = async (run: Run): Promise<Outcome> => {
           const asksAgain = begun !== "" && !continues;
           const branch = run.open(asksAgain ? askedAgain(run.task.prompt, begun) : undefined);
@@ -100,16 +98,17 @@ export class Grader {
           return { answer: null, text };
         };
         const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
-        const { prices = this.options.prices } = this.names(name);
-        const planned = plan(prompt, { ...judging, model, prices, signal });
-        return (await execute(planned, (settings) => ({ ...onFixedDate(settings), sharedBudget }))).text;
+        const session = openSession({ ...judging, prices: this.options.prices, signal });
+        // The sampling that thinkfold.json gives a model is for its own answers.
+        const judge = { ...generator, sampling: undefined };
+        return (await execute(plan(prompt, { ...onFixedDate(session), generator: judge, sharedBudget }))).text;
       },
       passesTests: async ({ code, answer }, written) =>
         passesTests(await this.openSandbox(), code as CodeTask, answer, written, signal),
     });
   }
 
-  /** Code votes by what it does on the prompt's visible examples. The hidden tests are not in `Asked`. */
+  /** Code votes by what it does on the prompt's visible examples. The hidden tests are not in `PosedQuestion`. */
   keysFor({ code }: PosedQuestion, memory: ResultCache): Partial<Task> {
     if (!code) return {};
     const keys = new Map<string, string | null>();
@@ -134,7 +133,7 @@ export class Grader {
     return this.sandbox;
   }
 
-  private judge(name: string): Promise<LoadedModel> {
+  private judge(name: string): Promise<LoadedOpenModel> {
     const { signal, onEvent } = this.options;
     const judge =
       this.judges.get(name) ??

@@ -6,6 +6,7 @@
 import type { PosedQuestion } from "../../datasets/dataset.js";
 import type { Task } from "../../runtime/prompt.js";
 import type { CandidateStatus, Outcome } from "../../runtime/result.js";
+import { costOf } from "../../runtime/usage.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { type ChosenStrategy, usesVerifier } from "../../strategies/spec.js";
 import { UpstreamError } from "../../support/errors.js";
@@ -17,7 +18,8 @@ import { ANSWER_RULES, asFirstChosen, checksByCode, rereadRun } from "../store/r
 import { KEPT_TYPE, possibleGuesses, withoutGuess } from "../store/stored-question.js";
 import type { Corrections } from "./corrections.js";
 import type { ModelUnderTest } from "./model-under-test.js";
-import { priced } from "./paid.js";
+import { tokenUsageOf } from "./paid.js";
+import { otherModelsKey } from "./session.js";
 
 const BILLED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "seconds"] as const;
 
@@ -26,11 +28,20 @@ const KEPT_RUN =
 
 type KeyFor = (strategy: ChosenStrategy) => unknown;
 
-function asDraft({ answer, text, confidence, confidenceKind, tally, candidates, warnings, rounds }: LiveRun): Outcome {
+function asDraft(
+  { answer, text, confidence, confidenceKind, tally, candidates, warnings, rounds }: LiveRun,
+  model: string,
+): Outcome {
   return {
     ...{ answer, text, confidence, confidenceKind, warnings, trace: rounds },
     tally: tally.map((entry) => ({ ...entry, weight: entry.count })),
-    candidates: candidates.map((one) => ({ ...one, status: one.status as CandidateStatus, tokens: 0, scores: {} })),
+    candidates: candidates.map((one) => ({
+      ...one,
+      model,
+      status: one.status as CandidateStatus,
+      tokens: 0,
+      scores: {},
+    })),
   };
 }
 
@@ -57,7 +68,7 @@ export class LiveRuns {
     const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
     const partsFor = (one: ChosenStrategy, asked: PosedQuestion): unknown[] => [
       ...["live", named.name, keyFor(one), withoutGuess(asked)],
-      ...[...verified, ...voting],
+      ...[...verified, ...voting, ...otherModelsKey(strategy, this.subject.session)],
     ];
     const parts = partsFor(strategy, this.asked);
     const usable = this.recalled(strategy, partsFor);
@@ -115,17 +126,16 @@ export class LiveRuns {
     if (strategy.definition?.family === "baseline") return this.whole(strategy, (one) => [DRAFT, keyOf(one)], {});
     if (!strategy.drafter) return this.whole(strategy, keyOf);
     const draft = await this.corrected(strategy.drafter);
-    const lack = corrections.lackOf(strategy, asked);
+    const lack = corrections.missingTool(strategy, asked);
     if (lack) return { ...draft, warnings: [...draft.warnings, `Some questions keep their draft: ${lack}`] };
 
-    const aids = corrections.identityOf(strategy, asked);
-    const keyFor: KeyFor = (one) => [keyOf(one), aids];
+    const identity = corrections.identityOf(strategy, asked);
+    const keyFor: KeyFor = (one) => [keyOf(one), identity];
     return this.stored(strategy, keyFor, async () => {
-      const cost = draft.paid?.cost ?? priced(draft, subject.prices);
+      const cost = draft.paid?.cost ?? costOf(subject.prices, tokenUsageOf(draft));
       const { usage, seconds, ...outcome } = await subject.run(asked, strategy, {
         rank: this.options.rank,
-        aids: corrections.aids,
-        draft: { outcome: asDraft(draft), tokens: draft.tokens, seconds: draft.seconds, cost },
+        draft: { outcome: asDraft(draft, subject.named.name), tokens: draft.tokens, seconds: draft.seconds, cost },
       });
       if (outcome.trace?.at(-1)?.ending === "failed") throw new UpstreamError(502, outcome.warnings.join(" "));
       const own = liveRunOf(outcome, usage, seconds, subject.prices);

@@ -1,4 +1,4 @@
-import type { EvaluationEvent } from "../options.js";
+import type { EvaluationEvent } from "../option-rows.js";
 
 export class Counter {
   private readonly counts: { done: number; worked: number; total: number; generatedTokens: number };

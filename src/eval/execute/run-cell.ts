@@ -1,4 +1,5 @@
 /** One model on one dataset: generates what the run folder lacks, and measures every strategy. */
+
 import { join } from "node:path";
 import { guessAnswerFormat } from "../../answers/guess.js";
 import type { FieldRules } from "../../answers/schema/field-rules.js";
@@ -126,7 +127,7 @@ export async function runCell(job: CellJob, context: CellContext): Promise<void>
     const poolSize = Math.max(...job.contenders.map(({ draws }) => draws));
     const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
     const rereads = !subject.isRemote && job.contenders.some(({ family }) => family === "correction");
-    const fitting = rereads ? fittingCache(job.questions, subject.cacheTokens) : Number.POSITIVE_INFINITY;
+    const fitting = rereads ? fittingCache(job.questions, subject.session.cacheTokens) : Number.POSITIVE_INFINITY;
     await concurrently(
       job.questions,
       concurrency ?? Math.min(fitting, defaultConcurrency(narrowest)),

@@ -1,6 +1,6 @@
 import type { Question } from "../../datasets/dataset.js";
-import type { Prices } from "../../runtime/limits/cost-budget.js";
 import { needsLiveModel } from "../../runtime/replay/replay-branch.js";
+import type { Prices } from "../../runtime/usage.js";
 import { attempt, type Failure, isFailure } from "../execute/failures.js";
 import type { Marks } from "../execute/grader.js";
 import type { StrategyConfig } from "../plan/sweep.js";

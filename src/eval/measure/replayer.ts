@@ -8,9 +8,10 @@ import { ratingIn, type StoredRating } from "../../runtime/replay/rating.js";
 import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../runtime/replay/replay-run.js";
 import { reasoningTokens, type Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
+import type { Prices } from "../../runtime/usage.js";
 import { fitOf, taskNameOf } from "../../session/policy-fit.js";
 import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
-import { DEFAULT_RATING, scoreOptionsOf } from "../../strategies/search/options.js";
+import { DEFAULT_RATING, scoreOptionsOf } from "../../strategies/search/rating-options.js";
 import { verifierWeightOf, weightWarnings } from "../../strategies/search/verifier-weight.js";
 import { budgetOf, mostSamplesOn } from "../../strategies/spec.js";
 import { InputError } from "../../support/errors.js";
@@ -41,8 +42,14 @@ export interface ReplaySettings {
   verifier?: string | undefined;
   /** Why the verifier left samples unscored. */
   verifierFailure?: unknown;
+  /** The same question in the pools of the other models that strategies call, by the names that `run.on` takes. */
+  others?: ReadonlyMap<string, Replayer> | undefined;
+  /** The pool's model's own. */
+  prices?: Prices | undefined;
 }
 
+export const UNNAMED_MODEL = "recorded";
+const NO_OTHERS = new Map<string, Replayer>();
 const LOST: Sample = { answer: null, tokens: 0, finish: "failed", scores: {}, series: {}, probes: [] };
 
 function remembered(key: Task["key"]): Task["key"] {
@@ -123,6 +130,18 @@ export class Replayer {
     if (this.lossRate > 0) this.warnings.add("Some requests broke. The tokens that they had made are in the rows.");
   }
 
+  get model(): string {
+    return this.pool.model ?? UNNAMED_MODEL;
+  }
+
+  get prices(): Prices | undefined {
+    return this.settings.prices;
+  }
+
+  get others(): ReadonlyMap<string, Replayer> {
+    return this.settings.others ?? NO_OTHERS;
+  }
+
   /** Some of the pool's token counts are estimates. */
   get isEstimated(): boolean {
     return this.pool.estimated ?? false;
@@ -143,17 +162,21 @@ export class Replayer {
   async run(contender: StrategyConfig, order: readonly Sample[]): Promise<Replayed> {
     const most = this.mostOf(contender);
     if (most <= this.held || this.pool.shuffled !== undefined) {
-      const replayed = await this.replay(contender, this.upTo(most, order));
+      const replayed = await this.replay(contender, this.upTo(most, order), order);
       if (replayed.drawn <= this.held) return replayed;
       if (this.settings.growthFailure) throw this.settings.growthFailure;
     }
     this.warnings.add(
       `${contender.strategy} may take ${most} samples live, and was held to a smaller pool here, so its row can differ from a live run. eval makes all that it asks for.`,
     );
-    return this.replay(contender, this.upTo(this.held, order));
+    return this.replay(contender, this.upTo(this.held, order), order);
   }
 
-  private async replay(contender: StrategyConfig, samples: readonly Sample[]): Promise<Replayed> {
+  private async replay(
+    contender: StrategyConfig,
+    samples: readonly Sample[],
+    order: readonly Sample[],
+  ): Promise<Replayed> {
     const refuse: Recording["missingProbe"] = ({ probes }, at) => {
       const known = probes.slice(0, 4).map((probe) => probe.at);
       const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
@@ -167,10 +190,14 @@ export class Replayer {
       if (found) return found;
       throw this.settings.verifierFailure ?? this.unrated(contender, sample);
     };
-    const replayed = await replayRun(
-      { ...this.recording(contender, samples, refuse), rating },
-      this.strategyOf(contender),
-    );
+    const others = new Map<string, Recording>();
+    for (const [name, other] of this.others) {
+      // Each shuffle of this pool meets the same shuffle of the other.
+      const theirs = other.orders[this.orders.indexOf(order as Sample[])] ?? other.recorded;
+      others.set(name, other.recording(contender, theirs, refuse));
+    }
+    const recording = { ...this.recording(contender, samples, refuse), rating };
+    const replayed = await replayRun(recording, this.strategyOf(contender), others);
     if (contender.cuts && contender.chosen.policy && this.offers.includes("verifier")) {
       this.warnings.add(`${contender.strategy} used no verifier: a pool holds scores for whole samples only.`);
     }
@@ -208,7 +235,7 @@ export class Replayer {
   async runsOut(contenders: readonly StrategyConfig[]): Promise<boolean> {
     for (const contender of contenders) {
       for (const order of contender.cuts ? [this.recorded] : this.orders) {
-        const { drawn } = await this.replay(contender, this.upTo(this.mostOf(contender), order));
+        const { drawn } = await this.replay(contender, this.upTo(this.mostOf(contender), order), order);
         if (drawn > this.held) return true;
       }
     }
@@ -251,6 +278,7 @@ export class Replayer {
     missingProbe: Recording["missingProbe"],
   ): Recording {
     return {
+      model: this.model,
       task: this.task,
       samples,
       promptTokens: this.pool.promptTokens,

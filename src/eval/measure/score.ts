@@ -1,12 +1,13 @@
 /** Turns what a strategy did on a question into the figures that are stored. */
 
-import type { Prices } from "../../runtime/limits/cost-budget.js";
 import type { Sample } from "../../runtime/replay/sample.js";
-import type { Outcome, Usage } from "../../runtime/result.js";
+import type { Outcome } from "../../runtime/result.js";
+import { costOf, type Prices, type Usage } from "../../runtime/usage.js";
 import { mean } from "../../stats/mean.js";
+import { modelsCalledBy } from "../../strategies/spec.js";
 import { UpstreamError } from "../../support/errors.js";
 import type { GradedReply, Marks } from "../execute/grader.js";
-import { liveSurcharge, paidIn, ratingSurcharge } from "../execute/paid.js";
+import { liveSurcharge, paidIn } from "../execute/paid.js";
 import type { StrategyConfig } from "../plan/sweep.js";
 import type { LiveRun, Scored } from "../store/records.js";
 import { Confidences, measuredConfidence } from "./confidences.js";
@@ -14,23 +15,23 @@ import type { Replayer } from "./replayer.js";
 
 const MAX_ANSWERS_SHOWN = 12;
 
-interface Played extends GradedReply {
+interface Markable extends GradedReply {
   candidates?: readonly (GradedReply & { status: string })[] | undefined;
 }
 
-function markOf({ chosen }: StrategyConfig, played: Played, marks: Marks): number | undefined {
+function markOf({ chosen }: StrategyConfig, outcome: Markable, marks: Marks): number | undefined {
   const mark = chosen.definition?.mark;
-  if (!mark) return marks.of(played);
-  const all = (played.candidates ?? []).flatMap((one) => (one.status === "failed" ? [] : [marks.of(one)]));
+  if (!mark) return marks.of(outcome);
+  const all = (outcome.candidates ?? []).flatMap((one) => (one.status === "failed" ? [] : [marks.of(one)]));
   return all.includes(undefined) ? undefined : mark(all as number[]);
 }
 
-async function learnMark(contender: StrategyConfig, played: Played, marks: Marks): Promise<number> {
-  await marks.learn(contender.oracle ? (played.candidates ?? []) : [played]);
-  return markOf(contender, played, marks) as number;
+async function learnMark(contender: StrategyConfig, outcome: Markable, marks: Marks): Promise<number> {
+  await marks.learn(contender.oracle ? (outcome.candidates ?? []) : [outcome]);
+  return markOf(contender, outcome, marks) as number;
 }
 
-function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { candidates = [] }: Played): void {
+function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { candidates = [] }: Markable): void {
   for (const { status, answer } of candidates) {
     if (status === "dropped" || status === "failed") continue;
     sums.samples++;
@@ -119,11 +120,15 @@ export async function scoreReplayed(
   for (const order of orders) {
     const { outcome, usage, ratings, resumed } = await replayer.run(contender, order);
     let judged = 0;
-    for (const { generatedTokens: tokens = 0, verifierTokens = 0, ...rating } of ratings) {
-      judged += tokens;
+    for (const rating of ratings) {
+      judged += rating.generatedTokens ?? 0;
       rated.seconds += rating.seconds ?? 0;
-      rated.surcharge += ratingSurcharge({ tokens, verifierTokens, promptTokens: 0 }, rating.paid, prices);
+      if (rating.paid) rated.surcharge += rating.paid.cost - costOf(prices, rating);
       estimated ||= rating.estimated ?? false;
+    }
+    for (const { model, prices: own = prices } of replayer.others.values()) {
+      const used = usage.byModel[model] ?? {};
+      rated.surcharge += costOf(own, used) - costOf(prices, used);
     }
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;
@@ -139,20 +144,25 @@ export async function scoreReplayed(
   }
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
   const reached = orders.map((order) => [...order, ...replayer.reserve]);
+  // This pool's speed and ceiling say nothing of another model's samples.
+  const isAlone = modelsCalledBy(contender.chosen).length === 0;
   const scored: Scored = {
     ...sums,
     ...confidences.stored,
-    seconds: secondsPerToken === null ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
+    seconds:
+      secondsPerToken === null || !isAlone ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,
     ...{ estimated: estimated || undefined, surcharge: rated.surcharge / orders.length || undefined },
-    ceiling: contender.cuts ? undefined : ceilingOf(reached, contender.n, sampleMarks),
+    ceiling: contender.cuts || !isAlone ? undefined : ceilingOf(reached, contender.n, sampleMarks),
   };
   if (!show) return scored;
 
   const { outcome, usage } = await replayer.run(contender, replayer.recorded);
   const { answer, tally, candidates = [] } = outcome;
   const those = (dropped: boolean): number[] =>
-    candidates.flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
+    candidates
+      .filter(({ model }) => model === replayer.model)
+      .flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
   const score = await learnMark(contender, outcome, marks);
   const fates = { kept: those(false), dropped: those(true) };
   return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, tally: shortTally(tally), ...fates } };

@@ -3,7 +3,7 @@ import type { Dataset } from "../../datasets/dataset.js";
 import { loadDataset } from "../../datasets/load.js";
 import { InputError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
-import { DEFAULTS, type EvaluateOptions, type EvaluationEvent } from "../options.js";
+import { EVAL_DEFAULTS, type EvaluateOptions, type EvaluationEvent } from "../option-rows.js";
 import { namesApart } from "./names.js";
 import { parseShard, subsetOf } from "./subset.js";
 
@@ -19,7 +19,7 @@ function sourcesOf(data: DataSource | readonly DataSource[]): readonly DataSourc
 
 /** The datasets, each with only this run's questions. */
 export async function loadData(data: DataSource | readonly DataSource[], options: EvaluateOptions): Promise<Dataset[]> {
-  const { seed = DEFAULTS.seed, limit, onEvent } = options;
+  const { seed = EVAL_DEFAULTS.seed, limit, onEvent } = options;
   const shard = options.shard === undefined ? undefined : parseShard(options.shard);
   const reading = pick(options, [
     "questionColumn",

@@ -1,6 +1,7 @@
 /** The strategies of an evaluation: sweeps spelt out, and for each one how it is run. */
+
 import type { Strategy } from "../../runtime/branch.js";
-import { chooseStrategy } from "../../session/plan.js";
+import { chooseStrategy } from "../../session/session.js";
 import type { Policy } from "../../strategies/auto/policy.js";
 import {
   budgetOf,
@@ -14,20 +15,18 @@ import { digest } from "../../support/digest.js";
 import { InputError, messageOf } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
 import { functionSuffix } from "../../verifiers/identity.js";
+import { EVAL_DEFAULTS } from "../option-rows.js";
 import type { Listed } from "../store/records.js";
 
 const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto"];
 /** What `eval` samples of every question for a bare `auto`, unless another strategy needs more. */
 const DEFAULT_POOL = 16;
-/** What `auto` runs at once on most questions. */
-const DEFAULT_WAVE = 3;
 const MAX_CONTENDERS = 500;
 /** The row that the budgets are compared with. No spec can have this name. */
 export const UNCONSTRAINED = "(unconstrained)";
 
 /** The one sample from which every correction starts, and so their baseline. */
 export const DRAFT = "draft";
-const DEFAULT_VOTE = 8;
 
 export interface StrategyConfig extends Listed {
   chosen: ChosenStrategy;
@@ -90,13 +89,9 @@ export function configOf(strategy: string | Strategy, allLive: boolean, policy?:
     return { ...configOf(DEFAULT_DRAFTER, true), strategy: DRAFT, method: DRAFT, key: digest([DRAFT]) };
   }
   const chosen = chooseStrategy(strategy, policy);
-  const { definition, options } = chosen;
+  const { definition, options, needs } = chosen;
   const label = typeof strategy === "string" ? strategy : chosen.spec;
   const n = (options.n ?? 1) as number;
-  const ownSampling = options.temperature !== undefined || Boolean(options.min) || Boolean(options.extensions);
-  const cuts = budgetOf(chosen) !== undefined;
-  // A pool holds a verifier's scores for whole samples only.
-  const live = allLive || !definition || definition.live || ownSampling || (cuts && definition.verified);
   const selective = definition?.selective ?? chosen.drafter !== undefined;
   return {
     ...{
@@ -107,8 +102,8 @@ export function configOf(strategy: string | Strategy, allLive: boolean, policy?:
     },
     ...{ shown: true, oracle: definition?.mark !== undefined, selective, chosen },
     key: definition ? keyOf(chosen) : digest([label, String(strategy)]) + functionSuffix(strategy),
-    draws: live ? 0 : definition.family === "budget" ? 1 : n,
-    cuts,
+    draws: allLive || needs.isLive ? 0 : needs.samples,
+    cuts: budgetOf(chosen) !== undefined,
   };
 }
 
@@ -140,7 +135,7 @@ export interface Sweep {
 export function planSweep(
   strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
   typedBaseline: string | undefined = undefined,
-  { allLive = false, vote = DEFAULT_VOTE, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
+  { allLive = false, vote = EVAL_DEFAULTS.vote, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
 ): Sweep {
   const notes: string[] = [];
   const contenders = [...new Set(strategies)]
@@ -195,9 +190,8 @@ export function withFirstPool(lineup: Sweep, least = DEFAULT_POOL): Sweep {
 }
 
 /** How many samples it grows at once. */
-export function widthOf({ definition, options }: ChosenStrategy): number {
-  if (definition?.tunable) return Math.min(options.n as number, DEFAULT_WAVE);
-  return definition?.family === "budget" || definition?.family === "correction" ? 1 : ((options.n ?? 1) as number);
+export function widthOf({ needs }: ChosenStrategy): number {
+  return needs.width ?? needs.samples;
 }
 
 /** What a run folder keeps of a contender. */

@@ -1,23 +1,21 @@
 /** What `eval --dry-run` says an evaluation could cost. No model is loaded and no server is called. */
 
 import type { Dataset, Question } from "../../datasets/dataset.js";
-import { costOf, type Prices } from "../../runtime/limits/cost-budget.js";
 import type { ModelTraits } from "../../runtime/model.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
-import { namedModel } from "../../session/correction-tools.js";
+import { costOf, type Prices, type TokenUsage } from "../../runtime/usage.js";
 import type { ModelNames, NamedModel } from "../../session/named-model.js";
-import { plan, settingsFor } from "../../session/plan.js";
-import { pick } from "../../support/pick.js";
+import { plan, runModelFor } from "../../session/plan.js";
+import { otherModelsFor, type Session } from "../../session/session.js";
+import { partsOf } from "../../strategies/spec.js";
 import { parseVerifier } from "../../verifiers/spec.js";
-import { type EvaluateOptions, SAMPLING_OPTIONS } from "../options.js";
+import { evalSession } from "../execute/session.js";
+import type { EvaluateOptions } from "../option-rows.js";
 import { modelsOf, sweepFor } from "../run-evaluation.js";
 import { configOf, type StrategyConfig } from "./sweep.js";
-import { liveSpend, poolSpend, type Sizes, type Spend } from "./worst-case.js";
+import { type Sizes, type WorstCase, worstLiveRun, worstPool } from "./worst-case.js";
 
-export interface Amounts {
-  generatedTokens: number;
-  promptTokens: number;
-  verifierTokens: number;
+export interface Amounts extends TokenUsage {
   /** Null without prices. */
   cost: number | null;
 }
@@ -42,18 +40,17 @@ const [SMALL, THINKER] = [
   { ...UNKNOWN, thinking: THINK_TAGS },
 ];
 
-function sizesOf({ question, format }: Question, model: NamedModel, options: EvaluateOptions) {
-  const usual = plan(question, pick(options, SAMPLING_OPTIONS));
-  const planned = { ...usual, format: format ?? usual.format };
-  const { messages } = settingsFor(planned, SMALL).task.prompt;
+function sizesOf({ question, format }: Question, model: NamedModel, session: Session) {
+  const planned = plan(question, session, { format });
+  const { messages } = runModelFor(planned, model, SMALL).task.prompt;
   // No token is shorter than a byte.
   const prompt = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + MESSAGE_TOKENS, 0);
-  return (strategy = usual.strategy): Sizes => ({
-    sample: options.maxTokens ?? settingsFor({ ...planned, strategy }, THINKER).maxTokens,
+  return (strategy = planned.strategy): Sizes => ({
+    sample: runModelFor({ ...planned, strategy }, model, THINKER).maxTokens,
     prompt: prompt + TEMPLATE_TOKENS,
     billsEachRequest: model.baseUrl !== undefined,
     isRemote: model.baseUrl !== undefined,
-    mayRepair: options.schema !== undefined,
+    mayRepair: session.schema !== undefined,
   });
 }
 
@@ -73,7 +70,7 @@ function summed(all: readonly Amounts[]): Amounts {
   };
 }
 
-/** Any reply of a correction may be the critic's or the model's, so each is taken at the higher price. */
+/** A strategy's replies may be any of its models', so each is taken at the higher price. */
 function dearer(one: Prices | undefined, other: Prices | undefined): Prices | undefined {
   if (!one || !other) return one ?? other;
   return { prompt: Math.max(one.prompt, other.prompt), generated: Math.max(one.generated, other.generated) };
@@ -85,20 +82,24 @@ function questionBill(
   model: NamedModel,
   options: EvaluateOptions,
   reader: ReturnType<typeof readerOf>,
-  critic: NamedModel | undefined,
+  session: Session,
 ): Amounts {
   const { prices = options.prices } = model;
   const { maxTotalTokens = Number.POSITIVE_INFINITY, maxQuestionCost = Number.POSITIVE_INFINITY } = options;
   const usual: Prices | undefined = prices && { ...prices, prompt: prices.verifier ?? prices.prompt };
   const readerPrices = reader?.prices ?? usual;
-  const sizes = sizesOf(question, model, options);
-  const amounts = ({ promptTokens, scorings, ...spend }: Spend, { prompt, sample }: Sizes, rates = prices): Amounts => {
+  const sizes = sizesOf(question, model, session);
+  const amounts = (
+    { promptTokens, scorings, ...spend }: WorstCase,
+    { prompt, sample }: Sizes,
+    rates = prices,
+  ): Amounts => {
     const drawn = Math.min(spend.generatedTokens, maxTotalTokens);
     const judged = Math.min(reader?.writes ? scorings * VERDICT_TOKENS : 0, maxTotalTokens - drawn);
     const verifierTokens = reader ? scorings * (prompt + sample) : 0;
     const costs = [
-      rates && costOf(rates, promptTokens, drawn),
-      reader && readerPrices && costOf(readerPrices, verifierTokens, judged),
+      rates && costOf(rates, { promptTokens, generatedTokens: drawn }),
+      reader && readerPrices && costOf(readerPrices, { promptTokens: verifierTokens, generatedTokens: judged }),
     ];
     const cost = costs.every((one) => one === undefined)
       ? null
@@ -107,12 +108,16 @@ function questionBill(
   };
   const live = contenders.filter(({ draws }) => draws === 0);
   return summed([
-    amounts(poolSpend(contenders, sizes()), sizes()),
+    amounts(worstPool(contenders, sizes()), sizes()),
     ...live.map(({ chosen }) => {
-      const aid = chosen.drafter && critic;
+      const others = [...otherModelsFor(chosen, session).values()];
       const own = sizes(chosen);
-      const billsEachRequest = own.billsEachRequest || aid?.baseUrl !== undefined;
-      return amounts(liveSpend(chosen, { ...own, billsEachRequest }), own, dearer(prices, aid?.prices));
+      const billsEachRequest = own.billsEachRequest || others.some(({ isRemote }) => isRemote);
+      return amounts(
+        worstLiveRun(chosen, { ...own, billsEachRequest }),
+        own,
+        others.map((other) => other.prices).reduce(dearer, prices),
+      );
     }),
   ]);
 }
@@ -120,12 +125,12 @@ function questionBill(
 export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions, names: ModelNames): WorstBill {
   const { contenders } = sweepFor(options);
   const models = modelsOf(options, names);
-  const critic = options.critic === undefined ? undefined : namedModel(options.critic, names);
+  const session = evalSession(options, names);
   const rows = datasets.flatMap(({ name: dataset, questions }) =>
     models.map((model) => {
       const own = model.reference ? [configOf("greedy", true)] : contenders;
       const reader = readerOf(options, model, names);
-      const each = questions.map((question) => questionBill(question, own, model, options, reader, critic));
+      const each = questions.map((question) => questionBill(question, own, model, options, reader, session));
       return { model: model.name, dataset, questions: questions.length, ...summed(each) };
     }),
   );
@@ -134,24 +139,24 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const isCapped = maxCost !== undefined && (total.cost ?? 0) > maxCost;
   const isJudged = datasets.some(({ scorer }) => /^judge:/i.test(options.scorer ?? scorer));
   const corrects = contenders.some(({ family }) => family === "correction");
-  const isAided = corrects && options.prompts !== undefined;
+  const hasOwnPrompts = corrects && options.prompts !== undefined;
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
     maxTokens === undefined && "Without --max-tokens, it allows each sample all that a thinking model would get.",
     maxTotalTokens === undefined &&
-      contenders.some(({ chosen }) => "steps" in chosen.options) &&
+      contenders.some(({ chosen }) => partsOf(chosen)[0].needs.worstCase.some(({ steps }) => steps)) &&
       "It lets every step of a search run to --max-tokens. --max-total-tokens bounds a search far lower.",
     corrects && "It bills each correction for its draft, and as if every method ran on every dataset.",
     corrects &&
-      critic !== undefined &&
+      options.critic !== undefined &&
       "It bills a correction at the model's prices or the critic's, whichever are higher.",
-    isAided && "Your prompts are taken to be as long as the usual ones.",
+    hasOwnPrompts && "Your prompts are taken to be as long as the usual ones.",
     total.verifierTokens > 0 && "The verifier's share is an estimate.",
     isJudged && "The judge that scores the answers comes on top.",
     total.cost !== null && unpriced.length > 0 && `The cost leaves out ${unpriced.join(", ")}, for lack of prices.`,
     isCapped && `--max-cost would stop it at ${maxCost}.`,
   ].filter((note) => note !== false);
-  const kind = total.verifierTokens > 0 || isJudged || isAided ? "estimate" : "bound";
+  const kind = total.verifierTokens > 0 || isJudged || hasOwnPrompts ? "estimate" : "bound";
   return { kind, ...total, cost: isCapped ? maxCost : total.cost, rows, notes };
 }

@@ -1,47 +1,39 @@
 /** Which signals a pool must hold, and how far, for a set of strategies. */
+
 import type { ExtendOptions, ScoreOptions } from "../../runtime/branch.js";
 import { reasoningTokens, type Sample, seriesName } from "../../runtime/replay/sample.js";
-import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
-import { DEFAULT_RATING, type RatingOptions, scoreOptionsOf } from "../../strategies/search/options.js";
-import { verifierWish } from "../../strategies/spec.js";
+import type { SignalNeed } from "../../strategies/needs.js";
+import { DEFAULT_RATING, type RatingOptions, scoreOptionsOf } from "../../strategies/search/rating-options.js";
 import type { StrategyConfig } from "../plan/sweep.js";
 
-export interface Need {
+export interface SeriesNeed {
   series: string;
-  signal: "deep" | "topConfidence" | "selfCertainty";
+  signal: SignalNeed["name"];
   measure: Pick<ExtendOptions, "signals" | "signalSettings">;
   /** From each sample's start. */
   tokens: number;
 }
 
 /** An embedded model's self-certainty and logprobs cost nothing, and are always recorded. */
-export function needsOf(contenders: readonly StrategyConfig[], isRemote: boolean): Need[] {
-  const costly: Need["signal"][] = ["deep", "topConfidence", ...(isRemote ? (["selfCertainty"] as const) : [])];
-  const needs = new Map<string, Need>();
+export function seriesNeededBy(contenders: readonly StrategyConfig[], isRemote: boolean): SeriesNeed[] {
+  const needed = new Map<string, SeriesNeed>();
   for (const { chosen, draws } of contenders) {
-    const readsLayers = chosen.policy?.readsLayers === true && !isRemote;
-    const signal = readsLayers ? "deep" : costly.find((name) => chosen.definition?.needs?.includes(name));
-    if (draws === 0 || !signal) continue;
-    const {
-      g,
-      rho,
-      k,
-      prefix = readsLayers ? DEEP_PREFIX : Number.POSITIVE_INFINITY,
-    } = chosen.options as Record<string, number | undefined>;
-    const signalSettings = signal === "deep" ? { g, rho } : signal === "topConfidence" ? { k } : {};
+    const need = chosen.needs.signal;
+    if (draws === 0 || !need || (isRemote ? need.isOptional : need.name === "selfCertainty")) continue;
+    const { name: signal, settings: signalSettings = {} } = need;
     const series = seriesName(signal, signalSettings);
-    const tokens = Math.max(prefix, needs.get(series)?.tokens ?? 0);
-    needs.set(series, { series, signal, measure: { signals: [signal], signalSettings }, tokens });
+    const tokens = Math.max(need.tokens ?? Number.POSITIVE_INFINITY, needed.get(series)?.tokens ?? 0);
+    needed.set(series, { series, signal, measure: { signals: [signal], signalSettings }, tokens });
   }
-  return [...needs.values()];
+  return [...needed.values()];
 }
 
 /** How the pooled strategies use a verifier; with none, the usual way. The first is the one whose AUC is given. */
 export function ratingsOf(contenders: readonly StrategyConfig[]): [RatingOptions, ...RatingOptions[]] {
   const [first = DEFAULT_RATING, ...rest] = contenders
-    .filter(({ chosen, draws }) => draws > 0 && verifierWish(chosen) !== "never")
-    .sort((a, b) => Number(a.chosen.policy !== undefined) - Number(b.chosen.policy !== undefined))
-    .map(({ chosen }) => ({ ...DEFAULT_RATING, ...chosen.options }));
+    .flatMap(({ chosen, draws }) => (draws > 0 && chosen.needs.verifier) || [])
+    .sort((a, b) => Number(a.isOptional ?? false) - Number(b.isOptional ?? false))
+    .map(({ rating = DEFAULT_RATING }) => rating);
   return [first, ...rest];
 }
 
@@ -52,7 +44,7 @@ export function waysOf(contenders: readonly StrategyConfig[]): ScoreOptions[] {
 }
 
 /** A server measures nothing on its end of text, or on the tokens of a hidden thought. */
-export function lacks(sample: Omit<Sample, "answer">, { series, tokens }: Need, isRemote = false): boolean {
+export function lacks(sample: Omit<Sample, "answer">, { series, tokens }: SeriesNeed, isRemote = false): boolean {
   const values = sample.series[series];
   if (!isRemote) return (values?.length ?? 0) < Math.min(tokens, reasoningTokens(sample));
   return !values || (Number.isFinite(tokens) && values.length < Math.min(tokens, reasoningTokens(sample) - 1));

@@ -1,4 +1,5 @@
 /** Pools as `replay` and `tune` take them: named, each with its scorer, and read a question at a time. */
+
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import { readSchema } from "../../answers/schema/read.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
@@ -8,8 +9,8 @@ import type { ResultCache } from "../../storage/result-cache.js";
 import { seedFor } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 import { type Grader, Marks } from "../execute/grader.js";
-import { Replayer } from "../measure/replayer.js";
-import { DEFAULTS, type ReplayOptions } from "../options.js";
+import { Replayer, type ReplaySettings, UNNAMED_MODEL } from "../measure/replayer.js";
+import { EVAL_DEFAULTS, type ReplayOptions } from "../option-rows.js";
 import { namesApart } from "../plan/names.js";
 import { subsetOf } from "../plan/subset.js";
 import type { Pool } from "./pool.js";
@@ -41,7 +42,7 @@ export interface RecordedQuestion {
   pool: Pool;
   question: Question;
   marks: Marks;
-  replayer(shuffles: number): Replayer;
+  replayer(shuffles: number, more?: Pick<ReplaySettings, "others" | "prices">): Replayer;
 }
 
 function formatOf(pool: Pool, { answerType, choices }: ReplayOptions, isGuessed = false): AnswerFormat {
@@ -59,8 +60,8 @@ function readListedGold(pool: Pool, format: AnswerFormat | undefined): void {
 }
 
 export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Grader): Promise<Recorded[]> {
-  const { seed = DEFAULTS.seed, limit, exact } = options;
-  const models = pools.map(({ file }) => file.model ?? "recorded");
+  const { seed = EVAL_DEFAULTS.seed, limit, exact } = options;
+  const models = pools.map(({ file }) => file.model ?? UNNAMED_MODEL);
   const datasets = namesApart(
     pools.map(({ file }) => file.dataset ?? file.stem),
     pools.map(({ place }) => place),
@@ -97,7 +98,7 @@ export function questionIn(
   options: ReplayOptions,
   { marker, memory }: { marker: Grader; memory: ResultCache },
 ): RecordedQuestion {
-  const { seed = DEFAULTS.seed, exact = false } = options;
+  const { seed = EVAL_DEFAULTS.seed, exact = false } = options;
   const pool = file.read(id);
   const size = pool.samples.slice(0, pool.shuffled).filter(() => true).length;
   pool.samples = pool.samples.filter(() => true);
@@ -116,7 +117,8 @@ export function questionIn(
     seed: seedFor(seed, "shuffle", id),
     verifier,
   };
-  const replayer = (shuffles: number): Replayer => new Replayer(pool, { ...settings, shuffles });
+  const replayer: RecordedQuestion["replayer"] = (shuffles, more) =>
+    new Replayer(pool, { ...settings, ...more, shuffles });
   return { pool, question, marks: new Marks(scorer, question, memory), replayer };
 }
 

@@ -3,7 +3,6 @@
 import type { PosedQuestion } from "../../datasets/dataset.js";
 import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
 import type { LiveBranch } from "../../runtime/live/live-branch.js";
-import { isLossWarning } from "../../runtime/loss-warning.js";
 import { reasoningTokens, writtenUpTo } from "../../runtime/replay/sample.js";
 import type { Result } from "../../runtime/result.js";
 import type { Token } from "../../runtime/text/token.js";
@@ -13,7 +12,7 @@ import { InputError, UpstreamError } from "../../support/errors.js";
 import { isOutage } from "../execute/failures.js";
 import type { ModelUnderTest, RunOptions } from "../execute/model-under-test.js";
 import { ANSWER_RULES } from "../store/reread.js";
-import { lacks, type Need } from "./needs.js";
+import { lacks, type SeriesNeed } from "./needs.js";
 import type { Pool, PoolLine, StoredSample } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
 
@@ -25,13 +24,13 @@ export interface Cut {
 const total = (counts: readonly number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
 /** Five decimals keep a file small, and are finer than a model's own rounding. */
-function seriesOf(tokens: readonly Token[], signal: Need["signal"]): number[] {
+function seriesOf(tokens: readonly Token[], signal: SeriesNeed["signal"]): number[] {
   return tokens.flatMap(({ signals }) =>
     signals[signal] === undefined ? [] : Number(Number(signals[signal]).toFixed(5)),
   );
 }
 
-function merged(needs: readonly Need[]): ExtendOptions {
+function merged(needs: readonly SeriesNeed[]): ExtendOptions {
   return {
     signals: needs.map(({ signal }) => signal),
     signalSettings: Object.assign({}, ...needs.map(({ measure }) => measure.signalSettings)),
@@ -58,7 +57,7 @@ export class Recorder {
    * Sample i is the i-th fork of the prompt whenever it is made, so it is the one that a live vote would draw. A lost
    * one leaves a hole, which a later run fills. With fewer than half of the samples left, the question fails.
    */
-  async addSamples(count: number, needs: readonly Need[]): Promise<void> {
+  async addSamples(count: number, needs: readonly SeriesNeed[]): Promise<void> {
     const missing = Array.from({ length: count }, (_, index) => index).filter((index) => !this.pool.samples[index]);
     if (missing.length === 0) return;
     this.storedTokens = 0;
@@ -74,14 +73,14 @@ export class Recorder {
       generated = tokens;
     };
     try {
-      const { usage, seconds, warnings } = await this.run(recordAll, missing.length, { verified: true, onGenerated });
+      // The pool itself shows which samples are missing, and a later run may fill them in.
+      const options = { verified: true, onGenerated, muted: ["lost-samples"] } as const;
+      const { usage, seconds, warnings } = await this.run(recordAll, missing.length, options);
       this.noteLoss(usage.generatedTokens);
-      // What was lost is told by the pool as it stands, and not by what befell an earlier run.
-      const lasting = warnings.filter((warning) => !isLossWarning(warning));
       this.file.append(this.pool, {
         timing: { tokens: usage.generatedTokens, seconds },
         ...(usage.estimated && { estimated: true }),
-        ...(lasting.length > 0 && { warnings: lasting }),
+        ...(warnings.length > 0 && { warnings }),
       });
     } catch (error) {
       if (!isOutage(error)) throw error;
@@ -99,7 +98,7 @@ export class Recorder {
   }
 
   /** Reads stored samples again, token for token, with the signal on. Nothing is drawn. */
-  async addSignals(count: number, need: Need): Promise<void> {
+  async addSignals(count: number, need: SeriesNeed): Promise<void> {
     const samples = this.pool.samples.slice(0, count);
     if (!samples.some((sample) => lacks(sample, need, this.pool.billsEachRequest))) return;
     // A server would write other tokens than the stored ones.
@@ -139,7 +138,7 @@ export class Recorder {
       await forceAnswer(run, branch, cue ? { cue, sampling: { temperature: 0 } } : { maxTokens });
       if (isLost(branch)) return;
       const { answer, text, tokens } = branch.candidate();
-      const cueTokens = total(branch.track.read.slice(inputs));
+      const cueTokens = total(branch.sequence.read.slice(inputs));
       this.file.append(this.pool, { additions: [{ index, probes: [{ at, answer, text, tokens, cueTokens }] }] });
       branch.release();
     };
@@ -166,7 +165,12 @@ export class Recorder {
     if (lostTokens > 0) this.file.append(this.pool, { lostTokens });
   }
 
-  private async record(sampler: Sampler, branch: LiveBranch, index: number, needs: readonly Need[]): Promise<void> {
+  private async record(
+    sampler: Sampler,
+    branch: LiveBranch,
+    index: number,
+    needs: readonly SeriesNeed[],
+  ): Promise<void> {
     const prefix = needs.find(({ tokens }) => Number.isFinite(tokens))?.tokens;
     if (prefix !== undefined) await sampler.begin(branch, prefix, merged(needs));
     await sampler.reason(branch, merged(needs.filter(({ tokens }) => tokens !== prefix)));
@@ -176,7 +180,7 @@ export class Recorder {
     const { answer, text, status, scores, tokens: spent } = await sampler.conclude(branch);
     if (isLost(branch) || status === "failed") return;
 
-    const [promptTokens = 0, ...appended] = branch.track.read;
+    const [promptTokens = 0, ...appended] = branch.sequence.read;
     const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
     // A repair is stored as a forced answer is. It reads the prompt and the reply again, which replay bills for a server.
     const isRepaired = spent > branch.tokens;

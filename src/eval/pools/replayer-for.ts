@@ -5,7 +5,7 @@ import { messageOf, UpstreamError } from "../../support/errors.js";
 import { isTemporary } from "../execute/failures.js";
 import { Replayer, type ReplaySettings } from "../measure/replayer.js";
 import type { StrategyConfig } from "../plan/sweep.js";
-import { needsOf, waysOf } from "./needs.js";
+import { seriesNeededBy, waysOf } from "./needs.js";
 import type { Pool } from "./pool.js";
 import type { Rater } from "./rater.js";
 import type { Recorder } from "./recorder.js";
@@ -27,7 +27,7 @@ export async function replayerFor(
   { pool, recorder, rater, contenders, isRemote }: Filling,
   settings: Omit<ReplaySettings, "size" | "exact">,
 ): Promise<Replayer> {
-  const needs = needsOf(contenders, isRemote);
+  const needs = seriesNeededBy(contenders, isRemote);
   /** Gives the verifier's failure, since the strategies that need none do not fail with it. */
   const fill = async (count: number): Promise<unknown> => {
     await recorder.addSamples(count, needs);

@@ -1,11 +1,11 @@
 /** From a cell's numbers to its rows. */
 
+import { costOf } from "../../runtime/usage.js";
 import { bootstrap, type Estimate, intervalOf, paired, type Statistic } from "../../stats/bootstrap.js";
 import { mean } from "../../stats/mean.js";
 import { spreadBetween } from "../../stats/samples.js";
 import { seedFor } from "../../support/digest.js";
 import { randomStream } from "../../support/random.js";
-import { priced } from "../execute/paid.js";
 import { DRAFT } from "../plan/sweep.js";
 import type { Listed } from "../store/records.js";
 import { calibrationFields } from "./confidence.js";
@@ -120,7 +120,7 @@ export function rowsOf(table: Tabulation, baseline: string | undefined): Estimat
       tokensEstimated: column.estimated,
       cost:
         prices || column.surcharge > 0
-          ? priced({ tokens, promptTokens, verifierTokens }, prices) + each(column.surcharge)
+          ? costOf(prices, { generatedTokens: tokens, promptTokens, verifierTokens }) + each(column.surcharge)
           : null,
       change: change ? intervalOf(change) : null,
       ceiling: meanOf(column.ceiling),

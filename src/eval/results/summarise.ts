@@ -1,5 +1,4 @@
 import { intervalOf } from "../../stats/bootstrap.js";
-import { mergeKeptWarnings } from "../../strategies/correction/kept-warning.js";
 import { groupBy } from "../../support/group-by.js";
 import { UNCONSTRAINED } from "../plan/sweep.js";
 import type { Evaluation } from "../store/records.js";
@@ -58,7 +57,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
           `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Raise --vote, or add a larger cons@n.`,
         ]
       : []),
-    ...mergeKeptWarnings([...table.warnings]),
+    ...table.warnings,
   ];
   return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);
 }

@@ -1,10 +1,13 @@
 /** Holds a model's name in a run folder to what it first stood for, so that unlike samples never mix. */
+
 import * as z from "zod/mini";
 import type { ModelTraits } from "../../runtime/model.js";
+import { checkQuestion } from "../../session/check.js";
 import { identityOf, type NamedModel } from "../../session/named-model.js";
-import type { AnyOptions } from "../../session/options.js";
-import { plan, settingsFor } from "../../session/plan.js";
+import { runModelFor } from "../../session/plan.js";
+import type { Session } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
+import { parseStrategy } from "../../strategies/spec.js";
 import { digest } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 
@@ -32,16 +35,14 @@ export function holdToNaming(memory: ResultCache, named: NamedModel): Promise<vo
 }
 
 /** A file can be replaced, and a release can improve the prompts. */
-export function holdToMaking(
-  memory: ResultCache,
-  name: string,
-  options: AnyOptions,
-  traits: ModelTraits,
-): Promise<void> {
+export function holdToMaking(memory: ResultCache, session: Session, traits: ModelTraits): Promise<void> {
+  const { generator, schema } = session;
   const types = ["number", "math", "choice", "text", "code", "json"] as const;
+  // The stored digest was taken of this question.
+  const asked = { messages: checkQuestion("?", session.system), strategy: parseStrategy("single"), session, schema };
   const settings = types.map((type) => {
-    const { task, sampling, maxTokens } = settingsFor({ ...plan("?", options), format: { type } }, traits);
+    const { task, sampling, maxTokens } = runModelFor({ ...asked, format: { type } }, generator, traits);
     return [task.prompt, task.cue, sampling, maxTokens];
   });
-  return holdTo(memory, MAKING, [traits.parameters, traits.weightBytes, settings], name);
+  return holdTo(memory, MAKING, [traits.parameters, traits.weightBytes, settings], generator.name);
 }

@@ -1,9 +1,11 @@
 /** What a run folder holds beside its pools. docs/formats.md describes it; any change but an optional field needs a new version. */
 import * as z from "zod/mini";
-import { prices } from "../../session/check.js";
 
 export const RUN_FORMAT = "thinkfold-run";
 export const RUN_VERSION = 1;
+
+const price = z.number().check(z.gte(0));
+export const prices = z.strictObject({ prompt: price, generated: price, verifier: z.optional(price) });
 
 const count = z.number().check(z.gte(0));
 const answer = z.nullable(z.string());

@@ -1,10 +1,11 @@
 /** One pool question with its grades and signals precomputed, because tuning replays it many times. */
+
 import type { Run } from "../../runtime/branch.js";
 import type { Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
 import { Observer } from "../../strategies/auto/observer.js";
 import { type ObservedSignals, signalsOf } from "../../strategies/auto/signals.js";
-import { DEFAULT_RATING } from "../../strategies/search/options.js";
+import { DEFAULT_RATING } from "../../strategies/search/rating-options.js";
 import { groupBy } from "../../support/group-by.js";
 import type { Marks } from "../execute/grader.js";
 import { poolFigures } from "../measure/pool-figures.js";

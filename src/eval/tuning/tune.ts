@@ -9,7 +9,7 @@ import { InputError } from "../../support/errors.js";
 import { randomStream, shuffled } from "../../support/random.js";
 import { Grader } from "../execute/grader.js";
 import { Counter } from "../execute/progress.js";
-import { DEFAULTS, type ReplayOptions } from "../options.js";
+import { EVAL_DEFAULTS, type ReplayOptions } from "../option-rows.js";
 import { questionIn, type Recorded, recordedOf, sizesIn } from "../pools/recorded.js";
 import { openPools, poolWarnings } from "../pools/sources.js";
 import { caseOf, type TuningCase } from "./cases.js";
@@ -77,7 +77,7 @@ async function tuneOn(
   marker: Grader,
   names: ModelNames,
 ): Promise<Tuning> {
-  const { seed = DEFAULTS.seed, folds = DEFAULT_FOLDS, tokens, accuracy, signal } = options;
+  const { seed = EVAL_DEFAULTS.seed, folds = DEFAULT_FOLDS, tokens, accuracy, signal } = options;
   const sizes = recorded.flatMap(sizesIn);
   const held = sizes.reduce((a, b) => Math.max(a, b));
   const samples = Math.min(DEFAULT_POLICY.samples, held);

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { loopback, type Script } from "../../../test/support/loopback.js";
 import type { Run, Segment } from "../../runtime/branch.js";
 import type { Prompt } from "../../runtime/prompt.js";
-import type { SolveOptions } from "../../session/options.js";
+import type { SolveOptions } from "../../session/options/table.js";
 import { solve } from "../../session/solve.js";
 import { checkChanges, DIALECT_SETTINGS } from "./dialect.js";
 import { DIALECTS } from "./dialects.js";

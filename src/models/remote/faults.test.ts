@@ -6,8 +6,9 @@ import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { type Fault, loopback, type Script } from "../../../test/support/loopback.js";
 import { PATIENTLY } from "../../../test/support/processes.js";
 import { holds } from "../../../test/support/seeded.js";
-import { handleFor, loadModel } from "../../session/models.js";
-import type { SolveOptions } from "../../session/options.js";
+import { handleFor } from "../../session/handles.js";
+import { loadModel } from "../../session/load.js";
+import type { SolveOptions } from "../../session/options/table.js";
 import { solve } from "../../session/solve.js";
 import { RemoteModel } from "./remote-model.js";
 

@@ -1,9 +1,10 @@
 /** Tries a server with a few tiny requests, since taking a field does not mean honouring it. */
+
 import type { ExtendOptions, Segment } from "../../runtime/branch.js";
 import { performRun } from "../../runtime/live/run.js";
 import type { Connection, ConnectOptions, ModelTraits } from "../../runtime/model.js";
 import type { Task } from "../../runtime/prompt.js";
-import type { Usage } from "../../runtime/result.js";
+import type { Usage } from "../../runtime/usage.js";
 import { messageOf, ThinkfoldError } from "../../support/errors.js";
 import { HttpFailure } from "./http/failure.js";
 import type { DialectName } from "./options.js";
@@ -57,7 +58,7 @@ class Trials {
       return { answer: null, text: "" };
     });
     for (const name of ["promptTokens", "generatedTokens", "calls"] as const) this.usage[name] += usage[name];
-    for (const warning of warnings) this.warnings.add(warning);
+    for (const { message } of warnings) this.warnings.add(message);
     return { ...(segment as Segment), isExact: !usage.estimated };
   }
 

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
 import { startUpstream } from "../../../test/support/served.js";
-import { loadModel } from "../../session/models.js";
+import { loadModel } from "../../session/load.js";
 import { solve } from "../../session/solve.js";
 
 vi.mock("../../support/http.js", async (original) => ({ ...(await original<object>()), backoffMs: () => 1 }));

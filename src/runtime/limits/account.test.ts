@@ -4,7 +4,7 @@ import { QUESTION, runOn } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
 import { solve, UpstreamError } from "../../index.js";
 import { ScriptedModel } from "../../models/scripted.js";
-import { handleFor } from "../../session/models.js";
+import { handleFor } from "../../session/handles.js";
 import { sample } from "../../strategies/sampler.js";
 import { CostBudget } from "./cost-budget.js";
 

@@ -1,6 +1,8 @@
 /** One model's share of a question's limits: it is granted tokens and money before each request, and pays after. */
+
 import { ThinkfoldError } from "../../support/errors.js";
-import { type CostBudget, costOf, type Prices } from "./cost-budget.js";
+import { costOf, type Prices } from "../usage.js";
+import type { CostBudget } from "./cost-budget.js";
 import type { Ledger } from "./ledger.js";
 
 export interface Limits {
@@ -53,6 +55,9 @@ function waitFor(shared: CostBudget): "wait" {
 }
 
 export class Account {
+  /** What it has been charged, and what that cost once settled. */
+  generatedTokens = 0;
+  cost = 0;
   private readonly costBudgets: CostBudget[];
   private paidPromptTokens = 0;
   private forfeitedTokens = 0;
@@ -69,21 +74,21 @@ export class Account {
   /** What both caps still allow for reasoning. */
   get freeTokens(): number {
     const { ledger, costBudget } = this.limits;
-    const each = costOf(this.prices, 0, 1);
+    const each = this.priceOf(0, 1);
     return Math.min(ledger.free, each === 0 ? ledger.free : Math.floor(costBudget.free / each));
   }
 
   grant(ask: Ask): Grant | "wait" {
     const { ledger, costBudget, sharedBudget } = this.limits;
     // Under a tight cap one request goes first, and shows what a prompt really costs.
-    const margin = ask.isPromptUnsure ? costOf(this.prices, MAX_ADDED_PROMPT_TOKENS, 0) : 0;
-    const worst = margin + costOf(this.prices, ask.promptTokens, ask.tokens);
+    const margin = ask.isPromptUnsure ? this.priceOf(MAX_ADDED_PROMPT_TOKENS, 0) : 0;
+    const worst = margin + this.priceOf(ask.promptTokens, ask.tokens);
     if (margin > 0 && this.costBudgets.some(({ isHeld, free }) => isHeld && worst > free)) return "wait";
     const affordable = this.affordable(ask);
     if (affordable < ask.tokens && costBudget.isHeld) return "wait";
     const tokens = ledger.grant(affordable, ask.forAnswer, ask.reserved);
     if (tokens === "wait") return tokens;
-    const held = tokens === 0 ? 0 : costOf(this.prices, ask.promptTokens, tokens);
+    const held = tokens === 0 ? 0 : this.priceOf(ask.promptTokens, tokens);
     if (sharedBudget && held > sharedBudget.free) {
       ledger.refund(tokens);
       return waitFor(sharedBudget);
@@ -99,7 +104,7 @@ export class Account {
   /** For a request that only reads. */
   grantReading(tokens: number): Grant | "wait" | "refused" {
     const { costBudget, sharedBudget } = this.limits;
-    const held = costOf(this.prices, tokens, 0);
+    const held = this.priceOf(tokens, 0);
     if (held > costBudget.free) return costBudget.isHeld ? "wait" : "refused";
     if (sharedBudget && held > sharedBudget.free) return waitFor(sharedBudget);
     return this.hold({ tokens: 0, byCost: false, used: 0, held });
@@ -108,14 +113,16 @@ export class Account {
   /** Negative where a server's final count is below the pieces that it sent. */
   charge(grant: Grant, tokens = 1): void {
     grant.used += tokens;
+    this.generatedTokens += tokens;
     this.limits.ledger.charge(tokens);
   }
 
   settle(grant: Grant): void {
     const { promptTokens, hiddenTokens = 0 } = this.usage;
-    const cost = costOf(this.prices, promptTokens - this.paidPromptTokens, grant.used);
-    const forfeit = costOf(this.prices, 0, hiddenTokens - this.forfeitedTokens);
+    const cost = this.priceOf(promptTokens - this.paidPromptTokens, grant.used);
+    const forfeit = this.priceOf(0, hiddenTokens - this.forfeitedTokens);
     this.limits.ledger.forfeited += hiddenTokens - this.forfeitedTokens;
+    this.cost += cost;
     this.paidPromptTokens = promptTokens;
     this.forfeitedTokens = hiddenTokens;
     this.limits.ledger.refund(grant.tokens - grant.used);
@@ -126,6 +133,10 @@ export class Account {
     }
   }
 
+  private priceOf(promptTokens: number, generatedTokens: number): number {
+    return costOf(this.prices, { promptTokens, generatedTokens });
+  }
+
   private hold(grant: Grant): Grant {
     for (const costBudget of this.costBudgets) costBudget.hold(grant.held);
     return grant;
@@ -134,10 +145,10 @@ export class Account {
   private affordable({ tokens, promptTokens, forAnswer, answer }: Ask): number {
     const { costBudget } = this.limits;
     if (costBudget.cap === Number.POSITIVE_INFINITY) return tokens;
-    const forcing = forAnswer || !answer ? 0 : costOf(this.prices, answer.promptTokens, answer.tokens);
-    const left = costBudget.free - Math.min(forcing, costBudget.cap / 2) - costOf(this.prices, promptTokens, 0);
+    const forcing = forAnswer || !answer ? 0 : this.priceOf(answer.promptTokens, answer.tokens);
+    const left = costBudget.free - Math.min(forcing, costBudget.cap / 2) - this.priceOf(promptTokens, 0);
     if (left < 0) return 0;
-    const each = costOf(this.prices, 0, 1);
+    const each = this.priceOf(0, 1);
     return each === 0 ? tokens : Math.min(tokens, Math.floor(left / each));
   }
 }

@@ -1,16 +1,3 @@
-/** For a million tokens. What a verifier reads costs what a prompt does, unless it has its own price. */
-export interface Prices {
-  prompt: number;
-  generated: number;
-  verifier?: number | undefined;
-}
-
-export const FREE: Prices = { prompt: 0, generated: 0 };
-
-export function costOf(prices: Prices, promptTokens: number, generatedTokens: number): number {
-  return (promptTokens * prices.prompt + generatedTokens * prices.generated) / 1e6;
-}
-
 /** Money under a cap. A request's worst case is held before it is sent, and its true cost is paid after. */
 export class CostBudget {
   spent = 0;

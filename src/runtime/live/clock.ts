@@ -1,14 +1,13 @@
 /**
  * Time counted in tokens. Running extends advance one token a tick, and their ends are announced in tick order
- * with ties in launch order, however the model happens to schedule them.
+ * with ties in launch order, however the models happen to schedule them. All the models of a run share one clock.
  */
+
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { Connection } from "../model.js";
 import { textOfAll } from "../text/token.js";
 import { Dispatcher, type DispatcherHost } from "./dispatcher.js";
 import { type Generated, type Generation, type GenerationOrder, isGenerating, tickOf } from "./generation.js";
-
-export type { Generated, Generation, GenerationOrder } from "./generation.js";
 
 /** How often a request asks again while other questions, or a judge, hold what it needs. */
 export const GRANT_POLL_MS = 5;
@@ -19,43 +18,20 @@ interface Alarm {
   ring(): void;
 }
 
-export interface ClockHost extends DispatcherHost {
-  connection: Connection;
-}
-
 export class Clock {
   now = 0;
   /** In launch order, until announced. */
-  private extensions: Generation[] = [];
+  private generations: Generation[] = [];
   private readonly alarms = new Set<Alarm>();
   private readonly deferred: (() => void)[] = [];
   private turning: Promise<void> | undefined;
-  private advancing = false;
+  /** The connections that are making a token now. */
+  private advancing: Connection[] | undefined;
   private preparing: Promise<unknown> | undefined;
-  private readonly dispatcher: Dispatcher;
+  readonly dispatcher: Dispatcher;
 
-  constructor(private readonly host: ClockHost) {
+  constructor(private readonly host: DispatcherHost) {
     this.dispatcher = new Dispatcher(host, this);
-  }
-
-  get calls(): number {
-    return this.dispatcher.calls;
-  }
-
-  get costLimited(): boolean {
-    return this.dispatcher.costLimited;
-  }
-
-  set costLimited(isLimited: boolean) {
-    this.dispatcher.costLimited = isLimited;
-  }
-
-  get limited(): Set<number> {
-    return this.dispatcher.limited;
-  }
-
-  get timedOut(): Set<number> {
-    return this.dispatcher.timedOut;
   }
 
   private get stopped(): boolean {
@@ -63,34 +39,34 @@ export class Clock {
   }
 
   get busy(): boolean {
-    return this.extensions.some((extension) => !extension.cancelled);
+    return this.generations.some((generation) => !generation.cancelled);
   }
 
   launch(order: GenerationOrder): Generation {
-    const extension: Generation = { order, tokens: [], startTick: this.now };
-    this.extensions.push(extension);
+    const generation: Generation = { order, tokens: [], startTick: this.now };
+    this.generations.push(generation);
     this.dispatcher.begin(order.branch);
     this.turning ??= this.turn().catch(this.host.fail);
-    if (this.advancing) this.host.connection.wake?.();
-    return extension;
+    this.wake();
+    return generation;
   }
 
-  /** The extension is charged for what it has made, a token that is in flight included. */
-  cancel(extension: Generation): void {
-    extension.cancelled = true;
-    if (this.advancing) this.host.connection.wake?.();
+  /** The generation is charged for what it has made, a token that is in flight included. */
+  cancel(generation: Generation): void {
+    generation.cancelled = true;
+    this.wake();
     this.betweenAdvances(() => {
-      if (!this.extensions.includes(extension)) return;
-      if (isGenerating(extension)) this.dispatcher.halt(extension, "released");
-      extension.finish = "released";
-      this.announce([extension]);
+      if (!this.generations.includes(generation)) return;
+      if (isGenerating(generation)) this.dispatcher.halt(generation, "released");
+      generation.finish = "released";
+      this.announce([generation]);
     });
   }
 
   /** The branch goes on from where it was held back, so it has lost nothing yet. */
   resume(branch: number): void {
-    this.limited.delete(branch);
-    this.timedOut.delete(branch);
+    this.dispatcher.limited.delete(branch);
+    this.dispatcher.timedOut.delete(branch);
   }
 
   betweenAdvances(action: () => void): void {
@@ -111,51 +87,64 @@ export class Clock {
   }
 
   stop(): void {
-    this.dispatcher.stop(this.extensions);
+    this.dispatcher.stop(this.generations);
   }
 
   private async turn(): Promise<void> {
     // Each pause lets the strategy react to the last tick before another token is made.
-    for (await nextTurn(); this.extensions.length > 0 && !this.stopped; await nextTurn()) {
+    for (await nextTurn(); this.generations.length > 0 && !this.stopped; await nextTurn()) {
       if (this.preparing) {
         await this.preparing;
         this.preparing = undefined;
         if (this.stopped || this.tick()) continue;
       }
-      this.dispatcher.endOverdue(this.extensions);
-      this.dispatcher.grantTokens(this.extensions);
+      this.dispatcher.endOverdue(this.generations);
+      this.dispatcher.grantTokens(this.generations);
       if (this.stopped || this.tick()) continue;
-      if (!this.extensions.some(isGenerating)) {
+      const connections = this.generatingConnections();
+      if (connections.length === 0) {
         await sleep(GRANT_POLL_MS);
         continue;
       }
       const { deadline } = this.host;
-      this.advancing = true;
-      await (deadline ? deadline.time(() => this.advance()) : this.advance());
-      this.advancing = false;
+      this.advancing = connections;
+      await (deadline ? deadline.time(() => this.advance(connections)) : this.advance(connections));
+      this.advancing = undefined;
       const actions = this.deferred.splice(0);
       for (const action of actions) action();
-      if (!this.stopped && !this.tick() && actions.length === 0) this.catchUp();
+      if (this.stopped || this.tick() || actions.length > 0) continue;
+      // Beside another model it would run ahead of the clock.
+      if (connections.length === 1) this.catchUp(connections[0] as Connection);
     }
     this.turning = undefined;
   }
 
+  private generatingConnections(): Connection[] {
+    const connections = new Set<Connection>();
+    for (const generation of this.generations) {
+      if (isGenerating(generation)) connections.add(generation.order.model.connection);
+    }
+    return [...connections];
+  }
+
+  /** Ends the wait for a server's next token. */
+  private wake(): void {
+    for (const connection of this.advancing ?? []) connection.wake?.();
+  }
+
   /** Tokens that have already come pass with no pause, up to the first tick that a strategy could react to. */
-  private catchUp(): void {
-    const { connection, deadline } = this.host;
-    if (deadline || this.extensions.some(({ grant, order }) => !grant || order.watch)) return;
+  private catchUp(connection: Connection): void {
+    if (this.host.deadline || this.generations.some(({ grant, order }) => !grant || order.watch)) return;
     while (!this.stopped && connection.advanceAtOnce?.()) if (this.stopped || this.tick()) return;
   }
 
   /** True if it made a token. */
-  private async advance(): Promise<boolean> {
-    const { ledger } = this.host.account.limits;
+  private async advance(connections: readonly Connection[]): Promise<boolean> {
+    const { ledger, deadline } = this.host;
     const { spent } = ledger;
-    const { connection, deadline } = this.host;
     // A silent server must not keep the run past its time limit.
-    const alarm = deadline && connection.wake && setTimeout(() => connection.wake?.(), DEADLINE_POLL_MS);
-    await connection.advance();
-    clearTimeout(alarm);
+    const alarm = deadline && setTimeout(() => this.wake(), DEADLINE_POLL_MS);
+    await Promise.all(connections.map((connection) => connection.advance())).finally(() => clearTimeout(alarm));
     return ledger.spent > spent;
   }
 
@@ -163,15 +152,15 @@ export class Clock {
   private tick(): boolean {
     let slowest = Number.POSITIVE_INFINITY;
     let firstEvent = Number.POSITIVE_INFINITY;
-    for (const extension of this.extensions) {
-      if (extension.grant) slowest = Math.min(slowest, tickOf(extension));
-      if (extension.grant && extension.finish) firstEvent = Math.min(firstEvent, tickOf(extension));
+    for (const generation of this.generations) {
+      if (generation.grant) slowest = Math.min(slowest, tickOf(generation));
+      if (generation.grant && generation.finish) firstEvent = Math.min(firstEvent, tickOf(generation));
     }
     if (slowest === Number.POSITIVE_INFINITY) return false;
     for (const alarm of this.alarms) firstEvent = Math.min(firstEvent, alarm.tick);
     this.now = Math.max(this.now, Math.min(slowest, firstEvent));
     if (firstEvent > this.now) return false;
-    const ended = this.extensions.filter((each) => each.grant && each.finish && tickOf(each) <= this.now);
+    const ended = this.generations.filter((each) => each.grant && each.finish && tickOf(each) <= this.now);
     if (this.prepare(ended)) return true;
     this.announce(ended);
     const due = [...this.alarms].filter((alarm) => alarm.tick <= this.now);
@@ -186,17 +175,17 @@ export class Clock {
   private prepare(ended: Generation[]): boolean {
     const fresh = ended.filter(({ order, prepared }) => order.prepare && !prepared);
     if (fresh.length === 0) return false;
-    for (const extension of fresh) extension.prepared = true;
+    for (const generation of fresh) generation.prepared = true;
     this.preparing = Promise.all(fresh.map((each) => each.order.prepare?.(generatedBy(each)))).catch(this.host.fail);
     return true;
   }
 
   private announce(ended: Generation[]): void {
-    if (ended.length > 0) this.extensions = this.extensions.filter((extension) => !ended.includes(extension));
-    for (const extension of ended) {
-      const { order, tokens, finish = "released" } = extension;
+    if (ended.length > 0) this.generations = this.generations.filter((generation) => !ended.includes(generation));
+    for (const generation of ended) {
+      const { order, tokens, finish = "released" } = generation;
       this.host.emit({ type: "segment", branch: order.branch, finish, tokens: tokens.length });
-      order.done(generatedBy(extension));
+      order.done(generatedBy(generation));
     }
   }
 }

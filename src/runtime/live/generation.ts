@@ -1,8 +1,8 @@
 /** One extend on its way through the clock: what was ordered, what has come so far, and what it gave. */
 
-import type { Finish } from "../branch.js";
-import type { Grant } from "../limits/account.js";
-import type { GenerateRequest, Sequence } from "../model.js";
+import type { Finish } from "../events.js";
+import type { Account, Grant } from "../limits/account.js";
+import type { Connection, GenerateRequest, Sequence } from "../model.js";
 import type { ToolCall } from "../prompt.js";
 import type { ReplyMetadata } from "../result.js";
 import type { Token } from "../text/token.js";
@@ -16,11 +16,20 @@ export interface Generated {
   metadata?: ReplyMetadata | undefined;
 }
 
+/** A model as the clock and the dispatcher see it. */
+export interface ActiveModel {
+  connection: Connection;
+  account: Account;
+  /** Extends that reached it. */
+  calls: number;
+}
+
 export interface GenerationOrder {
   branch: number;
-  track: Sequence;
+  model: ActiveModel;
+  sequence: Sequence;
   request: GenerateRequest;
-  /** May spend the allowance that is kept for an answer. */
+  /** May spend the tokens that are reserved for an answer. */
   forAnswer: boolean;
   /** What its answer may need after it, where it stops short of the limit for one sample. */
   reserve: number;
@@ -47,5 +56,5 @@ export interface Generation extends Omit<Generated, "finish" | "text"> {
   prepared?: boolean;
 }
 
-export const tickOf = (extension: Generation): number => extension.startTick + extension.tokens.length;
-export const isGenerating = (extension: Generation): boolean => extension.grant !== undefined && !extension.finish;
+export const tickOf = (generation: Generation): number => generation.startTick + generation.tokens.length;
+export const isGenerating = (generation: Generation): boolean => generation.grant !== undefined && !generation.finish;

@@ -1,4 +1,5 @@
 /** What a branch has written, and how that reads as a sample. */
+
 import type { Segment } from "../branch.js";
 import { fenceState, type Task } from "../prompt.js";
 import { type Candidate, isWithheld, type ReplyMetadata } from "../result.js";
@@ -51,7 +52,7 @@ function answerOf({ raw, last, forced }: History, { reply, inThought }: SplitRep
   return !inThought && isWhole ? task.extract(reply) : null;
 }
 
-export function readSample(history: History, split: SplitReply, task: Task): Omit<Candidate, "scores"> {
+export function readSample(history: History, split: SplitReply, task: Task): Omit<Candidate, "model" | "scores"> {
   const { last, forced, tokens, metadata } = history;
   const dropped = last === undefined || last.finish === "released" || last.finish === "until";
   const failed = last?.finish === "failed";

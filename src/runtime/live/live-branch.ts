@@ -1,6 +1,6 @@
 import { deriveSeed } from "../../support/random.js";
-import type { Branch, ExtendOptions, Finish, ForceOptions, Segment } from "../branch.js";
-import type { ProgressEvent } from "../events.js";
+import type { Branch, ExtendOptions, ForceOptions, Segment } from "../branch.js";
+import type { Finish, ProgressEvent } from "../events.js";
 import { checkAbilities, checkExtendOptions, misuse } from "../extend-options.js";
 import { answerReserve } from "../limits/ledger.js";
 import { combineMeasures, measuresFor } from "../measures.js";
@@ -29,7 +29,8 @@ import {
 } from "../text/thinking.js";
 import { placeTokens, type Token } from "../text/token.js";
 import { splitVerbatim } from "../text/verbatim.js";
-import type { Clock, Generated, Generation, GenerationOrder } from "./clock.js";
+import type { Clock } from "./clock.js";
+import type { ActiveModel, Generated, Generation, GenerationOrder } from "./generation.js";
 import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
 
 /** With no cue to follow, a model whose thought is cut goes on reasoning in its reply unless it has signed off. */
@@ -38,8 +39,9 @@ const WRAP_UP = "\n\nThere is no room to think further, so I will write my reply
 /** For a closing delimiter and a cue. */
 const MAX_CUE_TOKENS = 32;
 
-/** What a branch needs from its run. */
-export interface BranchHost {
+/** What a branch needs from its run, and from its model's slot in that run. */
+export interface BranchHost extends ActiveModel {
+  name: string;
   task: Task;
   traits: ModelTraits;
   sampling: Sampling;
@@ -84,7 +86,7 @@ export class LiveBranch implements Branch {
 
   constructor(
     private readonly host: BranchHost,
-    readonly track: Sequence,
+    readonly sequence: Sequence,
     readonly prompt: Prompt,
     private readonly seed: number,
     public history: History = EMPTY_HISTORY,
@@ -114,7 +116,7 @@ export class LiveBranch implements Branch {
   }
 
   get thoughtEnd(): string | undefined {
-    return thoughtEndOf(this.history.raw, this.format, this.track.thought);
+    return thoughtEndOf(this.history.raw, this.format, this.sequence.thought);
   }
 
   /** The generated tokens up to and with the thought's closing delimiter. Undefined if it has not thought. */
@@ -159,7 +161,7 @@ export class LiveBranch implements Branch {
     }
     const cutOff = this.history.forced?.cutOff ?? (this.tokens > 0 && !isComplete(this.last));
     if (this.thoughtEnd !== undefined) {
-      this.append(closingFor(before, this.format, this.track.thought, cue ? "" : WRAP_UP));
+      this.append(closingFor(before, this.format, this.sequence.thought, cue ? "" : WRAP_UP));
     }
     const opener = cue?.text ?? (task.fence !== undefined && !this.text.includes(task.fence) ? task.fence : "");
     if (opener !== "" && this.text !== "" && !this.text.endsWith("\n")) this.append("\n");
@@ -180,13 +182,13 @@ export class LiveBranch implements Branch {
     checkAbilities(["continuation"], this.host.traits);
     const { raw, appended } = this.history;
     this.history = { ...this.history, raw: raw + text, appended: [...appended, { after: this.tokens, text }] };
-    this.track.append(text);
+    this.sequence.append(text);
   }
 
   fork(): LiveBranch {
     this.assertIdle("fork");
     const { host, prompt, history } = this;
-    const fork = new LiveBranch(host, this.track.fork(), prompt, deriveSeed(this.seed, this.forks++), history);
+    const fork = new LiveBranch(host, this.sequence.fork(), prompt, deriveSeed(this.seed, this.forks++), history);
     host.emit({ type: "fork", branch: fork.id, from: this.id });
     return fork;
   }
@@ -196,20 +198,25 @@ export class LiveBranch implements Branch {
     this.released = true;
     this.host.markEnded(this, false);
     if (this.running) this.host.clock.cancel(this.running);
-    this.host.clock.betweenAdvances(() => this.track.release());
+    this.host.clock.betweenAdvances(() => this.sequence.release());
     this.host.emit({ type: "release", branch: this.id });
   }
 
   candidate(): TracedCandidate {
     const sample = readSample(this.history, this.split(), this.host.task);
-    if (sample.toolCalls) sample.text = this.track.withoutCalls?.(sample.text) ?? sample.text;
-    return { ...sample, scores: this.scores, ...(this.host.trace ? { [TRACE]: this.history } : {}) };
+    if (sample.toolCalls) sample.text = this.sequence.withoutCalls?.(sample.text) ?? sample.text;
+    return {
+      model: this.host.name,
+      ...sample,
+      scores: this.scores,
+      ...(this.host.trace ? { [TRACE]: this.history } : {}),
+    };
   }
 
   private split(raw = this.history.raw): SplitReply {
-    if (this.host.task.verbatim) return splitVerbatim(raw, this.format, this.track.thought);
+    if (this.host.task.verbatim) return splitVerbatim(raw, this.format, this.sequence.thought);
     if (!this.host.traits.thinking) return splitAnyThinking(raw);
-    return splitThinking(raw, this.format, this.track.thought === "open");
+    return splitThinking(raw, this.format, this.sequence.thought === "open");
   }
 
   private assertIdle(action: string): void {
@@ -223,7 +230,7 @@ export class LiveBranch implements Branch {
     forAnswer: boolean,
     given?: readonly number[],
   ): Promise<Segment> {
-    const { host, track, seed, tokens } = this;
+    const { host, sequence, seed, tokens } = this;
     const sampling = withOverrides(host.sampling, options.sampling);
     checkExtendOptions(options, sampling, host.traits);
     const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
@@ -240,7 +247,7 @@ export class LiveBranch implements Branch {
     return host.pending((resolve) => {
       const done = (generated: Generated): void => resolve(this.absorb(generated, own));
       const watch = options[WATCH] ?? this.watcher(options);
-      const order = { branch: this.id, track, request, forAnswer, reserve, forcing, watch, done };
+      const order = { branch: this.id, model: host, sequence, request, forAnswer, reserve, forcing, watch, done };
       this.running = host.clock.launch({ ...order, prepare: this.preparer() });
     });
   }

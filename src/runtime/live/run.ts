@@ -1,87 +1,70 @@
-import { deriveSeed, randomStream } from "../../support/random.js";
-import type { Branch, Capability, Role, Run, RunLimits, ScoreOptions, StepScores } from "../branch.js";
+import { messageOf } from "../../support/errors.js";
+import { deriveSeed, type Random, randomStream } from "../../support/random.js";
+import { quote, suggestion } from "../../support/suggest.js";
+import {
+  type Branch,
+  type Capability,
+  CRITIC,
+  GENERATOR,
+  type Run,
+  type ScoreOptions,
+  type StepScores,
+} from "../branch.js";
 import type { ProgressEvent } from "../events.js";
 import { misuse } from "../extend-options.js";
-import { type Limits, limitReached } from "../limits/account.js";
-import { CostBudget, FREE, type Prices } from "../limits/cost-budget.js";
+import { Account, type Limits, limitReached } from "../limits/account.js";
+import { CostBudget } from "../limits/cost-budget.js";
 import { Deadline } from "../limits/deadline.js";
 import { answerReserve, Ledger } from "../limits/ledger.js";
-import { lossWarning } from "../loss-warning.js";
-import { type Connection, type Measures, type Sampling, withOverrides } from "../model.js";
-import type { Prompt, ReasoningEffort, Task } from "../prompt.js";
-import type { Outcome, Usage } from "../result.js";
+import { OPEN_ENDED } from "../limits/open-ended.js";
+import { type Connection, willThink, withOverrides } from "../model.js";
+import type { Prompt } from "../prompt.js";
+import type { Outcome } from "../result.js";
 import { asOneStep, stepsOf } from "../text/steps.js";
-import type { RunTool, ToolName } from "../tools.js";
-import type { Verifier } from "../verifier.js";
-import type { Attempts } from "./dispatcher.js";
+import type { ToolName } from "../tools.js";
+import { FREE, type ModelBill, sumUsage, type Usage, usageOf } from "../usage.js";
+import { coded } from "../warnings.js";
+import { Clock } from "./clock.js";
 import { isComplete } from "./history.js";
-import { LiveBranch } from "./live-branch.js";
-import { answerTokensOf, type ModelSlot, openSlot, type RunContext, type RunModel } from "./model-slot.js";
+import { type BranchHost, LiveBranch } from "./live-branch.js";
 import { noVerifier, Scoring } from "./scoring.js";
+import type { ConnectedModel, Finished, RunSettings } from "./settings.js";
 import { RunVerifierContext } from "./verifier-context.js";
 
-export interface RunSettings {
-  task: Task;
-  sampling: Sampling;
-  seed: number;
-  /** For one sample. May be infinite. */
-  maxTokens: number;
-  /** For all that the question generates. */
-  maxTotalTokens?: number | undefined;
-  maxSeconds?: number | undefined;
-  prices?: Prices | undefined;
-  /** For the question, in the currency of `prices`. */
-  maxCost?: number | undefined;
-  /** A cap that several questions share. */
-  sharedBudget?: CostBudget | undefined;
-  verifier?: Verifier | undefined;
-  /** Writes what is opened in the role of critic or judge. The run closes its connection. */
-  critic?: RunModel | undefined;
-  tools?: Partial<Record<ToolName, RunTool>> | undefined;
-  /** Measured on every token. */
-  measures?: Measures | undefined;
-  thinking?: boolean | undefined;
-  reasoningEffort?: ReasoningEffort | undefined;
-  date?: Prompt["date"];
-  /** Reads every token through this lens, and gives each candidate its history. */
-  trace?: Measures["lens"];
-  signal?: AbortSignal | undefined;
-  onEvent?: ((event: ProgressEvent) => void) | undefined;
-}
-
-export interface Finished {
-  outcome: Outcome;
-  usage: Usage;
-  /** The total cap held some branch back. */
-  limited: boolean;
-  /** The cap on cost did. */
-  costLimited: boolean;
-  /** The time limit did. */
-  timedOut: boolean;
-  /** From the model and the verifier, and about lost samples. */
-  warnings: string[];
-}
-
-/** Even where replies need no allowance, a judge needs a few tokens to name its choice. */
-const MIN_TOTAL_ALLOWANCE = 8;
+/** Even where replies need no reserve, a judge needs a few tokens to name its choice. */
+const MIN_ANSWER_RESERVE = 8;
 
 /** Made once: a stack trace for every question would cost a busy server dearly. */
 const RUN_IS_OVER = misuse("This run is over. A strategy must finish its work before it returns.");
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+const LONG_ANSWER_TOKENS = 1024;
+
 type Waiter = (branch: Branch | undefined) => void;
 
+/** The most that a forced answer needs. */
+function answerTokensOf({ task, connection: { traits } }: ConnectedModel, settings: RunSettings): number {
+  if (traits.continues === false) return 0;
+  const reasonsFirst = task.fence !== undefined || willThink(traits, settings);
+  return task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0);
+}
+
+function lossWarning(causes: readonly unknown[]): string {
+  const samples = causes.length === 1 ? "A sample was" : `${causes.length} samples were`;
+  return `${samples} lost, and charged: ${messageOf(causes[0])}`;
+}
+
 class LiveRun {
-  private readonly generator: ModelSlot;
-  private readonly critic: ModelSlot;
-  /** Each model once. */
-  private readonly seats: ModelSlot[];
-  private readonly attempts: Attempts = { begun: new Set(), lost: new Map() };
+  /** By the names that `run.on` takes. */
+  private readonly models = new Map<string, BranchHost>();
+  private readonly generator: BranchHost;
+  private readonly clock: Clock;
   private readonly deadline: Deadline | undefined;
+  private readonly random: Random;
   private toolTimedOut = false;
   private toolsOver: AbortController | undefined;
-  private desk: RunVerifierContext | undefined;
+  private verifierContext: RunVerifierContext | undefined;
   private scoring: Scoring | undefined;
   private readonly branches: LiveBranch[] = [];
   /** Ended extends that `next()` has not reported yet, oldest first. */
@@ -89,16 +72,17 @@ class LiveRun {
   private readonly waiters = new Set<Waiter>();
   private readonly rejecters = new Set<(error: unknown) => void>();
   private closed: { reason: unknown } | undefined;
-  private roots = 0;
+  /** Prompts opened, by model: each then draws the samples that it would alone, and that its pool holds. */
+  private readonly roots = new Map<BranchHost, number>();
   private judgeLimited = false;
 
   constructor(
-    private readonly connection: Connection,
+    connection: Connection,
     private readonly settings: RunSettings,
-    /** Those of the question that it serves, where it is a judge's run. */
+    /** Where it is a judge's run: the limits of the question that it serves. */
     within?: Limits,
   ) {
-    const { task, sampling, maxTokens, maxTotalTokens = Number.POSITIVE_INFINITY, maxSeconds, onEvent } = settings;
+    const { maxTotalTokens = Number.POSITIVE_INFINITY, maxSeconds, maxCost, sharedBudget, onEvent } = settings;
     const emit = (event: ProgressEvent): void => {
       // A listener runs inside the model's step, which other questions share: its error must fail this run alone.
       try {
@@ -107,61 +91,61 @@ class LiveRun {
         this.close(error);
       }
     };
-    const { critic, prices = FREE, maxCost, sharedBudget } = settings;
+    const { name, task, sampling, maxTokens, prices = FREE } = settings;
+    const generator: ConnectedModel = { name, task, sampling, maxTokens, connection };
     const { traits } = connection;
     // On a server a forced answer is a new request, whose time cannot be told from that of a token.
     const answersQuickly = traits.billsEachRequest ? traits.continues === false : task.cue !== undefined;
-    const answerTokens = answerTokensOf(task, traits, settings);
-    const allowance = answerReserve(maxTotalTokens, Math.max(answerTokens, MIN_TOTAL_ALLOWANCE));
+    const reserve = answerReserve(maxTotalTokens, Math.max(answerTokensOf(generator, settings), MIN_ANSWER_RESERVE));
+    const limits = within ?? {
+      ledger: new Ledger(maxTotalTokens, reserve),
+      costBudget: new CostBudget(maxCost),
+      sharedBudget,
+    };
     this.deadline = maxSeconds === undefined ? undefined : new Deadline(maxSeconds, answersQuickly);
-    const table: RunContext = {
-      task,
-      asked: settings,
-      attempts: this.attempts,
-      limits: within ?? {
-        ledger: new Ledger(maxTotalTokens, allowance),
-        costBudget: new CostBudget(maxCost),
-        sharedBudget,
-      },
+    this.clock = new Clock({
+      ledger: limits.ledger,
       deadline: this.deadline,
       emit,
       fail: (error) => this.close(error),
+    });
+    // Branches and judges take the indices below this one.
+    this.random = randomStream(deriveSeed(settings.seed, 2 ** 32));
+    const hostOf = (model: ConnectedModel, { trace, measures }: Partial<RunSettings> = {}): BranchHost => ({
+      name: model.name || model.connection.traits.name,
+      connection: model.connection,
+      traits: model.connection.traits,
+      task: model.task,
+      sampling: model.sampling,
+      maxTokens: Math.min(model.maxTokens, OPEN_ENDED),
+      answerTokens: answerTokensOf(model, settings),
+      account: new Account(limits, model.prices ?? prices, model.connection.usage),
+      calls: 0,
+      trace,
+      measures,
+      clock: this.clock,
+      emit,
       adopt: (branch) => this.branches.push(branch) - 1,
       markEnded: (branch, ended) => this.markEnded(branch, ended),
       pending: (start) => this.pending(start),
-    };
-    this.generator = openSlot({ connection, sampling, maxTokens, prices }, table, settings);
-    this.critic = critic ? openSlot({ ...critic, prices: critic.prices ?? prices }, table) : this.generator;
-    this.seats = critic ? [this.generator, this.critic] : [this.generator];
+    });
+    this.generator = hostOf(generator, settings);
+    this.models.set(GENERATOR, this.generator);
+    for (const [key, model] of settings.others ?? []) this.models.set(key, hostOf(model));
   }
 
   async perform(strategy: (run: Run) => Promise<Outcome>): Promise<Finished> {
-    const { signal, task } = this.settings;
+    const { signal } = this.settings;
     const abort = (): void => this.close(signal?.reason);
     signal?.addEventListener("abort", abort);
-    const run: Run = {
-      task,
-      room: (role) => this.room(role),
-      offers: (what, role) => this.offers(what, role),
-      open: (prompt, role) => this.open(prompt, role),
-      tool: (name, input) => this.tool(name, input),
-      next: (options) => this.next(options?.within),
-      after: (ticks, act) => {
-        if (!(ticks >= 0)) throw misuse(`after() needs ticks to be at least 0, not ${ticks}.`);
-        return this.generator.clock.setAlarm(Math.ceil(ticks), act);
-      },
-      score: (branch, options) => this.score(branch, options),
-      // Branches and judges take the indices below this one.
-      random: randomStream(deriveSeed(this.settings.seed, 2 ** 32)),
-    };
     const work = async (): Promise<Outcome> => {
       signal?.throwIfAborted();
       this.openVerifier();
       const loading = this.scoring?.ready();
       if (loading) await loading;
-      const outcome = await strategy(run);
+      const outcome = await strategy(this.runOn(this.generator));
       for (const branch of this.branches) branch.release();
-      for (const { clock } of this.seats) await clock.settled();
+      await this.clock.settled();
       return outcome;
     };
     try {
@@ -173,39 +157,54 @@ class LiveRun {
     }
   }
 
-  private seatOf(role: Role = "generator"): ModelSlot {
-    if (role === "generator") return this.generator;
-    if (role === "critic" || role === "judge") return this.critic;
-    throw misuse("A role is generator, critic or judge.");
-  }
-
-  private room(role?: Role): RunLimits {
-    const { host, account } = this.seatOf(role);
-    const contextTokens = host.traits.contextTokens ?? Number.POSITIVE_INFINITY;
+  /** What a strategy may touch. */
+  private runOn(host: BranchHost): Run {
     return {
-      sampleTokens: host.maxTokens,
-      totalTokens: account.freeTokens,
-      contextTokens,
-      samples: Number.POSITIVE_INFINITY,
+      task: host.task,
+      on: (name) => this.runOn(this.modelNamed(name)),
+      room: () => ({
+        sampleTokens: host.maxTokens,
+        totalTokens: host.account.freeTokens,
+        contextTokens: host.traits.contextTokens ?? Number.POSITIVE_INFINITY,
+        samples: Number.POSITIVE_INFINITY,
+      }),
+      offers: (what) => this.offers(what, host),
+      open: (prompt = host.task.prompt) => this.open(prompt, host),
+      tool: (name, input) => this.tool(name, input),
+      next: (options) => this.next(options?.within),
+      after: (ticks, act) => {
+        if (!(ticks >= 0)) throw misuse(`after() needs ticks to be at least 0, not ${ticks}.`);
+        return this.clock.setAlarm(Math.ceil(ticks), act);
+      },
+      score: (branch, options) => this.score(branch, options),
+      random: this.random,
     };
   }
 
-  private offers(what: Capability, role?: Role): boolean {
-    const { traits } = this.seatOf(role).host;
+  private modelNamed(name: string): BranchHost {
+    const host = this.models.get(name) ?? (name === CRITIC ? this.generator : undefined);
+    if (host) return host;
+    throw misuse(
+      `This run has no model named ${quote(String(name))}. ${suggestion(String(name), [...this.models.keys()])}`,
+    );
+  }
+
+  private offers(what: Capability, { traits }: BranchHost): boolean {
     if (what === "continuation") return traits.continues !== false;
     if (what === "deep") return traits.signals.includes(what) && !traits.billsEachRequest;
     return what === "verifier" ? this.scoring !== undefined : Object.hasOwn(this.settings.tools ?? {}, what);
   }
 
-  private open(prompt: Prompt = this.settings.task.prompt, role?: Role): Branch {
+  private open(prompt: Prompt, host: BranchHost): Branch {
     if (this.closed) throw this.closed.reason;
     if (!Array.isArray(prompt.messages) || prompt.messages.length === 0) {
       throw misuse("open() needs a prompt of the form { messages: [{ role, content }] }.");
     }
-    const { connection, host } = this.seatOf(role);
     const { thinking = this.settings.thinking, reasoningEffort = this.settings.reasoningEffort } = prompt;
-    const track = connection.open({ ...prompt, thinking, reasoningEffort, date: this.settings.date });
-    return new LiveBranch(host, track, prompt, deriveSeed(this.settings.seed, this.roots++));
+    const sequence = host.connection.open({ ...prompt, thinking, reasoningEffort, date: this.settings.date });
+    const index = this.roots.get(host) ?? 0;
+    this.roots.set(host, index + 1);
+    return new LiveBranch(host, sequence, prompt, deriveSeed(this.settings.seed, index));
   }
 
   private tool(name: ToolName, input: string): Promise<string> {
@@ -232,7 +231,7 @@ class LiveRun {
     if (!verifier) return;
     const { limits } = this.generator.account;
     let consulted = 0;
-    this.desk = new RunVerifierContext(limits, prices, (connection, own, work) => {
+    this.verifierContext = new RunVerifierContext(limits, prices, (connection, own, work) => {
       const settings: RunSettings = {
         ...own,
         date: this.settings.date,
@@ -244,12 +243,11 @@ class LiveRun {
       const strategy = (run: Run): Promise<Outcome> => work(run).then(() => ({ answer: null, text: "" }));
       return new LiveRun(connection, settings, limits).perform(strategy).then(({ limited, costLimited }) => {
         this.judgeLimited ||= limited;
-        this.generator.clock.costLimited ||= costLimited;
+        this.clock.dispatcher.costLimited ||= costLimited;
       });
     });
-    this.scoring = new Scoring(verifier, this.desk, this.connection.traits);
-    const { host } = this.generator;
-    host.measures = { ...host.measures, ...this.scoring.measures };
+    this.scoring = new Scoring(verifier, this.verifierContext, this.generator.traits);
+    this.generator.measures = { ...this.generator.measures, ...this.scoring.measures };
   }
 
   private score(reply: Branch | string, options: ScoreOptions = {}): Promise<StepScores> {
@@ -278,7 +276,7 @@ class LiveRun {
         clearAlarm();
         resolve(branch);
       };
-      const clearAlarm = this.generator.clock.setAlarm(Math.ceil(within), () => {
+      const clearAlarm = this.clock.setAlarm(Math.ceil(within), () => {
         // An extend that ends on the last tick is still in time.
         this.wakeWaiters();
         if (this.waiters.has(waiter)) waiter(undefined);
@@ -297,7 +295,7 @@ class LiveRun {
   private wakeWaiters(): void {
     for (const waiter of this.waiters) {
       const [branch] = this.ended;
-      if (branch === undefined && this.seats.some(({ clock }) => clock.busy)) return;
+      if (branch === undefined && this.clock.busy) return;
       if (branch !== undefined) this.ended.delete(branch);
       waiter(branch);
     }
@@ -322,51 +320,53 @@ class LiveRun {
   private close(reason: unknown): void {
     if (this.closed) return;
     this.closed = { reason };
-    for (const { clock, connection } of this.seats) {
-      clock.stop();
-      connection.close();
-    }
+    this.clock.stop();
+    for (const { connection } of this.models.values()) connection.close();
     this.toolsOver?.abort(reason);
-    this.desk?.close(reason);
+    this.verifierContext?.close(reason);
     this.scoring?.close();
     for (const reject of this.rejecters) reject(reason);
   }
 
   private finished(outcome: Outcome): Finished {
-    const { seats, desk, judgeLimited } = this;
-    const clocks = seats.map(({ clock }) => clock);
-    const heldBack = judgeLimited || clocks.some(({ limited }) => limited.size > 0);
-    const costLimited = desk?.limited || (heldBack && clocks.some((clock) => clock.costLimited));
-    const causes = [...this.attempts.lost.values()];
+    const { limited, timedOut, lost, costLimited: byCost } = this.clock.dispatcher;
+    const heldBack = limited.size > 0 || this.judgeLimited;
+    const costLimited = this.verifierContext?.limited || (heldBack && byCost);
     return {
       outcome,
       usage: this.usage(),
       limited: costLimited || heldBack,
       costLimited,
-      timedOut: this.toolTimedOut || clocks.some(({ timedOut }) => timedOut.size > 0),
+      timedOut: this.toolTimedOut || timedOut.size > 0,
       warnings: [
-        ...seats.flatMap(({ connection }) => [...(connection.warnings ?? [])]),
-        ...(desk?.warnings ?? []),
-        ...(causes.length > 0 ? [lossWarning(causes)] : []),
+        ...[...this.models.values()].flatMap(({ connection }) => coded("model", connection.warnings)),
+        ...coded("verifier", this.verifierContext?.warnings),
+        ...coded("lost-samples", [lost.size > 0 && lossWarning([...lost.values()])]),
       ],
     };
   }
 
   private usage(): Usage {
-    const { seats, desk } = this;
-    const total = (count: (seat: ModelSlot) => number): number => seats.reduce((sum, each) => sum + count(each), 0);
+    const { verifier, prices } = this.settings;
     const { ledger, costBudget } = this.generator.account.limits;
-    return {
-      promptTokens: total(({ connection }) => connection.usage.promptTokens),
-      cachedTokens: total(({ connection }) => connection.usage.cachedTokens),
-      generatedTokens: ledger.spent,
-      verifierTokens: desk?.usage.verifierTokens ?? 0,
-      // A critic and a generator take turns.
-      chainTokens: total(({ clock }) => clock.now),
-      calls: total(({ clock }) => clock.calls),
-      estimated: seats.some(({ connection }) => connection.usage.estimated) || (desk?.usage.estimated ?? false),
-      ...(this.settings.prices || costBudget.spent > 0 ? { cost: costBudget.spent } : {}),
-    };
+    const priced = (cost: number): { cost?: number } => (prices || costBudget.spent > 0 ? { cost } : {});
+    const models = [...this.models.values()];
+    const bills = models.map(({ name, connection, account, calls }): ModelBill => {
+      const { promptTokens, cachedTokens } = connection.usage;
+      return [
+        name,
+        { promptTokens, cachedTokens, generatedTokens: account.generatedTokens, calls, ...priced(account.cost) },
+      ];
+    });
+    // The rest of the ledger is the verifier's, so a judge that was cancelled is billed too.
+    const own = sumUsage(bills.map(([, bill]) => bill));
+    const { verifierTokens = 0, estimated = false } = this.verifierContext?.usage ?? {};
+    const generatedTokens = ledger.spent - own.generatedTokens;
+    if (verifier && verifierTokens + generatedTokens > 0) {
+      bills.push([verifier.name, { verifierTokens, generatedTokens, ...priced(costBudget.spent - (own.cost ?? 0)) }]);
+    }
+    const isEstimated = estimated || models.some(({ connection }) => connection.usage.estimated);
+    return usageOf(bills, { chainTokens: this.clock.now, estimated: isEstimated });
   }
 }
 

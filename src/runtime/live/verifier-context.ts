@@ -1,9 +1,10 @@
 /** A question's dealings with its verifier: every token that the verifier reads or writes passes through here. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../branch.js";
 import { Account, type Limits, limitReached } from "../limits/account.js";
-import type { Prices } from "../limits/cost-budget.js";
 import type { Connection } from "../model.js";
+import type { Prices } from "../usage.js";
 import type { VerifierContext } from "../verifier.js";
 import { GRANT_POLL_MS } from "./clock.js";
 

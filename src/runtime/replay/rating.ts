@@ -1,6 +1,7 @@
 /** What a verifier said of a recorded sample, and what that cost. */
+
 import type { ScoreOptions } from "../branch.js";
-import type { Prices } from "../limits/cost-budget.js";
+import type { Prices } from "../usage.js";
 
 /** A cost that the generator's prices do not explain, as a verifier's model had its own. */
 export interface Paid {

@@ -1,26 +1,18 @@
 import { InputError } from "../../support/errors.js";
 import { omit } from "../../support/pick.js";
-import type { Branch, ExtendOptions, Finish, Segment } from "../branch.js";
+import type { Branch, ExtendOptions, Segment } from "../branch.js";
+import type { Finish } from "../events.js";
 import { misuse } from "../extend-options.js";
 import type { SignalName, TokenSignals } from "../model.js";
 import type { Task } from "../prompt.js";
 import type { Candidate } from "../result.js";
 import { type AveragedSignal, SCORE_NAMES } from "../scores.js";
 import { THINK_TAGS } from "../text/thinking.js";
+import type { ReplayedExtend } from "./replay-clock.js";
 import { type InterimAnswer, reasoningTokens, type Sample, seriesMean, seriesName, writtenUpTo } from "./sample.js";
-import type { Timed } from "./tick-queue.js";
-
-/** An extend that is under way. Its end is known from the start, but the strategy learns it only at that tick. */
-export interface Stretch extends Timed {
-  branch: ReplayBranch;
-  start: number;
-  finish: Finish;
-  /** The answer that it ends in, if it is a forced one. */
-  probe: InterimAnswer | undefined;
-  resolve(segment: Segment): void;
-}
 
 export interface ReplayHost {
+  readonly name: string;
   readonly task: Task;
   /** The samples came from a server. */
   readonly isRemote: boolean;
@@ -66,7 +58,7 @@ class ReplaySegment implements Segment {
 export class ReplayBranch implements Branch {
   tokens = 0;
   last: Segment | undefined;
-  running: Stretch | undefined;
+  running: ReplayedExtend | undefined;
   sample: Sample | undefined;
   private forced: InterimAnswer | undefined;
   /** The series behind the signals that were asked for. */
@@ -155,24 +147,25 @@ export class ReplayBranch implements Branch {
 
   candidate(): Candidate {
     const { sample, tokens, forced } = this;
+    const model = this.host.name;
     const finish = this.last?.finish;
     if (!sample || finish === undefined || finish === "released" || finish === "until") {
-      return { text: "", answer: null, tokens, status: "dropped", scores: {} };
+      return { model, text: "", answer: null, tokens, status: "dropped", scores: {} };
     }
-    if (finish === "failed") return { text: "", answer: null, tokens, status: "failed", scores: {} };
+    if (finish === "failed") return { model, text: "", answer: null, tokens, status: "failed", scores: {} };
     if (forced ? forced.at === reasoningTokens(sample) : finish === "end") {
       // Strategies take a candidate of no tokens for one that never began, but a recorded sample was drawn.
       const { text = "", answer } = sample;
       const scores = this.scoresShown(sample);
-      return { text, answer, tokens: Math.max(1, tokens), status: sample.finish, scores };
+      return { model, text, answer, tokens: Math.max(1, tokens), status: sample.finish, scores };
     }
     if (forced) {
       const status = forced.at === 0 ? "finished" : "cut-off";
-      return { text: forced.text ?? "", answer: forced.answer, tokens, status, scores: {} };
+      return { model, text: forced.text ?? "", answer: forced.answer, tokens, status, scores: {} };
     }
     const { task } = this.host;
     const text = task.wholeReply ? this.text.trim() : "";
-    return { text, answer: text === "" ? null : task.extract(text), tokens, status: "cut-off", scores: {} };
+    return { model, text, answer: text === "" ? null : task.extract(text), tokens, status: "cut-off", scores: {} };
   }
 
   /** It holds all of its sample, with any answer that had to be forced. */
@@ -181,7 +174,7 @@ export class ReplayBranch implements Branch {
     return sample !== undefined && (forced?.at ?? this.tokens) === reasoningTokens(sample);
   }
 
-  /** Called by the run when a stretch ends or is cancelled. */
+  /** Called by the run when an extend ends or is cancelled. */
   advance(tokens: number, finish: Finish, probe: InterimAnswer | undefined): Segment {
     this.last = new ReplaySegment(this, this.tokens, tokens, finish);
     this.tokens += tokens;

@@ -4,31 +4,25 @@ import { seededModel, sums } from "../../../test/support/evaluations.js";
 import { taskOf } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
 import { evaluate, solve } from "../../index.js";
+import { STRATEGIES } from "../../strategies/registry.js";
+import { parseStrategy } from "../../strategies/spec.js";
 import { seedFor } from "../../support/digest.js";
 import { replayRun } from "./replay-run.js";
-import { TickQueue } from "./tick-queue.js";
 
-const SPECS = [
-  ...[
-    "single",
-    "cons@5",
-    "adaptive@8",
-    "long@6",
-    "short@6",
-    "short@6:m=2",
-    "think@6:prefix=8",
-    "self-certainty@6:prefix=8,keep=0.3",
-  ],
-  ...[
-    "deepconf@8:warmup=3,window=4",
-    "deepconf@5:mode=offline,score=tail,window=4",
-    "budget@0",
-    "budget@9",
-    "cons@4:budget=12",
-  ],
-  ...["adaptive@8:budget=6", "think@4:prefix=5,budget=10"],
+/** Every registered strategy that a pool can serve, at a small size. Those that need gold answers have no live run. */
+const REGISTERED = STRATEGIES.filter(({ family, mark }) => family !== "correction" && !mark)
+  .map(({ name, size }) => (size ? `${name}@6` : name))
+  .filter((spec) => !parseStrategy(spec).needs.isLive);
+
+/** Options that make these short replies meet each rule. */
+const VARIANTS = [
+  ...["short@6:m=2", "think@6:prefix=8", "self-certainty@6:prefix=8,keep=0.3"],
+  ...["deepconf@8:warmup=3,window=4", "deepconf@5:mode=offline,score=tail,window=4"],
+  ...["budget@0", "cons@4:budget=12", "adaptive@8:budget=6", "think@4:prefix=5,budget=10"],
   ...["auto@12", "auto@12:effort=0.2", "auto@8:budget=9"],
 ];
+
+const verifier = (_question, steps) => steps.map((step) => (step.length % 10) / 10);
 
 test("replay and live give the same answer and the same bill for the same samples", async () => {
   const [{ id, question, answer }] = sums(1);
@@ -38,13 +32,20 @@ test("replay and live give the same answer and the same bill for the same sample
       const model = seededModel({ thinking });
       const { rows } = await evaluate([{ id, question, answer }], {
         models: [model],
-        strategies: SPECS,
+        strategies: [...REGISTERED, ...VARIANTS],
+        verifier,
         shuffles: 1,
         seed,
         maxTokens,
       });
       for (const row of rows) {
-        const live = await solve(question, { model, strategy: row.strategy, seed: seedFor(seed, id), maxTokens });
+        const live = await solve(question, {
+          model,
+          strategy: row.strategy,
+          verifier,
+          seed: seedFor(seed, id),
+          maxTokens,
+        });
         const { generatedTokens: tokens, chainTokens, promptTokens } = live.usage;
         const kept = live.candidates.filter(({ status }) => status !== "dropped");
         const cutOff = kept.filter(({ status }) => status === "cut-off").length / Math.max(1, kept.length);
@@ -73,7 +74,7 @@ const sampleOf = (tokens) => ({
 });
 
 async function replay(lengths, body) {
-  const recording = { task: taskOf({ type: "number" }), samples: lengths.map(sampleOf), promptTokens: 0 };
+  const recording = { model: "m", task: taskOf({ type: "number" }), samples: lengths.map(sampleOf), promptTokens: 0 };
   let value = null;
   const { usage } = await replayRun(recording, async (run) => {
     value = await body(run);
@@ -99,19 +100,4 @@ test.each([
   ["a stop string", (run) => run.open().extend({ stop: ["\n"] })],
 ])("%s is refused", async (_, body) => {
   await expect(replay([5], body)).rejects.toMatchObject({ code: "unsupported" });
-});
-
-test("the queue gives its items back in order", () => {
-  holds(
-    fc.property(fc.array(fc.nat(9)), (ticks) => {
-      const items = ticks.map((tick, order) => ({ tick, order }));
-      const queue = new TickQueue();
-      for (const item of items) queue.add(item);
-      for (const item of items.toSorted((a, b) => a.tick - b.tick)) {
-        expect(queue.first).toBe(item);
-        queue.removeFirst();
-      }
-      expect(queue.first).toBeUndefined();
-    }),
-  );
 });

@@ -1,5 +1,6 @@
 /** A model that was cut off in the middle of a sum may go on with it after the cue for its answer. */
-import type { GenerationOrder } from "../live/clock.js";
+
+import type { GenerationOrder } from "../live/generation.js";
 import type { Task } from "../prompt.js";
 
 /** For a number that is half written when the cut falls due. */

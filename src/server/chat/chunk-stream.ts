@@ -1,14 +1,15 @@
 import type { ProgressEvent } from "../../runtime/events.js";
 import type { Written } from "../../runtime/text/live-text.js";
 import type { HttpExchange } from "../http/exchange.js";
-import { type CompletionChoice, details, type Envelope, wireCall, wireUsage } from "./completion.js";
+import type { CompletionChoice, ReplyStream } from "../run-plans.js";
+import { details, type Envelope, wireCall, wireUsage } from "./completion.js";
 import type { ChatRequest } from "./fields.js";
 
 /** Progress comes for every token of every branch, so it is sent in batches. */
 const EVENT_BATCH_MS = 40;
 
 /** A streamed completion. It begins with its first token or keep-alive, so that an early failure keeps its status. */
-export class ChunkStream {
+export class ChunkStream implements ReplyStream {
   private events: ProgressEvent[] = [];
 
   constructor(

@@ -1,12 +1,10 @@
 /** Results in the shapes of OpenAI's chat completions. */
+
 import { randomUUID } from "node:crypto";
 import type { ToolCall } from "../../runtime/prompt.js";
-import type { Result, Usage } from "../../runtime/result.js";
-import { type ChatEnding, callIdOf } from "../../session/chat-ending.js";
-
-export interface CompletionChoice extends ChatEnding {
-  result: Result;
-}
+import { sumUsage } from "../../runtime/usage.js";
+import { callIdOf } from "../../session/chat-ending.js";
+import type { CompletionChoice } from "../run-plans.js";
 
 export interface Envelope {
   id: string;
@@ -22,24 +20,11 @@ export function wireCall(call: ToolCall): object {
   return { id: callIdOf(call), type: "function", function: { name: call.name, arguments: call.arguments } };
 }
 
-function totalUsage(choices: readonly CompletionChoice[]): Usage {
-  return choices
-    .map(({ result }) => result.usage)
-    .reduce((sum, usage) => ({
-      promptTokens: sum.promptTokens + usage.promptTokens,
-      cachedTokens: sum.cachedTokens + usage.cachedTokens,
-      generatedTokens: sum.generatedTokens + usage.generatedTokens,
-      verifierTokens: sum.verifierTokens + usage.verifierTokens,
-      chainTokens: Math.max(sum.chainTokens, usage.chainTokens),
-      calls: sum.calls + usage.calls,
-      estimated: sum.estimated || usage.estimated,
-      ...(sum.cost === undefined ? {} : { cost: sum.cost + (usage.cost ?? 0) }),
-    }));
-}
-
 /** What a verifier read is prompt to whoever pays for it. */
 export function wireUsage(choices: readonly CompletionChoice[]): object {
-  const { promptTokens, verifierTokens, generatedTokens, cachedTokens } = totalUsage(choices);
+  const { promptTokens, verifierTokens, generatedTokens, cachedTokens } = sumUsage(
+    choices.map(({ result }) => result.usage),
+  );
   return {
     prompt_tokens: promptTokens + verifierTokens,
     completion_tokens: generatedTokens,

@@ -1,18 +1,16 @@
 /** The types of a chat request's fields. Every request is held to these, whoever answers it. */
+
 import * as z from "zod/mini";
-import { ANSWER_TYPES } from "../../answers/answer-type.js";
-import type { FieldRules } from "../../answers/schema/field-rules.js";
-import { SOLVE_RULES } from "../../session/check.js";
 import { isObject } from "../../support/json-value.js";
 import { quote, suggestion } from "../../support/suggest.js";
 import { badField } from "../api-error.js";
+import { REQUEST_ROWS } from "../plan-request.js";
 
 const text = [z.string(), "a string"] as const;
 const flag = [z.boolean(), "true or false"] as const;
 const number = [z.number(), "a number"] as const;
 const count = [z.int().check(z.gte(1)), "a whole number of at least 1"] as const;
 const integer = [z.number().check(z.refine(Number.isInteger)), "a whole number"] as const;
-const positive = [z.number().check(z.gt(0)), "a number above 0"] as const;
 export const record = z.custom<Record<string, unknown>>(isObject);
 const object = [record, "an object"] as const;
 
@@ -44,26 +42,22 @@ const CHAT_FIELDS = {
   thinkfold: object,
 } as const;
 
-const OWN_FIELDS = {
-  strategy: CHAT_FIELDS.strategy,
-  verifier: text,
-  answer_type: [z.enum(ANSWER_TYPES), `one of ${ANSWER_TYPES.join(", ")}`],
-  choices: SOLVE_RULES.choices as [z.ZodMiniType<string[]>, string],
-  fields: SOLVE_RULES.fields as [z.ZodMiniType<FieldRules>, string],
-  thinking: flag,
-  max_total_tokens: count,
-  max_cost: positive,
-  max_seconds: positive,
-  candidates: flag,
-  events: flag,
-} as const;
+const OWN_FIELDS = { strategy: CHAT_FIELDS.strategy, verifier: text, candidates: flag, events: flag } as const;
+
+/** The options that a request sets under `thinkfold`, by their names there. */
+const OPTION_FIELDS: Table = Object.fromEntries(
+  Object.values(REQUEST_ROWS).flatMap(({ wire, rule }) =>
+    wire.startsWith("thinkfold.") ? [[wire.replace("thinkfold.", ""), [z.custom(rule.accepts), rule.wanted]]] : [],
+  ),
+);
+const THINKFOLD_FIELDS = { ...OPTION_FIELDS, ...OWN_FIELDS };
 
 type Table = Record<string, readonly [z.ZodMiniType, string]>;
 type Checked<Rules extends Table> = { [Name in keyof Rules]?: z.infer<Rules[Name][0]> };
 
 export interface ChatRequest extends Omit<Checked<typeof CHAT_FIELDS>, "thinkfold"> {
   messages: Record<string, unknown>[];
-  thinkfold: Checked<typeof OWN_FIELDS>;
+  thinkfold: Checked<typeof OWN_FIELDS> & Record<string, unknown>;
   /** The fields that thinkfold does not read. */
   others: Record<string, unknown>;
 }
@@ -95,11 +89,14 @@ export function readRequest(body: Record<string, unknown>): ChatRequest {
       throw badField(`${at}.content`, `${at}.content must be a string or an array of parts.`);
     }
   }
-  const own = sortFields(OWN_FIELDS, thinkfold, "thinkfold.");
+  const own = sortFields(THINKFOLD_FIELDS, thinkfold, "thinkfold.");
   const stray = own.others[0]?.[0];
   if (stray !== undefined) {
-    const message = `thinkfold has no field ${quote(stray)}. ${suggestion(stray, Object.keys(OWN_FIELDS))}`;
+    const message = `thinkfold has no field ${quote(stray)}. ${suggestion(stray, Object.keys(THINKFOLD_FIELDS))}`;
     throw badField(`thinkfold.${stray.slice(0, 100)}`, message, "unknown_field");
+  }
+  if ((known.strategy ?? own.known.strategy) !== (own.known.strategy ?? known.strategy)) {
+    throw badField("strategy", "strategy and thinkfold.strategy differ. Send one of them.");
   }
   return { ...known, messages, thinkfold: own.known, others: Object.fromEntries(others) };
 }

@@ -2,7 +2,7 @@
 
 import type { RequestFields } from "../../models/remote/fields.js";
 import type { RemoteModel } from "../../models/remote/remote-model.js";
-import { costOf } from "../../runtime/limits/cost-budget.js";
+import { costOf } from "../../runtime/usage.js";
 import { badField } from "../api-error.js";
 import { checkChoices } from "../caps.js";
 import type { ChatCall } from "./call.js";
@@ -28,20 +28,20 @@ function lengthCap(call: ChatCall, body: object): number {
     maxTokens = Infinity,
     maxTotalTokens = Infinity,
     maxCost,
-    prices = call.target.served.options.prices,
-  } = call.settings.options;
+    prices = call.target.served.prices,
+  } = call.settings.session;
   const samples = samplesIn(call);
   let total = maxTotalTokens;
   if (maxCost !== undefined && prices) {
     // A token has at least one byte.
-    const left = maxCost - costOf(prices, Buffer.byteLength(JSON.stringify(body)), 0);
+    const left = maxCost - costOf(prices, { promptTokens: Buffer.byteLength(JSON.stringify(body)) });
     if (left <= 0)
       throw badField(
         "messages",
         `The prompt alone may cost more than --max-cost, ${maxCost}. Shorten it.`,
         "over_limit",
       );
-    total = Math.min(total, left / costOf(prices, 0, 1));
+    total = Math.min(total, left / costOf(prices, { generatedTokens: 1 }));
   }
   if (total < samples)
     throw badField("n", `This server's caps leave no token for each of ${samples} choices. Lower n.`, "over_limit");

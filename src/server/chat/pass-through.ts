@@ -1,9 +1,10 @@
 /** A request with no strategy goes to the upstream, and its reply comes back byte for byte. */
+
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { fieldsOf } from "../../models/remote/fields.js";
 import type { Forwarded, RemoteModel } from "../../models/remote/remote-model.js";
-import { costOf } from "../../runtime/limits/cost-budget.js";
+import { costOf, type TokenUsage } from "../../runtime/usage.js";
 import { UpstreamError } from "../../support/errors.js";
 import { isObject, parseJson } from "../../support/json-value.js";
 import { quote } from "../../support/suggest.js";
@@ -13,7 +14,7 @@ import { forwardedBody, withLength } from "./forwarded-body.js";
 import { refuseIfCut } from "./uncut-prompt.js";
 import { WholeEvents } from "./whole-events.js";
 
-type Counts = { promptTokens?: number; generatedTokens?: number };
+type Counts = Partial<TokenUsage>;
 
 /** The others describe the upstream's own connection, or the operator's account. */
 const PASSED = /^(retry-after(-ms)?|x-should-retry|x-request-id|x-ratelimit-.*)$/;
@@ -97,11 +98,11 @@ export async function passThrough(
   given: Record<string, unknown>,
   upstream: RemoteModel,
 ): Promise<void> {
-  const { exchange, request, settings, metrics, gate, target } = call;
-  const { maxSeconds, prices = target.served.options.prices } = settings.options;
+  const { exchange, request, settings, metrics, queue, target } = call;
+  const { maxSeconds, prices = target.served.prices } = settings.session;
   const { body, length } = forwardedBody(call, given);
   if (request.stream) exchange.keepAlive(settings.keepAlive, () => exchange.write(": keep-alive\n\n"));
-  await gate.run(async () => {
+  await queue.run(async () => {
     const counts: Counts = {};
     const tooLong = (): void =>
       exchange.fail(new ApiError(504, "time_limit", `The reply took over --max-seconds, ${maxSeconds}. Ask for less.`));
@@ -112,7 +113,7 @@ export async function passThrough(
       await relay(call, await upstream.forward(capped, exchange.signal), counts);
     } finally {
       clearTimeout(timer);
-      const cost = prices && costOf(prices, counts.promptTokens ?? 0, counts.generatedTokens ?? 0);
+      const cost = prices && costOf(prices, counts);
       metrics.spent(exchange.labels, { ...counts, cost });
     }
   }, exchange.signal);

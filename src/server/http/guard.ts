@@ -1,4 +1,5 @@
 /** Who may talk to the server. Any web page can reach a loopback port, directly or by rebinding its own name to it. */
+
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";

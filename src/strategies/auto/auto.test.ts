@@ -7,8 +7,9 @@ import { holds } from "../../../test/support/seeded.js";
 import { evaluate, solve } from "../../index.js";
 import { DIALECT_NAMES } from "../../models/remote/options.js";
 import { replayRun } from "../../runtime/replay/replay-run.js";
+import { execute } from "../../session/execute.js";
 import { planChat } from "../../session/plan-chat.js";
-import { execute } from "../../session/solve.js";
+import { openSession } from "../../session/session.js";
 import { seedFor } from "../../support/digest.js";
 import { randomStream } from "../../support/random.js";
 import { scriptedModel } from "../../testing.js";
@@ -191,7 +192,9 @@ describe("other kinds of answer", () => {
   test("calls of a tool are voted on, and replies in words stand together against them", async () => {
     const chat = (script) => {
       const options = { strategy: "auto", model: scriptedModel(script) };
-      return execute(planChat([{ role: "user", content: "Hello." }], { tools: [{ name: "go" }] }, options));
+      return execute(
+        planChat([{ role: "user", content: "Hello." }], { tools: [{ name: "go" }] }, openSession(options)),
+      );
     };
     const call = (to) => ({ toolCalls: [{ name: "go", arguments: `{"to":${to}}` }] });
     expect(await chat([call(1), call(2), call(2), call(2)])).toMatchObject({ answer: 'go({"to":2})' });
@@ -204,7 +207,9 @@ describe("other kinds of answer", () => {
   test("words that together beat a call do not take its confidence", async () => {
     const call = { toolCalls: [{ name: "go", arguments: "{}" }] };
     const options = { strategy: "auto@5", model: scriptedModel([call, "No", call, "Never", "Why"]) };
-    const result = await execute(planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go" }] }, options));
+    const result = await execute(
+      planChat([{ role: "user", content: "Go." }], { tools: [{ name: "go" }] }, openSession(options)),
+    );
     expect(result).toMatchObject({ answer: "No", confidence: null });
   });
 
@@ -232,7 +237,9 @@ describe("other kinds of answer", () => {
         toolCalls: [{ name: "send", arguments: JSON.stringify({ body: bodyOf(sample) }) }],
       });
       const options = { strategy: "auto", model: scriptedModel(call) };
-      return execute(planChat([{ role: "user", content: "Write." }], { tools: [{ name: "send" }] }, options));
+      return execute(
+        planChat([{ role: "user", content: "Write." }], { tools: [{ name: "send" }] }, openSession(options)),
+      );
     };
     const { confidence, candidates } = await chat((sample) => PROSE + sample);
     expect([candidates.length, confidence < 0.2]).toEqual([3, true]);

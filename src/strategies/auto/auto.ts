@@ -3,14 +3,16 @@
  * chance of a right answer than its price. It extends the Beta rule of Aggarwal et al., arXiv 2305.11860, which asks
  * only whether the leader is safe, and so spends most on close or scattered votes, where a change gains least.
  */
+
 import type { Run } from "../../runtime/branch.js";
 import { type Candidate, isWithheld, type Outcome, type StopReason } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { sampling } from "../needs.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { verifierWeightOf, weightWarnings } from "../search/verifier-weight.js";
 import { isKept, vote } from "../vote.js";
 import { confidenceOf } from "./confidence.js";
-import { Observer } from "./observer.js";
+import { DEEP_PREFIX, Observer } from "./observer.js";
 import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
 import { type ObservedSignals, signalsOf, weightsOf } from "./signals.js";
 import { isWorthSampling, samplesNeeded } from "./value-of-information.js";
@@ -155,6 +157,9 @@ class AutoController {
   }
 }
 
+/** What it runs at once on most questions. */
+const DEFAULT_WIDTH = 3;
+
 export const auto: StrategyDefinition<AutoOptions> = {
   name: "auto",
   family: "selection",
@@ -165,7 +170,12 @@ export const auto: StrategyDefinition<AutoOptions> = {
     ...SAMPLE_OPTIONS,
   },
   tunable: true,
-  wantsVerifier: () => "if-given",
+  needs: (options) =>
+    sampling(options, {
+      width: Math.min(options.n, DEFAULT_WIDTH),
+      signal: options.policy.readsLayers ? { name: "deep", tokens: DEEP_PREFIX, isOptional: true } : undefined,
+      verifier: { isOptional: true, scorings: options.n },
+    }),
   selective: true,
   run: (run, options) => new AutoController(run, options).solve(),
 };

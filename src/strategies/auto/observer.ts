@@ -1,11 +1,12 @@
 /** Draws one sample and collects the signals that the model and the verifier can give for it. */
+
 import type { Branch, Run } from "../../runtime/branch.js";
 import { TRACE } from "../../runtime/live/history.js";
 import type { Candidate } from "../../runtime/result.js";
 import { withScore } from "../ranking.js";
 import { type SampleOptions, Sampler } from "../sampler.js";
-import { DEFAULT_RATING } from "../search/options.js";
 import { rate, rated } from "../search/rating.js";
+import { DEFAULT_RATING } from "../search/rating-options.js";
 import { isKept } from "../vote.js";
 import type { Policy } from "./policy.js";
 import type { ObservedSignals } from "./signals.js";

@@ -4,8 +4,9 @@ import { loopback } from "../../../test/support/loopback.js";
 import { QUESTION, watchedModel } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
 import { solve } from "../../index.js";
+import { execute } from "../../session/execute.js";
 import { plan } from "../../session/plan.js";
-import { execute } from "../../session/solve.js";
+import { openSession } from "../../session/session.js";
 import { scriptedModel } from "../../testing.js";
 import { mostSamplesOn, parseStrategy } from "../spec.js";
 import { DEFAULT_POLICY } from "./policy.js";
@@ -14,7 +15,7 @@ const says = (answer) => `The answer is: ${answer}`;
 
 /** Runs `auto` with changes to the task, and to each candidate as its branch gives it. */
 function solveWith(script, { task = {}, mark = () => ({}), ...options } = {}) {
-  const planned = plan(QUESTION, { model: scriptedModel(script), strategy: "auto", ...options });
+  const planned = plan(QUESTION, openSession({ model: scriptedModel(script), strategy: "auto", ...options }));
   const marking = (branch) =>
     new Proxy(branch, {
       get(target, name) {
@@ -24,10 +25,7 @@ function solveWith(script, { task = {}, mark = () => ({}), ...options } = {}) {
       },
     });
   const run = (on) => planned.strategy.run({ ...on, open: (prompt) => marking(on.open(prompt)) });
-  return execute({ ...planned, strategy: { ...planned.strategy, run } }, (settings) => ({
-    ...settings,
-    task: { ...settings.task, ...task },
-  }));
+  return execute({ ...planned, strategy: { ...planned.strategy, run }, keys: task });
 }
 
 describe("where no answer was asked for", () => {
@@ -151,10 +149,12 @@ describe("it stops when more samples cannot help, and says why", () => {
   });
 
   test("a limit that is not ours is called the model's own", async () => {
-    const planned = plan(QUESTION, { model: scriptedModel([says(1)]), strategy: "single" });
+    const planned = plan(
+      QUESTION,
+      openSession({ model: scriptedModel([says(1)]), strategy: "single", maxTokens: Infinity }),
+    );
     const run = async () => ({ answer: "1", text: "", candidates: [{ answer: "1", status: "cut-off" }] });
-    const unlimited = (settings) => ({ ...settings, maxTokens: Number.POSITIVE_INFINITY });
-    const { warnings } = await execute({ ...planned, strategy: { ...planned.strategy, run } }, unlimited);
+    const { warnings } = await execute({ ...planned, strategy: { ...planned.strategy, run } });
     expect(warnings).toEqual(["The sample ran into a limit (the model's own)."]);
   });
 

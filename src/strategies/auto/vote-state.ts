@@ -1,6 +1,7 @@
 /** The state of a vote: the weight behind the leading answer and behind the runner-up. */
+import type { Margin } from "../../runtime/ballot.js";
 import type { Task } from "../../runtime/prompt.js";
-import { type Candidate, isWithheld, type Margin, type Outcome } from "../../runtime/result.js";
+import { type Candidate, isWithheld, type Outcome } from "../../runtime/result.js";
 import { isKept } from "../vote.js";
 
 /** One part of an answer against its strongest rival, among all the samples that vote. */

@@ -4,6 +4,7 @@
  */
 import type { StrategyDefinition } from "../definition.js";
 import { forceAnswer } from "../force.js";
+import { sampling } from "../needs.js";
 import { Repairer } from "../repair.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { vote } from "../vote.js";
@@ -13,7 +14,7 @@ export const direct: StrategyDefinition<SampleOptions> = {
   family: "baseline",
   summary: "One answer, with no reasoning",
   options: { temperature: SAMPLE_OPTIONS.temperature },
-  live: true,
+  needs: (options) => sampling(options, { isLive: true }),
   async run(run, { temperature }) {
     const branch = run.open(run.task.directPrompt);
     const options = { sampling: { temperature } };

@@ -4,6 +4,7 @@
  * own switch, or leave the thought empty.
  */
 import type { StrategyDefinition } from "../definition.js";
+import { sampling } from "../needs.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -12,7 +13,7 @@ export const noThink: StrategyDefinition<SampleOptions> = {
   family: "baseline",
   summary: "One sampled chain of reasoning, with thinking off",
   options: SAMPLE_OPTIONS,
-  live: true,
+  needs: (options) => sampling(options, { isLive: true }),
   async run(run, options) {
     const prompt = { ...run.task.prompt, thinking: false, answersAgain: true };
     return vote(run, begun([await new Sampler(run, options, { prompt }).complete()]));

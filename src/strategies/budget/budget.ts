@@ -4,6 +4,7 @@
  * We extend only on request, as later studies found that the cap does most of the work, and we cover plain models.
  */
 import { type StrategyDefinition, tokenCountOption } from "../definition.js";
+import { sampling } from "../needs.js";
 import { SAMPLE_OPTIONS, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -24,6 +25,11 @@ export const budget: StrategyDefinition<Options> = {
     extensions: { summary: "think on this many times", default: 0, min: 0, max: 1000, whole: true },
     temperature: SAMPLE_OPTIONS.temperature,
   },
+  needs: ({ n, min, extensions, temperature }) => ({
+    ...sampling({ budget: n, temperature }, { isLive: min + extensions > 0 }),
+    // Each "Wait" begins another request.
+    worstCase: [{ count: 1, resumes: 2 + min + extensions }],
+  }),
   conflict: ({ n, min }) => (min > n ? `min (${min}) is above the budget (${n}). Lower it.` : undefined),
   async run(run, { n, min, extensions, temperature }) {
     const sampler = new Sampler(run, { temperature, budget: n }, { min, extensions });

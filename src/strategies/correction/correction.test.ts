@@ -44,7 +44,7 @@ test("each round of rci sees the latest reply alone", async () => {
 });
 
 test.each([
-  ["rci", { critique: "" }, /rci kept the earlier answer: the reply to the critique prompt was empty/],
+  ["rci", { critique: "" }, /A correction kept the earlier answer: the reply to the critique prompt was empty/],
   ["rci", { revise: "Sorry about that." }, /the revision gave no answer/],
   ["rci", { revise: "You are right, I slipped in step 2. Sorry." }, /the revision gave no answer/],
   ["rci", { revise: "My answer is sound.\nThe check misread one step." }, /the revision gave no answer/],

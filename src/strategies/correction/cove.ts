@@ -3,8 +3,9 @@
  * cannot be copied, and revise in their light. Dhuliawala et al., arXiv 2309.11495; this is their factored variant.
  * We cap the number of checks and answer them at once.
  */
+
 import type { StrategyDefinition } from "../definition.js";
-import { CORRECTION_OPTIONS, type CorrectionOptions, correcting, roundCount } from "./loop.js";
+import { CORRECTION_OPTIONS, type CorrectionOptions, correcting, correctionNeeds, roundCount } from "./loop.js";
 import { readQuestions } from "./reading.js";
 import { type Review, Unusable } from "./review.js";
 
@@ -28,10 +29,9 @@ export const cove: StrategyDefinition<CorrectionOptions & { checks: number }> = 
     checks: { summary: "the most check questions", default: 3, min: 1, max: 16, whole: true },
     ...CORRECTION_OPTIONS,
   },
-  live: true,
-  repliesARound: ({ checks }) => checks + 2,
+  needs: ({ n, checks }) => correctionNeeds(n * (checks + 2)),
   run: correcting("cove", (_run, { checks: count }) => ({
-    async play(review) {
+    async runRound(review) {
       const plan = await review.ask("plan", { count, opening: "1. What", stop: [`\n${count + 1}.`] });
       const checks = readQuestions(plan).slice(0, count);
       if (checks.length === 0) throw new Unusable("no check question could be read");

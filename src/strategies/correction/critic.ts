@@ -4,10 +4,19 @@
  * on its own, and a result equal to the draft's answer ends the loop. Code runs on the question's visible examples.
  * For facts there is one search a round, where they allow several.
  */
+
 import type { Candidate } from "../../runtime/result.js";
 import { TOOL_ERROR, type ToolName } from "../../runtime/tools.js";
 import type { Situation, StrategyDefinition } from "../definition.js";
-import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, isSameAnswer, roundCount } from "./loop.js";
+import {
+  ACCEPTED,
+  CORRECTION_OPTIONS,
+  type CorrectionOptions,
+  correcting,
+  correctionNeeds,
+  isSameAnswer,
+  roundCount,
+} from "./loop.js";
 import { otherLanguage, readProgram } from "./reading.js";
 import { type Review, Unusable } from "./review.js";
 import { nothingFound, searchForEvidence } from "./searching.js";
@@ -65,16 +74,15 @@ export const critic: StrategyDefinition<Options> = {
     tool: { summary: "what checks the reply", default: "auto", words: ["auto", "python", "search"] },
     ...CORRECTION_OPTIONS,
   },
-  live: true,
+  needs: ({ n }) => correctionNeeds(3 * n, { callsTools: true }),
   tools: (options, situation) => [toolOf(options, situation)],
-  repliesARound: () => 3,
   run: correcting("critic", (run, options) => {
     const tool = toolOf(options, { ...run.task, offers: (what) => run.offers(what) });
     const failed = { notes: "" };
-    if (tool === "search") return { settles: true, play: lookUp };
+    if (tool === "search") return { settles: true, runRound: lookUp };
     return {
       settles: true,
-      play: (review) => (run.task.kind === "code" ? runCode(review, tool) : calculate(review, failed)),
+      runRound: (review) => (run.task.kind === "code" ? runCode(review, tool) : calculate(review, failed)),
     };
   }),
 };

@@ -1,10 +1,11 @@
 /** What all corrections share: a limit on rounds, a trace, and an answer that only a usable revision replaces. */
-import type { Run } from "../../runtime/branch.js";
+
+import { CRITIC, type Run } from "../../runtime/branch.js";
 import type { Candidate, Outcome, Round } from "../../runtime/result.js";
 import type { NumberOption, StrategyDefinition } from "../definition.js";
+import type { Needs } from "../needs.js";
 import { SAMPLE_OPTIONS } from "../sampler.js";
 import { vote } from "../vote.js";
-import { keptWarning } from "./kept-warning.js";
 import { type Draft, Review, Unusable } from "./review.js";
 
 export interface CorrectionOptions {
@@ -15,7 +16,7 @@ export interface CorrectionOptions {
 
 export const ACCEPTED = "accepted";
 /** A new reply, or word that the present one stands. */
-export type Play = (review: Review) => Promise<Candidate | typeof ACCEPTED>;
+export type RunRound = (review: Review) => Promise<Candidate | typeof ACCEPTED>;
 
 export const MAX_ROUNDS = 16;
 
@@ -26,26 +27,37 @@ export function roundCount(byDefault: number): NumberOption & { default: number 
 /** The temperature is that of the method's own replies, and not the draft's. */
 export const CORRECTION_OPTIONS = { temperature: SAMPLE_OPTIONS.temperature };
 
+/** The longest usual correction prompt, and what a tool may add to it. */
+const PROMPT_TOKENS = 1024;
+const TOOL_TOKENS = 8192;
+
+/** Any reply may be the critic's, and its prompt may hold the draft and all that was written or looked up before it. */
+export function correctionNeeds(replies: number, { callsTools = false } = {}): Needs {
+  const addedTokens = PROMPT_TOKENS + (callsTools ? replies * TOOL_TOKENS : 0);
+  const worstCase = [{ count: replies, quotes: replies + 1, addedTokens }];
+  return { samples: replies, models: { [CRITIC]: 0 }, width: 1, isLive: true, worstCase };
+}
+
 export function isSameAnswer({ task }: Run, one: string | null, other: string | null): boolean {
   return one !== null && other !== null && task.key(one) === task.key(other);
 }
 
-function concluded(run: Run, draft: Outcome, made: readonly Candidate[], standing: Candidate | undefined): Outcome {
+function concluded(run: Run, draft: Outcome, made: readonly Candidate[], revision: Candidate | undefined): Outcome {
   const dropped = (candidate: Candidate): Candidate =>
-    candidate === standing || candidate.status === "failed" ? candidate : { ...candidate, status: "dropped" };
+    candidate === revision || candidate.status === "failed" ? candidate : { ...candidate, status: "dropped" };
   const { candidates: drafts = [] } = draft;
-  if (!standing) return { ...draft, candidates: [...drafts, ...made.map(dropped)] };
+  if (!revision) return { ...draft, candidates: [...drafts, ...made.map(dropped)] };
   // What a vote said of an answer still holds while that answer does.
-  if (drafts.length > 1 && isSameAnswer(run, draft.answer, standing.answer)) {
+  if (drafts.length > 1 && isSameAnswer(run, draft.answer, revision.answer)) {
     return { ...draft, candidates: [...drafts, ...made.map((one) => ({ ...one, status: "dropped" as const }))] };
   }
-  return { ...vote(run, [standing]), candidates: [...drafts, ...made].map(dropped) };
+  return { ...vote(run, [revision]), candidates: [...drafts, ...made].map(dropped) };
 }
 
 interface Loop {
   /** It also stops when a revision repeats the answer. */
   settles?: boolean;
-  play: Play;
+  runRound: RunRound;
 }
 
 /** Gives a correction method its `run`. `begin` is called once a question, and may keep notes between rounds. */
@@ -54,30 +66,30 @@ export function correcting<Options extends CorrectionOptions>(
   begin: (run: Run, options: Options) => Loop,
 ): StrategyDefinition<Options>["run"] {
   return async (run, options, draft = { answer: null, text: "" }) => {
-    const { play, settles } = begin(run, options);
+    const { runRound, settles } = begin(run, options);
     const trace: Round[] = [...(draft.trace ?? [])];
     const warnings = [...(draft.warnings ?? [])];
     const made: Candidate[] = [];
-    let standing: Candidate | undefined;
+    let revision: Candidate | undefined;
 
     for (let round = 1; round <= options.n; round++) {
-      const current: Draft = standing ?? draft;
+      const current: Draft = revision ?? draft;
       const review = new Review(run, current, options.temperature);
-      const played = await play(review).catch((error: unknown) => {
+      const result = await runRound(review).catch((error: unknown) => {
         if (error instanceof Unusable) return error;
         throw error;
       });
       made.push(...review.candidates);
-      const ending = played instanceof Unusable ? played.ending : played === ACCEPTED ? played : "revised";
-      if (played instanceof Unusable) warnings.push(keptWarning(method, played.message));
-      else if (played !== ACCEPTED) standing = played;
-      const [before, after] = [current.answer, (standing ?? draft).answer];
+      const ending = result instanceof Unusable ? result.ending : result === ACCEPTED ? result : "revised";
+      if (result instanceof Unusable) warnings.push(`A correction kept the earlier answer: ${result.message}.`);
+      else if (result !== ACCEPTED) revision = result;
+      const [before, after] = [current.answer, (revision ?? draft).answer];
       trace.push({ method, round, steps: review.steps, before, after, ending });
       if (ending === "kept") continue;
       if (ending !== "revised" || (settles && isSameAnswer(run, before, after))) break;
     }
 
-    const outcome = concluded(run, draft, made, standing);
+    const outcome = concluded(run, draft, made, revision);
     const stopReason = trace.at(-1)?.ending === "limited" ? "token-limit" : undefined;
     const stands = draft.stopReason === "confident" ? undefined : draft.stopReason;
     return { ...outcome, trace, warnings: [...new Set(warnings)], stopReason: stopReason ?? stands };

@@ -4,7 +4,14 @@
  * large edits so as to preserve a long text. Our answers are short, so we weigh the passages and then revise once.
  */
 import type { StrategyDefinition } from "../definition.js";
-import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, roundCount } from "./loop.js";
+import {
+  ACCEPTED,
+  CORRECTION_OPTIONS,
+  type CorrectionOptions,
+  correcting,
+  correctionNeeds,
+  roundCount,
+} from "./loop.js";
 import { Unusable } from "./review.js";
 import { nothingFound, searchForEvidence } from "./searching.js";
 
@@ -17,11 +24,10 @@ export const rarr: StrategyDefinition<CorrectionOptions & { queries: number }> =
     queries: { summary: "the most search queries", default: 2, min: 1, max: 16, whole: true },
     ...CORRECTION_OPTIONS,
   },
-  live: true,
+  needs: ({ n, queries }) => correctionNeeds(n * (queries + 2), { callsTools: true }),
   tools: () => ["search"],
-  repliesARound: ({ queries }) => queries + 2,
   run: correcting("rarr", (_run, { queries }) => ({
-    async play(review) {
+    async runRound(review) {
       const passages = new Set((await searchForEvidence(review, queries)).flatMap((found) => found.slice(0, 1)));
       if (passages.size === 0) throw nothingFound();
       const against: string[] = [];

@@ -4,7 +4,7 @@
  * when the answer equals the gold one. We never look, so every round runs.
  */
 import type { StrategyDefinition } from "../definition.js";
-import { CORRECTION_OPTIONS, type CorrectionOptions, correcting, roundCount } from "./loop.js";
+import { CORRECTION_OPTIONS, type CorrectionOptions, correcting, correctionNeeds, roundCount } from "./loop.js";
 
 export const rci: StrategyDefinition<CorrectionOptions> = {
   name: "rci",
@@ -12,7 +12,6 @@ export const rci: StrategyDefinition<CorrectionOptions> = {
   summary: "Criticise the reply, then revise it",
   size: roundCount(1),
   options: CORRECTION_OPTIONS,
-  live: true,
-  repliesARound: () => 2,
-  run: correcting("rci", () => ({ play: async (review) => review.revise(await review.ask("critique")) })),
+  needs: ({ n }) => correctionNeeds(2 * n),
+  run: correcting("rci", () => ({ runRound: async (review) => review.revise(await review.ask("critique")) })),
 };

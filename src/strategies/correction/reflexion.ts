@@ -4,9 +4,17 @@
  * the visible tests or the model's own verdict. Their attempts are agent episodes; ours are single replies, which with
  * `search=on` are also given what one search finds. A retry that a verifier scores lower is discarded.
  */
+
 import { TESTS_PASSED, TOOL_ERROR } from "../../runtime/tools.js";
 import type { Situation, StrategyDefinition } from "../definition.js";
-import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, roundCount } from "./loop.js";
+import {
+  ACCEPTED,
+  CORRECTION_OPTIONS,
+  type CorrectionOptions,
+  correcting,
+  correctionNeeds,
+  roundCount,
+} from "./loop.js";
 import { type Review, Unusable } from "./review.js";
 import { searchForEvidence } from "./searching.js";
 
@@ -58,17 +66,18 @@ export const reflexion: StrategyDefinition<Options> = {
     search: { summary: "whether a retry is given search results", default: "off", words: ["on", "off"] },
     ...CORRECTION_OPTIONS,
   },
-  live: true,
-  wantsVerifier: ({ verdict }) => (verdict === "verifier" ? "always" : verdict === "auto" ? "if-given" : "never"),
+  needs: ({ n, search, verdict }) => ({
+    ...correctionNeeds(n * (search === "on" ? 4 : 3), { callsTools: true }),
+    verifier: ["verifier", "auto"].includes(verdict) ? { isOptional: verdict === "auto", scorings: n + 1 } : undefined,
+  }),
   tools: (options, situation) => [
     ...(signalOf(options, situation) === "tests" ? (["tests"] as const) : []),
     ...(options.search === "on" ? (["search"] as const) : []),
   ],
-  repliesARound: ({ search }) => (search === "on" ? 4 : 3),
   run: correcting("reflexion", (_run, options) => {
     const notes = new Set<string>();
     return {
-      async play(review) {
+      async runRound(review) {
         const { failure, score } = await judge(review, options);
         if (failure === undefined) return ACCEPTED;
         notes.add(await review.ask("lesson", { notes: failure, share: 1 / 4 }));

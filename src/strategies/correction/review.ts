@@ -1,6 +1,6 @@
 /** One round of correction: what a method may ask and run, each step noted in the trace. */
 
-import type { Branch, ExtendOptions, Role, Run } from "../../runtime/branch.js";
+import { type Branch, CRITIC, type ExtendOptions, type Run } from "../../runtime/branch.js";
 import { isLimitReached } from "../../runtime/limits/account.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import type { Candidate, Outcome, Round, RoundStep } from "../../runtime/result.js";
@@ -70,7 +70,7 @@ export class Review {
   /** The same, for a prompt that ends in a verdict. A critic that gives none is given the start of that line. */
   async judge(name: PromptName, asking: Asking = {}): Promise<{ verdict: CheckVerdict; text: string }> {
     const text = await this.remark(name, asking, async (branch) => {
-      if (readVerdict(branch.text) || !this.run.offers("continuation", "critic")) return;
+      if (readVerdict(branch.text) || !this.run.on(CRITIC).offers("continuation")) return;
       if (branch.thoughtEnd !== undefined) branch.append(branch.thoughtEnd);
       branch.append(VERDICT_CUE);
       await branch.extend({ maxTokens: VERDICT_TOKENS, stepEnd: "\n", sampling: { temperature: 0 } });
@@ -132,17 +132,17 @@ export class Review {
     return worded(this.run.task, name, { ...shown, notes, count, check });
   }
 
-  private open(prompt: Prompt, role: Role): Branch {
-    const { contextTokens } = this.run.room(role);
+  private open(prompt: Prompt, writer: Run): Branch {
+    const { contextTokens } = writer.room();
     const characters = prompt.messages.reduce((sum, { content }) => sum + content.length, 0);
     if (characters / CHARACTERS_A_TOKEN > contextTokens) throw new Unusable("its prompt might not fit the context");
-    return this.run.open(prompt, role);
+    return writer.open(prompt);
   }
 
   private async remark(name: PromptName, asking: Asking, finish?: (branch: Branch) => Promise<void>): Promise<string> {
     const { opening, stop, fresh, share = 1 / 2 } = asking;
     const { earlier = [], prompt } = this.run.task;
-    const role = fresh ? "generator" : "critic";
+    const writer = fresh ? this.run : this.run.on(CRITIC);
     const { attachments } = prompt.messages.findLast((message) => message.role === "user") ?? {};
     const asked = {
       role: "user",
@@ -150,13 +150,13 @@ export class Review {
       ...(!fresh && attachments && { attachments }),
     } as const;
     const messages = fresh ? [asked] : [...earlier, asked];
-    const branch = this.open({ messages, ...(opening !== undefined && { thinking: false }) }, role);
+    const branch = this.open({ messages, ...(opening !== undefined && { thinking: false }) }, writer);
     // Its place is taken now, so that steps which run at once keep their order.
     const step: RoundStep = { name, text: "", tokens: 0 };
     this.steps.push(step);
-    const opens = opening !== undefined && this.run.offers("continuation", role) && branch.thoughtEnd === undefined;
+    const opens = opening !== undefined && writer.offers("continuation") && branch.thoughtEnd === undefined;
     if (opens) branch.append(opening);
-    const maxTokens = Math.ceil(share * this.run.room(role).sampleTokens);
+    const maxTokens = Math.ceil(share * writer.room().sampleTokens);
     await branch.extend({ ...this.base, maxTokens, stop: opens ? stop : undefined });
     if (!isLost(branch) && !isHeldBack(branch)) await finish?.(branch);
     Object.assign(step, { text: branch.text.trim(), tokens: branch.tokens });
@@ -178,7 +178,7 @@ export class Review {
 
   private async answerAgain(name: PromptName, messages: Prompt["messages"]): Promise<Candidate> {
     const { task } = this.run;
-    const branch = this.open({ ...task.prompt, messages, answersAgain: true }, "generator");
+    const branch = this.open({ ...task.prompt, messages, answersAgain: true }, this.run);
     const { finish } = await branch.extend(this.base);
     // Half a revision that a cap cut short is no match for a whole draft, so only the sample's own limit is answered.
     if (finish === "length" || (finish === "end" && branch.thoughtEnd !== undefined)) {

@@ -4,7 +4,14 @@
  * open and takes the task's usual reply, and the loop also ends when a revision repeats the answer.
  */
 import type { StrategyDefinition } from "../definition.js";
-import { ACCEPTED, CORRECTION_OPTIONS, type CorrectionOptions, correcting, roundCount } from "./loop.js";
+import {
+  ACCEPTED,
+  CORRECTION_OPTIONS,
+  type CorrectionOptions,
+  correcting,
+  correctionNeeds,
+  roundCount,
+} from "./loop.js";
 
 export const selfRefine: StrategyDefinition<CorrectionOptions> = {
   name: "self-refine",
@@ -12,11 +19,10 @@ export const selfRefine: StrategyDefinition<CorrectionOptions> = {
   summary: "Give feedback and revise, until the feedback finds no fault",
   size: roundCount(2),
   options: CORRECTION_OPTIONS,
-  live: true,
-  repliesARound: () => 2,
+  needs: ({ n }) => correctionNeeds(2 * n),
   run: correcting("self-refine", () => ({
     settles: true,
-    async play(review) {
+    async runRound(review) {
       const { verdict, text } = await review.judge("feedback");
       return verdict === "right" && review.draft.answer !== null ? ACCEPTED : review.revise(text);
     },

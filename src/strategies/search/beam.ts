@@ -3,11 +3,12 @@
  * Optimally can be More Effective than Scaling Model Parameters", arXiv 2408.03314, without its look-ahead. Each
  * reply that ends takes its place out of the beam, so that n replies end and none is paid for and then ignored.
  */
+
 import type { Run } from "../../runtime/branch.js";
 import type { Outcome } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { best } from "../ranking.js";
-import { beamWidthOf, treeOptions, WIDTH, type WidthOptions, widthConflict } from "./options.js";
+import { beamWidthOf, treeNeeds, treeOptions, WIDTH, type WidthOptions, widthConflict } from "./options.js";
 import { type Node, ROOT, Tree } from "./tree.js";
 
 /** The best `keep` different prefixes, repeated in turn to fill `places`. */
@@ -35,9 +36,7 @@ export const beam: StrategyDefinition<WidthOptions> = {
   summary: "Try n next steps, and go on from those that the verifier scores highest",
   size: { ...sampleCount(8), summary: "beams" },
   options: { width: WIDTH, ...treeOptions("vote") },
+  needs: treeNeeds,
   conflict: widthConflict,
-  continues: () => true,
-  verified: true,
-  live: true,
   run: search,
 };

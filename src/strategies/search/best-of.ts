@@ -4,8 +4,9 @@
  */
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
-import { RATING_OPTIONS, type RatingOptions } from "./options.js";
+import { RATING_OPTIONS, ratedNeeds } from "./options.js";
 import { byBestScore, ratedSamples } from "./rating.js";
+import type { RatingOptions } from "./rating-options.js";
 
 export const bestOf: StrategyDefinition<RatingOptions & SampleOptions & { n: number }> = {
   name: "best-of",
@@ -13,6 +14,6 @@ export const bestOf: StrategyDefinition<RatingOptions & SampleOptions & { n: num
   summary: "The one of n samples that the verifier scores highest",
   size: sampleCount(8),
   options: { ...RATING_OPTIONS, ...SAMPLE_OPTIONS },
-  verified: true,
+  needs: ratedNeeds,
   run: async (run, options) => byBestScore(run, await ratedSamples(run, options)),
 };

@@ -3,11 +3,12 @@
  * Tunstall and Rush, "Scaling test-time compute with open models", Hugging Face, 2024, without its look-ahead. Every
  * reply that ends is a candidate, in whichever round, and no unfinished sibling is.
  */
+
 import type { Run } from "../../runtime/branch.js";
 import type { Outcome } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { best } from "../ranking.js";
-import { beamWidthOf, treeOptions, WIDTH, type WidthOptions, widthConflict } from "./options.js";
+import { beamWidthOf, treeNeeds, treeOptions, WIDTH, type WidthOptions, widthConflict } from "./options.js";
 import { type Node, ROOT, Tree } from "./tree.js";
 
 /** The best of each subtree's `width` children, where that has not ended. */
@@ -48,8 +49,6 @@ export const dvts: StrategyDefinition<WidthOptions> = {
   size: { ...sampleCount(8), summary: "beams" },
   options: { width: WIDTH, ...treeOptions("vote") },
   conflict,
-  continues: () => true,
-  verified: true,
-  live: true,
+  needs: treeNeeds,
   run: search,
 };

@@ -1,26 +1,15 @@
 /** The options that the search methods share. */
-import type { ScoreOptions } from "../../runtime/branch.js";
+
 import { MAX_SAMPLES, type NumberOption, type WordOption } from "../definition.js";
-import { SAMPLE_OPTIONS } from "../sampler.js";
-import { AGGREGATIONS, type Aggregation } from "./aggregate.js";
-
-const STEP_ENDS = { auto: undefined, line: "\n", paragraph: "\n\n" };
-
-export interface RatingOptions {
-  agg: Aggregation;
-  step: keyof typeof STEP_ENDS;
-}
-
-export const DEFAULT_RATING: RatingOptions = { agg: "last", step: "auto" };
+import { type Needs, sampling } from "../needs.js";
+import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
+import { AGGREGATIONS } from "./aggregate.js";
+import { type RatingOptions, STEP_ENDS } from "./rating-options.js";
 
 export const RATING_OPTIONS: Record<keyof RatingOptions, WordOption> = {
   agg: { summary: "how the steps' scores become one", default: "last", words: AGGREGATIONS },
   step: { summary: "what a step is", default: "auto", words: Object.keys(STEP_ENDS) },
 };
-
-export function scoreOptionsOf({ agg, step }: RatingOptions): ScoreOptions {
-  return { stepEnd: STEP_ENDS[step], whole: agg === "model" };
-}
 
 export interface TreeOptions extends RatingOptions {
   n: number;
@@ -36,6 +25,21 @@ export function treeOptions(pick: TreeOptions["pick"]): Record<string, NumberOpt
     pick: { summary: "how the answer is chosen from the finished replies", default: pick, words: ["best", "vote"] },
     temperature: SAMPLE_OPTIONS.temperature,
   };
+}
+
+export function treeNeeds({ n, steps }: TreeOptions): Needs {
+  return {
+    samples: n,
+    isLive: true,
+    continues: true,
+    verifier: { scorings: n * steps },
+    worstCase: [{ count: n, steps }],
+  };
+}
+
+/** For a method that has each whole sample scored once. */
+export function ratedNeeds(options: RatingOptions & SampleOptions & { n: number }): Needs {
+  return sampling(options, { verifier: { scorings: options.n, rating: options } });
 }
 
 export interface WidthOptions extends TreeOptions {

@@ -5,11 +5,12 @@
  * resample systematically and score by the last step. We choose among all the replies that ever ended, not only the
  * survivors, and one that ends with no answer leaves the population.
  */
+
 import type { Run } from "../../runtime/branch.js";
 import type { Outcome } from "../../runtime/result.js";
 import type { Random } from "../../support/random.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
-import { type TreeOptions, treeOptions } from "./options.js";
+import { type TreeOptions, treeNeeds, treeOptions } from "./options.js";
 import { effectiveSize, logOdds, RESAMPLERS, softmax } from "./resampling.js";
 import { SCHEDULES, type Schedule, temperatureFor } from "./tempering.js";
 import { type Node, ROOT, Tree } from "./tree.js";
@@ -76,8 +77,6 @@ export const particle: StrategyDefinition<ParticleOptions> = {
     weights: { summary: "the latest odds, or their change", default: "latest", words: ["latest", "incremental"] },
     ...treeOptions("best"),
   },
-  continues: () => true,
-  verified: true,
-  live: true,
+  needs: treeNeeds,
   run: filter,
 };

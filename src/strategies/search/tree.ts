@@ -4,9 +4,10 @@ import type { Candidate, Outcome } from "../../runtime/result.js";
 import { UpstreamError } from "../../support/errors.js";
 import { isHeldBack, isLost, Sampler } from "../sampler.js";
 import { isKept } from "../vote.js";
-import { scoreOptionsOf, type TreeOptions } from "./options.js";
+import type { TreeOptions } from "./options.js";
 import { Pace } from "./pace.js";
 import { byBestScore, byWeightedVote, type Rating, rate, rated } from "./rating.js";
+import { scoreOptionsOf } from "./rating-options.js";
 import { meanFamiliarity } from "./verifier-weight.js";
 
 export interface Node {

@@ -4,8 +4,9 @@
  */
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
-import { RATING_OPTIONS, type RatingOptions } from "./options.js";
+import { RATING_OPTIONS, ratedNeeds } from "./options.js";
 import { byWeightedVote, ratedSamples } from "./rating.js";
+import type { RatingOptions } from "./rating-options.js";
 
 export const weighted: StrategyDefinition<RatingOptions & SampleOptions & { n: number }> = {
   name: "weighted",
@@ -13,6 +14,6 @@ export const weighted: StrategyDefinition<RatingOptions & SampleOptions & { n: n
   summary: "Vote over n samples, weighted by the verifier's scores",
   size: sampleCount(8),
   options: { ...RATING_OPTIONS, ...SAMPLE_OPTIONS },
-  verified: true,
+  needs: ratedNeeds,
   run: async (run, options) => byWeightedVote(run, await ratedSamples(run, options)),
 };

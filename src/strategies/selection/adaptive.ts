@@ -3,8 +3,10 @@
  * by Step", arXiv 2305.11860. They draw one at a time; we keep running the fewest samples that could end the vote
  * if all agreed with the leader, which draws exactly the same ones in less time.
  */
-import type { Ballot, Margin } from "../../runtime/result.js";
+
+import type { Ballot, Margin } from "../../runtime/ballot.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { sampling } from "../needs.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { marginsOf, vote } from "../vote.js";
 import { votesNeeded } from "./beta-rule.js";
@@ -26,6 +28,7 @@ export const adaptive: StrategyDefinition<SampleOptions & { n: number; threshold
     },
     ...SAMPLE_OPTIONS,
   },
+  needs: sampling,
   async run(run, options) {
     const counts = new Map<string, number>();
     const ballots: Ballot[] = [];

@@ -4,6 +4,7 @@
  * We group answers by equivalence, not by spelling, and a sample that is cut off votes through a forced answer.
  */
 import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { sampling } from "../needs.js";
 import { SAMPLE_OPTIONS, type SampleOptions, sample } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -13,5 +14,6 @@ export const cons: StrategyDefinition<SampleOptions & { n: number }> = {
   summary: "Majority vote over n samples",
   size: sampleCount(8),
   options: SAMPLE_OPTIONS,
+  needs: sampling,
   run: async (run, options) => vote(run, await sample(run, options.n, options)),
 };

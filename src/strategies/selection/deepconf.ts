@@ -4,12 +4,14 @@
  * Fu et al., "Deep Think with Confidence", arXiv 2508.15260. They draw one at a time after the warm-up; we run as
  * many at once as a consensus needs at the highest weight so far.
  */
+
 import { tally } from "../../answers/tally.js";
 import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
 import { MAX_TOP_TOKENS, SIGNAL_DEFAULTS } from "../../runtime/measures.js";
 import type { Candidate, Outcome } from "../../runtime/result.js";
 import { percentile } from "../../stats/percentile.js";
 import { type StrategyDefinition, sampleCount, share, tokenCountOption } from "../definition.js";
+import { sampling } from "../needs.js";
 import { withScore } from "../ranking.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { marginsOf, vote } from "../vote.js";
@@ -105,7 +107,7 @@ export const deepconf: StrategyDefinition<Options> = {
     },
     ...SAMPLE_OPTIONS,
   },
-  needs: ["topConfidence"],
+  needs: (options) => sampling(options, { signal: { name: "topConfidence", settings: { k: options.k } } }),
   selective: true,
   conflict({ mode, score }, given) {
     if (mode === "online") return score === "lowest" ? undefined : `score=${score} needs mode=offline. Add that.`;

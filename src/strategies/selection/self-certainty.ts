@@ -3,8 +3,10 @@
  * "Scalable Best-of-N Selection via Self-Certainty", arXiv 2502.18581. They score whole samples; we score a prefix
  * and finish only the best, as Chen et al. do (arXiv 2602.13517).
  */
+
 import { SCORE_NAMES } from "../../runtime/scores.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { sampling } from "../needs.js";
 import { PREFIX_OPTIONS, type PrefixOptions, selectByPrefix } from "./by-prefix.js";
 
 export const selfCertainty: StrategyDefinition<PrefixOptions> = {
@@ -13,8 +15,7 @@ export const selfCertainty: StrategyDefinition<PrefixOptions> = {
   summary: "Finish and vote over the samples whose first tokens are surest",
   size: sampleCount(16),
   options: PREFIX_OPTIONS,
-  needs: ["selfCertainty"],
-  continues: () => true,
+  needs: (options) => sampling(options, { continues: true, signal: { name: "selfCertainty", tokens: options.prefix } }),
   selective: true,
   run: (run, options) => selectByPrefix(run, options, SCORE_NAMES.selfCertainty, { signals: ["selfCertainty"] }),
 };

@@ -3,9 +3,11 @@
  * 2602.13517; with `m` it is short-m@k of Hassid et al., "Don't Overthink It", arXiv 2505.17813, where a sample has
  * finished when its thought has. We depart in one case: while no finished sample has an answer, the race goes on.
  */
+
 import type { Branch } from "../../runtime/branch.js";
 import type { Candidate } from "../../runtime/result.js";
 import { MAX_SAMPLES, type StrategyDefinition, sampleCount } from "../definition.js";
+import { sampling } from "../needs.js";
 import { best, KEEP, keptCount } from "../ranking.js";
 import { begun, isLost, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
@@ -20,7 +22,7 @@ export const short: StrategyDefinition<SampleOptions & { n: number; keep: number
     m: { summary: "instead of keep: how many must finish thinking", min: 1, max: MAX_SAMPLES, whole: true },
     ...SAMPLE_OPTIONS,
   },
-  continues: ({ m }) => m !== undefined,
+  needs: (options) => sampling(options, { continues: options.m !== undefined }),
   selective: true,
   conflict({ n, m = 1 }, given) {
     if (given.includes("m") && given.includes("keep")) return "m says how many vote, and so does keep. Give one.";

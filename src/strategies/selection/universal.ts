@@ -4,10 +4,12 @@
  * no reply is given the start of that line, and long replies are shortened to fit the context. The samples are
  * independent draws, so we do not shuffle them.
  */
+
 import type { Run } from "../../runtime/branch.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import type { Candidate } from "../../runtime/result.js";
 import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { sampling } from "../needs.js";
 import { SAMPLE_OPTIONS, type SampleOptions, sample } from "../sampler.js";
 import { vote } from "../vote.js";
 
@@ -70,7 +72,7 @@ export const universal: StrategyDefinition<SampleOptions & { n: number }> = {
   summary: "The model picks the reply that agrees best with the others; for free-form text",
   size: { ...sampleCount(8), max: 64 },
   options: SAMPLE_OPTIONS,
-  live: true,
+  needs: (options) => sampling(options, { isLive: true, worstCase: [{ count: 1, quotes: options.n }] }),
   async run(run, options) {
     const candidates = await sample(run, options.n, options);
     const replies = candidates.filter(({ answer }) => answer !== null);

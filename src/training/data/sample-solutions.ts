@@ -1,4 +1,5 @@
 /** Samples solutions to plain questions. Hidden states are recorded during generation, at no extra forward pass. */
+
 import * as z from "zod/mini";
 import { isCorrect } from "../../answers/grade.js";
 import { guessAnswerFormat } from "../../answers/guess.js";
@@ -8,12 +9,12 @@ import { readingTask } from "../../eval/pools/task.js";
 import { ANSWER_RULES, rereadReply } from "../../eval/store/reread.js";
 import type { Run } from "../../runtime/branch.js";
 import type { LiveBranch } from "../../runtime/live/live-branch.js";
-import type { RunSettings } from "../../runtime/live/run.js";
 import { onFixedDate } from "../../runtime/prompt.js";
 import type { Outcome } from "../../runtime/result.js";
-import type { SolveOptions } from "../../session/options.js";
+import { allBut } from "../../runtime/warnings.js";
+import { execute } from "../../session/execute.js";
 import { plan } from "../../session/plan.js";
-import { execute } from "../../session/solve.js";
+import { type Session, undeclared } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { Sampler } from "../../strategies/sampler.js";
 import { seedFor } from "../../support/digest.js";
@@ -26,7 +27,7 @@ import { type SolutionRecord, solutionId } from "./solution.js";
 
 export interface PoolSettings {
   /** The generator and how it samples. */
-  options: SolveOptions;
+  session: Session;
   /** Equal for settings that give the same samples. */
   key: string;
   seed: number;
@@ -83,10 +84,14 @@ async function draw(
     await Promise.all(Array.from({ length: samples }, (_, index) => one(index)));
     return { answer: null, text: "" };
   };
-  const planned = plan(question, { ...settings.options, strategy, seed: seedFor(settings.seed, "pool", question) });
-  const measures = own && { layers: own.backbone.layers };
-  const adjust = (usual: RunSettings): RunSettings => ({ ...onFixedDate(usual), measures });
-  const result = await execute({ ...planned, format: format ?? planned.format }, adjust);
+  const session: Session = {
+    ...onFixedDate(settings.session),
+    strategy: undeclared("sample", strategy),
+    seed: seedFor(settings.seed, "pool", question),
+    muted: allBut("lost-samples"),
+    measures: own && { layers: own.backbone.layers },
+  };
+  const result = await execute(plan(question, session, { format }));
   for (const sample of failed) sample.lost = whyLost(result.warnings);
   return result.usage.estimated ? made.map((sample) => ({ ...sample, estimated: true })) : made;
 }

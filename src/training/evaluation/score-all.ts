@@ -1,7 +1,8 @@
 /** Scores many solutions, and keeps each one's scores as soon as they are known. */
+
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import type { EvaluationEvent } from "../../eval/options.js";
+import type { EvaluationEvent } from "../../eval/option-rows.js";
 import { ResultCache } from "../../storage/result-cache.js";
 import { asSoleWriter } from "../../storage/sole-writer.js";
 import { concurrently } from "../../support/concurrently.js";

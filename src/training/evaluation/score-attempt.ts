@@ -2,13 +2,15 @@
  * Scores one solution from a file. Each gets its own verifier context, so that its token usage is stored with its
  * scores.
  */
+
 import * as z from "zod/mini";
-import { CostBudget, FREE, type Prices } from "../../runtime/limits/cost-budget.js";
+import { CostBudget } from "../../runtime/limits/cost-budget.js";
 import { Ledger } from "../../runtime/limits/ledger.js";
 import { performRun } from "../../runtime/live/run.js";
 import { Scoring } from "../../runtime/live/scoring.js";
 import { RunVerifierContext } from "../../runtime/live/verifier-context.js";
 import { withOverrides } from "../../runtime/model.js";
+import { FREE, type Prices } from "../../runtime/usage.js";
 import type { Verifier } from "../../runtime/verifier.js";
 import { DEFAULT_SAMPLING } from "../../session/defaults.js";
 import { seedFor } from "../../support/digest.js";

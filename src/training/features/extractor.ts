@@ -5,7 +5,8 @@ import { Counter } from "../../eval/execute/progress.js";
 import { freeMemory } from "../../models/embedded/memory.js";
 import type { ModelTraits } from "../../runtime/model.js";
 import { wantsExamples } from "../../session/defaults.js";
-import { handleFor } from "../../session/models.js";
+import { handleFor } from "../../session/handles.js";
+import { openSession } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { concurrently } from "../../support/concurrently.js";
 import { digest } from "../../support/digest.js";
@@ -29,7 +30,8 @@ import { sampleSolutions } from "../data/sample-solutions.js";
 import type { SolutionRecord } from "../data/solution.js";
 import { type DataItem, isSolution, type UnsolvedQuestion } from "../data/splits.js";
 import type { TrainingExample } from "../ensemble/ensemble.js";
-import { POOL_OPTIONS, type ResolvedTrainingOptions, type TrainingContext } from "../options.js";
+import { POOL_OPTIONS } from "../option-rows.js";
+import type { ResolvedTrainingOptions, TrainingContext } from "../options.js";
 import { type FeatureSource, sumsFor } from "./hidden-states.js";
 
 /** Enough questions to fill a batch. With more, every token attends over a longer KV cache. */
@@ -159,13 +161,13 @@ export class FeatureExtractor {
           key: digest([weights ? digestOf(weights, weightBytes) : id, shaping]),
         },
         own: isOwnStyle(this.backbone.prompt) ? this.source : undefined,
-        options: {
+        session: openSession({
           ...{ ...shaping, signal, model: handleFor(model, { name: generator }) },
           onEvent({ type }) {
             isFresh = true;
             if (type === "token") counter.token();
           },
-        },
+        }),
       });
       made[index] = rows.map((row) => ({ ...row, dataset: question.dataset }));
       this.usage.sampledTokens += tokens;

@@ -1,7 +1,7 @@
 /** What a label, or a part of one, has cost. */
+
 import * as z from "zod/mini";
-import { isLossWarning } from "../../runtime/loss-warning.js";
-import type { Usage } from "../../runtime/result.js";
+import type { Usage } from "../../runtime/usage.js";
 
 export const labelCost = z.object({
   /** Generated, by judges and rollouts. */
@@ -18,7 +18,7 @@ export function labelCostOf({ generatedTokens, promptTokens, estimated }: Usage)
 
 /** The cause of a sample's loss to an outage, taken from the run's warnings. */
 export function whyLost(warnings: readonly string[]): string {
-  return warnings.find(isLossWarning) ?? "A sample was lost.";
+  return warnings[0] ?? "A sample was lost.";
 }
 
 export function totalCostOf(costs: readonly LabelCost[]): LabelCost {

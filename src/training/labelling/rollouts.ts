@@ -6,9 +6,11 @@ import type { Branch, Run, Strategy } from "../../runtime/branch.js";
 import { isComplete } from "../../runtime/live/history.js";
 import { onFixedDate } from "../../runtime/prompt.js";
 import type { Candidate } from "../../runtime/result.js";
-import { handleFor } from "../../session/models.js";
-import { type Plan, plan, settingsFor } from "../../session/plan.js";
-import { execute } from "../../session/solve.js";
+import { allBut } from "../../runtime/warnings.js";
+import { execute } from "../../session/execute.js";
+import { handleFor } from "../../session/handles.js";
+import { type Plan, plan, runModelFor } from "../../session/plan.js";
+import { openSession, withOptions } from "../../session/session.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { digest, seedFor } from "../../support/digest.js";
 import { InputError, ThinkfoldError } from "../../support/errors.js";
@@ -55,18 +57,12 @@ export async function rolloutLabeller(
     throw new InputError("unsupported", `${traits.name} cannot continue a reply, which rollouts need. ${fix}`);
   }
   const options = { ...sourced.sampling, ...solveOptions };
-  const model = handleFor(sourced.model, { name: generator });
+  const opened = openSession({ ...options, model: handleFor(sourced.model, { name: generator }), signal });
+  const session = onFixedDate({ ...opened, muted: allBut("lost-samples") });
 
   const planFor = ({ id, question, steps, delimiter, format }: SolutionRecord, step: number): Plan => {
     const strategy = fromPrefix(steps.slice(0, step + 1).join(delimiter) + delimiter, count);
-    const planned = plan(question, {
-      ...options,
-      model,
-      strategy,
-      signal,
-      seed: seedFor(seed, id, `rollouts ${step}`),
-    });
-    return { ...planned, format: format ?? planned.format };
+    return plan(question, withOptions(session, { strategy, seed: seedFor(seed, id, `rollouts ${step}`) }), { format });
   };
   const check = (solution: SolutionRecord): void => {
     if (solution.gold === undefined) {
@@ -77,7 +73,7 @@ export async function rolloutLabeller(
     }
   };
   const rollOut = async (solution: SolutionRecord, step: number): Promise<z.infer<typeof rolloutResult>> => {
-    const { candidates, usage, warnings } = await execute(planFor(solution, step), onFixedDate);
+    const { candidates, usage, warnings } = await execute(planFor(solution, step));
     const isSound = candidates.some(
       ({ answer }) =>
         answer !== null && rightAnswersOf(solution).some((gold) => isCorrect(answer, gold, solution.format)),
@@ -95,7 +91,9 @@ export async function rolloutLabeller(
     unit: "tokens",
     check,
     maxTokens: (solution) =>
-      search.maxPrefixes(solution.steps.length) * count * settingsFor(planFor(solution, 0), traits).maxTokens,
+      search.maxPrefixes(solution.steps.length) *
+      count *
+      runModelFor(planFor(solution, 0), session.generator, traits).maxTokens,
     async label(solution) {
       check(solution);
       const costs: LabelCost[] = [];

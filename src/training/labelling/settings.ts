@@ -1,7 +1,7 @@
-import type { SolveOptions } from "../../session/options.js";
+import type { SolveOptions } from "../../session/options/table.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import type { ModelSource } from "../../verifiers/model-source.js";
-import type { POOL_OPTIONS } from "../options.js";
+import type { POOL_OPTIONS } from "../option-rows.js";
 
 export interface LabellerSettings {
   models: ModelSource;

@@ -1,4 +1,5 @@
-import type { Finish, Run } from "../../runtime/branch.js";
+import type { Run } from "../../runtime/branch.js";
+import type { Finish } from "../../runtime/events.js";
 import { isComplete } from "../../runtime/live/history.js";
 import { type ModelTraits, type SamplingOptions, willThink } from "../../runtime/model.js";
 import { judgePrompt, readJudgement } from "./prompt.js";

@@ -6,11 +6,11 @@
  */
 
 import type { StepScores } from "../../runtime/branch.js";
-import { FREE } from "../../runtime/limits/cost-budget.js";
 import { stepScores } from "../../runtime/live/scoring.js";
 import type { ConnectOptions, Model, ModelTraits } from "../../runtime/model.js";
 import type { Step } from "../../runtime/text/steps.js";
 import type { Token } from "../../runtime/text/token.js";
+import { FREE } from "../../runtime/usage.js";
 import type { Solution, StepScorer, Verifier, VerifierContext } from "../../runtime/verifier.js";
 import { InputError } from "../../support/errors.js";
 import type { ModelSource } from "../model-source.js";

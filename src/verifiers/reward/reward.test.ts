@@ -7,7 +7,7 @@ import { QUESTION, runOn } from "../../../test/support/runs.js";
 import { RemoteModel } from "../../models/remote/remote-model.js";
 import { ScriptedModel } from "../../models/scripted.js";
 import type { Run } from "../../runtime/branch.js";
-import type { RunSettings } from "../../runtime/live/run.js";
+import type { RunSettings } from "../../runtime/live/settings.js";
 import { solve } from "../../session/solve.js";
 import { openVerifier } from "../open.js";
 import { poolingInput } from "./pooling.js";

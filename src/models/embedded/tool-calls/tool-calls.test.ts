@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { FakeLocalModel, writes } from "../../../../test/support/fake-engine.js";
-import { handleFor } from "../../../session/models.js";
+import { execute } from "../../../session/execute.js";
+import { handleFor } from "../../../session/handles.js";
 import { planChat } from "../../../session/plan-chat.js";
-import { execute } from "../../../session/solve.js";
+import { openSession } from "../../../session/session.js";
 import { ChatTemplate } from "../chat-template.js";
 import { ReplyPlan } from "../reply-plan.js";
 import { HERMES_FORMAT } from "./call-format.js";
@@ -107,7 +108,7 @@ test.each([
 
 const chat = (pieces, reply, options = {}, conversation = messages) => {
   const model = handleFor(new FakeLocalModel(writes(pieces)), { name: "fake" });
-  return execute(planChat(conversation, reply, { model, strategy: "single", ...options }));
+  return execute(planChat(conversation, reply, openSession({ model, strategy: "single", ...options })));
 };
 
 test("a call is found across extends, forks and the caller's stop string, and leaves the words", async () => {

@@ -1,0 +1,146 @@
+/** The flags that belong to one command and to no option of the library. */
+
+import { ASK_INPUT_ROWS, EVAL_OPTIONS, REPLAY_ROWS } from "../eval/option-rows.js";
+import { rowsAt } from "../options/row.js";
+import { BOOLEAN, between, oneOf, STRING, wholeNumber } from "../options/rules.js";
+import { DEFAULT_MODEL } from "../session/defaults.js";
+import { ENGINE_ROWS, SERVER_ROWS } from "../session/options/model-rows.js";
+import { OPTIONS } from "../session/options/table.js";
+import { AGGREGATIONS } from "../strategies/search/aggregate.js";
+import { pick } from "../support/pick.js";
+import { TRAINING_ROWS } from "../training/option-rows.js";
+import { COMMON_ROWS, grouped, JSON_ROW } from "./flags.js";
+
+const FILE = { rule: STRING, flag: "<file>" } as const;
+const SWITCH = { rule: BOOLEAN, flag: "" } as const;
+
+export const ASK_ROWS = rowsAt(OPTIONS, "ask");
+
+export const EXPLAIN_ROWS = {
+  explain: { ...SWITCH, help: "show each sample's scores and fate" },
+  html: { ...FILE, help: "also write a page with each sample's deep tokens and a heat map of its layers" },
+};
+
+export const INPUT_ROWS = grouped(
+  {
+    input: { ...FILE, help: "CSV, TSV, JSON, JSON Lines or Parquet" },
+    out: { ...FILE, help: "the rows with their answers, as .csv, .jsonl or .json; the same command resumes" },
+    overwrite: { ...SWITCH, help: "replace --out even if it was edited or holds other rows; stored answers are kept" },
+    ...ASK_INPUT_ROWS,
+  },
+  "A file of questions:",
+);
+
+export const DRY_RUN_ROWS = {
+  dryRun: { ...SWITCH, help: "show the data as it was understood and the worst-case bill, and load no model" },
+};
+
+export const REPORT_ROWS = {
+  out: { ...FILE, help: "the page (default: report.html, inside the folder if there is only one)" },
+  margin: EVAL_OPTIONS.margin,
+  json: JSON_ROW,
+};
+
+export const GRADE_ROWS = grouped({
+  ...pick(OPTIONS, ["answerType", "choices", "encoding"]),
+  responseColumn: { rule: STRING, flag: "<name>", help: "the column of replies (default: response)" },
+  answerColumn: { ...EVAL_OPTIONS.answerColumn, help: "the column of gold answers (default: answer)" },
+  goldLists: EVAL_OPTIONS.goldLists,
+  json: JSON_ROW,
+});
+
+/** For a command that reaches a model but answers no question of the user's. */
+export const MODEL_ROWS = { ...COMMON_ROWS, ...SERVER_ROWS, ...ENGINE_ROWS };
+
+export const DOCTOR_ROWS = {
+  model: { ...OPTIONS.model, help: "also load this model and time a few tokens, downloading it if need be" },
+  encoding: OPTIONS.encoding,
+  ...MODEL_ROWS,
+};
+
+export const DEFAULT_POLICY_FILE = "thinkfold-policy.json";
+
+export const TUNE_ROWS = {
+  tokens: { rule: between(1, 1e12), flag: "<n>", help: "a budget: the tokens that a question may generate on average" },
+  accuracy: {
+    rule: between(0, 1),
+    flag: "<share>",
+    help: "or a target, from 0 to 1 (default: neither, and the usual effort)",
+  },
+  out: { ...FILE, help: `the policy (default: ${DEFAULT_POLICY_FILE})` },
+  model: {
+    rule: STRING,
+    flag: "<name>",
+    help: "the pools' model as you will name it, where they give another name or none",
+  },
+  ...COMMON_ROWS,
+  ...grouped(
+    {
+      folds: {
+        rule: wholeNumber(2, 100),
+        flag: "<n>",
+        help: "parts of the questions, each held out in turn (default: 5)",
+      },
+      shuffles: {
+        rule: wholeNumber(1, 1000),
+        flag: "<n>",
+        help: "orders of each question's samples (default: 4 to 100, by the questions)",
+      },
+      limit: { ...EVAL_OPTIONS.limit, help: "a seeded random subset of each pool" },
+      seed: { ...OPTIONS.seed, help: "for --limit, the folds and the shuffles (default: 0)" },
+    },
+    "Testing:",
+  ),
+  ...grouped(
+    {
+      scorer: { ...EVAL_OPTIONS.scorer, help: "default: the run's own" },
+      ...pick(REPLAY_ROWS, ["verifier", "exact", "answerType", "choices", "allowUnsandboxed", "encoding"]),
+    },
+    "Scoring, as for replay:",
+  ),
+};
+
+export const TRAIN_ROWS = {
+  model: { ...OPTIONS.model, help: `writes the samples and rollouts (default: ${DEFAULT_MODEL})` },
+  backbone: { rule: STRING, flag: "<model>", help: "the embedded model whose states are read (default: --model)" },
+  out: {
+    rule: STRING,
+    flag: "<folder>",
+    help: "gets the probe, and keeps what was paid for (default: thinkfold-verifiers/DATA)",
+  },
+  ...TRAINING_ROWS,
+  ...MODEL_ROWS,
+};
+
+export const VERIFIER_EVAL_DEFAULTS = {
+  threshold: 0.5,
+  agg: "last",
+  seed: 0,
+  concurrency: 8,
+  out: "thinkfold-runs/verifier-scores",
+} as const;
+
+const usual = (name: keyof typeof VERIFIER_EVAL_DEFAULTS): string => `(default: ${VERIFIER_EVAL_DEFAULTS[name]})`;
+
+export const VERIFIER_EVAL_ROWS = {
+  ...grouped({
+    threshold: {
+      rule: between(0, 1),
+      flag: "<score>",
+      help: `the first step below it is the error ${usual("threshold")}`,
+    },
+    fitThreshold: TRAINING_ROWS.fitThreshold,
+    agg: {
+      rule: oneOf(AGGREGATIONS.filter((name) => name !== "model")),
+      flag: "<rule>",
+      help: `a solution's score from its steps' ${usual("agg")}`,
+    },
+    limit: { ...EVAL_OPTIONS.limit, help: "a seeded random subset of each file's questions" },
+    seed: { ...OPTIONS.seed, help: `for --limit and the intervals ${usual("seed")}` },
+    concurrency: { ...EVAL_OPTIONS.concurrency, help: `solutions at once ${usual("concurrency")}` },
+    out: { rule: STRING, flag: "<folder>", help: `keeps the scores; the same command resumes ${usual("out")}` },
+    goldLists: EVAL_OPTIONS.goldLists,
+    ...pick(OPTIONS, ["prices", "maxCost", "encoding"]),
+  }),
+  ...MODEL_ROWS,
+};

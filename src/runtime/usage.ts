@@ -1,0 +1,75 @@
+/** What a question cost, in tokens and in money. Every bill, bound and estimate is one of these types. */
+
+/** For a million tokens. What a verifier reads costs what a prompt does, unless it has its own price. */
+export interface Prices {
+  prompt: number;
+  generated: number;
+  verifier?: number | undefined;
+}
+
+export const FREE: Prices = { prompt: 0, generated: 0 };
+
+/** The tokens that have a price. */
+export interface TokenUsage {
+  /** Each opened prompt once, however many branches share it, and all appended text. A server bills every request's. */
+  promptTokens: number;
+  /** Every sampled token: dropped branches, lost samples, forced answers and a judge's too. */
+  generatedTokens: number;
+  /** What a verifier read. */
+  verifierTokens: number;
+}
+
+/** One model's bill. */
+export interface ModelUsage extends TokenUsage {
+  /** The part of `promptTokens` that was already in the cache. */
+  cachedTokens: number;
+  /** Extends that reached the model. */
+  calls: number;
+  /** In the currency of `prices`, and present only with them. */
+  cost?: number;
+}
+
+export interface Usage extends ModelUsage {
+  /** The longest run of tokens that the question waited for. */
+  chainTokens: number;
+  /** True when any count is an estimate. */
+  estimated: boolean;
+  /** Each model's part of the totals, by its name. A verifier that read or wrote has a part too. */
+  byModel: Record<string, ModelUsage>;
+}
+
+export function costOf(prices: Prices | undefined, usage: Partial<TokenUsage>): number {
+  const { prompt, generated, verifier = prompt } = prices ?? FREE;
+  const { promptTokens = 0, generatedTokens = 0, verifierTokens = 0 } = usage;
+  return (generatedTokens * generated + promptTokens * prompt + verifierTokens * verifier) / 1e6;
+}
+
+export function sumUsage(parts: readonly Partial<ModelUsage>[]): ModelUsage {
+  const sum: ModelUsage = { promptTokens: 0, cachedTokens: 0, generatedTokens: 0, verifierTokens: 0, calls: 0 };
+  for (const {
+    promptTokens = 0,
+    cachedTokens = 0,
+    generatedTokens = 0,
+    verifierTokens = 0,
+    calls = 0,
+    cost,
+  } of parts) {
+    sum.promptTokens += promptTokens;
+    sum.cachedTokens += cachedTokens;
+    sum.generatedTokens += generatedTokens;
+    sum.verifierTokens += verifierTokens;
+    sum.calls += calls;
+    if (cost !== undefined) sum.cost = (sum.cost ?? 0) + cost;
+  }
+  return sum;
+}
+
+/** A model's name, and what it used. */
+export type ModelBill = [string, Partial<ModelUsage>];
+
+/** The totals of some models' bills. Two bills under one name are added up. */
+export function usageOf(bills: readonly ModelBill[], run: Pick<Usage, "chainTokens" | "estimated">): Usage {
+  const byModel = new Map<string, ModelUsage>();
+  for (const [name, bill] of bills) byModel.set(name, sumUsage([byModel.get(name) ?? {}, bill]));
+  return { ...sumUsage([...byModel.values()]), ...run, byModel: Object.fromEntries(byModel) };
+}

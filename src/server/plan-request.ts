@@ -1,0 +1,122 @@
+/** From a request, whatever protocol it came by, to one plan for each of its choices. */
+
+import { checkJsonSchema } from "../answers/schema/check.js";
+import { checkOptions, namesIn, type OptionValuesOf, rowsWith, type Spell } from "../options/row.js";
+import type { Message, ReplySettings } from "../runtime/prompt.js";
+import type { Verifier } from "../runtime/verifier.js";
+import { streamedPlan } from "../session/live.js";
+import { raisedCeiling } from "../session/options/conflicts.js";
+import { SAMPLING_ROWS } from "../session/options/model-rows.js";
+import { CEILINGS, OPTIONS } from "../session/options/table.js";
+import type { Plan } from "../session/plan.js";
+import { planChat } from "../session/plan-chat.js";
+import { type Session, withOptions } from "../session/session.js";
+import { parseStrategy, usesVerifier } from "../strategies/spec.js";
+import { badOption, checking } from "../support/errors.js";
+import { pick } from "../support/pick.js";
+import { asFlag, quote, suggestion } from "../support/suggest.js";
+import { checkChoices, samplesOf } from "./caps.js";
+import { checkMayRun } from "./correction-options.js";
+import type { OpenSettings } from "./settings.js";
+import type { ChatTarget } from "./target.js";
+
+/** The options that a client may set. */
+export const REQUEST_ROWS = rowsWith(OPTIONS, "wire");
+
+/** What a client asks for. A protocol reads its own format into this. */
+export interface ServeRequest {
+  messages: Message[];
+  reply: ReplySettings;
+  options: OptionValuesOf<typeof REQUEST_ROWS>;
+  /** One of the operator's, by name. */
+  verifier: string | undefined;
+  /** How many answers it wants. */
+  n: number;
+  stream: boolean;
+  /** It follows the run's events. */
+  events: boolean;
+  /** An option's name in the client's protocol, for messages and for an error's field. */
+  spell: Spell;
+}
+
+/** With no strategy, nothing else of the operator's, or of ours, touches the prompt. */
+const WITHOUT_STRATEGY = [...namesIn(SAMPLING_ROWS), ...CEILINGS, "seed", "thinking", "reasoningEffort"] as const;
+
+function verifierOf(
+  { verifier: name }: ServeRequest,
+  { strategy }: ChatTarget,
+  { verifiers }: OpenSettings,
+): Verifier | undefined {
+  if (name === undefined) return strategy && usesVerifier(strategy) ? [...verifiers.values()][0] : undefined;
+  if (verifiers.has(name)) return verifiers.get(name);
+  const fix =
+    verifiers.size === 0 ? "Its operator can add one with --verifier." : suggestion(name, [...verifiers.keys()]);
+  throw badOption("verifier", `This server has no verifier ${quote(name)}. ${fix}`, "unknown-verifier");
+}
+
+function checkLimits({ options, n, spell }: ServeRequest, session: Session): void {
+  const raised = raisedCeiling(options, session);
+  if (raised) {
+    throw badOption(
+      raised,
+      `${spell(raised)} is ${options[raised]}, and ${asFlag(raised)} is ${session[raised]}. Lower it.`,
+      "over-limit",
+    );
+  }
+  const { maxTotalTokens = session.maxTotalTokens, maxCost = session.maxCost } = options;
+  if (maxCost !== undefined && !session.generator.prices) {
+    throw badOption("maxCost", `This model has no prices, so no cost can be capped. Use ${spell("maxTotalTokens")}.`);
+  }
+  if (maxTotalTokens !== undefined && maxTotalTokens < n) {
+    throw badOption("n", `${n} choices cannot share ${maxTotalTokens} tokens. Lower n.`, "over-limit");
+  }
+}
+
+function sessionFor(request: ServeRequest, target: ChatTarget, settings: OpenSettings): Session {
+  const { options, n, spell } = request;
+  const { served, strategy, others } = target;
+  checkOptions(REQUEST_ROWS, options, spell);
+  const verifier = verifierOf(request, target, settings);
+  const usual: Session = {
+    ...(strategy ? settings.session : { ...pick(settings.session, WITHOUT_STRATEGY), answerType: "free" }),
+    // A request that says what its answer is replaces all that the operator said of it.
+    ...((options.answerType ?? options.choices) && { answerType: undefined, choices: undefined }),
+    generator: { ...served, prices: settings.session.prices ?? served.prices },
+    others,
+    strategy: strategy ?? parseStrategy("single"),
+    verifier: verifier && (async () => verifier),
+    // The operator's options serve every strategy, so one that is unused here is no slip.
+    muted: ["unused-option"],
+  };
+  checkLimits(request, usual);
+  const session = withOptions(usual, options, spell);
+  // The choices share the caps on tokens and cost.
+  const { maxTotalTokens, maxCost } = session;
+  return {
+    ...session,
+    maxTotalTokens: maxTotalTokens && Math.floor(maxTotalTokens / n),
+    maxCost: maxCost && maxCost / n,
+  };
+}
+
+export function planRequest(request: ServeRequest, target: ChatTarget, settings: OpenSettings): Plan[] {
+  const { messages, reply, n, stream, events, spell } = request;
+  checkChoices("n", n, target.strategy ? samplesOf(target.strategy) : 1, settings);
+  if (events && (!stream || n > 1)) throw badOption("events", `${spell("events")} needs stream: true and one choice.`);
+  // An embedded model makes a grammar of each. An upstream may take schemas that we would not.
+  const compiled = target.served.remote || reply.toolChoice === "none" ? [] : (reply.tools ?? []);
+  for (const [index, { name, parameters = {} }] of compiled.entries()) {
+    checking(`tools[${index}].parameters`, () => checkJsonSchema(parameters, `The schema of the tool ${quote(name)}`));
+  }
+  const whole = planChat(messages, reply, sessionFor(request, target, settings));
+  // A client that follows the run's events is there to watch a vote.
+  const planned = stream && !events ? streamedPlan(whole) : whole;
+  checkMayRun(planned, settings);
+  const { session } = planned;
+  const { seed } = session;
+  return Array.from({ length: n }, (_, index) =>
+    index === 0 || seed === undefined
+      ? planned
+      : { ...planned, session: { ...session, seed: (seed + index) % Number.MAX_SAFE_INTEGER } },
+  );
+}
