@@ -23,10 +23,10 @@ const shufflesFor = (questions) => Math.max(5, Math.min(50, Math.ceil(2000 / que
 /** Each pool with its questions, read as `replay` reads them. */
 export async function* poolsIn(folder) {
   const files = readdirSync(folder, { recursive: true }).sort();
-  const shared = { marker: new Grader({}, bareNames({})), memory: new ResultCache() };
+  const shared = { grader: new Grader({}, bareNames({})), cache: new ResultCache() };
   for (const [family, pattern] of Object.entries(FAMILIES)) {
     for (const file of files.filter((name) => pattern.test(name))) {
-      const [recorded] = await recordedOf(await openPools([join(folder, file)]), {}, shared.marker);
+      const [recorded] = await recordedOf(await openPools([join(folder, file)]), {}, shared.grader);
       const questions = recorded.ids.map((id) => {
         const { replayer, marks } = questionIn(recorded, id, {}, shared);
         return { replayer: replayer(shufflesFor(recorded.ids.length)), marks };
@@ -39,5 +39,5 @@ export async function* poolsIn(folder) {
       recorded.file.close();
     }
   }
-  await shared.marker.close();
+  await shared.grader.close();
 }

@@ -1,4 +1,4 @@
-import type { Amounts, WorstBill } from "../eval/plan/worst-bill.js";
+import type { PricedUsage, WorstBill } from "../eval/plan/worst-bill.js";
 import type { Panel, Row, Summary } from "../eval/results/summary.js";
 import { RESULT_COLUMNS, type ResultCell } from "../report/columns.js";
 import { formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
@@ -88,7 +88,7 @@ export function showSummary(
 }
 
 export function showBill({ kind, rows, notes, ...total }: WorstBill): string {
-  const cells = ({ generatedTokens, promptTokens, verifierTokens, cost }: Amounts): string[] => [
+  const cells = ({ generatedTokens, promptTokens, verifierTokens, cost }: PricedUsage): string[] => [
     ...[generatedTokens, promptTokens, verifierTokens].map(whole),
     ...(total.cost === null ? [] : [cost === null ? "-" : formatCost(cost)]),
   ];

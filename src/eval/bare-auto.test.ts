@@ -47,7 +47,7 @@ test("a pool grows only where auto asks, up to its live limit, and replays and r
   expect([...summary.warnings, ...replayed.warnings]).toEqual([]);
 });
 
-test("the default line-up's auto is the live one: the same tokens on each question", async () => {
+test("the default sweep's auto is the live one: the same tokens on each question", async () => {
   const [model, out] = [seededModel({ longest: 4 }), await temporaryFolder()];
   const { rows } = await run(sums(12), { models: [model], strategies: undefined, shuffles: 1 }, out);
   let tokens = 0;

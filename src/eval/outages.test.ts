@@ -58,10 +58,10 @@ test("empty replies that the first release stored are made again", async () => {
     join(out, "pools", readdirSync(join(out, "pools"))[0]),
     lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
   );
-  const memory = join(out, "memory.jsonl");
-  const { key, value } = JSON.parse(readFileSync(memory, "utf8").trim().split("\n").at(-1));
+  const cache = join(out, "memory.jsonl");
+  const { key, value } = JSON.parse(readFileSync(cache, "utf8").trim().split("\n").at(-1));
   const candidates = [{ ...empty, status: "finished" }];
-  appendFileSync(memory, `${JSON.stringify({ key, value: { ...value, ...empty, candidates, rules: undefined } })}\n`);
+  appendFileSync(cache, `${JSON.stringify({ key, value: { ...value, ...empty, candidates, rules: undefined } })}\n`);
   expect((await run(sums(1), { ...options, strategies }, out)).rows).toMatchObject([{ accuracy: 1 }, { accuracy: 1 }]);
 });
 

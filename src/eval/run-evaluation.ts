@@ -63,21 +63,21 @@ export function sweepFor(options: EvaluateOptions, policy = policyOf(options.pol
   const { strategies, baseline, vote } = options;
   const all = planSweep(strategies, baseline, { allLive, vote, policy });
   // A cell records one model's pool, so a strategy that calls another model runs live.
-  for (const config of all.contenders) if (modelsCalledBy(config.chosen).length > 0) config.draws = 0;
-  // The default line-up makes no sample for auto's sake until auto asks for it.
-  const lineup = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
-  const verified = lineup.contenders.find(({ chosen }) => verifierNeeder(chosen));
+  for (const config of all.configs) if (modelsCalledBy(config.chosen).length > 0) config.draws = 0;
+  // The default sweep makes no sample for auto's sake until auto asks for it.
+  const sweep = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
+  const verified = sweep.configs.find(({ chosen }) => verifierNeeder(chosen));
   if (verified && options.verifier === undefined) throw noVerifier(verified.strategy);
-  const parts = lineup.contenders.flatMap(({ chosen }) => partsOf(chosen));
+  const parts = sweep.configs.flatMap(({ chosen }) => partsOf(chosen));
   const judging = parts.find((part) => part.drafter && part.needs.verifier);
   if (judging && typeof options.verifier === "string" && options.verifier.trim().toLowerCase() === "self") {
     const problem = `The verifier self needs logprobs, which the stored draft of ${judging.spec} lacks.`;
     throw new InputError("bad-option", `${problem} Use --verifier self:MODEL, or reflexion:verdict=self.`);
   }
   if (options.vote && (allLive || !parts.some(({ drafter }) => drafter))) {
-    lineup.notes.push("--vote is unused: it needs a correction strategy, and no cap on the whole question.");
+    sweep.notes.push("--vote is unused: it needs a correction strategy, and no cap on the whole question.");
   }
-  return lineup;
+  return sweep;
 }
 
 /** Evaluates into a run folder. `finish` runs while the folder is still this process's alone. */
@@ -100,7 +100,7 @@ export async function runEvaluation(
   const opened = evalSession(options, configured);
   const { policy, schema } = opened;
   const { strategies: asked = options.policy === undefined ? await firstDefaultsIn(out) : undefined } = options;
-  const { contenders, baseline, notes } = sweepFor({ ...options, strategies: asked }, policy);
+  const { configs, baseline, notes } = sweepFor({ ...options, strategies: asked }, policy);
   const models = modelsOf(options, names);
   for (const { name, model, reference } of models) {
     // Now, where its name is known, so that no other model has been paid for by then.
@@ -112,14 +112,14 @@ export async function runEvaluation(
   const session: SharedSession = { ...shared, muted: ["samples", "unused-option"] };
   const { openVerifier: verifier, sharedBudget } = session;
   const corrections = await Corrections.open(session);
-  const suited = corrections.suited(contenders, datasets);
+  const suited = corrections.suited(configs, datasets);
   for (const [index, { questions }] of datasets.entries())
     await corrections.tryTools(suited.lists[index] ?? [], questions);
-  const marker = new Grader({ ...options, sharedBudget }, names);
+  const grader = new Grader({ ...options, sharedBudget }, names);
   const scorers: Scorer[] = [];
   for (const { scorer, questions } of datasets) {
     scorers.push(
-      await marker.scorerFor(
+      await grader.scorerFor(
         options.scorer ?? scorer,
         questions.some(({ code }) => code),
       ),
@@ -162,11 +162,11 @@ export async function runEvaluation(
         ]),
         ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
       };
-      return { table: new Tabulation(cell), questions, contenders: own, scorer };
+      return { table: new Tabulation(cell), questions, configs: own, scorer };
     }),
   );
   const { prices = options.prices } = models.find((model) => model.prices) ?? {};
-  const strategies = contenders.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
+  const strategies = configs.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
   const idle = correctionWarnings(strategies, { ...session, prices });
   const warnings = [...notes, ...suited.notes, ...idle, ...datasets.flatMap((dataset) => dataset.warnings)];
   const evaluation: Evaluation = {
@@ -192,21 +192,21 @@ export async function runEvaluation(
       jobs.reduce((sum, job) => sum + job.questions.length, 0),
       options.onEvent,
     );
-    const subjects = models.map((model) => {
-      const abilities = model.reference ? [] : contenders.flatMap(({ chosen }) => abilitiesFor(chosen));
+    const modelsUnderTest = models.map((model) => {
+      const abilities = model.reference ? [] : configs.flatMap(({ chosen }) => abilitiesFor(chosen));
       const settings = { abilities, policy: model.reference ? undefined : policy, onToken: counter.token };
-      return new ModelUnderTest(model, session, folder.memory, settings);
+      return new ModelUnderTest(model, session, folder.cache, settings);
     });
-    for (const subject of subjects) await subject.checkSame();
+    for (const underTest of modelsUnderTest) await underTest.checkSame();
     for (const job of jobs) await checkQuestions(job, folder);
     await folder.begin(evaluation);
     try {
       // Model by model, so that only one is in memory.
-      for (const subject of subjects) {
+      for (const underTest of modelsUnderTest) {
         const context = {
           folder,
-          subject,
-          marker,
+          underTest,
+          grader,
           corrections,
           counter,
           schema,
@@ -217,11 +217,11 @@ export async function runEvaluation(
           concurrency,
           signal,
         };
-        for (const job of jobs) if (job.table.cell.model === subject.named.name) await runCell(job, context);
-        await subject.close();
+        for (const job of jobs) if (job.table.cell.model === underTest.named.name) await runCell(job, context);
+        await underTest.close();
       }
     } finally {
-      await Promise.all([marker, ...subjects].map((open) => open.close()));
+      await Promise.all([grader, ...modelsUnderTest].map((open) => open.close()));
     }
     const summary = summarise(
       evaluation,

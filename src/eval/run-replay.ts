@@ -25,9 +25,9 @@ import type { Cell, Evaluation } from "./store/records.js";
 import { ANSWER_RULES } from "./store/reread.js";
 import { type RunFolder, withRunFolder } from "./store/run-folder.js";
 
-function checkSizes(recorded: Recorded, contenders: readonly StrategyConfig[]): void {
+function checkSizes(recorded: Recorded, configs: readonly StrategyConfig[]): void {
   const needed = ({ chosen, draws }: StrategyConfig): number => (chosen.elastic ? 1 : draws);
-  const largest = contenders.reduce((a, b) => (needed(b) > needed(a) ? b : a));
+  const largest = configs.reduce((a, b) => (needed(b) > needed(a) ? b : a));
   for (const [index, samples] of sizesIn(recorded).entries()) {
     if (samples >= needed(largest)) continue;
     const question = `question ${quote(recorded.ids[index] as string)} of ${recorded.file.path}`;
@@ -40,10 +40,10 @@ function checkSizes(recorded: Recorded, contenders: readonly StrategyConfig[]): 
 function otherPools(
   own: Recorded,
   all: readonly Recorded[],
-  contenders: readonly StrategyConfig[],
+  configs: readonly StrategyConfig[],
 ): Map<string, Recorded> {
   const others = new Map<string, Recorded>();
-  for (const { strategy, chosen } of contenders) {
+  for (const { strategy, chosen } of configs) {
     for (const [name, samples] of Object.entries(chosen.needs.models ?? {})) {
       const other = all.find(({ model, dataset }) => model === name && dataset === own.dataset);
       const calls = `${strategy} calls the model ${quote(name)}`;
@@ -77,7 +77,7 @@ export async function runReplay(
     signal,
   } = options;
   const {
-    contenders: all,
+    configs: all,
     baseline,
     notes,
   } = planSweep(options.strategies, options.baseline, {
@@ -91,18 +91,18 @@ export async function runReplay(
     );
 
   const pools = await openPools(sources, options.encoding);
-  const marker = new Grader(options, names);
-  const recordings = await recordedOf(pools, options, marker);
+  const grader = new Grader(options, names);
+  const recordings = await recordedOf(pools, options, grader);
   const pricesOf = (model: string): Prices | undefined => names(model).prices ?? options.prices;
   const jobs = recordings.map((recorded) => {
     const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
     const prices = pricesOf(model);
     // A strategy that hands over to a model has no row on that model's own pool.
-    const contenders = all.filter(
+    const configs = all.filter(
       ({ strategy, chosen }) => strategy === baseline || !modelsCalledBy(chosen).includes(model),
     );
-    checkSizes(recorded, contenders);
-    const others = otherPools(recorded, recordings, contenders);
+    checkSizes(recorded, configs);
+    const others = otherPools(recorded, recordings, configs);
     const { billsEachRequest = false, shuffled } = file.read(ids[0] as string);
     // A pool that eval grew holds all that auto asked for.
     const held = shuffled === undefined ? sizesIn(recorded).reduce((a, b) => Math.max(a, b)) : undefined;
@@ -114,13 +114,13 @@ export async function runReplay(
       seed,
       options.answerType,
       options.choices,
-      contenders.map((one) => one.key),
+      configs.map((one) => one.key),
       ...(verifier === undefined ? [] : [verifier]),
       ...[...others.values()].map((other) => resolve(other.file.path)),
     ]);
-    const strategies = contenders.map((one) => listed(onModel(one, billsEachRequest, held)));
+    const strategies = configs.map((one) => listed(onModel(one, billsEachRequest, held)));
     const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
-    return { recorded, contenders, others, table: new Tabulation(cell) };
+    return { recorded, configs, others, table: new Tabulation(cell) };
   });
   const evaluation: Evaluation = {
     cells: jobs.map(({ table }) => table.cell),
@@ -138,21 +138,21 @@ export async function runReplay(
   };
 
   const replayAll = async (folder?: RunFolder): Promise<Summary> => {
-    const memory = folder?.memory ?? new ResultCache();
+    const cache = folder?.cache ?? new ResultCache();
     const counter = new Counter(
       evaluation.cells.reduce((sum, { ids }) => sum + ids.length, 0),
       options.onEvent,
     );
     await folder?.begin(evaluation);
-    for (const { recorded, contenders, others, table } of jobs) {
+    for (const { recorded, configs, others, table } of jobs) {
       await concurrently(table.cell.ids, 1, signal, async (id) => {
-        const { pool, question, marks, replayer } = questionIn(recorded, id, options, { marker, memory });
+        const { pool, question, marks, replayer } = questionIn(recorded, id, options, { grader, cache });
         const replayerOf = ([name, other]: [string, Recorded]): [string, Replayer] => [
           name,
-          questionIn(other, id, options, { marker, memory }).replayer(shuffles, { prices: pricesOf(other.model) }),
+          questionIn(other, id, options, { grader, cache }).replayer(shuffles, { prices: pricesOf(other.model) }),
         ];
         const measured = await measureQuestion({
-          ...{ key: table.cell.key, question, contenders, marks, timing: pool.timing, prices: table.cell.prices },
+          ...{ key: table.cell.key, question, configs, marks, timing: pool.timing, prices: table.cell.prices },
           ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
           replayer: async () => replayer(shuffles, { others: new Map([...others].map(replayerOf)) }),
         });
@@ -172,6 +172,6 @@ export async function runReplay(
     return await (out === undefined ? replayAll() : withRunFolder(out, { replay: true }, signal, replayAll));
   } finally {
     for (const { file } of pools) file.close();
-    await marker.close();
+    await grader.close();
   }
 }

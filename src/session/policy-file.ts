@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { BOOLEAN, between, type Rule, wholeNumber } from "../options/rules.js";
 import { refuseNewerFormat } from "../storage/format-version.js";
 import {
-  CLUES,
+  CONFIDENCE_FEATURES,
   MAX_COEFFICIENT,
   POLICY_SIGNALS,
   type Policy,
@@ -46,7 +46,7 @@ const RULES: Record<Exclude<keyof Policy, symbol>, FieldCheck> = {
   samples: by(wholeNumber(1, MAX_SAMPLES)),
   weights: coefficients(POLICY_SIGNALS),
   readsLayers: by(BOOLEAN),
-  confidence: coefficients(CLUES),
+  confidence: coefficients(CONFIDENCE_FEATURES),
   usual: [
     z.strictObject({ tokens: by(between(1, 1e8))[0], selfCertainty: by(between(-1e6, 1e6))[0] }),
     "an object with tokens, at least 1, and selfCertainty",

@@ -1,7 +1,7 @@
 /** Whether a policy was tuned on the model and the task in hand. */
 import type { AnswerFormat } from "../answers/answer-type.js";
 import type { Prompt } from "../runtime/prompt.js";
-import { DEFAULT_POLICY, type Fit, type Policy, TUNED_ON } from "../strategies/auto/policy.js";
+import { DEFAULT_POLICY, type Policy, type PolicyFit, TUNED_ON } from "../strategies/auto/policy.js";
 import { InputError } from "../support/errors.js";
 import { isObject } from "../support/json-value.js";
 import { quote } from "../support/suggest.js";
@@ -48,7 +48,7 @@ export function taskNameOf(
 }
 
 export interface Fitting {
-  fit: Fit;
+  fit: PolicyFit;
   warning?: string;
 }
 

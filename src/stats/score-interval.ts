@@ -5,9 +5,9 @@ const Z = 1.959964;
 
 /** Wilson's interval for a share of `count` trials. */
 export function shareInterval(share: number, count: number): Interval {
-  const pull = Z ** 2 / count;
-  const middle = (share + pull / 2) / (1 + pull);
-  const half = Math.sqrt(Math.max(0, pull * share * (1 - share)) + pull ** 2 / 4) / (1 + pull);
+  const shrinkage = Z ** 2 / count;
+  const middle = (share + shrinkage / 2) / (1 + shrinkage);
+  const half = Math.sqrt(Math.max(0, shrinkage * share * (1 - share)) + shrinkage ** 2 / 4) / (1 + shrinkage);
   return { value: share, low: share <= 0 ? 0 : middle - half, high: share >= 1 ? 1 : middle + half };
 }
 

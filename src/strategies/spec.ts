@@ -5,7 +5,7 @@ import type { Ability } from "../runtime/model.js";
 import type { Outcome } from "../runtime/result.js";
 import { badOption, InputError } from "../support/errors.js";
 import { quote, suggestion } from "../support/suggest.js";
-import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Fit, type Policy } from "./auto/policy.js";
+import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Policy, type PolicyFit } from "./auto/policy.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import type { Needs } from "./needs.js";
 import { STRATEGIES } from "./registry.js";
@@ -14,7 +14,7 @@ import { STRATEGIES } from "./registry.js";
 export interface ModelContext {
   /** Each sample is billed its prompt again. */
   isRemote: boolean;
-  fit: Fit;
+  fit: PolicyFit;
 }
 
 export interface ChosenStrategy {

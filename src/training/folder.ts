@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { MEMORY } from "../eval/store/run-folder.js";
+import { RESULT_CACHE_FILE } from "../eval/store/run-folder.js";
 import { refuseNewerFormat } from "../storage/format-version.js";
 import { cannotWrite } from "../storage/journal.js";
 import { ResultCache } from "../storage/result-cache.js";
@@ -68,7 +68,7 @@ export async function withTrainingFolder<Value>(
   };
   return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
     await checkOrWriteHeader(path, write);
-    const resultCache = await ResultCache.open(join(path, MEMORY));
+    const resultCache = await ResultCache.open(join(path, RESULT_CACHE_FILE));
     try {
       return await work({ resultCache, write, removeCurves: () => removeCurves(path) });
     } finally {

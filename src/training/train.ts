@@ -146,10 +146,10 @@ async function trainIn(
     if (!evaluator && options.compare) throw nothingToCompare();
     if (!evaluator && (options.test || options.holdout > 0)) warnings.push(`The probe is untested. ${TEST_NEEDS}`);
 
-    const bench = { options, context, pool, length: scaler.length, evaluator };
+    const setup = { options, context, pool, length: scaler.length, evaluator };
     const solutions = pool.examples.length;
     const { selection } = labelPlanOf(labeller, options, solutions);
-    const run = await runTraining(bench, labeller, selection, options.seed, watchForLabels(labeller));
+    const run = await runTraining(setup, labeller, selection, options.seed, watchForLabels(labeller));
     const { acquired } = run.labelBudget;
     checkLearnable(acquired, labeller, solutions);
 
@@ -165,7 +165,7 @@ async function trainIn(
     const about = { backbone: backbone.model, data: train.name, test: name, testRows: heldOut.examples.length };
     const curves =
       options.compare && evaluator
-        ? await saveCurves(folder, { ...about, metric: evaluator.metric, curves: await compare(bench, labellers, run) })
+        ? await saveCurves(folder, { ...about, metric: evaluator.metric, curves: await compare(setup, labellers, run) })
         : null;
     return {
       ...{ ...files, backbone, target, labeller: spec, selection, curves, solutions, leftOut },

@@ -75,15 +75,20 @@ function strategyFor({ question, format }: Question, session: Session, usual: st
 }
 
 /** Runs a row with each of its models behind the row's store of samples. */
-function runRow(row: Question, strategy: ChosenStrategy, subject: ModelUnderTest, store: SampleStore): Promise<Result> {
-  const { sharedBudget } = subject.session;
+function runRow(
+  row: Question,
+  strategy: ChosenStrategy,
+  underTest: ModelUnderTest,
+  store: SampleStore,
+): Promise<Result> {
+  const { sharedBudget } = underTest.session;
   const wrap = (open: OpenModel): OpenModel => {
     const refund = (generatedTokens: number): void => {
-      if (sharedBudget) sharedBudget.spent -= costOf(open.prices ?? subject.prices, { generatedTokens });
+      if (sharedBudget) sharedBudget.spent -= costOf(open.prices ?? underTest.prices, { generatedTokens });
     };
     return { ...open, model: resumableModel(open.model, { store, identity: open.identity, refund }) };
   };
-  return subject.run(pick(row, ["id", "question", "format", "code"]), strategy, { wrap });
+  return underTest.run(pick(row, ["id", "question", "format", "code"]), strategy, { wrap });
 }
 
 async function answerAll(
@@ -93,11 +98,11 @@ async function answerAll(
   progress: ProgressFile,
 ): Promise<BatchResult> {
   // A file is finished by the default that it was begun with, so that its confidences are of one kind.
-  const usual = await progress.memory.once(["usual strategy"], z.string(), async () => DEFAULT_STRATEGY);
+  const usual = await progress.cache.once(["usual strategy"], z.string(), async () => DEFAULT_STRATEGY);
   await progress.holdTo(await settingsOf(options, session, usual));
   const counter = new Counter(rows.length, options.onEvent as EvaluateOptions["onEvent"]);
-  const subject = new ModelUnderTest(options.model, session, progress.memory, { onToken: counter.token });
-  await subject.checkSame();
+  const underTest = new ModelUnderTest(options.model, session, progress.cache, { onToken: counter.token });
+  await underTest.checkSame();
   const queue = new RowQueue(session.sharedBudget);
   const folder = samplesFolderOf(options.out);
   const warned = new Set(rows.some((row) => progress.isFromVersion1(row)) ? [KEPT_ANSWERS] : []);
@@ -107,7 +112,7 @@ async function answerAll(
     try {
       const result = await queue.run(async () => {
         store = await SampleStore.open(join(folder, `${rowKey(row)}.jsonl`));
-        return runRow(row, strategyFor(row, session, usual), subject, store);
+        return runRow(row, strategyFor(row, session, usual), underTest, store);
       });
       for (const warning of result.warnings) warned.add(warning);
       const answer = answeredBy(result);
@@ -137,7 +142,7 @@ async function answerAll(
   } finally {
     // It stays while an unfinished row has samples in it.
     await rmdir(folder).catch(() => {});
-    await subject.close();
+    await underTest.close();
   }
   return { outcomes, warnings: [...warned] };
 }

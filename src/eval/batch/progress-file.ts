@@ -49,25 +49,25 @@ function refusal(problem: string): InputError {
 }
 
 /** Version 1 keyed a row by its answer format too, which was a guess that may now come out otherwise. */
-function version1Answer(memory: ResultCache, { id, question, format }: Question): Answered | undefined {
+function version1Answer(cache: ResultCache, { id, question, format }: Question): Answered | undefined {
   const formats = [format && omit(format, ["guessed"]), ...possibleGuesses(question)];
-  return formats.map((format) => memory.recall(["row", { id, question, format }], answered)).find(Boolean);
+  return formats.map((format) => cache.recall(["row", { id, question, format }], answered)).find(Boolean);
 }
 
-function answerIn(memory: ResultCache, row: Question): Answered | undefined {
-  return memory.recall(["row", rowKey(row)], answered) ?? version1Answer(memory, row);
+function answerIn(cache: ResultCache, row: Question): Answered | undefined {
+  return cache.recall(["row", rowKey(row)], answered) ?? version1Answer(cache, row);
 }
 
 /** The keys of the answered rows in this output, or undefined if it is not as it was written. */
 function rowsIn(
   found: Buffer,
-  memory: ResultCache,
+  cache: ResultCache,
   rows: readonly Question[],
   options: ProgressOptions,
 ): string[] | undefined {
-  const noted = found.length === 0 ? [] : memory.recall(outputKey(found), rowKeys);
-  if (noted || memory.recall(HEADER, header)) return noted;
-  const answerOf = (row: Question): Answered | undefined => answerIn(memory, row);
+  const noted = found.length === 0 ? [] : cache.recall(outputKey(found), rowKeys);
+  if (noted || cache.recall(HEADER, header)) return noted;
+  const answerOf = (row: Question): Answered | undefined => answerIn(cache, row);
   return options.isVersion1Output(found.toString(), answerOf) ? rows.filter(answerOf).map(rowKey) : undefined;
 }
 
@@ -81,7 +81,7 @@ function checkNothingLost(held: readonly string[] | undefined, rows: readonly Qu
 
 export class ProgressFile {
   private constructor(
-    readonly memory: ResultCache,
+    readonly cache: ResultCache,
     private readonly out: string,
     /** The output as this run found it. */
     private readonly found: Buffer | undefined,
@@ -98,46 +98,46 @@ export class ProgressFile {
         `${out} exists and is not from ask --input. Move it, or choose another --out.`,
       );
     }
-    let memory = await ResultCache.open(path);
-    const format = memory.recall(HEADER, header);
+    let cache = await ResultCache.open(path);
+    const format = cache.recall(HEADER, header);
     refuseNewerFormat(path, format, PROGRESS_VERSION);
-    const held = found && rowsIn(found, memory, rows, options);
+    const held = found && rowsIn(found, cache, rows, options);
     if (found && !overwrite) checkNothingLost(held, rows, out);
 
     // Removing the output is how one starts over. A run that answered nothing, as after a slip in --model, binds nothing.
-    const startsOver = !found && !overwrite && (!format || memory.recall(WRITTEN, z.boolean()));
+    const startsOver = !found && !overwrite && (!format || cache.recall(WRITTEN, z.boolean()));
     if (startsOver) await rm(samplesFolderOf(out), { recursive: true, force: true });
-    if (startsOver || !memory.holdsAny(answered)) {
+    if (startsOver || !cache.holdsAny(answered)) {
       await rm(path, { force: true });
-      memory = await ResultCache.open(path);
+      cache = await ResultCache.open(path);
     }
-    if (found && held) await memory.once(outputKey(found), rowKeys, async () => held);
-    if (found) await memory.once(WRITTEN, z.boolean(), async () => true);
-    await memory.once(HEADER, header, async () => ({ version: PROGRESS_VERSION }));
-    return new ProgressFile(memory, out, found);
+    if (found && held) await cache.once(outputKey(found), rowKeys, async () => held);
+    if (found) await cache.once(WRITTEN, z.boolean(), async () => true);
+    await cache.once(HEADER, header, async () => ({ version: PROGRESS_VERSION }));
+    return new ProgressFile(cache, out, found);
   }
 
   /** Refuses other settings than those that the stored answers were made with. */
   async holdTo(settings: Settings): Promise<void> {
-    const stored = await this.memory.once(["settings"], z.record(z.string(), z.unknown()), async () => settings);
+    const stored = await this.cache.once(["settings"], z.record(z.string(), z.unknown()), async () => settings);
     refuseChanges(omit(stored, ["version"]), settings, this.found ? this.out : `${this.out}.progress`);
   }
 
   answerOf(row: Question): Answered | undefined {
-    return answerIn(this.memory, row);
+    return answerIn(this.cache, row);
   }
 
   isFromVersion1(row: Question): boolean {
-    return !this.memory.recall(["row", rowKey(row)], answered) && version1Answer(this.memory, row) !== undefined;
+    return !this.cache.recall(["row", rowKey(row)], answered) && version1Answer(this.cache, row) !== undefined;
   }
 
   async store(row: Question, answer: Answered): Promise<void> {
-    await this.memory.once(["row", rowKey(row)], answered, async () => answer);
+    await this.cache.once(["row", rowKey(row)], answered, async () => answer);
   }
 
   /** Replaces the output with `content`, which holds `rows`, unless someone has changed it during the run. */
   async replaceOutput(content: Buffer, rows: readonly Question[]): Promise<void> {
-    const { memory, out, found } = this;
+    const { cache, out, found } = this;
     const checkUnchanged = async (): Promise<void> => {
       const now = await readOutput(out);
       if (!now || found?.equals(now)) return;
@@ -145,14 +145,14 @@ export class ProgressFile {
       throw new InputError("bad-option", `${out} was changed during the run, and is left as it is. ${fix}`);
     };
     // Noted first, so that a crash leaves no output that the next run would not know.
-    await memory.once(outputKey(content), rowKeys, async () => rows.filter((row) => this.answerOf(row)).map(rowKey));
+    await cache.once(outputKey(content), rowKeys, async () => rows.filter((row) => this.answerOf(row)).map(rowKey));
     await writeAtomically(out, content, checkUnchanged).catch((cause: unknown) => {
       throw cause instanceof ThinkfoldError ? cause : cannotWrite(out, cause);
     });
-    await memory.once(WRITTEN, z.boolean(), async () => true);
+    await cache.once(WRITTEN, z.boolean(), async () => true);
   }
 
   close(): void {
-    this.memory.close();
+    this.cache.close();
   }
 }

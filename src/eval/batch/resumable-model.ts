@@ -24,43 +24,43 @@ interface Generation {
   stored: StoredReply | undefined;
 }
 
-class ResumableTrack implements Sequence {
+class ResumableSequence implements Sequence {
   private generation: Generation | undefined;
   /** Worth storing only if the strategy goes on from it. Otherwise it was cancelled. */
   private halted: { key: string; reply: StoredReply } | undefined;
 
   constructor(
     private readonly connection: ResumableConnection,
-    private readonly track: Sequence,
+    private readonly sequence: Sequence,
     private readonly promptKey: string,
     private written = "",
   ) {}
 
   get thought(): Sequence["thought"] {
-    return this.track.thought;
+    return this.sequence.thought;
   }
 
   get read(): readonly number[] {
-    return this.track.read;
+    return this.sequence.read;
   }
 
   get isPromptUnsure(): boolean {
-    return this.track.isPromptUnsure ?? false;
+    return this.sequence.isPromptUnsure ?? false;
   }
 
   promptBound(): number {
-    return this.track.promptBound();
+    return this.sequence.promptBound();
   }
 
   withoutCalls(reply: string): string {
-    return this.track.withoutCalls?.(reply) ?? reply;
+    return this.sequence.withoutCalls?.(reply) ?? reply;
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
     const { connection } = this;
     // A probe's hidden states are too large to store.
     if (request.measures?.layers) {
-      this.track.generate(request, listener);
+      this.sequence.generate(request, listener);
       return;
     }
     this.storeHalted();
@@ -73,7 +73,7 @@ class ResumableTrack implements Sequence {
       connection.replaying.add(this);
       return;
     }
-    this.track.generate(request, {
+    this.sequence.generate(request, {
       token(text, signals, id, extras) {
         generation.tokens.push({ text, signals, id, alternatives: extras?.alternatives });
         listener.token(text, signals, id, extras);
@@ -113,7 +113,7 @@ class ResumableTrack implements Sequence {
 
   halt(): number {
     const { generation } = this;
-    if (!generation) return this.track.halt();
+    if (!generation) return this.sequence.halt();
     const { key, maxTokens, tokens, stored } = generation;
     this.finish();
     if (stored) {
@@ -121,7 +121,7 @@ class ResumableTrack implements Sequence {
       this.connection.resumption.refund(count);
       return count - tokens.length;
     }
-    const unseen = this.track.halt();
+    const unseen = this.sequence.halt();
     const ending = { finish: "length" as const, tokens: tokens.length + unseen };
     this.halted = { key, reply: { maxTokens, tokens, ending, halted: true } };
     return unseen;
@@ -130,17 +130,17 @@ class ResumableTrack implements Sequence {
   append(text: string): void {
     this.storeHalted();
     this.written += text;
-    this.track.append(text);
+    this.sequence.append(text);
   }
 
   fork(): Sequence {
     this.storeHalted();
-    return new ResumableTrack(this.connection, this.track.fork(), this.promptKey, this.written);
+    return new ResumableSequence(this.connection, this.sequence.fork(), this.promptKey, this.written);
   }
 
   release(): void {
     this.connection.replaying.delete(this);
-    this.track.release();
+    this.sequence.release();
   }
 
   private finish(textLength?: number): void {
@@ -150,7 +150,7 @@ class ResumableTrack implements Sequence {
     this.generation = undefined;
     this.written += text;
     // The model has not seen a stored reply, and must if the strategy goes on from it.
-    if (this.connection.replaying.delete(this)) this.track.append(text);
+    if (this.connection.replaying.delete(this)) this.sequence.append(text);
   }
 
   private storeHalted(): void {
@@ -160,7 +160,7 @@ class ResumableTrack implements Sequence {
 }
 
 class ResumableConnection implements Connection {
-  readonly replaying = new Set<ResumableTrack>();
+  readonly replaying = new Set<ResumableSequence>();
   private failure: { reason: unknown } | undefined;
 
   constructor(
@@ -183,7 +183,7 @@ class ResumableConnection implements Connection {
   open(prompt: Prompt): Sequence {
     const { name, parameters, weightBytes } = this.traits;
     const key = digest([this.resumption.identity, name, parameters, weightBytes, prompt]);
-    return new ResumableTrack(this, this.connection.open(prompt), key);
+    return new ResumableSequence(this, this.connection.open(prompt), key);
   }
 
   /** It is called inside the model's step, which other rows share, so a full disk is reported after that. */
@@ -197,7 +197,7 @@ class ResumableConnection implements Connection {
 
   async advance(): Promise<void> {
     if (this.replaying.size === 0) await this.connection.advance();
-    else for (const track of this.replaying) track.replay();
+    else for (const sequence of this.replaying) sequence.replay();
     if (this.failure) throw this.failure.reason;
   }
 

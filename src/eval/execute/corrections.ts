@@ -39,34 +39,32 @@ export class Corrections {
   }
 
   /**
-   * For each dataset, the contenders that have their tools on most of its questions. One that has them on no dataset
+   * For each dataset, the strategies that have their tools on most of its questions. One that has them on no dataset
    * is refused.
    */
   suited(
-    contenders: readonly StrategyConfig[],
+    configs: readonly StrategyConfig[],
     datasets: readonly Dataset[],
   ): { lists: StrategyConfig[][]; notes: string[] } {
     const lists = datasets.map((): StrategyConfig[] => []);
     const notes: string[] = [];
-    for (const contender of contenders) {
+    for (const config of configs) {
       const lacks = datasets.map(({ questions }) => {
-        const all = contender.chosen.drafter
-          ? questions.flatMap((one) => this.missingTool(contender.chosen, one) ?? [])
-          : [];
+        const all = config.chosen.drafter ? questions.flatMap((one) => this.missingTool(config.chosen, one) ?? []) : [];
         return 2 * all.length > questions.length ? all[0] : undefined;
       });
       const [lack] = lacks.filter(Boolean);
-      if (lacks.every(Boolean)) throw new InputError("bad-option", `${lack} Or leave ${contender.strategy} out.`);
-      for (const [index, list] of lists.entries()) if (!lacks[index]) list.push(contender);
+      if (lacks.every(Boolean)) throw new InputError("bad-option", `${lack} Or leave ${config.strategy} out.`);
+      for (const [index, list] of lists.entries()) if (!lacks[index]) list.push(config);
       const skipped = datasets.filter((_, index) => lacks[index]).map(({ name }) => name);
-      if (lack) notes.push(`${contender.strategy} was skipped on ${skipped.join(", ")}: ${lack}`);
+      if (lack) notes.push(`${config.strategy} was skipped on ${skipped.join(", ")}: ${lack}`);
     }
     return { lists, notes };
   }
 
   /** Refuses now, before any token is spent, a sandbox that does not work. */
-  async tryTools(contenders: readonly StrategyConfig[], questions: readonly PosedQuestion[]): Promise<void> {
-    for (const { chosen } of contenders.filter(({ chosen }) => chosen.drafter)) {
+  async tryTools(configs: readonly StrategyConfig[], questions: readonly PosedQuestion[]): Promise<void> {
+    for (const { chosen } of configs.filter(({ chosen }) => chosen.drafter)) {
       const asked = questions.find((one) => !this.missingTool(chosen, one));
       if (asked) await toolsFor(this.asking(chosen, asked));
     }

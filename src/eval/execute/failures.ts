@@ -1,7 +1,7 @@
 import { type ErrorCode, messageOf, oneLine, ThinkfoldError, UpstreamError } from "../../support/errors.js";
 
 /** These befall one question, or pass. Anything else would befall every question, so it ends the command. */
-const PASSING: readonly ErrorCode[] = [
+const TEMPORARY_CODES: readonly ErrorCode[] = [
   "engine-died",
   "engine-failed",
   "prompt-too-long",
@@ -23,7 +23,7 @@ export function isTemporary(error: unknown): boolean {
   if (!(error instanceof ThinkfoldError)) return false;
   // A verifier's server refuses a wrong key for every question too.
   if (error.cause instanceof UpstreamError && !isOutage(error.cause)) return false;
-  return isOutage(error) || PASSING.includes(error.code);
+  return isOutage(error) || TEMPORARY_CODES.includes(error.code);
 }
 
 export interface Failure {

@@ -40,7 +40,7 @@ export class Marks {
   constructor(
     private readonly scorer: Scorer,
     private readonly question: Question,
-    private readonly memory: ResultCache,
+    private readonly cache: ResultCache,
   ) {}
 
   async learn(all: readonly GradedReply[]): Promise<void> {
@@ -63,7 +63,7 @@ export class Marks {
     const { scorer, question } = this;
     const work = async (): Promise<number> => scorer.score({ answer: answer as string, text }, question);
     return scorer.costly
-      ? this.memory.once(["score", scorer.id, withoutGuess(question), key], z.number(), work)
+      ? this.cache.once(["score", scorer.id, withoutGuess(question), key], z.number(), work)
       : work();
   }
 }
@@ -109,7 +109,7 @@ export class Grader {
   }
 
   /** Code votes by what it does on the prompt's visible examples. The hidden tests are not in `PosedQuestion`. */
-  keysFor({ code }: PosedQuestion, memory: ResultCache): Partial<Task> {
+  keysFor({ code }: PosedQuestion, cache: ResultCache): Partial<Task> {
     if (!code) return {};
     const keys = new Map<string, string | null>();
     return {
@@ -118,7 +118,7 @@ export class Grader {
         const observe = async (): Promise<string | null> =>
           behaviourKey(await this.openSandbox(), code, answer, this.options.signal);
         if (!keys.has(answer))
-          keys.set(answer, await memory.once(["behaviour", code, answer], z.nullable(z.string()), observe));
+          keys.set(answer, await cache.once(["behaviour", code, answer], z.nullable(z.string()), observe));
         return keys.get(answer) !== null;
       },
     };

@@ -50,9 +50,9 @@ export class LiveRuns {
   worked = false;
 
   constructor(
-    private readonly subject: ModelUnderTest,
+    private readonly underTest: ModelUnderTest,
     private readonly asked: PosedQuestion,
-    private readonly memory: ResultCache,
+    private readonly cache: ResultCache,
     private readonly corrections: Corrections,
     private readonly options: { task: Task; keys: Partial<Task>; voting: readonly string[]; rank: number },
   ) {}
@@ -63,18 +63,18 @@ export class LiveRuns {
   }
 
   private stored(strategy: ChosenStrategy, keyFor: KeyFor, work: () => Promise<LiveRun>): Promise<LiveRun> {
-    const { verifier, named } = this.subject;
+    const { verifier, named } = this.underTest;
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
     const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
     const partsFor = (one: ChosenStrategy, asked: PosedQuestion): unknown[] => [
       ...["live", named.name, keyFor(one), withoutGuess(asked)],
-      ...[...verified, ...voting, ...otherModelsKey(strategy, this.subject.session)],
+      ...[...verified, ...voting, ...otherModelsKey(strategy, this.underTest.session)],
     ];
     const parts = partsFor(strategy, this.asked);
     const usable = this.recalled(strategy, partsFor);
     if (usable) return Promise.resolve(usable);
-    this.memory.forget(parts);
-    return this.memory.once(parts, liveRun, async () => {
+    this.cache.forget(parts);
+    return this.cache.once(parts, liveRun, async () => {
       this.worked = true;
       return { ...(await work()), rules: ANSWER_RULES };
     });
@@ -85,12 +85,12 @@ export class LiveRuns {
     strategy: ChosenStrategy,
     partsFor: (strategy: ChosenStrategy, asked: PosedQuestion) => unknown[],
   ): LiveRun | undefined {
-    const { asked, memory } = this;
+    const { asked, cache } = this;
     const first = withFirstPolicy(strategy);
     const guesses = asked.format?.guessed ? possibleGuesses(asked.question) : [];
     for (const format of [asked.format, ...guesses]) {
       for (const one of first ? [strategy, first] : [strategy]) {
-        const found = memory.recall(partsFor(one, { ...asked, format }), liveRun);
+        const found = cache.recall(partsFor(one, { ...asked, format }), liveRun);
         const run = found && this.underTodaysRules(found, one === first);
         if (run) return format === asked.format ? run : { ...run, warnings: [...run.warnings, KEPT_TYPE] };
       }
@@ -104,7 +104,7 @@ export class LiveRuns {
     if (run.rules === ANSWER_RULES) return checksByCode(task) ? rereadRun(task, run, false) : run;
     // The first release took a server's empty replies for samples, of one token each.
     const isEmpty = run.answer === null && run.text === "" && run.tokens <= run.candidates.length;
-    if (isEmpty && this.subject.isRemote) return undefined;
+    if (isEmpty && this.underTest.isRemote) return undefined;
     const reread = rereadRun(task, run, this.asked.code === undefined);
     if (reread && !hadFirstPolicy) return reread;
     // It called every confidence of auto's calibrated.
@@ -115,13 +115,13 @@ export class LiveRuns {
   private whole(strategy: ChosenStrategy, keyFor: KeyFor, keys = this.options.keys): Promise<LiveRun> {
     return this.stored(strategy, keyFor, async () => {
       const options = { rank: this.options.rank, keys, width: widthOf(strategy) };
-      const { usage, seconds, ...outcome } = await this.subject.run(this.asked, strategy, options);
-      return liveRunOf(outcome, usage, seconds, this.subject.prices);
+      const { usage, seconds, ...outcome } = await this.underTest.run(this.asked, strategy, options);
+      return liveRunOf(outcome, usage, seconds, this.underTest.prices);
     });
   }
 
   private async corrected(strategy: ChosenStrategy): Promise<LiveRun> {
-    const { subject, asked, corrections } = this;
+    const { underTest, asked, corrections } = this;
     // The keys run the code, which would hand a tool's verdict to the methods that have none. Only a vote needs them.
     if (strategy.definition?.family === "baseline") return this.whole(strategy, (one) => [DRAFT, keyOf(one)], {});
     if (!strategy.drafter) return this.whole(strategy, keyOf);
@@ -132,14 +132,14 @@ export class LiveRuns {
     const identity = corrections.identityOf(strategy, asked);
     const keyFor: KeyFor = (one) => [keyOf(one), identity];
     return this.stored(strategy, keyFor, async () => {
-      const cost = draft.paid?.cost ?? costOf(subject.prices, tokenUsageOf(draft));
-      const { usage, seconds, ...outcome } = await subject.run(asked, strategy, {
+      const cost = draft.paid?.cost ?? costOf(underTest.prices, tokenUsageOf(draft));
+      const { usage, seconds, ...outcome } = await underTest.run(asked, strategy, {
         rank: this.options.rank,
-        draft: { outcome: asDraft(draft, subject.named.name), tokens: draft.tokens, seconds: draft.seconds, cost },
+        draft: { outcome: asDraft(draft, underTest.named.name), tokens: draft.tokens, seconds: draft.seconds, cost },
       });
       if (outcome.trace?.at(-1)?.ending === "failed") throw new UpstreamError(502, outcome.warnings.join(" "));
-      const own = liveRunOf(outcome, usage, seconds, subject.prices);
-      const paid = (own.paid ?? draft.paid) && { cost: cost + (usage.cost ?? 0), prices: subject.prices };
+      const own = liveRunOf(outcome, usage, seconds, underTest.prices);
+      const paid = (own.paid ?? draft.paid) && { cost: cost + (usage.cost ?? 0), prices: underTest.prices };
       const bill = Object.fromEntries(BILLED.map((name) => [name, draft[name] + own[name]]));
       return { ...own, ...bill, paid, estimated: own.estimated || draft.estimated, rounds: outcome.trace };
     });

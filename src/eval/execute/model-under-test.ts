@@ -57,7 +57,7 @@ export class ModelUnderTest {
   constructor(
     readonly named: NamedModel,
     readonly session: SharedSession,
-    private readonly memory: ResultCache,
+    private readonly cache: ResultCache,
     private readonly settings: TestSettings = {},
   ) {}
 
@@ -94,7 +94,7 @@ export class ModelUnderTest {
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */
   async checkSame(): Promise<void> {
     // A name is tied to its model only once that has loaded, so that a slip in a path can be mended.
-    if (isNamedIn(this.memory, this.named.name)) await holdToNaming(this.memory, this.named);
+    if (isNamedIn(this.cache, this.named.name)) await holdToNaming(this.cache, this.named);
   }
 
   async close(): Promise<void> {
@@ -143,14 +143,14 @@ export class ModelUnderTest {
   }
 
   private async load(): Promise<OpenModel> {
-    const { named, session, settings, memory } = this;
+    const { named, session, settings, cache } = this;
     const { traits, close, ...model } = await loadNamed(named, session);
     this.unload = close;
     this.traits = traits;
     checkAbilities(settings.abilities ?? [], traits);
     fitToModel(settings.policy, [traits.name, named.name]);
-    await holdToNaming(memory, named);
-    await holdToMaking(memory, { ...session, generator: model }, traits);
+    await holdToNaming(cache, named);
+    await holdToMaking(cache, { ...session, generator: model }, traits);
     return model;
   }
 }

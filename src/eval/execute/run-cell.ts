@@ -30,14 +30,14 @@ import type { Counter } from "./progress.js";
 export interface CellJob {
   table: Tabulation;
   questions: readonly Question[];
-  contenders: readonly StrategyConfig[];
+  configs: readonly StrategyConfig[];
   scorer: Scorer;
 }
 
 export interface CellContext {
   folder: RunFolder;
-  subject: ModelUnderTest;
-  marker: Grader;
+  underTest: ModelUnderTest;
+  grader: Grader;
   corrections: Corrections;
   counter: Counter;
   schema: AnswerSchema | undefined;
@@ -59,19 +59,19 @@ async function runQuestion(
   job: CellJob,
   context: CellContext,
 ): Promise<void> {
-  const { folder, subject, marker, counter, schema, fields, voting, seed, shuffles } = context;
-  const { table, contenders } = job;
+  const { folder, underTest, grader, counter, schema, fields, voting, seed, shuffles } = context;
+  const { table, configs } = job;
   const { model, dataset, key } = table.cell;
   const pool = file.read(given.id);
   const question = asFirstAsked(given, pool, folder.path);
   const asked = askedOf(question);
   const format = question.format ?? guessAnswerFormat(question.question);
   const task = readingTask(question.question, format, schema, fields);
-  const keys = { ...(fields && pick(task, ["key", "decide"])), ...marker.keysFor(asked, folder.memory) };
-  const recorder = new Recorder(subject, asked, file, pool, rank);
-  const rater = new Rater(subject, asked, file, pool, rank);
-  const verifier = subject.verifier?.key;
-  const liveRuns = new LiveRuns(subject, asked, folder.memory, context.corrections, { task, keys, voting, rank });
+  const keys = { ...(fields && pick(task, ["key", "decide"])), ...grader.keysFor(asked, folder.cache) };
+  const recorder = new Recorder(underTest, asked, file, pool, rank);
+  const rater = new Rater(underTest, asked, file, pool, rank);
+  const verifier = underTest.verifier?.key;
+  const liveRuns = new LiveRuns(underTest, asked, folder.cache, context.corrections, { task, keys, voting, rank });
 
   const replayer = (): Promise<Replayer> => {
     const isKnown =
@@ -86,19 +86,19 @@ async function runQuestion(
       };
       file.append(pool, { model, dataset, ...asked, schema: schema?.json, ...stored } as Partial<PoolLine>);
     }
-    const filling = { pool, recorder, rater, contenders, isRemote: subject.isRemote };
+    const filling = { pool, recorder, rater, configs, isRemote: underTest.isRemote };
     return replayerFor(filling, { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier });
   };
-  const marks = new Marks(job.scorer, question, folder.memory);
+  const marks = new Marks(job.scorer, question, folder.cache);
   const trial = {
     key,
     question,
-    contenders,
+    configs,
     marks,
     timing: pool.timing,
-    prices: subject.prices,
+    prices: underTest.prices,
     replayer,
-    live: (contender: StrategyConfig) => liveRuns.of(contender),
+    live: (config: StrategyConfig) => liveRuns.of(config),
     cutsAreCostly: true,
     show: true,
   };
@@ -120,14 +120,14 @@ export async function checkQuestions({ table, questions }: CellJob, folder: RunF
 }
 
 export async function runCell(job: CellJob, context: CellContext): Promise<void> {
-  const { folder, subject, concurrency, signal } = context;
+  const { folder, underTest, concurrency, signal } = context;
   const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
   try {
-    // Enough questions for the narrowest run to fill a batch. The subject's gate holds the wider ones back.
-    const poolSize = Math.max(...job.contenders.map(({ draws }) => draws));
-    const narrowest = Math.min(...job.contenders.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
-    const rereads = !subject.isRemote && job.contenders.some(({ family }) => family === "correction");
-    const fitting = rereads ? fittingCache(job.questions, subject.session.cacheTokens) : Number.POSITIVE_INFINITY;
+    // Enough questions for the narrowest run to fill a batch. The sample queue holds the wider ones back.
+    const poolSize = Math.max(...job.configs.map(({ draws }) => draws));
+    const narrowest = Math.min(...job.configs.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
+    const rereads = !underTest.isRemote && job.configs.some(({ family }) => family === "correction");
+    const fitting = rereads ? fittingCache(job.questions, underTest.session.cacheTokens) : Number.POSITIVE_INFINITY;
     await concurrently(
       job.questions,
       concurrency ?? Math.min(fitting, defaultConcurrency(narrowest)),

@@ -28,7 +28,7 @@ const SIGNALS: Record<string, (sample: Sample) => number | undefined> = {
   "shortness whole": ({ tokens }) => -tokens,
 };
 
-/** `withVotes` is for a lineup that has a method to set a plain vote beside. */
+/** `withVotes` also works out the plain votes that a selective strategy is compared with. */
 export async function poolFigures(
   replayer: Replayer,
   marks: number[],

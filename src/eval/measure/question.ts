@@ -14,13 +14,13 @@ import { type ReplayScoring, scoreLive, scoreReplayed } from "./score.js";
 export interface Trial {
   key: string;
   question: Question;
-  contenders: readonly StrategyConfig[];
+  configs: readonly StrategyConfig[];
   marks: Marks;
   timing: Pool["timing"];
   prices: Prices | undefined;
   /** Makes sure of the pool first. Not called when every strategy runs live. */
   replayer(): Promise<Replayer>;
-  live?(contender: StrategyConfig): Promise<LiveRun>;
+  live?(config: StrategyConfig): Promise<LiveRun>;
   /** Each cut costs a call to the model, so strategies that cut take the samples in one order only. */
   cutsAreCostly: boolean;
   show: boolean;
@@ -28,8 +28,8 @@ export interface Trial {
 
 /** Runs every strategy on one question. What fails is marked as failed, and the rest goes on. */
 export async function measureQuestion(trial: Trial): Promise<Measurement> {
-  const { key, question, contenders, marks, timing, prices, show } = trial;
-  const pooled = contenders.some(({ draws }) => draws > 0)
+  const { key, question, configs, marks, timing, prices, show } = trial;
+  const pooled = configs.some(({ draws }) => draws > 0)
     ? await attempt(async () => {
         const replayer = await trial.replayer();
         const made = [...replayer.samples, ...replayer.reserve];
@@ -38,8 +38,8 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
         const figures = await poolFigures(
           replayer,
           [...sampleMarks.values()].slice(0, replayer.samples.length),
-          contenders.some(({ selective }) => selective),
-          ratingsOf(contenders)[0],
+          configs.some(({ selective }) => selective),
+          ratingsOf(configs)[0],
         );
         const secondsPerToken = timing.tokens > 0 ? timing.seconds / timing.tokens : null;
         const scoring: ReplayScoring = { replayer, marks, sampleMarks, secondsPerToken, prices, show };
@@ -48,19 +48,19 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
     : undefined;
 
   const warnings = new Set<string>();
-  const measure = async (contender: StrategyConfig): Promise<Scored | Failure> => {
-    if (contender.draws === 0 || !pooled) {
-      if (!trial.live) throw needsLiveModel(`run ${contender.strategy}`);
-      const live = await trial.live(contender);
+  const measure = async (config: StrategyConfig): Promise<Scored | Failure> => {
+    if (config.draws === 0 || !pooled) {
+      if (!trial.live) throw needsLiveModel(`run ${config.strategy}`);
+      const live = await trial.live(config);
       for (const warning of live.warnings) warnings.add(warning);
-      return scoreLive(contender, live, marks, prices);
+      return scoreLive(config, live, marks, prices);
     }
     if (isFailure(pooled)) return pooled;
     const { recorded, orders } = pooled.scoring.replayer;
-    return scoreReplayed(contender, contender.cuts && trial.cutsAreCostly ? [recorded] : orders, pooled.scoring);
+    return scoreReplayed(config, config.cuts && trial.cutsAreCostly ? [recorded] : orders, pooled.scoring);
   };
   const outcomes: Measurement["outcomes"] = [];
-  for (const contender of contenders) outcomes.push(await attempt(() => measure(contender)));
+  for (const config of configs) outcomes.push(await attempt(() => measure(config)));
 
   const whole = pooled && !isFailure(pooled) ? pooled : undefined;
   return {

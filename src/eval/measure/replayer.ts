@@ -10,7 +10,7 @@ import { reasoningTokens, type Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
 import type { Prices } from "../../runtime/usage.js";
 import { fitOf, taskNameOf } from "../../session/policy-fit.js";
-import { DEEP_PREFIX } from "../../strategies/auto/observer.js";
+import { DEEP_THINKING_PREFIX_TOKENS } from "../../strategies/auto/signal-collector.js";
 import { DEFAULT_RATING, scoreOptionsOf } from "../../strategies/search/rating-options.js";
 import { verifierWeightOf, weightWarnings } from "../../strategies/search/verifier-weight.js";
 import { budgetOf, mostSamplesOn } from "../../strategies/spec.js";
@@ -68,7 +68,7 @@ function endsBefore(sample: Sample, { chosen }: StrategyConfig): boolean {
 
 /** A pool's own series may leave out the end-of-text token. */
 function hasDeepPrefix(sample: Sample): boolean {
-  return (sample.series.deep?.length ?? -1) >= Math.min(DEEP_PREFIX, reasoningTokens(sample) - 1);
+  return (sample.series.deep?.length ?? -1) >= Math.min(DEEP_THINKING_PREFIX_TOKENS, reasoningTokens(sample) - 1);
 }
 
 export class Replayer {
@@ -159,21 +159,21 @@ export class Replayer {
       : undefined;
   }
 
-  async run(contender: StrategyConfig, order: readonly Sample[]): Promise<Replayed> {
-    const most = this.mostOf(contender);
+  async run(config: StrategyConfig, order: readonly Sample[]): Promise<Replayed> {
+    const most = this.mostOf(config);
     if (most <= this.held || this.pool.shuffled !== undefined) {
-      const replayed = await this.replay(contender, this.upTo(most, order), order);
+      const replayed = await this.replay(config, this.upTo(most, order), order);
       if (replayed.drawn <= this.held) return replayed;
       if (this.settings.growthFailure) throw this.settings.growthFailure;
     }
     this.warnings.add(
-      `${contender.strategy} may take ${most} samples live, and was held to a smaller pool here, so its row can differ from a live run. eval makes all that it asks for.`,
+      `${config.strategy} may take ${most} samples live, and was held to a smaller pool here, so its row can differ from a live run. eval makes all that it asks for.`,
     );
-    return this.replay(contender, this.upTo(this.held, order), order);
+    return this.replay(config, this.upTo(this.held, order), order);
   }
 
   private async replay(
-    contender: StrategyConfig,
+    config: StrategyConfig,
     samples: readonly Sample[],
     order: readonly Sample[],
   ): Promise<Replayed> {
@@ -182,42 +182,42 @@ export class Replayer {
       const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
       throw new InputError(
         "unsupported",
-        `${contender.strategy} needs an answer after ${at} tokens, and none was recorded. ${fix}.`,
+        `${config.strategy} needs an answer after ${at} tokens, and none was recorded. ${fix}.`,
       );
     };
     const rating: Recording["rating"] = (sample, options) => {
       const found = this.ratingOf(sample, options);
       if (found) return found;
-      throw this.settings.verifierFailure ?? this.unrated(contender, sample);
+      throw this.settings.verifierFailure ?? this.unrated(config, sample);
     };
     const others = new Map<string, Recording>();
     for (const [name, other] of this.others) {
       // Each shuffle of this pool meets the same shuffle of the other.
       const theirs = other.orders[this.orders.indexOf(order as Sample[])] ?? other.recorded;
-      others.set(name, other.recording(contender, theirs, refuse));
+      others.set(name, other.recording(config, theirs, refuse));
     }
-    const recording = { ...this.recording(contender, samples, refuse), rating };
-    const replayed = await replayRun(recording, this.strategyOf(contender), others);
-    if (contender.cuts && contender.chosen.policy && this.offers.includes("verifier")) {
-      this.warnings.add(`${contender.strategy} used no verifier: a pool holds scores for whole samples only.`);
+    const recording = { ...this.recording(config, samples, refuse), rating };
+    const replayed = await replayRun(recording, this.strategyOf(config), others);
+    if (config.cuts && config.chosen.policy && this.offers.includes("verifier")) {
+      this.warnings.add(`${config.strategy} used no verifier: a pool holds scores for whole samples only.`);
     }
-    if (contender.cuts && samples.slice(0, contender.draws).some((sample) => endsBefore(sample, contender))) {
+    if (config.cuts && samples.slice(0, config.draws).some((sample) => endsBefore(sample, config))) {
       this.warnings.add(
-        `${contender.strategy} allows more tokens than the samples were made with, and some met that limit first. Raise --max-tokens, with another --out.`,
+        `${config.strategy} allows more tokens than the samples were made with, and some met that limit first. Raise --max-tokens, with another --out.`,
       );
     }
     for (const warning of weightWarnings(verifierWeightOf(replayed.outcome.candidates ?? [])))
       this.warnings.add(warning);
     if (replayed.usage.estimated) {
       this.warnings.add(
-        `${contender.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_PROBE_TOKENS}.`,
+        `${config.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_PROBE_TOKENS}.`,
       );
     }
     return replayed;
   }
 
   /** The cuts at which a strategy asks for an answer that the pool lacks. An answer may lead it to further cuts. */
-  async missingCuts(contenders: readonly StrategyConfig[]): Promise<Cut[]> {
+  async missingCuts(configs: readonly StrategyConfig[]): Promise<Cut[]> {
     const cuts = new Map<string, Cut>();
     const note: Recording["missingProbe"] = (sample, at) => {
       const index = this.indices[this.made.indexOf(sample)] as number;
@@ -225,17 +225,17 @@ export class Replayer {
       // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
       return { at, answer: "", tokens: 1 };
     };
-    for (const one of contenders) {
+    for (const one of configs) {
       await replayRun(this.recording(one, this.upTo(this.mostOf(one), this.recorded), note), this.strategyOf(one));
     }
     return [...cuts.values()];
   }
 
   /** Whether any of them, in any order, would go on to a sample that has not been made. */
-  async runsOut(contenders: readonly StrategyConfig[]): Promise<boolean> {
-    for (const contender of contenders) {
-      for (const order of contender.cuts ? [this.recorded] : this.orders) {
-        const { drawn } = await this.replay(contender, this.upTo(this.mostOf(contender), order), order);
+  async runsOut(configs: readonly StrategyConfig[]): Promise<boolean> {
+    for (const config of configs) {
+      for (const order of config.cuts ? [this.recorded] : this.orders) {
+        const { drawn } = await this.replay(config, this.upTo(this.mostOf(config), order), order);
         if (drawn > this.held) return true;
       }
     }

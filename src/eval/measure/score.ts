@@ -26,9 +26,9 @@ function markOf({ chosen }: StrategyConfig, outcome: Markable, marks: Marks): nu
   return all.includes(undefined) ? undefined : mark(all as number[]);
 }
 
-async function learnMark(contender: StrategyConfig, outcome: Markable, marks: Marks): Promise<number> {
-  await marks.learn(contender.oracle ? (outcome.candidates ?? []) : [outcome]);
-  return markOf(contender, outcome, marks) as number;
+async function learnMark(config: StrategyConfig, outcome: Markable, marks: Marks): Promise<number> {
+  await marks.learn(config.oracle ? (outcome.candidates ?? []) : [outcome]);
+  return markOf(config, outcome, marks) as number;
 }
 
 function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { candidates = [] }: Markable): void {
@@ -58,19 +58,19 @@ export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, price
 }
 
 export async function scoreLive(
-  contender: StrategyConfig,
+  config: StrategyConfig,
   live: LiveRun,
   marks: Marks,
   prices: Prices | undefined,
 ): Promise<Scored> {
   const { answer, text, tally, tokens, chainTokens, promptTokens, verifierTokens, seconds } = live;
-  const score = await learnMark(contender, live, marks);
+  const score = await learnMark(config, live, marks);
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
   const shown = { answer, score, tokens, tally, kept: [], dropped: [], text, rounds: live.rounds };
   const { surcharge, estimated } = liveSurcharge(live, prices);
   const confidences = new Confidences();
-  if (!contender.oracle) confidences.add(live, score);
+  if (!config.oracle) confidences.add(live, score);
   return {
     ...confidences.stored,
     ...{ ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown },
@@ -99,7 +99,7 @@ function ceilingOf(orders: readonly (readonly Sample[])[], n: number, marks: Rep
 }
 
 export async function scoreReplayed(
-  contender: StrategyConfig,
+  config: StrategyConfig,
   orders: readonly (readonly Sample[])[],
   { replayer, marks, sampleMarks, secondsPerToken, prices, show }: ReplayScoring,
 ): Promise<Scored> {
@@ -118,7 +118,7 @@ export async function scoreReplayed(
   let sampleTokens = 0;
   let estimated = replayer.isEstimated;
   for (const order of orders) {
-    const { outcome, usage, ratings, resumed } = await replayer.run(contender, order);
+    const { outcome, usage, ratings, resumed } = await replayer.run(config, order);
     let judged = 0;
     for (const rating of ratings) {
       judged += rating.generatedTokens ?? 0;
@@ -133,9 +133,9 @@ export async function scoreReplayed(
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;
     estimated ||= usage.estimated || resumed;
-    const mark = markOf(contender, outcome, marks) ?? (await learnMark(contender, outcome, marks));
+    const mark = markOf(config, outcome, marks) ?? (await learnMark(config, outcome, marks));
     sums.score += mark;
-    if (!contender.oracle) confidences.add(outcome, mark);
+    if (!config.oracle) confidences.add(outcome, mark);
     sums.tokens += drawn + judged;
     sums.verifierTokens += usage.verifierTokens;
     sums.chainTokens += usage.chainTokens;
@@ -145,7 +145,7 @@ export async function scoreReplayed(
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
   const reached = orders.map((order) => [...order, ...replayer.reserve]);
   // This pool's speed and ceiling say nothing of another model's samples.
-  const isAlone = modelsCalledBy(contender.chosen).length === 0;
+  const isAlone = modelsCalledBy(config.chosen).length === 0;
   const scored: Scored = {
     ...sums,
     ...confidences.stored,
@@ -153,17 +153,17 @@ export async function scoreReplayed(
       secondsPerToken === null || !isAlone ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,
     ...{ estimated: estimated || undefined, surcharge: rated.surcharge / orders.length || undefined },
-    ceiling: contender.cuts || !isAlone ? undefined : ceilingOf(reached, contender.n, sampleMarks),
+    ceiling: config.cuts || !isAlone ? undefined : ceilingOf(reached, config.n, sampleMarks),
   };
   if (!show) return scored;
 
-  const { outcome, usage } = await replayer.run(contender, replayer.recorded);
+  const { outcome, usage } = await replayer.run(config, replayer.recorded);
   const { answer, tally, candidates = [] } = outcome;
   const those = (dropped: boolean): number[] =>
     candidates
       .filter(({ model }) => model === replayer.model)
       .flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
-  const score = await learnMark(contender, outcome, marks);
+  const score = await learnMark(config, outcome, marks);
   const fates = { kept: those(false), dropped: those(true) };
   return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, tally: shortTally(tally), ...fates } };
 }

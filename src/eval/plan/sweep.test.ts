@@ -15,25 +15,25 @@ test.each([
 });
 
 test("a sweep skips the sizes that its options rule out, but not a slip", () => {
-  const { contenders, notes } = planSweep(["short@1..4:m=2"]);
-  expect(contenders.filter(({ shown }) => shown).map(({ n }) => n)).toEqual([2, 4]);
+  const { configs, notes } = planSweep(["short@1..4:m=2"]);
+  expect(configs.filter(({ shown }) => shown).map(({ n }) => n)).toEqual([2, 4]);
   expect(notes).toEqual([expect.stringContaining("short@1:m=2 was skipped")]);
   for (const slip of ["cons@0,4", "cons@9..15", "cons@16..1", "cons@1..4:kep=1"])
     expect(() => planSweep([slip])).toThrow(InputError);
 });
 
 test("the baseline is found whatever its spelling, and is run unseen if it was not listed", () => {
-  expect(planSweep(["greedy", "CONS@8"], "cons")).toMatchObject({ baseline: "CONS@8", contenders: { length: 2 } });
-  expect(planSweep(["cons@4"]).contenders[1]).toMatchObject({ strategy: "single", shown: false });
+  expect(planSweep(["greedy", "CONS@8"], "cons")).toMatchObject({ baseline: "CONS@8", configs: { length: 2 } });
+  expect(planSweep(["cons@4"]).configs[1]).toMatchObject({ strategy: "single", shown: false });
   expect(planSweep(["greedy", "direct"]).baseline).toBe("greedy");
 });
 
-test("any text is a lineup or a one-line input error", () => {
+test("any text is a sweep or a one-line input error", () => {
   const parts = fc.constantFrom("cons", "budget", "@", "..", ",", ":", "1", "16", "99999999999", "m=2", " ", "-", "\n");
   holds(
     fc.property(fc.array(parts, { maxLength: 8 }), (typed) => {
       try {
-        expect(planSweep([typed.join("")]).contenders.length).toBeGreaterThan(0);
+        expect(planSweep([typed.join("")]).configs.length).toBeGreaterThan(0);
       } catch (error) {
         expect(error).toBeInstanceOf(InputError);
       }

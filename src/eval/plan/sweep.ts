@@ -21,7 +21,7 @@ import type { Listed } from "../store/records.js";
 const DEFAULT_STRATEGIES = ["single", "cons@4,8", "adaptive@8", "auto"];
 /** What `eval` samples of every question for a bare `auto`, unless another strategy needs more. */
 const DEFAULT_POOL = 16;
-const MAX_CONTENDERS = 500;
+const MAX_CONFIGS = 500;
 /** The row that the budgets are compared with. No spec can have this name. */
 export const UNCONSTRAINED = "(unconstrained)";
 
@@ -47,13 +47,13 @@ export function expandSweep(typed: string): string[] {
   const [first = "", ...rest] = typed.split("+");
   return rest.reduce((specs, part) => {
     const swept = specs.flatMap((spec) => expandPart(part).map((next) => `${spec}+${next}`));
-    if (swept.length > MAX_CONTENDERS) throw tooMany();
+    if (swept.length > MAX_CONFIGS) throw tooMany();
     return swept;
   }, expandPart(first));
 }
 
 const tooMany = (): InputError =>
-  new InputError("bad-option", `There are over ${MAX_CONTENDERS} strategies. Sweep fewer sizes.`);
+  new InputError("bad-option", `There are over ${MAX_CONFIGS} strategies. Sweep fewer sizes.`);
 
 function expandPart(typed: string): string[] {
   const [, name, sizes, options = ""] = /^([^@:]*)@([^:]*)(:.*)?$/s.exec(typed.trim()) ?? [];
@@ -108,9 +108,9 @@ export function configOf(strategy: string | Strategy, allLive: boolean, policy?:
 }
 
 /** A sweep skips, with a note, the sizes that its options rule out. */
-function sweep(typed: string, allLive: boolean, policy: Policy | undefined, notes: string[]): StrategyConfig[] {
+function configsOf(typed: string, allLive: boolean, policy: Policy | undefined, notes: string[]): StrategyConfig[] {
   const failures: unknown[] = [];
-  const contenders = expandSweep(typed).flatMap((spec) => {
+  const configs = expandSweep(typed).flatMap((spec) => {
     try {
       return configOf(spec, allLive, policy);
     } catch (error) {
@@ -121,13 +121,13 @@ function sweep(typed: string, allLive: boolean, policy: Policy | undefined, note
       return [];
     }
   });
-  if (contenders.length === 0) throw failures[0];
-  return contenders;
+  if (configs.length === 0) throw failures[0];
+  return configs;
 }
 
 export interface Sweep {
   /** Those that were asked for, then any that are run only to compare with. */
-  contenders: StrategyConfig[];
+  configs: StrategyConfig[];
   baseline: string;
   notes: string[];
 }
@@ -138,22 +138,22 @@ export function planSweep(
   { allLive = false, vote = EVAL_DEFAULTS.vote, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
 ): Sweep {
   const notes: string[] = [];
-  const contenders = [...new Set(strategies)]
-    .flatMap((one) => (typeof one === "string" ? sweep(one, allLive, policy, notes) : configOf(one, allLive)))
+  const configs = [...new Set(strategies)]
+    .flatMap((one) => (typeof one === "string" ? configsOf(one, allLive, policy, notes) : configOf(one, allLive)))
     .filter(
       ({ strategy, key }, index, all) =>
         all.findIndex((other) => other.strategy === strategy && other.key === key) === index,
     );
-  if (contenders.length > MAX_CONTENDERS) throw tooMany();
-  if (new Set(contenders.map(({ strategy }) => strategy)).size < contenders.length) {
+  if (configs.length > MAX_CONFIGS) throw tooMany();
+  if (new Set(configs.map(({ strategy }) => strategy)).size < configs.length) {
     throw new InputError("bad-option", "Two strategy functions have the same name. Name them apart.");
   }
-  const [first] = contenders as [StrategyConfig];
-  const pooled = contenders.filter(({ draws }) => draws > 0);
-  const corrects = contenders.some(({ family }) => family === "correction");
+  const [first] = configs as [StrategyConfig];
+  const pooled = configs.filter(({ draws }) => draws > 0);
+  const corrects = configs.some(({ family }) => family === "correction");
   const include = (wanted: StrategyConfig): StrategyConfig => {
-    const found = contenders.find(({ key }) => key === wanted.key) ?? { ...wanted, shown: false };
-    if (!contenders.includes(found)) contenders.push(found);
+    const found = configs.find(({ key }) => key === wanted.key) ?? { ...wanted, shown: false };
+    if (!configs.includes(found)) configs.push(found);
     return found;
   };
   const named = typedBaseline?.trim() ?? (corrects ? DRAFT : pooled.length > 0 ? "single" : undefined);
@@ -162,31 +162,27 @@ export function planSweep(
   if (corrects && !allLive && vote > Math.max(0, ...pooled.map(({ draws }) => draws))) {
     include(configOf(`cons@${vote}`, false));
   }
-  if (contenders.some(({ family }) => family === "budget")) {
+  if (configs.some(({ family }) => family === "budget")) {
     // It takes the same samples as the budgets do, so that they differ by the cut alone.
-    contenders.push({ ...configOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
+    configs.push({ ...configOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
   }
-  if (policy && !contenders.some(({ chosen }) => partsOf(chosen)[0].policy)) {
+  if (policy && !configs.some(({ chosen }) => partsOf(chosen)[0].policy)) {
     throw new InputError("bad-option", "A policy is for auto, which is not among the strategies. Add it.");
   }
-  return { contenders, baseline: baseline.strategy, notes };
+  return { configs, baseline: baseline.strategy, notes };
 }
 
 /** A bare `auto` with the `n` that it has live on such a model, or that a pool of `samples` leaves it. */
-export function onModel(
-  contender: StrategyConfig,
-  isRemote: boolean,
-  samples = Number.POSITIVE_INFINITY,
-): StrategyConfig {
-  if (!contender.chosen.elastic) return contender;
-  const n = Math.min(samples, mostSamplesOn(contender.chosen, isRemote));
-  return { ...contender, n, draws: Math.min(contender.draws, n) };
+export function onModel(config: StrategyConfig, isRemote: boolean, samples = Number.POSITIVE_INFINITY): StrategyConfig {
+  if (!config.chosen.elastic) return config;
+  const n = Math.min(samples, mostSamplesOn(config.chosen, isRemote));
+  return { ...config, n, draws: Math.min(config.draws, n) };
 }
 
 /** Sampling all that a bare `auto` may take, for every question, would cost many times what it uses. */
-export function withFirstPool(lineup: Sweep, least = DEFAULT_POOL): Sweep {
-  const size = Math.max(least, ...lineup.contenders.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
-  return { ...lineup, contenders: lineup.contenders.map((one) => ({ ...one, draws: Math.min(one.draws, size) })) };
+export function withFirstPool(sweep: Sweep, least = DEFAULT_POOL): Sweep {
+  const size = Math.max(least, ...sweep.configs.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
+  return { ...sweep, configs: sweep.configs.map((one) => ({ ...one, draws: Math.min(one.draws, size) })) };
 }
 
 /** How many samples it grows at once. */
@@ -194,7 +190,7 @@ export function widthOf({ needs }: ChosenStrategy): number {
   return needs.width ?? needs.samples;
 }
 
-/** What a run folder keeps of a contender. */
+/** What a run folder keeps of a strategy configuration. */
 export function listed({ strategy, method, n, family, shown, oracle, selective }: StrategyConfig): Listed {
   return { strategy, method, n, family, shown, oracle, selective };
 }

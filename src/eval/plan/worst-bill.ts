@@ -15,15 +15,15 @@ import { modelsOf, sweepFor } from "../run-evaluation.js";
 import { configOf, type StrategyConfig } from "./sweep.js";
 import { type Sizes, type WorstCase, worstLiveRun, worstPool } from "./worst-case.js";
 
-export interface Amounts extends TokenUsage {
+export interface PricedUsage extends TokenUsage {
   /** Null without prices. */
   cost: number | null;
 }
 
-export interface WorstBill extends Amounts {
+export interface WorstBill extends PricedUsage {
   /** An estimate where a model scores the steps or the answers: how much that reads and writes is its own affair. */
   kind: "bound" | "estimate";
-  rows: (Amounts & { model: string; dataset: string; questions: number })[];
+  rows: (PricedUsage & { model: string; dataset: string; questions: number })[];
   notes: string[];
 }
 
@@ -62,8 +62,8 @@ function readerOf({ verifier }: EvaluateOptions, model: NamedModel, names: Model
   return usesBackbone ? { prices: { prompt: 0, generated: 0 }, writes: false } : undefined;
 }
 
-function summed(all: readonly Amounts[]): Amounts {
-  const sum = (name: keyof Amounts): number => all.reduce((total, one) => total + (one[name] ?? 0), 0);
+function summed(all: readonly PricedUsage[]): PricedUsage {
+  const sum = (name: keyof PricedUsage): number => all.reduce((total, one) => total + (one[name] ?? 0), 0);
   return {
     ...{ generatedTokens: sum("generatedTokens"), promptTokens: sum("promptTokens") },
     ...{ verifierTokens: sum("verifierTokens"), cost: all.some(({ cost }) => cost !== null) ? sum("cost") : null },
@@ -71,29 +71,29 @@ function summed(all: readonly Amounts[]): Amounts {
 }
 
 /** A strategy's replies may be any of its models', so each is taken at the higher price. */
-function dearer(one: Prices | undefined, other: Prices | undefined): Prices | undefined {
+function higherPrices(one: Prices | undefined, other: Prices | undefined): Prices | undefined {
   if (!one || !other) return one ?? other;
   return { prompt: Math.max(one.prompt, other.prompt), generated: Math.max(one.generated, other.generated) };
 }
 
 function questionBill(
   question: Question,
-  contenders: readonly StrategyConfig[],
+  configs: readonly StrategyConfig[],
   model: NamedModel,
   options: EvaluateOptions,
   reader: ReturnType<typeof readerOf>,
   session: Session,
-): Amounts {
+): PricedUsage {
   const { prices = options.prices } = model;
   const { maxTotalTokens = Number.POSITIVE_INFINITY, maxQuestionCost = Number.POSITIVE_INFINITY } = options;
   const usual: Prices | undefined = prices && { ...prices, prompt: prices.verifier ?? prices.prompt };
   const readerPrices = reader?.prices ?? usual;
   const sizes = sizesOf(question, model, session);
-  const amounts = (
+  const priced = (
     { promptTokens, scorings, ...spend }: WorstCase,
     { prompt, sample }: Sizes,
     rates = prices,
-  ): Amounts => {
+  ): PricedUsage => {
     const drawn = Math.min(spend.generatedTokens, maxTotalTokens);
     const judged = Math.min(reader?.writes ? scorings * VERDICT_TOKENS : 0, maxTotalTokens - drawn);
     const verifierTokens = reader ? scorings * (prompt + sample) : 0;
@@ -106,29 +106,29 @@ function questionBill(
       : Math.min((costs[0] ?? 0) + (costs[1] ?? 0), maxQuestionCost);
     return { generatedTokens: drawn + judged, promptTokens, verifierTokens, cost };
   };
-  const live = contenders.filter(({ draws }) => draws === 0);
+  const live = configs.filter(({ draws }) => draws === 0);
   return summed([
-    amounts(worstPool(contenders, sizes()), sizes()),
+    priced(worstPool(configs, sizes()), sizes()),
     ...live.map(({ chosen }) => {
       const others = [...otherModelsFor(chosen, session).values()];
       const own = sizes(chosen);
       const billsEachRequest = own.billsEachRequest || others.some(({ isRemote }) => isRemote);
-      return amounts(
+      return priced(
         worstLiveRun(chosen, { ...own, billsEachRequest }),
         own,
-        others.map((other) => other.prices).reduce(dearer, prices),
+        others.map((other) => other.prices).reduce(higherPrices, prices),
       );
     }),
   ]);
 }
 
 export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions, names: ModelNames): WorstBill {
-  const { contenders } = sweepFor(options);
+  const { configs } = sweepFor(options);
   const models = modelsOf(options, names);
   const session = evalSession(options, names);
   const rows = datasets.flatMap(({ name: dataset, questions }) =>
     models.map((model) => {
-      const own = model.reference ? [configOf("greedy", true)] : contenders;
+      const own = model.reference ? [configOf("greedy", true)] : configs;
       const reader = readerOf(options, model, names);
       const each = questions.map((question) => questionBill(question, own, model, options, reader, session));
       return { model: model.name, dataset, questions: questions.length, ...summed(each) };
@@ -138,14 +138,14 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const { maxCost, maxTokens, maxTotalTokens } = options;
   const isCapped = maxCost !== undefined && (total.cost ?? 0) > maxCost;
   const isJudged = datasets.some(({ scorer }) => /^judge:/i.test(options.scorer ?? scorer));
-  const corrects = contenders.some(({ family }) => family === "correction");
+  const corrects = configs.some(({ family }) => family === "correction");
   const hasOwnPrompts = corrects && options.prompts !== undefined;
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
     maxTokens === undefined && "Without --max-tokens, it allows each sample all that a thinking model would get.",
     maxTotalTokens === undefined &&
-      contenders.some(({ chosen }) => partsOf(chosen)[0].needs.worstCase.some(({ steps }) => steps)) &&
+      configs.some(({ chosen }) => partsOf(chosen)[0].needs.worstCase.some(({ steps }) => steps)) &&
       "It lets every step of a search run to --max-tokens. --max-total-tokens bounds a search far lower.",
     corrects && "It bills each correction for its draft, and as if every method ran on every dataset.",
     corrects &&

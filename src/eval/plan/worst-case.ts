@@ -64,13 +64,13 @@ export function worstLiveRun(strategy: ChosenStrategy, sizes: Sizes): WorstCase 
 }
 
 /** The pool that all the strategies which do not run live share, with an answer forced at each of their cuts. */
-export function worstPool(contenders: readonly StrategyConfig[], sizes: Sizes): WorstCase {
+export function worstPool(configs: readonly StrategyConfig[], sizes: Sizes): WorstCase {
   const mostDrawn = ({ chosen, draws }: StrategyConfig): number =>
     chosen.elastic && draws > 0 ? mostSamplesOn(chosen, sizes.isRemote) : draws;
-  const size = Math.max(...contenders.map(mostDrawn));
+  const size = Math.max(...configs.map(mostDrawn));
   if (size === 0) return added([]);
-  const samples = worstSamples(size, Number(seriesNeededBy(contenders, sizes.billsEachRequest).length > 0), sizes);
+  const samples = worstSamples(size, Number(seriesNeededBy(configs, sizes.billsEachRequest).length > 0), sizes);
   const cut = worstSamples(1, 0, { ...sizes, prompt: sizes.prompt + sizes.sample });
-  const cuts = contenders.flatMap((one) => Array<WorstCase>(one.cuts ? mostDrawn(one) : 0).fill(cut));
-  return added([{ ...samples, scorings: size * waysOf(contenders).length }, ...cuts]);
+  const cuts = configs.flatMap((one) => Array<WorstCase>(one.cuts ? mostDrawn(one) : 0).fill(cut));
+  return added([{ ...samples, scorings: size * waysOf(configs).length }, ...cuts]);
 }

@@ -15,9 +15,9 @@ export interface SeriesNeed {
 }
 
 /** An embedded model's self-certainty and logprobs cost nothing, and are always recorded. */
-export function seriesNeededBy(contenders: readonly StrategyConfig[], isRemote: boolean): SeriesNeed[] {
+export function seriesNeededBy(configs: readonly StrategyConfig[], isRemote: boolean): SeriesNeed[] {
   const needed = new Map<string, SeriesNeed>();
-  for (const { chosen, draws } of contenders) {
+  for (const { chosen, draws } of configs) {
     const need = chosen.needs.signal;
     if (draws === 0 || !need || (isRemote ? need.isOptional : need.name === "selfCertainty")) continue;
     const { name: signal, settings: signalSettings = {} } = need;
@@ -29,8 +29,8 @@ export function seriesNeededBy(contenders: readonly StrategyConfig[], isRemote: 
 }
 
 /** How the pooled strategies use a verifier; with none, the usual way. The first is the one whose AUC is given. */
-export function ratingsOf(contenders: readonly StrategyConfig[]): [RatingOptions, ...RatingOptions[]] {
-  const [first = DEFAULT_RATING, ...rest] = contenders
+export function ratingsOf(configs: readonly StrategyConfig[]): [RatingOptions, ...RatingOptions[]] {
+  const [first = DEFAULT_RATING, ...rest] = configs
     .flatMap(({ chosen, draws }) => (draws > 0 && chosen.needs.verifier) || [])
     .sort((a, b) => Number(a.isOptional ?? false) - Number(b.isOptional ?? false))
     .map(({ rating = DEFAULT_RATING }) => rating);
@@ -38,8 +38,8 @@ export function ratingsOf(contenders: readonly StrategyConfig[]): [RatingOptions
 }
 
 /** The different ways in which each sample must be cut into steps and scored. */
-export function waysOf(contenders: readonly StrategyConfig[]): ScoreOptions[] {
-  const ways = ratingsOf(contenders).map(scoreOptionsOf);
+export function waysOf(configs: readonly StrategyConfig[]): ScoreOptions[] {
+  const ways = ratingsOf(configs).map(scoreOptionsOf);
   return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }
 

@@ -33,7 +33,7 @@ export class Rater {
   worked = false;
 
   constructor(
-    private readonly subject: ModelUnderTest,
+    private readonly underTest: ModelUnderTest,
     private readonly asked: PosedQuestion,
     private readonly file: PoolFile,
     private readonly pool: Pool,
@@ -42,7 +42,7 @@ export class Rater {
 
   /** `made` holds the branches of the samples that were just generated, with all that was measured on them. */
   async addRatings(count: number, ways: readonly ScoreOptions[], made: ReadonlyMap<number, LiveBranch>): Promise<void> {
-    const { verifier } = this.subject;
+    const { verifier } = this.underTest;
     if (!verifier) return;
     const lacking = (index: number): ScoreOptions[] =>
       ways.filter((way) => !ratingIn(this.pool.samples[index] as StoredSample, verifier.key, way));
@@ -73,7 +73,7 @@ export class Rater {
     const score = async (run: Run): Promise<void> => {
       steps = await run.score(branch, way);
     };
-    const { usage, seconds, warnings } = await this.subject.work(this.asked, score, this.options(1));
+    const { usage, seconds, warnings } = await this.underTest.work(this.asked, score, this.options(1));
     const fresh = warnings.filter((warning) => !this.pool.warnings?.includes(warning));
     if (fresh.length > 0) this.file.append(this.pool, { warnings: [...(this.pool.warnings ?? []), ...fresh] });
     return {
@@ -86,7 +86,7 @@ export class Rater {
         seconds,
       },
       ...{ verifierTokens: usage.verifierTokens, generatedTokens: usage.generatedTokens },
-      ...{ paid: paidIn(usage, this.subject.prices), estimated: usage.estimated || undefined },
+      ...{ paid: paidIn(usage, this.underTest.prices), estimated: usage.estimated || undefined },
     };
   }
 
@@ -101,14 +101,14 @@ export class Rater {
       const restoreOne = async (index: number): Promise<void> => {
         const [branch, sample] = [forks[index] as LiveBranch, this.pool.samples[index] as StoredSample];
         branches.set(index, branch);
-        if (!this.subject.verifierReadsTokens) return fromText(branch, sample);
+        if (!this.underTest.verifierReadsTokens) return fromText(branch, sample);
         if (!sample.series.ids) throw this.cannotRescore();
         await branch.extend({ maxTokens: reasoningTokens(sample) }, sample.series.ids);
         await sampler.conclude(branch);
       };
       await Promise.all(indices.map(restoreOne));
     };
-    await this.subject.work(this.asked, restoreAll, this.options(indices.length));
+    await this.underTest.work(this.asked, restoreAll, this.options(indices.length));
     return branches;
   }
 
@@ -117,7 +117,7 @@ export class Rater {
   }
 
   private cannotRescore(): InputError {
-    const { verifier, named } = this.subject;
+    const { verifier, named } = this.underTest;
     return new InputError(
       "unsupported",
       `The verifier ${quote(verifier?.name ?? "")} scores tokens as they are made, and ${named.name} cannot read its stored samples again. Choose another --out.`,

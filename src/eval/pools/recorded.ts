@@ -59,7 +59,7 @@ function readListedGold(pool: Pool, format: AnswerFormat | undefined): void {
   Object.assign(pool, gold, { warnings: [...(pool.warnings ?? []), warning] });
 }
 
-export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, marker: Grader): Promise<Recorded[]> {
+export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions, grader: Grader): Promise<Recorded[]> {
   const { seed = EVAL_DEFAULTS.seed, limit, exact } = options;
   const models = pools.map(({ file }) => file.model ?? UNNAMED_MODEL);
   const datasets = namesApart(
@@ -76,7 +76,7 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
     }
     const runsCode = !exact && file.read(ids[0] as string).code !== undefined;
     const spec = options.scorer ?? ownScorer(source) ?? (runsCode ? "tests" : "auto");
-    const scorer = exact ? SAME_STRING : await marker.scorerFor(spec, runsCode);
+    const scorer = exact ? SAME_STRING : await grader.scorerFor(spec, runsCode);
     const names = { model: models[index] as string, dataset: datasets[index] as string };
     const verifier = verifierOf(file, options.verifier);
     return {
@@ -96,7 +96,7 @@ export function questionIn(
   { file, scorer, verifier, isGuessed }: Recorded,
   id: string,
   options: ReplayOptions,
-  { marker, memory }: { marker: Grader; memory: ResultCache },
+  { grader, cache }: { grader: Grader; cache: ResultCache },
 ): RecordedQuestion {
   const { seed = EVAL_DEFAULTS.seed, exact = false } = options;
   const pool = file.read(id);
@@ -110,7 +110,7 @@ export function questionIn(
   const settings = {
     format,
     schema: pool.schema && readSchema(pool.schema),
-    keys: exact ? {} : marker.keysFor(question, memory),
+    keys: exact ? {} : grader.keysFor(question, cache),
     exact,
     size,
     held: pool.samples.length,
@@ -119,7 +119,7 @@ export function questionIn(
   };
   const replayer: RecordedQuestion["replayer"] = (shuffles, more) =>
     new Replayer(pool, { ...settings, ...more, shuffles });
-  return { pool, question, marks: new Marks(scorer, question, memory), replayer };
+  return { pool, question, marks: new Marks(scorer, question, cache), replayer };
 }
 
 export const sizesIn = ({ file, ids }: Recorded): number[] => ids.map((id) => file.questions.get(id)?.samples ?? 0);

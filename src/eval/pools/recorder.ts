@@ -46,7 +46,7 @@ export class Recorder {
   private storedTokens = 0;
 
   constructor(
-    private readonly subject: ModelUnderTest,
+    private readonly underTest: ModelUnderTest,
     private readonly asked: PosedQuestion,
     private readonly file: PoolFile,
     private readonly pool: Pool,
@@ -103,7 +103,7 @@ export class Recorder {
     if (!samples.some((sample) => lacks(sample, need, this.pool.billsEachRequest))) return;
     // A server would write other tokens than the stored ones.
     if (this.pool.billsEachRequest) {
-      const problem = `The stored samples of ${this.subject.named.name} lack the signal ${need.series}`;
+      const problem = `The stored samples of ${this.underTest.named.name} lack the signal ${need.series}`;
       throw new InputError("unsupported", `${problem}, and a server cannot read them again. Choose another --out.`);
     }
     const reread = async (branch: Branch, sample: StoredSample, index: number): Promise<void> => {
@@ -153,7 +153,7 @@ export class Recorder {
 
   private run(work: (run: Run) => Promise<unknown>, width: number, options: RunOptions = {}): Promise<Result> {
     this.worked = true;
-    return this.subject.work(this.asked, work, { rank: this.rank, width, verified: false, ...options });
+    return this.underTest.work(this.asked, work, { rank: this.rank, width, verified: false, ...options });
   }
 
   private present(count: number): number {
@@ -181,7 +181,7 @@ export class Recorder {
     if (isLost(branch) || status === "failed") return;
 
     const [promptTokens = 0, ...appended] = branch.sequence.read;
-    const billsEachRequest = this.subject.traits?.billsEachRequest || undefined;
+    const billsEachRequest = this.underTest.traits?.billsEachRequest || undefined;
     // A repair is stored as a forced answer is. It reads the prompt and the reply again, which replay bills for a server.
     const isRepaired = spent > branch.tokens;
     const cueTokens = total(appended) + (isRepaired && !billsEachRequest ? promptTokens + branch.tokens : 0);
@@ -204,7 +204,7 @@ export class Recorder {
       ...(text.startsWith(raw) ? {} : { written: raw }),
       ...{ scores, series },
     };
-    const modelId = this.subject.traits?.name;
+    const modelId = this.underTest.traits?.name;
     const line = { modelId, promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] };
     this.file.append(this.pool, isRepaired ? { ...line, estimated: true } : line);
     this.made.set(index, branch);

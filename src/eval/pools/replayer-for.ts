@@ -10,40 +10,40 @@ import type { Pool } from "./pool.js";
 import type { Rater } from "./rater.js";
 import type { Recorder } from "./recorder.js";
 
-export interface Filling {
+export interface PoolFilling {
   pool: Pool;
   recorder: Recorder;
   rater: Rater;
-  contenders: readonly StrategyConfig[];
+  configs: readonly StrategyConfig[];
   isRemote: boolean;
 }
 
 /** A pool grows by a quarter, and by enough to share a batch. */
 const grown = (size: number): number => size + Math.max(4, Math.floor(size / 4));
 
-const ifPassing = (error: unknown): unknown => (isTemporary(error) ? error : Promise.reject(error));
+const ifTemporary = (error: unknown): unknown => (isTemporary(error) ? error : Promise.reject(error));
 
 export async function replayerFor(
-  { pool, recorder, rater, contenders, isRemote }: Filling,
+  { pool, recorder, rater, configs, isRemote }: PoolFilling,
   settings: Omit<ReplaySettings, "size" | "exact">,
 ): Promise<Replayer> {
-  const needs = seriesNeededBy(contenders, isRemote);
+  const needs = seriesNeededBy(configs, isRemote);
   /** Gives the verifier's failure, since the strategies that need none do not fail with it. */
   const fill = async (count: number): Promise<unknown> => {
     await recorder.addSamples(count, needs);
     for (const need of needs) await recorder.addSignals(count, need);
     return rater
-      .addRatings(count, waysOf(contenders), recorder.made)
-      .catch(ifPassing)
+      .addRatings(count, waysOf(configs), recorder.made)
+      .catch(ifTemporary)
       .finally(() => recorder.made.clear());
   };
-  const size = Math.max(...contenders.map(({ draws }) => draws));
+  const size = Math.max(...configs.map(({ draws }) => draws));
   const verifierFailure = await fill(size);
 
-  const elastic = contenders.filter(({ chosen, draws }) => chosen.elastic && draws > 0);
+  const elastic = configs.filter(({ chosen, draws }) => chosen.elastic && draws > 0);
   const most = Math.max(size, ...elastic.map(({ chosen }) => mostSamplesOn(chosen, pool.billsEachRequest === true)));
   if (most > size || pool.shuffled !== undefined) recorder.noteShuffled(size);
-  const cutting = contenders.filter(({ cuts, draws }) => cuts && draws > 0);
+  const cutting = configs.filter(({ cuts, draws }) => cuts && draws > 0);
   let held = size;
   let growthFailure: unknown;
   const grow = async (count: number): Promise<void> => {
@@ -59,6 +59,6 @@ export async function replayerFor(
     const cuts = await ready.missingCuts(cutting);
     if (cuts.length > 0) await recorder.addProbes(cuts);
     else if (held === most || growthFailure || !(await ready.runsOut(elastic))) return ready;
-    else growthFailure = await grow(Math.min(most, grown(held))).catch(ifPassing);
+    else growthFailure = await grow(Math.min(most, grown(held))).catch(ifTemporary);
   }
 }

@@ -15,14 +15,14 @@ const NAMING = "model or sampling";
 const MAKING = "weights, default sampling or prompts";
 
 /** Equal for run folders whose samples of a model were made alike. Undefined where it never loaded. */
-export const fingerprintIn = (memory: ResultCache, name: string): string | undefined =>
-  memory.recall(["fingerprint", MAKING, name], z.string());
+export const fingerprintIn = (cache: ResultCache, name: string): string | undefined =>
+  cache.recall(["fingerprint", MAKING, name], z.string());
 
-export const isNamedIn = (memory: ResultCache, name: string): boolean =>
-  memory.recall(["fingerprint", NAMING, name], z.string()) !== undefined;
+export const isNamedIn = (cache: ResultCache, name: string): boolean =>
+  cache.recall(["fingerprint", NAMING, name], z.string()) !== undefined;
 
-async function holdTo(memory: ResultCache, what: string, value: unknown, name: string): Promise<void> {
-  const stored = await memory.once(["fingerprint", what, name], z.string(), async () => digest(value));
+async function holdTo(cache: ResultCache, what: string, value: unknown, name: string): Promise<void> {
+  const stored = await cache.once(["fingerprint", what, name], z.string(), async () => digest(value));
   if (stored === digest(value)) return;
   throw new InputError(
     "bad-option",
@@ -30,12 +30,12 @@ async function holdTo(memory: ResultCache, what: string, value: unknown, name: s
   );
 }
 
-export function holdToNaming(memory: ResultCache, named: NamedModel): Promise<void> {
-  return holdTo(memory, NAMING, [identityOf(named), named.sampling ?? {}], named.name);
+export function holdToNaming(cache: ResultCache, named: NamedModel): Promise<void> {
+  return holdTo(cache, NAMING, [identityOf(named), named.sampling ?? {}], named.name);
 }
 
 /** A file can be replaced, and a release can improve the prompts. */
-export function holdToMaking(memory: ResultCache, session: Session, traits: ModelTraits): Promise<void> {
+export function holdToMaking(cache: ResultCache, session: Session, traits: ModelTraits): Promise<void> {
   const { generator, schema } = session;
   const types = ["number", "math", "choice", "text", "code", "json"] as const;
   // The stored digest was taken of this question.
@@ -44,5 +44,5 @@ export function holdToMaking(memory: ResultCache, session: Session, traits: Mode
     const { task, sampling, maxTokens } = runModelFor({ ...asked, format: { type } }, generator, traits);
     return [task.prompt, task.cue, sampling, maxTokens];
   });
-  return holdTo(memory, MAKING, [traits.parameters, traits.weightBytes, settings], generator.name);
+  return holdTo(cache, MAKING, [traits.parameters, traits.weightBytes, settings], generator.name);
 }

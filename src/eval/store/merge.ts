@@ -9,7 +9,7 @@ import { lastingPart } from "./cell-key.js";
 import { fingerprintIn } from "./fingerprints.js";
 import type { Cell, Evaluation, Header } from "./records.js";
 import { ANSWER_RULES } from "./reread.js";
-import { lastEvaluation, MEMORY, readHeader } from "./run-folder.js";
+import { lastEvaluation, RESULT_CACHE_FILE, readHeader } from "./run-folder.js";
 
 export interface StoredRun extends Pick<Header, "settings"> {
   path: string;
@@ -114,7 +114,8 @@ export async function unlikeShards(cells: readonly MergedCell[]): Promise<string
   const warnings = new Set<string>();
   for (const { cell, parts } of cells.filter(({ parts }) => parts.length > 1)) {
     const found = new Set<string | undefined>([undefined]);
-    for (const { run } of parts) found.add(fingerprintIn(await ResultCache.open(join(run.path, MEMORY)), cell.model));
+    for (const { run } of parts)
+      found.add(fingerprintIn(await ResultCache.open(join(run.path, RESULT_CACHE_FILE)), cell.model));
     if (found.size > 2)
       warnings.add(`The shards of ${cell.model} were made with different weights, sampling or prompts.`);
   }

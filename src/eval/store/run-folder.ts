@@ -23,7 +23,7 @@ import {
 const HEADER = "run.json";
 export const EVALUATIONS = "evaluations.jsonl";
 export const MEASUREMENTS = "measurements.jsonl";
-export const MEMORY = "memory.jsonl";
+export const RESULT_CACHE_FILE = "memory.jsonl";
 const POOLS = "pools";
 const LOCK = ".writer";
 
@@ -45,7 +45,7 @@ export async function lastEvaluation(folder: string): Promise<Evaluation | undef
 
 const FIRST_DEFAULTS = ["single", "cons@4", "cons@8", "adaptive@8", "auto@8"];
 
-/** The first release's default line-up, for a folder that ran it: today's would need more samples to resume. */
+/** The first release's default sweep, for a folder that ran it: today's would need more samples to resume. */
 export async function firstDefaultsIn(folder: string): Promise<string[] | undefined> {
   if (!(await readHeader(folder))) return undefined;
   for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation)) {
@@ -79,14 +79,14 @@ export function poolPath(model: string, dataset: string): string {
 
 export interface RunFolder {
   path: string;
-  memory: ResultCache;
+  cache: ResultCache;
   /** Both add a line only when it says something new. */
   begin(asked: Evaluation): Promise<void>;
   add(measured: Measurement): void;
 }
 
 async function create(path: string, settings: Settings): Promise<void> {
-  const ours = [HEADER, EVALUATIONS, MEASUREMENTS, MEMORY, POOLS, "report.html"];
+  const ours = [HEADER, EVALUATIONS, MEASUREMENTS, RESULT_CACHE_FILE, POOLS, "report.html"];
   const clash = (await readdir(path)).find((name) => ours.includes(name));
   if (clash) throw new InputError("bad-option", `${path} holds ${clash} but is no run folder. Choose another --out.`);
   const content: Header = { format: RUN_FORMAT, version: RUN_VERSION, settings };
@@ -113,14 +113,14 @@ export function withRunFolder<Value>(
     if (found) refuseChanges(found.settings, settings, path);
     else await create(path, settings);
     await mkdir(join(path, POOLS), { recursive: true });
-    const memory = await ResultCache.open(join(path, MEMORY));
+    const cache = await ResultCache.open(join(path, RESULT_CACHE_FILE));
     const stored = await indexMeasurements(path);
     const [evaluations, measurements] = [new Journal(join(path, EVALUATIONS)), new Journal(join(path, MEASUREMENTS))];
     let waiting: Evaluation | undefined;
     try {
       return await work({
         path,
-        memory,
+        cache,
         async begin(asked) {
           const last = await lastEvaluation(path);
           if (digest(last ?? null) === digest(evaluation.parse(asked))) return;
@@ -136,7 +136,7 @@ export function withRunFolder<Value>(
         },
       });
     } finally {
-      for (const file of [memory, evaluations, measurements]) file.close();
+      for (const file of [cache, evaluations, measurements]) file.close();
     }
   });
 }

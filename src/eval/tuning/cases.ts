@@ -3,7 +3,7 @@
 import type { Run } from "../../runtime/branch.js";
 import type { Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
-import { Observer } from "../../strategies/auto/observer.js";
+import { SignalCollector } from "../../strategies/auto/signal-collector.js";
 import { type ObservedSignals, signalsOf } from "../../strategies/auto/signals.js";
 import { DEFAULT_RATING } from "../../strategies/search/rating-options.js";
 import { groupBy } from "../../support/group-by.js";
@@ -50,8 +50,8 @@ async function observeAll(replayer: Replayer): Promise<Map<Sample, ObservedSigna
   const { samples } = replayer;
   let observed: ObservedSignals[] = [];
   const run = async (on: Run): Promise<Outcome> => {
-    const observer = new Observer(on, {}, { readsLayers: true });
-    observed = await Promise.all(samples.map(() => observer.observe()));
+    const collector = new SignalCollector(on, {}, { readsLayers: true });
+    observed = await Promise.all(samples.map(() => collector.collect()));
     return { answer: null, text: "" };
   };
   const config = configOf("auto", false);

@@ -2,7 +2,7 @@
 import { mean } from "../../stats/mean.js";
 import { meanScore, probabilityOf } from "../../strategies/auto/confidence.js";
 import {
-  CLUES,
+  CONFIDENCE_FEATURES,
   type ConfidenceFeature,
   DEFAULT_POLICY,
   MAX_COEFFICIENT,
@@ -96,7 +96,7 @@ function fitConfidence(replayed: readonly ReplayedCase[]): Policy["confidence"] 
     }
     return sum;
   };
-  return minimise(priorsOf(CLUES, FEATURE_PRIOR_MEANS, FEATURE_PRIOR_SD), loss, MAX_COEFFICIENT);
+  return minimise(priorsOf(CONFIDENCE_FEATURES, FEATURE_PRIOR_MEANS, FEATURE_PRIOR_SD), loss, MAX_COEFFICIENT);
 }
 
 /** Binary search for the first integer in `from`..`to` at which `isPast` holds. Gives `to + 1` if there is none. */

@@ -74,7 +74,7 @@ function tunedOnOf(cases: readonly TuningCase[], given: string | undefined, name
 async function tuneOn(
   recorded: readonly Recorded[],
   options: TuneOptions,
-  marker: Grader,
+  grader: Grader,
   names: ModelNames,
 ): Promise<Tuning> {
   const { seed = EVAL_DEFAULTS.seed, folds = DEFAULT_FOLDS, tokens, accuracy, signal } = options;
@@ -89,7 +89,7 @@ async function tuneOn(
   }
   const { shuffles = shufflesFor(REPLAYS.testing, sizes.length) } = options;
   const counter = new Counter(folds + 1, options.onEvent);
-  const shared = { marker, memory: new ResultCache() };
+  const shared = { grader, cache: new ResultCache() };
   const cases: TuningCase[] = [];
   for (const pool of recorded) {
     await concurrently(pool.ids, 1, signal, async (id) => {
@@ -143,14 +143,14 @@ export async function tune(
   names: ModelNames = bareNames({}),
 ): Promise<Tuning> {
   const pools = await openPools(sources, options.encoding);
-  const marker = new Grader(options, names);
+  const grader = new Grader(options, names);
   try {
-    const tuning = await tuneOn(await recordedOf(pools, options, marker), options, marker, names);
+    const tuning = await tuneOn(await recordedOf(pools, options, grader), options, grader, names);
     const isScorerGiven = options.exact === true || options.scorer !== undefined;
     const ofPools = pools.flatMap((pool) => poolWarnings(pool, isScorerGiven, options.verifier !== undefined));
     return { ...tuning, warnings: [...tuning.warnings, ...ofPools] };
   } finally {
     for (const { file } of pools) file.close();
-    await marker.close();
+    await grader.close();
   }
 }

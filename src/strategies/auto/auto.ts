@@ -12,8 +12,8 @@ import { begun, SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
 import { verifierWeightOf, weightWarnings } from "../search/verifier-weight.js";
 import { isKept, vote } from "../vote.js";
 import { confidenceOf } from "./confidence.js";
-import { DEEP_PREFIX, Observer } from "./observer.js";
-import { DEFAULT_POLICY, type Fit, type Policy, priceOf } from "./policy.js";
+import { DEFAULT_POLICY, type Policy, type PolicyFit, priceOf } from "./policy.js";
+import { DEEP_THINKING_PREFIX_TOKENS, SignalCollector } from "./signal-collector.js";
 import { type ObservedSignals, signalsOf, weightsOf } from "./signals.js";
 import { isWorthSampling, samplesNeeded } from "./value-of-information.js";
 import { isProse, isSettled, openVotesOf, voteStatesOf } from "./vote-state.js";
@@ -22,7 +22,7 @@ export interface AutoOptions extends SampleOptions {
   n: number;
   effort: number;
   policy: Policy;
-  fit: Fit;
+  fit: PolicyFit;
 }
 
 /**
@@ -41,7 +41,7 @@ function ranOutThinking(sample: Candidate): boolean {
 }
 
 class AutoController {
-  private readonly observer: Observer;
+  private readonly collector: SignalCollector;
   private readonly price: number;
   private readonly limit: number;
   /**
@@ -66,11 +66,11 @@ class AutoController {
     private readonly run: Run,
     private readonly options: AutoOptions,
   ) {
-    this.observer = new Observer(run, options, options.policy);
+    this.collector = new SignalCollector(run, options, options.policy);
     this.price = priceOf(options.effort);
     this.limit = Math.min(options.n, run.room().samples);
-    this.inWholeWaves = this.observer.rates || run.task.prepareKey !== undefined || options.budget !== undefined;
-    this.opensWithOne = run.task.isProse !== undefined && !this.observer.rates;
+    this.inWholeWaves = this.collector.rates || run.task.prepareKey !== undefined || options.budget !== undefined;
+    this.opensWithOne = run.task.isProse !== undefined && !this.collector.rates;
     this.wave = Math.max(1, samplesNeeded({ leader: 0, runnerUp: 0, samples: 0 }, this.price, this.limit));
     this.opening = this.opensWithOne ? 1 : this.wave;
   }
@@ -84,7 +84,7 @@ class AutoController {
     const outcome = { ...counted, warnings: weightWarnings(verifierWeightOf(counted.candidates ?? [])) };
     const confidence = outcome.confidence === null ? null : confidenceOf(task, outcome, policy, fit);
     if (confidence === null) return { ...outcome, confidence };
-    const lacksVerifier = policy.confidence.verifier !== 0 && !this.observer.rates;
+    const lacksVerifier = policy.confidence.verifier !== 0 && !this.collector.rates;
     const confidenceKind = fit === "tuned" && !lacksVerifier ? "calibrated" : "estimated";
     return { ...outcome, confidence, confidenceKind, stopReason: this.stopReasonOf(outcome) };
   }
@@ -116,7 +116,7 @@ class AutoController {
 
   private async draw(index: number): Promise<void> {
     this.running++;
-    const observed = await this.observer.observe();
+    const observed = await this.collector.collect();
     this.running--;
     this.ended[index] = observed;
     this.longest = Math.max(this.longest, observed.candidate.tokens);
@@ -124,15 +124,16 @@ class AutoController {
   }
 
   private decide(): Promise<unknown> | undefined {
-    const { run, observer, price, running } = this;
+    const { run, collector, price, running } = this;
     this.stopWaiting?.();
     const outcome = this.count();
     const replies = (outcome.candidates ?? []).filter(isKept);
     const openVotes = this.isFinalReply(replies) ? [] : openVotesOf(run.task, outcome);
-    const unstarted = observer.sampler.exhausted ? 0 : this.limit - this.launched;
+    const unstarted = collector.sampler.exhausted ? 0 : this.limit - this.launched;
     const left = unstarted + running;
     const votes = (outcome.tally ?? []).reduce((sum, { count }) => sum + count, 0);
-    if (votes > 1 && !this.inWholeWaves) this.stopWaiting = run.after(PATIENCE * this.longest, () => observer.cancel());
+    if (votes > 1 && !this.inWholeWaves)
+      this.stopWaiting = run.after(PATIENCE * this.longest, () => collector.cancel());
     if (openVotes.length === 0) {
       // No vote yet: let the running samples finish, and replace those that failed.
       const waves = this.opening > 1 && replies.length >= this.opening && replies.every(ranOutThinking) ? 2 : 1;
@@ -140,7 +141,7 @@ class AutoController {
     }
     if (!openVotes.some((voteState) => isWorthSampling(voteState, price, left, running))) {
       this.stopped = true;
-      observer.cancel();
+      collector.cancel();
       return undefined;
     }
     // For structured answers, a full wave is needed to tell free-text fields from fields with competing values.
@@ -173,7 +174,9 @@ export const auto: StrategyDefinition<AutoOptions> = {
   needs: (options) =>
     sampling(options, {
       width: Math.min(options.n, DEFAULT_WIDTH),
-      signal: options.policy.readsLayers ? { name: "deep", tokens: DEEP_PREFIX, isOptional: true } : undefined,
+      signal: options.policy.readsLayers
+        ? { name: "deep", tokens: DEEP_THINKING_PREFIX_TOKENS, isOptional: true }
+        : undefined,
       verifier: { isOptional: true, scorings: options.n },
     }),
   selective: true,

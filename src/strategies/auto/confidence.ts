@@ -4,7 +4,7 @@ import type { Task } from "../../runtime/prompt.js";
 import type { Candidate, Outcome } from "../../runtime/result.js";
 import { mean } from "../../stats/mean.js";
 import { isKept } from "../vote.js";
-import { CLUES, type ConfidenceFeature, DEFAULT_POLICY, type Fit, type Policy } from "./policy.js";
+import { CONFIDENCE_FEATURES, type ConfidenceFeature, DEFAULT_POLICY, type Policy, type PolicyFit } from "./policy.js";
 import { voteStatesOf } from "./vote-state.js";
 
 export type ConfidenceFeatures = Record<ConfidenceFeature, number>;
@@ -39,7 +39,7 @@ export function confidenceFeaturesOf(
 
 export function probabilityOf(features: ConfidenceFeatures, by: Policy["confidence"]): number {
   let logOdds = 0;
-  for (const feature of CLUES) logOdds += by[feature] * features[feature];
+  for (const feature of CONFIDENCE_FEATURES) logOdds += by[feature] * features[feature];
   return 1 / (1 + Math.exp(-logOdds));
 }
 
@@ -64,7 +64,7 @@ export function untunedProbability(
  * The lowest probability over the answer's parts, or null if no part can be voted on. A tuned policy needs no
  * correction for chance agreement, which its training data already included.
  */
-export function confidenceOf(task: Task, outcome: Outcome, policy: Policy, fit: Fit): number | null {
+export function confidenceOf(task: Task, outcome: Outcome, policy: Policy, fit: PolicyFit): number | null {
   const probabilities = confidenceFeaturesOf(task, outcome, policy.usual).map(({ features, choices }) =>
     fit === "untuned" ? untunedProbability(features, choices) : probabilityOf(features, policy.confidence),
   );

@@ -9,8 +9,8 @@ export const POLICY_SIGNALS = [
 ] as const;
 export type Signal = (typeof POLICY_SIGNALS)[number];
 
-export const CLUES = ["base", "lead", "share", "length", "selfCertainty", "verifier"] as const;
-export type ConfidenceFeature = (typeof CLUES)[number];
+export const CONFIDENCE_FEATURES = ["base", "lead", "share", "length", "selfCertainty", "verifier"] as const;
+export type ConfidenceFeature = (typeof CONFIDENCE_FEATURES)[number];
 
 /** The largest absolute coefficient of a signal or a confidence feature. */
 export const MAX_COEFFICIENT = 20;
@@ -30,7 +30,7 @@ export const TUNED_ON = Symbol("tunedOn");
  * Whether a policy was tuned for this run's model and task. `tuned`: yes. `unconfirmed`: unknown, so its confidence is
  * used but not called calibrated. `untuned`: no, so the default confidence is used.
  */
-export type Fit = "tuned" | "unconfirmed" | "untuned";
+export type PolicyFit = "tuned" | "unconfirmed" | "untuned";
 
 export interface Policy {
   /** For a spec that gives none. */

@@ -171,7 +171,7 @@ describe("a plain model", () => {
     expect((await solve("Write a poem.", { model: plain(9), strategy: "budget@2" })).answer).toBe("w w");
   });
 
-  test("the total cap's allowance does not take a free-form reply past the budget", async () => {
+  test("the total cap's answer reserve does not take a free-form reply past the budget", async () => {
     const result = await solve("Write a poem.", { model: plain(500), strategy: "budget@100", maxTotalTokens: 104 });
     expect(result).toMatchObject({ stopReason: "done", usage: { generatedTokens: 100 } });
   });

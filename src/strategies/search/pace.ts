@@ -4,7 +4,7 @@ import type { Run } from "../../runtime/branch.js";
 export class Pace {
   private readonly atStart: number;
   /** The most room that a step has taken on average, its prompt and its scoring included. */
-  private dearest: number | undefined;
+  private maxStepCost: number | undefined;
 
   constructor(private readonly run: Run) {
     this.atStart = run.room().totalTokens;
@@ -19,8 +19,8 @@ export class Pace {
     if (!this.isCapped) return Number.POSITIVE_INFINITY;
     const { totalTokens, sampleTokens } = this.run.room();
     const spare = totalTokens - Math.min(this.atStart / 2, sampleTokens - written);
-    if (this.dearest === undefined) return Math.max(1, Math.floor(spare / sampleTokens));
-    return Math.max(0, Math.floor(spare / this.dearest));
+    if (this.maxStepCost === undefined) return Math.max(1, Math.floor(spare / sampleTokens));
+    return Math.max(0, Math.floor(spare / this.maxStepCost));
   }
 
   /** Takes these steps at once, and learns what they cost. */
@@ -28,7 +28,7 @@ export class Pace {
     const before = this.run.room().totalTokens;
     const values = await Promise.all(steps.map((step) => step()));
     if (this.isCapped) {
-      this.dearest = Math.max(this.dearest ?? 1, (before - this.run.room().totalTokens) / steps.length);
+      this.maxStepCost = Math.max(this.maxStepCost ?? 1, (before - this.run.room().totalTokens) / steps.length);
     }
     return values;
   }

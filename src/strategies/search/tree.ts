@@ -26,7 +26,7 @@ export const ROOT: Node = { state: "open", score: 0.5, depth: 0, text: "" };
 const MIN_FAMILIARITY = -0.5;
 
 /** A branch that may still generate. */
-interface Shoot {
+interface Leaf {
   branch: Branch;
   /** Its tokens when it was forked. */
   inherited: number;
@@ -40,8 +40,8 @@ export class Tree {
   readonly pace: Pace;
   private readonly sampler: Sampler;
   private readonly stepEnd: string | undefined;
-  private readonly shoots = new Set<Shoot>();
-  private readonly shootOf = new WeakMap<Node, Shoot>();
+  private readonly leaves = new Set<Leaf>();
+  private readonly leafOf = new WeakMap<Node, Leaf>();
   /** For a prefix that was a whole reply already: its clones must not each vote. */
   private readonly endedAsIs = new WeakMap<Node, Promise<Node>>();
   private readonly archive = new Map<Branch, Candidate>();
@@ -69,10 +69,10 @@ export class Tree {
   async grow(parents: readonly Node[], among: readonly Node[]): Promise<Node[]> {
     if (this.halted) return [];
     const unclaimed = new Set(parents);
-    for (const node of among) if (!unclaimed.has(node)) this.drop(this.shootOf.get(node));
+    for (const node of among) if (!unclaimed.has(node)) this.drop(this.leafOf.get(node));
     const waiting = parents.map((parent) => {
-      const shoot = this.shootFrom(parent, unclaimed.delete(parent));
-      return () => this.step(shoot, parent);
+      const leaf = this.leafFrom(parent, unclaimed.delete(parent));
+      return () => this.step(leaf, parent);
     });
     const children: Node[] = [];
     while (waiting.length > 0 && !this.halted) {
@@ -88,7 +88,7 @@ export class Tree {
   /** Ends the search, and chooses among all the replies that ever ended. */
   async outcome(): Promise<Outcome> {
     if (this.halted) await this.finishLeaders();
-    for (const shoot of this.shoots) this.drop(shoot);
+    for (const leaf of this.leaves) this.drop(leaf);
     const candidates = [...this.archive].sort(([a], [b]) => a.id - b.id).map(([, candidate]) => candidate);
     const outcome = (this.options.pick === "best" ? byBestScore : byWeightedVote)(this.run, candidates);
     // Forks are so many that the run's own rule, of half its branches lost, may never be met.
@@ -103,55 +103,55 @@ export class Tree {
   }
 
   /** A prefix's first child goes on in its branch, and the others in forks. */
-  private shootFrom(parent: Node, isFirst: boolean): Shoot {
-    const own = this.shootOf.get(parent);
+  private leafFrom(parent: Node, isFirst: boolean): Leaf {
+    const own = this.leafOf.get(parent);
     if (own && isFirst) return own;
     const branch = own ? own.branch.fork() : this.sampler.fork();
-    const shoot = { branch, inherited: branch.tokens, rating: own?.rating };
-    this.shoots.add(shoot);
-    return shoot;
+    const leaf = { branch, inherited: branch.tokens, rating: own?.rating };
+    this.leaves.add(leaf);
+    return leaf;
   }
 
   private async finish(node: Node): Promise<Node> {
-    const shoot = this.shootOf.get(node);
-    return shoot ? this.step(shoot, node, true) : node;
+    const leaf = this.leafOf.get(node);
+    return leaf ? this.step(leaf, node, true) : node;
   }
 
-  private async step(shoot: Shoot, parent: Node, isLast = parent.depth + 1 >= this.options.steps): Promise<Node> {
-    const { branch } = shoot;
+  private async step(leaf: Leaf, parent: Node, isLast = parent.depth + 1 >= this.options.steps): Promise<Node> {
+    const { branch } = leaf;
     const depth = parent.depth + 1;
     await this.sampler.reason(branch, { stepEnd: isLast ? undefined : this.stepEnd });
-    if (branch.last?.finish !== "step" && !isHeldBack(branch)) return this.end(shoot, parent);
+    if (branch.last?.finish !== "step" && !isHeldBack(branch)) return this.end(leaf, parent);
     this.hasSteps = true;
     const rating = isHeldBack(branch) ? undefined : await rate(this.run, branch, this.options);
     if (rating) {
-      shoot.rating = rating;
+      leaf.rating = rating;
       this.familiarities.push(rating.familiarity);
     } else this.halted = true;
-    const node: Node = { state: "open", score: shoot.rating?.score ?? 0, depth, text: textOf(branch) };
-    this.shootOf.set(node, shoot);
+    const node: Node = { state: "open", score: leaf.rating?.score ?? 0, depth, text: textOf(branch) };
+    this.leafOf.set(node, leaf);
     return node;
   }
 
-  private end(shoot: Shoot, parent: Node): Promise<Node> {
-    const { branch } = shoot;
-    if (parent === ROOT || isLost(branch) || textOf(branch) !== parent.text) return this.conclude(shoot, parent.depth);
+  private end(leaf: Leaf, parent: Node): Promise<Node> {
+    const { branch } = leaf;
+    if (parent === ROOT || isLost(branch) || textOf(branch) !== parent.text) return this.conclude(leaf, parent.depth);
     const twin = this.endedAsIs.get(parent);
-    if (twin) this.drop(shoot);
-    const ended = twin ?? this.conclude(shoot, parent.depth, parent.text);
+    if (twin) this.drop(leaf);
+    const ended = twin ?? this.conclude(leaf, parent.depth, parent.text);
     this.endedAsIs.set(parent, ended);
     return ended;
   }
 
-  /** `scoredText` is what the shoot's score is of, if that may be all of it. */
-  private async conclude(shoot: Shoot, parentDepth: number, scoredText?: string): Promise<Node> {
-    const { branch } = shoot;
-    this.shoots.delete(shoot);
+  /** `scoredText` is what the leaf's score is of, if that may be all of it. */
+  private async conclude(leaf: Leaf, parentDepth: number, scoredText?: string): Promise<Node> {
+    const { branch } = leaf;
+    this.leaves.delete(leaf);
     const candidate = await this.sampler.conclude(branch);
     const text = textOf(branch);
     const isNew = isKept(candidate) && text !== scoredText;
-    const rating = (isNew ? await rate(this.run, branch, this.options) : undefined) ?? shoot.rating;
-    if (branch.tokens > shoot.inherited || isLost(branch) || candidate.answer !== null) {
+    const rating = (isNew ? await rate(this.run, branch, this.options) : undefined) ?? leaf.rating;
+    if (branch.tokens > leaf.inherited || isLost(branch) || candidate.answer !== null) {
       this.archive.set(branch, rated(candidate, rating));
     }
     return {
@@ -162,9 +162,9 @@ export class Tree {
     };
   }
 
-  private drop(shoot: Shoot | undefined): void {
-    if (!shoot || !this.shoots.delete(shoot)) return;
-    const { branch, inherited, rating } = shoot;
+  private drop(leaf: Leaf | undefined): void {
+    if (!leaf || !this.leaves.delete(leaf)) return;
+    const { branch, inherited, rating } = leaf;
     if (branch.tokens > inherited) {
       this.archive.set(branch, rated({ ...branch.candidate(), answer: null, status: "dropped" }, rating));
     }
@@ -172,19 +172,19 @@ export class Tree {
   }
 
   /** The best prefix and, of equals, the longest. */
-  private leader(): Shoot | undefined {
-    const lead = (a: Shoot, b: Shoot): number =>
+  private leader(): Leaf | undefined {
+    const lead = (a: Leaf, b: Leaf): number =>
       (a.rating?.score ?? -1) - (b.rating?.score ?? -1) || a.branch.tokens - b.branch.tokens;
-    let leader: Shoot | undefined;
-    for (const shoot of this.shoots) if (!leader || lead(shoot, leader) > 0) leader = shoot;
+    let leader: Leaf | undefined;
+    for (const leaf of this.leaves) if (!leader || lead(leaf, leader) > 0) leader = leaf;
     return leader;
   }
 
   /** What is left goes to the best prefix, and to the next best only while there is no answer. */
   private async finishLeaders(): Promise<void> {
-    for (let shoot = this.leader(); shoot; shoot = this.leader()) {
-      if (!isHeldBack(shoot.branch)) await this.sampler.reason(shoot.branch);
-      await this.conclude(shoot, 0);
+    for (let leaf = this.leader(); leaf; leaf = this.leader()) {
+      if (!isHeldBack(leaf.branch)) await this.sampler.reason(leaf.branch);
+      await this.conclude(leaf, 0);
       if ([...this.archive.values()].some(({ answer }) => answer !== null)) return;
     }
   }

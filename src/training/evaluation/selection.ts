@@ -37,7 +37,10 @@ const TIE = 1 - 1e-12;
 const shareRight = (rated: readonly ScoredAnswer[]): number => mean(rated.map(({ correct }) => Number(correct)));
 
 /** The accuracy of the group with the most weight. Ties share the credit, so that the file's order does not matter. */
-function markOfHeaviest(groups: readonly (readonly ScoredAnswer[])[], weigh: (one: ScoredAnswer) => number): number {
+function accuracyOfHeaviest(
+  groups: readonly (readonly ScoredAnswer[])[],
+  weigh: (one: ScoredAnswer) => number,
+): number {
   const weights = groups.map((group) => group.reduce((sum, one) => sum + weigh(one), 0));
   const most = weights.reduce((a, b) => Math.max(a, b), 0);
   const winners = groups.filter((_, index) => (weights[index] as number) >= most * TIE);
@@ -50,15 +53,15 @@ function markOfHeaviest(groups: readonly (readonly ScoredAnswer[])[], weigh: (on
 export function marksOf(rated: readonly ScoredAnswer[]): Record<"vote" | "bestOf" | "weighted", number> {
   const answered = rated.filter(({ key }) => key !== null);
   const groups = [...groupBy(answered, ({ key }) => key as string).values()];
-  const vote = markOfHeaviest(groups, () => 1);
+  const vote = accuracyOfHeaviest(groups, () => 1);
   const weight = weightFrom(rated.map(({ familiarity }) => familiarity));
   const weighted = answered.some(({ score }) => score > 0)
-    ? markOfHeaviest(groups, ({ score }) => score ** weight)
+    ? accuracyOfHeaviest(groups, ({ score }) => score ** weight)
     : vote;
   const alone = answered.map((one) => [one]);
   return {
     vote,
-    bestOf: weight < MIN_TRUSTED_WEIGHT ? weighted : markOfHeaviest(alone, ({ score }) => score),
+    bestOf: weight < MIN_TRUSTED_WEIGHT ? weighted : accuracyOfHeaviest(alone, ({ score }) => score),
     weighted,
   };
 }

@@ -12,12 +12,12 @@ import type { Policy } from "./policy.js";
 import type { ObservedSignals } from "./signals.js";
 
 /** The first tokens, on which the deep-thinking ratio is measured. Chen et al. found more to be no better. */
-export const DEEP_PREFIX = 50;
+export const DEEP_THINKING_PREFIX_TOKENS = 50;
 
 /** Far more tokens billed than the text could hold means that the server hid the model's thinking. */
 const hidesThought = ({ text, tokens }: Candidate): boolean => text !== "" && tokens > 2 * text.length;
 
-export class Observer {
+export class SignalCollector {
   readonly sampler: Sampler;
   readonly rates: boolean;
   private readonly readsLayers: boolean;
@@ -34,13 +34,13 @@ export class Observer {
     this.readsLayers = policy.readsLayers && run.offers("deep");
   }
 
-  async observe(): Promise<ObservedSignals> {
+  async collect(): Promise<ObservedSignals> {
     const { run, sampler, reasoning } = this;
     const branch = sampler.fork();
     reasoning.add(branch);
     let deepThinkingRatio: number | undefined;
     if (this.readsLayers) {
-      await sampler.begin(branch, DEEP_PREFIX, { signals: ["deep"] });
+      await sampler.begin(branch, DEEP_THINKING_PREFIX_TOKENS, { signals: ["deep"] });
       if (reasoning.has(branch)) deepThinkingRatio = branch.scores.deepThinkingRatio;
     }
     if (reasoning.has(branch)) await sampler.reason(branch);
