@@ -78,18 +78,25 @@ describe("a request with no strategy", () => {
   });
 
   test.each([
-    ["a short prompt goes straight on", {}, "word ".repeat(120), [CHAT], 200],
-    ["one that may be too long is tried first", {}, "word ".repeat(500), ["/api/chat", CHAT], 200],
-    ["one that is too long is refused", {}, "word ".repeat(2100), ["/api/chat"], 400],
-    ["an old version is not sent one that may be", { ollamaVersion: "0.12.0" }, "word ".repeat(500), [], 400],
-  ])("is never cut by Ollama: %s", async (_, script, content, paths, status) => {
-    const { options, asked } = await loopback({ dialect: "ollama", contextTokens: 2048, ...script });
+    ["a short prompt goes straight on", "word ".repeat(120), [CHAT], 200],
+    ["one that may be too long is tried first", "word ".repeat(500), ["/api/chat", CHAT], 200],
+    ["one that is too long is refused", "word ".repeat(2100), ["/api/chat"], 400],
+  ])("is never cut by Ollama: %s", async (_, content, paths, status) => {
+    const { options, asked } = await loopback({ dialect: "ollama", contextTokens: 2048 });
     const { send } = await startServing({ upstream: { name: "upstream", model: "", ...options } });
     const body = { model: "small", messages: [{ role: "user", content }], max_tokens: 9 };
     const reply = await send(CHAT, body);
     expect([reply.status, asked.map(({ path }) => path)]).toEqual([status, paths]);
     if (status === 200) expect(asked.at(-1)?.body).toEqual(body);
     else expect(reply.json.error).toMatchObject({ param: "messages", code: "context_length_exceeded" });
+  });
+
+  test("is refused where an Ollama is too old to guard its prompt", async () => {
+    const { options, asked } = await loopback({ dialect: "ollama", ollamaVersion: "0.12.0" });
+    const { send } = await startServing({ upstream: { name: "upstream", model: "", ...options } });
+    const reply = await send(CHAT, { model: "small", messages: [{ role: "user", content: "word ".repeat(500) }] });
+    expect([reply.status, asked]).toEqual([400, []]);
+    expect(reply.json.error).toMatchObject({ code: "unsupported", message: expect.stringContaining("0.13 or later") });
   });
 
   test("is cut at the time limit", async () => {

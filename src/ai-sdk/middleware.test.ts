@@ -192,12 +192,13 @@ test("short cancels the longer streams, and calls their bill an estimate", async
 test("a stream that breaks is charged, and never votes", async () => {
   const broken = ["error", "cut"].map((after) => ({ text: says(41), after }));
   const { providerMetadata } = await streamed({
-    model: wrap([...broken, ...VOTES], { strategy: "cons@5" }).model,
+    // They break last, when the others have shown the prompt's true count.
+    model: wrap([...VOTES, ...broken], { strategy: "cons@5" }).model,
     prompt,
   });
   expect(providerMetadata.thinkfold).toMatchObject({
     answer: "42",
-    candidates: [{ status: "failed" }, { status: "failed" }, {}, {}, {}],
+    candidates: [{}, {}, {}, { status: "failed" }, { status: "failed" }],
     usage: { promptTokens: 5 * PROMPT_TOKENS, generatedTokens: 2 * 5 + 16, estimated: true },
     warnings: [expect.stringMatching(/^2 samples were lost/)],
   });

@@ -10,13 +10,10 @@ import { toPrompt } from "./messages.js";
 import type { SdkReply } from "./reply.js";
 import { checkFinished, streamedReply } from "./sample-call.js";
 import type { Send } from "./stream.js";
-import { type Watcher, WrappedSequence, type WrappedSequenceHost } from "./wrapped-sequence.js";
+import { type CallListener, WrappedConnection } from "./wrapped-sequence.js";
 
 /** A run needs a number. This one, which nobody would ask for, stands for the provider's own. */
 const OWN_TEMPERATURE = 1 + Number.EPSILON;
-
-/** How soon a time limit is noticed while every call is silent. */
-const POLL_MS = 100;
 
 export interface WrappedSettings {
   /** Its settings go to every sample, but for those that a strategy decides. */
@@ -57,43 +54,20 @@ export class WrappedModel implements Model {
   }
 
   async connect(): Promise<Connection> {
-    const running = new Set<WrappedSequence>();
-    let waiting: (() => void) | undefined;
-    const wake = (): void => waiting?.();
-    const connection: Connection = {
-      traits: traitsOf(this.model),
-      usage: { promptTokens: 0, cachedTokens: 0, estimated: false, hiddenTokens: 0 },
-      open: (prompt) => new WrappedSequence(host, prompt),
-      advance: async () => {
-        if ([...running].map((track) => track.step()).includes(true)) return;
-        const poll = setTimeout(wake, POLL_MS);
-        await new Promise<void>((resolve) => {
-          waiting = resolve;
-        });
-        clearTimeout(poll);
-      },
-      wake,
-      close: () => {
-        for (const track of running) track.release();
-        wake();
-      },
-    };
-    const host: WrappedSequenceHost = { connection, running, wake, send: (...asked) => this.send(...asked) };
-    return connection;
+    return new WrappedConnection(traitsOf(this.model), (...call) => this.send(...call));
   }
 
-  private send(prompt: Prompt, request: GenerateRequest, signal: AbortSignal, watcher: Watcher): Promise<void> {
+  private send(prompt: Prompt, request: GenerateRequest, signal: AbortSignal, listener: CallListener): Promise<void> {
     const { streams, queue, onPart } = this.settings;
     const call = { ...this.callFor(prompt, request), abortSignal: signal };
-    const hear: Send = (part) => {
-      watcher.part(part);
+    const onEachPart: Send = (part) => {
+      listener.part(part);
       onPart?.(part);
     };
     return queue.run(async () => {
-      signal.throwIfAborted();
-      watcher.sent();
-      const reply = await (streams ? streamedReply(this.model, call, hear) : this.model.doGenerate(call));
-      watcher.replied(reply);
+      listener.sent();
+      const reply = await (streams ? streamedReply(this.model, call, onEachPart) : this.model.doGenerate(call));
+      listener.replied(reply);
       checkFinished(reply, streams);
       this.replies.push(reply);
     }, signal);

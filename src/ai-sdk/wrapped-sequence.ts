@@ -1,41 +1,34 @@
-/** A branch of a wrapped model. It can only write a reply from its start, in one call. */
+/** A sequence of a wrapped model. It can only write a reply from its start, in one call. */
 import type { LanguageModelV3Content, LanguageModelV3StreamPart } from "@ai-sdk/provider";
+import { BufferedConnection, BufferedGeneration, type RequestUsage } from "../models/remote/buffered.js";
 import { checkAbilities } from "../runtime/extend-options.js";
 import { estimateTokens } from "../runtime/limits/estimate-tokens.js";
-import type { Connection, GenerateListener, GenerateRequest, Sequence } from "../runtime/model.js";
+import type { GenerateListener, GenerateRequest, ModelTraits, Sequence } from "../runtime/model.js";
 import type { Prompt, ToolCall } from "../runtime/prompt.js";
 import type { SdkReply } from "./reply.js";
-import type { Send } from "./stream.js";
 
 /** A chat template's own tokens, and more than any provider bills for an image. */
 const MAX_TOKENS = { message: 16, attachment: 4096 };
 
-export interface Watcher {
+export interface CallListener {
   /** The call has left the queue, so it will be billed. */
   sent(): void;
-  part: Send;
+  part(part: LanguageModelV3StreamPart): void;
   /** It may yet turn out to be a failed one. */
   replied(reply: SdkReply): void;
 }
 
-export interface WrappedSequenceHost {
-  connection: Pick<Connection, "traits" | "usage">;
-  running: Set<WrappedSequence>;
-  send(prompt: Prompt, request: GenerateRequest, signal: AbortSignal, watcher: Watcher): Promise<void>;
-  wake(): void;
-}
+type SendCall = (
+  prompt: Prompt,
+  request: GenerateRequest,
+  signal: AbortSignal,
+  listener: CallListener,
+) => Promise<void>;
 
-interface Generation {
-  request: GenerateRequest;
-  listener: GenerateListener;
-  abort: AbortController;
-  /** The reply's text as it came. A piece of reasoning or of a tool's input is an empty one: it only takes time. */
-  pieces: string[];
-  passed: number;
-  characters: number;
-  sent: boolean;
-  reply?: SdkReply;
-  ended?: { error?: unknown };
+/** Shared by a sequence and its forks. `tokens` is the provider's count, once one of them has it. */
+interface CountedPrompt {
+  prompt: Prompt;
+  tokens?: number | undefined;
 }
 
 export function toolCallsOf(content: readonly LanguageModelV3Content[]): ToolCall[] {
@@ -53,127 +46,144 @@ export function textIn(content: readonly LanguageModelV3Content[]): string {
 const lengthOf = (part: LanguageModelV3Content): number =>
   part.type === "tool-call" ? part.input.length : "text" in part ? part.text.length : 0;
 
-export class WrappedSequence implements Sequence {
-  readonly thought = "none";
-  readonly read = [];
-  private generation: Generation | undefined;
+class WrappedGeneration extends BufferedGeneration implements CallListener {
+  private readonly abort = new AbortController();
+  /** The reply's text as it came. A piece of reasoning or of a tool's input is an empty one: it only takes time. */
+  private readonly pieces: string[] = [];
+  private characters = 0;
+  private isSent = false;
+  private reply: SdkReply | undefined;
+  private outcome: { error?: unknown } | undefined;
 
   constructor(
-    private readonly host: WrappedSequenceHost,
-    private readonly prompt: Prompt,
-    /** Shared with its forks: what the provider counted for this prompt, once one of them knows. */
-    private readonly known: { promptTokens?: number | undefined } = {},
-  ) {}
-
-  generate(request: GenerateRequest, listener: GenerateListener): void {
-    const { host, known } = this;
-    if (request.stepEnd !== undefined) checkAbilities(["continuation"], host.connection.traits);
-    const abort = new AbortController();
-    const generation: Generation = { request, listener, abort, pieces: [], passed: 0, characters: 0, sent: false };
-    const end = (ended: Generation["ended"]): void => {
-      generation.ended = ended;
-      host.wake();
+    private readonly connection: WrappedConnection,
+    private readonly counted: CountedPrompt,
+    private readonly request: GenerateRequest,
+    listener: GenerateListener,
+  ) {
+    super(connection.usage, listener);
+    const end = (outcome: { error?: unknown }): void => {
+      this.outcome = outcome;
+      connection.changed();
     };
-    this.generation = generation;
-    host.running.add(this);
-    host
-      .send(this.prompt, request, abort.signal, {
-        sent: () => {
-          generation.sent = true;
-        },
-        part: (part) => this.take(generation, part),
-        replied: (reply) => {
-          known.promptTokens ??= reply.usage.inputTokens.total;
-          generation.reply = reply;
-          generation.characters = reply.content.reduce((sum, part) => sum + lengthOf(part), 0);
-          if (generation.pieces.length === 0) generation.pieces.push(textIn(reply.content));
-        },
-      })
-      .then(
-        () => end({}),
-        (error: unknown) => end({ error }),
-      );
+    connection.send(counted.prompt, request, this.abort.signal, this).then(
+      () => end({}),
+      (error: unknown) => end({ error }),
+    );
   }
 
-  /** Passes on the next piece, or the end. False if there is neither yet. */
-  step(): boolean {
-    const { generation } = this;
-    if (!generation) return false;
-    const { listener, pieces, ended, reply } = generation;
-    if (generation.passed < pieces.length) {
-      listener.token(pieces[generation.passed++] as string, {});
+  sent(): void {
+    this.isSent = true;
+  }
+
+  part(part: LanguageModelV3StreamPart): void {
+    if (!("delta" in part) || part.delta === "") return;
+    this.pieces.push(part.type === "text-delta" ? part.delta : "");
+    this.characters += part.delta.length;
+    this.connection.changed();
+  }
+
+  replied(reply: SdkReply): void {
+    this.counted.tokens ??= reply.usage.inputTokens.total;
+    this.reply = reply;
+    this.characters = reply.content.reduce((sum, part) => sum + lengthOf(part), 0);
+    if (this.pieces.length === 0) this.pieces.push(textIn(reply.content));
+  }
+
+  deliver(): boolean {
+    const { listener, pieces, outcome, reply } = this;
+    if (this.delivered < pieces.length) {
+      listener.token(pieces[this.delivered++] as string, {});
       return true;
     }
-    if (!ended) return false;
-    const tokens = this.bill(generation);
-    if ("error" in ended || !reply) {
-      listener.lose(ended.error, tokens - generation.passed);
-      return true;
-    }
+    if (!outcome) return false;
+    if ("error" in outcome || !reply) return this.lose(outcome.error);
     const toolCalls = toolCallsOf(reply.content);
     const { unified } = reply.finishReason;
+    this.isOver = true;
     listener.end({
       finish: unified === "length" ? "length" : "end",
-      tokens,
+      tokens: this.bill(),
       toolCalls: toolCalls.length > 0 ? toolCalls : undefined,
       metadata: unified === "content-filter" ? { filtered: true } : undefined,
     });
     return true;
   }
 
+  protected closeRequest(): RequestUsage | undefined {
+    const { counted, pieces, request } = this;
+    this.abort.abort();
+    const wasRefused = this.outcome !== undefined && pieces.length === 0;
+    if (!this.isSent || wasRefused) return undefined;
+    const { inputTokens, outputTokens } = this.reply?.usage ?? {};
+    // A reply is at least its end-of-text token, so a count of 0 is a provider's way to give none.
+    const count = outputTokens?.total || undefined;
+    return {
+      promptTokens: inputTokens?.total ?? counted.tokens ?? estimateTokens(JSON.stringify(counted.prompt).length),
+      cachedTokens: inputTokens?.cacheRead,
+      generatedTokens: count ?? Math.min(request.maxTokens, Math.max(pieces.length, estimateTokens(this.characters))),
+      // Nothing says whether this provider reasons unseen, so with no count the caps lose the whole limit.
+      maxGeneratedTokens: count ?? request.maxTokens,
+      isExact: inputTokens?.total !== undefined && count !== undefined,
+    };
+  }
+}
+
+class WrappedSequence implements Sequence {
+  readonly thought = "none";
+  readonly read = [];
+  private generation: WrappedGeneration | undefined;
+
+  constructor(
+    private readonly connection: WrappedConnection,
+    private readonly counted: CountedPrompt,
+  ) {}
+
+  generate(request: GenerateRequest, listener: GenerateListener): void {
+    const { connection } = this;
+    if (request.stepEnd !== undefined) checkAbilities(["continuation"], connection.traits);
+    this.generation = new WrappedGeneration(connection, this.counted, request, listener);
+    connection.generating.add(this.generation);
+  }
+
   halt(): number {
-    const { generation } = this;
-    return generation ? this.bill(generation) - generation.passed : 0;
+    return this.generation?.halt() ?? 0;
   }
 
   /** No tokeniser makes more tokens than bytes. */
   promptBound(): number {
-    const attachments = this.prompt.messages.reduce((sum, message) => sum + (message.attachments?.length ?? 0), 0);
-    const framing = this.prompt.messages.length * MAX_TOKENS.message + attachments * MAX_TOKENS.attachment;
-    return this.known.promptTokens ?? Buffer.byteLength(JSON.stringify(this.prompt)) + framing;
+    const { prompt, tokens } = this.counted;
+    const attachments = prompt.messages.reduce((sum, message) => sum + (message.attachments?.length ?? 0), 0);
+    const framing = prompt.messages.length * MAX_TOKENS.message + attachments * MAX_TOKENS.attachment;
+    return tokens ?? Buffer.byteLength(JSON.stringify(prompt)) + framing;
   }
 
   get isPromptUnsure(): boolean {
-    return this.known.promptTokens === undefined;
+    return this.counted.tokens === undefined;
   }
 
   append(): void {
-    checkAbilities(["continuation"], this.host.connection.traits);
+    checkAbilities(["continuation"], this.connection.traits);
   }
 
   fork(): Sequence {
-    return new WrappedSequence(this.host, this.prompt, this.known);
+    return new WrappedSequence(this.connection, this.counted);
   }
 
   release(): void {
     this.halt();
   }
+}
 
-  private take(generation: Generation, part: LanguageModelV3StreamPart): void {
-    if (!("delta" in part) || part.delta === "") return;
-    generation.pieces.push(part.type === "text-delta" ? part.delta : "");
-    generation.characters += part.delta.length;
-    this.host.wake();
+export class WrappedConnection extends BufferedConnection {
+  constructor(
+    traits: ModelTraits,
+    readonly send: SendCall,
+  ) {
+    super(traits);
   }
 
-  /** Ends the call and bills its prompt. Gives the tokens that it generated. */
-  private bill({ abort, request, sent, pieces, characters, reply, ended }: Generation): number {
-    const { usage } = this.host.connection;
-    this.generation = undefined;
-    this.host.running.delete(this);
-    abort.abort();
-    const wasRefused = ended !== undefined && pieces.length === 0;
-    if (!sent || wasRefused) return 0;
-    const { inputTokens, outputTokens } = reply?.usage ?? {};
-    usage.promptTokens +=
-      inputTokens?.total ?? this.known.promptTokens ?? estimateTokens(JSON.stringify(this.prompt).length);
-    usage.cachedTokens += inputTokens?.cacheRead ?? 0;
-    usage.estimated ||= inputTokens?.total === undefined || !outputTokens?.total;
-    // A reply is at least its end-of-text token, so a count of 0 is a provider's way to give none.
-    if (outputTokens?.total) return outputTokens.total;
-    const estimate = Math.min(request.maxTokens, Math.max(pieces.length, estimateTokens(characters)));
-    // Nothing says whether this provider reasons unseen, so the caps lose the whole limit.
-    usage.hiddenTokens = (usage.hiddenTokens ?? 0) + request.maxTokens - estimate;
-    return estimate;
+  open(prompt: Prompt): Sequence {
+    return new WrappedSequence(this, { prompt });
   }
 }

@@ -7,6 +7,7 @@ import { solve } from "../../src/session/solve.js";
 import { CLI, PATIENTLY, startNode } from "../support/processes.js";
 import { SMALL_MODEL } from "../support/real-engine.js";
 import { CONTEXT_TOKENS, startLlamaServer, startOllama } from "../support/real-servers.js";
+import { CHAT, startServing } from "../support/served.js";
 
 const QUESTION = "What is 2 plus 3?";
 const TINY = { answerType: "number", examples: false, maxTokens: 12, seed: 1 } as const;
@@ -81,6 +82,21 @@ describe.each([
     const long = solve("word ".repeat(CONTEXT_TOKENS + 50), { ...options, ...TINY, strategy: "single" });
     await expect(long).rejects.toMatchObject({ code: "prompt-too-long" });
   });
+});
+
+test("a real Ollama cuts no conversation, with a strategy or passed through", async ({ skip }) => {
+  const { options } = await startOllama(skip);
+  const { send } = await startServing({ upstream: { name: "upstream", ...options } });
+  // Left to itself, it would drop the first turn and answer the last.
+  const messages = [
+    { role: "user", content: "word ".repeat(CONTEXT_TOKENS + 50) },
+    { role: "assistant", content: "Yes." },
+    { role: "user", content: QUESTION },
+  ];
+  for (const strategy of ["none", "single"]) {
+    const { json } = await send(CHAT, { model: "small", messages, max_tokens: 8, strategy });
+    expect(json.error, strategy).toMatchObject({ code: "context_length_exceeded" });
+  }
 });
 
 test("a real llama.cpp stops generating when a question is aborted", async ({ skip }) => {

@@ -5,13 +5,11 @@ import type { GenerateRequest } from "../../runtime/model.js";
 import { InputError } from "../../support/errors.js";
 import { type HttpFailure, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
-import type { RemotePrompt } from "./remote-prompt.js";
 
 /** The estimate may be wrong, so it is for the server to say that there is no room at all. */
 const MIN_ROOM = 32;
 /** For a route that needs a length, where nothing sets one. A server that refuses it is asked for half. */
 const DEFAULT_REQUIRED_LENGTH = 32_000;
-const OLD_OLLAMA_CONTEXT = 2048;
 
 const OVER_CONTEXT = /context (length|size|window)|maximum model length|max_model_len|(prompt|input) is too long/i;
 const NAMES_LENGTH = /max_(completion_|new_)?tokens|(in|for) the (completion|output)|output tokens/i;
@@ -45,11 +43,4 @@ export function promptTooLong({ model, contextTokens, kind }: Profile, reason: s
     kind.name === "ollama" ? "start Ollama with a higher OLLAMA_CONTEXT_LENGTH" : "give the server a longer context";
   const message = `The prompt does not fit ${model}'s ${context}: ${sentence(reason)} Shorten it, or ${fix}.`;
   return new InputError("prompt-too-long", message);
-}
-
-/** Where a server would cut a long prompt without a word, one that might be too long is not sent. */
-export function checkUncut(profile: Profile, prompt: RemotePrompt): void {
-  const { cutsPrompts, contextTokens = OLD_OLLAMA_CONTEXT } = profile;
-  if (!cutsPrompts || prompt.mostTokens < contextTokens) return;
-  throw promptTooLong(profile, "it may be too long, and an Ollama older than 0.13 would cut it silently");
 }

@@ -260,10 +260,16 @@ describe("the context", () => {
     expect(server.billed.generatedTokens).toBe(0);
   });
 
-  it("is guarded by us on an Ollama too old to refuse", async () => {
-    const server = await loopback({ dialect: "ollama", contextTokens: 512, ollamaVersion: "0.9.6" });
-    await expect(solve(long, server.options)).rejects.toThrow(/older than 0.13/);
+  it.each(["0.9.6", "0.12.11-rc1"])("cannot be guarded on Ollama %s, which is refused", async (ollamaVersion) => {
+    const server = await loopback({ dialect: "ollama", ollamaVersion });
+    const refused = { code: "unsupported", message: expect.stringMatching(/silently cuts.*0\.13 or later/) };
+    await expect(solve(QUESTION, server.options)).rejects.toMatchObject(refused);
     expect(server.asked).toEqual([]);
+  });
+
+  it.each(["0.13.0", "1.2.0", "0.0.0"])("can be guarded on Ollama %s", async (ollamaVersion) => {
+    const { server } = await ask({ dialect: "ollama", ollamaVersion }, {});
+    expect(server.asked[0]?.body.truncate).toBe(false);
   });
 
   it("lowers a limit on length that the server says does not fit", async () => {

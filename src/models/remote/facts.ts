@@ -1,9 +1,13 @@
 /** What each kind of server will say about a model. */
 
 import { type ThinkingFormat, thinkingFormatOf } from "../../runtime/text/thinking.js";
+import { InputError } from "../../support/errors.js";
 import { parseJson } from "../../support/json-value.js";
 import { countOf, fieldsOf, listOf, type RequestFields, textOf } from "./fields.js";
 import type { ListedModel, RemoteServer, ServerKind } from "./server.js";
+
+/** Earlier versions ignore `truncate: false`. */
+const MIN_OLLAMA_MINOR = 13;
 
 export interface Facts {
   contextTokens?: number | undefined;
@@ -13,8 +17,6 @@ export interface Facts {
   format?: ThinkingFormat | undefined;
   /** The model's own stop strings, which a request's would replace. */
   stops?: readonly string[];
-  /** The server cannot be told to refuse a prompt that is too long. */
-  cutsPrompts?: boolean;
 }
 
 function listedFacts(listed: RequestFields): Facts {
@@ -36,20 +38,25 @@ async function llamaFacts(server: RemoteServer, signal: AbortSignal): Promise<Fa
   return { ...(contextTokens ? { contextTokens } : {}), ...(template ? { format, thinks: format !== undefined } : {}) };
 }
 
+async function checkOllamaVersion(server: RemoteServer, signal: AbortSignal): Promise<void> {
+  const [major, minor = 0] = (textOf((await server.glance("/api/version", signal)).version) ?? "")
+    .split(".")
+    .map(Number);
+  // A build from source calls itself 0.0.0.
+  if (major !== 0 || !(minor > 0 && minor < MIN_OLLAMA_MINOR)) return;
+  const problem = `${server.upstream.address.shown} is Ollama 0.${minor}, which silently cuts a prompt that is too long`;
+  throw new InputError("unsupported", `${problem}. Upgrade it to 0.${MIN_OLLAMA_MINOR} or later.`);
+}
+
 async function ollamaFacts(server: RemoteServer, model: string, signal: AbortSignal): Promise<Facts> {
-  const [shown, { version }] = await Promise.all([
-    server.post("/api/show", { model }, signal).then(fieldsOf),
-    server.glance("/api/version", signal),
-  ]);
+  await checkOllamaVersion(server, signal);
+  const shown = fieldsOf(await server.post("/api/show", { model }, signal));
   const stops = [...(textOf(shown.parameters) ?? "").matchAll(/^stop\s+(".*")\s*$/gm)];
-  const [major, minor = 0] = (textOf(version) ?? "").split(".").map(Number);
   return {
     parameters: countOf(fieldsOf(shown.model_info)["general.parameter_count"]),
     thinks: listOf(shown.capabilities).includes("thinking"),
     format: thinkingFormatOf(textOf(shown.template) ?? ""),
     stops: stops.flatMap(([, quoted]) => textOf(parseJson(quoted as string)) ?? []),
-    // A build from source calls itself 0.0.0.
-    cutsPrompts: major === 0 && minor > 0 && minor < 13,
   };
 }
 

@@ -1,12 +1,13 @@
-/** One extend on a server: its tries, its bill, and its pieces, which are handed to the clock one at a time. */
+/** One `generate` on a server: the requests that it takes, and how it recovers when one fails. */
 
 import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateListener, GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { textOfAll } from "../../runtime/text/token.js";
 import { backoffMs } from "../../support/http.js";
+import { type BufferedConnection, BufferedGeneration, type RequestUsage } from "./buffered.js";
 import { compose, wantsRawRoute } from "./compose.js";
-import { checkUncut, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
+import { isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
 import { GapFiller } from "./gap-filler.js";
 import { HttpFailure } from "./http/failure.js";
@@ -15,25 +16,18 @@ import type { Profile } from "./profile.js";
 import type { RemotePrompt } from "./remote-prompt.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
 
-export interface GenerationHost {
+export interface GenerationHost extends Pick<BufferedConnection, "usage" | "changed" | "fail"> {
   profile: Profile;
-  usage: { promptTokens: number; cachedTokens: number; estimated: boolean; hiddenTokens: number };
   warnings: Set<string>;
   lens: RemoteLens | undefined;
-  /** There may be something to deliver. */
-  changed(): void;
-  /** Fails the question, as no other sample would fare better. */
-  fail(error: unknown): void;
 }
 
 const MIN_LENGTH = 16;
 
-export class Generation {
-  /** The text that has been handed on, and is kept. Set when a try is closed. */
+export class Generation extends BufferedGeneration {
+  /** The text that was delivered and is kept. Set when a request is closed. */
   text = "";
-  isOver = false;
   private exchange: Exchange | undefined;
-  private delivered = 0;
   /** Present where the strategy needs logprobs. */
   private filler: GapFiller | undefined;
   private failures = 0;
@@ -41,7 +35,7 @@ export class Generation {
   private watchesStep = false;
   private rendered: string | undefined;
   private lensState: "unneeded" | "ahead" | "reading" | "done";
-  private unprepared: { error: unknown } | undefined;
+  private setupFailure: { error: unknown } | undefined;
   private preparing: AbortController | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -50,8 +44,9 @@ export class Generation {
     private readonly prompt: RemotePrompt,
     private readonly written: string,
     private readonly request: GenerateRequest,
-    private readonly listener: GenerateListener,
+    listener: GenerateListener,
   ) {
+    super(host.usage, listener);
     this.lensState = host.lens && needsLens(request.measures) ? "ahead" : "unneeded";
     const isRaw = wantsRawRoute(prompt, written, request, host.profile);
     // Anthropic's route requires a length, and a raw route may take a few tokens for one.
@@ -67,10 +62,9 @@ export class Generation {
     return this.prompt.tokens + (this.written === "" ? 0 : Math.max(position, estimateTokens(this.written.length)));
   }
 
-  /** Hands on at most one piece, and the ending if that is the last. True if it did anything. */
   deliver(): boolean {
-    const { exchange, unprepared } = this;
-    if (unprepared) return this.lose(unprepared.error, 0);
+    const { exchange, setupFailure } = this;
+    if (setupFailure) return this.lose(setupFailure.error);
     if (!exchange) return false;
     const { reply, outcome } = exchange;
     if (outcome instanceof HttpFailure) return this.recover(exchange, outcome);
@@ -87,12 +81,10 @@ export class Generation {
     return this.end(exchange, outcome, piece !== undefined);
   }
 
-  /** Gives the tokens that the server made beyond those that were handed on. */
-  halt(): number {
-    this.isOver = true;
+  override halt(): number {
     clearTimeout(this.timer);
     this.preparing?.abort();
-    return this.bill() - this.delivered;
+    return super.halt();
   }
 
   private async prepare(isRaw: boolean): Promise<void> {
@@ -102,7 +94,7 @@ export class Generation {
       if (isRaw) this.rendered = await this.prompt.rendered(this.preparing.signal);
       this.send();
     } catch (error) {
-      this.unprepared = { error };
+      this.setupFailure = { error };
       this.host.changed();
     }
   }
@@ -117,7 +109,6 @@ export class Generation {
     const { host, prompt, written, rendered, request, maxTokens, watchesStep } = this;
     const { profile } = host;
     try {
-      checkUncut(profile, prompt);
       const composed = compose({ prompt, written, rendered, request, maxTokens, watchesStep }, profile);
       for (const name of composed.leftOut)
         host.warnings.add(`${profile.model} does not take this ${name}, so it was left out.`);
@@ -130,24 +121,26 @@ export class Generation {
     }
   }
 
-  /** Closes the present try, bills its prompt, and gives the tokens that it generated. */
-  private bill(): number {
+  protected closeRequest(): RequestUsage | undefined {
     const { exchange, host } = this;
+    if (!exchange) return undefined;
     this.exchange = undefined;
-    this.text = exchange ? textOfAll(exchange.reply.pieces.slice(0, this.delivered)) : "";
-    exchange?.cancel();
-    if (!exchange?.billable) return 0;
+    this.text = textOfAll(exchange.reply.pieces.slice(0, this.delivered));
+    exchange.cancel();
+    if (!exchange.billable) return undefined;
     const { reply } = exchange;
     const { counts, tokens } = reply;
     if (this.written === "" && counts.prompt !== undefined) this.prompt.count(counts.prompt);
     host.profile.observed.noteReply(reply);
-    host.usage.promptTokens += counts.prompt ?? this.likelyPromptTokens;
-    host.usage.cachedTokens += counts.cached ?? 0;
-    host.usage.estimated ||= !exchange.isExact;
     // Some servers put zeros in every chunk's count.
     const isKnown = reply.isCounted && (tokens > 0 || reply.finish !== undefined);
-    if (!isKnown) host.usage.hiddenTokens += Math.max(0, this.worstCase(exchange) - tokens);
-    return tokens;
+    return {
+      promptTokens: counts.prompt ?? this.likelyPromptTokens,
+      cachedTokens: counts.cached,
+      generatedTokens: tokens,
+      maxGeneratedTokens: isKnown ? tokens : this.worstCase(exchange),
+      isExact: exchange.isExact,
+    };
   }
 
   /** The most that a request with no count can have made. No token of text is shorter than a byte. */
@@ -165,10 +158,10 @@ export class Generation {
     let ending = outcome;
     if (outcome.finish === "stop" && !stop.includes(outcome.stopString)) {
       const isStep = outcome.stopString === stepEnd;
-      // The server has stopped at a blank line that no step came before.
+      // The server stopped at a separator before any step, so ask again and look for the separator here.
       if (isStep && reply.text.trim() === "") {
         this.watchesStep = true;
-        return this.again(new HttpFailure(502, "The limits left no room to write a step again."), 0);
+        return this.retry(new HttpFailure(502, "The limits left no room to write a step again."), 0);
       }
       // A server leaves the stop string out, and a step keeps it.
       if (isStep) reply.write(outcome.stopString);
@@ -178,11 +171,11 @@ export class Generation {
     this.isOver = true;
     const tokens = this.bill();
     this.text = this.text.slice(0, ending.textLength);
-    // Text needs a token to hold it, and so does the end of text: without one, a sample counts as never begun.
-    const least = this.text === "" && ending.finish !== "end" ? 0 : 1;
+    // A sample of 0 tokens counts as never begun, so any text, or the end of text, is at least 1.
+    const minTokens = this.text === "" && ending.finish !== "end" ? 0 : 1;
     const { toolCalls, metadata } = reply;
     if (metadata?.filtered) this.host.warnings.add(`${this.host.profile.model} withheld a reply (${reply.finish}).`);
-    this.listener.end({ ...ending, tokens: Math.max(tokens, least), toolCalls, metadata });
+    this.listener.end({ ...ending, tokens: Math.max(tokens, minTokens), toolCalls, metadata });
     return true;
   }
 
@@ -193,37 +186,32 @@ export class Generation {
       // A length that is too much for this prompt may do for a shorter one.
       if (!isOverContext(failure, reason)) profile.observed.noteRefusedLength(this.maxTokens);
       this.maxTokens = Math.ceil(this.maxTokens / 2);
-      return this.again(failure, 0);
+      return this.retry(failure, 0);
     }
     if (exchange.reply.received === 0 && isOverContext(failure, reason)) {
       if (this.written !== "") return this.end(exchange, { finish: "length" }, false);
-      return this.lose(promptTooLong(profile, reason), this.bill() - this.delivered);
+      return this.lose(promptTooLong(profile, reason));
     }
     const isAboutFields = failure.refusal && (failure.status === 400 || failure.status === 422);
     if (isAboutFields && profile.refused.learn(reason, exchange.composed.body, this.prompt.extra)) {
-      return this.again(failure, 0);
+      return this.retry(failure, 0);
     }
     if (failure.retryable && ++this.failures <= profile.server.upstream.limits.retries) {
-      return this.again(failure, backoffMs(this.failures));
+      return this.retry(failure, backoffMs(this.failures));
     }
-    return this.lose(failure, this.bill() - this.delivered);
+    return this.lose(failure);
   }
 
-  /** A refused request cost nothing, so its grant is still whole. Any other needs a new one. */
-  private again(failure: HttpFailure, waitMs: number): true {
+  /** A refused request cost nothing, so its token grant still stands. A billed one needs a new grant. */
+  private retry(failure: HttpFailure, waitMs: number): true {
     const wasBilled = this.exchange?.billable;
     const unseen = this.bill() - this.delivered;
-    if (wasBilled && !this.listener.restart(unseen)) return this.lose(failure, 0);
+    const mayRetry = !wasBilled || this.listener.restart(unseen);
     this.delivered = 0;
+    if (!mayRetry) return this.lose(failure);
     this.text = "";
     if (this.lensState === "done") this.lensState = "ahead";
     if (!this.isOver) this.timer = setTimeout(() => this.send(), waitMs);
-    return true;
-  }
-
-  private lose(error: unknown, unseen: number): true {
-    this.isOver = true;
-    this.listener.lose(error, unseen);
     return true;
   }
 

@@ -99,8 +99,6 @@ export async function probeServer(model: RemoteModel, options: ConnectOptions): 
       'It thinks, which its name does not show. Give its dialect "thinks": true, for longer samples.',
     );
   }
-  if (profile.cutsPrompts)
-    trials.warnings.add("This Ollama cuts long prompts, so any that may be long is refused. Upgrade it.");
 
   const noLogprobs = profile.topLogprobs > 0 ? await trials.logprobs(profile) : traits.lacks.logprob;
   if (noLogprobs !== undefined) traits.signals = traits.signals.filter((name) => !LOGPROB_SIGNALS.includes(name));

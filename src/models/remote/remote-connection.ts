@@ -1,24 +1,25 @@
-/** One question on a server. A track is only its text: a fork is a new request on the same prefix. */
+/** One question on a server. A sequence is only its text: a fork is a new request on the same prefix. */
 
 import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
-import type { Connection, GenerateListener, GenerateRequest, ModelTraits, Sequence } from "../../runtime/model.js";
+import type { GenerateListener, GenerateRequest, Sequence } from "../../runtime/model.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import type { ThoughtStart } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
+import { BufferedConnection } from "./buffered.js";
 import { Generation, type GenerationHost } from "./generation.js";
 import type { RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import { RemotePrompt } from "./remote-prompt.js";
 import { NO_LAYERS, traitsOf } from "./traits.js";
 
-class RemoteTrack implements Sequence {
+class RemoteSequence implements Sequence {
   readonly thought: ThoughtStart;
   private generation: Generation | undefined;
 
   constructor(
     private readonly connection: RemoteConnection,
     private readonly prompt: RemotePrompt,
-    private settled = "",
+    private finishedText = "",
     private appended: readonly number[] = [],
   ) {
     this.thought = prompt.thought;
@@ -31,10 +32,10 @@ class RemoteTrack implements Sequence {
 
   private get written(): string {
     if (this.generation?.isOver) {
-      this.settled += this.generation.text;
+      this.finishedText += this.generation.text;
       this.generation = undefined;
     }
-    return this.settled;
+    return this.finishedText;
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
@@ -53,7 +54,7 @@ class RemoteTrack implements Sequence {
   }
 
   halt(): number {
-    return this.generation?.isOver === false ? this.generation.halt() : 0;
+    return this.generation?.halt() ?? 0;
   }
 
   promptBound(): number {
@@ -65,12 +66,12 @@ class RemoteTrack implements Sequence {
   }
 
   append(text: string): void {
-    this.settled = this.written + text;
+    this.finishedText = this.written + text;
     this.appended = [...this.appended, estimateTokens(text.length)];
   }
 
   fork(): Sequence {
-    return new RemoteTrack(this.connection, this.prompt, this.written, this.appended);
+    return new RemoteSequence(this.connection, this.prompt, this.written, this.appended);
   }
 
   release(): void {
@@ -78,67 +79,22 @@ class RemoteTrack implements Sequence {
   }
 }
 
-export class RemoteConnection implements Connection, GenerationHost {
-  readonly traits: ModelTraits;
-  readonly usage = { promptTokens: 0, cachedTokens: 0, estimated: false, hiddenTokens: 0 };
+export class RemoteConnection extends BufferedConnection implements GenerationHost {
   readonly warnings = new Set<string>();
-  /** In launch order. */
-  readonly generating = new Set<Generation>();
-  private failure: { reason: unknown } | undefined;
-  private waiting: (() => void) | undefined;
-  private isWoken = false;
 
   constructor(
     readonly profile: Profile,
     readonly lens: RemoteLens | undefined,
   ) {
-    this.traits = traitsOf(profile, lens !== undefined);
+    super(traitsOf(profile, lens !== undefined));
   }
 
   open(prompt: Prompt): Sequence {
-    return new RemoteTrack(this, new RemotePrompt(this.profile, prompt));
+    return new RemoteSequence(this, new RemotePrompt(this.profile, prompt));
   }
 
-  /** Serves the tracks that have something, so that a slow or queued request holds up no other's stream. */
-  async advance(): Promise<void> {
-    this.isWoken = false;
-    while (!this.advanceAtOnce() && !this.isWoken && this.generating.size > 0) {
-      await new Promise<void>((resolve) => {
-        this.waiting = resolve;
-      });
-      if (this.isWoken) return;
-    }
-  }
-
-  advanceAtOnce(): boolean {
-    if (this.failure) throw this.failure.reason;
-    let delivered = false;
-    for (const generation of this.generating) {
-      if (!generation.isOver && generation.deliver()) delivered = true;
-      if (generation.isOver) this.generating.delete(generation);
-    }
-    return delivered;
-  }
-
-  wake(): void {
-    this.isWoken = true;
-    this.changed();
-  }
-
-  close(): void {
-    for (const generation of this.generating) if (!generation.isOver) generation.halt();
-    this.generating.clear();
+  override close(): void {
+    super.close();
     this.lens?.close();
-    this.wake();
   }
-
-  readonly changed = (): void => {
-    this.waiting?.();
-    this.waiting = undefined;
-  };
-
-  readonly fail = (reason: unknown): void => {
-    this.failure ??= { reason };
-    this.changed();
-  };
 }

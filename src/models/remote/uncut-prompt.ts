@@ -2,7 +2,7 @@
  * Ollama's OpenAI route cuts a prompt that is too long, and says nothing. Its own route can be told to refuse one,
  * so a prompt that might be too long is first tried there for one token. The request itself then finds it cached.
  */
-import { checkUncut, isOverContext, promptTooLong } from "./context.js";
+import { isOverContext, promptTooLong } from "./context.js";
 import { countOf, fieldsOf } from "./fields.js";
 import { HttpFailure } from "./http/failure.js";
 import type { Profile } from "./profile.js";
@@ -26,7 +26,6 @@ export async function tryUncut(
   prompt: RemotePrompt,
   signal: AbortSignal,
 ): Promise<Record<"promptTokens" | "generatedTokens", number | undefined> | undefined> {
-  checkUncut(profile, prompt);
   if (surelyFits(prompt, profile)) return undefined;
   const trial = { model: profile.model, stream: false, truncate: false, options: { num_predict: 1 } };
   try {

@@ -83,7 +83,7 @@ export const ollamaGenerate: RawRoute = {
   namesStop: false,
   body: (asked, markers) => ({ ...body(asked), raw: true, ...(markers.length > 0 && { think: false }) }),
   async render(chat, post) {
-    // A version without this field would generate instead.
+    // The field is meant for debugging, and a server that ignores it generates instead.
     const options = { ...fieldsOf(chat.options), num_predict: 1 };
     const answer = await post("/api/chat", { ...chat, options, stream: false, _debug_render_only: true });
     return fieldsOf(answer._debug_info).rendered_template;
