@@ -24,7 +24,7 @@ export interface GenerationHost extends Pick<BufferedConnection, "usage" | "chan
 
 const MIN_LENGTH = 16;
 
-export class Generation extends BufferedGeneration {
+export class RemoteGeneration extends BufferedGeneration {
   /** The text that was delivered and is kept. Set when a request is closed. */
   text = "";
   private exchange: Exchange | undefined;

@@ -6,7 +6,7 @@ import type { Prompt } from "../../runtime/prompt.js";
 import type { ThoughtStart } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
 import { BufferedConnection } from "./buffered.js";
-import { Generation, type GenerationHost } from "./generation.js";
+import { type GenerationHost, RemoteGeneration } from "./generation.js";
 import type { RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import { RemotePrompt } from "./remote-prompt.js";
@@ -14,7 +14,7 @@ import { NO_LAYERS, traitsOf } from "./traits.js";
 
 class RemoteSequence implements Sequence {
   readonly thought: ThoughtStart;
-  private generation: Generation | undefined;
+  private generation: RemoteGeneration | undefined;
 
   constructor(
     private readonly connection: RemoteConnection,
@@ -49,7 +49,7 @@ class RemoteSequence implements Sequence {
     }
     // A run that is being explained asks for the layers whatever its strategy needs.
     if (request.measures?.lens && !connection.lens) throw new InputError("unsupported", NO_LAYERS);
-    this.generation = new Generation(connection, prompt, written, request, listener);
+    this.generation = new RemoteGeneration(connection, prompt, written, request, listener);
     connection.generating.add(this.generation);
   }
 
