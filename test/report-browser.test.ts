@@ -184,7 +184,7 @@ describe.skipIf(skipped)("the report in a browser", () => {
         return [...new Set(sums.map((total) => (total > 375 ? "light" : "dark")))];
       }, property);
     expect(await tones("body", "background-color")).toEqual([colorScheme]);
-    expect(await tones(".labels text", "stroke")).toEqual([colorScheme]);
+    expect(await tones(".backdrops path", "fill")).toEqual([colorScheme]);
     expect(await tones("figure text", "fill")).toEqual([colorScheme === "dark" ? "light" : "dark"]);
   });
 

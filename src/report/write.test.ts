@@ -37,6 +37,14 @@ test("it writes the page, each chart with its numbers, and the rows", async () =
   expect(rows.map((row) => row.strategy)).toEqual(input.summary.rows.map((row) => row.strategy));
 });
 
+test("saved text has no outline, which LibreOffice would paint over the letters", async () => {
+  const { files } = await writeReport(fullInput(), file);
+  for (const each of files.filter((name) => name.endsWith(".svg"))) {
+    const texts = (await readFile(each, "utf8")).match(/<text[^>]*>/g);
+    expect(texts?.filter((tag) => tag.includes("stroke"))).toEqual([]);
+  }
+});
+
 test("the same input gives the same page", async () => {
   await writeReport(smallInput(), file);
   const first = await readFile(file, "utf8");

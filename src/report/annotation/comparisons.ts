@@ -4,7 +4,6 @@ import { mean } from "../../stats/mean.js";
 import { groupBy } from "../../support/group-by.js";
 import { staysFrom } from "../../training/compare.js";
 import type { Curve, Curves } from "../../training/curves.js";
-import { extent } from "../drawing/axes.js";
 
 export interface Point {
   /** In the unit of its comparison. */
@@ -43,7 +42,7 @@ export interface Match {
 
 function seriesOf({ labeller, selection, unit, estimated = false, points }: Curve): Series {
   const measured = points.map(({ labels, tokens, scores }): Point => {
-    const [low, high] = extent(scores);
+    const [low, high] = [Math.min(...scores), Math.max(...scores)];
     const cost = unit === "tokens" ? tokens : labels;
     return { cost, labels, tokens, estimated, score: mean(scores), low, high, seeds: scores.length };
   });

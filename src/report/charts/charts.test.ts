@@ -41,6 +41,11 @@ test("zero tokens get a place on the log axis", () => {
   expect(plot?.x.domain[0]).toBeGreaterThan(0);
 });
 
+test("the shortest axis of accuracy has a tick at each whole percentage, and none past 100%", () => {
+  const plot = tokensChart(summaryOf([{ accuracy: 1, low: 1, high: 1 }])).panels[0]?.plot;
+  expect(plot?.y.ticks.map(({ label }) => label)).toEqual(["99%", "100%"]);
+});
+
 test("a reference is passed by a real method, and not by a tie", () => {
   const chart = generationBudgetChart(
     summaryOf([

@@ -33,7 +33,7 @@ export function forestPlot({ title, subtitle, x, neutral, sections, notes }: For
   let top = 0;
   for (const { heading, estimates } of sections) {
     dividers.push(horizontalLine(x, top, { colour: GRID }));
-    headings.push({ y: top + HEADING_HEIGHT - 4, text: heading });
+    headings.push({ y: top + HEADING_HEIGHT / 2 + 1, text: heading });
     top += HEADING_HEIGHT;
     for (const { interval, marker, text, tip } of estimates) {
       const y = top + ROW_HEIGHT / 2;

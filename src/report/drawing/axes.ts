@@ -1,3 +1,4 @@
+import { extent, scale } from "vega";
 import type { Interval } from "../../stats/interval.js";
 import { percent } from "../../support/format.js";
 
@@ -15,29 +16,19 @@ export interface CountAxis extends Axis {
 
 /** As many as fit across a phone. */
 const MAX_TICKS = 7;
+/** Vega takes this as a hint, and gives up to 8. */
+const LINEAR_TICKS = 5;
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
-
-/** How far along the axis a value lies, from 0 to 1. */
-export function fractionAlong({ type, domain: [start, end] }: Axis, value: number): number {
-  return type === "log" ? Math.log(value / start) / Math.log(end / start) : (value - start) / (end - start);
-}
-
-export function extent(values: readonly number[]): [number, number] {
-  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
-}
 
 /** For shares and their differences. */
 export function linearAxis(title: string, values: readonly number[], format: (value: number) => string): Axis {
-  const [low, high] = extent(values);
+  const [low = 0, high = 0] = extent(values);
   const padding = Math.max(0.07 * (high - low), 0.015);
-  const [start, end] = [low - padding, high + padding];
-  const step = [0.01, 0.02, 0.05, 0.1, 0.2].find((size) => (end - start) / size <= MAX_TICKS) ?? 0.5;
-  const ticks = [];
-  for (let index = Math.ceil(start / step); index * step <= end; index++) {
-    const value = Number((index * step).toFixed(2));
-    ticks.push({ value, label: format(value) });
-  }
-  return { title, type: "linear", domain: [start, end], ticks };
+  const domain: [number, number] = [low - padding, high + padding];
+  // Labels are in whole hundredths, so ticks must be no closer than that.
+  const count = Math.min(LINEAR_TICKS, 100 * (domain[1] - domain[0]));
+  const ticks: number[] = scale("linear")().domain(domain).ticks(count);
+  return { title, type: "linear", domain, ticks: ticks.map((value) => ({ value, label: format(value) })) };
 }
 
 export function accuracyAxis(intervals: readonly Interval[]): Axis {
@@ -48,14 +39,14 @@ export function accuracyAxis(intervals: readonly Interval[]): Axis {
 
 export function countAxis(title: string, counts: readonly number[], base: 2 | 10): CountAxis {
   const positive = counts.filter((count) => count > 0);
-  const [least, most] = positive.length > 0 ? extent(positive) : [1, 1];
-  const zeroAt = positive.length < counts.length ? least / Math.max(2, (most / least) ** 0.2) : undefined;
-  const first = zeroAt ?? least;
-  const span = most / first;
+  const [min = 1, max = 1] = extent(positive);
+  const zeroAt = positive.length < counts.length ? min / Math.max(2, (max / min) ** 0.2) : undefined;
+  const first = zeroAt ?? min;
+  const span = max / first;
   // The right side gets more room, since that is where the labels gather.
-  const domain: [number, number] = [first / Math.max(1.42, span ** 0.07), most * Math.max(1.5, span ** 0.18)];
+  const domain: [number, number] = [first / Math.max(1.42, span ** 0.07), max * Math.max(1.5, span ** 0.18)];
 
-  const firstTick = zeroAt === undefined ? domain[0] : least;
+  const firstTick = zeroAt === undefined ? domain[0] : min;
   const ticks = logTicks(firstTick, domain[1], base).map((value) => ({
     value,
     label: base === 2 && value < 100_000 ? String(value) : COMPACT.format(value),
@@ -64,6 +55,7 @@ export function countAxis(title: string, counts: readonly number[], base: 2 | 10
   return { title, type: "log", domain, ticks, at: (count) => (count > 0 ? count : first) };
 }
 
+/** Vega would give every multiple from 1 to 9 of each power of 10, or fractions of a sample on a short axis. */
 function logTicks(start: number, end: number, base: 2 | 10): number[] {
   const powers: number[] = [];
   for (let power = base ** Math.floor(Math.log(start) / Math.log(base)); power <= end; power *= base)

@@ -22,6 +22,7 @@ export async function drawPlot(plot: Plot, width: number): Promise<Drawing> {
   return {
     width,
     height: layout.height + layout.padding.top + layout.padding.bottom,
+    // Puts each marker's white outline behind its fill. A viewer that ignores this shows slightly smaller markers.
     elements: html`<g paint-order="stroke">${new Html(elements)}</g>`,
   };
 }

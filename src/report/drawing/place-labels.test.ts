@@ -1,9 +1,10 @@
 import fc from "fast-check";
+import { Bounds } from "vega";
 import { expect, test } from "vitest";
-import { boxAround, contains, overlaps, type Position } from "./geometry.js";
+import { boxAround, type Position } from "./geometry.js";
 import { placeLabels } from "./place-labels.js";
 
-const bounds = { left: 0, top: 0, right: 280, bottom: 500 };
+const bounds = new Bounds().set(0, 0, 280, 500);
 
 function place(markers: Position[], width = 70): ReturnType<typeof placeLabels> {
   const labels = markers.map((anchor) => ({ anchor, width, height: 14 }));
@@ -17,9 +18,9 @@ test("25 crowded points all get a label that is in bounds and covers nothing", (
       const boxes = place(markers).flatMap((placement) => placement?.box ?? []);
       expect(boxes).toHaveLength(25);
       for (const [index, box] of boxes.entries()) {
-        expect(contains(bounds, box)).toBe(true);
+        expect(bounds.encloses(box)).toBe(true);
         const obstacles = [...boxes.slice(0, index), ...markers.map((marker) => boxAround(marker, 4))];
-        expect(obstacles.some((obstacle) => overlaps(obstacle, box))).toBe(false);
+        expect(obstacles.some((obstacle) => obstacle.intersects(box))).toBe(false);
       }
     }),
     { numRuns: 20, seed: 1 },
@@ -27,7 +28,7 @@ test("25 crowded points all get a label that is in bounds and covers nothing", (
 });
 
 test("a lone label sits beside its point with no leader", () => {
-  expect(place([{ x: 100, y: 100 }])).toEqual([{ box: { left: 108, right: 178, top: 93, bottom: 107 } }]);
+  expect(place([{ x: 100, y: 100 }])).toEqual([{ box: { x1: 108, x2: 178, y1: 93, y2: 107 } }]);
 });
 
 test("a label that fits nowhere is not placed", () => {

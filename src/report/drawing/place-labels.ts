@@ -1,17 +1,7 @@
 /** Vega's label transform needs a canvas and hides what does not fit. This moves a label away on a leader instead. */
 
-import {
-  type Box,
-  boxAround,
-  contains,
-  crosses,
-  distance,
-  type LineSegment,
-  nearestIn,
-  overlaps,
-  type Position,
-  passesThrough,
-} from "./geometry.js";
+import type { Bounds } from "vega";
+import { boxAround, crosses, distance, type LineSegment, type Position, passesThrough } from "./geometry.js";
 
 export interface ChartLabel {
   anchor: Position;
@@ -20,7 +10,7 @@ export interface ChartLabel {
 }
 
 export interface Surroundings {
-  bounds: Box;
+  bounds: Bounds;
   /** A label never covers one. */
   markers: readonly Position[];
   /** Better left uncovered, each by its weight in pixels of detour. */
@@ -28,7 +18,7 @@ export interface Surroundings {
 }
 
 export interface Placement {
-  box: Box;
+  box: Bounds;
   /** From the anchor to the box. Absent where the label is next to its marker. */
   leader?: LineSegment;
 }
@@ -81,12 +71,12 @@ function optionsFor(
   for (const gap of DISTANCES) {
     for (const angle of DIRECTIONS) {
       const box = boxAt(label, gap, angle);
-      if (!contains(bounds, box) || markerBoxes.some((marker) => overlaps(marker, box))) continue;
+      if (!bounds.encloses(box) || markerBoxes.some((marker) => marker.intersects(box))) continue;
       // Level with its marker reads best.
       let cost = gap + 5 * Math.abs(Math.sin(angle));
       for (const { segment, weight } of strokes) if (passesThrough(segment, box)) cost += weight;
       // A label beside another marker is read as that marker's, whatever its leader says.
-      if (neighbourZones.some((zone) => overlaps(zone, box))) cost += PENALTY.ambiguous;
+      if (neighbourZones.some((zone) => zone.intersects(box))) cost += PENALTY.ambiguous;
       if (gap === ADJACENT) {
         options.push({ placement: { box }, cost: cost + (covered ? PENALTY.ambiguous : 0) });
       } else {
@@ -100,7 +90,7 @@ function optionsFor(
   return options.sort((a, b) => a.cost - b.cost);
 }
 
-function boxAt({ anchor, width, height }: ChartLabel, gap: number, angle: number): Box {
+function boxAt({ anchor, width, height }: ChartLabel, gap: number, angle: number): Bounds {
   // Off the axes a corner of the box faces the anchor; on them, the middle of a side.
   const lean = (component: number): number => Math.max(-1, Math.min(1, component * 2));
   const centre = {
@@ -111,15 +101,14 @@ function boxAt({ anchor, width, height }: ChartLabel, gap: number, angle: number
 }
 
 /** The middle of the side that faces the anchor: a corner could belong to the label above or below. */
-function leaderEnd(box: Box, anchor: Position): Position {
-  const nearest = nearestIn(box, anchor);
-  return nearest.x === anchor.x ? nearest : { x: nearest.x, y: (box.top + box.bottom) / 2 };
+function leaderEnd({ x1, y1, x2, y2 }: Bounds, { x, y }: Position): Position {
+  return x < x1 || x > x2 ? { x: x < x1 ? x1 : x2, y: (y1 + y2) / 2 } : { x, y: y < y1 ? y1 : y2 };
 }
 
 function conflictCost({ box, leader }: Placement, others: readonly Placement[]): number {
   let cost = 0;
   for (const other of others) {
-    if (overlaps(box, other.box)) return Number.POSITIVE_INFINITY;
+    if (box.intersects(other.box)) return Number.POSITIVE_INFINITY;
     if (leader && passesThrough(leader, other.box)) cost += PENALTY.leaderThroughLabel;
     if (other.leader && passesThrough(other.leader, box)) cost += PENALTY.leaderThroughLabel;
     if (leader && other.leader && crosses(leader, other.leader)) cost += PENALTY.leadersCross;

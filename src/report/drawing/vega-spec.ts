@@ -1,189 +1,113 @@
 /** The user's text enters the spec only as data, never as a field name or an expression. */
 
-import type { Mark, Scale, Spec, Axis as VegaAxis } from "vega";
+import type { Config, Mark, Scale, Spec, Axis as VegaAxis } from "vega";
 import type { Axis } from "./axes.js";
-import { BOLD_WIDENING, type PlotLayout, TITLE_HEIGHT } from "./layout.js";
+import type { LineSegment } from "./geometry.js";
+import type { PlacedText, PlotLayout } from "./layout.js";
 import { FAINT, GRID, INK, MARKER_RADIUS, MUTED, PAPER } from "./palette.js";
 import type { Plot } from "./plot.js";
-import { drawable, FONT, fitText, LABEL_SIZE, LINE_HEIGHT } from "./text.js";
+import { drawable, FONT, LABEL_SIZE, LINE_HEIGHT } from "./text.js";
 
-/** Marks whose items each spell out the same Vega channels. */
+/** One Vega mark. The fields of its items are named after Vega's encoding channels. */
 interface Layer {
   name: string;
-  type: "rule" | "rect" | "symbol" | "text";
-  /** Whether positions are in the data's units, not in pixels. */
-  scaled: boolean;
-  items: Record<string, unknown>[];
+  type: "line" | "rule" | "rect" | "symbol" | "text";
+  /** Positions are in the data's units unless this is set. */
+  inPixels?: boolean;
+  items: object[];
 }
+
+const CONFIG: Config = {
+  text: { font: FONT, lineHeight: LINE_HEIGHT },
+  line: { strokeJoin: "round" },
+  axis: {
+    ...{ aria: false, ticks: false, domain: false, domainColor: FAINT, grid: true, gridColor: GRID },
+    ...{ labelFont: FONT, labelColor: MUTED, labelFontSize: LABEL_SIZE, labelPadding: 5 },
+    ...{ titleFont: FONT, titleColor: MUTED, titleFontSize: 12, titleFontWeight: "normal" },
+  },
+  axisBottom: { titlePadding: 8, domain: true },
+  axisLeft: { titleX: -38 },
+  axisRight: { grid: false, labelColor: INK },
+};
 
 export function vegaSpec(plot: Plot, layout: PlotLayout): Spec {
-  const layers = [
-    intervals(plot),
-    backings(layout),
-    leaders(layout),
-    dots(plot),
-    labels(layout),
-    headings(plot, layout),
-  ];
-  const lines = plot.lines.map((line, index) => ({ ...line, name: `line${index}` }));
+  const { width, height, padding } = layout;
+  const layers = layersOf(plot, layout);
   return {
-    width: layout.width,
-    height: layout.height,
-    padding: layout.padding,
-    autosize: "none",
-    config: { text: { font: FONT }, axis: { labelFont: FONT, titleFont: FONT, aria: false } },
-    data: [
-      ...lines.map(({ name, through }) => ({ name: `${name}Data`, values: through.map(({ x, y }) => ({ x, y })) })),
-      ...layers.map(({ name, items }) => ({ name: `${name}Data`, values: items })),
-    ],
+    ...{ width, height, padding, autosize: "none", config: CONFIG },
+    data: layers.map(({ name, items }) => ({ name: `${name}Data`, values: items })),
     scales: [...scales("x", plot.x), ...scales("y", plot.y)],
-    axes: [
-      { ...axis("x", plot.x), orient: "bottom", titlePadding: 8, domain: true },
-      plot.rows
-        ? { ...axis("y", plot.y), orient: "right", grid: false, labelColor: INK }
-        : { ...axis("y", plot.y), orient: "left", titleX: -38 },
-    ],
-    marks: [
-      ...lines.map(
-        ({ name, colour, width = 1.25, dash = [] }): Mark => ({
-          type: "line",
-          name,
-          aria: false,
-          from: { data: `${name}Data` },
-          encode: {
-            enter: {
-              x: { scale: "x", field: "x" },
-              y: { scale: "y", field: "y" },
-              stroke: { value: colour },
-              strokeWidth: { value: width },
-              strokeJoin: { value: "round" },
-              ...(dash.length > 0 && { strokeDash: { value: dash } }),
-            },
-          },
-        }),
-      ),
-      ...layers.map(mark),
-    ],
+    axes: [axis("x", plot.x, "bottom"), axis("y", plot.y, plot.rows ? "right" : "left")],
+    marks: layers.map(mark),
   };
 }
 
+/** The scale of positions, and one from each tick to its label. */
 function scales(name: "x" | "y", { type, domain, ticks }: Axis): Scale[] {
+  const [values, labels] = [ticks.map(({ value }) => value), ticks.map(({ label }) => label)];
   return [
-    { name, type, domain, range: name === "x" ? "width" : "height", nice: false, zero: false },
-    {
-      name: `${name}Label`,
-      type: "ordinal",
-      domain: ticks.map((tick) => tick.value),
-      range: ticks.map((tick) => tick.label),
-    },
+    { name, type, domain, range: name === "x" ? "width" : "height", zero: false },
+    { name: `${name}Label`, type: "ordinal", domain: values, range: labels },
   ];
 }
 
-function axis(name: "x" | "y", { title, ticks }: Axis): Omit<VegaAxis, "orient"> {
-  return {
-    scale: name,
-    values: ticks.map((tick) => tick.value),
-    encode: { labels: { update: { text: { scale: `${name}Label`, field: "value" } } } },
-    ...(title && { title }),
-    titleColor: MUTED,
-    titleFontSize: 12,
-    titleFontWeight: "normal",
-    labelColor: MUTED,
-    labelFontSize: LABEL_SIZE,
-    labelPadding: 5,
-    grid: true,
-    gridColor: GRID,
-    domain: false,
-    domainColor: FAINT,
-    ticks: false,
-  };
+function axis(scale: "x" | "y", { title, ticks }: Axis, orient: VegaAxis["orient"]): VegaAxis {
+  const text = { scale: `${scale}Label`, field: "value" };
+  return { scale, orient, title, values: ticks.map(({ value }) => value), encode: { labels: { update: { text } } } };
 }
 
-function mark({ name, type, scaled, items }: Layer): Mark {
+function mark({ name, type, inPixels, items }: Layer): Mark {
   const channels = Object.keys(items[0] ?? {}).map((field) => [
     field,
-    scaled && /^[xy]2?$/.test(field) ? { field, scale: field[0] } : { field },
+    !inPixels && /^[xy]2?$/.test(field) ? { field, scale: field[0] } : { field },
   ]);
   const aria = type === "symbol" || name === "headings";
   return { name, type, aria, from: { data: `${name}Data` }, encode: { enter: Object.fromEntries(channels) } };
 }
 
-function intervals({ dots, rows }: Plot): Layer {
-  // Where dozens overlap, faint intervals leave the points and labels readable.
-  const look = rows ? { strokeWidth: 2, opacity: 0.7 } : { strokeWidth: 1.5, opacity: dots.length > 12 ? 0.3 : 0.5 };
-  const items = dots.flatMap(({ interval, marker }) => {
-    if (!interval || !marker) return [];
-    const [from, to] = interval;
-    return [{ x: from.x, y: from.y, x2: to.x, y2: to.y, stroke: marker.colour, ...look }];
-  });
-  return { name: "intervals", type: "rule", scaled: true, items };
-}
-
-/** A line through a block of figures could hide a minus sign, or pass for one. */
-function backings({ labels }: PlotLayout): Layer {
-  const items = labels
-    .filter(({ lines }) => lines.length > 1)
-    .map(({ box }) => ({ x: box.left, y: box.top + 3, x2: box.right, y2: box.bottom - 3, fill: PAPER, opacity: 0.85 }));
-  return { name: "backings", type: "rect", scaled: false, items };
-}
-
-function leaders({ labels }: PlotLayout): Layer {
-  const items = labels.flatMap(({ leader }) => {
-    if (!leader) return [];
-    const [from, to] = leader;
-    return [{ x: from.x, y: from.y, x2: to.x, y2: to.y, stroke: MUTED, strokeWidth: 0.6 }];
-  });
-  return { name: "leaders", type: "rule", scaled: false, items };
-}
-
-function dots(plot: Plot): Layer {
-  const items = plot.dots.flatMap(({ x, y, marker, tip }) => {
+/** From the bottom to the top. */
+function layersOf({ lines, dots, rows }: Plot, { labels, headings }: PlotLayout): Layer[] {
+  const rule = ([from, to]: LineSegment): object => ({ x: from.x, y: from.y, x2: to.x, y2: to.y });
+  // Where dozens of intervals overlap, faint ones leave the points and labels readable.
+  const style = rows ? { strokeWidth: 2, opacity: 0.7 } : { strokeWidth: 1.5, opacity: dots.length > 12 ? 0.3 : 0.5 };
+  const intervals = dots.flatMap(({ interval, marker }) =>
+    interval && marker ? { ...rule(interval), stroke: marker.colour, ...style } : [],
+  );
+  // A line behind a label could pass for a minus sign. An outline would hide it too, but needs `paint-order`, which
+  // LibreOffice ignores.
+  const backdrops = [...labels, ...headings].map(({ box }) => ({
+    x: box.x1,
+    y: box.y1 + 2,
+    x2: box.x2,
+    y2: box.y2 - 1,
+    fill: PAPER,
+    opacity: 0.85,
+  }));
+  const leaders = labels.flatMap(({ leader }) => (leader ? { ...rule(leader), stroke: MUTED, strokeWidth: 0.6 } : []));
+  const symbols = dots.flatMap(({ x, y, marker, tip }) => {
     if (!marker) return [];
     const { colour, shape, hollow, radius = MARKER_RADIUS } = marker;
     const paint = hollow ? { fill: "none", stroke: colour } : { fill: colour, stroke: PAPER };
     // Vega writes the description as an aria-label, which the page's tooltip reads.
     const description = tip?.map(drawable).join("\n");
-    return [{ x, y, shape, size: (2 * radius) ** 2, ...paint, strokeWidth: 1.5, description }];
+    return { x, y, shape, size: (2 * radius) ** 2, ...paint, strokeWidth: 1.5, description };
   });
-  return { name: "dots", type: "symbol", scaled: true, items };
-}
-
-function labels(layout: PlotLayout): Layer {
-  const items = layout.labels.map(({ box, lines, bold, colour }) => ({
-    x: (box.left + box.right) / 2,
-    y: (box.top + box.bottom - lines.length * LINE_HEIGHT) / 2 + LABEL_SIZE - 0.5,
-    text: lines,
-    align: "center",
-    fontSize: LABEL_SIZE,
-    fontWeight: bold ? "bold" : "normal",
-    lineHeight: LINE_HEIGHT,
-    fill: colour,
-    // Painted under the letters, this clears the lines behind them.
-    stroke: PAPER,
-    strokeWidth: 3,
-    strokeJoin: "round",
-  }));
-  return { name: "labels", type: "text", scaled: false, items };
-}
-
-function headings(plot: Plot, { width, padding, notes }: PlotLayout): Layer {
-  const room = width + padding.left + padding.right - 8;
-  const heading = (text: string, y: number, fontSize: number, fill: string, bold = false): Record<string, unknown> => ({
-    x: 4 - padding.left,
-    y,
-    text: fitText(text, fontSize * (bold ? BOLD_WIDENING : 1), room),
-    fontSize,
-    fontWeight: bold ? "bold" : "normal",
-    fill,
-    stroke: PAPER,
-    strokeWidth: 4,
-    strokeJoin: "round",
-  });
-  const items = [
-    heading(plot.title, 16 - padding.top, 13, INK, true),
-    heading(plot.subtitle, 32 - padding.top, 12, MUTED),
-    ...notes.map((note, line) => heading(note, TITLE_HEIGHT + 5 + line * LINE_HEIGHT - padding.top, LABEL_SIZE, MUTED)),
-    ...(plot.rows?.headings ?? []).map(({ text, y }) => heading(text, y, 12, INK)),
+  return [
+    ...lines.map(({ through, colour, width = 1.25, dash }, index): Layer => {
+      const items = through.map(({ x, y }) => ({ x, y, stroke: colour, strokeWidth: width, strokeDash: dash }));
+      return { name: `line${index}`, type: "line", items };
+    }),
+    { name: "intervals", type: "rule", items: intervals },
+    { name: "backdrops", type: "rect", inPixels: true, items: backdrops },
+    { name: "leaders", type: "rule", inPixels: true, items: leaders },
+    { name: "dots", type: "symbol", items: symbols },
+    { name: "labels", type: "text", inPixels: true, items: labels.map((label) => textItem(label, "center")) },
+    { name: "headings", type: "text", inPixels: true, items: headings.map((heading) => textItem(heading, "left")) },
   ];
-  return { name: "headings", type: "text", scaled: false, items };
+}
+
+function textItem({ box, lines, size, bold, colour }: PlacedText, align: "left" | "center"): object {
+  const x = align === "left" ? box.x1 : (box.x1 + box.x2) / 2;
+  const y = (box.y1 + box.y2 - lines.length * LINE_HEIGHT) / 2 + LABEL_SIZE - 0.5;
+  return { x, y, text: lines, align, fontSize: size, fontWeight: bold ? "bold" : null, fill: colour };
 }
