@@ -23,9 +23,9 @@ export function csvCell(cell: CsvCell): string {
   return csvField(cell.replace(/(^|[;\t\r\n])(?=["\s]*[=+\-@])/g, "$1'"));
 }
 
-/** A sign alone starts ordinary text too, such as a phone number, a handle or an item of a list. */
+/** A leading `+`, `-` or `@` is not enough to make a formula: phone numbers, handles and list items have one too. */
 const FORMULA = /^["\s]*(?:=|[+\-@].*?(?:\p{L}\w{0,8} {0,8}\(|\||\d[+*]\d))/su;
-/** Only a program that splits the cell sees a later part, so that is marked only if it calls a function or a program. */
+/** Some spreadsheets start a new cell after a `;`, a tab or a line break. Only a call is escaped there. */
 const CALL = /^[" ]*[=+\-@].*?(?:\p{L}\w{0,8}\(|\|)/u;
 
 /** A user's own value: unchanged, unless a spreadsheet would run it. */

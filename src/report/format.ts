@@ -1,10 +1,10 @@
-/** The signs that a page has and a terminal may lack. */
+/** Number formats for pages and charts, with Unicode signs that a terminal may lack. */
 
 import type { Interval } from "../stats/interval.js";
 import { points } from "../support/format.js";
 
 /** Goes before a figure that is an estimate. */
-export function about(isEstimate: boolean | undefined): string {
+export function estimateMark(isEstimate: boolean | undefined): string {
   return isEstimate ? "≈" : "";
 }
 

@@ -1,4 +1,4 @@
-/** Markup that is safe to write as it is. Making one directly vouches for its text. */
+/** Markup that is safe to write as it is. The constructor escapes nothing, so use `html` for outside text. */
 export class Html {
   constructor(readonly markup: string) {}
 

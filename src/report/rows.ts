@@ -11,7 +11,7 @@ export interface RowSet {
   heading: string;
   isMean: boolean;
   rows: Row[];
-  /** Means over only some of the datasets. Their change means something; their place among `rows` would not. */
+  /** Means over only some of the datasets. Their paired change is valid, but their accuracy is not comparable. */
   partial: Row[];
   /** The reference models' rows on the same dataset. */
   references: Row[];
@@ -48,7 +48,7 @@ export function isPlainVote(row: Row): boolean {
   return /^cons$/i.test(row.method);
 }
 
-/** The plain vote over the most samples: the yardstick for how long the other rows wait. */
+/** The plain vote over the most samples: the other rows' latency is given as a multiple of its own. */
 export function largestVote(rows: readonly Row[]): Row | undefined {
   const votes = rows.filter((row) => isPlainVote(row) && row.n > 1 && !row.reference);
   return votes.filter((row) => row.chainTokens > 0).sort((a, b) => b.n - a.n)[0];

@@ -6,7 +6,7 @@ import { isDiskFull } from "../support/file-errors.js";
 import { groupBy } from "../support/group-by.js";
 import type { DrawnChart } from "./charts/draw-charts.js";
 import { type CsvRow, toCsv } from "./csv.js";
-import { drawSheet } from "./drawing/sheet.js";
+import { svgFile } from "./drawing/svg-file.js";
 import type { Html } from "./html.js";
 
 /** The page goes to `file`, and its charts and numbers into a folder beside it: `report.html` gives `report-charts/`. */
@@ -27,28 +27,28 @@ export async function saveReport(
     await mkdir(folder, { recursive: true });
     for (const chart of charts) {
       if (chart.panels.length > 0) {
-        await save(`${chart.name}.svg`, sheetOf(chart));
+        await save(`${chart.name}.svg`, svgFileOf(chart));
         await save(`${chart.name}.csv`, toCsv(chart.numbers));
       } else {
-        // An earlier run's chart would pass for this one's. Other files in the folder are the user's.
+        // A chart left by an earlier run could be mistaken for this run's. Other files in the folder are the user's.
         for (const type of ["svg", "csv"]) await rm(join(folder, `${chart.name}.${type}`), { force: true });
       }
     }
     if (rows) await save("rows.csv", toCsv(rows));
     await writeAtomically(file, page.markup);
   } catch (error) {
-    throw explained(error, file);
+    throw asWriteError(error, file);
   }
   return { files };
 }
 
-function sheetOf(chart: DrawnChart): string {
+function svgFileOf(chart: DrawnChart): string {
   const groups = [...groupBy(chart.panels, (panel) => panel.group).values()].map((all) => all.map(({ wide }) => wide));
   // With one model every group is a single panel, and those read better side by side.
-  return drawSheet({ ...chart, groups: groups.every((group) => group.length === 1) ? [groups.flat()] : groups });
+  return svgFile({ ...chart, groups: groups.every((group) => group.length === 1) ? [groups.flat()] : groups });
 }
 
-function explained(cause: unknown, file: string): unknown {
+function asWriteError(cause: unknown, file: string): unknown {
   if (!(cause instanceof Error && "syscall" in cause && "code" in cause)) return cause;
   if (isDiskFull(cause)) {
     return new ThinkfoldError("disk-full", `The disk that holds ${file} is full. Free some space.`, { cause });

@@ -12,20 +12,20 @@ export interface Page {
 const BASE_STYLES = `
 :root {
   color-scheme: light dark;
-  --paper: #ffffff; --raised: #f5f7f9; --rule: #dde2e7; --ink: #1c2329; --muted: #57626d;
-  --accent: #0067a3; --accent-wash: #e6f2fa; --good: #00704f; --bad: #ad4200; --warning-wash: #fff4dc;
+  --background: #ffffff; --surface: #f5f7f9; --rule: #dde2e7; --foreground: #1c2329; --muted: #57626d;
+  --accent: #0067a3; --accent-tint: #e6f2fa; --good: #00704f; --bad: #ad4200; --warning-tint: #fff4dc;
 }
 @media (prefers-color-scheme: dark) {
   :root {
-    --paper: #12171c; --raised: #1b222a; --rule: #313b45; --ink: #e6ebf0; --muted: #a0acb8;
-    --accent: #6cbcf0; --accent-wash: #152c3d; --good: #4fd3ab; --bad: #ffa273; --warning-wash: #382c12;
+    --background: #12171c; --surface: #1b222a; --rule: #313b45; --foreground: #e6ebf0; --muted: #a0acb8;
+    --accent: #6cbcf0; --accent-tint: #152c3d; --good: #4fd3ab; --bad: #ffa273; --warning-tint: #382c12;
   }
 }
 *, *::before, *::after { box-sizing: border-box; }
 [hidden] { display: none !important; }
 body {
   max-width: 1160px; margin: 0 auto; padding: 24px clamp(12px, 3vw, 28px) 64px;
-  background: var(--paper); color: var(--ink); overflow-wrap: anywhere;
+  background: var(--background); color: var(--foreground); overflow-wrap: anywhere;
   font: 16px/1.5 system-ui, -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif;
 }
 h1 { margin: 0; font-size: 1.7rem; line-height: 1.2; }
@@ -38,7 +38,7 @@ pre { margin: 0.4rem 0; white-space: pre-wrap; }
 summary { cursor: pointer; }
 button, input, select {
   min-height: 2.5rem; max-width: 100%; padding: 0 0.6rem; border: 1px solid var(--rule); border-radius: 6px;
-  background: var(--paper); color: inherit; font: inherit;
+  background: var(--background); color: inherit; font: inherit;
 }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 .muted { color: var(--muted); }

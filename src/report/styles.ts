@@ -1,6 +1,6 @@
 import { DARK_COLOURS } from "./drawing/palette.js";
 
-const DARK_CHARTS = DARK_COLOURS.map(
+const DARK_CHART_STYLES = DARK_COLOURS.map(
   ([light, dark]) => `svg [fill="${light}"] { fill: ${dark}; } svg [stroke="${light}"] { stroke: ${dark}; }`,
 ).join("\n");
 
@@ -10,7 +10,7 @@ small, .small { font-size: 0.82rem; }
 small { color: var(--muted); }
 .good { color: var(--good); font-weight: 600; }
 .bad { color: var(--bad); font-weight: 600; }
-.left-out, #warnings ul { max-width: none; padding: 0.6rem 0.9rem; border-radius: 8px; background: var(--warning-wash); }
+.left-out, #warnings ul { max-width: none; padding: 0.6rem 0.9rem; border-radius: 8px; background: var(--warning-tint); }
 #warnings ul { margin: 0; padding-left: 1.9rem; }
 .tag {
   padding: 0 0.45em; border: 1px solid var(--rule); border-radius: 1em;
@@ -24,8 +24,8 @@ dt { color: var(--muted); }
 dd { margin: 0; white-space: pre-wrap; }
 
 .verdicts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 24rem), 1fr)); gap: 0.8rem; }
-.verdict { padding: 0.6rem 1rem; border-radius: 8px; background: var(--raised); }
-.verdict.decided { background: var(--accent-wash); }
+.verdict { padding: 0.6rem 1rem; border-radius: 8px; background: var(--surface); }
+.verdict.decided { background: var(--accent-tint); }
 .verdict h3 { margin: 0; font-size: 1.15rem; line-height: 1.35; }
 .verdict p { font-size: 0.92rem; }
 
@@ -38,11 +38,11 @@ td small { display: inline-block; min-width: 12ch; font-size: 0.74rem; text-alig
 .crowded td small { min-width: 0; line-height: 1.1; text-align: right; }
 .crowded td:nth-child(-n + 3) small { display: block; min-width: 0; line-height: 1.1; text-align: right; }
 thead th { border-top: 0; color: var(--muted); font-size: 0.78rem; overflow-wrap: normal; vertical-align: bottom; }
-tr > :first-child { position: sticky; left: 0; min-width: 9.5rem; background: var(--paper); text-align: left; }
+tr > :first-child { position: sticky; left: 0; min-width: 9.5rem; background: var(--background); text-align: left; }
 tbody th { font-weight: 500; }
-tr.pick > * { background: var(--accent-wash); }
+tr.pick > * { background: var(--accent-tint); }
 tr.pick .tag { border-color: var(--accent); color: var(--accent); }
-mark { padding: 0.1em 0.3em; border-radius: 4px; background: var(--warning-wash); color: var(--bad); }
+mark { padding: 0.1em 0.3em; border-radius: 4px; background: var(--warning-tint); color: var(--bad); }
 
 .legend { display: flex; flex-wrap: wrap; gap: 0.1rem 1rem; margin: 0.6rem 0; padding: 0; font-size: 0.85rem; }
 .legend li { display: flex; align-items: center; gap: 0.3rem; }
@@ -51,23 +51,23 @@ mark { padding: 0.1em 0.3em; border-radius: 4px; background: var(--warning-wash)
 figure { max-width: 100%; margin: 0; }
 figure svg { display: block; max-width: 100%; height: auto; }
 figure .narrow { display: none; }
-.dots .active { stroke: var(--ink); stroke-width: 4px; }
+.dots .active { stroke: var(--foreground); stroke-width: 4px; }
 #tooltip {
   position: absolute; z-index: 1; width: max-content; max-width: min(24rem, 100vw - 32px); padding: 0.1rem 0.7rem;
-  border: 1px solid var(--rule); border-radius: 8px; background: var(--raised); box-shadow: 0 4px 16px #0003;
+  border: 1px solid var(--rule); border-radius: 8px; background: var(--surface); box-shadow: 0 4px 16px #0003;
   font-size: 0.8rem; white-space: pre-line; pointer-events: none;
 }
 #tooltip p::first-line { font-weight: 700; }
 
 .filters { display: grid; grid-template-columns: repeat(auto-fit, minmax(9.5rem, 1fr)); gap: 0.6rem; margin-top: 0.8rem; }
 .filters label { display: grid; grid-template-columns: minmax(0, 1fr); color: var(--muted); font-size: 0.82rem; }
-.filters label > * { color: var(--ink); font-size: 1rem; }
+.filters label > * { color: var(--foreground); font-size: 1rem; }
 .question { border-top: 1px solid var(--rule); font-size: 0.92rem; }
 .question summary { display: flex; align-items: baseline; gap: 0 0.7rem; padding: 0.45rem 0; }
 .question summary::before { content: "▸"; color: var(--muted); }
 .question[open] > summary::before, .sample[open] > summary::before, .round[open] > summary::before { content: "▾"; }
-.question summary:hover { background: var(--raised); }
-.question > div { margin-bottom: 0.8rem; padding: 0.3rem 0.8rem; border-radius: 8px; background: var(--raised); }
+.question summary:hover { background: var(--surface); }
+.question > div { margin-bottom: 0.8rem; padding: 0.3rem 0.8rem; border-radius: 8px; background: var(--surface); }
 .question summary > .muted { font-size: 0.8rem; }
 .badge { flex: none; white-space: nowrap; }
 summary > .badge { min-width: 4.2rem; }
@@ -101,6 +101,6 @@ summary > .badge { min-width: 4.2rem; }
   .question dd { margin-bottom: 0.4rem; }
 }
 @media (prefers-color-scheme: dark) {
-${DARK_CHARTS}
+${DARK_CHART_STYLES}
 }
 `;

@@ -21,7 +21,7 @@ export async function writeReport(
   const comparisons = comparisonsOf(trainings);
   const charts = await drawCharts(summary);
   const annotation = await drawChart(annotationChart(comparisons));
-  // No strategy could fill that chart, so a page without trainings does not ask for it.
+  // Other empty charts name a strategy to add. This one needs a training instead, so it is left out.
   const shown = comparisons.length > 0 ? [...charts, annotation] : charts;
   const page = await reportPage(input, shown, labelsSection(comparisons));
   return saveReport(file, page, [...charts, annotation], [...summary.rows, ...summary.means].map(rowRecord));

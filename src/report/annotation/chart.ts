@@ -6,20 +6,20 @@ import { ANNOTATION_CHART } from "../../training/curves.js";
 import type { Chart } from "../charts/chart.js";
 import type { CsvRow } from "../csv.js";
 import { type Axis, type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
-import { colourAt, DASHED, DOTTED, INK, type MarkerShape, SHAPES, STAR } from "../drawing/palette.js";
+import { colourAt, DASHED, DOTTED, FOREGROUND, type MarkerStyle, SHAPES, STAR } from "../drawing/palette.js";
 import type { Dot, Plot, PlotLine, Stroke } from "../drawing/plot.js";
-import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
+import { allSavings, type Comparison, type Point, type Saving, type Series } from "./comparisons.js";
 import { curveName, headingOf, METRIC_NAMES, ratioText, scoreText, spreadText } from "./wording.js";
 
-const GUIDE: Stroke = { colour: INK, dash: DOTTED };
-const REACHED: MarkerShape = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
-const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+const GUIDE: Stroke = { colour: FOREGROUND, dash: DOTTED };
+const REACHED: MarkerStyle = { colour: FOREGROUND, shape: SHAPES.circle, hollow: true, radius: 8 };
+const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const X_TITLES = { tokens: "Annotation tokens (log₂ scale)", labels: "Solutions labelled (log₂ scale)" };
 const Y_TITLES = { f1: "F1 on the first wrong step", auc: "AUC within a question" };
 
-type Look = { marker: MarkerShape; stroke?: Stroke };
+type SeriesStyle = { marker: MarkerStyle; stroke?: Stroke };
 
-function lookOf(selection: Series["selection"], colour: string): Look {
+function seriesStyle(selection: Series["selection"], colour: string): SeriesStyle {
   if (selection === "all") return { marker: { colour, shape: STAR, radius: 8 } };
   if (selection === "active") return { marker: { colour, shape: SHAPES.circle }, stroke: { colour, width: 2 } };
   return { marker: { colour, shape: SHAPES.square, hollow: true, radius: 3.5 }, stroke: { colour, dash: DASHED } };
@@ -28,42 +28,43 @@ function lookOf(selection: Series["selection"], colour: string): Look {
 export function annotationChart(comparisons: readonly Comparison[]): Chart {
   const all = comparisons.flatMap(({ series }) => series);
   const labellers = [...new Set(all.map(({ labeller }) => labeller))];
-  const look = ({ selection, labeller }: Series): Look => lookOf(selection, colourAt(labellers.indexOf(labeller)));
+  const styleOf = ({ selection, labeller }: Series): SeriesStyle =>
+    seriesStyle(selection, colourAt(labellers.indexOf(labeller)));
   const metrics = [...new Set(comparisons.map(({ metric }) => METRIC_NAMES[metric]))];
-  const isMarked = comparisons.some((comparison) => savingsOf(comparison).some(({ point }) => point));
+  const isMarked = comparisons.some((comparison) => bestSavings(comparison).some(({ point }) => point));
   return {
     name: ANNOTATION_CHART,
     title: `${metrics.join(" and ")} against the cost of labels`,
-    reading:
+    caption:
       "A star is a pipeline that labels every solution. Its ratio is its cost over that of the point from which " +
       "active selection holds its score. Points are means over the seeds, and bars run from the lowest seed to " +
       "the highest.",
     whenEmpty: "Run thinkfold verifier train to draw this chart.",
     legend: [
-      ...new Map(all.map((series) => [curveName(series), { text: curveName(series), ...look(series) }])).values(),
+      ...new Map(all.map((series) => [curveName(series), { text: curveName(series), ...styleOf(series) }])).values(),
       ...(isMarked ? [{ text: "active holds a star's score from here", marker: REACHED, stroke: GUIDE }] : []),
     ],
-    panels: comparisons.map((comparison) => ({ group: comparison.backbone, plot: plotOf(comparison, look) })),
+    panels: comparisons.map((comparison) => ({ group: comparison.backbone, plot: plotOf(comparison, styleOf) })),
     numbers: comparisons.flatMap(numbersOf),
   };
 }
 
-/** For each star, the active curve that reaches its score most cheaply. */
-function savingsOf(comparison: Comparison): Match[] {
-  const active = matchesOf(comparison).filter(({ curve }) => curve.selection === "active");
-  const costOf = ({ point }: Match): number => point?.cost ?? Number.MAX_VALUE;
+/** For each pipeline that labels everything, the active curve that reaches its score most cheaply. */
+function bestSavings(comparison: Comparison): Saving[] {
+  const active = allSavings(comparison).filter(({ curve }) => curve.selection === "active");
+  const costOf = ({ point }: Saving): number => point?.cost ?? Number.MAX_VALUE;
   return [...groupBy(active, ({ pipeline }) => String(comparison.series.indexOf(pipeline))).values()].map(
-    (matches) => matches.sort((a, b) => costOf(a) - costOf(b))[0] as Match,
+    (savings) => savings.sort((a, b) => costOf(a) - costOf(b))[0] as Saving,
   );
 }
 
-/** Token counts span too many digits to be read in full. */
+/** Writes a tick as a power of 2, since token counts have too many digits for an axis. */
 function asPower({ value, label }: Axis["ticks"][number]): Axis["ticks"][number] {
   if (label === "0" || value < 1) return { value, label };
-  return { value, label: `2${[...String(Math.log2(value))].map((digit) => RAISED[Number(digit)]).join("")}` };
+  return { value, label: `2${[...String(Math.log2(value))].map((digit) => SUPERSCRIPTS[Number(digit)]).join("")}` };
 }
 
-function tipOf(series: Series, point: Point, comparison: Comparison): string[] {
+function tooltipOf(series: Series, point: Point, comparison: Comparison): string[] {
   const spread = spreadText(point, comparison);
   return [
     curveName(series),
@@ -73,17 +74,17 @@ function tipOf(series: Series, point: Point, comparison: Comparison): string[] {
   ];
 }
 
-function ratioMarks({ star, point }: Match, x: CountAxis): { lines: PlotLine[]; dots: Dot[] } {
+function ratioMarks({ target, point }: Saving, x: CountAxis): { lines: PlotLine[]; dots: Dot[] } {
   if (!point) return { lines: [], dots: [] };
-  const [from, to] = [x.at(point.cost), x.at(star.cost)];
-  const corner = { x: from, y: star.score };
+  const [from, to] = [x.at(point.cost), x.at(target.cost)];
+  const corner = { x: from, y: target.score };
   return {
-    lines: [{ ...GUIDE, through: [{ x: from, y: point.score }, corner, { x: to, y: star.score }] }],
+    lines: [{ ...GUIDE, through: [{ x: from, y: point.score }, corner, { x: to, y: target.score }] }],
     dots: [{ x: from, y: point.score, marker: REACHED }],
   };
 }
 
-function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
+function plotOf(comparison: Comparison, styleOf: (series: Series) => SeriesStyle): Plot {
   const { backbone, metric, unit, series } = comparison;
   const points = series.flatMap((one) => one.points);
   const costs = points.map(({ cost }) => cost);
@@ -91,16 +92,16 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
   if (unit === "tokens") x.ticks = x.ticks.map(asPower);
   const scores = points.flatMap(({ low, high }) => [low, high]);
   const y = linearAxis(Y_TITLES[metric], scores, (score) => (metric === "f1" ? whole(100 * score) : score.toFixed(2)));
-  // Active and random often buy the same number of labels, and their bars would hide each other.
-  const nudge = (x.domain[1] / x.domain[0]) ** 0.007;
-  const place = ({ selection }: Series, { cost }: Point): number => x.at(cost) * (selection === "random" ? nudge : 1);
-  const savings = savingsOf(comparison);
+  // Active and random often have the same number of labels, and their bars would hide each other.
+  const dodge = (x.domain[1] / x.domain[0]) ** 0.007;
+  const place = ({ selection }: Series, { cost }: Point): number => x.at(cost) * (selection === "random" ? dodge : 1);
+  const savings = bestSavings(comparison);
   const dotOf = (one: Series, point: Point): Dot => {
     const at = place(one, point);
-    const ratio = savings.find(({ star }) => star === point)?.ratio;
+    const ratio = savings.find(({ target }) => target === point)?.ratio;
     const label = [one.labeller, ...(ratio ? [`${ratioText(ratio)} the cost`] : [])];
     return {
-      ...{ x: at, y: point.score, marker: look(one).marker, tip: tipOf(one, point, comparison) },
+      ...{ x: at, y: point.score, marker: styleOf(one).marker, tooltip: tooltipOf(one, point, comparison) },
       interval: [
         { x: at, y: point.low },
         { x: at, y: point.high },
@@ -108,7 +109,7 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
       ...(one.selection === "all" && { label, bold: true }),
     };
   };
-  const marks = savings.map((match) => ratioMarks(match, x));
+  const marks = savings.map((saving) => ratioMarks(saving, x));
   // Stars are drawn last, on top.
   const ordered = [...series].sort((a, b) => Number(a.selection === "all") - Number(b.selection === "all"));
   return {
@@ -121,7 +122,7 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
     y: { ...y, ticks: y.ticks.filter(({ value }) => value >= 0 && value <= 1) },
     lines: [
       ...series.flatMap((one) => {
-        const { stroke } = look(one);
+        const { stroke } = styleOf(one);
         return stroke
           ? { ...stroke, through: one.points.map((point) => ({ x: place(one, point), y: point.score })) }
           : [];
@@ -137,11 +138,11 @@ function plotOf(comparison: Comparison, look: (series: Series) => Look): Plot {
 
 function numbersOf(comparison: Comparison): CsvRow[] {
   const { backbone, data, test, metric, unit, series } = comparison;
-  const savings = savingsOf(comparison);
+  const savings = bestSavings(comparison);
   return series.flatMap(({ labeller, selection, points }) =>
     points.map((point) => {
       const { labels, tokens, score, low, high, seeds } = point;
-      const saving = savings.find(({ star }) => star === point);
+      const saving = savings.find(({ target }) => target === point);
       return {
         ...{ backbone, data, test, metric, labeller, selection, labels, tokens: unit === "tokens" ? tokens : null },
         ...{ score, low, high, seeds, activeReachesAt: saving?.point?.cost ?? null, costRatio: saving?.ratio ?? null },

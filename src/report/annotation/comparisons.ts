@@ -1,4 +1,4 @@
-/** Trainings that can share a chart, and what each way of choosing labels saves. */
+/** Groups training curves that can share a panel, and works out how much labelling each kind of selection saves. */
 
 import { mean } from "../../stats/mean.js";
 import { groupBy } from "../../support/group-by.js";
@@ -29,10 +29,10 @@ export interface Comparison extends Pick<Curves, "backbone" | "data" | "test" | 
   series: Series[];
 }
 
-/** From where a curve keeps the score of a pipeline that labels everything. */
-export interface Match {
+/** The point from which a curve stays at or above `target`, the result of a pipeline that labels everything. */
+export interface Saving {
   pipeline: Series;
-  star: Point;
+  target: Point;
   curve: Series;
   /** Undefined where it never does. */
   point: Point | undefined;
@@ -60,27 +60,27 @@ export function comparisonsOf(trainings: readonly Curves[]): Comparison[] {
   });
 }
 
-/** Only measured points count: nothing is read off the line between two. */
-export function matchesOf({ series }: Comparison): Match[] {
+/** Only measured points count: nothing is interpolated. */
+export function allSavings({ series }: Comparison): Saving[] {
   const curves = series.filter(({ selection }) => selection !== "all");
   return series
     .filter(({ selection }) => selection === "all")
     .flatMap((pipeline) => {
-      const star = pipeline.points.at(-1) as Point;
-      return curves.map((curve): Match => {
-        // Where a curve has labelled everything too, it is the star itself.
+      const target = pipeline.points.at(-1) as Point;
+      return curves.map((curve): Saving => {
+        // A point that has all the labels of the same labeller is the target itself, and saves nothing.
         const points = curve.points.filter(
-          ({ labels }) => curve.labeller !== pipeline.labeller || labels < star.labels,
+          ({ labels }) => curve.labeller !== pipeline.labeller || labels < target.labels,
         );
         const point =
           points[
             staysFrom(
               points.map(({ score }) => score),
-              star.score,
+              target.score,
             )
           ];
-        const ratio = point && point.cost > 0 && star.cost > 0 ? star.cost / point.cost : null;
-        return { pipeline, star, curve, point, ratio };
+        const ratio = point && point.cost > 0 && target.cost > 0 ? target.cost / point.cost : null;
+        return { pipeline, target, curve, point, ratio };
       });
     });
 }

@@ -1,8 +1,8 @@
 import { whole } from "../../support/format.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
-import { about } from "../format.js";
+import { estimateMark } from "../format.js";
 import { type Html, html } from "../html.js";
-import { Allowance, SECTION_BYTES } from "../sections/allowance.js";
+import { ByteBudget, MAX_SECTION_BYTES } from "../sections/byte-budget.js";
 import type { Comparison } from "./comparisons.js";
 import { curveName, headingOf, METRIC_NAMES, paragraphsOf, scoreText, spreadText } from "./wording.js";
 
@@ -21,7 +21,7 @@ function table(comparison: Comparison): Html {
       const counts = [
         whole(point.seeds),
         whole(point.labels),
-        ...(hasTokens ? [about(point.estimated) + whole(point.tokens)] : []),
+        ...(hasTokens ? [estimateMark(point.estimated) + whole(point.tokens)] : []),
       ];
       const cells = [scoreText(point.score, comparison), spreadText(point, comparison) ?? "–", ...counts];
       return html`<tr><th scope="row">${curveName(one)}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>\n`;
@@ -36,8 +36,8 @@ ${paragraphsOf(comparison).map((text) => html`<p>${text}</p>`)}
 
 export function labelsSection(comparisons: readonly Comparison[]): Html | false {
   if (comparisons.length === 0) return false;
-  const allowance = new Allowance(SECTION_BYTES.chart);
-  const tables = comparisons.map((comparison) => allowance.take(table(comparison)));
+  const budget = new ByteBudget(MAX_SECTION_BYTES.chart);
+  const tables = comparisons.map((comparison) => budget.take(table(comparison)));
   return html`<section id="labels"><h2>What the labels cost</h2>${tables}
-${allowance.note("tables", `${ANNOTATION_CHART}.csv has every point.`)}</section>`;
+${budget.note("tables", `${ANNOTATION_CHART}.csv has every point.`)}</section>`;
 }

@@ -1,6 +1,6 @@
 import { whole } from "../../support/format.js";
-import { about } from "../format.js";
-import { type Comparison, type Match, matchesOf, type Point, type Series } from "./comparisons.js";
+import { estimateMark } from "../format.js";
+import { allSavings, type Comparison, type Point, type Saving, type Series } from "./comparisons.js";
 
 type Measured = Pick<Comparison, "metric" | "unit">;
 
@@ -16,7 +16,7 @@ export function spreadText({ low, high, seeds }: Point, measured: Measured): str
 }
 
 const costText = ({ cost, estimated }: Point, { unit }: Measured): string =>
-  `${about(estimated)}${whole(cost)} ${unit}`;
+  `${estimateMark(estimated)}${whole(cost)} ${unit}`;
 
 export const ratioText = (ratio: number): string => `${ratio.toFixed(ratio < 1 ? 2 : 1)}×`;
 
@@ -28,7 +28,7 @@ export function headingOf({ data, test, testRows }: Comparison): string {
   return `trained on ${data}, tested on ${test} (${whole(testRows)} solutions)`;
 }
 
-function matchSentence({ pipeline, curve, point, ratio }: Match, measured: Measured): string {
+function savingSentence({ pipeline, curve, point, ratio }: Saving, measured: Measured): string {
   const using = curve.labeller === pipeline.labeller ? "" : ` with ${curve.labeller}`;
   const chooser = `${curve.selection === "active" ? "Active" : "Random"} selection${using}`;
   if (!point) return `${chooser} does not hold that score.`;
@@ -37,15 +37,15 @@ function matchSentence({ pipeline, curve, point, ratio }: Match, measured: Measu
 
 /** A paragraph for each pipeline that labels everything. */
 export function paragraphsOf(comparison: Comparison): string[] {
-  const matches = matchesOf(comparison);
+  const savings = allSavings(comparison);
   return comparison.series
     .filter(({ selection }) => selection === "all")
     .map((pipeline) => {
-      const star = pipeline.points.at(-1) as Point;
-      const score = `${METRIC_NAMES[comparison.metric]} of ${scoreText(star.score, comparison)}`;
+      const target = pipeline.points.at(-1) as Point;
+      const score = `${METRIC_NAMES[comparison.metric]} of ${scoreText(target.score, comparison)}`;
       return [
-        `Labelling everything with ${pipeline.labeller} gives an ${score} for ${costText(star, comparison)}.`,
-        ...matches.filter((match) => match.pipeline === pipeline).map((match) => matchSentence(match, comparison)),
+        `Labelling everything with ${pipeline.labeller} gives an ${score} for ${costText(target, comparison)}.`,
+        ...savings.filter((saving) => saving.pipeline === pipeline).map((saving) => savingSentence(saving, comparison)),
       ].join(" ");
     });
 }

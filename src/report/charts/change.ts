@@ -5,7 +5,7 @@ import { mean } from "../../stats/mean.js";
 import { counted, outOf, percent, whole } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import { type Axis, linearAxis } from "../drawing/axes.js";
-import { colourAt, type MarkerShape, MUTED, shapeAt } from "../drawing/palette.js";
+import { colourAt, type MarkerStyle, MUTED, shapeAt } from "../drawing/palette.js";
 import { signedPoints, signedRange } from "../format.js";
 import { rateRecords, rowSets } from "../rows.js";
 import type { Chart, ChartPanel } from "./chart.js";
@@ -21,7 +21,7 @@ interface Change {
   dataset: string;
   isMean: boolean;
   rows: ComparedRow[];
-  /** The fewest that any of the rows was scored on. */
+  /** The smallest count of scored questions among `rows`. */
   questions: number;
   interval: Interval;
 }
@@ -35,7 +35,7 @@ export function changeChart(summary: Summary): Chart {
   const groupsByModel = new Map(Object.entries(summary.groups));
   const groupOf = (model: string): string => groupsByModel.get(model) ?? NO_GROUP;
   const groups = [...new Set(models.map(groupOf))];
-  const markerOf = (model: string): MarkerShape => ({
+  const markerOf = (model: string): MarkerStyle => ({
     colour: colourAt(models.indexOf(model)),
     shape: shapeAt(groups.length > 1 ? groups.indexOf(groupOf(model)) : models.indexOf(model)),
   });
@@ -76,7 +76,7 @@ export function changeChart(summary: Summary): Chart {
   return {
     name: "change-vs-baseline",
     title: "Change against the baseline",
-    reading:
+    caption:
       "Right of the zero line is a gain. Bars are paired 95% intervals, and a hollow mark's bar holds zero, so it " +
       "may be chance. Each method is taken at its largest n. A family's bars are averaged, which errs on the wide side.",
     whenEmpty: "Add a strategy besides the baseline, such as --strategy cons@8, to draw this chart.",
@@ -118,14 +118,14 @@ function axisFor(changes: readonly Change[]): Axis {
   return linearAxis("Change in accuracy (points)", [0, ...bounds], (value) => signedPoints(value, 0));
 }
 
-function estimateOf({ kind, model, dataset, interval, rows, questions }: Change, marker: MarkerShape): ForestRow {
+function estimateOf({ kind, model, dataset, interval, rows, questions }: Change, marker: MarkerStyle): ForestRow {
   const text = signedPoints(interval.value);
   const { correctionRate, misjudgmentRate, equalVote }: Partial<Row> = (kind === "method" && rows[0]) || {};
   return {
     interval,
     marker: { ...marker, hollow: interval.low <= 0 && interval.high >= 0 },
     text,
-    tip: [
+    tooltip: [
       model,
       `${dataset}, ${counted(questions, "question")}`,
       rows.map((row) => row.strategy).join(", "),
@@ -156,7 +156,7 @@ function changesOf(summary: Summary): Change[] {
       return { kind, name, model, dataset, isMean, rows: members, questions, interval };
     };
     return [
-      // The baselines have nothing in common that a mean would measure, and a family's members differ by dataset.
+      // No mean for the baselines, which are unrelated methods, nor across datasets, where a family's members differ.
       ...[...groupBy(largest, (row) => row.family)]
         .filter(([family]) => family !== "baseline" && !isMean)
         .map(([family, members]) => change("family", family, members)),

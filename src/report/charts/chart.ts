@@ -9,11 +9,11 @@ export interface ChartPanel {
 }
 
 export interface Chart {
-  /** Of its files, and of its section in the page. */
+  /** The name of its files, and the id of its section in the page. */
   name: string;
   title: string;
-  /** How to read it. */
-  reading: string;
+  /** Says how to read the chart. */
+  caption: string;
   /** Shown in its place when it has no panels: what to add to the run. */
   whenEmpty: string;
   legend: LegendEntry[];

@@ -3,7 +3,7 @@ import type { Coverage } from "../../stats/calibration.js";
 import { counted, percent } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import { accuracyAxis, linearAxis } from "../drawing/axes.js";
-import { type MarkerShape, markerAt } from "../drawing/palette.js";
+import { type MarkerStyle, markerAt } from "../drawing/palette.js";
 import type { Plot } from "../drawing/plot.js";
 import { isAuto, isPlainVote } from "../rows.js";
 import type { Chart } from "./chart.js";
@@ -20,13 +20,13 @@ export function coverageChart({ panels, rows }: Summary): Chart {
   const all = panels
     .map((panel) => ({ panel, curves: curvesOf(panel, rows) }))
     .filter(({ curves }) => curves.length > 0);
-  const drawn = all.map(({ panel, curves }) => ({ panel, curves: chosen(curves) }));
+  const drawn = all.map(({ panel, curves }) => ({ panel, curves: curvesToDraw(curves) }));
   const strategies = [...new Set(drawn.flatMap(({ curves }) => curves.map(({ row }) => row.strategy)))];
-  const markerOf = (strategy: string): MarkerShape => ({ ...markerAt(strategies.indexOf(strategy)), radius: 3.5 });
+  const markerOf = (strategy: string): MarkerStyle => ({ ...markerAt(strategies.indexOf(strategy)), radius: 3.5 });
   return {
     name: "accuracy-vs-share-answered",
     title: "Accuracy against the share answered",
-    reading:
+    caption:
       "What you get by taking only the surest answers and passing the rest to a person. A line that rises to the " +
       "left has a confidence worth using; its left end rests on few questions.",
     whenEmpty: "Add a strategy that gives a confidence, such as --strategy cons@8, to draw this chart.",
@@ -48,9 +48,9 @@ function curvesOf({ model, dataset, coverage = [] }: Panel, rows: readonly Row[]
 }
 
 /** `auto`, the two largest plain votes, and then each other method at its largest n. */
-function chosen(curves: readonly Curve[]): Curve[] {
+function curvesToDraw(curves: readonly Curve[]): Curve[] {
   const largestFirst = curves.toSorted((a, b) => b.row.n - a.row.n);
-  // Its default comes first, and then the dearest of a sweep.
+  // `auto` with no options comes first, and then its variants from the most tokens to the fewest.
   const isDefault = ({ row }: Curve): number => Number(!row.strategy.includes(":"));
   const autos = curves
     .filter(({ row }) => isAuto(row))
@@ -64,7 +64,7 @@ function chosen(curves: readonly Curve[]): Curve[] {
 function plotOf(
   { model, dataset }: Panel,
   curves: readonly Curve[],
-  markerOf: (strategy: string) => MarkerShape,
+  markerOf: (strategy: string) => MarkerStyle,
 ): Plot {
   const accuracies = curves.flatMap(({ curve }) => curve.map(({ accuracy }) => accuracy));
   const y = accuracyAxis(accuracies.map((value) => ({ value, low: value, high: value })));
@@ -83,7 +83,7 @@ function plotOf(
       curve.map((point) => ({
         ...placeOf(point),
         marker: markerOf(row.strategy),
-        tip: [
+        tooltip: [
           row.strategy,
           `${row.confidenceKind === "share" ? "Share of the vote" : "Confidence"} at least ${point.threshold}`,
           `Answers ${percent(point.answered)} of the questions`,

@@ -1,9 +1,9 @@
 import { isOracle } from "../../eval/results/row-spec.js";
 import type { Family, Row } from "../../eval/results/summary.js";
-import { type MarkerShape, markerAt } from "../drawing/palette.js";
+import { type MarkerStyle, markerAt } from "../drawing/palette.js";
 import type { Chart } from "./chart.js";
 
-export const FAMILY_MARKERS: Readonly<Record<Family, MarkerShape>> = {
+export const FAMILY_MARKERS: Readonly<Record<Family, MarkerStyle>> = {
   baseline: markerAt(1),
   selection: markerAt(0),
   budget: markerAt(2),
@@ -11,7 +11,7 @@ export const FAMILY_MARKERS: Readonly<Record<Family, MarkerShape>> = {
   correction: markerAt(4),
 };
 
-/** The families among the rows. A ceiling has a marker of its own. */
+/** An entry for each family among the rows. pass@n does not count, as it has its own marker. */
 export function familyLegend(rows: readonly Row[]): Chart["legend"] {
   return Object.entries(FAMILY_MARKERS)
     .filter(([family]) => rows.some((row) => row.family === family && !isOracle(row)))

@@ -1,14 +1,14 @@
 import type { Interval } from "../../stats/interval.js";
 import type { Axis } from "../drawing/axes.js";
-import { GRID, type MarkerShape, MUTED } from "../drawing/palette.js";
+import { GRID, type MarkerStyle, MUTED } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, verticalLine } from "../drawing/plot.js";
 
 export interface ForestRow {
   interval: Interval;
-  marker: MarkerShape;
-  /** The value in words, for the right margin. */
+  marker: MarkerStyle;
+  /** The formatted value, for the right margin. */
   text: string;
-  tip: string[];
+  tooltip: string[];
 }
 
 export interface Forest {
@@ -18,14 +18,13 @@ export interface Forest {
   /** The value that means no effect. */
   neutral: number;
   sections: { heading: string; estimates: ForestRow[] }[];
-  notes?: string[];
 }
 
 const HEADING_HEIGHT = 18;
 const ROW_HEIGHT = 15;
 
 /** One interval a row, so that none hides another and long names fit a phone. */
-export function forestPlot({ title, subtitle, x, neutral, sections, notes }: Forest): Plot {
+export function forestPlot({ title, subtitle, x, neutral, sections }: Forest): Plot {
   const headings = [];
   const ticks = [];
   const dots: Dot[] = [];
@@ -35,7 +34,7 @@ export function forestPlot({ title, subtitle, x, neutral, sections, notes }: For
     dividers.push(horizontalLine(x, top, { colour: GRID }));
     headings.push({ y: top + HEADING_HEIGHT / 2 + 1, text: heading });
     top += HEADING_HEIGHT;
-    for (const { interval, marker, text, tip } of estimates) {
+    for (const { interval, marker, text, tooltip } of estimates) {
       const y = top + ROW_HEIGHT / 2;
       ticks.push({ value: y, label: text });
       dots.push({
@@ -46,7 +45,7 @@ export function forestPlot({ title, subtitle, x, neutral, sections, notes }: For
           { x: interval.high, y },
         ],
         marker,
-        tip,
+        tooltip,
       });
       top += ROW_HEIGHT;
     }
@@ -57,7 +56,6 @@ export function forestPlot({ title, subtitle, x, neutral, sections, notes }: For
   return {
     title,
     subtitle,
-    notes,
     x,
     y,
     rows: { height, headings },

@@ -4,15 +4,15 @@ import { percent } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import type { CsvRow } from "../csv.js";
 import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
-import { DASHED, DOTTED, INK, type MarkerShape, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
+import { DASHED, DOTTED, FOREGROUND, type MarkerStyle, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
-import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
+import { accuracyDot, rowNumbers, rowTooltip } from "./row-dot.js";
 
 const SAMPLING_FAMILIES: readonly Family[] = ["selection", "search", "baseline"];
-const REFERENCE: Stroke = { colour: INK, dash: DOTTED };
-const PASSED: MarkerShape = { colour: INK, shape: SHAPES.circle, hollow: true, radius: 8 };
+const REFERENCE: Stroke = { colour: FOREGROUND, dash: DOTTED };
+const PASSED: MarkerStyle = { colour: FOREGROUND, shape: SHAPES.circle, hollow: true, radius: 8 };
 
 interface Sweeps {
   set: RowSet;
@@ -21,7 +21,7 @@ interface Sweeps {
   references: ScoredRow[];
 }
 
-type Look = (row: ScoredRow) => { marker: MarkerShape; stroke: Stroke };
+type SeriesStyle = (row: ScoredRow) => { marker: MarkerStyle; stroke: Stroke };
 
 export function generationBudgetChart(summary: Summary): Chart {
   const all: Sweeps[] = rowSets(summary)
@@ -39,7 +39,7 @@ export function generationBudgetChart(summary: Summary): Chart {
   const drawn = all.flatMap(({ rows }) => rows);
   const methods = [...groupBy(drawn, (row) => row.method)].sort(([, a], [, b]) => b.length - a.length);
   const coloured = methods.filter(([, rows]) => !rows.some(isOracle)).map(([method]) => method);
-  const look: Look = (row) => {
+  const styleOf: SeriesStyle = (row) => {
     if (isOracle(row)) return { marker: ORACLE_MARKER, stroke: { colour: ORACLE_MARKER.colour, dash: DASHED } };
     const marker = markerAt(coloured.indexOf(row.method));
     return { marker, stroke: { colour: marker.colour, width: 2 } };
@@ -50,16 +50,16 @@ export function generationBudgetChart(summary: Summary): Chart {
   return {
     name: "accuracy-vs-generation-budget",
     title: "Accuracy against generation budget",
-    reading:
+    caption:
       "Each line is one method given more samples; where it flattens, more samples stop paying. Marks with the same " +
       "n are nudged apart. Bars are 95% intervals.",
     whenEmpty: "Add a sweep such as --strategy cons@1..16 to draw this chart.",
     legend: [
-      ...methods.flatMap(([, [row]]) => (row ? [{ text: methodName(row), ...look(row) }] : [])),
+      ...methods.flatMap(([, [row]]) => (row ? [{ text: methodName(row), ...styleOf(row) }] : [])),
       ...(all.some(({ references }) => references.length > 0) ? [{ text: "reference model", stroke: REFERENCE }] : []),
       ...(isPassed ? [{ text: "first to pass it", marker: PASSED }] : []),
     ],
-    panels: all.map((sweeps) => ({ group: sweeps.set.heading, plot: plotOf(sweeps, look) })),
+    panels: all.map((sweeps) => ({ group: sweeps.set.heading, plot: plotOf(sweeps, styleOf) })),
     numbers: all.flatMap(numbersOf),
   };
 }
@@ -76,11 +76,11 @@ function methodName(row: ScoredRow): string {
   return isOracle(row) ? `${row.method} (ceiling)` : row.method;
 }
 
-function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
+function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle): Plot {
   const budgets = rows.map((row) => row.n);
   const counted = rows.some(({ family }) => family === "search") ? "Samples or branches" : "Samples";
   const x = countAxis(`${counted} per question, n (log scale)`, budgets, 2);
-  const position = nudged(rows, x);
+  const position = dodged(rows, x);
   const sweeps = [...groupBy(rows, (row) => row.method).values()];
 
   const referenceDots = references.flatMap((reference): Dot[] => {
@@ -89,14 +89,14 @@ function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
     const byMethod = sweeps.flatMap((sweep) => firstToPass(sweep, reference)?.strategy ?? []);
     const start: Dot = {
       ...accuracyDot(x.domain[0] * (x.domain[1] / x.domain[0]) ** 0.02, accuracyOf(reference)),
-      marker: { colour: INK, shape: SHAPES.diamond, radius: 3 },
-      // A name that is shortened in the middle could turn 1.7B into 7B, so it has a line to itself and no owner.
+      marker: { colour: FOREGROUND, shape: SHAPES.diamond, radius: 3 },
+      // Shortening a name could turn 1.7B into 7B, so it gets its own line, without the `owner/` prefix.
       label: [
         reference.model.replace(/^.*[/\\](?=.)/, ""),
         `${reference.strategy}: ${percent(reference.accuracy)}`,
         outcome,
       ],
-      tip: [...rowTip(reference), first ? `Passed by ${byMethod.join(", ")}` : "Not passed"],
+      tooltip: [...rowTooltip(reference), first ? `Passed by ${byMethod.join(", ")}` : "Not passed"],
     };
     return first ? [start, { x: position(first), y: first.accuracy, marker: PASSED }] : [start];
   });
@@ -110,7 +110,12 @@ function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
       ...references.map((reference) => horizontalLine(x, reference.accuracy, REFERENCE)),
       ...sweeps.flatMap(([first, ...rest]) =>
         first
-          ? [{ ...look(first).stroke, through: [first, ...rest].map((row) => ({ x: position(row), y: row.accuracy })) }]
+          ? [
+              {
+                ...styleOf(first).stroke,
+                through: [first, ...rest].map((row) => ({ x: position(row), y: row.accuracy })),
+              },
+            ]
           : [],
       ),
     ],
@@ -118,9 +123,9 @@ function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
       ...sweeps.flatMap((sweep) =>
         sweep.map((row) => ({
           ...accuracyDot(position(row), accuracyOf(row)),
-          marker: look(row).marker,
+          marker: styleOf(row).marker,
           label: row === sweep.at(-1) ? [methodName(row)] : undefined,
-          tip: rowTip(row),
+          tooltip: rowTooltip(row),
         })),
       ),
       ...referenceDots,
@@ -129,7 +134,7 @@ function plotOf({ set, rows, references }: Sweeps, look: Look): Plot {
 }
 
 /** Spreads the rows that share an n, so that their intervals can be told apart. */
-function nudged(rows: readonly ScoredRow[], { domain: [start, end] }: Axis): (row: ScoredRow) => number {
+function dodged(rows: readonly ScoredRow[], { domain: [start, end] }: Axis): (row: ScoredRow) => number {
   const byBudget = groupBy(rows, (row) => String(row.n));
   return (row) => {
     const peers = byBudget.get(String(row.n)) ?? [row];

@@ -6,9 +6,9 @@ import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
 import { accuracyOf, isAuto, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { FAMILY_MARKERS, familyLegend } from "./families.js";
-import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
+import { accuracyDot, rowNumbers, rowTooltip } from "./row-dot.js";
 
-/** Multiples of the largest vote's wait. */
+/** Vertical lines at multiples of the largest plain vote's chain tokens. */
 const GUIDES: { times: number; text: string; stroke: Stroke }[] = [
   { times: 1, text: "the largest plain vote's wait", stroke: { colour: MUTED, dash: DASHED } },
   { times: 3, text: "3 times that", stroke: { colour: MUTED, dash: DOTTED } },
@@ -21,12 +21,12 @@ export function latencyChart(summary: Summary): Chart {
       vote: largestVote(set.rows),
       rows: set.rows.filter(isScored).filter((row) => !isOracle(row)),
     }))
-    // Where nothing runs in parallel, this is the chart of tokens over again.
+    // Where nothing runs in parallel, this would repeat the chart of accuracy against tokens.
     .filter(({ rows }) => rows.some((row) => row.chainTokens < row.tokens));
   return {
     name: "accuracy-vs-latency",
     title: "Accuracy against waiting",
-    reading:
+    caption:
       "Chain tokens are the longest run of tokens that a question waits for, given room for all its samples at once. " +
       "A method that saves tokens by taking samples in turn lies further right. Bars are 95% intervals.",
     whenEmpty: "Add a strategy that takes samples in parallel, such as --strategy cons@8, to draw this chart.",
@@ -58,8 +58,8 @@ function plotOf(set: RowSet, rows: ScoredRow[], vote: Row | undefined): Plot {
         marker: FAMILY_MARKERS[row.family],
         label: [row.strategy],
         bold: row === vote || isAuto(row),
-        tip: [
-          ...rowTip(row),
+        tooltip: [
+          ...rowTooltip(row),
           ...(vote ? [`${(row.chainTokens / vote.chainTokens).toFixed(2)} times the wait of ${vote.strategy}`] : []),
         ],
       })),

@@ -3,7 +3,7 @@ import type { Interval } from "../../stats/interval.js";
 import { amount, counted, percent, percentRange, whole } from "../../support/format.js";
 import type { CsvRow } from "../csv.js";
 import type { Dot } from "../drawing/plot.js";
-import { about, signedPoints, signedRange } from "../format.js";
+import { estimateMark, signedPoints, signedRange } from "../format.js";
 import { accuracyOf, type ScoredRow } from "../rows.js";
 
 export function accuracyDot(x: number, { value, low, high }: Interval): Dot {
@@ -21,8 +21,8 @@ export function accuracyLine(accuracy: Interval): string {
   return `Accuracy ${percent(accuracy.value)} (${percentRange(accuracy)})`;
 }
 
-export function rowTip(row: ScoredRow): string[] {
-  const mark = about(row.tokensEstimated);
+export function rowTooltip(row: ScoredRow): string[] {
+  const mark = estimateMark(row.tokensEstimated);
   return [
     row.reference ? `${row.model}, ${row.strategy}` : row.strategy,
     isOracle(row) && "A ceiling: it picks with the gold answer",

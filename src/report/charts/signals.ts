@@ -1,7 +1,7 @@
 import type { SignalAuc, SignalKey, Summary } from "../../eval/results/summary.js";
 import { counted } from "../../support/format.js";
 import { linearAxis } from "../drawing/axes.js";
-import { type MarkerShape, markerAt } from "../drawing/palette.js";
+import { type MarkerStyle, markerAt } from "../drawing/palette.js";
 import type { Chart } from "./chart.js";
 import { type ForestRow, forestPlot } from "./forest-plot.js";
 
@@ -11,7 +11,7 @@ const SIGNAL_NAMES: Readonly<Record<SignalKey, string>> = {
   shortness: "Length (shorter first)",
   verifier: "Verifier",
 };
-const SPANS: Readonly<Record<SignalAuc["over"], { text: string; marker: MarkerShape }>> = {
+const SCOPES: Readonly<Record<SignalAuc["over"], { text: string; marker: MarkerStyle }>> = {
   prefix: { text: "on the first tokens", marker: markerAt(1) },
   whole: { text: "on the whole reply", marker: markerAt(0) },
 };
@@ -25,13 +25,13 @@ export function signalsChart(summary: Summary): Chart {
   return {
     name: "signal-auc",
     title: "How well each signal predicts a right answer",
-    reading:
+    caption:
       "The AUC is the chance that a right sample outranks a wrong one of the same question. A signal whose bar " +
       "crosses the line at 0.5 may be no better than a coin. Bars are 95% intervals.",
     whenEmpty:
       "Add --strategy think@16 or self-certainty@16 to draw this chart; it needs questions with both right and " +
       "wrong samples.",
-    legend: Object.entries(SPANS)
+    legend: Object.entries(SCOPES)
       .filter(([over]) => signals.some((signal) => signal.over === over))
       .map(([, entry]) => entry),
     panels: panels.map(({ model, dataset, signals }) => ({
@@ -64,10 +64,10 @@ export function signalsChart(summary: Summary): Chart {
 function estimateOf({ signal, over, auc, questions }: SignalAuc): ForestRow {
   return {
     interval: auc,
-    marker: SPANS[over].marker,
+    marker: SCOPES[over].marker,
     text: auc.value.toFixed(2),
-    tip: [
-      `${SIGNAL_NAMES[signal]}, ${SPANS[over].text}`,
+    tooltip: [
+      `${SIGNAL_NAMES[signal]}, ${SCOPES[over].text}`,
       `AUC ${auc.value.toFixed(3)} (${auc.low.toFixed(3)} to ${auc.high.toFixed(3)})`,
       `${counted(questions, "question")} with both right and wrong samples`,
     ],

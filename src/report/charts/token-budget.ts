@@ -3,12 +3,12 @@ import { percent, whole } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import type { CsvRow } from "../csv.js";
 import { accuracyAxis, countAxis } from "../drawing/axes.js";
-import { colourAt, DASHED, DOTTED, INK, type MarkerShape, markerAt, SHAPES } from "../drawing/palette.js";
+import { colourAt, DASHED, DOTTED, FOREGROUND, type MarkerStyle, markerAt, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
 import { signedPoints } from "../format.js";
 import { accuracyOf, isScored, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
-import { accuracyDot, accuracyLine, rowNumbers, rowTip } from "./row-dot.js";
+import { accuracyDot, accuracyLine, rowNumbers, rowTooltip } from "./row-dot.js";
 
 type Unconstrained = NonNullable<Panel["unconstrained"]>;
 
@@ -23,8 +23,8 @@ interface Sweep {
 
 const KEPT_SHARES = [0.9, 0.95];
 const GUIDE: Stroke = { colour: colourAt(1), dash: DASHED };
-const NO_CAP = { marker: { colour: INK, shape: SHAPES.diamond }, stroke: { colour: INK, dash: DOTTED } };
-const THINKING_OFF: MarkerShape = { colour: colourAt(3), shape: SHAPES.square };
+const NO_CAP = { marker: { colour: FOREGROUND, shape: SHAPES.diamond }, stroke: { colour: FOREGROUND, dash: DOTTED } };
+const THINKING_OFF: MarkerStyle = { colour: colourAt(3), shape: SHAPES.square };
 
 export function tokenBudgetChart(summary: Summary): Chart {
   const capped = summary.rows
@@ -39,12 +39,12 @@ export function tokenBudgetChart(summary: Summary): Chart {
     return unconstrained && rows.length > 0 ? [{ panel, unconstrained, rows, thinkingOff }] : [];
   });
   const methods = [...new Set(capped.map((row) => row.method))];
-  // The second colour belongs to the guides.
-  const markerOf = (method: string): MarkerShape => markerAt(2 * methods.indexOf(method));
+  // Even indices only, as the colours at 1 and 3 are for the guides and `no-think`.
+  const markerOf = (method: string): MarkerStyle => markerAt(2 * methods.indexOf(method));
   return {
     name: "accuracy-vs-token-budget",
     title: "Accuracy against enforced token budget",
-    reading:
+    caption:
       "Each label gives the relative change in accuracy, and in the tokens really used, against the unconstrained " +
       "run. Bars are 95% intervals.",
     whenEmpty: "Add a sweep such as --strategy budget@64,128,256 to draw this chart.",
@@ -68,11 +68,11 @@ function cheapestKeeping(rows: readonly ScoredRow[], accuracy: number, share: nu
   return rows.filter((row) => row.accuracy >= share * accuracy - 1e-9).sort((a, b) => a.n - b.n)[0];
 }
 
-function usedMarker({ colour }: MarkerShape): MarkerShape {
+function usedMarker({ colour }: MarkerStyle): MarkerStyle {
   return { colour, shape: SHAPES.circle, hollow: true, radius: 2.5 };
 }
 
-/** Null where the unconstrained run has nothing to lose. */
+/** Null where the unconstrained value is zero. */
 function relativeChange(value: number, unconstrained: number): number | null {
   return unconstrained > 0 ? value / unconstrained - 1 : null;
 }
@@ -86,12 +86,12 @@ function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained): strin
   ].filter((line) => line !== false);
 }
 
-function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => MarkerShape): Plot {
+function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => MarkerStyle): Plot {
   const { accuracy, tokens } = unconstrained;
   const counts = [tokens, ...rows.flatMap((row) => [row.n, row.tokens]), ...thinkingOff.map((row) => row.tokens)];
   const x = countAxis("Tokens per question (log scale)", counts, 2);
   const y = accuracyAxis([accuracy, ...[...rows, ...thinkingOff].map(accuracyOf)]);
-  // The labels gather at the top right.
+  // Leave space at the top right, where most labels go.
   x.domain[1] *= 1.3;
   y.domain[1] += 0.1 * (y.domain[1] - y.domain[0]);
 
@@ -133,21 +133,27 @@ function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (m
         ...accuracyDot(x.at(row.n), accuracyOf(row)),
         marker: markerOf(row.method),
         label: [`cap ${whole(row.n)}, used ${whole(row.tokens)}`, ...changeLines(row, unconstrained)],
-        tip: [...rowTip(row), ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`)],
+        tooltip: [
+          ...rowTooltip(row),
+          ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`),
+        ],
       })),
       {
         ...accuracyDot(x.at(tokens), accuracy),
         marker: NO_CAP.marker,
         label: ["unconstrained", `${percent(accuracy.value)}, ${whole(tokens)} tokens`],
         bold: true,
-        tip: ["Unconstrained", accuracyLine(accuracy), `${whole(tokens)} tokens a question`],
+        tooltip: ["Unconstrained", accuracyLine(accuracy), `${whole(tokens)} tokens a question`],
       },
       ...thinkingOff.map((row) => ({
         ...accuracyDot(x.at(row.tokens), accuracyOf(row)),
         marker: THINKING_OFF,
         label: ["thinking off", `${percent(row.accuracy)}, ${whole(row.tokens)} tokens`],
         bold: true,
-        tip: [...rowTip(row), ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`)],
+        tooltip: [
+          ...rowTooltip(row),
+          ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`),
+        ],
       })),
       ...guideLabels,
     ],

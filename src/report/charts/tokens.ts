@@ -6,9 +6,9 @@ import type { Plot, Stroke } from "../drawing/plot.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { FAMILY_MARKERS, familyLegend } from "./families.js";
-import { accuracyDot, rowNumbers, rowTip } from "./row-dot.js";
+import { accuracyDot, rowNumbers, rowTooltip } from "./row-dot.js";
 
-const FRONT: Stroke = { colour: FAINT, width: 2 };
+const PARETO_LINE: Stroke = { colour: FAINT, width: 2 };
 
 export function tokensChart(summary: Summary): Chart {
   const sets = rowSets(summary)
@@ -19,14 +19,14 @@ export function tokensChart(summary: Summary): Chart {
   return {
     name: "accuracy-vs-tokens",
     title: "Accuracy against tokens",
-    reading:
+    caption:
       "Up and to the left is better. The line joins the Pareto front, in bold: the strategies that nothing as cheap " +
       "beats. Bars are 95% intervals.",
     whenEmpty: "No question was scored. Run any strategy, such as --strategy single, to draw this chart.",
     legend: [
       ...familyLegend(drawn),
       ...(drawn.some(isOracle) ? [{ text: "ceiling (needs the gold answer)", marker: ORACLE_MARKER }] : []),
-      { text: "Pareto front", stroke: FRONT },
+      { text: "Pareto front", stroke: PARETO_LINE },
     ],
     panels: sets.map(({ set, rows, front }) => ({ group: set.heading, plot: plotOf(set, rows, front) })),
     numbers: sets.flatMap(({ rows, front }) =>
@@ -40,7 +40,7 @@ export function tokensChart(summary: Summary): Chart {
   };
 }
 
-/** Cheapest first. Rows that tie on both counts are all on it. */
+/** Cheapest first. Rows that tie in both tokens and accuracy are all included. */
 function paretoFront(rows: readonly ScoredRow[]): ScoredRow[] {
   const front: ScoredRow[] = [];
   const rivals = rows.filter((row) => !isOracle(row)).sort((a, b) => a.tokens - b.tokens || b.accuracy - a.accuracy);
@@ -65,7 +65,7 @@ function plotOf(set: RowSet, rows: ScoredRow[], front: ScoredRow[]): Plot {
         : [],
     x,
     y: accuracyAxis(rows.map(accuracyOf)),
-    lines: [{ ...FRONT, through: front.map((row) => ({ x: x.at(row.tokens), y: row.accuracy })) }],
+    lines: [{ ...PARETO_LINE, through: front.map((row) => ({ x: x.at(row.tokens), y: row.accuracy })) }],
     dots: rows
       .toSorted((a, b) => a.tokens - b.tokens)
       .map((row) => ({
@@ -73,7 +73,7 @@ function plotOf(set: RowSet, rows: ScoredRow[], front: ScoredRow[]): Plot {
         marker: isOracle(row) ? ORACLE_MARKER : FAMILY_MARKERS[row.family],
         label: [row.strategy],
         bold: front.includes(row),
-        tip: rowTip(row),
+        tooltip: rowTooltip(row),
       })),
   };
 }

@@ -20,7 +20,7 @@ const MAX_TICKS = 7;
 const LINEAR_TICKS = 5;
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
-/** For shares and their differences. */
+/** For values between -1 and 1, such as accuracies and their differences. */
 export function linearAxis(title: string, values: readonly number[], format: (value: number) => string): Axis {
   const [low = 0, high = 0] = extent(values);
   const padding = Math.max(0.07 * (high - low), 0.015);
@@ -43,7 +43,7 @@ export function countAxis(title: string, counts: readonly number[], base: 2 | 10
   const zeroAt = positive.length < counts.length ? min / Math.max(2, (max / min) ** 0.2) : undefined;
   const first = zeroAt ?? min;
   const span = max / first;
-  // The right side gets more room, since that is where the labels gather.
+  // The right side gets more padding, as most labels go there.
   const domain: [number, number] = [first / Math.max(1.42, span ** 0.07), max * Math.max(1.5, span ** 0.18)];
 
   const firstTick = zeroAt === undefined ? domain[0] : min;

@@ -4,7 +4,7 @@ import { layOut } from "./layout.js";
 import type { Plot } from "./plot.js";
 import { vegaSpec } from "./vega-spec.js";
 
-/** SVG elements with no `<svg>` around them, so that a page or a sheet can place them. */
+/** SVG elements with no `<svg>` around them, so that a page or an SVG file can place them. */
 export interface Drawing {
   width: number;
   height: number;

@@ -1,6 +1,6 @@
 import { Bounds, scale } from "vega";
 import { boxAround, type LineSegment, type Position } from "./geometry.js";
-import { INK, MUTED, textShade } from "./palette.js";
+import { FOREGROUND, MUTED, textShade } from "./palette.js";
 import { type Placement, placeLabels } from "./place-labels.js";
 import type { Plot } from "./plot.js";
 import { fitText, LABEL_SIZE, LINE_HEIGHT, textWidth, wrapText } from "./text.js";
@@ -51,10 +51,10 @@ export function layOut(plot: Plot, outerWidth: number): PlotLayout {
     return { ...measured, box, colour };
   };
   const headings = [
-    heading(plot.title, 12 - top, 13, INK, true),
+    heading(plot.title, 12 - top, 13, FOREGROUND, true),
     heading(plot.subtitle, 28 - top, 12, MUTED),
     ...notes.map((note, line) => heading(note, TITLE_HEIGHT + 1 + line * LINE_HEIGHT - top, LABEL_SIZE, MUTED)),
-    ...(plot.rows?.headings ?? []).map(({ text, y }) => heading(text, y, 12, INK)),
+    ...(plot.rows?.headings ?? []).map(({ text, y }) => heading(text, y, 12, FOREGROUND)),
   ];
   return { width, height, padding: { left, top, right, bottom: 44 }, labels, headings };
 }
@@ -83,7 +83,7 @@ function labelsOf(plot: Plot, width: number, height: number): PlacedText[] {
       const text = measure(label, LABEL_SIZE, bold, MAX_LABEL_WIDTH);
       // Blocks of several lines need a margin, or two of them read as one.
       const height = label.length * LINE_HEIGHT + (label.length > 1 ? 8 : 1);
-      const colour = textShade(dot.marker?.colour ?? INK);
+      const colour = textShade(dot.marker?.colour ?? FOREGROUND);
       return { ...text, colour, anchor: toPixels(dot), width: text.width + 5, height };
     });
   // Among dozens of intervals, a label that avoided them all would end up far from its point.

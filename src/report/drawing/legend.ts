@@ -1,10 +1,10 @@
 import { type Html, html } from "../html.js";
-import { MARKER_RADIUS, type MarkerShape } from "./palette.js";
+import { MARKER_RADIUS, type MarkerStyle } from "./palette.js";
 import type { Stroke } from "./plot.js";
 
 export interface LegendEntry {
   text: string;
-  marker?: MarkerShape;
+  marker?: MarkerStyle;
   stroke?: Stroke;
 }
 

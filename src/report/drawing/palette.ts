@@ -1,7 +1,7 @@
-/** Charts are drawn in light colours. The page's styles swap them for dark ones by value. */
+/** Charts are drawn in light colours. In dark mode, the page's CSS matches each colour's value and replaces it. */
 
-export const PAPER = "#ffffff";
-export const INK = "#1c2329";
+export const BACKGROUND = "#ffffff";
+export const FOREGROUND = "#1c2329";
 export const MUTED = "#57626d";
 export const FAINT = "#939ea9";
 export const GRID = "#e8ecef";
@@ -22,8 +22,8 @@ const SERIES = [
 ];
 
 export const DARK_COLOURS: readonly (readonly [light: string, dark: string])[] = [
-  [PAPER, "var(--paper)"],
-  [INK, "var(--ink)"],
+  [BACKGROUND, "var(--background)"],
+  [FOREGROUND, "var(--foreground)"],
   [MUTED, "var(--muted)"],
   [FAINT, "#6b7885"],
   [GRID, "#252d36"],
@@ -41,11 +41,11 @@ export const SHAPES = {
   arrow: "M1.25,0L-0.9,1.2V-1.2Z",
 } as const;
 
-/** Not among `SHAPES`, as it has a meaning of its own. */
+/** Marks a training on every label. It is not in `SHAPES`, so no series gets it. */
 export const STAR =
   "M0,-1.15L0.29,-0.4L1.09,-0.36L0.48,0.15L0.68,0.93L0,0.5L-0.68,0.93L-0.48,0.15L-1.09,-0.36L-0.29,-0.4Z";
 
-export interface MarkerShape {
+export interface MarkerStyle {
   colour: string;
   shape: string;
   hollow?: boolean;
@@ -57,7 +57,7 @@ export const DASHED = [6, 4];
 export const DOTTED = [1.5, 3.5];
 
 export function colourAt(index: number): string {
-  return SERIES[index % SERIES.length]?.light ?? INK;
+  return SERIES[index % SERIES.length]?.light ?? FOREGROUND;
 }
 
 export function textShade(colour: string): string {
@@ -69,9 +69,9 @@ export function shapeAt(index: number): string {
   return shapes[index % shapes.length] ?? SHAPES.circle;
 }
 
-/** Eight colours against seven shapes: no pair comes back before the 57th series. */
-export function markerAt(index: number): MarkerShape {
+/** With eight colours and seven shapes, the first 56 series all differ. */
+export function markerAt(index: number): MarkerStyle {
   return { colour: colourAt(index), shape: shapeAt(index) };
 }
 
-export const ORACLE_MARKER: MarkerShape = { colour: MUTED, shape: SHAPES.circle, hollow: true, radius: 3.5 };
+export const ORACLE_MARKER: MarkerStyle = { colour: MUTED, shape: SHAPES.circle, hollow: true, radius: 3.5 };

@@ -1,6 +1,6 @@
 import type { Axis } from "./axes.js";
 import type { LineSegment, Position } from "./geometry.js";
-import type { MarkerShape } from "./palette.js";
+import type { MarkerStyle } from "./palette.js";
 
 /** One panel of a chart, in the units of its data, ready to be drawn at any width. */
 export interface Plot {
@@ -10,7 +10,7 @@ export interface Plot {
   notes?: string[];
   x: Axis;
   y: Axis;
-  /** Makes it a list of rows: the y axis is in pixels from the top, and its labels stand at the right. */
+  /** For a forest plot: the y axis is then in pixels from the top, with its labels at the right. */
   rows?: { height: number; headings: { y: number; text: string }[] };
   lines: PlotLine[];
   dots: Dot[];
@@ -27,14 +27,14 @@ export interface PlotLine extends Stroke {
 }
 
 export interface Dot extends Position {
-  /** Without one, the dot only anchors its label. */
-  marker?: MarkerShape;
+  /** Without a marker, only the label is drawn. */
+  marker?: MarkerStyle;
   interval?: LineSegment;
   /** Lines of text. */
   label?: string[];
   bold?: boolean;
   /** The lines of its tooltip; the first is the heading. */
-  tip?: string[];
+  tooltip?: string[];
 }
 
 export function horizontalLine(x: Axis, y: number, stroke: Stroke): PlotLine {

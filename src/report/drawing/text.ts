@@ -6,7 +6,7 @@ export const FONT = "Helvetica, Arial, Liberation Sans, sans-serif";
 export const LABEL_SIZE = 11;
 export const LINE_HEIGHT = 13;
 
-/** In ems, rounded up. */
+/** Character widths in ems, rounded up. Without a canvas, Vega takes every character to be 0.8 em wide. */
 const WIDTHS: readonly (readonly [RegExp, number])[] = [
   [/[ijl'|]/, 0.23],
   [/[ ftI.,:;!/\\[\]]/, 0.28],
@@ -30,15 +30,15 @@ export function textWidth(text: string, size: number): number {
   return ems * size;
 }
 
-/** One line that XML can hold. */
-export function drawable(text: string): string {
+/** Text as one line of bounded length, without the characters that XML forbids. */
+export function chartText(text: string): string {
   const cut = text.length > MAX_CHARACTERS ? `${text.slice(0, MAX_CHARACTERS)}…` : text;
   return printable(cut).replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD");
 }
 
 /** Cuts out the middle, since the names of models and strategies tend to differ at their ends. */
 export function fitText(text: string, size: number, width: number): string {
-  let fitted = drawable(text);
+  let fitted = chartText(text);
   const characters = [...fitted];
   for (let kept = characters.length - 1; kept >= 2 && textWidth(fitted, size) > width; kept--) {
     const tail = Math.floor(kept / 2);

@@ -4,9 +4,9 @@ import type { Config, Mark, Scale, Spec, Axis as VegaAxis } from "vega";
 import type { Axis } from "./axes.js";
 import type { LineSegment } from "./geometry.js";
 import type { PlacedText, PlotLayout } from "./layout.js";
-import { FAINT, GRID, INK, MARKER_RADIUS, MUTED, PAPER } from "./palette.js";
+import { BACKGROUND, FAINT, FOREGROUND, GRID, MARKER_RADIUS, MUTED } from "./palette.js";
 import type { Plot } from "./plot.js";
-import { drawable, FONT, LABEL_SIZE, LINE_HEIGHT } from "./text.js";
+import { chartText, FONT, LABEL_SIZE, LINE_HEIGHT } from "./text.js";
 
 /** One Vega mark. The fields of its items are named after Vega's encoding channels. */
 interface Layer {
@@ -27,7 +27,7 @@ const CONFIG: Config = {
   },
   axisBottom: { titlePadding: 8, domain: true },
   axisLeft: { titleX: -38 },
-  axisRight: { grid: false, labelColor: INK },
+  axisRight: { grid: false, labelColor: FOREGROUND },
 };
 
 export function vegaSpec(plot: Plot, layout: PlotLayout): Spec {
@@ -80,16 +80,16 @@ function layersOf({ lines, dots, rows }: Plot, { labels, headings }: PlotLayout)
     y: box.y1 + 2,
     x2: box.x2,
     y2: box.y2 - 1,
-    fill: PAPER,
+    fill: BACKGROUND,
     opacity: 0.85,
   }));
   const leaders = labels.flatMap(({ leader }) => (leader ? { ...rule(leader), stroke: MUTED, strokeWidth: 0.6 } : []));
-  const symbols = dots.flatMap(({ x, y, marker, tip }) => {
+  const symbols = dots.flatMap(({ x, y, marker, tooltip }) => {
     if (!marker) return [];
     const { colour, shape, hollow, radius = MARKER_RADIUS } = marker;
-    const paint = hollow ? { fill: "none", stroke: colour } : { fill: colour, stroke: PAPER };
+    const paint = hollow ? { fill: "none", stroke: colour } : { fill: colour, stroke: BACKGROUND };
     // Vega writes the description as an aria-label, which the page's tooltip reads.
-    const description = tip?.map(drawable).join("\n");
+    const description = tooltip?.map(chartText).join("\n");
     return { x, y, shape, size: (2 * radius) ** 2, ...paint, strokeWidth: 1.5, description };
   });
   return [

@@ -10,7 +10,7 @@ const SCORE_LABELS: Record<string, string> = {
 
 export interface FateTable {
   header: string[];
-  /** One for each candidate. The answer comes last. */
+  /** One for each candidate, with its answer in the last cell. */
   rows: string[][];
 }
 

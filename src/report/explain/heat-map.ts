@@ -8,7 +8,7 @@ const TOP = 16;
 const LABELS = 78;
 const LABEL_CHARACTERS = 11;
 
-/** Viridis, from settled to unsettled, in tenths of a bit. */
+/** Viridis, with a shade for each tenth of a bit of divergence from 0 to 1. */
 const SHADES = [
   "#fde725",
   "#b5de2b",
@@ -22,7 +22,7 @@ const SHADES = [
   "#440154",
 ];
 
-export interface MapSettings {
+export interface HeatMapSettings {
   /** The layer from which a token that settles is deep, counted from 1. */
   cutOffLayer(layers: number): number;
   /** The tokens that the strategy scored, if it scored a prefix. */
@@ -31,11 +31,11 @@ export interface MapSettings {
 }
 
 /** White space would be an empty label. */
-export function visible(text: string): string {
+export function tokenLabel(text: string): string {
   return text === "" ? "∎" : text.replaceAll("\n", "↵").replace(/^\s+$/, "␣").trim();
 }
 
-export function scale(): Html {
+export function colourScale(): Html {
   const swatches = SHADES.map(
     (shade, index) => html`<rect x="${10 + 24 * index}" width="24" height="12" fill="${shade}"/>`,
   );
@@ -61,25 +61,25 @@ function cells(columns: readonly number[][]): Html[] {
 }
 
 /** Layers by tokens, for the tokens whose layers were all measured. */
-export function heatMap(all: readonly Token[], { cutOffLayer, prefix, g }: MapSettings): Html | undefined {
+export function heatMap(all: readonly Token[], { cutOffLayer, prefix, g }: HeatMapSettings): Html | undefined {
   const tokens = all.filter(({ signals }) => signals.divergence);
   const columns = tokens.map(({ signals }) => signals.divergence as number[]);
   const layers = columns[0]?.length;
   if (layers === undefined) return undefined;
   const [right, bottom] = [LEFT + tokens.length * COLUMN, TOP + layers * ROW];
   const cutOff = cutOffLayer(layers);
-  const floorOf = (layer: number): number => bottom - (layer - 1) * ROW;
+  const bottomOf = (layer: number): number => bottom - (layer - 1) * ROW;
 
   const labels = tokens.map(({ text, signals }, index) => {
     const x = LEFT + index * COLUMN;
     const settled = (signals.divergence as number[]).findIndex((bits) => bits <= g) + 1;
-    const label = [...visible(text)].slice(0, LABEL_CHARACTERS).join("");
-    return html`<g><title>${visible(text)}: settles at layer ${settled} of ${layers}${signals.deep && ", deep"}</title>
+    const label = [...tokenLabel(text)].slice(0, LABEL_CHARACTERS).join("");
+    return html`<g><title>${tokenLabel(text)}: settles at layer ${settled} of ${layers}${signals.deep && ", deep"}</title>
 <rect class="column" x="${x}" y="${TOP}" width="${COLUMN}" height="${layers * ROW + LABELS}"/>
 <text class="${signals.deep ? "deep" : ""}" text-anchor="end" transform="translate(${x + 10} ${bottom + 4}) rotate(-90)">${label}</text></g>`;
   });
   const ticks = [...new Set([1, cutOff, layers])].map(
-    (layer) => html`<text x="${LEFT - 4}" y="${floorOf(layer) + 1}" text-anchor="end">${layer}</text>`,
+    (layer) => html`<text x="${LEFT - 4}" y="${bottomOf(layer) + 1}" text-anchor="end">${layer}</text>`,
   );
   const end = LEFT + (prefix ?? 0) * COLUMN;
   const prefixMark =
@@ -90,5 +90,5 @@ export function heatMap(all: readonly Token[], { cutOffLayer, prefix, g }: MapSe
 aria-label="Divergence of each layer from the last, for each token">
 <text transform="translate(11 ${(TOP + bottom) / 2 + 12}) rotate(-90)" text-anchor="middle">layer</text>${ticks}
 <g shape-rendering="crispEdges">${cells(columns)}</g>
-<path class="cut" d="M${LEFT} ${floorOf(cutOff)}H${right}"/>${prefixMark}${labels}</svg></div>`;
+<path class="cut" d="M${LEFT} ${bottomOf(cutOff)}H${right}"/>${prefixMark}${labels}</svg></div>`;
 }

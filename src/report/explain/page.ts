@@ -6,13 +6,13 @@ import type { Result } from "../../runtime/result.js";
 import { type Html, html } from "../html.js";
 import { pageShell } from "../shell.js";
 import { fateOf, fateTable } from "./fates.js";
-import { heatMap, type MapSettings, scale } from "./heat-map.js";
+import { colourScale, type HeatMapSettings, heatMap } from "./heat-map.js";
 
 /** Measuring every layer costs several times a token's own work, so it stops here unless a prefix is longer. */
 export const MAPPED_TOKENS = 128;
 const MAX_SAMPLES_SHOWN = 64;
 
-export interface Explained {
+export interface ExplanationInput {
   question: string;
   result: Result;
   key(answer: string): string;
@@ -25,16 +25,16 @@ const STYLES = `
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.25rem 0.7rem; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap; }
 td:last-child { max-width: 24rem; overflow: hidden; text-overflow: ellipsis; }
-pre { padding: 0.6rem 0.8rem; border-radius: 6px; background: var(--raised); }
+pre { padding: 0.6rem 0.8rem; border-radius: 6px; background: var(--surface); }
 mark { background: none; color: var(--bad); font-weight: 700; text-decoration: underline; }
 ins { color: var(--muted); font-style: italic; text-decoration: none; }
 .map { display: block; }
 .map text { fill: var(--muted); font: 11px ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; }
 .map text.deep { fill: var(--bad); font-weight: 700; }
 .column { fill: transparent; }
-.map g:hover > .column { stroke: var(--ink); }
+.map g:hover > .column { stroke: var(--foreground); }
 .cut { stroke: #ff2d55; stroke-width: 1.5; stroke-dasharray: 5 3; }
-.prefix { stroke: var(--ink); stroke-width: 2; }
+.prefix { stroke: var(--foreground); stroke-width: 2; }
 `;
 
 function markedText({ tokens, appended }: History): Html {
@@ -47,9 +47,9 @@ function markedText({ tokens, appended }: History): Html {
   return html`<pre>${pieces}${addedAfter(tokens.length)}</pre>`;
 }
 
-export function explanationPage({ question, result, key, lens, prefix }: Explained): Html {
+export function explanationPage({ question, result, key, lens, prefix }: ExplanationInput): Html {
   const { header, rows } = fateTable(result, key);
-  const settings: MapSettings = { cutOffLayer: (layers) => earlyLayers(lens.rho, layers) + 1, prefix, g: lens.g };
+  const settings: HeatMapSettings = { cutOffLayer: (layers) => earlyLayers(lens.rho, layers) + 1, prefix, g: lens.g };
   const samples = result.candidates.slice(0, MAX_SAMPLES_SHOWN).map((candidate: TracedCandidate, index) => {
     const history = candidate[TRACE];
     return html`<h3>Sample ${index + 1}: ${fateOf(candidate, result, key)}</h3>
@@ -67,7 +67,7 @@ ${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)
 <p>Each map shows how far every layer's prediction is from the last layer's, as Jensen-Shannon divergence in bits, for
 the first ${lens.everyLayerUntil} tokens. A token is <mark>deep</mark> when no layer below the dashed line comes within
 ${lens.g} bits. <ins>Italic text</ins> was put in, not generated, and ∎ is a token with no text, such as the end.</p>
-${scale()}
+${colourScale()}
 ${samples}
 ${leftOut > 0 && html`<p class="muted">${leftOut} more samples are in the table only.</p>`}`;
   return pageShell({ title: "thinkfold: how the answer was chosen", body, styles: STYLES });

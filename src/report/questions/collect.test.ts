@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { inputOf, madeUpQuestion } from "../../../test/support/report-inputs.js";
 import type { ShownQuestion } from "../../eval/results/summary.js";
-import { type Collected, collectQuestions } from "./collect.js";
+import { type CollectedQuestions, collectQuestions } from "./collect.js";
 
 const PLACE = { model: "m", dataset: "d" };
-const parsed = ({ questions }: Collected): ShownQuestion[] => questions.map((json) => JSON.parse(json.markup));
+const parsed = ({ questions }: CollectedQuestions): ShownQuestion[] => questions.map((json) => JSON.parse(json.markup));
 
 function withReplies(index: number, text: string): ShownQuestion {
   const question = madeUpQuestion(PLACE, index);

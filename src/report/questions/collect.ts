@@ -2,15 +2,16 @@ import type { ReportInput, ShownQuestion } from "../../eval/results/summary.js";
 import { whole } from "../../support/format.js";
 import { embeddedJson, type Html } from "../html.js";
 
-export interface Collected {
+export interface CollectedQuestions {
   /** Each as JSON. */
   questions: Html[];
   /** How many of them had a text cut. */
   shortened: number;
 }
 
-/** In characters. Below the least, a reply no longer shows how it began and what it concluded. */
-const TEXT_LIMITS = { least: 600, most: 200_000 };
+/** In characters. A reply cut shorter than this no longer shows how it began and what it concluded. */
+const MIN_TEXT_LIMIT = 600;
+const MAX_TEXT_LIMIT = 200_000;
 const MIN_QUESTION_LIMIT = 4000;
 
 /**
@@ -20,8 +21,8 @@ const MIN_QUESTION_LIMIT = 4000;
 export async function collectQuestions(
   { questions, questionCount }: Pick<ReportInput, "questions" | "questionCount">,
   bytes: number,
-): Promise<Collected> {
-  const collected: Collected = { questions: [], shortened: 0 };
+): Promise<CollectedQuestions> {
+  const collected: CollectedQuestions = { questions: [], shortened: 0 };
   let left = bytes;
   let seen = 0;
   for await (const question of questions) {
@@ -40,24 +41,24 @@ export async function collectQuestions(
 function encodeWithin(question: ShownQuestion, share: number): { json: Html; shortened: boolean } {
   const steps = question.outcomes.flatMap(({ rounds = [] }) => rounds.flatMap((round) => round.steps));
   const longest = [...question.samples, ...question.outcomes, ...steps].reduce(
-    (most, { text }) => Math.max(most, text?.length ?? 0),
+    (max, { text }) => Math.max(max, text?.length ?? 0),
     question.question.length,
   );
-  let limit = Math.max(TEXT_LIMITS.least, Math.min(TEXT_LIMITS.most, longest, Math.floor(share)));
+  let limit = Math.max(MIN_TEXT_LIMIT, Math.min(MAX_TEXT_LIMIT, longest, Math.floor(share)));
   for (;;) {
     const encoded = encode(question, limit);
     const excess = encoded.json.bytes / share;
-    if (excess <= 1 || limit === TEXT_LIMITS.least) return encoded;
-    limit = Math.max(TEXT_LIMITS.least, Math.floor((0.9 * limit) / excess));
+    if (excess <= 1 || limit === MIN_TEXT_LIMIT) return encoded;
+    limit = Math.max(MIN_TEXT_LIMIT, Math.floor((0.9 * limit) / excess));
   }
 }
 
 function encode(question: ShownQuestion, limit: number): { json: Html; shortened: boolean } {
   let shortened = false;
-  const cut = (text: string, most = limit): string => {
-    if (text.length <= most) return text;
+  const cut = (text: string, max = limit): string => {
+    if (text.length <= max) return text;
     shortened = true;
-    const half = Math.floor(most / 2);
+    const half = Math.floor(max / 2);
     const head = text.slice(0, half).replace(/[\uD800-\uDBFF]$/, "");
     const tail = text.slice(-half).replace(/^[\uDC00-\uDFFF]/, "");
     return `${head}\n[… ${whole(text.length - head.length - tail.length)} characters left out …]\n${tail}`;

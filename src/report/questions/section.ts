@@ -1,8 +1,8 @@
 import { counted, whole } from "../../support/format.js";
 import { Html, html } from "../html.js";
-import type { Collected } from "./collect.js";
+import type { CollectedQuestions } from "./collect.js";
 
-export function questionsSection({ questions, shortened }: Collected, questionCount: number): Html {
+export function questionsSection({ questions, shortened }: CollectedQuestions, questionCount: number): Html {
   const missing = questionCount - questions.length;
   const omissions = [
     missing > 0 &&

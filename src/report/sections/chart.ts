@@ -2,27 +2,27 @@ import { groupBy } from "../../support/group-by.js";
 import type { DrawnChart, DrawnPanel } from "../charts/draw-charts.js";
 import type { Drawing } from "../drawing/draw-plot.js";
 import { SWATCH, swatch } from "../drawing/legend.js";
-import { drawable } from "../drawing/text.js";
+import { chartText } from "../drawing/text.js";
 import { type Html, html } from "../html.js";
-import { Allowance, SECTION_BYTES } from "./allowance.js";
+import { ByteBudget, MAX_SECTION_BYTES } from "./byte-budget.js";
 
 /** With more panels than this, they are folded by group and only the first group starts open. */
 const MAX_UNFOLDED_PANELS = 4;
 
-export function chartSection({ name, title, reading, whenEmpty, legend, panels }: DrawnChart): Html {
+export function chartSection({ name, title, caption, whenEmpty, legend, panels }: DrawnChart): Html {
   if (panels.length === 0) {
     return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${whenEmpty}</p></section>`;
   }
-  const legendAllowance = new Allowance(SECTION_BYTES.legend);
+  const legendBudget = new ByteBudget(MAX_SECTION_BYTES.legend);
   const entries = legend.map((entry) =>
-    legendAllowance.take(
-      html`<li><svg width="${SWATCH.width}" height="${SWATCH.height}" aria-hidden="true">${swatch(entry)}</svg>${drawable(entry.text)}</li>`,
+    legendBudget.take(
+      html`<li><svg width="${SWATCH.width}" height="${SWATCH.height}" aria-hidden="true">${swatch(entry)}</svg>${chartText(entry.text)}</li>`,
     ),
   );
 
-  const allowance = new Allowance(SECTION_BYTES.chart);
+  const budget = new ByteBudget(MAX_SECTION_BYTES.chart);
   const shown = panels
-    .map((panel) => ({ group: panel.group, figure: allowance.take(figure(panel)) }))
+    .map((panel) => ({ group: panel.group, figure: budget.take(figure(panel)) }))
     .filter((panel) => panel.figure);
   const grid = (members: typeof shown): Html => html`<div class="panels">${members.map((each) => each.figure)}</div>`;
   const groups = [...groupBy(shown, (panel) => panel.group)];
@@ -31,15 +31,15 @@ export function chartSection({ name, title, reading, whenEmpty, legend, panels }
       ? grid(shown)
       : groups.map(
           ([group, members], index) =>
-            html`<details class="fold"${index === 0 && html` open`}><summary>${drawable(group)}</summary>${grid(members)}</details>`,
+            html`<details class="fold"${index === 0 && html` open`}><summary>${chartText(group)}</summary>${grid(members)}</details>`,
         );
-  return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${reading}</p>
-<ul class="legend">${entries}</ul>${legendAllowance.note("legend's entries")}
-${body}${allowance.note("panels", `${name}.svg has them all.`)}</section>`;
+  return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${caption}</p>
+<ul class="legend">${entries}</ul>${legendBudget.note("legend's entries")}
+${body}${budget.note("panels", `${name}.svg has them all.`)}</section>`;
 }
 
 function figure({ title, wide, narrow }: DrawnPanel): Html {
   const svg = (size: string, { width, height, elements }: Drawing): Html =>
     html`<svg class="${size}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">${elements}</svg>`;
-  return html`<figure tabindex="0" aria-label="${drawable(title)}. The arrow keys step through its points.">${svg("wide", wide)}${svg("narrow", narrow)}</figure>`;
+  return html`<figure tabindex="0" aria-label="${chartText(title)}. The arrow keys step through its points.">${svg("wide", wide)}${svg("narrow", narrow)}</figure>`;
 }

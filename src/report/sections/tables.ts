@@ -3,15 +3,15 @@ import type { Row, Summary } from "../../eval/results/summary.js";
 import { FLAGGED_ABOVE } from "../../eval/results/wording.js";
 import { amount, counted, outOf, percent, percentRange, whole } from "../../support/format.js";
 import { RESULT_COLUMNS, type ResultCell } from "../columns.js";
-import { about, signedPoints, signedRange } from "../format.js";
+import { estimateMark, signedPoints, signedRange } from "../format.js";
 import { type Html, html } from "../html.js";
 import { largestVote, type RowSet, rowSets } from "../rows.js";
-import { Allowance, SECTION_BYTES } from "./allowance.js";
+import { ByteBudget, MAX_SECTION_BYTES } from "./byte-budget.js";
 
 /** With more rows than this, only the first table starts open. */
 const MAX_OPEN_ROWS = 50;
 /** With more columns, intervals go under their values, so that the flags at the right stay in view. */
-const MAX_ROOMY_COLUMNS = 10;
+const MAX_COLUMNS_WITH_INLINE_INTERVALS = 10;
 
 const GENERAL_NOTES =
   "Tokens, seconds and cost are means per question, and small figures are 95% intervals. Change is the paired " +
@@ -20,13 +20,13 @@ const GENERAL_NOTES =
   `⚠ marks a rate above ${100 * FLAGGED_ABOVE}%, or failed questions, which are not counted as wrong.`;
 
 export function tablesSection(summary: Summary): Html {
-  const allowance = new Allowance(SECTION_BYTES.tables);
+  const budget = new ByteBudget(MAX_SECTION_BYTES.tables);
   const rows = [...summary.rows, ...summary.means];
   const notes = RESULT_COLUMNS.flatMap(({ note, cell }) => (note && rows.some((row) => cell(row)) ? note : []));
   const allOpen = rows.length <= MAX_OPEN_ROWS;
-  const tables = rowSets(summary).map((set, index) => allowance.take(table(set, summary, allOpen || index === 0)));
+  const tables = rowSets(summary).map((set, index) => budget.take(table(set, summary, allOpen || index === 0)));
   return html`<section id="results"><h2>Results</h2>${tables}
-${allowance.note("tables", "rows.csv has every row.")}<p class="muted small">${[GENERAL_NOTES, ...notes].join(" ")}</p></section>`;
+${budget.note("tables", "rows.csv has every row.")}<p class="muted small">${[GENERAL_NOTES, ...notes].join(" ")}</p></section>`;
 }
 
 function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html {
@@ -60,7 +60,7 @@ function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html 
   });
   return html`<details class="fold"${open && html` open`}>
 <summary>${set.heading}: ${set.model} <span class="muted">${counted(questions, "question")}</span></summary>
-<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(rows.length)} rows"><table${columns.length > MAX_ROOMY_COLUMNS && html` class="crowded"`}>
+<div class="scroller" tabindex="0" role="group" aria-label="Table of ${whole(rows.length)} rows"><table${columns.length > MAX_COLUMNS_WITH_INLINE_INTERVALS && html` class="crowded"`}>
 <thead><tr><th scope="col">Strategy</th>${columns.map(({ page }) => html`<th scope="col">${page}</th>`)}</tr></thead>
 <tbody>${lines}</tbody></table></div></details>`;
 }
@@ -68,7 +68,7 @@ function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html 
 function cellHtml(cell: ResultCell): Html {
   switch (cell.kind) {
     case "number": {
-      const text = about(cell.estimated) + cell.text;
+      const text = estimateMark(cell.estimated) + cell.text;
       return html`${cell.flagged ? html`<mark>⚠ ${text}</mark>` : text}${cell.detail && html`<br><small>${cell.detail}</small>`}`;
     }
     case "accuracy":

@@ -1,8 +1,8 @@
-/** Runs in the page. A point's aria-label is its tooltip; the nearest point answers, so a finger need not be exact. */
+/** Runs in the page. A point's aria-label is its tooltip; the nearest point is shown, so a tap need not be exact. */
 export const TOOLTIP_SCRIPT = `
 {
-  const REACH = 28;
-  const STACKED = 3;
+  const MAX_DISTANCE = 28;
+  const OVERLAP_DISTANCE = 3;
   const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
   const tooltip = document.getElementById("tooltip");
   let active = [];
@@ -46,9 +46,9 @@ export const TOOLTIP_SCRIPT = `
       .map((each) => ({ ...each, away: Math.hypot(each.x - event.clientX, each.y - event.clientY) }))
       .sort((a, b) => a.away - b.away);
     const [nearest] = ranked;
-    if (!nearest || nearest.away > REACH) return hide();
+    if (!nearest || nearest.away > MAX_DISTANCE) return hide();
     // Points that hide each other could not be reached one by one.
-    const stack = ranked.filter(({ x, y }) => Math.hypot(x - nearest.x, y - nearest.y) <= STACKED);
+    const stack = ranked.filter(({ x, y }) => Math.hypot(x - nearest.x, y - nearest.y) <= OVERLAP_DISTANCE);
     show(stack.slice(0, 4).map(({ point }) => point));
   };
 

@@ -1,9 +1,9 @@
 import { type Html, html } from "../html.js";
-import { Allowance, SECTION_BYTES } from "./allowance.js";
+import { ByteBudget, MAX_SECTION_BYTES } from "./byte-budget.js";
 
 export function warningsSection(warnings: readonly string[]): Html | false {
   if (warnings.length === 0) return false;
-  const allowance = new Allowance(SECTION_BYTES.list);
-  const items = warnings.map((warning) => allowance.take(html`<li>${warning}</li>`));
-  return html`<section id="warnings"><h2>Warnings</h2><ul>${items}</ul>${allowance.note("warnings")}</section>`;
+  const budget = new ByteBudget(MAX_SECTION_BYTES.list);
+  const items = warnings.map((warning) => budget.take(html`<li>${warning}</li>`));
+  return html`<section id="warnings"><h2>Warnings</h2><ul>${items}</ul>${budget.note("warnings")}</section>`;
 }

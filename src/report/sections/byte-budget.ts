@@ -1,11 +1,11 @@
 import { whole } from "../../support/format.js";
 import { type Html, html } from "../html.js";
 
-/** What each section may add to the page. They sum to well under its limit, and the questions get the rest. */
-export const SECTION_BYTES = { list: 400_000, tables: 2_000_000, chart: 2_200_000, legend: 40_000 };
+/** These sum to well under the page's 20 MB, and the questions get the rest. */
+export const MAX_SECTION_BYTES = { list: 400_000, tables: 2_000_000, chart: 2_200_000, legend: 40_000 };
 
-/** Counts what a section has spent, and what it had to leave out. */
-export class Allowance {
+/** Keeps a section of the page under a size, and counts the items that did not fit. */
+export class ByteBudget {
   #left: number;
   #refused = 0;
 

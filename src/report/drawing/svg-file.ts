@@ -1,12 +1,12 @@
 import { Html, html } from "../html.js";
 import type { Drawing } from "./draw-plot.js";
 import { type LegendEntry, SWATCH, swatch } from "./legend.js";
-import { INK, MUTED, PAPER } from "./palette.js";
+import { BACKGROUND, FOREGROUND, MUTED } from "./palette.js";
 import { FONT, fitText, textWidth, wrapText } from "./text.js";
 
-export interface Sheet {
+export interface SvgFileParts {
   title: string;
-  reading: string;
+  caption: string;
   legend: readonly LegendEntry[];
   /** Each group starts on a new row. */
   groups: readonly (readonly Drawing[])[];
@@ -17,18 +17,20 @@ const GAP = 20;
 const TEXT_SIZE = 12;
 const TEXT_LINE = 17;
 
-/** A chart as an SVG file that explains itself. Its own white ground keeps it legible on a dark page. */
-export function drawSheet({ title, reading, legend, groups }: Sheet): string {
+/** A whole chart, with its title, caption and legend. A white background keeps it legible on a dark page. */
+export function svgFile({ title, caption, legend, groups }: SvgFileParts): string {
   const drawings = groups.flat();
   const columns = Math.min(2, drawings.length);
   const panelWidth = drawings[0]?.width ?? 0;
-  const room = columns * (panelWidth + GAP) - GAP;
+  const innerWidth = columns * (panelWidth + GAP) - GAP;
   const left = MARGIN + 4;
 
   let y = MARGIN + 14;
-  const parts = [html`<text x="${left}" y="${y}" font-size="17" font-weight="bold" fill="${INK}">${title}</text>`];
+  const parts = [
+    html`<text x="${left}" y="${y}" font-size="17" font-weight="bold" fill="${FOREGROUND}">${title}</text>`,
+  ];
   y += 4;
-  for (const line of wrapText(reading, TEXT_SIZE, room - 8)) {
+  for (const line of wrapText(caption, TEXT_SIZE, innerWidth - 8)) {
     y += TEXT_LINE;
     parts.push(html`<text x="${left}" y="${y}" fill="${MUTED}">${line}</text>`);
   }
@@ -36,11 +38,11 @@ export function drawSheet({ title, reading, legend, groups }: Sheet): string {
   y += 10;
   let x = 0;
   for (const entry of legend) {
-    const text = fitText(entry.text, TEXT_SIZE, room / 2);
+    const text = fitText(entry.text, TEXT_SIZE, innerWidth / 2);
     const width = SWATCH.width + 5 + Math.ceil(textWidth(text, TEXT_SIZE));
-    if (x + width > room - 8) [x, y] = [0, y + TEXT_LINE + 3];
-    const caption = html`<text x="${SWATCH.width + 5}" y="12" fill="${INK}">${text}</text>`;
-    parts.push(html`<g transform="translate(${left + x},${y})">${swatch(entry)}${caption}</g>`);
+    if (x + width > innerWidth - 8) [x, y] = [0, y + TEXT_LINE + 3];
+    const label = html`<text x="${SWATCH.width + 5}" y="12" fill="${FOREGROUND}">${text}</text>`;
+    parts.push(html`<g transform="translate(${left + x},${y})">${swatch(entry)}${label}</g>`);
     x += width + 16;
   }
 
@@ -50,22 +52,22 @@ export function drawSheet({ title, reading, legend, groups }: Sheet): string {
       const row = group.slice(first, first + columns);
       for (const [column, { elements }] of row.entries()) {
         parts.push(
-          html`<g transform="translate(${MARGIN + column * (panelWidth + GAP)},${y})">${titled(elements)}</g>`,
+          html`<g transform="translate(${MARGIN + column * (panelWidth + GAP)},${y})">${withNativeTooltips(elements)}</g>`,
         );
       }
       y += Math.max(...row.map((drawing) => drawing.height)) + GAP;
     }
   }
 
-  const width = room + 2 * MARGIN;
+  const width = innerWidth + 2 * MARGIN;
   return html`<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${y}" viewBox="0 0 ${width} ${y}" font-family="${FONT}" font-size="${TEXT_SIZE}" aria-label="${title}">
-<rect width="${width}" height="${y}" rx="8" fill="${PAPER}"/>
+<rect width="${width}" height="${y}" rx="8" fill="${BACKGROUND}"/>
 ${parts.map((part) => html`${part}\n`)}</svg>
 `.markup;
 }
 
 /** A file has no script, so its tooltips are the browser's own. */
-function titled({ markup }: Html): Html {
+function withNativeTooltips({ markup }: Html): Html {
   return new Html(
     markup.replace(/<path aria-label="([^"]*)"([^>]*)\/>/g, '<path$2 pointer-events="all"><title>$1</title></path>'),
   );
