@@ -31,7 +31,8 @@ const MAX_LABEL_WIDTH = 190;
 const AREA_PER_LINE = 7000;
 
 export function layOut(plot: Plot, outerWidth: number): PlotLayout {
-  const [left, right] = plot.rows ? [4, 46] : [52, 8];
+  // A tick's label can be centred on the very end of the x axis, so each side has space for half of one.
+  const [left, right] = plot.rows ? [12, 46] : [52, 16];
   const width = outerWidth - left - right;
   const labelLines = plot.dots.reduce((sum, dot) => sum + (dot.label?.length ?? 0), 0);
   const heightForLabels = (Math.min(labelLines, MAX_LABELS) * AREA_PER_LINE) / width;
@@ -89,7 +90,7 @@ function labelsOf(plot: Plot, width: number, height: number): PlacedText[] {
   // Among dozens of intervals, a label that avoided them all would end up far from its point.
   const intervalWeight = labels.length > 14 ? 6 : 22;
   const placements = placeLabels(labels, {
-    bounds: new Bounds().set(1, 0, width + 6, height - 1),
+    bounds: new Bounds().set(1, 0, width + 14, height - 1),
     markers: plot.dots.filter((dot) => dot.marker).map(toPixels),
     strokes: [
       ...plot.lines.flatMap(({ through }) => through.slice(1).map((to, at) => stroke(through[at] ?? to, to, 28))),

@@ -53,7 +53,8 @@ function scales(name: "x" | "y", { type, domain, ticks }: Axis): Scale[] {
 
 function axis(scale: "x" | "y", { title, ticks }: Axis, orient: VegaAxis["orient"]): VegaAxis {
   const text = { scale: `${scale}Label`, field: "value" };
-  return { scale, orient, title, values: ticks.map(({ value }) => value), encode: { labels: { update: { text } } } };
+  const values = ticks.map(({ value }) => value);
+  return { scale, orient, title: title || undefined, values, encode: { labels: { update: { text } } } };
 }
 
 function mark({ name, type, inPixels, items }: Layer): Mark {
