@@ -1,26 +1,17 @@
-import { stripVTControlCharacters } from "node:util";
 import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
 import { gradeResponse } from "../answers/grade.js";
-import type { Gold, GoldLists } from "../datasets/golds/gold.js";
-import { type GoldCell, type GoldColumn, readGolds } from "../datasets/golds/read-golds.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
+import { type ReplyFileOptions, readReplies } from "../datasets/replies.js";
 import { InputError } from "../support/errors.js";
 import { percent } from "../support/format.js";
 import { printable } from "../support/printable.js";
-import { quote } from "../support/suggest.js";
-import { badFile, FileFault } from "../tables/bad-file.js";
-import { normalName } from "../tables/columns.js";
-import { readTable } from "../tables/read-table.js";
+import type { PlaceUnit } from "../tables/bad-file.js";
 import { columns, shorten } from "./format.js";
 
-export interface GradeFlags {
+export interface GradeFlags extends ReplyFileOptions {
   json?: boolean;
-  encoding?: string;
   answerType?: AnswerType;
   choices?: string[];
-  responseColumn?: string;
-  answerColumn?: string;
-  goldLists?: GoldLists;
 }
 
 interface GradedRow {
@@ -35,59 +26,15 @@ const MAX_ANSWER_SHOWN_LENGTH = 34;
 
 /** `thinkfold grade FILE`: grades replies that were already generated against their gold answers. */
 export async function grade(file: string, flags: GradeFlags): Promise<void> {
-  const rows = await gradeFile(file, flags);
-  process.stdout.write(`${flags.json ? jsonReport(rows) : textReport(rows)}\n`);
-}
-
-async function gradeFile(file: string, flags: GradeFlags): Promise<GradedRow[]> {
   const format = formatOf(flags);
-  const { responseColumn = "response", answerColumn = "answer" } = flags;
-  if (normalName(responseColumn) === normalName(answerColumn)) {
-    const fix = "Give --response-column and --answer-column different names.";
-    throw new InputError("bad-option", `The response and the gold answer are both ${quote(answerColumn)}. ${fix}`);
-  }
-  const mayBeNumber = format === undefined || format.type === "number";
-  const wanted = {
-    response: {
-      name: responseColumn,
-      flag: "--response-column",
-      allowEmpty: true,
-      allowNested: format?.type === "json",
-    },
-    gold: { name: answerColumn, flag: "--answer-column", allowNested: true, mayBeNumber },
-    // It tells a list that was asked for from a list of right answers.
-    question: { name: "question", optional: true, allowEmpty: true, allowNested: true },
-  };
-  const rows = await readTable(file, wanted, flags.encoding);
-  const goldCells = rows.map(({ line, cells: { gold, question }, nested }) => {
-    return { line, question, format, text: withoutCaptureMarks(gold).trim(), nested: nested.includes("gold") };
-  });
-  const golds = goldsIn(file, goldCells, { name: answerColumn, goldLists: flags.goldLists });
-  return rows.map(({ line, cells }, index) => {
-    const gold = golds[index] as Gold;
-    const grades = spellingsOf(gold, format).map((one) =>
-      gradeResponse(withoutCaptureMarks(cells.response), one, format),
-    );
+  const { replies, unit, warnings } = await readReplies(file, flags, format);
+  for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
+  const rows = replies.map(({ line, response, gold }): GradedRow => {
+    const grades = spellingsOf(gold, format).map((one) => gradeResponse(response, one, format));
     const { extracted = null, correct = false } = grades.find((one) => one.correct) ?? grades[0] ?? {};
     return { line, gold: gold.answer, extracted, correct };
   });
-}
-
-function goldsIn(file: string, cells: readonly GoldCell[], column: GoldColumn): Gold[] {
-  try {
-    const { golds, warnings } = readGolds(cells, column);
-    for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
-    return golds;
-  } catch (error) {
-    throw error instanceof FileFault ? badFile(file, error) : error;
-  }
-}
-
-/** A terminal's colour codes, an export's NUL padding and no-break spaces would hide the answer, or pass for part of it. */
-function withoutCaptureMarks(text: string): string {
-  return stripVTControlCharacters(text)
-    .replaceAll("\0", "")
-    .replace(/[\u00a0\u202f]/g, " ");
+  process.stdout.write(`${flags.json ? jsonReport(rows) : textReport(rows, unit)}\n`);
 }
 
 /** With no format, each row's is guessed from its gold answer. */
@@ -104,15 +51,15 @@ function jsonReport(rows: readonly GradedRow[]): string {
   return printable(JSON.stringify(report));
 }
 
-function textReport(rows: readonly GradedRow[]): string {
+function textReport(rows: readonly GradedRow[], unit: PlaceUnit): string {
   const wrong = rows.filter((row) => !row.correct);
   const right = rows.length - wrong.length;
   const unanswered = rows.filter((row) => row.extracted === null).length;
   const summary = `Accuracy ${percent(right / rows.length)}: ${right} of ${rows.length} right, ${unanswered} with no answer.`;
-  return wrong.length === 0 ? summary : [...wrongRowLines(wrong), "", summary].join("\n");
+  return wrong.length === 0 ? summary : [...wrongRowLines(wrong, unit), "", summary].join("\n");
 }
 
-function wrongRowLines(wrong: readonly GradedRow[]): string[] {
+function wrongRowLines(wrong: readonly GradedRow[], unit: PlaceUnit): string[] {
   const shown = wrong
     .slice(0, MAX_WRONG_ROWS_SHOWN)
     .map(({ line, extracted, gold }) => [
@@ -120,7 +67,7 @@ function wrongRowLines(wrong: readonly GradedRow[]): string[] {
       extracted === null ? "(no answer)" : shortened(extracted),
       shortened(gold),
     ]);
-  const table = columns([["Line", "Extracted", "Gold"], ...shown], [1, 2]);
+  const table = columns([[unit === "line" ? "Line" : "Row", "Extracted", "Gold"], ...shown], [1, 2]);
   const hidden = wrong.length - MAX_WRONG_ROWS_SHOWN;
   return ["Wrong rows:", table, ...(hidden > 0 ? [`… and ${hidden} more; --json lists every row.`] : [])];
 }

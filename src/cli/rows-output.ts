@@ -5,7 +5,7 @@ import type { Answered } from "../eval/batch/answered.js";
 import { isFailure } from "../eval/execute/failures.js";
 import { type CsvCell, csvCell, ownCsvCell } from "../report/csv.js";
 import { normalName } from "../tables/columns.js";
-import { compact } from "../tables/json-table.js";
+import { compact } from "../tables/json-values.js";
 import { distinctNames } from "../tables/table.js";
 
 const ADDED = ["answer", "confidence", "fields", "text", "tokens", "stopReason", "error"] as const;

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { InputError } from "../support/errors.js";
 import { quote, suggestion } from "../support/suggest.js";
-import { readWholeTable, tableOfRows } from "../tables/read-whole.js";
+import { readTable, tableOfRows } from "../tables/read-table.js";
 import type { Table } from "../tables/table.js";
 import { BENCHMARKS, type Benchmark, findBenchmark } from "./benchmarks/catalogue.js";
 import { DEMO_ROWS } from "./benchmarks/demo.js";
@@ -48,11 +48,9 @@ export async function loadDataset(
     }
   }
   const name = basename(source).replace(EXTENSIONS, "") || basename(source);
-  return fromTable(
-    name,
-    await readWholeTable(source, { ...headerHints(options), encoding: options.encoding }),
-    options,
-  );
+  const { encoding, withoutAnswers } = options;
+  const table = await readTable(source, { ...headerHints(options), encoding, verbatim: withoutAnswers });
+  return fromTable(name, table, options);
 }
 
 function checkOptions({ answerType, choices }: DatasetOptions): void {
@@ -90,7 +88,8 @@ async function loadBenchmark(benchmark: Benchmark, options: DatasetOptions): Pro
     return { name, questions, columnNames: parts[0]?.columnNames, scorer: layout.scorer, warnings };
   };
   const tables = await withBenchmarkFiles(benchmark, options, async (files) => {
-    const read = await Promise.all(files.map((file) => readWholeTable(file, headerHints({}), name)));
+    const reading = { ...headerHints({}), verbatim: options.withoutAnswers };
+    const read = await Promise.all(files.map((file) => readTable(file, reading, name)));
     // Checked without the user's options, so that a slip in a template does not throw a good download away.
     join(read, {});
     return read;

@@ -1,4 +1,4 @@
-import { countPresent, type HeaderTest, namesAll, type TableColumn } from "./columns.js";
+import { countPresent, type HeaderHints } from "./columns.js";
 import { firstRecord } from "./csv-records.js";
 
 export interface CsvHeader {
@@ -7,12 +7,12 @@ export interface CsvHeader {
   line: number;
   delimiter: string;
   names: string[];
-  /** How many of the wanted columns it names. */
+  /** How many of the likely columns it names. */
   found: number;
 }
 
 const DELIMITERS = [",", "\t", ";", "|"];
-const LINES_SEARCHED = 30;
+const MAX_LINES_SEARCHED = 30;
 const MAX_HEADER_LENGTH = 2 ** 17;
 
 /** Excel's note of the delimiter, on a first line of its own. */
@@ -22,20 +22,16 @@ const SEP_LINE = /^"?sep=([^\n"])"?[,;\t ]*\n/i;
  * The first line that passes `isHeader`, under any delimiter; what is above it is a title. Failing that, the line
  * most like a header, for the error message. Going by names is safer than counting delimiters, which prose is full of.
  */
-export function findHeader(
-  text: string,
-  columns: readonly TableColumn[],
-  isHeader: HeaderTest = namesAll(columns),
-): CsvHeader | undefined {
+export function findHeader(text: string, { likely, isHeader }: HeaderHints): CsvHeader | undefined {
   let best: CsvHeader | undefined;
-  for (const candidate of candidates(text, columns)) {
+  for (const candidate of candidates(text, likely)) {
     if (best && candidate.line > best.line && isHeader(best.names)) break;
     if (!best || isBetter(candidate, best)) best = candidate;
   }
   return best;
 }
 
-function* candidates(text: string, columns: readonly TableColumn[]): Generator<CsvHeader> {
+function* candidates(text: string, likely: readonly string[]): Generator<CsvHeader> {
   const declared = SEP_LINE.exec(text)?.[1];
   const delimiters = declared === undefined ? DELIMITERS : [...new Set([declared, ...DELIMITERS])];
   let searched = 0;
@@ -45,9 +41,9 @@ function* candidates(text: string, columns: readonly TableColumn[]): Generator<C
     if (!isSepLine && /[^\s,;|"]/.test(content)) {
       for (const delimiter of delimiters) {
         const names = firstRecord(text.slice(offset, offset + MAX_HEADER_LENGTH), delimiter);
-        yield { offset, line: index + 1, delimiter, names, found: countPresent(columns, names) };
+        yield { offset, line: index + 1, delimiter, names, found: countPresent(likely, names) };
       }
-      if (++searched === LINES_SEARCHED) return;
+      if (++searched === MAX_LINES_SEARCHED) return;
     }
     offset += content.length + 1;
   }

@@ -1,7 +1,7 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
 import { FileFault } from "./bad-file.js";
+import { countLineBreaks } from "./decode-text.js";
 import { checkValueCount } from "./limits.js";
-import { countLineBreaks } from "./lines.js";
 
 export interface CsvRecord {
   line: number;
@@ -10,7 +10,7 @@ export interface CsvRecord {
   raw: string;
 }
 
-/** People write `5" disk` and `a, "b"`, which strict CSV forbids. `checkedField` refuses what this lets by wrongly. */
+/** People write `5" disk` and `a, "b"`, which strict CSV forbids. `checkedField` still refuses an unclosed quote. */
 const LENIENT: Options = { record_delimiter: "\n", relax_quotes: true, relax_column_count: true, ltrim: true };
 
 /** The fields of the record that `text` starts with, or none if it is broken. */
@@ -52,7 +52,7 @@ export function csvRecords(text: string, delimiter: string, firstLine: number): 
   return records;
 }
 
-/** A record's fields with what reading drops. `lineBreaks` are those of its file, from the first. */
+/** A record's fields with their leading spaces and line breaks as written. `lineBreaks` lists all of the file's. */
 export function verbatimFields(record: CsvRecord, delimiter: string, lineBreaks: readonly string[]): string[] {
   const { line, fields, raw } = record;
   const mayBePadded = raw.split(delimiter).some((part) => /^\s/.test(part));

@@ -11,6 +11,13 @@ const EARLY_NUL = /^[^\n\0]*\n?\0/;
 /** Python's csv module writes \r\r\n on Windows. */
 export const LINE_BREAK = /\r{0,2}\n|\r/g;
 
+/** How many times `\n` occurs in `text` from `start` up to `end`. */
+export function countLineBreaks(text: string, start = 0, end = text.length): number {
+  let count = 0;
+  for (let index = start; index < end; index++) if (text.charCodeAt(index) === 0x0a) count++;
+  return count;
+}
+
 export const ENCODING_NAMES = "an encoding's name, such as utf-8, utf-16le, windows-1252, shift_jis or gbk";
 
 export function isEncoding(name: string): boolean {

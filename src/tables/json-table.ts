@@ -1,25 +1,59 @@
+import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
-import type { HeaderTest, TableColumn } from "./columns.js";
-import { cellText, keysOf, rowObjects, stringText } from "./json-rows.js";
-import { type JsonValue, jsonValues, stringContent } from "./json-values.js";
+import { countPresent, type HeaderHints, listNames } from "./columns.js";
+import { compact, type JsonValue, jsonValues } from "./json-values.js";
 import { alignRows, type KeyedRow } from "./keyed-rows.js";
-import type { Table } from "./table.js";
+import { latexString } from "./latex-string.js";
+import type { RowMember, TableContent } from "./table.js";
 
-/** A string, or else white space, a comment or a trailing comma. */
-const STRING_OR_LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+|\/\/[^\n]*|,(?=\s*(?:\/\/[^\n]*\n\s*)*[\]}])/g;
+/** The rows of JSON Lines, of an array of objects, or of an object that wraps such an array. */
+export function jsonTable(text: string, hints: HeaderHints): TableContent {
+  const rows = rowValues(jsonValues(text), hints)
+    .filter((value) => !isEmptyRow(value))
+    .map(keyedRow);
+  return { ...alignRows(rows), headerLine: rows[0]?.line };
+}
 
-export function jsonTable(
-  text: string,
-  likely: readonly TableColumn[],
-  isHeader: HeaderTest,
-): Pick<Table, "names" | "rows" | "headerLine"> {
-  const objects = rowObjects(text, likely, (names) => isHeader(names) || isViewerRow(names));
-  return { ...alignRows(objects.map(keyedRow)), headerLine: objects[0]?.line };
+function rowValues(values: readonly JsonValue[], hints: HeaderHints): readonly JsonValue[] {
+  const [only] = values;
+  if (values.length === 1 && only?.kind === "object" && !isRow(only, hints)) return unwrap(only, hints);
+  return values.flatMap((value) => (value.kind === "array" ? value.children : value));
+}
+
+function unwrap(wrapper: JsonValue, hints: HeaderHints): readonly JsonValue[] {
+  const arrays = wrapper.children.filter((child) => child.kind === "array");
+  const tables = arrays.filter((array) => array.children.some((row) => isRow(row, hints)));
+  if (tables.length > 1) {
+    const keys = listNames(tables.map((table) => table.key));
+    throw new FileFault(`More than one array holds rows: ${keys}. Keep one in each file.`, tables[1]?.line);
+  }
+  if (tables[0]) return tables[0].children;
+  // No rows fit, so pick what the error should describe: the object itself, or the array that it seems to wrap.
+  if (countPresent(hints.likely, keysOf(wrapper)) > 0) return [wrapper];
+  const likely = arrays.find((array) => array.children[0]?.kind === "object" || array.children.length === 0);
+  return likely?.children ?? [wrapper];
+}
+
+function keyedRow(value: JsonValue): KeyedRow {
+  const { line } = value;
+  if (value.kind !== "object") {
+    const fix = "Write each row as an object, with the columns as its keys.";
+    throw new FileFault(`${quote(value.source)} is not a row. ${fix}`, line);
+  }
+  const cells = isViewerRow(value) ? viewerCells(value) : value.children;
+  return { line, members: cells.map((cell) => memberOf(cell, line)) };
+}
+
+function memberOf(cell: JsonValue, line: number): RowMember {
+  const { key, kind, source: json } = cell;
+  if (kind === "string") return { key, json, nested: false, text: latexString(json, line) };
+  if (kind === "literal") return { key, json, nested: false, text: isEmpty(cell) ? "" : json };
+  return { key, json, nested: true, text: compact(json, (string) => latexString(string, line)) };
 }
 
 /** Hugging Face's dataset viewer wraps each row in an object of its own. */
-function isViewerRow(names: readonly string[]): boolean {
-  return names.includes("row_idx") && names.includes("row");
+function isViewerRow({ children }: JsonValue): boolean {
+  return children.some(({ key }) => key === "row_idx") && children.some(({ key }) => key === "row");
 }
 
 function viewerCells({ children, line }: JsonValue): readonly JsonValue[] {
@@ -30,17 +64,18 @@ function viewerCells({ children, line }: JsonValue): readonly JsonValue[] {
   return jsonValues(member("row")?.source ?? "")[0]?.children ?? [];
 }
 
-function keyedRow(object: JsonValue): KeyedRow {
-  const members = isViewerRow(keysOf(object)) ? viewerCells(object) : object.children;
-  const cells = members.map((cell) => {
-    const nested = cell.kind === "array" || cell.kind === "object";
-    const text = nested ? compact(cell.source, stringText) : cellText(cell, { name: cell.key });
-    return { key: cell.key, nested, text, json: cell.source };
-  });
-  return { line: object.line, cells };
+function keysOf(object: JsonValue): string[] {
+  return object.children.map((child) => child.key);
 }
 
-/** One spelling however the file was indented or escaped. Parsing it instead would round long numbers. */
-export function compact(source: string, contentOf = stringContent): string {
-  return source.replace(STRING_OR_LAYOUT, (_, string?: string) => (string ? JSON.stringify(contentOf(string)) : ""));
+function isRow(value: JsonValue, { isHeader }: HeaderHints): boolean {
+  return value.kind === "object" && (isHeader(keysOf(value)) || isViewerRow(value));
+}
+
+function isEmpty({ source }: JsonValue): boolean {
+  return source === "null" || source === "NaN" || source === '""';
+}
+
+function isEmptyRow(value: JsonValue): boolean {
+  return value.kind === "object" ? value.children.every(isEmpty) : isEmpty(value);
 }

@@ -1,7 +1,7 @@
 import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
+import { countLineBreaks } from "./decode-text.js";
 import { checkValueCount } from "./limits.js";
-import { countLineBreaks } from "./lines.js";
 
 export interface JsonValue {
   kind: "object" | "array" | "string" | "literal";
@@ -23,6 +23,8 @@ const SPACE_AND_COMMENTS = /\s*(?:\/\/[^\n]*\s*)*/y;
 const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity/y;
 const STRING_MARK = /["\\\n]/g;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
+/** A string, or else white space, a comment or a trailing comma. */
+const STRING_OR_LAYOUT = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+|\/\/[^\n]*|,(?=\s*(?:\/\/[^\n]*\n\s*)*[\]}])/g;
 
 /**
  * The top-level values of a JSON or JSON Lines text. `JSON.parse` alone will not do: on Node 20 it rounds long numbers,
@@ -37,6 +39,11 @@ export function stringContent(source: string): string {
   if (!source.includes("\\")) return source.slice(1, -1);
   // A raw tab is not valid JSON, but can mean only one thing.
   return String(JSON.parse(source.replace(/[^ -\uffff]/g, (control) => JSON.stringify(control).slice(1, -1))));
+}
+
+/** A value's source with no layout, and one spelling of each escape. Parsing it instead would round long numbers. */
+export function compact(source: string, contentOf = stringContent): string {
+  return source.replace(STRING_OR_LAYOUT, (_, string?: string) => (string ? JSON.stringify(contentOf(string)) : ""));
 }
 
 class JsonScanner {

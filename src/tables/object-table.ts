@@ -1,12 +1,12 @@
 import { messageOf } from "../support/errors.js";
 import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
-import { alignRows, type KeyedCell, type KeyedRow } from "./keyed-rows.js";
+import { alignRows, type KeyedRow } from "./keyed-rows.js";
 import { Decimal, Timestamp } from "./parquet-values.js";
-import type { Table } from "./table.js";
+import type { RowMember, TableContent } from "./table.js";
 
 /** A table of JavaScript objects: rows from code, or from a Parquet file. */
-export function objectTable(objects: readonly unknown[]): Pick<Table, "names" | "rows"> {
+export function objectTable(objects: readonly unknown[]): TableContent {
   return alignRows(Array.from(objects, (object, index) => keyedRow(object, index + 1)));
 }
 
@@ -14,7 +14,7 @@ function keyedRow(object: unknown, line: number): KeyedRow {
   if (typeof object !== "object" || object === null || Array.isArray(object)) {
     throw new FileFault("This is not a row. Give each row as an object, with the columns as its keys.", line);
   }
-  const cells = Object.entries(object).map(([key, value]: [string, unknown]) => {
+  const members = Object.entries(object).map(([key, value]: [string, unknown]) => {
     try {
       return { key, ...cellOf(value) };
     } catch (cause) {
@@ -22,11 +22,11 @@ function keyedRow(object: unknown, line: number): KeyedRow {
       throw new FileFault(`${quote(key)} cannot be written as text (${reason}). Give plain data.`, line, { cause });
     }
   });
-  return { line, cells };
+  return { line, members };
 }
 
-function cellOf(value: unknown): Omit<KeyedCell, "key"> {
-  const string = (text: string): Omit<KeyedCell, "key"> => ({ text, json: JSON.stringify(text), nested: false });
+function cellOf(value: unknown): Omit<RowMember, "key"> {
+  const string = (text: string): Omit<RowMember, "key"> => ({ text, json: JSON.stringify(text), nested: false });
   if (value === null || value === undefined || Number.isNaN(value)) return { text: "", json: "null", nested: false };
   if (value instanceof Timestamp) return string(value.toJSON());
   // new Date("2024-03-05") is midnight in UTC.

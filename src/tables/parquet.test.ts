@@ -6,7 +6,7 @@ import { saveFile } from "../../test/support/data-files.js";
 import { holds } from "../../test/support/seeded.js";
 import { loadDataset } from "../datasets/load.js";
 import { parquetObjects } from "./parquet.js";
-import { readWholeTable } from "./read-whole.js";
+import { readTable } from "./read-table.js";
 
 /** Written by pyarrow. */
 const TYPED = fileURLToPath(new URL("../../test/fixtures/typed.parquet", import.meta.url));
@@ -20,7 +20,7 @@ function column(element, data) {
 }
 
 test("dates, times, timestamps and decimals read as they were meant, in lists and records too", async () => {
-  const { names, rows } = await readWholeTable(TYPED, {});
+  const { names, rows } = await readTable(TYPED, {});
   const columns = names.map((name, position) => [name, rows.map(({ fields }) => fields[position])]);
   expect(Object.fromEntries(columns)).toEqual({
     question: ["When?", "And then?"],
@@ -51,7 +51,7 @@ test.each([
   [{ type: "INT64", converted_type: "TIMESTAMP_MILLIS" }, new Date("2024-03-05T15:45:00.5Z"), "2024-03-05T15:45:00.5Z"],
   [{ type: "INT64", converted_type: "TIMESTAMP_MILLIS" }, new Date("2024-03-05"), "2024-03-05"],
 ])("an older writer's %j is read", async (element, value, text) => {
-  const { rows } = await readWholeTable(saveFile("old.parquet", column(element, [value])), {});
+  const { rows } = await readTable(saveFile("old.parquet", column(element, [value])), {});
   expect(rows[0].fields).toEqual([text]);
 });
 

@@ -13,7 +13,7 @@ const READ_FAULTS: Readonly<Record<string, string>> = {
   ENOTDIR: NOT_FOUND,
   EACCES: NOT_ALLOWED,
   EPERM: NOT_ALLOWED,
-  EISDIR: "This is a folder. Name a CSV, TSV, JSON or JSON Lines file in it.",
+  EISDIR: "This is a folder. Name a file in it.",
   EBUSY: "Another program has locked the file. Close it there.",
 };
 

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
+import { parquet } from "../../test/support/data-files.js";
+import { readReplies } from "../datasets/replies.js";
 import { InputError } from "../support/errors.js";
 import { MAX_BYTES } from "./limits.js";
 import { readTable } from "./read-table.js";
@@ -11,10 +13,7 @@ import { readTable } from "./read-table.js";
 const folder = mkdtempSync(join(tmpdir(), "thinkfold-table-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const COLUMNS = {
-  response: { name: "response", allowEmpty: true },
-  answer: { name: "answer", flag: "--answer-column", mayBeNumber: true },
-};
+const HINTS = { likely: ["response", "answer"], isHeader: (names: readonly string[]) => names.length === 2 };
 
 let saved = 0;
 function save(content) {
@@ -24,13 +23,13 @@ function save(content) {
   return file;
 }
 
-const read = (content, columns = COLUMNS) => readTable(save(content), columns);
-const pairs = async (content) => (await read(content)).map(({ cells }) => [cells.response, cells.answer]);
+const read = async (content) => (await readReplies(save(content))).replies;
+const pairs = async (content) => (await read(content)).map(({ response, gold }) => [response, gold.answer]);
 const lines = async (content) => (await read(content)).map((row) => row.line);
 const utf16 = (text) => Buffer.from(text, "utf16le");
 
 async function refusal(file) {
-  const error = await readTable(file, COLUMNS).catch((thrown) => thrown);
+  const error = await readReplies(file).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(InputError);
   expect(error.code).toBe("bad-file");
   expect(error.message).toContain(file);
@@ -48,6 +47,7 @@ describe("files as people save them", () => {
   const CSV = table(",");
   const objects = ROWS.map(([response, answer]) => ({ response, answer }));
   const JSON_LINES = objects.map((object) => JSON.stringify(object)).join("\n");
+  const viewerRows = objects.map((row, index) => ({ row_idx: index, row, truncated_cells: [] }));
   const ARRAY = JSON.stringify(objects, null, 2);
 
   test.each([
@@ -77,6 +77,8 @@ describe("files as people save them", () => {
     ["gzipped JSON Lines", gzipSync(JSON_LINES)],
     ["JSON Lines with empty rows", `\n${JSON_LINES}\n\n{}\nnull\n{"response":"","answer":null}`],
     ["an array", ARRAY],
+    ["Parquet", parquet(objects)],
+    ["the dataset viewer's export", JSON.stringify({ features: [{ name: "answer" }], rows: viewerRows })],
     ["a wrapped array", JSON.stringify({ tags: ["x"], models: [{ id: 1 }], data: objects })],
     ["indented objects in a row", objects.map((object) => JSON.stringify(object, null, 1)).join("\n")],
     ["shouted keys", ARRAY.replace('"answer"', '" ANSWER"')],
@@ -113,11 +115,18 @@ test("a row's line is the one it starts on", async () => {
   expect(await lines('{"rows": [\n{"response": "a\\nb",\n"answer": 1},\n\n{"answer": 2}]}')).toEqual([2, 5]);
 });
 
-test("the caller chooses the columns", async () => {
-  const columns = { question: { name: "question_text" }, gold: { name: "target", allowNested: true } };
-  expect(await read('{"Question Text": "Why?", "target": {"a": [[[1.0]]]}, "x": 1, "x": 2}', columns)).toEqual([
-    { line: 1, cells: { question: "Why?", gold: '{"a": [[[1.0]]]}' }, nested: ["gold"] },
-  ]);
+test("the caller chooses the columns, and nested JSON keeps its digits", async () => {
+  const file = save('{"Model Reply": "Why?", "target": {"a": [[[1.0]]]}, "x": 1, "x": 2}');
+  const { replies } = await readReplies(file, { responseColumn: "model_reply", answerColumn: "target" });
+  expect(replies).toEqual([{ line: 1, response: "Why?", gold: { answer: '{"a":[[[1.0]]]}' } }]);
+});
+
+test.each([
+  [String.raw`so\nthe end: 2 \times \\tan \text{cm}`, "so\nthe end: 2 \\times \\tan \\text{cm}"],
+  [String.raw`{\n\text := 1\n\tif`, "{\n\text := 1\n\tif"],
+  [String.raw`a\\\tan`, "a\\\tan"],
+])("only sure LaTeX is repaired in %s", async (written, meant) => {
+  expect(await pairs(`{"response":"${written}","answer":1}`)).toEqual([[meant, "1"]]);
 });
 
 describe("refusals", () => {
@@ -144,7 +153,9 @@ describe("refusals", () => {
     ["a decimal comma", "response;answer\na;1,000\nb;1, 2\nc;1.200,5", /line 4: "1.200,5" could be a decimal/],
     ["a row of totals", "response,answer\na,1\nb,2\nTotal,3", /line 4: .*summary/],
     ["a null gold answer", `${ROW}\n{"response":"a","answer":null}`, /line 2: "answer" is empty/],
-    ["a list as an answer", '{"response":"a","answer":[1,2]}', /line 1: "answer" holds an array/],
+    ["a list as a response", '{"response":[1,2],"answer":1}', /line 1: "response" holds an array/],
+    ["LaTeX that may be a tab", `${ROW}\n{"response":"2 \\times \\tan x","answer":1}`, /line 2: .*\\tan could be/],
+    ["LaTeX that may be a line break", '{"response":"a","answer":["\\frac12 \\neq 1"]}', /line 1: .*\\neq could be/],
     ["a row that is no object", `[${ROW},\n7]`, /line 2: "7" is not a row/],
     ["two arrays of rows", `{"train":[${ROW}],\n"test":[${ROW}]}`, /line 2: .*"train", "test"/],
     ["a torn last line", `${ROW}\n{"response":"a",\n`, /line 2: The file ends/],
@@ -204,13 +215,12 @@ test("any rows come back as they were written, in every format", async () => {
     (rows) => rows.map((each) => JSON.stringify(each)).join("\n"),
   );
   const encoding = fc.constantFrom(Buffer.from, gzipSync, (content) => utf16(`\ufeff${content}`));
-  const columns = { ...COLUMNS, answer: { name: "answer" } };
   const ending = fc.constantFrom("\n", "\r\n", "\r");
 
   await fc.assert(
     fc.asyncProperty(fc.array(row, { minLength: 1 }), format, encoding, ending, async (rows, write, encode, end) => {
-      const table = await read(encode(write(rows).replaceAll("\n", end)), columns);
-      expect(table.map(({ cells }) => cells)).toEqual(rows);
+      const table = await readTable(save(encode(write(rows).replaceAll("\n", end))), HINTS);
+      expect(table.rows.map(({ fields: [response, answer] }) => ({ response, answer }))).toEqual(rows);
     }),
     { seed: 20_240_607, numRuns: 400 },
   );

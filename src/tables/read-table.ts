@@ -1,67 +1,52 @@
-import { quote } from "../support/suggest.js";
-import { badFile, FileFault } from "./bad-file.js";
-import { namesAll, type RawRow, type TableColumn } from "./columns.js";
-import { csvRows } from "./csv-rows.js";
-import { decodeText } from "./decode-text.js";
-import { jsonRows } from "./json-rows.js";
-import { isParquet } from "./parquet.js";
+/** The one reader of tables: for questions, replies, worked solutions and corpora. */
+import { badFile, FileFault, inSource, type PlaceUnit } from "./bad-file.js";
+import type { HeaderHints } from "./columns.js";
+import { findHeader } from "./csv-header.js";
+import { csvTable } from "./csv-table.js";
+import { decodeVerbatim, LINE_BREAK } from "./decode-text.js";
+import { jsonTable } from "./json-table.js";
+import { objectTable } from "./object-table.js";
+import { isParquet, parquetObjects } from "./parquet.js";
 import { readBytes } from "./read-bytes.js";
-import { sniff, withoutFence } from "./sniff.js";
+import type { Table, TableContent } from "./table.js";
 
-export interface TableRow<Key extends string> {
-  /** The line of the file on which the row starts, from 1. */
-  line: number;
-  cells: Record<Key, string>;
-  /** The cells that were JSON arrays or objects. */
-  nested: Key[];
+export interface TableOptions extends HeaderHints {
+  encoding?: string | undefined;
+  /** Also keep a CSV file's fields exactly as written, for a caller that writes them out again. */
+  verbatim?: boolean | undefined;
 }
 
-/**
- * Reads the given columns of a CSV, TSV, JSON or JSON Lines file, gzipped or not. The content decides the format;
- * the extension is ignored. Gives at least one row, in file order, or throws a "bad-file" `InputError`.
- * Unlike `readWholeTable`, it knows its columns, so it catches a key that is misspelt in one row, and keeps nested
- * JSON as it was written.
- */
-export async function readTable<Key extends string>(
-  file: string,
-  columns: Readonly<Record<Key, TableColumn>>,
-  encoding?: string,
-): Promise<TableRow<Key>[]> {
+/** Every column of a CSV, TSV, JSON, JSON Lines or Parquet file, gzipped or not. The content decides the format. */
+export async function readTable(file: string, options: TableOptions, label = file): Promise<Table> {
+  let unit: PlaceUnit = "line";
   try {
-    const wanted = Object.values<TableColumn>(columns);
     const bytes = await readBytes(file);
-    if (isParquet(bytes)) throw new FileFault("This is a Parquet file. Save the table as CSV or JSON Lines.");
-    const rows = parseRows(withoutFence(decodeText(bytes, encoding)), wanted);
-    if (rows.length === 0) {
-      const names = wanted.flatMap((column) => (column.optional ? [] : quote(column.name))).join(" and ");
-      throw new FileFault(`The file has no rows. Add at least one, with ${names}.`);
-    }
-    return rows.map((row) => keyedRow(row, columns));
+    if (!isParquet(bytes)) return { label, unit, ...textTable(decodeVerbatim(bytes, options.encoding), options) };
+    unit = "row";
+    return { label, unit, ...objectTable(await parquetObjects(bytes)) };
   } catch (error) {
-    throw error instanceof FileFault ? badFile(file, error) : error;
+    throw error instanceof FileFault ? badFile(label, error, unit) : error;
   }
 }
 
-function parseRows(text: string, columns: readonly TableColumn[]): RawRow[] {
-  const found = sniff(text, columns, namesAll(columns));
-  if (found === "json") return jsonRows(text, columns);
-  return found ? csvRows(text, found, columns) : [];
+export function tableOfRows(objects: readonly unknown[], label: string): Table {
+  return inSource({ label, unit: "row" }, () => ({ label, unit: "row", ...objectTable(objects) }));
 }
 
-function keyedRow<Key extends string>(
-  { line, values, nested }: RawRow,
-  columns: Readonly<Record<Key, TableColumn>>,
-): TableRow<Key> {
-  const entries = Object.entries<TableColumn>(columns).map(([key, column], index) => {
-    const value = values[index] ?? "";
-    if (!column.allowEmpty && value.trim() === "") {
-      throw new FileFault(`${quote(column.name)} is empty in this row. Fill it in, or remove the row.`, line);
-    }
-    return [key, value];
-  });
-  return {
-    line,
-    cells: Object.fromEntries(entries) as Record<Key, string>,
-    nested: (Object.keys(columns) as Key[]).filter((_, index) => nested?.[index]),
-  };
+function textTable(written: string, options: TableOptions): TableContent {
+  const text = withoutFence(written.replace(LINE_BREAK, "\n"));
+  if (/^\s*(?:\{\s*"|\[\s*\{)/.test(text)) return jsonTable(text, options);
+  const header = findHeader(text, options);
+  // A title may start with a bracket too, so anything less clear is JSON only if no line names a column.
+  if (!header?.found && /^\s*(?:[[{]|\/\/)|\n *\[?\{\s*"/.test(text.slice(0, 1000))) return jsonTable(text, options);
+  if (!header) return { names: [], rows: [] };
+  return csvTable(text, header, options.verbatim ? (written.match(LINE_BREAK) ?? []) : undefined);
+}
+
+/** A table pasted from a chat comes inside a Markdown code fence. Its lines are blanked, so line numbers hold. */
+function withoutFence(text: string): string {
+  const opening = /^\s*```\w* *(?=\n)/.exec(text)?.[0];
+  const trimmed = text.trimEnd();
+  if (opening === undefined || !trimmed.endsWith("\n```")) return text;
+  return opening.replace(/[^\n]/g, "") + trimmed.slice(opening.length, -"```".length);
 }

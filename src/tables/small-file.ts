@@ -3,30 +3,23 @@ import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
 import { unreadable } from "../support/file-errors.js";
 import { parseJson } from "../support/json-value.js";
-import { badFile, FileFault } from "./bad-file.js";
+import { FileFault, inSource } from "./bad-file.js";
 import { decodeVerbatim, LINE_BREAK } from "./decode-text.js";
-import { compact } from "./json-table.js";
-import { jsonValues } from "./json-values.js";
+import { compact, jsonValues } from "./json-values.js";
 
 /** `encoding` is meant for a command's data, so it applies here only to a file that is not valid UTF-8. */
 export function readSmallText(path: string, maxBytes: number, encoding?: string): string {
   const bytes = readStart(path, maxBytes + 1);
-  try {
+  return inSource({ label: path }, () => {
     if (bytes.length > maxBytes) throw new FileFault(`The file is too large: over ${maxBytes} bytes. Check the path.`);
     return decodeVerbatim(bytes, isUtf8(bytes) && !bytes.includes(0) ? undefined : encoding);
-  } catch (error) {
-    throw error instanceof FileFault ? badFile(path, error) : error;
-  }
+  });
 }
 
 /** One JSON value. Comments and trailing commas are allowed, as in a table. */
 export function readSmallJson(path: string, maxBytes: number, encoding?: string): unknown {
   const text = readSmallText(path, maxBytes, encoding);
-  try {
-    return parseJson(text) ?? parseCommented(text);
-  } catch (error) {
-    throw error instanceof FileFault ? badFile(path, error) : error;
-  }
+  return parseJson(text) ?? inSource({ label: path }, () => parseCommented(text));
 }
 
 /** Slower than `JSON.parse`, but its errors have a line. */

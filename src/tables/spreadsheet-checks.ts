@@ -1,6 +1,5 @@
 import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
-import type { TableColumn } from "./columns.js";
 import type { CsvRecord } from "./csv-records.js";
 
 const FORMULA_ERROR = /^#(?:N\/A|(?:DIV\/0|NULL|NUM|REF|SPILL|VALUE)!|NAME\?)$/;
@@ -8,10 +7,15 @@ const DECIMAL_COMMA = /^[-−]?\d[\d.\s]*,\d+$/;
 const THOUSANDS_COMMA = /^[-−]?[1-9]\d{0,2},\d{3}$/;
 const SUMMARY_LABEL = /^(?:(?:grand )?totals?|sum|average):?$/i;
 
-/** Refuses what a spreadsheet puts in a cell that would pass for a value, and then never match anything. */
-export function checkCell(cell: string, column: TableColumn, delimiter: string, line: number): void {
+/** Refuses a formula's error, and where a number is expected, `3,5` in a file of semicolons. Neither would ever match. */
+export function checkCell(
+  cell: string,
+  column: { name: string; mayBeNumber: boolean },
+  delimiter: string,
+  line: number,
+): void {
   const value = cell.trim();
-  if (!column.allowEmpty && FORMULA_ERROR.test(value)) {
+  if (FORMULA_ERROR.test(value)) {
     throw new FileFault(`${quote(column.name)} holds the spreadsheet error ${value}. Put the value there.`, line);
   }
   // Spreadsheets separate with semicolons in the countries that write 3,5 for 3.5.

@@ -1,64 +1,111 @@
+/** A table in memory, and the functions that read its columns and cells. */
 import { stripVTControlCharacters } from "node:util";
-import { quote } from "../support/suggest.js";
+import { nearest, quote } from "../support/suggest.js";
 import { FileFault, type PlaceUnit } from "./bad-file.js";
-import { normalName, positionsOf } from "./columns.js";
-import { shortRow } from "./csv-rows.js";
-import type { KeyedCell } from "./keyed-rows.js";
+import { hasColumn, normalName, noSuchColumn } from "./columns.js";
 import { checkCell } from "./spreadsheet-checks.js";
+
+/** One key and value of a row that is an object. */
+export interface RowMember {
+  key: string;
+  /** The value as the cell's text. */
+  text: string;
+  /** The value with its type: its source in a JSON file, and otherwise as JSON would spell it. */
+  json: string;
+  /** The value is an array or an object. */
+  nested: boolean;
+}
 
 export interface TableRow {
   /** Its line or its number, as the table's `unit` says. */
   line: number;
-  /** In the order of the table's names. A delimited row may end early. */
+  /** In the order of the table's names. A CSV row may end early. */
   fields: string[];
   /** The positions of the fields that were arrays or objects, and are now JSON text. */
-  nested?: readonly number[];
+  nested?: readonly number[] | undefined;
   /** Of a row that was an object: its own keys and values, in its own order. */
-  members?: readonly KeyedCell[];
-  /** Of a delimited row: its fields with the spaces before them and the file's own line breaks. */
-  verbatim?: readonly string[];
+  members?: readonly RowMember[];
+  /** Of a CSV row, if asked for: its fields with their leading spaces and the file's own line breaks. */
+  verbatim?: readonly string[] | undefined;
 }
 
-/** Every column of a source, as text. */
-export interface Table {
-  /** Names the source in messages. */
-  label: string;
-  unit: PlaceUnit;
+/** What the parser of each format returns: every column, as text. */
+export interface TableContent {
   names: string[];
   headerLine?: number | undefined;
   delimiter?: string;
   rows: TableRow[];
 }
 
-/** Where a column is, or undefined. A name that the table has twice is refused. */
-export function findColumn(table: Table, name: string): number | undefined {
-  const [position = -1] = positionsOf([{ name }], table.names, table.headerLine);
-  return position < 0 ? undefined : position;
+export interface Table extends TableContent {
+  /** Names the source in messages. */
+  label: string;
+  unit: PlaceUnit;
 }
 
-export function hasColumn(names: readonly string[], name: string): boolean {
+/** A column's position, or undefined. A name that the table has twice is refused. */
+export function findColumn(table: Table, name: string): number | undefined {
   const wanted = normalName(name);
-  return names.some((candidate) => normalName(candidate) === wanted);
+  const isWanted = (candidate: string): boolean => normalName(candidate) === wanted;
+  const position = table.names.findIndex(isWanted);
+  if (position === table.names.findLastIndex(isWanted)) return position < 0 ? undefined : position;
+  const row = table.rows.find(({ members = [] }) => members.filter(({ key }) => isWanted(key)).length > 1);
+  const message = `The column ${quote(name)} appears more than once. Rename or remove one.`;
+  throw new FileFault(message, row?.line ?? table.headerLine);
+}
+
+/** The positions of columns that must all be there. A column's `flag` is the option that names another instead. */
+export function requireColumns(table: Table, columns: readonly { name: string; flag?: string }[]): number[] {
+  const wanted = columns.map(({ name }) => name);
+  return columns.map((column) => {
+    const position = findColumn(table, column.name);
+    if (position !== undefined) return position;
+    const found = table.names.filter((name) => name !== "");
+    const unclaimed = found.filter((name) => !hasColumn(wanted, name));
+    throw noSuchColumn(column, found, unclaimed, table.headerLine);
+  });
+}
+
+/**
+ * Refuses a row that lacks the column's key but has a similar one, which would otherwise read as an empty cell.
+ * A key that the first complete row has too is another column, not a misspelling.
+ */
+export function checkKeySpelling(table: Table, position: number): void {
+  const name = nameAt(table, position);
+  const keysOf = (row?: TableRow): string[] => row?.members?.map(({ key }) => key) ?? [];
+  const usualKeys = new Set(keysOf(table.rows.find((row) => row.fields[position])));
+  for (const row of table.rows) {
+    if (row.fields[position] || hasColumn(keysOf(row), name)) continue;
+    const unusualKeys = keysOf(row).filter((key) => !usualKeys.has(key));
+    const near = nearest(name, unusualKeys);
+    if (near === undefined) continue;
+    const message = `This row has ${quote(near)} but no ${quote(name)}. Rename the key, or add ${quote(name)}.`;
+    throw new FileFault(message, row.line);
+  }
 }
 
 export function nameAt(table: Table, position: number): string {
   return table.names[position] ?? "";
 }
 
-/** One spelling of line breaks, spaces and accents, and none of the marks that a terminal or an export leaves. */
-export function cleanText(text: string): string {
-  const visible = stripVTControlCharacters(text).replaceAll("\0", "");
-  return visible
-    .replace(/\r\n?/g, "\n")
-    .replace(/[\u00a0\u202f]/g, " ")
-    .normalize("NFC")
-    .trim();
+/** Removes terminal colour codes and NUL padding, and turns no-break spaces into spaces. */
+export function visibleText(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll("\0", "")
+    .replace(/[\u00a0\u202f]/g, " ");
 }
 
-export function rawCell(table: Table, row: TableRow, position: number): string {
-  const cell = row.fields[position];
-  if (cell === undefined) throw shortRow(row, table.names.length);
-  return cell;
+/** `visibleText`, trimmed, with one spelling of line breaks and accents. */
+export function cleanText(text: string): string {
+  return visibleText(text).replace(/\r\n?/g, "\n").normalize("NFC").trim();
+}
+
+/** A row that ends before the cell is refused: it may be the second line of a field that lacks its quotes. */
+export function rawCell(table: Table, { line, fields }: TableRow, position: number): string {
+  const cell = fields[position];
+  if (cell !== undefined) return cell;
+  const fix = "Complete or remove it, or put double quotes around a field that holds a line break.";
+  throw new FileFault(`This row has only ${fields.length} of the header's ${table.names.length} fields. ${fix}`, line);
 }
 
 /** A trimmed cell that must hold a value. */

@@ -3,8 +3,15 @@ import type { AnswerType } from "../../answers/answer-type.js";
 import { parseJson } from "../../support/json-value.js";
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
-import { checkPresent } from "../../tables/columns.js";
-import { cleanText, filledCell, findColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
+import {
+  cleanText,
+  filledCell,
+  findColumn,
+  rawCell,
+  requireColumns,
+  type Table,
+  type TableRow,
+} from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
 import type { Parts, QuestionReading } from "../questions/reading.js";
 import { findRole, ID } from "../questions/roles.js";
@@ -71,10 +78,9 @@ export function cellsOf(table: Table): (row: TableRow) => Cells {
 export function layoutReading(table: Table, layout: BenchmarkLayout, options: DatasetOptions): QuestionReading {
   const { columns, answerColumn, solutionColumns = [], parts, gold } = layout;
   const needed = options.withoutAnswers ? columns : [...columns, answerColumn];
-  checkPresent(
+  requireColumns(
+    table,
     needed.map((name) => ({ name })),
-    table.names,
-    table.headerLine,
   );
   const cells = cellsOf(table);
   const ownId = layout.idColumn && options.idColumn === undefined ? findColumn(table, layout.idColumn) : undefined;

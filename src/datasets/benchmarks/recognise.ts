@@ -1,5 +1,6 @@
 import { FileFault } from "../../tables/bad-file.js";
-import { hasColumn, type Table } from "../../tables/table.js";
+import { hasColumn } from "../../tables/columns.js";
+import type { Table } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
 import { type BenchmarkLayout, cellsOf } from "./layout.js";
 import { LAYOUTS } from "./layouts.js";

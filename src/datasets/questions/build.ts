@@ -1,5 +1,5 @@
 import { oneLine } from "../../support/errors.js";
-import { badFile, FileFault } from "../../tables/bad-file.js";
+import { FileFault, inSource } from "../../tables/bad-file.js";
 import { distinctNames, nameAt, type Table } from "../../tables/table.js";
 import { type BenchmarkLayout, layoutReading } from "../benchmarks/layout.js";
 import type { Dataset, Question } from "../dataset.js";
@@ -22,7 +22,7 @@ export function buildDataset(
   options: DatasetOptions,
   ids = new IdBook(),
 ): Dataset {
-  try {
+  return inSource(table, () => {
     if (table.rows.length === 0) throw new FileFault("There are no rows. Add a header and at least one question.");
     const reading = layout ? layoutReading(table, layout, options) : ownReading(table, options);
     const wording = wordingFor(table, reading, options.template);
@@ -32,9 +32,7 @@ export function buildDataset(
       oneLine(`${name}: ${warning}`),
     );
     return { name, questions, columnNames: distinctNames(table), scorer: reading.scorer, warnings };
-  } catch (error) {
-    throw error instanceof FileFault ? badFile(table.label, error, table.unit) : error;
-  }
+  });
 }
 
 const withFirstGold = <Row extends Gold>(row: Row): Row => ({ ...row, answer: row.golds?.[0] ?? row.answer });

@@ -1,6 +1,4 @@
-import { normalName } from "../../tables/columns.js";
-import type { HeaderHints } from "../../tables/read-whole.js";
-import { hasColumn } from "../../tables/table.js";
+import { type HeaderHints, hasColumn, normalName } from "../../tables/columns.js";
 import { LAYOUTS } from "../benchmarks/layouts.js";
 import type { DatasetOptions } from "../options.js";
 import { ANSWER, ID, namesRole, QUESTION } from "./roles.js";
@@ -17,7 +15,7 @@ export function headerHints(options: DatasetOptions): HeaderHints {
     ...LAYOUTS.flatMap((layout) => [...layout.columns, layout.answerColumn]),
   ];
   return {
-    likely: [...new Set(likely.map(normalName))].map((name) => ({ name })),
+    likely: [...new Set(likely.map(normalName))],
     isHeader: (names) => {
       if (LAYOUTS.some((layout) => [...layout.columns, layout.answerColumn].every((name) => hasColumn(names, name))))
         return true;

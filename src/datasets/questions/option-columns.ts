@@ -1,6 +1,7 @@
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
-import { cleanText, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
+import { hasColumn } from "../../tables/columns.js";
+import { cleanText, findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import { LETTERS, type Option, optionsInCell } from "./option-list.js";
 import { placeNames } from "./template.js";
 

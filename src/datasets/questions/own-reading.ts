@@ -1,7 +1,8 @@
 import { InputError } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
-import { filledCell, findColumn, hasColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
+import { hasColumn } from "../../tables/columns.js";
+import { filledCell, findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetOptions } from "../options.js";
 import { findOptionColumns } from "./option-columns.js";
 import type { QuestionReading } from "./reading.js";

@@ -2,8 +2,8 @@
 
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
-import { checkPresent, normalName, noSuchColumn } from "../../tables/columns.js";
-import { findColumn, hasColumn, nameAt, type Table } from "../../tables/table.js";
+import { hasColumn, normalName, noSuchColumn } from "../../tables/columns.js";
+import { findColumn, nameAt, requireColumns, type Table } from "../../tables/table.js";
 
 export interface ColumnRole {
   noun: string;
@@ -53,10 +53,7 @@ export function findRole(
   given: string | undefined,
   taken: readonly (number | undefined)[] = [],
 ): number | undefined {
-  if (given !== undefined) {
-    checkPresent([{ name: given, flag: role.flag }], table.names, table.headerLine);
-    return findColumn(table, given);
-  }
+  if (given !== undefined) return requireColumns(table, [{ name: given, flag: role.flag }])[0];
   for (const group of role.usualNames) {
     const found = group.flatMap((name) => findColumn(table, name) ?? []).filter((column) => !taken.includes(column));
     const [first] = found;

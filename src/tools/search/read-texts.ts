@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
-import { quote } from "../../support/suggest.js";
-import { badFile, FileFault } from "../../tables/bad-file.js";
+import { parseJson } from "../../support/json-value.js";
+import { badFile, FileFault, inSource } from "../../tables/bad-file.js";
+import { hasColumn, listNames } from "../../tables/columns.js";
 import { decodeText } from "../../tables/decode-text.js";
 import { readBytes } from "../../tables/read-bytes.js";
-import { readWholeTable } from "../../tables/read-whole.js";
-import { cleanText, findColumn, hasColumn, type Table, type TableRow } from "../../tables/table.js";
+import { readTable } from "../../tables/read-table.js";
+import { cleanText, findColumn, type Table, type TableRow } from "../../tables/table.js";
 import { TABLE_FILE } from "./corpus-files.js";
 import type { Passage } from "./passages.js";
 
@@ -43,26 +44,24 @@ function paragraphsOf(text: string, name: string): Passage[] {
 }
 
 async function readRows(file: string, encoding: string | undefined): Promise<Passage[]> {
-  const table = await readWholeTable(file, {
+  const table = await readTable(file, {
     encoding,
-    likely: TEXT_COLUMNS.map((name) => ({ name })),
+    likely: TEXT_COLUMNS,
     isHeader: (names) => TEXT_COLUMNS.some((name) => hasColumn(names, name)),
   });
   if (table.names.length === 0) return [];
-  try {
+  return inSource(table, () => {
     const [text, title] = [textColumn(table), findColumn(table, "title")];
     return table.rows
       .map((row) => ({ title: title === undefined ? undefined : cellOf(row, title), text: cellOf(row, text) }))
       .filter((passage) => passage.text !== "");
-  } catch (error) {
-    throw error instanceof FileFault ? badFile(file, error, table.unit) : error;
-  }
+  });
 }
 
 function textColumn(table: Table): number {
   const name = TEXT_COLUMNS.find((candidate) => hasColumn(table.names, candidate));
   if (name !== undefined) return findColumn(table, name) as number;
-  const present = table.names.slice(0, 12).map(quote).join(", ");
+  const present = listNames(table.names);
   throw new FileFault(`A corpus needs a column "text", and this file has ${present}. Rename the one to search.`);
 }
 
@@ -70,15 +69,7 @@ function textColumn(table: Table): number {
 function cellOf(row: TableRow, position: number): string {
   const cell = row.fields[position] ?? "";
   if (!row.nested?.includes(position)) return cleanText(cell);
-  const sentences = z.array(z.string()).safeParse(parseOrNothing(cell));
+  const sentences = z.array(z.string()).safeParse(parseJson(cell));
   if (sentences.success) return cleanText(sentences.data.join(" "));
   throw new FileFault("A text or title here is neither a string nor a list of strings. Make it one.", row.line);
-}
-
-function parseOrNothing(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }

@@ -6,9 +6,10 @@ import type { DatasetOptions } from "../../datasets/options.js";
 import { InputError } from "../../support/errors.js";
 import { printable } from "../../support/printable.js";
 import { badFile, FileFault } from "../../tables/bad-file.js";
-import { readWholeTable } from "../../tables/read-whole.js";
+import { hasColumn } from "../../tables/columns.js";
+import { readTable } from "../../tables/read-table.js";
 import { checkCell } from "../../tables/spreadsheet-checks.js";
-import { cleanText, findColumn, hasColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
+import { cleanText, findColumn, rawCell, type Table, type TableRow } from "../../tables/table.js";
 import { isAnswerCorrect } from "../labelling/known.js";
 import { type SolutionRecord, solutionId } from "./solution.js";
 import {
@@ -122,9 +123,9 @@ export async function readIfSolutions(
   reading: SolutionReadOptions = {},
 ): Promise<SolutionFile | undefined> {
   const named = [...QUESTION_COLUMNS, ...TEXT_COLUMNS, "input"];
-  const table = await readWholeTable(path, {
+  const table = await readTable(path, {
     encoding: reading.encoding,
-    likely: named.map((name) => ({ name })),
+    likely: named,
     isHeader: (names) => hasAny(names, named),
   });
   const layout = layoutOf(table);
