@@ -4,7 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { behaviourKey } from "../dist/tools/code/behaviour.js";
-import { exampleInputs } from "../dist/tools/code/examples.js";
+import { FIND_EXAMPLES } from "../dist/tools/code/examples.js";
+import { runHarness } from "../dist/tools/code/harness.js";
 import { passesTests } from "../dist/tools/code/tests.js";
 import { openSandbox } from "../dist/tools/sandbox/open.js";
 import { mean, points } from "./support/statistics.js";
@@ -44,7 +45,9 @@ async function checkReferences() {
     passes(row, row.prompt.slice(row.prompt.lastIndexOf(`def ${row.entry_point}(`)) + row.canonical_solution),
   );
   await count("Empty body fails", async (row) => !(await passes(row, "    pass")));
-  await count("Example inputs are found", async (row) => (await exampleInputs(sandbox, row.task)).length > 0, {
+  const script = `${FIND_EXAMPLES}report(str(len(example_inputs())))`;
+  const hasInputs = async (row) => Number((await runHarness(sandbox, row.task, script, {})).reported) > 0;
+  await count("Example inputs are found", hasInputs, {
     required: false,
   });
   // An input that was misread would show here, as a right solution that crashes on it.

@@ -14,7 +14,7 @@ const MARKS_OF_CODE = /[{}[\]<>=*|\\_`~^@]|:\/\//;
 /** A leading zero, a path, or digits among letters of both cases. */
 const MARKS_OF_ID = /^0\d+$|^[./]|\p{L}\/[^/.]{1,100}[/.]|\p{Ll}\d+\p{Lu}|\p{Lu}\d+\p{Ll}|\d\p{Ll}\p{Lu}\p{L}/u;
 
-/** There a capital or a mark may be the whole difference. */
+/** Whether it is code or an identifier, in which letter case and punctuation matter. */
 export const looksLiteral = (text: string): boolean =>
   MARKS_OF_CODE.test(text) || (!/\s/.test(text) && MARKS_OF_ID.test(text));
 

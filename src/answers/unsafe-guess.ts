@@ -1,6 +1,6 @@
 /** Signs that telling the model how to end its reply would spoil what was asked for. */
 
-/** A longer system prompt is the rule book of an application. */
+/** A longer system prompt is taken to define an application's own task. */
 const MAX_PLAIN_SYSTEM_LENGTH = 300;
 
 const SETS_TASK =

@@ -1,3 +1,4 @@
+import { memoize } from "../support/memoize.js";
 import { normalName } from "./columns.js";
 import { checkValueCount } from "./limits.js";
 import type { RowMember, TableContent, TableRow } from "./table.js";
@@ -11,12 +12,11 @@ export interface KeyedRow {
 /** Makes a column of every key that any row has, under the spelling that comes first. Blank rows are dropped. */
 export function alignRows(keyed: readonly KeyedRow[]): TableContent {
   const names: string[] = [];
-  const normalNames = new Map<string, string>();
+  const normalNameOf = memoize(normalName);
   const positionsByName = new Map<string, number[]>();
 
   const positionOf = (key: string, filled: readonly string[]): number => {
-    const name = normalNames.get(key) ?? normalName(key);
-    normalNames.set(key, name);
+    const name = normalNameOf(key);
     const positions = positionsByName.get(name) ?? [];
     // A key that one row has twice becomes two columns, and is refused only if it is used.
     const free = positions.filter((position) => filled[position] === undefined);

@@ -19,27 +19,20 @@ const READ_FAULTS: Readonly<Record<string, string>> = {
 
 /** The file's bytes, unpacked if they are gzipped. */
 export async function readBytes(file: string): Promise<Buffer> {
-  const bytes = await readWithinLimit(file);
+  const bytes = Buffer.concat(await readChunks(file));
+  if (bytes.length > MAX_BYTES) throw new FileFault(`The file is over the limit of ${MAX_MEBIBYTES} MiB. Split it.`);
   return bytes[0] === 0x1f && bytes[1] === 0x8b ? unpack(bytes) : bytes;
 }
 
-async function readWithinLimit(file: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
+async function readChunks(file: string): Promise<Buffer[]> {
   try {
-    // Counted while reading, because a pipe has no size to ask for.
-    for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > MAX_BYTES) break;
-      chunks.push(chunk);
-    }
+    // A pipe has no size to ask for. `end` is inclusive, so a file over the limit gives one byte too many.
+    return await createReadStream(file, { end: MAX_BYTES }).toArray();
   } catch (cause) {
     const message =
       READ_FAULTS[errorCode(cause) ?? ""] ?? `The file cannot be read (${messageOf(cause)}). Check the path.`;
     throw new FileFault(message, undefined, { cause });
   }
-  if (size > MAX_BYTES) throw new FileFault(`The file is over the limit of ${MAX_MEBIBYTES} MiB. Split it.`);
-  return Buffer.concat(chunks);
 }
 
 async function unpack(bytes: Buffer): Promise<Buffer> {

@@ -37,7 +37,7 @@ export function firstSentence(text: string): string {
   return text.slice(0, endOfSentence(text));
 }
 
-/** Those that say something: without "Sure!" and "Hope this helps". */
+/** A text's sentences, without courtesies such as "Sure!" and "Hope this helps". */
 export function sentencesOf(text: string): string[] {
   const sentences: string[] = [];
   for (let rest = text.trim(); rest !== ""; ) {

@@ -21,7 +21,7 @@ interface Claim {
 const MAX_PREDICATE_WORDS = 4;
 
 const ABOUT_A_NAME = /^(?!(?:It|This|That|There|He|She|They|We|You)\b)\p{Lu}\p{Ll}+ (?:is|was|has|wins)(?: \S+){1,3}$/u;
-/** Verbs that only hand over a value. After any other, such as "owes" or "lost", the sentence is the answer. */
+/** Verbs that only introduce a value. After any other, such as "owes" or "lost", the sentence is the answer. */
 const HANDS_OVER =
   /\b(?:ha(?:s|ve|d)|(?:keep|make|earn|need|take|cost|get|pay|spend|give|hold|weigh|contain|equal|total)s?|made|took|got|paid|spent|was|were|comes to|total of)(?: about| only| exactly)? \W{0,2}$/;
 /** Where a remark on a value begins: "25, the sum of both", "25 and I am sure". */

@@ -87,7 +87,7 @@ function spaced(text: string): string {
     .replace(/(?<=\S) {2,}/g, " ");
 }
 
-/** Of working, only its result; then the longest stretch of words around that which still reads as one value. */
+/** Takes the result of a fragment such as "6 * 7 = 42", and widens it to the most words that still read as one value. */
 export function wholeValue(text: string, fragment: Fragment, type: ShortType): string {
   const core = type === "math" ? fragment.text : resultOf(fragment.text);
   const at = text.lastIndexOf(core, fragment.end - 1);

@@ -10,7 +10,7 @@ export interface Numeral {
   rest: string;
 }
 
-/** A thousand and more in half the world, and a little over one in the rest. Without the zero they would not clash. */
+/** "1.250" is 1250 in some locales and 1.25 in others. With no final zero, no shorter decimal could match it. */
 export const AMBIGUOUS_NUMBER = /(?<![\d.,])[1-9]\d{0,2}\.\d\d0(?![.,]?\d)/;
 
 /** Each captures the whole part and the decimals. */

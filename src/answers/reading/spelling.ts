@@ -1,4 +1,5 @@
 /** Takes off what is only styling. */
+import { memoize } from "../../support/memoize.js";
 
 const DIGIT = /\p{Nd}/u;
 
@@ -15,21 +16,17 @@ export function plainText(text: string): string {
     .trim();
 }
 
-const DIGIT_VALUES = new Map<string, string>();
-
 /** Unicode lays out every script's digits in runs from 0 to 9. */
-function valueOfDigit(digit: string): string {
+const valueOfDigit = memoize((digit: string): string => {
   const point = digit.codePointAt(0) ?? 0;
   let zero = point;
   while (DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
-  const value = String((point - zero) % 10);
-  DIGIT_VALUES.set(digit, value);
-  return value;
-}
+  return String((point - zero) % 10);
+});
 
 export function asciiDigits(text: string): string {
   return text
-    .replace(/(?![0-9])\p{Nd}/gu, (digit) => DIGIT_VALUES.get(digit) ?? valueOfDigit(digit))
+    .replace(/(?![0-9])\p{Nd}/gu, valueOfDigit)
     .replace(/(?<=\d)[٫．](?=\d)/g, ".")
     .replace(/(?<=\d)٬(?=\d)/g, ",");
 }

@@ -3,6 +3,7 @@
 import type { ToolCall } from "../../runtime/prompt.js";
 import { groupBy } from "../../support/group-by.js";
 import { canonical, parseKeepingDigits } from "../../support/json-value.js";
+import { memoize } from "../../support/memoize.js";
 import { Field, type Structure } from "./field.js";
 import { type Count, countField, countList, together, type Voter } from "./field-vote.js";
 
@@ -12,7 +13,7 @@ export type Calls = ReadonlyMap<string, readonly unknown[]>;
 /** Some servers send nothing for a tool without parameters. */
 export const argumentsOf = (call: ToolCall): string => call.arguments.trim() || "{}";
 
-/** Their arguments must be manageable JSON. */
+/** Each call's arguments must be JSON that passes `isManageable`. */
 export function readCalls(calls: readonly ToolCall[]): Calls {
   const byName = [...groupBy(calls, ({ name }) => name)].sort(([a], [b]) => (a < b ? -1 : 1));
   return new Map(byName.map(([name, all]) => [name, all.map((call) => parseKeepingDigits(argumentsOf(call)))]));
@@ -24,7 +25,7 @@ export function spellCalls(calls: Calls): string {
 }
 
 export class CallVote {
-  private readonly roots = new Map<string, Field>();
+  private readonly rootOf = memoize((tool: string) => new Field(this.structureOf(tool)));
 
   constructor(private readonly structureOf: (tool: string) => Structure) {}
 
@@ -46,11 +47,5 @@ export class CallVote {
     const only = lists.map((voter) => ({ ...voter, value: voter.value[0] }));
     // With no arguments there is nothing more to agree on.
     return only.every(({ value }) => item.key(value) === "{}") ? together([]) : countField(item, only);
-  }
-
-  private rootOf(name: string): Field {
-    const root = this.roots.get(name) ?? new Field(this.structureOf(name));
-    this.roots.set(name, root);
-    return root;
   }
 }

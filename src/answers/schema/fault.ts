@@ -29,13 +29,13 @@ export function faultFrom(issues: readonly Issue[]): string {
   return [...new Set(lines)].slice(0, MAX_ISSUES).join(" ");
 }
 
-/** Those of the JSON Schema validator, without the ones that only say that a part had one. */
+/** The validator's errors, without those that only report an error in a nested value. */
 export function issuesOf(errors: readonly OutputUnit[]): Issue[] {
   const isWithin = (inner: OutputUnit, outer: OutputUnit): boolean =>
     `${inner.instanceLocation}/`.startsWith(`${outer.instanceLocation}/`);
   const causes = errors.filter((error, index) =>
     error.keyword === "false"
-      ? // It also takes a declared property that failed for one that is not declared.
+      ? // The validator also reports a declared property that failed as an undeclared one.
         !errors.some((other) => other.keyword !== "false" && isWithin(other, error))
       : !(WRAPPERS.test(error.keyword) && index + 1 < errors.length),
   );

@@ -20,7 +20,7 @@ export interface Voter {
   value: unknown;
 }
 
-/** How one sample's value stands. */
+/** The votes on each field of one sample's value. */
 export interface FieldState {
   fields: (Omit<FieldVote, "confidence"> & { path: string; weight: number })[];
   margins: Margin[];
@@ -133,7 +133,7 @@ export function countField(field: Field, voters: readonly Voter[]): Count {
   return {
     score(ballot) {
       const side = sides[kinds.sideOf(ballot)];
-      // A side's best has the side's own score, so that a variant is not marked down for having more parts.
+      // Parts are scored relative to the best sample of that variant, so a variant loses nothing by having more parts.
       return kinds.score(ballot) + (side ? side.parts.score(ballot) - side.best : 0);
     },
     report(ballot, path, into) {
@@ -189,7 +189,7 @@ export function countList(voters: readonly Voter[], matching: Listing, role: Fie
   const slots = holders.map((those) => {
     const parts = item.variantOf(those[0]?.value) && countField(item, those);
     const weight = weightOf(those);
-    // What it gains to have the item, over leaving it out. The count of its parts includes the first.
+    // The log odds of having this item against leaving it out. Its parts' score already includes the item's own vote.
     const gain = (ballot: number): number => (parts?.score(ballot) ?? logOf(weight)) - logOf(total - weight);
     return { parts, gain };
   });

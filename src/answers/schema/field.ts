@@ -1,6 +1,8 @@
 /** One place in a structured reply: what its schema and the user's rule say of it, and when two values are the same. */
+
 import type { JsonSchema } from "../../runtime/prompt.js";
 import { canonical, isObject, type JsonObject, memberOf } from "../../support/json-value.js";
+import { memoize } from "../../support/memoize.js";
 import { answerKey } from "../equivalence.js";
 import type { FieldRule, FieldRules } from "./field-rules.js";
 import { isNamed } from "./names.js";
@@ -42,15 +44,10 @@ interface Container {
 
 /**
  * Each field that refers to a definition reads it again, so a small schema can ask for minutes of work on a server's
- * thread. Past this much, counted in listed values, further fields vote as if they had no schema.
+ * thread. Each enum value costs 1 and each shape `COST_OF_SHAPE`; past this total, fields vote as if they had no schema.
  */
 const MAX_READING = 100_000;
 const READING_OF_A_SHAPE = 10;
-
-function remember<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key) as Value;
-}
 
 export class Field {
   readonly shapes: Shape[];
@@ -62,9 +59,6 @@ export class Field {
   private readonly readsAsText: (value: string) => boolean;
   private readonly usual: unknown;
   private readonly containers: Container[];
-  private readonly parts = new Map<Shape, Map<PathStep, Field>>();
-  private readonly variants = new Map<unknown, Shape | undefined>();
-  private readonly keys = new Map<unknown, string>();
   /** Under a tolerance or the caller's comparison, the first value of each group stands for it. */
   private readonly firsts: unknown[] = [];
 
@@ -74,12 +68,15 @@ export class Field {
     schemas: readonly Subschema[] = [structure.json],
     readonly name = "",
     private readonly path = structure.tool === undefined ? "" : pathTo("", structure.tool),
-    private readonly reading = { done: 0 },
+    private readonly reading = { spent: 0 },
   ) {
-    const shapes = reading.done < MAX_READING ? shapesOf(structure.json, schemas) : undefined;
+    const shapes = reading.spent < MAX_READING ? shapesOf(structure.json, schemas) : undefined;
     this.shapes = shapes ?? [[]];
     const enums = this.shapes.flatMap((shape) => valuesOf<unknown[]>(shape, "enum"));
-    reading.done += enums.reduce((sum, { length }) => sum + length, READING_OF_A_SHAPE * (shapes?.length ?? MAX_STEPS));
+    reading.spent += enums.reduce(
+      (sum, { length }) => sum + length,
+      READING_OF_A_SHAPE * (shapes?.length ?? MAX_STEPS),
+    );
     this.rule = memberOf(structure.rules ?? {}, path) as FieldRule | undefined;
     const lists = this.shapes.map((shape) => listedValues(shape) ?? fewValuesOf(shape));
     this.listed = lists.includes(undefined) ? undefined : new Set(lists.flat().map(canonical));
@@ -97,21 +94,24 @@ export class Field {
   }
 
   /** The variant of the schema by whose parts a value votes. Undefined where it votes whole. */
-  variantOf(value: unknown): Shape | undefined {
+  readonly variantOf = memoize((value: unknown): Shape | undefined => {
     const { rule } = this;
     if (rule === "exact" || rule === "ignore" || typeof rule === "function") return undefined;
     if (!isObject(value) && !Array.isArray(value)) return undefined;
-    return remember(this.variants, value, () => this.containers.find((one) => this.isOf(one, value))?.shape);
-  }
+    return this.containers.find((one) => this.isOf(one, value))?.shape;
+  });
 
   part(variant: Shape, step: PathStep): Field {
-    const parts = remember(this.parts, variant, () => new Map<PathStep, Field>());
-    return remember(parts, step, () => {
+    return this.partsOf(variant)(step);
+  }
+
+  private readonly partsOf = memoize((variant: Shape) =>
+    memoize((step: PathStep): Field => {
       const isProperty = typeof step === "string";
       const schemas = isProperty ? propertySchemas(variant, step) : itemSchemas(variant, step ?? 0);
       return new Field(this.structure, schemas, isProperty ? step : this.name, pathTo(this.path, step), this.reading);
-    });
-  }
+    }),
+  );
 
   /** The properties of these objects that vote. One that the answer will not have must not lower its confidence. */
   namesIn(variant: Shape, objects: readonly JsonObject[]): string[] {
@@ -134,13 +134,11 @@ export class Field {
   }
 
   /** Equal for values that are the same. To leave a field out is to give its default. */
-  key(value: unknown): string {
-    return remember(this.keys, value, () => {
-      const given = value === undefined ? this.usual : value;
-      const variant = this.variantOf(given);
-      return variant ? this.keyOfParts(variant, given) : this.keyOfWhole(given);
-    });
-  }
+  readonly key = memoize((value: unknown): string => {
+    const given = value === undefined ? this.usual : value;
+    const variant = this.variantOf(given);
+    return variant ? this.keyOfParts(variant, given) : this.keyOfWhole(given);
+  });
 
   /** The key of a value as part of a larger one. */
   keyWithin(value: unknown): string {
@@ -188,7 +186,7 @@ export class Field {
   }
 }
 
-/** Those of a boolean, or of null. */
+/** Every possible value of a shape that allows only booleans or null. */
 function fewValuesOf(shape: Shape): unknown[] | undefined {
   const kinds = kindsOf(shape);
   if (!kinds.every((kind) => kind === "boolean" || kind === "null")) return undefined;

@@ -11,7 +11,7 @@ export interface Matching {
   key?: string | undefined;
 }
 
-/** An item with no twin is compared with this many others on each side, so that long lists stay quick. */
+/** An item with no exact match is compared with this many others on each side, so that long lists stay quick. */
 const MAX_DISTANCE = 16;
 
 /** Each value within an item, with its path. A string tells more of which item it is than a number does. */
@@ -25,7 +25,7 @@ function featuresOf(field: Field, value: unknown, path = ""): [feature: string, 
   );
 }
 
-/** Pairs of an item and a rival, by their indices, the most alike first. A feature that many rivals have counts less. */
+/** Pairs of an item and a candidate, by their indices, the most alike first. A feature that many rivals have counts less. */
 function pairsOf(field: Field, items: readonly unknown[], rivals: readonly unknown[]): [number, number][] {
   const features = rivals.map((rival) => new Map(featuresOf(field, rival)));
   const holders = groupBy(
@@ -47,6 +47,8 @@ function pairsOf(field: Field, items: readonly unknown[], rivals: readonly unkno
   return pairs.map(({ index, rival }) => [index, rival]);
 }
 
+const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
 class Slots {
   /** The first item of each slot. */
   private readonly firsts: unknown[] = [];
@@ -60,18 +62,12 @@ class Slots {
   /** Lists of the same items get the same slots, whatever came between them. */
   place(items: readonly unknown[]): number[] {
     const identities = items.map((item, index) => this.identityOf(item, index));
-    const order = [...groupBy([...items.keys()], (index) => identities[index] as string)]
-      .sort(([a], [b]) => (a < b ? -1 : 1))
-      .flatMap(([, indices]) => indices);
+    const order = [...items.keys()].sort((a, b) => compareText(identities[a] as string, identities[b] as string));
     const name = JSON.stringify(identities.toSorted());
-    const earlier = this.lists.get(name);
-    const slots = earlier ? [] : this.placeAnew(items, identities);
-    if (earlier) for (const [rank, index] of order.entries()) slots[index] = earlier[rank] as number;
-    else
-      this.lists.set(
-        name,
-        order.map((index) => slots[index] as number),
-      );
+    const slots = this.lists.has(name) ? [] : this.placeAnew(items, identities);
+    const sorted = this.lists.get(name) ?? order.map((index) => slots[index] as number);
+    this.lists.set(name, sorted);
+    for (const [rank, index] of order.entries()) slots[index] = sorted[rank] as number;
     return slots;
   }
 

@@ -1,6 +1,7 @@
-/** The vote on JSON replies, as a task takes it. */
+/** Votes on JSON replies field by field, and gives the result as a `Decision`. */
 import type { Ballot, Decision, FieldVote } from "../../runtime/ballot.js";
 import { isManageable, parseJson, parseKeepingDigits } from "../../support/json-value.js";
+import { memoize } from "../../support/memoize.js";
 import { answerKey } from "../equivalence.js";
 import { Field, type Structure } from "./field.js";
 import { type Count, countField, type FieldState, leadingValue, type Voter } from "./field-vote.js";
@@ -18,7 +19,7 @@ export function votersIn(ballots: readonly Ballot[], read: (answer: string) => u
   );
 }
 
-/** For the best supported voter. Its weight is that of its weakest margin, or null where it has none. */
+/** Picks the best supported sample. The decision's weight is the vote for its least agreed field, if any field counts. */
 export function decisionOf(
   ballots: readonly Ballot[],
   voters: readonly Voter[],
@@ -47,16 +48,12 @@ export function decisionOf(
 
 export function recordVote(structure: Structure): RecordVote {
   const root = new Field(structure);
-  const values = new Map<string, unknown>();
-  const valueIn = (answer: string): unknown => {
-    if (!values.has(answer)) {
-      const value = parseJson(answer);
-      // A recording, or the caller's own extractor, may give any text. After "=" it compares exactly.
-      const isReadable = value !== undefined && isManageable(value);
-      values.set(answer, isReadable ? parseKeepingDigits(answer) : `=${answerKey(answer, { type: "json" })}`);
-    }
-    return values.get(answer);
-  };
+  const valueIn = memoize((answer: string): unknown => {
+    const value = parseJson(answer);
+    // A recording, or the caller's own extractor, may give text that is not JSON. The "=" makes it compare exactly.
+    const isReadable = value !== undefined && isManageable(value);
+    return isReadable ? parseKeepingDigits(answer) : `=${answerKey(answer, { type: "json" })}`;
+  });
   return {
     key: (answer) => root.key(valueIn(answer)),
     decide(ballots, shareOf) {

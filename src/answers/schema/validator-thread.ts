@@ -44,7 +44,7 @@ function start(): Worker {
   return new Worker(PROGRAM, { eval: true, execArgv: [], workerData: { library } });
 }
 
-/** Both are JSON text. */
+/** `schema` and `value` are JSON text. */
 export function checkOnThread(schema: string, value: string): Promise<Checked> {
   return queue.run(async () => {
     const worker = idle.pop() ?? start();

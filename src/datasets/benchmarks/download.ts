@@ -28,12 +28,10 @@ export async function withBenchmarkFiles<T>(
   const report = throttled((event) => onEvent?.(event));
   const client = new HubClient(benchmark.repo, { env: process.env, signal, report }, "dataset");
   const files = splitFiles(benchmark, await listFiles(client), client.host);
+  const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
   return writingTo(store, async () => {
     await sweepScratchFolders(store.folder);
-    await requireSpace(
-      store,
-      files.reduce((sum, file) => sum + file.bytes, 0),
-    );
+    await requireSpace(store, bytes);
     return withScratchFolder(store.folder, async (scratch) => {
       const draft = join(scratch, benchmark.name);
       await mkdir(draft);
@@ -67,7 +65,7 @@ async function land(draft: string, home: string): Promise<void> {
   try {
     await rename(draft, home);
   } catch (error) {
-    // Another process may have landed the same files first.
+    // Another process may have cached the same files first.
     if ((await filesIn(home)).length === 0) throw error;
   }
 }

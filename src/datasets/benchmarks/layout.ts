@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { AnswerType } from "../../answers/answer-type.js";
 import { parseJson } from "../../support/json-value.js";
+import { memoize } from "../../support/memoize.js";
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import {
@@ -52,11 +53,7 @@ export function jsonAs<T>(schema: z.ZodType<T>): (text: string) => T | undefined
 }
 
 export function cellsOf(table: Table): (row: TableRow) => Cells {
-  const positions = new Map<string, number | undefined>();
-  const positionOf = (name: string): number | undefined => {
-    if (!positions.has(name)) positions.set(name, findColumn(table, name));
-    return positions.get(name);
-  };
+  const positionOf = memoize((name: string) => findColumn(table, name));
   return (row) => {
     const raw = (name: string): string => {
       const position = positionOf(name);
@@ -77,11 +74,8 @@ export function cellsOf(table: Table): (row: TableRow) => Cells {
 
 export function layoutReading(table: Table, layout: BenchmarkLayout, options: DatasetOptions): QuestionReading {
   const { columns, answerColumn, solutionColumns = [], parts, gold } = layout;
-  const needed = options.withoutAnswers ? columns : [...columns, answerColumn];
-  requireColumns(
-    table,
-    needed.map((name) => ({ name })),
-  );
+  const needed = (options.withoutAnswers ? columns : [...columns, answerColumn]).map((name) => ({ name }));
+  requireColumns(table, needed);
   const cells = cellsOf(table);
   const ownId = layout.idColumn && options.idColumn === undefined ? findColumn(table, layout.idColumn) : undefined;
   return {

@@ -4,9 +4,7 @@ import { type Gold, goldsOf } from "./gold.js";
 
 /** The format that a question's gold answers imply. Unlike ones, such as 12 and "a dozen", imply only a short answer. */
 export function formatOfGolds(gold: Gold): AnswerFormat {
-  const [first, ...rest] = goldsOf(gold).map((one) => formatOfGold(goldAnswer(one))) as [
-    AnswerFormat,
-    ...AnswerFormat[],
-  ];
-  return rest.every(({ type }) => type === first.type) ? { ...first, guessed: true } : { type: "text", guessed: true };
+  const formats = goldsOf(gold).map((one) => formatOfGold(goldAnswer(one)));
+  const shared = new Set(formats.map(({ type }) => type)).size === 1 ? formats[0] : undefined;
+  return { ...(shared ?? { type: "text" }), guessed: true };
 }

@@ -59,16 +59,9 @@ function annotatedAnswers(value: Literal): Literal[] | undefined {
 /** The items are all taken from the question and none is part of another, as in a list to put in order. */
 function repeatsQuestion(items: readonly Literal[], question: string): boolean {
   if (items.length > 100) return false;
-  const texts = items.map((item) => textOf(item).toLowerCase());
-  const words = (text: string): string =>
-    ` ${text
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, " ")
-      .trim()} `;
-  const asked = words(question);
-  return texts.every((text, index) =>
-    texts.some((other, at) => at !== index && words(other).includes(words(text))) ? false : asked.includes(words(text)),
-  );
+  const words = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ")} `;
+  const [asked, texts] = [words(question), items.map((item) => words(textOf(item)))];
+  return texts.every((text) => asked.includes(text) && texts.filter((other) => other.includes(text)).length === 1);
 }
 
 function readingOf(items: readonly Literal[], { nested, question = "", format }: GoldCell, column: string): Reading {

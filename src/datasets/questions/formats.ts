@@ -1,7 +1,9 @@
 /** Picks each question's answer format. Nothing here sees a gold answer. */
+
 import type { AnswerFormat, AnswerType } from "../../answers/answer-type.js";
 import { guessAnswerFormat } from "../../answers/guess.js";
 import { listedOptions } from "../../answers/listed-options.js";
+import { groupBy } from "../../support/group-by.js";
 import type { DatasetOptions } from "../options.js";
 import { type Option, optionsByLetter } from "./option-list.js";
 
@@ -10,11 +12,9 @@ interface Posed {
   options?: readonly Option[] | undefined;
 }
 
-export function commonest<T>(values: readonly T[]): T | undefined {
-  const counts = new Map<T, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  // Ties go by name, so that moving rows changes nothing.
-  return [...counts].sort(([a, m], [b, n]) => n - m || (String(a) < String(b) ? -1 : 1))[0]?.[0];
+/** Ties go by name, so that moving rows changes nothing. */
+export function commonest(types: readonly AnswerType[]): AnswerType | undefined {
+  return [...groupBy(types.toSorted(), String).values()].sort((a, b) => b.length - a.length)[0]?.[0];
 }
 
 /** Gives each question the format that was asked for, else the benchmark's, else a guess. */

@@ -8,8 +8,10 @@ interface Item {
   options: readonly Option[];
 }
 
-/** One way in which a gold answer may point at an option. It gives the option's index, or -1. */
+/** Gives the index of the option that a gold answer names, or -1. */
 type Pointing = (item: Item) => number;
+
+const FIX = "Write the right option's letter or its text.";
 
 const same = (a: string | undefined, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
 
@@ -45,13 +47,11 @@ export function letterReader(items: readonly Item[]): (item: Item) => string {
   return (item) => {
     const letter = LETTERS[pointing(item)];
     if (letter !== undefined) return letter;
-    const fix = "Write the right option's letter or its text.";
-    throw new FileFault(`The answer ${quote(item.answer)} is none of this row's options. ${fix}`, item.line);
+    throw new FileFault(`The answer ${quote(item.answer)} is none of this row's options. ${FIX}`, item.line);
   };
 }
 
 function onlyCount(fitting: readonly Pointing[], [first]: readonly Item[]): Pointing | undefined {
   if (fitting.length < 2 || !first) return fitting[0];
-  const fix = "Write the right option's letter or its text.";
-  throw new FileFault(`The answer ${quote(first.answer)} could count the options from 0 or from 1. ${fix}`, first.line);
+  throw new FileFault(`The answer ${quote(first.answer)} could count the options from 0 or from 1. ${FIX}`, first.line);
 }

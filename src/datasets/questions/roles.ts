@@ -8,7 +8,7 @@ import { findColumn, nameAt, requireColumns, type Table } from "../../tables/tab
 export interface ColumnRole {
   noun: string;
   flag: string;
-  /** Names of equal standing. A later group counts only when the table has none of an earlier one. */
+  /** Groups of names, by priority. A later group counts only when the table has none of an earlier one. */
   usualNames: readonly (readonly string[])[];
 }
 

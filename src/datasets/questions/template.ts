@@ -33,6 +33,8 @@ export function compileTemplate(
   const known = new Set(source.names.map(normalName));
   const secret = new Set(source.secret.map(normalName));
   const usable = source.names.filter((name) => name !== "" && !secret.has(normalName(name)));
+  // `nearest` allows two edits, which would turn any short word into a column such as `id`.
+  const suggestible = usable.filter((name) => name.length >= 3);
   const places = new Map<number, { name: string; isLatex: boolean }>();
   const strays = new Set<string>();
 
@@ -45,7 +47,7 @@ export function compileTemplate(
       if (secret.has(name)) throw refusal(`uses ${match[0]}, which would show the model the answer. Remove it.`);
       places.set(match.index, { name, isLatex });
     } else if (NAME_LIKE.test(written) && !isLatex) {
-      const near = nearestColumn(written, usable);
+      const near = nearest(written, suggestible);
       if (near) throw refusal(`uses ${match[0]}, but ${source.label} has no such column. Did you mean {${near}}?`);
       strays.add(match[0]);
     }
@@ -65,12 +67,6 @@ export function compileTemplate(
         return place.isLatex ? `{${cellOf(place.name)}}` : cellOf(place.name);
       }),
   };
-}
-
-/** `nearest` allows two edits, which would turn any short word into a column such as `id`. */
-function nearestColumn(written: string, names: readonly string[]): string | undefined {
-  const comparable = names.filter((name) => name.length >= 3);
-  return nearest(written, comparable);
 }
 
 function refusal(problem: string): InputError {

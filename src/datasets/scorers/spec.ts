@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { InputError } from "../../support/errors.js";
 import { nearest, quote } from "../../support/suggest.js";
 import { SCORERS } from "./names.js";
@@ -22,7 +22,7 @@ export function parseScorerSpec(spec: string): ScorerSpec {
     return { kind: "judge", model };
   }
   if (/\.[cm]?[jt]s$|[/\\]/.test(lower) && !/^\w{2,}:/.test(lower)) {
-    if (isFile(typed)) return { kind: "module", path: typed };
+    if (existsSync(typed) && statSync(typed).isFile()) return { kind: "module", path: typed };
     throw new InputError("bad-option", `There is no scorer module at ${typed}. Check the path.`);
   }
   const near = nearest(typed.replace(/:.*/s, ""), [...NAMES, "judge"])?.replace("judge", "judge:MODEL");
@@ -33,12 +33,4 @@ export function parseScorerSpec(spec: string): ScorerSpec {
 /** Refuses a spec that names no scorer, without loading anything. */
 export function checkScorerSpec(spec: string): void {
   parseScorerSpec(spec);
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { bubblewrapForTests } from "../../../test/support/sandbox.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { behaviourKey } from "./behaviour.js";
-import { exampleInputs } from "./examples.js";
+import { FIND_EXAMPLES } from "./examples.js";
+import { runHarness } from "./harness.js";
 import type { CodeTask } from "./task.js";
 
 const sandbox = (await bubblewrapForTests()) as Sandbox;
@@ -11,7 +12,14 @@ function taskOf(parameters: string, docstring: string): CodeTask {
   return { prompt: `def f(${parameters}):\n    """\n${docstring.replace(/^/gm, "    ")}\n    """\n`, entryPoint: "f" };
 }
 
-describe.skipIf(!sandbox)("exampleInputs (needs bubblewrap and Python)", () => {
+/** The arguments of each example that the prompt shows, as Python: `([1, 2], 'a')`. */
+async function exampleInputs(sandbox: Sandbox, task: CodeTask) {
+  const list = 'report("\\n".join(arguments_text(*example) for example in example_inputs()))';
+  const { reported } = await runHarness(sandbox, task, FIND_EXAMPLES + list, {});
+  return reported ? reported.split("\n") : [];
+}
+
+describe.skipIf(!sandbox)("a prompt's example inputs (needs bubblewrap and Python)", () => {
   it.each([
     ["s", ">>> f('a)\\n')\n1\n>>> round(f('b'), 2)", ["('a)\\n')", "('b')"]],
     ["a, b", "f(1, b=2 * 3) ➞ 7\nf([\n  1,\n], -2) == 3\nf(1, b=6)", ["(1, b=6)", "([1], -2)"]],

@@ -1,7 +1,3 @@
-import type { Sandbox } from "../sandbox/sandbox.js";
-import { runHarness } from "./harness.js";
-import type { CodeTask } from "./task.js";
-
 /** Python that defines `examples(text)`, and `example_inputs()`: the arguments of each example in the docstring. */
 export const FIND_EXAMPLES = String.raw`
 from collections import namedtuple
@@ -95,13 +91,3 @@ def example_inputs():
 def arguments_text(positional, keywords):
     return "(" + ", ".join([*map(repr, positional), *(f"{name}={value!r}" for name, value in keywords.items())]) + ")"
 `;
-
-const LIST = String.raw`
-report("\n".join(arguments_text(*example) for example in example_inputs()))
-`;
-
-/** The arguments of each example that the prompt shows, as Python: `([1, 2], 'a')`. */
-export async function exampleInputs(sandbox: Sandbox, task: CodeTask, signal?: AbortSignal): Promise<string[]> {
-  const { reported: listing } = await runHarness(sandbox, task, FIND_EXAMPLES + LIST, {}, signal);
-  return listing ? listing.split("\n") : [];
-}

@@ -3,7 +3,7 @@ import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError, messageOf } from "../../support/errors.js";
 
-export const MAX_CORPUS_MEBIBYTES = 32;
+const MAX_CORPUS_MEBIBYTES = 32;
 export const MAX_CORPUS_BYTES = MAX_CORPUS_MEBIBYTES * 2 ** 20;
 const MAX_ENTRIES = 20_000;
 

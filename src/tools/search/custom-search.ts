@@ -67,10 +67,8 @@ async function ask(search: SearchFunction, query: string, signal: AbortSignal): 
 function passagesIn(reply: unknown): Passage[] {
   const results = Results.safeParse(reply);
   if (!results.success) {
-    throw new UpstreamError(
-      502,
-      "The search gave no list of passages. Return an array of strings or of { title, text }.",
-    );
+    const fix = "Return an array of strings or of { title, text }.";
+    throw new UpstreamError(502, `The search gave no list of passages. ${fix}`);
   }
   return results.data
     .map((found) =>
