@@ -13,7 +13,7 @@ import type { Dataset } from "./dataset.js";
 import type { DatasetOptions } from "./options.js";
 import { buildDataset } from "./questions/build.js";
 import { headerHints } from "./questions/header-hints.js";
-import { IdBook } from "./questions/ids.js";
+import { IdRegistry } from "./questions/ids.js";
 
 export type { DatasetOptions } from "./options.js";
 
@@ -80,7 +80,7 @@ async function loadBenchmark(benchmark: Benchmark, options: DatasetOptions): Pro
   const { withBenchmarkFiles } = await import("./benchmarks/download.js");
   const { name, layout } = benchmark;
   const join = (tables: readonly Table[], settings: DatasetOptions): Dataset => {
-    const ids = new IdBook();
+    const ids = new IdRegistry();
     const parts = tables.map((table) => buildDataset(name, table, layout, settings, ids));
     const questions = parts.flatMap((part) => part.questions);
     const changed = `${name}: The source has ${questions.length} questions where ${benchmark.questions} were expected, so results may not compare with published ones.`;

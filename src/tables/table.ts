@@ -73,11 +73,11 @@ export function requireColumns(table: Table, columns: readonly { name: string; f
 export function checkKeySpelling(table: Table, position: number): void {
   const name = nameAt(table, position);
   const keysOf = (row?: TableRow): string[] => row?.members?.map(({ key }) => key) ?? [];
-  const usualKeys = new Set(keysOf(table.rows.find((row) => row.fields[position])));
+  const knownKeys = new Set(keysOf(table.rows.find((row) => row.fields[position])));
   for (const row of table.rows) {
     if (row.fields[position] || hasColumn(keysOf(row), name)) continue;
-    const unusualKeys = keysOf(row).filter((key) => !usualKeys.has(key));
-    const near = nearest(name, unusualKeys);
+    const otherKeys = keysOf(row).filter((key) => !knownKeys.has(key));
+    const near = nearest(name, otherKeys);
     if (near === undefined) continue;
     const message = `This row has ${quote(near)} but no ${quote(name)}. Rename the key, or add ${quote(name)}.`;
     throw new FileFault(message, row.line);

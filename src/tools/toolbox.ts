@@ -28,12 +28,12 @@ export interface ToolSubject {
 
 /** The tools that suit a question. It reads no file and starts no program. */
 export function toolsOnOffer(subject: ToolSubject, options: ToolOptions): ToolName[] {
-  const offered: ToolName[] = ["python"];
-  if (codeTask(subject)) offered.push("tests");
+  const available: ToolName[] = ["python"];
+  if (codeTask(subject)) available.push("tests");
   if (options.search !== undefined || corpusPaths(options).length > 0 || ownContext(subject).length > 0) {
-    offered.push("search");
+    available.push("search");
   }
-  return offered;
+  return available;
 }
 
 /** Opens the wanted tools that suit the question. A missing sandbox or a bad corpus fails here, not in a run. */

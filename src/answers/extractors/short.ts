@@ -22,7 +22,7 @@ const MAX_PREDICATE_WORDS = 4;
 
 const ABOUT_A_NAME = /^(?!(?:It|This|That|There|He|She|They|We|You)\b)\p{Lu}\p{Ll}+ (?:is|was|has|wins)(?: \S+){1,3}$/u;
 /** Verbs that only introduce a value. After any other, such as "owes" or "lost", the sentence is the answer. */
-const HANDS_OVER =
+const INTRODUCES_VALUE =
   /\b(?:ha(?:s|ve|d)|(?:keep|make|earn|need|take|cost|get|pay|spend|give|hold|weigh|contain|equal|total)s?|made|took|got|paid|spent|was|were|comes to|total of)(?: about| only| exactly)? \W{0,2}$/;
 /** Where a remark on a value begins: "25, the sum of both", "25 and I am sure". */
 const REMARK =
@@ -145,7 +145,7 @@ function valueInSentence(sentence: string, type: ShortType): Claim | undefined {
   if (/\bnot\b|n['’]t\b/.test(before(first))) return undefined;
   const predicate = values.findLast((value) => /\b(?:is|are|be|equals)[:* ]{1,4}$/.test(before(value)));
   if (predicate) return claimFor(predicate, false);
-  return values.length === 1 && HANDS_OVER.test(before(first)) ? claimFor(first, false) : undefined;
+  return values.length === 1 && INTRODUCES_VALUE.test(before(first)) ? claimFor(first, false) : undefined;
 }
 
 export function withoutDelimiters(text: string): string {

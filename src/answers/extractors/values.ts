@@ -8,15 +8,15 @@ import { sentencesOf } from "./sentences.js";
 
 const MAX_TAIL_LENGTH = 4000;
 /** How many words on each side of a number may belong to it. */
-const MAX_REACH = 6;
+const MAX_CONTEXT_WORDS = 6;
 
 const PRONOUN_ONE = /(?<=\p{L} )(?<!\b(?:is|are|was|only|just|ha[sd]|have) )one\b(?=\W*$| of\b)/gu;
 const BOUND = /\b(?:(?:no |not )?(?:more|less|fewer|greater) than|at (?:least|most)|up to) $/i;
 /** "Room 12", but not "Then 12". */
 const NAMING_WORD = /(?<=[a-z,] )[A-Z][a-z]+ #?$/;
 const DIRECTION = /^ (?:late|early|ago|north|south|east|west|loss|overdrawn|in debt|below zero|BCE?|AD)(?=[.,;!*]|$)/;
-const FALL = /\b(?:los(?:t|es?|s)|owe[sd]?|fell|falls?|drop(?:s|ped)?|(?:decreas|declin)e[sd]?|down)\b/i;
-const FALL_BEFORE = new RegExp(`${FALL.source} (?:by )?$`, "i");
+const DECREASE = /\b(?:los(?:t|es?|s)|owe[sd]?|fell|falls?|drop(?:s|ped)?|(?:decreas|declin)e[sd]?|down)\b/i;
+const DECREASE_BEFORE = new RegExp(`${DECREASE.source} (?:by )?$`, "i");
 const AND_ANOTHER = /^(?: \p{L}+){1,2},? and $/u;
 /** Up to the next phrase, which mostly retells the question. */
 const QUALIFIER =
@@ -54,14 +54,14 @@ export function lastValue(reply: string, type: ShortType, question = ""): string
   const joint = previous && tail.slice(previous.end, result.start);
   // "3 apples and 2 pears" is one answer.
   const head = joint && AND_ANOTHER.test(joint) ? previous.text + joint : "";
-  return (head || fallBefore(tail, result, question)) + wholeValue(tail, result, type);
+  return (head || decreaseBefore(tail, result, question)) + wholeValue(tail, result, type);
 }
 
 /** In "he lost $20" the verb is the sign, unless the question has asked how much was lost. */
-function fallBefore(text: string, { start, text: value }: Fragment, question: string): string {
+function decreaseBefore(text: string, { start, text: value }: Fragment, question: string): string {
   const ask = sentencesOf(question.slice(-MAX_TAIL_LENGTH)).at(-1);
-  if (ask === undefined || value.includes("=") || (FALL.test(ask) && !/\bor\b/.test(ask))) return "";
-  return FALL_BEFORE.exec(text.slice(Math.max(0, start - 20), start))?.[0] ?? "";
+  if (ask === undefined || value.includes("=") || (DECREASE.test(ask) && !/\bor\b/.test(ask))) return "";
+  return DECREASE_BEFORE.exec(text.slice(Math.max(0, start - 20), start))?.[0] ?? "";
 }
 
 const numbersIn = (text: string): string[] => text.replace(/(?<=\d),(?=\d{3})/g, "").match(/\d+(?:\.\d+)?/g) ?? [];
@@ -94,9 +94,9 @@ export function wholeValue(text: string, fragment: Fragment, type: ShortType): s
   if (at < fragment.start) return core;
   const before = text.slice(Math.max(0, at - 80), at).replace(/^.*(?:\n|= ?)/s, "");
   const after = text.slice(at + core.length, at + core.length + 80).split("\n", 1)[0] ?? "";
-  const starts = [...before.matchAll(/(?<![^\s(*])[^\s(*]/g)].slice(-MAX_REACH).map(({ index }) => index);
+  const starts = [...before.matchAll(/(?<![^\s(*])[^\s(*]/g)].slice(-MAX_CONTEXT_WORDS).map(({ index }) => index);
   const ends = [...after.matchAll(/[^\s.,;:!?)*](?=[.,;:!?)*]*(?:\s|$))/g)]
-    .slice(0, MAX_REACH)
+    .slice(0, MAX_CONTEXT_WORDS)
     .map(({ index }) => index + 1);
   const spans = [...starts, before.length].flatMap((start) =>
     [...ends, 0].map((end) => ({

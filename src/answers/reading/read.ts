@@ -36,13 +36,13 @@ const recent = new Map<string, Value>();
 export function readAnswer(answer: string, type: ShortType): Value {
   if (answer.length > MAX_MATH_LENGTH) return asText(answer);
   const key = `${type} ${answer}`;
-  const value = recent.get(key) ?? readAnew(answer, type);
+  const value = recent.get(key) ?? readUncached(answer, type);
   if (recent.size === MAX_RECENT) recent.clear();
   recent.set(key, value);
   return value;
 }
 
-function readAnew(answer: string, type: ShortType): Value {
+function readUncached(answer: string, type: ShortType): Value {
   // Most answers are whole numbers.
   if (/^[1-9]\d{0,14}$/.test(answer)) return parseMath(answer);
   const typed = typedForm(answer);

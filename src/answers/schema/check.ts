@@ -28,7 +28,7 @@ function isPattern(value: unknown): boolean {
 }
 
 /** Other languages allow `\-`, `\@` and `[\w-.]`, which JavaScript's Unicode mode refuses. */
-function mendPattern(pattern: string): string {
+function repairPattern(pattern: string): string {
   const hex = (character: string): string => `\\x${character.charCodeAt(0).toString(16)}`;
   return pattern.replace(/\\(?:([wds])-|([ !"#%&',\-:;<=>@_`~])|.)/gs, (whole, set?: string, mark?: string) =>
     set ? `\\${set}${hex("-")}` : mark ? hex(mark) : whole,
@@ -37,7 +37,7 @@ function mendPattern(pattern: string): string {
 
 const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
 
-const SHAPES: [keywords: string[], test: (value: unknown) => boolean, wanted: string][] = [
+const KEYWORD_CHECKS: [keywords: string[], test: (value: unknown) => boolean, wanted: string][] = [
   [
     ["type"],
     (value) => [value].flat().every((type) => KINDS.some((kind) => kind === type)),
@@ -57,7 +57,13 @@ const SHAPES: [keywords: string[], test: (value: unknown) => boolean, wanted: st
   [["$dynamicRef", "$recursiveRef"], () => false, "replaced by $ref"],
 ];
 
-const KEYWORDS = new Set([...SHAPES.flatMap(([keywords]) => keywords), "$ref", "const", "format", "uniqueItems"]);
+const KEYWORDS = new Set([
+  ...KEYWORD_CHECKS.flatMap(([keywords]) => keywords),
+  "$ref",
+  "const",
+  "format",
+  "uniqueItems",
+]);
 
 /** Whether it is one of the usual keywords that narrow what fits. */
 export const isKeyword = (name: string): boolean => KEYWORDS.has(name);
@@ -98,8 +104,8 @@ export function checkJsonSchema(schema: unknown, subject: string): JsonSchema {
     const known = heights.get(node);
     if (depth + (known ?? 0) > MAX_DEPTH) throw bad("refers to itself without end. Put that $ref in a property");
     if (known !== undefined) return known;
-    if (typeof node.pattern === "string" && !isPattern(node.pattern)) node.pattern = mendPattern(node.pattern);
-    for (const [keywords, test, wanted] of SHAPES) {
+    if (typeof node.pattern === "string" && !isPattern(node.pattern)) node.pattern = repairPattern(node.pattern);
+    for (const [keywords, test, wanted] of KEYWORD_CHECKS) {
       const wrong = keywords.find((keyword) => node[keyword] !== undefined && !test(node[keyword]));
       if (wrong) throw bad(`has a wrong ${quote(wrong)}. It must be ${wanted}`);
     }

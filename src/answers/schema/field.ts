@@ -46,8 +46,8 @@ interface Container {
  * Each field that refers to a definition reads it again, so a small schema can ask for minutes of work on a server's
  * thread. Each enum value costs 1 and each shape `COST_OF_SHAPE`; past this total, fields vote as if they had no schema.
  */
-const MAX_READING = 100_000;
-const READING_OF_A_SHAPE = 10;
+const MAX_SCHEMA_COST = 100_000;
+const COST_OF_SHAPE = 10;
 
 export class Field {
   readonly shapes: Shape[];
@@ -57,10 +57,10 @@ export class Field {
   /** The schema says how its strings are spelt. */
   readonly isConstrained: boolean;
   private readonly readsAsText: (value: string) => boolean;
-  private readonly usual: unknown;
+  private readonly defaultValue: unknown;
   private readonly containers: Container[];
   /** Under a tolerance or the caller's comparison, the first value of each group stands for it. */
-  private readonly firsts: unknown[] = [];
+  private readonly representatives: unknown[] = [];
 
   /** An item has the name of its list. `path` is the one that rules are given by. */
   constructor(
@@ -68,21 +68,18 @@ export class Field {
     schemas: readonly Subschema[] = [structure.json],
     readonly name = "",
     private readonly path = structure.tool === undefined ? "" : pathTo("", structure.tool),
-    private readonly reading = { spent: 0 },
+    private readonly cost = { spent: 0 },
   ) {
-    const shapes = reading.spent < MAX_READING ? shapesOf(structure.json, schemas) : undefined;
+    const shapes = cost.spent < MAX_SCHEMA_COST ? shapesOf(structure.json, schemas) : undefined;
     this.shapes = shapes ?? [[]];
     const enums = this.shapes.flatMap((shape) => valuesOf<unknown[]>(shape, "enum"));
-    reading.spent += enums.reduce(
-      (sum, { length }) => sum + length,
-      READING_OF_A_SHAPE * (shapes?.length ?? MAX_STEPS),
-    );
+    cost.spent += enums.reduce((sum, { length }) => sum + length, COST_OF_SHAPE * (shapes?.length ?? MAX_STEPS));
     this.rule = memberOf(structure.rules ?? {}, path) as FieldRule | undefined;
     const lists = this.shapes.map((shape) => listedValues(shape) ?? fewValuesOf(shape));
     this.listed = lists.includes(undefined) ? undefined : new Set(lists.flat().map(canonical));
     this.isConstrained = this.shapes.some(constrainsStrings);
     this.readsAsText = textTestFor(this);
-    this.usual = this.shapes.flatMap((shape) => valuesOf(shape, "default"))[0];
+    this.defaultValue = this.shapes.flatMap((shape) => valuesOf(shape, "default"))[0];
     this.containers = this.shapes
       .filter((shape) => !listedValues(shape))
       .map((shape) => ({ shape, kinds: kindsOf(shape), required: [...requiredNames(shape)] }));
@@ -109,7 +106,7 @@ export class Field {
     memoize((step: PathStep): Field => {
       const isProperty = typeof step === "string";
       const schemas = isProperty ? propertySchemas(variant, step) : itemSchemas(variant, step ?? 0);
-      return new Field(this.structure, schemas, isProperty ? step : this.name, pathTo(this.path, step), this.reading);
+      return new Field(this.structure, schemas, isProperty ? step : this.name, pathTo(this.path, step), this.cost);
     }),
   );
 
@@ -135,7 +132,7 @@ export class Field {
 
   /** Equal for values that are the same. To leave a field out is to give its default. */
   readonly key = memoize((value: unknown): string => {
-    const given = value === undefined ? this.usual : value;
+    const given = value === undefined ? this.defaultValue : value;
     const variant = this.variantOf(given);
     return variant ? this.keyOfParts(variant, given) : this.keyOfWhole(given);
   });
@@ -171,8 +168,8 @@ export class Field {
   }
 
   private groupOf(value: unknown, isSame: (a: unknown, b: unknown) => boolean): string {
-    const group = this.firsts.findIndex((first) => isSame(first, value));
-    return `#${group < 0 ? this.firsts.push(value) - 1 : group}`;
+    const group = this.representatives.findIndex((first) => isSame(first, value));
+    return `#${group < 0 ? this.representatives.push(value) - 1 : group}`;
   }
 
   private isOf({ shape, kinds, required }: Container, value: JsonObject | unknown[]): boolean {

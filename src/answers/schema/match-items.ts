@@ -26,8 +26,8 @@ function featuresOf(field: Field, value: unknown, path = ""): [feature: string, 
 }
 
 /** Pairs of an item and a candidate, by their indices, the most alike first. A feature that many rivals have counts less. */
-function pairsOf(field: Field, items: readonly unknown[], rivals: readonly unknown[]): [number, number][] {
-  const features = rivals.map((rival) => new Map(featuresOf(field, rival)));
+function pairsOf(field: Field, items: readonly unknown[], candidates: readonly unknown[]): [number, number][] {
+  const features = candidates.map((candidate) => new Map(featuresOf(field, candidate)));
   const holders = groupBy(
     features.flatMap((own) => [...own.keys()]),
     String,
@@ -39,19 +39,21 @@ function pairsOf(field: Field, items: readonly unknown[], rivals: readonly unkno
     });
     const from = Math.max(0, index - MAX_DISTANCE);
     return features.slice(from, index + MAX_DISTANCE + 1).map((theirs, offset) => {
-      const likeness = own.reduce((sum, { feature, share }) => (theirs.has(feature) ? sum + share : sum), 0);
-      return { index, rival: from + offset, likeness };
+      const similarity = own.reduce((sum, { feature, share }) => (theirs.has(feature) ? sum + share : sum), 0);
+      return { index, candidate: from + offset, similarity };
     });
   });
-  pairs.sort((a, b) => b.likeness - a.likeness || Math.abs(a.index - a.rival) - Math.abs(b.index - b.rival));
-  return pairs.map(({ index, rival }) => [index, rival]);
+  pairs.sort(
+    (a, b) => b.similarity - a.similarity || Math.abs(a.index - a.candidate) - Math.abs(b.index - b.candidate),
+  );
+  return pairs.map(({ index, candidate }) => [index, candidate]);
 }
 
 const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
 class Slots {
   /** The first item of each slot. */
-  private readonly firsts: unknown[] = [];
+  private readonly representatives: unknown[] = [];
   /** The slots that have held an item of each identity. */
   private readonly known = new Map<string, number[]>();
   /** The slots of each list so far, in the order of its items' identities. */
@@ -64,14 +66,14 @@ class Slots {
     const identities = items.map((item, index) => this.identityOf(item, index));
     const order = [...items.keys()].sort((a, b) => compareText(identities[a] as string, identities[b] as string));
     const name = JSON.stringify(identities.toSorted());
-    const slots = this.lists.has(name) ? [] : this.placeAnew(items, identities);
+    const slots = this.lists.has(name) ? [] : this.assignSlots(items, identities);
     const sorted = this.lists.get(name) ?? order.map((index) => slots[index] as number);
     this.lists.set(name, sorted);
     for (const [rank, index] of order.entries()) slots[index] = sorted[rank] as number;
     return slots;
   }
 
-  private placeAnew(items: readonly unknown[], identities: readonly string[]): number[] {
+  private assignSlots(items: readonly unknown[], identities: readonly string[]): number[] {
     const taken = new Set<number>();
     const slots: (number | undefined)[] = [];
     const take = (index: number, slot: number | undefined): void => {
@@ -84,13 +86,15 @@ class Slots {
       for (const [nth, index] of indices.entries()) take(index, open[nth]);
     }
     const left = [...items.keys()].filter((index) => slots[index] === undefined && this.mayDiffer(items[index]));
-    const free = [...this.firsts.keys()].filter((slot) => !taken.has(slot) && this.mayDiffer(this.firsts[slot]));
+    const free = [...this.representatives.keys()].filter(
+      (slot) => !taken.has(slot) && this.mayDiffer(this.representatives[slot]),
+    );
     const unplaced = left.map((index) => items[index]);
-    const rivals = left.length === 0 ? [] : free.map((slot) => this.firsts[slot]);
-    for (const [index, rival] of pairsOf(this.matching.item, unplaced, rivals))
-      take(left[index] as number, free[rival]);
+    const candidates = left.length === 0 ? [] : free.map((slot) => this.representatives[slot]);
+    for (const [index, candidate] of pairsOf(this.matching.item, unplaced, candidates))
+      take(left[index] as number, free[candidate]);
     return items.map((item, index) => {
-      const slot = slots[index] ?? this.firsts.push(item) - 1;
+      const slot = slots[index] ?? this.representatives.push(item) - 1;
       const held = this.known.get(identities[index] as string) ?? [];
       if (!held.includes(slot)) held.push(slot);
       this.known.set(identities[index] as string, held);

@@ -29,12 +29,12 @@ const ASKS_WHY = /\b(?:why|explain|explanation|reasoning|rationale|justif|summar
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{1,2}|\S+/gu;
 
 const wordsOf = (text: string): string[] => text.slice(0, MAX_CHARACTERS_READ).match(WORD) ?? [];
-const most = <T>(all: readonly T[], test: (one: T) => boolean): boolean => 2 * all.filter(test).length > all.length;
+const mostly = <T>(all: readonly T[], test: (one: T) => boolean): boolean => 2 * all.filter(test).length > all.length;
 
 /** Running text, unlike a name, a title or an address, is mostly in small letters. */
 function isPhrase(text: string): boolean {
   const rest = wordsOf(text).slice(1);
-  return most(
+  return mostly(
     rest.filter((word) => /^\p{L}/u.test(word)),
     (word) => !/^\p{Lu}/u.test(word),
   );
@@ -79,7 +79,7 @@ function isCalledExplanation({ name, shapes, structure }: Field, texts: readonly
 export function areScattered(texts: readonly string[], sides: readonly { count: number }[]): boolean {
   const samples = sides.reduce((sum, { count }) => sum + count, 0);
   const alone = sides.filter(({ count }) => count === 1).length;
-  return sides.length >= MIN_NAMES && 2 * alone > samples && most(texts, (text) => wordsOf(text).length > 1);
+  return sides.length >= MIN_NAMES && 2 * alone > samples && mostly(texts, (text) => wordsOf(text).length > 1);
 }
 
 /** `sides` has each different value once, with the number of samples that gave it. */
@@ -96,7 +96,8 @@ export function roleOf(field: Field, sides: readonly { value: unknown; count: nu
   // Sentences in a list are what was found.
   const isList = sides.some(({ value }) => Array.isArray(value));
   const mayComment = field.structure.tool === undefined && !isList && !isNamed(field.name, "content");
-  if (mayComment && most(texts, isSentence) && !areNearCopies(given.map((all) => all.join(" ")))) return "explanation";
-  if (most(texts, isPhrase)) return "wording";
+  if (mayComment && mostly(texts, isSentence) && !areNearCopies(given.map((all) => all.join(" "))))
+    return "explanation";
+  if (mostly(texts, isPhrase)) return "wording";
   return areScattered(texts, sides) ? "wording" : "value";
 }

@@ -21,9 +21,10 @@ export async function withBenchmarkFiles<T>(
   read: (files: readonly string[]) => Promise<T>,
 ): Promise<T> {
   const store: Store = { folder: cacheFolder(), variable: "THINKFOLD_CACHE" };
-  const home = join(store.folder, "datasets", benchmark.name);
-  const cached = await filesIn(home);
-  if (cached.length > 0) return read(cached).catch((error: unknown) => Promise.reject(orDamaged(error, home)));
+  const cachedFolder = join(store.folder, "datasets", benchmark.name);
+  const cached = await filesIn(cachedFolder);
+  if (cached.length > 0)
+    return read(cached).catch((error: unknown) => Promise.reject(withDamageHint(error, cachedFolder)));
 
   const report = throttled((event) => onEvent?.(event));
   const client = new HubClient(benchmark.repo, { env: process.env, signal, report }, "dataset");
@@ -37,7 +38,7 @@ export async function withBenchmarkFiles<T>(
       await mkdir(draft);
       for (const file of files) await downloadFile(client, file, join(draft, basename(file.path)));
       const result = await read(await filesIn(draft));
-      await land(draft, home);
+      await moveIntoCache(draft, cachedFolder);
       return result;
     });
   });
@@ -60,18 +61,18 @@ function splitFiles(benchmark: Benchmark, listing: readonly HubFile[], host: str
   throw new ThinkfoldError("download-failed", `${problem}. ${fix}`);
 }
 
-async function land(draft: string, home: string): Promise<void> {
-  await mkdir(dirname(home), { recursive: true });
+async function moveIntoCache(draft: string, cachedFolder: string): Promise<void> {
+  await mkdir(dirname(cachedFolder), { recursive: true });
   try {
-    await rename(draft, home);
+    await rename(draft, cachedFolder);
   } catch (error) {
     // Another process may have cached the same files first.
-    if ((await filesIn(home)).length === 0) throw error;
+    if ((await filesIn(cachedFolder)).length === 0) throw error;
   }
 }
 
-function orDamaged(error: unknown, home: string): unknown {
+function withDamageHint(error: unknown, cachedFolder: string): unknown {
   if (!(error instanceof ThinkfoldError) || error.code !== "bad-file") return error;
-  const message = `${error.message} If the cached copy is damaged, delete ${home} to download it again.`;
+  const message = `${error.message} If the cached copy is damaged, delete ${cachedFolder} to download it again.`;
   return new InputError("bad-file", message, { cause: error });
 }

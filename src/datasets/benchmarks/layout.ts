@@ -85,7 +85,7 @@ export function layoutReading(table: Table, layout: BenchmarkLayout, options: Da
     idColumn: ownId ?? findRole(table, ID, options.idColumn),
     contextName: layout.contextColumn,
     optionsName: layout.optionsColumn,
-    secret: [answerColumn, ...solutionColumns],
+    hidden: [answerColumn, ...solutionColumns],
     format: { type: layout.type },
     scorer: layout.scorer,
     warnings: [],

@@ -8,7 +8,7 @@ import { readGolds } from "../golds/read-golds.js";
 import type { DatasetOptions } from "../options.js";
 import { formatWarnings } from "./format-warnings.js";
 import { withFormats } from "./formats.js";
-import { IdBook } from "./ids.js";
+import { IdRegistry } from "./ids.js";
 import { letterReader } from "./option-golds.js";
 import { ownReading } from "./own-reading.js";
 import type { QuestionReading } from "./reading.js";
@@ -20,15 +20,15 @@ export function buildDataset(
   table: Table,
   layout: BenchmarkLayout | undefined,
   options: DatasetOptions,
-  ids = new IdBook(),
+  ids = new IdRegistry(),
 ): Dataset {
   return inSource(table, () => {
     if (table.rows.length === 0) throw new FileFault("There are no rows. Add a header and at least one question.");
     const reading = layout ? layoutReading(table, layout, options) : ownReading(table, options);
     const wording = wordingFor(table, reading, options.template);
     const { questions, assumptions } = questionsOf(table, reading, wording, options, ids);
-    const misfits = reading.gold && !layout ? formatWarnings(questions.map(withFirstGold), options) : [];
-    const warnings = [...reading.warnings, ...wording.warnings, ...assumptions, ...misfits].map((warning) =>
+    const mismatches = reading.gold && !layout ? formatWarnings(questions.map(withFirstGold), options) : [];
+    const warnings = [...reading.warnings, ...wording.warnings, ...assumptions, ...mismatches].map((warning) =>
       oneLine(`${name}: ${warning}`),
     );
     return { name, questions, columnNames: distinctNames(table), scorer: reading.scorer, warnings };
@@ -42,7 +42,7 @@ function questionsOf(
   reading: QuestionReading,
   wording: Wording,
   settings: DatasetOptions,
-  ids: IdBook,
+  ids: IdRegistry,
 ): { questions: (Question & { format: NonNullable<Question["format"]> })[]; assumptions: string[] } {
   const columnNames = distinctNames(table);
   const posed = table.rows.map((row) => {
@@ -61,13 +61,13 @@ function questionsOf(
     goldColumn === undefined
       ? { golds: cells.map(({ text }) => ({ answer: text })), warnings: [] }
       : readGolds(cells, { name: nameAt(table, goldColumn), goldLists: settings.goldLists });
-  const pointers = cells.map(({ line, options }, index) =>
+  const choiceGolds = cells.map(({ line, options }, index) =>
     options.length > 0 ? goldsOf(golds[index] as Gold).map((answer) => ({ line, options, answer })) : undefined,
   );
-  const letterOf = letterReader(pointers.flatMap((some) => some ?? []));
+  const letterOf = letterReader(choiceGolds.flatMap((some) => some ?? []));
 
   const questions = cells.map(({ row, question, format, code }, index) => {
-    const letters = pointers[index]?.map(letterOf);
+    const letters = choiceGolds[index]?.map(letterOf);
     const ownId = row.fields[reading.idColumn ?? -1]?.trim() ?? "";
     return {
       id: ids.take(ownId, question, row.line, table.unit),

@@ -19,10 +19,10 @@ const MAX_EXAMINED = 500;
 const MAX_LABELS = 10;
 const LABEL = /^[\p{L}\p{N}][\p{L}\p{N}_ /-]{0,29}$/u;
 
-const MISFIT_SHARE = 0.1;
+const MIN_MISMATCH_SHARE = 0.1;
 
 /** The formats whose instruction can bring out a gold answer of each type. */
-const FITTING: Readonly<Record<AnswerType, readonly AnswerType[]>> = {
+const COMPATIBLE_TYPES: Readonly<Record<AnswerType, readonly AnswerType[]>> = {
   number: ["number", "math", "text"],
   math: ["number", "math", "text"],
   choice: ["text", "math"],
@@ -75,14 +75,14 @@ function typeWarning(all: readonly Graded[]): string | undefined {
   const sample = all.filter((_, index) => index % step === 0).map((one) => ({ ...one, gold: typeOfGold(one.answer) }));
   // Text suits a year among names, but is a poor way to ask for a whole file of bare numbers.
   const allNumbers = sample.every(({ answer }) => /^-?[\d.,]+$/.test(goldAnswer(answer)));
-  const misfits = sample.filter((one) => {
+  const mismatches = sample.filter((one) => {
     const { type } = one.format;
     if (type === "choice") return !isListed(one);
-    return type !== "code" && (!FITTING[one.gold].includes(type) || (allNumbers && type === "text"));
+    return type !== "code" && (!COMPATIBLE_TYPES[one.gold].includes(type) || (allNumbers && type === "text"));
   });
-  const suggested = commonest(misfits.map(({ gold }) => gold));
-  const example = misfits.find(({ gold }) => gold === suggested);
-  if (!example || misfits.length < MISFIT_SHARE * sample.length) return undefined;
+  const suggested = commonest(mismatches.map(({ gold }) => gold));
+  const example = mismatches.find(({ gold }) => gold === suggested);
+  if (!example || mismatches.length < MIN_MISMATCH_SHARE * sample.length) return undefined;
   const problem = `The answer type ${example.format.type} was guessed from the questions, but gold answers such as ${quote(example.answer)} suggest ${suggested}`;
   const scorer = suggested === "free" ? " with --scorer judge:MODEL or --scorer f1" : "";
   return `${problem}. If that is right, add --answer-type ${suggested}${scorer}.`;

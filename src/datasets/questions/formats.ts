@@ -33,9 +33,9 @@ export function withFormats<T extends Posed>(
   }));
   // A free reply almost never equals a gold answer, so a question that gives no hint follows its neighbours.
   const hinted = guessed.map(({ format }) => format.type).filter((type) => type !== "free");
-  const prevailing: AnswerType = commonest(hinted) ?? "text";
+  const majority: AnswerType = commonest(hinted) ?? "text";
   const following = (posed: Posed): AnswerFormat => ({
-    ...(prevailing === "choice" ? choiceFormat(posed) : { type: prevailing }),
+    ...(majority === "choice" ? choiceFormat(posed) : { type: majority }),
     guessed: true,
   });
   return guessed.map((posed) => (posed.format.type === "free" ? { ...posed, format: following(posed) } : posed));

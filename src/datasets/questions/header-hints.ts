@@ -2,16 +2,16 @@ import { type HeaderHints, hasColumn, normalName } from "../../tables/columns.js
 import { LAYOUTS } from "../benchmarks/layouts.js";
 import type { DatasetOptions } from "../options.js";
 import { ANSWER, ID, namesRole, QUESTION } from "./roles.js";
-import { placeNames } from "./template.js";
+import { placeholderNames } from "./template.js";
 
 /** What the header of a file of questions looks like under these options. */
 export function headerHints(options: DatasetOptions): HeaderHints {
   const { questionColumn, answerColumn, idColumn, template = "", withoutAnswers } = options;
-  const places = placeNames(template);
+  const places = placeholderNames(template);
   const likely = [
     ...[questionColumn, answerColumn, idColumn].filter((name) => name !== undefined),
     ...places,
-    ...[QUESTION, ANSWER, ID].flatMap((role) => role.usualNames.flat()),
+    ...[QUESTION, ANSWER, ID].flatMap((role) => role.defaultNames.flat()),
     ...LAYOUTS.flatMap((layout) => [...layout.columns, layout.answerColumn]),
   ];
   return {

@@ -3,7 +3,7 @@ import { quote } from "../../support/suggest.js";
 import { FileFault, type PlaceUnit } from "../../tables/bad-file.js";
 
 /** Hands out the ids of one dataset, which may span several files. */
-export class IdBook {
+export class IdRegistry {
   private readonly lines = new Map<string, number>();
   private readonly copies = new Map<string, number>();
 

@@ -3,7 +3,7 @@ import { FileFault } from "../../tables/bad-file.js";
 import { hasColumn } from "../../tables/columns.js";
 import { cleanText, findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import { LETTERS, type Option, optionsInCell } from "./option-list.js";
-import { placeNames } from "./template.js";
+import { placeholderNames } from "./template.js";
 
 export interface OptionColumns {
   /** The name of the one column that lists them all, if it is one. */
@@ -16,10 +16,10 @@ const LIST_NAMES = ["options", "choices", "answer options", "answer choices"];
 const NUMBERS = LETTERS.map((_, index) => String(index + 1));
 const SERIES = [
   ...["option ", "option", "choice ", "choice"].flatMap((prefix) =>
-    [LETTERS, NUMBERS].map((labels) => ({ prefix, labels, fewest: 2 })),
+    [LETTERS, NUMBERS].map((labels) => ({ prefix, labels, minColumns: 2 })),
   ),
   // Two columns called "a" and "b" are as likely to be operands.
-  { prefix: "", labels: LETTERS, fewest: 3 },
+  { prefix: "", labels: LETTERS, minColumns: 3 },
 ];
 
 /** A user's options: a list in one column, or a column for each, such as `A`, `B`, `C` or `option 1`, `option 2`. */
@@ -35,16 +35,16 @@ export function findOptionColumns(
   const list = LIST_NAMES.map(free).find((position) => position !== undefined);
   if (list !== undefined) return { name: nameAt(table, list), read: (row) => listIn(table, row, list) };
 
-  for (const { prefix, labels, fewest } of SERIES) {
+  for (const { prefix, labels, minColumns } of SERIES) {
     const columns: { label: string; position: number }[] = [];
     for (const label of labels) {
       const position = free(prefix + label);
       if (position === undefined) break;
       columns.push({ label, position });
     }
-    if (columns.length < fewest) continue;
+    if (columns.length < minColumns) continue;
     // A template that places them itself has said how they should look.
-    if (columns.some(({ label }) => hasColumn(placeNames(template ?? ""), prefix + label))) return undefined;
+    if (columns.some(({ label }) => hasColumn(placeholderNames(template ?? ""), prefix + label))) return undefined;
     return { read: (row) => seriesIn(row, columns) };
   }
   return undefined;

@@ -7,7 +7,7 @@ import type { DatasetOptions } from "../options.js";
 import { findOptionColumns } from "./option-columns.js";
 import type { QuestionReading } from "./reading.js";
 import { ANSWER, findRole, ID, missingRole, QUESTION } from "./roles.js";
-import { placeNames } from "./template.js";
+import { placeholderNames } from "./template.js";
 
 const CONTEXT_NAMES = ["context", "passage", "document", "article", "story"];
 
@@ -31,7 +31,7 @@ export function ownReading(table: Table, options: DatasetOptions): QuestionReadi
     providesQuestion: question !== undefined,
     idColumn: findRole(table, ID, options.idColumn),
     optionsName: optionColumns?.name,
-    secret: answer === undefined ? [] : [nameAt(table, answer)],
+    hidden: answer === undefined ? [] : [nameAt(table, answer)],
     scorer: "auto",
     warnings: question === undefined ? [] : unusedContext(table, question, answer, options),
   };
@@ -57,7 +57,7 @@ function mainColumns(table: Table, options: DatasetOptions): Record<"question" |
 }
 
 function checkUsed(template: string, questionColumn: string): void {
-  if (["question", questionColumn].some((name) => hasColumn(placeNames(template), name))) return;
+  if (["question", questionColumn].some((name) => hasColumn(placeholderNames(template), name))) return;
   const fix = `Add {${questionColumn}} to it, or drop --question-column.`;
   throw new InputError("bad-option", `--template does not use the question column. ${fix}`);
 }

@@ -28,7 +28,7 @@ export interface QuestionReading {
   contextName?: string | undefined;
   optionsName?: string | undefined;
   /** The columns that give the answer away. */
-  secret: readonly string[];
+  hidden: readonly string[];
   /** Absent: it is guessed from the questions. */
   format?: AnswerFormat | undefined;
   scorer: string;

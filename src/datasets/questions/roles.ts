@@ -9,13 +9,13 @@ export interface ColumnRole {
   noun: string;
   flag: string;
   /** Groups of names, by priority. A later group counts only when the table has none of an earlier one. */
-  usualNames: readonly (readonly string[])[];
+  defaultNames: readonly (readonly string[])[];
 }
 
 export const QUESTION: ColumnRole = {
   noun: "question",
   flag: "--question-column",
-  usualNames: [
+  defaultNames: [
     ["question", "prompt", "problem", "input", "query", "instruction"],
     ["questions", "prompts", "problems", "inputs", "question text", "problem statement", "user input"],
     ["text", "sentence", "task", "q"],
@@ -25,7 +25,7 @@ export const QUESTION: ColumnRole = {
 export const ANSWER: ColumnRole = {
   noun: "answer",
   flag: "--answer-column",
-  usualNames: [
+  defaultNames: [
     // Beside one of the others, `answer` may well hold what a model said, so it does not outrank them.
     [
       ...["answer", "gold", "target", "expected", "gold answer", "correct answer", "expected answer"],
@@ -39,11 +39,11 @@ export const ANSWER: ColumnRole = {
 export const ID: ColumnRole = {
   noun: "id",
   flag: "--id-column",
-  usualNames: [["id"], ["_id"], ["question id", "unique id", "task id", "qid", "uid", "uuid"]],
+  defaultNames: [["id"], ["_id"], ["question id", "unique id", "task id", "qid", "uid", "uuid"]],
 };
 
 export function namesRole(names: readonly string[], role: ColumnRole, given: string | undefined): boolean {
-  return (given === undefined ? role.usualNames.flat() : [given]).some((name) => hasColumn(names, name));
+  return (given === undefined ? role.defaultNames.flat() : [given]).some((name) => hasColumn(names, name));
 }
 
 /** The role's column, if the table has one. `taken` holds the columns that options gave to other roles. */
@@ -54,7 +54,7 @@ export function findRole(
   taken: readonly (number | undefined)[] = [],
 ): number | undefined {
   if (given !== undefined) return requireColumns(table, [{ name: given, flag: role.flag }])[0];
-  for (const group of role.usualNames) {
+  for (const group of role.defaultNames) {
     const found = group.flatMap((name) => findColumn(table, name) ?? []).filter((column) => !taken.includes(column));
     const [first] = found;
     if (first === undefined) continue;
@@ -68,7 +68,7 @@ export function findRole(
 }
 
 export function missingRole(table: Table, role: ColumnRole): FileFault {
-  const known = new Set([QUESTION, ANSWER, ID].flatMap(({ usualNames }) => usualNames.flat()).map(normalName));
+  const known = new Set([QUESTION, ANSWER, ID].flatMap(({ defaultNames }) => defaultNames.flat()).map(normalName));
   const unclaimed = table.names.filter((name) => !known.has(normalName(name)));
   return noSuchColumn({ name: role.noun, flag: role.flag }, table.names, unclaimed, table.headerLine);
 }

@@ -2,7 +2,7 @@ import { InputError } from "../../support/errors.js";
 import { nearest } from "../../support/suggest.js";
 import { listNames, normalName } from "../../tables/columns.js";
 
-const PLACE = /\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}/g;
+const PLACEHOLDER = /\{\{([^{}\n]+)\}\}|\{([^{}\n]+)\}/g;
 /** What comes before the braces of `\text{cost}`, `\frac{a}{b}` or `x^{n}`. */
 const BEFORE_LATEX_ARGUMENT = /(?:\\[a-zA-Z]+\*?(?:\[[^\]]*\])?(?:\{[^{}]*\})*|\^)$/;
 /** A shell passes `\n` on as two characters. Before a small letter it may be LaTeX, as in `\neq`. */
@@ -14,42 +14,42 @@ const NAME_LIKE = /^[\p{L}_][\p{L}\p{N}_ -]{2,}$/u;
 export interface Template {
   /** The columns that it uses, as `normalName` spells them. */
   uses: ReadonlySet<string>;
-  /** Places that look like a column's name, but are not near any. */
-  strays: string[];
+  /** Placeholders that look like a column's name, but are not near any. */
+  unmatched: string[];
   fill(cellOf: (name: string) => string): string;
 }
 
 /** Everything in braces that could name a column. */
-export function placeNames(template: string): string[] {
-  return [...template.matchAll(PLACE)].map((match) => match[1] ?? match[2] ?? "");
+export function placeholderNames(template: string): string[] {
+  return [...template.matchAll(PLACEHOLDER)].map((match) => match[1] ?? match[2] ?? "");
 }
 
-/** Checks a template against a source's columns. `secret` names those that would give the answer away. */
+/** Checks a template against a source's columns. `hidden` names those that would give the answer away. */
 export function compileTemplate(
   typed: string,
-  source: { label: string; names: readonly string[]; secret: readonly string[] },
+  source: { label: string; names: readonly string[]; hidden: readonly string[] },
 ): Template {
   const text = typed.includes("\n") ? typed : typed.replace(TYPED_LINE_BREAK, "\n");
   const known = new Set(source.names.map(normalName));
-  const secret = new Set(source.secret.map(normalName));
-  const usable = source.names.filter((name) => name !== "" && !secret.has(normalName(name)));
+  const hidden = new Set(source.hidden.map(normalName));
+  const usable = source.names.filter((name) => name !== "" && !hidden.has(normalName(name)));
   // `nearest` allows two edits, which would turn any short word into a column such as `id`.
   const suggestible = usable.filter((name) => name.length >= 3);
   const places = new Map<number, { name: string; isLatex: boolean }>();
-  const strays = new Set<string>();
+  const unmatched = new Set<string>();
 
-  for (const match of text.matchAll(PLACE)) {
+  for (const match of text.matchAll(PLACEHOLDER)) {
     const written = (match[1] ?? match[2] ?? "").trim();
     const name = normalName(written);
     const before = text.slice(0, match.index);
     const isLatex = BEFORE_LATEX_ARGUMENT.test(before);
-    if (known.has(name) && !(BEFORE_BOX.test(before) && (secret.has(name) || name === "answer"))) {
-      if (secret.has(name)) throw refusal(`uses ${match[0]}, which would show the model the answer. Remove it.`);
+    if (known.has(name) && !(BEFORE_BOX.test(before) && (hidden.has(name) || name === "answer"))) {
+      if (hidden.has(name)) throw refusal(`uses ${match[0]}, which would show the model the answer. Remove it.`);
       places.set(match.index, { name, isLatex });
     } else if (NAME_LIKE.test(written) && !isLatex) {
       const near = nearest(written, suggestible);
       if (near) throw refusal(`uses ${match[0]}, but ${source.label} has no such column. Did you mean {${near}}?`);
-      strays.add(match[0]);
+      unmatched.add(match[0]);
     }
   }
   if (places.size === 0) {
@@ -58,9 +58,9 @@ export function compileTemplate(
   }
   return {
     uses: new Set([...places.values()].map(({ name }) => name)),
-    strays: [...strays],
+    unmatched: [...unmatched],
     fill: (cellOf) =>
-      text.replace(PLACE, (whole: string, _double: unknown, _single: unknown, offset: number) => {
+      text.replace(PLACEHOLDER, (whole: string, _double: unknown, _single: unknown, offset: number) => {
         const place = places.get(offset);
         if (place === undefined) return whole;
         // Without its braces, 12 over 5 would read \frac125.

@@ -17,7 +17,7 @@ export function wordingFor(table: Table, reading: QuestionReading, templateText:
   }
 
   const names = [...new Set([...(reading.providesQuestion ? ["question"] : []), ...table.names])];
-  const template = compileTemplate(templateText, { label: table.label, names, secret: reading.secret });
+  const template = compileTemplate(templateText, { label: table.label, names, hidden: reading.hidden });
   const positions = new Map([...template.uses].map((name) => [name, findColumn(table, name) ?? -1]));
   const placed = (name: string | undefined): string | undefined =>
     name !== undefined && template.uses.has(normalName(name)) ? normalName(name) : undefined;
@@ -39,7 +39,7 @@ export function wordingFor(table: Table, reading: QuestionReading, templateText:
     const text = template.fill(cellOf).trim();
     return optionsName ? text : withOptions(text, parts);
   };
-  const warnings = template.strays.map((place) => `${place} in --template names no column, so it is sent as it is.`);
+  const warnings = template.unmatched.map((place) => `${place} in --template names no column, so it is sent as it is.`);
   return { write, warnings };
 }
 

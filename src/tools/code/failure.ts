@@ -27,7 +27,7 @@ export function failure(cause: string): string {
 }
 
 /** How to describe a program that ended without reporting a result. */
-export const ENDINGS: Readonly<Record<Execution["status"], string>> = {
+export const EXIT_DESCRIPTIONS: Readonly<Record<Execution["status"], string>> = {
   ok: "exited early",
   error: "crashed or exited early",
   timeout: "ran out of time",

@@ -3,7 +3,7 @@ import type { Execution, Sandbox } from "../sandbox/sandbox.js";
 import type { CodeTask } from "./task.js";
 
 /** HumanEval's limit. */
-const SECONDS = 3;
+const MAX_SECONDS = 3;
 
 /** Python that joins a prompt and a reply's code into a module. */
 const PRELUDE = String.raw`
@@ -74,6 +74,6 @@ export async function runHarness(
 ): Promise<Execution & { reported: string | null }> {
   const marker = randomUUID();
   const constants = pythonConstants({ ...values, PROMPT: task.prompt, ENTRY_POINT: task.entryPoint, MARKER: marker });
-  const execution = await sandbox.runPython([constants, PRELUDE, script].join("\n"), { seconds: SECONDS, signal });
+  const execution = await sandbox.runPython([constants, PRELUDE, script].join("\n"), { seconds: MAX_SECONDS, signal });
   return { ...execution, reported: execution.status === "ok" ? (execution.stdout.split(marker)[1] ?? null) : null };
 }

@@ -3,7 +3,7 @@ import type { RunTool } from "../../runtime/tools.js";
 import { printableLines } from "../../support/printable.js";
 import { lastPart } from "../excerpt.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
-import { ENDINGS, EXPLAIN, failure } from "./failure.js";
+import { EXIT_DESCRIPTIONS, EXPLAIN, failure } from "./failure.js";
 import { pythonConstants } from "./harness.js";
 
 const MAX_CHARACTERS = 400;
@@ -45,7 +45,8 @@ export function pythonTool(sandbox: Sandbox): RunTool {
     const program = [pythonConstants({ CODE: code, MARKER: marker }), EXPLAIN, RUN].join("\n");
     const { status, stdout, stderr } = await sandbox.runPython(program, { signal });
     const told = stderr.split(marker)[1] ?? "";
-    if (status !== "ok") return failure(status === "error" && told !== "" ? told : `The program ${ENDINGS[status]}.`);
+    if (status !== "ok")
+      return failure(status === "error" && told !== "" ? told : `The program ${EXIT_DESCRIPTIONS[status]}.`);
     const output = stdout.trim() || told.trim();
     return output === "" ? failure("The program printed nothing.") : lastPart(printableLines(output), MAX_CHARACTERS);
   };

@@ -2,7 +2,7 @@ import { type RunTool, TESTS_PASSED } from "../../runtime/tools.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { FIND_EXAMPLES } from "./examples.js";
 import { EXPECTED_VALUES } from "./expected-values.js";
-import { ENDINGS, EXPLAIN, failure } from "./failure.js";
+import { EXIT_DESCRIPTIONS, EXPLAIN, failure } from "./failure.js";
 import { runHarness } from "./harness.js";
 import type { CodeTask } from "./task.js";
 
@@ -69,6 +69,6 @@ export function testsTool(sandbox: Sandbox, task: CodeTask, question = ""): RunT
     const { reported, status, stderr } = await runHarness(sandbox, task, script, values, signal);
     if (reported !== null) return VERDICTS.get(reported) ?? failure(reported);
     const call = [...stderr.matchAll(/^calling (.+)/gm)].at(-1)?.[1];
-    return failure(`${call ?? "The code"} ${ENDINGS[status]}.`);
+    return failure(`${call ?? "The code"} ${EXIT_DESCRIPTIONS[status]}.`);
   };
 }

@@ -53,11 +53,11 @@ function kill(child: ChildProcess): void {
 function halt(child: ChildProcess, backend: SandboxBackend): void {
   child.stdin?.destroy();
   if (backend.kind === "bubblewrap") kill(child);
-  const lastResort = setTimeout(() => {
+  const killTimer = setTimeout(() => {
     kill(child);
     for (const stream of child.stdio) stream?.destroy();
   }, GRACE_MILLISECONDS);
-  child.once("close", () => clearTimeout(lastResort));
+  child.once("close", () => clearTimeout(killTimer));
 }
 
 /** Runs one program, and settles only once it is gone. */
@@ -85,11 +85,11 @@ export async function runProgram(
 
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
-  let room = MAX_OUTPUT_BYTES + STARTED.length;
+  let bytesLeft = MAX_OUTPUT_BYTES + STARTED.length;
   const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
-    if (room > 0) chunks.push(chunk.subarray(0, room));
-    room -= chunk.length;
-    if (room < 0) stop("too-much-output");
+    if (bytesLeft > 0) chunks.push(chunk.subarray(0, bytesLeft));
+    bytesLeft -= chunk.length;
+    if (bytesLeft < 0) stop("too-much-output");
   };
   child.stdout?.on("data", collect(stdout));
   child.stderr?.on("data", collect(stderr));

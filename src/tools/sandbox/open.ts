@@ -7,7 +7,7 @@ import { SandboxFailure } from "./execute.js";
 import type { Sandbox } from "./sandbox.js";
 import { unsandboxedBackend } from "./unsandboxed.js";
 
-function obstacle(error: unknown): string {
+function reasonOf(error: unknown): string {
   return error instanceof SandboxFailure ? `its trial run failed with "${error.detail}"` : messageOf(error);
 }
 
@@ -18,18 +18,16 @@ async function firstWorking(): Promise<Sandbox | { advice: string }> {
     Docker: () => containerBackend("docker"),
     Podman: () => containerBackend("podman"),
   };
-  const obstacles: string[] = [];
+  const reasons: string[] = [];
   for (const [name, backend] of Object.entries(candidates)) {
     try {
       return await checkSandbox(await backend());
     } catch (error) {
-      obstacles.push(`${name}: ${obstacle(error)}`);
+      reasons.push(`${name}: ${reasonOf(error)}`);
     }
   }
   return {
-    advice: oneLine(
-      `Set up one of these (${obstacles.join("; ")}), or pass --allow-unsandboxed to run code unconfined.`,
-    ),
+    advice: oneLine(`Set up one of these (${reasons.join("; ")}), or pass --allow-unsandboxed to run code unconfined.`),
   };
 }
 
@@ -43,7 +41,7 @@ export async function openSandbox(options: { allowUnsandboxed?: boolean | undefi
   try {
     return await checkSandbox(await unsandboxedBackend());
   } catch (cause) {
-    throw new ThinkfoldError("sandbox-unavailable", `Python is needed to run code: ${obstacle(cause)}.`, { cause });
+    throw new ThinkfoldError("sandbox-unavailable", `Python is needed to run code: ${reasonOf(cause)}.`, { cause });
   }
 }
 

@@ -11,21 +11,21 @@ export interface Corpus {
   index(): Promise<FindPassages>;
 }
 
-const MAX_KEPT = 2;
+const MAX_CACHED = 2;
 /** Keyed by their paths, least recently used first. */
-const kept = new Map<string, { stamp: string; corpus: Promise<Corpus> }>();
+const cache = new Map<string, { stamp: string; corpus: Promise<Corpus> }>();
 
 /** A corpus is read and indexed once, and again when one of its files is added, changed or removed. */
 export async function openCorpus(paths: readonly string[], encoding?: string): Promise<Corpus> {
   const files = await listCorpus(paths);
   const [key, stamp] = [JSON.stringify([paths, encoding]), files.map((file) => file.stamp).join("\n")];
-  const known = kept.get(key);
+  const known = cache.get(key);
   const entry = known?.stamp === stamp ? known : { stamp, corpus: readCorpus(files, paths, encoding) };
-  kept.delete(key);
-  kept.set(key, entry);
-  for (const old of [...kept.keys()].slice(0, -MAX_KEPT)) kept.delete(old);
+  cache.delete(key);
+  cache.set(key, entry);
+  for (const old of [...cache.keys()].slice(0, -MAX_CACHED)) cache.delete(old);
   return entry.corpus.catch((error: unknown) => {
-    if (kept.get(key) === entry) kept.delete(key);
+    if (cache.get(key) === entry) cache.delete(key);
     throw error;
   });
 }
