@@ -11,10 +11,11 @@ import { pick } from "../../support/pick.js";
 
 export const SAMPLING_HEADING = "Sampling (default: the model's own advice):";
 
-const ANSWERING = ["solve", "ask", "eval", "serve", "provider"] as const;
-const REMOTE = { scope: ANSWERING, group: "A remote model:" } as const;
+/** The doors that choose their own model. The AI SDK's middleware wraps one, whose provider has its own options. */
+export const UNWRAPPED = ["solve", "ask", "eval", "serve", "provider"] as const;
+const REMOTE = { scope: UNWRAPPED, group: "A remote model:" } as const;
 const ENGINE = { scope: ["ask", "eval", "serve"], group: "Engine:" } as const;
-const SAMPLING = { scope: [...ANSWERING, "middleware"], group: SAMPLING_HEADING, shapesSamples: true } as const;
+const SAMPLING = { scope: [...UNWRAPPED, "middleware"], group: SAMPLING_HEADING, shapesSamples: true } as const;
 
 const SECONDS = numberWhere("a number of seconds above 0 and at most 86400", (value) => value > 0 && value <= 86_400);
 const DIALECT = oneOf(DIALECT_NAMES);
@@ -67,7 +68,7 @@ export const SERVER_ROWS = {
   },
   maxRequests: {
     ...REMOTE,
-    scope: [...ANSWERING, "middleware"],
+    scope: [...UNWRAPPED, "middleware"],
     rule: wholeNumber(1, 65_536),
     flag: "<n>",
     help: `in flight at once (default: ${SERVER_DEFAULTS.maxRequests})`,
@@ -127,7 +128,7 @@ export const SAMPLING_ROWS = {
   /** Default: the model's, else 0 (off). */
   minP: {
     ...SAMPLING,
-    scope: ANSWERING,
+    scope: UNWRAPPED,
     rule: between(0, 1),
     flag: "<p>",
     help: "0 is off",

@@ -4,7 +4,7 @@
  */
 
 import { ANSWER_TYPES } from "../../answers/answer-type.js";
-import type { FieldRule, FieldRules } from "../../answers/schema/field-rules.js";
+import { FIELD_RULE_WORDS, type FieldRules } from "../../answers/schema/field-rules.js";
 import type { Schema } from "../../answers/schema/types.js";
 import { namesIn, type OptionTable, type OptionValuesOf, rowsAt, rowsWith } from "../../options/row.js";
 import {
@@ -30,14 +30,20 @@ import { DEFAULT_MODEL, DEFAULT_STRATEGY } from "../defaults.js";
 import type { ModelHandle, VerifierChoice } from "../handles.js";
 import type { ModelChoice } from "../named-model.js";
 import type { PolicyFile } from "../policy-file.js";
-import { ENGINE_ROWS, isModelChoice, PRICES, SAMPLING_HEADING, SAMPLING_ROWS, SERVER_ROWS } from "./model-rows.js";
+import {
+  ENGINE_ROWS,
+  isModelChoice,
+  PRICES,
+  SAMPLING_HEADING,
+  SAMPLING_ROWS,
+  SERVER_ROWS,
+  UNWRAPPED,
+} from "./model-rows.js";
 
 const COMMANDS = ["ask", "eval", "serve"] as const;
 const SDK = ["provider", "middleware"] as const;
 const ANSWERING = ["solve", ...COMMANDS, ...SDK] as const;
 const EVERY_DOOR = [...ANSWERING, "replay"] as const;
-/** A wrapped model's own provider has its own words for these. */
-const UNWRAPPED = ["solve", ...COMMANDS, "provider"] as const;
 
 const PROMPT = { scope: ANSWERING, group: "Prompt:", shapesSamples: true, isPerCall: true } as const;
 const LIMIT = { scope: ANSWERING, group: "Limits:", isCeiling: true } as const;
@@ -45,7 +51,7 @@ const CORRECTION = { scope: ANSWERING, group: "Correction:" } as const;
 
 export const MODEL_HELP = `a Hugging Face id, a .gguf file, a folder or a configured name (default: ${DEFAULT_MODEL})`;
 
-const FIELD_WORDS = oneOf(["ignore", "exact", "text", "ordered", "unordered"] satisfies FieldRule[]);
+const FIELD_WORDS = oneOf(FIELD_RULE_WORDS);
 
 function isFieldRule(value: unknown): boolean {
   if (!isObject(value)) return FIELD_WORDS.accepts(value) || isFunction(value);
@@ -130,7 +136,7 @@ export const OPTIONS = {
   /** For a structured reply: by a field's path, to ignore it or how to compare it. */
   fields: {
     rule: rule<FieldRules>(
-      `an object with a rule for each field's path: ${FIELD_WORDS.words?.map((word) => `"${word}"`).join(", ")}, {"tolerance": NUMBER} or {"key": NAME}`,
+      `an object with a rule for each field's path: ${FIELD_RULE_WORDS.map((word) => `"${word}"`).join(", ")}, {"tolerance": NUMBER} or {"key": NAME}`,
       (value) => isObject(value) && Object.values(value).every(isFieldRule),
     ),
     scope: ["solve", "ask", "eval", ...SDK],
