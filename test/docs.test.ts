@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { strategyTable } from "../src/strategies/describe.js";
+import { ownOptions, usage } from "../src/strategies/describe.js";
+import { STRATEGIES } from "../src/strategies/registry.js";
 import { blocksIn, PAGES } from "./support/docs/blocks.js";
 import { ROOT, startNode } from "./support/processes.js";
 
@@ -9,7 +10,12 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
 test("the docs' table of strategies is the registry's", () => {
   const cells = (text) => text.replace(/ *\| */g, "|").replace(/-{3,}/g, "---");
-  expect(cells(read("docs/strategies.md"))).toContain(cells(strategyTable()));
+  const rows = STRATEGIES.map((strategy) => {
+    const options = ownOptions(strategy).map((option) => `\`${option}\``);
+    return `| \`${usage(strategy)}\` | ${strategy.summary} | ${options.join(", ")} |`;
+  });
+  const table = ["| Strategy | What it does | Options |", "|---|---|---|", ...rows].join("\n");
+  expect(cells(read("docs/strategies.md"))).toContain(cells(table));
 });
 
 test.each(PAGES)("the links in %s lead to files", (page) => {

@@ -8,6 +8,7 @@ import { SAMPLE_SETTINGS } from "../session/options/table.js";
 import { policyOf } from "../session/policy-file.js";
 import { fitToModel } from "../session/policy-fit.js";
 import { correctionWarnings } from "../session/warnings.js";
+import { sum } from "../stats/mean.js";
 import { abilitiesFor, modelsCalledBy, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
 import { pick } from "../support/pick.js";
@@ -88,14 +89,7 @@ export async function runEvaluation(
   finish: (summary: Summary) => Promise<void>,
   configured?: ModelNames,
 ): Promise<Summary> {
-  const {
-    seed = EVAL_DEFAULTS.seed,
-    shuffles = EVAL_DEFAULTS.shuffles,
-    margin = EVAL_DEFAULTS.margin,
-    limit,
-    concurrency,
-    signal,
-  } = options;
+  const { shuffles = EVAL_DEFAULTS.shuffles, margin = EVAL_DEFAULTS.margin, limit, signal } = options;
   const names = configured ?? bareNames(options);
   const opened = evalSession(options, configured);
   const { policy, schema } = opened;
@@ -110,7 +104,7 @@ export async function runEvaluation(
   const shared = await shareSession(opened, options);
   // Unused options are named once, for all the strategies together.
   const session: SharedSession = { ...shared, muted: ["samples", "unused-option"] };
-  const { openVerifier: verifier, sharedBudget } = session;
+  const { openVerifier: verifier, sharedBudget, seed } = session;
   const corrections = await Corrections.open(session);
   const suited = corrections.suited(configs, datasets);
   for (const [index, { questions }] of datasets.entries())
@@ -118,16 +112,11 @@ export async function runEvaluation(
   const grader = new Grader({ ...options, sharedBudget }, names);
   const scorers: Scorer[] = [];
   for (const { scorer, questions } of datasets) {
-    scorers.push(
-      await grader.scorerFor(
-        options.scorer ?? scorer,
-        questions.some(({ code }) => code),
-      ),
-    );
+    const runsCode = questions.some(({ code }) => code);
+    scorers.push(await grader.scorerFor(options.scorer ?? scorer, runsCode));
   }
 
-  const { fields } = options;
-  const voting = Object.entries(fields ?? {}).map(
+  const voting = Object.entries(options.fields ?? {}).map(
     ([path, rule]) => JSON.stringify([path, rule]) + functionSuffix(rule),
   );
   const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
@@ -140,27 +129,13 @@ export async function runEvaluation(
         ...otherModelsKey(chosen, session),
       ]);
       const verified = verifier && !reference ? [verifier.id] : [];
+      const measured = [model, dataset, scorer.id, shuffles, own.map((one) => [one.key, one.cuts])];
       const cell: Cell = {
-        ...{
-          model,
-          dataset,
-          reference,
-          group,
-          prices,
-          scorer: options.scorer ?? usual,
-          pool: poolPath(model, dataset),
-        },
-        key: cellKey([
-          model,
-          dataset,
-          scorer.id,
-          shuffles,
-          own.map((one) => [one.key, one.cuts]),
-          ...verified,
-          ...called,
-          ...voting,
-        ]),
-        ...{ strategies: own.map(listed), ids: questions.map(({ id }) => id) },
+        ...{ model, dataset, reference, group, prices, scorer: options.scorer ?? usual },
+        pool: poolPath(model, dataset),
+        key: cellKey([...measured, ...verified, ...called, ...voting]),
+        strategies: own.map(listed),
+        ids: questions.map(({ id }) => id),
       };
       return { table: new Tabulation(cell), questions, configs: own, scorer };
     }),
@@ -169,8 +144,9 @@ export async function runEvaluation(
   const strategies = configs.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
   const idle = correctionWarnings(strategies, { ...session, prices });
   const warnings = [...notes, ...suited.notes, ...idle, ...datasets.flatMap((dataset) => dataset.warnings)];
+  const tables = jobs.map(({ table }) => table);
   const evaluation: Evaluation = {
-    cells: jobs.map(({ table }) => table.cell),
+    cells: tables.map(({ cell }) => cell),
     baseline,
     margin,
     shuffles,
@@ -188,10 +164,7 @@ export async function runEvaluation(
   };
 
   return withRunFolder(out, settings, signal, async (folder) => {
-    const counter = new Counter(
-      jobs.reduce((sum, job) => sum + job.questions.length, 0),
-      options.onEvent,
-    );
+    const counter = new Counter(sum(jobs.map((job) => job.questions.length)), options.onEvent);
     const modelsUnderTest = models.map((model) => {
       const abilities = model.reference ? [] : configs.flatMap(({ chosen }) => abilitiesFor(chosen));
       const settings = { abilities, policy: model.reference ? undefined : policy, onToken: counter.token };
@@ -203,30 +176,14 @@ export async function runEvaluation(
     try {
       // Model by model, so that only one is in memory.
       for (const underTest of modelsUnderTest) {
-        const context = {
-          folder,
-          underTest,
-          grader,
-          corrections,
-          counter,
-          schema,
-          fields,
-          voting,
-          seed,
-          shuffles,
-          concurrency,
-          signal,
-        };
+        const context = { folder, underTest, grader, corrections, counter, voting, shuffles };
         for (const job of jobs) if (job.table.cell.model === underTest.named.name) await runCell(job, context);
         await underTest.close();
       }
     } finally {
       await Promise.all([grader, ...modelsUnderTest].map((open) => open.close()));
     }
-    const summary = summarise(
-      evaluation,
-      jobs.map(({ table }) => table),
-    );
+    const summary = summarise(evaluation, tables);
     await finish(summary);
     return summary;
   });

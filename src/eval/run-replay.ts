@@ -4,19 +4,18 @@ import { resolve } from "node:path";
 import type { Prices } from "../runtime/usage.js";
 import { bareNames, type ModelNames } from "../session/named-model.js";
 import { policyOf } from "../session/policy-file.js";
+import { sum } from "../stats/mean.js";
 import { ResultCache } from "../storage/result-cache.js";
 import { modelsCalledBy } from "../strategies/spec.js";
 import { concurrently } from "../support/concurrently.js";
 import { badOption, InputError } from "../support/errors.js";
 import { quote } from "../support/suggest.js";
-import { Grader } from "./execute/grader.js";
 import { Counter } from "./execute/progress.js";
 import { measureQuestion } from "./measure/question.js";
 import type { Replayer } from "./measure/replayer.js";
 import { EVAL_DEFAULTS, type ReplayOptions } from "./option-rows.js";
 import { listed, onModel, planSweep, type StrategyConfig } from "./plan/sweep.js";
-import { questionIn, type Recorded, recordedOf, sizesIn } from "./pools/recorded.js";
-import { openPools, poolWarnings } from "./pools/sources.js";
+import { questionIn, type Recorded, sizesIn, withRecordings } from "./pools/recorded.js";
 import { summarise } from "./results/summarise.js";
 import type { Summary } from "./results/summary.js";
 import { Tabulation } from "./results/tabulation.js";
@@ -50,10 +49,8 @@ function otherPools(
       if (!other) throw badOption("strategies", `${calls}, which has no pool of ${quote(own.dataset)}. Add its pool.`);
       const short = own.ids.find((id) => (other.file.questions.get(id)?.samples ?? 0) < samples);
       if (short !== undefined) {
-        throw badOption(
-          "strategies",
-          `${calls}, and ${other.file.path} has too few samples for question ${quote(short)}. Record more.`,
-        );
+        const lack = `${other.file.path} has too few samples for question ${quote(short)}`;
+        throw badOption("strategies", `${calls}, and ${lack}. Record more.`);
       }
       others.set(name, other);
     }
@@ -67,22 +64,10 @@ export async function runReplay(
   finish: (summary: Summary) => Promise<void>,
   names: ModelNames = bareNames({}),
 ): Promise<Summary> {
-  const {
-    seed = EVAL_DEFAULTS.seed,
-    shuffles = EVAL_DEFAULTS.shuffles,
-    margin = EVAL_DEFAULTS.margin,
-    exact = false,
-    limit,
-    out,
-    signal,
-  } = options;
-  const {
-    configs: all,
-    baseline,
-    notes,
-  } = planSweep(options.strategies, options.baseline, {
-    policy: policyOf(options.policy),
-  });
+  const { seed = EVAL_DEFAULTS.seed, shuffles = EVAL_DEFAULTS.shuffles, margin = EVAL_DEFAULTS.margin } = options;
+  const { limit, out, signal } = options;
+  const policy = policyOf(options.policy);
+  const { configs: all, baseline, notes } = planSweep(options.strategies, options.baseline, { policy });
   const needsModel = all.find(({ draws }) => draws === 0);
   if (needsModel)
     throw new InputError(
@@ -90,88 +75,65 @@ export async function runReplay(
       `${needsModel.strategy} needs a live model. Use eval, or a strategy such as cons.`,
     );
 
-  const pools = await openPools(sources, options.encoding);
-  const grader = new Grader(options, names);
-  const recordings = await recordedOf(pools, options, grader);
-  const pricesOf = (model: string): Prices | undefined => names(model).prices ?? options.prices;
-  const jobs = recordings.map((recorded) => {
-    const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
-    const prices = pricesOf(model);
-    // A strategy that hands over to a model has no row on that model's own pool.
-    const configs = all.filter(
-      ({ strategy, chosen }) => strategy === baseline || !modelsCalledBy(chosen).includes(model),
-    );
-    checkSizes(recorded, configs);
-    const others = otherPools(recorded, recordings, configs);
-    const { billsEachRequest = false, shuffled } = file.read(ids[0] as string);
-    // A pool that eval grew holds all that auto asked for.
-    const held = shuffled === undefined ? sizesIn(recorded).reduce((a, b) => Math.max(a, b)) : undefined;
-    const pool = resolve(file.path);
-    const key = cellKey([
-      pool,
-      scorer.id,
-      shuffles,
-      seed,
-      options.answerType,
-      options.choices,
-      configs.map((one) => one.key),
-      ...(verifier === undefined ? [] : [verifier]),
-      ...[...others.values()].map((other) => resolve(other.file.path)),
-    ]);
-    const strategies = configs.map((one) => listed(onModel(one, billsEachRequest, held)));
-    const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
-    return { recorded, configs, others, table: new Tabulation(cell) };
-  });
-  const evaluation: Evaluation = {
-    cells: jobs.map(({ table }) => table.cell),
-    baseline,
-    margin,
-    shuffles,
-    limit,
-    rules: ANSWER_RULES,
-    warnings: [
-      ...notes,
-      ...pools.flatMap((pool) =>
-        poolWarnings(pool, exact || options.scorer !== undefined, options.verifier !== undefined),
-      ),
-    ],
-  };
+  return withRecordings(sources, options, names, async (recordings, grader, aboutPools) => {
+    const pricesOf = (model: string): Prices | undefined => names(model).prices ?? options.prices;
+    const jobs = recordings.map((recorded) => {
+      const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
+      const prices = pricesOf(model);
+      // A strategy that hands over to a model has no row on that model's own pool.
+      const configs = all.filter(
+        ({ strategy, chosen }) => strategy === baseline || !modelsCalledBy(chosen).includes(model),
+      );
+      checkSizes(recorded, configs);
+      const others = otherPools(recorded, recordings, configs);
+      const { billsEachRequest = false, shuffled } = file.read(ids[0] as string);
+      // A pool that eval grew holds all that auto asked for.
+      const held = shuffled === undefined ? sizesIn(recorded).reduce((a, b) => Math.max(a, b)) : undefined;
+      const pool = resolve(file.path);
+      const key = cellKey([
+        pool,
+        scorer.id,
+        shuffles,
+        seed,
+        options.answerType,
+        options.choices,
+        configs.map((one) => one.key),
+        ...(verifier === undefined ? [] : [verifier]),
+        ...[...others.values()].map((other) => resolve(other.file.path)),
+      ]);
+      const strategies = configs.map((one) => listed(onModel(one, billsEachRequest, held)));
+      const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
+      return { recorded, configs, others, table: new Tabulation(cell) };
+    });
+    const tables = jobs.map(({ table }) => table);
+    const [cells, warnings] = [tables.map(({ cell }) => cell), [...notes, ...aboutPools]];
+    const evaluation: Evaluation = { cells, baseline, margin, shuffles, limit, rules: ANSWER_RULES, warnings };
 
-  const replayAll = async (folder?: RunFolder): Promise<Summary> => {
-    const cache = folder?.cache ?? new ResultCache();
-    const counter = new Counter(
-      evaluation.cells.reduce((sum, { ids }) => sum + ids.length, 0),
-      options.onEvent,
-    );
-    await folder?.begin(evaluation);
-    for (const { recorded, configs, others, table } of jobs) {
-      await concurrently(table.cell.ids, 1, signal, async (id) => {
-        const { pool, question, marks, replayer } = questionIn(recorded, id, options, { grader, cache });
-        const replayerOf = ([name, other]: [string, Recorded]): [string, Replayer] => [
-          name,
-          questionIn(other, id, options, { grader, cache }).replayer(shuffles, { prices: pricesOf(other.model) }),
-        ];
-        const measured = await measureQuestion({
-          ...{ key: table.cell.key, question, configs, marks, timing: pool.timing, prices: table.cell.prices },
-          ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
-          replayer: async () => replayer(shuffles, { others: new Map([...others].map(replayerOf)) }),
+    const replayAll = async (folder?: RunFolder): Promise<Summary> => {
+      const cache = folder?.cache ?? new ResultCache();
+      const counter = new Counter(sum(cells.map(({ ids }) => ids.length)), options.onEvent);
+      await folder?.begin(evaluation);
+      for (const { recorded, configs, others, table } of jobs) {
+        await concurrently(table.cell.ids, 1, signal, async (id) => {
+          const { pool, question, marks, replayer } = questionIn(recorded, id, options, { grader, cache });
+          const replayerOf = ([name, other]: [string, Recorded]): [string, Replayer] => [
+            name,
+            questionIn(other, id, options, { grader, cache }).replayer(shuffles, { prices: pricesOf(other.model) }),
+          ];
+          const measured = await measureQuestion({
+            ...{ key: table.cell.key, question, configs, marks, timing: pool.timing, prices: table.cell.prices },
+            ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
+            replayer: async () => replayer(shuffles, { others: new Map([...others].map(replayerOf)) }),
+          });
+          folder?.add(measured);
+          table.add(measured);
+          counter.question(true);
         });
-        folder?.add(measured);
-        table.add(measured);
-        counter.question(true);
-      });
-    }
-    const summary = summarise(
-      evaluation,
-      jobs.map(({ table }) => table),
-    );
-    await finish(summary);
-    return summary;
-  };
-  try {
-    return await (out === undefined ? replayAll() : withRunFolder(out, { replay: true }, signal, replayAll));
-  } finally {
-    for (const { file } of pools) file.close();
-    await grader.close();
-  }
+      }
+      const summary = summarise(evaluation, tables);
+      await finish(summary);
+      return summary;
+    };
+    return out === undefined ? replayAll() : withRunFolder(out, { replay: true }, signal, replayAll);
+  });
 }

@@ -1,3 +1,4 @@
-export function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / Math.max(1, values.length);
-}
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** 0 without values. */
+export const mean = (values: readonly number[]): number => sum(values) / Math.max(1, values.length);

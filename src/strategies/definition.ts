@@ -68,3 +68,8 @@ export function share(summary: string, byDefault: number): NumberOption {
 export function tokenCountOption(summary: string, min: number, byDefault?: number): NumberOption {
   return { summary, default: byDefault, min, max: MAX_TOKENS, whole: true };
 }
+
+/** Makes a strategy of work that needs a run but chooses no answer, such as recording samples. */
+export function withoutAnswer(work: (run: Run) => Promise<unknown>): (run: Run) => Promise<Outcome> {
+  return (run) => work(run).then(() => ({ answer: null, text: "" }));
+}

@@ -13,7 +13,7 @@ export interface CurvePoint {
 
 /** `runs` holds one list of points per seed. A run that stopped early repeats its last point. */
 export function curveOf(
-  { labeller, unit }: Pick<Curve, "labeller" | "unit">,
+  { spec: labeller, unit }: Pick<Curve, "unit"> & { spec: string },
   selection: Selection,
   runs: readonly (readonly CurvePoint[])[],
 ): Curve {
@@ -60,10 +60,8 @@ export function savingOf(
 ): { labels: number; tokens: number; share: number; lead: Interval } | undefined {
   const [goal] = whole.points as [Curve["points"][number]];
   const fewer = active.points.filter(({ labels }) => labels < goal.labels);
-  const round = staysFrom(
-    fewer.map(({ scores }) => mean(scores)),
-    mean(goal.scores),
-  );
+  const means = fewer.map(({ scores }) => mean(scores));
+  const round = staysFrom(means, mean(goal.scores));
   const [point, rival] = [fewer[round], random.points[round]];
   if (!point || !rival) return undefined;
   const lead = acrossSeeds(point.scores.map((score, seed) => score - (rival.scores[seed] as number)));

@@ -4,7 +4,7 @@ import type { Interval } from "../stats/interval.js";
 import { InputError } from "../support/errors.js";
 import { type Backbone, stateLengthOf } from "../verifiers/probe/backbone.js";
 import { featureScalesOf } from "../verifiers/probe/pooling.js";
-import { encodeProbe, type Probe, type ProbeTarget } from "../verifiers/probe/probe-file.js";
+import { encodeProbe, type ProbeTarget } from "../verifiers/probe/probe-file.js";
 import { CURVES_FILE, CURVES_FORMAT, CURVES_VERSION, type Curves } from "./curves.js";
 import type { SolutionRecord } from "./data/solution.js";
 import { type DataSplits, readSplits } from "./data/splits.js";
@@ -98,20 +98,6 @@ async function prepare(
   };
 }
 
-/** Replaces the folder's last probe, and gives the paths of the new one and of its rows. */
-async function saveProbe(
-  folder: TrainingFolder,
-  probe: Probe,
-  acquired: readonly AcquiredLabel[],
-  labeller: string,
-): Promise<Pick<Trained, "probe" | "labelled">> {
-  await folder.removeCurves();
-  return {
-    probe: await folder.write(PROBE_FILE, encodeProbe(probe)),
-    labelled: await folder.write(LABELLED_FILE, labelledRows(acquired, labeller, probe.target === "outcome")),
-  };
-}
-
 async function saveCurves(folder: TrainingFolder, found: Omit<Curves, "format" | "version">): Promise<Curves> {
   const curves: Curves = { format: CURVES_FORMAT, version: CURVES_VERSION, ...found };
   await folder.write(CURVES_FILE, `${JSON.stringify(curves)}\n`);
@@ -159,7 +145,11 @@ async function trainIn(
     const { leftOut, spreads } = await validate(run.labelBudget.labelled, run.heads, settings);
     if (!spreads) warnings.push(UNVALIDATED);
     const probe = { backbone, target, heads: scaler.unscaled(run.heads), spreads };
-    const files = await saveProbe(folder, probe, acquired, spec);
+    await folder.removeCurves();
+    const files = {
+      probe: await folder.write(PROBE_FILE, encodeProbe(probe)),
+      labelled: await folder.write(LABELLED_FILE, labelledRows(acquired, spec, target === "outcome")),
+    };
     const name =
       options.fitThreshold && evaluator?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
     const about = { backbone: backbone.model, data: train.name, test: name, testRows: heldOut.examples.length };

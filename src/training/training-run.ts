@@ -77,13 +77,9 @@ async function curveFor(
 ): Promise<Curve> {
   const { seed, seeds } = setup.options;
   while (runs.length < seeds) runs.push(await runTraining(setup, labeller, selection, seed + runs.length));
-  const curve = curveOf(
-    { labeller: labeller.spec, unit: labeller.unit },
-    selection,
-    runs.map(({ points }) => points),
-  );
+  const points = runs.map((run) => run.points);
   const { estimated } = totalCostOf(runs.flatMap(({ labelBudget }) => labelBudget.acquired));
-  return { ...curve, ...(estimated && { estimated }) };
+  return { ...curveOf(labeller, selection, points), ...(estimated && { estimated }) };
 }
 
 /** `first` is the run that made the probe, which need not be repeated. */

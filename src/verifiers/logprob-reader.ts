@@ -1,4 +1,4 @@
-import type { Connection, Sequence } from "../runtime/model.js";
+import type { Sequence } from "../runtime/model.js";
 import { onFixedDate, type Prompt } from "../runtime/prompt.js";
 import { Reader } from "../runtime/text/reader.js";
 import type { VerifierContext } from "../runtime/verifier.js";
@@ -16,8 +16,6 @@ export function maxTokensOf({ messages }: Prompt): number {
 /** Computes the logprobs of given text under an embedded model, for one question. Only uncached tokens are billed. */
 export class LogprobReader {
   private reader: Promise<Reader> | undefined;
-  private textTokens = 0;
-  private paid = 0;
 
   constructor(
     private readonly reached: ReachedModel,
@@ -42,8 +40,8 @@ export class LogprobReader {
         const problem = `The solution is longer than the ${traits.contextTokens} tokens that ${traits.name} can read.`;
         throw new InputError("prompt-too-long", `${problem} Shorten it, or use a model with a longer context.`);
       }
-      this.textTokens += tokens.length;
-      return { value: tokens.map(({ signals }) => signals.logprob as number), tokens: this.unpaid(reader.connection) };
+
+      return { value: tokens.map(({ signals }) => signals.logprob as number), tokens: reader.takeTokens() };
     });
   }
 
@@ -59,11 +57,5 @@ export class LogprobReader {
       .connect({ signal: this.context.signal })
       .then((connection) => new Reader(connection));
     return this.reader;
-  }
-
-  private unpaid({ usage }: Connection): number {
-    const tokens = this.textTokens + usage.promptTokens - usage.cachedTokens - this.paid;
-    this.paid += tokens;
-    return tokens;
   }
 }

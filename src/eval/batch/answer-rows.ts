@@ -51,7 +51,7 @@ export interface BatchResult {
 const KEPT_ANSWERS =
   "Some rows keep the answer and confidence that an earlier release gave them. Another --out answers them by today's rules.";
 
-/** All that the stored answers depend on, named for the flags that it comes from. */
+/** All that the stored answers depend on. Each key is how a refusal names the flags behind it. */
 async function settingsOf(options: BatchOptions, session: SharedSession, usualStrategy: string): Promise<Settings> {
   const { strategy, policy } = session;
   const corrections = await Corrections.open(session);

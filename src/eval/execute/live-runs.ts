@@ -17,8 +17,8 @@ import { type LiveRun, liveRun } from "../store/records.js";
 import { ANSWER_RULES, asFirstChosen, checksByCode, rereadRun } from "../store/reread.js";
 import { KEPT_TYPE, possibleGuesses, withoutGuess } from "../store/stored-question.js";
 import type { Corrections } from "./corrections.js";
-import type { ModelUnderTest } from "./model-under-test.js";
 import { tokenUsageOf } from "./paid.js";
+import type { QuestionRunner } from "./question-runner.js";
 import { otherModelsKey } from "./session.js";
 
 const BILLED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "seconds"] as const;
@@ -46,15 +46,11 @@ function asDraft(
 }
 
 export class LiveRuns {
-  /** It has used the model. */
-  worked = false;
-
   constructor(
-    private readonly underTest: ModelUnderTest,
-    private readonly asked: PosedQuestion,
+    private readonly runner: QuestionRunner,
     private readonly cache: ResultCache,
     private readonly corrections: Corrections,
-    private readonly options: { task: Task; keys: Partial<Task>; voting: readonly string[]; rank: number },
+    private readonly options: { task: Task; keys: Partial<Task>; voting: readonly string[] },
   ) {}
 
   of({ strategy, chosen, key, family }: StrategyConfig): Promise<LiveRun> {
@@ -63,21 +59,18 @@ export class LiveRuns {
   }
 
   private stored(strategy: ChosenStrategy, keyFor: KeyFor, work: () => Promise<LiveRun>): Promise<LiveRun> {
-    const { verifier, named } = this.underTest;
+    const { verifier, named } = this.runner.underTest;
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
     const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
     const partsFor = (one: ChosenStrategy, asked: PosedQuestion): unknown[] => [
       ...["live", named.name, keyFor(one), withoutGuess(asked)],
-      ...[...verified, ...voting, ...otherModelsKey(strategy, this.underTest.session)],
+      ...[...verified, ...voting, ...otherModelsKey(strategy, this.runner.underTest.session)],
     ];
-    const parts = partsFor(strategy, this.asked);
+    const parts = partsFor(strategy, this.runner.asked);
     const usable = this.recalled(strategy, partsFor);
     if (usable) return Promise.resolve(usable);
     this.cache.forget(parts);
-    return this.cache.once(parts, liveRun, async () => {
-      this.worked = true;
-      return { ...(await work()), rules: ANSWER_RULES };
-    });
+    return this.cache.once(parts, liveRun, async () => ({ ...(await work()), rules: ANSWER_RULES }));
   }
 
   /** A run is found under another guess at its answer type too, and under the first release's default policy. */
@@ -85,12 +78,12 @@ export class LiveRuns {
     strategy: ChosenStrategy,
     partsFor: (strategy: ChosenStrategy, asked: PosedQuestion) => unknown[],
   ): LiveRun | undefined {
-    const { asked, cache } = this;
+    const { asked } = this.runner;
     const first = withFirstPolicy(strategy);
     const guesses = asked.format?.guessed ? possibleGuesses(asked.question) : [];
     for (const format of [asked.format, ...guesses]) {
       for (const one of first ? [strategy, first] : [strategy]) {
-        const found = cache.recall(partsFor(one, { ...asked, format }), liveRun);
+        const found = this.cache.recall(partsFor(one, { ...asked, format }), liveRun);
         const run = found && this.underTodaysRules(found, one === first);
         if (run) return format === asked.format ? run : { ...run, warnings: [...run.warnings, KEPT_TYPE] };
       }
@@ -98,14 +91,14 @@ export class LiveRuns {
     return undefined;
   }
 
-  /** Undefined where it must be made again. A new release is no such reason: the run was paid for. */
+  /** A stored run with its answers read by today's rules. Undefined where it must be run again. */
   private underTodaysRules(run: LiveRun, hadFirstPolicy: boolean): LiveRun | undefined {
     const { task } = this.options;
     if (run.rules === ANSWER_RULES) return checksByCode(task) ? rereadRun(task, run, false) : run;
     // The first release took a server's empty replies for samples, of one token each.
     const isEmpty = run.answer === null && run.text === "" && run.tokens <= run.candidates.length;
-    if (isEmpty && this.underTest.isRemote) return undefined;
-    const reread = rereadRun(task, run, this.asked.code === undefined);
+    if (isEmpty && this.runner.underTest.isRemote) return undefined;
+    const reread = rereadRun(task, run, this.runner.asked.code === undefined);
     if (reread && !hadFirstPolicy) return reread;
     // It called every confidence of auto's calibrated.
     const confidenceKind = hadFirstPolicy && run.confidenceKind === "calibrated" ? "estimated" : run.confidenceKind;
@@ -114,14 +107,14 @@ export class LiveRuns {
 
   private whole(strategy: ChosenStrategy, keyFor: KeyFor, keys = this.options.keys): Promise<LiveRun> {
     return this.stored(strategy, keyFor, async () => {
-      const options = { rank: this.options.rank, keys, width: widthOf(strategy) };
-      const { usage, seconds, ...outcome } = await this.underTest.run(this.asked, strategy, options);
-      return liveRunOf(outcome, usage, seconds, this.underTest.prices);
+      const { usage, seconds, ...outcome } = await this.runner.run(strategy, { keys, width: widthOf(strategy) });
+      return liveRunOf(outcome, usage, seconds, this.runner.underTest.prices);
     });
   }
 
   private async corrected(strategy: ChosenStrategy): Promise<LiveRun> {
-    const { underTest, asked, corrections } = this;
+    const { runner, corrections } = this;
+    const { underTest, asked } = runner;
     // The keys run the code, which would hand a tool's verdict to the methods that have none. Only a vote needs them.
     if (strategy.definition?.family === "baseline") return this.whole(strategy, (one) => [DRAFT, keyOf(one)], {});
     if (!strategy.drafter) return this.whole(strategy, keyOf);
@@ -133,8 +126,7 @@ export class LiveRuns {
     const keyFor: KeyFor = (one) => [keyOf(one), identity];
     return this.stored(strategy, keyFor, async () => {
       const cost = draft.paid?.cost ?? costOf(underTest.prices, tokenUsageOf(draft));
-      const { usage, seconds, ...outcome } = await underTest.run(asked, strategy, {
-        rank: this.options.rank,
+      const { usage, seconds, ...outcome } = await runner.run(strategy, {
         draft: { outcome: asDraft(draft, underTest.named.name), tokens: draft.tokens, seconds: draft.seconds, cost },
       });
       if (outcome.trace?.at(-1)?.ending === "failed") throw new UpstreamError(502, outcome.warnings.join(" "));

@@ -1,8 +1,7 @@
 import type { PosedQuestion } from "../../datasets/dataset.js";
-import type { Run } from "../../runtime/branch.js";
 import { checkAbilities } from "../../runtime/extend-options.js";
 import type { Ability, ModelTraits } from "../../runtime/model.js";
-import type { Outcome, Result } from "../../runtime/result.js";
+import type { Result } from "../../runtime/result.js";
 import type { Prices } from "../../runtime/usage.js";
 import type { Verifier } from "../../runtime/verifier.js";
 import type { WarningCode } from "../../runtime/warnings.js";
@@ -11,7 +10,7 @@ import { loadNamed, type OpenModel } from "../../session/models.js";
 import type { NamedModel } from "../../session/named-model.js";
 import { type Plan, plan } from "../../session/plan.js";
 import { fitToModel } from "../../session/policy-fit.js";
-import { otherModelsFor, type Session, undeclared } from "../../session/session.js";
+import { otherModelsFor, type Session } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import type { Policy } from "../../strategies/auto/policy.js";
 import type { ChosenStrategy } from "../../strategies/spec.js";
@@ -30,14 +29,14 @@ export interface TestSettings {
 }
 
 export interface RunOptions extends Pick<Plan, "draft" | "keys"> {
-  /** Stands between this run and each of its models. */
+  /** Wraps each model of this run. */
   wrap?(model: OpenModel): OpenModel;
-  /** Besides those that the session mutes. */
+  /** Warnings to leave out, besides those that the session mutes. */
   muted?: readonly WarningCode[] | undefined;
   /** The question's place in the queue, and how many samples the run grows at once. */
   rank?: number | undefined;
   width?: number | undefined;
-  /** Default: whether the strategy uses a verifier. */
+  /** False withholds the verifier. */
   verified?: boolean | undefined;
   /** Told the run's count after each token, since a run that fails gives no bill. */
   onGenerated?(tokens: number): void;
@@ -80,15 +79,6 @@ export class ModelUnderTest {
     const { rank, width = 1 } = options;
     const run = (): Promise<Result> => this.runNow(asked, strategy, options);
     return rank === undefined || this.session.concurrency !== undefined ? run() : this.queue.run(rank, width, run);
-  }
-
-  /** A run that chooses no answer. */
-  work(asked: PosedQuestion, work: (run: Run) => Promise<unknown>, options: RunOptions): Promise<Result> {
-    const run = async (on: Run): Promise<Outcome> => {
-      await work(on);
-      return { answer: null, text: "" };
-    };
-    return this.run(asked, undeclared("record", run), options);
   }
 
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */

@@ -2,9 +2,7 @@
 
 import { join } from "node:path";
 import { guessAnswerFormat } from "../../answers/guess.js";
-import type { FieldRules } from "../../answers/schema/field-rules.js";
-import type { AnswerSchema } from "../../answers/schema/read.js";
-import type { PosedQuestion, Question, Scorer } from "../../datasets/dataset.js";
+import type { Question, Scorer } from "../../datasets/dataset.js";
 import { concurrently } from "../../support/concurrently.js";
 import { seedFor } from "../../support/digest.js";
 import { pick } from "../../support/pick.js";
@@ -13,8 +11,6 @@ import type { Replayer } from "../measure/replayer.js";
 import { type StrategyConfig, widthOf } from "../plan/sweep.js";
 import type { PoolLine } from "../pools/pool.js";
 import { PoolFile } from "../pools/pool-file.js";
-import { Rater } from "../pools/rater.js";
-import { Recorder } from "../pools/recorder.js";
 import { replayerFor } from "../pools/replayer-for.js";
 import { readingTask } from "../pools/task.js";
 import type { Tabulation } from "../results/tabulation.js";
@@ -26,6 +22,7 @@ import { type Grader, Marks } from "./grader.js";
 import { LiveRuns } from "./live-runs.js";
 import type { ModelUnderTest } from "./model-under-test.js";
 import type { Counter } from "./progress.js";
+import { QuestionRunner } from "./question-runner.js";
 
 export interface CellJob {
   table: Tabulation;
@@ -40,17 +37,10 @@ export interface CellContext {
   grader: Grader;
   corrections: Corrections;
   counter: Counter;
-  schema: AnswerSchema | undefined;
-  fields: FieldRules | undefined;
-  /** What stands for those rules in a stored key. Empty without any. */
+  /** The part of a stored key that stands for the `fields` option. Empty without it. */
   voting: readonly string[];
-  seed: number;
   shuffles: number;
-  concurrency: number | undefined;
-  signal: AbortSignal | undefined;
 }
-
-const askedOf = ({ id, question, format, code }: Question): PosedQuestion => ({ id, question, format, code });
 
 async function runQuestion(
   given: Question,
@@ -59,38 +49,36 @@ async function runQuestion(
   job: CellJob,
   context: CellContext,
 ): Promise<void> {
-  const { folder, underTest, grader, counter, schema, fields, voting, seed, shuffles } = context;
+  const { folder, underTest, grader, corrections, counter, voting, shuffles } = context;
+  const { schema, fields, seed } = underTest.session;
   const { table, configs } = job;
   const { model, dataset, key } = table.cell;
   const pool = file.read(given.id);
   const question = asFirstAsked(given, pool, folder.path);
-  const asked = askedOf(question);
+  const asked = { id: question.id, question: question.question, format: question.format, code: question.code };
   const format = question.format ?? guessAnswerFormat(question.question);
   const task = readingTask(question.question, format, schema, fields);
   const keys = { ...(fields && pick(task, ["key", "decide"])), ...grader.keysFor(asked, folder.cache) };
-  const recorder = new Recorder(underTest, asked, file, pool, rank);
-  const rater = new Rater(underTest, asked, file, pool, rank);
+  const runner = new QuestionRunner(underTest, asked, rank);
   const verifier = underTest.verifier?.key;
-  const liveRuns = new LiveRuns(underTest, asked, folder.cache, context.corrections, { task, keys, voting, rank });
+  const liveRuns = new LiveRuns(runner, folder.cache, corrections, { task, keys, voting });
 
   const replayer = (): Promise<Replayer> => {
+    const guessed = format.guessed ?? false;
     const isKnown =
       pool.question === question.question &&
       pool.answer === question.answer &&
       sameFormat(pool, question) &&
-      pool.format?.guessed === (format.guessed ?? false);
+      pool.format?.guessed === guessed;
     if (!isKnown) {
-      const stored = {
-        format: { ...format, guessed: format.guessed ?? false },
-        answer: question.golds ?? question.answer,
-      };
+      const stored = { format: { ...format, guessed }, answer: question.golds ?? question.answer };
       file.append(pool, { model, dataset, ...asked, schema: schema?.json, ...stored } as Partial<PoolLine>);
     }
-    const filling = { pool, recorder, rater, configs, isRemote: underTest.isRemote };
-    return replayerFor(filling, { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier });
+    const settings = { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier };
+    return replayerFor(runner, file, pool, configs, settings);
   };
   const marks = new Marks(job.scorer, question, folder.cache);
-  const trial = {
+  const measured = await measureQuestion({
     key,
     question,
     configs,
@@ -98,15 +86,14 @@ async function runQuestion(
     timing: pool.timing,
     prices: underTest.prices,
     replayer,
-    live: (config: StrategyConfig) => liveRuns.of(config),
+    live: (config) => liveRuns.of(config),
     cutsAreCostly: true,
     show: true,
-  };
-  const measured = await measureQuestion(trial);
+  });
   if (question !== given) measured.warnings.push(KEPT_TYPE);
   folder.add(measured);
   table.add(measured);
-  counter.question(liveRuns.worked || recorder.worked || rater.worked);
+  counter.question(runner.worked);
 }
 
 /** Refuses a question whose stored samples answer something else. */
@@ -120,7 +107,7 @@ export async function checkQuestions({ table, questions }: CellJob, folder: RunF
 }
 
 export async function runCell(job: CellJob, context: CellContext): Promise<void> {
-  const { folder, underTest, concurrency, signal } = context;
+  const { folder, underTest } = context;
   const file = await PoolFile.open(join(folder.path, job.table.cell.pool), { mayBeAbsent: true });
   try {
     // Enough questions for the narrowest run to fill a batch. The sample queue holds the wider ones back.
@@ -128,12 +115,8 @@ export async function runCell(job: CellJob, context: CellContext): Promise<void>
     const narrowest = Math.min(...job.configs.map((one) => (one.draws > 0 ? poolSize : widthOf(one.chosen))));
     const rereads = !underTest.isRemote && job.configs.some(({ family }) => family === "correction");
     const fitting = rereads ? fittingCache(job.questions, underTest.session.cacheTokens) : Number.POSITIVE_INFINITY;
-    await concurrently(
-      job.questions,
-      concurrency ?? Math.min(fitting, defaultConcurrency(narrowest)),
-      signal,
-      (question, rank) => runQuestion(question, rank, file, job, context),
-    );
+    const { concurrency = Math.min(fitting, defaultConcurrency(narrowest)), signal } = underTest.session;
+    await concurrently(job.questions, concurrency, signal, (one, rank) => runQuestion(one, rank, file, job, context));
   } finally {
     file.close();
   }

@@ -9,6 +9,7 @@ import { UpstreamError } from "../../support/errors.js";
 import type { GradedReply, Marks } from "../execute/grader.js";
 import { liveSurcharge, paidIn } from "../execute/paid.js";
 import type { StrategyConfig } from "../plan/sweep.js";
+import { zeroCounts } from "../results/tabulation.js";
 import type { LiveRun, Scored } from "../store/records.js";
 import { Confidences, measuredConfidence } from "./confidences.js";
 import type { Replayer } from "./replayer.js";
@@ -103,16 +104,7 @@ export async function scoreReplayed(
   orders: readonly (readonly Sample[])[],
   { replayer, marks, sampleMarks, secondsPerToken, prices, show }: ReplayScoring,
 ): Promise<Scored> {
-  const sums = {
-    score: 0,
-    tokens: 0,
-    chainTokens: 0,
-    promptTokens: 0,
-    verifierTokens: 0,
-    samples: 0,
-    cutOff: 0,
-    noAnswer: 0,
-  };
+  const sums = { score: 0, ...zeroCounts() };
   const rated = { seconds: 0, surcharge: 0 };
   const confidences = new Confidences();
   let sampleTokens = 0;

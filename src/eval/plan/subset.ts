@@ -15,13 +15,13 @@ export function parseShard(text: string): Shard {
 }
 
 /** A seeded random subset in the data's order. A higher limit only adds questions, to every shard too. */
-export function subsetOf<Item extends { id: string }>(
+export function subsetOf<Item extends string | { id: string }>(
   items: readonly Item[],
   { seed, limit, shard }: { seed: number; limit?: number | undefined; shard?: Shard | undefined },
 ): Item[] {
   if (limit === undefined && shard === undefined) return [...items];
   const drawn = items
-    .map((item) => ({ item, rank: seedFor(seed, "subset", item.id) }))
+    .map((item) => ({ item, rank: seedFor(seed, "subset", typeof item === "string" ? item : item.id) }))
     .sort((a, b) => a.rank - b.rank)
     .slice(0, limit)
     .filter((_, place) => shard === undefined || place % shard.of === shard.index - 1);

@@ -93,13 +93,9 @@ export function configOf(strategy: string | Strategy, allLive: boolean, policy?:
   const label = typeof strategy === "string" ? strategy : chosen.spec;
   const n = (options.n ?? 1) as number;
   const selective = definition?.selective ?? chosen.drafter !== undefined;
+  const method = label.replace(/@[^:+]*(?=[^+]*$)/, "");
   return {
-    ...{
-      strategy: label,
-      method: label.replace(/@[^:+]*(?=[^+]*$)/, ""),
-      n,
-      family: definition?.family ?? "selection",
-    },
+    ...{ strategy: label, method, n, family: definition?.family ?? "selection" },
     ...{ shown: true, oracle: definition?.mark !== undefined, selective, chosen },
     key: definition ? keyOf(chosen) : digest([label, String(strategy)]) + functionSuffix(strategy),
     draws: allLive || needs.isLive ? 0 : needs.samples,

@@ -3,7 +3,7 @@
 import type { Dataset, Question } from "../../datasets/dataset.js";
 import type { ModelTraits } from "../../runtime/model.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
-import { costOf, type Prices, type TokenUsage } from "../../runtime/usage.js";
+import { costOf, FREE, type Prices, sumUsage, type TokenUsage } from "../../runtime/usage.js";
 import type { ModelNames, NamedModel } from "../../session/named-model.js";
 import { plan, runModelFor } from "../../session/plan.js";
 import { otherModelsFor, type Session } from "../../session/session.js";
@@ -21,7 +21,7 @@ export interface PricedUsage extends TokenUsage {
 }
 
 export interface WorstBill extends PricedUsage {
-  /** An estimate where a model scores the steps or the answers: how much that reads and writes is its own affair. */
+  /** An estimate where a verifier or a judge is a model, since what that reads and writes cannot be bounded. */
   kind: "bound" | "estimate";
   rows: (PricedUsage & { model: string; dataset: string; questions: number })[];
   notes: string[];
@@ -59,15 +59,13 @@ function readerOf({ verifier }: EvaluateOptions, model: NamedModel, names: Model
   const spec = typeof verifier === "string" ? parseVerifier(verifier) : undefined;
   if (spec && "model" in spec) return { prices: names(spec.model).prices, writes: spec.kind === "judge" };
   const usesBackbone = spec?.kind === "probe" && (model.baseUrl !== undefined || spec.file.includes(".safetensors@"));
-  return usesBackbone ? { prices: { prompt: 0, generated: 0 }, writes: false } : undefined;
+  return usesBackbone ? { prices: FREE, writes: false } : undefined;
 }
 
 function summed(all: readonly PricedUsage[]): PricedUsage {
-  const sum = (name: keyof PricedUsage): number => all.reduce((total, one) => total + (one[name] ?? 0), 0);
-  return {
-    ...{ generatedTokens: sum("generatedTokens"), promptTokens: sum("promptTokens") },
-    ...{ verifierTokens: sum("verifierTokens"), cost: all.some(({ cost }) => cost !== null) ? sum("cost") : null },
-  };
+  const parts = all.map((one) => ({ ...one, cost: one.cost ?? undefined }));
+  const { generatedTokens, promptTokens, verifierTokens, cost = null } = sumUsage(parts);
+  return { generatedTokens, promptTokens, verifierTokens, cost };
 }
 
 /** A strategy's replies may be any of its models', so each is taken at the higher price. */
@@ -97,14 +95,11 @@ function questionBill(
     const drawn = Math.min(spend.generatedTokens, maxTotalTokens);
     const judged = Math.min(reader?.writes ? scorings * VERDICT_TOKENS : 0, maxTotalTokens - drawn);
     const verifierTokens = reader ? scorings * (prompt + sample) : 0;
-    const costs = [
-      rates && costOf(rates, { promptTokens, generatedTokens: drawn }),
-      reader && readerPrices && costOf(readerPrices, { promptTokens: verifierTokens, generatedTokens: judged }),
-    ];
-    const cost = costs.every((one) => one === undefined)
-      ? null
-      : Math.min((costs[0] ?? 0) + (costs[1] ?? 0), maxQuestionCost);
-    return { generatedTokens: drawn + judged, promptTokens, verifierTokens, cost };
+    const readerCost = costOf(readerPrices, { promptTokens: verifierTokens, generatedTokens: judged });
+    const cost = costOf(rates, { promptTokens, generatedTokens: drawn }) + readerCost;
+    const isPriced = rates ?? (reader && readerPrices);
+    const usage = { generatedTokens: drawn + judged, promptTokens, verifierTokens };
+    return { ...usage, cost: isPriced ? Math.min(cost, maxQuestionCost) : null };
   };
   const live = configs.filter(({ draws }) => draws === 0);
   return summed([
@@ -113,11 +108,8 @@ function questionBill(
       const others = [...otherModelsFor(chosen, session).values()];
       const own = sizes(chosen);
       const billsEachRequest = own.billsEachRequest || others.some(({ isRemote }) => isRemote);
-      return priced(
-        worstLiveRun(chosen, { ...own, billsEachRequest }),
-        own,
-        others.map((other) => other.prices).reduce(higherPrices, prices),
-      );
+      const rates = others.map((other) => other.prices).reduce(higherPrices, prices);
+      return priced(worstLiveRun(chosen, { ...own, billsEachRequest }), own, rates);
     }),
   ]);
 }

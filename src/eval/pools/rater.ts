@@ -1,7 +1,6 @@
 /** Has the verifier score the samples of a pool that lack its scores. No sample is drawn again. */
 
-import type { PosedQuestion } from "../../datasets/dataset.js";
-import type { Run, ScoreOptions, StepScores } from "../../runtime/branch.js";
+import type { Run, ScoreOptions, Segment, StepScores } from "../../runtime/branch.js";
 import { EMPTY_HISTORY } from "../../runtime/live/history.js";
 import type { LiveBranch } from "../../runtime/live/live-branch.js";
 import { ratingIn, type StoredRating } from "../../runtime/replay/rating.js";
@@ -9,8 +8,8 @@ import { reasoningTokens, writtenUpTo } from "../../runtime/replay/sample.js";
 import { Sampler } from "../../strategies/sampler.js";
 import { InputError } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
-import type { ModelUnderTest, RunOptions } from "../execute/model-under-test.js";
 import { paidIn } from "../execute/paid.js";
+import type { QuestionRunner } from "../execute/question-runner.js";
 import type { Pool, StoredSample } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
 
@@ -24,31 +23,26 @@ function wholeText(sample: StoredSample): string {
 /** Puts a sample's text into a new branch, without the model. */
 function fromText(branch: LiveBranch, sample: StoredSample): void {
   const finish = sample.finish === "finished" || sample.answer !== null ? "end" : "length";
-  const last = { text: "", thinking: "", tokens: 0, keptTokens: 0, signals: [], finish } as const;
-  branch.history = { ...EMPTY_HISTORY, raw: wholeText(sample), last: { ...last, signals: [] } };
+  const last: Segment = { text: "", thinking: "", tokens: 0, keptTokens: 0, signals: [], finish };
+  branch.history = { ...EMPTY_HISTORY, raw: wholeText(sample), last };
 }
 
 export class Rater {
-  /** It has used the verifier. */
-  worked = false;
-
   constructor(
-    private readonly underTest: ModelUnderTest,
-    private readonly asked: PosedQuestion,
+    private readonly runner: QuestionRunner,
     private readonly file: PoolFile,
     private readonly pool: Pool,
-    private readonly rank: number,
   ) {}
 
   /** `made` holds the branches of the samples that were just generated, with all that was measured on them. */
   async addRatings(count: number, ways: readonly ScoreOptions[], made: ReadonlyMap<number, LiveBranch>): Promise<void> {
-    const { verifier } = this.underTest;
+    const { verifier } = this.runner.underTest;
     if (!verifier) return;
     const lacking = (index: number): ScoreOptions[] =>
       ways.filter((way) => !ratingIn(this.pool.samples[index] as StoredSample, verifier.key, way));
     const indices = this.pool.samples.slice(0, count).flatMap((_, index) => (lacking(index).length > 0 ? index : []));
     if (indices.length === 0) return;
-    this.worked = true;
+
     if (this.pool.verifiers[verifier.key] === undefined) {
       this.file.append(this.pool, { verifiers: { [verifier.key]: verifier.name } });
     }
@@ -58,9 +52,8 @@ export class Rater {
       const branch = branches.get(index) as LiveBranch;
       const key = JSON.stringify([way, branch.history.raw, branch.last?.finish]);
       if (!asked.has(key)) asked.set(key, this.rating(branch, way, verifier.key));
-      this.file.append(this.pool, {
-        additions: [{ index, ratings: [await (asked.get(key) as Promise<StoredRating>)] }],
-      });
+      const rating = await (asked.get(key) as Promise<StoredRating>);
+      this.file.append(this.pool, { additions: [{ index, ratings: [rating] }] });
     };
     // Every score that is paid for is stored, even if another fails.
     const settled = await Promise.allSettled(indices.flatMap((index) => lacking(index).map((way) => rate(index, way))));
@@ -73,21 +66,14 @@ export class Rater {
     const score = async (run: Run): Promise<void> => {
       steps = await run.score(branch, way);
     };
-    const { usage, seconds, warnings } = await this.underTest.work(this.asked, score, this.options(1));
+    const { usage, seconds, warnings } = await this.runner.work(score, { width: 1 });
     const fresh = warnings.filter((warning) => !this.pool.warnings?.includes(warning));
     if (fresh.length > 0) this.file.append(this.pool, { warnings: [...(this.pool.warnings ?? []), ...fresh] });
-    return {
-      ...{
-        verifier,
-        stepEnd: way.stepEnd,
-        whole: way.whole || undefined,
-        steps: [...steps],
-        familiarity: steps.familiarity,
-        seconds,
-      },
-      ...{ verifierTokens: usage.verifierTokens, generatedTokens: usage.generatedTokens },
-      ...{ paid: paidIn(usage, this.underTest.prices), estimated: usage.estimated || undefined },
-    };
+    const { verifierTokens, generatedTokens, estimated } = usage;
+    const scores = { steps: [...steps], familiarity: steps.familiarity };
+    const paid = paidIn(usage, this.runner.underTest.prices);
+    const bill = { seconds, verifierTokens, generatedTokens, paid, estimated: estimated || undefined };
+    return { verifier, stepEnd: way.stepEnd, whole: way.whole || undefined, ...scores, ...bill };
   }
 
   /** Branches that hold stored samples. For a verifier that looks at tokens, the model reads them again. */
@@ -101,23 +87,19 @@ export class Rater {
       const restoreOne = async (index: number): Promise<void> => {
         const [branch, sample] = [forks[index] as LiveBranch, this.pool.samples[index] as StoredSample];
         branches.set(index, branch);
-        if (!this.underTest.verifierReadsTokens) return fromText(branch, sample);
+        if (!this.runner.underTest.verifierReadsTokens) return fromText(branch, sample);
         if (!sample.series.ids) throw this.cannotRescore();
         await branch.extend({ maxTokens: reasoningTokens(sample) }, sample.series.ids);
         await sampler.conclude(branch);
       };
       await Promise.all(indices.map(restoreOne));
     };
-    await this.underTest.work(this.asked, restoreAll, this.options(indices.length));
+    await this.runner.work(restoreAll, { width: indices.length });
     return branches;
   }
 
-  private options(width: number): RunOptions {
-    return { rank: this.rank, width, verified: true };
-  }
-
   private cannotRescore(): InputError {
-    const { verifier, named } = this.underTest;
+    const { verifier, named } = this.runner.underTest;
     return new InputError(
       "unsupported",
       `The verifier ${quote(verifier?.name ?? "")} scores tokens as they are made, and ${named.name} cannot read its stored samples again. Choose another --out.`,

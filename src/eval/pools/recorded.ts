@@ -5,17 +5,18 @@ import { readSchema } from "../../answers/schema/read.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
 import { goldsOf } from "../../datasets/golds/gold.js";
 import { listedGold } from "../../datasets/golds/read-golds.js";
+import type { ModelNames } from "../../session/named-model.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { seedFor } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
-import { type Grader, Marks } from "../execute/grader.js";
+import { Grader, Marks } from "../execute/grader.js";
 import { Replayer, type ReplaySettings, UNNAMED_MODEL } from "../measure/replayer.js";
 import { EVAL_DEFAULTS, type ReplayOptions } from "../option-rows.js";
 import { namesApart } from "../plan/names.js";
 import { subsetOf } from "../plan/subset.js";
 import type { Pool } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
-import { ownScorer, type PoolSource, verifierOf } from "./sources.js";
+import { openPools, ownScorer, type PoolSource, poolWarnings, verifierOf } from "./sources.js";
 import { formatOfPool } from "./task.js";
 
 const SAME_STRING: Scorer = {
@@ -68,9 +69,8 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
     models,
   );
   const open = async (source: PoolSource, index: number): Promise<Recorded> => {
-    const { file } = source;
-    const all = source.ids.map((id) => ({ id }));
-    const ids = subsetOf(all, { seed, limit }).map(({ id }) => id);
+    const { file, isGuessed } = source;
+    const ids = subsetOf(source.ids, { seed, limit });
     if (ids.length === 0) {
       throw new InputError("bad-file", `${file.path} holds no questions. docs/formats.md gives a pool's format.`);
     }
@@ -78,18 +78,29 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
     const spec = options.scorer ?? ownScorer(source) ?? (runsCode ? "tests" : "auto");
     const scorer = exact ? SAME_STRING : await grader.scorerFor(spec, runsCode);
     const names = { model: models[index] as string, dataset: datasets[index] as string };
-    const verifier = verifierOf(file, options.verifier);
-    return {
-      ...names,
-      file,
-      ids,
-      scorer,
-      scorerName: exact ? "the same string" : spec,
-      verifier,
-      isGuessed: source.isGuessed,
-    };
+    const scorerName = exact ? "the same string" : spec;
+    return { ...names, file, ids, scorer, scorerName, verifier: verifierOf(file, options.verifier), isGuessed };
   };
   return Promise.all(pools.map(open));
+}
+
+/** Opens the pools and their scorers for `work`, and closes them after it. */
+export async function withRecordings<Value>(
+  sources: readonly string[],
+  options: ReplayOptions,
+  names: ModelNames,
+  work: (recordings: Recorded[], grader: Grader, warnings: string[]) => Promise<Value>,
+): Promise<Value> {
+  const pools = await openPools(sources, options.encoding);
+  const grader = new Grader(options, names);
+  const isScorerGiven = options.exact === true || options.scorer !== undefined;
+  const warnings = pools.flatMap((pool) => poolWarnings(pool, isScorerGiven, options.verifier !== undefined));
+  try {
+    return await work(await recordedOf(pools, options, grader), grader, warnings);
+  } finally {
+    for (const { file } of pools) file.close();
+    await grader.close();
+  }
 }
 
 export function questionIn(

@@ -1,16 +1,15 @@
 /** Generates what a pool lacks, and only that: samples, signals on stored samples, and answers at new cuts. */
 
-import type { PosedQuestion } from "../../datasets/dataset.js";
 import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
 import type { LiveBranch } from "../../runtime/live/live-branch.js";
 import { reasoningTokens, writtenUpTo } from "../../runtime/replay/sample.js";
-import type { Result } from "../../runtime/result.js";
 import type { Token } from "../../runtime/text/token.js";
+import { sum } from "../../stats/mean.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { isLost, Sampler } from "../../strategies/sampler.js";
 import { InputError, UpstreamError } from "../../support/errors.js";
 import { isOutage } from "../execute/failures.js";
-import type { ModelUnderTest, RunOptions } from "../execute/model-under-test.js";
+import type { QuestionRunner } from "../execute/question-runner.js";
 import { ANSWER_RULES } from "../store/reread.js";
 import { lacks, type SeriesNeed } from "./needs.js";
 import type { Pool, PoolLine, StoredSample } from "./pool.js";
@@ -20,8 +19,6 @@ export interface Cut {
   index: number;
   at: number;
 }
-
-const total = (counts: readonly number[]): number => counts.reduce((sum, count) => sum + count, 0);
 
 /** Five decimals keep a file small, and are finer than a model's own rounding. */
 function seriesOf(tokens: readonly Token[], signal: SeriesNeed["signal"]): number[] {
@@ -38,19 +35,15 @@ function merged(needs: readonly SeriesNeed[]): ExtendOptions {
 }
 
 export class Recorder {
-  /** It has used the model. */
-  worked = false;
   /** The branches of the samples that it has made, by index. */
   readonly made = new Map<number, LiveBranch>();
-  /** Of the samples that the latest `addSamples` stored. */
+  /** The tokens of the samples that the latest `addSamples` stored. */
   private storedTokens = 0;
 
   constructor(
-    private readonly underTest: ModelUnderTest,
-    private readonly asked: PosedQuestion,
+    private readonly runner: QuestionRunner,
     private readonly file: PoolFile,
     private readonly pool: Pool,
-    private readonly rank: number,
   ) {}
 
   /**
@@ -74,8 +67,8 @@ export class Recorder {
     };
     try {
       // The pool itself shows which samples are missing, and a later run may fill them in.
-      const options = { verified: true, onGenerated, muted: ["lost-samples"] } as const;
-      const { usage, seconds, warnings } = await this.run(recordAll, missing.length, options);
+      const options = { width: missing.length, onGenerated, muted: ["lost-samples"] } as const;
+      const { usage, seconds, warnings } = await this.runner.work(recordAll, options);
       this.noteLoss(usage.generatedTokens);
       this.file.append(this.pool, {
         timing: { tokens: usage.generatedTokens, seconds },
@@ -103,7 +96,7 @@ export class Recorder {
     if (!samples.some((sample) => lacks(sample, need, this.pool.billsEachRequest))) return;
     // A server would write other tokens than the stored ones.
     if (this.pool.billsEachRequest) {
-      const problem = `The stored samples of ${this.underTest.named.name} lack the signal ${need.series}`;
+      const problem = `The stored samples of ${this.runner.underTest.named.name} lack the signal ${need.series}`;
       throw new InputError("unsupported", `${problem}, and a server cannot read them again. Choose another --out.`);
     }
     const reread = async (branch: Branch, sample: StoredSample, index: number): Promise<void> => {
@@ -117,10 +110,11 @@ export class Recorder {
       this.file.append(this.pool, { additions: [{ index, series }] });
       live.release();
     };
-    await this.run((run) => {
+    const rereadAll = (run: Run): Promise<unknown> => {
       const root = run.open();
       return Promise.all(samples.map((sample, index) => reread(root.fork(), sample, index)));
-    }, samples.length);
+    };
+    await this.runner.work(rereadAll, { width: samples.length, verified: false });
   }
 
   /** Gives the model a stored sample up to each cut, and has it answer from there. */
@@ -138,22 +132,18 @@ export class Recorder {
       await forceAnswer(run, branch, cue ? { cue, sampling: { temperature: 0 } } : { maxTokens });
       if (isLost(branch)) return;
       const { answer, text, tokens } = branch.candidate();
-      const cueTokens = total(branch.sequence.read.slice(inputs));
+      const cueTokens = sum(branch.sequence.read.slice(inputs));
       this.file.append(this.pool, { additions: [{ index, probes: [{ at, answer, text, tokens, cueTokens }] }] });
       branch.release();
     };
-    const { warnings } = await this.run((run) => {
+    const probeAll = (run: Run): Promise<unknown> => {
       const root = run.open();
       return Promise.all(cuts.map((cut) => probe(run, root, cut)));
-    }, cuts.length);
+    };
+    const { warnings } = await this.runner.work(probeAll, { width: cuts.length, verified: false });
     const isStored = ({ index, at }: Cut): boolean =>
       this.pool.samples[index]?.probes.some((one) => one.at === at) === true;
     if (!cuts.every(isStored)) throw new UpstreamError(502, `An answer could not be forced. ${warnings.join(" ")}`);
-  }
-
-  private run(work: (run: Run) => Promise<unknown>, width: number, options: RunOptions = {}): Promise<Result> {
-    this.worked = true;
-    return this.underTest.work(this.asked, work, { rank: this.rank, width, verified: false, ...options });
   }
 
   private present(count: number): number {
@@ -181,10 +171,10 @@ export class Recorder {
     if (isLost(branch) || status === "failed") return;
 
     const [promptTokens = 0, ...appended] = branch.sequence.read;
-    const billsEachRequest = this.underTest.traits?.billsEachRequest || undefined;
+    const billsEachRequest = this.runner.underTest.traits?.billsEachRequest || undefined;
     // A repair is stored as a forced answer is. It reads the prompt and the reply again, which replay bills for a server.
     const isRepaired = spent > branch.tokens;
-    const cueTokens = total(appended) + (isRepaired && !billsEachRequest ? promptTokens + branch.tokens : 0);
+    const cueTokens = sum(appended) + (isRepaired && !billsEachRequest ? promptTokens + branch.tokens : 0);
     const series = {
       characters: tokens.map((token) => token.text.length),
       ...(tokens[0]?.id === undefined ? {} : { ids: tokens.map(({ id }) => id as number) }),
@@ -204,7 +194,7 @@ export class Recorder {
       ...(text.startsWith(raw) ? {} : { written: raw }),
       ...{ scores, series },
     };
-    const modelId = this.underTest.traits?.name;
+    const modelId = this.runner.underTest.traits?.name;
     const line = { modelId, promptTokens, billsEachRequest, rules: ANSWER_RULES, samples: [sample] };
     this.file.append(this.pool, isRepaired ? { ...line, estimated: true } : line);
     this.made.set(index, branch);

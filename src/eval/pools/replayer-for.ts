@@ -3,20 +3,14 @@
 import { mostSamplesOn } from "../../strategies/spec.js";
 import { messageOf, UpstreamError } from "../../support/errors.js";
 import { isTemporary } from "../execute/failures.js";
+import type { QuestionRunner } from "../execute/question-runner.js";
 import { Replayer, type ReplaySettings } from "../measure/replayer.js";
 import type { StrategyConfig } from "../plan/sweep.js";
 import { seriesNeededBy, waysOf } from "./needs.js";
 import type { Pool } from "./pool.js";
-import type { Rater } from "./rater.js";
-import type { Recorder } from "./recorder.js";
-
-export interface PoolFilling {
-  pool: Pool;
-  recorder: Recorder;
-  rater: Rater;
-  configs: readonly StrategyConfig[];
-  isRemote: boolean;
-}
+import type { PoolFile } from "./pool-file.js";
+import { Rater } from "./rater.js";
+import { Recorder } from "./recorder.js";
 
 /** A pool grows by a quarter, and by enough to share a batch. */
 const grown = (size: number): number => size + Math.max(4, Math.floor(size / 4));
@@ -24,10 +18,14 @@ const grown = (size: number): number => size + Math.max(4, Math.floor(size / 4))
 const ifTemporary = (error: unknown): unknown => (isTemporary(error) ? error : Promise.reject(error));
 
 export async function replayerFor(
-  { pool, recorder, rater, configs, isRemote }: PoolFilling,
+  runner: QuestionRunner,
+  file: PoolFile,
+  pool: Pool,
+  configs: readonly StrategyConfig[],
   settings: Omit<ReplaySettings, "size" | "exact">,
 ): Promise<Replayer> {
-  const needs = seriesNeededBy(configs, isRemote);
+  const [recorder, rater] = [new Recorder(runner, file, pool), new Rater(runner, file, pool)];
+  const needs = seriesNeededBy(configs, runner.underTest.isRemote);
   /** Gives the verifier's failure, since the strategies that need none do not fail with it. */
   const fill = async (count: number): Promise<unknown> => {
     await recorder.addSamples(count, needs);

@@ -23,55 +23,38 @@ function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
 
 function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
   const { cell, measured, firstFailure } = table;
-  const flagged = (rate: (row: Row) => number, what: string, among = rows): string[] => {
-    const high = among.filter((row) => rate(row) > FLAGGED_ABOVE);
-    const highest = Math.round(100 * Math.max(...high.map(rate)));
-    return high.length === 0
-      ? []
-      : [`Up to ${highest}% of the samples of ${high.map((row) => row.strategy).join(", ")} ${what}`];
+  const names = (some: readonly Row[]): string => some.map((row) => row.strategy).join(", ");
+  const flagged = (rate: "cutOff" | "noAnswer", what: string): string | false => {
+    // A budget is meant to cut its samples off.
+    const high = rows.filter((row) => row[rate] > FLAGGED_ABOVE && !(rate === "cutOff" && hasBudget(row)));
+    const highest = Math.round(100 * Math.max(...high.map((row) => row[rate])));
+    return high.length > 0 && `Up to ${highest}% of the samples of ${names(high)} ${what}`;
   };
   const failed = Math.max(0, ...rows.map((row) => row.failed));
-  const estimated = rows.flatMap((row) => (row.tokensEstimated ? row.strategy : []));
+  const estimated = rows.filter((row) => row.tokensEstimated);
   // A bare auto is meant to go past the pool that every question has.
   const outspending = rows.filter(
     ({ cheaperVote, family, n }) => cheaperVote && (family !== "selection" || n <= cheaperVote.n),
   );
+  const total = cell.ids.length;
   const warnings = [
-    ...(measured < cell.ids.length
-      ? [`${cell.ids.length - measured} of ${cell.ids.length} questions have not been run yet.`]
-      : []),
-    ...(failed > 0
-      ? [
-          `${failed} of ${cell.ids.length} questions failed, which the accuracy leaves out. Run again to retry. ${firstFailure}`,
-        ]
-      : []),
-    ...flagged(
-      (row) => row.cutOff,
-      "were cut off.",
-      rows.filter((row) => !hasBudget(row)),
-    ),
-    ...flagged((row) => row.noAnswer, "gave no answer."),
-    ...(estimated.length > 0 ? [`The token counts of ${estimated.join(", ")} are partly estimates.`] : []),
-    ...(outspending.length > 0
-      ? [
-          `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${outspending.map((row) => row.strategy).join(", ")}, so it gives no vote at equal tokens. Raise --vote, or add a larger cons@n.`,
-        ]
-      : []),
+    measured < total && `${total - measured} of ${total} questions have not been run yet.`,
+    failed > 0 &&
+      `${failed} of ${total} questions failed, which the accuracy leaves out. Run again to retry. ${firstFailure}`,
+    flagged("cutOff", "were cut off."),
+    flagged("noAnswer", "gave no answer."),
+    estimated.length > 0 && `The token counts of ${names(estimated)} are partly estimates.`,
+    outspending.length > 0 &&
+      `The whole pool of ${outspending[0]?.cheaperVote?.n} samples is cheaper than ${names(outspending)}, so it gives no vote at equal tokens. Raise --vote, or add a larger cons@n.`,
     ...table.warnings,
-  ];
+  ].filter((warning) => warning !== false);
   return warnings.map((warning) => `${cell.model} on ${cell.dataset}: ${warning}`);
 }
 
 export function summarise(evaluation: Evaluation, tables: readonly Tabulation[]): Summary {
   const { baseline, margin } = evaluation;
-  const summary: Summary = {
-    rows: [],
-    means: [],
-    panels: [],
-    verdicts: [],
-    groups: {},
-    warnings: [...evaluation.warnings],
-  };
+  const warnings = [...evaluation.warnings];
+  const summary: Summary = { rows: [], means: [], panels: [], verdicts: [], groups: {}, warnings };
   const everyRow: EstimatedRow[] = [];
   for (const table of tables) {
     const { model, dataset, reference, group } = table.cell;
@@ -88,14 +71,8 @@ export function summarise(evaluation: Evaluation, tables: readonly Tabulation[])
     const unconstrained: Panel["unconstrained"] = free?.accuracy
       ? { accuracy: intervalOf(free.accuracy), tokens: free.row.tokens }
       : null;
-    summary.panels.push({
-      model,
-      dataset,
-      baseline,
-      unconstrained,
-      signals: signalsOf(table),
-      coverage: coverageOf(table),
-    });
+    const [signals, coverage] = [signalsOf(table), coverageOf(table)];
+    summary.panels.push({ model, dataset, baseline, unconstrained, signals, coverage });
     const { winner, sentences } = verdictOf(estimated, margin);
     const correction = correctionSentences(estimated);
     summary.verdicts.push({ model, dataset, winner, sentences: [...sentences, ...correction], correction });

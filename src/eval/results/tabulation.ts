@@ -4,8 +4,12 @@ import type { Cell, Measurement, Scored } from "../store/records.js";
 
 const SUMMED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "samples", "cutOff", "noAnswer"] as const;
 
+type Counts = Pick<Scored, (typeof SUMMED)[number]>;
+
+export const zeroCounts = (): Counts => Object.fromEntries(SUMMED.map((name) => [name, 0])) as Counts;
+
 /** One strategy's sums over the questions that it was scored on. */
-export interface StrategyMeasurements extends Pick<Scored, (typeof SUMMED)[number]> {
+export interface StrategyMeasurements extends Counts {
   /** By question; NaN where it failed or has not run. */
   scores: number[];
   questions: number;
@@ -39,7 +43,7 @@ function addForecasts(column: StrategyMeasurements, { confidences = [], confiden
   column.confidenceKind = weakestKind([column.confidenceKind, confidenceKind]);
 }
 
-/** The few numbers a question that a cell's statistics need. Questions may come in any order. */
+/** Collects what a cell's statistics need from each question's measurement. Questions may come in any order. */
 export class Tabulation {
   readonly columns: StrategyMeasurements[];
   /** By question. */
@@ -55,7 +59,7 @@ export class Tabulation {
     // By id, so that a run gives the same intervals whether or not it was split into shards.
     this.places = new Map(cell.ids.toSorted().map((id, place) => [id, place]));
     this.columns = cell.strategies.map(() => ({
-      ...(Object.fromEntries(SUMMED.map((name) => [name, 0])) as Pick<Scored, (typeof SUMMED)[number]>),
+      ...zeroCounts(),
       ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
       ...{ estimated: false, surcharge: 0, forecasts: new Map() },
       ...{ seconds: { sum: 0, count: 0 }, ceiling: { sum: 0, count: 0 } },

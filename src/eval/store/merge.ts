@@ -32,7 +32,8 @@ export async function readRun(path: string): Promise<StoredRun> {
   return { path, settings: header.settings, evaluation };
 }
 
-function checkShards({ cell, parts }: MergedCell): void {
+/** Refuses a shard that is given twice, one that is missing, and shards that were not run alike. */
+export function checkShards({ cell, parts }: MergedCell): void {
   const [first, second] = parts as [MergedCell["parts"][number], MergedCell["parts"][number]?];
   const shards = parts.map(({ run }) =>
     typeof run.settings.shard === "string" ? parseShard(run.settings.shard) : undefined,
@@ -44,13 +45,12 @@ function checkShards({ cell, parts }: MergedCell): void {
     );
   }
   const comparable = ({ run, cell: own }: MergedCell["parts"][number], index: number): Record<string, unknown> => ({
-    ...{
-      ...run.settings,
-      shard: `I/${shards[index]?.of}`,
-      limit: run.evaluation.limit,
-      shuffles: run.evaluation.shuffles,
-    },
-    ...{ scorer: own.scorer, strategy: own.strategies.map(({ strategy }) => strategy).join(" ") },
+    ...run.settings,
+    shard: `I/${shards[index]?.of}`,
+    limit: run.evaluation.limit,
+    shuffles: run.evaluation.shuffles,
+    scorer: own.scorer,
+    strategy: own.strategies.map(({ strategy }) => strategy).join(" "),
   });
   for (const [index, part] of parts.entries()) {
     const changed = differences(comparable(first, 0), comparable(part, index));
@@ -120,9 +120,4 @@ export async function unlikeShards(cells: readonly MergedCell[]): Promise<string
       warnings.add(`The shards of ${cell.model} were made with different weights, sampling or prompts.`);
   }
   return [...warnings];
-}
-
-/** Refuses a shard that is given twice, one that is missing, and shards that were not run alike. */
-export function checkWhole(cells: readonly MergedCell[]): void {
-  for (const cell of cells) checkShards(cell);
 }

@@ -9,7 +9,7 @@ import { PoolFile } from "../pools/pool-file.js";
 import { summarise } from "../results/summarise.js";
 import type { ReportInput, ShownOutcome, ShownQuestion, Summary } from "../results/summary.js";
 import { Tabulation } from "../results/tabulation.js";
-import { checkWhole, type MergedCell, mergeRuns, readRun, type StoredRun, unlikeShards } from "./merge.js";
+import { checkShards, type MergedCell, mergeRuns, readRun, type StoredRun, unlikeShards } from "./merge.js";
 import { type Cell, type Evaluation, type Measurement, measurement } from "./records.js";
 import { indexMeasurements, MEASUREMENTS, measurementName } from "./run-folder.js";
 
@@ -47,19 +47,12 @@ async function* questionsOf({ parts }: MergedCell, indexes: Map<StoredRun, Index
         const stored = file.read(id).samples.filter(() => true);
         const samples = stored
           .slice(0, marks.length)
-          .map(({ text = null, answer: recorded, tokens, finish, scores }, index) => {
-            const answer = (answers ? answers[index] : recorded) ?? null;
+          .map(({ text = null, tokens, finish, scores, ...sample }, index) => {
+            const answer = (answers ? answers[index] : sample.answer) ?? null;
             return { text, answer, score: marks[index] as number, tokens, cutOff: finish === "cut-off", scores };
           });
-        yield {
-          model: cell.model,
-          dataset: cell.dataset,
-          id,
-          question,
-          answer,
-          samples,
-          outcomes: outcomesOf(cell, measured),
-        };
+        const { model, dataset } = cell;
+        yield { model, dataset, id, question, answer, samples, outcomes: outcomesOf(cell, measured) };
       }
     } finally {
       file.close();
@@ -87,12 +80,9 @@ function settingsOf(
   runs: readonly StoredRun[],
   { cells, baseline, margin, shuffles, limit }: Evaluation,
 ): [string, string][] {
-  const distinct = (values: readonly unknown[]): string =>
-    [
-      ...new Set(
-        values.map((value) => (typeof value === "object" ? JSON.stringify(value) : String(value ?? "not set"))),
-      ),
-    ].join(", ");
+  const textOf = (value: unknown): string =>
+    typeof value === "object" ? JSON.stringify(value) : String(value ?? "not set");
+  const distinct = (values: readonly unknown[]): string => [...new Set(values.map(textOf))].join(", ");
   const names = new Set(runs.flatMap((run) => Object.keys(run.settings)));
   const priced = cells.filter((cell) => cell.prices).map(({ model, prices }) => `${model} ${JSON.stringify(prices)}`);
   const all: [string, string][] = [
@@ -125,7 +115,7 @@ export async function readReport(
   const merged = mergeRuns(runs);
   const { cells } = merged;
   const evaluation = { ...merged.evaluation, margin: margin ?? merged.evaluation.margin };
-  if (!summary) checkWhole(cells);
+  if (!summary) for (const cell of cells) checkShards(cell);
   evaluation.warnings.push(...(await unlikeShards(cells)));
   const indexes = new Map<StoredRun, Index>();
   for (const run of runs) indexes.set(run, await indexMeasurements(run.path));

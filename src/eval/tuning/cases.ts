@@ -1,10 +1,9 @@
 /** One pool question with its grades and signals precomputed, because tuning replays it many times. */
 
-import type { Run } from "../../runtime/branch.js";
 import type { Sample } from "../../runtime/replay/sample.js";
-import type { Outcome } from "../../runtime/result.js";
 import { SignalCollector } from "../../strategies/auto/signal-collector.js";
 import { type ObservedSignals, signalsOf } from "../../strategies/auto/signals.js";
+import { withoutAnswer } from "../../strategies/definition.js";
 import { DEFAULT_RATING } from "../../strategies/search/rating-options.js";
 import { groupBy } from "../../support/group-by.js";
 import type { Marks } from "../execute/grader.js";
@@ -49,11 +48,10 @@ export function caseIdentity({ id, question, answer }: { id: string; question: s
 async function observeAll(replayer: Replayer): Promise<Map<Sample, ObservedSignals>> {
   const { samples } = replayer;
   let observed: ObservedSignals[] = [];
-  const run = async (on: Run): Promise<Outcome> => {
+  const run = withoutAnswer(async (on) => {
     const collector = new SignalCollector(on, {}, { readsLayers: true });
     observed = await Promise.all(samples.map(() => collector.collect()));
-    return { answer: null, text: "" };
-  };
+  });
   const config = configOf("auto", false);
   await replayer.run({ ...config, chosen: { ...config.chosen, run } }, samples);
   return new Map(samples.map((sample, index) => [sample, observed[index] as ObservedSignals]));

@@ -7,11 +7,10 @@ import { concurrently } from "../../support/concurrently.js";
 import { seedFor } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 import { randomStream, shuffled } from "../../support/random.js";
-import { Grader } from "../execute/grader.js";
+import type { Grader } from "../execute/grader.js";
 import { Counter } from "../execute/progress.js";
 import { EVAL_DEFAULTS, type ReplayOptions } from "../option-rows.js";
-import { questionIn, type Recorded, recordedOf, sizesIn } from "../pools/recorded.js";
-import { openPools, poolWarnings } from "../pools/sources.js";
+import { questionIn, type Recorded, sizesIn, withRecordings } from "../pools/recorded.js";
 import { caseOf, type TuningCase } from "./cases.js";
 import { fitPolicy, type TuningTarget } from "./fit.js";
 import { type HeldOut, type HeldOutCase, heldOutOf } from "./held-out.js";
@@ -137,20 +136,13 @@ async function tuneOn(
   };
 }
 
-export async function tune(
+export function tune(
   sources: readonly string[],
   options: TuneOptions,
   names: ModelNames = bareNames({}),
 ): Promise<Tuning> {
-  const pools = await openPools(sources, options.encoding);
-  const grader = new Grader(options, names);
-  try {
-    const tuning = await tuneOn(await recordedOf(pools, options, grader), options, grader, names);
-    const isScorerGiven = options.exact === true || options.scorer !== undefined;
-    const ofPools = pools.flatMap((pool) => poolWarnings(pool, isScorerGiven, options.verifier !== undefined));
-    return { ...tuning, warnings: [...tuning.warnings, ...ofPools] };
-  } finally {
-    for (const { file } of pools) file.close();
-    await grader.close();
-  }
+  return withRecordings(sources, options, names, async (recordings, grader, warnings) => {
+    const tuning = await tuneOn(recordings, options, grader, names);
+    return { ...tuning, warnings: [...tuning.warnings, ...warnings] };
+  });
 }

@@ -8,14 +8,16 @@ const UNUSED_SAMPLING = { temperature: 0, topP: 1, topK: 0, minP: 0 };
 export class Reader {
   private readonly reading = new Set<(error: unknown) => void>();
   private pumping = false;
+  private textTokens = 0;
+  private reported = 0;
 
   constructor(readonly connection: Connection) {}
 
   /**
-   * The track then holds the text, so it can be forked and read on. With `ends`, the end-of-text token follows.
+   * The sequence then holds the text, so it can be forked and read on. With `ends`, the end-of-text token follows.
    * Reads that overlap share batches. Undefined when the context is too short for the text.
    */
-  read(track: Sequence, text: string, measures: Measures, ends = false): Promise<Token[] | undefined> {
+  read(sequence: Sequence, text: string, measures: Measures, ends = false): Promise<Token[] | undefined> {
     if (text === "" && !ends) return Promise.resolve([]);
     return new Promise((resolve, reject) => {
       const tokens: Token[] = [];
@@ -24,11 +26,12 @@ export class Reader {
         ...{ measures, reading: { text, ends } },
       };
       this.reading.add(reject);
-      track.generate(request, {
+      sequence.generate(request, {
         token: (...token) => void pushToken(tokens, ...token),
         end: ({ finish }) => {
           this.reading.delete(reject);
           placeTokens(tokens, 0, text.length);
+          if (finish !== "length") this.textTokens += tokens.length;
           resolve(finish === "length" ? undefined : tokens);
         },
         restart: () => false,
@@ -36,6 +39,14 @@ export class Reader {
       });
       void this.pump();
     });
+  }
+
+  /** The tokens that it has read since this was last called, leaving out a prompt's that were in the cache. */
+  takeTokens(): number {
+    const { promptTokens, cachedTokens } = this.connection.usage;
+    const fresh = this.textTokens + promptTokens - cachedTokens - this.reported;
+    this.reported += fresh;
+    return fresh;
   }
 
   /** Reads that are under way reject with the reason. */

@@ -18,7 +18,7 @@ export const ACCEPTED = "accepted";
 /** A new reply, or word that the present one stands. */
 export type RunRound = (review: Review) => Promise<Candidate | typeof ACCEPTED>;
 
-export const MAX_ROUNDS = 16;
+const MAX_ROUNDS = 16;
 
 export function roundCount(byDefault: number): NumberOption & { default: number } {
   return { summary: "rounds", default: byDefault, min: 1, max: MAX_ROUNDS, whole: true };

@@ -1,8 +1,7 @@
 /** Reads the samples of an evaluation's pool as solutions, graded by their final answers. */
+
 import type { AnswerFormat } from "../../answers/answer-type.js";
-import { isCorrect } from "../../answers/grade.js";
 import { readSchema } from "../../answers/schema/read.js";
-import { spellingsOf } from "../../datasets/golds/spellings.js";
 import { subsetOf } from "../../eval/plan/subset.js";
 import type { Pool } from "../../eval/pools/pool.js";
 import { type PoolSource, poolWarnings } from "../../eval/pools/sources.js";
@@ -10,7 +9,7 @@ import { formatOfPool, readingTask } from "../../eval/pools/task.js";
 import { rereadSample } from "../../eval/store/reread.js";
 import { stepsOf } from "../../runtime/text/steps.js";
 import { InputError } from "../../support/errors.js";
-import { type SolutionRecord, solutionId } from "./solution.js";
+import { isRightAnswer, type SolutionRecord, solutionId } from "./solution.js";
 
 /** A blank reply has no step. */
 export interface PoolSolution extends SolutionRecord {
@@ -31,7 +30,7 @@ function solutionsIn(pool: Pool, { isGuessed }: PoolSource): PoolSolution[] {
   return written.map((sample) => {
     const { text = "", answer, finish } = rereadSample(task, sample);
     const steps = stepsOf(text, [], delimiter).map((step) => step.text);
-    const correct = answer !== null && spellingsOf(pool, format).some((right) => isCorrect(answer, right, format));
+    const correct = isRightAnswer(answer, { gold, golds, format });
     const writer = sample.thinkingTokens || pool.billsEachRequest ? undefined : (pool.modelId ?? pool.model);
     return {
       ...{ id: solutionId(question, steps), question, steps, delimiter, writer },
@@ -48,10 +47,7 @@ export function readPoolSolutions(
   const { file, ids, scorer } = source;
   const refuse = (problem: string): InputError => new InputError("bad-file", `${file.path} ${problem}`);
   try {
-    const chosen = subsetOf(
-      ids.map((id) => ({ id })),
-      subset,
-    ).map(({ id }) => file.read(id));
+    const chosen = subsetOf(ids, subset).map((id) => file.read(id));
     if (chosen.some(({ code, format }) => code || format?.type === "code" || format?.type === "free")) {
       throw refuse("holds code or free text, whose answers cannot be compared. Use eval with best-of and --verifier.");
     }

@@ -45,14 +45,8 @@ function layoutOf({ names, rows: [first] }: Table): ((cell: TableValue) => Solut
   return has(...QUESTION_COLUMNS) && holdsWork ? ownLayout : undefined;
 }
 
-function solutionFrom({
-  question,
-  steps,
-  delimiter = DELIMITER,
-  label,
-  gold,
-  correct,
-}: SolutionFields): SolutionRecord | undefined {
+function solutionFrom(fields: SolutionFields): SolutionRecord | undefined {
+  const { question, steps, delimiter = DELIMITER, label, gold, correct } = fields;
   if (question.trim() === "") throw new FileFault("The question is empty in this row. Fill it in, or remove the row.");
   const texts = steps.map(cleanText);
   const kept = texts.filter((text) => text !== "");
@@ -61,15 +55,7 @@ function solutionFrom({
     throw new FileFault("The step that the label names is empty. Mend it.");
   const firstError = label === undefined || label < 0 ? label : texts.slice(0, label).filter(Boolean).length;
   const asked = cleanText(question);
-  return {
-    id: solutionId(asked, kept),
-    question: asked,
-    steps: kept,
-    delimiter,
-    gold,
-    correct,
-    label: firstError,
-  };
+  return { id: solutionId(asked, kept), question: asked, steps: kept, delimiter, gold, correct, label: firstError };
 }
 
 function readRow(

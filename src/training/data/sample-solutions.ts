@@ -1,21 +1,18 @@
 /** Samples solutions to plain questions. Hidden states are recorded during generation, at no extra forward pass. */
 
 import * as z from "zod/mini";
-import { isCorrect } from "../../answers/grade.js";
 import { guessAnswerFormat } from "../../answers/guess.js";
 import type { Question } from "../../datasets/dataset.js";
-import { spellingsOf } from "../../datasets/golds/spellings.js";
 import { readingTask } from "../../eval/pools/task.js";
 import { ANSWER_RULES, rereadReply } from "../../eval/store/reread.js";
-import type { Run } from "../../runtime/branch.js";
 import type { LiveBranch } from "../../runtime/live/live-branch.js";
 import { onFixedDate } from "../../runtime/prompt.js";
-import type { Outcome } from "../../runtime/result.js";
 import { allBut } from "../../runtime/warnings.js";
 import { execute } from "../../session/execute.js";
 import { plan } from "../../session/plan.js";
 import { type Session, undeclared } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
+import { withoutAnswer } from "../../strategies/definition.js";
 import { Sampler } from "../../strategies/sampler.js";
 import { seedFor } from "../../support/digest.js";
 import { ThinkfoldError } from "../../support/errors.js";
@@ -23,7 +20,7 @@ import { type Backbone, stateLengthOf } from "../../verifiers/probe/backbone.js"
 import type { FeatureCache } from "../../verifiers/probe/feature-cache.js";
 import { sumsOf } from "../../verifiers/probe/pooling.js";
 import { whyLost } from "../labelling/cost.js";
-import { type SolutionRecord, solutionId } from "./solution.js";
+import { isRightAnswer, type SolutionRecord, solutionId } from "./solution.js";
 
 export interface PoolSettings {
   /** The generator and how it samples. */
@@ -64,7 +61,7 @@ async function draw(
   const { own, samples } = settings;
   const made = [...before];
   const failed: Drawn = [];
-  const strategy = async (run: Run): Promise<Outcome> => {
+  const strategy = withoutAnswer(async (run) => {
     const sampler = new Sampler(run);
     const delimiter = run.task.stepEnd ?? "\n\n";
     const one = async (index: number): Promise<void> => {
@@ -82,8 +79,7 @@ async function draw(
       );
     };
     await Promise.all(Array.from({ length: samples }, (_, index) => one(index)));
-    return { answer: null, text: "" };
-  };
+  });
   const session: Session = {
     ...onFixedDate(settings.session),
     strategy: undeclared("sample", strategy),
@@ -129,7 +125,7 @@ export async function sampleSolutions(
     // Whether it was cut off is not stored, so it is read as if it were: one that had no answer gains none.
     const answer = rules === ANSWER_RULES ? sample.answer : rereadReply(task, reply, false);
     const id = solutionId(question, steps);
-    const correct = answer !== null && spellingsOf(asked, format).some((right) => isCorrect(answer, right, format));
+    const correct = isRightAnswer(answer, { gold, golds, format });
     if (steps.length > 0) rows.set(id, { id, question, steps, delimiter, format, gold, golds, correct });
   }
   return {

@@ -1,4 +1,5 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
+import { isCorrect } from "../../answers/grade.js";
 import { spellingsOf } from "../../datasets/golds/spellings.js";
 import { digest } from "../../support/digest.js";
 import type { LabelCost } from "../labelling/cost.js";
@@ -27,13 +28,14 @@ export interface SolutionRecord {
   label?: number | undefined;
 }
 
+type Graded = Pick<SolutionRecord, "gold" | "golds" | "format">;
+
 /** Empty where the right answer is not known. */
-export const rightAnswersOf = ({
-  gold,
-  golds,
-  format,
-}: Pick<SolutionRecord, "gold" | "golds" | "format">): readonly string[] =>
+export const rightAnswersOf = ({ gold, golds, format }: Graded): readonly string[] =>
   gold === undefined ? [] : spellingsOf({ answer: gold, golds }, format);
+
+export const isRightAnswer = (answer: string | null, graded: Graded): boolean =>
+  answer !== null && rightAnswersOf(graded).some((right) => isCorrect(answer, right, graded.format));
 
 export const solutionId = (question: string, steps: readonly string[]): string => digest([question, steps]);
 

@@ -1,3 +1,4 @@
+import { mean, sum } from "../../stats/mean.js";
 import { sigmoid } from "../../verifiers/probe/heads.js";
 import type { TrainingExample } from "./ensemble.js";
 import { Matrix } from "./matrix.js";
@@ -9,9 +10,9 @@ export interface StepPrediction {
 }
 
 export function predictionOf(probabilities: readonly number[]): StepPrediction {
-  const mean = probabilities.reduce((sum, probability) => sum + probability, 0) / probabilities.length;
-  const squares = probabilities.reduce((sum, probability) => sum + (probability - mean) ** 2, 0);
-  return { mean, deviation: Math.sqrt(squares / Math.max(1, probabilities.length - 1)) };
+  const centre = mean(probabilities);
+  const squares = sum(probabilities.map((probability) => (probability - centre) ** 2));
+  return { mean: centre, deviation: Math.sqrt(squares / Math.max(1, probabilities.length - 1)) };
 }
 
 /** Holds a fixed set of solutions as a native matrix, to run any number of ensembles on. Call `free`. */
@@ -23,11 +24,8 @@ export class Predictor {
     length: number,
     heads: number,
   ) {
-    this.matrix = Matrix.ofRows(
-      examples.flatMap(({ rows }) => rows),
-      length,
-      heads,
-    );
+    const rows = examples.flatMap((example) => example.rows);
+    this.matrix = Matrix.ofRows(rows, length, heads);
   }
 
   /** Indexed by solution, step and head. */

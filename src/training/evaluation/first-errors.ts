@@ -3,13 +3,8 @@
 import { bootstrap, type Estimate, shareBounds } from "../../stats/bootstrap.js";
 import { mean } from "../../stats/mean.js";
 import { randomStream } from "../../support/random.js";
+import type { Prediction } from "./metrics.js";
 import { harmonicMean, type StepAccuracy, stepAccuracy } from "./metrics.js";
-
-/** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */
-export interface Prediction {
-  label: number;
-  predicted: number | null;
-}
 
 export interface FirstErrors extends Omit<StepAccuracy, "f1"> {
   /** Undefined unless there are solutions both with and without an error. */
@@ -26,19 +21,14 @@ function marks(questions: readonly (readonly Prediction[])[], hasError: boolean)
 
 /** Whole questions are resampled, since the solutions to one are alike. */
 export function firstErrors(questions: readonly (readonly Prediction[])[], seed: number): FirstErrors {
-  const all = questions.flat();
-  const { withError, withoutError, f1 } = stepAccuracy(
-    all.map(({ label }) => label),
-    all.map(({ predicted }) => predicted),
-  );
+  const { withError, withoutError, f1 } = stepAccuracy(questions.flat());
   if (Number.isNaN(f1)) return { withError, withoutError, f1: undefined };
 
   // The seed is the same for every count, so all of them resample the same questions.
-  const counted = (test: (row: Prediction) => boolean): Float64Array =>
-    bootstrap(
-      questions.map((rows) => rows.filter(test).length),
-      randomStream(seed),
-    ).resampled;
+  const counted = (test: (row: Prediction) => boolean): Float64Array => {
+    const counts = questions.map((rows) => rows.filter(test).length);
+    return bootstrap(counts, randomStream(seed)).resampled;
+  };
   const shares = (hasError: boolean, overall: number): Float64Array => {
     const isOfKind = ({ label }: Prediction): boolean => label >= 0 === hasError;
     const right = counted((row) => isOfKind(row) && row.label === row.predicted);
@@ -47,10 +37,8 @@ export function firstErrors(questions: readonly (readonly Prediction[])[], seed:
   const passed = shares(false, withoutError);
   const resampled = shares(true, withError).map((found, draw) => harmonicMean(found, passed[draw] as number));
   // Resamples cannot move an accuracy of 0 or 1, so F1 also spans what the two score intervals allow.
-  const [found, sound] = [
-    shareBounds(withError, marks(questions, true)),
-    shareBounds(withoutError, marks(questions, false)),
-  ];
+  const found = shareBounds(withError, marks(questions, true));
+  const sound = shareBounds(withoutError, marks(questions, false));
   const spans = { low: harmonicMean(found.low, sound.low), high: harmonicMean(found.high, sound.high) };
   return { withError, withoutError, f1: { value: f1, resampled, spans } };
 }

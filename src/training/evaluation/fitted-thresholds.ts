@@ -20,14 +20,11 @@ const halfOf = (question: string): 0 | 1 => (seedFor(0, "half", problemKey(quest
 /** Falls back to the default threshold where the rows give no F1. */
 function bestThreshold(rows: readonly ScoredSteps[]): number {
   const scoreAt = percentilesOf(rows.flatMap(({ scores }) => scores));
-  const labels = rows.map(({ label }) => label);
+
   let best = { threshold: DEFAULT_THRESHOLD, f1: 0 };
   for (let place = 1; place < CANDIDATES; place++) {
     const threshold = scoreAt(place / CANDIDATES);
-    const { f1 } = stepAccuracy(
-      labels,
-      rows.map(({ scores }) => firstBelow(scores, threshold)),
-    );
+    const { f1 } = stepAccuracy(rows.map(({ label, scores }) => ({ label, predicted: firstBelow(scores, threshold) })));
     if (f1 > best.f1) best = { threshold, f1 };
   }
   return best.threshold;

@@ -13,7 +13,9 @@ import type { Predictor } from "../ensemble/predictor.js";
 import { isAnswerCorrect } from "../labelling/known.js";
 import { duplicateKey, problemKey } from "../problem-key.js";
 import { firstErrors } from "./first-errors.js";
+import type { ScoredSteps } from "./fitted-thresholds.js";
 import { fittedThresholds } from "./fitted-thresholds.js";
+import type { Prediction } from "./metrics.js";
 import { aucsWithin, firstBelow, stepAccuracy } from "./metrics.js";
 
 export interface HeldOutEvaluator {
@@ -41,27 +43,17 @@ export function heldOutEvaluatorOf(test: Predictor, fitsThreshold = false): Held
     test.predictions(heads).map((steps) => steps.map((step) => step.mean));
 
   if (givesF1(rows)) {
-    const labels = rows.map(({ label }) => label as number);
-    const predictions = (heads: readonly Float32Array[]): number[] => {
-      const scored = scoresOf(heads).map((scores, row) => ({
-        ...(rows[row] as SolutionRecord & { label: number }),
-        scores,
-      }));
+    const predictions = (heads: readonly Float32Array[]): (Prediction & { question: string })[] => {
+      const scored = scoresOf(heads).map((scores, row) => ({ ...rows[row], scores }) as ScoredSteps);
       const fitted = fitsThreshold ? fittedThresholds(scored) : undefined;
-      return scored.map(({ question, scores }) => firstBelow(scores, fitted?.of(question)));
+      return scored.map((row) => ({ ...row, predicted: firstBelow(row.scores, fitted?.of(row.question)) }));
     };
     return {
       metric: "f1",
       size: rows.length,
-      score: (heads) => stepAccuracy(labels, predictions(heads)).f1,
+      score: (heads) => stepAccuracy(predictions(heads)).f1,
       interval(heads) {
-        const found = predictions(heads);
-        const marked = rows.map(({ question }, row) => ({
-          question,
-          label: labels[row] as number,
-          predicted: found[row] as number,
-        }));
-        const byProblem = groupBy(marked, ({ question }) => problemKey(question));
+        const byProblem = groupBy(predictions(heads), ({ question }) => problemKey(question));
         return intervalOf(firstErrors([...byProblem.values()], 0).f1 as Estimate);
       },
     };

@@ -21,11 +21,16 @@ export interface StepAccuracy {
   f1: number;
 }
 
-/** Labels and predictions are first wrong steps, or -1. A null prediction is wrong. */
-export function stepAccuracy(labels: readonly number[], predictions: readonly (number | null)[]): StepAccuracy {
+/** First wrong steps, or -1. A null prediction is a judge's reply with no verdict, which ProcessBench counts as wrong. */
+export interface Prediction {
+  label: number;
+  predicted: number | null;
+}
+
+export function stepAccuracy(rows: readonly Prediction[]): StepAccuracy {
   const shareRight = (hasError: boolean): number => {
-    const marks = labels.flatMap((label, row) => (label >= 0 === hasError ? label === predictions[row] : []));
-    return marks.filter(Boolean).length / marks.length;
+    const kind = rows.filter(({ label }) => label >= 0 === hasError);
+    return kind.filter(({ label, predicted }) => label === predicted).length / kind.length;
   };
   const [withError, withoutError] = [shareRight(true), shareRight(false)];
   return { withError, withoutError, f1: harmonicMean(withError, withoutError) };
@@ -38,13 +43,11 @@ interface Marked {
 
 /** The AUC of each question that has both right and wrong solutions. Pooled, it would reward spotting hard questions. */
 export function aucsOf(questions: readonly (readonly Marked[])[]): number[] {
-  return questions.flatMap(
-    (solutions) =>
-      auc(
-        solutions.map(({ score }) => score),
-        solutions.map(({ correct }) => Number(correct)),
-      ) ?? [],
-  );
+  return questions.flatMap((solutions) => {
+    const scores = solutions.map(({ score }) => score);
+    const marks = solutions.map(({ correct }) => Number(correct));
+    return auc(scores, marks) ?? [];
+  });
 }
 
 /** The same, of solutions that are not yet grouped by question. */

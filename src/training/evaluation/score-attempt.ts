@@ -13,6 +13,7 @@ import { withOverrides } from "../../runtime/model.js";
 import { FREE, type Prices } from "../../runtime/usage.js";
 import type { Verifier } from "../../runtime/verifier.js";
 import { DEFAULT_SAMPLING } from "../../session/defaults.js";
+import { withoutAnswer } from "../../strategies/definition.js";
 import { seedFor } from "../../support/digest.js";
 import { buildTask } from "../../task/task.js";
 import type { Attempt } from "./trials.js";
@@ -58,14 +59,8 @@ export async function scoreAttempt(
   const context = new RunVerifierContext(limits, prices, async (connection, own, work) => {
     const sampling = withOverrides(DEFAULT_SAMPLING, connection.traits.sampling);
     const seed = seedFor(consulted++, JSON.stringify(contentOf(attempt)));
-    const { usage } = await performRun(
-      connection,
-      { ...own, task, sampling, seed, sharedBudget: costBudget },
-      async (run) => {
-        await work(run);
-        return { answer: null, text: "" };
-      },
-    );
+    const settings = { ...own, task, sampling, seed, sharedBudget: costBudget };
+    const { usage } = await performRun(connection, settings, withoutAnswer(work));
     generatedTokens += usage.generatedTokens;
   });
   const scoring = new Scoring(verifier, context, undefined);
@@ -77,13 +72,8 @@ export async function scoreAttempt(
   try {
     const steps = attempt.steps.map((text) => ({ text, tokens: [] }));
     const scores = await scoring.score({ question, steps, delimiter, finished, prompt: task.prompt });
-    return {
-      scores: [...scores],
-      familiarity: scores.familiarity,
-      ...context.usage,
-      generatedTokens,
-      warnings: [...context.warnings],
-    };
+    const warnings = [...context.warnings];
+    return { scores: [...scores], familiarity: scores.familiarity, ...context.usage, generatedTokens, warnings };
   } finally {
     signal?.removeEventListener("abort", close);
     close();

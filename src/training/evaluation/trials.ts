@@ -45,20 +45,17 @@ async function fileTrial(path: string, choice: TrialOptions): Promise<SelectionT
   const groups = [...groupBy(rows, ({ question }) => question)].map(([id, all]) => ({ id, all }));
   const attemptOf = (solution: SolutionRecord): Attempt => {
     const format = formatFor(solution);
-    return {
-      ...solution,
-      finished: true,
-      key: keyOf(extractAnswer(solution.steps.join(solution.delimiter), format), format),
-    };
+    const answer = extractAnswer(solution.steps.join(solution.delimiter), format);
+    return { ...solution, finished: true, key: keyOf(answer, format) };
   };
   return { name, questions: subsetOf(groups, choice).map(({ all }) => all.map(attemptOf)), warnings };
 }
 
 function poolTrial(source: PoolSource, choice: TrialOptions): SelectionTrial {
   const { name, questions, warnings } = readPoolSolutions(source, choice);
-  const attemptOf = ({ answer, ...solution }: PoolSolution): Attempt => ({
+  const attemptOf = (solution: PoolSolution): Attempt => ({
     ...solution,
-    key: keyOf(answer, solution.format),
+    key: keyOf(solution.answer, solution.format),
   });
   return { name, questions: questions.map((solutions) => solutions.map(attemptOf)), warnings };
 }
@@ -80,9 +77,8 @@ export async function readTrials(paths: readonly string[], choice: TrialOptions)
       : [await fileTrial(source, choice)];
     // Files of one name in two folders are told apart by their paths.
     for (const trial of found) {
-      trials.push(
-        trials.some(({ name }) => name === trial.name) ? { ...trial, name: `${trial.name} (${source})` } : trial,
-      );
+      const isTaken = trials.some(({ name }) => name === trial.name);
+      trials.push(isTaken ? { ...trial, name: `${trial.name} (${source})` } : trial);
     }
   }
   return trials;

@@ -86,12 +86,8 @@ export class FeatureExtractor {
       items.every((item) => !isSolution(item) || item.writer === traits.name) &&
       (items.every(isSolution) || !mismatchOf(own, await verifierTraitsOf((await models(generator)).model, signal)));
     const backbone = isWriter ? own : backboneOf(id, traits, options.layers, "review");
-    return new FeatureExtractor(
-      { model, backbone, cache: new FeatureCache(backbone), signal },
-      context,
-      options,
-      resultCache,
-    );
+    const source = { model, backbone, cache: new FeatureCache(backbone), signal };
+    return new FeatureExtractor(source, context, options, resultCache);
   }
 
   get backbone(): Backbone {
@@ -150,25 +146,18 @@ export class FeatureExtractor {
     const shaping = { ...sampling, ...pick(this.options, POOL_OPTIONS) };
     onEvent?.({ type: "stage", text: `Sampling ${samples} solutions a question for ${use}`, counted: "questions" });
     const counter = new Counter(questions.length, onEvent);
+    const key = digest([weights ? digestOf(weights, weightBytes) : id, shaping]);
+    const own = isOwnStyle(this.backbone.prompt) ? this.source : undefined;
+    const settings = { seed, samples, resultCache: this.resultCache, key, own };
     const made: SolutionRecord[][] = [];
     await concurrently(questions, defaultConcurrency(2 * samples), signal, async (question, index) => {
       let isFresh = false;
-      const { rows, tokens, estimated } = await sampleSolutions(question, {
-        ...{
-          seed,
-          samples,
-          resultCache: this.resultCache,
-          key: digest([weights ? digestOf(weights, weightBytes) : id, shaping]),
-        },
-        own: isOwnStyle(this.backbone.prompt) ? this.source : undefined,
-        session: openSession({
-          ...{ ...shaping, signal, model: handleFor(model, { name: generator }) },
-          onEvent({ type }) {
-            isFresh = true;
-            if (type === "token") counter.token();
-          },
-        }),
-      });
+      const onEvent = ({ type }: { type: string }): void => {
+        isFresh = true;
+        if (type === "token") counter.token();
+      };
+      const session = openSession({ ...shaping, signal, model: handleFor(model, { name: generator }), onEvent });
+      const { rows, tokens, estimated } = await sampleSolutions(question, { ...settings, session });
       made[index] = rows.map((row) => ({ ...row, dataset: question.dataset }));
       this.usage.sampledTokens += tokens;
       this.usage.estimated ||= estimated;

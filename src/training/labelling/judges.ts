@@ -2,11 +2,13 @@
  * One judge, as in ActPRM, or several that vote on each step, as in UniversalPRM (Tan et al., 2025, arXiv 2502.11520).
  * Ours all get the same prompt.
  */
+
 import * as z from "zod/mini";
 import { performRun } from "../../runtime/live/run.js";
 import { blamedOn } from "../../runtime/live/scoring.js";
 import { withOverrides } from "../../runtime/model.js";
 import { DEFAULT_SAMPLING } from "../../session/defaults.js";
+import { withoutAnswer } from "../../strategies/definition.js";
 import { digest, seedFor } from "../../support/digest.js";
 import { buildTask } from "../../task/task.js";
 import { askJudge, judgeTokens } from "../../verifiers/judge/ask.js";
@@ -44,10 +46,10 @@ async function runJudge(
   const settings = { task, sampling, seed, signal, maxTokens: judgeTokens(judge.traits, solution) };
   let verdict: number | null = null;
   try {
-    const { usage } = await performRun(await judge.model.connect({ signal }), settings, async (run) => {
+    const ask = withoutAnswer(async (run) => {
       verdict = (await askJudge(run, solution, judge.sampling)).firstWrong ?? null;
-      return { answer: null, text: "" };
     });
+    const { usage } = await performRun(await judge.model.connect({ signal }), settings, ask);
     return { verdict, ...labelCostOf(usage) };
   } catch (error) {
     return { verdict: nullIfTooLong(error), tokens: 0, promptTokens: 0 };

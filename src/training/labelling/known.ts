@@ -2,13 +2,7 @@
 import { gradeResponse } from "../../answers/grade.js";
 import { InputError, ThinkfoldError } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
-import {
-  type Labeller,
-  rightAnswersOf,
-  type SolutionRecord,
-  type SolutionVerdict,
-  type StepLabel,
-} from "../data/solution.js";
+import { type Labeller, rightAnswersOf, type SolutionRecord, type SolutionVerdict } from "../data/solution.js";
 
 export function missingColumn(labeller: string, { question }: SolutionRecord, what: string, fix: string): InputError {
   return new InputError("bad-file", `The labeller ${labeller} needs ${what}, and ${quote(question)} has none. ${fix}`);
@@ -25,45 +19,22 @@ export function isAnswerCorrect(solution: SolutionRecord): boolean {
   return correct ?? rightAnswersOf(solution).some((gold) => gradeResponse(steps.join(delimiter), gold, format).correct);
 }
 
-const outcomeOf = (solution: SolutionRecord): SolutionVerdict => (isAnswerCorrect(solution) ? -1 : "wrong");
-
-function free(
-  id: string,
-  check: Labeller["check"],
-  verdictOf: (solution: SolutionRecord) => SolutionVerdict,
-): Labeller {
-  const label = async (solution: SolutionRecord): Promise<StepLabel> => {
-    check(solution);
-    return { verdict: verdictOf(solution), tokens: 0, promptTokens: 0 };
-  };
-  return { id, unit: "labels", check, maxTokens: () => 0, label };
+function labelOf(solution: SolutionRecord): SolutionVerdict {
+  if (solution.label !== undefined) return solution.label;
+  throw missingColumn("existing", solution, "a label on each solution", "Add a label column, or use another labeller.");
 }
 
-export const existing: Labeller = free(
-  "existing",
-  (solution) => {
-    if (solution.label !== undefined) return;
-    throw missingColumn(
-      "existing",
-      solution,
-      "a label on each solution",
-      "Add a label column, or use another labeller.",
-    );
-  },
-  ({ label }) => label as number,
-);
+function outcomeOf(solution: SolutionRecord): SolutionVerdict {
+  if ((solution.correct ?? solution.gold) !== undefined) return isAnswerCorrect(solution) ? -1 : "wrong";
+  throw missingColumn("outcome", solution, "each question's right answer", "Add an answer column, or use a judge.");
+}
 
-export const outcome: Labeller = free(
-  "outcome",
-  (solution) => {
-    if (solution.correct !== undefined || solution.gold !== undefined) return;
-    throw missingColumn("outcome", solution, "each question's right answer", "Add an answer column, or use a judge.");
-  },
-  outcomeOf,
-);
+/** `verdictOf` throws for a solution that lacks what it reads, so it serves as the check too. */
+function free(id: string, verdictOf: (solution: SolutionRecord) => SolutionVerdict): Labeller {
+  const label: Labeller["label"] = async (solution) => ({ verdict: verdictOf(solution), tokens: 0, promptTokens: 0 });
+  return { id, unit: "labels", check: verdictOf, maxTokens: () => 0, label };
+}
 
-export const mixed: Labeller = free(
-  "mixed",
-  (solution) => solution.label ?? outcome.check(solution),
-  (solution) => solution.label ?? outcomeOf(solution),
-);
+export const existing = free("existing", labelOf);
+export const outcome = free("outcome", outcomeOf);
+export const mixed = free("mixed", (solution) => solution.label ?? outcomeOf(solution));

@@ -20,18 +20,11 @@ export interface TrainingLabeller extends Labeller {
 }
 
 /** An unsolved question becomes a placeholder, so that labellers can check it before sampling. */
-const asSolution = (item: DataItem): SolutionRecord =>
-  isSolution(item)
-    ? item
-    : {
-        ...pick(item, ["format"]),
-        id: item.id,
-        question: item.question,
-        steps: [],
-        delimiter: "\n",
-        gold: item.answer,
-        golds: item.golds,
-      };
+function asSolution(item: DataItem): SolutionRecord {
+  if (isSolution(item)) return item;
+  const { id, question, format, answer: gold, golds } = item;
+  return { id, question, format, gold, golds, steps: [], delimiter: "\n" };
+}
 
 function freeLabeller(solutions: readonly SolutionRecord[]): string {
   if (solutions.every(({ label, correct, gold }) => (label ?? correct ?? gold) !== undefined)) {
@@ -52,14 +45,8 @@ export async function labellersFor(
   resultCache: ResultCache,
 ): Promise<TrainingLabeller[]> {
   const solutions = items.map(asSolution);
-  const settings = {
-    models,
-    generator,
-    resultCache,
-    signal,
-    seed: options.seed,
-    solveOptions: pick(options, POOL_OPTIONS),
-  };
+  const solveOptions = pick(options, POOL_OPTIONS);
+  const settings = { models, generator, resultCache, signal, seed: options.seed, solveOptions };
   const labellers: TrainingLabeller[] = [];
   for (const spec of new Set(options.labeller ?? [freeLabeller(solutions)])) {
     const labeller = withCachedLabels(await openLabeller(spec, settings), resultCache);

@@ -1,7 +1,6 @@
 /** Monte Carlo labels: the generator completes prefixes of a solution, and the answers that it reaches are graded. */
 
 import * as z from "zod/mini";
-import { isCorrect } from "../../answers/grade.js";
 import type { Branch, Run, Strategy } from "../../runtime/branch.js";
 import { isComplete } from "../../runtime/live/history.js";
 import { onFixedDate } from "../../runtime/prompt.js";
@@ -15,7 +14,7 @@ import { forceAnswer } from "../../strategies/force.js";
 import { digest, seedFor } from "../../support/digest.js";
 import { InputError, ThinkfoldError } from "../../support/errors.js";
 import { verifierTraitsOf } from "../../verifiers/traits.js";
-import { type Labeller, rightAnswersOf, type SolutionRecord } from "../data/solution.js";
+import { isRightAnswer, type Labeller, type SolutionRecord } from "../data/solution.js";
 import { type LabelCost, labelCost, labelCostOf, totalCostOf, whyLost } from "./cost.js";
 import { binarySearch, linearSearch } from "./first-error-search.js";
 import { isAnswerCorrect, missingColumn, nullIfTooLong } from "./known.js";
@@ -74,10 +73,7 @@ export async function rolloutLabeller(
   };
   const rollOut = async (solution: SolutionRecord, step: number): Promise<z.infer<typeof rolloutResult>> => {
     const { candidates, usage, warnings } = await execute(planFor(solution, step));
-    const isSound = candidates.some(
-      ({ answer }) =>
-        answer !== null && rightAnswersOf(solution).some((gold) => isCorrect(answer, gold, solution.format)),
-    );
+    const isSound = candidates.some(({ answer }) => isRightAnswer(answer, solution));
     if (isSound || candidates.every(({ status }) => status !== "failed")) return { isSound, ...labelCostOf(usage) };
     // The lost rollout may have been the right one.
     throw new ThinkfoldError(

@@ -41,8 +41,10 @@ test("confident solutions are labelled only as the random share", () => {
 });
 
 test("ProcessBench's F1, and the AUC within a question", () => {
-  expect(stepAccuracy([-1, -1, -1, 0, 2, 1, 3], [-1, -1, 1, 0, 1, 1, -1]).f1).toBeCloseTo(0.571429, 6);
-  expect(stepAccuracy([-1, 0], [null, null]).f1).toBe(0);
+  const f1 = (labels, predictions) =>
+    stepAccuracy(labels.map((label, row) => ({ label, predicted: predictions[row] }))).f1;
+  expect(f1([-1, -1, -1, 0, 2, 1, 3], [-1, -1, 1, 0, 1, 1, -1])).toBeCloseTo(0.571429, 6);
+  expect(f1([-1, 0], [null, null])).toBe(0);
   const row = (question, score, correct) => ({ question, score, correct });
   expect(aucsWithin([row("a", 0.2, true), row("a", 0.1, false), row("b", 0.9, false)])).toEqual([1]);
 });

@@ -3,10 +3,10 @@
  * it.
  */
 
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../../storage/cache-folders.js";
+import { writeAtomically } from "../../storage/write-atomically.js";
 import { shortHash } from "../../support/hash.js";
 import { type Backbone, promptFor } from "./backbone.js";
 import { type StepSums, sumsLength } from "./pooling.js";
@@ -20,11 +20,8 @@ export interface CachedText {
 export class FeatureCache {
   private readonly folder: string;
 
-  constructor(
-    private readonly backbone: Backbone,
-    root: string = cacheFolder(),
-  ) {
-    this.folder = join(root, "features", "v1", `${backbone.digest}-${backbone.layers.join("-")}`);
+  constructor(private readonly backbone: Backbone) {
+    this.folder = join(cacheFolder(), "features", "v1", `${backbone.digest}-${backbone.layers.join("-")}`);
   }
 
   /** Undefined when they are absent or damaged. */
@@ -40,14 +37,10 @@ export class FeatureCache {
   /** A cache that cannot be written costs time later, and nothing else. */
   async put(solution: CachedText, sums: readonly StepSums[]): Promise<void> {
     const path = this.pathOf(solution);
-    const draft = `${path}.${randomUUID()}.tmp`;
-    try {
-      await mkdir(dirname(path), { recursive: true });
-      await writeFile(draft, Buffer.concat(sums.map((one) => Buffer.from(one.buffer, one.byteOffset, one.byteLength))));
-      await rename(draft, path);
-    } catch {
-      await rm(draft, { force: true }).catch(() => {});
-    }
+    const bytes = Buffer.concat(sums.map((one) => Buffer.from(one.buffer, one.byteOffset, one.byteLength)));
+    await mkdir(dirname(path), { recursive: true })
+      .then(() => writeAtomically(path, bytes))
+      .catch(() => {});
   }
 
   private pathOf({ question, steps, delimiter }: CachedText): string {

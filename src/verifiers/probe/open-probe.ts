@@ -81,10 +81,8 @@ function byReading(
   return {
     async score(solution) {
       const rows = featureRows(await read(solution), probe.backbone);
-      return scoresOf(
-        rows.map((features) => logitsOf(probe.heads, features)),
-        probe,
-      );
+      const logits = rows.map((features) => logitsOf(probe.heads, features));
+      return scoresOf(logits, probe);
     },
     close: () =>
       void reader?.then(

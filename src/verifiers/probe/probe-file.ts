@@ -5,6 +5,7 @@ import { readFile, stat } from "node:fs/promises";
 import * as z from "zod/mini";
 import { InputError } from "../../support/errors.js";
 import { unreadable } from "../../support/file-errors.js";
+import { parseJson } from "../../support/json-value.js";
 import { type Backbone, PROMPT_STYLES, stateLengthOf } from "./backbone.js";
 import type { Heads, SpreadRange } from "./heads.js";
 import { featureLength } from "./pooling.js";
@@ -53,19 +54,9 @@ const textOf = (spreads: SpreadRange): string => spreads.map((spread) => spread.
 /** Covers the metadata as well as the weights. */
 function checksumOf({ backbone, target, heads, spreads }: Probe): string {
   const { model, quantisation, digest, layers, width, prompt } = backbone;
+  const metadata = [model, quantisation, digest, layers, width, prompt, target, ...(spreads ? [textOf(spreads)] : [])];
   return createHash("sha256")
-    .update(
-      JSON.stringify([
-        model,
-        quantisation,
-        digest,
-        layers,
-        width,
-        prompt,
-        target,
-        ...(spreads ? [textOf(spreads)] : []),
-      ]),
-    )
+    .update(JSON.stringify(metadata))
     .update(bytesOf(heads.weights))
     .update(bytesOf(heads.biases))
     .digest("hex");
@@ -101,11 +92,8 @@ export function encodeProbe(probe: Probe): Buffer {
 function parsedHeader(bytes: Buffer): { json: unknown; data: Buffer } | undefined {
   if (bytes.length < LENGTH_BYTES) return undefined;
   const end = LENGTH_BYTES + Number(bytes.readBigUInt64LE());
-  try {
-    return { json: JSON.parse(bytes.toString("utf8", LENGTH_BYTES, end)), data: bytes.subarray(end) };
-  } catch {
-    return undefined;
-  }
+  const json = parseJson(bytes.toString("utf8", LENGTH_BYTES, Math.min(end, bytes.length)));
+  return json === undefined ? undefined : { json, data: bytes.subarray(end) };
 }
 
 /** `id` changes with anything that changes its scores. */

@@ -25,8 +25,6 @@ export class StepReader {
   private readonly reader: Reader;
   private readonly roots = new Map<string, Sequence>();
   private readonly prefixes = new PrefixCache<ReadStep>();
-  private stepTokens = 0;
-  private reported = 0;
 
   constructor(
     private readonly connection: Connection,
@@ -35,12 +33,8 @@ export class StepReader {
     this.reader = new Reader(connection);
   }
 
-  /** The tokens that it has read since this was last called, leaving out a prompt's that were in the cache. */
   takeTokens(): number {
-    const { promptTokens, cachedTokens } = this.connection.usage;
-    const fresh = this.stepTokens + promptTokens - cachedTokens - this.reported;
-    this.reported += fresh;
-    return fresh;
+    return this.reader.takeTokens();
   }
 
   /** Outside a review, the last step of a finished solution is followed by the end of text, as when it was written. */
@@ -92,7 +86,7 @@ export class StepReader {
     // The other styles' features include logprobs, which take every layer.
     const tokens = await this.reader.read(sequence, text, { layers, statesOnly: prompt === "review" }, ends);
     if (!tokens) throw this.tooLong();
-    this.stepTokens += tokens.length;
+
     return sumsOf({ tokens }, stateLengthOf(this.backbone));
   }
 }
