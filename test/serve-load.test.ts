@@ -78,14 +78,10 @@ test("the metrics are well formed, and hold nothing that a client made up", asyn
   await chat({ model: "invented" });
   await send("/invented");
   const page = await metrics();
-  const line = /^(# (HELP|TYPE) \w+ .+|\w+(\{\w+="[^"]*"(,\w+="[^"]*")*\})? [\d.e+-]+)$/;
-  expect(
-    page
-      .trimEnd()
-      .split("\n")
-      .filter((each) => !line.test(each)),
-  ).toEqual([]);
+  const line = /^(# (HELP|TYPE) \w+ .+|\w+(\{\w+="[^"]*"(,\w+="[^"]*")*\})? ([\d.e+-]+|Nan))$/;
+  expect(page.split("\n").filter((each) => each !== "" && !line.test(each))).toEqual([]);
   expect(page).not.toMatch(/invented|temperature/);
-  expect(page).toContain('thinkfold_request_duration_seconds_bucket{strategy="cons",le="+Inf"} 1');
+  expect(page).toContain('thinkfold_request_duration_seconds_bucket{le="+Inf",strategy="cons"} 1');
   expect(page).toContain('thinkfold_tokens_total{model="toy",strategy="cons",kind="generated"} 16');
+  expect(page).toMatch(/^process_resident_memory_bytes [1-9]/m);
 });

@@ -9,7 +9,7 @@ import { CONCURRENCY, NO_STRATEGY } from "./defaults.js";
 import { parseBody, readBody } from "./http/body.js";
 import type { HttpExchange } from "./http/exchange.js";
 import type { Guard } from "./http/guard.js";
-import { METRICS_TYPE, Metrics } from "./metrics.js";
+import { Metrics } from "./metrics.js";
 import { listModels, modelEntry } from "./model-list.js";
 import type { RoutedCall } from "./run-plans.js";
 import type { OpenSettings } from "./settings.js";
@@ -68,7 +68,10 @@ export class Routes {
       name: "metrics",
       method: "GET",
       path: /^\/metrics$/,
-      answer: (exchange) => exchange.send(200, this.metrics.text(), { "content-type": METRICS_TYPE }),
+      answer: async (exchange) => {
+        const { registry } = this.metrics;
+        exchange.send(200, await registry.metrics(), { "content-type": registry.contentType });
+      },
     },
     {
       name: "playground",
