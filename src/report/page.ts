@@ -5,11 +5,10 @@ import { collectQuestions } from "./questions/collect.js";
 import { QUESTIONS_SCRIPT } from "./questions/script.js";
 import { questionsSection } from "./questions/section.js";
 import { chartSection } from "./sections/chart.js";
-import { settingsSection } from "./sections/settings.js";
+import { settingsSection, warningsSection } from "./sections/lists.js";
 import { tablesSection } from "./sections/tables.js";
 import { TOOLTIP_SCRIPT } from "./sections/tooltip-script.js";
 import { verdictsSection } from "./sections/verdicts.js";
-import { warningsSection } from "./sections/warnings.js";
 import { pageShell } from "./shell.js";
 import { REPORT_STYLES } from "./styles.js";
 

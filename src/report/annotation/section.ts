@@ -2,7 +2,7 @@ import { whole } from "../../support/format.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
 import { estimateMark } from "../format.js";
 import { type Html, html } from "../html.js";
-import { ByteBudget, MAX_SECTION_BYTES } from "../sections/byte-budget.js";
+import { MAX_SECTION_BYTES, withinBytes } from "../sections/byte-budget.js";
 import type { Comparison } from "./comparisons.js";
 import { curveName, headingOf, METRIC_NAMES, paragraphsOf, scoreText, spreadText } from "./wording.js";
 
@@ -36,8 +36,7 @@ ${paragraphsOf(comparison).map((text) => html`<p>${text}</p>`)}
 
 export function labelsSection(comparisons: readonly Comparison[]): Html | false {
   if (comparisons.length === 0) return false;
-  const budget = new ByteBudget(MAX_SECTION_BYTES.chart);
-  const tables = comparisons.map((comparison) => budget.take(table(comparison)));
-  return html`<section id="labels"><h2>What the labels cost</h2>${tables}
-${budget.note("tables", `${ANNOTATION_CHART}.csv has every point.`)}</section>`;
+  const elsewhere = `${ANNOTATION_CHART}.csv has every point.`;
+  const [tables, note] = withinBytes(MAX_SECTION_BYTES.chart, comparisons.map(table), "tables", elsewhere);
+  return html`<section id="labels"><h2>What the labels cost</h2>${tables}${note}</section>`;
 }

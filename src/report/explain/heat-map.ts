@@ -31,7 +31,7 @@ export interface HeatMapSettings {
 }
 
 /** White space would be an empty label. */
-export function tokenLabel(text: string): string {
+function tokenLabel(text: string): string {
   return text === "" ? "∎" : text.replaceAll("\n", "↵").replace(/^\s+$/, "␣").trim();
 }
 

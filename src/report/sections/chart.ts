@@ -1,10 +1,10 @@
 import { groupBy } from "../../support/group-by.js";
 import type { DrawnChart, DrawnPanel } from "../charts/draw-charts.js";
 import type { Drawing } from "../drawing/draw-plot.js";
-import { SWATCH, swatch } from "../drawing/legend.js";
+import { type LegendEntry, SWATCH, swatch } from "../drawing/legend.js";
 import { chartText } from "../drawing/text.js";
 import { type Html, html } from "../html.js";
-import { ByteBudget, MAX_SECTION_BYTES } from "./byte-budget.js";
+import { MAX_SECTION_BYTES, withinBytes } from "./byte-budget.js";
 
 /** With more panels than this, they are folded by group and only the first group starts open. */
 const MAX_UNFOLDED_PANELS = 4;
@@ -13,17 +13,14 @@ export function chartSection({ name, title, caption, whenEmpty, legend, panels }
   if (panels.length === 0) {
     return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${whenEmpty}</p></section>`;
   }
-  const legendBudget = new ByteBudget(MAX_SECTION_BYTES.legend);
-  const entries = legend.map((entry) =>
-    legendBudget.take(
-      html`<li><svg width="${SWATCH.width}" height="${SWATCH.height}" aria-hidden="true">${swatch(entry)}</svg>${chartText(entry.text)}</li>`,
-    ),
+  const [entries, legendNote] = withinBytes(MAX_SECTION_BYTES.legend, legend.map(legendItem), "legend's entries");
+  const [figures, note] = withinBytes(
+    MAX_SECTION_BYTES.chart,
+    panels.map(figure),
+    "panels",
+    `${name}.svg has them all.`,
   );
-
-  const budget = new ByteBudget(MAX_SECTION_BYTES.chart);
-  const shown = panels
-    .map((panel) => ({ group: panel.group, figure: budget.take(figure(panel)) }))
-    .filter((panel) => panel.figure);
+  const shown = panels.map(({ group }, index) => ({ group, figure: figures[index] })).filter((panel) => panel.figure);
   const grid = (members: typeof shown): Html => html`<div class="panels">${members.map((each) => each.figure)}</div>`;
   const groups = [...groupBy(shown, (panel) => panel.group)];
   const body =
@@ -34,8 +31,12 @@ export function chartSection({ name, title, caption, whenEmpty, legend, panels }
             html`<details class="fold"${index === 0 && html` open`}><summary>${chartText(group)}</summary>${grid(members)}</details>`,
         );
   return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${caption}</p>
-<ul class="legend">${entries}</ul>${legendBudget.note("legend's entries")}
-${body}${budget.note("panels", `${name}.svg has them all.`)}</section>`;
+<ul class="legend">${entries}</ul>${legendNote}
+${body}${note}</section>`;
+}
+
+function legendItem(entry: LegendEntry): Html {
+  return html`<li><svg width="${SWATCH.width}" height="${SWATCH.height}" aria-hidden="true">${swatch(entry)}</svg>${chartText(entry.text)}</li>`;
 }
 
 function figure({ title, wide, narrow }: DrawnPanel): Html {

@@ -6,7 +6,7 @@ import { RESULT_COLUMNS, type ResultCell } from "../columns.js";
 import { estimateMark, signedPoints, signedRange } from "../format.js";
 import { type Html, html } from "../html.js";
 import { largestVote, type RowSet, rowSets } from "../rows.js";
-import { ByteBudget, MAX_SECTION_BYTES } from "./byte-budget.js";
+import { MAX_SECTION_BYTES, withinBytes } from "./byte-budget.js";
 
 /** With more rows than this, only the first table starts open. */
 const MAX_OPEN_ROWS = 50;
@@ -20,13 +20,13 @@ const GENERAL_NOTES =
   `⚠ marks a rate above ${100 * FLAGGED_ABOVE}%, or failed questions, which are not counted as wrong.`;
 
 export function tablesSection(summary: Summary): Html {
-  const budget = new ByteBudget(MAX_SECTION_BYTES.tables);
   const rows = [...summary.rows, ...summary.means];
   const notes = RESULT_COLUMNS.flatMap(({ note, cell }) => (note && rows.some((row) => cell(row)) ? note : []));
   const allOpen = rows.length <= MAX_OPEN_ROWS;
-  const tables = rowSets(summary).map((set, index) => budget.take(table(set, summary, allOpen || index === 0)));
-  return html`<section id="results"><h2>Results</h2>${tables}
-${budget.note("tables", "rows.csv has every row.")}<p class="muted small">${[GENERAL_NOTES, ...notes].join(" ")}</p></section>`;
+  const tables = rowSets(summary).map((set, index) => table(set, summary, allOpen || index === 0));
+  const [shown, leftOut] = withinBytes(MAX_SECTION_BYTES.tables, tables, "tables", "rows.csv has every row.");
+  return html`<section id="results"><h2>Results</h2>${shown}
+${leftOut}<p class="muted small">${[GENERAL_NOTES, ...notes].join(" ")}</p></section>`;
 }
 
 function table(set: RowSet, { panels, verdicts }: Summary, open: boolean): Html {

@@ -1,24 +1,25 @@
 import type { Summary } from "../../eval/results/summary.js";
 import { type Html, html } from "../html.js";
-import { ByteBudget, MAX_SECTION_BYTES } from "./byte-budget.js";
+import { MAX_SECTION_BYTES, withinBytes } from "./byte-budget.js";
 
 export function verdictsSection({ verdicts, meanVerdicts = [] }: Summary): Html {
-  const budget = new ByteBudget(MAX_SECTION_BYTES.list);
-  const means = meanVerdicts.map(({ model, sentences }) =>
-    budget.take(html`<article class="verdict open">
+  const means = meanVerdicts.map(
+    ({ model, sentences }) =>
+      html`<article class="verdict open">
 <p class="muted">${model} on the mean of the datasets</p>
 <h3>Does self-correction help?</h3>
 ${sentences.map((sentence) => html`<p>${sentence}</p>`)}
-</article>`),
+</article>`,
   );
   const cards = verdicts.map(({ model, dataset, winner, correction = [], sentences: [verdict, ...rest] }) => {
     const reasons = rest.filter((sentence) => !correction.includes(sentence));
-    return budget.take(html`<article class="verdict ${winner === null ? "open" : "decided"}">
+    return html`<article class="verdict ${winner === null ? "open" : "decided"}">
 <p class="muted">${model} on ${dataset}</p>
 <h3>${verdict}</h3>
 ${reasons.length > 0 && html`<p>${reasons.join(" ")}</p>`}
 ${correction.length > 0 && html`<p>${correction.join(" ")}</p>`}
-</article>`);
+</article>`;
   });
-  return html`<section id="verdicts" aria-label="Verdicts"><div class="verdicts">${means}${cards}</div>${budget.note("verdicts")}</section>`;
+  const [shown, note] = withinBytes(MAX_SECTION_BYTES.list, [...means, ...cards], "verdicts");
+  return html`<section id="verdicts" aria-label="Verdicts"><div class="verdicts">${shown}</div>${note}</section>`;
 }
