@@ -18,36 +18,29 @@ export interface FileLine extends Place {
 }
 
 const LINE_FEED = 0x0a;
-const CHUNK_BYTES = 2 ** 16;
 
 /** A file's lines that are not blank, without holding more than one. */
 export async function* linesOf(path: string): AsyncGenerator<FileLine> {
   const file = await open(path).catch((cause: unknown) => Promise.reject(unreadable(path, cause)));
-  try {
-    let parts: Buffer[] = [];
-    let place = { line: 1, offset: 0 };
-    const take = (ended: boolean): FileLine => {
-      const bytes = Buffer.concat(parts);
-      const line = { ...place, bytes: bytes.length, text: bytes.toString(), isUtf8: isUtf8(bytes), ended };
-      place = { line: place.line + 1, offset: place.offset + bytes.length + 1 };
-      parts = [];
-      return line;
-    };
-    for (;;) {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES);
-      if (bytesRead === 0) break;
-      let rest = buffer.subarray(0, bytesRead);
-      for (let end = rest.indexOf(LINE_FEED); end >= 0; end = rest.indexOf(LINE_FEED)) {
-        parts.push(rest.subarray(0, end));
-        rest = rest.subarray(end + 1);
-        const line = take(true);
-        if (line.text.trim() !== "") yield line;
-      }
-      parts.push(rest);
+  let parts: Buffer[] = [];
+  let place = { line: 1, offset: 0 };
+  const take = (ended: boolean): FileLine => {
+    const bytes = Buffer.concat(parts);
+    const line = { ...place, bytes: bytes.length, text: bytes.toString(), isUtf8: isUtf8(bytes), ended };
+    place = { line: place.line + 1, offset: place.offset + bytes.length + 1 };
+    parts = [];
+    return line;
+  };
+  // The stream closes the file, however the loop ends.
+  for await (let rest of file.createReadStream() as AsyncIterable<Buffer>) {
+    for (let end = rest.indexOf(LINE_FEED); end >= 0; end = rest.indexOf(LINE_FEED)) {
+      parts.push(rest.subarray(0, end));
+      rest = rest.subarray(end + 1);
+      const line = take(true);
+      if (line.text.trim() !== "") yield line;
     }
-    const last = take(false);
-    if (last.text.trim() !== "") yield last;
-  } finally {
-    await file.close();
+    parts.push(rest);
   }
+  const last = take(false);
+  if (last.text.trim() !== "") yield last;
 }

@@ -12,9 +12,9 @@ export class ResultCache {
   constructor(private readonly journal?: Journal) {}
 
   static async open(path: string): Promise<ResultCache> {
-    const memory = new ResultCache(new Journal(path));
-    for await (const { record } of recordsOf(path, entry)) memory.known.set(record.key, record.value);
-    return memory;
+    const cache = new ResultCache(new Journal(path));
+    for await (const { record } of recordsOf(path, entry)) cache.known.set(record.key, record.value);
+    return cache;
   }
 
   recall<Schema extends z.ZodMiniType>(parts: unknown[], schema: Schema): z.infer<Schema> | undefined {
@@ -45,12 +45,9 @@ export class ResultCache {
       this.known.set(key, value);
       return value;
     };
-    if (!this.pending.has(key))
-      this.pending.set(
-        key,
-        store().finally(() => this.pending.delete(key)),
-      );
-    return (await this.pending.get(key)) as z.infer<Schema>;
+    const result = this.pending.get(key) ?? store().finally(() => this.pending.delete(key));
+    this.pending.set(key, result);
+    return (await result) as z.infer<Schema>;
   }
 
   close(): void {

@@ -2,8 +2,7 @@
 
 import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import type { Prompt } from "../../runtime/prompt.js";
-import type { ThoughtStart } from "../../runtime/text/thinking.js";
-import { withThought } from "../../runtime/text/thinking.js";
+import { type ThoughtStart, withThought } from "../../runtime/text/thinking.js";
 import { mergedFields, type RequestFields } from "./fields.js";
 import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";

@@ -1,7 +1,8 @@
+import { promisify } from "node:util";
 import { InputError, ThinkfoldError } from "../../../support/errors.js";
 import { alignUp } from "../files/gguf/format.js";
 import { freeMemory } from "../memory.js";
-import { inBackground, type Llama } from "../native/bindings.js";
+import type { Llama } from "../native/bindings.js";
 import type { Library } from "../native/library.js";
 import type { ContextParams, Pointer } from "../native/structs.js";
 import { startThreads } from "../native/threads.js";
@@ -16,7 +17,7 @@ export async function loadWeights(library: Library, { path, useGpu }: LoadReques
   const params = llama.model_default_params();
   // An empty list of devices keeps even large batches off the GPU.
   if (!useGpu) Object.assign(params, { n_gpu_layers: 0, devices: new BigUint64Array(1) });
-  const model = await inBackground(llama.model_load_from_file, path, params);
+  const model = await promisify(llama.model_load_from_file.async)(path, params);
   if (model === null) {
     const cause = library
       .takeErrors()
@@ -70,7 +71,7 @@ export async function createContext(library: Library, model: Pointer, request: L
   for (;;) {
     const limits = limitsFor(machine, shape, cells);
     const params = contextParams(llama, limits, threads);
-    const context = await inBackground(llama.init_from_model, model, params);
+    const context = await promisify(llama.init_from_model.async)(model, params);
     if (context !== null) {
       if (llama.get_memory(context) === null) throw notAChatModel(request.path);
       const pads = !useGpu && !shape.recurrent && !hasExperts(llama, model);

@@ -1,6 +1,6 @@
 /** The engine process: answers the host's calls, one at a time, and never outlives it. */
+import { promisify } from "node:util";
 import { InputError, messageOf, ThinkfoldError } from "../../../support/errors.js";
-import { inBackground } from "../native/bindings.js";
 import { type Library, loadLibrary } from "../native/library.js";
 import type { Engine } from "./engine.js";
 import type { Answer, Argument, EngineCall, EngineReply, Method } from "./protocol.js";
@@ -18,7 +18,7 @@ const handlers: { [M in Method]: (argument: Argument<M>) => Answer<M> | Promise<
   async quantise({ input, output, fileType }) {
     const { llama } = library;
     const params = { ...llama.model_quantize_default_params(), nthread: 1, ftype: fileType };
-    if ((await inBackground(llama.model_quantize, input, output, params)) === 0) return null;
+    if ((await promisify(llama.model_quantize.async)(input, output, params)) === 0) return null;
     throw new ThinkfoldError("engine-failed", `llama.cpp could not quantise: ${library.takeErrors()}. Use a GGUF.`);
   },
   async convertRows(job) {

@@ -5,10 +5,15 @@ import type { ModelShape } from "./sizing.js";
 /** The KV cache is F16. */
 const BYTES_PER_CACHE_VALUE = 2;
 
-export function metadata(llama: Llama, model: Pointer, key: string): string | undefined {
+/** Calls a function that works like `snprintf`. A negative length means that it has no such text. */
+function textFrom(write: (buffer: Buffer, bytes: number) => number): string | undefined {
   const buffer = Buffer.alloc(256);
-  const length = llama.model_meta_val_str(model, key, buffer, buffer.length);
+  const length = write(buffer, buffer.length);
   return length < 0 ? undefined : buffer.toString("utf8", 0, length);
+}
+
+export function metadata(llama: Llama, model: Pointer, key: string): string | undefined {
+  return textFrom((buffer, bytes) => llama.model_meta_val_str(model, key, buffer, bytes));
 }
 
 export function hasExperts(llama: Llama, model: Pointer): boolean {
@@ -17,12 +22,7 @@ export function hasExperts(llama: Llama, model: Pointer): boolean {
 
 /** llama.cpp describes a model as "llama 360M Q4_0" or "qwen3 4B Q4_K - Medium". */
 export function quantisationOf(llama: Llama, model: Pointer): string {
-  const buffer = Buffer.alloc(256);
-  const description = buffer.toString(
-    "utf8",
-    0,
-    Math.min(buffer.length, llama.model_desc(model, buffer, buffer.length)),
-  );
+  const description = textFrom((buffer, bytes) => llama.model_desc(model, buffer, bytes)) ?? "";
   return /\b(?:[IT]?Q\d|B?F\d\d|all F32|[A-Z]+FP\d).*/.exec(description)?.[0] ?? "unknown";
 }
 

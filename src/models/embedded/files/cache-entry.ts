@@ -1,9 +1,9 @@
-import { mkdir, readFile, realpath, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, realpath } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { z } from "zod";
 import { cacheFolder, hubFolder } from "../../../storage/cache-folders.js";
 import { type Store, writingTo } from "../../../storage/disk.js";
-import { withScratchFolder } from "../../../storage/scratch.js";
+import { writeAtomically } from "../../../storage/write-atomically.js";
 import { shortHash } from "../../../support/hash.js";
 import { parseJson } from "../../../support/json-value.js";
 import { inspectGguf } from "./gguf/inspect.js";
@@ -63,15 +63,11 @@ export class CacheEntry {
   async record(model: LocatedModel, origin: Manifest["origin"], variants: (string | undefined)[]): Promise<void> {
     const path = relative(this.root(origin), model.path);
     const manifest: Manifest = { ...model, origin, path, fingerprint: this.fingerprint };
-    await writingTo(this.store, () =>
-      withScratchFolder(this.store.folder, async (scratch) => {
-        await mkdir(this.folder, { recursive: true });
-        for (const variant of new Set(variants)) {
-          await writeFile(join(scratch, "manifest"), `${JSON.stringify(manifest, null, 2)}\n`);
-          await rename(join(scratch, "manifest"), this.manifestPath(variant));
-        }
-      }),
-    );
+    await writingTo(this.store, async () => {
+      await mkdir(this.folder, { recursive: true });
+      const text = `${JSON.stringify(manifest, null, 2)}\n`;
+      for (const variant of new Set(variants)) await writeAtomically(this.manifestPath(variant), text);
+    });
   }
 
   private root(origin: Manifest["origin"]): string {

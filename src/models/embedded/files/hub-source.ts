@@ -1,8 +1,7 @@
 import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { HubClient } from "../../../hub/client.js";
-import type { FetchContext } from "../../../hub/context.js";
-import { lockWatch } from "../../../hub/context.js";
+import { type FetchContext, lockWatch } from "../../../hub/context.js";
 import { downloadFile, peekFile } from "../../../hub/download.js";
 import { findCommit, type HubFile, listFiles } from "../../../hub/listing.js";
 import { RepoCache, sha1 } from "../../../hub/repo-cache.js";

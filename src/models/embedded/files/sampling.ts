@@ -17,6 +17,12 @@ export const samplingSchema: z.ZodType<ModelSampling> = z
   })
   .transform((sampling) => Object.fromEntries(Object.entries(sampling).filter(([, value]) => value !== undefined)));
 
+/** Both sources spell the other settings alike. */
+function samplingFrom(read: (key: string) => unknown, temperatureKey: string): ModelSampling {
+  const temperature = read(temperatureKey);
+  return samplingSchema.parse({ temperature, topP: read("top_p"), topK: read("top_k"), minP: read("min_p") });
+}
+
 const tokenId = z.number().int();
 export const tokenIdsSchema = z.union([tokenId.transform((id) => [id]), z.array(tokenId)]).nullish();
 
@@ -27,15 +33,7 @@ export interface GenerationConfig {
 
 export async function readGenerationConfig(source: ModelFiles): Promise<GenerationConfig> {
   const config = await readJson(source, GENERATION_CONFIG, z.looseObject({ eos_token_id: tokenIdsSchema }));
-  return {
-    sampling: samplingSchema.parse({
-      temperature: config?.temperature,
-      topP: config?.top_p,
-      topK: config?.top_k,
-      minP: config?.min_p,
-    }),
-    endIds: config?.eos_token_id ?? [],
-  };
+  return { sampling: samplingFrom((key) => config?.[key], "temperature"), endIds: config?.eos_token_id ?? [] };
 }
 
 export function samplingOfGguf(metadata: ReadonlyMap<string, GgufScalar>): ModelSampling {
@@ -44,10 +42,5 @@ export function samplingOfGguf(metadata: ReadonlyMap<string, GgufScalar>): Model
     // Stored as a 32-bit float, 0.6 comes back as 0.6000000238.
     return typeof value === "number" ? Number(value.toPrecision(6)) : undefined;
   };
-  return samplingSchema.parse({
-    temperature: read("temp"),
-    topP: read("top_p"),
-    topK: read("top_k"),
-    minP: read("min_p"),
-  });
+  return samplingFrom(read, "temp");
 }

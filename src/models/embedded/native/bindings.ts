@@ -10,15 +10,6 @@ export interface NativeFunction<Arguments extends unknown[], Return> {
   async(...values: [...Arguments, (error: unknown, result: Return) => void]): void;
 }
 
-export function inBackground<Arguments extends unknown[], Return>(
-  call: NativeFunction<Arguments, Return>,
-  ...values: Arguments
-): Promise<Return> {
-  return new Promise((resolve, reject) => {
-    call.async(...values, (error, result) => (error ? reject(error) : resolve(result)));
-  });
-}
-
 type P = Pointer;
 
 export function bindLlama(bind: Bind) {

@@ -1,7 +1,6 @@
 import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
-import type { FetchContext } from "../../../../hub/context.js";
-import { lockWatch } from "../../../../hub/context.js";
+import { type FetchContext, lockWatch } from "../../../../hub/context.js";
 import { requireSpace, writingTo } from "../../../../storage/disk.js";
 import { withLock } from "../../../../storage/lock.js";
 import { sweepScratchFolders, withScratchFolder } from "../../../../storage/scratch.js";
