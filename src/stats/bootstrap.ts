@@ -10,7 +10,7 @@ const MIN_UNUSUAL = 10;
 
 /**
  * What the values are. A `share` runs from 0 to 1. A `change` is a difference of two. In a `mean-change` both are means
- * over shuffles, which move by degrees, so a question that was not seen is taken to move no more than any that was.
+ * over shuffles, so a difference on a new question is assumed to be no larger than the largest one observed.
  */
 export type Statistic = "share" | "change" | "mean-change";
 
@@ -19,7 +19,7 @@ interface Evidence {
   questions: number;
   /** Those whose value is not the commonest. */
   unusual: number;
-  /** For a change: the mean loss, and the most that one question moves. 0: none did, so any might. */
+  /** For a change: the mean loss, and the largest difference on one question. If that is 0, 1 is assumed. */
   moves: { lost: number; largest: number } | undefined;
 }
 

@@ -3,7 +3,7 @@
  * a pool is recorded for it, a server caps it, and its worst-case bill is worked out.
  */
 import type { SignalSettings } from "../runtime/branch.js";
-import type { RatingOptions } from "./search/rating-options.js";
+import type { RatingOptions } from "./search/aggregate.js";
 
 /** Replies of one kind, for the worst-case bill. Each may run to the limit for one sample and have its answer forced. */
 export interface ReplyBound {

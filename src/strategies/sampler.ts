@@ -100,7 +100,7 @@ export class Sampler {
     if (finish === "end") return branch.thoughtEnd !== undefined;
     if (!isHeldBack(branch)) return false;
     this.exhausted ||= branch.tokens === 0;
-    // The scraps of the total cap are too little reasoning to vote beside whole samples.
+    // A sample that the total cap cut short is forced to answer only while no other has.
     if (finish === "token-limit") return branch.tokens > 0 && !this.answered;
     return branch.tokens > 0 || !(this.answered || this.forced);
   }

@@ -3,7 +3,7 @@
 import type { Interval } from "../stats/interval.js";
 import { mean } from "../stats/mean.js";
 import type { Curve } from "./curves.js";
-import type { Selection } from "./defaults.js";
+import type { Selection } from "./option-rows.js";
 
 export interface CurvePoint {
   labels: number;

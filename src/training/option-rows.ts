@@ -6,7 +6,24 @@ import { BOOLEAN, between, isListOf, numberWhere, oneOf, rule, STRING, wholeNumb
 import { SAMPLING_HEADING } from "../session/options/model-rows.js";
 import { OPTIONS } from "../session/options/table.js";
 import { pick } from "../support/pick.js";
-import { DEFAULT_LABELS, SELECTIONS, TRAINING_DEFAULTS } from "./defaults.js";
+
+const SELECTIONS = ["active", "diverse", "random", "all"] as const;
+export type Selection = (typeof SELECTIONS)[number];
+
+export const TRAINING_DEFAULTS = {
+  samples: 8,
+  holdout: 0.2,
+  heads: 32,
+  diversity: 0.25,
+  deltaPred: 0.95,
+  deltaStd: 0.005,
+  randomShare: 0.1,
+  seeds: 5,
+  seed: 0,
+};
+
+/** The budget of a labeller that spends tokens, when none is stated. */
+export const DEFAULT_LABELS = "50%";
 
 const usual = (name: keyof typeof TRAINING_DEFAULTS): string => `(default: ${TRAINING_DEFAULTS[name]})`;
 

@@ -2,12 +2,11 @@ import type { EvaluationEvent } from "../eval/option-rows.js";
 import { checkOptions } from "../options/row.js";
 import type { ProgressEvent } from "../runtime/events.js";
 import { InputError } from "../support/errors.js";
-import { pick } from "../support/pick.js";
+import { defined } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
 import type { ModelSource } from "../verifiers/model-source.js";
-import { TRAINING_DEFAULTS } from "./defaults.js";
 import { parseLabeller } from "./labelling/spec.js";
-import { TRAINING_ROWS, type TrainingOptions } from "./option-rows.js";
+import { TRAINING_DEFAULTS, TRAINING_ROWS, type TrainingOptions } from "./option-rows.js";
 
 export type TrainingEvent =
   ProgressEvent | EvaluationEvent | { type: "stage"; text: string; counted: "questions" | "solutions" };
@@ -49,11 +48,7 @@ export function resolveTrainingOptions(options: TrainingOptions): ResolvedTraini
   ];
   const conflict = conflicts.find(([applies]) => applies);
   if (conflict) throw new InputError("bad-option", conflict[1]);
-  return {
-    ...options,
-    ...TRAINING_DEFAULTS,
-    ...pick(options, Object.keys(TRAINING_DEFAULTS) as (keyof typeof TRAINING_DEFAULTS)[]),
-  };
+  return { ...TRAINING_DEFAULTS, ...defined(options) } as ResolvedTrainingOptions;
 }
 
 export function labelCount(budget: string, solutions: number): number {

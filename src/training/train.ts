@@ -8,7 +8,6 @@ import { encodeProbe, type ProbeTarget } from "../verifiers/probe/probe-file.js"
 import { CURVES_FILE, CURVES_FORMAT, CURVES_VERSION, type Curves } from "./curves.js";
 import type { SolutionRecord } from "./data/solution.js";
 import { type DataSplits, readSplits } from "./data/splits.js";
-import type { Selection } from "./defaults.js";
 import { startKernels } from "./ensemble/matrix.js";
 import { Predictor } from "./ensemble/predictor.js";
 import { Scaler } from "./ensemble/scaler.js";
@@ -16,11 +15,11 @@ import { type LeftOut, validate } from "./evaluation/cross-validation.js";
 import { givesF1, type HeldOutEvaluator, heldOutEvaluatorOf } from "./evaluation/held-out.js";
 import { FeatureExtractor } from "./features/extractor.js";
 import { LABELLED_FILE, labelledRows, PROBE_FILE, type TrainingFolder, withTrainingFolder } from "./folder.js";
-import { totalCostOf } from "./labelling/cost.js";
 import type { AcquiredLabel } from "./labelling/label-budget.js";
+import { totalCostOf } from "./labelling/labeller.js";
 import { checkLearnable, watchForLabels } from "./labelling/learnable.js";
 import { labellersFor, labelPlanOf, type TrainingLabeller } from "./labelling/plan.js";
-import type { TrainingOptions } from "./option-rows.js";
+import type { Selection, TrainingOptions } from "./option-rows.js";
 import { type ResolvedTrainingOptions, resolveTrainingOptions, type TrainingContext } from "./options.js";
 import { compare, runTraining } from "./training-run.js";
 
@@ -36,13 +35,7 @@ export interface Trained {
   /** Solutions that were sent to the labeller, and those of them that were paid for and gave no label. */
   labels: number;
   unlabelled: number;
-  usage: {
-    sampledTokens: number;
-    readTokens: number;
-    labelTokens: number;
-    labelPromptTokens: number;
-    estimated: boolean;
-  };
+  usage: FeatureExtractor["usage"] & { labelTokens: number; labelPromptTokens: number };
   test: ({ name: string; metric: HeldOutEvaluator["metric"]; size: number } & Interval) | null;
   /** With several datasets: the score on each of a probe that was trained on the others. */
   leftOut: LeftOut[];
@@ -85,9 +78,10 @@ async function prepare(
   if (trainRows.length === 0)
     throw new InputError("bad-file", "Every sample is blank, so there is nothing to train on. Check --model.");
 
+  const scales = featureScalesOf(stateLengthOf(extractor.backbone));
   const scaler = new Scaler(
     trainRows.flatMap(({ rows }) => rows),
-    featureScalesOf(stateLengthOf(extractor.backbone)),
+    scales,
   );
   for (const example of [...trainRows, ...testRows]) example.rows = example.rows.map((row) => scaler.scaled(row));
   startKernels(threads);

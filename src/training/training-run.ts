@@ -4,13 +4,13 @@ import { Counter } from "../eval/execute/progress.js";
 import { InputError } from "../support/errors.js";
 import { type CurvePoint, curveOf } from "./compare.js";
 import type { Curve } from "./curves.js";
-import type { StepLabel } from "./data/solution.js";
-import type { Selection } from "./defaults.js";
 import type { HeldOutEvaluator } from "./evaluation/held-out.js";
-import { totalCostOf } from "./labelling/cost.js";
 import { LabelBudget } from "./labelling/label-budget.js";
+import type { StepLabel } from "./labelling/labeller.js";
+import { totalCostOf } from "./labelling/labeller.js";
 import { labelPlanOf, type TrainingLabeller } from "./labelling/plan.js";
 import { parseLabeller } from "./labelling/spec.js";
+import type { Selection } from "./option-rows.js";
 import type { ResolvedTrainingOptions, TrainingContext } from "./options.js";
 import { type LearningSettings, learnActively, type TrainingRound } from "./selection/active-learning.js";
 

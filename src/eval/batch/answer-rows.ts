@@ -99,7 +99,7 @@ async function answerAll(
 ): Promise<BatchResult> {
   // A file is finished by the default that it was begun with, so that its confidences are of one kind.
   const usual = await progress.cache.once(["usual strategy"], z.string(), async () => DEFAULT_STRATEGY);
-  await progress.holdTo(await settingsOf(options, session, usual));
+  await progress.checkSettings(await settingsOf(options, session, usual));
   const counter = new Counter(rows.length, options.onEvent as EvaluateOptions["onEvent"]);
   const underTest = new ModelUnderTest(options.model, session, progress.cache, { onToken: counter.token });
   await underTest.checkSame();

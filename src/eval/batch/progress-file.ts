@@ -104,7 +104,7 @@ export class ProgressFile {
     const held = found && rowsIn(found, cache, rows, options);
     if (found && !overwrite) checkNothingLost(held, rows, out);
 
-    // Removing the output is how one starts over. A run that answered nothing, as after a slip in --model, binds nothing.
+    // Removing the output starts over. So does a run that answered nothing, as after a mistyped --model.
     const startsOver = !found && !overwrite && (!format || cache.recall(WRITTEN, z.boolean()));
     if (startsOver) await rm(samplesFolderOf(out), { recursive: true, force: true });
     if (startsOver || !cache.holdsAny(answered)) {
@@ -118,7 +118,7 @@ export class ProgressFile {
   }
 
   /** Refuses other settings than those that the stored answers were made with. */
-  async holdTo(settings: Settings): Promise<void> {
+  async checkSettings(settings: Settings): Promise<void> {
     const stored = await this.cache.once(["settings"], z.record(z.string(), z.unknown()), async () => settings);
     refuseChanges(omit(stored, ["version"]), settings, this.found ? this.out : `${this.out}.progress`);
   }

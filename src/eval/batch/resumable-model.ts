@@ -26,7 +26,7 @@ interface Generation {
 
 class ResumableSequence implements Sequence {
   private generation: Generation | undefined;
-  /** Worth storing only if the strategy goes on from it. Otherwise it was cancelled. */
+  /** A reply that the strategy stopped. It is stored only if the strategy then continues or forks it. */
   private halted: { key: string; reply: StoredReply } | undefined;
 
   constructor(

@@ -27,7 +27,7 @@ export class Corrections {
     return new Corrections(session, { writing, searching });
   }
 
-  /** Changes with all that changes what the strategy does to a draft. */
+  /** For a stored key: hashes of the critic and the prompts, and of the search tool where the strategy uses it. */
   identityOf(strategy: ChosenStrategy, asked?: PosedQuestion): string[] {
     const { writing, searching } = this.identity;
     const searches = !asked || toolsWanted(this.asking(strategy, asked)).includes("search");

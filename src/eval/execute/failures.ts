@@ -1,6 +1,6 @@
 import { type ErrorCode, messageOf, oneLine, ThinkfoldError, UpstreamError } from "../../support/errors.js";
 
-/** These befall one question, or pass. Anything else would befall every question, so it ends the command. */
+/** These fail one question, or clear up by themselves. Any other error would fail every question, so it ends the run. */
 const TEMPORARY_CODES: readonly ErrorCode[] = [
   "engine-died",
   "engine-failed",

@@ -15,7 +15,7 @@ import { behaviourKey } from "../../tools/code/behaviour.js";
 import { passesTests } from "../../tools/code/tests.js";
 import { openSandbox } from "../../tools/sandbox/open.js";
 import type { Sandbox } from "../../tools/sandbox/sandbox.js";
-import type { EvaluateOptions, EvaluationEvent } from "../option-rows.js";
+import type { EvaluateOptions } from "../option-rows.js";
 import { withoutGuess } from "../store/stored-question.js";
 
 const JUDGE_TOKENS = 256;
@@ -33,7 +33,7 @@ export interface GradedReply {
   text?: string | undefined;
 }
 
-/** One question's marks. Strategies only choose among answers, so each is scored once, before they run. */
+/** The grades of one question's answers. Each distinct answer is graded once, and `of` then looks it up. */
 export class Marks {
   private readonly known = new Map<string, number>();
 
@@ -50,7 +50,7 @@ export class Marks {
     await Promise.all([...unknown].filter(([key]) => !this.known.has(key)).map(mark));
   }
 
-  /** Undefined for an answer that has not been learnt. */
+  /** Undefined for an answer that has not been given to `learn`. */
   of(said: GradedReply): number | undefined {
     return said.answer === null ? 0 : this.known.get(this.keyOf(said));
   }
@@ -92,14 +92,13 @@ export class Grader {
           const asksAgain = begun !== "" && !continues;
           const branch = run.open(asksAgain ? askedAgain(run.task.prompt, begun) : undefined);
           if (!asksAgain) branch.append(begun);
-          const { text } = await branch.extend({
-            maxTokens: begun === "" || asksAgain ? JUDGE_TOKENS : VERDICT_TOKENS,
-          });
+          const maxTokens = begun === "" || asksAgain ? JUDGE_TOKENS : VERDICT_TOKENS;
+          const { text } = await branch.extend({ maxTokens });
           return { answer: null, text };
         };
         const judging = { strategy, answerType: "free", thinking: false, temperature: 0 } as const;
         const session = openSession({ ...judging, prices: this.options.prices, signal });
-        // The sampling that thinkfold.json gives a model is for its own answers.
+        // A judge ignores the sampling that thinkfold.json sets for its model.
         const judge = { ...generator, sampling: undefined };
         return (await execute(plan(prompt, { ...onFixedDate(session), generator: judge, sharedBudget }))).text;
       },
@@ -134,14 +133,8 @@ export class Grader {
   }
 
   private judge(name: string): Promise<LoadedOpenModel> {
-    const { signal, onEvent } = this.options;
-    const judge =
-      this.judges.get(name) ??
-      loadNamed(this.names(name), {
-        ...this.options,
-        signal,
-        onEvent: (event) => onEvent?.(event as EvaluationEvent),
-      });
+    const onEvent = this.options.onEvent as Session["onEvent"];
+    const judge = this.judges.get(name) ?? loadNamed(this.names(name), { ...this.options, onEvent });
     this.judges.set(name, judge);
     return judge;
   }

@@ -115,7 +115,7 @@ export class LiveRuns {
   private async corrected(strategy: ChosenStrategy): Promise<LiveRun> {
     const { runner, corrections } = this;
     const { underTest, asked } = runner;
-    // The keys run the code, which would hand a tool's verdict to the methods that have none. Only a vote needs them.
+    // Vote keys for code come from running it, which would tell a tool-free method that its draft crashes.
     if (strategy.definition?.family === "baseline") return this.whole(strategy, (one) => [DRAFT, keyOf(one)], {});
     if (!strategy.drafter) return this.whole(strategy, keyOf);
     const draft = await this.corrected(strategy.drafter);

@@ -15,8 +15,8 @@ import type { ResultCache } from "../../storage/result-cache.js";
 import type { Policy } from "../../strategies/auto/policy.js";
 import type { ChosenStrategy } from "../../strategies/spec.js";
 import { digest, seedFor } from "../../support/digest.js";
-import { holdToMaking, holdToNaming, isNamedIn } from "../store/fingerprints.js";
-import { SampleQueue } from "./sample-queue.js";
+import { checkSameModel, checkSameSetup, isNamedIn } from "../store/fingerprints.js";
+import { SampleQueue } from "./concurrency.js";
 import type { SharedSession } from "./session.js";
 import { SharedTime } from "./shared-time.js";
 
@@ -84,7 +84,7 @@ export class ModelUnderTest {
   /** Refuses, without loading anything, when the name stood for another model or sampling in this folder. */
   async checkSame(): Promise<void> {
     // A name is tied to its model only once that has loaded, so that a slip in a path can be mended.
-    if (isNamedIn(this.cache, this.named.name)) await holdToNaming(this.cache, this.named);
+    if (isNamedIn(this.cache, this.named.name)) await checkSameModel(this.cache, this.named);
   }
 
   async close(): Promise<void> {
@@ -139,8 +139,8 @@ export class ModelUnderTest {
     this.traits = traits;
     checkAbilities(settings.abilities ?? [], traits);
     fitToModel(settings.policy, [traits.name, named.name]);
-    await holdToNaming(cache, named);
-    await holdToMaking(cache, { ...session, generator: model }, traits);
+    await checkSameModel(cache, named);
+    await checkSameSetup(cache, { ...session, generator: model }, traits);
     return model;
   }
 }

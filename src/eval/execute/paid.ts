@@ -20,7 +20,7 @@ export function paidIn(usage: Usage, prices: Prices | undefined): Paid | undefin
   return Math.abs(cost - usual) <= 1e-9 * usual ? undefined : { cost, prices };
 }
 
-/** What a live run cost over what the generator's prices say. Its stored cost is not split by model, so under other prices this is an estimate. */
+/** A live run's cost minus what its tokens cost at the generator's prices. An estimate once those have changed. */
 export function liveSurcharge(
   { paid, ...stored }: StoredUsage & { paid?: Paid | undefined },
   prices: Prices | undefined,

@@ -3,8 +3,7 @@
 import { type Sample, seriesMean } from "../../runtime/replay/sample.js";
 import { mean } from "../../stats/mean.js";
 import { auc, voteCurve } from "../../stats/samples.js";
-import { aggregate } from "../../strategies/search/aggregate.js";
-import { type RatingOptions, scoreOptionsOf } from "../../strategies/search/rating-options.js";
+import { aggregate, type RatingOptions, scoreOptionsOf } from "../../strategies/search/aggregate.js";
 import type { Measurement } from "../store/records.js";
 import type { Replayer } from "./replayer.js";
 

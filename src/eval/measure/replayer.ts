@@ -11,13 +11,14 @@ import type { Outcome } from "../../runtime/result.js";
 import type { Prices } from "../../runtime/usage.js";
 import { fitOf, taskNameOf } from "../../session/policy-fit.js";
 import { DEEP_THINKING_PREFIX_TOKENS } from "../../strategies/auto/signal-collector.js";
-import { DEFAULT_RATING, scoreOptionsOf } from "../../strategies/search/rating-options.js";
+import { DEFAULT_RATING, scoreOptionsOf } from "../../strategies/search/aggregate.js";
 import { verifierWeightOf, weightWarnings } from "../../strategies/search/verifier-weight.js";
-import { budgetOf, mostSamplesOn } from "../../strategies/spec.js";
+import { budgetOf } from "../../strategies/spec.js";
 import { InputError } from "../../support/errors.js";
 import { randomStream, shuffled } from "../../support/random.js";
 import { quote } from "../../support/suggest.js";
 import type { StrategyConfig } from "../plan/sweep.js";
+import { maxDraws } from "../plan/sweep.js";
 import type { Pool } from "../pools/pool.js";
 import type { Cut } from "../pools/recorder.js";
 import { readingTask } from "../pools/task.js";
@@ -32,7 +33,7 @@ export interface ReplaySettings {
   exact: boolean;
   /** How many of the pool's samples to shuffle. */
   size: number;
-  /** With the later ones that were made because `auto` asked for more. Default: `size`. */
+  /** `size` plus the samples that were added because `auto` asked for more. Default: `size`. */
   held?: number | undefined;
   /** Why the pool could not grow any further. */
   growthFailure?: unknown;
@@ -49,10 +50,10 @@ export interface ReplaySettings {
 }
 
 export const UNNAMED_MODEL = "recorded";
-const NO_OTHERS = new Map<string, Replayer>();
+
 const LOST: Sample = { answer: null, tokens: 0, finish: "failed", scores: {}, series: {}, probes: [] };
 
-function remembered(key: Task["key"]): Task["key"] {
+function memoised(key: Task["key"]): Task["key"] {
   const known = new Map<string, string>();
   return (answer) => {
     if (!known.has(answer)) known.set(answer, key(answer));
@@ -60,7 +61,7 @@ function remembered(key: Task["key"]): Task["key"] {
   };
 }
 
-/** Its own limit cut it short of the strategy's budget, so it cannot show what that budget gives. */
+/** The sample hit `maxTokens` before the strategy's thinking budget, so it cannot show what that budget gives. */
 function endsBefore(sample: Sample, { chosen }: StrategyConfig): boolean {
   const isThinking = (sample.thinkingTokens || sample.tokens) >= reasoningTokens(sample);
   return sample.finish === "cut-off" && isThinking && reasoningTokens(sample) < (budgetOf(chosen) ?? 0);
@@ -73,7 +74,10 @@ function hasDeepPrefix(sample: Sample): boolean {
 
 export class Replayer {
   readonly task: Task;
-  /** These two are what a policy is held to. */
+  readonly model: string;
+  /** Some of the pool's token counts are estimates. */
+  readonly isEstimated: boolean;
+  /** A tuned policy's confidence holds only for the task and the models that it was tuned on. */
   readonly taskName: string;
   readonly modelNames: string[];
   /** In the recorded order, without those that were lost. */
@@ -82,7 +86,7 @@ export class Replayer {
   readonly recorded: Sample[];
   /** Every strategy meets the same orders, so that their differences are paired. */
   readonly orders: Sample[][];
-  /** Those beyond `size`. They follow every order as they were made, so no order depends on an answer. */
+  /** The samples beyond `size`. They exist only where earlier ones disagreed, so they follow each order unshuffled. */
   readonly reserve: Sample[];
   readonly warnings: Set<string>;
   /** The tokens of broken requests, for each token that is in a sample. */
@@ -94,24 +98,24 @@ export class Replayer {
 
   constructor(
     private readonly pool: Pool,
-    private readonly settings: ReplaySettings,
+    readonly settings: ReplaySettings,
   ) {
     const { format, schema, keys, exact, size, held = size, shuffles, seed } = settings;
+    this.model = pool.model ?? UNNAMED_MODEL;
+    this.isEstimated = pool.estimated ?? false;
     this.warnings = new Set(pool.warnings);
     const usual = readingTask(pool.question, format, exact ? undefined : schema);
-    this.task = { ...usual, ...(exact ? { key: String, decide: undefined } : { key: remembered(usual.key) }), ...keys };
+    this.task = { ...usual, ...(exact ? { key: String, decide: undefined } : { key: memoised(usual.key) }), ...keys };
     this.taskName = taskNameOf(format, { responseFormat: schema && { schema: schema.json } });
     this.modelNames = [pool.modelId ?? pool.model ?? []].flat();
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;
+    // `flatMap` skips the holes that lost samples leave.
     this.indices = pool.samples.slice(0, held).flatMap((_, index) => index);
     this.made = pool.samples.slice(0, held).flatMap((stored) => {
       const sample = rereadSample(usual, stored, schema !== undefined && !exact);
-      return {
-        ...sample,
-        answer: voting(sample.answer),
-        probes: sample.probes.map((probe) => ({ ...probe, answer: voting(probe.answer) })),
-      };
+      const probes = sample.probes.map((probe) => ({ ...probe, answer: voting(probe.answer) }));
+      return { ...sample, answer: voting(sample.answer), probes };
     });
     this.samples = this.made.filter((_, place) => (this.indices[place] as number) < size);
     this.reserve = this.made.slice(this.samples.length);
@@ -130,23 +134,6 @@ export class Replayer {
     if (this.lossRate > 0) this.warnings.add("Some requests broke. The tokens that they had made are in the rows.");
   }
 
-  get model(): string {
-    return this.pool.model ?? UNNAMED_MODEL;
-  }
-
-  get prices(): Prices | undefined {
-    return this.settings.prices;
-  }
-
-  get others(): ReadonlyMap<string, Replayer> {
-    return this.settings.others ?? NO_OTHERS;
-  }
-
-  /** Some of the pool's token counts are estimates. */
-  get isEstimated(): boolean {
-    return this.pool.estimated ?? false;
-  }
-
   ratingOf(sample: Sample, options: ScoreOptions): StoredRating | undefined {
     return ratingIn(sample, this.settings.verifier, options);
   }
@@ -160,7 +147,7 @@ export class Replayer {
   }
 
   async run(config: StrategyConfig, order: readonly Sample[]): Promise<Replayed> {
-    const most = this.mostOf(config);
+    const most = maxDraws(config, this.pool.billsEachRequest);
     if (most <= this.held || this.pool.shuffled !== undefined) {
       const replayed = await this.replay(config, this.upTo(most, order), order);
       if (replayed.drawn <= this.held) return replayed;
@@ -191,7 +178,7 @@ export class Replayer {
       throw this.settings.verifierFailure ?? this.unrated(config, sample);
     };
     const others = new Map<string, Recording>();
-    for (const [name, other] of this.others) {
+    for (const [name, other] of this.settings.others ?? []) {
       // Each shuffle of this pool meets the same shuffle of the other.
       const theirs = other.orders[this.orders.indexOf(order as Sample[])] ?? other.recorded;
       others.set(name, other.recording(config, theirs, refuse));
@@ -222,11 +209,12 @@ export class Replayer {
     const note: Recording["missingProbe"] = (sample, at) => {
       const index = this.indices[this.made.indexOf(sample)] as number;
       cuts.set(`${index} ${at}`, { index, at });
-      // Agreeing answers end a vote early, so that few cuts are bought that the real answers would not need.
+      // The placeholders agree, which ends an adaptive vote early, so that few needless answers are forced.
       return { at, answer: "", tokens: 1 };
     };
     for (const one of configs) {
-      await replayRun(this.recording(one, this.upTo(this.mostOf(one), this.recorded), note), this.strategyOf(one));
+      const samples = this.upTo(maxDraws(one, this.pool.billsEachRequest), this.recorded);
+      await replayRun(this.recording(one, samples, note), this.strategyOf(one));
     }
     return [...cuts.values()];
   }
@@ -235,7 +223,11 @@ export class Replayer {
   async runsOut(configs: readonly StrategyConfig[]): Promise<boolean> {
     for (const config of configs) {
       for (const order of config.cuts ? [this.recorded] : this.orders) {
-        const { drawn } = await this.replay(config, this.upTo(this.mostOf(config), order), order);
+        const { drawn } = await this.replay(
+          config,
+          this.upTo(maxDraws(config, this.pool.billsEachRequest), order),
+          order,
+        );
         if (drawn > this.held) return true;
       }
     }
@@ -244,10 +236,6 @@ export class Replayer {
 
   private get held(): number {
     return this.settings.held ?? this.settings.size;
-  }
-
-  private mostOf({ chosen, draws }: StrategyConfig): number {
-    return chosen.elastic ? mostSamplesOn(chosen, this.pool.billsEachRequest === true) : draws;
   }
 
   /** An order that goes on into the reserve. Past that, lost samples stand for those that were never made. */

@@ -118,9 +118,9 @@ export async function scoreReplayed(
       if (rating.paid) rated.surcharge += rating.paid.cost - costOf(prices, rating);
       estimated ||= rating.estimated ?? false;
     }
-    for (const { model, prices: own = prices } of replayer.others.values()) {
+    for (const { model, settings } of replayer.settings.others?.values() ?? []) {
       const used = usage.byModel[model] ?? {};
-      rated.surcharge += costOf(own, used) - costOf(prices, used);
+      rated.surcharge += costOf(settings.prices ?? prices, used) - costOf(prices, used);
     }
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;

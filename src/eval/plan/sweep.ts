@@ -1,4 +1,4 @@
-/** The strategies of an evaluation: sweeps spelt out, and for each one how it is run. */
+/** Expands the strategy specs of an evaluation into configurations, and says which are replayed and which run live. */
 
 import type { Strategy } from "../../runtime/branch.js";
 import { chooseStrategy } from "../../session/session.js";
@@ -32,7 +32,7 @@ export interface StrategyConfig extends Listed {
   chosen: ChosenStrategy;
   /** The same for specs that differ only in spelling. */
   key: string;
-  /** The samples that it may draw from a pool; for a bare `auto` in `eval`, before the pool grows. 0: it needs the model itself. */
+  /** How many pool samples it needs, or 0 if it runs live. A bare `auto` may take more: see `maxDraws`. */
   draws: number;
   /** It cuts samples short, and each cut needs an answer forced from the model. */
   cuts: boolean;
@@ -168,20 +168,25 @@ export function planSweep(
   return { configs, baseline: baseline.strategy, notes };
 }
 
-/** A bare `auto` with the `n` that it has live on such a model, or that a pool of `samples` leaves it. */
+/** Sets a bare `auto`'s `n` to its limit on a local or remote model, or to the pool's `samples` if that is lower. */
 export function onModel(config: StrategyConfig, isRemote: boolean, samples = Number.POSITIVE_INFINITY): StrategyConfig {
   if (!config.chosen.elastic) return config;
   const n = Math.min(samples, mostSamplesOn(config.chosen, isRemote));
   return { ...config, n, draws: Math.min(config.draws, n) };
 }
 
-/** Sampling all that a bare `auto` may take, for every question, would cost many times what it uses. */
+/** Caps the samples made up front for a bare `auto`, which uses far fewer than its limit. The pool grows on demand. */
 export function withFirstPool(sweep: Sweep, least = DEFAULT_POOL): Sweep {
   const size = Math.max(least, ...sweep.configs.map(({ chosen, draws }) => (chosen.elastic ? 0 : draws)));
   return { ...sweep, configs: sweep.configs.map((one) => ({ ...one, draws: Math.min(one.draws, size) })) };
 }
 
-/** How many samples it grows at once. */
+/** The most samples that it may take from a pool, once that has grown for a bare `auto`. */
+export function maxDraws({ chosen, draws }: StrategyConfig, isRemote = false): number {
+  return chosen.elastic && draws > 0 ? mostSamplesOn(chosen, isRemote) : draws;
+}
+
+/** How many samples it generates at once. */
 export function widthOf({ needs }: ChosenStrategy): number {
   return needs.width ?? needs.samples;
 }

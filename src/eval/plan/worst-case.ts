@@ -1,9 +1,13 @@
 /** The most that one question can spend, from what its strategies declare. */
+
 import type { TokenUsage } from "../../runtime/usage.js";
+import { sumUsage } from "../../runtime/usage.js";
+import { sum } from "../../stats/mean.js";
 import type { ReplyBound } from "../../strategies/needs.js";
-import { type ChosenStrategy, mostSamplesOn, needsOn } from "../../strategies/spec.js";
+import { type ChosenStrategy, needsOn } from "../../strategies/spec.js";
 import { seriesNeededBy, waysOf } from "../pools/needs.js";
 import type { StrategyConfig } from "./sweep.js";
+import { maxDraws } from "./sweep.js";
 
 /** The limit for one sample, and the most that a prompt can be. */
 export interface Sizes {
@@ -41,8 +45,8 @@ function worstSamples(
 }
 
 function added(all: readonly WorstCase[]): WorstCase {
-  const sum = (name: keyof WorstCase): number => all.reduce((total, spend) => total + spend[name], 0);
-  return { generatedTokens: sum("generatedTokens"), promptTokens: sum("promptTokens"), scorings: sum("scorings") };
+  const { generatedTokens, promptTokens } = sumUsage(all);
+  return { generatedTokens, promptTokens, scorings: sum(all.map(({ scorings }) => scorings)) };
 }
 
 function worstOf({ count, resumes = 0, steps, quotes = 0, addedTokens = 0 }: ReplyBound, sizes: Sizes): WorstCase {
@@ -59,18 +63,16 @@ function worstOf({ count, resumes = 0, steps, quotes = 0, addedTokens = 0 }: Rep
 
 export function worstLiveRun(strategy: ChosenStrategy, sizes: Sizes): WorstCase {
   const parts = needsOn(strategy, sizes.isRemote);
-  const scorings = parts.reduce((sum, { verifier }) => sum + (verifier?.scorings ?? 0), 0);
+  const scorings = sum(parts.map(({ verifier }) => verifier?.scorings ?? 0));
   return { ...added(parts.flatMap(({ worstCase }) => worstCase.map((bound) => worstOf(bound, sizes)))), scorings };
 }
 
 /** The pool that all the strategies which do not run live share, with an answer forced at each of their cuts. */
 export function worstPool(configs: readonly StrategyConfig[], sizes: Sizes): WorstCase {
-  const mostDrawn = ({ chosen, draws }: StrategyConfig): number =>
-    chosen.elastic && draws > 0 ? mostSamplesOn(chosen, sizes.isRemote) : draws;
-  const size = Math.max(...configs.map(mostDrawn));
+  const size = Math.max(...configs.map((one) => maxDraws(one, sizes.isRemote)));
   if (size === 0) return added([]);
   const samples = worstSamples(size, Number(seriesNeededBy(configs, sizes.billsEachRequest).length > 0), sizes);
   const cut = worstSamples(1, 0, { ...sizes, prompt: sizes.prompt + sizes.sample });
-  const cuts = configs.flatMap((one) => Array<WorstCase>(one.cuts ? mostDrawn(one) : 0).fill(cut));
+  const cuts = configs.flatMap((one) => Array<WorstCase>(one.cuts ? maxDraws(one, sizes.isRemote) : 0).fill(cut));
   return added([{ ...samples, scorings: size * waysOf(configs).length }, ...cuts]);
 }

@@ -3,7 +3,7 @@
 import type { ExtendOptions, ScoreOptions } from "../../runtime/branch.js";
 import { reasoningTokens, type Sample, seriesName } from "../../runtime/replay/sample.js";
 import type { SignalNeed } from "../../strategies/needs.js";
-import { DEFAULT_RATING, type RatingOptions, scoreOptionsOf } from "../../strategies/search/rating-options.js";
+import { DEFAULT_RATING, type RatingOptions, scoreOptionsOf } from "../../strategies/search/aggregate.js";
 import type { StrategyConfig } from "../plan/sweep.js";
 
 export interface SeriesNeed {

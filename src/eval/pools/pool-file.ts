@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { basename } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { refuseNewerFormat } from "../../storage/format-version.js";
 import { badLine, Journal, parseLine, textAt } from "../../storage/journal.js";
 import { linesOf } from "../../storage/lines.js";
@@ -60,7 +60,7 @@ export class PoolFile {
   torn = false;
   /** By id, in the file's order. */
   readonly questions = new Map<string, { rows: Row[]; samples: number; hasGold: boolean }>();
-  /** The names of those that have scored its samples, by their ratings' `verifier`, oldest first. */
+  /** The name of each verifier that has scored its samples, by its key, oldest first. */
   readonly verifiers = new Map<string, string>();
   private readonly unnamed = new Set<string>();
   private layout: PublishedLayout | undefined;
@@ -101,13 +101,8 @@ export class PoolFile {
 
   /** Stores more about a question, and adds it to the pool in memory too. */
   append(pool: Pool, more: Partial<PoolLine>): void {
-    const line: PoolLine = {
-      version: POOL_VERSION,
-      id: pool.id,
-      answer: pool.golds ? [...pool.golds] : pool.answer,
-      samples: [],
-      ...more,
-    };
+    const answer = pool.golds ? [...pool.golds] : pool.answer;
+    const line: PoolLine = { version: POOL_VERSION, id: pool.id, answer, samples: [], ...more };
     this.note(pool.id, { line: 0, ...this.journal.append(line) }, line);
     addLine(pool, line);
   }
@@ -123,7 +118,7 @@ export class PoolFile {
     refuseNewerFormat(path, value, POOL_VERSION);
     if (!this.layout) {
       this.layout = layoutOf(value);
-      [this.model, this.dataset] = this.layout.names(this.stem, path);
+      [this.model, this.dataset] = this.layout.names?.(this.stem) ?? [basename(dirname(resolve(path))), this.stem];
     }
     const line = this.layout.read(value, path, row.line);
     const wanted = line.id ?? String(this.questions.size);

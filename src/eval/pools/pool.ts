@@ -1,9 +1,11 @@
 /** The pool format, and how the lines about one question add up. */
+
 import * as z from "zod/mini";
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import type { CodeTask } from "../../datasets/dataset.js";
 import { type Gold, goldOf } from "../../datasets/golds/gold.js";
 import type { Sample } from "../../runtime/replay/sample.js";
+import { pick } from "../../support/pick.js";
 import { paid } from "../store/records.js";
 
 export const POOL_VERSION = 1;
@@ -107,7 +109,7 @@ export type StoredSample = Omit<Sample, "answer"> & { answer: string | null | un
 /** Its `answer` is empty where the recording has no gold answer. */
 export interface Pool extends Gold {
   id: string;
-  /** What its run called the model, and the model's own name, which a policy is held to. */
+  /** The run's name for the model, and the model's own name, which a tuned policy is checked against. */
   model?: string | undefined;
   modelId?: string | undefined;
   question: string;
@@ -161,17 +163,13 @@ export function samplesIn({ samples, version, rules, billsEachRequest }: PoolLin
   return mayBeEmpty ? samples.filter(({ text, tokens }) => text !== "" || tokens > 1) : samples;
 }
 
+const LATEST_WINS = ["modelId", "shuffled", "format", "schema", "code", "promptTokens", "warnings"] as const;
+
 export function addLine(pool: Pool, line: PoolLine): Pool {
   const gold = goldIn(line);
   if (gold) Object.assign(pool, { golds: undefined }, gold);
-  pool.modelId = line.modelId ?? pool.modelId;
-  pool.shuffled = line.shuffled ?? pool.shuffled;
+  Object.assign(pool, pick(line, LATEST_WINS));
   pool.question = line.question ?? pool.question;
-  pool.format = (line.format as AnswerFormat | undefined) ?? pool.format;
-  pool.schema = line.schema ?? pool.schema;
-  pool.code = line.code ?? pool.code;
-  pool.promptTokens = line.promptTokens ?? pool.promptTokens;
-  pool.warnings = line.warnings ?? pool.warnings;
   pool.billsEachRequest ||= line.billsEachRequest;
   pool.estimated ||= line.estimated;
   pool.lostTokens += line.lostTokens ?? 0;

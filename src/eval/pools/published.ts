@@ -1,6 +1,5 @@
 /** Recordings that others have published, read as they are. Each is known by a field that only it has. */
 
-import { basename, dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { badLine, checked } from "../../storage/journal.js";
 import { isObject } from "../../support/json-value.js";
@@ -9,8 +8,8 @@ import { goldIn, type PoolLine, poolLine, scalar, storedStepScores, storedTokenC
 export interface PublishedLayout {
   field: string;
   read(value: unknown, path: string, line: number): PoolLine;
-  /** The model and the dataset, as far as the file's name tells. */
-  names(stem: string, path: string): [string | undefined, string | undefined];
+  /** The model and the dataset, as far as the file's name tells. Default: the file's folder and its stem. */
+  names?(stem: string): (string | undefined)[];
   blank?: string;
 }
 
@@ -72,11 +71,11 @@ const plainNumber = (text: string): string => text.replace(/\.0$|,/g, "");
 const LAYOUTS: PublishedLayout[] = [
   {
     field: "completions",
-    names: (stem, path) => [basename(dirname(resolve(path))), stem],
     read(value, path, line) {
       const row = checked(stepScored, value, path, line);
       const samples = row.completions.map((text, index) => ({
-        ...{ text, tokens: roughTokens(text) },
+        text,
+        tokens: roughTokens(text),
         ratings: [{ steps: row.scores[index] as number[] }],
       }));
       return { id: row.unique_id, question: row.problem, answer: row.answer, samples, ...AS_MATHS };
@@ -84,7 +83,6 @@ const LAYOUTS: PublishedLayout[] = [
   },
   {
     field: "pred_score",
-    names: (stem, path) => [basename(dirname(resolve(path))), stem],
     read(value, path, line) {
       const row = checked(rewarded, value, path, line);
       const samples = row.pred_score.map(([reward], index) => {
@@ -99,7 +97,6 @@ const LAYOUTS: PublishedLayout[] = [
   {
     field: "each_branch",
     blank: "ERR",
-    names: (stem, path) => [basename(dirname(resolve(path))), stem],
     read(value, path, line) {
       const row = checked(probed, value, path, line);
       const samples = row.each_branch.map(([interim, tokens, answer]) => {
@@ -115,7 +112,7 @@ const LAYOUTS: PublishedLayout[] = [
   },
   {
     field: "all_answers",
-    names: (stem) => (/^analysis_([^_]+)_(.+)$/.exec(stem)?.slice(1).reverse() as [string, string]) ?? [],
+    names: (stem) => /^analysis_([^_]+)_(.+)$/.exec(stem)?.slice(1).reverse() ?? [],
     read(value, path, line) {
       const row = checked(counted, value, path, line);
       const samples = row.all_answers.map(([answer, tokens]) => ({ answer, tokens }));
@@ -124,7 +121,7 @@ const LAYOUTS: PublishedLayout[] = [
   },
   {
     field: "answers",
-    names: (stem) => (/^([^_]+)_(.+)$/.exec(stem)?.slice(1) as [string, string]) ?? [],
+    names: (stem) => /^([^_]+)_(.+)$/.exec(stem)?.slice(1) ?? [],
     read(value, path, line) {
       const row = checked(parallel, value, path, line);
       const samples = row.answers.map((answer, index) => ({
@@ -152,11 +149,7 @@ function readOwn(value: unknown, path: string, line: number): PoolLine {
   throw badLine(path, line, "The gold answer is empty. Fill it in, or remove the line.");
 }
 
-export const OWN_LAYOUT: PublishedLayout = {
-  field: "samples",
-  names: () => [undefined, undefined],
-  read: readOwn,
-};
+export const OWN_LAYOUT: PublishedLayout = { field: "samples", names: () => [], read: readOwn };
 
 export function layoutOf(row: unknown): PublishedLayout {
   const has = ({ field }: PublishedLayout): boolean => typeof row === "object" && row !== null && field in row;

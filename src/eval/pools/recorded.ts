@@ -51,7 +51,7 @@ function formatOf(pool: Pool, { answerType, choices }: ReplayOptions, isGuessed 
   return type ? { type, ...(choices && { choices }) } : formatOfPool(pool, isGuessed);
 }
 
-/** `eval` has read its pools' lists already, and notes `guessed` with them. A script or the first release has not. */
+/** Splits a gold answer that is a list in one string. Pools with `format.guessed` were split when `eval` wrote them. */
 function readListedGold(pool: Pool, format: AnswerFormat | undefined): void {
   if (pool.golds || pool.schema || pool.format?.guessed !== undefined) return;
   const gold = listedGold({ text: pool.answer, question: pool.question, format });

@@ -102,10 +102,8 @@ export class Recorder {
     const reread = async (branch: Branch, sample: StoredSample, index: number): Promise<void> => {
       if (!lacks(sample, need)) return;
       const live = branch as LiveBranch;
-      await live.extend(
-        { ...need.measure, maxTokens: Math.min(need.tokens, reasoningTokens(sample)) },
-        sample.series.ids,
-      );
+      const maxTokens = Math.min(need.tokens, reasoningTokens(sample));
+      await live.extend({ ...need.measure, maxTokens }, sample.series.ids);
       const series = { [need.series]: seriesOf(live.history.tokens, need.signal) };
       this.file.append(this.pool, { additions: [{ index, series }] });
       live.release();
@@ -181,15 +179,9 @@ export class Recorder {
       selfCertainty: seriesOf(branch.history.tokens, "selfCertainty"),
       ...Object.fromEntries(needs.map((need) => [need.series, seriesOf(tokens, need.signal)])),
     };
+    const finish = status === "finished" ? status : "cut-off";
     const sample: PoolLine["samples"][number] = {
-      ...{
-        index,
-        answer,
-        text,
-        tokens: spent,
-        finish: status === "finished" ? status : "cut-off",
-        thinkingTokens,
-      },
+      ...{ index, answer, text, tokens: spent, finish, thinkingTokens },
       ...(endedItself && !isRepaired ? {} : { forcedTokens: spent - tokens.length, cueTokens }),
       ...(text.startsWith(raw) ? {} : { written: raw }),
       ...{ scores, series },

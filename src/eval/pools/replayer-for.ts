@@ -1,18 +1,18 @@
 /** Makes what one question's pool lacks for the strategies, and gives its replayer. */
 
-import { mostSamplesOn } from "../../strategies/spec.js";
 import { messageOf, UpstreamError } from "../../support/errors.js";
 import { isTemporary } from "../execute/failures.js";
 import type { QuestionRunner } from "../execute/question-runner.js";
 import { Replayer, type ReplaySettings } from "../measure/replayer.js";
 import type { StrategyConfig } from "../plan/sweep.js";
+import { maxDraws } from "../plan/sweep.js";
 import { seriesNeededBy, waysOf } from "./needs.js";
 import type { Pool } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
 import { Rater } from "./rater.js";
 import { Recorder } from "./recorder.js";
 
-/** A pool grows by a quarter, and by enough to share a batch. */
+/** A pool grows by a quarter, and by at least four samples, so that they share a batch. */
 const grown = (size: number): number => size + Math.max(4, Math.floor(size / 4));
 
 const ifTemporary = (error: unknown): unknown => (isTemporary(error) ? error : Promise.reject(error));
@@ -26,7 +26,7 @@ export async function replayerFor(
 ): Promise<Replayer> {
   const [recorder, rater] = [new Recorder(runner, file, pool), new Rater(runner, file, pool)];
   const needs = seriesNeededBy(configs, runner.underTest.isRemote);
-  /** Gives the verifier's failure, since the strategies that need none do not fail with it. */
+  /** A verifier's failure is returned, not thrown, so that the strategies without a verifier still run. */
   const fill = async (count: number): Promise<unknown> => {
     await recorder.addSamples(count, needs);
     for (const need of needs) await recorder.addSignals(count, need);
@@ -39,7 +39,7 @@ export async function replayerFor(
   const verifierFailure = await fill(size);
 
   const elastic = configs.filter(({ chosen, draws }) => chosen.elastic && draws > 0);
-  const most = Math.max(size, ...elastic.map(({ chosen }) => mostSamplesOn(chosen, pool.billsEachRequest === true)));
+  const most = Math.max(size, ...elastic.map((one) => maxDraws(one, pool.billsEachRequest)));
   if (most > size || pool.shuffled !== undefined) recorder.noteShuffled(size);
   const cutting = configs.filter(({ cuts, draws }) => cuts && draws > 0);
   let held = size;

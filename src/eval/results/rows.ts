@@ -48,7 +48,7 @@ export function estimate(values: readonly number[], dataset: string, quantity?: 
   return known.length === 0 ? undefined : bootstrap(known, randomStream(seedFor(0, dataset)), quantity);
 }
 
-const meanOf = ({ sum, count }: { sum: number; count: number }): number | null => (count === 0 ? null : sum / count);
+const meanOf = (values: readonly number[]): number | null => (values.length === 0 ? null : mean(values));
 
 export function accuracyFields(accuracy: Estimate | undefined): Pick<Row, "accuracy" | "low" | "high"> {
   const { value = null, low = null, high = null } = accuracy ? intervalOf(accuracy) : {};
@@ -57,7 +57,7 @@ export function accuracyFields(accuracy: Estimate | undefined): Pick<Row, "accur
 
 /** One column minus another, on the questions that both scored. */
 export function changeBetween(one: Scores, other: Scores, dataset: string): Estimate | undefined {
-  // Two names for one draw cannot differ on any question, so there is nothing unseen to allow for.
+  // Strategies that take the same single sample can never differ, so their interval is not widened.
   const isSame = one.scores === other.scores || (one.isOneDraw && other.isOneDraw);
   const quantity = one.replayed && other.replayed ? "mean-change" : "change";
   return estimate(paired(one.scores, other.scores), dataset, isSame ? undefined : quantity);
@@ -97,9 +97,8 @@ export function rowsOf(table: Tabulation, baseline: string | undefined): Estimat
     const column = table.columns[index] as StrategyMeasurements;
     const { scores, questions, failed, samples } = column;
     const each = (sum: number): number => sum / Math.max(1, questions);
-    const [tokens, promptTokens, verifierTokens] = [column.tokens, column.promptTokens, column.verifierTokens].map(
-      each,
-    ) as [number, number, number];
+    const [tokens, chainTokens] = [each(column.tokens), each(column.chainTokens)];
+    const [promptTokens, verifierTokens] = [each(column.promptTokens), each(column.verifierTokens)];
     const accuracy = estimate(scores, dataset, "share");
     const change = base && changeBetween(own, base, dataset);
     const vote = listed.selective ? voteAtEqualTokens(table, own, tokens) : undefined;
@@ -107,14 +106,7 @@ export function rowsOf(table: Tabulation, baseline: string | undefined): Estimat
     const overDraft = draft && changeBetween(own, draft, dataset);
     const row: Row = {
       ...{ model, dataset, strategy: listed.strategy, questions, ...accuracyFields(accuracy) },
-      ...{
-        tokens,
-        chainTokens: each(column.chainTokens),
-        promptTokens,
-        verifierTokens,
-        seconds: meanOf(column.seconds),
-        failed,
-      },
+      ...{ tokens, chainTokens, promptTokens, verifierTokens, seconds: meanOf(column.seconds), failed },
       ...{ cutOff: samples && column.cutOff / samples, noAnswer: samples && column.noAnswer / samples },
       ...{ method: listed.method, n: listed.n, family: listed.family, reference, secondsEstimated: column.replayed },
       tokensEstimated: column.estimated,

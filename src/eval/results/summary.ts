@@ -1,8 +1,9 @@
 /** What an evaluation found: all that the table, `--json` and the report show. */
-import type { Round } from "../../runtime/result.js";
+
 import type { Coverage } from "../../stats/calibration.js";
 import type { Interval } from "../../stats/interval.js";
 import type { Family } from "../../strategies/definition.js";
+import type { Scored } from "../store/records.js";
 
 export type { Family };
 
@@ -139,19 +140,8 @@ export interface ShownSample {
 }
 
 /** One strategy on one question, with the samples in their recorded order. */
-export interface ShownOutcome {
+export interface ShownOutcome extends NonNullable<Scored["shown"]> {
   strategy: string;
-  answer: string | null;
-  score: number;
-  tokens: number;
-  tally: { answer: string; count: number }[];
-  /** Indices into the question's samples. Both are empty for a strategy that ran live. */
-  kept: number[];
-  dropped: number[];
-  /** The reply, for a strategy that ran live. */
-  text?: string;
-  /** Of a correction. */
-  rounds?: Round[];
   /** Why it could not be run. */
   failure?: string;
 }

@@ -14,8 +14,9 @@ export interface StrategyMeasurements extends Counts {
   scores: number[];
   questions: number;
   failed: number;
-  seconds: { sum: number; count: number };
-  ceiling: { sum: number; count: number };
+  /** Of the questions that have one. */
+  seconds: number[];
+  ceiling: number[];
   replayed: boolean;
   estimated: boolean;
   surcharge: number;
@@ -24,13 +25,7 @@ export interface StrategyMeasurements extends Counts {
   confidenceKind?: Scored["confidenceKind"];
 }
 
-function addTo(known: { sum: number; count: number }, value: number | null | undefined): void {
-  if (value === null || value === undefined) return;
-  known.sum += value;
-  known.count++;
-}
-
-/** A figure over many confidences claims no more than any of them does. */
+/** A mean of confidences is called calibrated, or estimated, only if each of them is at least that. */
 export function weakestKind(kinds: readonly unknown[]): Scored["confidenceKind"] {
   return (["share", "estimated", "calibrated"] as const).find((kind) => kinds.includes(kind));
 }
@@ -49,7 +44,7 @@ export class Tabulation {
   /** By question. */
   readonly votes: (number[] | undefined)[] = [];
   readonly aucs = new Map<string, number[]>();
-  readonly sampleTokens = { sum: 0, count: 0 };
+  readonly sampleTokens: number[] = [];
   readonly warnings = new Set<string>();
   firstFailure: string | undefined;
   measured = 0;
@@ -61,8 +56,7 @@ export class Tabulation {
     this.columns = cell.strategies.map(() => ({
       ...zeroCounts(),
       ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
-      ...{ estimated: false, surcharge: 0, forecasts: new Map() },
-      ...{ seconds: { sum: 0, count: 0 }, ceiling: { sum: 0, count: 0 } },
+      ...{ estimated: false, surcharge: 0, forecasts: new Map(), seconds: [], ceiling: [] },
     }));
   }
 
@@ -70,7 +64,7 @@ export class Tabulation {
     const place = this.places.get(id) as number;
     this.measured++;
     if (votes.length > 0) this.votes[place] = votes;
-    if (marks.length > 0) addTo(this.sampleTokens, sampleTokens);
+    if (marks.length > 0) this.sampleTokens.push(sampleTokens);
     for (const warning of warnings) this.warnings.add(warning);
     for (const [signal, area] of Object.entries(auc)) {
       const areas = this.aucs.get(signal) ?? [];
@@ -90,8 +84,8 @@ export class Tabulation {
       column.estimated ||= outcome.estimated ?? false;
       column.surcharge += outcome.surcharge ?? 0;
       for (const name of SUMMED) column[name] += outcome[name];
-      addTo(column.seconds, outcome.seconds);
-      addTo(column.ceiling, outcome.ceiling);
+      if (outcome.seconds !== null) column.seconds.push(outcome.seconds);
+      if (outcome.ceiling !== undefined) column.ceiling.push(outcome.ceiling);
       addForecasts(column, outcome);
     }
   }

@@ -2,7 +2,7 @@ import { digest } from "../../support/digest.js";
 import { withoutOneOffs } from "../../verifiers/identity.js";
 import { ANSWER_RULES } from "./reread.js";
 
-/** Changes with anything that changes a measurement. What follows a dot is new with each call of a user's function. */
+/** Changes with anything that changes a measurement. With a user's function, a dot and a random part follow. */
 export function cellKey(parts: readonly unknown[]): string {
   const whole = JSON.stringify([ANSWER_RULES, parts]);
   const lasting = withoutOneOffs(whole);

@@ -1,4 +1,4 @@
-/** Holds a model's name in a run folder to what it first stood for, so that unlike samples never mix. */
+/** Refuses a model whose name stood for other weights, sampling or prompts in this run folder. */
 
 import * as z from "zod/mini";
 import type { ModelTraits } from "../../runtime/model.js";
@@ -11,17 +11,17 @@ import { parseStrategy } from "../../strategies/spec.js";
 import { digest } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 
-const NAMING = "model or sampling";
-const MAKING = "weights, default sampling or prompts";
+const MODEL = "model or sampling";
+const SETUP = "weights, default sampling or prompts";
 
 /** Equal for run folders whose samples of a model were made alike. Undefined where it never loaded. */
 export const fingerprintIn = (cache: ResultCache, name: string): string | undefined =>
-  cache.recall(["fingerprint", MAKING, name], z.string());
+  cache.recall(["fingerprint", SETUP, name], z.string());
 
 export const isNamedIn = (cache: ResultCache, name: string): boolean =>
-  cache.recall(["fingerprint", NAMING, name], z.string()) !== undefined;
+  cache.recall(["fingerprint", MODEL, name], z.string()) !== undefined;
 
-async function holdTo(cache: ResultCache, what: string, value: unknown, name: string): Promise<void> {
+async function checkFingerprint(cache: ResultCache, what: string, value: unknown, name: string): Promise<void> {
   const stored = await cache.once(["fingerprint", what, name], z.string(), async () => digest(value));
   if (stored === digest(value)) return;
   throw new InputError(
@@ -30,12 +30,12 @@ async function holdTo(cache: ResultCache, what: string, value: unknown, name: st
   );
 }
 
-export function holdToNaming(cache: ResultCache, named: NamedModel): Promise<void> {
-  return holdTo(cache, NAMING, [identityOf(named), named.sampling ?? {}], named.name);
+export function checkSameModel(cache: ResultCache, named: NamedModel): Promise<void> {
+  return checkFingerprint(cache, MODEL, [identityOf(named), named.sampling ?? {}], named.name);
 }
 
 /** A file can be replaced, and a release can improve the prompts. */
-export function holdToMaking(cache: ResultCache, session: Session, traits: ModelTraits): Promise<void> {
+export function checkSameSetup(cache: ResultCache, session: Session, traits: ModelTraits): Promise<void> {
   const { generator, schema } = session;
   const types = ["number", "math", "choice", "text", "code", "json"] as const;
   // The stored digest was taken of this question.
@@ -44,5 +44,5 @@ export function holdToMaking(cache: ResultCache, session: Session, traits: Model
     const { task, sampling, maxTokens } = runModelFor({ ...asked, format: { type } }, generator, traits);
     return [task.prompt, task.cue, sampling, maxTokens];
   });
-  return holdTo(cache, MAKING, [traits.parameters, traits.weightBytes, settings], generator.name);
+  return checkFingerprint(cache, SETUP, [traits.parameters, traits.weightBytes, settings], generator.name);
 }

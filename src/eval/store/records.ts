@@ -105,8 +105,10 @@ const scored = z.extend(bill, {
       score: count,
       tokens: count,
       tally: z.array(z.object({ answer: z.string(), count })),
+      /** Indices into the question's samples. Both are empty for a strategy that ran live. */
       kept: z.array(count),
       dropped: z.array(count),
+      /** The reply, for a strategy that ran live. */
       text: z.optional(z.string()),
       rounds: z.optional(z.array(round)),
     }),

@@ -1,4 +1,4 @@
-/** Holds a question to what a run folder's samples of it were asked with. */
+/** Keeps a question's wording and answer type the same as when its stored samples were made. */
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import { listedOptions } from "../../answers/listed-options.js";
 import type { PosedQuestion, Question } from "../../datasets/dataset.js";

@@ -4,7 +4,7 @@ import type { Sample } from "../../runtime/replay/sample.js";
 import { SignalCollector } from "../../strategies/auto/signal-collector.js";
 import { type ObservedSignals, signalsOf } from "../../strategies/auto/signals.js";
 import { withoutAnswer } from "../../strategies/definition.js";
-import { DEFAULT_RATING } from "../../strategies/search/rating-options.js";
+import { DEFAULT_RATING } from "../../strategies/search/aggregate.js";
 import { groupBy } from "../../support/group-by.js";
 import type { Marks } from "../execute/grader.js";
 import { poolFigures } from "../measure/pool-figures.js";

@@ -1,5 +1,5 @@
 /**
- * A weighted vote that buys a sample, or the rest of a running one, only while that is expected to add more to the
+ * A weighted vote that draws a sample, or finishes a running one, only while that is expected to add more to the
  * chance of a right answer than its price. It extends the Beta rule of Aggarwal et al., arXiv 2305.11860, which asks
  * only whether the leader is safe, and so spends most on close or scattered votes, where a change gains least.
  */

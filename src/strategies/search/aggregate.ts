@@ -1,4 +1,6 @@
 /** From a verifier's score for each step to one score for the reply. */
+
+import type { ScoreOptions } from "../../runtime/branch.js";
 import { mean } from "../../stats/mean.js";
 
 export const AGGREGATIONS = ["last", "min", "product", "mean", "model"] as const;
@@ -10,4 +12,17 @@ export function aggregate(steps: readonly number[], how: Aggregation): number {
   if (how === "min") return steps.reduce((least, score) => Math.min(least, score));
   if (how === "product") return steps.reduce((product, score) => product * score);
   return how === "mean" ? mean(steps) : (steps.at(-1) as number);
+}
+
+export const STEP_ENDS = { auto: undefined, line: "\n", paragraph: "\n\n" };
+
+export interface RatingOptions {
+  agg: Aggregation;
+  step: keyof typeof STEP_ENDS;
+}
+
+export const DEFAULT_RATING: RatingOptions = { agg: "last", step: "auto" };
+
+export function scoreOptionsOf({ agg, step }: RatingOptions): ScoreOptions {
+  return { stepEnd: STEP_ENDS[step], whole: agg === "model" };
 }

@@ -4,9 +4,9 @@
  */
 import { type StrategyDefinition, sampleCount } from "../definition.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
+import type { RatingOptions } from "./aggregate.js";
 import { RATING_OPTIONS, ratedNeeds } from "./options.js";
 import { byBestScore, ratedSamples } from "./rating.js";
-import type { RatingOptions } from "./rating-options.js";
 
 export const bestOf: StrategyDefinition<RatingOptions & SampleOptions & { n: number }> = {
   name: "best-of",

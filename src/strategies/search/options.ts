@@ -3,8 +3,7 @@
 import { MAX_SAMPLES, type NumberOption, type WordOption } from "../definition.js";
 import { type Needs, sampling } from "../needs.js";
 import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
-import { AGGREGATIONS } from "./aggregate.js";
-import { type RatingOptions, STEP_ENDS } from "./rating-options.js";
+import { AGGREGATIONS, type RatingOptions, STEP_ENDS } from "./aggregate.js";
 
 export const RATING_OPTIONS: Record<keyof RatingOptions, WordOption> = {
   agg: { summary: "how the steps' scores become one", default: "last", words: AGGREGATIONS },

@@ -6,8 +6,7 @@ import type { Candidate, Outcome } from "../../runtime/result.js";
 import { best, withScore } from "../ranking.js";
 import { begun, type SampleOptions, Sampler } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
-import { aggregate } from "./aggregate.js";
-import { type RatingOptions, scoreOptionsOf } from "./rating-options.js";
+import { aggregate, type RatingOptions, scoreOptionsOf } from "./aggregate.js";
 import { MIN_TRUSTED_WEIGHT, verifierWeightOf, weightWarnings } from "./verifier-weight.js";
 
 export interface Rating {

@@ -4,10 +4,10 @@ import type { Candidate, Outcome } from "../../runtime/result.js";
 import { UpstreamError } from "../../support/errors.js";
 import { isHeldBack, isLost, Sampler } from "../sampler.js";
 import { isKept } from "../vote.js";
+import { scoreOptionsOf } from "./aggregate.js";
 import type { TreeOptions } from "./options.js";
 import { Pace } from "./pace.js";
 import { byBestScore, byWeightedVote, type Rating, rate, rated } from "./rating.js";
-import { scoreOptionsOf } from "./rating-options.js";
 import { meanFamiliarity } from "./verifier-weight.js";
 
 export interface Node {
@@ -22,7 +22,7 @@ export interface Node {
 /** The empty reply. It favours nothing: its odds are 1. */
 export const ROOT: Node = { state: "open", score: 0.5, depth: 0, text: "" };
 
-/** To go on pruning. It is below 0, since a first step alone often looks strange to a probe that knows the task. */
+/** Pruning stops under this mean familiarity. It is below 0, since a first step alone often looks unfamiliar. */
 const MIN_FAMILIARITY = -0.5;
 
 /** A branch that may still generate. */

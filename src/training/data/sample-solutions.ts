@@ -11,6 +11,7 @@ import { allBut } from "../../runtime/warnings.js";
 import { execute } from "../../session/execute.js";
 import { plan } from "../../session/plan.js";
 import { type Session, undeclared } from "../../session/session.js";
+import { sum } from "../../stats/mean.js";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { withoutAnswer } from "../../strategies/definition.js";
 import { Sampler } from "../../strategies/sampler.js";
@@ -19,7 +20,7 @@ import { ThinkfoldError } from "../../support/errors.js";
 import { type Backbone, stateLengthOf } from "../../verifiers/probe/backbone.js";
 import type { FeatureCache } from "../../verifiers/probe/feature-cache.js";
 import { sumsOf } from "../../verifiers/probe/pooling.js";
-import { whyLost } from "../labelling/cost.js";
+import { whyLost } from "../labelling/labeller.js";
 import { isRightAnswer, type SolutionRecord, solutionId } from "./solution.js";
 
 export interface PoolSettings {
@@ -128,9 +129,6 @@ export async function sampleSolutions(
     const correct = isRightAnswer(answer, { gold, golds, format });
     if (steps.length > 0) rows.set(id, { id, question, steps, delimiter, format, gold, golds, correct });
   }
-  return {
-    rows: [...rows.values()],
-    tokens: made.reduce((sum, { tokens }) => sum + tokens, 0),
-    estimated: made.some(({ estimated }) => estimated),
-  };
+  const tokens = sum(made.map((sample) => sample.tokens));
+  return { rows: [...rows.values()], tokens, estimated: made.some(({ estimated }) => estimated) };
 }

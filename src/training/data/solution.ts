@@ -2,7 +2,6 @@ import type { AnswerFormat } from "../../answers/answer-type.js";
 import { isCorrect } from "../../answers/grade.js";
 import { spellingsOf } from "../../datasets/golds/spellings.js";
 import { digest } from "../../support/digest.js";
-import type { LabelCost } from "../labelling/cost.js";
 
 /** A step-by-step solution, with whatever is known of its correctness. */
 export interface SolutionRecord {
@@ -38,24 +37,3 @@ export const isRightAnswer = (answer: string | null, graded: Graded): boolean =>
   answer !== null && rightAnswersOf(graded).some((right) => isCorrect(answer, right, graded.format));
 
 export const solutionId = (question: string, steps: readonly string[]): string => digest([question, steps]);
-
-/** The first wrong step from 0, or -1 for none. `wrong` says only that the final answer is. */
-export type SolutionVerdict = number | "wrong";
-
-export interface StepLabel extends LabelCost {
-  /** Null: it was paid for and gave nothing, as when a judge's reply cannot be read or two labellers disagree. */
-  verdict: SolutionVerdict | null;
-}
-
-export interface Labeller {
-  /** The cache key of its labels. It changes with any setting that affects them. */
-  readonly id: string;
-  /** What its budget and its chart count. Existing labels and outcomes cost no tokens, and none are invented. */
-  readonly unit: "tokens" | "labels";
-  /** Throws if the solution lacks a field that this labeller needs. Spends no tokens. */
-  check(solution: SolutionRecord): void;
-  /** The most tokens that one label can take. It is reserved from the budget first. */
-  maxTokens(solution: SolutionRecord): number;
-  /** Rejects on an outage, so that a failure is never cached as a label. */
-  label(solution: SolutionRecord): Promise<StepLabel>;
-}

@@ -1,4 +1,5 @@
 /** `verifier eval`: how well a verifier finds the first wrong step, and what it does for the choice of an answer. */
+import { sumUsage } from "../../runtime/usage.js";
 import { InputError, type ThinkfoldError } from "../../support/errors.js";
 import { findingsOf, type MetricOptions, neededIn, type VerifierFindings } from "./findings.js";
 import { type ScoringOptions, scoreAll } from "./score-all.js";
@@ -32,18 +33,12 @@ export async function evaluateVerifier(
   const findings = findingsOf(trials, of, options);
   const failed = findings.rows.reduce((sum, row) => sum + row.failed, 0);
   const causes = [failure?.message ?? [], tooLong ?? []].flat().join(" ");
-  const total = (field: "verifierTokens" | "generatedTokens"): number =>
-    distinct.reduce((sum, one) => sum + one[field], 0);
+  const { verifierTokens, generatedTokens } = sumUsage(distinct);
+  const estimated = distinct.some((one) => one.estimated);
   const report: VerifierReport = {
     ...{ verifier: verifier.name, threshold: options.fitThreshold ? null : threshold, agg },
     ...findings,
-    usage: {
-      solutions: distinct.length,
-      reused,
-      verifierTokens: total("verifierTokens"),
-      generatedTokens: total("generatedTokens"),
-      estimated: distinct.some(({ estimated }) => estimated),
-    },
+    usage: { solutions: distinct.length, reused, verifierTokens, generatedTokens, estimated },
     warnings: [
       ...trials.flatMap(({ warnings }) => warnings),
       ...new Set(distinct.flatMap(({ warnings }) => warnings)),

@@ -59,11 +59,8 @@ export function marksOf(rated: readonly ScoredAnswer[]): Record<"vote" | "bestOf
     ? accuracyOfHeaviest(groups, ({ score }) => score ** weight)
     : vote;
   const alone = answered.map((one) => [one]);
-  return {
-    vote,
-    bestOf: weight < MIN_TRUSTED_WEIGHT ? weighted : accuracyOfHeaviest(alone, ({ score }) => score),
-    weighted,
-  };
+  const bestOf = weight < MIN_TRUSTED_WEIGHT ? weighted : accuracyOfHeaviest(alone, ({ score }) => score);
+  return { vote, bestOf, weighted };
 }
 
 export function selectionOf(questions: readonly (readonly ScoredAnswer[])[], seed: number): SelectionResult {

@@ -3,8 +3,8 @@
  * et al., 2025, arXiv 2501.07301). We skip the rollouts where the judge's reply cannot be read.
  */
 
-import type { Labeller } from "../data/solution.js";
-import { totalCostOf } from "./cost.js";
+import type { Labeller } from "./labeller.js";
+import { totalCostOf } from "./labeller.js";
 
 export function consensusOf(judge: Labeller, rollouts: Labeller): Labeller {
   return {

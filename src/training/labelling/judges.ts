@@ -15,10 +15,10 @@ import { askJudge, judgeTokens } from "../../verifiers/judge/ask.js";
 import { judgePrompt } from "../../verifiers/judge/prompt.js";
 import type { ReachedModel } from "../../verifiers/model-source.js";
 import { reach } from "../../verifiers/traits.js";
-import type { Labeller, SolutionRecord } from "../data/solution.js";
-import { labelCost, labelCostOf, totalCostOf } from "./cost.js";
+import type { SolutionRecord } from "../data/solution.js";
 import { nullIfTooLong } from "./known.js";
-import type { LabellerSettings } from "./settings.js";
+import type { Labeller, LabellerSettings } from "./labeller.js";
+import { labelCost, labelCostOf, totalCostOf } from "./labeller.js";
 
 const judgeResult = z.extend(labelCost, { verdict: z.nullable(z.int()) });
 type JudgeResult = z.infer<typeof judgeResult>;

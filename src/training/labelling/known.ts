@@ -2,7 +2,8 @@
 import { gradeResponse } from "../../answers/grade.js";
 import { InputError, ThinkfoldError } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
-import { type Labeller, rightAnswersOf, type SolutionRecord, type SolutionVerdict } from "../data/solution.js";
+import { rightAnswersOf, type SolutionRecord } from "../data/solution.js";
+import type { Labeller, SolutionVerdict } from "./labeller.js";
 
 export function missingColumn(labeller: string, { question }: SolutionRecord, what: string, fix: string): InputError {
   return new InputError("bad-file", `The labeller ${labeller} needs ${what}, and ${quote(question)} has none. ${fix}`);

@@ -2,9 +2,10 @@
 import * as z from "zod/mini";
 import type { ResultCache } from "../../storage/result-cache.js";
 import { concurrently } from "../../support/concurrently.js";
-import type { Labeller, SolutionRecord, StepLabel } from "../data/solution.js";
+import type { SolutionRecord } from "../data/solution.js";
 import type { LabelledExample, TrainingExample } from "../ensemble/ensemble.js";
-import { labelCost } from "./cost.js";
+import type { Labeller, StepLabel } from "./labeller.js";
+import { labelCost } from "./labeller.js";
 
 const LABEL_CONCURRENCY = 4;
 

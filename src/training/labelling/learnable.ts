@@ -1,6 +1,6 @@
 /** Checks that the acquired labels can train a classifier: there are some, and both classes occur. */
 import { InputError } from "../../support/errors.js";
-import type { StepLabel } from "../data/solution.js";
+import type { StepLabel } from "./labeller.js";
 import type { TrainingLabeller } from "./plan.js";
 
 /** Labelling stops if this many attempts give no usable label at all. */

@@ -1,10 +1,9 @@
 import { setMaxListeners } from "node:events";
-import type { Labeller } from "../data/solution.js";
 import { consensusOf } from "./consensus.js";
 import { judgeLabeller } from "./judges.js";
 import { existing, mixed, outcome } from "./known.js";
+import type { Labeller, LabellerSettings } from "./labeller.js";
 import { rolloutLabeller } from "./rollouts.js";
-import type { LabellerSettings } from "./settings.js";
 import { parseLabeller } from "./spec.js";
 
 /** Loads the models that it needs, and no others. Labels that are asked for at once share the model's batches. */

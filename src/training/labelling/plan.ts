@@ -4,12 +4,12 @@ import type { ResultCache } from "../../storage/result-cache.js";
 import { InputError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
 import type { ProbeTarget } from "../../verifiers/probe/probe-file.js";
-import type { Labeller, SolutionRecord } from "../data/solution.js";
+import type { SolutionRecord } from "../data/solution.js";
 import { type DataItem, isSolution } from "../data/splits.js";
-import { DEFAULT_LABELS, type Selection } from "../defaults.js";
-import { POOL_OPTIONS } from "../option-rows.js";
+import { DEFAULT_LABELS, POOL_OPTIONS, type Selection } from "../option-rows.js";
 import { labelCount, type ResolvedTrainingOptions, type TrainingContext } from "../options.js";
 import { withCachedLabels } from "./label-budget.js";
+import type { Labeller } from "./labeller.js";
 import { openLabeller } from "./open.js";
 import { parseLabeller } from "./spec.js";
 

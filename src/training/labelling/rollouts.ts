@@ -14,11 +14,11 @@ import { forceAnswer } from "../../strategies/force.js";
 import { digest, seedFor } from "../../support/digest.js";
 import { InputError, ThinkfoldError } from "../../support/errors.js";
 import { verifierTraitsOf } from "../../verifiers/traits.js";
-import { isRightAnswer, type Labeller, type SolutionRecord } from "../data/solution.js";
-import { type LabelCost, labelCost, labelCostOf, totalCostOf, whyLost } from "./cost.js";
+import { isRightAnswer, type SolutionRecord } from "../data/solution.js";
 import { binarySearch, linearSearch } from "./first-error-search.js";
 import { isAnswerCorrect, missingColumn, nullIfTooLong } from "./known.js";
-import type { LabellerSettings } from "./settings.js";
+import type { LabellerSettings } from "./labeller.js";
+import { type LabelCost, type Labeller, labelCost, labelCostOf, totalCostOf, whyLost } from "./labeller.js";
 
 const SEARCHES = { rollouts: linearSearch, bisect: binarySearch };
 

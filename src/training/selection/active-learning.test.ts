@@ -4,12 +4,12 @@ import { holds } from "../../../test/support/seeded.js";
 import { ResultCache } from "../../storage/result-cache.js";
 import { randomStream } from "../../support/random.js";
 import { acrossSeeds, savingOf } from "../compare.js";
-import { TRAINING_DEFAULTS } from "../defaults.js";
 import { startKernels } from "../ensemble/matrix.js";
 import { Predictor, predictionOf } from "../ensemble/predictor.js";
 import { heldOutEvaluatorOf } from "../evaluation/held-out.js";
 import { aucsWithin, stepAccuracy } from "../evaluation/metrics.js";
 import { LabelBudget, withCachedLabels } from "../labelling/label-budget.js";
+import { TRAINING_DEFAULTS } from "../option-rows.js";
 import { learnActively, roundEnds } from "./active-learning.js";
 import { chooseActively, uncertaintyOf, upToFirstError } from "./uncertainty.js";
 

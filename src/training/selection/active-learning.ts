@@ -2,10 +2,10 @@
 
 import { seedFor } from "../../support/digest.js";
 import { randomStream, shuffled } from "../../support/random.js";
-import type { Selection } from "../defaults.js";
 import { type EnsembleSettings, trainHeads } from "../ensemble/ensemble.js";
 import type { Predictor } from "../ensemble/predictor.js";
 import type { LabelBudget } from "../labelling/label-budget.js";
+import type { Selection } from "../option-rows.js";
 import { chooseDiversely } from "./diversity.js";
 import { chooseActively, type SelectionRules, upToFirstError } from "./uncertainty.js";
 

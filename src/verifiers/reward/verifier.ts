@@ -6,8 +6,8 @@ import type { StepScorer, Verifier, VerifierContext } from "../../runtime/verifi
 import { InputError, UpstreamError } from "../../support/errors.js";
 import { identity } from "../identity.js";
 import type { ReachedModel } from "../model-source.js";
-import { isServed } from "../served.js";
 import type { RewardFormat } from "../spec.js";
+import { isServed } from "../traits.js";
 import { plusMinusScorer } from "./plus-minus.js";
 import { lacksPooling, pooledScores } from "./pooling.js";
 

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
-import { SampleQueue } from "./sample-queue.js";
+import { SampleQueue } from "./concurrency.js";
 
 test("runs fill a batch and no more, the earliest question first, and one that fails frees its place", async () => {
   const runs = fc.array(fc.record({ width: fc.integer({ min: 1, max: 40 }), fails: fc.boolean() }), { maxLength: 12 });
