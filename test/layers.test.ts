@@ -52,3 +52,35 @@ test.each([
   expect(importsUpward("runtime/run.ts", source)).toEqual(["runtime/run.ts imports session/solve.js"]);
   expect(importsUpward("cli/ask.ts", source)).toEqual([]);
 });
+
+const sourceOf = (file) => readFileSync(join(root, "src", file), "utf8");
+
+/** The first circle found. Imports of types count; lazy ones do not, as they wait until both files are loaded. */
+function circleIn(sources: Map<string, string>): string[] | undefined {
+  const cleared = new Set();
+  const visit = (file, path) => {
+    if (path.includes(file)) return [...path.slice(path.indexOf(file)), file];
+    if (cleared.has(file)) return undefined;
+    for (const [, specifier] of (sources.get(file) ?? "").matchAll(/\bfrom "(\.[^"]+)\.js"/g)) {
+      const circle = visit(`${posix.join(posix.dirname(file), specifier)}.ts`, [...path, file]);
+      if (circle) return circle;
+    }
+    cleared.add(file);
+  };
+  return [...sources.keys()].reduce((found, file) => found ?? visit(file, []), undefined);
+}
+
+test("no imports form a circle", () => {
+  expect(circleIn(new Map(files.map((file) => [file, sourceOf(file)])))).toBeUndefined();
+  const twoFiles = new Map(Object.entries({ "a.ts": 'from "./b.js"', "b.ts": 'from "./a.js"' }));
+  expect(circleIn(twoFiles)).toEqual(["a.ts", "b.ts", "a.ts"]);
+});
+
+test("each exported name has one meaning", () => {
+  const declared = /^export (?:abstract |async )?(?:function\*?|const|class|interface|type) (\w+)/gm;
+  const names = files
+    .filter((file) => file.endsWith(".ts"))
+    .flatMap((file) => [...new Set([...sourceOf(file).matchAll(declared)].map(([, name]) => name))]);
+  expect(names).toContain("solve");
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
+});

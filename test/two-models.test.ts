@@ -6,10 +6,12 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { runReplay } from "../src/eval/run-replay.js";
 import { solve } from "../src/index.js";
+import { openSession } from "../src/session/session.js";
 import { STRATEGIES } from "../src/strategies/registry.js";
 import { seedFor } from "../src/support/digest.js";
 import { scriptedModel } from "../src/testing.js";
 import { evaluated, seededModel, sums } from "./support/evaluations.js";
+import { loopback } from "./support/loopback.js";
 import { holds } from "./support/seeded.js";
 import { temporaryFolder } from "./support/tiny-files.js";
 
@@ -103,4 +105,21 @@ test("replayed from one pool for each model, it gives the answers and the bill o
       chainTokens: mean(({ usage }) => usage.chainTokens),
     },
   ]);
+});
+
+test("a model's name gives it no role", async () => {
+  const models = [{ name: "generator", model: scriptedModel(["a"]) }];
+  await expect(escalating([41], { models })).rejects.toMatchObject({ option: "models" });
+  const tested = ["small", "critic", "generator"].map((name) => ({ name, model: seededModel() }));
+  await evaluated(sums(1), { models: tested, strategies: ["rci"], vote: 0, shuffles: 1 }, await temporaryFolder());
+  expect(new Set(tested.map(({ model }) => model.prompts.length))).toEqual(new Set([3]));
+});
+
+test("a caller that gives up while the verifier opens fails no other", async () => {
+  const { options } = await loopback({ models: ["j"] });
+  const session = openSession({ ...options, verifier: "judge:j" });
+  const leaving = new AbortController();
+  const opening = [session.verifier({ signal: leaving.signal }), session.verifier({})];
+  leaving.abort();
+  expect((await Promise.allSettled(opening)).map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
 });

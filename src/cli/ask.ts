@@ -41,7 +41,8 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   checkOptions(ASK_ROWS, given, asFlag);
   const named = chosenModel(names, flags.model, flags);
   const progress = new Progress();
-  const model = { ...named, prices: flags.prices ?? named.prices };
+  // For a file, as in eval, --prices is for a model that has none of its own.
+  const model = input === undefined ? { ...named, prices: flags.prices ?? named.prices } : named;
   const session = openSession({ ...given, model, onEvent: progress.onEvent }, asFlag, names);
   if (input !== undefined) {
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");

@@ -159,5 +159,7 @@ export const REPLAY_ROWS = { ...rowsAt(EVAL_OPTIONS, "replay"), ...rowsAt(OPTION
 /** What `ask` takes for a file of questions. */
 export const ASK_INPUT_ROWS = rowsAt(EVAL_OPTIONS, "ask");
 
-export interface EvaluateOptions extends OptionValuesOf<typeof EVAL_ROWS> {}
+export interface EvaluateOptions extends OptionValuesOf<typeof EVAL_ROWS> {
+  signal?: AbortSignal | undefined;
+}
 export interface ReplayOptions extends OptionValuesOf<typeof REPLAY_ROWS> {}

@@ -22,8 +22,8 @@ export function isWithheld({ refusal, filtered }: ReplyMetadata = {}): boolean {
 
 /** One sample and its fate. */
 export interface Candidate extends ReplyMetadata {
-  /** The name of the model that wrote it. */
-  model: string;
+  /** The name of the model that wrote it. Only a candidate that a strategy made up has none. */
+  model?: string | undefined;
   /** The reply, without its thinking. */
   text: string;
   /** Present when the model thought first. */

@@ -5,7 +5,7 @@
 
 import { type AnswerSchema, readSchema } from "../answers/schema/read.js";
 import type { Spell } from "../options/row.js";
-import { CRITIC, type Run, type Strategy } from "../runtime/branch.js";
+import { CRITIC, GENERATOR, type Run, type Strategy } from "../runtime/branch.js";
 import type { RunSettings } from "../runtime/live/settings.js";
 import type { ConnectOptions } from "../runtime/model.js";
 import type { Outcome } from "../runtime/result.js";
@@ -61,16 +61,10 @@ export function undeclared(spec: string, run: (run: Run) => Promise<Outcome>): C
   return { spec, options: {}, needs: { samples: 1, isLive: true, verifier, worstCase: [] }, run };
 }
 
-/** A failure is not remembered, so the next question tries again. */
+/** Only a success is shared: an opening that is under way ends with its own caller's signal. */
 function once<Value>(open: (watch: ConnectOptions) => Promise<Value>): typeof open {
-  let opening: Promise<Value> | undefined;
-  return ({ signal, onEvent }) => {
-    opening ??= open({ signal, onEvent }).catch((error: unknown) => {
-      opening = undefined;
-      throw error;
-    });
-    return opening;
-  };
+  let opened: Value | undefined;
+  return async ({ signal, onEvent }) => (opened ??= await open({ signal, onEvent }));
 }
 
 /** The session with some plain options, or its strategy, changed. Those that are undefined change nothing. */
@@ -100,6 +94,7 @@ export function openSession(options: SessionOptions, spell: Spell = String, name
   const nameOf = names ?? bareNames(options);
   const open = (choice: ModelChoice): OpenModel => openModel(namedModel(choice, nameOf), options);
   const others = new Map(models.map(open).map((other) => [other.name, other]));
+  if (others.has(GENERATOR)) throw badOption("models", `"${GENERATOR}" stands for the option model. Use another name.`);
   if (critic !== undefined) others.set(CRITIC, open(critic));
   const opened: Session = {
     generator: typeof model === "object" ? open(model) : openModel(libraryModel(model, options), options),

@@ -20,11 +20,11 @@ export function rational(numerator: bigint, denominator = 1n): Rational | undefi
   return { numerator: numerator / divisor, denominator: denominator / divisor };
 }
 
-export function sum(a: Rational, b: Rational): Rational | undefined {
+export function rationalSum(a: Rational, b: Rational): Rational | undefined {
   return rational(a.numerator * b.denominator + b.numerator * a.denominator, a.denominator * b.denominator);
 }
 
-export function product(a: Rational, b: Rational): Rational | undefined {
+export function rationalProduct(a: Rational, b: Rational): Rational | undefined {
   return rational(a.numerator * b.numerator, a.denominator * b.denominator);
 }
 

@@ -1,4 +1,12 @@
-import { integerPower, nearbyFraction, product, type Rational, rational, sum, toNumber } from "./rational.js";
+import {
+  integerPower,
+  nearbyFraction,
+  type Rational,
+  rational,
+  rationalProduct,
+  rationalSum,
+  toNumber,
+} from "./rational.js";
 
 /** A complex number that also stays an exact fraction for as long as the arithmetic allows. */
 export interface Scalar {
@@ -40,7 +48,7 @@ export function isDefined(value: Scalar): boolean {
 }
 
 export function add(a: Scalar, b: Scalar): Scalar {
-  return exactly(a.exact && b.exact && sum(a.exact, b.exact)) ?? { re: net(a.re, b.re), im: net(a.im, b.im) };
+  return exactly(a.exact && b.exact && rationalSum(a.exact, b.exact)) ?? { re: net(a.re, b.re), im: net(a.im, b.im) };
 }
 
 export function negate(value: Scalar): Scalar {
@@ -52,7 +60,7 @@ export function subtract(a: Scalar, b: Scalar): Scalar {
 }
 
 export function multiply(a: Scalar, b: Scalar): Scalar {
-  const exact = exactly(a.exact && b.exact && product(a.exact, b.exact));
+  const exact = exactly(a.exact && b.exact && rationalProduct(a.exact, b.exact));
   if (exact) return exact;
   const result = { re: net(a.re * b.re, -a.im * b.im), im: net(a.re * b.im, a.im * b.re) };
   const underflowed = magnitude(result) === 0 && magnitude(a) > 0 && magnitude(b) > 0;

@@ -98,7 +98,7 @@ export class ModelUnderTest {
     this.loading ??= this.load();
     const verifier = verified ? shared.openVerifier : undefined;
     // A function's stored runs are not keyed by the other models or the corpus, so it gets none.
-    const others = strategy.definition ? [...otherModelsFor(strategy, shared)] : [];
+    const others = strategy.definition ? [...shared.others, ...otherModelsFor(strategy, shared)] : [];
     const session: Session = {
       ...shared,
       ...(!strategy.definition && { corpus: undefined, search: undefined }),

@@ -1,6 +1,7 @@
 /** A session that many questions share: those of an evaluation, or the rows of `ask --input`. */
 
 import { namesIn, rowsAt } from "../../options/row.js";
+import { CRITIC, GENERATOR } from "../../runtime/branch.js";
 import { CostBudget } from "../../runtime/limits/cost-budget.js";
 import { onFixedDate } from "../../runtime/prompt.js";
 import type { Verifier } from "../../runtime/verifier.js";
@@ -39,8 +40,12 @@ export async function shareSession(
 /** An evaluation's session, with no generator of its own: each model under test takes that place in turn. */
 export function evalSession(options: EvaluateOptions, names?: ModelNames): Session {
   const onEvent = options.onEvent as Session["onEvent"];
+  // A model under test may have any name, without taking that role in the others' runs.
+  const models = options.models?.filter(
+    (model) => ![CRITIC, GENERATOR].includes(typeof model === "string" ? model : model.name),
+  );
   const session = openSession(
-    { ...pick(options, namesIn(rowsAt(OPTIONS, "eval"))), maxCost: undefined, models: options.models, onEvent },
+    { ...pick(options, namesIn(rowsAt(OPTIONS, "eval"))), maxCost: undefined, models, onEvent },
     String,
     names,
   );

@@ -1,11 +1,10 @@
 /** What a self-correction did to its drafts. */
 
-import { intervalOf } from "../../stats/bootstrap.js";
+import { type Estimate, intervalOf } from "../../stats/bootstrap.js";
 import type { Interval } from "../../stats/interval.js";
 import { shareInterval } from "../../stats/score-interval.js";
 import { percent, whole } from "../../support/format.js";
 import { DRAFT } from "../plan/sweep.js";
-import type { EstimatedRow } from "./rows.js";
 import type { Rate, Row } from "./summary.js";
 import { changeText, MIN_QUESTIONS } from "./wording.js";
 
@@ -48,7 +47,7 @@ function nameOf({ strategy, onlyOn }: Row): string {
 }
 
 /** Whether each correction helped, hurt or cannot be told from its draft, and from a vote that costs as much. */
-export function correctionSentences(all: readonly Pick<EstimatedRow, "row" | "overDraft">[]): string[] {
+export function correctionSentences(all: readonly { row: Row; overDraft: Estimate | undefined }[]): string[] {
   const changes = all.flatMap(({ row, overDraft }) => (overDraft ? { row, change: intervalOf(overDraft) } : []));
   const draft = all.find(({ row }) => row.strategy === DRAFT)?.row;
   if (!draft || changes.length === 0) return [];

@@ -202,8 +202,10 @@ class LiveRun {
     }
     const { thinking = this.settings.thinking, reasoningEffort = this.settings.reasoningEffort } = prompt;
     const sequence = host.connection.open({ ...prompt, thinking, reasoningEffort, date: this.settings.date });
-    const index = this.roots.get(host) ?? 0;
-    this.roots.set(host, index + 1);
+    // A critic has no pool, and takes the turns that the generator would without one.
+    const counted = host === this.models.get(CRITIC) ? this.generator : host;
+    const index = this.roots.get(counted) ?? 0;
+    this.roots.set(counted, index + 1);
     return new LiveBranch(host, sequence, prompt, deriveSeed(this.settings.seed, index));
   }
 

@@ -344,7 +344,10 @@ export type Ceiling = (typeof CEILINGS)[number];
 /** Every option of a question, whichever door it came through. */
 export type AnyOptions = OptionValuesOf<typeof OPTIONS>;
 
-export interface SolveOptions extends Omit<OptionValuesOf<typeof SOLVE_ROWS>, "schema"> {}
+/** An interface with a member of its own keeps its name in the compiler's messages. */
+export interface SolveOptions extends Omit<OptionValuesOf<typeof SOLVE_ROWS>, "schema"> {
+  signal?: AbortSignal | undefined;
+}
 
 /** Apart from `SolveOptions`, which promise an answer that is a string. */
 export interface SchemaOptions<S extends Schema = Schema> extends SolveOptions {
