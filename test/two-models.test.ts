@@ -12,6 +12,7 @@ import { seedFor } from "../src/support/digest.js";
 import { scriptedModel } from "../src/testing.js";
 import { evaluated, seededModel, sums } from "./support/evaluations.js";
 import { loopback } from "./support/loopback.js";
+import { watchedModel } from "./support/runs.js";
 import { holds } from "./support/seeded.js";
 import { temporaryFolder } from "./support/tiny-files.js";
 
@@ -110,7 +111,7 @@ test("replayed from one pool for each model, it gives the answers and the bill o
 test("a model's name gives it no role", async () => {
   const models = [{ name: "generator", model: scriptedModel(["a"]) }];
   await expect(escalating([41], { models })).rejects.toMatchObject({ option: "models" });
-  const tested = ["small", "critic", "generator"].map((name) => ({ name, model: seededModel() }));
+  const tested = ["small", "critic", "generator"].map((name) => ({ name, model: watchedModel([says(100)]) }));
   await evaluated(sums(1), { models: tested, strategies: ["rci"], vote: 0, shuffles: 1 }, await temporaryFolder());
   expect(new Set(tested.map(({ model }) => model.prompts.length))).toEqual(new Set([3]));
 });

@@ -45,13 +45,13 @@ function tokensOf(reply: ScriptedReply): Token[] {
 }
 
 interface Stage {
-  tracks: Set<ScriptedTrack>;
+  sequences: Set<ScriptedSequence>;
   usage: Connection["usage"];
   nextSample(): number;
   reply(context: ScriptContext, isNew: boolean): ScriptedReply;
 }
 
-class ScriptedTrack implements Sequence {
+class ScriptedSequence implements Sequence {
   private text = "";
   private calls: readonly ToolCall[] = [];
   private sample: number | undefined;
@@ -65,7 +65,7 @@ class ScriptedTrack implements Sequence {
     readonly thought: ThoughtStart,
     public read: Sequence["read"],
   ) {
-    stage.tracks.add(this);
+    stage.sequences.add(this);
   }
 
   generate(request: GenerateRequest, listener: GenerateListener): void {
@@ -115,12 +115,12 @@ class ScriptedTrack implements Sequence {
 
   fork(): Sequence {
     const { text, calls, sample, coming } = this;
-    const fork = new ScriptedTrack(this.stage, this.prompt, this.thought, this.read);
+    const fork = new ScriptedSequence(this.stage, this.prompt, this.thought, this.read);
     return Object.assign(fork, { text, calls, sample, coming: coming && [...coming] });
   }
 
   release(): void {
-    this.stage.tracks.delete(this);
+    this.stage.sequences.delete(this);
   }
 }
 
@@ -137,14 +137,14 @@ export class ScriptedModel implements Model {
 
   /** Branches that have not been released. */
   get openBranches(): number {
-    return [...this.stages].reduce((sum, stage) => sum + stage.tracks.size, 0);
+    return [...this.stages].reduce((sum, stage) => sum + stage.sequences.size, 0);
   }
 
   async connect(): Promise<Connection> {
     const { script, options } = this;
     let samples = 0;
     const stage: Stage = {
-      tracks: new Set(),
+      sequences: new Set(),
       usage: { promptTokens: 0, cachedTokens: 0 },
       nextSample: () => samples++,
       reply: (context, isNew) => {
@@ -168,10 +168,10 @@ export class ScriptedModel implements Model {
         stage.usage.promptTokens += tokens;
         const thinks = options.thinking !== undefined && prompt.thinking !== false;
         const thought = thinks ? (options.thinking === "template" ? "open" : "ahead") : "none";
-        return new ScriptedTrack(stage, prompt, thought, [tokens]);
+        return new ScriptedSequence(stage, prompt, thought, [tokens]);
       },
       advance: async () => {
-        for (const track of stage.tracks) if (track.step()) this.generatedTokens++;
+        for (const sequence of stage.sequences) if (sequence.step()) this.generatedTokens++;
       },
       close: () => void this.stages.delete(stage),
     };

@@ -60,5 +60,5 @@ export interface Verifier {
   /** Changes with anything that changes its scores, such as a probe's bytes. Stored scores are kept under it. */
   readonly id: string;
   /** Throws where it cannot score this generator's replies. `generator` is absent for solutions from a file. */
-  open(desk: VerifierContext, generator: ModelTraits | undefined): StepScorer;
+  open(context: VerifierContext, generator: ModelTraits | undefined): StepScorer;
 }

@@ -6,7 +6,7 @@ import { partsOf } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
 import { lastQuestion } from "../task/chat.js";
 import { kindOfTask } from "../task/kind.js";
-import { openTools, type ToolSubject, toolsOnOffer } from "../tools/toolbox.js";
+import { availableTools, openTools, type ToolContext } from "../tools/toolbox.js";
 import type { Plan } from "./plan.js";
 
 type Asking = Pick<Plan, "messages" | "format" | "strategy" | "code" | "session">;
@@ -16,7 +16,7 @@ const FIXES: Partial<Record<ToolName, string>> = {
   tests: "finds no Python function with examples in the question. Add one, or use verdict=self",
 };
 
-function subjectOf({ messages, format, code }: Asking): ToolSubject {
+function subjectOf({ messages, format, code }: Asking): ToolContext {
   const { kind } = kindOfTask(format);
   const mayHoldContext = kind === "text" || kind === "choice";
   return { question: lastQuestion(messages), code, isCode: kind === "code", mayHoldContext };
@@ -26,7 +26,7 @@ function subjectOf({ messages, format, code }: Asking): ToolSubject {
 function toolNeedsOf(asking: Asking): { name: string; wanted: ToolName[]; lacking: ToolName[] }[] {
   const users = partsOf(asking.strategy).filter(({ definition }) => definition?.tools);
   if (users.length === 0) return [];
-  const offered = toolsOnOffer(subjectOf(asking), asking.session);
+  const offered = availableTools(subjectOf(asking), asking.session);
   const situation: Situation = {
     ...kindOfTask(asking.format),
     offers: (what) => (what === "verifier" ? asking.session.verifier !== undefined : offered.includes(what)),
@@ -62,5 +62,5 @@ export async function toolsFor(asking: Asking): Promise<Partial<Record<ToolName,
       return (await opening)(input, signal);
     };
   };
-  return Object.fromEntries(toolsOnOffer(subject, options).map((name) => [name, lazily(name)]));
+  return Object.fromEntries(availableTools(subject, options).map((name) => [name, lazily(name)]));
 }

@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { scratchFolder } from "../../test/support/data-files.js";
 import { openCorpus } from "./search/corpus.js";
-import { openTools, type SearchFunction, type ToolOptions, toolsIdentity, toolsOnOffer } from "./toolbox.js";
+import { availableTools, openTools, type SearchFunction, type ToolOptions, toolsIdentity } from "./toolbox.js";
 
 const PLAIN = { question: "Why?", isCode: false, mayHoldContext: true };
 const FILLER = "It has been described at some length in the guide books, most of which agree on the main points.";
@@ -34,15 +34,19 @@ describe("what is on offer", () => {
     [`Question: ${FILLER} Which?\nA. one\nB. two`, false],
     [`${CONTEXT}\n\n\`\`\`\ncode\n\`\`\``, false],
   ])("tells whether %j brings context", (question, does) => {
-    expect(toolsOnOffer({ ...PLAIN, question }, {}).includes("search")).toBe(does);
-    expect(toolsOnOffer({ ...PLAIN, question, mayHoldContext: false }, {})).toEqual(["python"]);
+    expect(availableTools({ ...PLAIN, question }, {}).includes("search")).toBe(does);
+    expect(availableTools({ ...PLAIN, question, mayHoldContext: false }, {})).toEqual(["python"]);
   });
 
   it("offers tests for code with a stub, and search for any corpus", () => {
     const question = "def f(x):\n    pass";
-    expect(toolsOnOffer({ ...PLAIN, question, isCode: true }, { corpus: "a" })).toEqual(["python", "tests", "search"]);
-    expect(toolsOnOffer({ ...PLAIN, isCode: true }, { corpus: [] })).toEqual(["python"]);
-    expect(toolsOnOffer({ ...PLAIN, question }, {})).toEqual(["python"]);
+    expect(availableTools({ ...PLAIN, question, isCode: true }, { corpus: "a" })).toEqual([
+      "python",
+      "tests",
+      "search",
+    ]);
+    expect(availableTools({ ...PLAIN, isCode: true }, { corpus: [] })).toEqual(["python"]);
+    expect(availableTools({ ...PLAIN, question }, {})).toEqual(["python"]);
   });
 
   it("fails without a sandbox only when code is wanted", async () => {

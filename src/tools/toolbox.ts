@@ -18,7 +18,7 @@ export interface ToolOptions {
 }
 
 /** All that a tool may know of a question. The gold answer and the hidden tests are not part of it. */
-export interface ToolSubject {
+export interface ToolContext {
   question: string;
   code?: CodeTask | undefined;
   isCode: boolean;
@@ -27,7 +27,7 @@ export interface ToolSubject {
 }
 
 /** The tools that suit a question. It reads no file and starts no program. */
-export function toolsOnOffer(subject: ToolSubject, options: ToolOptions): ToolName[] {
+export function availableTools(subject: ToolContext, options: ToolOptions): ToolName[] {
   const available: ToolName[] = ["python"];
   if (codeTask(subject)) available.push("tests");
   if (options.search !== undefined || corpusPaths(options).length > 0 || ownContext(subject).length > 0) {
@@ -39,12 +39,12 @@ export function toolsOnOffer(subject: ToolSubject, options: ToolOptions): ToolNa
 /** Opens the wanted tools that suit the question. A missing sandbox or a bad corpus fails here, not in a run. */
 export async function openTools(
   wanted: readonly ToolName[],
-  subject: ToolSubject,
+  subject: ToolContext,
   options: ToolOptions,
 ): Promise<Partial<Record<ToolName, RunTool>>> {
   const tools: Partial<Record<ToolName, RunTool>> = {};
   if (wanted.length === 0) return tools;
-  for (const name of toolsOnOffer(subject, options)) {
+  for (const name of availableTools(subject, options)) {
     if (wanted.includes(name)) tools[name] = await OPENERS[name](subject, options);
   }
   return tools;
@@ -70,7 +70,7 @@ async function sourceOf(
   return paths.length > 0 ? (await import("./search/corpus.js")).openCorpus(paths, options.encoding) : undefined;
 }
 
-const OPENERS: Record<ToolName, (subject: ToolSubject, options: ToolOptions) => Promise<RunTool>> = {
+const OPENERS: Record<ToolName, (subject: ToolContext, options: ToolOptions) => Promise<RunTool>> = {
   async python(_, options) {
     const { pythonTool } = await import("./code/python-tool.js");
     return pythonTool(await sharedSandbox(options));
@@ -89,7 +89,7 @@ const OPENERS: Record<ToolName, (subject: ToolSubject, options: ToolOptions) => 
 };
 
 async function finderFor(
-  subject: ToolSubject,
+  subject: ToolContext,
   options: ToolOptions,
 ): Promise<(query: string, signal: AbortSignal) => Passage[] | Promise<Passage[]>> {
   const source = await sourceOf(options);
@@ -110,11 +110,11 @@ function sharedSandbox({ allowUnsandboxed = false }: ToolOptions): Promise<Sandb
   return opening;
 }
 
-function codeTask({ isCode, code, question }: ToolSubject): CodeTask | undefined {
+function codeTask({ isCode, code, question }: ToolContext): CodeTask | undefined {
   return isCode ? (code ?? findStub(question)) : undefined;
 }
 
-function ownContext({ mayHoldContext, question }: ToolSubject): Passage[] {
+function ownContext({ mayHoldContext, question }: ToolContext): Passage[] {
   return mayHoldContext ? contextParagraphs(question) : [];
 }
 

@@ -21,7 +21,7 @@ export function needsLens(measures: Measures | undefined): boolean {
 export class RemoteLens {
   private opening: Promise<Reader> | undefined;
   private closing: AbortController | undefined;
-  /** Samples fork one track, so that the prompt is read once. */
+  /** Samples fork one sequence, so that the prompt is read once. */
   private readonly roots = new Map<RemotePrompt, Sequence>();
 
   constructor(
@@ -42,14 +42,14 @@ export class RemoteLens {
     const { connection } = reader;
     const root = this.roots.get(prompt) ?? connection.open(prompt.prompt);
     this.roots.set(prompt, root);
-    const track = root.fork();
+    const sequence = root.fork();
     // The copy's template may have opened the thought that the server's text opens again.
-    const opening = track.thought === "open" ? (connection.traits.thinking?.opening ?? "") : "";
+    const opening = sequence.thought === "open" ? (connection.traits.thinking?.opening ?? "") : "";
     const unopened = (text: string): string => (text.startsWith(opening) ? text.slice(opening.length) : text);
-    track.append(unopened(written));
+    sequence.append(unopened(written));
     const text = written === "" ? unopened(reply.text) : reply.text;
-    const tokens = await reader.read(track, text, { lens }, ends);
-    track.release();
+    const tokens = await reader.read(sequence, text, { lens }, ends);
+    sequence.release();
     if (!tokens) {
       const { name, contextTokens } = connection.traits;
       const message = `The lens model ${name} reads ${contextTokens} tokens at most, and the prompt is longer. Shorten it.`;

@@ -45,10 +45,10 @@ export class Scoring {
 
   constructor(
     private readonly verifier: Verifier,
-    desk: VerifierContext,
+    context: VerifierContext,
     generator: ModelTraits | undefined,
   ) {
-    this.scorer = verifier.open(desk, generator);
+    this.scorer = verifier.open(context, generator);
   }
 
   get measures(): Measures | undefined {
