@@ -65,6 +65,6 @@ export async function startUpstream(flags) {
   return { ...server, url: `${server.origin}/v1`, stats: async () => (await fetch(`${server.origin}/stats`)).json() };
 }
 
-export function startThinkfold(flags, env) {
-  return startServer((port) => [process.execPath, CLI, "serve", "--port", port, ...flags], { env });
+export function startThinkfold(flags, env, cli = CLI) {
+  return startServer((port) => [process.execPath, cli, "serve", "--port", port, ...flags], { env, readyAt: "/health" });
 }

@@ -9,7 +9,7 @@ export const MODEL = "mock";
 
 export function questionFor(id) {
   const other = 10 + (id % 89);
-  return { text: `What is ${id} + ${other}?`, answer: String(id + other) };
+  return { text: `What is ${id} + ${other}?`, answer: String(id + other), firstSample: String(id + other + 1) };
 }
 
 /** The terms of the sum in a request's body. */

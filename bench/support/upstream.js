@@ -1,4 +1,5 @@
-// An OpenAI-compatible server that answers sums at once, and can fail a share of its calls. GET /stats counts them.
+// A server like vLLM that answers sums at once, and can fail a share of its calls. GET /stats counts them.
+// Its events follow vLLM's entrypoints/openai/chat_completion/serving.py: a token each, with the choices in turn.
 // node bench/support/upstream.js --port P [--tokens 50] [--faults 0.1] [--retry-after 1] [--seed 1]
 import { createServer } from "node:http";
 import { parseArgs } from "node:util";
@@ -21,46 +22,60 @@ const stats = { calls: 0, samples: 0, open: 0, faults: {} };
 /** How many samples each recent question has had. */
 const drawn = new Uint8Array(2 ** 16);
 
-const HEAD = `"id":"chatcmpl-mock","created":1,"model":"${MODEL}"`;
-const event = (fields) => `data: {${HEAD},"object":"chat.completion.chunk",${fields}}\n\n`;
-const delta = (index, fields, finish = "null") =>
-  event(`"choices":[{"index":${index},"delta":{${fields}},"finish_reason":${finish}}]`);
+const TOKENS = Number(flags.tokens);
+const HEAD = { id: "chatcmpl-84fd71592962667f", object: "chat.completion.chunk", created: 1798700000, model: MODEL };
 
-/** Kept, so that the mock leaves the processor to the proxy. */
-const wordEvents = new Map();
+const event = (fields) => `data: ${JSON.stringify({ ...HEAD, ...fields })}\n\n`;
 
-function tokenEvent(index, text) {
-  const known = index === 0 && wordEvents.get(text);
-  if (known) return known;
-  const made = delta(index, `"content":${JSON.stringify(text)}`);
-  if (index === 0 && !/\d/.test(text)) wordEvents.set(text, made);
-  return made;
+function usageOf(generated) {
+  return { prompt_tokens: PROMPT_TOKENS, total_tokens: PROMPT_TOKENS + generated, completion_tokens: generated };
+}
+
+/** Each choice's event for its token number `count`, where 0 is the role. A running count is of that choice alone. */
+function eventsAt(count, replies, isCounted) {
+  const eventOf = (tokens, index) => {
+    const delta = count === 0 ? { role: "assistant", content: "" } : { content: tokens[count - 1] };
+    const ending = count === TOKENS ? { finish_reason: "stop", stop_reason: null } : { finish_reason: null };
+    const choice = { index, delta, logprobs: null, ...ending, token_ids: null };
+    return event({ choices: [choice], usage: isCounted ? usageOf(count) : undefined });
+  };
+  return replies.map(eventOf).join("");
+}
+
+/** All the events before the answers. They are kept, so that the mock leaves the processor to the proxy. */
+const beginnings = new Map();
+
+function streamOf(replies, first, { include_usage, continuous_usage_stats } = {}) {
+  const isCounted = include_usage && continuous_usage_stats;
+  const key = `${first} ${replies.length} ${isCounted}`;
+  if (!beginnings.has(key)) {
+    const events = Array.from({ length: TOKENS }, (_, count) => eventsAt(count, replies, isCounted));
+    beginnings.set(key, Buffer.from(events.join("")));
+  }
+  const total = include_usage ? event({ choices: [], usage: usageOf(replies.length * TOKENS) }) : "";
+  const end = `${eventsAt(TOKENS, replies, isCounted)}${total}data: [DONE]\n\n`;
+  return Buffer.concat([beginnings.get(key), Buffer.from(end)]);
 }
 
 function completion(request, terms) {
-  const replies = Array.from({ length: request.n ?? 1 }, () =>
-    replyTo(terms, drawn[terms[0] % drawn.length]++, Number(flags.tokens)),
-  );
-  const generated = replies.length * Number(flags.tokens);
-  const usage = `"usage":{"prompt_tokens":${PROMPT_TOKENS},"completion_tokens":${generated},"total_tokens":${PROMPT_TOKENS + generated}}`;
+  const question = terms[0] % drawn.length;
+  const first = drawn[question];
+  const replies = Array.from({ length: request.n ?? 1 }, () => replyTo(terms, drawn[question]++, TOKENS));
   stats.samples += replies.length;
-  if (!request.stream) {
-    const choices = replies.map((tokens, index) => ({
-      index,
-      message: { role: "assistant", content: tokens.join("") },
-      finish_reason: "stop",
-    }));
-    const body = `{${HEAD},"object":"chat.completion","choices":${JSON.stringify(choices)},${usage}}`;
-    return { headers: { "content-type": "application/json" }, body };
+  if (request.stream) {
+    const body = streamOf(replies, first, request.stream_options);
+    return { headers: { "content-type": "text/event-stream" }, body };
   }
-  let body = "";
-  for (const [index, tokens] of replies.entries()) {
-    body += delta(index, '"role":"assistant","content":""');
-    for (const text of tokens) body += tokenEvent(index, text);
-    body += delta(index, "", '"stop"');
-  }
-  if (request.stream_options?.include_usage) body += event(`"choices":[],${usage}`);
-  return { headers: { "content-type": "text/event-stream" }, body: `${body}data: [DONE]\n\n` };
+  const choices = replies.map((tokens, index) => ({
+    index,
+    message: { role: "assistant", content: tokens.join(""), refusal: null, tool_calls: [], reasoning: null },
+    logprobs: null,
+    finish_reason: "stop",
+    stop_reason: null,
+    token_ids: null,
+  }));
+  const whole = { ...HEAD, object: "chat.completion", choices, usage: usageOf(replies.length * TOKENS) };
+  return { headers: { "content-type": "application/json" }, body: JSON.stringify(whole) };
 }
 
 function sendJson(response, status, value, headers) {
@@ -100,7 +115,9 @@ function chat(text, response) {
 
 const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
   if (request.url === "/stats") return sendJson(response, 200, stats);
-  if (request.url === "/v1/models") return sendJson(response, 200, { object: "list", data: [{ id: MODEL }] });
+  if (request.url === "/v1/models") {
+    return sendJson(response, 200, { object: "list", data: [{ id: MODEL, owned_by: "vllm", max_model_len: 32_768 }] });
+  }
   if (request.url !== "/v1/chat/completions") return refuse(response, 404, "There is no such route.");
   let text = "";
   request.setEncoding("utf8");
