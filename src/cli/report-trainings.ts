@@ -8,7 +8,7 @@ import { checkWritable } from "./output-file.js";
 
 export async function reportTrainings(trainings: readonly Curves[], file: string, json = false): Promise<void> {
   await checkWritable(file, "--out");
-  await (await import("../report/annotation/write.js")).writeAnnotationReport(trainings, file);
+  await (await import("../report/write.js")).writeAnnotationReport(trainings, file);
   const findings = comparisonsOf(trainings).flatMap((comparison) => [
     `${comparison.backbone}, ${headingOf(comparison)}`,
     ...paragraphsOf(comparison),

@@ -63,7 +63,7 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
 
   const { curves } = trained;
   const report = curves && join(folder, "report.html");
-  if (curves) await (await import("../report/annotation/write.js")).writeAnnotationReport([curves], folder);
+  if (curves) await (await import("../report/write.js")).writeAnnotationReport([curves], folder);
   const text = json ? printable(JSON.stringify({ ...trained, report })) : printableLines(showTrained(trained, report));
   process.stdout.write(`${text}\n`);
 }

@@ -1,17 +1,62 @@
+/** This module loads Vega, so import it only when a report is due. */
+
+import { join } from "node:path";
 import type { ReportInput } from "../eval/results/summary.js";
 import type { Curves } from "../training/curves.js";
 import { annotationChart } from "./annotation/chart.js";
 import { comparisonsOf } from "./annotation/comparisons.js";
 import { labelsSection } from "./annotation/section.js";
-import { drawChart, drawCharts } from "./charts/draw-charts.js";
-import { reportPage } from "./page.js";
+import { type DrawnChart, drawChart, drawCharts } from "./charts/draw-charts.js";
+import { type Html, html } from "./html.js";
+import { collectQuestions, questionsSection } from "./questions/collect.js";
+import { QUESTIONS_SCRIPT } from "./questions/script.js";
 import { rowRecord } from "./rows.js";
 import { saveReport } from "./save.js";
+import { chartSection } from "./sections/chart.js";
+import { settingsSection, verdictsSection, warningsSection } from "./sections/lists.js";
+import { tablesSection } from "./sections/tables.js";
+import { TOOLTIP_SCRIPT } from "./sections/tooltip-script.js";
+import { pageShell } from "./shell.js";
+import { REPORT_STYLES } from "./styles.js";
 
-/**
- * Writes the page to `file`, and its charts and numbers beside it. Returns what it wrote, the page first. This module
- * loads Vega, so import it only when a report is due.
- */
+const MAX_BYTES = 20_000_000;
+/** For the controls and notes around the questions. */
+const RESERVED_BYTES = 10_000;
+
+const NAVIGATION = html`
+<nav><a href="#results">Results</a><a href="#charts">Charts</a><a href="#questions">Questions</a><a href="#settings">Settings</a></nav>
+`;
+
+function pageOf(heading: string, main: Html, navigation?: Html, script = ""): Html {
+  const body = html`<header><h1>${heading}</h1>${navigation}</header>
+<main>${main}</main>
+<div id="tooltip" role="status" hidden></div>`;
+  return pageShell({
+    title: `${heading}: a thinkfold report`,
+    styles: REPORT_STYLES,
+    script: TOOLTIP_SCRIPT + script,
+    body,
+  });
+}
+
+async function reportPage(input: ReportInput, charts: readonly DrawnChart[], afterCharts: Html | false): Promise<Html> {
+  const { summary } = input;
+  const findings = [
+    verdictsSection(summary),
+    warningsSection(summary.warnings),
+    tablesSection(summary),
+    html`<div id="charts">${charts.map(chartSection)}</div>`,
+    afterCharts,
+  ];
+  const settings = settingsSection(input.settings);
+  const pageWith = (questions?: Html): Html =>
+    pageOf("Which method pays", html`${findings}${questions}${settings}`, NAVIGATION, QUESTIONS_SCRIPT);
+
+  const collected = await collectQuestions(input, MAX_BYTES - RESERVED_BYTES - pageWith().bytes);
+  return pageWith(questionsSection(collected, input.questionCount));
+}
+
+/** Writes the page to `file`, and its charts and numbers beside it. Returns what it wrote, the page first. */
 export async function writeReport(
   input: ReportInput,
   file: string,
@@ -25,4 +70,16 @@ export async function writeReport(
   const shown = comparisons.length > 0 ? [...charts, annotation] : charts;
   const page = await reportPage(input, shown, labelsSection(comparisons));
   return saveReport(file, page, [...charts, annotation], [...summary.rows, ...summary.means].map(rowRecord));
+}
+
+/** The same for trainings alone. A `target` that is a folder gets `report.html`. */
+export async function writeAnnotationReport(
+  trainings: readonly Curves[],
+  target: string,
+): Promise<{ files: string[] }> {
+  const comparisons = comparisonsOf(trainings);
+  const chart = await drawChart(annotationChart(comparisons));
+  const main = html`<div id="charts">${chartSection(chart)}</div>${labelsSection(comparisons)}`;
+  const page = pageOf("How few labels will do", main);
+  return saveReport(/\.html?$/i.test(target) ? target : join(target, "report.html"), page, [chart]);
 }

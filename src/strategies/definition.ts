@@ -57,9 +57,11 @@ export interface StrategyDefinition<Options = OptionValues> {
 export const MAX_SAMPLES = 4096;
 export const MAX_TOKENS = 1_000_000;
 
-export function sampleCount(byDefault: number): NumberOption & { default: number } {
-  return { summary: "samples", default: byDefault, min: 1, max: MAX_SAMPLES, whole: true };
+export function countOption(summary: string, max: number, byDefault: number): NumberOption & { default: number } {
+  return { summary, default: byDefault, min: 1, max, whole: true };
 }
+
+export const sampleCount = (byDefault: number) => countOption("samples", MAX_SAMPLES, byDefault);
 
 export function share(summary: string, byDefault: number): NumberOption {
   return { summary, default: byDefault, min: 0, max: 1, aboveMin: true };

@@ -69,11 +69,7 @@ export async function withTrainingFolder<Value>(
   return asSoleWriter({ folder: path, name: LOCK }, path, signal, async () => {
     await checkOrWriteHeader(path, write);
     const resultCache = await ResultCache.open(join(path, RESULT_CACHE_FILE));
-    try {
-      return await work({ resultCache, write, removeCurves: () => removeCurves(path) });
-    } finally {
-      resultCache.close();
-    }
+    return work({ resultCache, write, removeCurves: () => removeCurves(path) }).finally(() => resultCache.close());
   });
 }
 

@@ -92,12 +92,6 @@ async function prepare(
   };
 }
 
-async function saveCurves(folder: TrainingFolder, found: Omit<Curves, "format" | "version">): Promise<Curves> {
-  const curves: Curves = { format: CURVES_FORMAT, version: CURVES_VERSION, ...found };
-  await folder.write(CURVES_FILE, `${JSON.stringify(curves)}\n`);
-  return curves;
-}
-
 function spendingOf(
   { usage }: FeatureExtractor,
   acquired: readonly AcquiredLabel[],
@@ -147,10 +141,12 @@ async function trainIn(
     const name =
       options.fitThreshold && evaluator?.metric === "f1" ? `${test.name}, threshold fitted by halves` : test.name;
     const about = { backbone: backbone.model, data: train.name, test: name, testRows: heldOut.examples.length };
-    const curves =
-      options.compare && evaluator
-        ? await saveCurves(folder, { ...about, metric: evaluator.metric, curves: await compare(setup, labellers, run) })
-        : null;
+    let curves: Curves | null = null;
+    if (options.compare && evaluator) {
+      const found = { ...about, metric: evaluator.metric, curves: await compare(setup, labellers, run) };
+      curves = { format: CURVES_FORMAT, version: CURVES_VERSION, ...found };
+      await folder.write(CURVES_FILE, `${JSON.stringify(curves)}\n`);
+    }
     return {
       ...{ ...files, backbone, target, labeller: spec, selection, curves, solutions, leftOut },
       ...spendingOf(extractor, acquired),

@@ -1,13 +1,11 @@
 /** The most that one question can spend, from what its strategies declare. */
 
-import type { TokenUsage } from "../../runtime/usage.js";
-import { sumUsage } from "../../runtime/usage.js";
+import { sumUsage, type TokenUsage } from "../../runtime/usage.js";
 import { sum } from "../../stats/mean.js";
 import type { ReplyBound } from "../../strategies/needs.js";
 import { type ChosenStrategy, needsOn } from "../../strategies/spec.js";
 import { seriesNeededBy, waysOf } from "../pools/needs.js";
-import type { StrategyConfig } from "./sweep.js";
-import { maxDraws } from "./sweep.js";
+import { maxDraws, type StrategyConfig } from "./sweep.js";
 
 /** The limit for one sample, and the most that a prompt can be. */
 export interface Sizes {

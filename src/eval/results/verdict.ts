@@ -58,6 +58,9 @@ function otherWinners(asGood: readonly Rival[], winner: Row): string[] {
   });
 }
 
+const CANNOT_TELL = "The data cannot tell yet which strategy pays.";
+const noWinner = (...sentences: string[]): Pick<Verdict, "winner" | "sentences"> => ({ winner: null, sentences });
+
 export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): Pick<Verdict, "winner" | "sentences"> {
   const margin = marginPoints / 100;
   const scored = all.filter(({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED);
@@ -65,12 +68,11 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
   // A lone strategy is set against the baseline, even one that has no row.
   const usable = (asked.length === 1 ? scored : asked).sort((a, b) => cost(a.row) - cost(b.row));
   const [first] = usable;
-  if (!first) return { winner: null, sentences: ["There is no verdict: no strategy that could be used was scored."] };
-  if (usable.length === 1)
-    return { winner: null, sentences: [`${describe(first.row)} has nothing to be compared with. Add a strategy.`] };
+  if (!first) return noWinner("There is no verdict: no strategy that could be used was scored.");
+  if (usable.length === 1) return noWinner(`${describe(first.row)} has nothing to be compared with. Add a strategy.`);
   const best = usable.reduce((a, b) => ((b.row.accuracy as number) > (a.row.accuracy as number) + 1e-12 ? b : a));
   if (best.row.accuracy === 0)
-    return { winner: null, sentences: ["No strategy got any question right. Check the answer type and the scorer."] };
+    return noWinner("No strategy got any question right. Check the answer type and the scorer.");
 
   const rivals = usable.flatMap((rival): Rival[] => {
     const differences = paired(rival.scores, best.scores);
@@ -96,16 +98,11 @@ export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): P
 
   if (open && winner.row === best.row) {
     const doubt = `${describe(best.row)} scored best, but the cheaper ${describe(open.row)} is at ${range(open)}, so it may or may not lose more than ${marginPoints}.`;
-    return {
-      winner: null,
-      sentences: ["The data cannot tell yet which strategy pays.", doubt, howMany(open, margin), measure],
-    };
+    return noWinner(CANNOT_TELL, doubt, howMany(open, margin), measure);
   }
   if (questions < MIN_QUESTIONS) {
-    const sentences = [
-      `${describe(best.row)} scored best, but a verdict takes at least ${MIN_QUESTIONS} questions, and there are ${questions}.`,
-    ];
-    return { winner: null, sentences: ["The data cannot tell yet which strategy pays.", ...sentences, measure] };
+    const tooFew = `${describe(best.row)} scored best, but a verdict takes at least ${MIN_QUESTIONS} questions, and there are ${questions}.`;
+    return noWinner(CANNOT_TELL, tooFew, measure);
   }
   const sentences = [`Use ${describe(winner.row)}.`];
   if (winner.row !== best.row) {

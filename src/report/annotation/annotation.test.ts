@@ -5,12 +5,11 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/data-files.js";
 import { inputOf } from "../../../test/support/report-inputs.js";
 import type { Curve, Curves } from "../../training/curves.js";
-import { writeReport } from "../write.js";
+import { writeAnnotationReport, writeReport } from "../write.js";
 import { annotationChart } from "./chart.js";
 import { comparisonsOf } from "./comparisons.js";
 import { sortFolders } from "./read.js";
 import { paragraphsOf } from "./wording.js";
-import { writeAnnotationReport } from "./write.js";
 
 /** Each point is a number of labels, then the seeds' scores. */
 const curve = (labeller: string, selection: Curve["selection"], each: number, ...points: number[][]): Curve => ({

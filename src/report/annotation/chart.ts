@@ -4,6 +4,7 @@ import { counted, whole } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import { ANNOTATION_CHART } from "../../training/curves.js";
 import type { Chart } from "../charts/chart.js";
+import { accuracyDot } from "../charts/row-dot.js";
 import type { CsvRow } from "../csv.js";
 import { type Axis, type CountAxis, countAxis, linearAxis } from "../drawing/axes.js";
 import { colourAt, DASHED, DOTTED, FOREGROUND, type MarkerStyle, SHAPES, STAR } from "../drawing/palette.js";
@@ -97,15 +98,12 @@ function plotOf(comparison: Comparison, styleOf: (series: Series) => SeriesStyle
   const place = ({ selection }: Series, { cost }: Point): number => x.at(cost) * (selection === "random" ? dodge : 1);
   const savings = bestSavings(comparison);
   const dotOf = (one: Series, point: Point): Dot => {
-    const at = place(one, point);
     const ratio = savings.find(({ target }) => target === point)?.ratio;
     const label = [one.labeller, ...(ratio ? [`${ratioText(ratio)} the cost`] : [])];
     return {
-      ...{ x: at, y: point.score, marker: styleOf(one).marker, tooltip: tooltipOf(one, point, comparison) },
-      interval: [
-        { x: at, y: point.low },
-        { x: at, y: point.high },
-      ],
+      ...accuracyDot(place(one, point), { ...point, value: point.score }),
+      marker: styleOf(one).marker,
+      tooltip: tooltipOf(one, point, comparison),
       ...(one.selection === "all" && { label, bold: true }),
     };
   };

@@ -72,13 +72,8 @@ export function allSavings({ series }: Comparison): Saving[] {
         const points = curve.points.filter(
           ({ labels }) => curve.labeller !== pipeline.labeller || labels < target.labels,
         );
-        const point =
-          points[
-            staysFrom(
-              points.map(({ score }) => score),
-              target.score,
-            )
-          ];
+        const scores = points.map(({ score }) => score);
+        const point = points[staysFrom(scores, target.score)];
         const ratio = point && point.cost > 0 && target.cost > 0 ? target.cost / point.cost : null;
         return { pipeline, target, curve, point, ratio };
       });

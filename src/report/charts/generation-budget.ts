@@ -108,16 +108,10 @@ function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle): Plot {
     y: accuracyAxis([...rows, ...references].map(accuracyOf)),
     lines: [
       ...references.map((reference) => horizontalLine(x, reference.accuracy, REFERENCE)),
-      ...sweeps.flatMap(([first, ...rest]) =>
-        first
-          ? [
-              {
-                ...styleOf(first).stroke,
-                through: [first, ...rest].map((row) => ({ x: position(row), y: row.accuracy })),
-              },
-            ]
-          : [],
-      ),
+      ...sweeps.map((sweep) => ({
+        ...styleOf(sweep[0] as ScoredRow).stroke,
+        through: sweep.map((row) => ({ x: position(row), y: row.accuracy })),
+      })),
     ],
     dots: [
       ...sweeps.flatMap((sweep) =>

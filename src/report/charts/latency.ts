@@ -5,8 +5,7 @@ import { DASHED, DOTTED, MUTED } from "../drawing/palette.js";
 import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
 import { accuracyOf, isAuto, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
-import { FAMILY_MARKERS, familyLegend } from "./families.js";
-import { accuracyDot, rowNumbers, rowTooltip } from "./row-dot.js";
+import { familyLegend, rowNumbers, strategyDot } from "./row-dot.js";
 
 /** Vertical lines at multiples of the largest plain vote's chain tokens. */
 const GUIDES: { times: number; text: string; stroke: Stroke }[] = [
@@ -48,20 +47,13 @@ function plotOf(set: RowSet, rows: ScoredRow[], vote: Row | undefined): Plot {
   const waits = [...rows.map((row) => row.chainTokens), ...guides.map(({ at }) => at)];
   const x = countAxis("Chain tokens per question (log scale)", waits, 10);
   const y = accuracyAxis(rows.map(accuracyOf));
+  const againstVote = ({ chainTokens }: Row): string[] =>
+    vote ? [`${(chainTokens / vote.chainTokens).toFixed(2)} times the wait of ${vote.strategy}`] : [];
   return {
     ...{ title: set.model, subtitle: set.heading, x, y },
     lines: guides.map(({ at, stroke }) => verticalLine(y, at, stroke)),
     dots: rows
       .toSorted((a, b) => a.chainTokens - b.chainTokens)
-      .map((row) => ({
-        ...accuracyDot(x.at(row.chainTokens), accuracyOf(row)),
-        marker: FAMILY_MARKERS[row.family],
-        label: [row.strategy],
-        bold: row === vote || isAuto(row),
-        tooltip: [
-          ...rowTooltip(row),
-          ...(vote ? [`${(row.chainTokens / vote.chainTokens).toFixed(2)} times the wait of ${vote.strategy}`] : []),
-        ],
-      })),
+      .map((row) => strategyDot(x.at(row.chainTokens), row, row === vote || isAuto(row), againstVote(row))),
   };
 }

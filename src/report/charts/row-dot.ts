@@ -1,10 +1,13 @@
 import { isOracle } from "../../eval/results/row-spec.js";
+import type { Family, Row } from "../../eval/results/summary.js";
 import type { Interval } from "../../stats/interval.js";
 import { amount, counted, percent, percentRange, whole } from "../../support/format.js";
 import type { CsvRow } from "../csv.js";
+import { type MarkerStyle, markerAt, ORACLE_MARKER } from "../drawing/palette.js";
 import type { Dot } from "../drawing/plot.js";
 import { estimateMark, signedPoints, signedRange } from "../format.js";
 import { accuracyOf, type ScoredRow } from "../rows.js";
+import type { Chart } from "./chart.js";
 
 export function accuracyDot(x: number, { value, low, high }: Interval): Dot {
   return {
@@ -38,4 +41,26 @@ export function rowTooltip(row: ScoredRow): string[] {
 
 export function rowNumbers({ model, dataset, strategy, accuracy, low, high, tokens }: ScoredRow): CsvRow {
   return { model, dataset, strategy, accuracy, low, high, tokens };
+}
+
+const FAMILY_MARKERS: Readonly<Record<Family, MarkerStyle>> = {
+  baseline: markerAt(1),
+  selection: markerAt(0),
+  budget: markerAt(2),
+  search: markerAt(3),
+  correction: markerAt(4),
+};
+
+/** An entry for each family among the rows. pass@n does not count, as it has its own marker. */
+export function familyLegend(rows: readonly Row[]): Chart["legend"] {
+  return Object.entries(FAMILY_MARKERS)
+    .filter(([family]) => rows.some((row) => row.family === family && !isOracle(row)))
+    .map(([text, marker]) => ({ text, marker }));
+}
+
+/** A row's labelled point, for the charts that set every strategy against one cost. */
+export function strategyDot(x: number, row: ScoredRow, bold: boolean, moreLines: string[] = []): Dot {
+  const marker = isOracle(row) ? ORACLE_MARKER : FAMILY_MARKERS[row.family];
+  const tooltip = [...rowTooltip(row), ...moreLines];
+  return { ...accuracyDot(x, accuracyOf(row)), marker, label: [row.strategy], bold, tooltip };
 }

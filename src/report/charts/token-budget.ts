@@ -86,6 +86,10 @@ function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained): strin
   ].filter((line) => line !== false);
 }
 
+function tooltipOf(row: ScoredRow, unconstrained: Unconstrained): string[] {
+  return [...rowTooltip(row), ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`)];
+}
+
 function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => MarkerStyle): Plot {
   const { accuracy, tokens } = unconstrained;
   const counts = [tokens, ...rows.flatMap((row) => [row.n, row.tokens]), ...thinkingOff.map((row) => row.tokens)];
@@ -133,10 +137,7 @@ function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (m
         ...accuracyDot(x.at(row.n), accuracyOf(row)),
         marker: markerOf(row.method),
         label: [`cap ${whole(row.n)}, used ${whole(row.tokens)}`, ...changeLines(row, unconstrained)],
-        tooltip: [
-          ...rowTooltip(row),
-          ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`),
-        ],
+        tooltip: tooltipOf(row, unconstrained),
       })),
       {
         ...accuracyDot(x.at(tokens), accuracy),
@@ -150,10 +151,7 @@ function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (m
         marker: THINKING_OFF,
         label: ["thinking off", `${percent(row.accuracy)}, ${whole(row.tokens)} tokens`],
         bold: true,
-        tooltip: [
-          ...rowTooltip(row),
-          ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`),
-        ],
+        tooltip: tooltipOf(row, unconstrained),
       })),
       ...guideLabels,
     ],

@@ -5,8 +5,7 @@ import { FAINT, ORACLE_MARKER } from "../drawing/palette.js";
 import type { Plot, Stroke } from "../drawing/plot.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
-import { FAMILY_MARKERS, familyLegend } from "./families.js";
-import { accuracyDot, rowNumbers, rowTooltip } from "./row-dot.js";
+import { familyLegend, rowNumbers, strategyDot } from "./row-dot.js";
 
 const PARETO_LINE: Stroke = { colour: FAINT, width: 2 };
 
@@ -68,12 +67,6 @@ function plotOf(set: RowSet, rows: ScoredRow[], front: ScoredRow[]): Plot {
     lines: [{ ...PARETO_LINE, through: front.map((row) => ({ x: x.at(row.tokens), y: row.accuracy })) }],
     dots: rows
       .toSorted((a, b) => a.tokens - b.tokens)
-      .map((row) => ({
-        ...accuracyDot(x.at(row.tokens), accuracyOf(row)),
-        marker: isOracle(row) ? ORACLE_MARKER : FAMILY_MARKERS[row.family],
-        label: [row.strategy],
-        bold: front.includes(row),
-        tooltip: rowTooltip(row),
-      })),
+      .map((row) => strategyDot(x.at(row.tokens), row, front.includes(row))),
   };
 }

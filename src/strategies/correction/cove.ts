@@ -4,8 +4,8 @@
  * We cap the number of checks and answer them at once.
  */
 
-import type { StrategyDefinition } from "../definition.js";
-import { CORRECTION_OPTIONS, type CorrectionOptions, correcting, correctionNeeds, roundCount } from "./loop.js";
+import { countOption } from "../definition.js";
+import { type CorrectionOptions, correction } from "./loop.js";
 import { readQuestions } from "./reading.js";
 import { type Review, Unusable } from "./review.js";
 
@@ -20,18 +20,15 @@ async function answerChecks(review: Review, checks: readonly string[]): Promise<
   });
 }
 
-export const cove: StrategyDefinition<CorrectionOptions & { checks: number }> = {
+export const cove = correction<CorrectionOptions & { checks: number }>({
   name: "cove",
-  family: "correction",
   summary: "Ask questions that test the reply, answer them afresh, then revise",
-  size: roundCount(1),
-  options: {
-    checks: { summary: "the most check questions", default: 3, min: 1, max: 16, whole: true },
-    ...CORRECTION_OPTIONS,
-  },
-  needs: ({ n, checks }) => correctionNeeds(n * (checks + 2)),
-  run: correcting("cove", (_run, { checks: count }) => ({
-    async runRound(review) {
+  rounds: 1,
+  options: { checks: countOption("the most check questions", 16, 3) },
+  replies: ({ checks }) => checks + 2,
+  begin:
+    ({ checks: count }) =>
+    async (review) => {
       const plan = await review.ask("plan", { count, opening: "1. What", stop: [`\n${count + 1}.`] });
       const checks = readQuestions(plan).slice(0, count);
       if (checks.length === 0) throw new Unusable("no check question could be read");
@@ -39,5 +36,4 @@ export const cove: StrategyDefinition<CorrectionOptions & { checks: number }> = 
       if (answered.length === 0) throw new Unusable("no check question was answered");
       return review.revise(answered.join("\n"));
     },
-  })),
-};
+});

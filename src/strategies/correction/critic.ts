@@ -7,19 +7,10 @@
 
 import type { Candidate } from "../../runtime/result.js";
 import { TOOL_ERROR, type ToolName } from "../../runtime/tools.js";
-import type { Situation, StrategyDefinition } from "../definition.js";
-import {
-  ACCEPTED,
-  CORRECTION_OPTIONS,
-  type CorrectionOptions,
-  correcting,
-  correctionNeeds,
-  isSameAnswer,
-  roundCount,
-} from "./loop.js";
+import type { Situation } from "../definition.js";
+import { ACCEPTED, type CorrectionOptions, correction, isSameAnswer } from "./loop.js";
 import { otherLanguage, readProgram } from "./reading.js";
-import { type Review, Unusable } from "./review.js";
-import { nothingFound, searchForEvidence } from "./searching.js";
+import { NOTHING_FOUND, type Review, Unusable } from "./review.js";
 
 interface Options extends CorrectionOptions {
   tool: "auto" | "python" | "search";
@@ -59,30 +50,24 @@ async function calculate(review: Review, failed: { notes: string }): Played {
 }
 
 async function lookUp(review: Review): Played {
-  const evidence = (await searchForEvidence(review, 1)).flat().join("\n");
-  if (evidence === "") throw nothingFound();
+  const evidence = (await review.search(1)).flat().join("\n");
+  if (evidence === "") throw new Unusable(NOTHING_FOUND);
   const { verdict, text } = await review.judge("weigh", { notes: evidence, share: 1 / 4 });
   return verdict === "right" && review.draft.answer !== null ? ACCEPTED : review.revise(`${evidence}\n${text}`);
 }
 
-export const critic: StrategyDefinition<Options> = {
+export const critic = correction<Options>({
   name: "critic",
-  family: "correction",
   summary: "Check the reply with Python or a search, then revise",
-  size: roundCount(2),
-  options: {
-    tool: { summary: "what checks the reply", default: "auto", words: ["auto", "python", "search"] },
-    ...CORRECTION_OPTIONS,
-  },
-  needs: ({ n }) => correctionNeeds(3 * n, { callsTools: true }),
+  rounds: 2,
+  options: { tool: { summary: "what checks the reply", default: "auto", words: ["auto", "python", "search"] } },
+  replies: () => 3,
   tools: (options, situation) => [toolOf(options, situation)],
-  run: correcting("critic", (run, options) => {
+  settles: true,
+  begin(options, run) {
     const tool = toolOf(options, { ...run.task, offers: (what) => run.offers(what) });
     const failed = { notes: "" };
-    if (tool === "search") return { settles: true, runRound: lookUp };
-    return {
-      settles: true,
-      runRound: (review) => (run.task.kind === "code" ? runCode(review, tool) : calculate(review, failed)),
-    };
-  }),
-};
+    if (tool === "search") return lookUp;
+    return (review) => (run.task.kind === "code" ? runCode(review, tool) : calculate(review, failed));
+  },
+});

@@ -2,7 +2,7 @@
 
 import { CRITIC, type Run } from "../../runtime/branch.js";
 import type { Candidate, Outcome, Round } from "../../runtime/result.js";
-import type { NumberOption, StrategyDefinition } from "../definition.js";
+import { countOption, type StrategyDefinition } from "../definition.js";
 import type { Needs } from "../needs.js";
 import { SAMPLE_OPTIONS } from "../sampler.js";
 import { vote } from "../vote.js";
@@ -20,23 +20,9 @@ export type RunRound = (review: Review) => Promise<Candidate | typeof ACCEPTED>;
 
 const MAX_ROUNDS = 16;
 
-export function roundCount(byDefault: number): NumberOption & { default: number } {
-  return { summary: "rounds", default: byDefault, min: 1, max: MAX_ROUNDS, whole: true };
-}
-
-/** The temperature is that of the method's own replies, and not the draft's. */
-export const CORRECTION_OPTIONS = { temperature: SAMPLE_OPTIONS.temperature };
-
 /** The longest usual correction prompt, and what a tool may add to it. */
 const PROMPT_TOKENS = 1024;
 const TOOL_TOKENS = 8192;
-
-/** Any reply may be the critic's, and its prompt may hold the draft and all that was written or looked up before it. */
-export function correctionNeeds(replies: number, { callsTools = false } = {}): Needs {
-  const addedTokens = PROMPT_TOKENS + (callsTools ? replies * TOOL_TOKENS : 0);
-  const worstCase = [{ count: replies, quotes: replies + 1, addedTokens }];
-  return { samples: replies, models: { [CRITIC]: 0 }, width: 1, isLive: true, worstCase };
-}
 
 export function isSameAnswer({ task }: Run, one: string | null, other: string | null): boolean {
   return one !== null && other !== null && task.key(one) === task.key(other);
@@ -54,19 +40,38 @@ function concluded(run: Run, draft: Outcome, made: readonly Candidate[], revisio
   return { ...vote(run, [revision]), candidates: [...drafts, ...made].map(dropped) };
 }
 
-interface Loop {
+interface Method<Options> extends Pick<StrategyDefinition<Options>, "name" | "summary" | "tools"> {
+  /** For a spec that gives no `@n`. */
+  rounds: number;
+  options?: StrategyDefinition["options"];
+  /** The most replies that one round writes. */
+  replies(options: Options): number;
+  verifier?(options: Options): Needs["verifier"];
   /** It also stops when a revision repeats the answer. */
   settles?: boolean;
-  runRound: RunRound;
+  /** Called once a question, so it may keep notes between rounds. */
+  begin(options: Options, run: Run): RunRound;
 }
 
-/** Gives a correction method its `run`. `begin` is called once a question, and may keep notes between rounds. */
-export function correcting<Options extends CorrectionOptions>(
-  method: string,
-  begin: (run: Run, options: Options) => Loop,
-): StrategyDefinition<Options>["run"] {
-  return async (run, options, draft = { answer: null, text: "" }) => {
-    const { runRound, settles } = begin(run, options);
+/** Makes a strategy of a method that says only what one round does. */
+export function correction<Options extends CorrectionOptions>(method: Method<Options>): StrategyDefinition<Options> {
+  const { name, summary, tools, settles } = method;
+  // Any reply may be the critic's, and its prompt may hold the draft and all that was written or looked up before it.
+  const needs = (options: Options): Needs => {
+    const samples = options.n * method.replies(options);
+    const addedTokens = PROMPT_TOKENS + (tools ? samples * TOOL_TOKENS : 0);
+    const worstCase = [{ count: samples, quotes: samples + 1, addedTokens }];
+    return {
+      samples,
+      models: { [CRITIC]: 0 },
+      width: 1,
+      isLive: true,
+      worstCase,
+      verifier: method.verifier?.(options),
+    };
+  };
+  const correct = async (run: Run, options: Options, draft: Outcome = { answer: null, text: "" }): Promise<Outcome> => {
+    const runRound = method.begin(options, run);
     const trace: Round[] = [...(draft.trace ?? [])];
     const warnings = [...(draft.warnings ?? [])];
     const made: Candidate[] = [];
@@ -84,7 +89,7 @@ export function correcting<Options extends CorrectionOptions>(
       if (result instanceof Unusable) warnings.push(`A correction kept the earlier answer: ${result.message}.`);
       else if (result !== ACCEPTED) revision = result;
       const [before, after] = [current.answer, (revision ?? draft).answer];
-      trace.push({ method, round, steps: review.steps, before, after, ending });
+      trace.push({ method: name, round, steps: review.steps, before, after, ending });
       if (ending === "kept") continue;
       if (ending !== "revised" || (settles && isSameAnswer(run, before, after))) break;
     }
@@ -94,4 +99,8 @@ export function correcting<Options extends CorrectionOptions>(
     const stands = draft.stopReason === "confident" ? undefined : draft.stopReason;
     return { ...outcome, trace, warnings: [...new Set(warnings)], stopReason: stopReason ?? stands };
   };
+  // The temperature is that of the method's own replies, and not the draft's.
+  const options = { ...method.options, temperature: SAMPLE_OPTIONS.temperature };
+  const size = countOption("rounds", MAX_ROUNDS, method.rounds);
+  return { name, family: "correction", summary, size, options, needs, tools, run: correct };
 }

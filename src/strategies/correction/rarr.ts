@@ -3,33 +3,22 @@
  * passage goes against it. Gao et al., "RARR", arXiv 2210.08726. They edit once for each such passage, and refuse
  * large edits so as to preserve a long text. Our answers are short, so we weigh the passages and then revise once.
  */
-import type { StrategyDefinition } from "../definition.js";
-import {
-  ACCEPTED,
-  CORRECTION_OPTIONS,
-  type CorrectionOptions,
-  correcting,
-  correctionNeeds,
-  roundCount,
-} from "./loop.js";
-import { Unusable } from "./review.js";
-import { nothingFound, searchForEvidence } from "./searching.js";
+import { countOption } from "../definition.js";
+import { ACCEPTED, type CorrectionOptions, correction } from "./loop.js";
+import { NOTHING_FOUND, Unusable } from "./review.js";
 
-export const rarr: StrategyDefinition<CorrectionOptions & { queries: number }> = {
+export const rarr = correction<CorrectionOptions & { queries: number }>({
   name: "rarr",
-  family: "correction",
   summary: "Search for evidence, and revise only where it goes against the reply",
-  size: roundCount(1),
-  options: {
-    queries: { summary: "the most search queries", default: 2, min: 1, max: 16, whole: true },
-    ...CORRECTION_OPTIONS,
-  },
-  needs: ({ n, queries }) => correctionNeeds(n * (queries + 2), { callsTools: true }),
+  rounds: 1,
+  options: { queries: countOption("the most search queries", 16, 2) },
+  replies: ({ queries }) => queries + 2,
   tools: () => ["search"],
-  run: correcting("rarr", (_run, { queries }) => ({
-    async runRound(review) {
-      const passages = new Set((await searchForEvidence(review, queries)).flatMap((found) => found.slice(0, 1)));
-      if (passages.size === 0) throw nothingFound();
+  begin:
+    ({ queries }) =>
+    async (review) => {
+      const passages = new Set((await review.search(queries)).flatMap((found) => found.slice(0, 1)));
+      if (passages.size === 0) throw new Unusable(NOTHING_FOUND);
       const against: string[] = [];
       let unread: Unusable | undefined;
       for (const notes of passages) {
@@ -45,5 +34,4 @@ export const rarr: StrategyDefinition<CorrectionOptions & { queries: number }> =
       if (unread) throw unread;
       return ACCEPTED;
     },
-  })),
-};
+});

@@ -3,15 +3,12 @@
  * Models can Solve Computer Tasks", arXiv 2303.17491. The benchmark of Tie et al., arXiv 2510.16062, stops the loop
  * when the answer equals the gold one. We never look, so every round runs.
  */
-import type { StrategyDefinition } from "../definition.js";
-import { CORRECTION_OPTIONS, type CorrectionOptions, correcting, correctionNeeds, roundCount } from "./loop.js";
+import { correction } from "./loop.js";
 
-export const rci: StrategyDefinition<CorrectionOptions> = {
+export const rci = correction({
   name: "rci",
-  family: "correction",
   summary: "Criticise the reply, then revise it",
-  size: roundCount(1),
-  options: CORRECTION_OPTIONS,
-  needs: ({ n }) => correctionNeeds(2 * n),
-  run: correcting("rci", () => ({ runRound: async (review) => review.revise(await review.ask("critique")) })),
-};
+  rounds: 1,
+  replies: () => 2,
+  begin: () => async (review) => review.revise(await review.ask("critique")),
+});

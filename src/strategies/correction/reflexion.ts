@@ -6,17 +6,9 @@
  */
 
 import { TESTS_PASSED, TOOL_ERROR } from "../../runtime/tools.js";
-import type { Situation, StrategyDefinition } from "../definition.js";
-import {
-  ACCEPTED,
-  CORRECTION_OPTIONS,
-  type CorrectionOptions,
-  correcting,
-  correctionNeeds,
-  roundCount,
-} from "./loop.js";
+import type { Situation } from "../definition.js";
+import { ACCEPTED, type CorrectionOptions, correction } from "./loop.js";
 import { type Review, Unusable } from "./review.js";
-import { searchForEvidence } from "./searching.js";
 
 type Signal = "verifier" | "tests" | "self";
 
@@ -55,38 +47,33 @@ async function judge(review: Review, options: Options): Promise<Judged> {
   return { failure: verdict === "right" ? undefined : "Its answer was judged wrong." };
 }
 
-export const reflexion: StrategyDefinition<Options> = {
+export const reflexion = correction<Options>({
   name: "reflexion",
-  family: "correction",
   summary: "When a verifier, the visible tests or the model rejects the reply, draw a lesson and try again",
-  size: roundCount(1),
+  rounds: 1,
   options: {
     verdict: { summary: "what judges an attempt", default: "auto", words: ["auto", "verifier", "tests", "self"] },
     threshold: { summary: "the verifier's score that every step must reach", default: 0.5, min: 0, max: 1 },
     search: { summary: "whether a retry is given search results", default: "off", words: ["on", "off"] },
-    ...CORRECTION_OPTIONS,
   },
-  needs: ({ n, search, verdict }) => ({
-    ...correctionNeeds(n * (search === "on" ? 4 : 3), { callsTools: true }),
-    verifier: ["verifier", "auto"].includes(verdict) ? { isOptional: verdict === "auto", scorings: n + 1 } : undefined,
-  }),
+  replies: ({ search }) => (search === "on" ? 4 : 3),
+  verifier: ({ n, verdict }) =>
+    ["verifier", "auto"].includes(verdict) ? { isOptional: verdict === "auto", scorings: n + 1 } : undefined,
   tools: (options, situation) => [
     ...(signalOf(options, situation) === "tests" ? (["tests"] as const) : []),
     ...(options.search === "on" ? (["search"] as const) : []),
   ],
-  run: correcting("reflexion", (_run, options) => {
+  begin(options) {
     const notes = new Set<string>();
-    return {
-      async runRound(review) {
-        const { failure, score } = await judge(review, options);
-        if (failure === undefined) return ACCEPTED;
-        notes.add(await review.ask("lesson", { notes: failure, share: 1 / 4 }));
-        const found = options.search === "on" ? await searchForEvidence(review, 1) : [];
-        for (const passage of found.flat()) notes.add(`Found by a search: ${passage}`);
-        const attempt = await review.retry([...notes].join("\n"));
-        if (score === undefined || ((await review.score(attempt.text)) ?? score) >= score) return attempt;
-        throw new Unusable("the verifier scored the retry lower");
-      },
+    return async (review) => {
+      const { failure, score } = await judge(review, options);
+      if (failure === undefined) return ACCEPTED;
+      notes.add(await review.ask("lesson", { notes: failure, share: 1 / 4 }));
+      const found = options.search === "on" ? await review.search(1) : [];
+      for (const passage of found.flat()) notes.add(`Found by a search: ${passage}`);
+      const attempt = await review.retry([...notes].join("\n"));
+      if (score === undefined || ((await review.score(attempt.text)) ?? score) >= score) return attempt;
+      throw new Unusable("the verifier scored the retry lower");
     };
-  }),
-};
+  },
+});

@@ -9,7 +9,7 @@ import { messageOf, ThinkfoldError, UpstreamError } from "../../support/errors.j
 import { forceAnswer } from "../force.js";
 import { isHeldBack, isLost } from "../sampler.js";
 import { weightFrom, weightWarnings } from "../search/verifier-weight.js";
-import { type CheckVerdict, readVerdict, statesAnswer } from "./reading.js";
+import { type CheckVerdict, readList, readVerdict, statesAnswer } from "./reading.js";
 import { type Extras, type PromptName, worded } from "./wording.js";
 
 /** Ends a round with the earlier answer standing. Its message completes a warning. */
@@ -39,6 +39,7 @@ const VERDICT_TOKENS = 8;
 /** Fewer than most text has, so that a prompt which passes will fit. */
 const CHARACTERS_A_TOKEN = 3;
 
+export const NOTHING_FOUND = "the search found nothing";
 const LIMITED = (): Unusable => new Unusable("a limit left no room to finish", "limited");
 
 function checkWhole(branch: Branch): void {
@@ -89,6 +90,16 @@ export class Review {
     });
     this.steps.push({ name, text, tokens: 0 });
     return text;
+  }
+
+  /** For each query that the critic writes, the passages found, best first. */
+  async search(count: number): Promise<string[][]> {
+    const written = await this.ask("query", { count, opening: "1.", stop: [`\n${count + 1}.`, "\n\n"], share: 1 / 4 });
+    const queries = readList(written).slice(0, count);
+    if (queries.length === 0) throw new Unusable("no search query could be read");
+    const found: string[][] = [];
+    for (const query of queries) found.push((await this.tool("search", query)).split("\n").filter(Boolean));
+    return found;
   }
 
   /** The score of a reply's weakest step. Undefined where the verifier has too little weight to decide. */

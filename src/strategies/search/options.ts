@@ -1,8 +1,8 @@
 /** The options that the search methods share. */
 
-import { MAX_SAMPLES, type NumberOption, type WordOption } from "../definition.js";
-import { type Needs, sampling } from "../needs.js";
-import { SAMPLE_OPTIONS, type SampleOptions } from "../sampler.js";
+import { countOption, MAX_SAMPLES, type NumberOption, type WordOption } from "../definition.js";
+import type { Needs } from "../needs.js";
+import { SAMPLE_OPTIONS } from "../sampler.js";
 import { AGGREGATIONS, type RatingOptions, STEP_ENDS } from "./aggregate.js";
 
 export const RATING_OPTIONS: Record<keyof RatingOptions, WordOption> = {
@@ -20,7 +20,7 @@ export interface TreeOptions extends RatingOptions {
 export function treeOptions(pick: TreeOptions["pick"]): Record<string, NumberOption | WordOption> {
   return {
     ...RATING_OPTIONS,
-    steps: { summary: "the most rounds; the last runs to the end", default: 40, min: 1, max: 10_000, whole: true },
+    steps: countOption("the most rounds; the last runs to the end", 10_000, 40),
     pick: { summary: "how the answer is chosen from the finished replies", default: pick, words: ["best", "vote"] },
     temperature: SAMPLE_OPTIONS.temperature,
   };
@@ -36,22 +36,11 @@ export function treeNeeds({ n, steps }: TreeOptions): Needs {
   };
 }
 
-/** For a method that has each whole sample scored once. */
-export function ratedNeeds(options: RatingOptions & SampleOptions & { n: number }): Needs {
-  return sampling(options, { verifier: { scorings: options.n, rating: options } });
-}
-
 export interface WidthOptions extends TreeOptions {
   width: number;
 }
 
-export const WIDTH: NumberOption = {
-  summary: "the next steps that are tried from each kept prefix",
-  default: 4,
-  min: 1,
-  max: MAX_SAMPLES,
-  whole: true,
-};
+export const WIDTH = countOption("the next steps that are tried from each kept prefix", MAX_SAMPLES, 4);
 
 /** The default width shrinks to a smaller n, so that a sweep can start at 1. */
 export function beamWidthOf({ n, width }: WidthOptions): number {

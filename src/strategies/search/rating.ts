@@ -4,7 +4,6 @@ import type { Branch, Run } from "../../runtime/branch.js";
 import { isLimitReached } from "../../runtime/limits/account.js";
 import type { Candidate, Outcome } from "../../runtime/result.js";
 import { best, withScore } from "../ranking.js";
-import { begun, type SampleOptions, Sampler } from "../sampler.js";
 import { isKept, vote } from "../vote.js";
 import { aggregate, type RatingOptions, scoreOptionsOf } from "./aggregate.js";
 import { MIN_TRUSTED_WEIGHT, verifierWeightOf, weightWarnings } from "./verifier-weight.js";
@@ -29,20 +28,6 @@ export function rated(candidate: Candidate, rating: Rating | undefined): Candida
   if (!rating) return candidate;
   const scored = withScore(candidate, "verifier", rating.score);
   return rating.familiarity === undefined ? scored : withScore(scored, "familiarity", rating.familiarity);
-}
-
-/** Draws n whole samples, and scores each as soon as it ends. */
-export async function ratedSamples(
-  run: Run,
-  options: RatingOptions & SampleOptions & { n: number },
-): Promise<Candidate[]> {
-  const sampler = new Sampler(run, options);
-  const draw = async (): Promise<Candidate> => {
-    const branch = sampler.fork();
-    const candidate = await sampler.complete(branch);
-    return isKept(candidate) ? rated(candidate, await rate(run, branch, options)) : candidate;
-  };
-  return begun(await Promise.all(Array.from({ length: options.n }, draw)));
 }
 
 const scoreOf = ({ scores }: Candidate): number => scores.verifier ?? 0;

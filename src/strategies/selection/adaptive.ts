@@ -5,7 +5,7 @@
  */
 
 import type { Ballot, Margin } from "../../runtime/ballot.js";
-import { type StrategyDefinition, sampleCount } from "../definition.js";
+import { type StrategyDefinition, sampleCount, share } from "../definition.js";
 import { sampling } from "../needs.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
 import { marginsOf, vote } from "../vote.js";
@@ -18,14 +18,7 @@ export const adaptive: StrategyDefinition<SampleOptions & { n: number; threshold
   summary: "Vote, and stop as soon as the leader is safe",
   size: sampleCount(40),
   options: {
-    threshold: {
-      summary: "how sure the lead must be",
-      default: 0.95,
-      min: 0.5,
-      max: 1,
-      aboveMin: true,
-      belowMax: true,
-    },
+    threshold: { ...share("how sure the lead must be", 0.95), min: 0.5, belowMax: true },
     ...SAMPLE_OPTIONS,
   },
   needs: sampling,

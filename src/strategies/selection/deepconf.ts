@@ -10,7 +10,7 @@ import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
 import { MAX_TOP_TOKENS, SIGNAL_DEFAULTS } from "../../runtime/measures.js";
 import type { Candidate, Outcome } from "../../runtime/result.js";
 import { percentile } from "../../stats/percentile.js";
-import { type StrategyDefinition, sampleCount, share, tokenCountOption } from "../definition.js";
+import { countOption, type StrategyDefinition, sampleCount, share, tokenCountOption } from "../definition.js";
 import { sampling } from "../needs.js";
 import { withScore } from "../ranking.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler } from "../sampler.js";
@@ -98,13 +98,7 @@ export const deepconf: StrategyDefinition<Options> = {
     window: tokenCountOption("the tokens in a group", 1, 2048),
     warmup: { ...sampleCount(16), summary: "online only: the samples that set the threshold" },
     consensus: share("online only: the leader's share of the weight that ends the vote", 0.95),
-    k: {
-      summary: "the likeliest tokens that are averaged",
-      default: SIGNAL_DEFAULTS.k,
-      min: 1,
-      max: MAX_TOP_TOKENS,
-      whole: true,
-    },
+    k: countOption("the likeliest tokens that are averaged", MAX_TOP_TOKENS, SIGNAL_DEFAULTS.k),
     ...SAMPLE_OPTIONS,
   },
   needs: (options) => sampling(options, { signal: { name: "topConfidence", settings: { k: options.k } } }),

@@ -3,8 +3,7 @@
 import { bootstrap, type Estimate, shareBounds } from "../../stats/bootstrap.js";
 import { mean } from "../../stats/mean.js";
 import { randomStream } from "../../support/random.js";
-import type { Prediction } from "./metrics.js";
-import { harmonicMean, type StepAccuracy, stepAccuracy } from "./metrics.js";
+import { harmonicMean, type Prediction, type StepAccuracy, stepAccuracy } from "./metrics.js";
 
 export interface FirstErrors extends Omit<StepAccuracy, "f1"> {
   /** Undefined unless there are solutions both with and without an error. */

@@ -13,10 +13,8 @@ import type { Predictor } from "../ensemble/predictor.js";
 import { isAnswerCorrect } from "../labelling/known.js";
 import { duplicateKey, problemKey } from "../problem-key.js";
 import { firstErrors } from "./first-errors.js";
-import type { ScoredSteps } from "./fitted-thresholds.js";
-import { fittedThresholds } from "./fitted-thresholds.js";
-import type { Prediction } from "./metrics.js";
-import { aucsWithin, firstBelow, stepAccuracy } from "./metrics.js";
+import { fittedThresholds, type ScoredSteps } from "./fitted-thresholds.js";
+import { aucsOf, firstBelow, type Prediction, stepAccuracy } from "./metrics.js";
 
 export interface HeldOutEvaluator {
   metric: Curves["metric"];
@@ -59,14 +57,9 @@ export function heldOutEvaluatorOf(test: Predictor, fitsThreshold = false): Held
     };
   }
 
+  const questions = [...groupBy([...rows.entries()], ([, { question }]) => duplicateKey(question)).values()];
   const aucsFor = (scores: readonly number[]): number[] =>
-    aucsWithin(
-      rows.map(({ question, correct }, row) => ({
-        question: duplicateKey(question),
-        correct,
-        score: scores[row] ?? 0,
-      })),
-    );
+    aucsOf(questions.map((group) => group.map(([row, { correct }]) => ({ correct, score: scores[row] ?? 0 }))));
   const aucs = (heads: readonly Float32Array[], target: ProbeTarget): number[] =>
     aucsFor(scoresOf(heads).map((steps) => aggregate(steps, target === "step" ? "product" : "last")));
   const size = aucsFor([]).length;

@@ -1,7 +1,6 @@
 /** How good a verifier's step scores are. */
 
 import { auc } from "../../stats/samples.js";
-import { groupBy } from "../../support/group-by.js";
 
 export const DEFAULT_THRESHOLD = 0.5;
 
@@ -48,9 +47,4 @@ export function aucsOf(questions: readonly (readonly Marked[])[]): number[] {
     const marks = solutions.map(({ correct }) => Number(correct));
     return auc(scores, marks) ?? [];
   });
-}
-
-/** The same, of solutions that are not yet grouped by question. */
-export function aucsWithin(rows: readonly (Marked & { question: string })[]): number[] {
-  return aucsOf([...groupBy(rows, ({ question }) => question).values()]);
 }

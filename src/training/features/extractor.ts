@@ -3,7 +3,7 @@
 import { defaultConcurrency } from "../../eval/execute/concurrency.js";
 import { Counter } from "../../eval/execute/progress.js";
 import { freeMemory } from "../../models/embedded/memory.js";
-import type { ModelTraits } from "../../runtime/model.js";
+import type { Model, ModelTraits } from "../../runtime/model.js";
 import { wantsExamples } from "../../session/defaults.js";
 import { handleFor } from "../../session/handles.js";
 import { openSession } from "../../session/session.js";
@@ -24,15 +24,52 @@ import {
   stateLengthOf,
 } from "../../verifiers/probe/backbone.js";
 import { FeatureCache } from "../../verifiers/probe/feature-cache.js";
-import { featureLength, featureRows } from "../../verifiers/probe/pooling.js";
+import { featureLength, featureRows, type StepSums } from "../../verifiers/probe/pooling.js";
+import { StepReader } from "../../verifiers/probe/step-reader.js";
 import { verifierTraitsOf } from "../../verifiers/traits.js";
 import { sampleSolutions } from "../data/sample-solutions.js";
 import type { SolutionRecord } from "../data/solution.js";
 import { type DataItem, isSolution, type UnsolvedQuestion } from "../data/splits.js";
 import type { TrainingExample } from "../ensemble/ensemble.js";
+import { nullIfTooLong } from "../labelling/known.js";
 import { POOL_OPTIONS } from "../option-rows.js";
 import type { ResolvedTrainingOptions, TrainingContext } from "../options.js";
-import { type FeatureSource, sumsFor } from "./hidden-states.js";
+
+interface FeatureSource {
+  model: Model;
+  backbone: Backbone;
+  cache: FeatureCache;
+  signal?: AbortSignal | undefined;
+}
+
+/**
+ * The summed states of one question's solutions, from the cache or else read now, and the tokens that reading took.
+ * Steps that they share are read once. A solution that is too long for the backbone has null.
+ */
+async function sumsFor(
+  solutions: readonly SolutionRecord[],
+  { model, backbone, cache, signal }: FeatureSource,
+): Promise<{ sums: (StepSums[] | null)[]; tokens: number }> {
+  const cached = await Promise.all(solutions.map((solution) => cache.get(solution)));
+  if (cached.every((sums) => sums !== undefined)) return { sums: cached, tokens: 0 };
+  const reader = new StepReader(await model.connect({ signal }), backbone);
+  const read = async (solution: SolutionRecord): Promise<StepSums[]> => {
+    const sums = await reader.read(solution, true);
+    await cache.put(solution, sums);
+    return sums;
+  };
+  const abort = (): void => reader.close(signal?.reason);
+  signal?.addEventListener("abort", abort);
+  try {
+    const sums = await Promise.all(
+      solutions.map((solution, index) => cached[index] ?? read(solution).catch(nullIfTooLong)),
+    );
+    return { sums, tokens: reader.takeTokens() };
+  } finally {
+    signal?.removeEventListener("abort", abort);
+    reader.close();
+  }
+}
 
 /** Enough questions to fill a batch. With more, every token attends over a longer KV cache. */
 const READ_CONCURRENCY = 10;

@@ -17,8 +17,7 @@ import type { ReachedModel } from "../../verifiers/model-source.js";
 import { reach } from "../../verifiers/traits.js";
 import type { SolutionRecord } from "../data/solution.js";
 import { nullIfTooLong } from "./known.js";
-import type { Labeller, LabellerSettings } from "./labeller.js";
-import { labelCost, labelCostOf, totalCostOf } from "./labeller.js";
+import { type Labeller, type LabellerSettings, labelCost, labelCostOf, totalCostOf } from "./labeller.js";
 
 const judgeResult = z.extend(labelCost, { verdict: z.nullable(z.int()) });
 type JudgeResult = z.infer<typeof judgeResult>;

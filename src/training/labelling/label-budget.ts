@@ -4,8 +4,7 @@ import type { ResultCache } from "../../storage/result-cache.js";
 import { concurrently } from "../../support/concurrently.js";
 import type { SolutionRecord } from "../data/solution.js";
 import type { LabelledExample, TrainingExample } from "../ensemble/ensemble.js";
-import type { Labeller, StepLabel } from "./labeller.js";
-import { labelCost } from "./labeller.js";
+import { type Labeller, labelCost, type StepLabel } from "./labeller.js";
 
 const LABEL_CONCURRENCY = 4;
 

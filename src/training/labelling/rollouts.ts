@@ -17,8 +17,15 @@ import { verifierTraitsOf } from "../../verifiers/traits.js";
 import { isRightAnswer, type SolutionRecord } from "../data/solution.js";
 import { binarySearch, linearSearch } from "./first-error-search.js";
 import { isAnswerCorrect, missingColumn, nullIfTooLong } from "./known.js";
-import type { LabellerSettings } from "./labeller.js";
-import { type LabelCost, type Labeller, labelCost, labelCostOf, totalCostOf, whyLost } from "./labeller.js";
+import {
+  type LabelCost,
+  type Labeller,
+  type LabellerSettings,
+  labelCost,
+  labelCostOf,
+  totalCostOf,
+  whyLost,
+} from "./labeller.js";
 
 const SEARCHES = { rollouts: linearSearch, bisect: binarySearch };
 

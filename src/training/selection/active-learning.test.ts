@@ -7,7 +7,7 @@ import { acrossSeeds, savingOf } from "../compare.js";
 import { startKernels } from "../ensemble/matrix.js";
 import { Predictor, predictionOf } from "../ensemble/predictor.js";
 import { heldOutEvaluatorOf } from "../evaluation/held-out.js";
-import { aucsWithin, stepAccuracy } from "../evaluation/metrics.js";
+import { aucsOf, stepAccuracy } from "../evaluation/metrics.js";
 import { LabelBudget, withCachedLabels } from "../labelling/label-budget.js";
 import { TRAINING_DEFAULTS } from "../option-rows.js";
 import { learnActively, roundEnds } from "./active-learning.js";
@@ -46,7 +46,7 @@ test("ProcessBench's F1, and the AUC within a question", () => {
   expect(f1([-1, -1, -1, 0, 2, 1, 3], [-1, -1, 1, 0, 1, 1, -1])).toBeCloseTo(0.571429, 6);
   expect(f1([-1, 0], [null, null])).toBe(0);
   const row = (question, score, correct) => ({ question, score, correct });
-  expect(aucsWithin([row("a", 0.2, true), row("a", 0.1, false), row("b", 0.9, false)])).toEqual([1]);
+  expect(aucsOf([[row("a", 0.2, true), row("a", 0.1, false)], [row("b", 0.9, false)]])).toEqual([1]);
 });
 
 test("rounds grow, and one ends at exactly half", () => {
