@@ -12,6 +12,7 @@ import { pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
 import { checkWritable, isSameFile } from "./output-file.js";
+import { print, warn } from "./print.js";
 import type { Progress } from "./progress.js";
 import { outputFormatOf, renderRows } from "./rows-output.js";
 import { isVersion1Output } from "./rows-output-v1.js";
@@ -24,10 +25,6 @@ function totalsOf(outcomes: readonly RowOutcome[]): Record<"rows" | "noAnswer" |
     failed: outcomes.length - answered.length,
     generatedTokens: answered.reduce((sum, { tokens }) => sum + tokens, 0),
   };
-}
-
-function warn(warnings: readonly string[]): void {
-  for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
 }
 
 type RowsOptions = Omit<BatchOptions, "render" | "isVersion1Output"> &
@@ -68,7 +65,7 @@ export async function askRows(options: RowsOptions, session: Session, progress: 
   warn(batch.warnings);
   const totals = totalsOf(batch.outcomes);
   const summary = `Wrote ${whole(totals.rows)} rows to ${out}: ${totals.noAnswer} with no answer, ${whole(totals.generatedTokens)} tokens generated.`;
-  process.stdout.write(`${printable(json ? JSON.stringify({ out, ...totals }) : summary)}\n`);
+  print(json, { out, ...totals }, () => printable(summary));
   if (totals.failed > 0) {
     throw new ThinkfoldError(
       "engine-failed",

@@ -8,11 +8,11 @@ import { withValue } from "../session/solve.js";
 import { writeAtomically } from "../storage/write-atomically.js";
 import { badOption, InputError } from "../support/errors.js";
 import { omit, pick } from "../support/pick.js";
-import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
 import { ASK_ROWS, EXPLAIN_ROWS, INPUT_ROWS } from "./command-rows.js";
 import { chosenModel } from "./config.js";
 import { checkWritable } from "./output-file.js";
+import { note, print } from "./print.js";
 import { Progress } from "./progress.js";
 import { type FlagsOf, readFlags } from "./read-flags.js";
 import { readQuestion } from "./read-question.js";
@@ -73,12 +73,10 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
         : { result: await execute(ready), table: undefined, page: undefined };
     if (typed !== undefined && LOST_TO_SHELL.test(typed)) result.warnings.push(SHELL_WARNING);
     progress.clear();
-    process.stdout.write(
-      `${json ? printable(JSON.stringify(withValue(result, planned))) : showResult(result, table)}\n`,
-    );
+    print(json, withValue(result, planned), () => showResult(result, table));
     if (html !== undefined && page !== undefined) {
       await writeAtomically(html, page);
-      process.stderr.write(`Wrote ${printable(html)}\n`);
+      note(`Wrote ${html}`);
     }
   } finally {
     progress.clear();

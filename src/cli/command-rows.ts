@@ -1,7 +1,7 @@
 /** The flags that belong to one command and to no option of the library. */
 
 import { ASK_INPUT_ROWS, EVAL_OPTIONS, REPLAY_ROWS } from "../eval/option-rows.js";
-import { rowsAt } from "../options/row.js";
+import { grouped, rowsAt } from "../options/row.js";
 import { BOOLEAN, between, oneOf, STRING, wholeNumber } from "../options/rules.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { ENGINE_ROWS, SERVER_ROWS } from "../session/options/model-rows.js";
@@ -9,30 +9,29 @@ import { OPTIONS } from "../session/options/table.js";
 import { AGGREGATIONS } from "../strategies/search/aggregate.js";
 import { pick } from "../support/pick.js";
 import { TRAINING_ROWS } from "../training/option-rows.js";
-import { COMMON_ROWS, grouped, JSON_ROW } from "./flags.js";
+import { COMMON_ROWS, GENERAL, JSON_ROW } from "./flags.js";
 
 const FILE = { rule: STRING, flag: "<file>" } as const;
-const SWITCH = { rule: BOOLEAN, flag: "" } as const;
 
 export const ASK_ROWS = rowsAt(OPTIONS, "ask");
 
 export const EXPLAIN_ROWS = {
-  explain: { ...SWITCH, help: "show each sample's scores and fate" },
+  explain: { rule: BOOLEAN, help: "show each sample's scores and fate" },
   html: { ...FILE, help: "also write a page with each sample's deep tokens and a heat map of its layers" },
 };
 
-export const INPUT_ROWS = grouped(
-  {
-    input: { ...FILE, help: "CSV, TSV, JSON, JSON Lines or Parquet" },
-    out: { ...FILE, help: "the rows with their answers, as .csv, .jsonl or .json; the same command resumes" },
-    overwrite: { ...SWITCH, help: "replace --out even if it was edited or holds other rows; stored answers are kept" },
-    ...ASK_INPUT_ROWS,
+export const INPUT_ROWS = grouped("A file of questions:", {
+  input: { ...FILE, help: "CSV, TSV, JSON, JSON Lines or Parquet" },
+  out: { ...FILE, help: "the rows with their answers, as .csv, .jsonl or .json; the same command resumes" },
+  overwrite: {
+    rule: BOOLEAN,
+    help: "replace --out even if it was edited or holds other rows; stored answers are kept",
   },
-  "A file of questions:",
-);
+  ...ASK_INPUT_ROWS,
+});
 
 export const DRY_RUN_ROWS = {
-  dryRun: { ...SWITCH, help: "show the data as it was understood and the worst-case bill, and load no model" },
+  dryRun: { rule: BOOLEAN, help: "show the data as it was understood and the worst-case bill, and load no model" },
 };
 
 export const REPORT_ROWS = {
@@ -41,9 +40,9 @@ export const REPORT_ROWS = {
   json: JSON_ROW,
 };
 
-export const GRADE_ROWS = grouped({
+export const GRADE_ROWS = grouped(GENERAL, {
   ...pick(OPTIONS, ["answerType", "choices", "encoding"]),
-  responseColumn: { rule: STRING, flag: "<name>", help: "the column of replies (default: response)" },
+  responseColumn: { rule: STRING, help: "the column of replies (default: response)" },
   answerColumn: { ...EVAL_OPTIONS.answerColumn, help: "the column of gold answers (default: answer)" },
   goldLists: EVAL_OPTIONS.goldLists,
   json: JSON_ROW,
@@ -61,43 +60,28 @@ export const DOCTOR_ROWS = {
 export const DEFAULT_POLICY_FILE = "thinkfold-policy.json";
 
 export const TUNE_ROWS = {
-  tokens: { rule: between(1, 1e12), flag: "<n>", help: "a budget: the tokens that a question may generate on average" },
+  tokens: { rule: between(1, 1e12), help: "a budget: the tokens that a question may generate on average" },
   accuracy: {
     rule: between(0, 1),
     flag: "<share>",
     help: "or a target, from 0 to 1 (default: neither, and the usual effort)",
   },
   out: { ...FILE, help: `the policy (default: ${DEFAULT_POLICY_FILE})` },
-  model: {
-    rule: STRING,
-    flag: "<name>",
-    help: "the pools' model as you will name it, where they give another name or none",
-  },
+  model: { rule: STRING, help: "the pools' model as you will name it, where they give another name or none" },
   ...COMMON_ROWS,
-  ...grouped(
-    {
-      folds: {
-        rule: wholeNumber(2, 100),
-        flag: "<n>",
-        help: "parts of the questions, each held out in turn (default: 5)",
-      },
-      shuffles: {
-        rule: wholeNumber(1, 1000),
-        flag: "<n>",
-        help: "orders of each question's samples (default: 4 to 100, by the questions)",
-      },
-      limit: { ...EVAL_OPTIONS.limit, help: "a seeded random subset of each pool" },
-      seed: { ...OPTIONS.seed, help: "for --limit, the folds and the shuffles (default: 0)" },
+  ...grouped("Testing:", {
+    folds: { rule: wholeNumber(2, 100), help: "parts of the questions, each held out in turn (default: 5)" },
+    shuffles: {
+      rule: wholeNumber(1, 1000),
+      help: "orders of each question's samples (default: 4 to 100, by the questions)",
     },
-    "Testing:",
-  ),
-  ...grouped(
-    {
-      scorer: { ...EVAL_OPTIONS.scorer, help: "default: the run's own" },
-      ...pick(REPLAY_ROWS, ["verifier", "exact", "answerType", "choices", "allowUnsandboxed", "encoding"]),
-    },
-    "Scoring, as for replay:",
-  ),
+    limit: { ...EVAL_OPTIONS.limit, help: "a seeded random subset of each pool" },
+    seed: { ...OPTIONS.seed, help: "for --limit, the folds and the shuffles (default: 0)" },
+  }),
+  ...grouped("Scoring, as for replay:", {
+    scorer: { ...EVAL_OPTIONS.scorer, help: "default: the run's own" },
+    ...pick(REPLAY_ROWS, ["verifier", "exact", "answerType", "choices", "allowUnsandboxed", "encoding"]),
+  }),
 };
 
 export const TRAIN_ROWS = {
@@ -123,7 +107,7 @@ export const VERIFIER_EVAL_DEFAULTS = {
 const usual = (name: keyof typeof VERIFIER_EVAL_DEFAULTS): string => `(default: ${VERIFIER_EVAL_DEFAULTS[name]})`;
 
 export const VERIFIER_EVAL_ROWS = {
-  ...grouped({
+  ...grouped(GENERAL, {
     threshold: {
       rule: between(0, 1),
       flag: "<score>",

@@ -12,8 +12,9 @@ import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, parseStrategy, verifierNeeder } from "../strategies/spec.js";
 import { whole } from "../support/format.js";
 import { groupBy } from "../support/group-by.js";
-import { printable, printableLines } from "../support/printable.js";
+import { printableLines } from "../support/printable.js";
 import { labelled } from "./format.js";
+import { print } from "./print.js";
 import { Progress } from "./progress.js";
 
 interface Verdict {
@@ -92,8 +93,5 @@ export async function doctorServer(named: NamedModel, engine: EngineOptions, jso
     thinks: traits.thinking !== undefined,
     contextTokens: traits.contextTokens ?? null,
   };
-  const report = json
-    ? printable(JSON.stringify({ ...about, ...rest, strategies }))
-    : printableLines(labelled(rowsOf(findings, strategies)));
-  process.stdout.write(`${report}\n`);
+  print(json, { ...about, ...rest, strategies }, () => printableLines(labelled(rowsOf(findings, strategies))));
 }

@@ -4,8 +4,8 @@ import { EmbeddedModel } from "../models/embedded/embedded-model.js";
 import { findCachedModel } from "../models/embedded/files/resolve.js";
 import type { EngineOptions, Loaded } from "../models/embedded/launch.js";
 import { freeMemory } from "../models/embedded/memory.js";
-import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkOptions } from "../options/row.js";
+import { SERVER_OPTIONS } from "../models/remote/options.js";
+import { checkOptions, type OptionValuesOf } from "../options/row.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { handleFor } from "../session/handles.js";
 import { ENGINE_OPTIONS, ENGINE_ROWS } from "../session/options/model-rows.js";
@@ -14,30 +14,22 @@ import { cacheFolder, hubFolder } from "../storage/cache-folders.js";
 import { messageOf, ThinkfoldError } from "../support/errors.js";
 import { formatBytes, whole } from "../support/format.js";
 import { pick } from "../support/pick.js";
-import { printable, printableLines } from "../support/printable.js";
+import { printableLines } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
 import { findSandbox } from "../tools/sandbox/open.js";
+import type { DOCTOR_ROWS } from "./command-rows.js";
 import { chosenModel, readConfig } from "./config.js";
 import { doctorServer } from "./doctor-server.js";
 import { labelled } from "./format.js";
+import { print } from "./print.js";
 import { Progress } from "./progress.js";
 
-export interface DoctorFlags extends EngineOptions, ServerOptions {
-  model?: string;
-  config?: string;
-  encoding?: string;
-  json?: boolean;
-}
+export type DoctorFlags = Omit<OptionValuesOf<typeof DOCTOR_ROWS>, "model"> & { model?: string };
 
-interface ModelReport {
+type Size = "parameters" | "weightBytes" | "contextLength" | "cacheTokens" | "cacheBytes";
+
+interface ModelReport extends Pick<Loaded["info"], Size | "architecture" | "gpus"> {
   name: string;
-  architecture: string;
-  parameters: number;
-  weightBytes: number;
-  contextLength: number;
-  cacheTokens: number;
-  cacheBytes: number;
-  gpus: string[];
   thinks: boolean;
   /** Of one branch, its short prompt included. */
   tokensPerSecond: number;
@@ -117,7 +109,7 @@ export async function doctor(flags: DoctorFlags, signal: AbortSignal): Promise<v
     ["Default model", `${DEFAULT_MODEL}: ${report.defaultModel}`],
     ...(report.model ? modelRows(report.model) : []),
   ];
-  process.stdout.write(`${json ? printable(JSON.stringify(report)) : printableLines(labelled(rows))}\n`);
+  print(json, report, () => printableLines(labelled(rows)));
   if (!inUse) {
     const fix = report.builds.at(-1)?.advice ?? "Use Linux, macOS or Windows on x64 or arm64.";
     throw new ThinkfoldError("engine-unavailable", `No build of llama.cpp works here. ${fix}`);

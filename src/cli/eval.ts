@@ -12,35 +12,35 @@ import { runReplay } from "../eval/run-replay.js";
 import { readReport } from "../eval/store/stored-report.js";
 import { reportInto } from "../evaluate.js";
 import type { OptionValuesOf } from "../options/row.js";
+import { comparisonsOf } from "../report/annotation/comparisons.js";
 import { sortFolders } from "../report/annotation/read.js";
+import { headingOf, paragraphsOf } from "../report/annotation/wording.js";
 import { InputError, ThinkfoldError } from "../support/errors.js";
 import { whole } from "../support/format.js";
 import { omit, pick } from "../support/pick.js";
 import { printable } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
+import type { Curves } from "../training/curves.js";
 import type { DRY_RUN_ROWS, REPORT_ROWS } from "./command-rows.js";
 import { chosenModel, readConfig, withNamedJudge } from "./config.js";
 import { columns, shorten } from "./format.js";
 import { checkWritable, folderName } from "./output-file.js";
+import { note, print, warn } from "./print.js";
 import { Progress } from "./progress.js";
 import { type FlagsOf, readFlags } from "./read-flags.js";
-import { reportTrainings } from "./report-trainings.js";
 import { showBill, showSummary } from "./show-summary.js";
 
-export type EvalFlags = FlagsOf<Omit<typeof EVAL_ROWS, "models" | "references"> & typeof DRY_RUN_ROWS> & {
+type EvalFlags = FlagsOf<Omit<typeof EVAL_ROWS, "models" | "references"> & typeof DRY_RUN_ROWS> & {
   models?: string[];
   references?: string[];
 };
-export type ReplayFlags = FlagsOf<typeof REPLAY_ROWS>;
+type ReplayFlags = FlagsOf<typeof REPLAY_ROWS>;
 export type ReportFlags = OptionValuesOf<typeof REPORT_ROWS>;
 
 const PREVIEW_ROWS = 10;
 
-function print(summary: Summary, report: string | null, json: boolean | undefined): void {
-  const text = json
-    ? printable(JSON.stringify({ ...summary, report }))
-    : showSummary(summary, process.stdout.columns || undefined);
-  process.stdout.write(`${text}\n`);
+function printSummary(summary: Summary, report: string | null, json: boolean | undefined): void {
+  print(json, { ...summary, report }, () => showSummary(summary, process.stdout.columns || undefined));
   if (report !== null)
     (json ? process.stderr : process.stdout).write(`${json ? "" : "\n"}Report: ${printable(report)}\n`);
 }
@@ -67,12 +67,9 @@ function dryRun(datasets: readonly Dataset[], bill: WorstBill, { json, scorer }:
   const questions = datasets.flatMap((dataset) =>
     dataset.questions.map(({ id, question, answer, golds }) => ({ id, question, answer, golds })),
   );
-  const text = json
-    ? printable(JSON.stringify({ questions, warnings: datasets.flatMap(({ warnings }) => warnings), bill }))
-    : [...datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer })), showBill(bill)].join(
-        "\n\n",
-      );
-  process.stdout.write(`${text}\n`);
+  const previews = (): string[] => datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer }));
+  const warnings = datasets.flatMap((dataset) => dataset.warnings);
+  print(json, { questions, warnings, bill }, () => [...previews(), showBill(bill)].join("\n\n"));
 }
 
 /** From the data alone, so that the same command finds it again, and so does one with more strategies. */
@@ -109,16 +106,15 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     progress.clear();
     if (isDryRun) return dryRun(datasets, worstBill(datasets, options, names), flags);
     const out = options.out ?? usualFolder(datasets, options.shard);
-    for (const warning of datasets.flatMap(({ warnings }) => warnings))
-      process.stderr.write(`Warning: ${printable(warning)}\n`);
-    process.stderr.write(`Samples are kept in ${printable(out)}; the same command resumes.\n`);
+    warn(datasets.flatMap(({ warnings }) => warnings));
+    note(`Samples are kept in ${out}; the same command resumes.`);
     let report: string | null = null;
     const finish = async (found: Summary): Promise<void> => {
       report = await reportInto(out, found);
     };
     const summary = await runEvaluation(datasets, options, out, finish, names);
     progress.clear();
-    print(summary, report, json);
+    printSummary(summary, report, json);
     checkSomeRan(summary, flags.verifier);
   } finally {
     progress.clear();
@@ -137,7 +133,18 @@ export async function replayCommand(pools: string[], flags: ReplayFlags, signal:
     if (options.out !== undefined) report = await reportInto(options.out, found);
   };
   const summary = await runReplay(pools, options, finish, names).finally(() => progress.clear());
-  print(summary, report, json);
+  printSummary(summary, report, json);
+}
+
+async function reportTrainings(trainings: readonly Curves[], file: string, json: boolean | undefined): Promise<void> {
+  await checkWritable(file, "--out");
+  await (await import("../report/write.js")).writeAnnotationReport(trainings, file);
+  const findings = comparisonsOf(trainings).flatMap((comparison) => [
+    `${comparison.backbone}, ${headingOf(comparison)}`,
+    ...paragraphsOf(comparison),
+    "",
+  ]);
+  print(json, { rows: [], trainings, report: file }, () => [...findings, `Report: ${file}`].map(printable).join("\n"));
 }
 
 export async function reportCommand(folders: string[], { out, margin, json }: ReportFlags): Promise<void> {
@@ -150,5 +157,5 @@ export async function reportCommand(folders: string[], { out, margin, json }: Re
   const input = await readReport(runs, { margin });
   await checkWritable(file, "--out");
   await (await import("../report/write.js")).writeReport(input, file, trainings);
-  print(input.summary, file, json);
+  printSummary(input.summary, file, json);
 }

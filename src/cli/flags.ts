@@ -6,18 +6,20 @@ import { BOOLEAN, STRING } from "../options/rules.js";
 import { messageOf } from "../support/errors.js";
 import { asFlag } from "../support/suggest.js";
 
-export const JSON_ROW = { rule: BOOLEAN, flag: "", help: "print one JSON value and nothing else" } as const;
-export const CONFIG_ROW = {
-  rule: STRING,
-  flag: "<file>",
-  help: "names for models (default: thinkfold.json, if there is one)",
-} as const;
+/** The heading over the flags that name none. */
+export const GENERAL = "Options:";
+
+export const JSON_ROW = { rule: BOOLEAN, help: "print one JSON value and nothing else" } as const;
 
 /** The flags that most commands have. */
-export const COMMON_ROWS = { config: CONFIG_ROW, json: JSON_ROW };
+export const COMMON_ROWS = {
+  config: { rule: STRING, flag: "<file>", help: "names for models (default: thinkfold.json, if there is one)" },
+  json: JSON_ROW,
+};
 
 function flagOf(name: string, row: OptionRow, door: Door | undefined): Option {
-  const { rule, flag, flagName = asFlag(name), repeats, group = "Options:" } = row;
+  const { rule, flag = rule.placeholder ?? "<name>", flagName = asFlag(name), group = GENERAL } = row;
+  const { repeats } = rule;
   const help = (door && row.helpAt?.[door]) ?? row.help;
   const words = rule.words ? `${rule.words.join(", ")}: ` : "";
   const option = new Option(`${flagName} ${flag}`.trim(), `${words}${help}${repeats ? "; repeat it for more" : ""}`);
@@ -37,11 +39,6 @@ function flagOf(name: string, row: OptionRow, door: Door | undefined): Option {
 /** Its action gets each flag's value under the name of its row. */
 export function addFlags(command: Command, rows: OptionTable, door?: Door): Command {
   for (const [name, row] of Object.entries(rows))
-    if (row.flag !== undefined) command.addOption(flagOf(name, row, door));
+    if (row.help !== undefined) command.addOption(flagOf(name, row, door));
   return command;
-}
-
-/** The same rows under one heading. Default: the first. */
-export function grouped<Table extends OptionTable>(rows: Table, group?: string): Table {
-  return Object.fromEntries(Object.entries(rows).map(([name, row]) => [name, { ...row, group }])) as Table;
 }

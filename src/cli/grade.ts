@@ -1,18 +1,17 @@
-import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
+import type { AnswerFormat } from "../answers/answer-type.js";
 import { gradeResponse } from "../answers/grade.js";
 import { spellingsOf } from "../datasets/golds/spellings.js";
-import { type ReplyFileOptions, readReplies } from "../datasets/replies.js";
+import { readReplies } from "../datasets/replies.js";
+import type { OptionValuesOf } from "../options/row.js";
 import { InputError } from "../support/errors.js";
 import { percent } from "../support/format.js";
 import { printable } from "../support/printable.js";
 import type { PlaceUnit } from "../tables/bad-file.js";
+import type { GRADE_ROWS } from "./command-rows.js";
 import { columns, shorten } from "./format.js";
+import { print, warn } from "./print.js";
 
-export interface GradeFlags extends ReplyFileOptions {
-  json?: boolean;
-  answerType?: AnswerType;
-  choices?: string[];
-}
+export type GradeFlags = OptionValuesOf<typeof GRADE_ROWS>;
 
 interface GradedRow {
   line: number;
@@ -28,13 +27,15 @@ const MAX_ANSWER_SHOWN_LENGTH = 34;
 export async function grade(file: string, flags: GradeFlags): Promise<void> {
   const format = formatOf(flags);
   const { replies, unit, warnings } = await readReplies(file, flags, format);
-  for (const warning of warnings) process.stderr.write(`Warning: ${printable(warning)}\n`);
+  warn(warnings);
   const rows = replies.map(({ line, response, gold }): GradedRow => {
     const grades = spellingsOf(gold, format).map((one) => gradeResponse(response, one, format));
     const { extracted = null, correct = false } = grades.find((one) => one.correct) ?? grades[0] ?? {};
     return { line, gold: gold.answer, extracted, correct };
   });
-  process.stdout.write(`${flags.json ? jsonReport(rows) : textReport(rows, unit)}\n`);
+  const accuracy = rows.filter((row) => row.correct).length / rows.length;
+  const report = { rows: rows.map(({ extracted, correct }) => ({ extracted, correct })), accuracy };
+  print(flags.json, report, () => textReport(rows, unit));
 }
 
 /** With no format, each row's is guessed from its gold answer. */
@@ -42,13 +43,6 @@ function formatOf({ answerType, choices }: GradeFlags): AnswerFormat | undefined
   if (choices === undefined) return answerType && { type: answerType };
   if (answerType === undefined || answerType === "choice") return { type: "choice", choices };
   throw new InputError("bad-option", `--choices does not apply to --answer-type ${answerType}. Drop one of the two.`);
-}
-
-function jsonReport(rows: readonly GradedRow[]): string {
-  const accuracy = rows.filter((row) => row.correct).length / rows.length;
-  const report = { rows: rows.map(({ extracted, correct }) => ({ extracted, correct })), accuracy };
-  // JSON.stringify leaves some control characters raw; their escapes parse to the same value.
-  return printable(JSON.stringify(report));
 }
 
 function textReport(rows: readonly GradedRow[], unit: PlaceUnit): string {

@@ -7,15 +7,15 @@ import { checkOptions, type OptionValuesOf } from "../options/row.js";
 import { POLICY_VERSION, type PolicyFile, policyOf } from "../session/policy-file.js";
 import { writeAtomically } from "../storage/write-atomically.js";
 import { InputError } from "../support/errors.js";
-import { printable } from "../support/printable.js";
 import { asFlag, quote } from "../support/suggest.js";
 import { DEFAULT_POLICY_FILE, TUNE_ROWS } from "./command-rows.js";
 import { readConfig, withNamedJudge } from "./config.js";
 import { checkWritable } from "./output-file.js";
+import { print } from "./print.js";
 import { Progress } from "./progress.js";
 import { showTuning } from "./show-tuning.js";
 
-export type TuneFlags = OptionValuesOf<typeof TUNE_ROWS>;
+type TuneFlags = OptionValuesOf<typeof TUNE_ROWS>;
 
 /** A slip in `--out` must not cost a pool. */
 async function checkReplaceable(out: string): Promise<void> {
@@ -49,7 +49,5 @@ export async function tuneCommand(pools: string[], flags: TuneFlags, signal: Abo
   const about = { pools: tuning.pools, target: tuning.target, heldOut: { accuracy: reached, tokens: spent, gain } };
   const file: PolicyFile = { version: POLICY_VERSION, ...tuning.policy, tunedOn: tuning.tunedOn, about };
   await writeAtomically(out, `${JSON.stringify(file, null, 2)}\n`);
-  process.stdout.write(
-    `${json ? printable(JSON.stringify({ ...tuning, policy: file, out })) : showTuning(tuning, out)}\n`,
-  );
+  print(json, { ...tuning, policy: file, out }, () => showTuning(tuning, out));
 }

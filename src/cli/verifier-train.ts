@@ -1,29 +1,23 @@
 /** The command `verifier train`. */
 
 import { join } from "node:path";
-import type { EngineOptions } from "../models/embedded/launch.js";
-import { SERVER_OPTIONS, type ServerOptions } from "../models/remote/options.js";
-import { checkOptions } from "../options/row.js";
+import { SERVER_OPTIONS } from "../models/remote/options.js";
+import { checkOptions, type OptionValuesOf } from "../options/row.js";
 import { modelSource } from "../session/models.js";
 import { ENGINE_OPTIONS, ENGINE_ROWS } from "../session/options/model-rows.js";
 import { omit, pick } from "../support/pick.js";
-import { printable, printableLines } from "../support/printable.js";
+import { printableLines } from "../support/printable.js";
 import { asFlag } from "../support/suggest.js";
-import type { TrainingOptions } from "../training/option-rows.js";
 import type { TrainingEvent } from "../training/options.js";
 import { train } from "../training/train.js";
+import type { TRAIN_ROWS } from "./command-rows.js";
 import { chosenModel, readConfig } from "./config.js";
 import { folderName } from "./output-file.js";
+import { note, print } from "./print.js";
 import { Progress } from "./progress.js";
 import { showTrained } from "./show-trained.js";
 
-export interface TrainFlags extends TrainingOptions, EngineOptions, ServerOptions {
-  model?: string;
-  backbone?: string;
-  out?: string;
-  config?: string;
-  json?: boolean;
-}
+type TrainFlags = Omit<OptionValuesOf<typeof TRAIN_ROWS>, "model"> & { model?: string };
 
 export async function trainCommand(data: string[], flags: TrainFlags, signal: AbortSignal): Promise<void> {
   const { model, backbone, out, config, json, ...rest } = flags;
@@ -40,7 +34,7 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
     }
     progress.clear();
     progress = new Progress(process.stderr, event.counted);
-    process.stderr.write(`${printable(event.text)}\n`);
+    note(event.text);
   };
   const context = {
     models: modelSource((name) => (name === generator ? chosen : names(name)), engine),
@@ -56,7 +50,7 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
     { ...context, ...engine },
     (name) => {
       folder = out ?? join("thinkfold-verifiers", folderName(name));
-      process.stderr.write(`Samples and labels are kept in ${printable(folder)}; the same command resumes.\n`);
+      note(`Samples and labels are kept in ${folder}; the same command resumes.`);
       return folder;
     },
   ).finally(() => progress.clear());
@@ -64,6 +58,5 @@ export async function trainCommand(data: string[], flags: TrainFlags, signal: Ab
   const { curves } = trained;
   const report = curves && join(folder, "report.html");
   if (curves) await (await import("../report/write.js")).writeAnnotationReport([curves], folder);
-  const text = json ? printable(JSON.stringify({ ...trained, report })) : printableLines(showTrained(trained, report));
-  process.stdout.write(`${text}\n`);
+  print(json, { ...trained, report }, () => printableLines(showTrained(trained, report)));
 }

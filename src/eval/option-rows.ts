@@ -3,7 +3,7 @@
 import { GOLD_LISTS } from "../datasets/golds/gold.js";
 import { SCORERS } from "../datasets/scorers/names.js";
 import { type OptionTable, type OptionValuesOf, rowsAt } from "../options/row.js";
-import { BOOLEAN, between, isFunction, isListOf, oneOf, POSITIVE, rule, TEXT, wholeNumber } from "../options/rules.js";
+import { arrayOf, BOOLEAN, between, isFunction, oneOf, POSITIVE, rule, TEXT, wholeNumber } from "../options/rules.js";
 import type { Strategy } from "../runtime/branch.js";
 import type { ProgressEvent } from "../runtime/events.js";
 import type { ModelChoice } from "../session/named-model.js";
@@ -18,37 +18,35 @@ export type EvaluationEvent =
   | { type: "progress"; done: number; worked: number; total: number; generatedTokens: number };
 
 const BOTH = ["eval", "replay"] as const;
-const DATA = { scope: ["eval", "ask"], group: "Data:", rule: TEXT, flag: "<name>" } as const;
+const DATA = { scope: ["eval", "ask"], group: "Data:", rule: TEXT } as const;
 const MODELS = "names, loaded models or { name, model, prices, group }";
 
 export const EVAL_OPTIONS = {
   /** Default: the default model. */
   models: {
-    rule: rule<readonly ModelChoice[]>(`a non-empty array of ${MODELS}`, (value) => isListOf(value, isModelChoice)),
+    rule: arrayOf<readonly ModelChoice[]>(`a non-empty array of ${MODELS}`, isModelChoice),
     scope: ["eval"],
     flagName: "--model",
     flag: "<model>",
-    repeats: true,
     help: MODEL_HELP,
   },
   /** Models that are only run greedily, to compare with. */
   references: {
-    rule: rule<readonly ModelChoice[]>(`an array of ${MODELS}`, (value) => isListOf(value, isModelChoice, 0)),
+    rule: arrayOf<readonly ModelChoice[]>(`an array of ${MODELS}`, isModelChoice, 0),
     scope: ["eval"],
     flagName: "--reference",
     flag: "<model>",
-    repeats: true,
     help: "a model to compare with, run greedily only",
   },
   /** Specs, which may sweep (`cons@1..16`), or your own functions. Default: `single`, `cons@4,8`, `adaptive@8` and `auto`. */
   strategies: {
-    rule: rule<readonly (string | Strategy)[]>("a non-empty array of specs or functions", (value) =>
-      isListOf(value, OPTIONS.strategy.rule.accepts),
+    rule: arrayOf<readonly (string | Strategy)[]>(
+      "a non-empty array of specs or functions",
+      OPTIONS.strategy.rule.accepts,
     ),
     scope: BOTH,
     flagName: "--strategy",
     flag: "<spec>",
-    repeats: true,
     help: "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8, auto)",
   },
   /** What each strategy's change is measured from. Default: `single`, or with a correction its `draft`. */
@@ -66,12 +64,11 @@ export const EVAL_OPTIONS = {
     help: `the loss that the verdict accepts for a cheaper strategy (default: ${EVAL_DEFAULTS.margin})`,
   },
   /** A seeded random subset of each dataset. */
-  limit: { rule: wholeNumber(1, 1e9), scope: BOTH, flag: "<n>", help: "a seeded random subset of each dataset" },
+  limit: { rule: wholeNumber(1, 1e9), scope: BOTH, help: "a seeded random subset of each dataset" },
   /** Orders in which each question's samples are drawn. 1 is the recorded order. Default: 32. */
   shuffles: {
     rule: wholeNumber(1, 100_000),
     scope: BOTH,
-    flag: "<n>",
     help: `orders of each question's samples; 1 is the recorded one (default: ${EVAL_DEFAULTS.shuffles})`,
   },
   /** A scorer's name or a module's path. Default: the dataset's own. */
@@ -109,21 +106,18 @@ export const EVAL_OPTIONS = {
     rule: wholeNumber(0, 256),
     scope: ["eval"],
     group: OPTIONS.critic.group,
-    flag: "<n>",
     help: `samples for the plain vote that is set beside a correction; 0 makes none (default: ${EVAL_DEFAULTS.vote})`,
   },
   /** Whose recorded scores to use, by the name that `eval` was given. Default: the latest. */
   verifier: {
     rule: TEXT,
     scope: ["replay"],
-    flag: "<name>",
     help: "whose recorded scores to use, where a run has several (default: the latest)",
   },
   /** Compares answers as strings and lets every string vote, as published replays do. */
   exact: {
     rule: BOOLEAN,
     scope: ["replay"],
-    flag: "",
     help: "compare answers as strings and let every string vote, as published replays do",
   },
 
@@ -144,12 +138,7 @@ export const EVAL_OPTIONS = {
     help: "in a list of gold answers any item is right, or the whole list",
   },
   /** Questions that run at once. Default: enough to fill a batch. */
-  concurrency: {
-    ...DATA,
-    rule: wholeNumber(1, 256),
-    flag: "<n>",
-    help: "questions at once (default: enough to fill a batch)",
-  },
+  concurrency: { ...DATA, rule: wholeNumber(1, 256), help: "questions at once (default: enough to fill a batch)" },
 
   onEvent: { rule: rule<(event: EvaluationEvent) => void>("a function", isFunction), scope: BOTH },
 } as const satisfies OptionTable;

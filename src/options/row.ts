@@ -12,12 +12,11 @@ export interface OptionRow {
   rule: Rule;
   /** The doors that take it. A table that serves one command has no need of it. */
   scope?: readonly Door[];
-  /** What follows the flag, such as `<n>`, or "" for a switch. Without it there is no flag. */
+  /** What follows the flag, such as `<file>`. Default: its rule's placeholder. */
   flag?: string;
   /** Where the flag is not the option's name in kebab case. */
   flagName?: string;
-  /** The flag may be repeated, and gives an array. */
-  repeats?: boolean;
+  /** Without it there is no flag. */
   help?: string;
   /** Where it means something else at one door. */
   helpAt?: Partial<Record<Door, string>>;
@@ -63,6 +62,11 @@ export function rowsWith<Table extends OptionTable, Key extends keyof OptionRow>
   key: Key,
 ): RowsWith<Table, Key> {
   return rowsWhere(table, (row) => row[key] !== undefined) as RowsWith<Table, Key>;
+}
+
+/** The same rows under one heading. */
+export function grouped<const Table extends OptionTable>(group: string, rows: Table): Table {
+  return Object.fromEntries(Object.entries(rows).map(([name, row]) => [name, { ...row, group }])) as Table;
 }
 
 export function namesIn<Table extends object>(table: Table): (keyof Table & string)[] {

@@ -7,6 +7,10 @@ export interface Rule<Value = unknown> {
   accepts(value: unknown): value is Value;
   /** Turns a flag's text into a value, or throws an error that says what to type. Default: the text is the value. */
   parse?(text: string): unknown;
+  /** What follows its flag in the help, such as `<n>`, or "" for a switch. Default: `<name>`. */
+  placeholder?: string;
+  /** Its flag may be repeated, and gives an array. */
+  repeats?: boolean;
   /** All that it accepts, where that is a short list. */
   words?: readonly string[];
 }
@@ -22,13 +26,22 @@ export function isListOf(value: unknown, accepts: (item: unknown) => boolean, mi
   return Array.isArray(value) && value.length >= minLength && [...value].every((item) => accepts(item));
 }
 
+export function anyTest(...tests: ((value: unknown) => boolean)[]): (value: unknown) => boolean {
+  return (value) => tests.some((test) => test(value));
+}
+
+export function arrayOf<List>(wanted: string, accepts: (item: unknown) => boolean, minLength = 1): Rule<List> {
+  return { ...rule<List>(wanted, (value) => isListOf(value, accepts, minLength)), repeats: true };
+}
+
 function parseNumber(text: string): number {
   if (text.trim() === "" || !Number.isFinite(Number(text))) throw new Error("Give a number.");
   return Number(text);
 }
 
 export function numberWhere(wanted: string, holds: (value: number) => boolean): Rule<number> {
-  return rule(wanted, (value) => Number.isFinite(value) && holds(value as number), parseNumber);
+  const accepts = (value: unknown): boolean => Number.isFinite(value) && holds(value as number);
+  return { ...rule<number>(wanted, accepts, parseNumber), placeholder: "<n>" };
 }
 
 export function between(min: number, max: number): Rule<number> {
@@ -54,8 +67,9 @@ export function oneOf<Word extends string>(words: readonly Word[]): Rule<Word> {
 export const POSITIVE = numberWhere("a number above 0", (value) => value > 0);
 export const STRING = rule<string>("a string", (value) => typeof value === "string");
 export const TEXT = rule<string>("a non-empty string", isText);
-export const BOOLEAN = rule<boolean>(
-  "true or false",
-  (value) => typeof value === "boolean",
-  (text) => parseWord(text, ["on", "off"]) === "on",
-);
+export const NAMES = arrayOf<string[]>("a list of names", STRING.accepts, 0);
+export const BOOLEAN: Rule<boolean> = {
+  ...rule<boolean>("true or false", (value) => typeof value === "boolean"),
+  parse: (text) => parseWord(text, ["on", "off"]) === "on",
+  placeholder: "",
+};

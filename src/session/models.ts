@@ -36,12 +36,10 @@ async function create(
   engine: EngineOptions,
   idleSeconds?: number,
 ): Promise<Closable> {
-  const embedded = async (model: string, thinksOnRequest: boolean): Promise<Closable> =>
-    new (await import("../models/embedded/embedded-model.js")).EmbeddedModel(
-      model,
-      { ...engine, thinksOnRequest },
-      idleSeconds,
-    );
+  const embedded = async (model: string, thinksOnRequest: boolean): Promise<Closable> => {
+    const { EmbeddedModel } = await import("../models/embedded/embedded-model.js");
+    return new EmbeddedModel(model, { ...engine, thinksOnRequest }, idleSeconds);
+  };
   const { baseUrl, lensModel } = server;
   if (baseUrl === undefined) return embedded(name ?? DEFAULT_MODEL, isDefaultModel(name ?? DEFAULT_MODEL));
   const { RemoteModel } = await import("../models/remote/remote-model.js");

@@ -94,18 +94,12 @@ export function taskOf(planned: Plan, examples: boolean): Task {
     if (rules) return chatTask(messages, { format, reply, rules, extract, fields });
     return buildTask(messages, { format, examples, reply, extract, fields, holdsToChoices: choices && !extract });
   };
-  const earlier = messages.slice(
-    0,
-    Math.max(
-      0,
-      messages.findLastIndex(({ role }) => role === "user"),
-    ),
-  );
+  const asked = messages.findLastIndex(({ role }) => role === "user");
   return {
     ...build(),
     ...(isRelayed && { faultOf: undefined }),
     ...kindOfTask(format),
-    earlier,
+    earlier: messages.slice(0, Math.max(0, asked)),
     verbatim,
     prompts,
     ...keys,

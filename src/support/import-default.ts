@@ -3,11 +3,12 @@ import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { InputError, messageOf } from "./errors.js";
 import { shortHash } from "./hash.js";
+import { memoize } from "./memoize.js";
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s{0,9}\(?\s{0,9}["'](\.\.?\/[^"'\n]{1,1000})["']/g;
 
 /** Node loads an imported file once, so what it held then is what runs. */
-const imported = new Map<string, Promise<string>>();
+const readImported = memoize((file: string) => readFile(file, "utf8").catch(() => ""));
 
 /** The text of the files that a module imports by a relative path, and of those that they import. */
 async function importsOf(path: string, code: string, seen = new Set([path])): Promise<string[]> {
@@ -16,12 +17,7 @@ async function importsOf(path: string, code: string, seen = new Set([path])): Pr
     const file = resolve(dirname(path), name);
     if (seen.has(file)) continue;
     seen.add(file);
-    if (!imported.has(file))
-      imported.set(
-        file,
-        readFile(file, "utf8").catch(() => ""),
-      );
-    const text = (await imported.get(file)) as string;
+    const text = await readImported(file);
     texts.push(text, ...(await importsOf(file, text, seen)));
   }
   return texts;

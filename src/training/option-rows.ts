@@ -1,8 +1,8 @@
 /** The options of `verifier train`. `--help` loads this file. */
 
 import { EVAL_OPTIONS } from "../eval/option-rows.js";
-import type { OptionTable, OptionValuesOf } from "../options/row.js";
-import { BOOLEAN, between, isListOf, numberWhere, oneOf, rule, STRING, wholeNumber } from "../options/rules.js";
+import { grouped, type OptionTable, type OptionValuesOf } from "../options/row.js";
+import { BOOLEAN, between, isListOf, NAMES, numberWhere, oneOf, rule, wholeNumber } from "../options/rules.js";
 import { SAMPLING_HEADING } from "../session/options/model-rows.js";
 import { OPTIONS } from "../session/options/table.js";
 import { pick } from "../support/pick.js";
@@ -27,11 +27,6 @@ export const DEFAULT_LABELS = "50%";
 
 const usual = (name: keyof typeof TRAINING_DEFAULTS): string => `(default: ${TRAINING_DEFAULTS[name]})`;
 
-const NAMES = rule<string[]>("a list of names", (value) => isListOf(value, STRING.accepts, 0));
-const DATA = { group: "Data:" } as const;
-const LABELS = { group: "Labels:" } as const;
-const PROBE = { group: "Probe:" } as const;
-
 const isBudget = (text: unknown): boolean =>
   typeof text === "string" &&
   /^(\d{1,9}|\d{1,3}(\.\d+)?%)$/.test(text) &&
@@ -47,109 +42,63 @@ export const POOL_OPTIONS = ["temperature", "topP", "topK", "minP", "maxTokens",
 export const TRAINING_ROWS = {
   encoding: OPTIONS.encoding,
   goldLists: EVAL_OPTIONS.goldLists,
-  limit: { ...EVAL_OPTIONS.limit, ...DATA, help: "a seeded subset of each training file's problems" },
-  test: {
-    ...DATA,
-    rule: NAMES,
-    flag: "<data>",
-    repeats: true,
-    help: "to measure the probe on; its problems are never trained on",
-  },
-  holdout: {
-    ...DATA,
-    rule: between(0, 0.9),
-    flag: "<share>",
-    help: `of the problems, to measure on without --test ${usual("holdout")}`,
-  },
-  fitThreshold: {
-    ...DATA,
-    rule: BOOLEAN,
-    flag: "",
-    help: "for F1, judge each half of the problems at the threshold that suits the other half",
-  },
-  seed: { ...OPTIONS.seed, ...DATA, help: `for the samples, the split and the heads ${usual("seed")}` },
-  /** The first trains the probe. The others label everything, for the chart. */
-  labeller: {
-    ...LABELS,
-    rule: NAMES,
-    flag: "<spec>",
-    repeats: true,
-    help: "see below (default: whichever free one fits)",
-  },
-  labels: {
-    ...LABELS,
-    rule: rule<string>("a count above 0, or a share up to 100%", isBudget),
-    flag: "<n|p%>",
-    help: `the most solutions to label (default: all if that is free, else ${DEFAULT_LABELS})`,
-  },
-  labelTokens: {
-    ...LABELS,
-    rule: wholeNumber(1, 1e12),
-    flag: "<n>",
-    help: "the most tokens that labelling may generate",
-  },
-  selection: {
-    ...LABELS,
-    rule: oneOf(SELECTIONS),
-    flag: "<how>",
-    help: "which solutions (default: active, under a budget)",
-  },
-  randomShare: {
-    ...LABELS,
-    rule: between(0, 1),
-    flag: "<share>",
-    help: `of active labels that are drawn at random ${usual("randomShare")}`,
-  },
-  deltaPred: {
-    ...LABELS,
-    rule: between(0.5, 1),
-    flag: "<p>",
-    help: `a step less sure than this is uncertain ${usual("deltaPred")}`,
-  },
-  deltaStd: {
-    ...LABELS,
-    rule: between(0, 1),
-    flag: "<s>",
-    help: `so is one whose heads differ by more ${usual("deltaStd")}`,
-  },
-  compare: {
-    ...LABELS,
-    rule: BOOLEAN,
-    flag: "",
-    help: "also label at random and label everything, and chart score against cost",
-  },
-  seeds: {
-    ...LABELS,
-    rule: wholeNumber(1, 100),
-    flag: "<n>",
-    help: `runs of each curve of --compare ${usual("seeds")}`,
-  },
-  heads: {
-    ...PROBE,
-    rule: numberWhere("an even number from 2 to 256", (value) => value >= 2 && value <= 256 && value % 2 === 0),
-    flag: "<n>",
-    help: `an even number ${usual("heads")}`,
-  },
-  diversity: {
-    ...PROBE,
-    rule: between(0.001, 1000),
-    flag: "<weight>",
-    help: `how hard each head is held to its start ${usual("diversity")}`,
-  },
-  layers: {
-    ...PROBE,
-    rule: rule<number[]>("up to 8 different layers, counted from 0, such as 17,24", isLayers, (text) =>
-      text.split(",").map((layer) => (layer.trim() === "" ? Number.NaN : Number(layer))),
-    ),
-    flag: "<i,j>",
-    help: "counted from 0 (default: two, a little past the middle)",
-  },
-  samples: {
-    group: SAMPLING_HEADING,
-    rule: wholeNumber(1, 256),
-    flag: "<n>",
-    help: `for each question ${usual("samples")}`,
-  },
+  ...grouped("Data:", {
+    limit: { ...EVAL_OPTIONS.limit, help: "a seeded subset of each training file's problems" },
+    test: { rule: NAMES, flag: "<data>", help: "to measure the probe on; its problems are never trained on" },
+    holdout: {
+      rule: between(0, 0.9),
+      flag: "<share>",
+      help: `of the problems, to measure on without --test ${usual("holdout")}`,
+    },
+    fitThreshold: {
+      rule: BOOLEAN,
+      help: "for F1, judge each half of the problems at the threshold that suits the other half",
+    },
+    seed: { ...OPTIONS.seed, help: `for the samples, the split and the heads ${usual("seed")}` },
+  }),
+  ...grouped("Labels:", {
+    /** The first trains the probe. The others label everything, for the chart. */
+    labeller: { rule: NAMES, flag: "<spec>", help: "see below (default: whichever free one fits)" },
+    labels: {
+      rule: rule<string>("a count above 0, or a share up to 100%", isBudget),
+      flag: "<n|p%>",
+      help: `the most solutions to label (default: all if that is free, else ${DEFAULT_LABELS})`,
+    },
+    labelTokens: { rule: wholeNumber(1, 1e12), help: "the most tokens that labelling may generate" },
+    selection: { rule: oneOf(SELECTIONS), flag: "<how>", help: "which solutions (default: active, under a budget)" },
+    randomShare: {
+      rule: between(0, 1),
+      flag: "<share>",
+      help: `of active labels that are drawn at random ${usual("randomShare")}`,
+    },
+    deltaPred: {
+      rule: between(0.5, 1),
+      flag: "<p>",
+      help: `a step less sure than this is uncertain ${usual("deltaPred")}`,
+    },
+    deltaStd: { rule: between(0, 1), flag: "<s>", help: `so is one whose heads differ by more ${usual("deltaStd")}` },
+    compare: { rule: BOOLEAN, help: "also label at random and label everything, and chart score against cost" },
+    seeds: { rule: wholeNumber(1, 100), help: `runs of each curve of --compare ${usual("seeds")}` },
+  }),
+  ...grouped("Probe:", {
+    heads: {
+      rule: numberWhere("an even number from 2 to 256", (value) => value >= 2 && value <= 256 && value % 2 === 0),
+      help: `an even number ${usual("heads")}`,
+    },
+    diversity: {
+      rule: between(0.001, 1000),
+      flag: "<weight>",
+      help: `how hard each head is held to its start ${usual("diversity")}`,
+    },
+    layers: {
+      rule: rule<number[]>("up to 8 different layers, counted from 0, such as 17,24", isLayers, (text) =>
+        text.split(",").map((layer) => (layer.trim() === "" ? Number.NaN : Number(layer))),
+      ),
+      flag: "<i,j>",
+      help: "counted from 0 (default: two, a little past the middle)",
+    },
+  }),
+  samples: { group: SAMPLING_HEADING, rule: wholeNumber(1, 256), help: `for each question ${usual("samples")}` },
   ...pick(OPTIONS, POOL_OPTIONS),
   temperature: { ...OPTIONS.temperature, help: "above 0, or every sample is the same" },
   maxTokens: { ...OPTIONS.maxTokens, group: SAMPLING_HEADING, help: "for one sample or rollout" },

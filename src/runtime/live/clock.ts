@@ -190,13 +190,7 @@ export class Clock {
   }
 }
 
-function generatedBy({
-  textLength,
-  tokens,
-  finish = "released",
-  stopString,
-  toolCalls,
-  metadata,
-}: Generation): Generated {
+function generatedBy(generation: Generation): Generated {
+  const { textLength, tokens, finish = "released", stopString, toolCalls, metadata } = generation;
   return { text: textOfAll(tokens).slice(0, textLength), tokens, finish, stopString, toolCalls, metadata };
 }

@@ -47,7 +47,6 @@ export const SERVER_ROWS = {
   apiKeyEnv: {
     ...REMOTE,
     rule: rule<string>("the name of an environment variable, not the key itself", matches(/^[A-Za-z_]\w*$/)),
-    flag: "<name>",
     help: "the variable that holds its key (default: a known provider's own)",
     isSecret: true,
   },
@@ -57,7 +56,6 @@ export const SERVER_ROWS = {
       ...DIALECT,
       ...rule<ServerOptions["dialect"]>(`${DIALECT.wanted}, or an object that extends one`, isDialect),
     } as Rule<ServerOptions["dialect"]>,
-    flag: "<name>",
     help: "recognised when absent",
   },
   lensModel: {
@@ -70,13 +68,11 @@ export const SERVER_ROWS = {
     ...REMOTE,
     scope: [...UNWRAPPED, "middleware"],
     rule: wholeNumber(1, 65_536),
-    flag: "<n>",
     help: `in flight at once (default: ${SERVER_DEFAULTS.maxRequests})`,
   },
   retries: {
     ...REMOTE,
     rule: wholeNumber(0, 100),
-    flag: "<n>",
     help: `for a request that fails (default: ${SERVER_DEFAULTS.retries})`,
   },
   timeout: {
@@ -95,13 +91,8 @@ export const SERVER_ROWS = {
 
 export const ENGINE_ROWS = {
   device: { ...ENGINE, rule: oneOf(DEVICES), flag: "<device>", help: "where the model runs (default: auto)" },
-  threads: { ...ENGINE, rule: wholeNumber(1, 512), flag: "<n>", help: "CPU threads (default: the usable cores)" },
-  cacheTokens: {
-    ...ENGINE,
-    rule: wholeNumber(256, 2 ** 24),
-    flag: "<n>",
-    help: "size of the KV cache (default: from free memory)",
-  },
+  threads: { ...ENGINE, rule: wholeNumber(1, 512), help: "CPU threads (default: the usable cores)" },
+  cacheTokens: { ...ENGINE, rule: wholeNumber(256, 2 ** 24), help: "size of the KV cache (default: from free memory)" },
 } as const satisfies OptionTable & Record<keyof EngineOptions, unknown>;
 
 export const ENGINE_OPTIONS = namesIn(ENGINE_ROWS);
@@ -141,11 +132,8 @@ const PRICE = { rule: numberWhere("a number of at least 0", (value) => value >= 
 
 function isPrices(value: unknown): boolean {
   const { prompt, generated } = isObject(value) ? value : {};
-  return (
-    prompt !== undefined &&
-    generated !== undefined &&
-    fitsRows({ prompt: PRICE, generated: PRICE, verifier: PRICE }, value)
-  );
+  const rows = { prompt: PRICE, generated: PRICE, verifier: PRICE };
+  return prompt !== undefined && generated !== undefined && fitsRows(rows, value);
 }
 
 function parsePrices(text: string): object {

@@ -8,6 +8,8 @@ import { FIELD_RULE_WORDS, type FieldRules } from "../../answers/schema/field-ru
 import type { Schema } from "../../answers/schema/types.js";
 import { namesIn, type OptionTable, type OptionValuesOf, rowsAt, rowsWith } from "../../options/row.js";
 import {
+  anyTest,
+  arrayOf,
   BOOLEAN,
   between,
   isFunction,
@@ -51,6 +53,9 @@ const CORRECTION = { scope: ANSWERING, group: "Correction:" } as const;
 
 export const MODEL_HELP = `a Hugging Face id, a .gguf file, a folder or a configured name (default: ${DEFAULT_MODEL})`;
 
+const PATHS = rule<string | readonly string[]>("the path of a file or folder, or an array of them", (value) =>
+  isListOf([value].flat(), isText),
+);
 const FIELD_WORDS = oneOf(FIELD_RULE_WORDS);
 
 function isFieldRule(value: unknown): boolean {
@@ -73,24 +78,23 @@ export const OPTIONS = {
    * With `baseUrl`, that server's name for the model.
    */
   model: {
-    rule: rule<string | ModelHandle>("a model's name or a loaded model", (value) => isText(value) || isObject(value)),
+    rule: rule<string | ModelHandle>("a model's name or a loaded model", anyTest(isText, isObject)),
     scope: ["solve", "ask"],
     flag: "<model>",
     help: MODEL_HELP,
   },
   /** Other models that the strategy may call, by their names, through `run.on(name)`. */
   models: {
-    rule: rule<readonly ModelChoice[]>("an array of names, loaded models or { name, model, prices }", (value) =>
-      isListOf(value, isModelChoice, 0),
+    rule: arrayOf<readonly ModelChoice[]>(
+      "an array of names, loaded models or { name, model, prices }",
+      isModelChoice,
+      0,
     ),
     scope: ["solve", ...SDK],
   },
   /** A spec such as `cons@16`, or your own function. Default: `auto`, or `single` for the types `free` and `code`. */
   strategy: {
-    rule: rule<string | Strategy>(
-      'a spec such as "cons@8" or a function',
-      (value) => typeof value === "string" || isFunction(value),
-    ),
+    rule: rule<string | Strategy>('a spec such as "cons@8" or a function', anyTest(STRING.accepts, isFunction)),
     scope: ["solve", "ask", ...SDK],
     flag: "<spec>",
     help: `name[@n][:key=value,...] (default: ${DEFAULT_STRATEGY}; single for long replies)`,
@@ -98,10 +102,7 @@ export const OPTIONS = {
   },
   /** For `auto`: the path of a file that `thinkfold tune` wrote, or its parsed content. */
   policy: {
-    rule: rule<string | PolicyFile>(
-      "the path of a policy file, or its parsed content",
-      (value) => isText(value) || isObject(value),
-    ),
+    rule: rule<string | PolicyFile>("the path of a policy file, or its parsed content", anyTest(isText, isObject)),
     scope: EVERY_DOOR,
     flag: "<file>",
     help: "for auto: a file that tune wrote",
@@ -110,7 +111,7 @@ export const OPTIONS = {
   verifier: {
     rule: rule<VerifierChoice>(
       "a spec such as self, a function or a loaded verifier",
-      (value) => isText(value) || isFunction(value) || isObject(value),
+      anyTest(isText, isFunction, isObject),
     ),
     scope: ["solve", "ask", "eval", ...SDK],
     flag: "<verifier>",
@@ -124,10 +125,7 @@ export const OPTIONS = {
     help: "for a million tokens; a third is for verifier tokens",
   },
   schema: {
-    rule: rule<Schema>(
-      "a zod schema, a Standard Schema or a JSON Schema",
-      (value) => isObject(value) || isFunction(value),
-    ),
+    rule: rule<Schema>("a zod schema, a Standard Schema or a JSON Schema", anyTest(isObject, isFunction)),
     scope: ["solve", "ask", "eval"],
     flag: "<file>",
     help: "a JSON Schema: the answer fits it, and each field has its own vote",
@@ -154,7 +152,6 @@ export const OPTIONS = {
   encoding: {
     rule: rule<string>(ENCODING_NAMES, (value) => typeof value === "string" && isEncoding(value), parseEncoding),
     scope: EVERY_DOOR,
-    flag: "<name>",
     help: "of the text files read, such as windows-1252 (default: UTF-8, or what a byte-order mark says)",
   },
 
@@ -221,7 +218,6 @@ export const OPTIONS = {
   maxTokens: {
     ...LIMIT,
     rule: wholeNumber(1, 1e9),
-    flag: "<n>",
     help: "for one sample",
     helpAt: { serve: "for one sample; a request may ask for less" },
     wire: "max_tokens",
@@ -231,7 +227,6 @@ export const OPTIONS = {
   maxTotalTokens: {
     ...LIMIT,
     rule: wholeNumber(1, 1e12),
-    flag: "<n>",
     help: "for all that a question generates",
     helpAt: { serve: "for all that a request generates" },
     wire: "thinkfold.max_total_tokens",
@@ -269,7 +264,6 @@ export const OPTIONS = {
     rule: wholeNumber(0, Number.MAX_SAFE_INTEGER),
     scope: EVERY_DOOR,
     group: SAMPLING_HEADING,
-    flag: "<n>",
     help: "repeats a run (default: random; 0 with --input)",
     helpAt: {
       eval: "for the samples, --limit and the shuffles (default: 0)",
@@ -289,11 +283,8 @@ export const OPTIONS = {
   /** Files and folders of text to search. */
   corpus: {
     ...CORRECTION,
-    rule: rule<string | readonly string[]>("the path of a file or folder, or an array of them", (value) =>
-      isListOf([value].flat(), isText),
-    ),
+    rule: { ...PATHS, repeats: true },
     flag: "<path>",
-    repeats: true,
     help: "a file or folder to search (default: the question's own context)",
   },
   /** Searches in place of the corpus: a function, or the path of a module whose default export is one. */
@@ -301,7 +292,7 @@ export const OPTIONS = {
     ...CORRECTION,
     rule: rule<SearchFunction | string>(
       "a function, or the path of a module that exports one",
-      (value) => isText(value) || isFunction(value),
+      anyTest(isText, isFunction),
     ),
     flag: "<module>",
     help: "searches in its place: the default export maps a query to passages",
@@ -317,7 +308,6 @@ export const OPTIONS = {
   allowUnsandboxed: {
     rule: BOOLEAN,
     scope: ["solve", "ask", "eval", "replay"],
-    flag: "",
     help: "run model-written code unconfined where no sandbox works",
   },
 
