@@ -2,15 +2,17 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
 import { LiveText } from "./live-text.js";
-import { CHANNELS, THINK_TAGS } from "./thinking.js";
+import { CHANNELS, THINK_TAGS, thinkingFormatOf } from "./thinking.js";
 import { splitVerbatim } from "./verbatim.js";
 
 vi.mock("./verbatim.js", { spy: true });
 
-const words = fc.array(fc.constantFrom("one", " ", "\n", "<", "EN", "END", "two.")).map((all) => all.join(""));
+const words = fc.array(fc.constantFrom("one", " ", "\n", "<", "ST", "STOP", "two.")).map((all) => all.join(""));
+
+const MARKED = ["<|turn>", "<|open|>", "<|START_THINKING|>", "[BEGIN FINAL RESPONSE]"];
 
 test("however a reply is cut into tokens, what is sent adds up to its thought and its text", () => {
-  const formats = fc.constantFrom(THINK_TAGS, CHANNELS);
+  const formats = fc.constantFrom(THINK_TAGS, CHANNELS, ...MARKED.map(thinkingFormatOf));
   const starts = fc.constantFrom("open", "ahead", "none");
   holds(
     fc.property(
@@ -21,10 +23,11 @@ test("however a reply is cut into tokens, what is sent adds up to its thought an
       fc.integer({ min: 1, max: 9 }),
       (format, start, thought, reply, size) => {
         const raw =
-          { open: thought + format.closing, ahead: format.opening + thought + format.closing, none: "" }[start] + reply;
-        const kept = raw.split("END")[0] as string;
+          { open: thought + format.closing, ahead: format.opening + thought + format.closing, none: "" }[start] +
+          [format.replyMarks?.at(-2), reply, format.replyMarks?.at(-1)].join("");
+        const kept = raw.split("STOP")[0] as string;
         const { thinking, reply: text } = splitVerbatim(kept, format, start);
-        const live = new LiveText(["END"], format, start);
+        const live = new LiveText(["STOP"], format, start);
         const sent = [];
         for (let at = 0; at < raw.length; at += size) sent.push(live.push(raw.slice(at, at + size)));
         sent.push(live.rest({ thinking, reply: text }));

@@ -1,4 +1,4 @@
-import type { ThinkingFormat, ThoughtStart } from "./thinking.js";
+import { type ThinkingFormat, type ThoughtStart, withoutReplyMarks } from "./thinking.js";
 import { splitVerbatim } from "./verbatim.js";
 
 export interface Written {
@@ -24,6 +24,8 @@ export class LiveText {
   private text = "";
   /** While all of a thought has been sent but the white space at its end: that white space. */
   private gap: string | undefined;
+  /** The end of the reply, where it may yet turn out to be one of the marks around it. */
+  private heldMark = "";
   private readonly tags: string[];
   private readonly sent: Written = { thinking: "", reply: "" };
 
@@ -32,7 +34,7 @@ export class LiveText {
     private readonly format: ThinkingFormat,
     private readonly start: ThoughtStart,
   ) {
-    this.tags = [format.open, format.close, format.opening, format.closing];
+    this.tags = [format.open, format.close, format.opening, format.closing, ...(format.replyMarks ?? [])];
   }
 
   /** What can be sent now that this token has come. To split the whole text at every token would take quadratic time. */
@@ -42,8 +44,9 @@ export class LiveText {
     this.held = pending.slice(fresh.length);
     this.text += fresh;
     if (this.sent.reply !== "") {
-      this.sent.reply += fresh;
-      return { thinking: "", reply: fresh };
+      const reply = this.unmarked(fresh);
+      this.sent.reply += reply;
+      return { thinking: "", reply };
     }
     if (this.gap === undefined || fresh.includes(this.format.close.charAt(0))) return this.splitAnew();
     const unsent = this.gap + fresh;
@@ -53,20 +56,29 @@ export class LiveText {
     return { thinking, reply: "" };
   }
 
+  private unmarked(piece: string): string {
+    const { format } = this;
+    if (!format.replyMarks) return piece;
+    const text = withoutReplyMarks(this.heldMark + piece, format);
+    const end = firstMarker(text, 0, format.replyMarks, false);
+    this.heldMark = text.slice(end);
+    return text.slice(0, end);
+  }
+
   private splitAnew(): Written {
     const { text, format, start } = this;
     const begun = text.trimStart();
     if (start !== "open" && (format.open.startsWith(begun) || format.close.startsWith(begun))) {
       return { thinking: "", reply: "" };
     }
-    const mayThink = start === "open" || format.framing !== undefined || begun.startsWith(format.open);
+    const mayHaveTags = start === "open" || format.framing || format.replyMarks || begun.startsWith(format.open);
     const longest = Math.max(...this.tags.map((tag) => tag.length));
-    const end = mayThink ? firstMarker(text, Math.max(0, text.length - longest), this.tags, false) : text.length;
+    const end = mayHaveTags ? firstMarker(text, Math.max(0, text.length - longest), this.tags, false) : text.length;
     const { thinking, reply, inThought } = splitVerbatim(text.slice(0, end), format, start);
     const words = text.trimEnd();
     const isLevel = inThought && thinking !== "" && words.length <= end && words.endsWith(thinking.slice(-longest));
     this.gap = isLevel ? text.slice(words.length) : undefined;
-    return this.rest({ thinking, reply: reply && reply + text.slice(end) });
+    return this.rest({ thinking, reply: reply && reply + this.unmarked(text.slice(end)) });
   }
 
   /** What the whole text has beyond what was sent. */

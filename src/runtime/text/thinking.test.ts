@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import { afterThinkTags, CHANNELS, splitAnyThinking, splitThinking, THINK_TAGS, thinkingFormatOf } from "./thinking.js";
+import {
+  afterThinkTags,
+  CHANNELS,
+  splitAnyThinking,
+  splitThinking,
+  THINK_TAGS,
+  thinkingFormatOf,
+  withThought,
+} from "./thinking.js";
 
 test.each([
   ["both tags", "<think>\nhm\n</think>\n\nYes", false, ["hm", "Yes", false]],
@@ -33,6 +41,10 @@ test.each([
   ["{{ content.split('</think>')[-1] }}", "<think>"],
   ["[THINK]{{ thought }}[/THINK]", "[THINK]"],
   ["<|channel|>analysis<|message|>", "<|channel|>analysis"],
+  ["<|turn>user\nHi<turn|>\n<|turn>model\n", "<|channel>thought"],
+  ["{% set begin = '<mm:think>' %}", "<mm:think>"],
+  ["<|CHATBOT_TOKEN|><|START_THINKING|>", "<|START_THINKING|>"],
+  ["<|START_THINKING|>{{ message.tool_plan }}<|END_THINKING|>", undefined],
   ["Think, then give your analysis.", undefined],
 ])("the template %s opens a thought with %s", (template, open) => {
   expect(thinkingFormatOf(template)?.open).toBe(open);
@@ -43,6 +55,9 @@ test.each([
   "<think>36?</think>\n\nIt makes 42.",
   "[THINK]36?[/THINK]It makes 42.",
   "◁think▷36?◁/think▷It makes 42.",
+  "<|channel>thought\n36?<channel|>It makes 42.",
+  "<mm:think>36?</mm:think>It makes 42.",
+  "36?<|END_THINKING|><|START_TEXT|>It makes 42.<|END_TEXT|>",
   "36?\n</seed:think>It makes 42.",
   "<|channel|>analysis<|message|>36?<|end|><|start|>assistant<|channel|>final<|message|>It makes 42.",
 ])("finds the thought of an unknown model in %j", (text) => {
@@ -56,6 +71,8 @@ test.each([
   "A thought ends with </think> and the reply follows.",
   "The closing tag is </think>",
   "Like so:\n```\nhm\n</think>\n```\n",
+  "Gemma ends a thought with <channel|>, and Cohere a reply with <|END_TEXT|>.",
+  "Here are my reasoning steps: add them.",
   "text.split('</think>')",
   "Write <think>a thought</think> first.",
   "<reasoning>As you asked.</reasoning> Yes.",
@@ -70,4 +87,38 @@ test.each([
   ["Use `<think>` for 8", "Use `<think>` for 8"],
 ])("%j without its thoughts is %j", (text, visible) => {
   expect(afterThinkTags(text)).toBe(visible);
+});
+
+test.each([
+  ["<|turn>", false, "<|channel>thought\nhm\n<channel|>Yes"],
+  ["<|turn>", true, "hm<channel|>Yes<channel|>"],
+  ["<|turn>", true, "hm<channel|>Yes<|channel>thought\n<channel|>"],
+  [
+    "<|open|>",
+    true,
+    "hm<|close|>think<|sep|><|open|>response<|sep|>Yes<|close|>response<|sep|><|close|>message<|sep|>",
+  ],
+  ["<|START_THINKING|>", true, "hm<|END_THINKING|><|START_RESPONSE|>Yes<|END_RESPONSE|>"],
+  [
+    "[BEGIN FINAL RESPONSE]",
+    false,
+    "Here are my reasoning steps:\nhm\n[BEGIN FINAL RESPONSE]\nYes[END FINAL RESPONSE]",
+  ],
+])("after a prompt with %s, the marks around a reply are no part of it", (prompt, isOpen, text) => {
+  expect(splitThinking(text, thinkingFormatOf(prompt), isOpen)).toEqual({
+    thinking: "hm",
+    reply: "Yes",
+    inThought: false,
+  });
+});
+
+test("a closing tag that Gemma 4 writes after a reply with no thought does not make it one", () => {
+  expect(splitThinking("Yes<channel|>", thinkingFormatOf("<|turn>"), false).reply).toBe("Yes");
+});
+
+test("a thought that the prompt opened as an element is closed as one", () => {
+  const prompt = "<|open|>think<|sep|>";
+  expect(withThought(prompt, thinkingFormatOf(prompt), "none")).toBe(
+    `${prompt}<|close|>think<|sep|><|open|>response<|sep|>`,
+  );
 });

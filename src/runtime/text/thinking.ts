@@ -7,6 +7,8 @@ export interface ThinkingFormat {
   closing: string;
   /** Markup that is neither thought nor reply. */
   framing?: RegExp;
+  /** Markup that the model writes around its reply. */
+  replyMarks?: readonly string[];
 }
 
 export const THINK_TAGS: ThinkingFormat = {
@@ -18,12 +20,14 @@ export const THINK_TAGS: ThinkingFormat = {
 
 const tags = (open: string, close: string): ThinkingFormat => ({ open, close, opening: open, closing: close });
 
-/** Those of DeepSeek, Qwen and GLM, then Magistral, Kimi-VL and Seed-OSS. */
+/** Those of DeepSeek, Qwen and GLM, then Magistral, Kimi-VL, Seed-OSS, MiniMax M3 and Hy3. */
 const FAMILY_TAGS = [
   THINK_TAGS,
   tags("[THINK]", "[/THINK]"),
   tags("◁think▷", "◁/think▷"),
   tags("<seed:think>", "</seed:think>"),
+  tags("<mm:think>", "</mm:think>"),
+  tags("<think:opensource>", "</think:opensource>"),
 ];
 
 /** gpt-oss thinks in one or more messages of the analysis channel and replies in the final channel. */
@@ -35,12 +39,55 @@ export const CHANNELS: ThinkingFormat = {
   framing: /<\|start\|>assistant|<\|channel\|>\w*|<\|(?:message|end|return)\|>/g,
 };
 
+/** Gemma 4 may repeat its closing tag, or a whole empty thought, after the reply. */
+export const THOUGHT_CHANNEL: ThinkingFormat = {
+  open: "<|channel>thought",
+  close: "<channel|>",
+  opening: "<|channel>thought\n",
+  closing: "<channel|>",
+  replyMarks: ["<|channel>thought\n", "<channel|>"],
+};
+
+const KIMI_K3_ELEMENTS: ThinkingFormat = {
+  open: "<|open|>think<|sep|>",
+  close: "<|open|>response<|sep|>",
+  opening: "<|open|>think<|sep|>",
+  closing: "<|close|>think<|sep|><|open|>response<|sep|>",
+  framing: /<\|close\|>think<\|sep\|>/g,
+  replyMarks: ["<|close|>response<|sep|>", "<|close|>message<|sep|>"],
+};
+
+const COHERE_TAGS: ThinkingFormat = {
+  ...tags("<|START_THINKING|>", "<|END_THINKING|>"),
+  replyMarks: ["<|START_TEXT|>", "<|END_TEXT|>", "<|START_RESPONSE|>", "<|END_RESPONSE|>"],
+};
+
+/** Any model might write these words, so they mark a thought only where a template asks for them. */
+const APRIEL_HEADINGS: ThinkingFormat = {
+  open: "Here are my reasoning steps:",
+  close: "[BEGIN FINAL RESPONSE]",
+  opening: "Here are my reasoning steps:\n",
+  closing: "\n[BEGIN FINAL RESPONSE]\n",
+  replyMarks: ["[END FINAL RESPONSE]"],
+};
+
+/** What gives these formats away, in a template or in a prompt that it rendered. */
+const TELLTALES: [RegExp, ThinkingFormat][] = [
+  [/<\|channel>|<\|turn>/, THOUGHT_CHANNEL],
+  [/<\|open\|>/, KIMI_K3_ELEMENTS],
+  // Cohere's other models use the same tags, but only to plan a tool call.
+  [/<\|START_THINKING\|>(?:<\|END_THINKING\|>|$)/, COHERE_TAGS],
+  [/\[BEGIN FINAL RESPONSE\]/, APRIEL_HEADINGS],
+];
+
 /** Markup that no reply would hold for its reader's sake. */
 const NATIVE_FORMATS = [
   ...FAMILY_TAGS,
   CHANNELS,
+  THOUGHT_CHANNEL,
+  KIMI_K3_ELEMENTS,
+  COHERE_TAGS,
   tags("<|begin_of_thought|>", "<|end_of_thought|>"),
-  tags("<|START_THINKING|>", "<|END_THINKING|>"),
 ];
 
 /** A prompt may ask for these, so they stay in a reply's text, though no answer is taken from inside them. */
@@ -52,9 +99,11 @@ const PROMPTED_FORMATS = ["Think", "thinking", "reasoning", "thought", "scratchp
 const MAX_QUOTED_LENGTH = 2000;
 const MAX_TAGS = 64;
 
+/** The format that a template, or a prompt that it rendered, mentions. `thinkingModeOf` says if the model uses it. */
 export function thinkingFormatOf(template: string): ThinkingFormat | undefined {
   if (template.includes("<|channel|>") && template.includes("analysis")) return CHANNELS;
-  return FAMILY_TAGS.find((format) => template.includes(format.open) || template.includes(format.close));
+  const told = TELLTALES.find(([telltale]) => telltale.test(template))?.[1];
+  return told ?? FAMILY_TAGS.find((format) => template.includes(format.open) || template.includes(format.close));
 }
 
 /** After the prompt a thought is already `open`, is `ahead` if the model chooses to open one, or there is `none`. */
@@ -66,13 +115,46 @@ export function thoughtAfter(prompt: string, format: ThinkingFormat): ThoughtSta
   return end.endsWith(format.opening.trimEnd()) ? "open" : end.endsWith(format.close) ? "none" : "ahead";
 }
 
+/** One conversation, as a template renders it when it is not told whether to think, told to, and told not to. */
+export interface SwitchRenderings {
+  unset: string;
+  on: string;
+  off: string;
+}
+
+export interface ThinkingMode {
+  format: ThinkingFormat;
+  /** The template leaves thinking off unless it is told otherwise. */
+  onRequest: boolean;
+  /** Its switch turns thinking off with no empty thought, so none should be added. */
+  offIsUnmarked: boolean;
+}
+
+/**
+ * Undefined for a model that does not think. Some templates mention the tags only to clean earlier turns, and are the
+ * same for a family's thinking and instruct models, so there the model's name decides.
+ */
+export function thinkingModeOf(template: string, rendered: SwitchRenderings, name: string): ThinkingMode | undefined {
+  const { unset, on, off } = rendered;
+  const shown = thinkingFormatOf(on) ?? thinkingFormatOf(off);
+  const format = shown ?? thinkingFormatOf(template);
+  const hasSwitch = on !== off;
+  if (!format || (!shown && !hasSwitch && /instruct[^/\\]*$/i.test(name))) return undefined;
+  return {
+    format,
+    onRequest: hasSwitch && unset === off,
+    offIsUnmarked: hasSwitch && thoughtAfter(off, format) === "ahead",
+  };
+}
+
 /** Many templates have no switch, so the thought is opened or closed for them. One that is closed stays so. */
 export function withThought(prompt: string, format: ThinkingFormat, wanted: ThoughtStart): string {
   const found = thoughtAfter(prompt, format);
   if (found === wanted || found === "none") return prompt;
   if (wanted === "open") return prompt + format.opening;
   if (wanted === "ahead") return prompt.slice(0, prompt.lastIndexOf(format.opening.trimEnd()));
-  return prompt + (format.framing ? format.close : (found === "open" ? "" : format.opening) + format.closing);
+  if (found === "open") return prompt + format.closing;
+  return prompt + (format.framing ? format.close : format.opening + format.closing);
 }
 
 export interface SplitReply {
@@ -85,6 +167,10 @@ export interface SplitReply {
 export function withoutMarkup(text: string, format: ThinkingFormat): string {
   const untagged = text.replaceAll(format.open, "").replaceAll(format.close, "");
   return format.framing ? untagged.replace(format.framing, "") : untagged;
+}
+
+export function withoutReplyMarks(reply: string, { replyMarks = [] }: ThinkingFormat): string {
+  return replyMarks.reduce((text, mark) => text.replaceAll(mark, ""), reply);
 }
 
 function positionsOf(tag: string, text: string): number[] {
@@ -112,6 +198,8 @@ function isMentioned(before: string, after: string): boolean {
 function thoughtEnd(text: string, format: ThinkingFormat, isOpen: boolean): number {
   const { open, close } = format;
   if (format.framing) return text.lastIndexOf(close);
+  // A closing tag that may also follow the reply ends only a thought that is open, and does so the first time.
+  if (format.replyMarks?.includes(close)) return isOpen ? text.indexOf(close) : -1;
   let end = -1;
   for (const at of positionsOf(close, text)) {
     const [before, after] = [text.slice(end < 0 ? 0 : end + close.length, at), text.slice(at + close.length)];
@@ -134,17 +222,23 @@ export function splitThinking(text: string, format: ThinkingFormat, startsInThou
   const isOpen = startsInThought || text.trimStart().startsWith(format.open);
   const closedAt = thoughtEnd(text, format, isOpen);
   if (closedAt >= 0) {
-    const reply = text.slice(closedAt + format.close.length).trimStart();
+    const reply = withoutReplyMarks(text.slice(closedAt + format.close.length), format).trimStart();
     return { thinking: tidy(text.slice(0, closedAt)), reply, inThought: false };
   }
   return isOpen
     ? { thinking: tidy(text), reply: "", inThought: true }
-    : { thinking: "", reply: text, inThought: false };
+    : { thinking: "", reply: withoutReplyMarks(text, format), inThought: false };
+}
+
+/** A format that is only guessed at takes no mark out of a text that has no thought in it. */
+function splitIfThought(text: string, format: ThinkingFormat): SplitReply {
+  const hasThought = text.trimStart().startsWith(format.open) || thoughtEnd(text, format, false) >= 0;
+  return hasThought ? splitThinking(text, format, false) : { thinking: "", reply: text, inThought: false };
 }
 
 /** Splits the text of a model that is not known to think. A text with no thought is the reply, unchanged. */
 export function splitAnyThinking(text: string): SplitReply {
-  const splits = NATIVE_FORMATS.map((format) => splitThinking(text, format, false));
+  const splits = NATIVE_FORMATS.map((format) => splitIfThought(text, format));
   return splits.find(({ reply }) => reply !== text) ?? { thinking: "", reply: text, inThought: false };
 }
 
@@ -155,7 +249,7 @@ export function afterThinkTags(reply: string): string {
 
 function withoutThoughts(text: string, format: ThinkingFormat): string {
   const { open, close } = format;
-  let rest = splitThinking(text, format, false).reply;
+  let rest = splitIfThought(text, format).reply;
   for (const at of positionsOf(open, rest).reverse()) {
     const [before, after] = [rest.slice(0, at), rest.slice(at + open.length)];
     if (isMentioned(before, after)) continue;
