@@ -13,12 +13,16 @@ const FORMS = {
   r1: `${R1_TURNS}{{ '<think>\\n' }}`,
   "early r1": R1_TURNS,
   "gpt-oss": `{# Channels: analysis, final. <|channel|> #}${eachMessage("<|start|>{{ message.role }}<|message|>{{ message.content }}<|end|>")}<|start|>assistant`,
+  gemma4: `{% if enable_thinking | default(false) %}<|think|>{% endif %}${eachMessage("<|turn>user\n{{ message.content }}<turn|>")}`,
+  granite: `{% if thinking %}Think between <think></think>.{% endif %}${CHATML}`,
+  "llama.cpp's qwq": `${CHATML}<think>{% if not enable_thinking %}</think>{% endif %}`,
+  hy3: `{% if reasoning_effort is not defined %}{% set reasoning_effort = 'no_think' %}{% endif %}{% set tag = ':opensource' %}${CHATML}{{ '<think{}>'.format(tag) }}{% if reasoning_effort == 'no_think' %}{{ '</think{}>'.format(tag) }}{% endif %}`,
   plain: CHATML,
 };
 
 const CONTROLS = ["<|im_start|>", "<|im_end|>", "<｜User｜>", "<s>", "</s>"];
-const templateOf = (template) =>
-  new ChatTemplate({ template, bosText: "<s>", eosText: "</s>", controlTexts: CONTROLS });
+const templateOf = (template, name) =>
+  new ChatTemplate({ template, bosText: "<s>", eosText: "</s>", controlTexts: CONTROLS }, { name });
 const user = (content) => ({ role: "user", content });
 
 test.each([
@@ -34,11 +38,47 @@ test.each([
   ["gpt-oss", undefined, "<|end|><|start|>assistant", false],
   ["gpt-oss", true, "<|end|><|start|>assistant<|channel|>analysis<|message|>", true],
   ["gpt-oss", false, "<|end|><|start|>assistant<|channel|>final<|message|>", false],
+  ["gemma4", undefined, "<turn|>", false],
+  ["gemma4", true, "<turn|><|channel>thought\n", true],
+  ["gemma4", false, "<turn|>", false],
+  ["granite", true, "<|im_end|>\n<|im_start|>assistant\n<think>\n", true],
+  ["granite", false, "<|im_end|>\n<|im_start|>assistant\n", false],
+  ["llama.cpp's qwq", undefined, "<|im_end|>\n<|im_start|>assistant\n<think>", true],
+  ["llama.cpp's qwq", false, "<|im_end|>\n<|im_start|>assistant\n<think></think>", false],
+  ["hy3", undefined, "<|im_end|>\n<|im_start|>assistant\n<think:opensource></think:opensource>", false],
+  ["hy3", true, "<|im_end|>\n<|im_start|>assistant\n<think:opensource>", true],
   ["plain", true, "<|im_end|>\n<|im_start|>assistant\n", false],
   ["plain", false, "<|im_end|>\n<|im_start|>assistant\n", false],
 ])("the %s form with thinking %s", (form, thinking, ending, inThought) => {
   const { parts, thought } = templateOf(FORMS[form]).render({ messages: [user("Why?")], thinking });
   expect([parts.join("").split("Why?")[1], thought === "open"]).toEqual([ending, inThought]);
+});
+
+test.each([
+  ["early r1", "a/R1-Distill-GGUF", "thinks"],
+  ["early r1", "instruct/r1.gguf", "thinks"],
+  ["early r1", "a/Qwen3-4B-Instruct-2507-GGUF:Q4_0", "does not think"],
+  ["r1", "a/b-instruct", "thinks"],
+  ["qwen3", "a/b-instruct", "thinks"],
+  ["granite", "a/granite-instruct", "thinks on request"],
+  ["gemma4", "a/gemma-it", "thinks on request"],
+  ["llama.cpp's qwq", "a/QwQ", "thinks"],
+])("with the %s form, %s %s", (form, name, expected) => {
+  const { thinking, thinksOnRequest } = templateOf(FORMS[form], name);
+  expect(!thinking ? "does not think" : thinksOnRequest ? "thinks on request" : "thinks").toBe(expected);
+});
+
+test.each([
+  ["loops over tools that are not there", "{% for tool in tools %}{{ tool }}{% endfor %}{{ messages[0].content }}"],
+  ["counts tools that are not there", "{% if tools | length > 0 %}Tools{% endif %}{{ messages[0].content }}"],
+  ["takes content in parts", "{% for part in messages[0].content %}{{ part.text }}{% endfor %}"],
+  ["tests with sameas", "{% if tools is not sameas false %}{{ messages[0].content }}{% endif %}"],
+  [
+    "has a table of numbers",
+    "{% set gears = { 0: 1, 512: 7 } %}{% for k, v in gears | dictsort %}{% if k + v == 519 %}{{ messages[0].content }}{% endif %}{% endfor %}",
+  ],
+])("a template that %s renders", (_, template) => {
+  expect(templateOf(template).render({ messages: [user("Hi")] }).parts).toEqual(["Hi"]);
 });
 
 test("the template gets the model's own special texts", () => {
@@ -86,9 +126,17 @@ test("a model without a template gets ChatML and a warning", () => {
 
 test("a broken template is the model's fault, and a refused conversation the question's", () => {
   expect(() => templateOf("{% for %}")).toThrow(expect.objectContaining({ code: "bad-model" }));
-  expect(() => templateOf("{{ raise_exception('Roles must alternate') }}").render({ messages: [user("Hi")] })).toThrow(
-    expect.objectContaining({ code: "bad-question", message: expect.stringContaining("Roles must alternate") }),
-  );
+  const refusal = (template, ...messages) => {
+    try {
+      templateOf(template).render({ messages });
+    } catch ({ code, message }) {
+      return `${code}: ${message}`;
+    }
+  };
+  expect(refusal("{{ dict(a=1) }}", user("Hi"))).toMatch(/^bad-model: thinkfold cannot run.*llama-server/);
+  const picky = `{% if messages | length > 1 %}{{ raise_exception('One only') }}{% endif %}${CHATML}`;
+  expect(refusal(picky, user("A"), user("B"))).toMatch(/^bad-question: .*One only.*Alternate/);
+  expect(refusal(picky, user("A"), { role: "assistant", content: "B" }, user("C"))).toMatch(/\(One only\)\.$/);
 });
 
 test("a reasoning effort reaches a template that reads it", () => {
@@ -114,7 +162,10 @@ test.each([
   [{ messages: [system("/think"), user("Why?")] }, "ahead"],
   [{ messages: [system("/think"), user("Why?")], thinking: false }, "none"],
 ])("a model that thinks on request, asked %j, has the thought %s", (asked, thought) => {
-  const template = new ChatTemplate({ template: SWITCHED, bosText: "", eosText: "", controlTexts: [] }, true);
+  const template = new ChatTemplate(
+    { template: SWITCHED, bosText: "", eosText: "", controlTexts: [] },
+    { thinksOnRequest: true },
+  );
   expect(template.render({ messages: [user("Why?")], ...asked }).thought).toBe(thought);
 });
 

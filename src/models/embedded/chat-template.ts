@@ -1,15 +1,17 @@
-import { Template } from "@huggingface/jinja";
+import type { Template } from "@huggingface/jinja";
 import { willThink } from "../../runtime/model.js";
-import type { Prompt } from "../../runtime/prompt.js";
+import { onFixedDate, type Prompt } from "../../runtime/prompt.js";
 import {
   type ThinkingFormat,
+  type ThinkingMode,
   type ThoughtStart,
-  thinkingFormatOf,
+  thinkingModeOf,
   thoughtAfter,
   withThought,
 } from "../../runtime/text/thinking.js";
 import { InputError, messageOf } from "../../support/errors.js";
 import type { ModelInfo } from "./engine/protocol.js";
+import { compileTemplate, unusableTemplate } from "./jinja.js";
 import { strftime } from "./strftime.js";
 import {
   CALL_STYLES,
@@ -47,6 +49,21 @@ export interface RenderedPrompt {
 
 type TemplateInfo = Pick<ModelInfo, "template" | "bosText" | "eosText" | "controlTexts">;
 
+/** What a template may need before it renders a plain question. */
+interface Needs {
+  /** Some loop over their tools, or count them, even when there are none. */
+  toolList?: boolean;
+  /** Some, of vision models, take a message only as a list of parts. */
+  parts?: boolean;
+}
+
+const NEEDS: readonly Needs[] = [{}, { toolList: true }, { parts: true }];
+const PLAIN_QUESTION: TemplateMessage[] = [{ role: "user", content: PLACEHOLDER_TEXT }];
+
+/** llama.cpp sets `enable_thinking` by default, and its copies of QwQ's and R1's templates rely on that. */
+const expectsSwitch = (source: string): boolean =>
+  source.includes("not enable_thinking") && !/enable_thinking\s*(?:is\b|\|)/.test(source);
+
 /** For templates that silently drop every system message but a leading one. */
 function withOneSystemMessage(messages: readonly TemplateMessage[]): [TemplateMessage, ...TemplateMessage[]] {
   const system = messages.filter(({ role }) => role === "system").map(({ content }) => content);
@@ -59,6 +76,14 @@ function withoutSystemRole(messages: readonly TemplateMessage[]): TemplateMessag
   return first ? [{ ...first, content: `${system.content}\n\n${first.content}` }, ...rest] : [];
 }
 
+const inParts = (message: TemplateMessage): object => ({
+  ...message,
+  content: [{ type: "text", text: message.content }],
+});
+
+const isAlternating = (messages: readonly TemplateMessage[]): boolean =>
+  messages.every(({ role }, index) => role === (index % 2 === 0 ? "user" : "assistant"));
+
 interface ToolSupport {
   calls: CallFormat;
   style: CallStyle;
@@ -67,46 +92,54 @@ interface ToolSupport {
 /** The model's own chat template. */
 export class ChatTemplate {
   readonly thinking: ThinkingFormat | undefined;
+  readonly thinksOnRequest: boolean;
   readonly takesEffort: boolean;
   readonly warnings: string[] = [];
   private readonly template: Template;
   private readonly controlTexts: string[];
+  private readonly mode: ThinkingMode | undefined;
+  private readonly effortIsSwitch: boolean;
+  private readonly defaultThinking: true | undefined;
+  /** Undefined where nothing makes it render a plain question. */
+  private readonly needs: Needs | undefined;
   /** Null where the template has no tools that we can use. Found on first use. */
   private toolSupport: ToolSupport | null | undefined;
   private dropsLaterSystem: boolean | undefined;
 
   constructor(
     private readonly info: TemplateInfo,
-    private readonly thinksOnRequest = false,
+    { name = "", thinksOnRequest }: { name?: string; thinksOnRequest?: boolean | undefined } = {},
   ) {
     if (!info.template) this.warnings.push("The model has no chat template, so ChatML is used. Prefer a chat model.");
     const source = info.template || CHATML;
-    this.thinking = thinkingFormatOf(source);
     this.takesEffort = source.includes("reasoning_effort");
     this.controlTexts = info.controlTexts.filter((text) => [...text].length > 1);
-    try {
-      // The library's strftime_now cannot be overridden, and reads the machine's clock and locale.
-      this.template = new Template(source.replaceAll("strftime_now(", "format_date("));
-    } catch (error) {
-      throw new InputError(
-        "bad-model",
-        `The model's chat template is not valid (${messageOf(error)}). Use another GGUF.`,
-      );
-    }
+    this.template = compileTemplate(source);
+    this.effortIsSwitch = /set reasoning_effort = ['"]no_think/.test(source);
+    this.defaultThinking = expectsSwitch(source) || undefined;
+    this.needs = NEEDS.find((needs) => this.tryApply(PLAIN_QUESTION, {}, {}, needs)?.includes(PLACEHOLDER_TEXT));
+    const [unset = "", on = "", off = ""] = [undefined, true, false].map((thinking) =>
+      this.tryApply(PLAIN_QUESTION, onFixedDate<Partial<Prompt>>({ thinking }), {}),
+    );
+    this.mode = thinkingModeOf(source, { unset, on, off }, name);
+    this.thinking = this.mode?.format;
+    this.thinksOnRequest = Boolean(thinksOnRequest || this.mode?.onRequest);
   }
 
   render(prompt: Prompt): RenderedPrompt {
-    const { thinking: format, thinksOnRequest } = this;
+    const { mode } = this;
     // The default goes to the template but is not forced on its output, so a /think in a system message still works.
-    const thinking = thinksOnRequest ? willThink({ thinking: format, thinksOnRequest }, prompt) : prompt.thinking;
+    const thinking = this.thinksOnRequest ? willThink(this, prompt) : prompt.thinking;
     const { conversation, ...calls } = this.renderConversation({
       ...prompt,
       thinking,
       messages: this.withSupportedSystem(prompt.messages),
     });
-    const isTold = format && prompt.thinking !== undefined;
-    const text = isTold ? withThought(conversation, format, prompt.thinking ? "open" : "none") : conversation;
-    return { parts: text.split(CUT), thought: format ? thoughtAfter(text, format) : "none", ...calls };
+    const isPlain = !mode || (thinking === false && mode.offIsUnmarked);
+    if (isPlain) return { parts: conversation.split(CUT), thought: "none", ...calls };
+    const isTold = prompt.thinking !== undefined;
+    const text = isTold ? withThought(conversation, mode.format, prompt.thinking ? "open" : "none") : conversation;
+    return { parts: text.split(CUT), thought: thoughtAfter(text, mode.format), ...calls };
   }
 
   /** Splits `text` inside any control token that it contains, so that it is tokenised as ordinary text. */
@@ -176,33 +209,43 @@ export class ChatTemplate {
     return null;
   }
 
-  private tryApply(messages: TemplateMessage[], prompt: Partial<Prompt>, variables: object): string | undefined {
+  private tryApply(...given: Parameters<ChatTemplate["apply"]>): string | undefined {
     try {
-      return this.apply(messages, prompt, variables);
+      return this.apply(...given);
     } catch {
       return undefined;
     }
   }
 
-  private apply(messages: TemplateMessage[], prompt: Partial<Prompt>, variables: object = {}): string {
-    const { thinking, reasoningEffort, date = new Date() } = prompt;
+  private apply(
+    messages: TemplateMessage[],
+    prompt: Partial<Prompt>,
+    variables: object = {},
+    needs = this.needs,
+  ): string {
+    const { thinking = this.defaultThinking, date = new Date() } = prompt;
+    // Hy3 has no switch but its effort, whose default is not to think.
+    const effort = prompt.reasoningEffort ?? (thinking && this.effortIsSwitch ? "high" : undefined);
     try {
       return this.template.render({
-        messages,
+        messages: needs?.parts ? messages.map(inParts) : messages,
         add_generation_prompt: true,
+        ...(needs?.toolList ? { tools: [] } : {}),
         ...variables,
         format_date: (format: string) => strftime(date, format),
         bos_token: this.info.bosText,
         eos_token: this.info.eosText,
         ...(thinking === undefined ? {} : { enable_thinking: thinking, thinking }),
-        ...(reasoningEffort === undefined ? {} : { reasoning_effort: reasoningEffort }),
+        ...(effort === undefined ? {} : { reasoning_effort: effort }),
       });
     } catch (error) {
       if (messages.some(({ role }) => role === "system"))
-        return this.apply(withoutSystemRole(messages), prompt, variables);
+        return this.apply(withoutSystemRole(messages), prompt, variables, needs);
+      if (!needs) throw unusableTemplate(error);
+      const fix = isAlternating(messages) ? "" : " Alternate user and assistant messages.";
       throw new InputError(
         "bad-question",
-        `The model's chat template refused the conversation (${messageOf(error)}). Alternate user and assistant messages.`,
+        `The model's chat template refused the conversation (${messageOf(error)}).${fix}`,
       );
     }
   }

@@ -44,12 +44,12 @@ async function launchOn(
     }
     const useGpu = gpus.length > 0 && device !== "cpu";
     const info = await engine.call("load", { path: file.path, useGpu, threads, cacheTokens });
-    const template = new ChatTemplate(info, options.thinksOnRequest);
+    const template = new ChatTemplate(info, { name: file.name, thinksOnRequest: options.thinksOnRequest });
     const traits: ModelTraits = {
       name: file.name,
       sampling: file.sampling,
       thinking: template.thinking,
-      thinksOnRequest: options.thinksOnRequest,
+      thinksOnRequest: template.thinksOnRequest,
       parameters: info.parameters,
       weightBytes: info.weightBytes,
       contextTokens: info.contextLength,
