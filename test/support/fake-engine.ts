@@ -13,6 +13,7 @@ export interface FakeEngineOptions {
   /** The next token's bytes, or undefined to end the text. */
   next(draw: { context: string; position: number; seed: number; branch: number }): string | undefined;
   contextLength?: number;
+  template?: string;
   /** Whether a running branch gets a token in this step. */
   serves?(branch: number, step: number): boolean;
   /** Runs before each call is answered. `count` counts the calls of that method, over all engines, from 1. */
@@ -95,12 +96,12 @@ export class FakeLocalModel {
 
   constructor(readonly options: FakeEngineOptions) {}
 
-  /** Its template is the bare text of the messages. */
+  /** By default its template is the bare text of the messages. */
   async connect() {
-    const { contextLength = 4096 } = this.options;
-    const template = "{% for message in messages %}{{ message.content }}{% endfor %}";
+    const { contextLength = 4096, template = "{% for m in messages %}{{ m.content }}{% endfor %}" } = this.options;
     const info = { contextLength, trainedContextLength: 4096, template, bosText: "", eosText: "", controlTexts: [] };
-    const traits = { name: "the fake model", sampling: {}, signals: [], warnings: [] };
-    return new EmbeddedConnection({ info, template: new ChatTemplate(info), traits }, this.loop, () => {});
+    const chat = new ChatTemplate(info);
+    const traits = { name: "the fake model", sampling: {}, signals: [], warnings: [], thinking: chat.thinking };
+    return new EmbeddedConnection({ info, template: chat, traits }, this.loop, () => {});
   }
 }

@@ -1,11 +1,12 @@
 import type { GenerateRequest } from "../../runtime/model.js";
 import type { Prompt, ToolCall } from "../../runtime/prompt.js";
-import { splitThinking, type ThinkingFormat, type ThoughtStart } from "../../runtime/text/thinking.js";
+import { CHANNELS, splitThinking, type ThinkingFormat, type ThoughtStart } from "../../runtime/text/thinking.js";
 import type { RenderedPrompt } from "./chat-template.js";
 import type { Constraint } from "./engine/protocol.js";
 import { choiceConstraint, noCallConstraint, replyConstraint } from "./grammar/constraint.js";
-import { type CallFormat, callableTools } from "./tool-calls/call-format.js";
-import { type CallingReply, parseCalls } from "./tool-calls/parse-calls.js";
+import { type CallFormat, type CallingReply, callableTools } from "./tool-calls/call-format.js";
+import { parseCalls } from "./tool-calls/parse-calls.js";
+import { callInHeader } from "./tool-calls/trained-calls.js";
 
 /** What holds for every reply to one prompt: its grammar, and how its tool calls are read. */
 export class ReplyPlan {
@@ -37,12 +38,16 @@ export class ReplyPlan {
   /** `written` is all that follows the prompt. Calls inside the thought are ignored. */
   callsIn(written: string): ToolCall[] | undefined {
     if (!this.calls) return undefined;
-    return this.parse(this.thinking ? splitThinking(written, this.thinking, this.thought === "open").reply : written)
-      ?.calls;
+    const reply = this.thinking ? splitThinking(written, this.thinking, this.thought === "open").reply : written;
+    return this.addressed(written) ?? this.parse(reply)?.calls;
   }
 
   withoutCalls(reply: string): string {
-    return this.parse(reply)?.words ?? reply;
+    return this.addressed(reply) ? "" : (this.parse(reply)?.words ?? reply);
+  }
+
+  private addressed(written: string): ToolCall[] | undefined {
+    return this.thinking === CHANNELS ? callInHeader(written, callableTools(this.prompt)) : undefined;
   }
 
   private parse(reply: string): CallingReply | undefined {

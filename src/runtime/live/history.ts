@@ -56,7 +56,7 @@ export function readSample(history: History, split: SplitReply, task: Task): Omi
   const { last, forced, tokens, metadata } = history;
   const dropped = last === undefined || last.finish === "released" || last.finish === "until";
   const failed = last?.finish === "failed";
-  const cutOff = forced?.cutOff || split.inThought || !isComplete(last);
+  const cutOff = forced?.cutOff || (split.inThought && !last?.toolCalls) || !isComplete(last);
   return {
     text: task.verbatim ? split.reply : split.reply.trim() || (metadata?.refusal ?? ""),
     ...metadata,

@@ -2,7 +2,7 @@
  * How a model writes tool calls. Model families differ only in the markup around a name and its JSON arguments, so
  * that markup is read off the chat template, by having it write calls whose name and arguments we know.
  */
-import type { Prompt, Tool } from "../../../runtime/prompt.js";
+import type { Prompt, Tool, ToolCall } from "../../../runtime/prompt.js";
 
 /**
  * How a template takes a turn's calls: with arguments as values, or as JSON text. SmolLM3's takes them spelt out in the
@@ -18,6 +18,12 @@ export interface CallFormat {
   /** Absent where the template takes one call a turn. */
   between?: string | undefined;
   closing: string;
+}
+
+export interface CallingReply {
+  /** What the reply says before its calls. */
+  words: string;
+  calls: ToolCall[];
 }
 
 /** The format of Hermes and Qwen. We ask for it where a template has no tools, or arguments that are not JSON. */

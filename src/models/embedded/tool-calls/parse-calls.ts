@@ -1,13 +1,8 @@
 import { endOfSpan } from "../../../answers/extractors/json.js";
 import type { Tool, ToolCall } from "../../../runtime/prompt.js";
 import { isManageable, isObject, parseJson } from "../../../support/json-value.js";
-import { type CallFormat, PLACEHOLDER_ID } from "./call-format.js";
-
-export interface CallingReply {
-  /** What the reply says before its calls. */
-  words: string;
-  calls: ToolCall[];
-}
+import { type CallFormat, type CallingReply, PLACEHOLDER_ID } from "./call-format.js";
+import { gemmaCalls } from "./trained-calls.js";
 
 const escaped = (text: string): string => text.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&");
 const loosely = (markup: string): string => escaped(markup).replace(/\s+/g, "\\s*").replaceAll(PLACEHOLDER_ID, "\\w+");
@@ -44,5 +39,5 @@ function asJson(reply: string, tools: readonly Tool[]): CallingReply | undefined
 
 /** Undefined for a reply that calls none of these tools. */
 export function parseCalls(reply: string, format: CallFormat, tools: readonly Tool[]): CallingReply | undefined {
-  return inFormat(reply, format, tools) ?? asJson(reply, tools);
+  return inFormat(reply, format, tools) ?? asJson(reply, tools) ?? gemmaCalls(reply, tools);
 }

@@ -131,3 +131,30 @@ test("attachments are refused", async () => {
   const pictured = [{ role: "user", content: "What is this?", attachments: [{ type: "image_url" }] }];
   await expect(chat(["x"], {}, {}, pictured)).rejects.toMatchObject({ code: "bad-question", message: /text only/ });
 });
+
+test("Gemma 4's own way of calling is read as JSON", () => {
+  const written =
+    'Wait.<|tool_call>call:add{a:<|"|>{b: "1",\nc:2}<|"|>,deep:{list:[1,<|"|>x<|"|>,{on:true}],no such:null}}<tool_call|>' +
+    "<|tool_call>call:add_all{}<tool_call|>";
+  const { words, calls } = parseCalls(written, HERMES_FORMAT, tools);
+  expect([words, ...calls.map((call) => [call.name, JSON.parse(call.arguments)])]).toEqual([
+    "Wait.",
+    ["add", { a: '{b: "1",\nc:2}', deep: { list: [1, "x", { on: true }], "no such": null } }],
+    ["add_all", {}],
+  ]);
+  expect(parseCalls("<|tool_call>call:other{}<tool_call|>", HERMES_FORMAT, tools)).toBeUndefined();
+});
+
+const THOUGHT = "<|channel|>analysis<|message|>I could send to=functions.add_all.<|end|><|start|>assistant";
+
+test.each([
+  `${THOUGHT}<|channel|>commentary to=functions.add <|constrain|>json<|message|>{"a": 1}`,
+  `${THOUGHT} to=functions.add<|channel|>commentary json<|message|>{"a": 1}`,
+  ' to=add<|channel|>commentary<|message|>{"a": 1}',
+])("gpt-oss's call in a message's header is a finished sample: %s", async (written) => {
+  const template = "{# <|channel|>analysis #}{% for m in messages %}{{ m.content }}{% endfor %}<|start|>assistant";
+  const model = handleFor(new FakeLocalModel({ ...writes([...written]), template }), { name: "fake" });
+  const result = await execute(planChat(messages, { tools }, openSession({ model, strategy: "single" })));
+  expect(result).toMatchObject({ text: "", toolCalls: [{ name: "add", arguments: '{"a": 1}' }], warnings: [] });
+  expect(result.candidates[0].status).not.toBe("cut-off");
+});
