@@ -6,6 +6,8 @@ import { filesUnder, temporaryCaches, writeFiles } from "../../test/support/tiny
 import { tinyGguf } from "../../test/support/tiny-gguf.js";
 import { tinyLlamaFiles } from "../../test/support/tiny-llama.js";
 import { findCachedModel, resolveModel } from "../models/embedded/files/resolve.js";
+import { HubClient } from "./client.js";
+import { fileBytes } from "./download.js";
 
 const MODEL = tinyGguf();
 const PARTIAL = `models--a--b/blobs/${sha256(MODEL)}.thinkfold.incomplete`;
@@ -41,6 +43,17 @@ test("dropped connections are resumed for as long as each brings something", asy
   const { download, ranges } = await setUp(dropAfter(1000), 7);
   expect(await download()).toEqual(MODEL);
   expect(ranges()).toEqual([undefined, ...[1, 2, 3, 4, 5, 6, 7].map((thousands) => `bytes=${thousands}000-`)]);
+});
+
+test("a file that is too large for one request comes in ranges", async () => {
+  const { hub, env } = await setUp();
+  const size = Math.ceil(MODEL.length / 3);
+  const file = { path: "m.gguf", bytes: MODEL.length };
+  const chunks = [];
+  for await (const chunk of fileBytes(new HubClient("a/b", { env }), file, 0, file.bytes, size)) chunks.push(chunk);
+  expect(Buffer.concat(chunks).equals(MODEL)).toBe(true);
+  const asked = hub.requests.map(({ headers }) => headers.range);
+  expect(asked).toEqual([`bytes=0-${size - 1}`, `bytes=${size}-${2 * size - 1}`, `bytes=${2 * size}-`]);
 });
 
 test("a server that ignores Range works, for a resumed file and for a safetensors header", async () => {

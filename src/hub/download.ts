@@ -9,10 +9,24 @@ import type { HubFile } from "./listing.js";
 
 const MAX_ATTEMPTS = 6;
 const READ_BYTES = 4 << 20;
+/** The Hub's CDN refuses a request for more than 50 GB. */
+const MAX_REQUEST_BYTES = 20e9;
 
-/** The bytes of a file from `start` up to `end`, whether or not the server honours the range. */
-async function* fileBytes(client: HubClient, file: HubFile, start: number, end: number): AsyncGenerator<Buffer> {
-  if (start >= end) return;
+/** The bytes of a file from `start` up to `end`. */
+export async function* fileBytes(
+  client: HubClient,
+  file: HubFile,
+  start: number,
+  end: number,
+  requestBytes = MAX_REQUEST_BYTES,
+): AsyncGenerator<Buffer> {
+  for (let from = start; from < end; from += requestBytes) {
+    yield* rangeBytes(client, file, from, Math.min(from + requestBytes, end));
+  }
+}
+
+/** One request, whether or not the server honours its range. */
+async function* rangeBytes(client: HubClient, file: HubFile, start: number, end: number): AsyncGenerator<Buffer> {
   const url = client.url(`${client.pagePath}/resolve/main/${file.path.split("/").map(encodeURIComponent).join("/")}`);
   const toEnd = end === file.bytes;
   const response = await client.get(url, start === 0 && toEnd ? undefined : `bytes=${start}-${toEnd ? "" : end - 1}`);

@@ -17,6 +17,8 @@ const PREFERRED = [
   ...["Q4_1", "Q5_1", "MXFP4", "F16", "BF16", "F32", "Q3_K_L", "Q3_K_M", "Q3_K_S", "Q2_K"],
 ];
 const QUANTISATION = /(?<![A-Z\d])(?:[IT]?Q\d(?:_(?:\d|K|X{0,2}[SML]|NL))*|BF16|FP?16|FP?32|(?:MX|NV)FP4)(?![A-Z\d])/g;
+/** Heads for speculative decoding, which cannot run alone, by the marks that llama.cpp knows them by. */
+const DRAFT_HEAD = /(?:mtp|eagle3|dflash|dspark)-/;
 const MAX_LISTED = 30;
 
 function quantisationIn(text: string): string | undefined {
@@ -34,7 +36,10 @@ export function ggufChoices(source: ModelFiles): GgufChoice[] {
     choices.set(parts[0], { name: posix.basename(stemOf(path)), quantisation, parts });
   }
   const depth = (choice: GgufChoice): number => choice.parts[0].split("/").length;
-  return [...choices.values()].sort((a, b) => a.parts.length - b.parts.length || depth(a) - depth(b));
+  const all = [...choices.values()];
+  const models = all.filter(({ name }) => !DRAFT_HEAD.test(name));
+  // Where every file has such a mark, it is part of the model's own name.
+  return (models.length > 0 ? models : all).sort((a, b) => a.parts.length - b.parts.length || depth(a) - depth(b));
 }
 
 /** The different models that fit `variant`, or with none given, that have the most preferred quantisation. */
@@ -48,7 +53,10 @@ export function matchingChoices(choices: readonly GgufChoice[], variant: string 
     const wanted = variant.replace(/\.GGUF$/, "");
     matches = choices.filter((choice) => choice.name.toUpperCase() === wanted);
     // Unsloth's files, and so their users, put "UD-" before the quantisation.
-    const type = wanted.replace(/^UD-/, "").replace(/^FP/, "F");
+    const type = wanted
+      .replace(/^UD-/, "")
+      .replace(/^FP/, "F")
+      .replace(/^MXFP4_MOE$/, "MXFP4");
     if (matches.length === 0) matches = choices.filter((choice) => choice.quantisation === type);
   }
   return matches.filter((choice, index) => matches.findIndex((other) => other.name === choice.name) === index);
