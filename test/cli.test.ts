@@ -130,6 +130,8 @@ describe("ask", () => {
       usage: {
         promptTokens: number,
         cachedTokens: 0,
+        cacheWriteTokens: 0,
+        reasoningTokens: 0,
         generatedTokens: result.candidates.reduce((sum, { tokens }) => sum + tokens, 0),
         verifierTokens: 0,
         chainTokens: number,

@@ -60,25 +60,6 @@ function restored(ours: SdkReply, own: SdkReply | undefined): SdkReply {
   };
 }
 
-/** Adds the counts that a run does not keep. */
-function detailed({ inputTokens, outputTokens }: SdkReply["usage"], replies: readonly SdkReply[]): SdkReply["usage"] {
-  const sum = (count: (usage: SdkReply["usage"]) => number | undefined): number | undefined => {
-    const counts = replies.flatMap(({ usage }) => count(usage) ?? []);
-    return counts.length === 0 ? undefined : counts.reduce((total, each) => total + each);
-  };
-  const cacheWrite = sum((usage) => usage.inputTokens.cacheWrite);
-  const reasoning = sum((usage) => usage.outputTokens.reasoning);
-  const without = (whole = 0, part = 0): number => Math.max(0, whole - part);
-  return {
-    inputTokens: { ...inputTokens, cacheWrite, noCache: without(inputTokens.noCache, cacheWrite) },
-    outputTokens: {
-      ...outputTokens,
-      reasoning,
-      text: reasoning === undefined ? undefined : without(outputTokens.total, reasoning),
-    },
-  };
-}
-
 export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middleware {
   checkOptions(MIDDLEWARE_ROWS, settings);
   const { maxRequests = SERVER_DEFAULTS.maxRequests, streamSamples, ...usual } = settings;
@@ -104,7 +85,7 @@ export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middl
     // A seed that no sample was given would repeat nothing.
     if (!seeded) delete ours.providerMetadata?.thinkfold?.seed;
     const own = ownReplyOf(result, planned, wrapped.replies);
-    return restored({ ...ours, usage: detailed(ours.usage, wrapped.replies) }, own);
+    return restored(ours, own);
   }
 
   return {

@@ -52,11 +52,14 @@ function contentOf(
 }
 
 /** What a verifier read is input to whoever pays for it. */
-function usageOf({ promptTokens, verifierTokens, cachedTokens, generatedTokens }: Usage): LanguageModelV3Usage {
-  const total = promptTokens + verifierTokens;
+function usageOf(usage: Usage): LanguageModelV3Usage {
+  const { cachedTokens: cacheRead, cacheWriteTokens, generatedTokens, reasoningTokens } = usage;
+  const total = usage.promptTokens + usage.verifierTokens;
+  // A server that does not count these apart leaves them at 0, which the SDK would take for a count.
+  const [cacheWrite, reasoning] = [cacheWriteTokens || undefined, reasoningTokens || undefined];
   return {
-    inputTokens: { total, noCache: total - cachedTokens, cacheRead: cachedTokens, cacheWrite: undefined },
-    outputTokens: { total: generatedTokens, text: undefined, reasoning: undefined },
+    inputTokens: { total, noCache: total - cacheRead - cacheWriteTokens, cacheRead, cacheWrite },
+    outputTokens: { total: generatedTokens, text: reasoning && Math.max(0, generatedTokens - reasoning), reasoning },
   };
 }
 

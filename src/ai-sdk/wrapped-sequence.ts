@@ -121,6 +121,8 @@ class WrappedGeneration extends BufferedGeneration implements CallListener {
     return {
       promptTokens: inputTokens?.total ?? counted.tokens ?? estimateTokens(JSON.stringify(counted.prompt).length),
       cachedTokens: inputTokens?.cacheRead,
+      cacheWriteTokens: inputTokens?.cacheWrite,
+      reasoningTokens: outputTokens?.reasoning,
       generatedTokens: count ?? Math.min(request.maxTokens, Math.max(pieces.length, estimateTokens(this.characters))),
       // Nothing says whether this provider reasons unseen, so with no count the caps lose the whole limit.
       maxGeneratedTokens: count ?? request.maxTokens,

@@ -159,11 +159,23 @@ export interface Sequence {
   release(): void;
 }
 
+/** A connection's running counts. Its generated tokens are counted by the run. */
+export interface ConnectionUsage {
+  promptTokens: number;
+  cachedTokens: number;
+  cacheWriteTokens?: number;
+  reasoningTokens?: number;
+  estimated?: boolean;
+  /** The most that a server may have made, beyond what was charged, in requests that it gave no count for. */
+  hiddenTokens?: number;
+}
+
 /** One question's use of a model. */
 export interface Connection {
   readonly traits: ModelTraits;
-  /** `hiddenTokens` is the most that a server may have made, beyond what was charged, in requests that it gave no count for. */
-  readonly usage: { promptTokens: number; cachedTokens: number; estimated?: boolean; hiddenTokens?: number };
+  readonly usage: ConnectionUsage;
+  /** The ids that its server gave its requests. */
+  readonly requestIds?: Iterable<string> | undefined;
   /** What this question's caller should know. Read when it is over. */
   readonly warnings?: Iterable<string> | undefined;
   open(prompt: Prompt): Sequence;
@@ -183,6 +195,8 @@ export interface Connection {
 export interface ConnectOptions {
   signal?: AbortSignal | undefined;
   onEvent?: ((event: ProgressEvent) => void) | undefined;
+  /** Sent with each request to generate, such as `traceparent`. The names are in lower case. */
+  upstreamHeaders?: Record<string, string> | undefined;
 }
 
 export interface Model {

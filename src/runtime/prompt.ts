@@ -6,6 +6,8 @@ export interface ToolCall {
   name: string;
   /** JSON text, as the model wrote it. */
   arguments: string;
+  /** Its other fields in OpenAI's chat format, such as Gemini's `extra_content`. A server gets them back as they are. */
+  extra?: Record<string, unknown> | undefined;
 }
 
 export interface Message {
@@ -18,6 +20,8 @@ export interface Message {
   name?: string | undefined;
   /** Content parts other than text, such as images, in OpenAI's shape. Only a remote model takes them. */
   attachments?: readonly Record<string, unknown>[] | undefined;
+  /** Its other fields in OpenAI's chat format, such as `reasoning_content`. A server gets them as they are. */
+  extra?: Record<string, unknown> | undefined;
 }
 
 export type JsonSchema = Record<string, unknown>;

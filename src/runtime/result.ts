@@ -13,6 +13,8 @@ export interface ReplyMetadata {
   filtered?: boolean;
   /** What its server attached to the text, such as citations, in OpenAI's shape. */
   annotations?: readonly unknown[];
+  /** The message's other fields, such as `reasoning_details`, which its server may want back in a later turn. */
+  extra?: Record<string, unknown>;
 }
 
 /** A reply that was refused or filtered has no answer, whatever its text. */
@@ -122,6 +124,8 @@ export interface Result<Answer = string> {
   /** With a correction strategy: each round, in order. */
   trace?: Round[];
   usage: Usage;
+  /** The ids that the models' servers gave its requests, where they gave any. */
+  requestIds?: string[];
   stopReason: StopReason;
   warnings: string[];
   strategy: string;

@@ -23,6 +23,10 @@ export interface TokenUsage {
 export interface ModelUsage extends TokenUsage {
   /** The part of `promptTokens` that was already in the cache. */
   cachedTokens: number;
+  /** The part of `promptTokens` that a server wrote to its cache, where it counts that. */
+  cacheWriteTokens: number;
+  /** The part of `generatedTokens` that a server counted as reasoning. */
+  reasoningTokens: number;
   /** Extends that reached the model. */
   calls: number;
   /** In the currency of `prices`, and present only with them. */
@@ -44,22 +48,22 @@ export function costOf(prices: Prices | undefined, usage: Partial<TokenUsage>): 
   return (generatedTokens * generated + promptTokens * prompt + verifierTokens * verifier) / 1e6;
 }
 
+const NO_USAGE = {
+  promptTokens: 0,
+  cachedTokens: 0,
+  cacheWriteTokens: 0,
+  generatedTokens: 0,
+  reasoningTokens: 0,
+  verifierTokens: 0,
+  calls: 0,
+};
+const COUNTS = Object.keys(NO_USAGE) as (keyof typeof NO_USAGE)[];
+
 export function sumUsage(parts: readonly Partial<ModelUsage>[]): ModelUsage {
-  const sum: ModelUsage = { promptTokens: 0, cachedTokens: 0, generatedTokens: 0, verifierTokens: 0, calls: 0 };
-  for (const {
-    promptTokens = 0,
-    cachedTokens = 0,
-    generatedTokens = 0,
-    verifierTokens = 0,
-    calls = 0,
-    cost,
-  } of parts) {
-    sum.promptTokens += promptTokens;
-    sum.cachedTokens += cachedTokens;
-    sum.generatedTokens += generatedTokens;
-    sum.verifierTokens += verifierTokens;
-    sum.calls += calls;
-    if (cost !== undefined) sum.cost = (sum.cost ?? 0) + cost;
+  const sum: ModelUsage = { ...NO_USAGE };
+  for (const part of parts) {
+    for (const name of COUNTS) sum[name] += part[name] ?? 0;
+    if (part.cost !== undefined) sum.cost = (sum.cost ?? 0) + part.cost;
   }
   return sum;
 }

@@ -1,7 +1,7 @@
 /** What a run needs from a step verifier. Internal: strategies see only `run.score`. */
 
 import type { Run, StepScores } from "./branch.js";
-import type { Connection, Measures, ModelTraits } from "./model.js";
+import type { Connection, ConnectOptions, Measures, ModelTraits } from "./model.js";
 import type { Prompt } from "./prompt.js";
 import type { Step } from "./text/steps.js";
 import type { Prices } from "./usage.js";
@@ -19,7 +19,7 @@ export interface Solution {
 }
 
 /** How a verifier spends: through the question's own limits, so that none of its tokens goes uncounted. */
-export interface VerifierContext {
+export interface VerifierContext extends Pick<ConnectOptions, "upstreamHeaders"> {
   /** Aborted when the question is over. */
   readonly signal: AbortSignal;
   /**

@@ -72,14 +72,15 @@ function stopReasonOf(
 /** With a schema, the answer is still JSON text. */
 export async function execute(planned: Plan): Promise<Result> {
   const { strategy, session, schema, rules } = planned;
-  const { generator, signal, onEvent } = session;
+  const { generator, signal, onEvent, upstreamHeaders } = session;
   signal?.throwIfAborted();
   // One signal may serve many calls at once, which Node would report as a leak.
   if (signal) setMaxListeners(0, signal);
   const others = [...otherModelsFor(strategy, session)];
   const verifier = usesVerifier(strategy) ? await session.verifier?.(session) : undefined;
   const tools = await toolsFor(planned);
-  const connections = await connectAll([generator, ...others.map(([, model]) => model)], { signal, onEvent });
+  const models = [generator, ...others.map(([, model]) => model)];
+  const connections = await connectAll(models, { signal, onEvent, upstreamHeaders });
   const connection = connections[0] as Connection;
   const { traits } = connection;
   const started = performance.now();
@@ -138,6 +139,7 @@ export async function execute(planned: Plan): Promise<Result> {
     candidates,
     ...(trace ? { trace } : {}),
     usage: finished.usage,
+    ...(finished.requestIds.length > 0 ? { requestIds: finished.requestIds } : {}),
     stopReason: outcome.stopReason,
     warnings: warnings.flatMap(({ code, message }) => (session.muted?.includes(code) ? [] : message)),
     strategy: strategy.spec,

@@ -30,7 +30,7 @@ type Opened = "model" | "models" | "critic" | "verifier" | "policy" | "schema" |
 /** Plain options pass through as they are. To change a setting for one question, spread the session. */
 export interface Session
   extends Omit<AnyOptions, Opened>,
-    Pick<RunSettings, "sharedBudget" | "date" | "trace" | "measures"> {
+    Pick<RunSettings, "sharedBudget" | "date" | "trace" | "measures" | "upstreamHeaders"> {
   generator: OpenModel;
   /** The critic and any other models, by the names that `run.on` takes. */
   others: ReadonlyMap<string, OpenModel>;

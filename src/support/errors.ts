@@ -69,6 +69,10 @@ export function checking<Value>(option: string, check: () => Value): Value {
   }
 }
 
+export type UpstreamDetails = Partial<Pick<UpstreamError, "upstreamCode" | "requestId">> & {
+  publicMessage?: string | undefined;
+};
+
 /** A remote model's server refused a request, or could not be reached. The message never holds a key. */
 export class UpstreamError extends ThinkfoldError {
   override readonly name: string = "UpstreamError";
@@ -76,11 +80,22 @@ export class UpstreamError extends ThinkfoldError {
   readonly status: number;
   /** What the server asked for with `Retry-After`. */
   readonly retryAfterSeconds: number | undefined;
+  /** The server's own name for the error, such as `insufficient_quota`. */
+  readonly upstreamCode: string | undefined;
+  /** The server's id for the request, which its support will ask for. */
+  readonly requestId: string | undefined;
+  /** For the clients of your own service: it has no URL, and no advice that only you could follow. */
+  readonly publicMessage: string;
 
-  constructor(status: number, message: string, retryAfterSeconds?: number) {
+  constructor(status: number, message: string, retryAfterSeconds?: number, details: UpstreamDetails = {}) {
     super("upstream-failed", message);
     this.status = status;
     this.retryAfterSeconds = retryAfterSeconds;
+    this.upstreamCode = details.upstreamCode;
+    this.requestId = details.requestId;
+    this.publicMessage = oneLine(
+      details.publicMessage ?? `The upstream server ${status === 504 ? "took too long" : "failed"}.`,
+    );
   }
 }
 

@@ -9,7 +9,9 @@ import type { Prompt } from "../../runtime/prompt.js";
 export interface RequestUsage {
   promptTokens: number;
   cachedTokens: number | undefined;
+  cacheWriteTokens: number | undefined;
   generatedTokens: number;
+  reasoningTokens: number | undefined;
   /** The most that it can have generated, which is what the caps lose. */
   maxGeneratedTokens: number;
   isExact: boolean;
@@ -45,6 +47,8 @@ export abstract class BufferedGeneration {
     const { usage } = this;
     usage.promptTokens += used.promptTokens;
     usage.cachedTokens += used.cachedTokens ?? 0;
+    usage.cacheWriteTokens += used.cacheWriteTokens ?? 0;
+    usage.reasoningTokens += used.reasoningTokens ?? 0;
     usage.hiddenTokens += Math.max(0, used.maxGeneratedTokens - used.generatedTokens);
     usage.estimated ||= !used.isExact;
     return used.generatedTokens;
@@ -58,7 +62,14 @@ export abstract class BufferedGeneration {
 }
 
 export abstract class BufferedConnection implements Connection {
-  readonly usage = { promptTokens: 0, cachedTokens: 0, estimated: false, hiddenTokens: 0 };
+  readonly usage = {
+    promptTokens: 0,
+    cachedTokens: 0,
+    cacheWriteTokens: 0,
+    reasoningTokens: 0,
+    estimated: false,
+    hiddenTokens: 0,
+  };
   /** In the order in which they began. */
   readonly generating = new Set<BufferedGeneration>();
   private failure: { reason: unknown } | undefined;

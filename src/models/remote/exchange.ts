@@ -10,7 +10,7 @@ import type { Composed } from "./compose.js";
 import { isSpent } from "./context.js";
 import { countOf, fieldsOf } from "./fields.js";
 import type { HttpCall } from "./http/call.js";
-import { HttpFailure, isTransient, reasonIn, sentence } from "./http/failure.js";
+import { codeIn, HttpFailure, isTransient, publicMessageOf, reasonIn, requestIdIn, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
 import { type Framing, framingFor } from "./wire/framing.js";
 import { WireReply } from "./wire/reply.js";
@@ -31,6 +31,7 @@ export class Exchange implements HttpHandler<HttpFailure> {
   readonly reply: WireReply;
   /** How it ended, once it has. */
   outcome: GenerationEnd | HttpFailure | undefined;
+  requestId: string | undefined;
   private readonly call: HttpCall;
   private framing: Framing | undefined;
   private contentType = "";
@@ -42,7 +43,7 @@ export class Exchange implements HttpHandler<HttpFailure> {
     private readonly profile: Profile,
     readonly composed: Composed,
     private readonly request: GenerateRequest,
-    urgent: boolean,
+    { urgent, headers: own }: { urgent: boolean; headers: HttpHeaders | undefined },
     private readonly changed: () => void,
   ) {
     const { path, body, watched, inThought } = composed;
@@ -55,7 +56,7 @@ export class Exchange implements HttpHandler<HttpFailure> {
       alternatives: request.measures?.alternatives,
       scanner: isWatching ? new ReplyScanner({ ...request, ...watched, maxTokens: Infinity }) : undefined,
     });
-    const { headers } = profile.kind;
+    const headers = own ? { ...own, ...profile.kind.headers } : profile.kind.headers;
     this.call = profile.server.upstream.send({ path, headers, body: JSON.stringify(body), urgent }, this);
   }
 
@@ -76,6 +77,7 @@ export class Exchange implements HttpHandler<HttpFailure> {
   }
 
   head(_status: number, headers: HttpHeaders): void {
+    this.requestId = requestIdIn(headers);
     this.contentType = headers["content-type"] ?? "";
     this.framing = framingFor(this.contentType, this.composed.route.framing, (data) => this.read(data));
   }
@@ -109,6 +111,7 @@ export class Exchange implements HttpHandler<HttpFailure> {
 
   fail(failure: HttpFailure): void {
     if (this.outcome) return;
+    this.requestId ??= failure.requestId;
     this.conclude(failure);
     if (failure.status === 504 && !failure.refusal) this.tellToStop();
   }
@@ -164,9 +167,13 @@ export class Exchange implements HttpHandler<HttpFailure> {
     const { code, type } = fieldsOf(error);
     const given = countOf(code) ?? 0;
     const status = given >= 400 && given < 600 ? given : (STATUS_OF_TYPE.get(type) ?? 502);
-    const reason = error ? scrub(reasonIn(scrub(JSON.stringify({ error })))) : finish;
+    const body = scrub(JSON.stringify({ error }));
+    const reason = error ? scrub(reasonIn(body)) : finish;
     return new HttpFailure(status, `${address.shown} failed in a reply: ${sentence(reason)}`, {
       retryable: isTransient(status),
+      upstreamCode: codeIn(body),
+      requestId: this.requestId,
+      publicMessage: publicMessageOf(status, reason),
     });
   }
 

@@ -4,7 +4,7 @@ import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateListener, GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { textOfAll } from "../../runtime/text/token.js";
-import { backoffMs } from "../../support/http.js";
+import { backoffMs, type HttpHeaders } from "../../support/http.js";
 import { type BufferedConnection, BufferedGeneration, type RequestUsage } from "./buffered.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
@@ -20,6 +20,8 @@ export interface GenerationHost extends Pick<BufferedConnection, "usage" | "chan
   profile: Profile;
   warnings: Set<string>;
   lens: RemoteLens | undefined;
+  headers: HttpHeaders | undefined;
+  requestIds: Set<string>;
 }
 
 const MIN_LENGTH = 16;
@@ -115,7 +117,8 @@ export class RemoteGeneration extends BufferedGeneration {
       this.filler = request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name))
         ? new GapFiller()
         : undefined;
-      this.exchange = new Exchange(profile, composed, request, this.failures > 0 || written !== "", host.changed);
+      const sending = { urgent: this.failures > 0 || written !== "", headers: host.headers };
+      this.exchange = new Exchange(profile, composed, request, sending, host.changed);
     } catch (error) {
       host.fail(error);
     }
@@ -127,6 +130,7 @@ export class RemoteGeneration extends BufferedGeneration {
     this.exchange = undefined;
     this.text = textOfAll(exchange.reply.pieces.slice(0, this.delivered));
     exchange.cancel();
+    if (exchange.requestId !== undefined) host.requestIds.add(exchange.requestId);
     if (!exchange.billable) return undefined;
     const { reply } = exchange;
     const { counts, tokens } = reply;
@@ -137,7 +141,9 @@ export class RemoteGeneration extends BufferedGeneration {
     return {
       promptTokens: counts.prompt ?? this.likelyPromptTokens,
       cachedTokens: counts.cached,
+      cacheWriteTokens: counts.cacheWrite,
       generatedTokens: tokens,
+      reasoningTokens: counts.reasoning,
       maxGeneratedTokens: isKnown ? tokens : this.worstCase(exchange),
       isExact: exchange.isExact,
     };

@@ -5,6 +5,7 @@ import type { GenerateListener, GenerateRequest, Sequence } from "../../runtime/
 import type { Prompt } from "../../runtime/prompt.js";
 import type { ThoughtStart } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
+import type { HttpHeaders } from "../../support/http.js";
 import { BufferedConnection } from "./buffered.js";
 import { type GenerationHost, RemoteGeneration } from "./generation.js";
 import type { RemoteLens } from "./lens.js";
@@ -81,10 +82,12 @@ class RemoteSequence implements Sequence {
 
 export class RemoteConnection extends BufferedConnection implements GenerationHost {
   readonly warnings = new Set<string>();
+  readonly requestIds = new Set<string>();
 
   constructor(
     readonly profile: Profile,
     readonly lens: RemoteLens | undefined,
+    readonly headers: HttpHeaders | undefined = undefined,
   ) {
     super(traitsOf(profile, lens !== undefined));
   }

@@ -29,8 +29,9 @@ export class RemoteModel implements Model {
     this.profile = new SharedWork((signal) => profileOf(family.server, name, signal));
   }
 
-  async connect({ signal, onEvent }: ConnectOptions): Promise<Connection> {
-    return new RemoteConnection(await this.profile.get(signal), this.lens && new RemoteLens(this.lens, onEvent));
+  async connect({ signal, onEvent, upstreamHeaders }: ConnectOptions): Promise<Connection> {
+    const profile = await this.profile.get(signal);
+    return new RemoteConnection(profile, this.lens && new RemoteLens(this.lens, onEvent), upstreamHeaders);
   }
 
   /** Another model of the same server, which shares its connections, its bound and its pauses. */

@@ -29,7 +29,7 @@ import { isComplete } from "./history.js";
 import { type BranchHost, LiveBranch } from "./live-branch.js";
 import { noVerifier, Scoring } from "./scoring.js";
 import type { ConnectedModel, Finished, RunSettings } from "./settings.js";
-import { RunVerifierContext } from "./verifier-context.js";
+import { RunVerifierContext, type RunWithin } from "./verifier-context.js";
 
 /** Even where replies need no reserve, a judge needs a few tokens to name its choice. */
 const MIN_ANSWER_RESERVE = 8;
@@ -229,11 +229,11 @@ class LiveRun {
   }
 
   private openVerifier(): void {
-    const { verifier, prices = FREE, task, sampling, seed } = this.settings;
+    const { verifier, prices = FREE, task, sampling, seed, upstreamHeaders } = this.settings;
     if (!verifier) return;
     const { limits } = this.generator.account;
     let consulted = 0;
-    this.verifierContext = new RunVerifierContext(limits, prices, (connection, own, work) => {
+    const runWithin: RunWithin = (connection, own, work) => {
       const settings: RunSettings = {
         ...own,
         date: this.settings.date,
@@ -247,7 +247,8 @@ class LiveRun {
         this.judgeLimited ||= limited;
         this.clock.dispatcher.costLimited ||= costLimited;
       });
-    });
+    };
+    this.verifierContext = new RunVerifierContext(limits, prices, runWithin, upstreamHeaders);
     this.scoring = new Scoring(verifier, this.verifierContext, this.generator.traits);
     this.generator.measures = { ...this.generator.measures, ...this.scoring.measures };
   }
@@ -337,6 +338,10 @@ class LiveRun {
     return {
       outcome,
       usage: this.usage(),
+      requestIds: [
+        ...[...this.models.values()].flatMap(({ connection }) => [...(connection.requestIds ?? [])]),
+        ...(this.verifierContext?.requestIds ?? []),
+      ],
       limited: costLimited || heldBack,
       costLimited,
       timedOut: this.toolTimedOut || timedOut.size > 0,
@@ -354,11 +359,7 @@ class LiveRun {
     const priced = (cost: number): { cost?: number } => (prices || costBudget.spent > 0 ? { cost } : {});
     const models = [...this.models.values()];
     const bills = models.map(({ name, connection, account, calls }): ModelBill => {
-      const { promptTokens, cachedTokens } = connection.usage;
-      return [
-        name,
-        { promptTokens, cachedTokens, generatedTokens: account.generatedTokens, calls, ...priced(account.cost) },
-      ];
+      return [name, { ...connection.usage, generatedTokens: account.generatedTokens, calls, ...priced(account.cost) }];
     });
     // The rest of the ledger is the verifier's, so a judge that was cancelled is billed too.
     const own = sumUsage(bills.map(([, bill]) => bill));

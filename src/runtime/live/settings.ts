@@ -2,7 +2,7 @@
 
 import type { ProgressEvent } from "../events.js";
 import type { CostBudget } from "../limits/cost-budget.js";
-import type { Connection, Measures, Sampling } from "../model.js";
+import type { Connection, ConnectOptions, Measures, Sampling } from "../model.js";
 import type { Prompt, Task } from "../prompt.js";
 import type { Outcome } from "../result.js";
 import type { RunTool, ToolName } from "../tools.js";
@@ -45,6 +45,8 @@ export interface RunSettings extends RunModel, Pick<Prompt, "thinking" | "reason
   measures?: Measures | undefined;
   /** Reads every token of the generator through this lens, and gives each candidate its history. */
   trace?: Measures["lens"];
+  /** For the connections that a verifier makes. */
+  upstreamHeaders?: ConnectOptions["upstreamHeaders"];
   signal?: AbortSignal | undefined;
   onEvent?: ((event: ProgressEvent) => void) | undefined;
 }
@@ -52,6 +54,7 @@ export interface RunSettings extends RunModel, Pick<Prompt, "thinking" | "reason
 export interface Finished {
   outcome: Outcome;
   usage: Usage;
+  requestIds: string[];
   /** The total cap held some branch back. */
   limited: boolean;
   /** The cap on cost did. */

@@ -19,6 +19,7 @@ export type RunWithin = (
 
 export class RunVerifierContext implements VerifierContext {
   readonly warnings = new Set<string>();
+  readonly requestIds: string[] = [];
   readonly usage = { verifierTokens: 0, estimated: false };
   /** The cap on cost kept the verifier from reading. */
   limited = false;
@@ -29,6 +30,7 @@ export class RunVerifierContext implements VerifierContext {
     private readonly limits: Limits,
     prices: Prices,
     private readonly runWithin: RunWithin,
+    readonly upstreamHeaders: VerifierContext["upstreamHeaders"] = undefined,
   ) {
     this.usualPrices = { prompt: prices.verifier ?? prices.prompt, generated: prices.generated };
   }
@@ -77,6 +79,7 @@ export class RunVerifierContext implements VerifierContext {
       });
       return value as Value;
     } finally {
+      this.requestIds.push(...(connection.requestIds ?? []));
       this.usage.verifierTokens += connection.usage.promptTokens;
       this.usage.estimated ||= connection.usage.estimated ?? false;
     }

@@ -34,7 +34,7 @@ export function judgeVerifier(name: string, { model, id, traits, prices, samplin
 
           const asked = { question, steps, checked };
           const { firstWrong, finish } = await context.consult(
-            await model.connect({ signal: context.signal }),
+            await model.connect({ signal: context.signal, upstreamHeaders: context.upstreamHeaders }),
             { prices, maxTokens: judgeTokens(traits, asked) },
             (run) => askJudge(run, asked, sampling),
           );

@@ -49,7 +49,7 @@ async function askServer(
 ): Promise<PlusMinusLogprobs> {
   const settings = { prices, maxTokens: 16, measures: { alternatives: ALTERNATIVES } };
   const { finish, token } = await context.consult(
-    await model.connect({ signal: context.signal }),
+    await model.connect({ signal: context.signal, upstreamHeaders: context.upstreamHeaders }),
     settings,
     async (run) => {
       const branch = run.open(prompt) as LiveBranch;

@@ -1,6 +1,6 @@
 /** What went wrong with a request, and whether and when to try it again. */
 
-import { UpstreamError } from "../../../support/errors.js";
+import { type UpstreamDetails, UpstreamError } from "../../../support/errors.js";
 import type { HttpHeaders } from "../../../support/http.js";
 import { parseJson } from "../../../support/json-value.js";
 import { fieldsOf, textOf } from "../fields.js";
@@ -13,7 +13,7 @@ export interface Refusal {
   reason: string;
 }
 
-interface Details {
+interface Details extends UpstreamDetails {
   retryable?: boolean;
   retryAfterSeconds?: number | undefined;
   refusal?: Refusal;
@@ -23,7 +23,7 @@ export class HttpFailure extends UpstreamError {
   readonly #details: Details;
 
   constructor(status: number, message: string, details: Details = {}) {
-    super(status, message, details.retryAfterSeconds);
+    super(status, message, details.retryAfterSeconds, details);
     this.#details = details;
   }
 
@@ -60,6 +60,25 @@ export function reasonIn(body: string): string {
   const words = textOf(fieldsOf(error).message) ?? textOf(error) ?? textOf(message) ?? textOf(detail) ?? body;
   const plain = /^\s*<(!doctype|html)/i.test(words) ? "a web page" : words.trim();
   return plain.length > MAX_REASON_LENGTH ? `${plain.slice(0, MAX_REASON_LENGTH)}…` : plain;
+}
+
+/** The server's own name for an error. A number only repeats the status. */
+export function codeIn(body: string): string | undefined {
+  const whole = fieldsOf(parseJson(body));
+  const { code, status, type } = fieldsOf(whole.error ?? whole);
+  return [code, status, type].map(textOf).find((name) => name !== undefined && /^[\w.-]{1,64}$/.test(name));
+}
+
+export function requestIdIn(headers: HttpHeaders): string | undefined {
+  const id = headers["x-request-id"] ?? headers["request-id"] ?? headers["apim-request-id"];
+  return id !== undefined && /^[!-~]{1,128}$/.test(id) ? id : undefined;
+}
+
+/** Only a fault in the request is the client's to read. Other reasons tell of the operator's account or machines. */
+export function publicMessageOf(status: number, reason: string): string {
+  const isClients = [400, 413, 422].includes(status) && reason !== "";
+  const words = isClients ? `: ${sentence(reason.replace(/\bhttps?:\/\/\S+/g, "[hidden]"))}` : ".";
+  return `The upstream server answered ${status}${words}`;
 }
 
 export function sentence(words: string): string {

@@ -7,7 +7,17 @@ import type { Dialect } from "../dialect.js";
 import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
 import { Address } from "./address.js";
 import { type CallHost, HttpCall, type UpstreamRequest } from "./call.js";
-import { HttpFailure, isTransient, reasonIn, retryAfterSeconds, scrubber, sentence } from "./failure.js";
+import {
+  codeIn,
+  HttpFailure,
+  isTransient,
+  publicMessageOf,
+  reasonIn,
+  requestIdIn,
+  retryAfterSeconds,
+  scrubber,
+  sentence,
+} from "./failure.js";
 import { apiKeyOf, defaultKeyVariable } from "./key.js";
 import { RequestQueue } from "./request-queue.js";
 
@@ -102,7 +112,14 @@ export class Upstream implements CallHost {
     if (retryable && wait !== undefined) this.queue.pause(wait * 1000);
     const fix = canWait ? this.fixFor(status) : `It asks for a wait of ${Math.ceil(wait)} seconds, beyond --timeout.`;
     const message = `${this.address.shown} answered ${status}${reason ? `: ${sentence(reason)}` : "."} ${fix}`.trim();
-    return new HttpFailure(status, message, { retryable, retryAfterSeconds: wait, refusal: { headers, body, reason } });
+    return new HttpFailure(status, message, {
+      retryable,
+      retryAfterSeconds: wait,
+      refusal: { headers, body, reason },
+      upstreamCode: codeIn(body),
+      requestId: requestIdIn(headers),
+      publicMessage: publicMessageOf(status, reason),
+    });
   }
 
   private fixFor(status: number): string {

@@ -47,10 +47,11 @@ function choiceOf({ toolChoice: choice = "auto", parallelToolCalls }: Prompt): R
 function count(usage: RequestFields, isFinal: boolean, reply: WireReply): void {
   const fresh = countOf(usage.input_tokens);
   const cached = countOf(usage.cache_read_input_tokens);
-  const stored = countOf(usage.cache_creation_input_tokens) ?? 0;
+  const cacheWrite = countOf(usage.cache_creation_input_tokens);
   // The last event may repeat the fresh tokens without those of the cache.
-  const prompt = Math.max(reply.counts.prompt ?? 0, (fresh ?? 0) + (cached ?? 0) + stored) || undefined;
-  reply.count({ prompt, cached, generated: isFinal ? countOf(usage.output_tokens) : undefined });
+  const prompt = Math.max(reply.counts.prompt ?? 0, (fresh ?? 0) + (cached ?? 0) + (cacheWrite ?? 0)) || undefined;
+  const reasoning = countOf(fieldsOf(usage.output_tokens_details).thinking_tokens);
+  reply.count({ prompt, cached, cacheWrite, reasoning, generated: isFinal ? countOf(usage.output_tokens) : undefined });
 }
 
 export const anthropicMessages: ChatRoute = {

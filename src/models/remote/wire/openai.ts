@@ -6,15 +6,20 @@ import { countOf, fieldsOf, listOf, type RequestFields, textOf } from "../fields
 import { scoredIn } from "./logprobs.js";
 import type { Counts, WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
+import { gather, unknownIn } from "./unknown-fields.js";
 
-function messageOf({ role, content, name, toolCalls, toolCallId, attachments }: Message): RequestFields {
+const MESSAGE_FIELDS = new Set("role content reasoning reasoning_content refusal annotations tool_calls".split(" "));
+const CALL_FIELDS = new Set(["index", "id", "type", "function"]);
+
+function messageOf({ role, content, name, toolCalls, toolCallId, attachments, extra }: Message): RequestFields {
   const parts = attachments?.length && [...(content === "" ? [] : [{ type: "text", text: content }]), ...attachments];
-  const calls = nonEmpty(toolCalls)?.map(({ id, ...call }, index) => ({
+  const calls = nonEmpty(toolCalls)?.map(({ id, extra, ...call }, index) => ({
+    ...extra,
     id: id ?? `call_${index}`,
     type: "function",
     function: call,
   }));
-  return { role, content: parts || content, name, tool_calls: calls, tool_call_id: toolCallId };
+  return { ...extra, role, content: parts || content, name, tool_calls: calls, tool_call_id: toolCallId };
 }
 
 export function toolsOf({ tools }: Prompt): RequestFields[] | undefined {
@@ -32,10 +37,15 @@ function countsIn(usage: RequestFields): Counts {
   const written = countOf(usage.completion_tokens);
   // Reasoning is nearly always part of the completion's count. Where it is not, the total shows it.
   const total = countOf(usage.total_tokens) ?? 0;
+  const generated = written === undefined || prompt === undefined ? written : Math.max(written, total - prompt);
+  const { cached_tokens, cache_write_tokens } = fieldsOf(usage.prompt_tokens_details);
+  const reasoning = countOf(fieldsOf(usage.completion_tokens_details).reasoning_tokens ?? usage.reasoning_tokens);
   return {
     prompt,
-    cached: countOf(fieldsOf(usage.prompt_tokens_details).cached_tokens ?? usage.prompt_cache_hit_tokens),
-    generated: written === undefined || prompt === undefined ? written : Math.max(written, total - prompt),
+    cached: countOf(cached_tokens ?? usage.prompt_cache_hit_tokens),
+    cacheWrite: countOf(cache_write_tokens),
+    generated,
+    reasoning: reasoning ?? ((generated ?? 0) - (written ?? 0) || undefined),
   };
 }
 
@@ -63,10 +73,13 @@ function read(event: RequestFields, reply: WireReply): void {
   reply.addRefusal(textOf(delta.refusal) ?? "");
   for (const annotation of listOf(delta.annotations)) reply.annotations.push(annotation);
   if (Array.isArray(delta.content)) readParts(delta.content.map(fieldsOf), reply);
-  for (const call of listOf(delta.tool_calls)) {
-    const { index, id, function: called } = fieldsOf(call);
+  const unknown = unknownIn(delta, MESSAGE_FIELDS);
+  if (unknown) reply.extra = gather(reply.extra ?? {}, unknown);
+  for (const call of listOf(delta.tool_calls).map(fieldsOf)) {
+    const { index, id, function: called } = call;
     const { name, arguments: given } = fieldsOf(called);
-    reply.addCall(countOf(index), textOf(id), textOf(name), isObject(given) ? JSON.stringify(given) : textOf(given));
+    const written = isObject(given) ? JSON.stringify(given) : textOf(given);
+    reply.addCall(countOf(index), textOf(id), textOf(name), written, unknownIn(call, CALL_FIELDS));
   }
   reply.finish ??= textOf(choice.finish_reason);
   reply.stopString ??= textOf(choice.stop_reason) ?? textOf(choice.matched_stop);

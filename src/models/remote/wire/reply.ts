@@ -7,6 +7,7 @@ import type { ReplyMetadata } from "../../../runtime/result.js";
 import type { ReplyScanner } from "../../../runtime/text/reply-scanner.js";
 import type { ThinkingFormat } from "../../../runtime/text/thinking.js";
 import { textOfAll } from "../../../runtime/text/token.js";
+import type { RequestFields } from "../fields.js";
 import type { ScoredToken } from "./logprobs.js";
 
 /** One token where the server says so, and otherwise one chunk. */
@@ -31,7 +32,9 @@ export interface ReplyOptions {
 export interface Counts {
   prompt?: number | undefined;
   cached?: number | undefined;
+  cacheWrite?: number | undefined;
   generated?: number | undefined;
+  reasoning?: number | undefined;
 }
 
 const FILTERED = ["content_filter", "refusal"];
@@ -63,6 +66,8 @@ export class WireReply {
   /** Some of it came as a thought, in a field of its own. */
   hasThought = false;
   readonly annotations: unknown[] = [];
+  /** The message's fields that we do not read. */
+  extra: RequestFields | undefined;
   private refusal = "";
   private inThought: boolean;
   private readonly calls = new Map<number, ToolCall>();
@@ -81,13 +86,14 @@ export class WireReply {
   }
 
   get metadata(): ReplyMetadata | undefined {
-    const { refusal, annotations } = this;
+    const { refusal, annotations, extra } = this;
     const filtered = FILTERED.includes(this.finish ?? "");
-    if (refusal === "" && !filtered && annotations.length === 0) return undefined;
+    if (refusal === "" && !filtered && annotations.length === 0 && !extra) return undefined;
     return {
       ...(refusal && { refusal }),
       ...(filtered && { filtered }),
       ...(annotations.length > 0 && { annotations }),
+      ...(extra && { extra }),
     };
   }
 
@@ -126,11 +132,18 @@ export class WireReply {
   }
 
   /** Part of a tool call. Without an index it continues the last call, unless it names a tool. */
-  addCall(index: number | undefined, id: string | undefined, name: string | undefined, written = ""): void {
+  addCall(
+    index: number | undefined,
+    id: string | undefined,
+    name: string | undefined,
+    written = "",
+    extra?: RequestFields,
+  ): void {
     if (this.cut) return;
     const at = index ?? this.calls.size - (name === undefined ? 1 : 0);
     const call = this.calls.get(at) ?? { name: "", arguments: "" };
     const named = { ...call, name: call.name || (name ?? ""), arguments: call.arguments + written };
+    if (extra) named.extra = { ...call.extra, ...extra };
     this.calls.set(at, id === undefined ? named : { id, ...named });
     this.bytes += Buffer.byteLength(written);
     if (this.inThought) this.write(this.leaveThought());
@@ -138,10 +151,12 @@ export class WireReply {
     if (written !== "" && this.received < this.options.maxTokens) this.push({ text: "", signals: NO_SIGNALS });
   }
 
-  count({ prompt, cached, generated }: Counts): void {
+  count({ prompt, cached, cacheWrite, generated, reasoning }: Counts): void {
     const { counts, options } = this;
     counts.prompt = prompt ?? counts.prompt;
     counts.cached = cached ?? counts.cached;
+    counts.cacheWrite = cacheWrite ?? counts.cacheWrite;
+    counts.reasoning = reasoning ?? counts.reasoning;
     // Some servers fill the field with zeros.
     if (generated === undefined || (generated === 0 && this.received > 0)) return;
     counts.generated = Math.min(generated, MAX_COUNT);

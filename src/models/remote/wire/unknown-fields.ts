@@ -1,0 +1,35 @@
+/** The fields of a message or a tool call that we do not read. Some servers refuse a later turn that lacks them. */
+import { fieldsOf, listOf, type RequestFields } from "../fields.js";
+
+/** Undefined where there are none, as in nearly every chunk. */
+export function unknownIn(fields: RequestFields, known: ReadonlySet<string>): RequestFields | undefined {
+  let unknown: RequestFields | undefined;
+  for (const name in fields) {
+    if (known.has(name) || fields[name] === null || name === "__proto__") continue;
+    unknown ??= {};
+    unknown[name] = fields[name];
+  }
+  return unknown;
+}
+
+/** OpenRouter streams each of its `reasoning_details` in parts, which share a type and an index. */
+function addItem(items: unknown[], item: unknown): void {
+  const [last, part] = [fieldsOf(items.at(-1)), fieldsOf(item)];
+  const text = part.type === "reasoning.text" ? "text" : part.type === "reasoning.summary" ? "summary" : undefined;
+  if (text === undefined || last.type !== part.type || last.index !== part.index) {
+    items.push(item);
+    return;
+  }
+  const signature = part.signature || last.signature;
+  items[items.length - 1] = { ...last, ...part, signature, [text]: `${last[text] ?? ""}${part[text] ?? ""}` };
+}
+
+/** Adds a chunk's fields to those of the chunks before it. A list grows, and any other value is replaced. */
+export function gather(gathered: RequestFields, more: RequestFields): RequestFields {
+  for (const [name, value] of Object.entries(more)) {
+    const items = listOf(gathered[name]) as unknown[];
+    for (const item of listOf(value)) addItem(items, item);
+    gathered[name] = Array.isArray(value) ? items : value;
+  }
+  return gathered;
+}
