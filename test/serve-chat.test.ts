@@ -132,7 +132,13 @@ describe("a completion", () => {
 
   test("reports the fields that it did not act on", async () => {
     const { chat } = await startServing();
-    const fields = { presence_penalty: 1, frequency_penalty: 0, user: "u", logprobs: true, reasoning_effort: "max" };
+    const fields = {
+      presence_penalty: 1,
+      frequency_penalty: 0,
+      user: "u",
+      logprobs: true,
+      reasoning_effort: "minimal",
+    };
     expect((await chat(fields)).json.thinkfold.warnings).toEqual([
       'An embedded model does not act on "presence_penalty", "reasoning_effort".',
       expect.stringContaining("logprobs"),

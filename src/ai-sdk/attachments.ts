@@ -1,4 +1,5 @@
 import type { LanguageModelV3FilePart } from "@ai-sdk/provider";
+import { fieldsOf } from "../models/remote/fields.js";
 import { InputError } from "../support/errors.js";
 import { quote } from "../support/suggest.js";
 
@@ -7,6 +8,12 @@ const AUDIO_FORMATS = new Map([
   ["audio/mpeg", "mp3"],
   ["audio/mp3", "mp3"],
 ]);
+
+/** Version 7 of the SDK has files that are given as text. */
+export function inlineTextOf({ data }: LanguageModelV3FilePart): string | undefined {
+  const { type, text } = fieldsOf(data);
+  return type === "text" && typeof text === "string" ? text : undefined;
+}
 
 /** A file as a content part of OpenAI's. The SDK has downloaded any URL by now, as the provider claims to read none. */
 export function attachmentOf({ data, mediaType, filename }: LanguageModelV3FilePart): Record<string, unknown> {

@@ -6,6 +6,8 @@ import type {
   LanguageModelV3ToolResultOutput,
 } from "@ai-sdk/provider";
 import type { Message, ToolCall } from "../runtime/prompt.js";
+import { isObject } from "../support/json-value.js";
+import { inlineTextOf } from "./attachments.js";
 
 /** What a message was made from. A wrapped model gets that back, with its files, signatures and provider options. */
 const ORIGIN = Symbol("origin");
@@ -17,8 +19,17 @@ type Attachment = Record<string, unknown> & { [FILE]?: LanguageModelV3FilePart }
 
 export type Attach = (file: LanguageModelV3FilePart) => Record<string, unknown>;
 
-function textOf(parts: readonly { type: string; text?: string }[], separator: string): string {
-  return parts.flatMap(({ type, text }) => (type === "text" ? [text] : [])).join(separator);
+function textOf(parts: readonly { type: string; text?: string }[], separator: string, wanted = "text"): string {
+  return parts.flatMap(({ type, text }) => (type === wanted ? [text] : [])).join(separator);
+}
+
+/** The SDK hands a part's metadata back in the next step, as its options. */
+function keptOn(
+  { providerOptions }: Pick<LanguageModelV3Message, "providerOptions">,
+  name: "callFields" | "turnFields",
+): Pick<Message, "extra"> | undefined {
+  const extra = providerOptions?.thinkfold?.[name];
+  return isObject(extra) ? { extra } : undefined;
 }
 
 function outputText(output: LanguageModelV3ToolResultOutput): string {
@@ -32,18 +43,35 @@ function convert(message: LanguageModelV3Message, attach: Attach | undefined): M
     case "system":
       return [{ role: "system", content: message.content }];
     case "user": {
-      const attachments = message.content.flatMap((part) =>
+      const parts = message.content.map((part) => {
+        const text = attach && part.type === "file" ? inlineTextOf(part) : undefined;
+        return text === undefined ? part : { type: "text" as const, text };
+      });
+      const attachments = parts.flatMap((part) =>
         part.type === "file" ? [attach?.(part) ?? { type: "file", [FILE]: part }] : [],
       );
-      return [{ role: "user", content: textOf(message.content, "\n"), ...(attachments.length ? { attachments } : {}) }];
+      return [{ role: "user", content: textOf(parts, "\n"), ...(attachments.length ? { attachments } : {}) }];
     }
     case "assistant": {
       const toolCalls = message.content.flatMap((part): ToolCall[] =>
         part.type === "tool-call" && !part.providerExecuted
-          ? [{ id: part.toolCallId, name: part.toolName, arguments: JSON.stringify(part.input ?? {}) }]
+          ? [
+              {
+                id: part.toolCallId,
+                name: part.toolName,
+                arguments: JSON.stringify(part.input ?? {}),
+                ...keptOn(part, "callFields"),
+              },
+            ]
           : [],
       );
-      return [{ role: "assistant", content: textOf(message.content, ""), ...(toolCalls.length ? { toolCalls } : {}) }];
+      const turn: Message = { role: "assistant", content: textOf(message.content, "") };
+      if (toolCalls.length === 0) return [turn];
+      // A turn that calls tools is not over, so its thought goes back with it.
+      const thought = attach && textOf(message.content, "", "reasoning");
+      const kept = message.content.map((part) => keptOn(part, "turnFields")?.extra).find(Boolean);
+      const extra = thought ? { reasoning_content: thought, ...kept } : kept;
+      return [{ ...turn, toolCalls, ...(extra && { extra }) }];
     }
     case "tool": {
       const results = message.content.flatMap((part): Message[] =>

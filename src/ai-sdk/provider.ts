@@ -26,15 +26,17 @@ const PENALTIES = [
 /** Version 7 of the SDK has a setting of its own for these two options. */
 function reasoningOf({ reasoning }: SdkCall & { reasoning?: unknown }): Pick<Session, "thinking" | "reasoningEffort"> {
   if (reasoning === "none") return { thinking: false };
-  const nearest = reasoning === "minimal" ? "low" : reasoning === "xhigh" ? "high" : reasoning;
+  const nearest = reasoning === "minimal" ? "low" : reasoning;
   return { reasoningEffort: REASONING_EFFORTS.find((effort) => effort === nearest) };
 }
 
-function warningsOf(call: SdkCall, isRemote: boolean): SharedV3Warning[] {
+function warningsOf(call: SdkCall & { reasoning?: unknown }, isRemote: boolean): SharedV3Warning[] {
   const warnings: SharedV3Warning[] = [];
   const unsupported = (feature: string, details: string): number =>
     warnings.push({ type: "unsupported", feature, details });
   for (const [name] of PENALTIES) if (call[name] && !isRemote) unsupported(name, "It is sent only with a baseUrl.");
+  if (call.reasoning === "minimal")
+    warnings.push({ type: "compatibility", feature: "reasoning", details: "It is sent as low." });
   for (const { type, name } of call.tools ?? []) {
     if (type !== "function") unsupported(`the tool ${name}`, "It is another provider's. Use thinkfoldMiddleware.");
   }

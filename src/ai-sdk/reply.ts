@@ -12,6 +12,7 @@ import type { Result } from "../runtime/result.js";
 import type { Usage } from "../runtime/usage.js";
 import { type ChatEnding, callIdOf, endingOf } from "../session/chat-ending.js";
 import type { Plan } from "../session/plan.js";
+import { defined } from "../support/pick.js";
 
 export type SdkReply = LanguageModelV3GenerateResult;
 
@@ -31,10 +32,16 @@ function sourcesOf(annotations: readonly unknown[]): LanguageModelV3Content[] {
   });
 }
 
+/** The fields that a server wants back in the next step. */
+function kept(fields: Record<string, unknown>): Pick<LanguageModelV3Content, "providerMetadata"> {
+  const thinkfold = defined(fields) as JSONObject;
+  return Object.keys(thinkfold).length > 0 ? { providerMetadata: { thinkfold } } : {};
+}
+
 /** The SDK has no part for a refusal, so its words are the text. */
 function contentOf(
   result: Result,
-  { toolCalls = [], refusal, annotations = [] }: ChatEnding,
+  { toolCalls = [], refusal, annotations = [], extra }: ChatEnding,
 ): LanguageModelV3Content[] {
   const { thinking } = result;
   const text = result.text || refusal;
@@ -42,11 +49,12 @@ function contentOf(
     ...(thinking ? [{ type: "reasoning" as const, text: thinking }] : []),
     ...(text ? [{ type: "text" as const, text }] : []),
     ...sourcesOf(annotations),
-    ...toolCalls.map((call) => ({
+    ...toolCalls.map((call, index) => ({
       type: "tool-call" as const,
       toolCallId: callIdOf(call),
       toolName: call.name,
       input: call.arguments,
+      ...kept({ callFields: call.extra, turnFields: index === 0 ? extra : undefined }),
     })),
   ];
 }

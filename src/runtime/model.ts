@@ -75,6 +75,8 @@ export interface ModelTraits {
   sampling: SamplingOptions;
   /** Absent for a model that does not think. */
   thinking?: ThinkingFormat | undefined;
+  /** Present where a server does not say whether it thinks: true once a reply has shown that it does. */
+  isSeenToThink?: (() => boolean) | undefined;
   /** It thinks only when it is asked to. */
   thinksOnRequest?: boolean | undefined;
   parameters?: number | undefined;
@@ -205,10 +207,11 @@ export interface Model {
 
 /** Whether a reply is expected to begin with a thought. To name a reasoning effort is to ask for one. */
 export function willThink(
-  traits: Pick<ModelTraits, "thinking" | "thinksOnRequest">,
+  traits: Pick<ModelTraits, "thinking" | "thinksOnRequest" | "isSeenToThink">,
   { thinking, reasoningEffort }: Pick<Prompt, "thinking" | "reasoningEffort"> = {},
 ): boolean {
-  return traits.thinking !== undefined && (thinking ?? (!traits.thinksOnRequest || reasoningEffort !== undefined));
+  if (!traits.thinking && !traits.isSeenToThink) return false;
+  return thinking ?? (reasoningEffort !== undefined || (traits.thinking !== undefined && !traits.thinksOnRequest));
 }
 
 export function withOverrides(base: Sampling, overrides: SamplingOptions = {}): Sampling {

@@ -42,7 +42,7 @@ export interface ResponseFormat {
   strict?: boolean | undefined;
 }
 
-export const REASONING_EFFORTS = ["low", "medium", "high"] as const;
+export const REASONING_EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
 export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
 
 export interface Prompt {

@@ -5,7 +5,7 @@ import { setMaxListeners } from "node:events";
 import { CRITIC } from "../runtime/branch.js";
 import { checkAbilities } from "../runtime/extend-options.js";
 import { performRun } from "../runtime/live/run.js";
-import type { ConnectedModel, Finished, RunSettings } from "../runtime/live/settings.js";
+import { type ConnectedModel, type Finished, type RunSettings, sampleLimitFor } from "../runtime/live/settings.js";
 import { type Connection, type ConnectOptions, willThink } from "../runtime/model.js";
 import type { Result, StopReason } from "../runtime/result.js";
 import { coded } from "../runtime/warnings.js";
@@ -39,7 +39,8 @@ function connectedModel(planned: Plan, key: string, model: OpenModel, connection
   const usual = { ...runModelFor(planned, model, connection.traits), connection };
   if (key !== CRITIC) return usual;
   // A critique is no answer, so neither terse examples nor a client's open-ended chat set its length.
-  return { ...usual, maxTokens: session.maxTokens ?? defaultMaxTokens(willThink(connection.traits, session), false) };
+  const lengthIf = (thinks: boolean): number => session.maxTokens ?? defaultMaxTokens(thinks, false);
+  return { ...usual, maxTokens: lengthIf(willThink(connection.traits, session)), maxThinkingTokens: lengthIf(true) };
 }
 
 /** A run that goes on from a stored draft has what is left of the caps. */
@@ -121,7 +122,10 @@ export async function execute(planned: Plan): Promise<Result> {
     ...coded("unused-option", unusedOptionWarnings(strategy, session)),
     ...coded("settings", [confidence !== null && fitting?.warning]),
     ...coded("strategy", [answer !== outcome.answer && `The answer of ${strategy.spec} does not fit the schema.`]),
-    ...coded("samples", sampleWarnings(outcome, settings, strategy)),
+    ...coded(
+      "samples",
+      sampleWarnings(outcome, { ...settings, maxTokens: sampleLimitFor(settings, traits) }, strategy),
+    ),
     ...coded("settings", settingsWarnings(outcome, settings, strategy, traits)),
   ];
   const verifierWeight = verifierWeightOf(candidates);

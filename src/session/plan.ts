@@ -117,16 +117,17 @@ export function runModelFor(
   const isOneQuestion = messages.every(({ role }) => role !== "assistant");
   const isShort = !rules && !schema && hasShortAnswer(format);
   const examples = isShort && (session.examples ?? (isOneQuestion && wantsExamples(traits)));
-  const usualLength = defaultMaxTokens(
-    willThink(traits, session),
-    examples && format.type !== "math",
-    budgetOf(strategy),
-  );
+  const lengthIf = (thinks: boolean): number =>
+    session.maxTokens ??
+    (rules
+      ? Number.POSITIVE_INFINITY
+      : defaultMaxTokens(thinks, examples && format.type !== "math", budgetOf(strategy)));
   return {
     name: model.name,
     task: taskOf(planned, examples),
     sampling: [traits.sampling, model.sampling, session].reduce(withOverrides, DEFAULT_SAMPLING),
-    maxTokens: session.maxTokens ?? (rules ? Number.POSITIVE_INFINITY : usualLength),
+    maxTokens: lengthIf(willThink(traits, session)),
+    maxThinkingTokens: lengthIf(true),
     prices: model.prices,
   };
 }

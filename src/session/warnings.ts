@@ -29,7 +29,10 @@ export function settingsWarnings(
 ): string[] {
   const met = capMet(stopReason, settings);
   const warnings: string[] = [];
-  if (settings.thinking && !traits.thinking) warnings.push(`${traits.name} has no thinking mode, so it did not think.`);
+  if (settings.thinking && !traits.thinking && !traits.isSeenToThink?.()) {
+    const cause = traits.isSeenToThink ? "showed no sign of thinking" : "has no thinking mode, so it did not think";
+    warnings.push(`${traits.name} ${cause}.`);
+  }
   if (settings.reasoningEffort && !traits.takesEffort) {
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
   }

@@ -1,6 +1,6 @@
-/** The routes, refusals and streams of each kind of server. */
+/** The routes and streams of each kind of server. */
 import type { DialectName } from "../../src/models/remote/options.js";
-import { type Fault, type Script, type Seen, template } from "./loopback.js";
+import { type Script, type Seen, template } from "./loopback.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: a test's server reads requests as loosely as a real one
 export type Body = Record<string, any>;
@@ -15,6 +15,9 @@ export interface Made {
   toolCall: Script["toolCall"];
 }
 
+/** What a service signs or encrypts a thought with. */
+export const SIGNATURE = "c2lnbmVk";
+
 const generate = () => "generate";
 
 export function routesOf(dialect: DialectName, script: Script): Record<string, (body: Body) => unknown> {
@@ -22,14 +25,20 @@ export function routesOf(dialect: DialectName, script: Script): Record<string, (
   const owned_by = { "llama.cpp": "llamacpp", vllm: "vllm", sglang: "sglang" }[dialect as string] ?? "someone";
   const max_model_len = dialect === "vllm" || dialect === "sglang" ? contextTokens : undefined;
   const usual = {
-    "/v1/models": () => ({ object: "list", data: models.map((id) => ({ id, owned_by, max_model_len })) }),
+    "/v1/models": () => ({
+      object: "list",
+      data: models.map((id) => ({ id, owned_by, max_model_len, ...script.listed })),
+    }),
     "/v1/chat/completions": generate,
   };
   const render = (body: Body) =>
+    script.template?.(body) ??
     template(body.messages, thinks ? (body.think ?? body.chat_template_kwargs?.enable_thinking) : undefined);
-  const source = thinks ? "<think></think>" : "plain";
+  const source = script.templateSource ?? (thinks ? "<think></think>" : "plain");
   const tokenising = {
-    "/tokenize": (body: Body) => ({ tokens: [...render(body)].map((character) => character.codePointAt(0)) }),
+    "/tokenize": (body: Body) => ({
+      tokens: [...(body.prompt ?? render(body))].map((character) => character.codePointAt(0)),
+    }),
     "/detokenize": ({ tokens }: Body) => ({
       [dialect === "vllm" ? "prompt" : "text"]: String.fromCodePoint(...tokens),
     }),
@@ -53,46 +62,10 @@ export function routesOf(dialect: DialectName, script: Script): Record<string, (
       "/api/generate": generate,
     },
     "lm-studio": { "/api/v0/models": () => ({ data: models.map((id) => ({ id, compatibility_type: "gguf" })) }) },
-    anthropic: { "/v1/messages": generate },
+    anthropic: { "/v1/messages": generate, "/v1/models/alias": () => ({ id: models[0], ...script.listed }) },
     deepseek: { "/beta/chat/completions": generate },
   };
   return { ...usual, ...own[dialect] };
-}
-
-function complaintOf(dialect: DialectName, script: Script, { path, body, headers }: Seen, promptTokens: number) {
-  const { contextTokens = 4096 } = script;
-  const last = body.messages?.at(-1);
-  const isPrefill = last?.role === "assistant";
-  if (body.n > 1) return "n must be 1";
-  if (body.top_logprobs > 20 && dialect !== "llama.cpp" && dialect !== "sglang") return "top_logprobs is over 20";
-  if (dialect === "vllm" || dialect === "sglang") {
-    if (isPrefill && !body.continue_final_message) return "A new turn would begin";
-    if (promptTokens + body.max_tokens <= contextTokens) return undefined;
-    const asked = `${promptTokens} in the messages, ${body.max_tokens} in the completion`;
-    return `This model's maximum context length is ${contextTokens} tokens. You asked for ${asked}`;
-  }
-  if (promptTokens > contextTokens && dialect === "llama.cpp") return "request exceeds the available context size";
-  if (promptTokens > contextTokens && body.truncate === false) return "the input length exceeds the context length";
-  if (dialect === "openai") {
-    const unknown = ["top_k", "min_p", "max_tokens"].find((name) => name in body);
-    if (unknown)
-      return `Unsupported parameter: '${unknown}'.${unknown === "max_tokens" ? " Use 'max_completion_tokens'." : ""}`;
-    if (script.hiddenTokens && "temperature" in body) return "Unsupported value: 'temperature' takes only its default";
-    if (body.stop?.length > 4) return "stop has too many items";
-  }
-  if (dialect === "anthropic" && path === "/v1/messages") {
-    if (!headers["anthropic-version"] || !body.max_tokens) return "A required field is missing";
-    if (isPrefill || body.messages.some(({ role }: Body) => role === "system")) return "Roles are wrong";
-    if ("seed" in body || "stream_options" in body || body.stop_sequences?.includes("\n")) return "A field is wrong";
-  }
-  if (dialect === "deepseek" && isPrefill && !(last.prefix && path.startsWith("/beta"))) return "prefix needs beta";
-  return undefined;
-}
-
-export function refusalOf(dialect: DialectName, script: Script, seen: Seen, promptTokens: number): Fault | undefined {
-  const message = complaintOf(dialect, script, seen, promptTokens);
-  const shapes: Body = { sglang: { object: "error", message }, ollama: { error: message } };
-  return message ? { status: 400, body: JSON.stringify(shapes[dialect] ?? { error: { message } }) } : undefined;
 }
 
 const sse = (event: Body): string => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
@@ -116,11 +89,14 @@ function openAiEvents(dialect: DialectName, script: Script, { path, body }: Seen
   const isRaw = path === "/v1/completions";
   const givesNone = dialect === "lm-studio" || script.ignores?.includes("logprobs");
   const count = givesNone ? undefined : isRaw ? body.logprobs : body.logprobs && body.top_logprobs;
-  const field = ["vllm", "openrouter", "lm-studio"].includes(dialect) ? "reasoning" : "reasoning_content";
+  const field = ["vllm", "openrouter", "lm-studio", "groq"].includes(dialect) ? "reasoning" : "reasoning_content";
   const usageAt = (completion_tokens: number): Body => ({
     ...{ prompt_tokens: made.promptTokens, completion_tokens, total_tokens: made.promptTokens + completion_tokens },
     ...(dialect === "deepseek" ? { prompt_cache_hit_tokens: 2 } : { prompt_tokens_details: { cached_tokens: 2 } }),
-    completion_tokens_details: { reasoning_tokens: made.hidden },
+    // Gemini counts its thought only in the total.
+    ...(dialect === "gemini"
+      ? { completion_tokens: completion_tokens - made.hidden }
+      : { completion_tokens_details: { reasoning_tokens: made.hidden } }),
   });
   const logprobsOf = (text: string): Body => {
     const entry = entryOf(text, count);
@@ -141,6 +117,7 @@ function openAiEvents(dialect: DialectName, script: Script, { path, body }: Seen
     const { name, arguments: written } = made.toolCall;
     const parts = [{ name, arguments: "" }, { arguments: written.slice(0, 3) }, { arguments: written.slice(3) }];
     const calls = parts.map((part, index) => ({ index: 0, id: index ? undefined : "call_a", function: part }));
+    if (dialect === "gemini") Object.assign(calls[0], { extra_content: { google: { thought_signature: SIGNATURE } } });
     chunks.push(...calls.map((call) => ({ choices: [{ delta: { tool_calls: [call] } }] })));
   }
   const finish_reason = made.finish === "length" ? "length" : made.toolCall ? "tool_calls" : "stop";
@@ -187,13 +164,19 @@ function anthropicEvents(made: Made): string[] {
   const usage = { input_tokens: made.promptTokens - 2, cache_read_input_tokens: 2, output_tokens: 1 };
   const delta = (index: number, part: Body): Body => ({ type: "content_block_delta", index, delta: part });
   const { toolCall: call } = made;
+  const parts = partsOf(made, false);
+  const thoughts = parts.filter(({ isThought }) => isThought);
+  const thought = [
+    { type: "content_block_start", index: 0, content_block: { type: "thinking", thinking: "", signature: "" } },
+    ...thoughts.map(({ text }) => delta(0, { type: "thinking_delta", thinking: text })),
+    delta(0, { type: "signature_delta", signature: SIGNATURE }),
+  ];
   const block = { type: "tool_use", id: "call_a", name: call?.name, input: {} };
   const stop_reason = call ? "tool_use" : { end: "end_turn", stop: "stop_sequence", length: "max_tokens" }[made.finish];
   return [
     { type: "message_start", message: { usage } },
-    ...partsOf(made, false).map(({ text, isThought }) =>
-      delta(0, isThought ? { type: "thinking_delta", thinking: text } : { type: "text_delta", text }),
-    ),
+    ...(thoughts.length > 0 ? thought : []),
+    ...parts.filter(({ isThought }) => !isThought).map(({ text }) => delta(0, { type: "text_delta", text })),
     { type: "ping" },
     ...(call ? [{ type: "content_block_start", index: 1, content_block: block }] : []),
     ...(call ? [delta(1, { type: "input_json_delta", partial_json: call.arguments })] : []),

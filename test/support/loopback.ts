@@ -4,7 +4,8 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { DialectName } from "../../src/models/remote/options.js";
-import { type Body, type Made, refusalOf, routesOf, streamOf } from "./loopback-dialects.js";
+import { type Body, type Made, routesOf, streamOf } from "./loopback-dialects.js";
+import { refusalOf } from "./loopback-refusals.js";
 
 export interface Seen {
   path: string;
@@ -36,6 +37,11 @@ export interface Script {
   models?: string[];
   /** Its template has think tags. */
   thinks?: boolean;
+  /** Its template, where that is not the usual one: what it renders, and its source. */
+  template?: (body: Body) => string;
+  templateSource?: string;
+  /** More fields of each entry in its list of models. */
+  listed?: Body;
   hiddenTokens?: number;
   contextTokens?: number;
   ollamaVersion?: string;
@@ -59,7 +65,8 @@ function textIn(content: unknown): string {
 }
 
 function promptOf(body: Body): { prompt: string; written: string } {
-  if (body.prompt !== undefined) return { prompt: body.prompt, written: body.prompt.split("<assistant>").at(-1) };
+  const raw = Array.isArray(body.prompt) ? String.fromCodePoint(...body.prompt) : body.prompt;
+  if (raw !== undefined) return { prompt: raw, written: raw.split("<assistant>").at(-1) };
   const last = body.messages.at(-1);
   if (last.role !== "assistant") return { prompt: template(body.messages), written: "" };
   return { prompt: template(body.messages.slice(0, -1)) + textIn(last.content), written: textIn(last.content) };
@@ -154,7 +161,7 @@ export async function loopback(script: Script = {}, atEnd = onTestFinished) {
   });
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   // Hosted APIs are recognised by their host's name.
-  const isHosted = ["openai", "anthropic", "deepseek", "openrouter"].includes(dialect);
+  const isHosted = ["openai", "azure", "anthropic", "gemini", "groq", "deepseek", "openrouter"].includes(dialect);
   // The key of whoever runs the tests is not for this server.
   const options = { baseUrl, apiKey: "", ...(isHosted && { dialect }) };
   return { baseUrl, options, seen, asked, billed, calls };

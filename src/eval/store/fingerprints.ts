@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import type { ModelTraits } from "../../runtime/model.js";
+import { THINK_TAGS } from "../../runtime/text/thinking.js";
 import { checkQuestion } from "../../session/check.js";
 import { identityOf, type NamedModel } from "../../session/named-model.js";
 import { runModelFor } from "../../session/plan.js";
@@ -21,9 +22,10 @@ export const fingerprintIn = (cache: ResultCache, name: string): string | undefi
 export const isNamedIn = (cache: ResultCache, name: string): boolean =>
   cache.recall(["fingerprint", MODEL, name], z.string()) !== undefined;
 
-async function checkFingerprint(cache: ResultCache, what: string, value: unknown, name: string): Promise<void> {
-  const stored = await cache.once(["fingerprint", what, name], z.string(), async () => digest(value));
-  if (stored === digest(value)) return;
+/** The first of `values` is stored, and any of them matches. */
+async function checkFingerprint(cache: ResultCache, what: string, values: unknown[], name: string): Promise<void> {
+  const stored = await cache.once(["fingerprint", what, name], z.string(), async () => digest(values[0]));
+  if (values.some((value) => stored === digest(value))) return;
   throw new InputError(
     "bad-option",
     `This run's samples of ${name} were made with other ${what}. Choose another --out.`,
@@ -31,7 +33,7 @@ async function checkFingerprint(cache: ResultCache, what: string, value: unknown
 }
 
 export function checkSameModel(cache: ResultCache, named: NamedModel): Promise<void> {
-  return checkFingerprint(cache, MODEL, [identityOf(named), named.sampling ?? {}], named.name);
+  return checkFingerprint(cache, MODEL, [[identityOf(named), named.sampling ?? {}]], named.name);
 }
 
 /** A file can be replaced, and a release can improve the prompts. */
@@ -40,9 +42,15 @@ export function checkSameSetup(cache: ResultCache, session: Session, traits: Mod
   const types = ["number", "math", "choice", "text", "code", "json"] as const;
   // The stored digest was taken of this question.
   const asked = { messages: checkQuestion("?", session.system), strategy: parseStrategy("single"), session, schema };
-  const settings = types.map((type) => {
-    const { task, sampling, maxTokens } = runModelFor({ ...asked, format: { type } }, generator, traits);
-    return [task.prompt, task.cue, sampling, maxTokens];
-  });
-  return checkFingerprint(cache, SETUP, [traits.parameters, traits.weightBytes, settings], generator.name);
+  const setupWith = (known: ModelTraits): unknown => {
+    const settings = types.map((type) => {
+      const { task, sampling, maxTokens } = runModelFor({ ...asked, format: { type } }, generator, known);
+      return [task.prompt, task.cue, sampling, maxTokens];
+    });
+    return [known.parameters, known.weightBytes, settings];
+  };
+  // Where a server does not say whether its model thinks, the stored samples may have had room for it or not.
+  const guesses = traits.isSeenToThink ? [THINK_TAGS, undefined] : [];
+  const alike = guesses.map((thinking) => ({ ...traits, thinking, isSeenToThink: undefined }));
+  return checkFingerprint(cache, SETUP, [traits, ...alike].map(setupWith), generator.name);
 }

@@ -5,10 +5,13 @@ import type { GenerateRequest } from "../../runtime/model.js";
 import { splitThinking, THINK_TAGS } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
 import { deriveSeed } from "../../support/random.js";
+import { extraNamesIn } from "./adapt-prompt.js";
 import type { Dialect } from "./dialect.js";
 import { mergedFields, type RequestFields } from "./fields.js";
 import type { Profile } from "./profile.js";
-import type { RemotePrompt } from "./remote-prompt.js";
+import type { Attempt } from "./refused-fields.js";
+import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
+import { noLogprobs } from "./traits.js";
 import type { Route, WireRequest } from "./wire/route.js";
 
 export interface Wish {
@@ -16,17 +19,16 @@ export interface Wish {
   /** The reply so far. */
   written: string;
   /** Given for a raw route. */
-  rendered: string | undefined;
+  rawPrompt: RawPrompt | undefined;
   request: GenerateRequest;
   maxTokens: number;
   /** The end of a step is to be looked for here, and not by the server. */
   watchesStep: boolean;
 }
 
-export interface Composed {
+export interface Composed extends Attempt {
   route: Route;
   path: string;
-  body: RequestFields;
   /** What the server was not told to stop at. */
   watched: Pick<GenerateRequest, "stop" | "stepEnd">;
   /** The server will go on with a thought in a field of its own. */
@@ -93,12 +95,13 @@ function logprobsFor({ measures }: GenerateRequest, { topLogprobs: most, model }
 }
 
 export function compose(wish: Wish, profile: Profile): Composed {
-  const { prompt, written, rendered, request } = wish;
-  const { chat, model, format, server } = profile;
+  const { prompt, written, rawPrompt, request } = wish;
+  const { model, format, server, refused } = profile;
+  const { route: chat, adapted, conversation } = prompt.wire;
   const { dialect } = profile.kind;
-  const raw = rendered === undefined ? undefined : profile.raw;
+  const raw = rawPrompt === undefined ? undefined : profile.raw;
   const route = raw ?? chat;
-  const leftOut: string[] = [];
+  const leftOut = [...prompt.wire.leftOut];
   const { sent, watched } = stopsOf(wish, route, raw?.namesStop ?? dialect.namesStop, profile);
   const soFar = splitThinking(written, format ?? THINK_TAGS, prompt.thought === "open");
   // A server would hold the rest of a begun reply, or of a thought, to the format from its start.
@@ -107,30 +110,36 @@ export function compose(wish: Wish, profile: Profile): Composed {
     settings: settingsOf(wish, dialect, leftOut),
     stop: sent,
     logprobs: logprobsFor(request, profile),
-    responseFormat: isFormatAhead ? prompt.prompt.responseFormat : undefined,
+    responseFormat: isFormatAhead ? adapted.responseFormat : undefined,
   };
   const ours = { model, stream: true, rid: dialect.abortPath === null ? undefined : randomUUID() };
   const prefill = raw || written === "" ? undefined : dialect.prefill || {};
   let body: RequestFields;
   if (raw) {
     const markers = format ? `${format.opening}${format.closing}`.match(/<[^>]+>|\[[^\]]+\]/g) : [];
-    body = mergedFields(dialect.body, prompt.extra, raw.body(asked, markers ?? []), ours, {
-      prompt: rendered + written,
-    });
+    body = mergedFields(dialect.body, prompt.extra, raw.body(asked, markers ?? []), ours, { prompt: rawPrompt });
   } else {
-    body = mergedFields(dialect.body, prompt.switches, prompt.extra, prompt.conversation, chat.body(asked), ours);
+    body = mergedFields(dialect.body, prompt.switches, prompt.extra, conversation, chat.body(asked), ours);
   }
   if (prefill) {
     const { thoughtField, message } = prefill;
     const isSplit = thoughtField !== undefined && soFar.reply !== written;
     const parts = isSplit ? { content: soFar.reply, [thoughtField]: soFar.thinking } : { content: written };
-    const messages = [...prompt.conversation.messages, { role: "assistant", ...parts, ...message }];
+    const messages = [...conversation.messages, { role: "assistant", ...parts, ...message }];
     body = mergedFields(body, prefill.body, { messages });
   }
-  leftOut.push(...profile.refused.strip(body, prompt.extra));
+  leftOut.push(...(raw ? [] : (chat.complete?.(body) ?? [])), ...refused.strip(body, prompt.extra));
+  if (leftOut.includes("logprobs")) throw noLogprobs(profile);
+  const thinkingOff = prompt.prompt.thinking === false ? Object.keys(prompt.switches) : [];
+  const attempt: Attempt = {
+    ...{ body, kept: prompt.extra, thinkingOff, inMessages: extraNamesIn(adapted) },
+    format: asked.responseFormat && prompt.prompt.responseFormat,
+  };
   const { address } = server.upstream;
   const path = prefill?.path ? address.root(prefill.path) : route.path(address);
   const inThought = prefill?.thoughtField !== undefined && soFar.inThought;
   const mayBeEmpty = written !== "" || sent.length > 0;
-  return { route, path, body, watched, inThought, maxTokens: wish.maxTokens, mayBeEmpty, leftOut };
+  // Whether a model thinks though it was told not to shows in its reply.
+  const missed = leftOut.filter((name) => !thinkingOff.includes(name));
+  return { ...attempt, route, path, watched, inThought, maxTokens: wish.maxTokens, mayBeEmpty, leftOut: missed };
 }

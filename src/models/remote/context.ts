@@ -32,6 +32,15 @@ export function isOverLength({ status, refusal }: HttpFailure, reason: string): 
   return refusal !== undefined && status === 400 && NAMES_LENGTH.test(reason) && TOO_LARGE.test(reason);
 }
 
+/**
+ * Groq counts the limit on length against its tokens a minute, and refuses a request that is over them by itself.
+ * Gives that allowance where a lower limit would bring the request within it.
+ */
+export function allowanceIn(reason: string, maxTokens: number): number | undefined {
+  const [, allowed, asked] = (/request too large.*limit (\d+), requested (\d+)/i.exec(reason) ?? []).map(Number);
+  return allowed !== undefined && (asked as number) - maxTokens < allowed ? allowed : undefined;
+}
+
 /** OpenAI reports as an error a reply whose hidden reasoning took all its tokens, and bills it. */
 export function isSpent({ message }: HttpFailure): boolean {
   return /could not finish the message because max_tokens/i.test(message);

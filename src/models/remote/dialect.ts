@@ -32,6 +32,13 @@ const RULES = {
     z.enum(["none", "tokenize", "apply-template", "debug-render"]),
     "none, tokenize, apply-template or debug-render",
   ],
+  rawTokens: [z.boolean(), "true or false"],
+  json: [
+    z.enum(["schema", "schema-only", "closed", "strict", "object"]),
+    "schema, schema-only, closed, strict or object",
+  ],
+  turnFields: [fields, "an object of a message's fields"],
+  callFields: [fields, "an object of a tool call's fields"],
   prefill: [z.union([z.literal(false), prefill]), "false, or an object with any of path, body, message, thoughtField"],
   thinks: [z.union([z.boolean(), z.literal("auto")]), 'true, false or "auto"'],
   hidesThought: [z.boolean(), "true or false"],

@@ -13,7 +13,7 @@ import { RemoteModel } from "./remote-model.js";
 const QUESTION = "What is 6 times 7?";
 const messages = [{ role: "user", content: QUESTION }] as const;
 const CONTINUING: DialectName[] = ["vllm", "sglang", "llama.cpp", "ollama", "deepseek"];
-const WITH_LOGPROBS = DIALECT_NAMES.filter((name) => name !== "lm-studio" && name !== "anthropic");
+const WITH_LOGPROBS = DIALECT_NAMES.filter((name) => !["lm-studio", "anthropic", "gemini", "groq"].includes(name));
 
 async function ask(script: Script, options: SolveOptions) {
   const server = await loopback(script);
@@ -113,9 +113,9 @@ describe.each(DIALECT_NAMES)("%s", (dialect) => {
         extraBody: { user: "ann", n: 5, max_tokens: 1e6, stream: false },
       },
     );
-    const body = server.asked[0]?.body;
+    const body = server.asked.at(-1)?.body;
     expect(body).toMatchObject({ user: "ann", stream: true });
-    expect(JSON.stringify(body)).toMatch(/UElD.*Product/);
+    for (const part of ["UElD", "Product"]) expect(JSON.stringify(body)).toContain(part);
     expect(JSON.stringify(body)).not.toContain("1000000");
   });
 

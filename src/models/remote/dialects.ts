@@ -11,6 +11,10 @@ const generic: Dialect = {
   mostStops: 4,
   namesStop: false,
   render: "none",
+  rawTokens: false,
+  json: "schema",
+  turnFields: {},
+  callFields: {},
   prefill: false,
   thinks: "auto",
   hidesThought: false,
@@ -33,10 +37,20 @@ const selfHosted: Dialect = {
 // A `body` turns off each filter that the server would otherwise apply unasked.
 const vllm: Dialect = {
   ...selfHosted,
+  mostStops: 4,
   namesStop: true,
   render: "tokenize",
   prefill: { body: { continue_final_message: true, add_generation_prompt: false } },
   body: { top_p: 1, top_k: -1, min_p: 0, stream_options: { include_usage: true, continuous_usage_stats: true } },
+};
+
+const openai: Dialect = {
+  ...generic,
+  lengthField: "max_completion_tokens",
+  sampling: ["temperature", "top_p", "seed"],
+  thinkingLogprobs: false,
+  json: "strict",
+  hidesThought: true,
 };
 
 export const DIALECTS: Record<DialectName, Dialect> = {
@@ -44,6 +58,9 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   sglang: {
     ...vllm,
     topLogprobs: 1000,
+    mostStops: 32,
+    // Its completions route would put a second start-of-text token before a text.
+    rawTokens: true,
     prefill: { body: { continue_final_message: true, separate_reasoning: false } },
     abortPath: "/abort_request",
   },
@@ -70,14 +87,25 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     ...generic,
     sampling: ["temperature", "top_p", "top_k", "seed"],
     topLogprobs: 0,
+    json: "schema-only",
     body: { top_p: 1, ...generic.body },
   },
-  openai: {
+  openai,
+  azure: { ...openai, keyHeader: "api-key" },
+  gemini: {
+    ...generic,
+    sampling: ["temperature", "top_p"],
+    topLogprobs: 0,
+    // What Google says to send for a call whose signature was lost, or that another model made.
+    callFields: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
+    thinks: true,
+    hidesThought: true,
+  },
+  groq: {
     ...generic,
     lengthField: "max_completion_tokens",
     sampling: ["temperature", "top_p", "seed"],
-    thinkingLogprobs: false,
-    hidesThought: true,
+    topLogprobs: 0,
   },
   anthropic: {
     ...generic,
@@ -86,6 +114,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     topLogprobs: 0,
     mostStops: 64,
     namesStop: true,
+    json: "closed",
     thinks: true,
     hidesThought: true,
     thinkingOn: { thinking: { type: "adaptive" } },
@@ -99,6 +128,8 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     ...generic,
     sampling: ["temperature", "top_p"],
     mostStops: 16,
+    json: "object",
+    turnFields: { reasoning_content: "" },
     prefill: { path: "/beta/chat/completions", message: { prefix: true }, thoughtField: "reasoning_content" },
     thinks: true,
     thinkingOn: { thinking: { type: "enabled" } },
@@ -113,13 +144,6 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   },
   generic,
 };
-
-export const HOSTED = new Map<string, DialectName>([
-  ["api.openai.com", "openai"],
-  ["api.anthropic.com", "anthropic"],
-  ["api.deepseek.com", "deepseek"],
-  ["openrouter.ai", "openrouter"],
-]);
 
 /** `body` and `headers` add to the dialect's own; any other setting replaces it. */
 export function dialectOf(name: DialectName, changes: Partial<Dialect>): Dialect {

@@ -3,6 +3,7 @@
 import { type ThinkingFormat, thinkingFormatOf } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
 import { parseJson } from "../../support/json-value.js";
+import type { Dialect } from "./dialect.js";
 import { countOf, fieldsOf, listOf, type RequestFields, textOf } from "./fields.js";
 import type { ListedModel, RemoteServer, ServerKind } from "./server.js";
 
@@ -17,6 +18,27 @@ export interface Facts {
   format?: ThinkingFormat | undefined;
   /** The model's own stop strings, which a request's would replace. */
   stops?: readonly string[];
+  /** Where this model's differ from its server's usual ones. */
+  switches?: Partial<Pick<Dialect, "thinkingOn" | "thinkingOff">>;
+}
+
+/** OpenRouter lists a model's efforts from the highest down. One that must think is asked for the least. */
+function openRouterFacts({ reasoning }: RequestFields): Facts {
+  const { mandatory, supported_efforts } = fieldsOf(reasoning);
+  const effort = textOf(listOf(supported_efforts).at(-1)) ?? "low";
+  return mandatory === true ? { thinks: true, switches: { thinkingOff: { reasoning: { effort } } } } : {};
+}
+
+/** An alias is not in the list of models, but has a page of its own. */
+async function anthropicFacts(server: RemoteServer, listed: ListedModel, signal: AbortSignal): Promise<Facts> {
+  const model = "type" in listed ? listed : await server.glance(`/v1/models/${encodeURIComponent(listed.id)}`, signal);
+  const types = fieldsOf(fieldsOf(fieldsOf(model.capabilities).thinking).types);
+  const firstOf = (...wanted: string[]): RequestFields => {
+    const type = wanted.find((name) => fieldsOf(types[name]).supported !== false);
+    return type === undefined ? {} : { thinking: { type } };
+  };
+  const switches = { thinkingOn: firstOf("adaptive", "enabled"), thinkingOff: firstOf("disabled", "between_tools") };
+  return { ...listedFacts(model), switches };
 }
 
 function listedFacts(listed: RequestFields): Facts {
@@ -77,5 +99,7 @@ export async function factsOf(
   signal: AbortSignal,
 ): Promise<Facts> {
   if (kind.dialect.protocol === "ollama") return ollamaFacts(server, listed.id, signal);
-  return { ...listedFacts(listed), ...(kind.name === "llama.cpp" ? await llamaFacts(server, signal) : {}) };
+  if (kind.dialect.protocol === "anthropic") return anthropicFacts(server, listed, signal);
+  const own = kind.name === "llama.cpp" ? await llamaFacts(server, signal) : openRouterFacts(listed);
+  return { ...listedFacts(listed), ...own };
 }

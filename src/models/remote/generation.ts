@@ -4,16 +4,16 @@ import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateListener, GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { textOfAll } from "../../runtime/text/token.js";
-import { backoffMs, type HttpHeaders } from "../../support/http.js";
+import type { HttpHeaders } from "../../support/http.js";
 import { type BufferedConnection, BufferedGeneration, type RequestUsage } from "./buffered.js";
 import { compose, wantsRawRoute } from "./compose.js";
-import { isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
+import { allowanceIn, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
 import { GapFiller } from "./gap-filler.js";
 import { HttpFailure } from "./http/failure.js";
 import { APPROXIMATE, needsLens, type RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
-import type { RemotePrompt } from "./remote-prompt.js";
+import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
 
 export interface GenerationHost extends Pick<BufferedConnection, "usage" | "changed" | "fail"> {
@@ -35,7 +35,7 @@ export class RemoteGeneration extends BufferedGeneration {
   private failures = 0;
   private maxTokens: number;
   private watchesStep = false;
-  private rendered: string | undefined;
+  private rawPrompt: RawPrompt | undefined;
   private lensState: "unneeded" | "ahead" | "reading" | "done";
   private setupFailure: { error: unknown } | undefined;
   private preparing: AbortController | undefined;
@@ -93,7 +93,7 @@ export class RemoteGeneration extends BufferedGeneration {
     this.preparing = new AbortController();
     try {
       if (this.lensState === "ahead" && !(await this.opensLens())) return;
-      if (isRaw) this.rendered = await this.prompt.rendered(this.preparing.signal);
+      if (isRaw) this.rawPrompt = await this.prompt.rawWith(this.written, this.preparing.signal);
       this.send();
     } catch (error) {
       this.setupFailure = { error };
@@ -108,10 +108,10 @@ export class RemoteGeneration extends BufferedGeneration {
 
   private send(): void {
     if (this.isOver) return;
-    const { host, prompt, written, rendered, request, maxTokens, watchesStep } = this;
+    const { host, prompt, written, rawPrompt, request, maxTokens, watchesStep } = this;
     const { profile } = host;
     try {
-      const composed = compose({ prompt, written, rendered, request, maxTokens, watchesStep }, profile);
+      const composed = compose({ prompt, written, rawPrompt, request, maxTokens, watchesStep }, profile);
       for (const name of composed.leftOut)
         host.warnings.add(`${profile.model} does not take this ${name}, so it was left out.`);
       this.filler = request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name))
@@ -136,6 +136,9 @@ export class RemoteGeneration extends BufferedGeneration {
     const { counts, tokens } = reply;
     if (this.written === "" && counts.prompt !== undefined) this.prompt.count(counts.prompt);
     host.profile.observed.noteReply(reply);
+    if (this.prompt.prompt.thinking === false && (reply.hasThought || counts.reasoning)) {
+      host.warnings.add(`${host.profile.model} thought, though it was asked not to.`);
+    }
     // Some servers put zeros in every chunk's count.
     const isKnown = reply.isCounted && (tokens > 0 || reply.finish !== undefined);
     return {
@@ -151,8 +154,11 @@ export class RemoteGeneration extends BufferedGeneration {
 
   /** The most that a request with no count can have made. No token of text is shorter than a byte. */
   private worstCase({ reply, outcome }: Exchange): number {
-    const { kind, observed } = this.host.profile;
-    const hidesThought = this.prompt.thought !== "none" && (kind.dialect.hidesThought || !reply.hasThought);
+    const { kind, observed, mayThink } = this.host.profile;
+    const hidesThought =
+      this.prompt.thought === "none"
+        ? mayThink && kind.dialect.hidesThought
+        : kind.dialect.hidesThought || !reply.hasThought;
     const isAllShown =
       reply.received > 0 && !(outcome instanceof HttpFailure) && !hidesThought && !observed.hidesTokens;
     return isAllShown ? Math.min(this.maxTokens, reply.bytes + 1) : this.maxTokens;
@@ -188,9 +194,12 @@ export class RemoteGeneration extends BufferedGeneration {
   private recover(exchange: Exchange, failure: HttpFailure): boolean {
     const { profile } = this.host;
     const reason = failure.refusal?.reason ?? failure.message;
-    if (isOverLength(failure, reason) && this.maxTokens > MIN_LENGTH && !isOpenEnded(this.maxTokens)) {
+    const allowance = allowanceIn(reason, this.maxTokens);
+    const isTooLong = allowance !== undefined || isOverLength(failure, reason);
+    if (isTooLong && this.maxTokens > MIN_LENGTH && !isOpenEnded(this.maxTokens)) {
       // A length that is too much for this prompt may do for a shorter one.
-      if (!isOverContext(failure, reason)) profile.observed.noteRefusedLength(this.maxTokens);
+      const isAlwaysTooLong = !isOverContext(failure, reason) && this.maxTokens >= (allowance ?? 0);
+      if (isAlwaysTooLong) profile.observed.noteRefusedLength(this.maxTokens);
       this.maxTokens = Math.ceil(this.maxTokens / 2);
       return this.retry(failure, 0);
     }
@@ -198,12 +207,11 @@ export class RemoteGeneration extends BufferedGeneration {
       if (this.written !== "") return this.end(exchange, { finish: "length" }, false);
       return this.lose(promptTooLong(profile, reason));
     }
-    const isAboutFields = failure.refusal && (failure.status === 400 || failure.status === 422);
-    if (isAboutFields && profile.refused.learn(reason, exchange.composed.body, this.prompt.extra)) {
-      return this.retry(failure, 0);
-    }
+    // OpenAI answers 403 where a model gives no logprobs.
+    const isAboutFields = failure.refusal && [400, 403, 422].includes(failure.status);
+    if (isAboutFields && profile.refused.learn(reason, exchange.composed)) return this.retry(failure, 0);
     if (failure.retryable && ++this.failures <= profile.server.upstream.limits.retries) {
-      return this.retry(failure, backoffMs(this.failures));
+      return this.retry(failure, failure.backoffMs(this.failures));
     }
     return this.lose(failure);
   }

@@ -1,14 +1,23 @@
-/** What a server's replies have shown of one model: the tokens that it bills unseen, and a length that it refuses. */
+/** What a server's replies have shown of one model: that it thinks, what it bills unseen, and a length that it refuses. */
+import { splitAnyThinking } from "../../runtime/text/thinking.js";
 import type { WireReply } from "./wire/reply.js";
 
 /** The end of text, a stop string and a tool call's markup are counted and not shown. */
 const MAX_UNSHOWN_TOKENS = 64;
+
+/** The first test spares nearly every reply the second. */
+function opensThought(reply: WireReply): boolean {
+  const first = reply.pieces.find(({ text }) => text.trim() !== "");
+  return first !== undefined && /^\s*[<[◁]/.test(first.text) && splitAnyThinking(reply.text).thinking !== "";
+}
 
 export class ObservedBehaviour {
   /** Some reply has come to its end, with or without counts. */
   hasReply = false;
   /** It has billed more for a reply than the reply could hold. */
   hidesTokens = false;
+  /** Some reply held a thought, or was billed for one. */
+  thinks = false;
   /** An estimate of what a gateway or a template adds to every prompt. */
   addedPromptTokens = 0;
   private shortestPrompt = Number.POSITIVE_INFINITY;
@@ -30,8 +39,11 @@ export class ObservedBehaviour {
     this.addedPromptTokens = Math.max(0, counted - estimated);
   }
 
-  noteReply({ finish, isCounted, tokens, bytes }: WireReply): void {
+  noteReply(reply: WireReply): void {
+    const { finish, isCounted, tokens, bytes, counts } = reply;
+    const hasUnshown = tokens > bytes + MAX_UNSHOWN_TOKENS;
+    this.thinks ||= hasUnshown || reply.hasThought || Boolean(counts.reasoning) || opensThought(reply);
     this.hasReply ||= finish !== undefined;
-    this.hidesTokens ||= isCounted && tokens > bytes + MAX_UNSHOWN_TOKENS;
+    this.hidesTokens ||= isCounted && hasUnshown;
   }
 }

@@ -2,7 +2,7 @@
 
 export const DIALECT_NAMES = [
   ...(["vllm", "sglang", "llama.cpp", "ollama", "lm-studio"] as const),
-  ...(["openai", "anthropic", "deepseek", "openrouter", "generic"] as const),
+  ...(["openai", "anthropic", "gemini", "azure", "groq", "deepseek", "openrouter", "generic"] as const),
 ];
 export type DialectName = (typeof DIALECT_NAMES)[number];
 

@@ -94,9 +94,9 @@ export async function probeServer(model: RemoteModel, options: ConnectOptions): 
   if (plain.tokens > TRIAL_TOKENS) {
     trials.warnings.add("It ran past the limit on length. Check its dialect's lengthField.");
   }
-  if (plain.thinking !== "" && !traits.thinking) {
+  if (profile.observed.thinks && !traits.thinking) {
     trials.warnings.add(
-      'It thinks, which its name does not show. Give its dialect "thinks": true, for longer samples.',
+      `It thinks, which its server does not say. Give its dialect "thinks": true, so that no first sample is cut.`,
     );
   }
 

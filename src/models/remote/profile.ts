@@ -9,6 +9,7 @@ import {
   thoughtAfter,
 } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
+import { pick } from "../../support/pick.js";
 import { quote } from "../../support/suggest.js";
 import type { Dialect } from "./dialect.js";
 import { type Facts, factsOf, ollamaContext } from "./facts.js";
@@ -32,6 +33,10 @@ export interface Profile extends Facts {
   raw: RawRoute | undefined;
   /** Absent for a model that does not think. */
   format: ThinkingFormat | undefined;
+  /** Nothing says whether it thinks, so its replies must show it. */
+  mayThink: boolean;
+  /** A thought that is written on the raw route can be told from the reply. */
+  rawShowsThought: boolean;
   /** How its template leaves a thought when it is not told. */
   usualThought: ThoughtStart;
   /** The most alternatives that a token can come with. Set to 0 once the server is seen to give none. */
@@ -53,8 +58,6 @@ const RAW_ROUTES: Record<Dialect["render"], RawRoute | undefined> = {
   "debug-render": ollamaGenerate,
 };
 
-/** For a server that does not say. */
-const THINKING_NAME = /qwen3(?!.*(instruct|coder))|qwq|\br1\b|reason|think|gpt-oss|magistral|(^|\/)o\d|gpt-[5-9]/i;
 const SAMPLE_QUESTION = "Which words come before and after these?";
 const MAX_NAMES_SHOWN = 8;
 
@@ -100,28 +103,34 @@ async function renderSample(
 }
 
 export async function profileOf(server: RemoteServer, name: string | undefined, signal: AbortSignal): Promise<Profile> {
-  const kind = await server.kind.get(signal);
-  const { dialect } = kind;
+  const usualKind = await server.kind.get(signal);
   const listing = await server.listing.get(signal);
   const listed = name ? (listing.find(({ id }) => id === name) ?? { id: name }) : await onlyModel(server, signal);
   const model = listed.id;
-  const facts = await factsOf(server, kind, listed, signal);
+  const facts = await factsOf(server, usualKind, listed, signal);
+  const dialect = { ...usualKind.dialect, ...facts.switches, ...pick(server.changes, ["thinkingOn", "thinkingOff"]) };
+  const kind = { ...usualKind, dialect };
   const rendered = await renderSample(server, dialect, model, signal);
   if (dialect.protocol === "ollama") facts.contextTokens = await ollamaContext(server, model, signal);
 
   // A template that leaves it to the model to open a thought shows its tags when told not to think.
-  const isUnsure = rendered !== undefined && facts.thinks === undefined;
+  const isUnsure = rendered !== undefined && facts.thinks !== false && !facts.format;
   const unthinking = isUnsure ? await renderSample(server, dialect, model, signal, dialect.thinkingOff) : undefined;
   const shown = facts.format ?? thinkingFormatOf(`${rendered ?? ""}${unthinking ?? ""}`);
-  const guessed = shown !== undefined || (facts.thinks ?? THINKING_NAME.test(model));
+  const guessed = shown !== undefined || facts.thinks === true;
   const thinks = dialect.thinks === "auto" ? guessed : dialect.thinks;
   const usual = rendered?.includes("<|start|>") ? CHANNELS : THINK_TAGS;
   const format = thinks ? (shown ?? usual) : undefined;
+  const raw = rendered === undefined ? undefined : RAW_ROUTES[dialect.render];
   return {
     ...facts,
     ...{ server, kind, model, format },
     chat: CHAT_ROUTES[dialect.protocol],
-    raw: rendered === undefined ? undefined : RAW_ROUTES[dialect.render],
+    raw,
+    mayThink: !thinks && dialect.thinks === "auto" && facts.thinks === undefined,
+    // These two families' delimiters are plain text in a GGUF file.
+    rawShowsThought:
+      format !== undefined && (raw?.keepsMarkers === true || shown === THINK_TAGS || format === CHANNELS),
     usualThought: format ? thoughtAfter(rendered ?? "", format) : "none",
     topLogprobs: thinks && !dialect.thinkingLogprobs ? 0 : dialect.topLogprobs,
     refused: new RefusedFields(),

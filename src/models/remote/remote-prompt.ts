@@ -3,9 +3,12 @@
 import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import { type ThoughtStart, withThought } from "../../runtime/text/thinking.js";
-import { mergedFields, type RequestFields } from "./fields.js";
+import { adaptPrompt, extraNamesIn } from "./adapt-prompt.js";
+import { fieldsOf, mergedFields, type RequestFields } from "./fields.js";
+import { HttpFailure } from "./http/failure.js";
 import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";
+import type { ChatRoute } from "./wire/route.js";
 
 /** What a chat template may add, and what an image may cost. No token of text is shorter than a byte. */
 const MAX_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 };
@@ -24,15 +27,28 @@ function extraOf({ extraBody = {} }: Prompt, isOllama: boolean): RequestFields {
   return mergedFields(Object.fromEntries(entries), options.length > 0 ? { options: Object.fromEntries(options) } : {});
 }
 
-function switchesOf({ thinking, reasoningEffort }: Prompt, { format, kind: { dialect } }: Profile): RequestFields {
-  if (thinking === false) return format ? dialect.thinkingOff : {};
+function switchesOf({ thinking, reasoningEffort }: Prompt, profile: Profile): RequestFields {
+  const { dialect } = profile.kind;
+  const hasSwitch = profile.format !== undefined || profile.mayThink;
+  if (thinking === false) return hasSwitch ? dialect.thinkingOff : {};
   const [outer, inner] = dialect.effortField?.split(".") ?? [];
   const effort = outer && reasoningEffort && { [outer]: inner ? { [inner]: reasoningEffort } : reasoningEffort };
-  return mergedFields(thinking && format ? dialect.thinkingOn : {}, effort || {});
+  return mergedFields(thinking && hasSwitch ? dialect.thinkingOn : {}, effort || {});
+}
+
+/** Text, or token ids. */
+export type RawPrompt = string | readonly unknown[];
+
+/** A prompt as its server takes it, after what that has refused so far. */
+export interface WirePrompt {
+  route: ChatRoute;
+  adapted: Prompt;
+  conversation: RequestFields & { messages: RequestFields[] };
+  /** What the caller gave and the server does not get. */
+  leftOut: string[];
 }
 
 export class RemotePrompt {
-  readonly conversation: RequestFields & { messages: RequestFields[] };
   /** The caller's own fields. */
   readonly extra: RequestFields;
   /** The fields that set thinking and its effort. */
@@ -47,6 +63,7 @@ export class RemotePrompt {
   private counted: number | undefined;
   private readonly hasAttachments: boolean;
   private readonly characters: number;
+  private made: { wire: WirePrompt; refusals: number } | undefined;
   private rendering: SharedWork<string> | undefined;
 
   constructor(
@@ -55,16 +72,20 @@ export class RemotePrompt {
   ) {
     const { messages, tools = [], responseFormat, thinking } = prompt;
     const attachments = messages.reduce((sum, message) => sum + (message.attachments?.length ?? 0), 0);
-    const thinks = profile.format !== undefined && thinking !== false;
+    const thinks =
+      (profile.format !== undefined || (profile.mayThink && profile.observed.thinks)) && thinking !== false;
     this.hasAttachments = attachments > 0;
-    this.conversation = profile.chat.conversation(prompt);
     this.extra = extraOf(prompt, profile.kind.dialect.protocol === "ollama");
     this.switches = switchesOf(prompt, profile);
     this.fitsRawRoute = profile.raw !== undefined && tools.length === 0 && attachments === 0;
-    this.startsRaw = this.fitsRawRoute && thinks && !responseFormat;
+    this.startsRaw = this.fitsRawRoute && thinks && profile.rawShowsThought && !responseFormat;
     this.thought = !thinks ? "none" : !this.startsRaw ? "ahead" : thinking ? "open" : profile.usualThought;
 
-    const structured = [...tools, responseFormat?.schema, ...messages.map(({ toolCalls }) => toolCalls)];
+    const structured = [
+      ...tools,
+      responseFormat?.schema,
+      ...messages.flatMap(({ toolCalls, extra }) => [toolCalls, extra]),
+    ];
     const texts = [...messages.map(({ content }) => content), ...structured.map((part) => JSON.stringify(part) ?? "")];
     const framing = MAX_TOKENS_FOR.message * messages.length;
     this.characters = texts.reduce((sum, text) => sum + text.length, 2 * framing);
@@ -72,6 +93,24 @@ export class RemotePrompt {
       texts.reduce((sum, text) => sum + Buffer.byteLength(text), MAX_TOKENS_FOR.template + framing) +
       (tools.length > 0 ? MAX_TOKENS_FOR.tools : 0) +
       attachments * MAX_TOKENS_FOR.attachment;
+  }
+
+  get wire(): WirePrompt {
+    const { profile, prompt } = this;
+    const { refused, chat: route } = profile;
+    if (this.made?.refusals === refused.count) return this.made.wire;
+    const adapted = adaptPrompt(prompt, profile);
+    const leftOut = extraNamesIn(prompt).filter((name) => refused.hasInMessages(name));
+    if (prompt.responseFormat && refused.has("response_format", prompt.responseFormat)) leftOut.push("response_format");
+    this.made = {
+      wire: { route, adapted, conversation: route.conversation(adapted), leftOut },
+      refusals: refused.count,
+    };
+    return this.made.wire;
+  }
+
+  get conversation(): WirePrompt["conversation"] {
+    return this.wire.conversation;
   }
 
   get tokens(): number {
@@ -88,10 +127,16 @@ export class RemotePrompt {
     if (!this.hasAttachments) this.profile.observed.notePrompt(estimateTokens(this.characters), tokens);
   }
 
-  /** The prompt as the model reads it, ending as `thought` says. */
-  rendered(signal: AbortSignal): Promise<string> {
+  /** What a raw route is sent: the prompt as the model reads it, ending as `thought` says, and the reply so far. */
+  async rawWith(written: string, signal: AbortSignal): Promise<RawPrompt> {
+    const { server, kind, model } = this.profile;
     this.rendering ??= new SharedWork((stop) => this.render(stop));
-    return this.rendering.get(signal);
+    const prompt = (await this.rendering.get(signal)) + written;
+    if (!kind.dialect.rawTokens) return prompt;
+    const { tokens } = fieldsOf(await server.post("/tokenize", { model, prompt, add_special_tokens: false }, signal));
+    if (Array.isArray(tokens)) return tokens;
+    const fix = 'Give its dialect "rawTokens": false.';
+    throw new HttpFailure(502, `${server.upstream.address.shown} did not tokenise a prompt when asked. ${fix}`);
   }
 
   private async render(signal: AbortSignal): Promise<string> {

@@ -1,11 +1,12 @@
 /** A server: which kind it is, and which models it has. It is asked once, not for each question. */
 import type { HttpHeaders } from "../../support/http.js";
 import { checkChanges, type Dialect } from "./dialect.js";
-import { DIALECTS, dialectOf, HOSTED } from "./dialects.js";
+import { DIALECTS, dialectOf } from "./dialects.js";
 import { fieldsOf, listOf, type RequestFields, textOf } from "./fields.js";
 import { HttpFailure } from "./http/failure.js";
 import { Upstream } from "./http/upstream.js";
 import type { DialectName, ServerOptions } from "./options.js";
+import { providerAt } from "./providers.js";
 import { SharedWork } from "./shared-work.js";
 
 /** An entry of `/v1/models`, with whatever else the server says of it. */
@@ -39,7 +40,8 @@ export class RemoteServer {
   /** As they were when it was first reached. Empty where it will not say. */
   readonly listing = new SharedWork((signal) => this.list(signal).catch(noListing));
   private readonly named: DialectName | undefined;
-  private readonly changes: Partial<Dialect>;
+  /** The user's own. */
+  readonly changes: Partial<Dialect>;
 
   constructor(options: ServerOptions & { baseUrl: string }) {
     const { dialect = {} } = options;
@@ -49,7 +51,7 @@ export class RemoteServer {
     const words = Object.values(this.changes.headers ?? {}).flatMap((value) => value.split(" "));
     const secrets = words.filter((word) => word.length >= 8);
     this.upstream = new Upstream(options, secrets);
-    this.named = named ?? HOSTED.get(this.upstream.address.hostname);
+    this.named = named ?? providerAt(this.upstream.address.hostname)?.dialect;
   }
 
   /** With the key where this kind of server looks for it. */

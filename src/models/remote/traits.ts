@@ -14,14 +14,15 @@ const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SG
 /** A server that gives logprobs has given some by this many pieces. */
 const PIECES_TO_SHOW_LOGPROBS = 8;
 
+export function noLogprobs({ model }: Profile): InputError {
+  return new InputError("unsupported", `${model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`);
+}
+
 /** A server may take the field and ignore it. Once that is clear, later questions are refused at no cost. */
 export function checkLogprobs(profile: Profile, reply: WireReply): void {
   if (reply.hasLogprobs || reply.received === 0) return;
   if (reply.received >= PIECES_TO_SHOW_LOGPROBS && !reply.toolCalls) profile.topLogprobs = 0;
-  throw new InputError(
-    "unsupported",
-    `${profile.model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`,
-  );
+  throw noLogprobs(profile);
 }
 
 function whyNoContinuation({ kind }: Profile): string {
@@ -39,6 +40,7 @@ export function traitsOf(profile: Profile, hasLens: boolean): ModelTraits {
     name: model,
     sampling: {},
     thinking: format,
+    isSeenToThink: profile.mayThink ? () => profile.observed.thinks : undefined,
     parameters,
     contextTokens,
     takesEffort: dialect.effortField !== null,

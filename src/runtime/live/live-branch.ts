@@ -45,7 +45,8 @@ export interface BranchHost extends ActiveModel {
   task: Task;
   traits: ModelTraits;
   sampling: Sampling;
-  maxTokens: number;
+  /** It grows when the model turns out to think. */
+  sampleLimit(): number;
   /** The most that a forced answer needs. */
   answerTokens: number;
   trace: Measures["lens"];
@@ -86,7 +87,7 @@ export class LiveBranch implements Branch {
 
   constructor(
     private readonly host: BranchHost,
-    readonly sequence: Sequence,
+    public sequence: Sequence,
     readonly prompt: Prompt,
     private readonly seed: number,
     public history: History = EMPTY_HISTORY,
@@ -143,7 +144,8 @@ export class LiveBranch implements Branch {
 
   /** `given` is for recording: see `GenerateRequest`. */
   extend(options: ExtendOptions = {}, given?: readonly number[]): Promise<Segment> {
-    const { maxTokens, answerTokens } = this.host;
+    const { answerTokens } = this.host;
+    const maxTokens = this.host.sampleLimit();
     this.assertIdle("extend");
     if (this.history.raw !== "") checkAbilities(["continuation"], this.host.traits);
     this.history = { ...this.history, forced: undefined };
@@ -152,7 +154,8 @@ export class LiveBranch implements Branch {
 
   forceAnswer({ sampling, maxTokens, cue = this.host.task.cue }: ForceOptions = {}): Promise<Segment> {
     this.assertIdle("force an answer from");
-    const { task, maxTokens: limit } = this.host;
+    const { task } = this.host;
+    const limit = this.host.sampleLimit();
     const before = this.history.raw;
     if (this.host.traits.continues === false) {
       // No cue can be put in its mouth: an empty reply is written as the prompt asks, and any other stays as it is.
@@ -243,9 +246,20 @@ export class LiveBranch implements Branch {
     const forcing = answerRoom > 0 ? { cueTokens: MAX_CUE_TOKENS, tokens: host.answerTokens } : undefined;
     const ends = { maxTokens, stop, finalStops: forAnswer ? stop : this.prompt.stop, stepEnd, contextMargin };
     const request = { ...ends, sampling, seed, position: tokens, measures, given, ...this.choosing() };
+    const sampleLimit = host.sampleLimit();
+    const mayStartOver = this.history.raw === "" && options.maxTokens === undefined && !options.until;
+    const start = mayStartOver && host.traits.isSeenToThink?.() === false ? sequence.fork() : undefined;
     host.markEnded(this, false);
     return host.pending((resolve) => {
-      const done = (generated: Generated): void => resolve(this.absorb(generated, own));
+      const done = (generated: Generated): void => {
+        const more = host.sampleLimit() - sampleLimit;
+        if (start && more > 0 && generated.finish === "length" && !this.released) {
+          // The limit was meant for a model that does not think. What it cut off stays on the bill.
+          this.sequence = start;
+          host.emit({ type: "restart", branch: this.id });
+          this.launch(options, limit + more, forAnswer).then(resolve, () => {});
+        } else resolve(this.absorb(generated, own));
+      };
       const watch = options[WATCH] ?? this.watcher(options);
       const order = { branch: this.id, model: host, sequence, request, forAnswer, reserve, forcing, watch, done };
       this.running = host.clock.launch({ ...order, prepare: this.preparer() });

@@ -28,7 +28,7 @@ import { Clock } from "./clock.js";
 import { isComplete } from "./history.js";
 import { type BranchHost, LiveBranch } from "./live-branch.js";
 import { noVerifier, Scoring } from "./scoring.js";
-import type { ConnectedModel, Finished, RunSettings } from "./settings.js";
+import { type ConnectedModel, type Finished, type RunSettings, sampleLimitFor } from "./settings.js";
 import { RunVerifierContext, type RunWithin } from "./verifier-context.js";
 
 /** Even where replies need no reserve, a judge needs a few tokens to name its choice. */
@@ -91,8 +91,8 @@ class LiveRun {
         this.close(error);
       }
     };
-    const { name, task, sampling, maxTokens, prices = FREE } = settings;
-    const generator: ConnectedModel = { name, task, sampling, maxTokens, connection };
+    const { name, task, sampling, maxTokens, maxThinkingTokens, prices = FREE } = settings;
+    const generator: ConnectedModel = { name, task, sampling, maxTokens, maxThinkingTokens, connection };
     const { traits } = connection;
     // On a server a forced answer is a new request, whose time cannot be told from that of a token.
     const answersQuickly = traits.billsEachRequest ? traits.continues === false : task.cue !== undefined;
@@ -117,7 +117,7 @@ class LiveRun {
       traits: model.connection.traits,
       task: model.task,
       sampling: model.sampling,
-      maxTokens: Math.min(model.maxTokens, OPEN_ENDED),
+      sampleLimit: () => Math.min(sampleLimitFor(model, model.connection.traits), OPEN_ENDED),
       answerTokens: answerTokensOf(model, settings),
       account: new Account(limits, model.prices ?? prices, model.connection.usage),
       calls: 0,
@@ -163,7 +163,7 @@ class LiveRun {
       task: host.task,
       on: (name) => this.runOn(this.modelNamed(name)),
       room: () => ({
-        sampleTokens: host.maxTokens,
+        sampleTokens: host.sampleLimit(),
         totalTokens: host.account.freeTokens,
         contextTokens: host.traits.contextTokens ?? Number.POSITIVE_INFINITY,
         samples: Number.POSITIVE_INFINITY,

@@ -2,7 +2,7 @@
 
 import type { ProgressEvent } from "../events.js";
 import type { CostBudget } from "../limits/cost-budget.js";
-import type { Connection, ConnectOptions, Measures, Sampling } from "../model.js";
+import type { Connection, ConnectOptions, Measures, ModelTraits, Sampling } from "../model.js";
 import type { Prompt, Task } from "../prompt.js";
 import type { Outcome } from "../result.js";
 import type { RunTool, ToolName } from "../tools.js";
@@ -19,12 +19,19 @@ export interface RunModel {
   sampling: Sampling;
   /** For one sample. May be infinite. */
   maxTokens: number;
+  /** Takes its place once a model that was not known to think is seen to. */
+  maxThinkingTokens?: number | undefined;
   /** Default: the generator's. */
   prices?: Prices | undefined;
 }
 
 export interface ConnectedModel extends RunModel {
   connection: Connection;
+}
+
+/** The limit for one sample, as it stands now. */
+export function sampleLimitFor({ maxTokens, maxThinkingTokens = maxTokens }: RunModel, traits: ModelTraits): number {
+  return traits.isSeenToThink?.() ? maxThinkingTokens : maxTokens;
 }
 
 /** The generator's settings, and those of the whole question. */

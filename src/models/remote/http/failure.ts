@@ -1,9 +1,9 @@
 /** What went wrong with a request, and whether and when to try it again. */
 
 import { type UpstreamDetails, UpstreamError } from "../../../support/errors.js";
-import type { HttpHeaders } from "../../../support/http.js";
+import { backoffMs, type HttpHeaders } from "../../../support/http.js";
 import { parseJson } from "../../../support/json-value.js";
-import { fieldsOf, textOf } from "../fields.js";
+import { fieldsOf, listOf, type RequestFields, textOf } from "../fields.js";
 
 /** A response other than 2xx, with the key hidden. Such a request is not billed. */
 export interface Refusal {
@@ -31,12 +31,30 @@ export class HttpFailure extends UpstreamError {
     return this.#details.retryable ?? false;
   }
 
+  /** A rate limit that names no wait most often counts by the minute, so its waits grow twice as fast. */
+  backoffMs(failures: number, jitter?: number): number {
+    return backoffMs(this.status === 429 && this.retryAfterSeconds === undefined ? 2 * failures : failures, jitter);
+  }
+
   get refusal(): Refusal | undefined {
     return this.#details.refusal;
   }
 }
 
 const MAX_REASON_LENGTH = 400;
+
+/** Gemini puts its error in a list. */
+function errorIn(body: string): RequestFields {
+  const value = parseJson(body);
+  return fieldsOf(Array.isArray(value) ? value[0] : value);
+}
+
+/** Google's services give the wait in the body, as a `google.rpc.RetryInfo`. */
+export function retryDelayIn(body: string): number | undefined {
+  const delays = listOf(fieldsOf(errorIn(body).error).details).map((detail) => textOf(fieldsOf(detail).retryDelay));
+  const delay = delays.find((text = "") => /^\d+(\.\d+)?s$/.test(text));
+  return delay === undefined ? undefined : Number.parseFloat(delay);
+}
 
 export function retryAfterSeconds(headers: HttpHeaders, now: number): number | undefined {
   const amount = (text = ""): number | undefined => (/^\d+(\.\d+)?$/.test(text.trim()) ? Number(text) : undefined);
@@ -53,7 +71,7 @@ export function isTransient(status: number): boolean {
 
 /** The message in an error's body, wherever this kind of server puts it. */
 export function reasonIn(body: string): string {
-  const { error, message, detail } = fieldsOf(parseJson(body));
+  const { error, message, detail } = errorIn(body);
   // OpenRouter says only that a provider failed, and encloses the provider's own answer.
   const enclosed = textOf(fieldsOf(fieldsOf(error).metadata).raw);
   if (enclosed) return reasonIn(enclosed);
@@ -64,7 +82,7 @@ export function reasonIn(body: string): string {
 
 /** The server's own name for an error. A number only repeats the status. */
 export function codeIn(body: string): string | undefined {
-  const whole = fieldsOf(parseJson(body));
+  const whole = errorIn(body);
   const { code, status, type } = fieldsOf(whole.error ?? whole);
   return [code, status, type].map(textOf).find((name) => name !== undefined && /^[\w.-]{1,64}$/.test(name));
 }

@@ -2,7 +2,8 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { apiKeyOf } from "./key.js";
 
 beforeEach(() => {
-  for (const name of ["OPENAI", "ANTHROPIC", "DEEPSEEK", "OPENROUTER"]) vi.stubEnv(`${name}_API_KEY`, name);
+  for (const name of ["OPENAI", "ANTHROPIC", "DEEPSEEK", "OPENROUTER", "GEMINI", "AZURE_OPENAI", "GROQ"])
+    vi.stubEnv(`${name}_API_KEY`, name);
 });
 afterEach(() => vi.unstubAllEnvs());
 
@@ -12,6 +13,11 @@ test.each([
   ["https://API.Anthropic.com/v1", "ANTHROPIC"],
   ["https://api.deepseek.com", "DEEPSEEK"],
   ["https://openrouter.ai/api/v1", "OPENROUTER"],
+  ["https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI"],
+  ["https://storage.googleapis.com/v1", ""],
+  ["https://team.openai.azure.com/openai/v1", "AZURE_OPENAI"],
+  ["https://team.eastus.cloudapp.azure.com/v1", ""],
+  ["https://api.groq.com/openai/v1", "GROQ"],
   ["http://localhost:8000/v1", "OPENAI"],
   ["http://127.0.0.2:8000/v1", "OPENAI"],
   ["http://[::1]:8000/v1", "OPENAI"],

@@ -2,20 +2,13 @@
 import { InputError } from "../../../support/errors.js";
 import { isLoopback } from "../../../support/is-loopback.js";
 import type { ServerOptions } from "../options.js";
-
-const PROVIDERS: readonly [host: RegExp, variable: string][] = [
-  // OpenAI's regional hosts, such as eu.api.openai.com, take the same keys.
-  [/^(?:[a-z]+\.)?api\.openai\.com$/, "OPENAI_API_KEY"],
-  [/^api\.anthropic\.com$/, "ANTHROPIC_API_KEY"],
-  [/^api\.deepseek\.com$/, "DEEPSEEK_API_KEY"],
-  [/^openrouter\.ai$/, "OPENROUTER_API_KEY"],
-];
+import { providerAt } from "../providers.js";
 
 /** The variable whose key this server gets when the user names none. */
 export function defaultKeyVariable(baseUrl: string): string | undefined {
   const { protocol, hostname } = new URL(baseUrl);
   if (isLoopback(hostname.replace(/^\[|\]$/g, ""))) return "OPENAI_API_KEY";
-  return protocol === "https:" ? PROVIDERS.find(([host]) => host.test(hostname))?.[1] : undefined;
+  return protocol === "https:" ? providerAt(hostname)?.keyVariable : undefined;
 }
 
 /** Empty where there is none to send. */

@@ -1,7 +1,7 @@
 /** One server: the connections, the key and the queue that all its models and questions share. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs, type HttpHandler, type HttpHeaders, jsonBodyOf, responseTo } from "../../../support/http.js";
+import { type HttpHandler, type HttpHeaders, jsonBodyOf, responseTo } from "../../../support/http.js";
 import { HttpClient } from "../../../support/http-client.js";
 import type { Dialect } from "../dialect.js";
 import { SERVER_DEFAULTS, type ServerOptions } from "../options.js";
@@ -15,6 +15,7 @@ import {
   reasonIn,
   requestIdIn,
   retryAfterSeconds,
+  retryDelayIn,
   scrubber,
   sentence,
 } from "./failure.js";
@@ -68,7 +69,7 @@ export class Upstream implements CallHost {
       } catch (error) {
         const isRetryable = error instanceof HttpFailure && error.retryable && mayRetry(error, failures);
         if (!isRetryable || failures > this.limits.retries) throw error;
-        await sleep(backoffMs(failures), undefined, { signal }).catch(() => {});
+        await sleep(error.backoffMs(failures), undefined, { signal }).catch(() => {});
       }
     }
   }
@@ -104,7 +105,7 @@ export class Upstream implements CallHost {
       const message = `${this.address.shown} redirects to ${target}. If you trust that, give its API as --base-url.`;
       return new HttpFailure(502, message, { refusal: { headers: {}, body: "", reason: "" } });
     }
-    const wait = retryAfterSeconds(headers, Date.now());
+    const wait = retryAfterSeconds(headers, Date.now()) ?? retryDelayIn(body);
     const canWait = wait === undefined || wait <= this.limits.timeout;
     const advised = headers["x-should-retry"];
     const isTemporary = advised ? advised === "true" : isTransient(status) && !body.includes("insufficient_quota");

@@ -1,10 +1,15 @@
 /** Anthropic's messages route. */
 
-import type { Message, Prompt } from "../../../runtime/prompt.js";
+import type { Message, Prompt, Tool } from "../../../runtime/prompt.js";
 import { parseJson } from "../../../support/json-value.js";
 import { countOf, fieldsOf, type RequestFields, textOf } from "../fields.js";
+import { closedSchemaOf } from "./closed-schema.js";
 import type { WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty } from "./route.js";
+import { thoughtsIn } from "./unknown-fields.js";
+
+const THOUGHT_BLOCKS: readonly unknown[] = ["thinking", "redacted_thinking"];
+const MIN_THINKING_BUDGET = 1024;
 
 /** A part that is not an OpenAI image or file is taken to be in Anthropic's own shape. */
 function blockOf(part: RequestFields): RequestFields {
@@ -21,7 +26,32 @@ function blocksOf({ role, content, toolCalls = [], toolCallId, attachments = [] 
   const calls = toolCalls.map(({ id, name, arguments: written }, index) => {
     return { type: "tool_use", id: id ?? `call_${index}`, name, input: fieldsOf(parseJson(written)) };
   });
-  return [...blocks, ...calls];
+  return [...thoughtsIn(toolCalls, THOUGHT_BLOCKS), ...blocks, ...calls];
+}
+
+/** A message's cache marker goes on its last block. The route takes no other unknown field. */
+function marked(blocks: RequestFields[], { extra }: Message): RequestFields[] {
+  const cache_control = extra?.cache_control;
+  return cache_control && blocks.length > 0 ? blocks.with(-1, { ...blocks.at(-1), cache_control }) : blocks;
+}
+
+function systemOf(messages: readonly Message[]): string | RequestFields[] | undefined {
+  const own = messages.filter(({ role }) => role === "system");
+  if (own.some(({ extra }) => extra?.cache_control)) return own.flatMap((one) => marked(blocksOf(one), one));
+  return textOf(own.map(({ content }) => content).join("\n\n"));
+}
+
+/** Only a closed schema may be strict. */
+function toolOf({ parameters = { type: "object" }, strict, ...tool }: Tool): RequestFields {
+  const closed = strict ? closedSchemaOf(parameters) : undefined;
+  return closed ? { ...tool, strict, input_schema: closed.schema } : { ...tool, input_schema: parameters };
+}
+
+function readThought(part: RequestFields, { thoughts }: WireReply): void {
+  const block = thoughts.at(-1);
+  if (THOUGHT_BLOCKS.includes(part.type)) thoughts.push({ ...part });
+  else if (block && part.type === "signature_delta") block.signature = part.signature;
+  else if (block && part.type === "thinking_delta") block.thinking = `${block.thinking ?? ""}${part.thinking ?? ""}`;
 }
 
 /** The results of parallel calls must share one turn. */
@@ -31,8 +61,9 @@ function turnsOf(messages: readonly Message[]): RequestFields[] {
     if (message.role === "system") continue;
     const role = message.role === "assistant" ? "assistant" : "user";
     const last = turns.at(-1);
-    if (last?.role === role) last.content.push(...blocksOf(message));
-    else turns.push({ role, content: blocksOf(message) });
+    const content = marked(blocksOf(message), message);
+    if (last?.role === role) last.content.push(...content);
+    else turns.push({ role, content });
   }
   return turns;
 }
@@ -63,8 +94,9 @@ export const anthropicMessages: ChatRoute = {
     const index = countOf(event.index);
     reply.error ??= event.error;
     reply.add(textOf(part.thinking) ?? "", textOf(part.text) ?? "");
-    if (part.type === "tool_use") reply.addCall(index, textOf(part.id), textOf(part.name));
-    if (part.type === "input_json_delta") reply.addCall(index, undefined, undefined, textOf(part.partial_json));
+    if (part.type === "tool_use") reply.addCall({ index, id: textOf(part.id), name: textOf(part.name) });
+    if (part.type === "input_json_delta") reply.addCall({ index, written: textOf(part.partial_json) });
+    readThought(part, reply);
     if (event.type === "message_start") count(fieldsOf(fieldsOf(event.message).usage), false, reply);
     if (event.type === "message_stop") reply.isClosed = true;
     if (event.type !== "message_delta") return;
@@ -73,17 +105,22 @@ export const anthropicMessages: ChatRoute = {
     count(fieldsOf(event.usage), true, reply);
   },
   conversation(prompt) {
-    const system = prompt.messages.filter(({ role }) => role === "system").map(({ content }) => content);
-    const tools = nonEmpty(prompt.tools)?.map(({ parameters, ...tool }) => ({
-      ...tool,
-      input_schema: parameters ?? { type: "object" },
-    }));
+    const tools = nonEmpty(prompt.tools)?.map(toolOf);
     const messages = turnsOf(prompt.messages);
-    return { system: textOf(system.join("\n\n")), messages, tools, tool_choice: tools && choiceOf(prompt) };
+    return { system: systemOf(prompt.messages), messages, tools, tool_choice: tools && choiceOf(prompt) };
   },
   body: ({ settings, stop, responseFormat }) => ({
     ...settings,
     stop_sequences: nonEmpty(stop),
     output_config: responseFormat?.schema && { format: { type: "json_schema", schema: responseFormat.schema } },
   }),
+  /** A model without adaptive thinking needs a budget, which must leave room for the reply. */
+  complete(body) {
+    const { type, budget_tokens } = fieldsOf(body.thinking);
+    if (type !== "enabled" || budget_tokens !== undefined) return [];
+    const limit = countOf(body.max_tokens) ?? 0;
+    const budget = Math.max(MIN_THINKING_BUDGET, Math.floor(0.75 * limit));
+    body.thinking = budget < limit ? { type, budget_tokens: budget } : undefined;
+    return body.thinking ? [] : ["thinking"];
+  },
 };

@@ -7,6 +7,7 @@ export const llamaCompletion: RawRoute = {
   path: (address) => address.root("/completion"),
   framing: "events",
   namesStop: true,
+  keepsMarkers: true,
   read(event, reply) {
     reply.error ??= event.error;
     reply.add("", textOf(event.content) ?? "", scoredIn(event.completion_probabilities));

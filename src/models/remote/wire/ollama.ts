@@ -17,12 +17,13 @@ function imageOf(part: RequestFields): string {
 }
 
 function messageOf(
-  { role, content, toolCalls, toolCallId, attachments }: Message,
+  { role, content, toolCalls, toolCallId, attachments, extra }: Message,
   toolNames: RequestFields,
 ): RequestFields {
   return {
     role,
     content,
+    thinking: textOf(extra?.reasoning_content ?? extra?.reasoning),
     images: nonEmpty(attachments)?.map(imageOf),
     tool_calls: nonEmpty(toolCalls)?.map(({ id, name, arguments: written }) => ({
       id,
@@ -40,7 +41,9 @@ function read(event: RequestFields, reply: WireReply): void {
   reply.add(textOf(message.thinking ?? event.thinking) ?? "", text, scoredIn(event.logprobs));
   for (const call of listOf(message.tool_calls).map(fieldsOf)) {
     const { name, arguments: given } = fieldsOf(call.function);
-    reply.addCall(undefined, textOf(call.id), textOf(name) ?? "", JSON.stringify(given ?? {}));
+    // Each comes whole, so two that are alike are two calls.
+    const part = { index: reply.calls.count, id: textOf(call.id), name: textOf(name) ?? "" };
+    reply.addCall({ ...part, written: JSON.stringify(given ?? {}) });
   }
   if (event.done !== true) return;
   reply.finish = textOf(event.done_reason) ?? "stop";
@@ -81,6 +84,7 @@ export const ollamaGenerate: RawRoute = {
   framing: "lines",
   read,
   namesStop: false,
+  keepsMarkers: false,
   body: (asked, markers) => ({ ...body(asked), raw: true, ...(markers.length > 0 && { think: false }) }),
   async render(chat, post) {
     // The field is meant for debugging, and a server that ignores it generates instead.

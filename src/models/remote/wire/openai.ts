@@ -8,7 +8,9 @@ import type { Counts, WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty, type RawRoute } from "./route.js";
 import { gather, unknownIn } from "./unknown-fields.js";
 
-const MESSAGE_FIELDS = new Set("role content reasoning reasoning_content refusal annotations tool_calls".split(" "));
+const MESSAGE_FIELDS = new Set(
+  "role content channel reasoning reasoning_content refusal annotations tool_calls".split(" "),
+);
 const CALL_FIELDS = new Set(["index", "id", "type", "function"]);
 
 function messageOf({ role, content, name, toolCalls, toolCallId, attachments, extra }: Message): RequestFields {
@@ -64,7 +66,7 @@ function readParts(parts: readonly RequestFields[], reply: WireReply): void {
 
 function read(event: RequestFields, reply: WireReply): void {
   const choice = fieldsOf(listOf(event.choices)[0]);
-  reply.error ??= event.error ?? choice.error ?? (event.object === "error" ? event : undefined);
+  reply.error ??= event.error ?? choice.error ?? (event.object === "error" ? event : fieldsOf(event.x_groq).error);
   const delta = fieldsOf(choice.delta ?? choice.message);
   // Some servers send the same thought in both fields.
   const thought = textOf(delta.reasoning_content) ?? textOf(delta.reasoning) ?? "";
@@ -79,7 +81,8 @@ function read(event: RequestFields, reply: WireReply): void {
     const { index, id, function: called } = call;
     const { name, arguments: given } = fieldsOf(called);
     const written = isObject(given) ? JSON.stringify(given) : textOf(given);
-    reply.addCall(countOf(index), textOf(id), textOf(name), written, unknownIn(call, CALL_FIELDS));
+    const extra = unknownIn(call, CALL_FIELDS);
+    reply.addCall({ index: countOf(index), id: textOf(id), name: textOf(name), written, extra });
   }
   reply.finish ??= textOf(choice.finish_reason);
   reply.stopString ??= textOf(choice.stop_reason) ?? textOf(choice.matched_stop);
@@ -113,6 +116,7 @@ export const completions: RawRoute = {
   framing: "events",
   read,
   namesStop: true,
+  keepsMarkers: true,
   body: ({ settings, stop, logprobs, responseFormat }, markers) => ({
     ...settings,
     stop: nonEmpty(stop),

@@ -9,6 +9,8 @@ import type { ThinkingFormat } from "../../../runtime/text/thinking.js";
 import { textOfAll } from "../../../runtime/text/token.js";
 import type { RequestFields } from "../fields.js";
 import type { ScoredToken } from "./logprobs.js";
+import { type CallPart, StreamedCalls } from "./streamed-calls.js";
+import { withThoughts } from "./unknown-fields.js";
 
 /** One token where the server says so, and otherwise one chunk. */
 export interface Piece {
@@ -68,9 +70,11 @@ export class WireReply {
   readonly annotations: unknown[] = [];
   /** The message's fields that we do not read. */
   extra: RequestFields | undefined;
+  readonly calls = new StreamedCalls();
+  /** Signed or encrypted thoughts, in the server's own shape. It wants them back with the calls that followed. */
+  readonly thoughts: RequestFields[] = [];
   private refusal = "";
   private inThought: boolean;
-  private readonly calls = new Map<number, ToolCall>();
 
   constructor(private readonly options: ReplyOptions) {
     this.inThought = options.inThought;
@@ -81,8 +85,8 @@ export class WireReply {
   }
 
   get toolCalls(): ToolCall[] | undefined {
-    if (this.calls.size === 0) return undefined;
-    return [...this.calls.values()].map((call) => ({ ...call, arguments: call.arguments || "{}" }));
+    const [first, ...rest] = this.calls.all;
+    return first && [withThoughts(first, this.thoughts), ...rest];
   }
 
   get metadata(): ReplyMetadata | undefined {
@@ -131,20 +135,10 @@ export class WireReply {
     this.push({ text: "", signals: NO_SIGNALS });
   }
 
-  /** Part of a tool call. Without an index it continues the last call, unless it names a tool. */
-  addCall(
-    index: number | undefined,
-    id: string | undefined,
-    name: string | undefined,
-    written = "",
-    extra?: RequestFields,
-  ): void {
+  addCall(part: CallPart): void {
     if (this.cut) return;
-    const at = index ?? this.calls.size - (name === undefined ? 1 : 0);
-    const call = this.calls.get(at) ?? { name: "", arguments: "" };
-    const named = { ...call, name: call.name || (name ?? ""), arguments: call.arguments + written };
-    if (extra) named.extra = { ...call.extra, ...extra };
-    this.calls.set(at, id === undefined ? named : { id, ...named });
+    const { written = "" } = part;
+    this.calls.add(part);
     this.bytes += Buffer.byteLength(written);
     if (this.inThought) this.write(this.leaveThought());
     // A call's name and its first argument may be parts of one token's chunk.

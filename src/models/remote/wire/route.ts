@@ -25,11 +25,15 @@ export interface ChatRoute extends Route {
   /** The part of a request that all of a prompt's samples share: its messages and tools. */
   conversation(prompt: Prompt): RequestFields & { messages: RequestFields[] };
   body(asked: WireRequest): RequestFields;
+  /** Mends the whole request where its fields depend on each other, and names those that it had to leave out. */
+  complete?(body: RequestFields): string[];
 }
 
 /** Takes text to which the chat template has been applied. */
 export interface RawRoute extends Route {
   namesStop: boolean;
+  /** It can be told to keep a thought's delimiters where they are control tokens. */
+  keepsMarkers: boolean;
   /** `markers` are the delimiters of a thought, which must stay in the text even if they are control tokens. */
   body(asked: WireRequest, markers: readonly string[]): RequestFields;
   /** Applies the template to a chat request. */

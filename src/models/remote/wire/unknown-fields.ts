@@ -1,4 +1,5 @@
 /** The fields of a message or a tool call that we do not read. Some servers refuse a later turn that lacks them. */
+import type { ToolCall } from "../../../runtime/prompt.js";
 import { fieldsOf, listOf, type RequestFields } from "../fields.js";
 
 /** Undefined where there are none, as in nearly every chunk. */
@@ -32,4 +33,17 @@ export function gather(gathered: RequestFields, more: RequestFields): RequestFie
     gathered[name] = Array.isArray(value) ? items : value;
   }
   return gathered;
+}
+
+/** A turn's thoughts travel on its first call, in the field that clients already keep for Gemini's signature. */
+export function withThoughts(call: ToolCall, thoughts: readonly RequestFields[]): ToolCall {
+  return thoughts.length === 0
+    ? call
+    : { ...call, extra: { ...call.extra, extra_content: { thinkfold: { thoughts } } } };
+}
+
+/** Only those of these types, as a conversation may have begun on another provider. */
+export function thoughtsIn(calls: readonly ToolCall[], types: readonly unknown[]): RequestFields[] {
+  const thoughts = calls.flatMap(({ extra }) => listOf(fieldsOf(fieldsOf(extra?.extra_content).thinkfold).thoughts));
+  return thoughts.map(fieldsOf).filter(({ type }) => types.includes(type));
 }
