@@ -1,5 +1,5 @@
 /** Servers on loopback that answer as each dialect's does, with a scripted model behind them. */
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
@@ -97,6 +97,17 @@ function make(script: Script, asked: Asked, promptTokens: number): Made {
   return { ...made, tokens: tokens.slice(0, Math.max(0, limit)), count: limit + hidden, finish: "length" };
 }
 
+const usedPorts = new Set<number>();
+
+/** What is learnt of a server is kept by its URL, so a port that an earlier test had would bring that along. */
+async function listenAnew(server: Server): Promise<number> {
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const { port } = server.address() as AddressInfo;
+  if (!usedPorts.has(port)) return usedPorts.add(port) && port;
+  await new Promise((resolve) => server.close(resolve));
+  return listenAnew(server);
+}
+
 /** It closes when the test ends; a concurrent one gives its own `atEnd`. `billed` counts the requests that it finished. */
 export async function loopback(script: Script = {}, atEnd = onTestFinished) {
   const { dialect = "generic" } = script;
@@ -154,12 +165,12 @@ export async function loopback(script: Script = {}, atEnd = onTestFinished) {
     else response.writeHead(answer ? 200 : 404).end(JSON.stringify(answer ?? { error: "not found" }));
   });
   server.on("connection", () => calls.connections++);
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const port = await listenAnew(server);
   atEnd(() => {
     server.closeAllConnections();
     server.close();
   });
-  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const baseUrl = `http://127.0.0.1:${port}/v1`;
   // Hosted APIs are recognised by their host's name.
   const isHosted = ["openai", "azure", "anthropic", "gemini", "groq", "deepseek", "openrouter"].includes(dialect);
   // The key of whoever runs the tests is not for this server.

@@ -9,7 +9,7 @@ import { extraNamesIn } from "./adapt-prompt.js";
 import type { Dialect } from "./dialect.js";
 import { mergedFields, type RequestFields } from "./fields.js";
 import type { Profile } from "./profile.js";
-import type { Attempt } from "./refused-fields.js";
+import type { SentFields } from "./refused-fields.js";
 import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
 import { noLogprobs } from "./traits.js";
 import type { Route, WireRequest } from "./wire/route.js";
@@ -26,7 +26,7 @@ export interface Wish {
   watchesStep: boolean;
 }
 
-export interface Composed extends Attempt {
+export interface Composed extends SentFields {
   route: Route;
   path: string;
   /** What the server was not told to stop at. */
@@ -131,7 +131,7 @@ export function compose(wish: Wish, profile: Profile): Composed {
   leftOut.push(...(raw ? [] : (chat.complete?.(body) ?? [])), ...refused.strip(body, prompt.extra));
   if (leftOut.includes("logprobs")) throw noLogprobs(profile);
   const thinkingOff = prompt.prompt.thinking === false ? Object.keys(prompt.switches) : [];
-  const attempt: Attempt = {
+  const attempt: SentFields = {
     ...{ body, kept: prompt.extra, thinkingOff, inMessages: extraNamesIn(adapted) },
     format: asked.responseFormat && prompt.prompt.responseFormat,
   };

@@ -1,6 +1,6 @@
 /** What each kind of server will say about a model. */
 
-import { type ThinkingFormat, thinkingFormatOf } from "../../runtime/text/thinking.js";
+import { thinkingFormatOf } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
 import { parseJson } from "../../support/json-value.js";
 import type { Dialect } from "./dialect.js";
@@ -15,7 +15,8 @@ export interface Facts {
   parameters?: number | undefined;
   /** Undefined where the server does not say. */
   thinks?: boolean | undefined;
-  format?: ThinkingFormat | undefined;
+  /** The source of its chat template. */
+  template?: string | undefined;
   /** The model's own stop strings, which a request's would replace. */
   stops?: readonly string[];
   /** Where this model's differ from its server's usual ones. */
@@ -55,9 +56,10 @@ function listedFacts(listed: RequestFields): Facts {
 async function llamaFacts(server: RemoteServer, signal: AbortSignal): Promise<Facts> {
   const props = await server.glance("/props", signal);
   const template = textOf(props.chat_template);
-  const format = thinkingFormatOf(template ?? "");
+  // A template that mentions a thought's delimiters may do so only to clean earlier turns.
+  const thinks = template && !thinkingFormatOf(template) ? false : undefined;
   const contextTokens = countOf(fieldsOf(props.default_generation_settings).n_ctx);
-  return { ...(contextTokens ? { contextTokens } : {}), ...(template ? { format, thinks: format !== undefined } : {}) };
+  return { ...(contextTokens ? { contextTokens } : {}), template, thinks };
 }
 
 async function checkOllamaVersion(server: RemoteServer, signal: AbortSignal): Promise<void> {
@@ -77,7 +79,7 @@ async function ollamaFacts(server: RemoteServer, model: string, signal: AbortSig
   return {
     parameters: countOf(fieldsOf(shown.model_info)["general.parameter_count"]),
     thinks: listOf(shown.capabilities).includes("thinking"),
-    format: thinkingFormatOf(textOf(shown.template) ?? ""),
+    template: textOf(shown.template),
     stops: stops.flatMap(([, quoted]) => textOf(parseJson(quoted as string)) ?? []),
   };
 }

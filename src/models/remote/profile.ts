@@ -5,7 +5,7 @@ import {
   THINK_TAGS,
   type ThinkingFormat,
   type ThoughtStart,
-  thinkingFormatOf,
+  thinkingModeOf,
   thoughtAfter,
 } from "../../runtime/text/thinking.js";
 import { InputError } from "../../support/errors.js";
@@ -39,6 +39,8 @@ export interface Profile extends Facts {
   rawShowsThought: boolean;
   /** How its template leaves a thought when it is not told. */
   usualThought: ThoughtStart;
+  /** Its template turns thinking off with no empty thought. */
+  offIsUnmarked: boolean;
   /** The most alternatives that a token can come with. Set to 0 once the server is seen to give none. */
   topLogprobs: number;
   refused: RefusedFields;
@@ -113,10 +115,15 @@ export async function profileOf(server: RemoteServer, name: string | undefined, 
   const rendered = await renderSample(server, dialect, model, signal);
   if (dialect.protocol === "ollama") facts.contextTokens = await ollamaContext(server, model, signal);
 
-  // A template that leaves it to the model to open a thought shows its tags when told not to think.
-  const isUnsure = rendered !== undefined && facts.thinks !== false && !facts.format;
-  const unthinking = isUnsure ? await renderSample(server, dialect, model, signal, dialect.thinkingOff) : undefined;
-  const shown = facts.format ?? thinkingFormatOf(`${rendered ?? ""}${unthinking ?? ""}`);
+  // A template that leaves it to the model to open a thought shows its tags when told to think, or not to.
+  const unset = rendered ?? "";
+  const isUnsure = rendered !== undefined && facts.thinks !== false;
+  const switched = isUnsure ? [dialect.thinkingOn, dialect.thinkingOff] : [];
+  const [on = unset, off = unset] = await Promise.all(
+    switched.map((more) => renderSample(server, dialect, model, signal, more)),
+  );
+  const mode = thinkingModeOf(facts.template ?? "", { unset, on, off }, model);
+  const shown = mode?.format;
   const guessed = shown !== undefined || facts.thinks === true;
   const thinks = dialect.thinks === "auto" ? guessed : dialect.thinks;
   const usual = rendered?.includes("<|start|>") ? CHANNELS : THINK_TAGS;
@@ -131,7 +138,8 @@ export async function profileOf(server: RemoteServer, name: string | undefined, 
     // These two families' delimiters are plain text in a GGUF file.
     rawShowsThought:
       format !== undefined && (raw?.keepsMarkers === true || shown === THINK_TAGS || format === CHANNELS),
-    usualThought: format ? thoughtAfter(rendered ?? "", format) : "none",
+    usualThought: format && !mode?.onRequest ? thoughtAfter(unset, format) : "none",
+    offIsUnmarked: mode?.offIsUnmarked ?? false,
     topLogprobs: thinks && !dialect.thinkingLogprobs ? 0 : dialect.topLogprobs,
     refused: new RefusedFields(),
     observed: new ObservedBehaviour(),

@@ -19,7 +19,7 @@ const keyOf = (name: string, value: unknown): string =>
   HARMLESS.includes(name) ? name : `${name}=${JSON.stringify(value)}`;
 
 /** What a refused request held. */
-export interface Attempt {
+export interface SentFields {
   body: RequestFields;
   /** The caller's own fields, which are never left out. */
   kept: RequestFields;
@@ -31,7 +31,7 @@ export interface Attempt {
   format: ResponseFormat | undefined;
 }
 
-function refusedIn(reason: string, { body, kept, thinkingOff }: Attempt): string | undefined {
+function refusedIn(reason: string, { body, kept, thinkingOff }: SentFields): string | undefined {
   const candidates = [...HARMLESS, ...NOTICEABLE].filter((name) => body[name] !== undefined && !(name in kept));
   const words = ONLY_ONE.test(reason) ? ["top_p"] : NOT_TAKEN.test(reason) ? reason.match(/\w+/g) : [];
   // The field comes first in such a message, and any that is advised in its place later.
@@ -54,7 +54,7 @@ export class RefusedFields {
   }
 
   /** True if `reason` refuses something that the request can do without. */
-  learn(reason: string, attempt: Attempt): boolean {
+  learn(reason: string, attempt: SentFields): boolean {
     const { body, inMessages, format } = attempt;
     const inMessage = inMessages.find((name) => NOT_TAKEN.test(reason) && reason.split(/\W+/).includes(name));
     if (inMessage !== undefined) return this.add("message", inMessage);

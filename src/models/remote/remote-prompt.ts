@@ -140,9 +140,9 @@ export class RemotePrompt {
   }
 
   private async render(signal: AbortSignal): Promise<string> {
-    const { server, raw, kind, model, format } = this.profile;
+    const { server, raw, kind, model, format, offIsUnmarked } = this.profile;
     const chat = mergedFields(kind.dialect.body, this.switches, this.extra, this.conversation, { model });
     const text = await renderOn(server, raw as NonNullable<typeof raw>, chat, signal);
-    return format ? withThought(text, format, this.thought) : text;
+    return format && !(offIsUnmarked && this.thought === "none") ? withThought(text, format, this.thought) : text;
   }
 }

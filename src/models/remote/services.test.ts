@@ -128,6 +128,30 @@ describe("a model that is not known to think", () => {
   });
 });
 
+describe.each(["llama.cpp", "ollama", "vllm"] as const)("Gemma 4 on %s", (dialect) => {
+  // As ollama `model/renderers/gemma4.go` writes it. Only vLLM leaves thinking off by default.
+  const template = ({ messages, think, chat_template_kwargs: given }) => {
+    const thinks = think ?? given?.enable_thinking ?? dialect !== "vllm";
+    return `${thinks ? "<|turn>system\n<|think|>\n<turn|>\n" : ""}<|turn>user\n${messages.at(-1).content}<turn|>\n<assistant>`;
+  };
+  const gemma: Script = { dialect, thinks: true, template, templateSource: "<|turn> <|channel>thought <channel|>" };
+
+  test("has its thought cut, and closed with its own mark", async () => {
+    const reply = ({ path, written }) =>
+      written.includes("hm") ? " 42.\n" : `${path === "/api/chat" ? "<think>" : ""}${" hm".repeat(50)}`;
+    const { result, server, bodies } = await ask({ ...gemma, reply }, { strategy: "budget@4", thinking: true });
+    expect(result).toMatchObject({ answer: "42", thinking: expect.stringMatching(/^hm[ hm]*$/), warnings: [] });
+    expect(bodies[1].prompt).toMatch(/<\|think\|>.*<assistant><\|channel>thought\n[ hm]+<channel\|>[^<]+$/s);
+    // Ollama's raw route would drop a mark that is a control token.
+    expect(server.asked[0]?.path === "/api/chat").toBe(dialect === "ollama");
+  });
+
+  test("is told not to think, with no empty thought of ours", async () => {
+    const { bodies } = await ask({ ...gemma, reply: " 42" }, { strategy: "direct" });
+    expect(bodies[0].prompt).not.toMatch(/think|channel/);
+  });
+});
+
 test.each(["azure", "gemini"] as const)("a request to %s that stalls keeps its reservation", async (dialect) => {
   const server = await loopback({ dialect, fault: () => ({ after: 3, how: "stall" }) });
   const limits = { maxTokens: 160, prices: { prompt: 0, generated: 1e3 }, maxCost: 0.2, idleTimeout: 0.02 };
