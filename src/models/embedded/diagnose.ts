@@ -1,6 +1,14 @@
 import { messageOf } from "../../support/errors.js";
 import { EngineProcess } from "./engine-process.js";
-import { type Build, findInstalled, installCommand, platformBuilds } from "./native/packages.js";
+import {
+  type Build,
+  companionAdvice,
+  driverFor,
+  findInstalled,
+  installCommand,
+  noGpuAdvice,
+  platformBuilds,
+} from "./native/packages.js";
 
 export interface BuildReport {
   device: Build["device"];
@@ -11,24 +19,20 @@ export interface BuildReport {
   advice: string | null;
 }
 
-const DRIVERS: Partial<Record<Build["device"], string>> = {
-  cuda: "an NVIDIA GPU, its driver and the CUDA runtime",
-  vulkan: "a GPU with a Vulkan driver",
-};
-
 async function checkBuild(build: Build): Promise<BuildReport> {
   const { device } = build;
   const installed = findInstalled(build);
-  const driver = DRIVERS[device];
+  const driver = driverFor(build);
   if (!installed) {
-    const advice = `${driver ? `If you have ${driver}, run` : "Run"}: ${installCommand(build)}`;
+    const install = `${driver ? `If you have ${driver}, run` : "Run"}: ${installCommand(build)}`;
+    const advice = [install, companionAdvice(build)].filter(Boolean).join("\n");
     return { device, installed: false, works: false, gpus: [], advice };
   }
   const engine = new EngineProcess();
   try {
     const gpus = (await engine.call("open", installed)).map((gpu) => gpu.name);
     const works = !driver || gpus.length > 0;
-    return { device, installed: true, works, gpus, advice: works ? null : `It found no GPU. It needs ${driver}.` };
+    return { device, installed: true, works, gpus, advice: works ? null : `It found no GPU. ${noGpuAdvice(build)}` };
   } catch (error) {
     return { device, installed: true, works: false, gpus: [], advice: messageOf(error) };
   } finally {

@@ -5,7 +5,7 @@ import { usableCores } from "./cores.js";
 import type { ModelInfo } from "./engine/protocol.js";
 import { EngineProcess, isDeath } from "./engine-process.js";
 import type { ModelFile } from "./files/types.js";
-import { type Device, type InstalledBuild, usableBuilds } from "./native/packages.js";
+import { type Device, type InstalledBuild, noGpuAdvice, usableBuilds } from "./native/packages.js";
 
 export interface EngineOptions {
   /** Default: `auto`, a GPU if a build for one is installed and finds one, else the CPU. */
@@ -40,7 +40,7 @@ async function launchOn(
     const { device = "auto", threads = usableCores(), cacheTokens } = options;
     const needsGpu = build.device === "metal" ? device === "metal" : build.device !== "cpu";
     if (needsGpu && gpus.length === 0) {
-      throw new ThinkfoldError("engine-unavailable", `The ${build.device} build found no GPU. Check the GPU's driver.`);
+      throw new ThinkfoldError("engine-unavailable", `The ${build.device} build found no GPU. ${noGpuAdvice(build)}`);
     }
     const useGpu = gpus.length > 0 && device !== "cpu";
     const info = await engine.call("load", { path: file.path, useGpu, threads, cacheTokens });

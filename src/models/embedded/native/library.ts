@@ -78,9 +78,10 @@ export function loadLibrary(build: InstalledBuild): Library {
   try {
     return load(build);
   } catch (error) {
+    const needs = process.platform === "darwin" ? " It needs macOS 14 or later." : "";
     throw new ThinkfoldError(
       "engine-unavailable",
-      `llama.cpp could not be loaded: ${messageOf(error)}. To reinstall it, run: ${installCommand(build)}`,
+      `llama.cpp could not be loaded: ${messageOf(error)}.${needs} To reinstall it, run: ${installCommand(build)}`,
     );
   }
 }

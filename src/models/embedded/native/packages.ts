@@ -49,6 +49,24 @@ export function installCommand(build: Build): string {
   return `npm install --save-exact ${build.packageName}@${LLAMA_PACKAGE_VERSION}`;
 }
 
+/** What a build for a GPU needs of the machine. Undefined for one that needs no driver. */
+export function driverFor(build: Build): string | undefined {
+  if (build.device === "vulkan") return "a GPU with a Vulkan driver";
+  return build.device === "cuda" ? "an NVIDIA GPU, its driver, and CUDA 13's runtime and cuBLAS" : undefined;
+}
+
+/** The CUDA package links CUDA 13, and only its companion has a library for CUDA 12. */
+export function companionAdvice(build: Build): string {
+  if (build.device !== "cuda") return "";
+  return `With CUDA 12, also run: ${installCommand({ ...build, packageName: companionOf(build) })}`;
+}
+
+export function noGpuAdvice(build: Build): string {
+  return `It needs ${driverFor(build) ?? "a GPU that Metal supports"}. ${companionAdvice(build)}`.trimEnd();
+}
+
+const companionOf = ({ packageName }: Build): string => `${packageName}-ext`;
+
 function binariesOf(packageName: string): string | undefined {
   const require = createRequire(import.meta.url);
   try {
@@ -65,7 +83,7 @@ export function findInstalled(build: Build): InstalledBuild | undefined {
   const binaries = binariesOf(build.packageName);
   const subfolder = build.packageName.split("/")[1] as string;
   if (binaries === undefined || !existsSync(join(binaries, subfolder))) return undefined;
-  const companion = build.device === "cuda" ? binariesOf(`${build.packageName}-ext`) : undefined;
+  const companion = build.device === "cuda" ? binariesOf(companionOf(build)) : undefined;
   const fallback = companion === undefined ? undefined : join(companion, subfolder, "fallback");
   const extraBackends =
     fallback !== undefined && existsSync(fallback)
