@@ -47,7 +47,10 @@ export async function loadDataset(
       throw new InputError("bad-file", `There is no file or benchmark named ${quote(source)}. ${hint}`);
     }
   }
-  const name = basename(source).replace(EXTENSIONS, "") || basename(source);
+  const name =
+    basename(source)
+      .replace(/\.xls[xm]#/i, "-")
+      .replace(EXTENSIONS, "") || basename(source);
   const { encoding, withoutAnswers } = options;
   const table = await readTable(source, { ...headerHints(options), encoding, verbatim: withoutAnswers });
   return fromTable(name, table, options);

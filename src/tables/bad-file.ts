@@ -11,7 +11,7 @@ export class FileFault extends Error {
   }
 }
 
-/** Parquet files and rows from code have no lines, so their faults count rows. */
+/** Parquet files, sheets and rows from code have no lines, so their faults count rows. */
 export type PlaceUnit = "line" | "row";
 
 export function badFile(file: string, fault: FileFault, unit: PlaceUnit = "line"): InputError {

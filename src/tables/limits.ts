@@ -5,9 +5,7 @@ export const MAX_MEBIBYTES = 256;
 export const MAX_BYTES = MAX_MEBIBYTES * 2 ** 20;
 const MAX_VALUES = 5_000_000;
 
-export function checkValueCount(count: number): void {
+export function checkValueCount(count: number, fix = "Split it, or drop unused columns."): void {
   if (count <= MAX_VALUES) return;
-  throw new FileFault(
-    `The file holds more than ${MAX_VALUES.toLocaleString("en-US")} values. Split it, or drop unused columns.`,
-  );
+  throw new FileFault(`The file holds more than ${MAX_VALUES.toLocaleString("en-US")} values. ${fix}`);
 }

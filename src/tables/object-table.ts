@@ -16,7 +16,7 @@ function keyedRow(object: unknown, line: number): KeyedRow {
   }
   const members = Object.entries(object).map(([key, value]: [string, unknown]) => {
     try {
-      return { key, ...cellOf(value) };
+      return { key, ...objectCell(value) };
     } catch (cause) {
       const reason = messageOf(cause).split("\n")[0];
       throw new FileFault(`${quote(key)} cannot be written as text (${reason}). Give plain data.`, line, { cause });
@@ -25,13 +25,13 @@ function keyedRow(object: unknown, line: number): KeyedRow {
   return { line, members };
 }
 
-function cellOf(value: unknown): Omit<RowMember, "key"> {
+export function objectCell(value: unknown): Omit<RowMember, "key"> {
   const string = (text: string): Omit<RowMember, "key"> => ({ text, json: JSON.stringify(text), nested: false });
   if (value === null || value === undefined || Number.isNaN(value)) return { text: "", json: "null", nested: false };
   if (value instanceof Timestamp) return string(value.toJSON());
   // new Date("2024-03-05") is midnight in UTC.
   if (value instanceof Date) return string(value.toISOString().replace("T00:00:00.000Z", ""));
-  if (value instanceof Set) return cellOf([...value]);
+  if (value instanceof Set) return objectCell([...value]);
   if (value instanceof Uint8Array) return string(new TextDecoder().decode(value));
   if (value instanceof Decimal) return { text: value.digits, json: value.digits, nested: false };
   if (typeof value === "function") throw new Error("it is a function");

@@ -169,7 +169,7 @@ describe("refusals", () => {
     ["an empty array", "[]", /no rows/],
     ["an empty wrapped array", '{"rows":[]}', /no rows/],
     ["control characters in the header", "\x1b[2J\x9b,\u202eb\n1,2", /Found: "\\u001b\[2J\\u009b", "\\u202eb"/],
-    ["a workbook", Buffer.from("504b030414000000", "hex"), /Save it as text/],
+    ["a PDF", Buffer.from("%PDF-1.7\n%\xe2\xe3\xcf\xd3", "latin1"), /Save it as text/],
     ["binary data", Buffer.from(Array.from({ length: 999 }, (_, index) => index * 37)), /not UTF-8 text/],
     ["zeros", Buffer.alloc(100), /not UTF-8 text/],
     ["mixed encodings", Buffer.from("response,answer\n\xc3\xa9,1\n\xe9,2", "latin1"), /line 3: .*--encoding/],

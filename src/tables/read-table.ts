@@ -9,6 +9,7 @@ import { objectTable } from "./object-table.js";
 import { isParquet, parquetObjects } from "./parquet.js";
 import { readBytes } from "./read-bytes.js";
 import type { Table, TableContent } from "./table.js";
+import { isCompoundFile, isZip, workbookTable } from "./workbook.js";
 
 export interface TableOptions extends HeaderHints {
   encoding?: string | undefined;
@@ -16,13 +17,23 @@ export interface TableOptions extends HeaderHints {
   verbatim?: boolean | undefined;
 }
 
-/** Every column of a CSV, TSV, JSON, JSON Lines or Parquet file, gzipped or not. The content decides the format. */
+/** `book.xlsx#Sheet2`. No sheet's name has a slash. */
+const SHEET_IN_NAME = /^(.*?\.xls[xm])#([^/\\]+)$/i;
+
+/** Every column of a CSV, TSV, JSON, JSON Lines, Parquet or .xlsx file, gzipped or not. The content decides the format. */
 export async function readTable(file: string, options: TableOptions, label = file): Promise<Table> {
   let unit: PlaceUnit = "line";
   try {
-    const bytes = await readBytes(file);
-    if (!isParquet(bytes)) return { label, unit, ...textTable(decodeVerbatim(bytes, options.encoding), options) };
+    const [, path = file, sheet] = SHEET_IN_NAME.exec(file) ?? [];
+    const bytes = await readBytes(path);
+    if (isCompoundFile(bytes)) {
+      throw new FileFault("This is an old .xls workbook, or one with a password. Save it as a plain .xlsx, or as CSV.");
+    }
+    if (!isParquet(bytes) && !isZip(bytes)) {
+      return { label, unit, ...textTable(decodeVerbatim(bytes, options.encoding), options) };
+    }
     unit = "row";
+    if (isZip(bytes)) return { label, unit, ...(await workbookTable(bytes, sheet, options)) };
     return { label, unit, ...objectTable(await parquetObjects(bytes)) };
   } catch (error) {
     throw error instanceof FileFault ? badFile(label, error, unit) : error;

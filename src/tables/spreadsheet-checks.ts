@@ -26,7 +26,7 @@ export function checkCell(
 }
 
 /** Refuses a last row of totals, which would count as one more question. */
-export function checkLastRow({ line, fields }: CsvRecord): void {
+export function checkLastRow({ line, fields }: Pick<CsvRecord, "line" | "fields">): void {
   const label = fields[0]?.trim() ?? "";
   const restAreNumbers = fields.slice(1).every((field) => !/\p{L}/u.test(field));
   if (SUMMARY_LABEL.test(label) && restAreNumbers) {
