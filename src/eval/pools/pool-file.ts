@@ -63,6 +63,7 @@ export class PoolFile {
   /** The name of each verifier that has scored its samples, by its key, oldest first. */
   readonly verifiers = new Map<string, string>();
   private readonly unnamed = new Set<string>();
+  private readonly copyKeys = new Set<string>();
   private layout: PublishedLayout | undefined;
   private readonly journal: Journal;
   private descriptor: number | undefined;
@@ -118,9 +119,15 @@ export class PoolFile {
     refuseNewerFormat(path, value, POOL_VERSION);
     if (!this.layout) {
       this.layout = layoutOf(value);
-      [this.model, this.dataset] = this.layout.names?.(this.stem) ?? [basename(dirname(resolve(path))), this.stem];
+      const folder = basename(dirname(resolve(path)));
+      [this.model, this.dataset] = this.layout.names?.(this.stem, folder) ?? [folder, this.stem];
     }
     const line = this.layout.read(value, path, row.line);
+    const copyKey = this.layout.copyKey?.(value, row.line);
+    if (copyKey !== undefined) {
+      if (this.copyKeys.has(copyKey)) return;
+      this.copyKeys.add(copyKey);
+    }
     const wanted = line.id ?? String(this.questions.size);
     // A place in the file that stands in for an id may be another line's own id.
     const isClash = this.questions.has(wanted) && (line.id === undefined || this.unnamed.has(wanted));

@@ -1,15 +1,19 @@
 /** Recordings that others have published, read as they are. Each is known by a field that only it has. */
 
 import * as z from "zod/mini";
+import { HARNESS_KEY, loggedSample } from "../../datasets/harness-log.js";
 import { badLine, checked } from "../../storage/journal.js";
 import { isObject } from "../../support/json-value.js";
+import { inSource } from "../../tables/bad-file.js";
 import { goldIn, type PoolLine, poolLine, scalar, storedStepScores, storedTokenCount } from "./pool.js";
 
 export interface PublishedLayout {
   field: string;
   read(value: unknown, path: string, line: number): PoolLine;
   /** The model and the dataset, as far as the file's name tells. Default: the file's folder and its stem. */
-  names?(stem: string): (string | undefined)[];
+  names?(stem: string, folder: string): (string | undefined)[];
+  /** Lines with the same key are copies, of which the first counts. */
+  copyKey?(value: unknown, line: number): string;
   blank?: string;
 }
 
@@ -69,6 +73,16 @@ const AS_MATHS = { format: { type: "math" }, estimated: true } as const;
 const plainNumber = (text: string): string => text.replace(/\.0$|,/g, "");
 
 const LAYOUTS: PublishedLayout[] = [
+  {
+    field: HARNESS_KEY,
+    names: (stem, folder) => [folder, /^samples_(.+)_\d{4}-\d\d-\d\dT/.exec(stem)?.[1] ?? stem],
+    copyKey: (value, line) => loggedSample(value, line).copyKey,
+    read(value, path, line) {
+      const { id, question, target, replies } = inSource({ label: path }, () => loggedSample(value, line));
+      const samples = replies.map((text) => ({ text, tokens: roughTokens(text) }));
+      return { id, question, answer: target, samples, estimated: true };
+    },
+  },
   {
     field: "completions",
     read(value, path, line) {
