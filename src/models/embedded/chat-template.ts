@@ -11,7 +11,7 @@ import {
 } from "../../runtime/text/thinking.js";
 import { InputError, messageOf } from "../../support/errors.js";
 import type { ModelInfo } from "./engine/protocol.js";
-import { compileTemplate, unusableTemplate } from "./jinja.js";
+import { compileJinja, unusableTemplate } from "./jinja.js";
 import { strftime } from "./strftime.js";
 import {
   CALL_STYLES,
@@ -114,7 +114,7 @@ export class ChatTemplate {
     const source = info.template || CHATML;
     this.takesEffort = source.includes("reasoning_effort");
     this.controlTexts = info.controlTexts.filter((text) => [...text].length > 1);
-    this.template = compileTemplate(source);
+    this.template = compileJinja(source);
     this.effortIsSwitch = /set reasoning_effort = ['"]no_think/.test(source);
     this.defaultThinking = expectsSwitch(source) || undefined;
     this.needs = NEEDS.find((needs) => this.tryApply(PLAIN_QUESTION, {}, {}, needs)?.includes(PLACEHOLDER_TEXT));

@@ -24,7 +24,7 @@ export function unusableTemplate(error: unknown): InputError {
   return new InputError("bad-model", `thinkfold cannot run the model's chat template (${messageOf(error)}). ${fix}`);
 }
 
-export function compileTemplate(source: string): Template {
+export function compileJinja(source: string): Template {
   try {
     return new Template(respelt(source));
   } catch (error) {
