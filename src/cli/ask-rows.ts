@@ -32,7 +32,15 @@ type RowsOptions = Omit<BatchOptions, "render" | "isVersion1Output"> &
 
 export async function askRows(options: RowsOptions, session: Session, progress: Progress): Promise<void> {
   const { input, out, json, schema } = options;
-  const reading = pick(options, ["questionColumn", "idColumn", "template", "answerType", "choices", "encoding"]);
+  const reading = pick(options, [
+    "questionColumn",
+    "idColumn",
+    "imageColumn",
+    "template",
+    "answerType",
+    "choices",
+    "encoding",
+  ]);
   checkOptions(ASK_INPUT_ROWS, pick(options, namesIn(ASK_INPUT_ROWS)), asFlag);
   // Refused now, and not once for each row.
   strategyOf({ type: "text" }, session);

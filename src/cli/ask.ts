@@ -9,16 +9,16 @@ import { writeAtomically } from "../storage/write-atomically.js";
 import { badOption, InputError } from "../support/errors.js";
 import { omit, pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
-import { ASK_ROWS, EXPLAIN_ROWS, INPUT_ROWS } from "./command-rows.js";
+import { ASK_ROWS, INPUT_ROWS, QUESTION_ROWS } from "./command-rows.js";
 import { chosenModel } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { note, print } from "./print.js";
 import { Progress } from "./progress.js";
 import { type FlagsOf, readFlags } from "./read-flags.js";
-import { readQuestion } from "./read-question.js";
+import { imagePart, readQuestion } from "./read-question.js";
 import { showResult } from "./show-result.js";
 
-export type AskFlags = FlagsOf<typeof ASK_ROWS & typeof EXPLAIN_ROWS & typeof INPUT_ROWS> & {
+export type AskFlags = FlagsOf<typeof ASK_ROWS & typeof QUESTION_ROWS & typeof INPUT_ROWS> & {
   model?: string;
   strategy?: string;
 };
@@ -35,9 +35,9 @@ function refuseAny(given: Record<string, unknown>, problem: string): void {
 }
 
 export async function ask(typed: string | undefined, flags: AskFlags, interruptible: () => AbortSignal): Promise<void> {
-  const { json, explain, html, input, out } = flags;
+  const { json, explain, html, image, input, out } = flags;
   const { options: all, names } = await readFlags(flags);
-  const given = omit(all, [...namesIn(EXPLAIN_ROWS), ...namesIn(INPUT_ROWS)]);
+  const given = omit(all, [...namesIn(QUESTION_ROWS), ...namesIn(INPUT_ROWS)]);
   checkOptions(ASK_ROWS, given, asFlag);
   const named = chosenModel(names, flags.model, flags);
   const progress = new Progress();
@@ -45,6 +45,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const model = input === undefined ? { ...named, prices: flags.prices ?? named.prices } : named;
   const session = openSession({ ...given, model, onEvent: progress.onEvent }, asFlag, names);
   if (input !== undefined) {
+    refuseAny({ image }, "does not go with --input. Name a column with --image-column");
     refuseAny({ question: typed, explain, html }, "does not go with --input. Drop one");
     if (out === undefined) throw badOption("out", "--input needs --out, the file for the answers.");
     return (await import("./ask-rows.js")).askRows(
@@ -55,8 +56,9 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   }
   refuseAny(pick(flags, namesIn(INPUT_ROWS)), "is for a file of questions. Add --input FILE");
 
-  const question = typed ?? (await readQuestion(flags.encoding));
-  const planned = plan(question, session);
+  const images = image?.map(imagePart) ?? [];
+  const text = typed ?? (await readQuestion(flags.encoding));
+  const planned = plan([{ role: "user", content: [{ type: "text", text }, ...images] }], session);
   if (html !== undefined) await checkWritable(html, "--html");
 
   const signal = interruptible();

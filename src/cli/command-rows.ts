@@ -2,7 +2,7 @@
 
 import { ASK_INPUT_ROWS, EVAL_OPTIONS, REPLAY_ROWS } from "../eval/option-rows.js";
 import { grouped, rowsAt } from "../options/row.js";
-import { BOOLEAN, between, oneOf, STRING, wholeNumber } from "../options/rules.js";
+import { BOOLEAN, between, NAMES, oneOf, STRING, wholeNumber } from "../options/rules.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { ENGINE_ROWS, SERVER_ROWS } from "../session/options/model-rows.js";
 import { OPTIONS } from "../session/options/table.js";
@@ -15,13 +15,15 @@ const FILE = { rule: STRING, flag: "<file>" } as const;
 
 export const ASK_ROWS = rowsAt(OPTIONS, "ask");
 
-export const EXPLAIN_ROWS = {
+/** For one question, and not for a file of them. */
+export const QUESTION_ROWS = {
+  image: { rule: NAMES, flag: "<file>", help: "a PNG, JPEG, GIF or WebP to go with the question, for a remote model" },
   explain: { rule: BOOLEAN, help: "show each sample's scores and fate" },
   html: { ...FILE, help: "also write a page with each sample's deep tokens and a heat map of its layers" },
 };
 
 export const INPUT_ROWS = grouped("A file of questions:", {
-  input: { ...FILE, help: "CSV, TSV, JSON, JSON Lines or Parquet" },
+  input: { ...FILE, help: "CSV, TSV, JSON, JSON Lines, Parquet or .xlsx" },
   out: { ...FILE, help: "the rows with their answers, as .csv, .jsonl or .json; the same command resumes" },
   overwrite: {
     rule: BOOLEAN,

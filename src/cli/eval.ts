@@ -65,7 +65,14 @@ function preview({ name, questions, scorer, warnings }: Dataset): string {
 
 function dryRun(datasets: readonly Dataset[], bill: WorstBill, { json, scorer }: EvalFlags): void {
   const questions = datasets.flatMap((dataset) =>
-    dataset.questions.map(({ id, question, answer, golds }) => ({ id, question, answer, golds })),
+    dataset.questions.map(({ id, question, answer, golds, earlier, images }) => ({
+      id,
+      question,
+      answer,
+      golds,
+      earlier,
+      images,
+    })),
   );
   const previews = (): string[] => datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer }));
   const warnings = datasets.flatMap((dataset) => dataset.warnings);

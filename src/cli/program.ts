@@ -61,7 +61,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
       },
     });
 
-  addFlags(program.command("ask"), { ...own.ASK_ROWS, ...own.EXPLAIN_ROWS, ...COMMON_ROWS, ...own.INPUT_ROWS }, "ask")
+  addFlags(program.command("ask"), { ...own.ASK_ROWS, ...own.QUESTION_ROWS, ...COMMON_ROWS, ...own.INPUT_ROWS }, "ask")
     .description("answer a question, or a file of them")
     .argument("[question]", "read from standard input when absent")
     .addHelpText("after", () => `\n${strategyHelp(false)}`)

@@ -1,5 +1,8 @@
+import type { ContentPart } from "../runtime/question.js";
 import { MAX_PROMPT_CHARACTERS } from "../session/check.js";
 import { InputError } from "../support/errors.js";
+import { ImageFault, readImageFile } from "../support/images.js";
+import { printable } from "../support/printable.js";
 import { badFile, FileFault } from "../tables/bad-file.js";
 import { decodeText } from "../tables/decode-text.js";
 
@@ -24,5 +27,13 @@ export async function readQuestion(encoding: string | undefined): Promise<string
     return decodeText(Buffer.concat(chunks), encoding).trim();
   } catch (error) {
     throw error instanceof FileFault ? badFile("Standard input", error) : error;
+  }
+}
+
+export function imagePart(path: string): ContentPart {
+  try {
+    return { type: "image", image: readImageFile(path) };
+  } catch (error) {
+    throw error instanceof ImageFault ? new InputError("bad-file", printable(`${path} ${error.message}`)) : error;
   }
 }

@@ -5,6 +5,19 @@ import type { Gold } from "./golds/gold.js";
 
 export type { CodeTask };
 
+export interface DatasetImage {
+  /** Of its bytes. */
+  hash: string;
+  bytes(): Buffer;
+}
+
+/** A message of a row's conversation. */
+export interface DatasetTurn {
+  role: "system" | "user" | "assistant";
+  content: string;
+  images: readonly DatasetImage[];
+}
+
 /** The part of a row that may reach a model. */
 export interface PosedQuestion {
   /** Unique in its dataset, and the same when other rows are added or moved. */
@@ -14,6 +27,9 @@ export interface PosedQuestion {
   /** Never derived from a gold answer. Absent: `solve()` guesses it. */
   format?: AnswerFormat | undefined;
   code?: CodeTask | undefined;
+  /** The conversation before the question. */
+  earlier?: readonly DatasetTurn[] | undefined;
+  images?: readonly DatasetImage[] | undefined;
 }
 
 /** For a code task, `answer` is the hidden tests. It is empty where the data was read without answers. */

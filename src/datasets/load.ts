@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { ANSWER_TYPES } from "../answers/answer-type.js";
 import { InputError } from "../support/errors.js";
 import { quote, suggestion } from "../support/suggest.js";
@@ -11,7 +11,7 @@ import type { BenchmarkLayout } from "./benchmarks/layout.js";
 import { recogniseLayout } from "./benchmarks/recognise.js";
 import type { Dataset } from "./dataset.js";
 import type { DatasetOptions } from "./options.js";
-import { buildDataset } from "./questions/build.js";
+import { type BuildOptions, buildDataset } from "./questions/build.js";
 import { headerHints } from "./questions/header-hints.js";
 import { IdRegistry } from "./questions/ids.js";
 
@@ -53,7 +53,7 @@ export async function loadDataset(
       .replace(EXTENSIONS, "") || basename(source);
   const { encoding, withoutAnswers } = options;
   const table = await readTable(source, { ...headerHints(options), encoding, verbatim: withoutAnswers });
-  return fromTable(name, table, options);
+  return fromTable(name, table, { ...options, folder: dirname(source) });
 }
 
 function checkOptions({ answerType, choices }: DatasetOptions): void {
@@ -66,13 +66,19 @@ function checkOptions({ answerType, choices }: DatasetOptions): void {
   }
 }
 
-function fromTable(name: string, table: Table, options: DatasetOptions): Dataset {
+function fromTable(name: string, table: Table, options: BuildOptions): Dataset {
   return buildDataset(name, table, recogniseLayout(table, name, options), options);
 }
 
 /** Column options are meant for the user's own files, which may stand beside a name in one command. */
 function withoutColumns(options: DatasetOptions): DatasetOptions {
-  return { ...options, questionColumn: undefined, answerColumn: undefined, idColumn: undefined };
+  return {
+    ...options,
+    questionColumn: undefined,
+    answerColumn: undefined,
+    idColumn: undefined,
+    imageColumn: undefined,
+  };
 }
 
 function loadDemo(options: DatasetOptions): Dataset {

@@ -11,6 +11,8 @@ export interface DatasetOptions {
   goldLists?: GoldLists | undefined;
   /** Default: the column `id`, else a hash of each question. */
   idColumn?: string | undefined;
+  /** The column of each question's images: paths, data URLs or Parquet's records. Default: none is sent. */
+  imageColumn?: string | undefined;
   /** The question's text, with `{column}` places. */
   template?: string | undefined;
   /** Default: the benchmark's own, else guessed from the questions. */

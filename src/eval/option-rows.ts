@@ -127,6 +127,8 @@ export const EVAL_OPTIONS = {
   answerColumn: { ...DATA, scope: ["eval"], help: "default: found by its usual names" },
   /** Default: the column `id`, else a hash of each question. */
   idColumn: { ...DATA, help: "default: id, else a hash of the question" },
+  /** The column of each question's images, for a remote model. */
+  imageColumn: { ...DATA, help: "each question's images, for a remote model: paths, data URLs or Parquet's own" },
   /** The question's text, with `{column}` places. */
   template: { ...DATA, flag: "<text>", help: "the question's text, with {column} places" },
   /** What a list in the answer column means. Default: it is judged from the list and its question. */

@@ -1,12 +1,15 @@
 import type { Dataset, Scorer } from "../datasets/dataset.js";
+import { imageCount } from "../datasets/posed.js";
 import { noVerifier } from "../runtime/live/scoring.js";
+import { checkReadImages } from "../session/check.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
-import { modelFor } from "../session/models.js";
+import { modelFor, openModel } from "../session/models.js";
 import { bareNames, type ModelNames, type NamedModel, namedModel } from "../session/named-model.js";
 import { checkHasPrices } from "../session/options/conflicts.js";
 import { SAMPLE_SETTINGS } from "../session/options/table.js";
 import { policyOf } from "../session/policy-file.js";
 import { fitToModel } from "../session/policy-fit.js";
+import { otherModelsFor } from "../session/session.js";
 import { correctionWarnings } from "../session/warnings.js";
 import { sum } from "../stats/mean.js";
 import { abilitiesFor, modelsCalledBy, partsOf, verifierNeeder } from "../strategies/spec.js";
@@ -99,6 +102,10 @@ export async function runEvaluation(
   for (const { name, model, reference } of models) {
     // Now, where its name is known, so that no other model has been paid for by then.
     if (!reference && typeof model === "string" && model !== "") fitToModel(policy, [model, name]);
+  }
+  if (datasets.some(({ questions }) => questions.some(imageCount))) {
+    const called = configs.flatMap(({ chosen }) => [...otherModelsFor(chosen, opened).values()]);
+    checkReadImages([...models.map((model) => openModel(model)), ...called]);
   }
   const remote = await Promise.all(models.map((model) => isRemote(model, signal)));
   const shared = await shareSession(opened, options);

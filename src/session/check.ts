@@ -4,6 +4,8 @@ import * as z from "zod/mini";
 import type { Message } from "../runtime/prompt.js";
 import type { Outcome } from "../runtime/result.js";
 import { InputError, ThinkfoldError } from "../support/errors.js";
+import { ImageFault, imageBytes, imageUrlOf } from "../support/images.js";
+import type { OpenModel } from "./models.js";
 
 export const MAX_PROMPT_CHARACTERS = 8_000_000;
 
@@ -15,10 +17,46 @@ export function checkPromptLength(messages: readonly Message[]): void {
   );
 }
 
-const conversation = z.array(z.object({ role: z.enum(["system", "user", "assistant"]), content: z.string() }));
+/** Before any download. A model that is loaded already refuses for itself. */
+export function checkReadImages(models: readonly OpenModel[]): void {
+  const embedded = models.find(({ isEmbedded }) => isEmbedded);
+  if (!embedded) return;
+  const fix = "Leave the images out, or give the baseUrl (--base-url) of a server whose model takes them.";
+  throw new InputError(
+    "bad-question",
+    `${embedded.name} would run on the embedded engine, which reads text only. ${fix}`,
+  );
+}
+
+const part = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("image"), image: z.union([z.string(), z.instanceof(Uint8Array)]) }),
+  z.object({ type: z.literal("image_url"), image_url: z.object({ url: z.string(), detail: z.optional(z.string()) }) }),
+]);
+const givenMessage = z.object({
+  role: z.enum(["system", "user", "assistant"]),
+  content: z.union([z.string(), z.array(part)]),
+});
+const conversation = z.array(givenMessage);
+const bad = (message: string): InputError => new InputError("bad-question", message);
+
+function withAttachments({ role, content }: z.infer<typeof givenMessage>, index: number): Message {
+  if (typeof content === "string") return { role, content };
+  const attachments = content.flatMap((one) => {
+    if (one.type === "text") return [];
+    if (role !== "user") throw bad(`Message ${index} has an image, and only a user's may. Move it to one.`);
+    const { url: image, ...settings } = one.type === "image" ? { url: one.image } : one.image_url;
+    try {
+      return { type: "image_url", image_url: { url: imageUrlOf(imageBytes(image)), ...settings } };
+    } catch (error) {
+      throw error instanceof ImageFault ? bad(`An image of message ${index} ${error.message}`) : error;
+    }
+  });
+  const text = content.flatMap((one) => (one.type === "text" ? one.text : [])).join("\n");
+  return { role, content: text, ...(attachments.length > 0 && { attachments }) };
+}
 
 export function checkQuestion(question: unknown, system: string | undefined): Message[] {
-  const bad = (message: string): InputError => new InputError("bad-question", message);
   const parsed = conversation.safeParse(
     typeof question === "string" ? [{ role: "user", content: question }] : question,
   );
@@ -26,13 +64,14 @@ export function checkQuestion(question: unknown, system: string | undefined): Me
     const index = parsed.error.issues[0]?.path[0];
     throw bad(
       typeof index === "number"
-        ? `Message ${index} must have the role system, user or assistant, and a string as its content.`
+        ? `Message ${index} must have the role system, user or assistant, and as its content a string or an array of text and image parts.`
         : "The question must be a string or an array of { role, content } messages.",
     );
   }
-  const messages: Message[] = system ? [{ role: "system", content: system }, ...parsed.data] : parsed.data;
+  const given = parsed.data.map(withAttachments);
+  const messages: Message[] = system ? [{ role: "system", content: system }, ...given] : given;
   checkPromptLength(messages);
-  const last = parsed.data.at(-1);
+  const last = given.at(-1);
   if (last && last.role !== "user") throw bad("The conversation must end with a user message: the question.");
   if (!last?.content.trim()) throw bad('The question is empty. Ask one, such as "What is 6 times 7?"');
   return messages;

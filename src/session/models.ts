@@ -17,6 +17,8 @@ export interface OpenModel extends Pick<NamedModel, "name" | "sampling" | "price
   identity: string;
   /** It was given a `baseUrl`. */
   isRemote?: boolean | undefined;
+  /** It was given by name, and with no `baseUrl`. */
+  isEmbedded?: boolean | undefined;
 }
 
 export interface LoadedOpenModel extends OpenModel {
@@ -71,7 +73,9 @@ export function openModel(named: NamedModel, engine: EngineOptions = {}): OpenMo
     typeof choice === "string"
       ? { connect: async (watch) => (await modelFor(choice, named, engine)).connect(watch) }
       : modelBehind(choice);
-  return { name, model, identity: identityOf(named), isRemote: named.baseUrl !== undefined, sampling, prices };
+  const isRemote = named.baseUrl !== undefined;
+  const isEmbedded = !isRemote && typeof choice === "string";
+  return { name, model, identity: identityOf(named), isRemote, isEmbedded, sampling, prices };
 }
 
 /** Loads it now, on an engine of its own, or reaches its server. To close a model that was already loaded does nothing. */

@@ -8,6 +8,7 @@ import { noVerifier } from "../runtime/live/scoring.js";
 import type { RunModel } from "../runtime/live/settings.js";
 import { type ModelTraits, willThink, withOverrides } from "../runtime/model.js";
 import type { Message, ReplySettings, Task } from "../runtime/prompt.js";
+import type { QuestionMessage } from "../runtime/question.js";
 import type { Outcome } from "../runtime/result.js";
 import { budgetOf, type ChosenStrategy, parseStrategy, verifierNeeder } from "../strategies/spec.js";
 import { badOption, checking, InputError } from "../support/errors.js";
@@ -16,7 +17,7 @@ import { kindOfTask } from "../task/kind.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { typedTask } from "../task/typed.js";
 import type { CodeTask } from "../tools/code/task.js";
-import { checkQuestion } from "./check.js";
+import { checkQuestion, checkReadImages } from "./check.js";
 import {
   DEFAULT_LONG_REPLY_STRATEGY,
   DEFAULT_SAMPLING,
@@ -26,7 +27,7 @@ import {
 } from "./defaults.js";
 import type { NamedModel } from "./named-model.js";
 import type { SolveOptions } from "./options/table.js";
-import type { Session } from "./session.js";
+import { otherModelsFor, type Session } from "./session.js";
 
 /** A draft that was made earlier, and what it took of the question's limits. */
 export interface StoredDraft {
@@ -147,7 +148,7 @@ export function strategyOf(format: AnswerFormat, session: Session): ChosenStrate
 
 /** Everything that can be checked without a model. `known` is what a dataset says of the question. */
 export function plan(
-  question: string | readonly Message[],
+  question: string | readonly QuestionMessage[],
   session: Session,
   known: Partial<Pick<Plan, "format" | "code">> = {},
 ): Plan {
@@ -157,5 +158,9 @@ export function plan(
     known.format ?? (schema ? { type: "json" } : formatOf(lastQuestion(messages), session, systemOf(messages)));
   const json = schema?.json ?? (format.type === "json" ? {} : undefined);
   checking("fields", () => checkFieldRules(fields, { json }));
-  return { messages, format, strategy: strategyOf(format, session), session, schema, code: known.code };
+  const strategy = strategyOf(format, session);
+  if (messages.some(({ attachments }) => attachments)) {
+    checkReadImages([session.generator, ...otherModelsFor(strategy, session).values()]);
+  }
+  return { messages, format, strategy, session, schema, code: known.code };
 }

@@ -2,7 +2,7 @@
 
 import type { AnswerOf, Schema } from "../answers/schema/types.js";
 import { checkOptions } from "../options/row.js";
-import type { Message } from "../runtime/prompt.js";
+import type { QuestionMessage } from "../runtime/question.js";
 import type { Result } from "../runtime/result.js";
 import { execute } from "./execute.js";
 import { type SchemaOptions, SOLVE_ROWS, type SolveOptions } from "./options/table.js";
@@ -14,7 +14,7 @@ export function withValue(result: Result, { schema }: Pick<Plan, "schema">): Res
   return schema && result.answer !== null ? { ...result, answer: schema.output(JSON.parse(result.answer)) } : result;
 }
 
-type Question = string | readonly Message[];
+type Question = string | readonly QuestionMessage[];
 
 /** No object has this key, so only `any` is taken to. */
 declare const UNTYPED: unique symbol;

@@ -2,7 +2,7 @@ import { messageOf } from "../support/errors.js";
 import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 import { alignRows, type KeyedRow } from "./keyed-rows.js";
-import { Decimal, Timestamp } from "./parquet-values.js";
+import { bytesAsText, Decimal, Timestamp } from "./parquet-values.js";
 import type { RowMember, TableContent } from "./table.js";
 
 /** A table of JavaScript objects: rows from code, or from a Parquet file. */
@@ -32,19 +32,22 @@ export function objectCell(value: unknown): Omit<RowMember, "key"> {
   // new Date("2024-03-05") is midnight in UTC.
   if (value instanceof Date) return string(value.toISOString().replace("T00:00:00.000Z", ""));
   if (value instanceof Set) return objectCell([...value]);
-  if (value instanceof Uint8Array) return string(new TextDecoder().decode(value));
+  if (value instanceof Uint8Array) return string(bytesAsText(value));
   if (value instanceof Decimal) return { text: value.digits, json: value.digits, nested: false };
   if (typeof value === "function") throw new Error("it is a function");
   if (typeof value === "object") {
-    const json = JSON.stringify(value, withoutBigInts);
+    const json = JSON.stringify(value, asJson);
     return { text: json, json, nested: true };
   }
   const isLiteral = typeof value === "boolean" || typeof value === "bigint" || Number.isFinite(value);
   return isLiteral ? { text: String(value), json: String(value), nested: false } : string(String(value));
 }
 
-/** Parquet's 64-bit integers arrive as BigInts, which JSON lacks. */
-function withoutBigInts(_key: string, value: unknown): unknown {
+/** JSON lacks bytes, and the BigInts that Parquet's 64-bit integers arrive as. */
+function asJson(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  // `value` is what a Buffer's own toJSON made of it.
+  const given = this[key];
+  if (given instanceof Uint8Array) return bytesAsText(given);
   if (typeof value !== "bigint") return value;
   return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
 }

@@ -1,5 +1,6 @@
 /** Parquet's values as their writer meant them. hyparquet alone rounds decimals, and makes an instant of a date. */
 import type { SchemaElement, SchemaTree } from "hyparquet";
+import { imageUrlOf } from "../support/images.js";
 
 type Reader = (value: unknown) => unknown;
 
@@ -95,6 +96,9 @@ function annotatedReader({
   return undefined;
 }
 
+/** An image becomes a data URL, which keeps its bytes. */
+export const bytesAsText = (bytes: Uint8Array): string => imageUrlOf(bytes) ?? new TextDecoder().decode(bytes);
+
 function leafReader(element: SchemaElement): Reader {
   const read = annotatedReader(element);
   if (read) {
@@ -105,7 +109,7 @@ function leafReader(element: SchemaElement): Reader {
   if (element.type === "FLOAT") return shortestFloat;
   // Spark's timestamps have no annotation.
   if (element.type === "INT96") return timestampReader() as Reader;
-  return (value) => (value instanceof Uint8Array ? new TextDecoder().decode(value) : value);
+  return (value) => (value instanceof Uint8Array ? bytesAsText(value) : value);
 }
 
 function groupReader({ element, children }: SchemaTree): Reader {

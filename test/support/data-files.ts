@@ -29,3 +29,11 @@ export function parquet(rows: readonly Record<string, unknown>[], types: Record<
   }));
   return Buffer.from(parquetWriteBuffer({ columnData }));
 }
+
+/** A PNG of one pixel, made distinct by the bytes after its end. */
+export function png(mark = ""): Buffer {
+  const pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
+  return Buffer.concat([Buffer.from(pixel, "base64"), Buffer.from(mark)]);
+}
+
+export const pngUrl = (mark = ""): string => `data:image/png;base64,${png(mark).toString("base64")}`;

@@ -1,30 +1,67 @@
 import { oneLine } from "../../support/errors.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault, inSource } from "../../tables/bad-file.js";
-import { distinctNames, nameAt, type Table } from "../../tables/table.js";
+import { hasColumn } from "../../tables/columns.js";
+import { distinctNames, nameAt, requireColumns, type Table, type TableRow } from "../../tables/table.js";
 import { type BenchmarkLayout, layoutReading } from "../benchmarks/layout.js";
 import type { Dataset, Question } from "../dataset.js";
 import { type Gold, goldOf, goldsOf } from "../golds/gold.js";
 import { readGolds } from "../golds/read-golds.js";
 import type { DatasetOptions } from "../options.js";
+import { contextHash } from "../posed.js";
+import { chatReading } from "./chat-reading.js";
 import { formatWarnings } from "./format-warnings.js";
 import { withFormats } from "./formats.js";
 import { IdRegistry } from "./ids.js";
+import { type ImageReader, imageReader, imagesInCell } from "./images.js";
 import { letterReader } from "./option-golds.js";
 import { ownReading } from "./own-reading.js";
-import type { QuestionReading } from "./reading.js";
+import type { Parts, QuestionReading } from "./reading.js";
 import { type Wording, wordingFor } from "./wording.js";
+
+export interface BuildOptions extends DatasetOptions {
+  /** What the paths of images are relative to. Default: the current folder. */
+  folder?: string | undefined;
+}
+
+const IMAGE_NAMES = ["image", "images", "image path", "image url", "img", "picture"];
+
+/** No file is uploaded unless its column is named. */
+function withImages(
+  reading: QuestionReading,
+  table: Table,
+  name: string | undefined,
+  read: ImageReader,
+): QuestionReading {
+  if (name === undefined) {
+    const unused = table.names.find((one) => hasColumn(IMAGE_NAMES, one));
+    if (unused === undefined) return reading;
+    const warning = `The column ${quote(unused)} is not shown to the model. To send its images, add --image-column ${quote(unused)}.`;
+    return { ...reading, warnings: [...reading.warnings, warning] };
+  }
+  const [column] = requireColumns(table, [{ name, flag: "--image-column" }]) as [number];
+  const parts = (row: TableRow): Parts => {
+    const own = reading.parts(row);
+    return { ...own, images: [...(own.images ?? []), ...imagesInCell(row.fields[column] ?? "", row.line, read)] };
+  };
+  return { ...reading, parts };
+}
 
 /** The questions of one table, read in a benchmark's layout or else as a user's own. */
 export function buildDataset(
   name: string,
   table: Table,
   layout: BenchmarkLayout | undefined,
-  options: DatasetOptions,
+  options: BuildOptions,
   ids = new IdRegistry(),
 ): Dataset {
   return inSource(table, () => {
     if (table.rows.length === 0) throw new FileFault("There are no rows. Add a header and at least one question.");
-    const reading = layout ? layoutReading(table, layout, options) : ownReading(table, options);
+    const readImage = imageReader(options.folder ?? ".");
+    const textual = layout
+      ? layoutReading(table, layout, options)
+      : (chatReading(table, options, readImage) ?? ownReading(table, options));
+    const reading = withImages(textual, table, options.imageColumn, readImage);
     const wording = wordingFor(table, reading, options.template);
     const { questions, assumptions } = questionsOf(table, reading, wording, options, ids);
     const mismatches = reading.gold && !layout ? formatWarnings(questions.map(withFirstGold), options) : [];
@@ -47,7 +84,9 @@ function questionsOf(
   const columnNames = distinctNames(table);
   const posed = table.rows.map((row) => {
     const parts = reading.parts(row);
-    return { row, line: row.line, question: wording.write(row, parts), options: parts.options, code: parts.code };
+    const { options, code, earlier, images } = parts;
+    const context = { ...(earlier?.length && { earlier }), ...(images?.length && { images }) };
+    return { row, line: row.line, question: wording.write(row, parts), options, code, context };
   });
   const { goldColumn } = reading;
   const cells = withFormats(posed, settings, reading.format).map((one) => ({
@@ -66,14 +105,15 @@ function questionsOf(
   );
   const letterOf = letterReader(choiceGolds.flatMap((some) => some ?? []));
 
-  const questions = cells.map(({ row, question, format, code }, index) => {
+  const questions = cells.map(({ row, question, format, code, context }, index) => {
     const letters = choiceGolds[index]?.map(letterOf);
     const ownId = row.fields[reading.idColumn ?? -1]?.trim() ?? "";
     return {
-      id: ids.take(ownId, question, row.line, table.unit),
+      id: ids.take(ownId, question + (contextHash(context) ?? ""), row.line, table.unit),
       question,
       format,
       ...(code && { code }),
+      ...context,
       ...(letters ? goldOf(letters) : (golds[index] as Gold)),
       columns: Object.fromEntries(columnNames.map((name, position) => [name, row.fields[position] ?? ""])),
       ...(settings.withoutAnswers && { source: row }),

@@ -1,6 +1,7 @@
 import { type HeaderHints, hasColumn, normalName } from "../../tables/columns.js";
 import { LAYOUTS } from "../benchmarks/layouts.js";
 import type { DatasetOptions } from "../options.js";
+import { CONVERSATION_NAMES } from "./conversations.js";
 import { ANSWER, ID, namesRole, QUESTION } from "./roles.js";
 import { placeholderNames } from "./template.js";
 
@@ -11,6 +12,7 @@ export function headerHints(options: DatasetOptions): HeaderHints {
   const likely = [
     ...[questionColumn, answerColumn, idColumn].filter((name) => name !== undefined),
     ...places,
+    ...CONVERSATION_NAMES,
     ...[QUESTION, ANSWER, ID].flatMap((role) => role.defaultNames.flat()),
     ...LAYOUTS.flatMap((layout) => [...layout.columns, layout.answerColumn]),
   ];

@@ -1,10 +1,10 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { TableRow } from "../../tables/table.js";
-import type { CodeTask } from "../dataset.js";
+import type { CodeTask, PosedQuestion } from "../dataset.js";
 import type { Option } from "./option-list.js";
 
 /** The pieces of one row's question, before a template or the options are applied. */
-export interface Parts {
+export interface Parts extends Pick<PosedQuestion, "earlier" | "images"> {
   /** The question itself. */
   stem: string;
   /** The stem with what goes around it, such as a passage. Default: the stem. */

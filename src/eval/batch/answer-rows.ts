@@ -5,8 +5,10 @@ import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod/mini";
 import type { AnswerFormat } from "../../answers/answer-type.js";
 import type { Dataset, Question } from "../../datasets/dataset.js";
+import { imageCount, posedPart } from "../../datasets/posed.js";
 import type { Result } from "../../runtime/result.js";
 import { costOf } from "../../runtime/usage.js";
+import { checkReadImages } from "../../session/check.js";
 import { DEFAULT_STRATEGY } from "../../session/defaults.js";
 import type { OpenModel } from "../../session/models.js";
 import type { NamedModel } from "../../session/named-model.js";
@@ -88,7 +90,7 @@ function runRow(
     };
     return { ...open, model: resumableModel(open.model, { store, identity: open.identity, refund }) };
   };
-  return underTest.run(pick(row, ["id", "question", "format", "code"]), strategy, { wrap });
+  return underTest.run(posedPart(row), strategy, { wrap });
 }
 
 async function answerAll(
@@ -154,6 +156,7 @@ export async function answerRows(
   opened: Session = openSession(options),
 ): Promise<BatchResult> {
   const { out, signal } = options;
+  if (questions.some(imageCount)) checkReadImages([opened.generator]);
   const session = await shareSession(opened, options);
   const lock = { folder: dirname(resolve(out)), name: `.${basename(out).replaceAll("@", "")}` };
   return asSoleWriter(lock, out, signal, async () => {

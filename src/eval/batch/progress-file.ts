@@ -1,8 +1,10 @@
 /** `FILE.progress`: the answers so far, and what the output looked like when it was written. See docs/formats.md. */
+
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import * as z from "zod/mini";
 import type { Question } from "../../datasets/dataset.js";
+import { contextHash } from "../../datasets/posed.js";
 import { refuseNewerFormat } from "../../storage/format-version.js";
 import { cannotWrite } from "../../storage/journal.js";
 import { ResultCache } from "../../storage/result-cache.js";
@@ -33,7 +35,7 @@ export interface ProgressOptions {
 }
 
 export const samplesFolderOf = (out: string): string => `${out}.progress-samples`;
-export const rowKey = ({ id, question }: Question): string => digest([id, question]);
+export const rowKey = (row: Question): string => digest([row.id, row.question].concat(contextHash(row) ?? []));
 const outputKey = (content: Buffer): unknown[] => ["output", shortHash(content, 64)];
 
 function readOutput(out: string): Promise<Buffer | undefined> {
@@ -55,7 +57,7 @@ function version1Answer(cache: ResultCache, { id, question, format }: Question):
 }
 
 function answerIn(cache: ResultCache, row: Question): Answered | undefined {
-  return cache.recall(["row", rowKey(row)], answered) ?? version1Answer(cache, row);
+  return cache.recall(["row", rowKey(row)], answered) ?? (contextHash(row) ? undefined : version1Answer(cache, row));
 }
 
 /** The keys of the answered rows in this output, or undefined if it is not as it was written. */

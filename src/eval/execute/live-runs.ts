@@ -4,6 +4,7 @@
  */
 
 import type { PosedQuestion } from "../../datasets/dataset.js";
+import { storedPart } from "../../datasets/posed.js";
 import type { Task } from "../../runtime/prompt.js";
 import type { CandidateStatus, Outcome } from "../../runtime/result.js";
 import { costOf } from "../../runtime/usage.js";
@@ -63,7 +64,7 @@ export class LiveRuns {
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
     const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
     const partsFor = (one: ChosenStrategy, asked: PosedQuestion): unknown[] => [
-      ...["live", named.name, keyFor(one), withoutGuess(asked)],
+      ...["live", named.name, keyFor(one), withoutGuess(storedPart(asked))],
       ...[...verified, ...voting, ...otherModelsKey(strategy, this.runner.underTest.session)],
     ];
     const parts = partsFor(strategy, this.runner.asked);

@@ -1,4 +1,5 @@
 import type { PosedQuestion } from "../../datasets/dataset.js";
+import { posedMessages } from "../../datasets/posed.js";
 import { checkAbilities } from "../../runtime/extend-options.js";
 import type { Ability, ModelTraits } from "../../runtime/model.js";
 import type { Result } from "../../runtime/result.js";
@@ -114,7 +115,7 @@ export class ModelUnderTest {
         onGenerated?.(event.generatedTokens);
       },
     };
-    const planned = { ...plan(asked.question, session, asked), keys, draft };
+    const planned = { ...plan(posedMessages(asked), session, asked), keys, draft };
     const stop = this.time.start(width);
     let seconds = 0;
     const result = await execute(planned).finally(() => {

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { guessAnswerFormat } from "../../answers/guess.js";
 import type { Question, Scorer } from "../../datasets/dataset.js";
+import { posedPart, storedPart } from "../../datasets/posed.js";
 import { concurrently } from "../../support/concurrently.js";
 import { seedFor } from "../../support/digest.js";
 import { pick } from "../../support/pick.js";
@@ -55,7 +56,8 @@ async function runQuestion(
   const { model, dataset, key } = table.cell;
   const pool = file.read(given.id);
   const question = asFirstAsked(given, pool, folder.path);
-  const asked = { id: question.id, question: question.question, format: question.format, code: question.code };
+  const asked = posedPart(question);
+  const keyed = storedPart(asked);
   const format = question.format ?? guessAnswerFormat(question.question);
   const task = readingTask(question.question, format, schema, fields);
   const keys = { ...(fields && pick(task, ["key", "decide"])), ...grader.keysFor(asked, folder.cache) };
@@ -67,12 +69,13 @@ async function runQuestion(
     const guessed = format.guessed ?? false;
     const isKnown =
       pool.question === question.question &&
+      pool.context === keyed.context &&
       pool.answer === question.answer &&
       sameFormat(pool, question) &&
       pool.format?.guessed === guessed;
     if (!isKnown) {
       const stored = { format: { ...format, guessed }, answer: question.golds ?? question.answer };
-      file.append(pool, { model, dataset, ...asked, schema: schema?.json, ...stored } as Partial<PoolLine>);
+      file.append(pool, { model, dataset, ...keyed, schema: schema?.json, ...stored } as Partial<PoolLine>);
     }
     const settings = { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier };
     return replayerFor(runner, file, pool, configs, settings);

@@ -26,6 +26,7 @@ export async function loadData(data: DataSource | readonly DataSource[], options
     "answerColumn",
     "goldLists",
     "idColumn",
+    "imageColumn",
     "template",
     "answerType",
     "choices",

@@ -1,6 +1,7 @@
 /** What `eval --dry-run` says an evaluation could cost. No model is loaded and no server is called. */
 
 import type { Dataset, Question } from "../../datasets/dataset.js";
+import { imageCount, turnsOf } from "../../datasets/posed.js";
 import type { ModelTraits } from "../../runtime/model.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
 import { costOf, FREE, type Prices, sumUsage, type TokenUsage } from "../../runtime/usage.js";
@@ -30,6 +31,8 @@ export interface WorstBill extends PricedUsage {
 /** What a chat template may add to a prompt, and to each of its messages. */
 const TEMPLATE_TOKENS = 256;
 const MESSAGE_TOKENS = 16;
+/** What a server is taken to bill for one image. */
+const IMAGE_TOKENS = 8192;
 /** What a judge is taken to write for one verdict. */
 const VERDICT_TOKENS = 1024;
 
@@ -40,14 +43,14 @@ const [SMALL, THINKER] = [
   { ...UNKNOWN, thinking: THINK_TAGS },
 ];
 
-function sizesOf({ question, format }: Question, model: NamedModel, session: Session) {
-  const planned = plan(question, session, { format });
+function sizesOf(question: Question, model: NamedModel, session: Session) {
+  const planned = plan(turnsOf(question), session, { format: question.format });
   const { messages } = runModelFor(planned, model, SMALL).task.prompt;
   // No token is shorter than a byte.
   const prompt = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + MESSAGE_TOKENS, 0);
   return (strategy = planned.strategy): Sizes => ({
     sample: runModelFor({ ...planned, strategy }, model, THINKER).maxTokens,
-    prompt: prompt + TEMPLATE_TOKENS,
+    prompt: prompt + TEMPLATE_TOKENS + imageCount(question) * IMAGE_TOKENS,
     billsEachRequest: model.baseUrl !== undefined,
     isRemote: model.baseUrl !== undefined,
     mayRepair: session.schema !== undefined,

@@ -67,6 +67,8 @@ export const poolLine = z.object({
   modelId: z.optional(z.string()),
   dataset: z.optional(z.string()),
   question: z.nullish(z.string()),
+  /** A hash of the conversation before the question, and of any images. */
+  context: z.optional(z.string()),
   /** A list holds several right answers. */
   answer: z.nullish(z.union([scalar, z.array(scalar)])),
   format: z.optional(
@@ -113,6 +115,7 @@ export interface Pool extends Gold {
   model?: string | undefined;
   modelId?: string | undefined;
   question: string;
+  context?: string | undefined;
   format?: AnswerFormat | undefined;
   /** The JSON Schema by whose fields its answers vote. */
   schema?: Record<string, unknown> | undefined;
@@ -169,7 +172,7 @@ export function addLine(pool: Pool, line: PoolLine): Pool {
   const gold = goldIn(line);
   if (gold) Object.assign(pool, { golds: undefined }, gold);
   Object.assign(pool, pick(line, LATEST_WINS));
-  pool.question = line.question ?? pool.question;
+  if (typeof line.question === "string") Object.assign(pool, { question: line.question, context: line.context });
   pool.billsEachRequest ||= line.billsEachRequest;
   pool.estimated ||= line.estimated;
   pool.lostTokens += line.lostTokens ?? 0;

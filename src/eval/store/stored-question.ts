@@ -1,7 +1,9 @@
 /** Keeps a question's wording and answer type the same as when its stored samples were made. */
+
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import { listedOptions } from "../../answers/listed-options.js";
 import type { PosedQuestion, Question } from "../../datasets/dataset.js";
+import { contextHash } from "../../datasets/posed.js";
 import { digest } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 import { omit } from "../../support/pick.js";
@@ -32,7 +34,10 @@ export const sameFormat = ({ format: a }: Pool, { format: b }: Pick<PosedQuestio
  */
 export function asFirstAsked(question: Question, pool: Pool, folder: string): Question {
   if (pool.samples.length === 0) return question;
-  const changed = pool.question !== question.question ? "wording" : !sameFormat(pool, question) && "answer type";
+  const changed =
+    (pool.question !== question.question && "wording") ||
+    (pool.context !== contextHash(question) && "conversation or image") ||
+    (!sameFormat(pool, question) && "answer type");
   if (!changed) return question;
   if (changed === "answer type" && question.format?.guessed && pool.format) {
     return { ...question, format: { ...pool.format, guessed: true } };

@@ -1,7 +1,9 @@
 /** Reads the training and test splits, and keeps each problem in only one of them. */
+
 import { stat } from "node:fs/promises";
 import type { Question } from "../../datasets/dataset.js";
 import { loadDataset } from "../../datasets/load.js";
+import { contextHash } from "../../datasets/posed.js";
 import { subsetOf } from "../../eval/plan/subset.js";
 import { openPools } from "../../eval/pools/sources.js";
 import { seedFor } from "../../support/digest.js";
@@ -56,6 +58,10 @@ async function readSource(
   if (read.questions.some(({ format }) => format?.type === "code" || format?.type === "free")) {
     const problem = `${source} has code or free text for answers, which training cannot mark.`;
     throw new InputError("unsupported", printable(`${problem} Give solutions with a correct or a label column.`));
+  }
+  if (read.questions.some(contextHash)) {
+    const problem = `${source} has system messages, earlier turns or images, which a probe does not read.`;
+    throw new InputError("unsupported", printable(`${problem} Give each question as one text.`));
   }
   return { name: read.name, items: read.questions };
 }
