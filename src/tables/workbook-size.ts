@@ -66,9 +66,13 @@ function cellsSpanned(xml: string): number {
   return rows * columns;
 }
 
-/** Throws a `FileFault` for a zip that is too large or no workbook, and another error for one that is damaged. */
-export function checkWorkbookSize(zip: Buffer): void {
-  let [bytes, cells, isWorkbook] = [0, 0, false];
+/**
+ * Gives the XML of the workbook's settings. Throws a `FileFault` for a zip that is too large or no workbook, and another
+ * error for one that is damaged.
+ */
+export function checkWorkbook(zip: Buffer): string {
+  let [bytes, cells] = [0, 0];
+  let settings: string | undefined;
   for (const { name, isDeflated, packed, size } of zipEntries(zip)) {
     bytes += Math.max(size, packed.length);
     if (bytes > MAX_BYTES) {
@@ -78,7 +82,8 @@ export function checkWorkbookSize(zip: Buffer): void {
     if (content.length !== size) throw new Error(`${name} is not of its stated size`);
     if (name.endsWith(".xml")) cells += cellsSpanned(content.toString("latin1"));
     checkValueCount(cells, "Split it, or delete cells that lie far from the table.");
-    isWorkbook ||= name === "xl/workbook.xml";
+    if (name === "xl/workbook.xml") settings = content.toString();
   }
-  if (!isWorkbook) throw new FileFault("This zip file is no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
+  if (settings !== undefined) return settings;
+  throw new FileFault("This zip file is no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
 }

@@ -30,6 +30,11 @@ test("cells read as a spreadsheet shows them, and keep their types", async () =>
   expect(rows.map(({ members }) => members[1].json)).toEqual(cells.map(([, json]) => json));
 });
 
+test.each(["1", "true"])("days count from 1904 where date1904 is %s", async (date1904) => {
+  const { rows } = await read(workbook({ A: [HEADER, [{ days: 43894 }, { days: 0.65625 }]] }, { date1904 }));
+  expect(rows[0].fields).toEqual(["2024-03-05", "15:45"]);
+});
+
 test("a title, blank rows and columns and a repeated header are left out, and rows keep their numbers", async () => {
   const rows = [["Quiz"], [], [null, ...HEADER], [null, "A?", 1], [], [null, ...HEADER], [null, "B?", 2]];
   expect(await read(workbook({ A: rows }))).toMatchObject({
@@ -53,7 +58,7 @@ test("the sheet is the one that has the columns, or the one that is named", asyn
 });
 
 test.each([
-  ["would unpack hugely", workbook({ A: answering(1) }, 2 ** 31), /over the limit of 256 MiB/],
+  ["would unpack hugely", workbook({ A: answering(1) }, { stated: 2 ** 31 }), /over the limit of 256 MiB/],
   ["unpacks to more than it states", zipOf({ "xl/workbook.xml": Buffer.alloc(2 ** 22) }, 100), /damaged/],
   ["has one far cell", workbook({ A: '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>' }), /far from the table/],
   ["has an impossible row", workbook({ A: '<row r="4000000000"/>' }), /no sheet has a row/],

@@ -6,7 +6,7 @@ import { countPresent, type HeaderHints, listNames, normalName } from "./columns
 import { objectCell } from "./object-table.js";
 import { checkLastRow } from "./spreadsheet-checks.js";
 import type { TableContent, TableRow } from "./table.js";
-import { checkWorkbookSize } from "./workbook-size.js";
+import { checkWorkbook } from "./workbook-size.js";
 
 type Cell = string | number | boolean | null;
 
@@ -23,7 +23,7 @@ interface Sheet {
 }
 
 const MAX_ROWS_SEARCHED = 30;
-const DAY_ZERO = Date.UTC(1899, 11, 30);
+const DAY_ZERO = { usual: Date.UTC(1899, 11, 30), mac: Date.UTC(1904, 0, 1) };
 /** A time or a duration is stored as the days since day zero, and no real date is this early. */
 const MAX_DURATION_SECONDS = 60 * 86_400;
 
@@ -31,16 +31,27 @@ export const isZip = (bytes: Buffer): boolean => bytes.toString("latin1", 0, 4) 
 /** The container of .xls files, and of any workbook with a password. */
 export const isCompoundFile = (bytes: Buffer): boolean => bytes.toString("hex", 0, 8) === "d0cf11e0a1b11ae1";
 
+/** The day from which the workbook counts, and the one from which the library did: it takes only "1" for true. */
+interface DayZero {
+  own: number;
+  assumed: number;
+}
+
+function dayZeroOf(settings: string): DayZero {
+  const flag = /\bdate1904\s*=\s*["'](1|true)["']/.exec(settings)?.[1];
+  return { own: flag ? DAY_ZERO.mac : DAY_ZERO.usual, assumed: flag === "1" ? DAY_ZERO.mac : DAY_ZERO.usual };
+}
+
 /** As Parquet's are written. A workbook knows no time zone, and its fractions of a day miss the second slightly. */
-function timeText(date: Date): string {
-  const seconds = Math.round((date.getTime() - DAY_ZERO) / 1000);
-  const written = new Date(DAY_ZERO + 1000 * seconds).toISOString().slice(0, -".000Z".length);
+function timeText(date: Date, { own, assumed }: DayZero): string {
+  const seconds = Math.round((date.getTime() - assumed) / 1000);
+  const written = new Date(own + 1000 * seconds).toISOString().slice(0, -".000Z".length);
   if (seconds < 0 || seconds > MAX_DURATION_SECONDS) return written.replace("T00:00:00", "");
   return String(Math.floor(seconds / 3600)).padStart(2, "0") + written.slice(-":mm:ss".length).replace(/:00$/, "");
 }
 
-function cellOf(value: unknown): Cell {
-  if (value instanceof Date) return timeText(value);
+function cellOf(value: unknown, dayZero: DayZero): Cell {
+  if (value instanceof Date) return timeText(value, dayZero);
   // A spreadsheet shows 15 digits, so 0.1 + 0.2 is 0.3 there.
   return typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(15)) : (value as Cell);
 }
@@ -48,10 +59,8 @@ function cellOf(value: unknown): Cell {
 const textsOf = ({ cells }: SheetRow): string[] => cells.map((cell) => String(cell ?? "").trim());
 
 /** What is above the first row that passes `isHeader` is a title. Failing that, the row most like a header is taken. */
-function sheetOf(name: string, data: readonly unknown[][], { likely, isHeader }: HeaderHints): Sheet {
-  const rows = data
-    .map((values, index) => ({ line: index + 1, cells: values.map(cellOf) }))
-    .filter((row) => textsOf(row).some(Boolean));
+function sheetOf(name: string, data: readonly Cell[][], { likely, isHeader }: HeaderHints): Sheet {
+  const rows = data.map((cells, index) => ({ line: index + 1, cells })).filter((row) => textsOf(row).some(Boolean));
   const searched = rows.slice(0, MAX_ROWS_SEARCHED).map(textsOf);
   const found = searched.findIndex(isHeader);
   // A lone cell is more likely a title than a header.
@@ -106,9 +115,10 @@ export async function workbookTable(
   const { default: readWorkbook } = await import("read-excel-file/universal");
   let sheets: Sheet[];
   try {
-    checkWorkbookSize(bytes);
+    const dayZero = dayZeroOf(checkWorkbook(bytes));
+    const cellsOf = (values: readonly unknown[]): Cell[] => values.map((value) => cellOf(value, dayZero));
     const read = await readWorkbook(new Uint8Array(bytes).buffer, { trim: false });
-    sheets = read.map(({ sheet: name, data }) => sheetOf(name, data, hints));
+    sheets = read.map(({ sheet: name, data }) => sheetOf(name, data.map(cellsOf), hints));
   } catch (cause) {
     if (cause instanceof FileFault) throw cause;
     const message = `The workbook is damaged or cut short (${messageOf(cause)}). Copy or save the file again.`;

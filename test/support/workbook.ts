@@ -42,7 +42,10 @@ function rowsXml(rows: SheetCell[][]): string {
 }
 
 /** A sheet is its rows, or their XML. */
-export function workbook(sheets: Record<string, SheetCell[][] | string>, stated?: number): Buffer {
+export function workbook(
+  sheets: Record<string, SheetCell[][] | string>,
+  { stated = undefined, date1904 = "0" } = {},
+): Buffer {
   const all = Object.entries(sheets);
   const relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
   const listed = all.map(([name], id) => `<sheet name="${name}" sheetId="${id + 1}" r:id="r${id}"/>`);
@@ -52,7 +55,7 @@ export function workbook(sheets: Record<string, SheetCell[][] | string>, stated?
     `<worksheet><sheetData>${typeof rows === "string" ? rows : rowsXml(rows)}</sheetData></worksheet>`,
   ]);
   const files = {
-    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><sheets>${listed.join("")}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><workbookPr date1904="${date1904}"/><sheets>${listed.join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${related.join("")}</Relationships>`,
     "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
   };
