@@ -60,7 +60,7 @@ test("an evaluation sends the conversation without its gold answer", async () =>
     { role: "user", content: "Here is a dot." },
     { role: "assistant", content: "I see it." },
   ];
-  const messages = [...earlier, ...asking(), { role: "assistant", content: "A lone one. The answer is 1." }];
+  const messages = [...earlier, ...asking(), { role: "assistant", content: "There is just 1 dot." }];
   const { rows } = await evaluate([{ messages }], { baseUrl, strategies: ["single"] });
   expect(rows[0].accuracy).toBe(1);
   expect(chats()).toEqual([[...earlier, { role: "user", content: expect.stringContaining(QUESTION) }]]);

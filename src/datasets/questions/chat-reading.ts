@@ -1,3 +1,5 @@
+import type { AnswerFormat } from "../../answers/answer-type.js";
+import { extractAnswer } from "../../answers/extract.js";
 import { memoize } from "../../support/memoize.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { hasColumn } from "../../tables/columns.js";
@@ -44,9 +46,12 @@ export function chatReading(
   const answer = options.withoutAnswers ? undefined : findRole(table, role, options.answerColumn, [column]);
   const systemColumn = findColumn(table, "system") ?? -1;
 
-  const gold = (row: TableRow): string => {
-    const text = answer === undefined ? conversationOf(row).reply : filledCell(table, row, answer);
-    if (text) return text;
+  const gold = (row: TableRow, format: AnswerFormat): string => {
+    if (answer !== undefined) return filledCell(table, row, answer);
+    const { question, reply } = conversationOf(row);
+    // It was written as a reply, so "That makes 42 figs." stands for 42.
+    const isValue = ["number", "math", "choice"].includes(format.type);
+    if (reply) return (isValue && extractAnswer(reply, format, question.content)) || reply;
     const fix = "Add one, or name a column with --answer-column.";
     throw new FileFault(`The conversation does not end with an assistant's message: its gold answer. ${fix}`, row.line);
   };

@@ -9,6 +9,7 @@ const EARLIER = TALK.slice(0, 3);
 
 test.each([
   ["OpenAI's", { messages: [...TALK, assistant("3")] }],
+  ["a sentence around the gold answer", { messages: [...TALK, assistant("So you have 3.")] }],
   ["a thought before the gold answer", { messages: [...TALK, assistant("<think>Is it 4?</think>\n3")] }],
   ["Anthropic's", { system: "Be brief.", messages: [...TALK.slice(1), assistant([{ type: "text", text: "3" }])] }],
   ["a gold column beside a logged reply", { messages: [...TALK, assistant("4")], expected: 3 }],
