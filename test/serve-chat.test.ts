@@ -202,7 +202,7 @@ describe("a stream", () => {
       if (body.split(": keep-alive").length > 2) toy.allow(9, new ThinkfoldError("engine-died", "The engine died."));
     }
     expect(chunksOf(body).at(-1).error).toMatchObject({
-      message: "The engine died.",
+      code: "engine_died",
       type: "server_error",
       status: 500,
     });
@@ -212,9 +212,10 @@ describe("a stream", () => {
   test("that fails early has its status, and an unforeseen cause is only logged", async () => {
     const toy = steerable();
     toy.allow(9, new Error("private"));
-    const { chat, logged } = await startServing({ models: [toy.named], keepAlive: 3600 });
+    const { chat, entries } = await startServing({ models: [toy.named], keepAlive: 3600 });
     const { status, body } = await chat({ stream: true });
-    expect([status, body.includes("private"), logged]).toEqual([500, false, ["A request failed: private"]]);
+    expect([status, body.includes("private")]).toEqual([500, false]);
+    await expect.poll(() => entries).toMatchObject([{ status: 500, error: "internal_error", cause: "private" }]);
   });
 
   test("shows every token of every branch on request", async () => {

@@ -93,10 +93,11 @@ describe("a request with no strategy", () => {
 
   test("is refused where an Ollama is too old to guard its prompt", async () => {
     const { options, asked } = await loopback({ dialect: "ollama", ollamaVersion: "0.12.0" });
-    const { send } = await startServing({ upstream: { name: "upstream", model: "", ...options } });
+    const { send, entries } = await startServing({ upstream: { name: "upstream", model: "", ...options } });
     const reply = await send(CHAT, { model: "small", messages: [{ role: "user", content: "word ".repeat(500) }] });
     expect([reply.status, asked]).toEqual([400, []]);
-    expect(reply.json.error).toMatchObject({ code: "unsupported", message: expect.stringContaining("0.13 or later") });
+    expect(reply.json.error).toMatchObject({ code: "unsupported", message: expect.not.stringContaining("http") });
+    await expect.poll(() => entries[0]?.cause).toContain("0.13 or later");
   });
 
   test("is cut at the time limit", async () => {
@@ -135,13 +136,14 @@ describe.each(["none", "cons@3"])("with the strategy %s", (strategy) => {
     [503, `<html>${KEY}</html>`],
     [500, ""],
   ])("an upstream's %i keeps its status and holds no key", async (status, text) => {
-    const { chat, logged } = await startProxy((_, response) =>
+    const { chat, logged, entries } = await startProxy((_, response) =>
       response.writeHead(status, { "retry-after": "1" }).end(text),
     );
     const reply = await chat({ model: "up", strategy });
     expect(reply).toMatchObject({ status, json: { error: { message: expect.any(String) } } });
     if (status === 429) expect(reply.headers["retry-after"]).toBe("1");
-    expect(reply.body + logged).not.toContain(KEY);
+    await expect.poll(() => entries.length).toBe(1);
+    expect(reply.body + logged + JSON.stringify(entries)).not.toContain(KEY);
   });
 
   test("an error inside the upstream's stream holds no key", async () => {
@@ -149,7 +151,7 @@ describe.each(["none", "cons@3"])("with the strategy %s", (strategy) => {
       response.writeHead(200, EVENTS).end(event({ error: { message: `No credit on ${KEY}` } })),
     );
     const { body } = await chat({ model: "up", strategy, stream: true });
-    expect([body.includes("No credit"), body.includes(KEY)]).toEqual([true, false]);
+    expect([body.includes('"error"'), body.includes(KEY)]).toEqual([true, false]);
   });
 
   test("a client that leaves closes every upstream call", async () => {

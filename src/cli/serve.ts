@@ -23,6 +23,19 @@ export type ServeFlags = FlagsOf<typeof SERVE_ROWS>;
 
 const log = (line: string): void => void process.stderr.write(`thinkfold: ${oneLine(line)}\n`);
 
+let unwritten = "";
+
+/** A write blocks, so the requests that end in one turn of the event loop share one. */
+function logRequest(entry: object): void {
+  if (unwritten === "") {
+    setImmediate(() => {
+      process.stderr.write(unwritten);
+      unwritten = "";
+    });
+  }
+  unwritten += `${JSON.stringify(entry)}\n`;
+}
+
 function clientsKey(flag: string | undefined): string | undefined {
   const key = flag ?? (process.env[KEY_VARIABLE]?.trim() || undefined);
   if (key === undefined || /^[!-~]+$/.test(key)) return key;
@@ -63,6 +76,7 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
     names,
     options,
     log,
+    logRequest,
   };
 }
 

@@ -1,6 +1,6 @@
-/** Every failure, as an OpenAI client expects it. */
+/** Every failure, as a client may be told of it. */
 import type { Spell } from "../options/row.js";
-import { InputError, ThinkfoldError, UpstreamError } from "../support/errors.js";
+import { InputError, messageOf, oneLine, ThinkfoldError, UpstreamError } from "../support/errors.js";
 
 export class ApiError extends Error {
   constructor(
@@ -10,47 +10,55 @@ export class ApiError extends Error {
     /** The request's field that is at fault. */
     readonly param: string | null = null,
     readonly headers: Record<string, string> = {},
+    /** For the operator's log: what the client is not told. */
+    readonly withheld: string | undefined = undefined,
   ) {
     super(message);
   }
-
-  get body(): { error: object } {
-    return { error: { message: this.message, type: typeOf(this.status), param: this.param, code: this.code } };
-  }
-
-  /** For a stream, whose own status is already 200. */
-  get event(): object {
-    return { error: { ...this.body.error, status: this.status } };
-  }
 }
 
-function typeOf(status: number): string {
-  if (status === 401) return "authentication_error";
-  if (status === 403) return "permission_error";
-  if (status === 429) return "rate_limit_error";
-  return status < 500 ? "invalid_request_error" : "server_error";
-}
+export const UPSTREAM_ID_HEADER = "x-upstream-request-id";
 
 export const badField = (param: string, message: string, code = "invalid_value"): ApiError =>
   new ApiError(400, code, message, param);
 
 const snakeCase = (code: string): string => code.replaceAll("-", "_");
 
+export function serverFailure(code: string, cause: unknown): ApiError {
+  return new ApiError(500, code, "The server failed. Its log has the cause.", null, {}, oneLine(messageOf(cause)));
+}
+
+/** An upstream's words on a fault in the request may quote the prompt. The client gets them, and the log does not. */
+export const mayQuotePrompt = (status: number): boolean => status === 400 || status === 413 || status === 422;
+
+function upstreamFailure(error: UpstreamError): ApiError {
+  const { status, retryAfterSeconds: wait, requestId, upstreamCode = "upstream_failed" } = error;
+  const headers: Record<string, string> = {};
+  if (wait !== undefined) headers["retry-after"] = String(Math.ceil(wait));
+  if (requestId !== undefined) headers[UPSTREAM_ID_HEADER] = requestId;
+  const withheld = mayQuotePrompt(status) ? undefined : error.message;
+  return new ApiError(status >= 400 ? status : 502, upstreamCode, error.publicMessage, null, headers, withheld);
+}
+
+const HAS_ADDRESS = /\bhttps?:\/\//;
+
 /** Undefined for a failure that nobody foresaw, whose message is not for clients. `spell` gives an option's field. */
 export function asApiError(error: unknown, spell: Spell = String): ApiError | undefined {
   if (error instanceof ApiError) return error;
-  if (error instanceof UpstreamError) {
-    const wait = error.retryAfterSeconds;
-    const headers: Record<string, string> = wait === undefined ? {} : { "retry-after": String(Math.ceil(wait)) };
-    return new ApiError(error.status >= 400 ? error.status : 502, "upstream_failed", error.message, null, headers);
-  }
+  if (error instanceof UpstreamError) return upstreamFailure(error);
   if (!(error instanceof ThinkfoldError)) return undefined;
-  if (error instanceof InputError && error.option)
-    return badField(spell(error.option), error.message, snakeCase(error.code));
-  if (error.code === "prompt-too-long") return badField("messages", error.message, "context_length_exceeded");
-  if (error.code === "bad-question") return badField("messages", error.message);
-  if (error.code === "unknown-model") return new ApiError(404, "model_not_found", error.message, "model");
+  const code = snakeCase(error.code);
+  if (error instanceof InputError && error.option) return badField(spell(error.option), error.message, code);
+  // A message that gives an upstream's address is one for the operator.
+  const withheld = HAS_ADDRESS.test(error.message) ? error.message : undefined;
+  const refusal = (status: number, name: string, param: string | null, otherwise: string): ApiError =>
+    new ApiError(status, name, withheld ? otherwise : error.message, param, {}, withheld);
+  if (error.code === "prompt-too-long")
+    return refusal(400, "context_length_exceeded", spell("messages"), "The prompt is too long. Shorten it.");
+  if (error.code === "bad-question") return badField(spell("messages"), error.message);
+  if (error.code === "unknown-model")
+    return refusal(404, "model_not_found", "model", "Name one of the models in /v1/models.");
   if (error.code === "cost-limit") return badField("thinkfold.max_cost", error.message, "cost_limit");
-  const isCallers = error instanceof InputError || error.code === "limit-reached";
-  return new ApiError(isCallers ? 400 : 500, snakeCase(error.code), error.message);
+  if (!(error instanceof InputError) && error.code !== "limit-reached") return serverFailure(code, error);
+  return refusal(400, code, null, "The upstream cannot take this request. The server's log has the cause.");
 }

@@ -9,6 +9,7 @@ import type { NamedModel } from "../session/named-model.js";
 import { UpstreamError } from "../support/errors.js";
 import { quote, suggestion } from "../support/suggest.js";
 import { ApiError } from "./api-error.js";
+import { UpstreamRoutes } from "./relay/upstream-routes.js";
 import type { OpenSettings } from "./settings.js";
 
 /** Its `name` is what clients call it. */
@@ -16,7 +17,13 @@ export interface Served extends OpenModel {
   /** In the metrics, where a name that a client chose must not appear. */
   label: string;
   /** Absent for an embedded model. An empty name means that server's only model. */
-  remote?: { upstream: RemoteModel; name: string } | undefined;
+  remote?: Remote | undefined;
+}
+
+export interface Remote {
+  upstream: RemoteModel;
+  name: string;
+  routes: UpstreamRoutes;
 }
 
 const LIST_STALE_MS = 60_000;
@@ -26,7 +33,8 @@ const LIST_SECONDS = 10;
 const IS_PLACE = /^[/\\~.]|^[a-z]:[/\\]|^file:|:\/\/|(^|[/\\])\.\.([/\\]|$)|\.(gguf|safetensors)$/i;
 
 function served(id: string, label: string, named: NamedModel, model: Model, name: string): Served {
-  const remote = named.baseUrl === undefined ? undefined : { upstream: model as RemoteModel, name };
+  const upstream = model as RemoteModel;
+  const remote = named.baseUrl === undefined ? undefined : { upstream, name, routes: new UpstreamRoutes(upstream) };
   return { name: id, identity: id, label, model, sampling: named.sampling, prices: named.prices, remote };
 }
 
@@ -40,7 +48,8 @@ async function reach(named: NamedModel, engine: EngineOptions): Promise<Model> {
 export class Catalogue {
   readonly named = new Map<string, Served>();
   critic: Served | undefined;
-  private open: { named: NamedModel; only: Served } | undefined;
+  /** The upstream that gets every name which the operator did not give. */
+  open: Served | undefined;
   /** An engine that has no user gives its memory back, and the next request would wait for it. */
   private readonly held: Connection[] = [];
   private listing: { ids: Promise<string[]>; stop: AbortController } | undefined;
@@ -54,10 +63,7 @@ export class Catalogue {
     watch: ConnectOptions,
   ): Promise<Catalogue> {
     const catalogue = new Catalogue();
-    if (upstream) {
-      const only = served("", "upstream", upstream, await reach(upstream, engine), "");
-      catalogue.open = { named: upstream, only };
-    }
+    if (upstream) catalogue.open = served("", "upstream", upstream, await reach(upstream, engine), "");
     const load = async (named: NamedModel): Promise<Served> => {
       const model = await reach(named, engine);
       const name = typeof named.model === "string" ? named.model : "";
@@ -73,13 +79,13 @@ export class Catalogue {
   get usual(): Served {
     const [first] = this.named.values();
     if (first) return first;
-    const only = this.open?.only as Served;
+    const only = this.open as Served;
     return this.known?.length === 1 ? { ...only, name: this.known[0] as string } : only;
   }
 
   /** Asks the open upstream for its models. Callers that overlap share one request. */
   listed(): Promise<string[]> {
-    const upstream = this.open?.only.remote?.upstream;
+    const upstream = this.open?.remote?.upstream;
     if (!upstream) return Promise.resolve([]);
     this.askedAt = Date.now();
     if (!this.listing) {
@@ -106,8 +112,9 @@ export class Catalogue {
     const named = id === "" ? this.usual : this.named.get(id);
     if (named) return named;
     const { open } = this;
-    if (open?.only.remote && (!IS_PLACE.test(id) || (await this.has(id)))) {
-      return served(id, open.only.label, open.named, open.only.remote.upstream.withModel(id), id);
+    if (open?.remote && (!IS_PLACE.test(id) || (await this.has(id)))) {
+      const upstream = open.remote.upstream.withModel(id);
+      return { ...open, name: id, identity: id, model: upstream, remote: { ...open.remote, upstream, name: id } };
     }
     const fix = open
       ? "A request cannot choose a URL or a file. See /v1/models."

@@ -1,7 +1,7 @@
 /** The options that only a server has. The others are in session/options/table.ts. `--help` loads this file. */
 
 import { grouped, type OptionTable, rowsAt } from "../options/row.js";
-import { BOOLEAN, between, NAMES, STRING, wholeNumber } from "../options/rules.js";
+import { BOOLEAN, between, NAMES, oneOf, STRING, wholeNumber } from "../options/rules.js";
 import { MODEL_HELP, OPTIONS } from "../session/options/table.js";
 import { MAX_SAMPLES } from "../strategies/definition.js";
 import { omit } from "../support/pick.js";
@@ -16,6 +16,11 @@ export const SERVE_OPTIONS = {
     rule: STRING,
     flag: "<spec>",
     help: "for a request that names none (default: none, which passes it through)",
+  },
+  requestLog: {
+    rule: oneOf(["all", "failed"] as const),
+    flag: "<which>",
+    help: "the requests that get a line of JSON on stderr: all (default) or failed",
   },
   ...grouped("Access:", {
     host: { rule: STRING, flag: "<host>", help: `any but loopback needs a key (default: ${host})` },

@@ -15,10 +15,10 @@ import { verifierTraitsOf } from "../verifiers/traits.js";
 import type { AdmissionQueue } from "./admission-queue.js";
 import { NO_STRATEGY } from "./defaults.js";
 import type { HttpExchange } from "./http/exchange.js";
-import type { Metrics } from "./metrics.js";
 import type { ServeRequest } from "./plan-request.js";
 import type { OpenSettings } from "./settings.js";
 import type { ChatTarget } from "./target.js";
+import type { Metrics } from "./telemetry/metrics.js";
 
 /** A request that has been routed, and what it takes to answer it. */
 export interface RoutedCall {
@@ -32,11 +32,24 @@ export interface RoutedCall {
 /** Where a protocol is told of a streamed reply as it is written. */
 export interface ReplyStream {
   text(choice: number, more: Written): void;
-  progress(event: ProgressEvent): void;
+  progress?(event: ProgressEvent): void;
+  /** Sends all that `text` was not given, and ends the stream. */
+  end(choices: readonly CompletionChoice[]): void;
 }
 
 export interface CompletionChoice extends ChatEnding {
   result: Result;
+  /** Its thinking and text have gone to the stream. */
+  isStreamed: boolean;
+}
+
+/** It quotes the failure of an upstream, with that server's address and with advice for the operator. */
+const QUOTED_FAILURE = /(:| \().*\bhttps?:\/\/.*/;
+
+function forClient(warning: string, { record }: HttpExchange): string {
+  if (!QUOTED_FAILURE.test(warning)) return warning;
+  record.withheld.push(warning);
+  return warning.replace(QUOTED_FAILURE, ". The server's log has the cause.");
 }
 
 /** The run would refuse it too, but could not say which field is at fault. */
@@ -53,29 +66,33 @@ export async function runPlans(
   stream: ReplyStream | undefined,
 ): Promise<CompletionChoice[]> {
   const { exchange, metrics, target, queue } = call;
+  const { signal, record } = exchange;
   const runChoice = async (plan: Plan, index: number): Promise<CompletionChoice> => {
     const live = isLiveText(plan) ? stream : undefined;
     let generatedTokens = 0;
     const onEvent = (event: ProgressEvent): void => {
-      if (request.events) stream?.progress(event);
+      if (request.events) stream?.progress?.(event);
       if (event.type === "token") generatedTokens = event.generatedTokens;
     };
-    const watched = { ...plan, session: { ...plan.session, signal: exchange.signal, onEvent } };
+    const watched = { ...plan, session: { ...plan.session, signal, onEvent, upstreamHeaders: record.traceHeaders } };
     try {
       const result = await (live ? executeLive(watched, (more) => live.text(index, more)) : execute(watched));
-      metrics.spent(exchange.labels, result.usage);
+      metrics.spent(exchange, result.usage);
+      metrics.decided(exchange, result);
+      result.warnings = result.warnings.map((warning) => forClient(warning, exchange));
       if (request.verifier !== undefined && !usesVerifier(plan.strategy))
         result.warnings.push(noVerifierUse(plan.strategy));
       if (!target.strategy) result.strategy = NO_STRATEGY;
-      if (!live) stream?.text(index, { thinking: result.thinking ?? "", reply: result.text });
-      return { result, ...endingOf(result, plan) };
+      const choice = { result, isStreamed: live !== undefined, ...endingOf(result, plan) };
+      record.answered(choice);
+      return choice;
     } catch (error) {
-      metrics.spent(exchange.labels, { generatedTokens });
+      metrics.spent(exchange, { generatedTokens });
       throw error;
     }
   };
   return queue.run(async () => {
     await checkModelCan(call);
     return Promise.all(plans.map(runChoice));
-  }, exchange.signal);
+  }, signal);
 }

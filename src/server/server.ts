@@ -7,9 +7,9 @@ import { checkAbilities } from "../runtime/extend-options.js";
 import type { ConnectOptions } from "../runtime/model.js";
 import { fitToModel } from "../session/policy-fit.js";
 import { abilitiesFor } from "../strategies/spec.js";
-import { InputError, messageOf, oneLine } from "../support/errors.js";
+import { InputError, messageOf } from "../support/errors.js";
 import { verifierTraitsOf } from "../verifiers/traits.js";
-import { ApiError, asApiError } from "./api-error.js";
+import { ApiError, asApiError, serverFailure } from "./api-error.js";
 import { allowedStrategy } from "./caps.js";
 import { Catalogue } from "./catalogue.js";
 import { NO_STRATEGY } from "./defaults.js";
@@ -17,6 +17,8 @@ import { HttpExchange } from "./http/exchange.js";
 import { Guard } from "./http/guard.js";
 import { Routes } from "./routes.js";
 import { type OpenSettings, openSettings, type ServeSettings } from "./settings.js";
+import { isLogged, logEntryOf } from "./telemetry/request-log.js";
+import { endSpan } from "./telemetry/spans.js";
 
 /** Longer than a load balancer's usual minute, so that it never reuses a connection that we are closing. */
 const IDLE_CONNECTION_MS = 75_000;
@@ -123,25 +125,31 @@ export class RunningServer {
 
   private take(request: IncomingMessage, response: ServerResponse): void {
     const exchange = new HttpExchange(request, response);
-    const started = performance.now();
     this.exchanges.add(exchange);
+    if (this.stopped) response.setHeader("connection", "close");
+    const work = this.routes
+      .answer(exchange, this.stopped && stopping())
+      .catch((error: unknown) => this.refuse(exchange, error));
     response.on("close", () => {
       this.exchanges.delete(exchange);
-      const seconds = (performance.now() - started) / 1000;
-      this.routes.metrics.answered(exchange.labels, exchange.outcome ?? response.statusCode, seconds);
+      exchange.record.end();
+      this.routes.metrics.answered(exchange);
+      // Work that was cut short says what it spent only as it unwinds.
+      void work.then(() => this.report(exchange));
       if (this.stopped) this.hangUpIfDone();
     });
-    if (this.stopped) {
-      response.setHeader("connection", "close");
-      exchange.fail(stopping());
-    } else this.routes.answer(exchange).catch((error: unknown) => this.refuse(exchange, error));
+  }
+
+  private report(exchange: HttpExchange): void {
+    const { settings } = this;
+    endSpan(exchange);
+    if (isLogged(exchange, settings.requestLog)) settings.logRequest(logEntryOf(exchange));
   }
 
   private refuse(exchange: HttpExchange, error: unknown): void {
     if (exchange.isOver) return;
     const foreseen = asApiError(error);
-    if (!foreseen || foreseen.status === 500) this.settings.log(`A request failed: ${oneLine(messageOf(error))}`);
     if (!foreseen && process.env.THINKFOLD_DEBUG) console.error(error);
-    exchange.fail(foreseen ?? new ApiError(500, "internal_error", "The server failed. Its log has the cause."));
+    exchange.fail(foreseen ?? serverFailure("internal_error", error));
   }
 }

@@ -10,6 +10,7 @@ import { asFlag } from "../support/suggest.js";
 import { fixedSearch, openTools } from "../tools/toolbox.js";
 import type { SERVE_DEFAULTS } from "./defaults.js";
 import type { SERVE_OPTIONS } from "./option-rows.js";
+import type { LogEntry } from "./telemetry/request-log.js";
 
 type OwnOptions = Omit<OptionValuesOf<typeof SERVE_OPTIONS>, keyof typeof SERVE_DEFAULTS> & typeof SERVE_DEFAULTS;
 
@@ -28,6 +29,8 @@ export interface ServeSettings extends OwnOptions {
   options: SessionOptions;
   /** For the operator's eyes. It is never given a prompt or a key. */
   log(line: string): void;
+  /** Is told of each request that `requestLog` covers, once it is over. */
+  logRequest(entry: LogEntry): void;
 }
 
 export interface OpenSettings extends Omit<ServeSettings, "options" | "verifiers"> {

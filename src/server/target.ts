@@ -31,8 +31,11 @@ export interface TargetNames {
 
 const NAMES = new Set([NO_STRATEGY, ...STRATEGIES.map(({ name }) => name)]);
 
+/** Whether a part of a path is a strategy's spec, and so no part of the route. */
+export const namesStrategy = (part: string): boolean => NAMES.has(part.replace(/[@:+%].*/s, "").toLowerCase());
+
 /** Splits `cons@8/owner/name`. A model's exact id comes first, as an owner may share a strategy's name. */
-async function splitName(name: string, catalogue: Catalogue): Promise<{ spec?: string; id: string }> {
+export async function splitName(name: string, catalogue: Catalogue): Promise<{ spec?: string; id: string }> {
   if (catalogue.named.has(name)) return { id: name };
   const [, spec = "", head = "", id = ""] = /^(([^@:+/]*)[^/]*)(?:\/(.*))?$/s.exec(name) ?? [];
   const isNamed = NAMES.has(head.toLowerCase());

@@ -7,8 +7,9 @@ import { type HttpProxy, proxyFor } from "./http-proxy.js";
 export interface HttpRequest {
   path: string;
   headers: HttpHeaders;
-  /** Absent for a GET. */
-  body?: string | undefined;
+  /** Default: POST with a body, and GET without. */
+  method?: string | undefined;
+  body?: string | Buffer | undefined;
   /** The silence after which it fails. Default: none. */
   stallSeconds?: number | undefined;
 }
@@ -87,7 +88,8 @@ export class HttpClient {
   }
 
   /** `handler` may hear of a failure before this returns. */
-  send({ path, headers, body, stallSeconds = 0 }: HttpRequest, handler: HttpHandler): PendingRequest {
+  send(request: HttpRequest, handler: HttpHandler): PendingRequest {
+    const { path, headers, body, stallSeconds = 0 } = request;
     const { origin, idle } = this;
     let connection: HttpConnection | undefined;
     let isOver = false;
@@ -102,7 +104,7 @@ export class HttpClient {
       cancel();
       handler.fail(connectionError(error, this.#proxy));
     };
-    const method = body === undefined ? "GET" : "POST";
+    const method = (request.method ?? (body === undefined ? "GET" : "POST")) as Dispatcher.HttpMethod;
     const timeout = Math.ceil(stallSeconds * 1000);
     try {
       connection = idle.pop() ?? new HttpConnection(origin, this.#proxy);

@@ -2,16 +2,19 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { expect, onTestFinished } from "vitest";
 import { type Script, ScriptedModel, type ScriptedOptions } from "../../src/models/scripted.js";
 import type { Model } from "../../src/runtime/model.js";
 import { SERVE_DEFAULTS } from "../../src/server/defaults.js";
 import { RunningServer } from "../../src/server/server.js";
 import type { ServeSettings } from "../../src/server/settings.js";
+import type { LogEntry } from "../../src/server/telemetry/request-log.js";
 import { handleFor } from "../../src/session/handles.js";
 
 export const CHAT = "/v1/chat/completions";
+export const RESPONSES = "/v1/responses";
+export const MESSAGES = "/v1/messages";
 export const SUM = [{ role: "user", content: "What is 6 times 7?" }];
 export const VOTES = ["So: The answer is: 42", "The answer is: 41", "The answer is: 42"];
 
@@ -49,7 +52,10 @@ export async function startServing(settings: Partial<ServeSettings> = {}) {
   const logged: string[] = [];
   const models = settings.upstream ? [] : [steerable().named];
   const log = (line: string) => void logged.push(line);
-  const server = await RunningServer.start({ ...SERVE_DEFAULTS, port: 0, models, options: {}, log, ...settings });
+  const entries: LogEntry[] = [];
+  const logRequest = (entry: LogEntry) => void entries.push(JSON.parse(JSON.stringify(entry)));
+  const usual = { ...SERVE_DEFAULTS, port: 0, models, options: {}, log, logRequest };
+  const server = await RunningServer.start({ ...usual, ...settings });
   const { url } = server;
   onTestFinished(() => {
     server.cut();
@@ -78,6 +84,7 @@ export async function startServing(settings: Partial<ServeSettings> = {}) {
     server,
     url,
     logged,
+    entries,
     open,
     send,
     chat: (fields: object = {}, headers = {}) => send(CHAT, { messages: SUM, ...fields }, headers),
@@ -92,18 +99,50 @@ export function chunksOf(stream: string) {
   return events.filter((event) => !event.startsWith(":")).map((event) => JSON.parse(event.replace(/^data: /, "")));
 }
 
+/** Checks the framing of a stream whose events are named, and gives their data. */
+export function eventsOf(stream: string) {
+  const events = stream.split("\n\n");
+  expect(events.pop()).toBe("");
+  return events
+    .filter((event) => !event.startsWith(":"))
+    .map((event) => {
+      const [, name, data = ""] = /^event: (.*)\ndata: (.*)$/.exec(event) ?? [];
+      expect(JSON.parse(data).type).toBe(name);
+      return JSON.parse(data);
+    });
+}
+
+/** For `startUpstream`: it streams one chat completion, of these deltas. */
+export function streaming(deltas: object[], usage: object = { prompt_tokens: 5, completion_tokens: 7 }, headers = {}) {
+  const finish_reason = deltas.some((delta) => "tool_calls" in delta) ? "tool_calls" : "stop";
+  const choices = [...deltas.map((delta) => ({ delta })), { delta: {}, finish_reason }];
+  const chunks = [...choices.map((choice) => ({ choices: [{ index: 0, ...choice }] })), { choices: [], usage }];
+  const stream = `${chunks.map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`).join("")}data: [DONE]\n\n`;
+  return (_: unknown, response: ServerResponse) =>
+    response.writeHead(200, { "content-type": "text/event-stream", ...headers }).end(stream);
+}
+
 export const joined = (chunks, field = "content"): string =>
   chunks.map((chunk) => chunk.choices?.[0]?.delta[field] ?? "").join("");
 
 type Answer = (body, response: ServerResponse) => unknown;
 
-/** An upstream whose chat replies the test writes. */
-export async function startUpstream(answer: Answer, models = ["up"]) {
+type Received = { method?: string; url?: string; headers: IncomingMessage["headers"]; bytes: Buffer };
+const notFound = (_: Received, response: ServerResponse): unknown => response.writeHead(404).end();
+
+/** An upstream whose replies the test writes: `answer` those of the chat route, and `answerOther` the rest. */
+export async function startUpstream(answer: Answer, models = ["up"], answerOther = notFound) {
+  const others: Received[] = [];
   const seen: { body; headers: IncomingMessage["headers"] }[] = [];
   const calls = new Set<ServerResponse>();
   const http = createServer(async (incoming, response) => {
     if (incoming.url === "/v1/models") return void response.end(JSON.stringify({ data: models.map((id) => ({ id })) }));
-    if (incoming.url !== CHAT) return void response.writeHead(404).end();
+    if (incoming.url !== CHAT) {
+      const { method, url, headers } = incoming;
+      const received = { method, url, headers, bytes: await buffer(incoming) };
+      others.push(received);
+      return void (await answerOther(received, response));
+    }
     calls.add(response.on("close", () => calls.delete(response)));
     const body = JSON.parse(await text(incoming));
     seen.push({ body, headers: incoming.headers });
@@ -113,5 +152,5 @@ export async function startUpstream(answer: Answer, models = ["up"]) {
   onTestFinished(() => http.close().closeAllConnections());
   const baseUrl = `http://127.0.0.1:${(http.address() as AddressInfo).port}/v1`;
   const named = { name: "upstream", model: "", baseUrl, dialect: "generic" as const, apiKey: "", retries: 0 };
-  return { named, seen, calls };
+  return { named, seen, others, calls };
 }

@@ -1,10 +1,10 @@
 import type { Connection, ConnectOptions, Model } from "../../runtime/model.js";
-import { type Forwarded, forward } from "./http/forward.js";
+import { type Forwarded, type ForwardedRequest, forward } from "./http/forward.js";
 import { RemoteLens } from "./lens.js";
 import type { ServerOptions } from "./options.js";
 import { type Profile, profileOf } from "./profile.js";
 import { RemoteConnection } from "./remote-connection.js";
-import { type ListedModel, RemoteServer } from "./server.js";
+import { type ListedModel, RemoteServer, type ServerKind } from "./server.js";
 import { SharedWork } from "./shared-work.js";
 
 export type { Forwarded, ListedModel };
@@ -52,11 +52,29 @@ export class RemoteModel implements Model {
     return this.family.server.list(signal);
   }
 
+  /** Unlike `profile`, it needs no model. */
+  serverKind(signal?: AbortSignal): Promise<ServerKind> {
+    return this.family.server.kind.get(signal);
+  }
+
+  /** Hides the server's keys. */
+  scrub(text: string): string {
+    return this.family.server.upstream.scrub(text);
+  }
+
   /** Sends a chat completion as it is, with our key. A refusal comes back with its status, and its body scrubbed. */
   forward(body: Record<string, unknown>, signal?: AbortSignal): Promise<Forwarded> {
-    const { upstream, openAiHeaders: headers } = this.family.server;
-    const path = upstream.address.api("/chat/completions");
-    return forward(upstream, { path, headers, body: JSON.stringify(body) }, signal);
+    return this.forwardTo({ path: "/chat/completions", body: JSON.stringify(body) }, signal);
+  }
+
+  /** Like `forward`, for any route. The request's headers do not replace ours, apart from its body's type. */
+  forwardTo({ path, query, headers: given, ...request }: ForwardedRequest, signal?: AbortSignal): Promise<Forwarded> {
+    const { server } = this.family;
+    const own = path === "/chat/completions" ? server.openAiHeaders : server.headers;
+    const headers = { ...given, ...own, "content-type": given?.["content-type"] ?? "application/json" };
+    const route = server.upstream.address.api(path);
+    const whole = query ? route.replace(/\?|$/, (mark) => `?${query}${mark && "&"}`) : route;
+    return forward(server.upstream, { ...request, path: whole, headers }, signal);
   }
 
   /** `path` is from the server's root, such as `/pooling`. Rejects with an UpstreamError once retries are spent. */

@@ -4,7 +4,7 @@ import { isDeeperThan, isObject } from "../../support/json-value.js";
 import { ApiError } from "../api-error.js";
 
 /** Deeper values would overflow the stack of whatever walks them later. */
-const MAX_DEPTH = 100;
+export const MAX_BODY_DEPTH = 100;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -45,6 +45,15 @@ export function parseBody(bytes: Buffer): Record<string, unknown> {
     throw bad(`The body is not valid JSON (${oneLine(messageOf(error))}). Send one JSON object.`);
   }
   if (!isObject(value)) throw bad('The body must be a JSON object, such as {"messages": [...]}.');
-  if (isDeeperThan(MAX_DEPTH, value)) throw bad(`The body is nested more than ${MAX_DEPTH} deep. Flatten it.`);
+  if (isDeeperThan(MAX_BODY_DEPTH, value))
+    throw bad(`The body is nested more than ${MAX_BODY_DEPTH} deep. Flatten it.`);
   return value;
+}
+
+/** The text fields of a multipart form, without its files. */
+export async function formFields(bytes: Buffer, type: string): Promise<[string, string][]> {
+  const form = await new Response(bytes, { headers: { "content-type": type } }).formData().catch(() => {
+    throw new ApiError(400, "invalid_form", "The body is not a valid multipart form. Check its boundary.", "body");
+  });
+  return [...form].filter((field): field is [string, string] => typeof field[1] === "string");
 }

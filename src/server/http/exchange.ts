@@ -1,6 +1,8 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { ApiError } from "../api-error.js";
 import { NO_STRATEGY } from "../defaults.js";
+import { type ErrorFormat, OPENAI_ERRORS } from "../error-formats.js";
+import { RequestRecord } from "../telemetry/record.js";
 
 /** How long a refused client may go on sending: it reads the refusal only if the connection is not reset under it. */
 const LINGER_MS = 2000;
@@ -12,6 +14,11 @@ const GONE = new Error("The client has gone.");
 export class HttpExchange {
   /** For the metrics, so each has few values. */
   readonly labels = { route: "other", model: "", strategy: NO_STRATEGY };
+  readonly record = new RequestRecord();
+  /** Those of the protocol that the client speaks. */
+  errors: ErrorFormat = OPENAI_ERRORS;
+  /** How many events its stream has had, for a protocol that numbers them. */
+  eventCount = 0;
   /** What the reply came to, where its headers said otherwise: a stream that fails began with 200. */
   outcome: number | undefined;
   /** The reply is an event stream that has begun. */
@@ -23,6 +30,7 @@ export class HttpExchange {
     readonly request: IncomingMessage,
     readonly response: ServerResponse,
   ) {
+    response.setHeader("x-request-id", this.record.id);
     // A pipelined request that waits behind another is never told that its connection has closed.
     if (!response.socket) {
       const closed = (): void => void response.destroy().emit("close");
@@ -40,6 +48,10 @@ export class HttpExchange {
   /** Aborted when there is no more reason to work on it. */
   get signal(): AbortSignal {
     return this.controller.signal;
+  }
+
+  get status(): number {
+    return this.outcome ?? this.response.statusCode;
   }
 
   get isOver(): boolean {
@@ -75,6 +87,12 @@ export class HttpExchange {
     return this.response.write(text);
   }
 
+  /** An event of a protocol that names each one by its type. */
+  event(data: { type: string } & Record<string, unknown>): void {
+    this.eventCount++;
+    this.write(`event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`);
+  }
+
   keepAlive(seconds: number, beat: () => void): void {
     if (!this.isOver) this.keepingAlive = setInterval(beat, seconds * 1000);
   }
@@ -84,9 +102,12 @@ export class HttpExchange {
     this.stop(error);
     if (this.isOver) return;
     this.outcome = error.status;
-    if (this.streaming) this.response.end(`data: ${JSON.stringify(error.event)}\n\ndata: [DONE]\n\n`);
-    else this.json(error.status, error.body, error.headers);
-    const { request } = this;
+    const { request, response, errors, record } = this;
+    record.failed(error);
+    if (this.streaming) response.end(errors.event(error, this.eventCount));
+    // A file has no place for an error, and must not pass for whole.
+    else if (response.headersSent) response.destroy();
+    else this.json(error.status, errors.body(error, record.id), error.headers);
     if (!request.complete) setTimeout(() => request.complete || request.destroy(), LINGER_MS).unref();
   }
 }

@@ -71,12 +71,15 @@ export class Guard {
     throw new ApiError(403, "origin_not_allowed", message);
   }
 
-  checkKey({ headers: { authorization = "" } }: IncomingMessage): void {
-    if (!this.key) return;
-    const sent = /^bearer +(\S+)$/i.exec(authorization)?.[1];
-    if (sent !== undefined && timingSafeEqual(digest(sent), this.key)) return;
-    const problem = sent === undefined ? "This server needs a key" : "The key is wrong";
-    const message = `${problem}. Send it as "Authorization: Bearer KEY".`;
+  checkKey({ headers }: IncomingMessage): void {
+    const { key } = this;
+    if (!key) return;
+    const bearer = /^bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+    // Anthropic's clients send both where both are set.
+    const sent = [bearer, headers["x-api-key"]].filter((each) => typeof each === "string");
+    if (sent.some((each) => timingSafeEqual(digest(each), key))) return;
+    const problem = sent.length === 0 ? "This server needs a key" : "The key is wrong";
+    const message = `${problem}. Send it as "Authorization: Bearer KEY", or in x-api-key.`;
     throw new ApiError(401, "invalid_api_key", message, null, { "www-authenticate": "Bearer" });
   }
 }

@@ -13,7 +13,17 @@ export interface Forwarded {
   body: AsyncIterable<Uint8Array>;
 }
 
-const PASSED_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id|x-ratelimit-.*)$/;
+/** A request to any route of a server's API. Its path is from beside `/chat/completions`, and its query has no `?`. */
+export interface ForwardedRequest extends Pick<UpstreamRequest, "path" | "method" | "body"> {
+  query?: string | undefined;
+  headers?: HttpHeaders | undefined;
+}
+
+const PASSED_HEADERS =
+  /^(content-(type|disposition)|retry-after(-ms)?|x-should-retry|(x-|apim-)?request-id|(x|anthropic)-ratelimit-.*)$/;
+
+/** Inside a reply's text the quotes would be escaped. A good reply of the Responses API has `"error": null`. */
+export const HAS_ERROR = /"error": ?[{"]|"(object|type)": ?"error"/;
 
 function sendScrubbed(upstream: Upstream, request: UpstreamRequest, handler: HttpHandler<unknown>): PendingRequest {
   const call = upstream.send(request, {
@@ -22,7 +32,7 @@ function sendScrubbed(upstream: Upstream, request: UpstreamRequest, handler: Htt
       // A keep-alive comment is no progress, so the longer timeout holds until the first token.
       if (!/^\s*(:|$)/.test(chunk.toString("latin1", 0, 8))) call.progress();
       // Latin-1 gives back every byte, even of a character that the chunk cuts in two.
-      const hasError = chunk.includes('"error"');
+      const hasError = chunk.includes('"error"') && HAS_ERROR.test(chunk.toString("latin1"));
       return handler.data(hasError ? Buffer.from(upstream.scrub(chunk.toString("latin1")), "latin1") : chunk);
     },
   });

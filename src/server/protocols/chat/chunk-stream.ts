@@ -1,9 +1,11 @@
-import type { ProgressEvent } from "../../runtime/events.js";
-import type { Written } from "../../runtime/text/live-text.js";
-import type { HttpExchange } from "../http/exchange.js";
-import type { CompletionChoice, ReplyStream } from "../run-plans.js";
-import { details, type Envelope, wireCall, wireUsage } from "./completion.js";
-import type { ChatRequest } from "./fields.js";
+import type { ProgressEvent } from "../../../runtime/events.js";
+import type { Written } from "../../../runtime/text/live-text.js";
+import type { HttpExchange } from "../../http/exchange.js";
+import type { CompletionChoice, ReplyStream } from "../../run-plans.js";
+import type { ProtocolCall } from "../protocol.js";
+import { details } from "../reply-parts.js";
+import { envelopeFor, wireCall, wireUsage } from "./completion.js";
+import type { ChatRequest } from "./request.js";
 
 /** Progress comes for every token of every branch, so it is sent in batches. */
 const EVENT_BATCH_MS = 40;
@@ -11,14 +13,16 @@ const EVENT_BATCH_MS = 40;
 /** A streamed completion. It begins with its first token or keep-alive, so that an early failure keeps its status. */
 export class ChunkStream implements ReplyStream {
   private events: ProgressEvent[] = [];
+  private readonly exchange: HttpExchange;
+  private readonly request: ChatRequest;
+  private readonly envelope: object;
 
-  constructor(
-    private readonly exchange: HttpExchange,
-    private readonly envelope: Envelope,
-    private readonly request: ChatRequest,
-    keepAliveSeconds: number,
-  ) {
-    exchange.keepAlive(keepAliveSeconds, () => {
+  constructor(call: ProtocolCall<ChatRequest>) {
+    const { exchange, request, settings } = call;
+    this.exchange = exchange;
+    this.request = request;
+    this.envelope = envelopeFor(call);
+    exchange.keepAlive(settings.keepAlive, () => {
       this.begin();
       exchange.write(": keep-alive\n\n");
     });
@@ -40,12 +44,14 @@ export class ChunkStream implements ReplyStream {
     if (this.events.push(event) === 1) setTimeout(() => this.flushEvents(), EVENT_BATCH_MS);
   }
 
-  /** Call `text` for each choice first. */
   end(choices: readonly CompletionChoice[]): void {
     const { stream_options: wishes, thinkfold: own } = this.request;
+    this.begin();
     this.flushEvents();
-    for (const [index, { toolCalls = [], refusal, annotations, finish }] of choices.entries()) {
-      if (refusal || annotations) this.delta(index, { refusal, annotations });
+    for (const [index, choice] of choices.entries()) {
+      const { result, isStreamed, toolCalls = [], refusal, annotations, extra, finish } = choice;
+      if (!isStreamed) this.text(index, { thinking: result.thinking ?? "", reply: result.text });
+      if (refusal || annotations || extra) this.delta(index, { ...extra, refusal, annotations });
       for (const [position, call] of toolCalls.entries()) {
         this.delta(index, { tool_calls: [{ index: position, ...wireCall(call) }] });
       }
