@@ -1,8 +1,14 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { isDeepStrictEqual } from "node:util";
 
 export const ADDING_MODEL = "adder";
+/** It thinks, says a word before a call, and wants its thought and the call's signature back in the next turn. */
+export const SIGNING_MODEL = "signer";
+export const THOUGHT = "Two numbers, so I add.";
+export const EMBEDDING = [0.5, -0.25];
+const SIGNATURE = { google: { thought_signature: "c2lnbmVk" } };
 export const TOKENS = { prompt: 11, reply: 7 };
 
 /** It adds 6 and 7 in words, as JSON or by a tool. Of every three replies the first is wrong, so only a vote is right. */
@@ -21,13 +27,22 @@ function replyTo({ messages, tools, response_format: format }, index) {
   return { content: format ? `{"sum": ${sum}}` : `The answer is: ${sum}` };
 }
 
-function deltasOf({ content, tool_calls: [call] = [] }) {
-  if (!call) return content.match(/\s*\S+/g).map((word) => ({ content: word }));
+function signed({ content = "I will add them.", tool_calls }) {
+  const calls = tool_calls?.map((call) => ({ ...call, extra_content: SIGNATURE }));
+  return { reasoning_content: THOUGHT, content, tool_calls: calls };
+}
+
+const lacksSignature = ({ tool_calls: [call] = [], reasoning_content: thought, content }) =>
+  call && !(isDeepStrictEqual(call.extra_content, SIGNATURE) && thought === THOUGHT && content === "I will add them.");
+
+function deltasOf({ reasoning_content, content = "", tool_calls: [call] = [] }) {
+  const words = (content.match(/\s*\S+/g) ?? []).map((word) => ({ content: word }));
+  const written = reasoning_content ? [{ reasoning_content }, ...words] : words;
+  if (!call) return written;
   const { name, arguments: text } = call.function;
   const pieces = [text.slice(0, 5), text.slice(5)].map((piece) => ({ function: { arguments: piece } }));
-  return [{ ...call, function: { name, arguments: "" } }, ...pieces].map((part) => ({
-    tool_calls: [{ index: 0, ...part }],
-  }));
+  const parts = [{ ...call, function: { name, arguments: "" } }, ...pieces];
+  return [...written, ...parts.map((part) => ({ tool_calls: [{ index: 0, ...part }] }))];
 }
 
 function send(response, status, value) {
@@ -35,7 +50,10 @@ function send(response, status, value) {
 }
 
 function answer(request, index, response) {
-  const message = replyTo(request, index);
+  const isSigning = request.model === SIGNING_MODEL;
+  if (isSigning && request.messages.some(lacksSignature))
+    return send(response, 400, { error: { message: "A call came back without its thought or its signature." } });
+  const message = isSigning ? signed(replyTo(request, index)) : replyTo(request, index);
   const finish = message.tool_calls ? "tool_calls" : "stop";
   const head = { id: `chatcmpl-${index}`, created: 1, model: ADDING_MODEL };
   const { prompt, reply } = TOKENS;
@@ -58,6 +76,13 @@ function answer(request, index, response) {
   response.end("data: [DONE]\n\n");
 }
 
+function embed({ input, model, encoding_format: format }, response) {
+  const embedding =
+    format === "base64" ? Buffer.from(Float32Array.from(EMBEDDING).buffer).toString("base64") : EMBEDDING;
+  const data = [input].flat().map((_, index) => ({ object: "embedding", index, embedding }));
+  send(response, 200, { object: "list", data, model, usage: { prompt_tokens: 2, total_tokens: 2 } });
+}
+
 /** An OpenAI-compatible server on loopback. It refuses a question that holds the word "refuse". */
 export async function startAddingUpstream() {
   const requests = [];
@@ -66,10 +91,11 @@ export async function startAddingUpstream() {
       const model = { id: ADDING_MODEL, object: "model", created: 1, owned_by: "tests" };
       return send(response, 200, { object: "list", data: [model] });
     }
+    if (request.url === "/v1/embeddings") return embed(await json(request), response);
     if (request.url !== "/v1/chat/completions") return send(response, 404, { error: { message: "No such route." } });
     const body = await json(request);
     if (JSON.stringify(body.messages).includes("refuse")) {
-      return send(response, 403, { error: { message: "Not that one.", type: "permission_error" } });
+      return send(response, 400, { error: { message: "Not that one.", type: "invalid_request_error" } });
     }
     answer(body, requests.push(body) - 1, response);
   });

@@ -59,6 +59,38 @@ def schema():
     return ask(user("Add 6 and 7."), response_format=Sum)[0].choices[0].message.parsed.model_dump()
 
 
+def respond(items, **fields):
+    fields = {"model": model, "input": items, "max_output_tokens": 48, "extra_body": {"seed": 1}, **fields}
+    if mode == "whole":
+        return client.responses.parse(**fields)
+    with client.responses.stream(**fields) as stream:
+        return stream.get_final_response()
+
+
+def responses_vote():
+    response = respond("What is 6 + 7?")
+    return {"text": response.output_text, "tokens": response.usage.output_tokens, **response.model_extra["thinkfold"]}
+
+
+def responses_tool():
+    items, tools = user("Add 6 and 7."), [openai.pydantic_function_tool(Terms, name="add")]
+    first = respond(items, tools=tools, tool_choice="required", parallel_tool_calls=False)
+    call = first.output[-1]
+    terms = call.parsed_arguments
+    result = {"type": "function_call_output", "call_id": call.call_id, "output": json.dumps({"sum": terms.a + terms.b})}
+    second = respond([*items, *first.output, result], tools=tools)
+    return {"terms": terms.model_dump(), "text": second.output_text, "warnings": second.model_extra["thinkfold"]["warnings"]}
+
+
+def responses_schema():
+    return respond("Add 6 and 7.", text_format=Sum).output_parsed.model_dump()
+
+
+def embedding():
+    # The client's strict validation refuses the base64 that it would ask for.
+    return client.embeddings.create(model="embedder", input="Six.", encoding_format="float").data[0].embedding
+
+
 def models():
     return [listed.id for listed in client.models.list()]
 
