@@ -14,7 +14,8 @@ const under = (filter) => [
   logged(0, "9 + 9 = <<9+9=18>>18\n#### 18", [["So 18.\n#### 18", "The answer is 18.", "It is 17."]], filter),
   logged(1, "['Oslo', 'Christiania']", [[" Christiania", " Oslo", " Bergen"]], filter),
 ];
-const save = (rows) => saveFile("samples_quiz_cot_2026-03-05T15-45-00.123456.jsonl", jsonLines(rows));
+const asPython = (rows) => jsonLines(rows).replaceAll('"exact_match":0', '"exact_match": NaN');
+const save = (rows) => saveFile("samples_quiz_cot_2026-03-05T15-45-00.123456.jsonl", asPython(rows));
 const TWO_FILTERS = [...under("strict-match"), ...under("flexible-extract")];
 
 test("grade gets every repeat, once however many filters the task has", async () => {

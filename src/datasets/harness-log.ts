@@ -49,3 +49,8 @@ export function loggedSample(value: unknown, line: number): LoggedSample {
   const copyKey = digest([row.doc_id, row.doc_hash, target, replies]);
   return { id: String(row.doc_id), question: questionIn(row.doc), target, replies, copyKey };
 }
+
+/** Python writes NaN and Infinity, as a metric or in a task's row, and JSON has neither. */
+export function nanAsNull(json: string): string {
+  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g, (_, string?: string) => string ?? "null");
+}

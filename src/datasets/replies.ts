@@ -10,7 +10,7 @@ import { readTable } from "../tables/read-table.js";
 import { checkKeySpelling, filledCell, rawCell, requireColumns, type Table, visibleText } from "../tables/table.js";
 import type { Gold } from "./golds/gold.js";
 import { readGolds } from "./golds/read-golds.js";
-import { HARNESS_KEY, loggedSample } from "./harness-log.js";
+import { HARNESS_KEY, loggedSample, nanAsNull } from "./harness-log.js";
 import type { DatasetOptions } from "./options.js";
 
 export interface ReplyFileOptions extends Pick<DatasetOptions, "answerColumn" | "goldLists" | "encoding"> {
@@ -26,7 +26,9 @@ export interface ReplyFile {
 /** A row for each reply in a log of lm-evaluation-harness. */
 function harnessReplies(table: Table, names: readonly string[]): Table {
   const samples = table.rows.map(({ line, members = [] }) => {
-    const row = Object.fromEntries(members.map(({ key, text, nested }) => [key, nested ? parseJson(text) : text]));
+    const row = Object.fromEntries(
+      members.map(({ key, text, nested }) => [key, nested ? parseJson(nanAsNull(text)) : text]),
+    );
     return { line, ...loggedSample(row, line) };
   });
   const rows = [...groupBy(samples, ({ copyKey }) => copyKey).values()]

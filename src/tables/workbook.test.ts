@@ -51,6 +51,17 @@ test("a title, blank rows and columns and a repeated header are left out, and ro
 test("the sheet is the one that has the columns, or the one that is named", async () => {
   const answerIn = async (...given) => (await read(...given)).rows[0].fields[1];
   expect(await answerIn(workbook({ Notes: [["Read me"]], Empty: [], Data: answering(1) }))).toBe("1");
+  expect(
+    await answerIn(
+      workbook({
+        Notes: [["Read me"]],
+        Data: [
+          ["question", "anwser"],
+          ["Why?", 1],
+        ],
+      }),
+    ),
+  ).toBe("1");
   const two = workbook({ Easy: answering(1), "Hard #2": answering(2) });
   expect(await answerIn(two, "#hard #2")).toBe("2");
   await expect(read(two)).rejects.toThrow('"Easy", "Hard #2". Name one after the file, as in book.xlsx#Easy.');

@@ -20,6 +20,8 @@ interface Sheet {
   /** Those that hold something, from the header on. */
   rows: SheetRow[];
   hasHeader: boolean;
+  /** It names a wanted column, if not all of them. */
+  isLikely: boolean;
 }
 
 const MAX_ROWS_SEARCHED = 30;
@@ -69,6 +71,7 @@ function sheetOf(name: string, data: readonly Cell[][], { likely, isHeader }: He
     name,
     rows: rows.slice(found >= 0 ? found : likeness.indexOf(Math.max(...likeness))),
     hasHeader: found >= 0,
+    isLikely: searched.some((names) => countPresent(likely, names) > 0),
   };
 }
 
@@ -81,11 +84,12 @@ function chosenSheet(sheets: readonly Sheet[], wanted: string | undefined): Shee
     throw new FileFault(`There is no sheet ${quote(wanted)}. Name one of ${listed(sheets)}.`);
   }
   const filled = sheets.filter(({ rows }) => rows.length > 0);
-  const fitting = filled.filter(({ hasHeader }) => hasHeader);
+  const whole = filled.filter(({ hasHeader }) => hasHeader);
+  const fitting = whole.length > 0 ? whole : filled.filter(({ isLikely }) => isLikely);
   if (fitting.length === 1 || filled.length <= 1) return fitting[0] ?? filled[0];
   const problem =
     fitting.length > 1
-      ? `Several sheets have the columns: ${listed(fitting)}`
+      ? `Several sheets could be meant: ${listed(fitting)}`
       : `No sheet has the columns: ${listed(filled)}`;
   throw new FileFault(`${problem}. Name one after the file, as in book.xlsx#${(fitting[0] ?? filled[0])?.name}.`);
 }

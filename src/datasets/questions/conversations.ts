@@ -3,6 +3,7 @@ import { afterThinkTags } from "../../runtime/text/thinking.js";
 import { isObject, parseJson } from "../../support/json-value.js";
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
+import { normalName } from "../../tables/columns.js";
 import { cleanText, nameAt, rawCell, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetImage, DatasetTurn } from "../dataset.js";
 import type { ImageReader } from "./images.js";
@@ -55,13 +56,13 @@ function turnOf(
   { readImage, hasImageColumn }: ImageSources,
 ): DatasetTurn {
   const fault = (problem: string): FileFault => new FileFault(`Message ${place} ${problem}`, line);
-  const written = String(roleIn(message)).toLowerCase();
+  const written = normalName(String(roleIn(message) ?? ""));
   const { content, value, tool_calls: calls, function_call: call } = isObject(message) ? message : {};
   if (["tool", "function"].includes(written) || (Array.isArray(calls) && calls.length > 0) || call) {
     throw fault("is a tool's call or result, which a dataset cannot hold. Remove the row.");
   }
   const role = ROLES.get(written);
-  if (!role) throw fault("needs the role system, user or assistant. Correct it.");
+  if (!role) throw fault(`needs the role system, user or assistant, not ${quote(written)}. Correct it.`);
   const texts: string[] = [];
   const images: DatasetImage[] = [];
   for (const part of [content ?? value].flat()) {

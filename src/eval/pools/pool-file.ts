@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
+import { HARNESS_KEY, nanAsNull } from "../../datasets/harness-log.js";
 import { refuseNewerFormat } from "../../storage/format-version.js";
 import { badLine, Journal, parseLine, textAt } from "../../storage/journal.js";
 import { linesOf } from "../../storage/lines.js";
@@ -17,6 +18,9 @@ type Row = { line: number } & ({ offset: number; bytes: number } | { text: strin
 
 const OWN_START = '{"version":';
 
+const asJson = (text: string): string => (text.includes(`"${HARNESS_KEY}":`) ? nanAsNull(text) : text);
+const parseRow: typeof parseLine = (path, line) => parseLine(path, { ...line, text: asJson(line.text) });
+
 /** True for plain UTF-8 whose first line is a whole object. Only such a file can be read a question at a time. */
 async function isJsonLines(path: string): Promise<boolean> {
   const file = await open(path).catch(() => undefined);
@@ -26,7 +30,7 @@ async function isJsonLines(path: string): Promise<boolean> {
   for await (const line of linesOf(path)) {
     // A run's own first line may be torn.
     const isOwn = OWN_START.startsWith(line.text.slice(0, OWN_START.length));
-    return isOwn || parseLine(path, { ...line, ended: false }) !== undefined;
+    return isOwn || parseRow(path, { ...line, ended: false }) !== undefined;
   }
   return true;
 }
@@ -35,17 +39,17 @@ async function* rowsOf(path: string, encoding: string | undefined): AsyncGenerat
   if ((encoding === undefined || /^utf-?8$/i.test(encoding)) && (await isJsonLines(path))) {
     for await (const line of linesOf(path)) {
       // A torn last line may end inside a character.
-      if (!line.isUtf8 && (line.ended || parseLine(path, line) !== undefined)) {
+      if (!line.isUtf8 && (line.ended || parseRow(path, line) !== undefined)) {
         throw badFile(path, notText("utf-8", line.line));
       }
-      yield { row: { line: line.line, offset: line.offset, bytes: line.bytes }, value: parseLine(path, line) };
+      yield { row: { line: line.line, offset: line.offset, bytes: line.bytes }, value: parseRow(path, line) };
     }
     return;
   }
   try {
     const values = jsonValues(decodeText(await readBytes(path), encoding));
     for (const { source: text, line } of values.flatMap((value) => (value.kind === "array" ? value.children : value))) {
-      yield { row: { line, text }, value: parseLine(path, { text, line, ended: true }) };
+      yield { row: { line, text }, value: parseRow(path, { text, line, ended: true }) };
     }
   } catch (error) {
     throw error instanceof FileFault ? badFile(path, error) : error;
@@ -95,7 +99,7 @@ export class PoolFile {
     for (const row of this.questions.get(id)?.rows ?? []) {
       if (!("text" in row)) this.descriptor ??= openSync(this.path, "r");
       const text = "text" in row ? row.text : textAt(this.descriptor as number, row);
-      addLine(pool, read(JSON.parse(text), this.path, row.line));
+      addLine(pool, read(JSON.parse(asJson(text)), this.path, row.line));
     }
     return pool;
   }
