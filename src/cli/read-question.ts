@@ -1,4 +1,4 @@
-import type { ContentPart } from "../runtime/question.js";
+import type { QuestionPart } from "../runtime/question.js";
 import { MAX_PROMPT_CHARACTERS } from "../session/check.js";
 import { InputError } from "../support/errors.js";
 import { ImageFault, readImageFile } from "../support/images.js";
@@ -30,7 +30,7 @@ export async function readQuestion(encoding: string | undefined): Promise<string
   }
 }
 
-export function imagePart(path: string): ContentPart {
+export function imagePart(path: string): QuestionPart {
   try {
     return { type: "image", image: readImageFile(path) };
   } catch (error) {
