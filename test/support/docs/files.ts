@@ -1,6 +1,7 @@
 /** The files that the docs' examples name, as small as will do. For a new name, add a line to `FILES`. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { png } from "../data-files.js";
 import { ROOT } from "../processes.js";
 
 const jsonLines = (rows: object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
@@ -46,7 +47,7 @@ export const BENCHMARKS: Record<string, string> = {
   multiarith: jsonLines(sums(10).map(({ question, answer }) => ({ question, final_ans: answer }))),
 };
 
-export const FILES: Record<string, string> = {
+export const FILES: Record<string, string | Buffer> = {
   ...Object.fromEntries(Object.entries(BENCHMARKS).map(([name, rows]) => [`benchmarks/${name}.jsonl`, rows])),
   "my-questions.csv": questionsCsv,
   "questions.csv": questionsCsv,
@@ -58,6 +59,8 @@ export const FILES: Record<string, string> = {
   "handbook/returns.md": "Goods may be returned within 30 days.\n",
   "tickets.csv": "text\nThe site is down.\nPlease send last year's invoice.\n",
   "reviews.csv": "title,review,label\nThe kettle,It boils fast.,good\nThe lamp,It broke.,bad\n",
+  "chart.png": png(),
+  "charts.csv": "question,answer,image\nHow many bars are there?,4,chart.png\n",
   "replies.csv": "response,answer\nThe answer is 4.,4\n",
   "ticket.json": JSON.stringify({
     type: "object",
