@@ -37,13 +37,19 @@ function headersOf(raw: readonly Buffer[]): HttpHeaders {
 /** Carries one request at a time, and reconnects when the server has closed its socket. */
 class HttpConnection {
   readonly dispatcher: Dispatcher;
+  /** Node leaves a listener on `closing` for each socket, so one that kept reconnecting would hold them all. */
+  hasDisconnected = false;
   private readonly closing = new AbortController();
 
   constructor(origin: string, proxy: HttpProxy | undefined) {
     // undici leaves an unanswered handshake to time out, which would keep the process from exiting.
     const connect = { signal: this.closing.signal } as buildConnector.BuildOptions;
+    const watched = (client: Client): Client =>
+      client.on("disconnect", () => {
+        this.hasDisconnected = true;
+      });
     this.dispatcher = !proxy
-      ? new Client(origin, { connect })
+      ? watched(new Client(origin, { connect }))
       : new ProxyAgent({
           uri: proxy.origin,
           token: proxy.authorization,
@@ -53,7 +59,7 @@ class HttpConnection {
           requestTls: connect,
           clientFactory: (url, options) => new Client(url, { ...options, headersTimeout: MAX_TUNNEL_WAIT_MS }),
           factory(url, options) {
-            const client = new Client(url, options);
+            const client = watched(new Client(url, options));
             // undici would reconnect without end to a proxy that hangs up.
             return client.on("connectionError", (_origin, _targets, error) => void client.destroy(error));
           },
@@ -107,6 +113,7 @@ export class HttpClient {
     const method = (request.method ?? (body === undefined ? "GET" : "POST")) as Dispatcher.HttpMethod;
     const timeout = Math.ceil(stallSeconds * 1000);
     try {
+      while (idle.at(-1)?.hasDisconnected) void idle.pop()?.close();
       connection = idle.pop() ?? new HttpConnection(origin, this.#proxy);
       connection.dispatcher.dispatch(
         { origin, path, method, headers, body, headersTimeout: timeout, bodyTimeout: timeout },
