@@ -55,5 +55,8 @@ test.skipIf(!HAS_PROCESS_GROUPS)("it keeps the two keys apart, and SIGTERM lets 
   await expect.poll(() => output.stderr, PATIENTLY).toContain("Finishing 1");
   for (const call of calls) call.end('{"late":true}');
   expect(await (await reply).json()).toEqual({ late: true });
-  expect((await ended).status).toBe(0);
+  const { status, stderr } = await ended;
+  const entries = stderr.split("\n").filter((line) => line.startsWith("{"));
+  expect([status, entries.map((line) => JSON.parse(line))]).toMatchObject([0, [{ route: "chat", status: 200 }]]);
+  expect(stderr).not.toMatch(/for-clients|for-upstream/);
 });

@@ -55,9 +55,9 @@ test.each([
   [{ strategy: "best-of@2+rci" }, "best-of needs a verifier"],
   [{ strategy: "reflexion:verdict=verifier" }, "needs a verifier"],
   [{ strategy: "rarr" }, "nothing to search"],
-  [{ strategy: "critic" }, "--allow-code"],
-  [{ strategy: "critic+rci" }, "--allow-code"],
-  [{ strategy: "reflexion", messages: STUB, thinkfold: { answer_type: "code" } }, "--allow-code"],
+  [{ strategy: "critic" }, "this server runs none"],
+  [{ strategy: "critic+rci" }, "this server runs none"],
+  [{ strategy: "reflexion", messages: STUB, thinkfold: { answer_type: "code" } }, "this server runs none"],
   ...["critic", "corpus", "search", "prompts", "allow_code"].map((name) => [
     { strategy: "rci", thinkfold: { [name]: "toy" } },
     "has no field",

@@ -64,6 +64,18 @@ describe("the log", () => {
     await expect.poll(() => entries).toMatchObject([{ route: "responses", status: 499, generatedTokens: 2 }]);
   });
 
+  test.each([
+    ["--allow-code", { strategy: "critic:tool=python" }, {}],
+    ["--verifier", { strategy: "best-of@2" }, {}],
+    ["--max-body", { user: "x".repeat(2000) }, {}],
+    ["--allow-host", {}, { host: "other.example" }],
+    ["--allow-origin", {}, { origin: "https://other.example" }],
+  ])("has the advice to use %s, and the client's error does not", async (flag, fields, headers) => {
+    const { chat, entries } = await startServing({ maxBody: 0.001 });
+    expect((await chat(fields, headers)).json.error.message).not.toContain(flag);
+    await expect.poll(() => entries[0]?.cause).toContain(flag);
+  });
+
   test("can be kept to the failures", async () => {
     const { chat, entries } = await startServing({ requestLog: "failed" });
     await chat();

@@ -89,6 +89,7 @@ describe("a request with no strategy", () => {
     expect([reply.status, asked.map(({ path }) => path)]).toEqual([status, paths]);
     if (status === 200) expect(asked.at(-1)?.body).toEqual(body);
     else expect(reply.json.error).toMatchObject({ param: "messages", code: "context_length_exceeded" });
+    expect(reply.body).not.toContain("OLLAMA_CONTEXT_LENGTH");
   });
 
   test("is refused where an Ollama is too old to guard its prompt", async () => {

@@ -1,6 +1,13 @@
 /** Every failure, as a client may be told of it. */
 import type { Spell } from "../options/row.js";
-import { InputError, messageOf, oneLine, ThinkfoldError, UpstreamError } from "../support/errors.js";
+import {
+  InputError,
+  type InputErrorCode,
+  messageOf,
+  oneLine,
+  ThinkfoldError,
+  UpstreamError,
+} from "../support/errors.js";
 
 export class ApiError extends Error {
   constructor(
@@ -21,6 +28,11 @@ export const UPSTREAM_ID_HEADER = "x-upstream-request-id";
 
 export const badField = (param: string, message: string, code = "invalid_value"): ApiError =>
   new ApiError(400, code, message, param);
+
+/** A refusal that a flag would lift. The client is told `problem`, and the log and the command line `advice` too. */
+export function needsFlag(option: string, problem: string, advice: string, code: InputErrorCode): InputError {
+  return new InputError(code, `${problem} ${advice}`, { option, publicMessage: problem });
+}
 
 const snakeCase = (code: string): string => code.replaceAll("-", "_");
 
@@ -48,11 +60,14 @@ export function asApiError(error: unknown, spell: Spell = String): ApiError | un
   if (error instanceof UpstreamError) return upstreamFailure(error);
   if (!(error instanceof ThinkfoldError)) return undefined;
   const code = snakeCase(error.code);
-  if (error instanceof InputError && error.option) return badField(spell(error.option), error.message, code);
-  // A message that gives an upstream's address is one for the operator.
-  const withheld = HAS_ADDRESS.test(error.message) ? error.message : undefined;
-  const refusal = (status: number, name: string, param: string | null, otherwise: string): ApiError =>
-    new ApiError(status, name, withheld ? otherwise : error.message, param, {}, withheld);
+  const { option, publicMessage }: Partial<InputError> = error instanceof InputError ? error : {};
+  // A message that gives an upstream's address is one for the operator. One on a field may quote the client's own URL.
+  const isOperators = publicMessage !== undefined || (!option && HAS_ADDRESS.test(error.message));
+  const refusal = (status: number, name: string, param: string | null, otherwise = ""): ApiError =>
+    isOperators
+      ? new ApiError(status, name, publicMessage ?? otherwise, param, {}, error.message)
+      : new ApiError(status, name, error.message, param);
+  if (option) return refusal(400, code, spell(option));
   if (error.code === "prompt-too-long")
     return refusal(400, "context_length_exceeded", spell("messages"), "The prompt is too long. Shorten it.");
   if (error.code === "bad-question") return badField(spell("messages"), error.message);

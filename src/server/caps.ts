@@ -4,6 +4,7 @@ import { chooseStrategy } from "../session/session.js";
 import { MAX_TOKENS, type NumberOption } from "../strategies/definition.js";
 import { budgetOf, type ChosenStrategy, heldTo, mostSamplesOn, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { badOption, type InputError } from "../support/errors.js";
+import { needsFlag } from "./api-error.js";
 import { checkMayEverRun } from "./correction-options.js";
 import type { OpenSettings } from "./settings.js";
 
@@ -61,7 +62,8 @@ export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote 
   }
   const needer = verifierNeeder(strategy);
   if (needer && verifiers.size === 0) {
-    throw refuse(`${needer} needs a verifier, and this server has none. Use cons, or start it with --verifier.`);
+    const problem = `${needer} needs a verifier, and this server has none. Use cons.`;
+    throw needsFlag("strategy", problem, "To add one, start the server with --verifier.", "bad-option");
   }
   checkMayEverRun(strategy, caps);
   return strategy;

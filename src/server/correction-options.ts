@@ -6,7 +6,8 @@ import { toolsWanted } from "../session/correction-tools.js";
 import type { Plan } from "../session/plan.js";
 import type { Situation } from "../strategies/definition.js";
 import { type ChosenStrategy, partsOf } from "../strategies/spec.js";
-import { badOption, type InputError } from "../support/errors.js";
+import type { InputError } from "../support/errors.js";
+import { needsFlag } from "./api-error.js";
 import type { OpenSettings } from "./settings.js";
 
 type Permissions = Pick<OpenSettings, "allowCode" | "session" | "verifiers">;
@@ -16,12 +17,8 @@ const KINDS: readonly TaskKind[] = ["maths", "choice", "text", "code"];
 const runsCode = (tool: ToolName): boolean => tool !== "search";
 
 function noCode({ spec }: ChosenStrategy): InputError {
-  const fix = "Use rci or reflexion:verdict=self, or start it with --allow-code.";
-  return badOption(
-    "strategy",
-    `${spec} would run model-written code, and this server runs none. ${fix}`,
-    "unsupported",
-  );
+  const problem = `${spec} would run model-written code, and this server runs none. Use rci or reflexion:verdict=self.`;
+  return needsFlag("strategy", problem, "To allow it, start the server with --allow-code.", "unsupported");
 }
 
 /** The tools that a strategy calls, for each kind of question. */

@@ -49,8 +49,7 @@ function verifierOf(
 ): Verifier | undefined {
   if (name === undefined) return strategy && usesVerifier(strategy) ? [...verifiers.values()][0] : undefined;
   if (verifiers.has(name)) return verifiers.get(name);
-  const fix =
-    verifiers.size === 0 ? "Its operator can add one with --verifier." : suggestion(name, [...verifiers.keys()]);
+  const fix = verifiers.size === 0 ? "Leave it out." : suggestion(name, [...verifiers.keys()]);
   throw badOption("verifier", `This server has no verifier ${quote(name)}. ${fix}`, "unknown-verifier");
 }
 

@@ -48,10 +48,17 @@ export class InputError extends ThinkfoldError {
   override readonly name: string = "InputError";
   /** The path of the option that is at fault, such as `maxTokens` or `tools[2].parameters`, where one is. */
   option: string | undefined;
+  /** For a service's clients, where the message has advice that only its operator could follow. */
+  declare readonly publicMessage?: string;
 
-  constructor(code: InputErrorCode, message: string, options?: ErrorOptions & { option?: string }) {
+  constructor(
+    code: InputErrorCode,
+    message: string,
+    options?: ErrorOptions & { option?: string; publicMessage?: string },
+  ) {
     super(code, message, options);
     this.option = options?.option;
+    if (options?.publicMessage) this.publicMessage = oneLine(options.publicMessage);
   }
 }
 

@@ -50,6 +50,6 @@ export function promptTooLong({ model, contextTokens, kind }: Profile, reason: s
   const context = contextTokens === undefined ? "context" : `context of ${contextTokens} tokens`;
   const fix =
     kind.name === "ollama" ? "start Ollama with a higher OLLAMA_CONTEXT_LENGTH" : "give the server a longer context";
-  const message = `The prompt does not fit ${model}'s ${context}: ${sentence(reason)} Shorten it, or ${fix}.`;
-  return new InputError("prompt-too-long", message);
+  const problem = `The prompt does not fit ${model}'s ${context}: ${sentence(reason)} Shorten it`;
+  return new InputError("prompt-too-long", `${problem}, or ${fix}.`, { publicMessage: `${problem}.` });
 }

@@ -12,8 +12,8 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export function readBody(request: IncomingMessage, response: ServerResponse, mebibytes: number): Promise<Buffer> {
   const most = mebibytes * 2 ** 20;
   const tooLarge = (): ApiError => {
-    const message = `The body is over the limit of ${mebibytes} MiB. Shorten it, or have --max-body raised.`;
-    return new ApiError(413, "body_too_large", message, "body");
+    const message = `The body is over the limit of ${mebibytes} MiB. Shorten it.`;
+    return new ApiError(413, "body_too_large", message, "body", {}, "To allow it, raise --max-body.");
   };
   const { "content-length": declared, "content-encoding": encoding = "identity", expect } = request.headers;
   if (Number(declared) > most) throw tooLarge();

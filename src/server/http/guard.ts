@@ -56,8 +56,8 @@ export class Guard {
     const name = hostnameOf(host) ?? "";
     // An address cannot be rebound, and behind a NAT the server does not know its own.
     if (isLoopback(name) || this.hosts.has(name) || this.hosts.has(ANY) || (this.isPublic && isIP(name))) return;
-    const message = `This server does not answer to the Host ${quote(host)}. Its operator can add --allow-host.`;
-    throw new ApiError(403, "host_not_allowed", message);
+    const message = `This server does not answer to the Host ${quote(host)}.`;
+    throw new ApiError(403, "host_not_allowed", message, null, {}, `${message} To allow it, add --allow-host.`);
   }
 
   /** Gives the origin that CORS must name, if the request crosses origins. */
@@ -67,8 +67,8 @@ export class Guard {
     if (lower.replace(/^https?:\/\//, "") === host.toLowerCase()) return undefined;
     if (this.origins.has(ANY)) return ANY;
     if (this.origins.has(lower)) return origin;
-    const message = `Pages from ${quote(origin)} may not call this server. Its operator can add --allow-origin.`;
-    throw new ApiError(403, "origin_not_allowed", message);
+    const message = `Pages from ${quote(origin)} may not call this server.`;
+    throw new ApiError(403, "origin_not_allowed", message, null, {}, `${message} To allow it, add --allow-origin.`);
   }
 
   checkKey({ headers }: IncomingMessage): void {

@@ -7,7 +7,7 @@ import type { Recipient } from "./protocol.js";
 const MAX_STOPS = 16;
 const MAX_STOP_LENGTH = 1000;
 
-export type ContentPart = Record<string, unknown>;
+export type ChatPart = Record<string, unknown>;
 
 /** For what only a protocol's own service could do. */
 export function cannotHonour(param: string, what: string, fix: string): ApiError {
@@ -23,10 +23,10 @@ export const isKnownEffort = (effort: string | undefined): boolean =>
 
 /** A message's text and attachments, from parts in the shapes of OpenAI's chat format. */
 export function contentOfParts(
-  parts: readonly ContentPart[],
+  parts: readonly ChatPart[],
   at: string,
   { isRemote }: Pick<Recipient, "isRemote">,
-): { content: string; attachments?: ContentPart[] } {
+): { content: string; attachments?: ChatPart[] } {
   const texts = parts.filter(({ type }) => type === "text");
   if (texts.some(({ text }) => text == null)) throw badField(at, `A text part of ${at} has no text.`);
   const content = texts.map(({ text }) => text).join("\n");

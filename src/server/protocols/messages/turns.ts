@@ -7,7 +7,7 @@ import { badField } from "../../api-error.js";
 import { nonEmptyText, parsePart, record } from "../fields.js";
 import { type PackedExtras, unpackExtras, withExtras } from "../packed-extras.js";
 import type { Recipient } from "../protocol.js";
-import { type ContentPart, cannotHonour, contentOfParts, dropFields } from "../request-parts.js";
+import { type ChatPart, cannotHonour, contentOfParts, dropFields } from "../request-parts.js";
 
 const content = z.union([z.string(), z.array(record)]);
 const turn = z.object({ role: z.enum(["user", "assistant", "system"]), content });
@@ -47,7 +47,7 @@ const KNOWN_FIELDS = new Set([
 ]);
 
 /** As a part in OpenAI's chat format. */
-function chatPartOf(read: Block): ContentPart {
+function chatPartOf(read: Block): ChatPart {
   if (read.type === "text") return { type: "text", text: read.text };
   if (read.type !== "image" && read.type !== "document")
     throw badField(`${read.at}.type`, `${read.at} is a ${quote(read.type)} block, which this role cannot have.`);

@@ -7,7 +7,7 @@ import { badField } from "../../api-error.js";
 import { nonEmptyText, parsePart, record } from "../fields.js";
 import { type PackedExtras, unpackExtras, withExtras } from "../packed-extras.js";
 import type { Recipient } from "../protocol.js";
-import { type ContentPart, cannotHonour, contentOfParts, dropFields } from "../request-parts.js";
+import { type ChatPart, cannotHonour, contentOfParts, dropFields } from "../request-parts.js";
 import type { RecentItems } from "./recent-items.js";
 
 const text = z.nullish(z.string());
@@ -143,7 +143,7 @@ export class InputReader {
     return contentOfParts(parts, at, this.recipient);
   }
 
-  private readPart(given: Record<string, unknown>, at: string): ContentPart {
+  private readPart(given: Record<string, unknown>, at: string): ChatPart {
     const stored = ["file_id", "file_url"].find((name) => given[name] != null);
     if (stored) throw cannotHonour(`${at}.${stored}`, "fetches no file", "Send its data.");
     const read = parsePart(part, given, at, WANTED.part);

@@ -1,7 +1,7 @@
 const MAX_CHARACTERS = 2 ** 25;
 
 /**
- * The messages and thoughts that this process wrote last, by their ids. The AI SDK sends no earlier reply back, only
+ * The output items that this process wrote last, by their ids. The AI SDK sends no earlier reply back, only
  * an `item_reference` to it. An id is random, so only the client that got it can name it.
  */
 export class RecentItems {
