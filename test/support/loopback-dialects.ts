@@ -63,6 +63,8 @@ export function routesOf(dialect: DialectName, script: Script): Record<string, (
     },
     "lm-studio": { "/api/v0/models": () => ({ data: models.map((id) => ({ id, compatibility_type: "gguf" })) }) },
     anthropic: { "/v1/messages": generate, "/v1/models/alias": () => ({ id: models[0], ...script.listed }) },
+    openai: { "/v1/responses": generate },
+    azure: { "/v1/responses": generate, "/deployments/small/chat/completions": generate, "/responses": generate },
     deepseek: { "/beta/chat/completions": generate },
   };
   return { ...usual, ...own[dialect] };
@@ -185,10 +187,48 @@ function anthropicEvents(made: Made): string[] {
   ].map(sse);
 }
 
+/** As openai `src/resources/responses/responses.ts` has them. */
+function responsesEvents({ body }: Seen, made: Made): string[] {
+  const item = (output_index: number, begun: Body, done: Body, ...between: Body[]): Body[] => [
+    { type: "response.output_item.added", output_index, item: begun },
+    ...between.map((event) => ({ ...event, output_index })),
+    { type: "response.output_item.done", output_index, item: { ...begun, ...done } },
+  ];
+  const encrypted_content = body.include?.includes("reasoning.encrypted_content") ? SIGNATURE : null;
+  const count = body.include?.includes("message.output_text.logprobs") && body.top_logprobs;
+  const texts = made.tokens.map((delta) => ({
+    ...{ type: "response.output_text.delta", delta },
+    logprobs: count ? [entryOf(delta, count)] : [],
+  }));
+  const { name, arguments: written = "" } = made.toolCall ?? {};
+  const call = { type: "function_call", id: "fc_a", call_id: "call_a", name, arguments: "" };
+  const parts = [written.slice(0, 3), written.slice(3)].map((delta) => ({
+    type: "response.function_call_arguments.delta",
+    delta,
+  }));
+  const usage = {
+    ...{ input_tokens: made.promptTokens, input_tokens_details: { cached_tokens: 2, cache_write_tokens: 0 } },
+    ...{ output_tokens: made.count, output_tokens_details: { reasoning_tokens: made.hidden } },
+  };
+  const status = made.finish === "length" ? "incomplete" : "completed";
+  const incomplete_details = made.finish === "length" ? { reason: "max_output_tokens" } : null;
+  return [
+    { type: "response.created", response: { status: "in_progress", error: null, usage: null } },
+    ...(made.hidden ? item(0, { type: "reasoning", id: "rs_a", summary: [] }, { encrypted_content }) : []),
+    ...item(1, { type: "message", id: "msg_a", role: "assistant", content: [] }, {}, ...texts),
+    ...(made.toolCall ? item(2, call, { arguments: written }, ...parts) : []),
+    { type: `response.${status}`, response: { status, error: null, incomplete_details, usage } },
+  ].map(sse);
+}
+
 /** `error` is how this server would report one in the middle of the stream. */
 export function streamOf(dialect: DialectName, script: Script, seen: Seen, made: Made) {
   if (seen.path.startsWith("/api/")) {
     return { type: "application/x-ndjson", events: ollamaEvents(seen, made), error: line({ error: "It fell over" }) };
+  }
+  if (seen.path.endsWith("/responses")) {
+    const error = sse({ type: "error", code: "server_error", message: "It fell over" });
+    return { type: "text/event-stream", events: responsesEvents(seen, made), error };
   }
   const isWhole = seen.body.stream !== true || script.ignores?.includes("stream");
   const own = { "/completion": () => llamaEvents(seen, made), "/v1/messages": () => anthropicEvents(made) }[seen.path];

@@ -45,7 +45,23 @@ function selfHosted({ body, script: { contextTokens = 4096 }, promptTokens }: Re
   ];
 }
 
-const openai: Rules = ({ body, script }) => {
+const responses: Rules = ({ body, script }) => {
+  const chatFields = ["messages", "seed", "stop", "n", "response_format", "reasoning_effort", "max_completion_tokens"];
+  const unknown = chatFields.find((name) => name in body) ?? (body.stream_options?.include_usage && "include_usage");
+  const isLost = ({ type, encrypted_content }: Body) => type === "reasoning" && encrypted_content !== SIGNATURE;
+  return [
+    // openai `src/resources/responses/responses.ts`. None of these is in words that we would learn from.
+    unknown && "A field is wrong",
+    body.max_output_tokens < 16 && "integer below minimum value",
+    body.store === false && body.input.some(isLost) && { status: 404, message: "Item not found" },
+    script.hiddenTokens && "temperature" in body ? "Unsupported parameter: 'temperature'" : false,
+    body.text?.format.strict && strictFaultIn(body.text.format.schema),
+  ];
+};
+
+const openai: Rules = (request) => {
+  const { path, body, script } = request;
+  if (path.endsWith("/responses")) return responses(request);
   const unknown = ["top_k", "min_p"].find((name) => name in body);
   const reasons = Boolean(script.hiddenTokens);
   const { json_schema: format } = body.response_format ?? {};
@@ -53,6 +69,11 @@ const openai: Rules = ({ body, script }) => {
     // openai `src/resources/chat/completions/completions.ts` lists the fields, and the limit on stop strings.
     unknown && `Unsupported parameter: '${unknown}'.`,
     body.stop?.length > 4 && "stop has too many items",
+    script.responsesOnly && { status: 404, message: "This model is only supported in v1/responses." },
+    // GoogleChromeLabs/webmcp-tools#417.
+    reasons &&
+      body.tools &&
+      "Function tools with reasoning_effort are not supported for small in /v1/chat/completions. Use /v1/responses.",
     // actions/ai-inference#116.
     "max_tokens" in body && "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.",
     // @ai-sdk/openai `src/chat/openai-chat-language-model.ts` and `src/openai-language-model-capabilities.ts`.
@@ -80,6 +101,7 @@ const anthropic: Rules = ({ path, headers, body, script }) => {
     (isPrefill(body) || body.messages.some(({ role }: Body) => role === "system")) && "Roles are wrong",
     ("seed" in body || "stream_options" in body || body.stop_sequences?.includes("\n")) && "A field is wrong",
     type === "enabled" && !(budget >= 1024 && budget < body.max_tokens) && "budget_tokens is out of range",
+    ["enabled", "adaptive"].includes(type) && (body.temperature ?? 1) !== 1 && "`temperature` may only be set to 1",
     script.thinks && calling && calling.content[0].signature !== SIGNATURE && "Expected a signed block first",
     // Its `src/resources/models.ts`: a kind of thinking that is not listed gets a 400.
     script.listed?.capabilities?.thinking.types[type]?.supported === false && `${type} thinking is not supported`,

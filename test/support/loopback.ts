@@ -43,6 +43,8 @@ export interface Script {
   /** More fields of each entry in its list of models. */
   listed?: Body;
   hiddenTokens?: number;
+  /** OpenAI serves this model only through its Responses API. */
+  responsesOnly?: boolean;
   contextTokens?: number;
   ollamaVersion?: string;
   toolCall?: { name: string; arguments: string };
@@ -67,6 +69,7 @@ function textIn(content: unknown): string {
 function promptOf(body: Body): { prompt: string; written: string } {
   const raw = Array.isArray(body.prompt) ? String.fromCodePoint(...body.prompt) : body.prompt;
   if (raw !== undefined) return { prompt: raw, written: raw.split("<assistant>").at(-1) };
+  if (body.input) return { prompt: template(body.input), written: "" };
   const last = body.messages.at(-1);
   if (last.role !== "assistant") return { prompt: template(body.messages), written: "" };
   return { prompt: template(body.messages.slice(0, -1)) + textIn(last.content), written: textIn(last.content) };
@@ -76,7 +79,7 @@ function promptOf(body: Body): { prompt: string; written: string } {
 function make(script: Script, asked: Asked, promptTokens: number): Made {
   const { body } = asked;
   const { reply = "The answer is 42.", hiddenTokens: hidden = 0, ignores = [] } = script;
-  const asksFor = body.options?.num_predict ?? body.max_completion_tokens ?? body.max_tokens;
+  const asksFor = body.options?.num_predict ?? body.max_output_tokens ?? body.max_completion_tokens ?? body.max_tokens;
   const limit = ignores.includes("length") || asksFor === undefined ? Number.POSITIVE_INFINITY : asksFor - hidden;
   const stops: string[] = body.options?.stop ?? body.stop_sequences ?? body.stop ?? [];
   const tokens = tokensOf(typeof reply === "string" ? reply : reply(asked));

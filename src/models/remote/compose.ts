@@ -42,6 +42,7 @@ export interface Composed extends SentFields {
 }
 
 const SEEDS = 2 ** 31;
+const THINKING_FIELDS = ["reasoning_effort", "reasoning", "thinking"];
 
 export function wantsRawRoute(prompt: RemotePrompt, written: string, request: GenerateRequest, profile: Profile) {
   if (!prompt.fitsRawRoute) return false;
@@ -128,9 +129,11 @@ export function compose(wish: Wish, profile: Profile): Composed {
     const messages = [...conversation.messages, { role: "assistant", ...parts, ...message }];
     body = mergedFields(body, prefill.body, { messages });
   }
-  leftOut.push(...(raw ? [] : (chat.complete?.(body) ?? [])), ...refused.strip(body, prompt.extra));
+  const completed = raw ? undefined : chat.complete?.(body);
+  body = completed?.body ?? body;
+  leftOut.push(...(completed?.leftOut ?? []), ...refused.strip(body, prompt.extra));
   if (leftOut.includes("logprobs")) throw noLogprobs(profile);
-  const thinkingOff = prompt.prompt.thinking === false ? Object.keys(prompt.switches) : [];
+  const thinkingOff = prompt.prompt.thinking === false ? THINKING_FIELDS : [];
   const attempt: SentFields = {
     ...{ body, kept: prompt.extra, thinkingOff, inMessages: extraNamesIn(adapted) },
     format: asked.responseFormat && prompt.prompt.responseFormat,

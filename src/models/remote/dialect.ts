@@ -21,7 +21,7 @@ const prefill = z.strictObject({
 
 /** Each setting's schema, and what it accepts in words. docs/remote.md says what they mean. */
 const RULES = {
-  protocol: [z.enum(["openai", "anthropic", "ollama"]), "openai, anthropic or ollama"],
+  protocol: [z.enum(["openai", "responses", "anthropic", "ollama"]), "openai, responses, anthropic or ollama"],
   lengthField: [fieldName, "a field's name, such as max_tokens"],
   sampling: [z.array(samplingField), "a list drawn from temperature, top_p, top_k, min_p and seed"],
   topLogprobs: [z.int().check(z.gte(0)), "a whole number, or 0 for none"],

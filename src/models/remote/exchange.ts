@@ -15,7 +15,7 @@ import type { Profile } from "./profile.js";
 import { type Framing, framingFor } from "./wire/framing.js";
 import { WireReply } from "./wire/reply.js";
 
-const AT_LIMIT = ["length", "max_tokens", "model_length", "model_context_window_exceeded"];
+const AT_LIMIT = ["length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"];
 const GAVE_UP = ["error", "abort", "insufficient_system_resource", "unload", "schema_enforcement_failed"];
 const STATUS_OF_TYPE = new Map<unknown, number>([
   ["overloaded_error", 529],

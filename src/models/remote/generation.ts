@@ -15,6 +15,7 @@ import { APPROXIMATE, needsLens, type RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
+import { openAiChat } from "./wire/openai.js";
 
 export interface GenerationHost extends Pick<BufferedConnection, "usage" | "changed" | "fail"> {
   profile: Profile;
@@ -207,6 +208,8 @@ export class RemoteGeneration extends BufferedGeneration {
       if (this.written !== "") return this.end(exchange, { finish: "length" }, false);
       return this.lose(promptTooLong(profile, reason));
     }
+    const isOnChat = failure.refusal && exchange.composed.route === openAiChat;
+    if (isOnChat && profile.refused.learnRoute(reason, this.prompt.prompt)) return this.retry(failure, 0);
     // OpenAI answers 403 where a model gives no logprobs.
     const isAboutFields = failure.refusal && [400, 403, 422].includes(failure.status);
     if (isAboutFields && profile.refused.learn(reason, exchange.composed)) return this.retry(failure, 0);

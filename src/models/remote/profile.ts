@@ -22,6 +22,7 @@ import { anthropicMessages } from "./wire/anthropic.js";
 import { llamaCompletion } from "./wire/llama-cpp.js";
 import { ollamaChat, ollamaGenerate } from "./wire/ollama.js";
 import { completions, openAiChat } from "./wire/openai.js";
+import { openAiResponses } from "./wire/responses.js";
 import type { ChatRoute, RawRoute } from "./wire/route.js";
 
 export interface Profile extends Facts {
@@ -49,6 +50,7 @@ export interface Profile extends Facts {
 
 const CHAT_ROUTES: Record<Dialect["protocol"], ChatRoute> = {
   openai: openAiChat,
+  responses: openAiResponses,
   anthropic: anthropicMessages,
   ollama: ollamaChat,
 };

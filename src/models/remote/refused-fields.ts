@@ -1,9 +1,17 @@
 /** Hosted APIs refuse fields model by model, and change their minds. What one has refused is left out from then on. */
-import type { ResponseFormat } from "../../runtime/prompt.js";
+import type { Prompt, ResponseFormat } from "../../runtime/prompt.js";
 import type { RequestFields } from "./fields.js";
 
 /** A request means the same without these, or nearly. */
-const HARMLESS = ["stream_options", "timings_per_token", "seed", "stop", "max_tokens", "max_completion_tokens"];
+const HARMLESS = [
+  "stream_options",
+  "timings_per_token",
+  "include",
+  "seed",
+  "stop",
+  "max_tokens",
+  "max_completion_tokens",
+];
 /** The caller is warned of these. Only the refused value is left out, as one caller's must not cost another his. */
 const NOTICEABLE = ["temperature", "top_p", "top_k", "min_p", "reasoning_effort", "reasoning", "thinking", "logprobs"];
 
@@ -11,6 +19,10 @@ const NOT_TAKEN =
   /unsupported|not supported|not support|unrecogni[sz]ed|unknown (field|param|name|arg)|not permitted|not allowed|deprecated|may only be|(be|or) unset/i;
 /** Of these two, the temperature matters more. */
 const ONLY_ONE = /temperature\W+and\W+top_p\W+cannot both/i;
+/** A model that does not reason has no reasoning to include. */
+const NOTHING_ENCRYPTED = /encrypted content is not supported/i;
+/** OpenAI's words and Azure's. They are of the model, or only of the model with tools. */
+const NEEDS_RESPONSES = /v1\/responses|chatCompletion operation does not work/i;
 const ABOUT_FORMAT = /response.?format|json_schema|output_config\.format|text\.format|schema is too/i;
 const ABOUT_THINKING = /reasoning|thinking/i;
 const MAX_REMEMBERED = 256;
@@ -33,6 +45,7 @@ export interface SentFields {
 
 function refusedIn(reason: string, { body, kept, thinkingOff }: SentFields): string | undefined {
   const candidates = [...HARMLESS, ...NOTICEABLE].filter((name) => body[name] !== undefined && !(name in kept));
+  if (NOTHING_ENCRYPTED.test(reason)) return candidates.find((name) => name === "include");
   const words = ONLY_ONE.test(reason) ? ["top_p"] : NOT_TAKEN.test(reason) ? reason.match(/\w+/g) : [];
   // The field comes first in such a message, and any that is advised in its place later.
   const named = words?.find((word) => candidates.includes(word));
@@ -51,6 +64,18 @@ export class RefusedFields {
 
   hasInMessages(name: string): boolean {
     return this.has("message", name);
+  }
+
+  /** The server has sent such a prompt from its chat route to its Responses API. */
+  hasChatFor({ tools = [] }: Prompt): boolean {
+    return this.has("chat", "all") || (tools.length > 0 && this.has("chat", "tools"));
+  }
+
+  /** True if `reason` refuses the chat route, for the Responses API. */
+  learnRoute(reason: string, { tools = [] }: Prompt): boolean {
+    return (
+      NEEDS_RESPONSES.test(reason) && this.add("chat", tools.length > 0 && /tools/i.test(reason) ? "tools" : "all")
+    );
   }
 
   /** True if `reason` refuses something that the request can do without. */

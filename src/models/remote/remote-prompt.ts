@@ -8,6 +8,7 @@ import { fieldsOf, mergedFields, type RequestFields } from "./fields.js";
 import { HttpFailure } from "./http/failure.js";
 import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";
+import { openAiResponses } from "./wire/responses.js";
 import type { ChatRoute } from "./wire/route.js";
 
 /** What a chat template may add, and what an image may cost. No token of text is shorter than a byte. */
@@ -16,7 +17,17 @@ const MAX_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 
 /** These would change how many replies come, how long they are or how they are read. */
 const OURS = [
   ...["model", "messages", "prompt", "stream", "stream_options", "n", "best_of", "echo", "raw", "stop"],
-  ...["max_tokens", "max_completion_tokens", "n_predict", "n_cmpl", "truncate", "shift"],
+  ...[
+    "input",
+    "background",
+    "max_output_tokens",
+    "max_tokens",
+    "max_completion_tokens",
+    "n_predict",
+    "n_cmpl",
+    "truncate",
+    "shift",
+  ],
 ];
 /** Ollama takes these among its `options`. */
 const OLLAMA_OPTIONS = ["presence_penalty", "frequency_penalty", "repeat_penalty", "num_ctx"];
@@ -97,8 +108,9 @@ export class RemotePrompt {
 
   get wire(): WirePrompt {
     const { profile, prompt } = this;
-    const { refused, chat: route } = profile;
+    const { refused } = profile;
     if (this.made?.refusals === refused.count) return this.made.wire;
+    const route = refused.hasChatFor(prompt) ? openAiResponses : profile.chat;
     const adapted = adaptPrompt(prompt, profile);
     const leftOut = extraNamesIn(prompt).filter((name) => refused.hasInMessages(name));
     if (prompt.responseFormat && refused.has("response_format", prompt.responseFormat)) leftOut.push("response_format");

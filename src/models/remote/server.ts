@@ -62,7 +62,7 @@ export class RemoteServer {
   /** For the OpenAI route that even a server with a protocol of its own has. */
   get openAiHeaders(): HttpHeaders {
     const dialect = dialectOf(this.named ?? "generic", this.changes);
-    const { keyHeader } = dialect.protocol === "openai" ? dialect : DIALECTS.generic;
+    const { keyHeader } = ["openai", "responses"].includes(dialect.protocol) ? dialect : DIALECTS.generic;
     return this.upstream.headersFor({ ...dialect, keyHeader });
   }
 

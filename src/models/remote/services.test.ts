@@ -177,7 +177,7 @@ test("a model that must think is asked for its least effort on OpenRouter", asyn
 
 test("a Claude without adaptive thinking gets a budget, also under an alias", async () => {
   const listed = { type: "model", capabilities: { thinking: { types: { adaptive: { supported: false } } } } };
-  const { bodies } = await ask({ dialect: "anthropic", listed }, { thinking: true, model: "alias" });
+  const { bodies } = await ask({ dialect: "anthropic", listed }, { thinking: true, temperature: 1, model: "alias" });
   expect(bodies.map(({ thinking }) => thinking)).toEqual([{ type: "enabled", budget_tokens: 12_288 }]);
   const { result } = await ask({ dialect: "anthropic", listed }, { thinking: true, maxTokens: 500 });
   expect(result.warnings).toEqual([expect.stringMatching(/thinking, so it was left out/)]);

@@ -11,7 +11,7 @@ export class Address {
 
   constructor(baseUrl: string) {
     const url = new URL(baseUrl);
-    const path = url.pathname.replace(/(\/chat\/completions)?\/*$/, "");
+    const path = url.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "");
     this.origin = url.origin;
     this.hostname = url.hostname;
     this.shown = url.origin + path;

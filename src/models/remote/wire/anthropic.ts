@@ -117,10 +117,10 @@ export const anthropicMessages: ChatRoute = {
   /** A model without adaptive thinking needs a budget, which must leave room for the reply. */
   complete(body) {
     const { type, budget_tokens } = fieldsOf(body.thinking);
-    if (type !== "enabled" || budget_tokens !== undefined) return [];
+    if (type !== "enabled" || budget_tokens !== undefined) return { body, leftOut: [] };
     const limit = countOf(body.max_tokens) ?? 0;
     const budget = Math.max(MIN_THINKING_BUDGET, Math.floor(0.75 * limit));
-    body.thinking = budget < limit ? { type, budget_tokens: budget } : undefined;
-    return body.thinking ? [] : ["thinking"];
+    const thinking = budget < limit ? { type, budget_tokens: budget } : undefined;
+    return { body: { ...body, thinking }, leftOut: thinking ? [] : ["thinking"] };
   },
 };

@@ -25,8 +25,8 @@ export interface ChatRoute extends Route {
   /** The part of a request that all of a prompt's samples share: its messages and tools. */
   conversation(prompt: Prompt): RequestFields & { messages: RequestFields[] };
   body(asked: WireRequest): RequestFields;
-  /** Mends the whole request where its fields depend on each other, and names those that it had to leave out. */
-  complete?(body: RequestFields): string[];
+  /** The last word on the whole request, with the names of the fields that it had to leave out. */
+  complete?(body: RequestFields): { body: RequestFields; leftOut: string[] };
 }
 
 /** Takes text to which the chat template has been applied. */

@@ -11,6 +11,7 @@ import { llamaCompletion } from "./llama-cpp.js";
 import { ollamaChat } from "./ollama.js";
 import { completions, openAiChat } from "./openai.js";
 import { WireReply } from "./reply.js";
+import { openAiResponses } from "./responses.js";
 
 const ROUTES = {
   "/v1/chat/completions": openAiChat,
@@ -18,6 +19,7 @@ const ROUTES = {
   "/completion": llamaCompletion,
   "/api/chat": ollamaChat,
   "/v1/messages": anthropicMessages,
+  "/v1/responses": openAiResponses,
 };
 const paths = fc.constantFrom(...(Object.keys(ROUTES) as (keyof typeof ROUTES)[]));
 
@@ -75,8 +77,13 @@ it("takes events of any shape without throwing, or making a count or a signal th
   const names = "choices delta message content text logprobs top_logprobs tokens token_logprobs logprob tool_calls";
   const more =
     "function arguments usage completion_tokens prompt_tokens timings predicted_n tokens_predicted eval_count";
-  const key = fc.constantFrom(...`${names} ${more} done stop type index completion_probabilities`.split(" "));
-  const leaf = fc.oneof(fc.constantFrom(null, true, "", "a", "message_delta", -1, 0.5, 1e300), fc.nat(500));
+  const key = fc.constantFrom(
+    ...`${names} ${more} item response done stop type index completion_probabilities`.split(" "),
+  );
+  const leaf = fc.oneof(
+    fc.constantFrom(null, true, "", "a", "message_delta", "response.completed", -1, 0.5, 1e300),
+    fc.nat(500),
+  );
   const { event } = fc.letrec((tie) => ({
     event: fc.dictionary(key, tie("value"), { maxKeys: 6 }),
     value: fc.oneof({ maxDepth: 4 }, leaf, fc.array(tie("value"), { maxLength: 2 }), tie("event")),
