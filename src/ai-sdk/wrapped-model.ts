@@ -34,6 +34,7 @@ function traitsOf({ provider, modelId }: LanguageModelV3): ModelTraits {
     continues: false,
     lacks: Object.fromEntries([...SIGNALS, "continuation"].map((ability) => [ability, why])),
     billsEachRequest: true,
+    writesCache: true,
     warnings: [],
   };
 }

@@ -38,7 +38,8 @@ test("a replayed row is billed every request's prompt, as the server bills it", 
 });
 
 test.each(["adaptive@8", "weighted@4", "deepconf@4:mode=offline"])("%s is billed as it would be live", async (spec) => {
-  const { run } = await served();
+  // It has no `n`, with which a live vote would pay for fewer prompts.
+  const { run } = await served({ dialect: "sglang" });
   const options = { strategies: [spec], verifier: "self", shuffles: 1 };
   const [replayed, live] = [await run(2, options), await run(2, { ...options, maxTotalTokens: 1e6 })];
   expect(bill(replayed.rows[0])).toEqual(bill(live.rows[0]));

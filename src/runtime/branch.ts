@@ -26,6 +26,8 @@ export interface ExtendOptions {
   until?: ((signals: TokenSignals) => boolean) | undefined;
   /** Ends the segment when the model closes its thought. Without a thought it changes nothing. */
   thoughtOnly?: boolean | undefined;
+  /** The strategy will cancel none of the extends that it starts with this one, so a server may write them in one request. */
+  together?: boolean | undefined;
   sampling?: SamplingOptions | undefined;
   /** Signals that the strategy cannot do without. A model that lacks one is refused. */
   signals?: readonly SignalName[] | undefined;

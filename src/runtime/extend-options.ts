@@ -4,7 +4,17 @@ import type { ExtendOptions } from "./branch.js";
 import { MAX_TOP_TOKENS, SIGNAL_DEFAULTS } from "./measures.js";
 import type { Ability, ModelTraits, Sampling } from "./model.js";
 
-const KNOWN = ["maxTokens", "stop", "stepEnd", "until", "thoughtOnly", "sampling", "signals", "signalSettings"];
+const KNOWN = [
+  "maxTokens",
+  "stop",
+  "stepEnd",
+  "until",
+  "thoughtOnly",
+  "together",
+  "sampling",
+  "signals",
+  "signalSettings",
+];
 
 export function misuse(message: string): ThinkfoldError {
   return new ThinkfoldError("bad-strategy", message);

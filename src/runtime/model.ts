@@ -91,6 +91,8 @@ export interface ModelTraits {
   lacks?: Partial<Record<Ability, string>> | undefined;
   /** Every request is billed its whole prompt, as on a server. */
   billsEachRequest?: boolean | undefined;
+  /** A prompt that its server writes to a cache may cost more than a plain one. */
+  writesCache?: boolean | undefined;
   weights?: Weights | undefined;
   warnings: readonly string[];
 }
@@ -104,10 +106,14 @@ export interface GenerateRequest {
   stepEnd?: string | undefined;
   sampling: Sampling;
   seed: number;
+  /** For a fork: the seed of the branch that it came from, and its place among that one's forks. */
+  fork?: { seed: number; index: number } | undefined;
   /** How many draws the branch has made so far. */
   position: number;
   /** It ends this many tokens before the end of the context, so that an answer can still be forced. */
   contextMargin?: number | undefined;
+  /** It will run to its end, as will the others that start with it. */
+  together?: boolean | undefined;
   measures?: Measures | undefined;
   choosing?: Choosing | undefined;
   /** The task's cue has just been put in, so the answer comes next. */

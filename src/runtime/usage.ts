@@ -5,7 +5,16 @@ export interface Prices {
   prompt: number;
   generated: number;
   verifier?: number | undefined;
+  /** For a prompt token that a server read from its cache. Default: `prompt`. */
+  cached?: number | undefined;
+  /** For one that it counted as written to its cache. Default: 1.25 times `prompt`. */
+  cacheWrite?: number | undefined;
 }
+
+export const PRICE_NAMES = ["prompt", "generated", "verifier", "cached", "cacheWrite"] as const;
+
+/** What OpenAI and Anthropic both charge. */
+const DEFAULT_CACHE_WRITE_FACTOR = 1.25;
 
 export const FREE: Prices = { prompt: 0, generated: 0 };
 
@@ -42,10 +51,24 @@ export interface Usage extends ModelUsage {
   byModel: Record<string, ModelUsage>;
 }
 
-export function costOf(prices: Prices | undefined, usage: Partial<TokenUsage>): number {
-  const { prompt, generated, verifier = prompt } = prices ?? FREE;
-  const { promptTokens = 0, generatedTokens = 0, verifierTokens = 0 } = usage;
-  return (generatedTokens * generated + promptTokens * prompt + verifierTokens * verifier) / 1e6;
+export function costOf(prices: Prices | undefined, usage: Partial<ModelUsage>): number {
+  const {
+    prompt,
+    generated,
+    verifier = prompt,
+    cached = prompt,
+    cacheWrite = DEFAULT_CACHE_WRITE_FACTOR * prompt,
+  } = prices ?? FREE;
+  const { promptTokens = 0, generatedTokens = 0, verifierTokens = 0, cachedTokens = 0, cacheWriteTokens = 0 } = usage;
+  const ofCache = cachedTokens * (cached - prompt) + cacheWriteTokens * (cacheWrite - prompt);
+  return (generatedTokens * generated + promptTokens * prompt + verifierTokens * verifier + ofCache) / 1e6;
+}
+
+/** For a bound: each prompt token at the dearest of its prices. A price for writing says that a server does. */
+export function worstPrices(prices: Prices, writesCache: boolean | undefined): Prices {
+  const { prompt, generated, verifier = prompt, cached = 0 } = prices;
+  const { cacheWrite = writesCache ? DEFAULT_CACHE_WRITE_FACTOR * prompt : 0 } = prices;
+  return { prompt: Math.max(prompt, cached, cacheWrite), generated, verifier };
 }
 
 const NO_USAGE = {

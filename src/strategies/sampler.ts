@@ -123,8 +123,11 @@ export function begun(candidates: Candidate[]): Candidate[] {
   return candidates.filter((candidate) => candidate.tokens > 0 || candidate.status === "failed");
 }
 
-/** Draws `n` whole samples at once, in launch order. Those for which the limits left no token are left out. */
-export async function sample(run: Run, n: number, options?: SampleOptions): Promise<Candidate[]> {
+/**
+ * Draws `n` whole samples at once, in launch order. Those for which the limits left no token are left out. A server
+ * that writes them `together` may count only their total.
+ */
+export async function sample(run: Run, n: number, options?: SampleOptions, together = n > 1): Promise<Candidate[]> {
   const sampler = new Sampler(run, options);
-  return begun(await Promise.all(Array.from({ length: n }, () => sampler.complete())));
+  return begun(await Promise.all(Array.from({ length: n }, () => sampler.complete(sampler.fork(), { together }))));
 }

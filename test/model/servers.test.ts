@@ -12,22 +12,25 @@ import { CHAT, startServing } from "../support/served.js";
 const QUESTION = "What is 2 plus 3?";
 const TINY = { answerType: "number", examples: false, maxTokens: 12, seed: 1 } as const;
 
-/** Passes bytes to and from the server, and adds up the last counts in each of its streams with no help from our code. */
+/** Passes bytes to and from the server, and adds up the last counts of each reply with no help from our code. */
 async function counterFor(origin: string) {
   const counted = { promptTokens: 0, generatedTokens: 0 };
   const calls = { open: 0, cancelled: 0 };
   const last = (text: string, names: string) =>
     Number([...text.matchAll(RegExp(`"(?:${names})":(\\d+)`, "g"))].at(-1)?.[1] ?? 0);
   const counter = createServer((incoming, response) => {
-    let text = "";
+    let [text, hasPrompt] = ["", false];
     const onward = request(origin + incoming.url, { method: incoming.method, headers: incoming.headers }, (answer) => {
       answer.on("data", (chunk) => {
         text += chunk;
-        const isLast = /\[DONE\]|"(done|stop)":true/.test(text);
-        if (!isLast) return;
-        counted.promptTokens += last(text, "prompt_tokens|tokens_evaluated|prompt_eval_count");
-        counted.generatedTokens += last(text, "completion_tokens|tokens_predicted|eval_count");
-        text = "";
+        const lines = text.split("\n");
+        text = lines.pop();
+        for (const line of lines.filter((one) => /"usage":|"(done|stop)":true/.test(one))) {
+          // The replies of one request share its prompt.
+          if (!hasPrompt) counted.promptTokens += last(line, "prompt_tokens|tokens_evaluated|prompt_eval_count");
+          counted.generatedTokens += last(line, "completion_tokens|tokens_predicted|eval_count");
+          hasPrompt = true;
+        }
       });
       answer.pipe(response.writeHead(answer.statusCode as number, answer.headers));
     });
@@ -78,6 +81,21 @@ describe.each([
         cancelled: 0,
       });
     }
+
+    // llama.cpp writes these in one request, unless a time limit may cancel them. Each must get the same seed either way.
+    const vote = {
+      ...options,
+      answerType: "free",
+      strategy: "cons@3",
+      maxTokens: 2,
+      temperature: 1.5,
+      seed: 1,
+    } as const;
+    const textsOf = async (more) =>
+      (await solve("Say a word", { ...vote, ...more })).candidates.map(({ text }) => text);
+    const texts = await textsOf({});
+    expect([...new Set(texts)]).toEqual(texts);
+    expect(await textsOf({ maxSeconds: 600 })).toEqual(texts);
 
     const long = solve("word ".repeat(CONTEXT_TOKENS + 50), { ...options, ...TINY, strategy: "single" });
     await expect(long).rejects.toMatchObject({ code: "prompt-too-long" });

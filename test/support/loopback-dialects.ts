@@ -48,7 +48,11 @@ export function routesOf(dialect: DialectName, script: Script): Record<string, (
     vllm: { ...tokenising, "/pooling": (body: Body) => ({ echo: body }) },
     sglang: { ...tokenising, "/abort_request": () => ({}) },
     "llama.cpp": {
-      "/props": () => ({ default_generation_settings: { n_ctx: contextTokens }, chat_template: source }),
+      "/props": () => ({
+        default_generation_settings: { n_ctx: contextTokens },
+        total_slots: 4,
+        chat_template: source,
+      }),
       "/apply-template": (body: Body) => ({ prompt: render(body) }),
       "/completion": generate,
     },
@@ -89,6 +93,7 @@ function entryOf(token: string, count: number): Body {
 
 function openAiEvents(dialect: DialectName, script: Script, { path, body }: Seen, made: Made): string[] {
   const isRaw = path === "/v1/completions";
+  const isRunning = body.stream_options?.continuous_usage_stats;
   const givesNone = dialect === "lm-studio" || script.ignores?.includes("logprobs");
   const count = givesNone ? undefined : isRaw ? body.logprobs : body.logprobs && body.top_logprobs;
   const field = ["vllm", "openrouter", "lm-studio", "groq"].includes(dialect) ? "reasoning" : "reasoning_content";
@@ -113,7 +118,7 @@ function openAiEvents(dialect: DialectName, script: Script, { path, body }: Seen
         logprobs: count ? logprobsOf(text) : null,
       },
     ],
-    usage: body.stream_options?.continuous_usage_stats ? usageAt(index + 1) : null,
+    usage: isRunning ? usageAt(index + 1) : null,
   }));
   if (made.toolCall) {
     const { name, arguments: written } = made.toolCall;
@@ -134,7 +139,7 @@ function openAiEvents(dialect: DialectName, script: Script, { path, body }: Seen
   return [
     `: working\n\n${sse({ choices: [{ delta: { role: "assistant", content: null } }] })}`,
     ...chunks.map(sse),
-    sse({ choices: [{ delta: {}, finish_reason, ...named }] }),
+    sse({ choices: [{ delta: {}, finish_reason, ...named }], usage: isRunning ? usageAt(made.count) : undefined }),
     `${counts ? sse({ choices: [], usage: usageAt(made.count) }) : ""}data: [DONE]\n\n`,
   ];
 }
@@ -219,6 +224,34 @@ function responsesEvents({ body }: Seen, made: Made): string[] {
     ...(made.toolCall ? item(2, call, { arguments: written }, ...parts) : []),
     { type: `response.${status}`, response: { status, error: null, incomplete_details, usage } },
   ].map(sse);
+}
+
+/**
+ * The choices of one request with `n`, taking turns. llama.cpp gives each one's usage after its end, as the real server
+ * does. The others give one total, as vllm `entrypoints/openai/chat_completion/serving.py` does.
+ */
+export function interleaved(dialect: DialectName, streams: string[][]): string[] {
+  const turns = streams.flatMap((events, index) =>
+    events.flatMap((text, turn) =>
+      [...text.matchAll(/^data: (\{.*)$/gm)].map(([, data]) => {
+        const event = JSON.parse(data);
+        Object.assign(event.choices?.[0] ?? (event.choices ? {} : event), { index });
+        return { event, turn: event.choices?.length === 0 ? turn - 1 : turn };
+      }),
+    ),
+  );
+  const events = turns.sort((a, b) => a.turn - b.turn).map(({ event }) => event);
+  const counts = events.filter(({ choices }) => choices?.length === 0);
+  const done = events[0].choices ? ["data: [DONE]\n\n"] : [];
+  if (dialect === "llama.cpp")
+    return [...events.map((one) => sse(counts.includes(one) ? { ...one, timings: {} } : one)), ...done];
+  const total = (count: (usage: Body) => number) => counts.reduce((sum, { usage }) => sum + count(usage), 0);
+  const completion_tokens = total((usage) => usage.completion_tokens);
+  const usage = counts[0] && {
+    ...{ ...counts[0].usage, completion_tokens, total_tokens: counts[0].usage.prompt_tokens + completion_tokens },
+    completion_tokens_details: { reasoning_tokens: total((one) => one.completion_tokens_details.reasoning_tokens) },
+  };
+  return [...events.filter((event) => !counts.includes(event)).map(sse), sse({ choices: [], usage }), ...done];
 }
 
 /** `error` is how this server would report one in the middle of the stream. */

@@ -113,12 +113,17 @@ const anthropic: Rules = ({ path, headers, body, script }) => {
 
 const RULES: Partial<Record<DialectName, Rules>> = {
   // vllm `sampling_params.py` and `envs.py`.
-  vllm: (request) => [...selfHosted(request), request.body.stop?.length > 4 && "Too many stop strings"],
+  vllm: (request) => [
+    ...selfHosted(request),
+    request.body.stop?.length > 4 && "Too many stop strings",
+    request.body.n > 1 && request.body.temperature === 0 && "Greedy sampling gives one choice",
+  ],
   // sglang `srt/sampling/sampling_params.py`.
   sglang: (request) => [...selfHosted(request), request.body.stop?.length > 32 && "Too many stop strings"],
   // These two were seen on the real servers.
-  "llama.cpp": ({ script: { contextTokens = 4096 }, promptTokens }) => [
+  "llama.cpp": ({ body, script: { contextTokens = 4096 }, promptTokens }) => [
     promptTokens > contextTokens && "request exceeds the available context size",
+    body.n > 4 && "n_cmpl cannot be greater than the number of slots, please increase -np",
   ],
   ollama: ({ body, script: { contextTokens = 4096 }, promptTokens }) => [
     promptTokens > contextTokens && body.truncate === false && "the input length exceeds the context length",
@@ -174,7 +179,8 @@ const RULES: Partial<Record<DialectName, Rules>> = {
 export function refusalOf(dialect: DialectName, script: Script, seen: Seen, promptTokens: number): Fault | undefined {
   const { n, top_logprobs } = seen.body;
   const complaint = [
-    n > 1 && "n must be 1",
+    // The clients of the others have no `n`, or say that it must be 1. SGLang has it, and we do not use it there.
+    n > 1 && !["vllm", "llama.cpp", "openai", "azure"].includes(dialect) && "n must be 1",
     top_logprobs > 20 && dialect !== "llama.cpp" && dialect !== "sglang" && "top_logprobs is over 20",
     ...(RULES[dialect]?.({ ...seen, script, promptTokens }) ?? []),
   ].find(Boolean);

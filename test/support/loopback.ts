@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { DialectName } from "../../src/models/remote/options.js";
-import { type Body, type Made, routesOf, streamOf } from "./loopback-dialects.js";
+import { type Body, interleaved, type Made, routesOf, streamOf } from "./loopback-dialects.js";
 import { refusalOf } from "./loopback-refusals.js";
 
 export interface Seen {
@@ -15,7 +15,7 @@ export interface Seen {
 }
 
 export interface Asked extends Seen {
-  /** Counts the requests to generate, from 0. */
+  /** Counts the replies that were asked for, from 0. */
   index: number;
   seed: number | undefined;
   /** The reply that it is to go on from. */
@@ -49,7 +49,7 @@ export interface Script {
   ollamaVersion?: string;
   toolCall?: { name: string; arguments: string };
   /** It takes these fields and ignores them. */
-  ignores?: ("logprobs" | "usage" | "length" | "stream")[];
+  ignores?: ("logprobs" | "usage" | "length" | "stream" | "n")[];
   /** Routes that this version lacks. */
   lacks?: string[];
 }
@@ -130,8 +130,24 @@ export async function loopback(script: Script = {}, atEnd = onTestFinished) {
       const body = fault.body ?? JSON.stringify({ error: { message: "The server is unwell" } });
       return response.writeHead(fault.status, { "content-type": "application/json", ...fault.headers }).end(body);
     }
-    const made = make(script, one, promptTokens);
-    const { type, events, error } = streamOf(dialect, script, request, made);
+    const count = script.ignores?.includes("n") ? 1 : (request.body.n ?? 1);
+    // Each further choice is asked for like a request of its own, with the next seed.
+    const choices = Array.from({ length: count }, (_, at) => ({
+      ...one,
+      index: one.index + at,
+      seed: one.seed && one.seed + at,
+    }));
+    asked.push(...choices.slice(1));
+    const made = choices.map((choice) => make(script, choice, promptTokens));
+    const streams = made.map((choice) => streamOf(dialect, script, request, choice));
+    const { type, error } = streams[0];
+    const events =
+      count === 1
+        ? streams[0].events
+        : interleaved(
+            dialect,
+            streams.map((stream) => stream.events),
+          );
     response.writeHead(200, { "content-type": type }).flushHeaders();
     for (const [index, event] of events.entries()) {
       if (index > 0 && script.pace) await script.pace(one, index);
@@ -146,7 +162,7 @@ export async function loopback(script: Script = {}, atEnd = onTestFinished) {
       response.write(event);
     }
     billed.promptTokens += promptTokens;
-    billed.generatedTokens += made.count;
+    for (const choice of made) billed.generatedTokens += choice.count;
     return response.end();
   }
 

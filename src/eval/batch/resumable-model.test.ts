@@ -27,7 +27,8 @@ test("under any cap, runs add up to the answers of one run with none, and each k
   });
   const output = { render: (outcomes) => Buffer.from(JSON.stringify(outcomes)), isVersion1Output: () => false };
   const usual = { model: { name: "m", model: "m", ...server }, maxTokens: 48, prices, ...output };
-  const requestsFrom = (start) => asked.slice(start).map(({ body }) => JSON.stringify(body));
+  const requestsFrom = (start) =>
+    asked.slice(start).map(({ body, seed }) => JSON.stringify({ ...body, seed, n: undefined }));
 
   const resumes = async (strategy, seed, cap) => {
     const folder = scratchFolder();

@@ -64,7 +64,8 @@ class ResumableSequence implements Sequence {
       return;
     }
     this.storeHalted();
-    const { maxTokens, ...rest } = request;
+    // Neither of these two says more of the reply than its seed does.
+    const { maxTokens, together: _together, fork: _fork, ...rest } = request;
     const key = digest([this.promptKey, this.written, rest]);
     const stored = connection.resumption.store.find(key, maxTokens);
     const generation: Generation = { key, maxTokens, listener, tokens: [], stored };

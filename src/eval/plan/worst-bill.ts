@@ -4,7 +4,7 @@ import type { Dataset, Question } from "../../datasets/dataset.js";
 import { imageCount, turnsOf } from "../../datasets/posed.js";
 import type { ModelTraits } from "../../runtime/model.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
-import { costOf, FREE, type Prices, sumUsage, type TokenUsage } from "../../runtime/usage.js";
+import { costOf, FREE, type Prices, sumUsage, type TokenUsage, worstPrices } from "../../runtime/usage.js";
 import type { ModelNames, NamedModel } from "../../session/named-model.js";
 import { plan, runModelFor } from "../../session/plan.js";
 import { otherModelsFor, type Session } from "../../session/session.js";
@@ -85,7 +85,9 @@ function questionBill(
   reader: ReturnType<typeof readerOf>,
   session: Session,
 ): PricedUsage {
-  const { prices = options.prices } = model;
+  // No server is asked whether it charges for writing to its cache.
+  const worstOf = (own: Prices | undefined, isRemote: boolean): Prices | undefined => own && worstPrices(own, isRemote);
+  const prices = worstOf(model.prices ?? options.prices, model.baseUrl !== undefined);
   const { maxTotalTokens = Number.POSITIVE_INFINITY, maxQuestionCost = Number.POSITIVE_INFINITY } = options;
   const usual: Prices | undefined = prices && { ...prices, prompt: prices.verifier ?? prices.prompt };
   const readerPrices = reader?.prices ?? usual;
@@ -111,7 +113,7 @@ function questionBill(
       const others = [...otherModelsFor(chosen, session).values()];
       const own = sizes(chosen);
       const billsEachRequest = own.billsEachRequest || others.some(({ isRemote }) => isRemote);
-      const rates = others.map((other) => other.prices).reduce(higherPrices, prices);
+      const rates = others.map((other) => worstOf(other.prices, other.isRemote === true)).reduce(higherPrices, prices);
       return priced(worstLiveRun(chosen, { ...own, billsEachRequest }), own, rates);
     }),
   ]);
@@ -138,6 +140,9 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
+    total.cost !== null &&
+      models.some(({ baseUrl }) => baseUrl) &&
+      "It prices a server's prompts as if each were written to its cache.",
     maxTokens === undefined && "Without --max-tokens, it allows each sample all that a thinking model would get.",
     maxTotalTokens === undefined &&
       configs.some(({ chosen }) => partsOf(chosen)[0].needs.worstCase.some(({ steps }) => steps)) &&

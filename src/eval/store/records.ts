@@ -5,7 +5,13 @@ export const RUN_FORMAT = "thinkfold-run";
 export const RUN_VERSION = 1;
 
 const price = z.number().check(z.gte(0));
-export const prices = z.strictObject({ prompt: price, generated: price, verifier: z.optional(price) });
+export const prices = z.strictObject({
+  prompt: price,
+  generated: price,
+  verifier: z.optional(price),
+  cached: z.optional(price),
+  cacheWrite: z.optional(price),
+});
 
 const count = z.number().check(z.gte(0));
 const answer = z.nullable(z.string());

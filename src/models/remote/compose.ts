@@ -24,6 +24,8 @@ export interface Wish {
   maxTokens: number;
   /** The end of a step is to be looked for here, and not by the server. */
   watchesStep: boolean;
+  /** How many samples the request is for. */
+  choices: number;
 }
 
 export interface Composed extends SentFields {
@@ -51,11 +53,21 @@ export function wantsRawRoute(prompt: RemotePrompt, written: string, request: Ge
   return written !== "" || prompt.startsRaw || (onlyRawNamesIt && prompt.thought === "none");
 }
 
-function settingsOf({ request, maxTokens }: Wish, dialect: Dialect, leftOut: string[]): RequestFields {
+/**
+ * A branch keeps its seed, so each of its requests needs another or its steps would repeat each other's draws. With
+ * `n`, vLLM and llama.cpp give each choice the next seed. So forks begin with consecutive ones, and a sample is the same
+ * whichever others share its request.
+ */
+function wireSeedOf({ request: { seed, fork, position }, written }: Wish, { mostChoices }: Dialect): number {
+  if (fork && written === "" && position === 0 && mostChoices > 1)
+    return (deriveSeed(fork.seed, -1) % (SEEDS / 2)) + fork.index;
+  return deriveSeed(seed, -1 - position) % SEEDS;
+}
+
+function settingsOf(wish: Wish, dialect: Dialect, leftOut: string[]): RequestFields {
+  const { request, maxTokens } = wish;
   const { temperature, topP, topK, minP } = request.sampling;
   const settings: RequestFields = isOpenEnded(maxTokens) ? {} : { [dialect.lengthField]: maxTokens };
-  // A branch keeps its seed, so each of its requests needs another or its steps would repeat each other's draws.
-  const seed = deriveSeed(request.seed, -1 - request.position) % SEEDS;
   const values = {
     temperature,
     top_p: topP < 1 ? topP : undefined,
@@ -67,7 +79,7 @@ function settingsOf({ request, maxTokens }: Wish, dialect: Dialect, leftOut: str
     if (dialect.sampling.includes(name as keyof typeof values)) settings[name] = value;
     else leftOut.push(name);
   }
-  return dialect.sampling.includes("seed") ? { ...settings, seed } : settings;
+  return dialect.sampling.includes("seed") ? { ...settings, seed: wireSeedOf(wish, dialect) } : settings;
 }
 
 /** A server is given only the stop strings whose ending we could still report rightly. */
@@ -114,13 +126,14 @@ export function compose(wish: Wish, profile: Profile): Composed {
     responseFormat: isFormatAhead ? adapted.responseFormat : undefined,
   };
   const ours = { model, stream: true, rid: dialect.abortPath === null ? undefined : randomUUID() };
+  const usual = mergedFields(dialect.body, prompt.cacheFields, { n: wish.choices > 1 ? wish.choices : undefined });
   const prefill = raw || written === "" ? undefined : dialect.prefill || {};
   let body: RequestFields;
   if (raw) {
     const markers = format ? `${format.opening}${format.closing}`.match(/<[^>]+>|\[[^\]]+\]/g) : [];
-    body = mergedFields(dialect.body, prompt.extra, raw.body(asked, markers ?? []), ours, { prompt: rawPrompt });
+    body = mergedFields(usual, prompt.extra, raw.body(asked, markers ?? []), ours, { prompt: rawPrompt });
   } else {
-    body = mergedFields(dialect.body, prompt.switches, prompt.extra, conversation, chat.body(asked), ours);
+    body = mergedFields(usual, prompt.switches, prompt.extra, conversation, chat.body(asked), ours);
   }
   if (prefill) {
     const { thoughtField, message } = prefill;

@@ -19,6 +19,13 @@ const prefill = z.strictObject({
   thoughtField: z.optional(fieldName),
 });
 
+const cache = z.strictObject({
+  /** More fields for a request whose prompt others will share. */
+  body: z.optional(fields),
+  /** The field for a name that sends those requests to one machine. */
+  keyField: z.optional(fieldName),
+});
+
 /** Each setting's schema, and what it accepts in words. docs/remote.md says what they mean. */
 const RULES = {
   protocol: [z.enum(["openai", "responses", "anthropic", "ollama"]), "openai, responses, anthropic or ollama"],
@@ -27,6 +34,8 @@ const RULES = {
   topLogprobs: [z.int().check(z.gte(0)), "a whole number, or 0 for none"],
   thinkingLogprobs: [z.boolean(), "true or false"],
   mostStops: [z.int().check(z.gte(0)), "a whole number"],
+  mostChoices: [z.int().check(z.gte(1)), "a whole number of at least 1"],
+  cache: [z.union([z.literal(false), cache]), "false, or an object with any of body, keyField"],
   namesStop: [z.boolean(), "true or false"],
   render: [
     z.enum(["none", "tokenize", "apply-template", "debug-render"]),

@@ -45,7 +45,7 @@ describe.each(DIALECT_NAMES)("%s", (dialect) => {
     const { server, result } = await ask({ dialect, reply }, { strategy: "cons@4" });
     expect(result).toMatchObject({ answer: "42", confidence: 0.75, warnings: [] });
     expect(result.usage).toMatchObject({ ...server.billed, calls: 4, estimated: false });
-    expect(result.usage.cachedTokens).toBe(dialect === "ollama" ? 0 : 8);
+    expect(result.usage.cachedTokens).toBe(dialect === "ollama" ? 0 : DIALECTS[dialect].mostChoices > 1 ? 2 : 8);
     const seeds = new Set(server.asked.map(({ seed }) => seed));
     expect(seeds.size).toBe(DIALECTS[dialect].sampling.includes("seed") ? 4 : 1);
     for (const seed of seeds) expect(seed ?? 0).toBeLessThan(2 ** 31);
@@ -177,7 +177,7 @@ describe("servers that differ from their dialect", () => {
     expect(result.usage).toMatchObject({ generatedTokens: 210, promptTokens: server.billed.promptTokens, calls: 2 });
     expect(result.warnings.join()).toMatch(/top_k.*left out.*temperature.*left out/);
     await solve(QUESTION, { ...server.options, strategy: "single" });
-    expect(server.asked).toHaveLength(5);
+    expect(server.asked).toHaveLength(4);
     await expect(solve(QUESTION, { ...server.options, strategy: "deepconf" })).rejects.toThrow(/no logprobs/);
   });
 
@@ -301,5 +301,5 @@ describe("choosing a model", () => {
 
 it("has every dialect and every setting in the docs", () => {
   const page = readFileSync(new URL("../../../docs/remote.md", import.meta.url), "utf8");
-  for (const name of [...DIALECT_NAMES, ...DIALECT_SETTINGS]) expect(page).toContain(`\`${name}\``);
+  expect([...DIALECT_NAMES, ...DIALECT_SETTINGS].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });

@@ -9,6 +9,9 @@ const generic: Dialect = {
   topLogprobs: 20,
   thinkingLogprobs: true,
   mostStops: 4,
+  // A server that is not known may ignore `n`, or give every choice the same seed.
+  mostChoices: 1,
+  cache: false,
   namesStop: false,
   render: "none",
   rawTokens: false,
@@ -38,6 +41,7 @@ const selfHosted: Dialect = {
 const vllm: Dialect = {
   ...selfHosted,
   mostStops: 4,
+  mostChoices: 64,
   namesStop: true,
   render: "tokenize",
   prefill: { body: { continue_final_message: true, add_generation_prompt: false } },
@@ -49,6 +53,8 @@ const openai: Dialect = {
   lengthField: "max_completion_tokens",
   sampling: ["temperature", "top_p", "seed"],
   thinkingLogprobs: false,
+  mostChoices: 64,
+  cache: { keyField: "prompt_cache_key" },
   json: "strict",
   hidesThought: true,
 };
@@ -59,6 +65,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     ...vllm,
     topLogprobs: 1000,
     mostStops: 32,
+    mostChoices: 1,
     // Its completions route would put a second start-of-text token before a text.
     rawTokens: true,
     prefill: { body: { continue_final_message: true, separate_reasoning: false } },
@@ -67,6 +74,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   "llama.cpp": {
     ...selfHosted,
     topLogprobs: 1000,
+    mostChoices: 64,
     render: "apply-template",
     prefill: {},
     body: { top_p: 1, top_k: 0, min_p: 0, timings_per_token: true, ...generic.body },
@@ -96,6 +104,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     ...generic,
     sampling: ["temperature", "top_p"],
     topLogprobs: 0,
+    cache: {},
     // What Google says to send for a call whose signature was lost, or that another model made.
     callFields: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
     thinks: true,
@@ -106,6 +115,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     lengthField: "max_completion_tokens",
     sampling: ["temperature", "top_p", "seed"],
     topLogprobs: 0,
+    cache: {},
   },
   anthropic: {
     ...generic,
@@ -114,6 +124,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     topLogprobs: 0,
     mostStops: 64,
     namesStop: true,
+    cache: { body: { cache_control: { type: "ephemeral" } } },
     json: "closed",
     thinks: true,
     hidesThought: true,
@@ -128,6 +139,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
     ...generic,
     sampling: ["temperature", "top_p"],
     mostStops: 16,
+    cache: {},
     json: "object",
     turnFields: { reasoning_content: "" },
     prefill: { path: "/beta/chat/completions", message: { prefix: true }, thoughtField: "reasoning_content" },
@@ -137,6 +149,7 @@ export const DIALECTS: Record<DialectName, Dialect> = {
   },
   openrouter: {
     ...generic,
+    cache: { body: { cache_control: { type: "ephemeral" } }, keyField: "session_id" },
     hidesThought: true,
     thinkingOn: { reasoning: { enabled: true } },
     thinkingOff: { reasoning: { effort: "none" } },

@@ -1,21 +1,30 @@
-/** One streamed request. It is buffered as fast as it comes, so a slow run never keeps its slot in the queue. */
+/** One sample's streamed reply. It is buffered as fast as it comes, so a slow run never keeps its slot in the queue. */
 
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { ReplyScanner } from "../../runtime/text/reply-scanner.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
 import type { HttpHandler, HttpHeaders } from "../../support/http.js";
-import { isObject, parseJson } from "../../support/json-value.js";
 import type { Composed } from "./compose.js";
 import { isSpent } from "./context.js";
-import { countOf, fieldsOf } from "./fields.js";
+import { countOf, fieldsOf, type RequestFields } from "./fields.js";
 import type { HttpCall } from "./http/call.js";
 import { codeIn, HttpFailure, isTransient, publicMessageOf, reasonIn, requestIdIn, sentence } from "./http/failure.js";
 import type { Profile } from "./profile.js";
-import { type Framing, framingFor } from "./wire/framing.js";
+import { EventReader } from "./wire/event-reader.js";
 import { WireReply } from "./wire/reply.js";
 
-const AT_LIMIT = ["length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"];
+/** The request that carries a reply. */
+export interface Transport {
+  /** Present where it carries other samples too. */
+  shared?: { isIgnored: boolean; retryAfter(waitMs: number, retry: () => void): () => void };
+  /** A prompt is billed once, however many samples its request is for. */
+  paysPrompt: boolean;
+  isBillable(): boolean;
+  cancel(): void;
+}
+
+export const AT_LIMIT = ["length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"];
 const GAVE_UP = ["error", "abort", "insufficient_system_resource", "unload", "schema_enforcement_failed"];
 const STATUS_OF_TYPE = new Map<unknown, number>([
   ["overloaded_error", 529],
@@ -25,28 +34,25 @@ const STATUS_OF_TYPE = new Map<unknown, number>([
 /** Ollama hangs up on a model that has written one token this often in a row. */
 const MAX_REPEATS = 30;
 const ABORT_MS = 5000;
-const MAX_BYTES_AN_EVENT = 16 * 2 ** 20;
 
 export class Exchange implements HttpHandler<HttpFailure> {
   readonly reply: WireReply;
   /** How it ended, once it has. */
   outcome: GenerationEnd | HttpFailure | undefined;
   requestId: string | undefined;
-  private readonly call: HttpCall;
-  private framing: Framing | undefined;
-  private contentType = "";
-  private bytesSinceEvent = 0;
-  private isGarbled = false;
+  transport: Transport | undefined;
+  /** Present where it has a request of its own. */
+  private call: HttpCall | undefined;
+  private events: EventReader | undefined;
 
   /** `changed` is called when there is a new piece or an outcome. */
   constructor(
     private readonly profile: Profile,
     readonly composed: Composed,
     private readonly request: GenerateRequest,
-    { urgent, headers: own }: { urgent: boolean; headers: HttpHeaders | undefined },
     private readonly changed: () => void,
   ) {
-    const { path, body, watched, inThought } = composed;
+    const { watched, inThought } = composed;
     const isWatching = watched.stop.length > 0 || watched.stepEnd !== undefined;
     this.reply = new WireReply({
       format: profile.format ?? THINK_TAGS,
@@ -56,12 +62,17 @@ export class Exchange implements HttpHandler<HttpFailure> {
       alternatives: request.measures?.alternatives,
       scanner: isWatching ? new ReplyScanner({ ...request, ...watched, maxTokens: Infinity }) : undefined,
     });
-    const headers = own ? { ...own, ...profile.kind.headers } : profile.kind.headers;
-    this.call = profile.server.upstream.send({ path, headers, body: JSON.stringify(body), urgent }, this);
+  }
+
+  /** In a request of its own. */
+  sendAlone(send: (handler: HttpHandler<HttpFailure>) => HttpCall): void {
+    const call = send(this);
+    this.call = call;
+    this.transport = { paysPrompt: true, isBillable: () => call.billable, cancel: () => call.cancel() };
   }
 
   get billable(): boolean {
-    return this.call.billable || this.reply.finish !== undefined;
+    return this.transport?.isBillable() === true || this.reply.finish !== undefined;
   }
 
   /** The server has finished, and has said what it read and wrote. */
@@ -77,23 +88,30 @@ export class Exchange implements HttpHandler<HttpFailure> {
   }
 
   head(_status: number, headers: HttpHeaders): void {
+    const { reply } = this;
+    const { route } = this.composed;
+    const read = (event: RequestFields): void => {
+      if (!reply.isClosed && !reply.error) route.read(event, reply);
+    };
+    this.opened(headers, new EventReader(headers, route.framing, read));
+  }
+
+  opened(headers: HttpHeaders, events: EventReader): void {
     this.requestId = requestIdIn(headers);
-    this.contentType = headers["content-type"] ?? "";
-    this.framing = framingFor(this.contentType, this.composed.route.framing, (data) => this.read(data));
+    this.events = events;
   }
 
   data(chunk: Buffer): boolean {
-    if (this.outcome) return true;
-    const { reply } = this;
+    const { reply, events, call } = this;
+    if (this.outcome || !events) return true;
     const before = reply.pieces.length;
-    this.bytesSinceEvent += chunk.length;
-    this.framing?.feed(chunk);
-    this.isGarbled ||= this.bytesSinceEvent > MAX_BYTES_AN_EVENT;
+    events.feed(chunk);
+    reply.isClosed ||= events.isDone;
     // With the ending and the counts in hand, a stream that stays open is not waited for.
-    if (reply.isClosed || this.isExact) this.call.drain();
-    else if (reply.pieces.length > before) this.call.progress();
+    if (reply.isClosed || this.isExact) call?.drain();
+    else if (reply.pieces.length > before) call?.progress();
     if (reply.isClosed) this.conclude();
-    else if (reply.error || this.isGarbled || (reply.cut && reply.finish === undefined)) {
+    else if (reply.error || events.isGarbled || (reply.cut && reply.finish === undefined)) {
       this.conclude();
       this.hangUp();
     } else if (reply.pieces.length > before) this.changed();
@@ -102,7 +120,7 @@ export class Exchange implements HttpHandler<HttpFailure> {
 
   end(): void {
     if (this.outcome) return;
-    this.framing?.end();
+    this.events?.end();
     const last = this.reply.pieces.slice(-MAX_REPEATS).map(({ text }) => text.trim());
     const isLoop = this.composed.route.framing === "lines" && last.length === MAX_REPEATS && new Set(last).size === 1;
     if (isLoop && this.reply.finish === undefined) this.reply.cut ??= { finish: "length" };
@@ -111,24 +129,13 @@ export class Exchange implements HttpHandler<HttpFailure> {
 
   fail(failure: HttpFailure): void {
     if (this.outcome) return;
-    this.requestId ??= failure.requestId;
     this.conclude(failure);
     if (failure.status === 504 && !failure.refusal) this.tellToStop();
   }
 
-  private read(data: string): void {
+  conclude(broken?: HttpFailure): void {
     const { reply } = this;
-    this.bytesSinceEvent = 0;
-    if (reply.isClosed || reply.error || this.isGarbled || data === "") return;
-    const event = data === "[DONE]" ? undefined : parseJson(data);
-    if (isObject(event)) this.composed.route.read(event, reply);
-    else if (data === "[DONE]") reply.isClosed = true;
-    // Going on would leave a hole in the text.
-    else this.isGarbled = true;
-  }
-
-  private conclude(broken?: HttpFailure): void {
-    const { reply } = this;
+    this.requestId ??= broken?.requestId;
     this.outcome = reply.cut ?? this.failureInside() ?? this.ending() ?? broken ?? this.unfinished();
     if (this.outcome instanceof HttpFailure && isSpent(this.outcome)) {
       reply.finish = "length";
@@ -179,15 +186,17 @@ export class Exchange implements HttpHandler<HttpFailure> {
 
   private unfinished(): HttpFailure {
     const { shown } = this.profile.server.upstream.address;
-    if (this.contentType.includes("html") && this.reply.received === 0) {
+    if (this.events?.contentType.includes("html") && this.reply.received === 0) {
       return new HttpFailure(502, `${shown} sent a web page and not a reply. Check --base-url.`);
     }
-    const what = this.isGarbled ? "sent a stream that is not JSON" : "ended its stream before the reply was finished";
+    const what = this.events?.isGarbled
+      ? "sent a stream that is not JSON"
+      : "ended its stream before the reply was finished";
     return new HttpFailure(502, `${shown} ${what}. Check the server's log, and --dialect.`, { retryable: true });
   }
 
   private hangUp(): void {
-    this.call.cancel();
+    this.transport?.cancel();
     if (this.billable && this.reply.finish === undefined) this.tellToStop();
   }
 

@@ -12,6 +12,8 @@ const MIN_OLLAMA_MINOR = 13;
 
 export interface Facts {
   contextTokens?: number | undefined;
+  /** How many replies it can write at once. */
+  slots?: number | undefined;
   parameters?: number | undefined;
   /** Undefined where the server does not say. */
   thinks?: boolean | undefined;
@@ -59,7 +61,7 @@ async function llamaFacts(server: RemoteServer, signal: AbortSignal): Promise<Fa
   // A template that mentions a thought's delimiters may do so only to clean earlier turns.
   const thinks = template && !thinkingFormatOf(template) ? false : undefined;
   const contextTokens = countOf(fieldsOf(props.default_generation_settings).n_ctx);
-  return { ...(contextTokens ? { contextTokens } : {}), template, thinks };
+  return { ...(contextTokens ? { contextTokens } : {}), template, thinks, slots: countOf(props.total_slots) || 1 };
 }
 
 async function checkOllamaVersion(server: RemoteServer, signal: AbortSignal): Promise<void> {

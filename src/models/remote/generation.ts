@@ -4,18 +4,22 @@ import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import { isOpenEnded } from "../../runtime/limits/open-ended.js";
 import type { GenerateListener, GenerateRequest, GenerationEnd } from "../../runtime/model.js";
 import { textOfAll } from "../../runtime/text/token.js";
-import type { HttpHeaders } from "../../support/http.js";
+import type { HttpHandler, HttpHeaders } from "../../support/http.js";
 import { type BufferedConnection, BufferedGeneration, type RequestUsage } from "./buffered.js";
 import { compose, wantsRawRoute } from "./compose.js";
 import { allowanceIn, isOverContext, isOverLength, lengthWithin, promptTooLong } from "./context.js";
 import { Exchange } from "./exchange.js";
 import { GapFiller } from "./gap-filler.js";
+import type { HttpCall } from "./http/call.js";
 import { HttpFailure } from "./http/failure.js";
+import type { Launchable } from "./launcher.js";
 import { APPROXIMATE, needsLens, type RemoteLens } from "./lens.js";
 import type { Profile } from "./profile.js";
 import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
+import { SharedRequest } from "./shared-request.js";
 import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
 import { openAiChat } from "./wire/openai.js";
+import type { Counts } from "./wire/reply.js";
 
 export interface GenerationHost extends Pick<BufferedConnection, "usage" | "changed" | "fail"> {
   profile: Profile;
@@ -26,11 +30,12 @@ export interface GenerationHost extends Pick<BufferedConnection, "usage" | "chan
 }
 
 const MIN_LENGTH = 16;
+const NAMES_CHOICES = /(?:^|[\s'"`])n(?:_cmpl)?\b|choices|candidate/i;
 
-export class RemoteGeneration extends BufferedGeneration {
+export class RemoteGeneration extends BufferedGeneration implements Launchable {
   /** The text that was delivered and is kept. Set when a request is closed. */
   text = "";
-  private exchange: Exchange | undefined;
+  exchange: Exchange | undefined;
   /** Present where the strategy needs logprobs. */
   private filler: GapFiller | undefined;
   private failures = 0;
@@ -41,6 +46,7 @@ export class RemoteGeneration extends BufferedGeneration {
   private setupFailure: { error: unknown } | undefined;
   private preparing: AbortController | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private withdrawRetry: (() => void) | undefined;
 
   constructor(
     private readonly host: GenerationHost,
@@ -86,6 +92,7 @@ export class RemoteGeneration extends BufferedGeneration {
 
   override halt(): number {
     clearTimeout(this.timer);
+    this.withdrawRetry?.();
     this.preparing?.abort();
     return super.halt();
   }
@@ -109,21 +116,58 @@ export class RemoteGeneration extends BufferedGeneration {
 
   private send(): void {
     if (this.isOver) return;
-    const { host, prompt, written, rawPrompt, request, maxTokens, watchesStep } = this;
+    const isMeasured = this.request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name));
+    this.filler = isMeasured ? new GapFiller() : undefined;
+    this.prompt.launcher.add(this);
+  }
+
+  /** A stop string might have to be watched for, and vLLM refuses `n` at temperature 0. */
+  get groupKey(): string | undefined {
+    const { together, sampling, stop, stepEnd, measures, fork } = this.request;
+    const { profile } = this.host;
+    if (!together || !fork || profile.mostChoices === 1 || profile.kind.dialect.abortPath !== null) return undefined;
+    const route = this.rawPrompt === undefined ? this.prompt.wire.route : profile.raw;
+    const isPlain = this.written === "" && stop.length === 0 && stepEnd === undefined && sampling.temperature > 0;
+    return isPlain && route?.takesChoices ? JSON.stringify([fork.seed, this.maxTokens, sampling, measures]) : undefined;
+  }
+
+  get place(): number {
+    return this.request.fork?.index ?? 0;
+  }
+
+  sendFor(samples: readonly this[]): void {
+    const { host, prompt, written, rawPrompt, request, maxTokens, watchesStep, changed } = this;
     const { profile } = host;
     try {
-      const composed = compose({ prompt, written, rawPrompt, request, maxTokens, watchesStep }, profile);
+      const composed = compose(
+        { prompt, written, rawPrompt, request, maxTokens, watchesStep, choices: samples.length },
+        profile,
+      );
       for (const name of composed.leftOut)
         host.warnings.add(`${profile.model} does not take this ${name}, so it was left out.`);
-      this.filler = request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name))
-        ? new GapFiller()
-        : undefined;
-      const sending = { urgent: this.failures > 0 || written !== "", headers: host.headers };
-      this.exchange = new Exchange(profile, composed, request, sending, host.changed);
+      const headers = host.headers ? { ...host.headers, ...profile.kind.headers } : profile.kind.headers;
+      const urgent = this.failures > 0 || written !== "";
+      const send = (handler: HttpHandler<HttpFailure>): HttpCall =>
+        profile.server.upstream.send(
+          { path: composed.path, headers, body: JSON.stringify(composed.body), urgent },
+          handler,
+        );
+      const exchanges = samples.map(() => new Exchange(profile, composed, request, changed));
+      const shared = samples.length > 1 ? new SharedRequest(exchanges, send, changed) : undefined;
+      for (const [index, exchange] of exchanges.entries()) {
+        (samples[index] as this).exchange = exchange;
+        if (shared) exchange.transport = shared.transportFor(exchange);
+        else exchange.sendAlone(send);
+      }
     } catch (error) {
       host.fail(error);
     }
   }
+
+  private readonly changed = (): void => {
+    this.prompt.launcher.checkLeader();
+    this.host.changed();
+  };
 
   protected closeRequest(): RequestUsage | undefined {
     const { exchange, host } = this;
@@ -131,6 +175,7 @@ export class RemoteGeneration extends BufferedGeneration {
     this.exchange = undefined;
     this.text = textOfAll(exchange.reply.pieces.slice(0, this.delivered));
     exchange.cancel();
+    this.prompt.launcher.checkLeader();
     if (exchange.requestId !== undefined) host.requestIds.add(exchange.requestId);
     if (!exchange.billable) return undefined;
     const { reply } = exchange;
@@ -142,10 +187,11 @@ export class RemoteGeneration extends BufferedGeneration {
     }
     // Some servers put zeros in every chunk's count.
     const isKnown = reply.isCounted && (tokens > 0 || reply.finish !== undefined);
+    const read: Counts = exchange.transport?.paysPrompt ? counts : { prompt: 0 };
     return {
-      promptTokens: counts.prompt ?? this.likelyPromptTokens,
-      cachedTokens: counts.cached,
-      cacheWriteTokens: counts.cacheWrite,
+      promptTokens: read.prompt ?? this.likelyPromptTokens,
+      cachedTokens: read.cached,
+      cacheWriteTokens: read.cacheWrite,
       generatedTokens: tokens,
       reasoningTokens: counts.reasoning,
       maxGeneratedTokens: isKnown ? tokens : this.worstCase(exchange),
@@ -195,6 +241,11 @@ export class RemoteGeneration extends BufferedGeneration {
   private recover(exchange: Exchange, failure: HttpFailure): boolean {
     const { profile } = this.host;
     const reason = failure.refusal?.reason ?? failure.message;
+    const { shared } = exchange.transport ?? {};
+    if (shared && (shared.isIgnored || (failure.refusal && !failure.retryable && NAMES_CHOICES.test(reason)))) {
+      profile.mostChoices = 1;
+      return this.retry(failure, 0);
+    }
     const allowance = allowanceIn(reason, this.maxTokens);
     const isTooLong = allowance !== undefined || isOverLength(failure, reason);
     if (isTooLong && this.maxTokens > MIN_LENGTH && !isOpenEnded(this.maxTokens)) {
@@ -221,14 +272,16 @@ export class RemoteGeneration extends BufferedGeneration {
 
   /** A refused request cost nothing, so its token grant still stands. A billed one needs a new grant. */
   private retry(failure: HttpFailure, waitMs: number): true {
-    const wasBilled = this.exchange?.billable;
+    const { billable: wasBilled, transport } = this.exchange ?? {};
     const unseen = this.bill() - this.delivered;
     const mayRetry = !wasBilled || this.listener.restart(unseen);
     this.delivered = 0;
     if (!mayRetry) return this.lose(failure);
     this.text = "";
     if (this.lensState === "done") this.lensState = "ahead";
-    if (!this.isOver) this.timer = setTimeout(() => this.send(), waitMs);
+    if (this.isOver) return true;
+    if (transport?.shared) this.withdrawRetry = transport.shared.retryAfter(waitMs, () => this.send());
+    else this.timer = setTimeout(() => this.send(), waitMs);
     return true;
   }
 

@@ -44,6 +44,8 @@ export interface Profile extends Facts {
   offIsUnmarked: boolean;
   /** The most alternatives that a token can come with. Set to 0 once the server is seen to give none. */
   topLogprobs: number;
+  /** The most samples that one request can ask for. Set to 1 once the server is seen to take no more. */
+  mostChoices: number;
   refused: RefusedFields;
   observed: ObservedBehaviour;
 }
@@ -143,6 +145,7 @@ export async function profileOf(server: RemoteServer, name: string | undefined, 
     usualThought: format && !mode?.onRequest ? thoughtAfter(unset, format) : "none",
     offIsUnmarked: mode?.offIsUnmarked ?? false,
     topLogprobs: thinks && !dialect.thinkingLogprobs ? 0 : dialect.topLogprobs,
+    mostChoices: Math.min(dialect.mostChoices, facts.slots ?? Number.POSITIVE_INFINITY),
     refused: new RefusedFields(),
     observed: new ObservedBehaviour(),
   };

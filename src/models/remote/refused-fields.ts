@@ -6,6 +6,9 @@ import type { RequestFields } from "./fields.js";
 const HARMLESS = [
   "stream_options",
   "timings_per_token",
+  "cache_control",
+  "prompt_cache_key",
+  "session_id",
   "include",
   "seed",
   "stop",

@@ -3,9 +3,11 @@
 import { estimateTokens } from "../../runtime/limits/estimate-tokens.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import { type ThoughtStart, withThought } from "../../runtime/text/thinking.js";
+import { digest } from "../../support/digest.js";
 import { adaptPrompt, extraNamesIn } from "./adapt-prompt.js";
 import { fieldsOf, mergedFields, type RequestFields } from "./fields.js";
 import { HttpFailure } from "./http/failure.js";
+import { Launcher } from "./launcher.js";
 import { type Profile, renderOn } from "./profile.js";
 import { SharedWork } from "./shared-work.js";
 import { openAiResponses } from "./wire/responses.js";
@@ -13,6 +15,9 @@ import type { ChatRoute } from "./wire/route.js";
 
 /** What a chat template may add, and what an image may cost. No token of text is shorter than a byte. */
 const MAX_TOKENS_FOR = { template: 96, message: 8, tools: 512, attachment: 8192 };
+
+/** OpenAI and Anthropic cache no shorter prompt. */
+const MIN_CACHED_TOKENS = 1024;
 
 /** These would change how many replies come, how long they are or how they are read. */
 const OURS = [
@@ -70,11 +75,13 @@ export class RemotePrompt {
   readonly startsRaw: boolean;
   readonly thought: ThoughtStart;
   readonly mostTokens: number;
+  readonly launcher: Launcher;
   /** The server's count, once it has given one. */
   private counted: number | undefined;
   private readonly hasAttachments: boolean;
   private readonly characters: number;
   private made: { wire: WirePrompt; refusals: number } | undefined;
+  private cacheKey: string | undefined;
   private rendering: SharedWork<string> | undefined;
 
   constructor(
@@ -104,6 +111,18 @@ export class RemotePrompt {
       texts.reduce((sum, text) => sum + Buffer.byteLength(text), MAX_TOKENS_FOR.template + framing) +
       (tools.length > 0 ? MAX_TOKENS_FOR.tools : 0) +
       attachments * MAX_TOKENS_FOR.attachment;
+    const isCacheable = profile.kind.dialect.cache !== false && this.tokens >= MIN_CACHED_TOKENS;
+    this.launcher = new Launcher(profile, isCacheable);
+  }
+
+  /** Writing to a cache may cost more than not, so it is asked for only where another request will read. */
+  get cacheFields(): RequestFields | undefined {
+    const { cache } = this.profile.kind.dialect;
+    if (!cache || !this.launcher.isShared) return undefined;
+    this.cacheKey ??= digest(this.conversation);
+    // The caller's own markers may be all that a request can hold.
+    const body = extraNamesIn(this.prompt).includes("cache_control") ? undefined : cache.body;
+    return { ...body, ...(cache.keyField && { [cache.keyField]: this.cacheKey }) };
   }
 
   get wire(): WirePrompt {

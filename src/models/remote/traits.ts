@@ -55,6 +55,7 @@ export function traitsOf(profile: Profile, hasLens: boolean): ModelTraits {
       continuation: whyNoContinuation(profile),
     },
     billsEachRequest: true,
+    writesCache: dialect.cache !== false,
     warnings: [],
   };
 }

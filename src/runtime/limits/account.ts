@@ -1,7 +1,8 @@
 /** One model's share of a question's limits: it is granted tokens and money before each request, and pays after. */
 
 import { ThinkfoldError } from "../../support/errors.js";
-import { costOf, type Prices } from "../usage.js";
+import type { ConnectionUsage } from "../model.js";
+import { costOf, type Prices, worstPrices } from "../usage.js";
 import type { CostBudget } from "./cost-budget.js";
 import type { Ledger } from "./ledger.js";
 
@@ -59,15 +60,19 @@ export class Account {
   generatedTokens = 0;
   cost = 0;
   private readonly costBudgets: CostBudget[];
-  private paidPromptTokens = 0;
+  /** What a request is held at until it is settled. */
+  private readonly worstPrices: Prices;
+  private paid = { promptTokens: 0, cachedTokens: 0, cacheWriteTokens: 0 };
   private forfeitedTokens = 0;
 
   /** `usage` is the model's running count of the prompt tokens that it has billed. */
   constructor(
     readonly limits: Limits,
     private readonly prices: Prices,
-    private readonly usage: { readonly promptTokens: number; readonly hiddenTokens?: number },
+    private readonly usage: Readonly<Partial<ConnectionUsage>>,
+    writesCache?: boolean,
   ) {
+    this.worstPrices = worstPrices(prices, writesCache);
     this.costBudgets = limits.sharedBudget ? [limits.costBudget, limits.sharedBudget] : [limits.costBudget];
   }
 
@@ -118,12 +123,17 @@ export class Account {
   }
 
   settle(grant: Grant): void {
-    const { promptTokens, hiddenTokens = 0 } = this.usage;
-    const cost = this.priceOf(promptTokens - this.paidPromptTokens, grant.used);
+    const { promptTokens = 0, cachedTokens = 0, cacheWriteTokens = 0, hiddenTokens = 0 } = this.usage;
+    const cost = costOf(this.prices, {
+      promptTokens: promptTokens - this.paid.promptTokens,
+      cachedTokens: cachedTokens - this.paid.cachedTokens,
+      cacheWriteTokens: cacheWriteTokens - this.paid.cacheWriteTokens,
+      generatedTokens: grant.used,
+    });
     const forfeit = this.priceOf(0, hiddenTokens - this.forfeitedTokens);
     this.limits.ledger.forfeited += hiddenTokens - this.forfeitedTokens;
     this.cost += cost;
-    this.paidPromptTokens = promptTokens;
+    this.paid = { promptTokens, cachedTokens, cacheWriteTokens };
     this.forfeitedTokens = hiddenTokens;
     this.limits.ledger.refund(grant.tokens - grant.used);
     for (const costBudget of this.costBudgets) {
@@ -134,7 +144,7 @@ export class Account {
   }
 
   private priceOf(promptTokens: number, generatedTokens: number): number {
-    return costOf(this.prices, { promptTokens, generatedTokens });
+    return costOf(this.worstPrices, { promptTokens, generatedTokens });
   }
 
   private hold(grant: Grant): Grant {

@@ -97,7 +97,7 @@ export class Dispatcher {
   }
 
   private start(generation: Generation, maxTokens: number): void {
-    const { branch, model, sequence, request } = generation.order;
+    const { branch, model, sequence, request, watch } = generation.order;
     if (maxTokens === 0) {
       this.end(generation, { finish: "length" });
       // A sample that the caps never let start is not one of those left: an outage must not pass for a want of answer.
@@ -107,7 +107,9 @@ export class Dispatcher {
     }
     model.calls++;
     this.host.emit({ type: "extend", branch });
-    if (!this.stopped) sequence.generate({ ...request, maxTokens }, this.listenerFor(generation));
+    // A watcher or the time limit may cancel what the strategy would not.
+    const together = generation.order.together && !watch && !this.host.deadline;
+    if (!this.stopped) sequence.generate({ ...request, maxTokens, together }, this.listenerFor(generation));
   }
 
   private listenerFor(generation: Generation): GenerateListener {

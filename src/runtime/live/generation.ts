@@ -35,6 +35,8 @@ export interface GenerationOrder {
   reserve: number;
   /** The most that forcing its answer would append and generate. Absent where it would not be forced. */
   forcing?: { cueTokens: number; tokens: number } | undefined;
+  /** Its strategy will not cancel it. */
+  together?: boolean | undefined;
   /** Sees each token, and may end the extend after it. */
   watch: ((token: Token) => Finish | undefined) | undefined;
   /** Awaited before `done`, while no tick passes. */

@@ -91,6 +91,7 @@ export class LiveBranch implements Branch {
     readonly prompt: Prompt,
     private readonly seed: number,
     public history: History = EMPTY_HISTORY,
+    private readonly origin: GenerateRequest["fork"] = undefined,
   ) {
     this.id = host.adopt(this);
     this.format = host.traits.thinking ?? THINK_TAGS;
@@ -191,7 +192,15 @@ export class LiveBranch implements Branch {
   fork(): LiveBranch {
     this.assertIdle("fork");
     const { host, prompt, history } = this;
-    const fork = new LiveBranch(host, this.sequence.fork(), prompt, deriveSeed(this.seed, this.forks++), history);
+    const origin = { seed: this.seed, index: this.forks++ };
+    const fork = new LiveBranch(
+      host,
+      this.sequence.fork(),
+      prompt,
+      deriveSeed(origin.seed, origin.index),
+      history,
+      origin,
+    );
     host.emit({ type: "fork", branch: fork.id, from: this.id });
     return fork;
   }
@@ -245,7 +254,16 @@ export class LiveBranch implements Branch {
     const stop = this.prompt.stop ? [...own, ...this.prompt.stop] : own;
     const forcing = answerRoom > 0 ? { cueTokens: MAX_CUE_TOKENS, tokens: host.answerTokens } : undefined;
     const ends = { maxTokens, stop, finalStops: forAnswer ? stop : this.prompt.stop, stepEnd, contextMargin };
-    const request = { ...ends, sampling, seed, position: tokens, measures, given, ...this.choosing() };
+    const request = {
+      ...ends,
+      sampling,
+      seed,
+      fork: this.origin,
+      position: tokens,
+      measures,
+      given,
+      ...this.choosing(),
+    };
     const sampleLimit = host.sampleLimit();
     const mayStartOver = this.history.raw === "" && options.maxTokens === undefined && !options.until;
     const start = mayStartOver && host.traits.isSeenToThink?.() === false ? sequence.fork() : undefined;
@@ -262,7 +280,7 @@ export class LiveBranch implements Branch {
       };
       const watch = options[WATCH] ?? this.watcher(options);
       const order = { branch: this.id, model: host, sequence, request, forAnswer, reserve, forcing, watch, done };
-      this.running = host.clock.launch({ ...order, prepare: this.preparer() });
+      this.running = host.clock.launch({ ...order, together: options.together, prepare: this.preparer() });
     });
   }
 

@@ -119,7 +119,7 @@ class LiveRun {
       sampling: model.sampling,
       sampleLimit: () => Math.min(sampleLimitFor(model, model.connection.traits), OPEN_ENDED),
       answerTokens: answerTokensOf(model, settings),
-      account: new Account(limits, model.prices ?? prices, model.connection.usage),
+      account: new Account(limits, model.prices ?? prices, model.connection.usage, model.connection.traits.writesCache),
       calls: 0,
       trace,
       measures,

@@ -132,21 +132,24 @@ const PRICE = { rule: numberWhere("a number of at least 0", (value) => value >= 
 
 function isPrices(value: unknown): boolean {
   const { prompt, generated } = isObject(value) ? value : {};
-  const rows = { prompt: PRICE, generated: PRICE, verifier: PRICE };
+  const rows = { prompt: PRICE, generated: PRICE, verifier: PRICE, cached: PRICE, cacheWrite: PRICE };
   return prompt !== undefined && generated !== undefined && fitsRows(rows, value);
 }
 
+const UNNAMED_PRICES = ["prompt", "generated", "verifier"];
+
 function parsePrices(text: string): object {
-  const all = text.split(",").map((part) => (part.trim() === "" ? Number.NaN : Number(part)));
-  if (all.length < 2 || all.length > 3 || !all.every((price) => price >= 0)) {
-    throw new Error("Give two or three prices, such as 0.15,0.60.");
-  }
-  const [prompt, generated, verifier] = all;
-  return { prompt, generated, verifier };
+  const entries = text.split(",").map((part, place): [string, number] => {
+    const [, name = UNNAMED_PRICES[place] ?? "", amount = ""] = /^\s*(?:(\w+)=)?(.*)$/.exec(part) ?? [];
+    return [name, amount.trim() === "" ? Number.NaN : Number(amount)];
+  });
+  const prices = Object.fromEntries(entries);
+  if (isPrices(prices) && Object.keys(prices).length === entries.length) return prices;
+  throw new Error("Give two or three prices, such as 0.15,0.60, and then any of cached=0.015,cacheWrite=0.19.");
 }
 
 export const PRICES = rule<Prices>(
-  "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier",
+  "prices for a million tokens, each at least 0: prompt, generated and, if you like, verifier, cached and cacheWrite",
   isPrices,
   parsePrices,
 );

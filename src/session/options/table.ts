@@ -122,7 +122,7 @@ export const OPTIONS = {
     rule: PRICES,
     scope: EVERY_DOOR,
     flag: "<prompt,generated>",
-    help: "for a million tokens; a third is for verifier tokens",
+    help: "for a million tokens; a third is for a verifier, and cached= and cacheWrite= may follow",
   },
   schema: {
     rule: rule<Schema>("a zod schema, a Standard Schema or a JSON Schema", anyTest(isObject, isFunction)),

@@ -16,7 +16,7 @@ async function ratedSamples(run: Run, options: Options): Promise<Candidate[]> {
   const sampler = new Sampler(run, options);
   const draw = async (): Promise<Candidate> => {
     const branch = sampler.fork();
-    const candidate = await sampler.complete(branch);
+    const candidate = await sampler.complete(branch, { together: true });
     return isKept(candidate) ? rated(candidate, await rate(run, branch, options)) : candidate;
   };
   return begun(await Promise.all(Array.from({ length: options.n }, draw)));

@@ -14,7 +14,8 @@ export const long: StrategyDefinition<SampleOptions & { n: number; keep: number 
   needs: sampling,
   selective: true,
   async run(run, options) {
-    const candidates = await sample(run, options.n, options);
+    // Each sample needs a count of its own.
+    const candidates = await sample(run, options.n, options, false);
     const eligible = candidates.filter(isKept);
     const voters = best(eligible, keptCount(eligible.length, options.keep), ({ tokens }) => tokens);
     return vote(run, candidates, { voters });

@@ -32,8 +32,8 @@ export class HttpFailure extends UpstreamError {
   }
 
   /** A rate limit that names no wait most often counts by the minute, so its waits grow twice as fast. */
-  backoffMs(failures: number, jitter?: number): number {
-    return backoffMs(this.status === 429 && this.retryAfterSeconds === undefined ? 2 * failures : failures, jitter);
+  backoffMs(failures: number): number {
+    return backoffMs(this.status === 429 && this.retryAfterSeconds === undefined ? 2 * failures : failures);
   }
 
   get refusal(): Refusal | undefined {

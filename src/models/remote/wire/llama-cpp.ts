@@ -6,6 +6,7 @@ import { nonEmpty, type RawRoute } from "./route.js";
 export const llamaCompletion: RawRoute = {
   path: (address) => address.root("/completion"),
   framing: "events",
+  takesChoices: true,
   namesStop: true,
   keepsMarkers: true,
   read(event, reply) {

@@ -34,7 +34,7 @@ function formatOf(format: ResponseFormat | undefined): RequestFields | undefined
   return { type: "json_schema", json_schema: { name, schema, strict } };
 }
 
-function countsIn(usage: RequestFields): Counts {
+export function countsIn(usage: RequestFields): Counts {
   const prompt = countOf(usage.prompt_tokens);
   const written = countOf(usage.completion_tokens);
   // Reasoning is nearly always part of the completion's count. Where it is not, the total shows it.
@@ -93,6 +93,7 @@ function read(event: RequestFields, reply: WireReply): void {
 export const openAiChat: ChatRoute = {
   path: (address) => address.api("/chat/completions"),
   framing: "events",
+  takesChoices: true,
   read,
   conversation(prompt) {
     const { toolChoice: choice, parallelToolCalls } = prompt;
@@ -114,6 +115,7 @@ export const openAiChat: ChatRoute = {
 export const completions: RawRoute = {
   path: (address) => address.api("/completions"),
   framing: "events",
+  takesChoices: true,
   read,
   namesStop: true,
   keepsMarkers: true,

@@ -18,6 +18,8 @@ export interface Route {
   framing: "events" | "lines";
   /** Absent where it takes any stop string. */
   takesStop?(stop: string): boolean;
+  /** It has `n`. */
+  takesChoices?: boolean;
   read(event: RequestFields, reply: WireReply): void;
 }
 
