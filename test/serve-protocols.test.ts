@@ -181,6 +181,36 @@ describe("one conversation, in each protocol", () => {
       expect([status, json.thinkfold.usage.calls, json.usage.output_tokens > 0]).toEqual([200, 2, true]);
     },
   );
+
+  // Each of these mocks refuses a second step that lacks its thought or signature, or has a field that it does not know.
+  describe.each([
+    { dialect: "anthropic" },
+    { dialect: "deepseek" },
+    { dialect: "gemini" },
+    { dialect: "groq" },
+    { dialect: "openai", responsesOnly: true },
+  ])("goes through a tool loop over %j", (script) => {
+    test.each(BOTH)("from %s", async (path) => {
+      const toolCall = { name: "add", arguments: '{"a":6}' };
+      const { options } = await loopback({ reply: "<think>Add them.</think>", thinks: true, toolCall, ...script });
+      const { send } = await startServing({ upstream: { name: "upstream", model: "", ...options } });
+      const fields = { model: "cons@2/small", ...ASKS[path], tools: TOOLS[path] };
+      const { output, content } = (await send(path, fields)).json;
+      const second = output
+        ? { input: [...SUM, ...output, { type: "function_call_output", call_id: output.at(-1).call_id, output: "6" }] }
+        : {
+            messages: [
+              ...SUM,
+              { role: "assistant", content },
+              ...user({ type: "tool_result", tool_use_id: content.at(-1).id }),
+            ],
+          };
+      expect(await send(path, { ...fields, ...second })).toMatchObject({
+        status: 200,
+        json: { thinkfold: { confidence: 1 } },
+      });
+    });
+  });
 });
 
 describe("a lone sample of a thinking model", () => {
