@@ -218,3 +218,29 @@ describe("the worst-case bill", () => {
     expect((await billOf(3, { ...options, verifier: "judge:c" })).kind).toBe("estimate");
   });
 });
+
+test("a model that turns out to think is recorded with room for it, and resumes however that came to be known", async () => {
+  const script = { dialect: "generic", hiddenTokens: 1400 };
+  for (const dialect of [undefined, { thinks: true }]) {
+    const { run, asked } = await served(script);
+    const options = { strategies: ["cons@2"], maxTokens: undefined };
+    const out = await temporaryFolder();
+    expect((await run(2, { ...options, dialect }, out)).rows[0].accuracy).toBe(1);
+    const calls = asked.length;
+    await run(2, options, out);
+    expect(asked).toHaveLength(calls);
+    expect((await run(3, options, out)).rows[0].accuracy).toBe(1);
+  }
+});
+
+test("a live row's cost has the cache's prices, and the dry run takes every prompt to be written", async () => {
+  const { run, billed, asked, settings } = await served();
+  const prices = { ...PRICES, cached: 100 };
+  const options = { strategies: ["single"], prices, maxTotalTokens: 1e6 };
+  const [row] = (await run(1, options)).rows;
+  // The server reads two tokens of each prompt from its cache.
+  expect(row.cost).toBeCloseTo((billed.promptTokens + 4 * billed.generatedTokens - 0.9 * 2 * asked.length) / 1e3, 9);
+  const dry = { ...settings, ...options, prices: { ...prices, cacheWrite: 2e3 } };
+  const worst = worstBill(await loadData(sums(1), {}), dry, bareNames(dry));
+  expect(worst.cost).toBeCloseTo((2 * worst.promptTokens + 4 * worst.generatedTokens) / 1e3, 9);
+});
