@@ -23,6 +23,8 @@ export interface TableRow {
   fields: string[];
   /** The positions of the fields that were arrays or objects, and are now JSON text. */
   nested?: readonly number[] | undefined;
+  /** Of a sheet's row: the positions of the formulas that have no saved value. Their fields are empty. */
+  unsaved?: readonly number[];
   /** Of a row that was an object: its own keys and values, in its own order. */
   members?: readonly RowMember[];
   /** Of a CSV row, if asked for: its fields with their leading spaces and the file's own line breaks. */
@@ -101,7 +103,11 @@ export function cleanText(text: string): string {
 }
 
 /** A row that ends before the cell is refused: it may be the second line of a field that lacks its quotes. */
-export function rawCell(table: Table, { line, fields }: TableRow, position: number): string {
+export function rawCell(table: Table, { line, fields, unsaved }: TableRow, position: number): string {
+  if (unsaved?.includes(position)) {
+    const fix = "Open the file in a spreadsheet, recalculate and save it, or write values in place of the formulas.";
+    throw new FileFault(`${quote(nameAt(table, position))} holds a formula that was never worked out. ${fix}`, line);
+  }
   const cell = fields[position];
   if (cell !== undefined) return cell;
   const fix = "Complete or remove it, or put double quotes around a field that holds a line break.";

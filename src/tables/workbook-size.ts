@@ -2,6 +2,7 @@
 import { inflateRawSync } from "node:zlib";
 import { FileFault } from "./bad-file.js";
 import { checkValueCount, MAX_BYTES, MAX_MEBIBYTES } from "./limits.js";
+import { columnNumber } from "./sheet-marks.js";
 
 interface ZipEntry {
   name: string;
@@ -60,19 +61,14 @@ function cellsSpanned(xml: string): number {
   for (const [, letters = "", row, isEmpty] of xml.matchAll(ADDRESSED)) {
     if (Number(row) > MAX_SHEET_ROWS) throw new Error(`no sheet has a row ${row}`);
     if (letters === "" || isEmpty) continue;
-    const column = [...letters].reduce((sum, letter) => 26 * sum + letter.charCodeAt(0) - 64, 0);
-    [rows, columns] = [Math.max(rows, Number(row)), Math.max(columns, column)];
+    [rows, columns] = [Math.max(rows, Number(row)), Math.max(columns, columnNumber(letters))];
   }
   return rows * columns;
 }
 
-/**
- * Gives the XML of the workbook's settings. Throws a `FileFault` for a zip that is too large or no workbook, and another
- * error for one that is damaged.
- */
-export function checkWorkbook(zip: Buffer): string {
+/** The files of a zip. Throws a `FileFault` where they are too large, and another error where they are damaged. */
+export function* checkedParts(zip: Buffer): Generator<[name: string, content: Buffer]> {
   let [bytes, cells] = [0, 0];
-  let settings: string | undefined;
   for (const { name, isDeflated, packed, size } of zipEntries(zip)) {
     bytes += Math.max(size, packed.length);
     if (bytes > MAX_BYTES) {
@@ -82,8 +78,6 @@ export function checkWorkbook(zip: Buffer): string {
     if (content.length !== size) throw new Error(`${name} is not of its stated size`);
     if (name.endsWith(".xml")) cells += cellsSpanned(content.toString("latin1"));
     checkValueCount(cells, "Split it, or delete cells that lie far from the table.");
-    if (name === "xl/workbook.xml") settings = content.toString();
+    yield [name, content];
   }
-  if (settings !== undefined) return settings;
-  throw new FileFault("This zip file is no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.");
 }

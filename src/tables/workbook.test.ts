@@ -5,6 +5,7 @@ import { holds } from "../../test/support/seeded.js";
 import { workbook, zipOf } from "../../test/support/workbook.js";
 import { hasColumn } from "./columns.js";
 import { readTable } from "./read-table.js";
+import { rawCell } from "./table.js";
 
 const HINTS = {
   likely: ["question", "answer"],
@@ -46,6 +47,26 @@ test("a title, blank rows and columns and a repeated header are left out, and ro
       { line: 7, fields: ["B?", "2"] },
     ],
   });
+});
+
+test("a cell that is merged down belongs to each of its rows, and a sheet that is a chart is passed over", async () => {
+  const rows = [[null, ...HEADER], [null, "A?", "yes"], [null, "B?", null], [], [null, "C?", null], [null, "D?", null]];
+  const table = await read(workbook({ Chart: null, Data: rows }, { merged: ["C2:C5"] }));
+  expect(table.rows.map(({ fields }) => fields[1])).toEqual(["yes", "yes", "yes", ""]);
+});
+
+test.each([
+  ["openpyxl's, with no value", [""], "1", "never worked out"],
+  ["XlsxWriter's, which are all 0", ["0", "0"], "1", "never worked out"],
+  ["a 0 beside other values", ["0", "4"], "1", "0"],
+  ["a 0 that a spreadsheet saved", ["0"], "0", "0"],
+])("a formula is refused where it is used and was never worked out: %s", async (_, values, fullCalcOnLoad, wanted) => {
+  const rows = values.map((saved) => ["Why?", { formula: "2-2", saved }]);
+  const table = await read(workbook({ A: [HEADER, ...rows] }, { fullCalcOnLoad }));
+  const cell = (position) => rawCell(table, table.rows[0], position);
+  expect(cell(0)).toBe("Why?");
+  if (wanted === "0") expect(cell(1)).toBe("0");
+  else expect(() => cell(1)).toThrow(wanted);
 });
 
 test("the sheet is the one that has the columns, or the one that is named", async () => {

@@ -1,18 +1,24 @@
 /** One sheet of an .xlsx workbook as a table. */
 import { messageOf } from "../support/errors.js";
+import { groupBy } from "../support/group-by.js";
 import { quote } from "../support/suggest.js";
 import { FileFault } from "./bad-file.js";
 import { countPresent, type HeaderHints, listNames, normalName } from "./columns.js";
 import { objectCell } from "./object-table.js";
+import { readParts, type SheetMarks } from "./sheet-marks.js";
 import { checkLastRow } from "./spreadsheet-checks.js";
 import type { TableContent, TableRow } from "./table.js";
-import { checkWorkbook } from "./workbook-size.js";
+import { checkedParts } from "./workbook-size.js";
 
 type Cell = string | number | boolean | null;
 
 interface SheetRow {
   line: number;
   cells: Cell[];
+  /** The columns of its formulas that have no saved value. */
+  unsaved: number[];
+  /** The merged ranges that start in it. */
+  merged: SheetMarks["merged"];
 }
 
 interface Sheet {
@@ -60,9 +66,34 @@ function cellOf(value: unknown, dayZero: DayZero): Cell {
 
 const textsOf = ({ cells }: SheetRow): string[] => cells.map((cell) => String(cell ?? "").trim());
 
+/** The rows that hold something. The library leaves out last rows and columns that have only unsaved formulas. */
+function rowsOf(data: readonly Cell[][], marks: SheetMarks): SheetRow[] {
+  const formulas = groupBy(marks.unsaved, ({ line }) => String(line));
+  const ranges = groupBy(marks.merged, ({ line }) => String(line));
+  const length = marks.unsaved.reduce((most, { line }) => Math.max(most, line), data.length);
+  const rows = Array.from({ length }, (_, index): SheetRow => {
+    const [line, cells = []] = [index + 1, data[index]];
+    const unsaved = (formulas.get(String(line)) ?? []).map(({ column }) => column);
+    for (const column of unsaved) if (column < cells.length) cells[column] = null;
+    return { line, cells, unsaved, merged: ranges.get(String(line)) ?? [] };
+  });
+  return rows.filter((row) => row.unsaved.length > 0 || textsOf(row).some(Boolean));
+}
+
+/** A cell that is merged down over several rows is saved in the first alone, and belongs to them all. */
+function fillMerged(rows: readonly SheetRow[]): void {
+  const above = new Map<number, { cell: Cell; lastLine: number }>();
+  for (const { line, cells, merged } of rows) {
+    for (const column of cells.keys()) {
+      const range = above.get(column);
+      if (range && line <= range.lastLine) cells[column] = range.cell;
+    }
+    for (const { column, lastLine } of merged) above.set(column, { cell: cells[column] ?? null, lastLine });
+  }
+}
+
 /** What is above the first row that passes `isHeader` is a title. Failing that, the row most like a header is taken. */
-function sheetOf(name: string, data: readonly Cell[][], { likely, isHeader }: HeaderHints): Sheet {
-  const rows = data.map((cells, index) => ({ line: index + 1, cells })).filter((row) => textsOf(row).some(Boolean));
+function sheetOf(name: string, rows: readonly SheetRow[], { likely, isHeader }: HeaderHints): Sheet {
   const searched = rows.slice(0, MAX_ROWS_SEARCHED).map(textsOf);
   const found = searched.findIndex(isHeader);
   // A lone cell is more likely a title than a header.
@@ -96,14 +127,18 @@ function chosenSheet(sheets: readonly Sheet[], wanted: string | undefined): Shee
 
 function contentOf([header, ...body]: readonly SheetRow[]): TableContent {
   if (!header) return { names: [], rows: [] };
+  fillMerged(body);
   const all = textsOf(header);
-  const kept = [...all.keys()].filter((column) => all[column] || body.some(({ cells }) => cells[column] !== null));
+  const kept = [...all.keys()].filter(
+    (column) => all[column] || body.some(({ cells }) => (cells[column] ?? null) !== null),
+  );
   const names = kept.map((column) => all[column] as string);
   const rows = body
-    .filter((row) => textsOf(row).some((text, column) => text !== all[column]))
-    .map(({ line, cells }): TableRow => {
-      const members = kept.map((column) => ({ key: all[column] as string, ...objectCell(cells[column]) }));
-      return { line, fields: members.map(({ text }) => text), members };
+    .filter((row) => row.unsaved.length > 0 || textsOf(row).some((text, column) => text !== all[column]))
+    .map(({ line, cells, unsaved }): TableRow => {
+      const members = kept.map((column) => ({ key: all[column] as string, ...objectCell(cells[column] ?? null) }));
+      const positions = unsaved.map((column) => kept.indexOf(column));
+      return { line, fields: members.map(({ text }) => text), members, unsaved: positions };
     });
   const last = rows.at(-1);
   if (last) checkLastRow(last);
@@ -119,10 +154,14 @@ export async function workbookTable(
   const { default: readWorkbook } = await import("read-excel-file/universal");
   let sheets: Sheet[];
   try {
-    const dayZero = dayZeroOf(checkWorkbook(bytes));
+    const { settings, marks } = readParts(checkedParts(bytes));
+    const dayZero = dayZeroOf(settings);
     const cellsOf = (values: readonly unknown[]): Cell[] => values.map((value) => cellOf(value, dayZero));
     const read = await readWorkbook(new Uint8Array(bytes).buffer, { trim: false });
-    sheets = read.map(({ sheet: name, data }) => sheetOf(name, data.map(cellsOf), hints));
+    // A sheet that is a chart has no data.
+    sheets = read.map(({ sheet: name, data = [] }, index) =>
+      sheetOf(name, rowsOf(data.map(cellsOf), marks[index] as SheetMarks), hints),
+    );
   } catch (cause) {
     if (cause instanceof FileFault) throw cause;
     const message = `The workbook is damaged or cut short (${messageOf(cause)}). Copy or save the file again.`;

@@ -2,7 +2,7 @@
 import { deflateRawSync } from "node:zlib";
 
 /** A cell as Excel stores it: a date is a number with a date's style. */
-export type SheetCell = string | number | boolean | null | { days: number };
+export type SheetCell = string | number | boolean | null | { days: number } | { formula: string; saved: string };
 
 /** `stated` replaces the size that each file claims. No reader here checks the CRC. */
 export function zipOf(files: Record<string, string | Buffer>, stated?: number): Buffer {
@@ -32,6 +32,8 @@ export function zipOf(files: Record<string, string | Buffer>, stated?: number): 
 function cellXml(cell: SheetCell, address: string): string {
   if (cell === null) return `<c r="${address}"/>`;
   if (typeof cell === "string") return `<c r="${address}" t="inlineStr"><is><t>${cell}</t></is></c>`;
+  if (typeof cell === "object" && "formula" in cell)
+    return `<c r="${address}"><f>${cell.formula}</f><v>${cell.saved}</v></c>`;
   if (typeof cell === "object") return `<c r="${address}" s="1"><v>${cell.days}</v></c>`;
   return `<c r="${address}" t="${typeof cell === "boolean" ? "b" : "n"}"><v>${Number(cell)}</v></c>`;
 }
@@ -41,21 +43,25 @@ function rowsXml(rows: SheetCell[][]): string {
   return rows.map((row, index) => `<row r="${index + 1}">${cells(row, index + 1).join("")}</row>`).join("");
 }
 
-/** A sheet is its rows, or their XML. */
+/** A sheet is its rows, their XML, or null for a chart. `merged` holds ranges of the last sheet. */
 export function workbook(
-  sheets: Record<string, SheetCell[][] | string>,
-  { stated = undefined, date1904 = "0" } = {},
+  sheets: Record<string, SheetCell[][] | string | null>,
+  { stated = undefined, date1904 = "0", merged = [], fullCalcOnLoad = "0" } = {},
 ): Buffer {
   const all = Object.entries(sheets);
   const relations = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
   const listed = all.map(([name], id) => `<sheet name="${name}" sheetId="${id + 1}" r:id="r${id}"/>`);
-  const related = all.map((_, id) => `<Relationship Id="r${id}" Type="${relations}/worksheet" Target="s${id}.xml"/>`);
+  const related = all.map(
+    ([, rows], id) =>
+      `<Relationship Id="r${id}" Type="${relations}/${rows ? "work" : "chart"}sheet" Target="s${id}.xml"/>`,
+  );
+  const ranges = `<mergeCells>${merged.map((range) => `<mergeCell ref="${range}"/>`).join("")}</mergeCells>`;
   const parts = all.map(([, rows], id) => [
     `xl/s${id}.xml`,
-    `<worksheet><sheetData>${typeof rows === "string" ? rows : rowsXml(rows)}</sheetData></worksheet>`,
+    `<worksheet><sheetData>${typeof rows === "string" ? rows : rowsXml(rows ?? [])}</sheetData>${id === all.length - 1 ? ranges : ""}</worksheet>`,
   ]);
   const files = {
-    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><workbookPr date1904="${date1904}"/><sheets>${listed.join("")}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook xmlns:r="${relations}"><workbookPr date1904="${date1904}"/><sheets>${listed.join("")}</sheets><calcPr fullCalcOnLoad="${fullCalcOnLoad}"/></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${related.join("")}</Relationships>`,
     "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs></styleSheet>',
   };
