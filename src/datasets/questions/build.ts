@@ -86,7 +86,8 @@ function questionsOf(
     const parts = reading.parts(row);
     const { options, code, earlier, images } = parts;
     const context = { ...(earlier?.length && { earlier }), ...(images?.length && { images }) };
-    return { row, line: row.line, question: wording.write(row, parts), options, code, context };
+    const system = earlier?.flatMap(({ role, content }) => (role === "system" ? content : [])).join("\n\n");
+    return { row, line: row.line, question: wording.write(row, parts), system, options, code, context };
   });
   const { goldColumn } = reading;
   const cells = withFormats(posed, settings, reading.format).map((one) => ({
@@ -119,5 +120,5 @@ function questionsOf(
       ...(settings.withoutAnswers && { source: row }),
     };
   });
-  return { questions, assumptions: warnings };
+  return { questions, assumptions: [...warnings, ...(reading.goldWarnings?.(cells) ?? [])] };
 }

@@ -1,12 +1,13 @@
 import type { AnswerFormat } from "../../answers/answer-type.js";
-import { extractAnswer } from "../../answers/extract.js";
+import { extractAnswer, statedAnswer } from "../../answers/extract.js";
 import { memoize } from "../../support/memoize.js";
+import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { hasColumn } from "../../tables/columns.js";
-import { cleanText, filledCell, findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
+import { filledCell, findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetTurn } from "../dataset.js";
 import type { DatasetOptions } from "../options.js";
-import { CONVERSATION_NAMES, conversationIn, holdsConversations } from "./conversations.js";
+import { CONVERSATION_NAMES, conversationIn, holdsConversations, systemIn } from "./conversations.js";
 import type { ImageReader } from "./images.js";
 import type { QuestionReading } from "./reading.js";
 import { ANSWER, findRole, ID, namesRole, QUESTION } from "./roles.js";
@@ -30,6 +31,16 @@ function conversationColumn(table: Table, options: DatasetOptions): number | und
   return hasPlain && (withoutAnswers || namesRole(table.names, ANSWER, answerColumn)) ? undefined : chat;
 }
 
+/** A column that has the replies as messages of their own, as TRL's `completion` does. */
+function replyColumn(table: Table, column: number, answerColumn: string | undefined): number | undefined {
+  const names = answerColumn === undefined ? ["completion", ...ANSWER.defaultNames.flat()] : [answerColumn];
+  return names
+    .flatMap((name) => findColumn(table, name) ?? [])
+    .find((other) => other !== column && holdsConversations(table, other));
+}
+
+const numberCount = (text: string): number => new Set(text.match(/\d+(?:[.,]\d+)*/g)).size;
+
 /** The reading of a table of conversations. Undefined for any other table. */
 export function chatReading(
   table: Table,
@@ -39,11 +50,16 @@ export function chatReading(
   const column = conversationColumn(table, options);
   if (column === undefined) return undefined;
   const sources = { readImage, hasImageColumn: options.imageColumn !== undefined };
-  const conversationOf = memoize((row: TableRow) => conversationIn(table, row, column, sources));
+  const replies = options.withoutAnswers ? undefined : replyColumn(table, column, options.answerColumn);
+  const columns = [column].concat(replies ?? []);
+  const conversationOf = memoize((row: TableRow) =>
+    conversationIn(table, row, { column, replies: replies ?? column }, sources),
+  );
   const hasReplies = table.rows.some((row) => conversationOf(row).reply !== undefined);
   // In a log the last turn is what a model said, so a column that is plainly the gold answer comes first.
   const role = hasReplies ? { ...ANSWER, defaultNames: ANSWER.defaultNames.slice(0, 1) } : ANSWER;
-  const answer = options.withoutAnswers ? undefined : findRole(table, role, options.answerColumn, [column]);
+  const found = options.withoutAnswers ? undefined : findRole(table, role, options.answerColumn, columns);
+  const answer = found === replies ? undefined : found;
   const systemColumn = findColumn(table, "system") ?? -1;
 
   const gold = (row: TableRow, format: AnswerFormat): string => {
@@ -55,19 +71,32 @@ export function chatReading(
     const fix = "Add one, or name a column with --answer-column.";
     throw new FileFault(`The conversation does not end with an assistant's message: its gold answer. ${fix}`, row.line);
   };
+  const goldWarnings: QuestionReading["goldWarnings"] = (golds) => {
+    const picked = golds.filter(({ row, format, text }) => {
+      const { question, reply = "" } = conversationOf(row);
+      const isPicked = format.type !== "choice" && text !== reply && numberCount(reply) > 1;
+      return isPicked && statedAnswer(reply, format, question.content) === null;
+    });
+    const [first] = picked;
+    if (!first) return [];
+    const problem = `The assistant's message has several numbers and states no answer in ${picked.length} of ${golds.length} rows`;
+    const example = `${table.unit} ${first.row.line} gets the gold answer ${quote(first.text)}`;
+    return [`${problem}: ${example}. Check them with --dry-run, or add a column of answers.`];
+  };
   return {
     parts(row) {
       const { earlier, question } = conversationOf(row);
-      const content = cleanText(row.fields[systemColumn] ?? "");
+      const content = systemIn(row, systemColumn, sources);
       const system: DatasetTurn[] =
         content && earlier[0]?.role !== "system" ? [{ role: "system", content, images: [] }] : [];
       return { stem: question.content, images: question.images, earlier: [...system, ...earlier] };
     },
     gold: options.withoutAnswers ? undefined : gold,
     goldColumn: answer,
+    goldWarnings: answer === undefined && !options.withoutAnswers ? goldWarnings : undefined,
     providesQuestion: true,
     idColumn: findRole(table, ID, options.idColumn),
-    hidden: [column, answer ?? column].map((position) => nameAt(table, position)),
+    hidden: [...columns, answer ?? column].map((position) => nameAt(table, position)),
     scorer: "auto",
     warnings: [],
   };

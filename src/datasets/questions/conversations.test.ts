@@ -12,6 +12,14 @@ test.each([
   ["a sentence around the gold answer", { messages: [...TALK, assistant("So you have 3.")] }],
   ["a thought before the gold answer", { messages: [...TALK, assistant("<think>Is it 4?</think>\n3")] }],
   ["Anthropic's", { system: "Be brief.", messages: [...TALK.slice(1), assistant([{ type: "text", text: "3" }])] }],
+  [
+    "Anthropic's system blocks",
+    { system: [{ type: "text", text: "Be brief." }], messages: [...TALK.slice(1), assistant("3")] },
+  ],
+  ["TRL's", { prompt: TALK, completion: [assistant("3")] }],
+  ["a gold column of messages", { messages: [...TALK, assistant("It is 4.")], answer: [...TALK, assistant("3")] }],
+  ["a reply in two messages", { messages: [...TALK, assistant("3"), assistant("Anything else?")] }],
+  ["a note that gives the reply away", { messages: [...TALK, assistant("3"), system("Closed with: 3")] }],
   ["a gold column beside a logged reply", { messages: [...TALK, assistant("4")], expected: 3 }],
   ["a label beside the gold reply", { messages: [...TALK, assistant("3")], label: true, task: "sums" }],
   ["OpenAI evals'", { input: TALK, ideal: "3" }],
@@ -27,6 +35,22 @@ test.each([
   ],
 ])("a conversation is read with its gold answer: %s", async (_, row) => {
   expect(await load([row])).toMatchObject([{ earlier: EARLIER, question: "How many figs?", answer: "3" }]);
+});
+
+test("a gold answer that is picked from several numbers is warned of", async () => {
+  const replies = ["3 and 4 make 7. The answer is 7.", "You have 7.", "You have 7, and more cost $2 each. Call 555."];
+  const { warnings } = await loadDataset(replies.map((reply) => ({ messages: [...TALK, assistant(reply)] })));
+  expect(warnings).toEqual([expect.stringContaining("several numbers and states no answer in 1 of 3 rows: row 3")]);
+});
+
+test("a system message that sets a task keeps a ticket from being taken for a sum", async () => {
+  const ticket = user("I paid $20 twice. How many dollars do I get back?");
+  const typeUnder = async (task) =>
+    (await load([{ messages: [system(task), ticket, assistant("billing")] }]))[0].format.type;
+  expect([await typeUnder("Be brief."), await typeUnder("Label the ticket: billing or bug.")]).toEqual([
+    "number",
+    "text",
+  ]);
 });
 
 test("without answers, the last user message is asked again", async () => {

@@ -51,11 +51,11 @@ function imageIn(part: Record<string, unknown>): unknown {
 
 function turnOf(
   message: unknown,
-  place: number,
+  name: string,
   line: number,
   { readImage, hasImageColumn }: ImageSources,
 ): DatasetTurn {
-  const fault = (problem: string): FileFault => new FileFault(`Message ${place} ${problem}`, line);
+  const fault = (problem: string): FileFault => new FileFault(`${name} ${problem}`, line);
   const written = normalName(String(roleIn(message) ?? ""));
   const { content, value, tool_calls: calls, function_call: call } = isObject(message) ? message : {};
   if (["tool", "function"].includes(written) || (Array.isArray(calls) && calls.length > 0) || call) {
@@ -80,23 +80,47 @@ function turnOf(
   return { role, content: cleanText(texts.join("\n")), images };
 }
 
-export function conversationIn(table: Table, row: TableRow, position: number, sources: ImageSources): Conversation {
+function turnsIn(table: Table, row: TableRow, position: number, sources: ImageSources): DatasetTurn[] {
   const { line } = row;
   const messages = parseJson(rawCell(table, row, position));
   if (!Array.isArray(messages)) {
     throw new FileFault(`${quote(nameAt(table, position))} holds no array of messages in this row. Correct it.`, line);
   }
-  const turns = messages.map((message, index) => turnOf(message, index + 1, line, sources));
+  return messages.map((message, index) => turnOf(message, `Message ${index + 1}`, line, sources));
+}
+
+/** A string, or Anthropic's array of text blocks. */
+export function systemIn(row: TableRow, position: number, sources: ImageSources): string {
+  const cell = row.fields[position] ?? "";
+  const content = row.nested?.includes(position) ? parseJson(cell) : cell;
+  return turnOf({ role: "system", content }, 'The column "system"', row.line, sources).content;
+}
+
+/** What the assistant said after the last user message, without any thought. */
+function replyOf(turns: readonly DatasetTurn[]): string | undefined {
+  const after = turns.slice(turns.findLastIndex(({ role }) => role === "user") + 1);
+  const texts = after.flatMap(({ role, content }) => (role === "assistant" ? afterThinkTags(content).trim() : []));
+  return texts.length > 0 ? texts.join("\n").trim() : undefined;
+}
+
+/** The reply is taken from the column `replies`, which may be the conversation's own. */
+export function conversationIn(
+  table: Table,
+  row: TableRow,
+  { column, replies }: { column: number; replies: number },
+  sources: ImageSources,
+): Conversation {
+  const turns = turnsIn(table, row, column, sources);
   const last = turns.findLastIndex(({ role }) => role === "user");
   const question = turns[last];
   if (!question?.content)
-    throw new FileFault("The conversation needs a last user message with text: the question.", line);
-  const after = turns.slice(last + 1);
-  const reply = after.findLast(({ role }) => role === "assistant")?.content;
-  const earlier = [...turns.slice(0, last), ...after.filter(({ role }) => role === "system")];
+    throw new FileFault("The conversation needs a last user message with text: the question.", row.line);
+  // What the system noted once the reply was written may give it away.
+  const end = turns.findIndex(({ role }, index) => index > last && role === "assistant");
+  const earlier = turns.slice(0, end < 0 ? undefined : end).toSpliced(last, 1);
   return {
     earlier: earlier.filter(({ role, content }) => role !== "system" || content !== ""),
     question,
-    reply: reply === undefined ? undefined : afterThinkTags(reply).trim(),
+    reply: replyOf(replies === column ? turns : turnsIn(table, row, replies, sources)),
   };
 }

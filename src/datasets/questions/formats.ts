@@ -9,6 +9,8 @@ import { type Option, optionsByLetter } from "./option-list.js";
 
 interface Posed {
   question: string;
+  /** What its conversation's system messages say. */
+  system?: string | undefined;
   options?: readonly Option[] | undefined;
 }
 
@@ -29,7 +31,7 @@ export function withFormats<T extends Posed>(
 
   const guessed = all.map((posed) => ({
     ...posed,
-    format: posed.options ? choiceFormat(posed) : { ...guessAnswerFormat(posed.question), guessed: true },
+    format: posed.options ? choiceFormat(posed) : { ...guessAnswerFormat(posed.question, posed.system), guessed: true },
   }));
   // A free reply almost never equals a gold answer, so a question that gives no hint follows its neighbours.
   const hinted = guessed.map(({ format }) => format.type).filter((type) => type !== "free");

@@ -22,6 +22,8 @@ export interface QuestionReading {
   gold?: ((row: TableRow, format: AnswerFormat) => string) | undefined;
   /** A user's own answer column, whose cells may list several right answers. */
   goldColumn?: number | undefined;
+  /** Names the gold answers that may have been read wrongly. */
+  goldWarnings?: ((golds: readonly { row: TableRow; format: AnswerFormat; text: string }[]) => string[]) | undefined;
   /** Whether `{question}` in a template means the question that `parts` gives, whatever its columns are called. */
   providesQuestion: boolean;
   idColumn: number | undefined;
