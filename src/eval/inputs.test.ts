@@ -5,8 +5,10 @@ import { png, pngUrl, scratchFolder } from "../../test/support/data-files.js";
 import { loopback } from "../../test/support/loopback.js";
 import { loadDataset } from "../datasets/load.js";
 import { evaluate } from "../evaluate.js";
+import { bareNames } from "../session/named-model.js";
 import { solve } from "../session/solve.js";
 import { answerRows } from "./batch/answer-rows.js";
+import { worstBill } from "./plan/worst-bill.js";
 
 const QUESTION = "How many dots are there?";
 const asking = (...parts) => [{ role: "user", content: [{ type: "text", text: QUESTION }, ...parts] }];
@@ -89,4 +91,36 @@ test("a row whose image changed is asked again, and not given its stored answer"
     await answerRows(await loadDataset(pictured(mark), { imageColumn: "image", withoutAnswers: true }), options);
   }
   expect(chats().map((messages) => messages.at(-1).content[1])).toEqual([sent("a"), sent("b")]);
+});
+
+test("cove answers its checks with the conversation's images in view", async () => {
+  const reply = ({ index }) => (index === 1 ? "1. Is the dot red?" : "The answer is: 1");
+  const { baseUrl, seen } = await loopback({ reply });
+  const question = [...asking({ type: "image", image: png("a") }), { role: "assistant", content: "Two." }, ...asking()];
+  await solve(question, { baseUrl, strategy: "cove" });
+  const check = seen.filter(({ body }) => body?.messages)[2].body.messages;
+  expect(check).toEqual([
+    { role: "user", content: [{ type: "text", text: expect.stringContaining("dot red") }, sent("a")] },
+  ]);
+});
+
+test("a verifier and a judge say that they are not shown the image", async () => {
+  const { baseUrl } = await loopback({ reply: "Verdict: correct\nThe answer is: 1" });
+  const verifier = ({ steps }) => steps.map(() => 0.5);
+  const unseen = ({ warnings }) =>
+    warnings.flatMap((warning) => /(\w+) is shown only the text/.exec(warning)?.[1] ?? []);
+  const solved = (question) => solve(question, { baseUrl, verifier, strategy: "weighted@2", system: "Be brief." });
+  expect(unseen(await solved(asking({ type: "image", image: png() })))).toEqual(["verifier"]);
+  expect(unseen(await solved(asking()))).toEqual([]);
+  const options = { baseUrl, verifier, imageColumn: "image", strategies: ["weighted@2"], scorer: "judge:model" };
+  expect(unseen(await evaluate(pictured("a"), options))).toEqual(["judge", "verifier"]);
+});
+
+test("the worst bill counts images, and is then no bound", async () => {
+  const options = { baseUrl: (await server()).baseUrl, strategies: ["single"] };
+  const billWith = async (imageColumn) =>
+    worstBill([await loadDataset(pictured("a"), { imageColumn })], options, bareNames(options));
+  const [without, withImage] = [await billWith(undefined), await billWith("image")];
+  expect([without.kind, withImage.kind]).toEqual(["bound", "estimate"]);
+  expect(withImage.promptTokens - without.promptTokens).toBeGreaterThanOrEqual(8192);
 });

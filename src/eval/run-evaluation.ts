@@ -1,5 +1,5 @@
 import type { Dataset, Scorer } from "../datasets/dataset.js";
-import { imageCount } from "../datasets/posed.js";
+import { contextHash, imageCount } from "../datasets/posed.js";
 import { noVerifier } from "../runtime/live/scoring.js";
 import { checkReadImages } from "../session/check.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
@@ -10,7 +10,7 @@ import { SAMPLE_SETTINGS } from "../session/options/table.js";
 import { policyOf } from "../session/policy-file.js";
 import { fitToModel } from "../session/policy-fit.js";
 import { otherModelsFor } from "../session/session.js";
-import { correctionWarnings } from "../session/warnings.js";
+import { correctionWarnings, seesOnlyQuestion } from "../session/warnings.js";
 import { sum } from "../stats/mean.js";
 import { abilitiesFor, modelsCalledBy, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
@@ -84,6 +84,15 @@ export function sweepFor(options: EvaluateOptions, policy = policyOf(options.pol
   return sweep;
 }
 
+function unseenContext(
+  { name, questions, scorer: usual }: Dataset,
+  { scorer = usual, verifier }: EvaluateOptions,
+): string[] {
+  if (!questions.some(contextHash)) return [];
+  const readers = [/^judge:/i.test(scorer) && "The judge", verifier !== undefined && "The verifier"];
+  return readers.flatMap((reader) => (reader ? `${name}: ${seesOnlyQuestion(reader)}` : []));
+}
+
 /** Evaluates into a run folder. `finish` runs while the folder is still this process's alone. */
 export async function runEvaluation(
   datasets: readonly Dataset[],
@@ -109,8 +118,8 @@ export async function runEvaluation(
   }
   const remote = await Promise.all(models.map((model) => isRemote(model, signal)));
   const shared = await shareSession(opened, options);
-  // Unused options are named once, for all the strategies together.
-  const session: SharedSession = { ...shared, muted: ["samples", "unused-option"] };
+  // Unused options and unseen context are named once, for all the strategies together.
+  const session: SharedSession = { ...shared, muted: ["samples", "unused-option", "unseen-context"] };
   const { openVerifier: verifier, sharedBudget, seed } = session;
   const corrections = await Corrections.open(session);
   const suited = corrections.suited(configs, datasets);
@@ -150,7 +159,8 @@ export async function runEvaluation(
   const { prices = options.prices } = models.find((model) => model.prices) ?? {};
   const strategies = configs.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
   const idle = correctionWarnings(strategies, { ...session, prices });
-  const warnings = [...notes, ...suited.notes, ...idle, ...datasets.flatMap((dataset) => dataset.warnings)];
+  const unseen = datasets.flatMap((dataset) => unseenContext(dataset, options));
+  const warnings = [...notes, ...suited.notes, ...idle, ...unseen, ...datasets.flatMap((dataset) => dataset.warnings)];
   const tables = jobs.map(({ table }) => table);
   const evaluation: Evaluation = {
     cells: tables.map(({ cell }) => cell),

@@ -9,6 +9,8 @@ const WARNING_CODES = [
   "samples",
   // An option was given that the strategy has no use for.
   "unused-option",
+  // The verifier is not shown a conversation's earlier messages or its images.
+  "unseen-context",
   // An option, a policy or a cap did not work as the caller may expect.
   "settings",
 ] as const;

@@ -20,7 +20,7 @@ import { type Plan, runModelFor } from "./plan.js";
 import { type Fitting, fitOf, taskNameOf } from "./policy-fit.js";
 import { sampleWarnings } from "./sample-warnings.js";
 import { otherModelsFor } from "./session.js";
-import { samplesAlike, settingsWarnings, unusedOptionWarnings } from "./warnings.js";
+import { samplesAlike, settingsWarnings, unusedOptionWarnings, verifierContextWarnings } from "./warnings.js";
 
 /** Connects them in turn. If one fails, none stays open. */
 async function connectAll(models: readonly OpenModel[], watch: ConnectOptions): Promise<Connection[]> {
@@ -119,6 +119,7 @@ export async function execute(planned: Plan): Promise<Result> {
     ...coded("model", traits.warnings),
     ...finished.warnings,
     ...coded("strategy", outcome.warnings),
+    ...coded("unseen-context", verifierContextWarnings(planned.messages, settings)),
     ...coded("unused-option", unusedOptionWarnings(strategy, session)),
     ...coded("settings", [confidence !== null && fitting?.warning]),
     ...coded("strategy", [answer !== outcome.answer && `The answer of ${strategy.spec} does not fit the schema.`]),

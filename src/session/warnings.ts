@@ -1,6 +1,7 @@
 import { CRITIC } from "../runtime/branch.js";
 import type { RunSettings } from "../runtime/live/settings.js";
 import type { ModelTraits } from "../runtime/model.js";
+import type { Message } from "../runtime/prompt.js";
 import type { Outcome, StopReason } from "../runtime/result.js";
 import type { Situation } from "../strategies/definition.js";
 import { type ChosenStrategy, partsOf, usesCritic, usesVerifier } from "../strategies/spec.js";
@@ -75,6 +76,16 @@ export function correctionWarnings(strategies: readonly ChosenStrategy[], sessio
       !critic.prices &&
       "The critic has no prices of its own, so it is billed at the model's.",
   ].filter((warning) => warning !== false);
+}
+
+export const seesOnlyQuestion = (reader: string): string =>
+  `${reader} is shown only the text of the last user message, without the earlier messages and the images.`;
+
+/** A system message alone makes no conversation. */
+export function verifierContextWarnings(messages: readonly Message[], { verifier }: RunSettings): string[] {
+  const turns = messages.filter(({ role }) => role !== "system");
+  const hasContext = turns.length > 1 || turns.some(({ attachments }) => attachments?.length);
+  return verifier && hasContext ? [seesOnlyQuestion("The verifier")] : [];
 }
 
 export const noVerifierUse = ({ spec }: ChosenStrategy): string => `${spec} uses no verifier. Try weighted.`;

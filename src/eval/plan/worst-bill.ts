@@ -137,6 +137,7 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const isJudged = datasets.some(({ scorer }) => /^judge:/i.test(options.scorer ?? scorer));
   const corrects = configs.some(({ family }) => family === "correction");
   const hasOwnPrompts = corrects && options.prompts !== undefined;
+  const hasImages = datasets.some(({ questions }) => questions.some(imageCount));
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
@@ -152,11 +153,12 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
       options.critic !== undefined &&
       "It bills a correction at the model's prices or the critic's, whichever are higher.",
     hasOwnPrompts && "Your prompts are taken to be as long as the usual ones.",
+    hasImages && `It takes an image for ${IMAGE_TOKENS} tokens. Some models bill more, and most bill less.`,
     total.verifierTokens > 0 && "The verifier's share is an estimate.",
     isJudged && "The judge that scores the answers comes on top.",
     total.cost !== null && unpriced.length > 0 && `The cost leaves out ${unpriced.join(", ")}, for lack of prices.`,
     isCapped && `--max-cost would stop it at ${maxCost}.`,
   ].filter((note) => note !== false);
-  const kind = total.verifierTokens > 0 || isJudged || hasOwnPrompts ? "estimate" : "bound";
+  const kind = total.verifierTokens > 0 || isJudged || hasOwnPrompts || hasImages ? "estimate" : "bound";
   return { kind, ...total, cost: isCapped ? maxCost : total.cost, rows, notes };
 }

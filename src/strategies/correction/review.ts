@@ -28,7 +28,7 @@ interface Asking extends Extras {
   /** Started for the model where it can go on from there, which keeps a small one to the form. */
   opening?: string;
   stop?: string[];
-  /** Without the conversation, and by the generator. */
+  /** With the conversation's images but none of its text, and by the generator. */
   fresh?: boolean;
   /** A share of the limit for one sample. A remark that runs longer has lost its way. */
   share?: number;
@@ -154,11 +154,12 @@ export class Review {
     const { opening, stop, fresh, share = 1 / 2 } = asking;
     const { earlier = [], prompt } = this.run.task;
     const writer = fresh ? this.run : this.run.on(CRITIC);
-    const { attachments } = prompt.messages.findLast((message) => message.role === "user") ?? {};
+    const users = prompt.messages.filter(({ role }) => role === "user");
+    const attachments = (fresh ? users : users.slice(-1)).flatMap((message) => message.attachments ?? []);
     const asked = {
       role: "user",
       content: this.word(name, asking),
-      ...(!fresh && attachments && { attachments }),
+      ...(attachments.length > 0 && { attachments }),
     } as const;
     const messages = fresh ? [asked] : [...earlier, asked];
     const branch = this.open({ messages, ...(opening !== undefined && { thinking: false }) }, writer);
