@@ -94,7 +94,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
 
   const json = { ...JSON_ROW, help: "once it listens, print { url } and nothing else" };
   addFlags(program.command("serve"), { ...SERVE_ROWS, ...COMMON_ROWS, json }, "serve")
-    .description("serve the strategies through OpenAI's chat API, with a playground")
+    .description("serve the strategies through OpenAI's and Anthropic's APIs, with a playground")
     .addHelpText("after", () => `\n${strategyHelp(false)}`)
     .action(async (flags: ServeFlags) => (await import("./serve.js")).serve(flags));
 
