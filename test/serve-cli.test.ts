@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { expect, onTestFinished, test } from "vitest";
 import { CLI, HAS_PROCESS_GROUPS, PATIENTLY, startNode } from "./support/processes.js";
 import { CHAT, SUM, startServing, startUpstream } from "./support/served.js";
 
@@ -59,4 +61,18 @@ test.skipIf(!HAS_PROCESS_GROUPS)("it keeps the two keys apart, and SIGTERM lets 
   const entries = stderr.split("\n").filter((line) => line.startsWith("{"));
   expect([status, entries.map((line) => JSON.parse(line))]).toMatchObject([0, [{ route: "chat", status: 200 }]]);
   expect(stderr).not.toMatch(/for-clients|for-upstream/);
+});
+
+test.skipIf(!HAS_PROCESS_GROUPS)("SIGTERM ends it though nobody reads its log", async () => {
+  const { named } = await startUpstream(() => {});
+  const flags = ["--base-url", named.baseUrl, "--port", "0", "--json"];
+  const child = spawn(process.execPath, [CLI, "serve", ...flags], { env: { ...process.env, ...env } });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const { url } = JSON.parse((await once(child.stdout, "data"))[0]);
+  // The log names a refused origin, so these lines are more than a pipe holds.
+  const headers = { origin: `https://${"x".repeat(200)}.example` };
+  const refused = async () => (await fetch(`${url}/${"x".repeat(200)}`, { headers })).text();
+  for (let batch = 0; batch < 12; batch++) await Promise.all(Array.from({ length: 50 }, refused));
+  child.kill("SIGTERM");
+  expect(await once(child, "exit")).toEqual([0, null]);
 });

@@ -6,6 +6,7 @@ import { KEY_VARIABLE, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "../server/defau
 import { SERVE_OPTIONS, SERVE_ROWS } from "../server/option-rows.js";
 import { RunningServer } from "../server/server.js";
 import type { ServeSettings } from "../server/settings.js";
+import { logWriter } from "../server/telemetry/log-writer.js";
 import type { NamedModel } from "../session/named-model.js";
 import { checkHasPrices } from "../session/options/conflicts.js";
 import { InputError, oneLine } from "../support/errors.js";
@@ -18,23 +19,11 @@ import { type FlagsOf, readFlags } from "./read-flags.js";
 const STOP_SIGNALS = ["SIGTERM", "SIGINT"] as const;
 /** V8 lets garbage reach four times the live heap. A server's live heap is small, so collecting sooner is cheap. */
 const HEAP_GROWTH = "--heap-growing-percent=30";
+const LAST_LINES_MS = 2000;
 
 export type ServeFlags = FlagsOf<typeof SERVE_ROWS>;
 
 const log = (line: string): void => void process.stderr.write(`thinkfold: ${oneLine(line)}\n`);
-
-let unwritten = "";
-
-/** A write blocks, so the requests that end in one turn of the event loop share one. */
-function logRequest(entry: object): void {
-  if (unwritten === "") {
-    setImmediate(() => {
-      process.stderr.write(unwritten);
-      unwritten = "";
-    });
-  }
-  unwritten += `${JSON.stringify(entry)}\n`;
-}
 
 function clientsKey(flag: string | undefined): string | undefined {
   const key = flag ?? (process.env[KEY_VARIABLE]?.trim() || undefined);
@@ -76,7 +65,7 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
     names,
     options,
     log,
-    logRequest,
+    logRequest: logWriter(process.stderr),
   };
 }
 
@@ -105,4 +94,6 @@ export async function serve(flags: ServeFlags): Promise<void> {
   if (!stop.signal.aborted) await once(stop.signal, "abort");
   if (server.busy > 0) log(`Finishing ${server.busy} more within ${settings.drain} s. Signal again to stop now.`);
   await server.drain();
+  // Lines that nobody reads would keep the process alive for ever.
+  setTimeout(() => process.stderr.writableLength > 0 && process.exit(), LAST_LINES_MS).unref();
 }
