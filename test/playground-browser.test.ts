@@ -84,7 +84,7 @@ describe.skipIf(skipped)("the playground", { timeout: 120_000 }, () => {
     await page.getByLabel("Question").fill("Write a poem.");
     await page.getByLabel("Spec").fill("cons@9");
     await page.keyboard.press("Enter");
-    await shows("#error").toEqual([expect.stringContaining("--max-n is 3")]);
+    await shows("#error").toEqual([expect.stringContaining("this server allows 3")]);
     await page.getByLabel("Spec").fill("cons@3");
     await page.keyboard.press("Enter");
     await shows("#answer").toEqual([expect.stringContaining(MARKUP)]);

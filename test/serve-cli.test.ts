@@ -10,7 +10,7 @@ test.each([
   [["--host", "0.0.0.0"], "--api-key"],
   [["--host", "0.0.0.0", "--api-key", ""], "--api-key must be"],
   [["--port", "70000"], "--port must be"],
-  [["--strategy", "cons@16", "--max-n", "8"], "--max-n is 8"],
+  [["--strategy", "cons@16", "--max-n", "8"], "allows 8. Use cons@8. To allow it, raise --max-n."],
   [["--corpus", "no-such-folder"], "The corpus no-such-folder"],
   [["--search", "no-such.mjs"], "The search module no-such.mjs"],
   [["--prompts", "no-such.json"], "Cannot read no-such.json"],

@@ -51,7 +51,7 @@ test.each([
   [{ strategy: "cove:checks=9+rci" }, "14 replies"],
   [{ strategy: "rci", n: 5 }, "5 runs of 3"],
   [{ strategy: "budget@8:extensions=13+rci" }, "extensions"],
-  [{ strategy: "budget@512+rci" }, "--max-tokens is 99"],
+  [{ strategy: "budget@512+rci" }, "this server allows 99"],
   [{ strategy: "best-of@2+rci" }, "best-of needs a verifier"],
   [{ strategy: "reflexion:verdict=verifier" }, "needs a verifier"],
   [{ strategy: "rarr" }, "nothing to search"],

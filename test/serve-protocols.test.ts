@@ -479,6 +479,24 @@ describe.each([
     expect(error).toMatchObject({ type: "error", ...(path === RESPONSES && { sequence_number: 1 }) });
   });
 
+  test("is not taken for failed, or for whole, where a schema has a property named error", async () => {
+    const echo = event({ type: "begun", response: { tools: [{ properties: { error: { type: "string" } } }] } });
+    const whole = await overUpstream(undefined, {}, having(echo + event(last)));
+    await whole.ask(path, { stream: true });
+    await expect.poll(() => whole.entries).toMatchObject([{ status: 200 }]);
+    const short = await overUpstream(undefined, {}, having(echo));
+    expect(eventsOf((await short.ask(path, { stream: true })).body).at(-1).type).toBe("error");
+  });
+
+  test.each([{ type: "error" }, { type: "response.failed", response: { error: { code: "a" } } }])(
+    "is logged as failed after the event %j",
+    async (failure) => {
+      const { ask, entries } = await overUpstream(undefined, {}, having(event(failure)));
+      expect((await ask(path, { stream: true })).body).toBe(event(failure));
+      await expect.poll(() => entries).toMatchObject([{ status: 502 }]);
+    },
+  );
+
   test("is held to the caps and the guards", async () => {
     const options = { maxTokens: 60, maxCost: 1, prices: { prompt: 1, generated: 1 } };
     const { ask, others } = await overUpstream(undefined, { options, maxN: 2 }, having());
@@ -504,4 +522,55 @@ test("a path in a tool's arguments is no file that the upstream would read", asy
   const called = { role: "assistant", content: [{ type: "tool_use", id: "c1", name: "read", input: { path: "/a" } }] };
   const messages = [...SUM, called, ...user({ type: "tool_result", tool_use_id: "c1", content: "6" })];
   expect((await ask(MESSAGES, { messages })).status).toBe(200);
+});
+
+test.each([
+  [RESPONSES, { input: user({ type: "input_file", file_id: "file-1" }) }],
+  [MESSAGES, { messages: user({ type: "document", source: { type: "file", file_id: "file-1" } }) }],
+  [CHAT, { messages: user({ type: "file", file: { file_id: "file-1" } }) }],
+])("under a cap on cost, %s takes no uploaded file", async (path, fields) => {
+  const options = { maxCost: 1, prices: { prompt: 1, generated: 1 } };
+  const { ask } = await overUpstream(undefined, { options }, (_, response) => response.writeHead(400).end("{}"));
+  expect((await ask(path, fields)).json.error?.message).toContain("has a file_id");
+});
+
+describe.each(["none", "cons@2"])("under the strategy %s", (strategy) => {
+  const serving = () => startServing({ models: [steerable(["One two three four"]).named] });
+
+  test.each([
+    ["three", { stop_reason: "stop_sequence", stop_sequence: "three" }],
+    ["five", { stop_reason: "end_turn", stop_sequence: null }],
+  ])("a message says whether the stop sequence %s ended it", async (stop, ending) => {
+    const { send } = await serving();
+    const body = { ...ASKS[MESSAGES], strategy, stop_sequences: ["six", stop] };
+    expect((await send(MESSAGES, body)).json).toMatchObject(ending);
+    expect(eventsOf((await send(MESSAGES, { ...body, stream: true })).body).at(-2).delta).toMatchObject(ending);
+  });
+
+  test("the item of a response that was cut off is incomplete", async () => {
+    const { send } = await serving();
+    const body = { ...ASKS[RESPONSES], strategy, max_output_tokens: 2 };
+    const cut = { status: "incomplete", output: [{ status: "incomplete", content: [{ text: "One two" }] }] };
+    expect((await send(RESPONSES, body)).json).toMatchObject(cut);
+    expect(eventsOf((await send(RESPONSES, { ...body, stream: true })).body).at(-1).response).toMatchObject(cut);
+  });
+});
+
+test("a chat's schema keeps its description, and a tool's unknown fields are named", async () => {
+  const { ask, seen } = await overUpstream(streaming([{ content: "{}" }]));
+  const json_schema = { name: "sum", description: "In euros.", schema: PARAMETERS };
+  await ask(CHAT, { strategy: "single", response_format: { type: "json_schema", json_schema } });
+  expect(seen[0].body.response_format.json_schema.schema.description).toBe("In euros.");
+  const tools = [{ function: { name: "add", examples: ["1"] }, cache_control: { type: "ephemeral" } }];
+  const { warnings } = (await ask(CHAT, { strategy: "single", tools })).json.thinkfold;
+  expect(warnings.at(-1)).toMatch(/"tools\[\]\.cache_control", "tools\[\]\.function\.examples"/);
+});
+
+test("over Anthropic's API, a message keeps its stop sequence, and a tool's lost cache mark is named", async () => {
+  const { options } = await loopback({ dialect: "anthropic", reply: "One two three" });
+  const { send } = await startServing({ models: [{ ...options, name: "up" }] });
+  const tools = [{ ...TOOLS[MESSAGES][0], cache_control: { type: "ephemeral" } }];
+  const { json } = await send(MESSAGES, { ...ASKS[MESSAGES], strategy: "single", stop_sequences: ["two"], tools });
+  expect(json).toMatchObject({ stop_reason: "stop_sequence", stop_sequence: "two" });
+  expect(json.thinkfold.warnings.at(-1)).toContain("tools[].cache_control");
 });

@@ -67,13 +67,36 @@ describe("the log", () => {
   test.each([
     ["--allow-code", { strategy: "critic:tool=python" }, {}],
     ["--verifier", { strategy: "best-of@2" }, {}],
+    ["--corpus", { strategy: "rarr" }, {}],
+    ["--max-n", { strategy: "cons@65" }, {}],
+    ["--max-n", { n: 65 }, {}],
+    ["--max-tokens", { max_tokens: 100 }, {}],
+    ["--max-tokens", { strategy: "budget@100" }, {}],
     ["--max-body", { user: "x".repeat(2000) }, {}],
     ["--allow-host", {}, { host: "other.example" }],
     ["--allow-origin", {}, { origin: "https://other.example" }],
   ])("has the advice to use %s, and the client's error does not", async (flag, fields, headers) => {
-    const { chat, entries } = await startServing({ maxBody: 0.001 });
-    expect((await chat(fields, headers)).json.error.message).not.toContain(flag);
+    const { chat, entries } = await startServing({ maxBody: 0.001, options: { maxTokens: 99 } });
+    expect((await chat(fields, headers)).json.error.message).not.toContain("--");
     await expect.poll(() => entries[0]?.cause).toContain(flag);
+  });
+
+  test.each([
+    ["--lens-model", { strategy: "think@2" }, {}],
+    ["--max-seconds", {}, { maxSeconds: 0.01 }],
+    ["--max-cost", {}, { maxCost: 1e-9, prices: { prompt: 1, generated: 1 } }],
+  ])("has the advice to use %s over an upstream too", async (flag, fields, options) => {
+    const { chat, entries } = await startProxy(() => {}, { options });
+    expect((await chat({ model: "up", ...fields })).json.error.message).not.toContain("--");
+    await expect.poll(() => entries[0]?.cause).toContain(flag);
+  });
+
+  test("has no reply that a warning quotes, and the client has all of the warning", async () => {
+    const { chat, entries } = await startProxy(streaming([{ refusal: "No: see https://private.example" }]));
+    const { warnings } = (await chat({ model: "cons@2/up" })).json.thinkfold;
+    expect(warnings[0]).toContain("https://private.example");
+    await expect.poll(() => entries.length).toBe(1);
+    expect(entries[0].cause).toBeUndefined();
   });
 
   test("can be kept to the failures", async () => {
@@ -103,15 +126,27 @@ describe("an upstream's failure", () => {
     await expect.poll(() => entries[0]?.cause).toContain("127.0.0.1");
   });
 
+  test("in another shape than the client's keeps its id, with no strategy", async () => {
+    const { chat, entries } = await startProxy(failing(503, "Busy."));
+    expect((await chat({ model: "up" })).headers["x-upstream-request-id"]).toBe("up_2");
+    await expect.poll(() => entries).toMatchObject([{ upstreamRequestIds: ["up_2"] }]);
+  });
+
   test("of one sample is a warning that names no address", async () => {
     let count = 0;
     const { chat, entries } = await startProxy((body, response) =>
       (count++ === 1 ? failing(500, { message: "Oops." }) : answering)(body, response),
     );
     const { warnings } = (await chat({ model: "cons@3/up" })).json.thinkfold;
-    expect(warnings).toEqual([expect.stringMatching(/lost, and charged\. The server's log has the cause\.$/)]);
+    expect(warnings).toEqual(["A sample was lost, and charged: The upstream server answered 500."]);
     await expect.poll(() => entries[0]?.cause).toContain("Oops.");
   });
+});
+
+test("a warning that a reply was cut off names no flag", async () => {
+  const { chat } = await startServing();
+  const { warnings } = (await chat({ max_tokens: 2 })).json.thinkfold;
+  expect(warnings).toEqual(["The sample ran into a limit (at most 2 tokens a sample)."]);
 });
 
 test("the metrics have the confidence of each answer that has one", async () => {

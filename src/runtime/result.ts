@@ -11,6 +11,8 @@ export interface ReplyMetadata {
   refusal?: string;
   /** Its server's content filter ended it. */
   filtered?: boolean;
+  /** The caller's stop string that ended it. Some servers do not say. */
+  stopString?: string;
   /** What its server attached to the text, such as citations, in OpenAI's shape. */
   annotations?: readonly unknown[];
   /** The message's other fields, such as `reasoning_details`, which its server may want back in a later turn. */

@@ -22,6 +22,9 @@ export const allBut = (kept: WarningCode): WarningCode[] => WARNING_CODES.filter
 export interface Warning {
   code: WarningCode;
   message: string;
+  /** Of one that quotes a failure: that failure, and the words for a service's clients. */
+  cause?: unknown;
+  publicMessage?: string;
 }
 
 /** Leaves out what is false or undefined, so that a list can hold conditions. */

@@ -8,6 +8,7 @@ import {
   ThinkfoldError,
   UpstreamError,
 } from "../support/errors.js";
+import { asFlag } from "../support/suggest.js";
 
 export class ApiError extends Error {
   constructor(
@@ -33,6 +34,13 @@ export const badField = (param: string, message: string, code = "invalid_value")
 export function needsFlag(option: string, problem: string, advice: string, code: InputErrorCode): InputError {
   return new InputError(code, `${problem} ${advice}`, { option, publicMessage: problem });
 }
+
+/** `cap` is the operator's option, such as `maxN`. */
+export function overCap(option: string, problem: string, cap: string, code: InputErrorCode = "over-limit"): InputError {
+  return needsFlag(option, problem, raiseCap(cap), code);
+}
+
+export const raiseCap = (cap: string): string => `To allow it, raise ${asFlag(cap)}.`;
 
 const snakeCase = (code: string): string => code.replaceAll("-", "_");
 
@@ -70,7 +78,10 @@ export function asApiError(error: unknown, spell: Spell = String): ApiError | un
   if (option) return refusal(400, code, spell(option));
   if (error.code === "prompt-too-long")
     return refusal(400, "context_length_exceeded", spell("messages"), "The prompt is too long. Shorten it.");
-  if (error.code === "bad-question") return badField(spell("messages"), error.message);
+  if (error.code === "bad-question")
+    return publicMessage
+      ? refusal(400, "invalid_value", spell("messages"))
+      : badField(spell("messages"), error.message);
   if (error.code === "unknown-model")
     return refusal(404, "model_not_found", "model", "Name one of the models in /v1/models.");
   if (error.code === "cost-limit") return badField("thinkfold.max_cost", error.message, "cost_limit");

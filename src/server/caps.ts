@@ -4,7 +4,7 @@ import { chooseStrategy } from "../session/session.js";
 import { MAX_TOKENS, type NumberOption } from "../strategies/definition.js";
 import { budgetOf, type ChosenStrategy, heldTo, mostSamplesOn, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { badOption, type InputError } from "../support/errors.js";
-import { needsFlag } from "./api-error.js";
+import { needsFlag, overCap } from "./api-error.js";
 import { checkMayEverRun } from "./correction-options.js";
 import type { OpenSettings } from "./settings.js";
 
@@ -29,14 +29,14 @@ function withinShare(strategy: ChosenStrategy, most: number, isRemote: boolean):
   return heldTo(strategy, Math.max(1, Math.min(Math.floor(most) - corrections, mostSamplesOn(strategy, isRemote))));
 }
 
-const refuse = (message: string): InputError => badOption("strategy", message);
+const tooLarge = (problem: string, cap = "maxN"): InputError => overCap("strategy", problem, cap, "bad-option");
 
 function checkCounts({ definition, options }: ChosenStrategy, maxN: number): void {
   for (const [key, option] of Object.entries(definition?.options ?? {})) {
     if ("words" in option || !isCount(option)) continue;
     const most = Math.max(maxN, option.default ?? 0);
     if ((options[key] as number) > most)
-      throw refuse(`${definition?.name}'s option ${key} may be ${most} at most here.`);
+      throw tooLarge(`${definition?.name}'s option ${key} may be ${most} at most here.`);
   }
 }
 
@@ -46,19 +46,20 @@ export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote 
   const { maxTokens, policy } = session;
   const strategy = withinShare(chooseStrategy(spec, policy), maxN / choices, isRemote);
   const { name, mark } = strategy.definition as NonNullable<ChosenStrategy["definition"]>;
-  if (mark) throw refuse(`${name} needs gold answers, so it runs only in eval. Use cons.`);
+  if (mark) throw badOption("strategy", `${name} needs gold answers, so it runs only in eval. Use cons.`);
   const samples = samplesOf(strategy);
   if (samples > maxN) {
-    throw refuse(
+    throw tooLarge(
       strategy.drafter
-        ? `${strategy.spec} may write ${samples} replies, and --max-n is ${maxN}. Use fewer samples or rounds.`
-        : `n is ${samples} in ${strategy.spec}, and --max-n is ${maxN}. Use ${name}@${maxN}.`,
+        ? `${strategy.spec} may write ${samples} replies, and this server allows ${maxN}. Use fewer samples or rounds.`
+        : `n is ${samples} in ${strategy.spec}, and this server allows ${maxN}. Use ${name}@${maxN}.`,
     );
   }
   for (const part of partsOf(strategy)) checkCounts(part, maxN);
   const budget = budgetOf(strategy);
   if (budget !== undefined && maxTokens !== undefined && budget > maxTokens) {
-    throw refuse(`The budget is ${budget} tokens in ${strategy.spec}, and --max-tokens is ${maxTokens}. Lower it.`);
+    const problem = `The budget is ${budget} tokens in ${strategy.spec}, and this server allows ${maxTokens}. Lower it.`;
+    throw tooLarge(problem, "maxTokens");
   }
   const needer = verifierNeeder(strategy);
   if (needer && verifiers.size === 0) {
@@ -73,5 +74,5 @@ export function allowedStrategy(spec: string, caps: Caps, choices = 1, isRemote 
 export function checkChoices(option: string, n: number, each: number, { maxN }: Caps): void {
   if (n * each <= maxN) return;
   const asked = each === 1 ? `${option} is ${n}` : `${option} asks for ${n} runs of ${each} samples`;
-  throw badOption(option, `${asked}, and --max-n is ${maxN}. Lower it.`, "over-limit");
+  throw overCap(option, `${asked}, and this server allows ${maxN} samples. Lower it.`, "maxN");
 }

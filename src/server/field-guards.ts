@@ -95,6 +95,15 @@ export function checkMedia(content: unknown, at: string, allowsUrls = false): vo
   throw badField(at, `${at} points the upstream at a URL or a file. ${fix}`, "field_not_allowed");
 }
 
+/** A part that names an uploaded file is a few bytes, and is billed as the whole file. */
+export function namesStoredFile(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(namesStoredFile);
+  if (!isObject(value)) return false;
+  return Object.entries(value).some(([name, inner]) =>
+    name === "file_id" ? inner != null : !isQuoted(name, value) && namesStoredFile(inner),
+  );
+}
+
 /** A tool that the upstream runs itself may name a server for it to call. */
 export function checkToolPlaces(tools: unknown): void {
   for (const [index, tool] of (Array.isArray(tools) ? tools : []).entries()) {

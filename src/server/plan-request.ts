@@ -14,7 +14,8 @@ import { type Session, withOptions } from "../session/session.js";
 import { parseStrategy, usesVerifier } from "../strategies/spec.js";
 import { badOption, checking } from "../support/errors.js";
 import { pick } from "../support/pick.js";
-import { asFlag, quote, suggestion } from "../support/suggest.js";
+import { quote, suggestion } from "../support/suggest.js";
+import { overCap } from "./api-error.js";
 import { checkChoices, samplesOf } from "./caps.js";
 import { checkMayRun } from "./correction-options.js";
 import type { OpenSettings } from "./settings.js";
@@ -56,11 +57,8 @@ function verifierOf(
 function checkLimits({ options, n, spell }: ServeRequest, session: Session): void {
   const raised = raisedCeiling(options, session);
   if (raised) {
-    throw badOption(
-      raised,
-      `${spell(raised)} is ${options[raised]}, and ${asFlag(raised)} is ${session[raised]}. Lower it.`,
-      "over-limit",
-    );
+    const problem = `${spell(raised)} is ${options[raised]}, and this server allows ${session[raised]}. Lower it.`;
+    throw overCap(raised, problem, raised);
   }
   const { maxTotalTokens = session.maxTotalTokens, maxCost = session.maxCost } = options;
   if (maxCost !== undefined && !session.generator.prices) {

@@ -4,15 +4,17 @@ import type { ProgressEvent } from "../runtime/events.js";
 import { refusalOf } from "../runtime/extend-options.js";
 import type { Result } from "../runtime/result.js";
 import type { Written } from "../runtime/text/live-text.js";
+import type { Warning } from "../runtime/warnings.js";
 import { type ChatEnding, endingOf } from "../session/chat-ending.js";
 import { execute } from "../session/execute.js";
 import { executeLive, isLiveText } from "../session/live.js";
 import type { Plan } from "../session/plan.js";
 import { noVerifierUse } from "../session/warnings.js";
 import { abilitiesFor, usesVerifier } from "../strategies/spec.js";
-import { badOption } from "../support/errors.js";
+import { InputError, UpstreamError } from "../support/errors.js";
 import { verifierTraitsOf } from "../verifiers/traits.js";
 import type { AdmissionQueue } from "./admission-queue.js";
+import { mayQuotePrompt } from "./api-error.js";
 import { NO_STRATEGY } from "./defaults.js";
 import type { HttpExchange } from "./http/exchange.js";
 import type { ServeRequest } from "./plan-request.js";
@@ -43,20 +45,30 @@ export interface CompletionChoice extends ChatEnding {
   isStreamed: boolean;
 }
 
-/** It quotes the failure of an upstream, with that server's address and with advice for the operator. */
+/** A tool's failure, with its server's address. */
 const QUOTED_FAILURE = /(:| \().*\bhttps?:\/\/.*/;
 
-function forClient(warning: string, { record }: HttpExchange): string {
-  if (!QUOTED_FAILURE.test(warning)) return warning;
-  record.withheld.push(warning);
-  return warning.replace(QUOTED_FAILURE, ". The server's log has the cause.");
+/** An upstream's address and the advice to its operator go to the log. What may quote a prompt or a reply does not. */
+function toldToClient({ code, message, publicMessage, cause }: Warning, { record }: HttpExchange): string {
+  if (publicMessage !== undefined) {
+    if (!(cause instanceof UpstreamError && mayQuotePrompt(cause.status))) record.withheld.push(message);
+    return publicMessage;
+  }
+  if (code === "samples" || !QUOTED_FAILURE.test(message)) return message;
+  record.withheld.push(message);
+  return message.replace(QUOTED_FAILURE, ". The server's log has the cause.");
 }
 
 /** The run would refuse it too, but could not say which field is at fault. */
 async function checkModelCan({ target: { strategy, served }, exchange }: RoutedCall): Promise<void> {
   const needs = strategy ? abilitiesFor(strategy) : [];
-  const refusal = needs.length > 0 && refusalOf(needs, await verifierTraitsOf(served.model, exchange.signal));
-  if (refusal) throw badOption("strategy", refusal, "unsupported");
+  if (needs.length === 0) return;
+  const traits = await verifierTraitsOf(served.model, exchange.signal);
+  const refusal = refusalOf(needs, traits);
+  if (!refusal) return;
+  // Why the model lacks it, and how to serve one that does not, is for the operator.
+  const publicMessage = refusalOf(needs, { ...traits, lacks: {} }) as string;
+  throw new InputError("unsupported", refusal, { option: "strategy", publicMessage });
 }
 
 export async function runPlans(
@@ -74,12 +86,13 @@ export async function runPlans(
       if (request.events) stream?.progress?.(event);
       if (event.type === "token") generatedTokens = event.generatedTokens;
     };
-    const watched = { ...plan, session: { ...plan.session, signal, onEvent, upstreamHeaders: record.traceHeaders } };
+    const forClient = (warning: Warning): string => toldToClient(warning, exchange);
+    const session = { ...plan.session, signal, onEvent, forClient, upstreamHeaders: record.traceHeaders };
+    const watched = { ...plan, session };
     try {
       const result = await (live ? executeLive(watched, (more) => live.text(index, more)) : execute(watched));
       metrics.spent(exchange, result.usage);
       metrics.decided(exchange, result);
-      result.warnings = result.warnings.map((warning) => forClient(warning, exchange));
       if (request.verifier !== undefined && !usesVerifier(plan.strategy))
         result.warnings.push(noVerifierUse(plan.strategy));
       if (!target.strategy) result.strategy = NO_STRATEGY;

@@ -7,7 +7,7 @@ import { isKept } from "../strategies/vote.js";
 import { pick } from "../support/pick.js";
 import type { Plan } from "./plan.js";
 
-export interface ChatEnding extends Pick<ReplyMetadata, "refusal" | "annotations" | "extra"> {
+export interface ChatEnding extends Pick<ReplyMetadata, "refusal" | "annotations" | "extra" | "stopString"> {
   /** Where no reply was valid these are the first one's, whose faults the client can then report or repair. */
   toolCalls: readonly ToolCall[] | undefined;
   finish: "stop" | "length" | "tool_calls" | "content_filter";
@@ -21,7 +21,7 @@ export function endingOf(result: Result, { strategy, rules }: Plan): ChatEnding 
   );
   // A signature holds only for the calls that it came with.
   const winner: ReplyMetadata = shown.find(({ toolCalls }) => toolCalls === result.toolCalls) ?? shown[0] ?? {};
-  const { filtered, ...metadata } = pick(winner, ["refusal", "filtered", "annotations", "extra"]);
+  const { filtered, ...metadata } = pick(winner, ["refusal", "filtered", "annotations", "extra", "stopString"]);
   const toolCalls = result.toolCalls ?? (answer === null ? shown[0]?.toolCalls : undefined);
   // A budget cuts by design, and calls or JSON that have won a vote are whole.
   const isWhole = answer !== null && Boolean(toolCalls || rules?.json || budgetOf(strategy) !== undefined);

@@ -53,7 +53,11 @@ export async function toolsFor(asking: Asking): Promise<Partial<Record<ToolName,
   if (strategy.definition && !strategy.drafter) return {};
   const subject = subjectOf(asking);
   const lack = missingTool(asking);
-  if (lack) throw new InputError("bad-question", `${lack} rci, self-refine and cove need no tool.`);
+  if (lack) {
+    const others = "rci, self-refine and cove need no tool.";
+    const publicMessage = `${strategy.spec} finds nothing to search or to test for this question. ${others}`;
+    throw new InputError("bad-question", `${lack} ${others}`, { publicMessage });
+  }
   if (strategy.definition) return openTools(toolsWanted(asking), subject, options);
   const lazily = (name: ToolName): RunTool => {
     let opening: Promise<RunTool> | undefined;

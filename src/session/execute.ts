@@ -73,7 +73,7 @@ function stopReasonOf(
 /** With a schema, the answer is still JSON text. */
 export async function execute(planned: Plan): Promise<Result> {
   const { strategy, session, schema, rules } = planned;
-  const { generator, signal, onEvent, upstreamHeaders } = session;
+  const { generator, signal, onEvent, upstreamHeaders, muted, forClient } = session;
   signal?.throwIfAborted();
   // One signal may serve many calls at once, which Node would report as a leak.
   if (signal) setMaxListeners(0, signal);
@@ -125,7 +125,7 @@ export async function execute(planned: Plan): Promise<Result> {
     ...coded("strategy", [answer !== outcome.answer && `The answer of ${strategy.spec} does not fit the schema.`]),
     ...coded(
       "samples",
-      sampleWarnings(outcome, { ...settings, maxTokens: sampleLimitFor(settings, traits) }, strategy),
+      sampleWarnings(outcome, { ...settings, maxTokens: sampleLimitFor(settings, traits) }, strategy, !forClient),
     ),
     ...coded("settings", settingsWarnings(outcome, settings, strategy, traits)),
   ];
@@ -146,7 +146,7 @@ export async function execute(planned: Plan): Promise<Result> {
     usage: finished.usage,
     ...(finished.requestIds.length > 0 ? { requestIds: finished.requestIds } : {}),
     stopReason: outcome.stopReason,
-    warnings: warnings.flatMap(({ code, message }) => (session.muted?.includes(code) ? [] : message)),
+    warnings: warnings.filter(({ code }) => !muted?.includes(code)).map((each) => forClient?.(each) ?? each.message),
     strategy: strategy.spec,
     seed: settings.seed,
     seconds: (performance.now() - started) / 1000,

@@ -36,6 +36,7 @@ export function sampleWarnings(
   { candidates = [], stopReason }: Outcome,
   settings: RunSettings,
   strategy: ChosenStrategy,
+  namesFlags = true,
 ): string[] {
   const kept = candidates.filter(isKept);
   const some = ({ length }: readonly Candidate[]): string =>
@@ -56,7 +57,7 @@ export function sampleWarnings(
   }
   if (cutOff.length > 0) {
     const { limit, advice } = limitOf(settings);
-    const fix = advice && !met && cutOff.length === kept.length ? ` ${advice}` : "";
+    const fix = namesFlags && advice && !met && cutOff.length === kept.length ? ` ${advice}` : "";
     const limits = [met, limit].filter(Boolean).join("; ") || "the model's own";
     warnings.push(`${some(cutOff)} ran into a limit (${limits}).${fix}`);
   }

@@ -10,7 +10,7 @@ import type { RunSettings } from "../runtime/live/settings.js";
 import type { ConnectOptions } from "../runtime/model.js";
 import type { Outcome } from "../runtime/result.js";
 import type { Verifier } from "../runtime/verifier.js";
-import type { WarningCode } from "../runtime/warnings.js";
+import type { Warning, WarningCode } from "../runtime/warnings.js";
 import type { Policy } from "../strategies/auto/policy.js";
 import { checkPrompts, type Prompts } from "../strategies/correction/wording.js";
 import { type ChosenStrategy, modelsCalledBy, parseStrategy } from "../strategies/spec.js";
@@ -44,6 +44,8 @@ export interface Session
   strategy?: ChosenStrategy | undefined;
   /** Warnings that this door has no use for. */
   muted?: readonly WarningCode[] | undefined;
+  /** Words each warning for a service's client, who is given no advice on flags. */
+  forClient?: ((warning: Warning) => string) | undefined;
 }
 
 export type SessionOptions = Omit<AnyOptions, "model"> & { model?: ModelChoice | undefined };

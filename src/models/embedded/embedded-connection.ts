@@ -12,10 +12,8 @@ const MAX_CHARACTERS_PER_TOKEN = 24;
 
 function promptTooLong(size: string, info: ModelInfo): InputError {
   const fix = info.contextLength < info.trainedContextLength ? "raise --cache-tokens" : "use a longer-context model";
-  return new InputError(
-    "prompt-too-long",
-    `The prompt has ${size}, but the context holds ${info.contextLength} tokens, reply included. Shorten it or ${fix}.`,
-  );
+  const problem = `The prompt has ${size}, but the context holds ${info.contextLength} tokens, reply included. Shorten it`;
+  return new InputError("prompt-too-long", `${problem} or ${fix}.`, { publicMessage: `${problem}.` });
 }
 
 /** One question on the embedded engine. */

@@ -15,7 +15,9 @@ const NO_LOGPROBS = "Its server gives no logprobs for it. Serve it with vLLM, SG
 const PIECES_TO_SHOW_LOGPROBS = 8;
 
 export function noLogprobs({ model }: Profile): InputError {
-  return new InputError("unsupported", `${model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`);
+  return new InputError("unsupported", `${model} sent no logprobs. ${NO_LOGPROBS} Or use a strategy such as cons.`, {
+    publicMessage: `${model} sent no logprobs. Use a strategy such as cons.`,
+  });
 }
 
 /** A server may take the field and ignore it. Once that is clear, later questions are refused at no cost. */

@@ -328,7 +328,9 @@ export class LiveBranch implements Branch {
       ...(stopString === undefined ? {} : { stopString }),
       signals: tokens.map(({ signals }) => signals),
     };
-    this.history = { ...this.history, last, metadata: generated.metadata ?? this.history.metadata };
+    const said = generated.metadata ?? this.history.metadata;
+    const metadata = byCaller ? { ...said, stopString: generated.stopString as string } : said;
+    this.history = { ...this.history, last, metadata };
     this.running = undefined;
     if (!this.released) this.host.markEnded(this, true);
     return last;

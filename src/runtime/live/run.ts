@@ -1,4 +1,4 @@
-import { messageOf } from "../../support/errors.js";
+import { messageOf, UpstreamError } from "../../support/errors.js";
 import { deriveSeed, type Random, randomStream } from "../../support/random.js";
 import { quote, suggestion } from "../../support/suggest.js";
 import {
@@ -23,7 +23,7 @@ import type { Outcome } from "../result.js";
 import { asOneStep, stepsOf } from "../text/steps.js";
 import type { ToolName } from "../tools.js";
 import { FREE, type ModelBill, sumUsage, type Usage, usageOf } from "../usage.js";
-import { coded } from "../warnings.js";
+import { coded, type Warning } from "../warnings.js";
 import { Clock } from "./clock.js";
 import { isComplete } from "./history.js";
 import { type BranchHost, LiveBranch } from "./live-branch.js";
@@ -50,9 +50,12 @@ function answerTokensOf({ task, connection: { traits } }: ConnectedModel, settin
   return task.cue?.tokens ?? (reasonsFirst ? LONG_ANSWER_TOKENS : 0);
 }
 
-function lossWarning(causes: readonly unknown[]): string {
+function lossWarning(causes: readonly unknown[]): Warning {
+  const [cause] = causes;
   const samples = causes.length === 1 ? "A sample was" : `${causes.length} samples were`;
-  return `${samples} lost, and charged: ${messageOf(causes[0])}`;
+  const loss = `${samples} lost, and charged`;
+  const publicMessage = cause instanceof UpstreamError ? `${loss}: ${cause.publicMessage}` : `${loss}.`;
+  return { code: "lost-samples", message: `${loss}: ${messageOf(cause)}`, cause, publicMessage };
 }
 
 class LiveRun {
@@ -348,7 +351,7 @@ class LiveRun {
       warnings: [
         ...[...this.models.values()].flatMap(({ connection }) => coded("model", connection.warnings)),
         ...coded("verifier", this.verifierContext?.warnings),
-        ...coded("lost-samples", [lost.size > 0 && lossWarning([...lost.values()])]),
+        ...(lost.size > 0 ? [lossWarning([...lost.values()])] : []),
       ],
     };
   }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf, oneLine } from "../../support/errors.js";
 import { isDeeperThan, isObject } from "../../support/json-value.js";
-import { ApiError } from "../api-error.js";
+import { ApiError, raiseCap } from "../api-error.js";
 
 /** Deeper values would overflow the stack of whatever walks them later. */
 export const MAX_BODY_DEPTH = 100;
@@ -13,7 +13,7 @@ export function readBody(request: IncomingMessage, response: ServerResponse, meb
   const most = mebibytes * 2 ** 20;
   const tooLarge = (): ApiError => {
     const message = `The body is over the limit of ${mebibytes} MiB. Shorten it.`;
-    return new ApiError(413, "body_too_large", message, "body", {}, "To allow it, raise --max-body.");
+    return new ApiError(413, "body_too_large", message, "body", {}, raiseCap("maxBody"));
   };
   const { "content-length": declared, "content-encoding": encoding = "identity", expect } = request.headers;
   if (Number(declared) > most) throw tooLarge();

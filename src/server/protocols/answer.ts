@@ -4,7 +4,7 @@ import type { OptionRow, OptionTable, Spell } from "../../options/row.js";
 import { REASONING_EFFORTS } from "../../runtime/prompt.js";
 import { quote } from "../../support/suggest.js";
 import { asApiError, badField } from "../api-error.js";
-import { checkMedia, checkOtherFields, checkToolPlaces, ignoredFields } from "../field-guards.js";
+import { checkMedia, checkOtherFields, checkToolPlaces, ignoredFields, namesStoredFile } from "../field-guards.js";
 import { planRequest, REQUEST_ROWS, type ServeRequest } from "../plan-request.js";
 import { passThrough } from "../relay/pass-through.js";
 import { type RoutedCall, runPlans } from "../run-plans.js";
@@ -101,6 +101,16 @@ function noteRequest({ lengthFields }: Protocol, body: Record<string, unknown>, 
   };
 }
 
+function checkContents(protocol: Protocol, { request, settings }: ProtocolCall): void {
+  for (const [at, content] of protocol.contents(request)) {
+    checkMedia(content, at, settings.allowMediaUrls);
+    if (settings.session.maxCost !== undefined && namesStoredFile(content)) {
+      const message = `${at} has a file_id, which would get round this server's cap on cost. Send the file's data.`;
+      throw badField(at, message, "field_not_allowed");
+    }
+  }
+}
+
 /** `route` finds the model, the strategy and the queue. */
 export async function answerIn(
   protocol: Protocol,
@@ -117,9 +127,7 @@ export async function answerIn(
     spell = spellingOf(protocol, request, source);
     noteRequest(protocol, body, call);
     checkOtherFields(request.others, !remote || chosen !== undefined, protocol.lengthFields[0]);
-    if (remote) {
-      for (const [at, content] of protocol.contents(request)) checkMedia(content, at, call.settings.allowMediaUrls);
-    }
+    if (remote) checkContents(protocol, call);
     if (remote && !chosen) {
       checkToolPlaces(request.tools);
       if (await remote.routes.has(protocol.path, call.exchange.signal)) {

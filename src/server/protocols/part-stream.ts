@@ -1,7 +1,7 @@
 import type { Written } from "../../runtime/text/live-text.js";
 import type { HttpExchange } from "../http/exchange.js";
 import type { CompletionChoice, ReplyStream } from "../run-plans.js";
-import { partsOfReply, type ReplyPart } from "./reply-parts.js";
+import { isCutOff, partsOfReply, type ReplyPart } from "./reply-parts.js";
 
 /** A protocol's events for a reply that is a list of parts. One part is open at a time. */
 export interface PartEvents {
@@ -35,7 +35,10 @@ export class PartStream implements ReplyStream {
 
   end([choice]: readonly [CompletionChoice]): void {
     const { exchange, events } = this;
-    if (this.current?.kind === "text") this.current.annotations = choice.annotations;
+    if (this.current?.kind === "text") {
+      this.current.annotations = choice.annotations;
+      this.current.isCut = isCutOff(choice);
+    }
     for (const part of partsOfReply(choice)) {
       this.switchTo(part);
       if (part.text !== "") events.add(part, part.text);

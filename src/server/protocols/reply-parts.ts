@@ -8,11 +8,15 @@ import { packExtras } from "./packed-extras.js";
 import type { ProtocolCall } from "./protocol.js";
 
 /** One piece of a reply, for a protocol whose reply is a list of them. */
-export type ReplyPart =
+export type ReplyPart = {
+  /** The reply was cut off in it. */
+  isCut?: boolean;
+} & (
   | { kind: "thinking"; text: string; packed?: string | undefined }
   | { kind: "text"; text: string; annotations?: readonly unknown[] | undefined }
   | { kind: "refusal"; text: string }
-  | { kind: "call"; text: string; id: string; name: string };
+  | { kind: "call"; text: string; id: string; name: string }
+);
 
 export const newId = (prefix: string): string => prefix + randomUUID().replaceAll("-", "");
 
@@ -34,6 +38,8 @@ export function details(choices: readonly CompletionChoice[], withCandidates = f
   return others.length > 0 ? { ...first, others } : { ...first };
 }
 
+export const isCutOff = ({ finish }: CompletionChoice): boolean => finish === "length" || finish === "content_filter";
+
 /** The parts that have not been streamed. A reply with nothing else has an empty text. */
 export function partsOfReply(choice: CompletionChoice): ReplyPart[] {
   const { result, isStreamed, toolCalls = [], refusal, annotations, extra } = choice;
@@ -46,5 +52,5 @@ export function partsOfReply(choice: CompletionChoice): ReplyPart[] {
     parts.push({ kind: "text", text, annotations });
   if (refusal) parts.push({ kind: "refusal", text: refusal });
   for (const { id, name, arguments: written } of calls) parts.push({ kind: "call", id, name, text: written });
-  return parts;
+  return parts.map((part, index) => (index === parts.length - 1 ? { ...part, isCut: isCutOff(choice) } : part));
 }

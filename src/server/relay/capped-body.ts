@@ -2,7 +2,7 @@
 
 import type { RequestFields } from "../../models/remote/fields.js";
 import { costOf } from "../../runtime/usage.js";
-import { badField } from "../api-error.js";
+import { ApiError, badField, raiseCap } from "../api-error.js";
 import { checkChoices } from "../caps.js";
 import { LENGTH_FIELDS, SAMPLE_FIELDS } from "../field-guards.js";
 import type { RoutedCall } from "../run-plans.js";
@@ -43,8 +43,8 @@ function lengthCap(call: RoutedCall, body: RequestFields, { promptField, prompts
     // A token has at least one byte.
     const left = maxCost - costOf(prices, { promptTokens: Buffer.byteLength(JSON.stringify(body)) });
     if (left <= 0) {
-      const message = `The prompt alone may cost more than --max-cost, ${maxCost}. Shorten it.`;
-      throw badField(promptField, message, "over_limit");
+      const message = `The prompt alone may cost more than the ${maxCost} that this server allows. Shorten it.`;
+      throw new ApiError(400, "over_limit", message, promptField, {}, raiseCap("maxCost"));
     }
     total = Math.min(total, left / costOf(prices, { generatedTokens: 1 }));
   }

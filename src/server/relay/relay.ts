@@ -10,7 +10,7 @@ import { costOf } from "../../runtime/usage.js";
 import { UpstreamError } from "../../support/errors.js";
 import type { HttpHeaders } from "../../support/http.js";
 import { parseJson } from "../../support/json-value.js";
-import { ApiError, mayQuotePrompt } from "../api-error.js";
+import { ApiError, mayQuotePrompt, raiseCap, UPSTREAM_ID_HEADER } from "../api-error.js";
 import type { HttpExchange } from "../http/exchange.js";
 import type { RoutedCall } from "../run-plans.js";
 import { ReportedUsage } from "./reported-usage.js";
@@ -43,6 +43,12 @@ function brokenReply(problem: string): UpstreamError {
   return new UpstreamError(502, problem, undefined, { publicMessage: problem });
 }
 
+/** A response repeats its request's schemas, and one of them may have a property named `error`. */
+function reportsError(line: string): boolean {
+  const { error, type, object, response } = fieldsOf(parseJson(line.slice(line.indexOf(":") + 1)));
+  return Boolean(error || fieldsOf(response).error) || type === "error" || object === "error";
+}
+
 class ReplyRelay {
   readonly reported = new ReportedUsage();
 
@@ -54,22 +60,23 @@ class ReplyRelay {
   relay(reply: Forwarded): Promise<void> {
     const { "content-type": type = "", ...headers } = reply.headers;
     const upstreamId = requestIdIn(headers);
+    if (reply.status >= 300) return this.error(reply, headers, upstreamId);
     if (upstreamId !== undefined) this.exchange.record.upstreamIds.push(upstreamId);
-    if (reply.status >= 300) return this.error(reply, headers);
     if (type.startsWith("text/event-stream")) return this.events(reply, headers);
     if (this.exchange.streaming) throw brokenReply("The upstream did not stream its reply. Send stream: false.");
     return this.relayed.lastEvent ? this.json(reply, headers) : this.file(reply);
   }
 
   /** An error in the client's shape is passed on, and any other is given that shape. */
-  private async error({ status: given, body }: Forwarded, headers: HttpHeaders): Promise<void> {
+  private async error({ status: given, body }: Forwarded, headers: HttpHeaders, id?: string): Promise<void> {
     const { exchange } = this;
     const text = (await buffer(body)).toString();
     const status = given >= 400 ? given : 502;
     const reason = reasonIn(text);
     const withheld = mayQuotePrompt(status) ? undefined : `The upstream answered ${given}: ${reason}`;
     const code = codeIn(text) ?? "upstream_failed";
-    const error = new ApiError(status, code, publicMessageOf(given, reason), null, headers, withheld);
+    const withId = id === undefined ? headers : { ...headers, [UPSTREAM_ID_HEADER]: id };
+    const error = new ApiError(status, code, publicMessageOf(given, reason), null, withId, withheld);
     if (exchange.streaming || !exchange.errors.fits(fieldsOf(parseJson(text)))) throw error;
     exchange.record.failed(error);
     exchange.send(status, text, { ...headers, "content-type": "application/json" });
@@ -87,7 +94,7 @@ class ReplyRelay {
         const whole = events.push(chunk);
         if (whole.length === 0) continue;
         text = whole.toString("latin1");
-        const hasError = HAS_ERROR.test(text);
+        const hasError = HAS_ERROR.test(text) && text.split(/[\r\n]+/).some(reportsError);
         if (hasError) exchange.outcome = 502;
         isEnded ||= hasError || lastEvent?.test(text) === true;
         this.reported.read(text);
@@ -135,8 +142,10 @@ class ReplyRelay {
 
 export function relay({ exchange, settings, metrics, queue, target }: RoutedCall, relayed: Relayed): Promise<void> {
   const { maxSeconds, prices = target.served.prices } = settings.session;
-  const tooLong = (): void =>
-    exchange.fail(new ApiError(504, "time_limit", `The reply took over --max-seconds, ${maxSeconds}. Ask for less.`));
+  const tooLong = (): void => {
+    const message = `The reply took over the ${maxSeconds} seconds that this server allows. Ask for less.`;
+    exchange.fail(new ApiError(504, "time_limit", message, null, {}, raiseCap("maxSeconds")));
+  };
   return queue.run(async () => {
     const reply = new ReplyRelay(exchange, relayed);
     const timer = maxSeconds === undefined ? undefined : setTimeout(tooLong, Math.min(maxSeconds * 1000, 2 ** 31 - 1));

@@ -1,12 +1,12 @@
 /** OpenAI's messages, tools and response format, as the core has them. */
 import * as z from "zod/mini";
 import { unknownIn } from "../../../models/remote/wire/unknown-fields.js";
-import type { Message, ReplySettings, ToolCall, ToolChoice } from "../../../runtime/prompt.js";
+import type { Message, ReplySettings, Tool, ToolCall, ToolChoice } from "../../../runtime/prompt.js";
 import { badField } from "../../api-error.js";
 import { ignoredFields } from "../../field-guards.js";
 import { nonEmptyText as name, parsePart, record } from "../fields.js";
 import type { Recipient, Translation } from "../protocol.js";
-import { contentOfParts, isKnownEffort, stopSettings, toolSettings } from "../request-parts.js";
+import { contentOfParts, dropFields, isKnownEffort, stopSettings, toolSettings } from "../request-parts.js";
 import type { ChatRequest } from "./request.js";
 
 const PENALTIES = ["presence_penalty", "frequency_penalty"];
@@ -27,9 +27,9 @@ const message = z.object({
   tool_call_id: z.nullish(z.string()),
 });
 const tools = z.array(
-  z.object({
+  z.looseObject({
     type: isFunction,
-    function: z.object({
+    function: z.looseObject({
       name,
       description: z.nullish(z.string()),
       parameters: z.nullish(record),
@@ -42,7 +42,12 @@ const responseFormat = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["text", "json_object"]) }),
   z.object({
     type: z.literal("json_schema"),
-    json_schema: z.object({ name: z.nullish(z.string()), schema: z.nullish(record), strict: z.nullish(z.boolean()) }),
+    json_schema: z.object({
+      name: z.nullish(z.string()),
+      description: z.nullish(z.string()),
+      schema: z.nullish(record),
+      strict: z.nullish(z.boolean()),
+    }),
   }),
 ]);
 
@@ -89,20 +94,28 @@ function readToolChoice(given: unknown): ToolChoice | undefined {
   return typeof choice === "string" ? choice : choice.function;
 }
 
-function replySettingsOf(request: ChatRequest): ReplySettings {
-  const offered = parsePart(tools, request.tools ?? [], "tools", WANTED.tools).map(({ function: tool }) => ({
-    name: tool.name,
-    description: tool.description ?? undefined,
-    parameters: tool.parameters ?? undefined,
-    strict: tool.strict ?? undefined,
-  }));
+function readTool({ type: _, function: tool, ...outer }: z.infer<typeof tools>[number], dropped: Set<string>): Tool {
+  const { name, description, parameters, strict, ...inner } = tool;
+  dropFields(dropped, outer, "tools[].");
+  dropFields(dropped, inner, "tools[].function.");
+  return {
+    name,
+    description: description ?? undefined,
+    parameters: parameters ?? undefined,
+    strict: strict ?? undefined,
+  };
+}
+
+function replySettingsOf(request: ChatRequest, dropped: Set<string>): ReplySettings {
+  const offered = parsePart(tools, request.tools ?? [], "tools", WANTED.tools).map((tool) => readTool(tool, dropped));
   const reply = toolSettings(offered, readToolChoice(request.tool_choice), request.parallel_tool_calls);
   if (request.response_format) {
     const format = parsePart(responseFormat, request.response_format, "response_format", WANTED.format);
     if (format.type === "json_object") reply.responseFormat = {};
     if (format.type === "json_schema") {
-      const { name, schema, strict } = format.json_schema;
-      reply.responseFormat = { schema: schema ?? undefined, name: name ?? undefined, strict: strict ?? undefined };
+      const { name, description, schema, strict } = format.json_schema;
+      const described = schema && description ? { description, ...schema } : schema;
+      reply.responseFormat = { schema: described ?? undefined, name: name ?? undefined, strict: strict ?? undefined };
     }
   }
   return { ...reply, ...stopSettings(request.stop, "stop") };
@@ -124,13 +137,14 @@ function unreadByEngine(messages: readonly Message[]): string[] {
 export function translateChat(request: ChatRequest, recipient: Recipient): Translation {
   const messages = request.messages.map((each, index) => readMessage(each, `messages[${index}]`, recipient));
   const wantsLogprobs = request.logprobs || request.top_logprobs;
+  const dropped = new Set(recipient.isRemote ? [] : unreadByEngine(messages));
   return {
     messages,
-    reply: replySettingsOf(request),
+    reply: replySettingsOf(request, dropped),
     maxTokens: request.max_completion_tokens ?? request.max_tokens,
     effort: request.reasoning_effort,
     unread: leftOver(request),
-    dropped: new Set(recipient.isRemote ? [] : unreadByEngine(messages)),
+    dropped,
     warnings: wantsLogprobs ? ["logprobs are returned only by an upstream, for a request with no strategy."] : [],
   };
 }

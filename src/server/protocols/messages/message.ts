@@ -35,9 +35,15 @@ export function messageCounts(usage: ModelUsage): object {
   };
 }
 
+function stopReasonOf({ refusal, finish, stopString }: CompletionChoice): string {
+  if (refusal) return "refusal";
+  return finish === "stop" && stopString !== undefined ? "stop_sequence" : STOP_REASONS[finish];
+}
+
 export function messageEnding(choice?: CompletionChoice): object {
-  const stop_reason = choice ? (choice.refusal ? "refusal" : STOP_REASONS[choice.finish]) : null;
-  return { stop_reason, stop_sequence: null, stop_details: null, container: null };
+  const stop_reason = choice ? stopReasonOf(choice) : null;
+  const stop_sequence = stop_reason === "stop_sequence" ? choice?.stopString : null;
+  return { stop_reason, stop_sequence, stop_details: null, container: null };
 }
 
 /** Without a choice, it is the empty one that begins a stream. */

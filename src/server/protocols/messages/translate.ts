@@ -56,6 +56,8 @@ export function translateMessages(request: MessagesRequest, recipient: Recipient
   const { system, messages, container, output_config: config = {} } = request;
   if (container) throw cannotHonour("container", "has no containers", "Leave it out.");
   const dropped = new Set<string>();
+  // Elsewhere the mark means nothing, so nothing is lost.
+  if (recipient.isNative && request.tools?.some((each) => each.cache_control)) dropped.add("tools[].cache_control");
   const reader = new TurnReader(recipient, dropped);
   const turns = messages.flatMap((each, index) => reader.read(each, `messages[${index}]`));
   if (turns.at(-1)?.role === "assistant") {

@@ -29,8 +29,8 @@ export function innerPartOf(part: Exclude<ReplyPart, { kind: "call" }>): object 
 }
 
 /** An item that is in progress has no text yet. */
-export function itemOf(part: ReplyPart, id: string, status: "in_progress" | "completed"): OutputItem {
-  const isDone = status === "completed";
+export function itemOf(part: ReplyPart, id: string, status: "in_progress" | "completed" | "incomplete"): OutputItem {
+  const isDone = status !== "in_progress";
   if (part.kind === "call")
     return { id, type: "function_call", status, call_id: part.id, name: part.name, arguments: isDone ? part.text : "" };
   if (part.kind !== "thinking")
@@ -51,7 +51,7 @@ export class ResponseDraft {
   ) {}
 
   add(part: ReplyPart, id = newItemId(part)): OutputItem {
-    const item = itemOf(part, id, "completed");
+    const item = itemOf(part, id, part.isCut ? "incomplete" : "completed");
     this.output.push(item);
     if (this.call.request.store !== false) this.recent.keep(item);
     return item;
