@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/data-files.js";
 import { loopback } from "../../../test/support/loopback.js";
 import { holds } from "../../../test/support/seeded.js";
 import { loadDataset } from "../../datasets/load.js";
+import { RemoteModel } from "../../models/remote/remote-model.js";
 import { handleFor } from "../../session/handles.js";
 import { modelFor } from "../../session/models.js";
 import { solve } from "../../session/solve.js";
@@ -76,4 +77,36 @@ test("a reply that the strategy halted and went on from is stored, and one that 
   const first = await run();
   expect(first).toMatchObject({ text: expect.stringMatching(/^thought +hm/), requests: 3 });
   expect(await run()).toEqual({ ...first, requests: 1 });
+});
+
+describe("a model that only its replies show to think", () => {
+  const thinkers = [{ hiddenTokens: 1400 }, { reply: `<think>${" hm".repeat(1400)}</think>The answer is 42.` }];
+
+  async function rowOn(script) {
+    const { options, asked } = await loopback(script);
+    const path = join(scratchFolder(), "row.jsonl");
+    const run = async (more = {}) => {
+      const resumption = { store: await SampleStore.open(path), identity: "m", refund() {} };
+      // A new process knows nothing of the server.
+      const remote = new RemoteModel("m", options);
+      const model = handleFor(resumableModel(remote, resumption), { name: "m" });
+      const { answer } = await solve("What is 6 times 7?", { model, strategy: "cons@2", seed: 1, ...more });
+      resumption.store.close();
+      await remote.close();
+      return { answer, requests: asked.splice(0).length };
+    };
+    return run;
+  }
+
+  test.each(thinkers)("does not pay again for replies that had room to think (%#)", async (script) => {
+    const run = await rowOn(script);
+    expect(await run()).toEqual({ answer: "42", requests: 4 });
+    expect(await run()).toEqual({ answer: "42", requests: 0 });
+  });
+
+  test.each(thinkers)("draws again a stored reply that had none (%#)", async (script) => {
+    const run = await rowOn(script);
+    await run({ maxTokens: 1024 });
+    expect(await run()).toEqual({ answer: "42", requests: 2 });
+  });
 });

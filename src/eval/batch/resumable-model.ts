@@ -161,16 +161,18 @@ class ResumableSequence implements Sequence {
 }
 
 class ResumableConnection implements Connection {
+  readonly traits: Connection["traits"];
   readonly replaying = new Set<ResumableSequence>();
   private failure: { reason: unknown } | undefined;
 
   constructor(
     private readonly connection: Connection,
     readonly resumption: Resumption,
-  ) {}
-
-  get traits(): Connection["traits"] {
-    return this.connection.traits;
+  ) {
+    const { traits } = connection;
+    // The model will not see the stored replies, and they must be asked for with the room that they showed a need of.
+    const isKnownToThink = traits.isSeenToThink && resumption.store.hasThought;
+    this.traits = isKnownToThink ? { ...traits, isSeenToThink: () => true } : traits;
   }
 
   get usage(): Connection["usage"] {

@@ -3,6 +3,8 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
 import type { GenerationEnd, TokenExtras, TokenSignals } from "../../runtime/model.js";
+import { hasUnshownTokens, opensThought } from "../../runtime/text/shows-thought.js";
+import { textOfAll } from "../../runtime/text/token.js";
 import { refuseNewerFormat } from "../../storage/format-version.js";
 import { cannotWrite, Journal, recordsOf } from "../../storage/journal.js";
 
@@ -36,7 +38,14 @@ const storedReply = z.looseObject({
 });
 const line = z.looseObject({ version: z.number(), key: z.string() });
 
+function showsThought({ tokens, ending }: StoredReply): boolean {
+  const bytes = Buffer.byteLength(textOfAll(tokens) + JSON.stringify(ending.toolCalls ?? ""));
+  return hasUnshownTokens(ending.tokens, bytes) || opensThought(tokens);
+}
+
 export class SampleStore {
+  /** An earlier run's reply held a thought, or was billed for one. */
+  hasThought = false;
   private readonly replies = new Map<string, StoredReply>();
 
   private constructor(private readonly journal: Journal) {}
@@ -48,6 +57,7 @@ export class SampleStore {
       // JSON has no infinite score. Such a reply is drawn again.
       if (storedReply.safeParse(record.reply).success) store.replies.set(record.key, record.reply as StoredReply);
     }
+    store.hasThought = [...store.replies.values()].some(showsThought);
     return store;
   }
 

@@ -49,8 +49,8 @@ export function checkSameSetup(cache: ResultCache, session: Session, traits: Mod
     });
     return [known.parameters, known.weightBytes, settings];
   };
-  // Where a server does not say whether its model thinks, the stored samples may have had room for it or not.
-  const guesses = traits.isSeenToThink ? [THINK_TAGS, undefined] : [];
+  // Whether a server's model thinks is inferred, from its dialect or its replies, and may be better known than it was.
+  const guesses = traits.billsEachRequest ? [THINK_TAGS, undefined] : [];
   const alike = guesses.map((thinking) => ({ ...traits, thinking, isSeenToThink: undefined }));
   return checkFingerprint(cache, SETUP, [traits, ...alike].map(setupWith), generator.name);
 }

@@ -1,15 +1,6 @@
 /** What a server's replies have shown of one model: that it thinks, what it bills unseen, and a length that it refuses. */
-import { splitAnyThinking } from "../../runtime/text/thinking.js";
+import { hasUnshownTokens, opensThought } from "../../runtime/text/shows-thought.js";
 import type { WireReply } from "./wire/reply.js";
-
-/** The end of text, a stop string and a tool call's markup are counted and not shown. */
-const MAX_UNSHOWN_TOKENS = 64;
-
-/** The first test spares nearly every reply the second. */
-function opensThought(reply: WireReply): boolean {
-  const first = reply.pieces.find(({ text }) => text.trim() !== "");
-  return first !== undefined && /^\s*[<[◁]/.test(first.text) && splitAnyThinking(reply.text).thinking !== "";
-}
 
 export class ObservedBehaviour {
   /** Some reply has come to its end, with or without counts. */
@@ -41,8 +32,8 @@ export class ObservedBehaviour {
 
   noteReply(reply: WireReply): void {
     const { finish, isCounted, tokens, bytes, counts } = reply;
-    const hasUnshown = tokens > bytes + MAX_UNSHOWN_TOKENS;
-    this.thinks ||= hasUnshown || reply.hasThought || Boolean(counts.reasoning) || opensThought(reply);
+    const hasUnshown = hasUnshownTokens(tokens, bytes);
+    this.thinks ||= hasUnshown || reply.hasThought || Boolean(counts.reasoning) || opensThought(reply.pieces);
     this.hasReply ||= finish !== undefined;
     this.hidesTokens ||= isCounted && hasUnshown;
   }
