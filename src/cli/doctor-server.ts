@@ -63,13 +63,17 @@ function strategyRows(verdicts: readonly Verdict[]): [string, string][] {
   ];
 }
 
+const thinks = ({ thinking, isSeenToThink }: ModelTraits): boolean =>
+  thinking !== undefined || isSeenToThink?.() === true;
+
 function rowsOf(findings: ServerFindings, verdicts: readonly Verdict[]): [string, string][] {
   const { baseUrl, dialect, traits, counts, topLogprobs, continuation, warnings, usage } = findings;
   const context = traits.contextTokens ? `, a context of ${whole(traits.contextTokens)} tokens` : "";
   const tokens = `${whole(usage.promptTokens)} prompt and ${whole(usage.generatedTokens)} generated tokens`;
+  const otherwise = traits.isSeenToThink ? "showed no thought" : "no thinking mode";
   return [
     ["Server", `${baseUrl}, in the ${dialect} dialect`],
-    ["Model", `${traits.name}, ${traits.thinking ? "thinks" : "no thinking mode"}${context}`],
+    ["Model", `${traits.name}, ${thinks(traits) ? "thinks" : otherwise}${context}`],
     ["Token counts", counts ? "the server's own" : "estimated, as the server gives none"],
     ["Logprobs", topLogprobs > 0 ? `the top ${whole(topLogprobs)} at most` : "none"],
     ["Continues a reply", CONTINUATIONS[continuation]],
@@ -90,7 +94,7 @@ export async function doctorServer(named: NamedModel, engine: EngineOptions, jso
   const strategies = verdictsOn(traits);
   const about = {
     model: traits.name,
-    thinks: traits.thinking !== undefined,
+    thinks: thinks(traits),
     contextTokens: traits.contextTokens ?? null,
   };
   print(json, { ...about, ...rest, strategies }, () => printableLines(labelled(rowsOf(findings, strategies))));

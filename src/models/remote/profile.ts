@@ -128,9 +128,10 @@ export async function profileOf(server: RemoteServer, name: string | undefined, 
   );
   const mode = thinkingModeOf(facts.template ?? "", { unset, on, off }, model);
   const shown = mode?.format;
-  const guessed = shown !== undefined || facts.thinks === true;
+  const usual = unset.includes("<|start|>") ? CHANNELS : THINK_TAGS;
+  // A prompt for gpt-oss lists its channels, and holds none of their marks.
+  const guessed = shown !== undefined || facts.thinks === true || (usual === CHANNELS && unset.includes("analysis"));
   const thinks = dialect.thinks === "auto" ? guessed : dialect.thinks;
-  const usual = rendered?.includes("<|start|>") ? CHANNELS : THINK_TAGS;
   const format = thinks ? (shown ?? usual) : undefined;
   const raw = rendered === undefined ? undefined : RAW_ROUTES[dialect.render];
   return {

@@ -152,6 +152,16 @@ describe.each(["llama.cpp", "ollama", "vllm"] as const)("Gemma 4 on %s", (dialec
   });
 });
 
+test("gpt-oss on vLLM is known by its prompt, so its thought is closed with its own marks", async () => {
+  const template = ({ messages }) =>
+    `<|start|>system<|message|># Valid channels: analysis, commentary, final.<|end|><|start|>user<|message|>${messages[0].content}<|end|><|start|>assistant<assistant>`;
+  const reply = ({ written }) => (written === "" ? `<|channel|>analysis<|message|>${" hm".repeat(99)}` : " 42");
+  const { options, asked } = await loopback({ dialect: "vllm", template, reply });
+  const { answer } = await solve("What is 6 times 7?", { ...options, strategy: "budget@30" });
+  expect([answer, asked[0].path]).toEqual(["42", "/v1/completions"]);
+  expect(asked.at(-1).written).toContain("<|channel|>final<|message|>");
+});
+
 test.each(["azure", "gemini"] as const)("a request to %s that stalls keeps its reservation", async (dialect) => {
   const server = await loopback({ dialect, fault: () => ({ after: 3, how: "stall" }) });
   const limits = { maxTokens: 160, prices: { prompt: 0, generated: 1e3 }, maxCost: 0.2, idleTimeout: 0.02 };
