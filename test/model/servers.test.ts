@@ -20,7 +20,9 @@ async function counterFor(origin: string) {
     Number([...text.matchAll(RegExp(`"(?:${names})":(\\d+)`, "g"))].at(-1)?.[1] ?? 0);
   const counter = createServer((incoming, response) => {
     let [text, hasPrompt] = ["", false];
-    const onward = request(origin + incoming.url, { method: incoming.method, headers: incoming.headers }, (answer) => {
+    // llama-server closes a connection after a stream, so a kept one could fail the next request.
+    const options = { method: incoming.method, headers: incoming.headers, agent: false };
+    const onward = request(origin + incoming.url, options, (answer) => {
       answer.on("data", (chunk) => {
         text += chunk;
         const lines = text.split("\n");
@@ -39,7 +41,8 @@ async function counterFor(origin: string) {
     response.on("close", () => {
       calls.open--;
       if (response.writableEnded) return;
-      calls.cancelled++;
+      // A client that has the last counts need not wait for the stream's end.
+      if (!hasPrompt) calls.cancelled++;
       onward.destroy();
     });
   }).listen(0, "127.0.0.1");
