@@ -233,6 +233,23 @@ test("a model that turns out to think is recorded with room for it, and resumes 
   }
 });
 
+test("a folder from when Gemini's samples had no room to think takes more questions, and keeps what it has", async () => {
+  const { run, asked } = await served({ dialect: "gemini" });
+  const options = { strategies: ["cons@2"], maxTokens: undefined };
+  const out = await temporaryFolder();
+  await run(1, { ...options, dialect: "generic" }, out);
+  const calls = asked.length;
+  expect((await run(2, options, out)).rows).toMatchObject([{ questions: 2, accuracy: 1 }]);
+  expect(asked).toHaveLength(calls + 2);
+});
+
+test("a judge with no prices of its own has the cache's prices of the generator", async () => {
+  const { run, billed, asked } = await served({ reply: "The answer is: 100", models: ["m"] });
+  const options = { strategies: ["best-of@1"], verifier: "judge:m", prices: { ...PRICES, cached: 100 } };
+  const [row] = (await run(1, { ...options, maxTotalTokens: 1e6 })).rows;
+  expect(row.cost).toBeCloseTo((billed.promptTokens + 4 * billed.generatedTokens - 0.9 * 2 * asked.length) / 1e3, 9);
+});
+
 test("a live row's cost has the cache's prices, and the dry run takes every prompt to be written", async () => {
   const { run, billed, asked, settings } = await served();
   const prices = { ...PRICES, cached: 100 };

@@ -56,11 +56,11 @@ export function wantsRawRoute(prompt: RemotePrompt, written: string, request: Ge
 /**
  * A branch keeps its seed, so each of its requests needs another or its steps would repeat each other's draws. With
  * `n`, vLLM and llama.cpp give each choice the next seed. So forks begin with consecutive ones, and a sample is the same
- * whichever others share its request.
+ * whichever others share its request. They begin one above the seed of the branch that they came from.
  */
 function wireSeedOf({ request: { seed, fork, position }, written }: Wish, { mostChoices }: Dialect): number {
   if (fork && written === "" && position === 0 && mostChoices > 1)
-    return (deriveSeed(fork.seed, -1) % (SEEDS / 2)) + fork.index;
+    return (deriveSeed(fork.seed, -1) % (SEEDS / 2)) + 1 + fork.index;
   return deriveSeed(seed, -1 - position) % SEEDS;
 }
 

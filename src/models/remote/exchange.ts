@@ -17,7 +17,7 @@ import { WireReply } from "./wire/reply.js";
 /** The request that carries a reply. */
 export interface Transport {
   /** Present where it carries other samples too. */
-  shared?: { isIgnored: boolean; retryAfter(waitMs: number, retry: () => void): () => void };
+  shared?: { isIgnored: boolean; isOpen: boolean; retryAfter(waitMs: number, retry: () => void): () => void };
   /** A prompt is billed once, however many samples its request is for. */
   paysPrompt: boolean;
   isBillable(): boolean;

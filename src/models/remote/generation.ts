@@ -30,7 +30,7 @@ export interface GenerationHost extends Pick<BufferedConnection, "usage" | "chan
 }
 
 const MIN_LENGTH = 16;
-const NAMES_CHOICES = /(?:^|[\s'"`])n(?:_cmpl)?\b|choices|candidate/i;
+const NAMES_CHOICES = /(?:^|[\s'"`])n(?:_cmpl)?\b|\bchoices?\b|candidate/i;
 
 export class RemoteGeneration extends BufferedGeneration implements Launchable {
   /** The text that was delivered and is kept. Set when a request is closed. */
@@ -41,6 +41,7 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
   private failures = 0;
   private maxTokens: number;
   private watchesStep = false;
+  private goesAlone = false;
   private rawPrompt: RawPrompt | undefined;
   private lensState: "unneeded" | "ahead" | "reading" | "done";
   private setupFailure: { error: unknown } | undefined;
@@ -125,7 +126,8 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
   get groupKey(): string | undefined {
     const { together, sampling, stop, stepEnd, measures, fork } = this.request;
     const { profile } = this.host;
-    if (!together || !fork || profile.mostChoices === 1 || profile.kind.dialect.abortPath !== null) return undefined;
+    if (!together || !fork || this.goesAlone) return undefined;
+    if (profile.mostChoices === 1 || profile.kind.dialect.abortPath !== null) return undefined;
     const route = this.rawPrompt === undefined ? this.prompt.wire.route : profile.raw;
     const isPlain = this.written === "" && stop.length === 0 && stepEnd === undefined && sampling.temperature > 0;
     return isPlain && route?.takesChoices ? JSON.stringify([fork.seed, this.maxTokens, sampling, measures]) : undefined;
@@ -187,6 +189,8 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
     }
     // Some servers put zeros in every chunk's count.
     const isKnown = reply.isCounted && (tokens > 0 || reply.finish !== undefined);
+    // The server cannot be told to stop one choice of a request.
+    const runsOn = reply.finish === undefined && exchange.transport?.shared?.isOpen;
     const read: Counts = exchange.transport?.paysPrompt ? counts : { prompt: 0 };
     return {
       promptTokens: read.prompt ?? this.likelyPromptTokens,
@@ -194,7 +198,7 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
       cacheWriteTokens: read.cacheWrite,
       generatedTokens: tokens,
       reasoningTokens: counts.reasoning,
-      maxGeneratedTokens: isKnown ? tokens : this.worstCase(exchange),
+      maxGeneratedTokens: runsOn ? this.maxTokens : isKnown ? tokens : this.worstCase(exchange),
       isExact: exchange.isExact,
     };
   }
@@ -242,7 +246,9 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
     const { profile } = this.host;
     const reason = failure.refusal?.reason ?? failure.message;
     const { shared } = exchange.transport ?? {};
-    if (shared && (shared.isIgnored || (failure.refusal && !failure.retryable && NAMES_CHOICES.test(reason)))) {
+    // An older llama.cpp refuses `n` with a 500.
+    const mayRefuseChoices = failure.refusal && (!failure.retryable || failure.status === 500);
+    if (shared && (shared.isIgnored || (mayRefuseChoices && NAMES_CHOICES.test(reason)))) {
       profile.mostChoices = 1;
       return this.retry(failure, 0);
     }
@@ -264,6 +270,11 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
     // OpenAI answers 403 where a model gives no logprobs.
     const isAboutFields = failure.refusal && [400, 403, 422].includes(failure.status);
     if (isAboutFields && profile.refused.learn(reason, exchange.composed)) return this.retry(failure, 0);
+    // A gateway may refuse `n` without naming it.
+    if (isAboutFields && shared) {
+      this.goesAlone = true;
+      return this.retry(failure, 0);
+    }
     if (failure.retryable && ++this.failures <= profile.server.upstream.limits.retries) {
       return this.retry(failure, failure.backoffMs(this.failures));
     }

@@ -53,6 +53,29 @@ describe("the bill for a long prompt", () => {
   });
 });
 
+test.each([{ extends: "openai", cache: false }, "generic"])(
+  "a cap holds on %j, whose server writes to its cache unasked",
+  async (dialect) => {
+    const { options: server, bill, stop } = await startBillingUpstream();
+    onTestFinished(stop);
+    // The first sample shows the prompt's count. The next eight fit as plain prompts, and not as written ones.
+    const strategy = async (run) => {
+      const root = run.open();
+      await root.fork().extend();
+      await Promise.all(Array.from({ length: 8 }, () => root.fork().extend()));
+      return { answer: null, text: "" };
+    };
+    const everyTime = { ...prices, cached: undefined };
+    let mostOpen = 0;
+    const onEvent = ({ type }) => {
+      if (type === "extend" && bill.requests === 1) mostOpen++;
+    };
+    await solve(LONG, { ...server, dialect, strategy, prices: everyTime, maxCost: 48_000, onEvent });
+    expect(bill.prompts).toBeGreaterThan(1.2);
+    expect(1.25 * 5000 * (1 + mostOpen)).toBeLessThanOrEqual(48_000);
+  },
+);
+
 test("a short prompt is not marked, and no sample waits for another", async () => {
   let arrived = 0;
   const pace = () => expect.poll(() => arrived, PATIENTLY).toBe(4);
@@ -123,6 +146,56 @@ describe("n", () => {
       expect([sizes, tally[0]?.count, usage.estimated]).toEqual([[4, 3], 4, true]);
     },
   );
+
+  test("gives no sample a share of hidden reasoning beyond its limit, so that a cap holds", async () => {
+    const uneven = ({ index }) => `${"so ".repeat(index % 2 === 0 ? 0 : 60)}The answer is 42.`;
+    const script: Script = { dialect: "openai", reply: uneven, hiddenTokens: 100 };
+    const limits = { strategy: "cons@8", maxTokens: 200, maxTotalTokens: 850 };
+    const { candidates, server, usage } = await ask(script, limits);
+    expect(server.billed.generatedTokens).toBeLessThanOrEqual(850);
+    expect(Math.max(...candidates.map(({ tokens }) => tokens))).toBeLessThanOrEqual(200);
+    expect(usage.generatedTokens).toBe(server.billed.generatedTokens);
+  });
+
+  test("keeps the reservation of a sample that is released while its request runs on", async () => {
+    let [isReleased, left] = [false, 0];
+    const pace = (_asked, event) => (event === 12 ? expect.poll(() => isReleased, PATIENTLY).toBe(true) : undefined);
+    const strategy = async (run) => {
+      const root = run.open();
+      const [kept, dropped] = [root.fork(), root.fork()];
+      const whole = kept.extend({ together: true });
+      void dropped.extend({ together: true });
+      await run.next({ within: 2 });
+      dropped.release();
+      isReleased = true;
+      await whole;
+      left = run.room().totalTokens;
+      return { answer: null, text: "" };
+    };
+    const script: Script = { dialect: "vllm", reply: "on ".repeat(80), pace };
+    const { server, sizes } = await ask(script, { strategy, maxTokens: 200, maxTotalTokens: 1000 });
+    expect(sizes).toEqual([2]);
+    expect(left).toBeLessThanOrEqual(1000 - server.billed.generatedTokens);
+  });
+
+  test("gives a branch and its forks different seeds", async () => {
+    const strategy = async (run) => {
+      const roots = Array.from({ length: 8 }, () => run.open());
+      await Promise.all(roots.flatMap((root) => [root, root.fork()]).map((branch) => branch.extend()));
+      return { answer: null, text: "" };
+    };
+    const { requests } = await ask({ dialect: "vllm" }, { strategy });
+    expect(new Set(requests.map(({ seed }) => seed)).size).toBe(16);
+  });
+
+  test.each([
+    [500, "Only one completion choice is allowed"],
+    [400, "Bad request"],
+  ])("is given up after a %i that says: %s", async (status, message) => {
+    const fault = ({ body }) => (body.n ? { status, body: JSON.stringify({ error: { message } }) } : undefined);
+    const { sizes, tally } = await ask({ dialect: "vllm", fault });
+    expect([sizes, tally[0]?.count]).toEqual([[4, 1, 1, 1, 1], 4]);
+  });
 
   test("holds the limit on a server that ignores it", async () => {
     const script: Script = { dialect: "openai", reply: "on ".repeat(500), ignores: ["length"] };

@@ -17,6 +17,14 @@ function sharesOf(total: number, weights: readonly number[]): number[] {
   return weights.map((_, index) => upTo(index + 1) - upTo(index));
 }
 
+/** The same, with none above `most`. A share that passed its sample's grant would be paid after others had spent it. */
+function sharesWithin(most: number, total: number, weights: readonly number[]): number[] {
+  const shares = sharesOf(total, weights);
+  const over = shares.findIndex((share) => share > most);
+  if (over < 0 || total > most * weights.length) return shares;
+  return sharesWithin(most, total - most, weights.toSpliced(over, 1)).toSpliced(over, 0, most);
+}
+
 export class SharedRequest implements HttpHandler<HttpFailure> {
   private readonly call: HttpCall;
   private readonly replies: WireReply[];
@@ -48,6 +56,11 @@ export class SharedRequest implements HttpHandler<HttpFailure> {
     return isClosed && !this.hasLaterChoice && this.first.reply.finish !== undefined;
   }
 
+  /** It goes on for as long as any of its samples is wanted. */
+  get isOpen(): boolean {
+    return this.exchanges.some(({ outcome }) => !outcome);
+  }
+
   /** After a failure its samples wait on one timer, so that they are sent together again. Gives a way to withdraw. */
   retryAfter(waitMs: number, retry: () => void): () => void {
     const { retries } = this;
@@ -70,7 +83,7 @@ export class SharedRequest implements HttpHandler<HttpFailure> {
       paysPrompt: isFirst,
       isBillable: () => this.call.billable && (isFirst || !this.isIgnored),
       cancel: () => {
-        if (this.exchanges.every(({ outcome }) => outcome)) this.call.cancel();
+        if (!this.isOpen) this.call.cancel();
       },
     };
   }
@@ -82,7 +95,7 @@ export class SharedRequest implements HttpHandler<HttpFailure> {
 
   data(chunk: Buffer): boolean {
     const { events, replies } = this;
-    if (!events || this.exchanges.every(({ outcome }) => outcome)) return true;
+    if (!events || !this.isOpen) return true;
     const received = (): number => sum(replies.map((reply) => reply.received));
     const before = received();
     events.feed(chunk);
@@ -149,7 +162,7 @@ export class SharedRequest implements HttpHandler<HttpFailure> {
     const rest = replies.filter((reply) => !full.includes(reply));
     // The end of text is a token too.
     const shown = rest.map(({ isCounted, tokens, received }) => (isCounted && tokens) || received + 1);
-    const shares = sharesOf(generated - full.length * maxTokens, shown);
+    const shares = sharesWithin(maxTokens, generated - full.length * maxTokens, shown);
     for (const reply of replies) reply.count({ generated: shares[rest.indexOf(reply)] ?? maxTokens });
     if (reasoning === undefined) return;
     const thoughts = sharesOf(

@@ -1,5 +1,6 @@
 import type { ModelTraits, SignalName } from "../../runtime/model.js";
 import { InputError } from "../../support/errors.js";
+import { DIALECTS } from "./dialects.js";
 import type { Profile } from "./profile.js";
 import type { WireReply } from "./wire/reply.js";
 
@@ -57,7 +58,8 @@ export function traitsOf(profile: Profile, hasLens: boolean): ModelTraits {
       continuation: whyNoContinuation(profile),
     },
     billsEachRequest: true,
-    writesCache: dialect.cache !== false,
+    // OpenAI writes to its cache whether or not it is asked to.
+    writesCache: dialect.cache !== false || DIALECTS[profile.kind.name].cache !== false,
     warnings: [],
   };
 }

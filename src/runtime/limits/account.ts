@@ -61,7 +61,7 @@ export class Account {
   cost = 0;
   private readonly costBudgets: CostBudget[];
   /** What a request is held at until it is settled. */
-  private readonly worstPrices: Prices;
+  private worstPrices: Prices;
   private paid = { promptTokens: 0, cachedTokens: 0, cacheWriteTokens: 0 };
   private forfeitedTokens = 0;
 
@@ -133,6 +133,8 @@ export class Account {
     const forfeit = this.priceOf(0, hiddenTokens - this.forfeitedTokens);
     this.limits.ledger.forfeited += hiddenTokens - this.forfeitedTokens;
     this.cost += cost;
+    // A gateway may write to a cache that its dialect does not know of.
+    if (cacheWriteTokens > 0) this.worstPrices = worstPrices(this.prices, true);
     this.paid = { promptTokens, cachedTokens, cacheWriteTokens };
     this.forfeitedTokens = hiddenTokens;
     this.limits.ledger.refund(grant.tokens - grant.used);

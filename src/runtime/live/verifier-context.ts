@@ -32,7 +32,9 @@ export class RunVerifierContext implements VerifierContext {
     private readonly runWithin: RunWithin,
     readonly upstreamHeaders: VerifierContext["upstreamHeaders"] = undefined,
   ) {
-    this.usualPrices = { prompt: prices.verifier ?? prices.prompt, generated: prices.generated };
+    const { verifier, generated } = prices;
+    // The cache's prices go with the prompt's.
+    this.usualPrices = verifier === undefined ? prices : { prompt: verifier, generated };
   }
 
   get signal(): AbortSignal {
