@@ -66,8 +66,11 @@ export function sweepFor(options: EvaluateOptions, policy = policyOf(options.pol
   );
   const { strategies, baseline, vote } = options;
   const all = planSweep(strategies, baseline, { allLive, vote, policy });
-  // A cell records one model's pool, so a strategy that calls another model runs live.
-  for (const config of all.configs) if (modelsCalledBy(config.chosen).length > 0) config.draws = 0;
+  // A cell records one model's pool, with a verifier's scores for whole samples only. What needs more runs live.
+  for (const config of all.configs) {
+    const scoresCuts = config.cuts && config.chosen.needs.verifier && options.verifier !== undefined;
+    if (scoresCuts || modelsCalledBy(config.chosen).length > 0) config.draws = 0;
+  }
   // The default sweep makes no sample for auto's sake until auto asks for it.
   const sweep = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
   const verified = sweep.configs.find(({ chosen }) => verifierNeeder(chosen));

@@ -5,13 +5,13 @@ import { taskOf } from "../../../test/support/runs.js";
 import { holds } from "../../../test/support/seeded.js";
 import { evaluate, solve } from "../../index.js";
 import { STRATEGIES } from "../../strategies/registry.js";
-import { parseStrategy } from "../../strategies/spec.js";
+import { parseStrategy, verifierNeeder } from "../../strategies/spec.js";
 import { seedFor } from "../../support/digest.js";
 import { replayRun } from "./replay-run.js";
 
 /** Every registered strategy that a pool can serve, at a small size. Those that need gold answers have no live run. */
 const REGISTERED = STRATEGIES.filter(({ family, mark }) => family !== "correction" && !mark)
-  .map(({ name, size }) => (size ? `${name}@6` : name))
+  .map(({ name, size }) => (size ? `${name}@8` : name))
   .filter((spec) => !parseStrategy(spec).needs.isLive);
 
 /** Options that make these short replies meet each rule. */
@@ -22,7 +22,7 @@ const VARIANTS = [
   ...["auto@12", "auto@12:effort=0.2", "auto@8:budget=9"],
 ];
 
-const verifier = (_question, steps) => steps.map((step) => (step.length % 10) / 10);
+const byLength = ({ steps }) => steps.map((step) => (step.length % 10) / 10);
 
 test("replay and live give the same answer and the same bill for the same samples", async () => {
   const [{ id, question, answer }] = sums(1);
@@ -30,9 +30,10 @@ test("replay and live give the same answer and the same bill for the same sample
   await holds(
     fc.asyncProperty(settings, fc.constantFrom(undefined, "template"), async ({ seed, maxTokens }, thinking) => {
       const model = seededModel({ thinking });
+      const verifier = seed % 2 === 0 ? byLength : undefined;
       const { rows } = await evaluate([{ id, question, answer }], {
         models: [model],
-        strategies: [...REGISTERED, ...VARIANTS],
+        strategies: [...REGISTERED, ...VARIANTS].filter((spec) => verifier || !verifierNeeder(parseStrategy(spec))),
         verifier,
         shuffles: 1,
         seed,
@@ -51,7 +52,8 @@ test("replay and live give the same answer and the same bill for the same sample
         const cutOff = kept.filter(({ status }) => status === "cut-off").length / Math.max(1, kept.length);
         expect(row).toMatchObject({
           strategy: row.strategy,
-          secondsEstimated: true,
+          // A pool has no scores for samples that a budget cut, so that row ran live.
+          secondsEstimated: !(verifier && /^auto.*budget/.test(row.strategy)),
           accuracy: Number(live.answer === answer),
           tokens,
           chainTokens,
