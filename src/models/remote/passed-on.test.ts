@@ -57,3 +57,15 @@ test.each([
   const expected = { upstreamCode: "bad_thing", requestId: "req_2", publicMessage };
   await expect(solve("Hi", { ...options, strategy: "single" })).rejects.toMatchObject(expected);
 });
+
+test.each([
+  ["anthropic", ["name", "priority"]],
+  ["ollama", ["name", "priority", "cache_control"]],
+  ["vllm", []],
+])("a message's fields that %s has no place for are warned of", async (dialect, lost) => {
+  const { options } = await loopback({ dialect });
+  const extra = { priority: 1, cache_control: { type: "ephemeral" } };
+  const messages = [{ role: "user", content: "Go.", name: "billing", extra }];
+  const { warnings } = await execute(planChat(messages, {}, openSession({ ...options, strategy: "single" })));
+  expect(warnings.flatMap((warning) => /take this (\w+)/.exec(warning)?.[1] ?? [])).toEqual(lost);
+});

@@ -131,7 +131,11 @@ export class RemotePrompt {
     if (this.made?.refusals === refused.count) return this.made.wire;
     const route = refused.hasChatFor(prompt) ? openAiResponses : profile.chat;
     const adapted = adaptPrompt(prompt, profile);
-    const leftOut = extraNamesIn(prompt).filter((name) => refused.hasInMessages(name));
+    // A tool's message repeats the name of its call.
+    const named = prompt.messages.some(({ role, name }) => name && role !== "tool") ? ["name"] : [];
+    const leftOut = [...named, ...extraNamesIn(prompt)].filter(
+      (name) => refused.hasInMessages(name) || route.messageFields?.includes(name) === false,
+    );
     if (prompt.responseFormat && refused.has("response_format", prompt.responseFormat)) leftOut.push("response_format");
     this.made = {
       wire: { route, adapted, conversation: route.conversation(adapted), leftOut },

@@ -6,7 +6,7 @@ import { countOf, fieldsOf, type RequestFields, textOf } from "../fields.js";
 import { closedSchemaOf } from "./closed-schema.js";
 import type { WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty } from "./route.js";
-import { thoughtsIn } from "./unknown-fields.js";
+import { THOUGHT_FIELDS, thoughtsIn } from "./unknown-fields.js";
 
 const THOUGHT_BLOCKS: readonly unknown[] = ["thinking", "redacted_thinking"];
 const MIN_THINKING_BUDGET = 1024;
@@ -104,6 +104,7 @@ export const anthropicMessages: ChatRoute = {
     reply.stopString = textOf(part.stop_sequence);
     count(fieldsOf(event.usage), true, reply);
   },
+  messageFields: [...THOUGHT_FIELDS, "cache_control"],
   conversation(prompt) {
     const tools = nonEmpty(prompt.tools)?.map(toolOf);
     const messages = turnsOf(prompt.messages);

@@ -8,6 +8,7 @@ import { scoredIn } from "./logprobs.js";
 import { toolsOf } from "./openai.js";
 import type { WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty, type RawRoute, type WireRequest } from "./route.js";
+import { THOUGHT_FIELDS } from "./unknown-fields.js";
 
 function imageOf(part: RequestFields): string {
   const url = textOf(fieldsOf(part.image_url).url) ?? "";
@@ -64,6 +65,7 @@ export const ollamaChat: ChatRoute = {
   framing: "lines",
   read,
   body,
+  messageFields: THOUGHT_FIELDS,
   conversation(prompt) {
     const { messages, toolChoice: choice } = prompt;
     const calls = messages.flatMap(({ toolCalls = [] }) => toolCalls);

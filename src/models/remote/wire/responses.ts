@@ -5,7 +5,7 @@ import { countOf, fieldsOf, listOf, mergedFields, type RequestFields, textOf } f
 import { scoredIn } from "./logprobs.js";
 import type { WireReply } from "./reply.js";
 import { type ChatRoute, nonEmpty } from "./route.js";
-import { thoughtsIn } from "./unknown-fields.js";
+import { THOUGHT_FIELDS, thoughtsIn } from "./unknown-fields.js";
 
 /** The route refuses a lower limit. A reply is still cut at ours. */
 const MIN_OUTPUT_TOKENS = 16;
@@ -99,6 +99,7 @@ export const openAiResponses: ChatRoute = {
   framing: "events",
   takesStop: () => false,
   read,
+  messageFields: THOUGHT_FIELDS,
   conversation({ messages: given, tools: offered, toolChoice: choice, parallelToolCalls }) {
     const messages = given.flatMap(itemsOf);
     // Unlike the chat route, it takes a tool to be strict unless it is told.

@@ -26,6 +26,8 @@ export interface Route {
 export interface ChatRoute extends Route {
   /** The part of a request that all of a prompt's samples share: its messages and tools. */
   conversation(prompt: Prompt): RequestFields & { messages: RequestFields[] };
+  /** Of a message's name and unknown fields, those that it has a place for. Absent where it sends them all. */
+  messageFields?: readonly string[];
   body(asked: WireRequest): RequestFields;
   /** The last word on the whole request, with the names of the fields that it had to leave out. */
   complete?(body: RequestFields): { body: RequestFields; leftOut: string[] };

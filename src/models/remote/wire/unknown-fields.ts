@@ -2,6 +2,9 @@
 import type { ToolCall } from "../../../runtime/prompt.js";
 import { fieldsOf, listOf, type RequestFields } from "../fields.js";
 
+/** Where an earlier turn's thought is. A protocol that needs it back has its own signed copy among these. */
+export const THOUGHT_FIELDS = ["reasoning_content", "reasoning", "extra_content"];
+
 /** Undefined where there are none, as in nearly every chunk. */
 export function unknownIn(fields: RequestFields, known: ReadonlySet<string>): RequestFields | undefined {
   let unknown: RequestFields | undefined;
