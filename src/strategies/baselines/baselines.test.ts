@@ -30,7 +30,7 @@ test("single is the first draw of cons with the same seed", async () => {
   await solve(QUESTION, { model, strategy: "single", seed: 5 });
   await solve(QUESTION, { model, strategy: "cons@2", seed: 5 });
   const [single, first, second] = model.requests;
-  expect(single).toEqual(first);
+  expect({ ...single, together: true }).toEqual(first);
   expect(second.seed).not.toBe(first.seed);
 });
 
