@@ -21,6 +21,7 @@ const random = randomStream(Number(flags.seed));
 const stats = { calls: 0, samples: 0, open: 0, faults: {} };
 /** How many samples each recent question has had. */
 const drawn = new Uint8Array(2 ** 16);
+const questionIds = new Uint32Array(drawn.length);
 
 const TOKENS = Number(flags.tokens);
 const HEAD = { id: "chatcmpl-84fd71592962667f", object: "chat.completion.chunk", created: 1798700000, model: MODEL };
@@ -59,6 +60,8 @@ function streamOf(replies, first, { include_usage, continuous_usage_stats } = {}
 
 function completion(request, terms) {
   const question = terms[0] % drawn.length;
+  if (questionIds[question] !== terms[0]) drawn[question] = 0;
+  questionIds[question] = terms[0];
   const first = drawn[question];
   const replies = Array.from({ length: request.n ?? 1 }, () => replyTo(terms, drawn[question]++, TOKENS));
   stats.samples += replies.length;
