@@ -1,5 +1,6 @@
 import { checkFieldRules } from "../answers/schema/check-rules.js";
 import { loadDataset } from "../datasets/load.js";
+import { QUESTION_READING_OPTIONS } from "../datasets/options.js";
 import { answerRows, type BatchOptions, type BatchResult, type RowOutcome } from "../eval/batch/answer-rows.js";
 import { isFailure } from "../eval/execute/failures.js";
 import { ASK_INPUT_ROWS } from "../eval/option-rows.js";
@@ -32,15 +33,7 @@ type RowsOptions = Omit<BatchOptions, "render" | "isVersion1Output"> &
 
 export async function askRows(options: RowsOptions, session: Session, progress: Progress): Promise<void> {
   const { input, out, json, schema } = options;
-  const reading = pick(options, [
-    "questionColumn",
-    "idColumn",
-    "imageColumn",
-    "template",
-    "answerType",
-    "choices",
-    "encoding",
-  ]);
+  const reading = pick(options, QUESTION_READING_OPTIONS);
   checkOptions(ASK_INPUT_ROWS, pick(options, namesIn(ASK_INPUT_ROWS)), asFlag);
   // Refused now, and not once for each row.
   strategyOf({ type: "text" }, session);

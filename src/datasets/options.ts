@@ -27,3 +27,14 @@ export interface DatasetOptions {
   /** Gets the `download` events of a benchmark that is not yet in the cache. */
   onEvent?: ((event: ProgressEvent) => void) | undefined;
 }
+
+/** The options that say how a row becomes a question, whether or not it has a gold answer. */
+export const QUESTION_READING_OPTIONS = [
+  "questionColumn",
+  "idColumn",
+  "imageColumn",
+  "template",
+  "answerType",
+  "choices",
+  "encoding",
+] as const satisfies (keyof DatasetOptions)[];

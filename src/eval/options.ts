@@ -1,6 +1,6 @@
 /** The checks of an evaluation's options. They need no data and no model. */
 
-import { checkScorerSpec } from "../datasets/scorers/spec.js";
+import { parseScorerSpec } from "../datasets/scorers/spec.js";
 import { checkOptions, type Spell } from "../options/row.js";
 import { checkAnswerOptions, checkHasServer } from "../session/options/conflicts.js";
 import { checkPrompts } from "../strategies/correction/wording.js";
@@ -13,7 +13,7 @@ export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = St
   checkHasServer(options, spell);
   checkAnswerOptions(options, spell);
   const { scorer, prompts, shard } = options;
-  if (scorer !== undefined) checking("scorer", () => checkScorerSpec(scorer));
+  if (scorer !== undefined) checking("scorer", () => parseScorerSpec(scorer));
   if (prompts !== undefined) checking("prompts", () => checkPrompts(prompts));
   if (shard !== undefined) checking("shard", () => parseShard(shard));
 }
@@ -22,6 +22,6 @@ export function checkReplayOptions(options: ReplayOptions, spell: Spell = String
   checkOptions(REPLAY_ROWS, options, spell);
   const { scorer, exact } = options;
   if (scorer === undefined) return;
-  checking("scorer", () => checkScorerSpec(scorer));
+  checking("scorer", () => parseScorerSpec(scorer));
   if (exact) throw badOption("exact", `${spell("exact")} is a scorer of its own. Drop it or ${spell("scorer")}.`);
 }

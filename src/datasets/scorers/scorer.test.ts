@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { saveFile } from "../../../test/support/data-files.js";
 import { InputError } from "../../support/errors.js";
 import { makeScorer } from "./scorer.js";
-import { checkScorerSpec } from "./spec.js";
+import { parseScorerSpec } from "./spec.js";
 
 const question = (answer, more = {}) => ({ id: "q1", question: "Q?", answer, columns: { topic: "t" }, ...more });
 const score = async (spec, answer, asked, helpers = {}) =>
@@ -97,6 +97,6 @@ test.each([
   ["missing.mjs", "Check the path"],
   ["rouge-l", "Use one of auto"],
 ])("the spec %j is refused", (spec, message) => {
-  expect(() => checkScorerSpec(spec)).toThrow(InputError);
-  expect(() => checkScorerSpec(spec)).toThrow(message);
+  expect(() => parseScorerSpec(spec)).toThrow(InputError);
+  expect(() => parseScorerSpec(spec)).toThrow(message);
 });

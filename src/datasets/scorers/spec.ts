@@ -29,8 +29,3 @@ export function parseScorerSpec(spec: string): ScorerSpec {
   const hint = near ? `Did you mean "${near}"?` : `Use one of ${SCORERS.join(", ")}, or a JavaScript module's path.`;
   throw new InputError("bad-option", `There is no scorer ${quote(typed)}. ${hint}`);
 }
-
-/** Refuses a spec that names no scorer, without loading anything. */
-export function checkScorerSpec(spec: string): void {
-  parseScorerSpec(spec);
-}

@@ -1,6 +1,7 @@
 import { readSchema } from "../../answers/schema/read.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { loadDataset } from "../../datasets/load.js";
+import { QUESTION_READING_OPTIONS } from "../../datasets/options.js";
 import { InputError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
 import { EVAL_DEFAULTS, type EvaluateOptions, type EvaluationEvent } from "../option-rows.js";
@@ -21,18 +22,7 @@ function sourcesOf(data: DataSource | readonly DataSource[]): readonly DataSourc
 export async function loadData(data: DataSource | readonly DataSource[], options: EvaluateOptions): Promise<Dataset[]> {
   const { seed = EVAL_DEFAULTS.seed, limit, onEvent } = options;
   const shard = options.shard === undefined ? undefined : parseShard(options.shard);
-  const reading = pick(options, [
-    "questionColumn",
-    "answerColumn",
-    "goldLists",
-    "idColumn",
-    "imageColumn",
-    "template",
-    "answerType",
-    "choices",
-    "encoding",
-    "signal",
-  ]);
+  const reading = pick(options, [...QUESTION_READING_OPTIONS, "answerColumn", "goldLists", "signal"]);
   if (options.schema !== undefined) {
     reading.answerType = "json";
     // A list cannot be the record that is asked for.

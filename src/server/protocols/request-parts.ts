@@ -1,5 +1,12 @@
 /** What the protocols read alike. */
-import { REASONING_EFFORTS, type ReplySettings, type Tool, type ToolChoice } from "../../runtime/prompt.js";
+import {
+  type JsonSchema,
+  REASONING_EFFORTS,
+  type ReplySettings,
+  type ResponseFormat,
+  type Tool,
+  type ToolChoice,
+} from "../../runtime/prompt.js";
 import { quote, suggestion } from "../../support/suggest.js";
 import { type ApiError, badField } from "../api-error.js";
 import type { Recipient } from "./protocol.js";
@@ -40,6 +47,42 @@ export function contentOfParts(
 /** Adds to `dropped` the names of those fields that ask for something. */
 export function dropFields(dropped: Set<string>, fields: object, prefix: string): void {
   for (const [name, value] of Object.entries(fields)) if (value != null && value !== false) dropped.add(prefix + name);
+}
+
+/** OpenAI's two protocols send null for a field that is absent. */
+interface Described {
+  description?: string | null | undefined;
+  strict?: boolean | null | undefined;
+}
+
+export function functionToolOf(
+  {
+    name,
+    description,
+    parameters,
+    strict,
+    ...rest
+  }: Described & { name: string; parameters?: JsonSchema | null | undefined },
+  dropped: Set<string>,
+  prefix: string,
+): Tool {
+  dropFields(dropped, rest, prefix);
+  return {
+    name,
+    description: description ?? undefined,
+    parameters: parameters ?? undefined,
+    strict: strict ?? undefined,
+  };
+}
+
+export function schemaFormatOf({
+  name,
+  description,
+  schema,
+  strict,
+}: Described & { name?: string | null | undefined; schema?: JsonSchema | null | undefined }): ResponseFormat {
+  const described = schema && description ? { description, ...schema } : schema;
+  return { schema: described ?? undefined, name: name ?? undefined, strict: strict ?? undefined };
 }
 
 function checkToolChoice(choice: ToolChoice, offered: readonly string[]): void {

@@ -6,7 +6,15 @@ import { badField } from "../../api-error.js";
 import { ignoredFields } from "../../field-guards.js";
 import { nonEmptyText as name, parsePart, record } from "../fields.js";
 import type { Recipient, Translation } from "../protocol.js";
-import { contentOfParts, dropFields, isKnownEffort, stopSettings, toolSettings } from "../request-parts.js";
+import {
+  contentOfParts,
+  dropFields,
+  functionToolOf,
+  isKnownEffort,
+  schemaFormatOf,
+  stopSettings,
+  toolSettings,
+} from "../request-parts.js";
 import type { ChatRequest } from "./request.js";
 
 const PENALTIES = ["presence_penalty", "frequency_penalty"];
@@ -95,15 +103,8 @@ function readToolChoice(given: unknown): ToolChoice | undefined {
 }
 
 function readTool({ type: _, function: tool, ...outer }: z.infer<typeof tools>[number], dropped: Set<string>): Tool {
-  const { name, description, parameters, strict, ...inner } = tool;
   dropFields(dropped, outer, "tools[].");
-  dropFields(dropped, inner, "tools[].function.");
-  return {
-    name,
-    description: description ?? undefined,
-    parameters: parameters ?? undefined,
-    strict: strict ?? undefined,
-  };
+  return functionToolOf(tool, dropped, "tools[].function.");
 }
 
 function replySettingsOf(request: ChatRequest, dropped: Set<string>): ReplySettings {
@@ -112,11 +113,7 @@ function replySettingsOf(request: ChatRequest, dropped: Set<string>): ReplySetti
   if (request.response_format) {
     const format = parsePart(responseFormat, request.response_format, "response_format", WANTED.format);
     if (format.type === "json_object") reply.responseFormat = {};
-    if (format.type === "json_schema") {
-      const { name, description, schema, strict } = format.json_schema;
-      const described = schema && description ? { description, ...schema } : schema;
-      reply.responseFormat = { schema: described ?? undefined, name: name ?? undefined, strict: strict ?? undefined };
-    }
+    if (format.type === "json_schema") reply.responseFormat = schemaFormatOf(format.json_schema);
   }
   return { ...reply, ...stopSettings(request.stop, "stop") };
 }

@@ -5,7 +5,14 @@ import { quote } from "../../../support/suggest.js";
 import { badField } from "../../api-error.js";
 import { nonEmptyText, parsePart, record } from "../fields.js";
 import type { Recipient, Translation } from "../protocol.js";
-import { cannotHonour, dropFields, isKnownEffort, toolSettings } from "../request-parts.js";
+import {
+  cannotHonour,
+  dropFields,
+  functionToolOf,
+  isKnownEffort,
+  schemaFormatOf,
+  toolSettings,
+} from "../request-parts.js";
 import { InputReader } from "./input.js";
 import type { RecentItems } from "./recent-items.js";
 import type { ResponsesRequest } from "./request.js";
@@ -40,14 +47,8 @@ const STORED_STATE = {
 function readTool(given: Record<string, unknown>, at: string, dropped: Set<string>): Tool {
   if (typeof given.type === "string" && given.type !== "function")
     throw cannotHonour(`${at}.type`, `has no tool of type ${quote(given.type)}`, "Use function tools.");
-  const { type: _, name, description, parameters, strict, ...rest } = parsePart(tool, given, at, WANTED.tool);
-  dropFields(dropped, rest, "tools[].");
-  return {
-    name,
-    description: description ?? undefined,
-    parameters: parameters ?? undefined,
-    strict: strict ?? undefined,
-  };
+  const { type: _, ...read } = parsePart(tool, given, at, WANTED.tool);
+  return functionToolOf(read, dropped, "tools[].");
 }
 
 function readToolChoice(given: unknown): ToolChoice | undefined {
@@ -56,13 +57,14 @@ function readToolChoice(given: unknown): ToolChoice | undefined {
   return typeof choice === "string" ? choice : { name: choice.name };
 }
 
-function readFormat({ format: given, ...rest }: Record<string, unknown>, dropped: Set<string>) {
+function readFormat(
+  { format: given, ...rest }: Record<string, unknown>,
+  dropped: Set<string>,
+): ResponseFormat | undefined {
   dropFields(dropped, rest, "text.");
   const read = parsePart(format, given ?? { type: "text" }, "text.format", WANTED.format);
   if (read.type !== "json_schema") return read.type === "json_object" ? {} : undefined;
-  const { name, description, schema, strict } = read;
-  const described = description ? { description, ...schema } : schema;
-  return { schema: described, name: name ?? undefined, strict: strict ?? undefined } satisfies ResponseFormat;
+  return schemaFormatOf(read);
 }
 
 /** Whatever summary is asked for, it is the whole thought. */
