@@ -77,7 +77,7 @@ export function rateRecords({ correctionRate, misjudgmentRate }: Partial<Row>): 
 }
 
 export function rowRecord(row: Row): CsvRow {
-  const { change, equalVote, cheaperVote, correctionRate, misjudgmentRate, onlyOn, ...rest } = row;
+  const { change, equalVote, cheaperVote, correctionRate, misjudgmentRate, onlyOn, stages, stageNames, ...rest } = row;
   const { confidenceKind = null, calibrationError = null, brierScore = null, ...plain } = rest;
   return {
     ...plain,
@@ -86,5 +86,6 @@ export function rowRecord(row: Row): CsvRow {
     ...voteRecord("cheaperVote", cheaperVote),
     ...rateRecords({ correctionRate, misjudgmentRate }),
     ...{ confidenceKind, calibrationError, brierScore, onlyOn: onlyOn?.join(" ") ?? null },
+    ...(stages && { stages: stages.join(" "), stageNames: stageNames?.join(" ") ?? null }),
   };
 }

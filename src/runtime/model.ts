@@ -39,6 +39,8 @@ export type SignalName = (typeof SIGNALS)[number];
 export interface Measures {
   /** The signals that the strategy named. A remote model measures no others. */
   named?: readonly SignalName[] | undefined;
+  /** Gives `logprob` where the model offers it. A model that does not is no fault. */
+  optionalLogprobs?: boolean | undefined;
   /** The k of `topConfidence`. */
   topTokens?: number | undefined;
   /** Gives `deep`, and `divergence` too at the positions below `everyLayerUntil`. */

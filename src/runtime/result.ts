@@ -75,6 +75,18 @@ export interface Round {
   ending: "revised" | "accepted" | "kept" | "limited" | "failed";
 }
 
+/** What one stage of a cascade did. */
+export interface StageReport {
+  model: string;
+  strategy: string;
+  answer: string | null;
+  /** The signals that it had to go by, and the least of each that would have let it answer. */
+  sureness: Record<string, number>;
+  accept?: Record<string, number> | undefined;
+  /** `unsure` and `failed` hand on. `limited`: a cap left it no answer. */
+  ending: "answered" | "unsure" | "failed" | "limited";
+}
+
 /** What a strategy decides. The run adds the bill. */
 export interface Outcome {
   answer: string | null;
@@ -92,6 +104,10 @@ export interface Outcome {
   trace?: Round[] | undefined;
   fields?: Record<string, FieldVote> | undefined;
   margins?: Margin[] | undefined;
+  distribution?: Record<string, number> | undefined;
+  stage?: number | undefined;
+  stages?: StageReport[] | undefined;
+  needsReview?: boolean | undefined;
   candidates?: Candidate[];
   /** Default: `token-limit` when the total cap held a branch back, else `done`. */
   stopReason?: StopReason | undefined;
@@ -121,6 +137,13 @@ export interface Result<Answer = string> {
   tally: TallyEntry[];
   /** With a schema: the vote on each field, by a path such as `address.city`. */
   fields?: Record<string, FieldVote>;
+  /** Where `direct` read the choices' probabilities: each one's, adding up to 1. */
+  distribution?: Record<string, number>;
+  /** With `cascade`: the stage that answered, from 1, and what each stage that ran did. */
+  stage?: number;
+  stages?: StageReport[];
+  /** Under a policy that was tuned with `--max-error`: whether a person should check this answer. */
+  needsReview?: boolean;
   /** In launch order. */
   candidates: Candidate[];
   /** With a correction strategy: each round, in order. */

@@ -11,6 +11,7 @@ import type { Result, StopReason } from "../runtime/result.js";
 import { coded } from "../runtime/warnings.js";
 import { verifierWeightOf } from "../strategies/search/verifier-weight.js";
 import { abilitiesFor, partsOf, usesVerifier } from "../strategies/spec.js";
+import { pick } from "../support/pick.js";
 import { deriveSeed } from "../support/random.js";
 import { fitsAsText } from "../task/typed.js";
 import { toolsFor } from "./correction-tools.js";
@@ -141,6 +142,7 @@ export async function execute(planned: Plan): Promise<Result> {
     ...(verifierWeight < 1 ? { verifierWeight } : {}),
     tally,
     ...(fields ? { fields } : {}),
+    ...pick(outcome, ["distribution", "stage", "stages", "needsReview"]),
     candidates,
     ...(trace ? { trace } : {}),
     usage: finished.usage,

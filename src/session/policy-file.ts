@@ -41,7 +41,7 @@ function coefficients(fields: readonly string[]): FieldCheck {
   return [schema, `an object with ${range} for each of ${fields.join(", ")}`];
 }
 
-const RULES: Record<Exclude<keyof Policy, symbol>, FieldCheck> = {
+const RULES: Record<Exclude<keyof Policy, symbol | "labels">, FieldCheck> = {
   effort: by(between(0, 1)),
   samples: by(wholeNumber(1, MAX_SAMPLES)),
   weights: coefficients(POLICY_SIGNALS),

@@ -109,7 +109,7 @@ export class LiveRuns {
   private whole(strategy: ChosenStrategy, keyFor: KeyFor, keys = this.options.keys): Promise<LiveRun> {
     return this.stored(strategy, keyFor, async () => {
       const { usage, seconds, ...outcome } = await this.runner.run(strategy, { keys, width: widthOf(strategy) });
-      return liveRunOf(outcome, usage, seconds, this.runner.underTest.prices);
+      return liveRunOf(outcome, usage, seconds, this.runner.underTest.prices, keys.key ?? this.options.task.key);
     });
   }
 
@@ -131,7 +131,7 @@ export class LiveRuns {
         draft: { outcome: asDraft(draft, underTest.named.name), tokens: draft.tokens, seconds: draft.seconds, cost },
       });
       if (outcome.trace?.at(-1)?.ending === "failed") throw new UpstreamError(502, outcome.warnings.join(" "));
-      const own = liveRunOf(outcome, usage, seconds, underTest.prices);
+      const own = liveRunOf(outcome, usage, seconds, underTest.prices, this.options.task.key);
       const paid = (own.paid ?? draft.paid) && { cost: cost + (usage.cost ?? 0), prices: underTest.prices };
       const bill = Object.fromEntries(BILLED.map((name) => [name, draft[name] + own[name]]));
       return { ...own, ...bill, paid, estimated: own.estimated || draft.estimated, rounds: outcome.trace };

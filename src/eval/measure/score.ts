@@ -1,11 +1,14 @@
 /** Turns what a strategy did on a question into the figures that are stored. */
 
+import type { Task } from "../../runtime/prompt.js";
 import type { Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
 import { costOf, type Prices, type Usage } from "../../runtime/usage.js";
 import { mean } from "../../stats/mean.js";
+import { surenessOf } from "../../strategies/cascade/sureness.js";
 import { modelsCalledBy } from "../../strategies/spec.js";
 import { UpstreamError } from "../../support/errors.js";
+import { pick } from "../../support/pick.js";
 import type { GradedReply, Marks } from "../execute/grader.js";
 import { liveSurcharge, paidIn } from "../execute/paid.js";
 import type { StrategyConfig } from "../plan/sweep.js";
@@ -41,11 +44,21 @@ function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { c
   }
 }
 
+function stageShares({ stageNames }: StrategyConfig, runs: readonly Pick<Outcome, "stage">[]): number[] | undefined {
+  return stageNames?.map((_, index) => mean(runs.map(({ stage }) => Number(stage === index + 1))));
+}
+
 const shortTally = (tally: readonly { answer: string; count: number }[] = []): LiveRun["tally"] =>
   tally.slice(0, MAX_ANSWERS_SHOWN).map(({ answer, count }) => ({ answer, count }));
 
 /** Throws where an outage may be why there is no answer: that must not be stored, or count as wrong. */
-export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, prices: Prices | undefined): LiveRun {
+export function liveRunOf(
+  outcome: Outcome,
+  usage: Usage,
+  seconds: number,
+  prices: Prices | undefined,
+  key: Task["key"],
+): LiveRun {
   const { answer, text, tally, candidates = [], warnings = [] } = outcome;
   if (answer === null && candidates.some(({ status }) => status === "failed")) {
     throw new UpstreamError(502, `No answer was left. ${warnings.join(" ")}`);
@@ -54,6 +67,7 @@ export function liveRunOf(outcome: Outcome, usage: Usage, seconds: number, price
   return {
     ...{ answer, text, tally: shortTally(tally), tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
     ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices), ...measuredConfidence(outcome) },
+    ...{ sureness: surenessOf(outcome, key), ...pick(outcome, ["distribution", "stage", "stages"]) },
     candidates: candidates.map(({ answer, text, status }) => ({ answer, text, status })),
   };
 }
@@ -68,13 +82,15 @@ export async function scoreLive(
   const score = await learnMark(config, live, marks);
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
-  const shown = { answer, score, tokens, tally, kept: [], dropped: [], text, rounds: live.rounds };
+  const evidence = pick(live, ["sureness", "distribution", "stage", "stages"]);
+  const shown = { answer, score, tokens, tally, kept: [], dropped: [], text, rounds: live.rounds, ...evidence };
   const { surcharge, estimated } = liveSurcharge(live, prices);
   const confidences = new Confidences();
   if (!config.oracle) confidences.add(live, score);
   return {
     ...confidences.stored,
     ...{ ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown },
+    stages: stageShares(config, [live]),
     ...{ estimated: live.estimated || estimated || undefined, surcharge: surcharge || undefined },
   };
 }
@@ -107,6 +123,7 @@ export async function scoreReplayed(
   const sums = { score: 0, ...zeroCounts() };
   const rated = { seconds: 0, surcharge: 0 };
   const confidences = new Confidences();
+  const answered: Pick<Outcome, "stage">[] = [];
   let sampleTokens = 0;
   let estimated = replayer.isEstimated;
   for (const order of orders) {
@@ -133,6 +150,7 @@ export async function scoreReplayed(
     sums.chainTokens += usage.chainTokens;
     sums.promptTokens += usage.promptTokens;
     countSamples(sums, outcome);
+    answered.push({ stage: outcome.stage });
   }
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
   const reached = orders.map((order) => [...order, ...replayer.reserve]);
@@ -144,6 +162,7 @@ export async function scoreReplayed(
     seconds:
       secondsPerToken === null || !isAlone ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,
+    stages: stageShares(config, answered),
     ...{ estimated: estimated || undefined, surcharge: rated.surcharge / orders.length || undefined },
     ceiling: config.cuts || !isAlone ? undefined : ceilingOf(reached, config.n, sampleMarks),
   };
@@ -156,6 +175,6 @@ export async function scoreReplayed(
       .filter(({ model }) => model === replayer.model)
       .flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
   const score = await learnMark(config, outcome, marks);
-  const fates = { kept: those(false), dropped: those(true) };
+  const fates = { kept: those(false), dropped: those(true), ...pick(outcome, ["stage", "stages"]) };
   return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, tally: shortTally(tally), ...fates } };
 }

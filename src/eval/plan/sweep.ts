@@ -192,6 +192,6 @@ export function widthOf({ needs }: ChosenStrategy): number {
 }
 
 /** What a run folder keeps of a strategy configuration. */
-export function listed({ strategy, method, n, family, shown, oracle, selective }: StrategyConfig): Listed {
-  return { strategy, method, n, family, shown, oracle, selective };
+export function listed({ strategy, method, n, family, shown, oracle, selective, stageNames }: StrategyConfig): Listed {
+  return { strategy, method, n, family, shown, oracle, selective, stageNames };
 }

@@ -116,6 +116,7 @@ export function rowsOf(table: Tabulation, baseline: string | undefined): Estimat
           : null,
       change: change ? intervalOf(change) : null,
       ceiling: meanOf(column.ceiling),
+      ...(column.stages && { stages: column.stages.map(each), stageNames: listed.stageNames }),
       ...voteFields(vote),
       ...correctionRates(scores, draft?.scores ?? []),
       ...calibrationFields(column),

@@ -73,6 +73,9 @@ export interface Row {
   /** The expected calibration error, in ten bins of equal width. */
   calibrationError?: number | null;
   brierScore?: number | null;
+  /** For a cascade: the share of the questions that each stage answered, and the stages as `STRATEGY/MODEL`. */
+  stages?: number[];
+  stageNames?: string[];
   /** On a mean that lacks some of the datasets: those that it covers. It cannot be set against the other means. */
   onlyOn?: string[];
 }

@@ -20,6 +20,8 @@ export interface StrategyMeasurements extends Counts {
   replayed: boolean;
   estimated: boolean;
   surcharge: number;
+  /** For a cascade: how many questions each stage answered. */
+  stages?: number[] | undefined;
   /** By confidence and mark, with a weight of 1 for a whole question. */
   forecasts: Map<string, Required<Forecast>>;
   confidenceKind?: Scored["confidenceKind"];
@@ -83,6 +85,7 @@ export class Tabulation {
       column.replayed ||= outcome.replayed;
       column.estimated ||= outcome.estimated ?? false;
       column.surcharge += outcome.surcharge ?? 0;
+      if (outcome.stages) column.stages = outcome.stages.map((share, at) => share + (column.stages?.[at] ?? 0));
       for (const name of SUMMED) column[name] += outcome[name];
       if (outcome.seconds !== null) column.seconds.push(outcome.seconds);
       if (outcome.ceiling !== undefined) column.ceiling.push(outcome.ceiling);

@@ -37,6 +37,8 @@ const listed = z.object({
   /** It is marked with the gold answer's help, so it cannot win. */
   oracle: z.boolean(),
   selective: z.boolean(),
+  /** For a cascade: its stages, each as `STRATEGY/MODEL`. */
+  stageNames: z.optional(z.array(z.string())),
 });
 export type Listed = z.infer<typeof listed>;
 
@@ -87,6 +89,27 @@ export const round = z.object({
 
 const confidenceKind = z.enum(["share", "estimated", "calibrated"]);
 
+const numbers = z.record(z.string(), z.number());
+
+/** What a live run leaves for `tune`, which cannot replay it, and what a cascade did. */
+const evidence = {
+  sureness: z.optional(numbers),
+  distribution: z.optional(numbers),
+  stage: z.optional(count),
+  stages: z.optional(
+    z.array(
+      z.object({
+        model: z.string(),
+        strategy: z.string(),
+        answer,
+        sureness: numbers,
+        accept: z.optional(numbers),
+        ending: z.enum(["answered", "unsure", "failed", "limited"]),
+      }),
+    ),
+  ),
+};
+
 const scored = z.extend(bill, {
   score: count,
   seconds: z.nullable(count),
@@ -104,6 +127,8 @@ const scored = z.extend(bill, {
   /** Each is a confidence to three decimals, its mark, and the share of the shuffles that gave both. */
   confidences: z.optional(z.array(z.tuple([count, count, count]))),
   confidenceKind: z.optional(confidenceKind),
+  /** For a cascade: the share of the shuffles that each stage answered. */
+  stages: z.optional(z.array(count)),
   /** The run on the samples in their recorded order. */
   shown: z.optional(
     z.object({
@@ -117,6 +142,7 @@ const scored = z.extend(bill, {
       /** The reply, for a strategy that ran live. */
       text: z.optional(z.string()),
       rounds: z.optional(z.array(round)),
+      ...evidence,
     }),
   ),
 });
@@ -147,6 +173,7 @@ export type Measurement = z.infer<typeof measurement>;
 export const liveRun = z.extend(bill, {
   /** Of a correction. */
   rounds: z.optional(z.array(round)),
+  ...evidence,
   answer,
   text: z.string(),
   tally: z.array(z.object({ answer: z.string(), count })),

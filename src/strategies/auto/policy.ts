@@ -1,5 +1,7 @@
 /** The numbers that `auto` decides by. `tune` fits them; docs/auto.md says where the defaults come from. */
 
+import type { LabelCorrection } from "../labels/correction.js";
+
 export const POLICY_SIGNALS = [
   "thoughtLength",
   "replyLength",
@@ -45,6 +47,8 @@ export interface Policy {
   confidence: Record<ConfidenceFeature, number>;
   /** The values on which the features `length` and `selfCertainty` are centred. */
   usual: { tokens: number; selfCertainty: number };
+  /** For `direct`. */
+  labels?: LabelCorrection;
   [TUNED_ON]?: TunedOn;
 }
 
