@@ -66,6 +66,7 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
   return {
     ...{ key, id: question.id, question: question.question, answer: question.answer, outcomes },
     ...(whole?.figures ?? NO_POOL),
+    samplesDigest: show ? whole?.scoring.replayer.samplesDigest : undefined,
     answers: whole?.scoring.replayer.extracted,
     warnings: [...warnings, ...(whole?.scoring.replayer.warnings ?? [])],
   };

@@ -20,6 +20,7 @@ import { quote } from "../../support/suggest.js";
 import { maxDraws, type StrategyConfig } from "../plan/sweep.js";
 import type { Pool } from "../pools/pool.js";
 import type { Cut } from "../pools/recorder.js";
+import { samplesDigest } from "../pools/samples-digest.js";
 import { readingTask } from "../pools/task.js";
 import { rereadSample } from "../store/reread.js";
 
@@ -143,6 +144,10 @@ export class Replayer {
     return this.indices.some((index, place) => this.pool.samples[index]?.answer !== answers[place])
       ? answers
       : undefined;
+  }
+
+  get samplesDigest(): string {
+    return samplesDigest(this.indices.flatMap((index) => this.pool.samples[index] ?? []));
   }
 
   async run(config: StrategyConfig, order: readonly Sample[]): Promise<Replayed> {

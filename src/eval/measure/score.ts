@@ -6,7 +6,7 @@ import type { Outcome } from "../../runtime/result.js";
 import { costOf, type Prices, type Usage } from "../../runtime/usage.js";
 import { mean } from "../../stats/mean.js";
 import { surenessOf } from "../../strategies/cascade/sureness.js";
-import { modelsCalledBy } from "../../strategies/spec.js";
+import { budgetOf, modelsCalledBy } from "../../strategies/spec.js";
 import { UpstreamError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
 import type { GradedReply, Marks } from "../execute/grader.js";
@@ -14,10 +14,9 @@ import { liveSurcharge, paidIn } from "../execute/paid.js";
 import type { StrategyConfig } from "../plan/sweep.js";
 import { zeroCounts } from "../results/tabulation.js";
 import type { LiveRun, Scored } from "../store/records.js";
-import { Confidences, measuredConfidence } from "./confidences.js";
+import { Confidences } from "./confidences.js";
 import type { Replayer } from "./replayer.js";
-
-const MAX_ANSWERS_SHOWN = 12;
+import { markedTally, samplesAsSeen, storedVote } from "./shown.js";
 
 interface Markable extends GradedReply {
   candidates?: readonly (GradedReply & { status: string })[] | undefined;
@@ -48,9 +47,6 @@ function stageShares({ stageNames }: StrategyConfig, runs: readonly Pick<Outcome
   return stageNames?.map((_, index) => mean(runs.map(({ stage }) => Number(stage === index + 1))));
 }
 
-const shortTally = (tally: readonly { answer: string; count: number }[] = []): LiveRun["tally"] =>
-  tally.slice(0, MAX_ANSWERS_SHOWN).map(({ answer, count }) => ({ answer, count }));
-
 /** Throws where an outage may be why there is no answer: that must not be stored, or count as wrong. */
 export function liveRunOf(
   outcome: Outcome,
@@ -59,14 +55,14 @@ export function liveRunOf(
   prices: Prices | undefined,
   key: Task["key"],
 ): LiveRun {
-  const { answer, text, tally, candidates = [], warnings = [] } = outcome;
+  const { answer, text, candidates = [], warnings = [] } = outcome;
   if (answer === null && candidates.some(({ status }) => status === "failed")) {
     throw new UpstreamError(502, `No answer was left. ${warnings.join(" ")}`);
   }
   const { generatedTokens: tokens, chainTokens, promptTokens, verifierTokens } = usage;
   return {
-    ...{ answer, text, tally: shortTally(tally), tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
-    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices), ...measuredConfidence(outcome) },
+    ...{ answer, text, tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
+    ...{ estimated: usage.estimated || undefined, paid: paidIn(usage, prices), ...storedVote(outcome) },
     ...{ sureness: surenessOf(outcome, key), ...pick(outcome, ["distribution", "stage", "stages"]) },
     candidates: candidates.map(({ answer, text, status }) => ({ answer, text, status })),
   };
@@ -78,12 +74,14 @@ export async function scoreLive(
   marks: Marks,
   prices: Prices | undefined,
 ): Promise<Scored> {
-  const { answer, text, tally, tokens, chainTokens, promptTokens, verifierTokens, seconds } = live;
+  const { answer, text, tokens, chainTokens, promptTokens, verifierTokens, seconds } = live;
   const score = await learnMark(config, live, marks);
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
   const evidence = pick(live, ["sureness", "distribution", "stage", "stages"]);
-  const shown = { answer, score, tokens, tally, kept: [], dropped: [], text, rounds: live.rounds, ...evidence };
+  const tally = markedTally(live.tally, live.candidates, marks);
+  const vote = { tally, ...pick(live, ["blanks", "fields", "confidence", "confidenceKind", "stopReason"]) };
+  const shown = { answer, score, tokens, ...vote, kept: [], dropped: [], text, rounds: live.rounds, ...evidence };
   const { surcharge, estimated } = liveSurcharge(live, prices);
   const confidences = new Confidences();
   if (!config.oracle) confidences.add(live, score);
@@ -169,12 +167,14 @@ export async function scoreReplayed(
   if (!show) return scored;
 
   const { outcome, usage } = await replayer.run(config, replayer.recorded);
-  const { answer, tally, candidates = [] } = outcome;
+  const { answer, candidates = [] } = outcome;
+  const own = candidates.filter(({ model }) => model === replayer.model);
   const those = (dropped: boolean): number[] =>
-    candidates
-      .filter(({ model }) => model === replayer.model)
-      .flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
+    own.flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
   const score = await learnMark(config, outcome, marks);
   const fates = { kept: those(false), dropped: those(true), ...pick(outcome, ["stage", "stages"]) };
-  return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, tally: shortTally(tally), ...fates } };
+  const vote = storedVote(outcome);
+  const tally = markedTally(vote.tally, candidates, marks);
+  const seen = samplesAsSeen(own, [...replayer.samples, ...replayer.reserve], budgetOf(config.chosen), marks);
+  return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, ...vote, tally, ...fates, seen } };
 }

@@ -110,6 +110,35 @@ const evidence = {
   ),
 };
 
+/** Heaviest first. `score` is the answer's mark, where it was graded. */
+const tally = z.array(
+  z.object({ answer: z.string(), count, weight: z.optional(z.number()), score: z.optional(count) }),
+);
+export type StoredTally = z.infer<typeof tally>;
+
+const vote = z.object({
+  tally,
+  /** The voters that gave no answer. Where it is absent, `tally` has no weights and at most 12 answers. */
+  blanks: z.optional(count),
+  /** With a schema: the tally of each field on which the samples differed. */
+  fields: z.optional(z.record(z.string(), tally)),
+  confidence: z.optional(count),
+  confidenceKind: z.optional(confidenceKind),
+  stopReason: z.optional(z.string()),
+});
+export type StoredVote = z.infer<typeof vote>;
+
+const sampleAsSeen = z.object({
+  index: count,
+  /** The strategy's own, such as a prefix's score or the verifier's. */
+  scores: z.optional(numbers),
+  /** The tokens after which the strategy gave it up. */
+  stoppedAt: z.optional(count),
+  /** A budget ended it after `at` tokens, which end in `before`, and `answer` was forced from it. */
+  cut: z.optional(z.object({ at: count, before: z.optional(z.string()), answer, score: z.optional(count) })),
+});
+export type SampleAsSeen = z.infer<typeof sampleAsSeen>;
+
 const scored = z.extend(bill, {
   score: count,
   seconds: z.nullable(count),
@@ -135,10 +164,12 @@ const scored = z.extend(bill, {
       answer,
       score: count,
       tokens: count,
-      tally: z.array(z.object({ answer: z.string(), count })),
+      ...vote.shape,
       /** Indices into the question's samples. Both are empty for a strategy that ran live. */
       kept: z.array(count),
       dropped: z.array(count),
+      /** The samples that the strategy saw otherwise than the pool holds them. */
+      seen: z.optional(z.array(sampleAsSeen)),
       /** The reply, for a strategy that ran live. */
       text: z.optional(z.string()),
       rounds: z.optional(z.array(round)),
@@ -158,6 +189,8 @@ export const measurement = z.object({
   outcomes: z.array(z.union([scored, z.object({ failure: z.string() })])),
   /** Each sample's mark. */
   marks: z.array(count),
+  /** The `samplesDigest` of the samples that were marked. */
+  samplesDigest: z.optional(z.string()),
   /** Each sample's answer, where any is not the one that the pool holds. */
   answers: z.optional(z.array(answer)),
   sampleTokens: count,
@@ -176,11 +209,9 @@ export const liveRun = z.extend(bill, {
   ...evidence,
   answer,
   text: z.string(),
-  tally: z.array(z.object({ answer: z.string(), count })),
+  ...vote.shape,
   candidates: z.array(z.object({ answer, text: z.string(), status: z.string() })),
   seconds: count,
-  confidence: z.optional(count),
-  confidenceKind: z.optional(confidenceKind),
   estimated: z.optional(z.boolean()),
   paid: z.optional(paid),
   rules,
