@@ -38,6 +38,10 @@ export interface Row {
   accuracy: number | null;
   low: number | null;
   high: number | null;
+  /** Under `match`: the share of its answers that equal the reference's. Exactly 1 for the reference itself. */
+  agreement?: Interval | null;
+  /** Where rows are ranked by agreement and only some questions have a gold answer: the accuracy on those. */
+  goldAccuracy?: (Interval & { questions: number }) | null;
   /** Means per question. Discarded branches are included. */
   tokens: number;
   chainTokens: number;
@@ -116,7 +120,19 @@ export interface Verdict {
   correction?: string[];
 }
 
+/** The reference whose answers are to be kept. Its own row has this `model` and `strategy`. */
+export interface Match {
+  model: string;
+  strategy: string;
+  /**
+   * What every score, change and verdict is of: `accuracy` only where each question has a gold answer. Under
+   * `agreement`, the tables and pages find that measure in a row's `accuracy`, `low` and `high`.
+   */
+  measure: "accuracy" | "agreement";
+}
+
 export interface Summary {
+  match?: Match | undefined;
   /** In the order of the datasets, the models and then the strategies; reference models last in each dataset. */
   rows: Row[];
   /** Each strategy's mean over all datasets, under the dataset name "mean". Empty for a single dataset. */
@@ -157,6 +173,8 @@ export interface ShownQuestion {
   /** Empty where a recording has none. */
   question: string;
   answer: string;
+  /** Under `match`: the reference's answer. */
+  reference?: string | null | undefined;
   samples: ShownSample[];
   outcomes: ShownOutcome[];
 }
