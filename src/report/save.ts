@@ -3,10 +3,9 @@ import { join, parse } from "node:path";
 import { writeAtomically } from "../storage/write-atomically.js";
 import { ThinkfoldError } from "../support/errors.js";
 import { isDiskFull } from "../support/file-errors.js";
-import { groupBy } from "../support/group-by.js";
 import type { DrawnChart } from "./charts/draw-charts.js";
 import { type CsvRow, toCsv } from "./csv.js";
-import { svgFile } from "./drawing/svg-file.js";
+import { chartFiles } from "./downloads/chart-files.js";
 import type { Html } from "./html.js";
 
 /** The page goes to `file`, and its charts and numbers into a folder beside it: `report.html` gives `report-charts/`. */
@@ -27,8 +26,7 @@ export async function saveReport(
     await mkdir(folder, { recursive: true });
     for (const chart of charts) {
       if (chart.panels.length > 0) {
-        await save(`${chart.name}.svg`, svgFileOf(chart));
-        await save(`${chart.name}.csv`, toCsv(chart.numbers));
+        for (const [type, text] of Object.entries(chartFiles(chart))) await save(`${chart.name}.${type}`, text);
       } else {
         // A chart left by an earlier run could be mistaken for this run's. Other files in the folder are the user's.
         for (const type of ["svg", "csv"]) await rm(join(folder, `${chart.name}.${type}`), { force: true });
@@ -40,12 +38,6 @@ export async function saveReport(
     throw asWriteError(error, file);
   }
   return { files };
-}
-
-function svgFileOf(chart: DrawnChart): string {
-  const groups = [...groupBy(chart.panels, (panel) => panel.group).values()].map((all) => all.map(({ wide }) => wide));
-  // With one model every group is a single panel, and those read better side by side.
-  return svgFile({ ...chart, groups: groups.every((group) => group.length === 1) ? [groups.flat()] : groups });
 }
 
 function asWriteError(cause: unknown, file: string): unknown {

@@ -51,6 +51,8 @@ export function pageShell({ title, body, styles = "", script }: Page): Html {
     "default-src 'none'",
     `style-src ${hashSource(allStyles)}`,
     `script-src ${script === undefined ? "'none'" : hashSource(script)}`,
+    // A chart becomes a PNG by way of an image that the page's own script makes.
+    "img-src blob:",
     "base-uri 'none'",
     "form-action 'none'",
     "require-trusted-types-for 'script'",

@@ -87,7 +87,7 @@ test.each<[string, Partial<Row>[]]>([
   const panels = [{ model: "small-360m", dataset: "arithmetic", baseline: "single", unconstrained, signals: [] }];
   const { files } = await writeReport(inputOf({ rows: rows.map(madeUpRow), panels }), file);
   for (const each of files) {
-    const shown = (await readFile(each, "utf8")).replace(/<script>.*<\/script>/s, "");
+    const shown = (await readFile(each, "utf8")).replace(/<script>.*<\/script>| data-(svg|csv)="[^"]*"/gs, "");
     expect(shown).not.toMatch(/NaN|Infinity|∞|undefined|null/);
   }
 });

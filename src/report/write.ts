@@ -7,9 +7,12 @@ import { annotationChart } from "./annotation/chart.js";
 import { comparisonsOf } from "./annotation/comparisons.js";
 import { labelsSection } from "./annotation/section.js";
 import { type DrawnChart, drawChart, drawCharts } from "./charts/draw-charts.js";
+import { DOWNLOAD_STYLES } from "./downloads/buttons.js";
+import { DOWNLOAD_SCRIPT } from "./downloads/script.js";
 import { type Html, html } from "./html.js";
 import { collectQuestions, questionsSection } from "./questions/collect.js";
 import { QUESTIONS_SCRIPT } from "./questions/script.js";
+import { QUESTION_STYLES } from "./questions/styles.js";
 import { rowRecord } from "./rows.js";
 import { saveReport } from "./save.js";
 import { chartSection } from "./sections/chart.js";
@@ -33,8 +36,8 @@ function pageOf(heading: string, main: Html, navigation?: Html, script = ""): Ht
 <div id="tooltip" role="status" hidden></div>`;
   return pageShell({
     title: `${heading}: a thinkfold report`,
-    styles: REPORT_STYLES,
-    script: TOOLTIP_SCRIPT + script,
+    styles: REPORT_STYLES + DOWNLOAD_STYLES + QUESTION_STYLES,
+    script: TOOLTIP_SCRIPT + DOWNLOAD_SCRIPT + script,
     body,
   });
 }

@@ -1,5 +1,7 @@
 import { groupBy } from "../../support/group-by.js";
 import type { DrawnChart, DrawnPanel } from "../charts/draw-charts.js";
+import { downloadButtons } from "../downloads/buttons.js";
+import { chartFiles } from "../downloads/chart-files.js";
 import type { Drawing } from "../drawing/draw-plot.js";
 import { type LegendEntry, SWATCH, swatch } from "../drawing/legend.js";
 import { chartText } from "../drawing/text.js";
@@ -9,13 +11,15 @@ import { MAX_SECTION_BYTES, withinBytes } from "./byte-budget.js";
 /** With more panels than this, they are folded by group and only the first group starts open. */
 const MAX_UNFOLDED_PANELS = 4;
 
-export function chartSection({ name, title, caption, whenEmpty, legend, panels }: DrawnChart): Html {
+export function chartSection(chart: DrawnChart): Html {
+  const { name, title, caption, whenEmpty, legend, panels } = chart;
   if (panels.length === 0) {
     return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${whenEmpty}</p></section>`;
   }
   const [entries, legendNote] = withinBytes(MAX_SECTION_BYTES.legend, legend.map(legendItem), "legend's entries");
+  const downloads = downloadsOf(chart);
   const [figures, note] = withinBytes(
-    MAX_SECTION_BYTES.chart,
+    MAX_SECTION_BYTES.chart - downloads.bytes,
     panels.map(figure),
     "panels",
     `${name}.svg has them all.`,
@@ -32,7 +36,14 @@ export function chartSection({ name, title, caption, whenEmpty, legend, panels }
         );
   return html`<section id="${name}" class="chart"><h2>${title}</h2><p class="muted">${caption}</p>
 <ul class="legend">${entries}</ul>${legendNote}
-${body}${note}</section>`;
+${body}${note}${downloads}</section>`;
+}
+
+/** They come out of the chart's share of the page, and may take half of it. */
+function downloadsOf(chart: DrawnChart): Html {
+  const buttons = downloadButtons(chart.name, chart.title, chartFiles(chart));
+  if (buttons.bytes <= MAX_SECTION_BYTES.chart / 2) return buttons;
+  return html`<p class="left-out">This chart is too large to download from the page. Its SVG and CSV are in the folder beside it.</p>`;
 }
 
 function legendItem(entry: LegendEntry): Html {
