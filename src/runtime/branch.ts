@@ -121,9 +121,9 @@ export const CRITIC = "critic";
 
 /**
  * What a run may lack. `continuation` is going on from a partial reply, which some servers cannot, and `deep` is
- * that signal from the model's own layers.
+ * that signal from the model's own layers. `local` is a model that gives its signals unasked, as no server does.
  */
-export type Capability = ToolName | "verifier" | "continuation" | "deep";
+export type Capability = ToolName | "verifier" | "continuation" | "deep" | "local";
 
 /** One question: a strategy's only way to models, the verifier and tools. It owns the ledger, the limits, the seeds and the abort signal. */
 export interface Run {

@@ -30,6 +30,8 @@ export interface TokenSignals {
   deep?: boolean;
   /** On request, and slow: each layer's Jensen-Shannon divergence from the last, in bits. */
   divergence?: number[];
+  /** Its server gave no logprobs for this token, so it has the means of the tokens before it. */
+  estimated?: boolean;
 }
 
 export const SIGNALS = ["logprob", "selfCertainty", "topConfidence", "deep", "divergence"] as const;
@@ -49,15 +51,26 @@ export interface Measures {
   layers?: readonly number[] | undefined;
   /** The forward pass ends at the last of `layers`, so there are no signals. For a connection that only reads, in all it reads. */
   statesOnly?: boolean | undefined;
-  /** Gives `alternatives`: this many of the likeliest tokens. Only a remote model has them. */
+  /** Gives `alternatives`: this many of the likeliest tokens. */
   alternatives?: number | undefined;
+  /** The first token of each of these texts is among the alternatives too, on a model that scores any token. */
+  toward?: readonly string[] | undefined;
+}
+
+/** A token that the model might have written. */
+export interface Alternative {
+  text: string;
+  logprob: number;
+  /** An embedded model gives these two. The bytes are one character each, and need not be whole UTF-8. */
+  id?: number | undefined;
+  bytes?: string | undefined;
 }
 
 /** What a verifier may measure on a token. Strategies do not see it. */
 export interface TokenExtras {
   /** The layers' outputs, end to end, at the position from which the token was drawn. */
   state?: Float32Array | undefined;
-  alternatives?: readonly { text: string; logprob: number }[] | undefined;
+  alternatives?: readonly Alternative[] | undefined;
 }
 
 /** What a model may lack: a signal, or the means to go on from a partial reply. */
@@ -87,6 +100,8 @@ export interface ModelTraits {
   /** Its chat template reads a reasoning effort. */
   takesEffort?: boolean | undefined;
   signals: readonly SignalName[];
+  /** It gives the probability of any next token, and can go on from any. A server lists only the likeliest. */
+  scoresAnyToken?: boolean | undefined;
   /** False where it can only write a reply from its start. */
   continues?: boolean | undefined;
   /** For what it lacks: a sentence or two with the cause and the fix. */
@@ -163,6 +178,8 @@ export interface Sequence {
   /** Its server has not counted a prompt yet, so `promptBound` leaves out whatever a gateway adds. */
   readonly isPromptUnsure?: boolean;
   append(text: string): void;
+  /** Adds one of the alternatives, on a model that scores any token. It is billed as prompt. */
+  appendToken?(id: number): void;
   /** Where tool calls are written in the reply's own text: the words beside them. */
   withoutCalls?(reply: string): string;
   fork(): Sequence;

@@ -86,13 +86,19 @@ export function fenceState({ fence }: Pick<Task, "fence">, reply: string): "none
   return fences === 0 ? "none" : fences % 2 === 1 ? "open" : "closed";
 }
 
-/** The answers that a reply may end on, for a model that can be held to them. */
-export interface Choosing {
-  /** What states an answer. */
-  cue: string;
+export const ANSWER_CUE = "The answer is:";
+
+/** The answers that there are to choose from. */
+export interface Labels {
   choices: readonly string[];
   /** The text of each option, by its letter. */
   options?: Record<string, string> | undefined;
+}
+
+/** The answers that a reply may end on, for a model that can be held to them. */
+export interface Choosing extends Labels {
+  /** What states an answer. */
+  cue: string;
 }
 
 /** What a model wrote, without its thinking. */
@@ -125,6 +131,8 @@ export interface Task {
   /** A second cue, with a part of the first one's tokens, for a model that follows the first with a calculation. */
   resultCue?: Task["cue"];
   choosing?: Choosing | undefined;
+  /** Present where one of these follows the cue, so that their probabilities can be read. */
+  labels?: Labels | undefined;
   /** What opens a long answer that follows some reasoning, such as a block of code. */
   fence?: string | undefined;
   /** The reply itself is the answer, so a reply that is cut off still has one. */

@@ -41,7 +41,7 @@ export interface Candidate extends ReplyMetadata {
   /** Generated tokens: thinking, the end-of-text token and a forced answer included. */
   tokens: number;
   status: CandidateStatus;
-  /** Such as `meanLogprob` and `selfCertainty`, where the model offers them. */
+  /** Such as `answerLogprob`, `meanLogprob` and `selfCertainty`, where the model offers them. */
   scores: Record<string, number>;
 }
 

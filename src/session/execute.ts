@@ -112,7 +112,8 @@ export async function execute(planned: Plan): Promise<Result> {
 
   const { text, thinking, toolCalls, fields, trace, tally = [], candidates = [] } = finished.outcome;
   // A chance of being right assumes that the samples were drawn independently.
-  const isVoid = (finished.outcome.confidenceKind ?? "share") !== "share" && samplesAlike(strategy, settings);
+  const isFromSamples = (finished.outcome.confidenceKind ?? "share") !== "share" && !finished.outcome.distribution;
+  const isVoid = isFromSamples && samplesAlike(strategy, settings);
   const outcome = { ...finished.outcome, stopReason: stopReasonOf(finished, settings, isVoid) };
   const confidence = isVoid ? null : (outcome.confidence ?? null);
   const answer = schema && !fitsAsText(schema, outcome.answer) ? null : outcome.answer;

@@ -4,12 +4,11 @@ import { answerKey } from "../answers/equivalence.js";
 import { extractAnswer, statedAnswer } from "../answers/extract.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { recordVote } from "../answers/schema/record-vote.js";
-import type { Message, Prompt, ReplySettings, Task } from "../runtime/prompt.js";
+import { ANSWER_CUE, type Message, type Prompt, type ReplySettings, type Task } from "../runtime/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
-const CUE = "The answer is:";
 /** In a box, a model writes a result and not the way to it. */
-const RESULT_CUE = { text: `${CUE} \\boxed{`, tokens: 6 };
+const RESULT_CUE = { text: `${ANSWER_CUE} \\boxed{`, tokens: 6 };
 
 /** What follows the cue, and the most tokens that takes. Some tokenisers spend one on every digit. */
 const SHORT_ANSWERS: Record<ExampleKind, { wanted: string; tokens: number }> = {
@@ -70,7 +69,7 @@ function shortAnswerPrompt(
   settings: TaskSettings,
   reasons: boolean,
 ): Prompt {
-  const closing = `"${CUE}" and ${SHORT_ANSWERS[kind].wanted}`;
+  const closing = `"${ANSWER_CUE}" and ${SHORT_ANSWERS[kind].wanted}`;
   const instruction = reasons
     ? `Work in short steps, one on each line. End with ${closing}.`
     : `Do not explain. Reply only with ${closing}.`;
@@ -79,7 +78,7 @@ function shortAnswerPrompt(
   if (!settings.examples) return { messages: withLastLine(messages, `\n\n${instruction}`) };
   const turns = EXAMPLES[kind].map(({ question, reasoning, answer }): [string, string] => [
     question,
-    `${reasons ? `${reasoning}\n` : ""}${CUE} ${answer}`,
+    `${reasons ? `${reasoning}\n` : ""}${ANSWER_CUE} ${answer}`,
   ]);
   return { messages: withExamples(messages, instruction, turns) };
 }
@@ -88,6 +87,7 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
   const question = messages.at(-1)?.content ?? "";
   const { format, extract = (reply) => extractAnswer(reply, format, question) } = settings;
   const kind = kindOf(format);
+  const { choices, options } = format;
   const promptFor = (reasons: boolean): Prompt => {
     if (kind) return shortAnswerPrompt(messages, kind, settings, reasons);
     const instruction = LONG_ANSWERS[format.type];
@@ -98,10 +98,10 @@ export function buildTask(messages: readonly Message[], settings: TaskSettings):
     question,
     prompt: { ...promptFor(true), ...settings.reply },
     directPrompt: { ...promptFor(false), ...settings.reply, thinking: false },
-    cue: kind && { text: CUE, tokens: SHORT_ANSWERS[kind].tokens },
+    cue: kind && { text: ANSWER_CUE, tokens: SHORT_ANSWERS[kind].tokens },
     resultCue: kind === "number" && !settings.extract ? RESULT_CUE : undefined,
-    ...(settings.holdsToChoices &&
-      format.choices && { choosing: { cue: CUE, choices: format.choices, options: format.options } }),
+    ...(settings.holdsToChoices && choices && { choosing: { cue: ANSWER_CUE, choices, options } }),
+    ...(format.type === "choice" && choices && !settings.extract && { labels: { choices, options } }),
     fence: format.type in LONG_ANSWERS ? "```" : undefined,
     stepEnd: kind && settings.examples ? "\n" : undefined,
     wholeReply: format.type === "free" && !settings.extract,

@@ -134,6 +134,11 @@ class ResumableSequence implements Sequence {
     this.sequence.append(text);
   }
 
+  appendToken(id: number): void {
+    this.written += `\0${id}`;
+    this.sequence.appendToken?.(id);
+  }
+
   fork(): Sequence {
     this.storeHalted();
     return new ResumableSequence(this.connection, this.sequence.fork(), this.promptKey, this.written);

@@ -123,6 +123,10 @@ export class EmbeddedSequence implements Sequence {
     this.inputs = [...(joins ? this.inputs.slice(0, -1) : this.inputs), input];
   }
 
+  appendToken(id: number): void {
+    this.inputs = [...this.inputs, { parts: [], isPrompt: false, billed: false, tokens: [id] }];
+  }
+
   withoutCalls(reply: string): string {
     return this.plan.withoutCalls(reply);
   }
@@ -180,7 +184,7 @@ export class EmbeddedSequence implements Sequence {
     if (this.generation) this.generation.started = false;
   }
 
-  receive({ token, bytes, isEog, reused, signals, state }: SampledToken): void {
+  receive({ token, bytes, isEog, reused, signals, state, alternatives }: SampledToken): void {
     const { generation } = this;
     if (!generation) return;
     this.bill(this.prompt, reused);
@@ -198,7 +202,8 @@ export class EmbeddedSequence implements Sequence {
     const scanned = scanner.push(text, isEog);
     const isRead = request.reading !== undefined && scanner.tokens === request.given?.length;
     const ending = scanned ?? (isRead ? { finish: "step" } : full ? { finish: "length" } : undefined);
-    generation.listener.token(text, signals, token, state === undefined ? undefined : { state: unpackState(state) });
+    const extras = { state: state === undefined ? undefined : unpackState(state), alternatives };
+    generation.listener.token(text, signals, token, extras);
     if (ending) this.end(ending);
   }
 

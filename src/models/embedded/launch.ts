@@ -55,6 +55,7 @@ async function launchOn(
       contextTokens: info.contextLength,
       takesEffort: template.takesEffort,
       signals: SIGNALS,
+      scoresAnyToken: true,
       weights: { path: file.path, quantisation: info.quantisation, layers: info.layers, width: info.width },
       warnings: template.warnings,
     };

@@ -17,6 +17,7 @@ export class GapFiller {
         this.counts[name]++;
       } else if (this.counts[name] > 0) filled[name] = this.sums[name] / this.counts[name];
     }
+    if (filled.logprob !== signals.logprob) filled.estimated = true;
     return filled;
   }
 }

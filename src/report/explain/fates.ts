@@ -5,6 +5,7 @@ const SCORE_LABELS: Record<string, string> = {
   deepThinkingRatio: "Deep ratio",
   traceConfidence: "Trace confidence",
   selfCertainty: "Self-certainty",
+  answerLogprob: "Answer logprob",
   meanLogprob: "Mean logprob",
 };
 

@@ -5,6 +5,7 @@ import { checkAbilities, checkExtendOptions, misuse } from "../extend-options.js
 import { answerReserve } from "../limits/ledger.js";
 import { combineMeasures, measuresFor } from "../measures.js";
 import {
+  type Alternative,
   type GenerateRequest,
   type Measures,
   type ModelTraits,
@@ -29,6 +30,7 @@ import {
 } from "../text/thinking.js";
 import { placeTokens, type Token } from "../text/token.js";
 import { splitVerbatim } from "../text/verbatim.js";
+import { answerLogprobOf } from "./answer-logprob.js";
 import type { Clock } from "./clock.js";
 import type { ActiveModel, Generated, Generation, GenerationOrder } from "./generation.js";
 import { EMPTY_HISTORY, type History, isComplete, readSample, TRACE, type TracedCandidate } from "./history.js";
@@ -80,6 +82,8 @@ const WATCH = Symbol("watch");
 
 export class LiveBranch implements Branch {
   readonly id: number;
+  /** Measured on its own tokens, besides what the run and each extend ask for. */
+  measures: Measures | undefined;
   private readonly format: ThinkingFormat;
   private running: Generation | undefined;
   private forks = 0;
@@ -95,6 +99,10 @@ export class LiveBranch implements Branch {
   ) {
     this.id = host.adopt(this);
     this.format = host.traits.thinking ?? THINK_TAGS;
+  }
+
+  get traits(): ModelTraits {
+    return this.host.traits;
   }
 
   get text(): string {
@@ -157,12 +165,21 @@ export class LiveBranch implements Branch {
     this.assertIdle("force an answer from");
     const { task } = this.host;
     const limit = this.host.sampleLimit();
-    const before = this.history.raw;
     if (this.host.traits.continues === false) {
       // No cue can be put in its mouth: an empty reply is written as the prompt asks, and any other stays as it is.
       if (this.last === undefined) return this.launch({ maxTokens, sampling }, limit, true);
       return Promise.resolve({ ...this.last, text: "", thinking: "", tokens: 0, keptTokens: 0, signals: [] });
     }
+    this.appendCue(cue);
+    if (!cue) return this.launch({ maxTokens, sampling }, limit, true);
+    const watch = cue.text === task.cue?.text ? leaveRoomForResult(cue.tokens, task) : undefined;
+    return this.launch({ maxTokens: cue.tokens, stop: ["\n"], sampling, [WATCH]: watch }, limit, true);
+  }
+
+  /** Closes any thought, and begins the answer. */
+  appendCue(cue = this.host.task.cue): void {
+    const { task } = this.host;
+    const before = this.history.raw;
     const cutOff = this.history.forced?.cutOff ?? (this.tokens > 0 && !isComplete(this.last));
     if (this.thoughtEnd !== undefined) {
       this.append(closingFor(before, this.format, this.sequence.thought, cue ? "" : WRAP_UP));
@@ -174,9 +191,20 @@ export class LiveBranch implements Branch {
     // A long answer that had begun is merely finished.
     if (this.history.raw === before) this.host.clock.resume(this.id);
     else this.history = { ...this.history, forced: { at, cue: cue?.text, cutOff } };
-    if (!cue) return this.launch({ maxTokens, sampling }, limit, true);
-    const watch = cue.text === task.cue?.text ? leaveRoomForResult(cue.tokens, task) : undefined;
-    return this.launch({ maxTokens: cue.tokens, stop: ["\n"], sampling, [WATCH]: watch }, limit, true);
+  }
+
+  /** One forward pass, which may spend what is kept for an answer. Undefined where a limit allows none. */
+  async nextTokens(measures: Pick<Measures, "alternatives" | "toward">): Promise<readonly Alternative[] | undefined> {
+    this.assertIdle("extend");
+    this.measures = measures;
+    const { tokens } = await this.launch({ maxTokens: 1, sampling: { temperature: 0 } }, this.host.sampleLimit(), true);
+    return tokens > 0 ? this.history.tokens.at(-1)?.alternatives : undefined;
+  }
+
+  /** Goes on from one of `nextTokens`. It may be part of a character, so it is left out of the branch's text. */
+  appendToken({ id }: Alternative): void {
+    this.assertIdle("append to");
+    this.sequence.appendToken?.(id as number);
   }
 
   append(text: string): void {
@@ -217,10 +245,15 @@ export class LiveBranch implements Branch {
   candidate(): TracedCandidate {
     const sample = readSample(this.history, this.split(), this.host.task);
     if (sample.toolCalls) sample.text = this.sequence.withoutCalls?.(sample.text) ?? sample.text;
+    const { scores } = this;
+    if (scores.meanLogprob !== undefined) {
+      const logprob = answerLogprobOf(this.history, sample, this.host.task, sample.toolCalls && this.thinkingTokens);
+      if (logprob !== undefined) scores.answerLogprob = logprob;
+    }
     return {
       model: this.host.name,
       ...sample,
-      scores: this.scores,
+      scores,
       ...(this.host.trace ? { [TRACE]: this.history } : {}),
     };
   }
@@ -247,7 +280,7 @@ export class LiveBranch implements Branch {
     checkExtendOptions(options, sampling, host.traits);
     const maxTokens = Math.max(0, Math.min(options.maxTokens ?? limit, limit - tokens));
     const reserve = forAnswer ? 0 : Math.max(0, Math.min(host.answerTokens, limit - tokens - maxTokens));
-    const measures = combineMeasures(measuresFor(options, host.trace), host.measures);
+    const measures = { ...combineMeasures(measuresFor(options, host.trace), host.measures), ...this.measures };
     const answerRoom = forAnswer || host.answerTokens === 0 ? 0 : host.answerTokens + MAX_CUE_TOKENS;
     const contextMargin = answerReserve(host.traits.contextTokens ?? 0, answerRoom);
     const { stop: own = [], stepEnd } = options;
@@ -284,9 +317,10 @@ export class LiveBranch implements Branch {
     });
   }
 
-  /** Another prompt, such as a judge's, has answers of its own. */
+  /** Another prompt, such as a judge's, has answers of its own. A pass that only reads needs no grammar. */
   private choosing(): Pick<GenerateRequest, "choosing" | "isCued"> {
     const { choosing, prompt, directPrompt } = this.host.task;
+    if (this.measures?.toward) return {};
     if (!choosing || !(this.prompt === prompt || this.prompt === directPrompt || this.prompt.answersAgain)) return {};
     return { choosing, isCued: this.history.forced?.cue === choosing.cue };
   }

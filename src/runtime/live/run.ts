@@ -194,6 +194,7 @@ class LiveRun {
 
   private offers(what: Capability, { traits }: BranchHost): boolean {
     if (what === "continuation") return traits.continues !== false;
+    if (what === "local") return !traits.billsEachRequest;
     if (what === "deep") return traits.signals.includes(what) && !traits.billsEachRequest;
     return what === "verifier" ? this.scoring !== undefined : Object.hasOwn(this.settings.tools ?? {}, what);
   }

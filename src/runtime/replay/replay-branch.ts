@@ -183,11 +183,11 @@ export class ReplayBranch implements Branch {
     return this.last;
   }
 
-  /** Live, the lens reads and a server measures only for a strategy that asks. */
+  /** Live, the lens reads only for a strategy that asks. Logprobs stay, as a cascade asks a server for them. */
   private scoresShown({ scores, series }: Sample): Sample["scores"] {
     const shown = series.deep ? omit(scores, [SCORE_NAMES.deep]) : scores;
     const isUnasked = this.host.isRemote && this.measured.length === 0;
-    return isUnasked ? omit(shown, [SCORE_NAMES.selfCertainty, SCORE_NAMES.logprob]) : shown;
+    return isUnasked ? omit(shown, [SCORE_NAMES.selfCertainty]) : shown;
   }
 
   /** A recording with no text to tell by is all thought. */

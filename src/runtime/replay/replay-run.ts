@@ -92,7 +92,8 @@ class ReplayModel implements ReplayHost {
         contextTokens: UNLIMITED,
         samples: samples.length,
       }),
-      offers: (what) => what === "continuation" || (offers?.includes(what) ?? false),
+      offers: (what) =>
+        what === "continuation" || (what === "local" && !this.isRemote) || (offers?.includes(what) ?? false),
       open: (prompt) => {
         if (prompt !== undefined && prompt !== this.task.prompt) throw needsLiveModel("answer another prompt");
         if (!this.isRemote) this.usage.promptTokens += promptTokens;

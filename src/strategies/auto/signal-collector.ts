@@ -64,10 +64,12 @@ export class SignalCollector {
 
   /**
    * Pools store no scores for a sample cut by a thinking budget, so a live run ignores them too and matches its replay.
+   * A server's logprobs are there only if something else asked for them, which must not change the vote.
    */
   private certaintyOf({ scores, status }: Candidate): number | undefined {
     const { budget } = this.options;
     const isCut = budget === 0 || (budget !== undefined && status === "cut-off");
-    return isCut ? undefined : (scores.selfCertainty ?? scores.meanLogprob);
+    if (isCut) return undefined;
+    return scores.selfCertainty ?? (this.run.offers("local") ? scores.meanLogprob : undefined);
   }
 }

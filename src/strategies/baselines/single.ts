@@ -1,5 +1,6 @@
 import type { StrategyDefinition } from "../definition.js";
 import { forceAnswer } from "../force.js";
+import { readLabels } from "../labels/read-labels.js";
 import { sampling } from "../needs.js";
 import { Repairer } from "../repair.js";
 import { begun, SAMPLE_OPTIONS, type SampleOptions, Sampler, sample } from "../sampler.js";
@@ -45,6 +46,7 @@ export const noThink: StrategyDefinition<SampleOptions> = {
 /**
  * One answer with no reasoning: the "standard prompting" baseline of Wei et al., "Chain-of-Thought Prompting",
  * arXiv 2201.11903. Small models reason even when told not to, so the reply is started for them with the answer cue.
+ * With choices, their probabilities are read.
  */
 export const direct: StrategyDefinition<SampleOptions> = {
   name: "direct",
@@ -53,6 +55,7 @@ export const direct: StrategyDefinition<SampleOptions> = {
   options: { temperature: SAMPLE_OPTIONS.temperature },
   needs: (options) => sampling(options, { isLive: true }),
   async run(run, { temperature }) {
+    if (run.task.labels) return readLabels(run, run.task.labels, temperature);
     const branch = run.open(run.task.directPrompt);
     const options = { sampling: { temperature } };
     // An extend stops short of the limits, and leaves the rest to a forced answer.

@@ -44,6 +44,13 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
     scheduler.emptyCache();
     lens = await openLens(library, backend, await openHook(), request.path);
   };
+  const pieceOf = (token: number, encoding: "latin1" | "utf8"): string =>
+    vocabulary.isEog(token) ? "" : vocabulary.piece(token, encoding);
+  const withListed = (command: Command): Command => {
+    if (command.type !== "start" || !command.measures?.toward) return command;
+    const listed = command.measures.toward.flatMap((text) => vocabulary.tokenise([text], false).slice(0, 1));
+    return { ...command, listed };
+  };
   const { bytesPerToken, trainedContextLength } = shapeOf(llama, model);
   const { cells } = loaded.limits;
   return {
@@ -71,11 +78,17 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
     },
     openHiddenStates: async () => void (await openHook()),
     step(commands, ready) {
-      for (const command of commands) scheduler.apply(command);
-      return scheduler.step(ready, lens, hook).map((drawn) => {
-        const isEog = vocabulary.isEog(drawn.token);
-        return { ...drawn, isEog, bytes: isEog ? "" : vocabulary.piece(drawn.token, "latin1") };
-      });
+      for (const command of commands) scheduler.apply(withListed(command));
+      return scheduler.step(ready, lens, hook).map(({ scored, ...drawn }) => ({
+        ...drawn,
+        isEog: vocabulary.isEog(drawn.token),
+        bytes: pieceOf(drawn.token, "latin1"),
+        alternatives: scored?.map((one) => ({
+          ...one,
+          text: pieceOf(one.id, "utf8"),
+          bytes: pieceOf(one.id, "latin1"),
+        })),
+      }));
     },
     stats: () => ({ ...scheduler.stats(), projections: lens?.projections }),
   };

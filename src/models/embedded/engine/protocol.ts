@@ -1,6 +1,6 @@
 /** What crosses between the host and the engine process. Tokens and a few numbers cross; logits never do. */
 
-import type { Measures, Sampling, TokenSignals } from "../../../runtime/model.js";
+import type { Alternative, Measures, Sampling, TokenSignals } from "../../../runtime/model.js";
 import type { Choosing } from "../../../runtime/prompt.js";
 import type { Store } from "../../../storage/disk.js";
 import type { ErrorCode } from "../../../support/errors.js";
@@ -68,6 +68,8 @@ export interface Start {
   /** The branch ends with `given` and need not keep in step with others, so one step may decode many of its tokens. */
   prefillsGiven?: boolean | undefined;
   constraint?: Constraint | undefined;
+  /** The first tokens of `measures.toward`. The engine fills it in. */
+  listed?: readonly number[] | undefined;
 }
 
 /** A started branch draws one token a step until it is paused or released. */
@@ -86,11 +88,14 @@ export interface DrawnToken {
   signals: TokenSignals;
   /** The hidden states of `measures.layers`, in base64. */
   state?: string | undefined;
+  /** With `measures.alternatives`. */
+  scored?: { id: number; logprob: number }[] | undefined;
   /** How many leading tokens this start found in the cache. */
   reused: number;
 }
 
-export interface SampledToken extends DrawnToken {
+export interface SampledToken extends Omit<DrawnToken, "scored"> {
+  alternatives?: Alternative[] | undefined;
   /** The token's bytes, one character each: they need not be whole UTF-8. */
   bytes: string;
   /** It is an end-of-generation token. */

@@ -33,6 +33,12 @@ function drawFor({ grammar, sampling, seed, position }: Job, distribution: Distr
   );
 }
 
+function scoredFor({ measures, listed = [] }: Job, distribution: Distribution | undefined): DrawnToken["scored"] {
+  if (!measures?.alternatives || !distribution) return undefined;
+  const ids = new Set([...distribution.likeliest(measures.alternatives), ...listed]);
+  return [...ids].map((id) => ({ id, logprob: distribution.logprob(id) }));
+}
+
 export class Scheduler {
   private readonly cache: KvCache;
   private readonly slots: SlotPool;
@@ -256,6 +262,7 @@ export class Scheduler {
         token,
         signals,
         state: stateOf(job),
+        scored: scoredFor(job, distribution),
         reused: job.reused ?? 0,
       };
     });
