@@ -5,7 +5,7 @@ import type { LayerHook } from "./layer-hook.js";
 import type { LogitLens } from "./lens/lens.js";
 import { LlamaBackend } from "./llama-backend.js";
 import { createContext, loadWeights } from "./load.js";
-import { metadata, quantisationOf, shapeOf } from "./model-metadata.js";
+import { metadata, shapeOf } from "./model-metadata.js";
 import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
 import { Scheduler } from "./scheduler.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -58,7 +58,7 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       architecture: metadata(llama, model, "general.architecture") ?? "unknown",
       parameters: Number(llama.model_n_params(model)),
       weightBytes: Number(llama.model_size(model)),
-      quantisation: quantisationOf(llama, model),
+      quantisation: loaded.quantisation,
       layers: llama.model_n_layer(model),
       width: llama.model_n_embd(model),
       eosToken: vocabulary.eosToken,

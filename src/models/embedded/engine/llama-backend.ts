@@ -30,6 +30,7 @@ export interface LoadedContext {
   slidingWindow: number;
   /** Padding a batch makes it quicker, as it does for a dense transformer on the CPU. See `paddingFor`. */
   pads: boolean;
+  quantisation: string;
 }
 
 /** A step holds every slot's token, and starts chunks until one chunk's worth is planned. Padding comes on top. */
@@ -151,7 +152,7 @@ export class LlamaBackend implements EngineBackend {
   }
 
   private decodeTogether(entries: readonly BatchEntry[], spareCells: number): void {
-    const dummies = this.loaded.pads ? paddingFor(tokenCount(entries)) : 0;
+    const dummies = this.loaded.pads ? paddingFor(tokenCount(entries), this.loaded.quantisation) : 0;
     if (dummies === 0 || dummies > spareCells) {
       this.run(entries);
       return;

@@ -8,7 +8,7 @@ import type { ContextParams, Pointer } from "../native/structs.js";
 import { startThreads } from "../native/threads.js";
 import type { EngineLimits } from "./backend.js";
 import { batchSize, type LoadedContext } from "./llama-backend.js";
-import { hasExperts, shapeOf } from "./model-metadata.js";
+import { hasExperts, quantisationOf, shapeOf } from "./model-metadata.js";
 import type { LoadRequest } from "./protocol.js";
 import { CELL_STEP, cacheCells, limitsFor } from "./sizing.js";
 
@@ -75,7 +75,8 @@ export async function createContext(library: Library, model: Pointer, request: L
     if (context !== null) {
       if (llama.get_memory(context) === null) throw notAChatModel(request.path);
       const pads = !useGpu && !shape.recurrent && !hasExperts(llama, model);
-      const traits = { recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model), pads };
+      const quantisation = quantisationOf(llama, model);
+      const traits = { recurrent: shape.recurrent, slidingWindow: llama.model_n_swa(model), pads, quantisation };
       return { model, params, context, threads: startThreads(library, threads), limits, ...traits };
     }
     if (cacheTokens !== undefined || cells <= CELL_STEP) throw tooLarge();

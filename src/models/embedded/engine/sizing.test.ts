@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds } from "../../../../test/support/seeded.js";
-import { CELL_STEP, cacheCells, limitsFor } from "./sizing.js";
+import { CELL_STEP, cacheCells, limitsFor, paddingFor } from "./sizing.js";
 
 const GB = 2 ** 30;
 const LAPTOP = { freeBytes: 8 * GB, threads: 4, gpu: false };
@@ -54,4 +54,11 @@ test("the limits leave a spare sequence, and a whole chunk fits in the cache", (
 
 test("a recurrent model, which pays for every sequence, gets few", () => {
   expect(limitsFor(LAPTOP, { ...MODEL, recurrent: true }, 4096).sequences).toBeLessThanOrEqual(32);
+});
+
+test.each([
+  ["Q4_0", [1, 2, 4, 4, 5, 8, 8, 8, 9]],
+  ["Q8_0", [1, 2, 3, 4, 5, 8, 8, 8, 9]],
+])("batches of 1 to 9 rows at %s are padded to %j", (quantisation, padded) => {
+  expect(padded.map((_, index) => index + 1 + paddingFor(index + 1, quantisation))).toEqual(padded);
 });

@@ -47,8 +47,9 @@ export function limitsFor(machine: Machine, model: ModelShape, cells: number): E
 
 /**
  * ggml's CPU kernels multiply four rows at a time and pass over the weights once more for each row that is left, so
- * 15 rows take longer than 16. This many dummy rows make a batch quicker.
+ * 15 rows take longer than 16. This many dummy rows make a batch quicker. Below four rows, only Q4_0 is known to gain.
  */
-export function paddingFor(rows: number): number {
+export function paddingFor(rows: number, quantisation: string): number {
+  if (rows === 3 && quantisation === "Q4_0") return 1;
   return rows > 4 && rows % 4 >= 2 ? 4 - (rows % 4) : 0;
 }
