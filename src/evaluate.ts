@@ -21,16 +21,17 @@ export async function reportInto(folder: string, summary: Summary): Promise<stri
   return file;
 }
 
-/** Compares strategies on questions with known answers, as `thinkfold eval` does. */
+/** Compares strategies on questions with known answers, or with a reference's, as `thinkfold eval` does. */
 export async function evaluate(
   data: DataSource | readonly DataSource[],
   options: EvaluateOptions = {},
 ): Promise<EvaluationResult> {
   // Loaded here, so that a program that only solves pays nothing for it.
-  const [{ checkEvaluateOptions }, { loadData }, { runEvaluation }] = await Promise.all([
+  const [{ checkEvaluateOptions }, { loadData }, { runEvaluation }, { withTrueAccuracy }] = await Promise.all([
     import("./eval/options.js"),
     import("./eval/plan/load-data.js"),
     import("./eval/run-evaluation.js"),
+    import("./eval/results/agreement.js"),
   ]);
   checkEvaluateOptions(options);
   const datasets = await loadData(data, options);
@@ -41,7 +42,7 @@ export async function evaluate(
     const summary = await runEvaluation(datasets, options, folder, async (found) => {
       if (out !== undefined) report = await reportInto(out, found);
     });
-    return { ...summary, report };
+    return { ...withTrueAccuracy(summary), report };
   } finally {
     if (out === undefined) await rm(folder, { recursive: true, force: true });
   }

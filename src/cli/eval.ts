@@ -6,8 +6,9 @@ import type { EVAL_ROWS, EvaluateOptions, REPLAY_ROWS, ReplayOptions } from "../
 import { checkEvaluateOptions, checkReplayOptions } from "../eval/options.js";
 import { loadData } from "../eval/plan/load-data.js";
 import { type WorstBill, worstBill } from "../eval/plan/worst-bill.js";
+import { withTrueAccuracy } from "../eval/results/agreement.js";
 import type { Summary } from "../eval/results/summary.js";
-import { runEvaluation, sweepFor } from "../eval/run-evaluation.js";
+import { matchFor, runEvaluation, sweepFor } from "../eval/run-evaluation.js";
 import { runReplay } from "../eval/run-replay.js";
 import { readReport } from "../eval/store/stored-report.js";
 import { reportInto } from "../evaluate.js";
@@ -40,7 +41,9 @@ export type ReportFlags = OptionValuesOf<typeof REPORT_ROWS>;
 const PREVIEW_ROWS = 10;
 
 function printSummary(summary: Summary, report: string | null, json: boolean | undefined): void {
-  print(json, { ...summary, report }, () => showSummary(summary, process.stdout.columns || undefined));
+  print(json, { ...withTrueAccuracy(summary), report }, () =>
+    showSummary(summary, process.stdout.columns || undefined),
+  );
   if (report !== null)
     (json ? process.stderr : process.stdout).write(`${json ? "" : "\n"}Report: ${printable(report)}\n`);
 }
@@ -65,13 +68,15 @@ function preview({ name, questions, scorer, warnings }: Dataset): string {
 
 function dryRun(datasets: readonly Dataset[], bill: WorstBill, { json, scorer }: EvalFlags): void {
   const questions = datasets.flatMap((dataset) =>
-    dataset.questions.map(({ id, question, answer, golds, earlier, images }) => ({
+    dataset.questions.map(({ id, question, answer, golds, earlier, images, later, request }) => ({
       id,
       question,
       answer,
       golds,
       earlier,
       images,
+      later,
+      request,
     })),
   );
   const previews = (): string[] => datasets.map((dataset) => preview({ ...dataset, scorer: scorer ?? dataset.scorer }));
@@ -107,13 +112,13 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
     ...{ scorer: withNamedJudge(flags.scorer, names), signal, onEvent: progress.onEvent },
   };
   checkEvaluateOptions(options, asFlag);
-  sweepFor(options);
+  sweepFor(options, undefined, matchFor(options, names, []));
   try {
     const datasets = await loadData(data, options);
     progress.clear();
     if (isDryRun) return dryRun(datasets, worstBill(datasets, options, names), flags);
     const out = options.out ?? usualFolder(datasets, options.shard);
-    warn(datasets.flatMap(({ warnings }) => warnings));
+    warn([...datasets.flatMap(({ warnings }) => warnings), ...(matchFor(options, names, datasets)?.notes ?? [])]);
     note(`Samples are kept in ${out}; the same command resumes.`);
     let report: string | null = null;
     const finish = async (found: Summary): Promise<void> => {

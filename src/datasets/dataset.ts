@@ -1,4 +1,5 @@
-import type { AnswerFormat } from "../answers/answer-type.js";
+import type { AnswerFormat, AnswerType } from "../answers/answer-type.js";
+import type { Message, ReplySettings } from "../runtime/prompt.js";
 import type { TableRow } from "../tables/table.js";
 import type { CodeTask } from "../tools/code/task.js";
 import type { Gold } from "./golds/gold.js";
@@ -9,13 +10,21 @@ export interface DatasetImage {
   /** Of its bytes. */
   hash: string;
   bytes(): Buffer;
+  /** Of a request: how closely the server is to look. */
+  detail?: string | undefined;
 }
 
-/** A message of a row's conversation. */
-export interface DatasetTurn {
-  role: "system" | "user" | "assistant";
-  content: string;
+/** A message of a row's conversation. Only a request's may be a tool's call or result. */
+export interface DatasetTurn extends Omit<Message, "attachments" | "extra"> {
   images: readonly DatasetImage[];
+}
+
+/** What a request says besides its messages. */
+export interface ChatRequestPart {
+  reply: ReplySettings;
+  /** Either of these replaces both of the run's. */
+  answerType?: AnswerType | undefined;
+  choices?: readonly string[] | undefined;
 }
 
 /** The part of a row that may reach a model. */
@@ -30,9 +39,13 @@ export interface PosedQuestion {
   /** The conversation before the question. */
   earlier?: readonly DatasetTurn[] | undefined;
   images?: readonly DatasetImage[] | undefined;
+  /** Of a request: the turns after the question, such as tool calls and their results. */
+  later?: readonly DatasetTurn[] | undefined;
+  /** Present where the row is posed as `serve` poses a request. */
+  request?: ChatRequestPart | undefined;
 }
 
-/** For a code task, `answer` is the hidden tests. It is empty where the data was read without answers. */
+/** For a code task, `answer` is the hidden tests. It is empty where the row has none, or was read without. */
 export interface Question extends PosedQuestion, Gold {
   /** The row as it was given, by column name. */
   columns: Readonly<Record<string, string>>;

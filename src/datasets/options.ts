@@ -23,6 +23,10 @@ export interface DatasetOptions {
   encoding?: string | undefined;
   /** Read rows that need no gold answers. Every `answer` is then empty. */
   withoutAnswers?: boolean | undefined;
+  /** Read each row as a request to `serve`: its gold answer is optional, and its answer type is guessed as there. */
+  asRequests?: boolean | undefined;
+  /** With `asRequests`: the system prompt that goes before each row's own. */
+  system?: string | undefined;
   signal?: AbortSignal | undefined;
   /** Gets the `download` events of a benchmark that is not yet in the cache. */
   onEvent?: ((event: ProgressEvent) => void) | undefined;

@@ -49,6 +49,13 @@ export const EVAL_OPTIONS = {
     flag: "<spec>",
     help: "may sweep: cons@1..16, budget@64,128 (default: single, cons@4,8, adaptive@8, auto)",
   },
+  /** `[STRATEGY/]MODEL`: the reference whose answers are to be kept. Gold answers become optional. */
+  match: {
+    rule: TEXT,
+    scope: ["eval"],
+    flag: "<[strategy/]model>",
+    help: "measure agreement with its answers; gold answers become optional",
+  },
   /** What each strategy's change is measured from. Default: `single`, or with a correction its `draft`. */
   baseline: {
     rule: TEXT,

@@ -25,6 +25,7 @@ import { Counter } from "./execute/progress.js";
 import { type CellJob, checkQuestions, runCell } from "./execute/run-cell.js";
 import { evalSession, otherModelsKey, type SharedSession, shareSession } from "./execute/session.js";
 import { EVAL_DEFAULTS, type EvaluateOptions } from "./option-rows.js";
+import { type EvalDataset, type MatchPlan, planMatch, sharingSamples } from "./plan/match.js";
 import { parseShard } from "./plan/subset.js";
 import { configOf, listed, onModel, planSweep, type StrategyConfig, type Sweep, withFirstPool } from "./plan/sweep.js";
 import { summarise } from "./results/summarise.js";
@@ -60,12 +61,23 @@ async function isRemote({ model, baseUrl }: NamedModel, signal: AbortSignal | un
   return (await verifierTraitsOf(await modelFor(model), signal)).billsEachRequest === true;
 }
 
-export function sweepFor(options: EvaluateOptions, policy = policyOf(options.policy)): Sweep {
+export function matchFor(
+  options: EvaluateOptions,
+  names: ModelNames,
+  datasets: readonly EvalDataset[],
+): MatchPlan | undefined {
+  if (options.match === undefined) return undefined;
+  const models = modelsOf(options, names).filter(({ reference }) => !reference);
+  return planMatch(options.match, options, models, datasets);
+}
+
+/** The strategies of all the models together. */
+export function sweepFor(options: EvaluateOptions, policy = policyOf(options.policy), match?: MatchPlan): Sweep {
   const allLive = [options.maxTotalTokens, options.maxSeconds, options.maxQuestionCost].some(
     (cap) => cap !== undefined,
   );
   const { strategies, baseline, vote } = options;
-  const all = planSweep(strategies, baseline, { allLive, vote, policy });
+  const all = planSweep(match?.strategies ?? strategies, baseline, { allLive, vote, policy });
   // A cell records one model's pool, with a verifier's scores for whole samples only. What needs more runs live.
   for (const config of all.configs) {
     const scoresCuts = config.cuts && config.chosen.needs.verifier && options.verifier !== undefined;
@@ -81,6 +93,8 @@ export function sweepFor(options: EvaluateOptions, policy = policyOf(options.pol
     const problem = `The verifier self needs logprobs, which the stored draft of ${judging.spec} lacks.`;
     throw new InputError("bad-option", `${problem} Use --verifier self:MODEL, or reflexion:verdict=self.`);
   }
+  if (match && allLive)
+    sweep.notes.push("Under a cap on the whole question no pool is kept, so tune cannot read this run.");
   if (options.vote && (allLive || !parts.some(({ drafter }) => drafter))) {
     sweep.notes.push("--vote is unused: it needs a correction strategy, and no cap on the whole question.");
   }
@@ -98,7 +112,7 @@ function unseenContext(
 
 /** Evaluates into a run folder. `finish` runs while the folder is still this process's alone. */
 export async function runEvaluation(
-  datasets: readonly Dataset[],
+  datasets: readonly EvalDataset[],
   options: EvaluateOptions,
   out: string,
   finish: (summary: Summary) => Promise<void>,
@@ -109,7 +123,8 @@ export async function runEvaluation(
   const opened = evalSession(options, configured);
   const { policy, schema } = opened;
   const { strategies: asked = options.policy === undefined ? await firstDefaultsIn(out) : undefined } = options;
-  const { configs, baseline, notes } = sweepFor({ ...options, strategies: asked }, policy);
+  const match = matchFor(options, names, datasets);
+  const { configs, baseline, notes } = sweepFor({ ...options, strategies: asked }, policy, match);
   const models = modelsOf(options, names);
   for (const { name, model, reference } of models) {
     // Now, where its name is known, so that no other model has been paid for by then.
@@ -138,10 +153,14 @@ export async function runEvaluation(
   const voting = Object.entries(options.fields ?? {}).map(
     ([path, rule]) => JSON.stringify([path, rule]) + functionSuffix(rule),
   );
-  const jobs = datasets.flatMap(({ name: dataset, questions, scorer: usual }, index) =>
-    models.map(({ name: model, reference, group, prices = options.prices }, place): CellJob => {
+  const jobs = datasets.flatMap((data, index) => {
+    const { name: dataset, questions, scorer: usual } = data;
+    const matching = match && { ...match, answers: new Map() };
+    return models.map(({ name: model, reference, group, prices = options.prices }, place): CellJob => {
       const scorer = scorers[index] as Scorer;
-      const usable = reference ? [configOf("greedy", true)] : (suited.lists[index] as StrategyConfig[]);
+      const usable = reference
+        ? [configOf("greedy", true)]
+        : (suited.lists[index] as StrategyConfig[]).filter((one) => match?.runsOn(one, model, data) ?? true);
       const own = usable.map((one) => onModel(one, remote[place] as boolean));
       const called = own.flatMap(({ chosen }) => [
         ...(chosen.drafter ? corrections.identityOf(chosen) : []),
@@ -149,23 +168,29 @@ export async function runEvaluation(
       ]);
       const verified = verifier && !reference ? [verifier.id] : [];
       const measured = [model, dataset, scorer.id, shuffles, own.map((one) => [one.key, one.cuts])];
+      const matched = match ? [match.model, match.key, match.measure] : [];
       const cell: Cell = {
         ...{ model, dataset, reference, group, prices, scorer: options.scorer ?? usual },
         pool: poolPath(model, dataset),
-        key: cellKey([...measured, ...verified, ...called, ...voting]),
+        key: cellKey([...measured, ...verified, ...called, ...voting, ...matched]),
         strategies: own.map(listed),
         ids: questions.map(({ id }) => id),
       };
-      return { table: new Tabulation(cell), questions, configs: own, scorer };
-    }),
-  );
+      return { table: new Tabulation(cell), questions, configs: own, scorer, match: matching };
+    });
+  });
   const { prices = options.prices } = models.find((model) => model.prices) ?? {};
   const strategies = configs.filter(({ shown, chosen }) => shown || chosen.drafter).map(({ chosen }) => chosen);
   const idle = correctionWarnings(strategies, { ...session, prices });
   const unseen = datasets.flatMap((dataset) => unseenContext(dataset, options));
   const warnings = [...notes, ...suited.notes, ...idle, ...unseen, ...datasets.flatMap((dataset) => dataset.warnings)];
+  if (match) {
+    const own = jobs.find(({ table }) => table.cell.model === match.model)?.configs ?? [];
+    warnings.push(...match.notes, ...sharingSamples(own, match));
+  }
   const tables = jobs.map(({ table }) => table);
   const evaluation: Evaluation = {
+    match: match && pick(match, ["model", "strategy", "measure"]),
     cells: tables.map(({ cell }) => cell),
     baseline,
     margin,
@@ -181,12 +206,16 @@ export async function runEvaluation(
     shard,
     ...pick(options, [...SAMPLE_SETTINGS, "template", "maxQuestionCost"]),
     schema: schema?.json,
+    asIs: datasets.some(({ whole }) => whole.asIs) || undefined,
   };
 
   return withRunFolder(out, settings, signal, async (folder) => {
     const counter = new Counter(sum(jobs.map((job) => job.questions.length)), options.onEvent);
-    const modelsUnderTest = models.map((model) => {
-      const abilities = model.reference ? [] : configs.flatMap(({ chosen }) => abilitiesFor(chosen));
+    const jobsOf = (model: string): CellJob[] => jobs.filter(({ table }) => table.cell.model === model);
+    // The reference comes first, since the others are marked by its answers.
+    const ordered = models.toSorted((a, b) => Number(b.name === match?.model) - Number(a.name === match?.model));
+    const modelsUnderTest = ordered.map((model) => {
+      const abilities = jobsOf(model.name).flatMap((job) => job.configs.flatMap(({ chosen }) => abilitiesFor(chosen)));
       const settings = { abilities, policy: model.reference ? undefined : policy, onToken: counter.token };
       return new ModelUnderTest(model, session, folder.cache, settings);
     });
@@ -197,7 +226,7 @@ export async function runEvaluation(
       // Model by model, so that only one is in memory.
       for (const underTest of modelsUnderTest) {
         const context = { folder, underTest, grader, corrections, counter, voting, shuffles };
-        for (const job of jobs) if (job.table.cell.model === underTest.named.name) await runCell(job, context);
+        for (const job of jobsOf(underTest.named.name)) await runCell(job, context);
         await underTest.close();
       }
     } finally {

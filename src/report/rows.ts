@@ -78,9 +78,10 @@ export function rateRecords({ correctionRate, misjudgmentRate }: Partial<Row>): 
 
 export function rowRecord(row: Row): CsvRow {
   const { change, equalVote, cheaperVote, correctionRate, misjudgmentRate, onlyOn, stages, stageNames, ...rest } = row;
-  const { confidenceKind = null, calibrationError = null, brierScore = null, ...plain } = rest;
+  const { confidenceKind = null, calibrationError = null, brierScore = null, agreement, goldAccuracy, ...plain } = rest;
   return {
     ...plain,
+    ...(agreement !== undefined && intervalRecord("agreement", agreement)),
     ...intervalRecord("change", change),
     ...voteRecord("equalVote", equalVote),
     ...voteRecord("cheaperVote", cheaperVote),

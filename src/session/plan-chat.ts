@@ -3,7 +3,7 @@
 import type { AnswerFormat } from "../answers/answer-type.js";
 import type { Message, ReplySettings } from "../runtime/prompt.js";
 import { checking, InputError } from "../support/errors.js";
-import { lastQuestion } from "../task/chat.js";
+import { isInstructed, lastQuestion } from "../task/chat.js";
 import { checkPromptLength } from "./check.js";
 import { formatOf, type Plan, strategyOf, systemOf } from "./plan.js";
 import { checkChatFields, rulesOf } from "./reply-rules.js";
@@ -12,19 +12,23 @@ import type { Session } from "./session.js";
 /**
  * Like `plan`, for messages whose shape the caller has checked. An instruction joins the prompt only for an answer type
  * that somebody named, and then not beside tools or a response format, or when the last message is not the user's.
+ * `known` is the format that a dataset has found in the same way.
  */
-export function planChat(conversation: readonly Message[], reply: ReplySettings, session: Session): Plan {
+export function planChat(
+  conversation: readonly Message[],
+  reply: ReplySettings,
+  session: Session,
+  known?: AnswerFormat,
+): Plan {
   if (conversation.length === 0) throw new InputError("bad-question", "There are no messages. Send at least one.");
   const system: Message[] = session.system ? [{ role: "system", content: session.system }] : [];
   const messages = [...system, ...conversation];
   checkPromptLength(messages);
   const rules = rulesOf(reply);
   checking("fields", () => checkChatFields(session.fields, reply, rules));
-  const format: AnswerFormat = reply.responseFormat
-    ? { type: "json" }
-    : formatOf(lastQuestion(messages), session, systemOf(messages));
-  const isNamed = !format.guessed && format.type !== "free";
-  const instructs = isNamed && !reply.tools?.length && !reply.responseFormat && messages.at(-1)?.role === "user";
+  const format: AnswerFormat =
+    known ?? (reply.responseFormat ? { type: "json" } : formatOf(lastQuestion(messages), session, systemOf(messages)));
+  const instructs = isInstructed(messages, reply, format);
   const strategy = strategyOf(format, session);
   return { messages, format, strategy, session, reply, rules: instructs ? undefined : rules, verbatim: true };
 }

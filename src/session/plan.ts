@@ -12,7 +12,7 @@ import type { QuestionMessage } from "../runtime/question.js";
 import type { Outcome } from "../runtime/result.js";
 import { budgetOf, type ChosenStrategy, parseStrategy, verifierNeeder } from "../strategies/spec.js";
 import { badOption, checking, InputError } from "../support/errors.js";
-import { chatTask, lastQuestion, type ReplyRules } from "../task/chat.js";
+import { chatTask, isInstructed, lastQuestion, type ReplyRules } from "../task/chat.js";
 import { kindOfTask } from "../task/kind.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { typedTask } from "../task/typed.js";
@@ -27,6 +27,7 @@ import {
 } from "./defaults.js";
 import type { NamedModel } from "./named-model.js";
 import type { SolveOptions } from "./options/table.js";
+import { rulesOf } from "./reply-rules.js";
 import { otherModelsFor, type Session } from "./session.js";
 
 /** A draft that was made earlier, and what it took of the question's limits. */
@@ -162,5 +163,6 @@ export function plan(
   if (messages.some(({ attachments }) => attachments)) {
     checkReadImages([session.generator, ...otherModelsFor(strategy, session).values()]);
   }
-  return { messages, format, strategy, session, schema, code: known.code };
+  const rules = session.asIs && !isInstructed(messages, {}, format) ? rulesOf({}) : undefined;
+  return { messages, format, strategy, session, schema, rules, code: known.code };
 }

@@ -42,6 +42,8 @@ export interface Session
   schema?: AnswerSchema | undefined;
   /** Default: the one that suits each question. */
   strategy?: ChosenStrategy | undefined;
+  /** A question whose answer type nobody named gets no instruction or examples of ours, as in `serve`. */
+  asIs?: boolean | undefined;
   /** Warnings that this door has no use for. */
   muted?: readonly WarningCode[] | undefined;
   /** Words each warning for a service's client, who is given no advice on flags. */

@@ -4,13 +4,14 @@ import { answerKey } from "../answers/equivalence.js";
 import { statedAnswer } from "../answers/extract.js";
 import { extractJson } from "../answers/extractors/json.js";
 import { isRefusal } from "../answers/extractors/reply.js";
-import { CallVote, readCalls, spellCalls } from "../answers/schema/call-vote.js";
+import { CallVote, callsSpelledIn, readCalls, spellCalls } from "../answers/schema/call-vote.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { jsonReader } from "../answers/schema/json-reply.js";
 import { recordVote } from "../answers/schema/record-vote.js";
 import type { Check } from "../answers/schema/validator.js";
-import type { JsonSchema, Message, Reply, ReplySettings, Task } from "../runtime/prompt.js";
+import type { JsonSchema, Message, Reply, ReplySettings, Task, ToolCall } from "../runtime/prompt.js";
 import { parseJson } from "../support/json-value.js";
+import { memoize } from "../support/memoize.js";
 import { type CallRules, faultInCalls, prepareCalls } from "./calls.js";
 import { type ChatVote, decideChat, type ReplyReading } from "./chat-vote.js";
 
@@ -28,8 +29,16 @@ export interface ChatSettings {
   fields?: FieldRules | undefined;
 }
 
+const MAX_STATED_LENGTH = 500;
+
 export const lastQuestion = (messages: readonly Message[]): string =>
   messages.findLast(({ role }) => role === "user")?.content ?? "";
+
+/** An instruction is only for an answer type that somebody named, after a user's message, with no tool or format. */
+export function isInstructed(messages: readonly Message[], reply: ReplySettings, format: AnswerFormat): boolean {
+  const isNamed = !format.guessed && format.type !== "free";
+  return isNamed && !reply.tools?.length && !reply.responseFormat && messages.at(-1)?.role === "user";
+}
 
 /** The object or array that is all of a reply, bare or in one fenced block. */
 function wholeJson(text: string): string | null {
@@ -60,14 +69,31 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     readings.set(answer, reading);
     return answer;
   };
+  const readingOfCalls = (toolCalls: readonly ToolCall[]): Exclude<ReplyReading, string> | undefined => {
+    const fault = faultInCalls(toolCalls, rules);
+    return fault && !fault.isTolerated ? undefined : { calls: readCalls(toolCalls), isMisfit: fault !== undefined };
+  };
+  /** From the answer alone, so that one that was stored, or that another model gave, has the key that it has here. */
+  const reread = memoize((answer: string): ReplyReading => {
+    const spelled = rules.tools.size > 0 && callsSpelledIn(answer);
+    const called = spelled && readingOfCalls(spelled);
+    if (called) return called;
+    if (json || settings.extract) return format.type === "json" ? "json" : "stated";
+    return readWords(answer, format, question)[1];
+  });
+  /** Some answers, such as a long title, are told from prose only by the words that announced them. */
+  const couldBeStated = (answer: string): boolean =>
+    answer.length <= MAX_STATED_LENGTH && readWords(`The answer is: ${answer}`, format, question)[0] === answer;
+  const key = memoize((answer: string): string => {
+    const reading = reread(answer);
+    if (reading === "json") return `json ${vote.records.key(answer)}`;
+    if (typeof reading !== "string") return `calls ${vote.calls.key(reading.calls)}`;
+    if (reading === "stated" || couldBeStated(answer)) return `stated ${answerKey(answer, format, question)}`;
+    return `prose ${answerKey(answer, { type: "free" })}`;
+  });
   const vote: ChatVote = {
-    readingOf: (answer) => readings.get(answer) ?? (format.type === "json" ? "json" : "stated"),
-    key(answer) {
-      const reading = vote.readingOf(answer);
-      if (reading === "prose") return `prose ${answerKey(answer, { type: "free" })}`;
-      if (reading === "stated") return `stated ${answerKey(answer, format, question)}`;
-      return reading === "json" ? `json ${vote.records.key(answer)}` : `calls ${vote.calls.key(reading.calls)}`;
-    },
+    readingOf: (answer) => readings.get(answer) ?? reread(answer),
+    key,
     calls: new CallVote((tool) => ({ json: rules.tools.get(tool)?.schema() ?? {}, rules: fields, tool })),
     records: recordVote({ json: rules.json?.schema ?? {}, rules: fields }),
     ways: rules.tools.size + Number(!mustCall),
@@ -91,10 +117,8 @@ export function chatTask(messages: readonly Message[], settings: ChatSettings): 
     prepareReply: json || rules.tools.size > 0 ? prepareReply : undefined,
     extract,
     extractCalls(toolCalls) {
-      const fault = faultInCalls(toolCalls, rules);
-      if (fault && !fault.isTolerated) return null;
-      const calls = readCalls(toolCalls);
-      return noted(spellCalls(calls), { calls, isMisfit: fault !== undefined });
+      const reading = readingOfCalls(toolCalls);
+      return reading ? noted(spellCalls(reading.calls), reading) : null;
     },
     faultOf({ text, toolCalls }) {
       // With no tool to call, no repair could be a call.

@@ -24,6 +24,13 @@ export function spellCalls(calls: Calls): string {
   return [...calls].flatMap(([name, all]) => all.map((value) => `${name}(${canonical(value)})`)).join("\n");
 }
 
+/** The calls that `spellCalls` wrote. Undefined for other text. */
+export function callsSpelledIn(text: string): ToolCall[] | undefined {
+  const lines = text.split("\n").map((line) => /^(.+?)\((\{.*\})\)$/s.exec(line) ?? []);
+  const calls = lines.map(([, name = "", written = ""]) => ({ name, arguments: written }));
+  return calls.every(({ name }) => name !== "") ? calls : undefined;
+}
+
 export class CallVote {
   private readonly rootOf = memoize((tool: string) => new Field(this.structureOf(tool)));
 

@@ -1,3 +1,4 @@
+import { systemOf } from "../../session/plan.js";
 import { oneLine } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
 import { FileFault, inSource } from "../../tables/bad-file.js";
@@ -64,7 +65,8 @@ export function buildDataset(
     const reading = withImages(textual, table, options.imageColumn, readImage);
     const wording = wordingFor(table, reading, options.template);
     const { questions, assumptions } = questionsOf(table, reading, wording, options, ids);
-    const mismatches = reading.gold && !layout ? formatWarnings(questions.map(withFirstGold), options) : [];
+    const graded = questions.filter(({ answer }) => answer !== "").map(withFirstGold);
+    const mismatches = reading.gold && !layout ? formatWarnings(graded, options) : [];
     const warnings = [...reading.warnings, ...wording.warnings, ...assumptions, ...mismatches].map((warning) =>
       oneLine(`${name}: ${warning}`),
     );
@@ -84,10 +86,10 @@ function questionsOf(
   const columnNames = distinctNames(table);
   const posed = table.rows.map((row) => {
     const parts = reading.parts(row);
-    const { options, code, earlier, images } = parts;
-    const context = { ...(earlier?.length && { earlier }), ...(images?.length && { images }) };
-    const system = earlier?.flatMap(({ role, content }) => (role === "system" ? content : [])).join("\n\n");
-    return { row, line: row.line, question: wording.write(row, parts), system, options, code, context };
+    const { options, code, earlier = [], images, later = [], request } = parts;
+    const context = { ...(earlier[0] && { earlier }), ...(images?.[0] && { images }), ...(later[0] && { later }) };
+    const system = systemOf([...earlier, ...later]);
+    return { row, line: row.line, question: wording.write(row, parts), system, options, code, context, request };
   });
   const { goldColumn } = reading;
   const cells = withFormats(posed, settings, reading.format).map((one) => ({
@@ -101,20 +103,23 @@ function questionsOf(
     goldColumn === undefined
       ? { golds: cells.map(({ text }) => ({ answer: text })), warnings: [] }
       : readGolds(cells, { name: nameAt(table, goldColumn), goldLists: settings.goldLists });
-  const choiceGolds = cells.map(({ line, options }, index) =>
-    options.length > 0 ? goldsOf(golds[index] as Gold).map((answer) => ({ line, options, answer })) : undefined,
+  const choiceGolds = cells.map(({ line, options, text }, index) =>
+    options.length > 0 && text !== ""
+      ? goldsOf(golds[index] as Gold).map((answer) => ({ line, options, answer }))
+      : undefined,
   );
   const letterOf = letterReader(choiceGolds.flatMap((some) => some ?? []));
 
-  const questions = cells.map(({ row, question, format, code, context }, index) => {
+  const questions = cells.map(({ row, question, format, code, context, request }, index) => {
     const letters = choiceGolds[index]?.map(letterOf);
     const ownId = row.fields[reading.idColumn ?? -1]?.trim() ?? "";
     return {
-      id: ids.take(ownId, question + (contextHash(context) ?? ""), row.line, table.unit),
+      id: ids.take(ownId, question + (contextHash({ ...context, request }) ?? ""), row.line, table.unit),
       question,
       format,
       ...(code && { code }),
       ...context,
+      ...(request && { request }),
       ...(letters ? goldOf(letters) : (golds[index] as Gold)),
       columns: Object.fromEntries(columnNames.map((name, position) => [name, row.fields[position] ?? ""])),
       ...(settings.withoutAnswers && { source: row }),

@@ -4,13 +4,14 @@ import { memoize } from "../../support/memoize.js";
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { hasColumn } from "../../tables/columns.js";
-import { filledCell, findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
+import { findColumn, nameAt, type Table, type TableRow } from "../../tables/table.js";
 import type { DatasetTurn } from "../dataset.js";
 import type { DatasetOptions } from "../options.js";
 import { CONVERSATION_NAMES, conversationIn, holdsConversations, systemIn } from "./conversations.js";
 import type { ImageReader } from "./images.js";
 import type { QuestionReading } from "./reading.js";
-import { ANSWER, findRole, ID, namesRole, QUESTION } from "./roles.js";
+import { requestIn } from "./requests.js";
+import { ANSWER, findRole, goldCell, ID, namesRole, QUESTION } from "./roles.js";
 import { placeholderNames } from "./template.js";
 
 /** Names such as `task` and `text` say too little to outrank a conversation. */
@@ -49,7 +50,8 @@ export function chatReading(
 ): QuestionReading | undefined {
   const column = conversationColumn(table, options);
   if (column === undefined) return undefined;
-  const sources = { readImage, hasImageColumn: options.imageColumn !== undefined };
+  const { asRequests } = options;
+  const sources = { readImage, hasImageColumn: options.imageColumn !== undefined, asRequests };
   const replies = options.withoutAnswers ? undefined : replyColumn(table, column, options.answerColumn);
   const columns = [column].concat(replies ?? []);
   const conversationOf = memoize((row: TableRow) =>
@@ -63,12 +65,13 @@ export function chatReading(
   const systemColumn = findColumn(table, "system") ?? -1;
 
   const gold = (row: TableRow, format: AnswerFormat): string => {
-    if (answer !== undefined) return filledCell(table, row, answer);
+    if (answer !== undefined) return goldCell(table, row, answer, options);
     const { question, reply } = conversationOf(row);
     // It was written as a reply, so "That makes 42 figs." stands for 42.
     const isValue = ["number", "math", "choice"].includes(format.type);
     if (reply) return (isValue && extractAnswer(reply, format, question.content)) || reply;
-    const fix = "Add one, or name a column with --answer-column.";
+    if (asRequests) return "";
+    const fix = "Add one, name a column with --answer-column, or compare with a model's answers by --match.";
     throw new FileFault(`The conversation does not end with an assistant's message: its gold answer. ${fix}`, row.line);
   };
   const goldWarnings: QuestionReading["goldWarnings"] = (golds) => {
@@ -85,11 +88,12 @@ export function chatReading(
   };
   return {
     parts(row) {
-      const { earlier, question } = conversationOf(row);
+      const { earlier, question, later } = conversationOf(row);
       const content = systemIn(row, systemColumn, sources);
       const system: DatasetTurn[] =
         content && earlier[0]?.role !== "system" ? [{ role: "system", content, images: [] }] : [];
-      return { stem: question.content, images: question.images, earlier: [...system, ...earlier] };
+      const request = asRequests ? requestIn(table, row) : undefined;
+      return { stem: question.content, images: question.images, earlier: [...system, ...earlier], later, request };
     },
     gold: options.withoutAnswers ? undefined : gold,
     goldColumn: answer,

@@ -7,7 +7,7 @@ import { placeholderNames } from "./template.js";
 
 /** What the header of a file of questions looks like under these options. */
 export function headerHints(options: DatasetOptions): HeaderHints {
-  const { questionColumn, answerColumn, idColumn, template = "", withoutAnswers } = options;
+  const { questionColumn, answerColumn, idColumn, template = "", withoutAnswers, asRequests } = options;
   const places = placeholderNames(template);
   const likely = [
     ...[questionColumn, answerColumn, idColumn].filter((name) => name !== undefined),
@@ -23,8 +23,9 @@ export function headerHints(options: DatasetOptions): HeaderHints {
         return true;
       const asks = namesRole(names, QUESTION, questionColumn) || places.some((name) => hasColumn(names, name));
       // A lone "Questions" may be a title, or the key of the array that holds the rows.
-      if (withoutAnswers) return asks && !names.some((name) => /^(?:question|prompt|problem|input)s$/i.test(name));
-      return asks && namesRole(names, ANSWER, answerColumn);
+      const isEnough = asks && !names.some((name) => /^(?:question|prompt|problem|input)s$/i.test(name));
+      if (withoutAnswers) return isEnough;
+      return (asks && namesRole(names, ANSWER, answerColumn)) || (asRequests === true && isEnough);
     },
   };
 }

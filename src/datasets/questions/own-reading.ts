@@ -6,7 +6,7 @@ import { filledCell, findColumn, nameAt, type Table, type TableRow } from "../..
 import type { DatasetOptions } from "../options.js";
 import { findOptionColumns } from "./option-columns.js";
 import type { QuestionReading } from "./reading.js";
-import { ANSWER, findRole, ID, missingRole, QUESTION } from "./roles.js";
+import { ANSWER, findRole, goldCell, ID, missingRole, QUESTION } from "./roles.js";
 import { placeholderNames } from "./template.js";
 
 const CONTEXT_NAMES = ["context", "passage", "document", "article", "story"];
@@ -25,7 +25,7 @@ export function ownReading(table: Table, options: DatasetOptions): QuestionReadi
         ? undefined
         : (row, { type }) => {
             const mayBeNumber = options.answerType === undefined ? type !== "choice" : type === "number";
-            return filledCell(table, row, answer, mayBeNumber);
+            return goldCell(table, row, answer, options, mayBeNumber);
           },
     goldColumn: options.withoutAnswers ? undefined : answer,
     providesQuestion: question !== undefined,
@@ -52,7 +52,7 @@ function mainColumns(table: Table, options: DatasetOptions): Record<"question" |
   if (withoutAnswers) return { question, answer: namedAnswer };
 
   const answer = namedAnswer ?? findRole(table, ANSWER, undefined, [question]);
-  if (answer === undefined) throw missingRole(table, ANSWER);
+  if (answer === undefined && !options.asRequests) throw missingRole(table, ANSWER);
   return { question, answer };
 }
 

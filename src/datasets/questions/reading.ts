@@ -4,7 +4,7 @@ import type { CodeTask, PosedQuestion } from "../dataset.js";
 import type { Option } from "./option-list.js";
 
 /** The pieces of one row's question, before a template or the options are applied. */
-export interface Parts extends Pick<PosedQuestion, "earlier" | "images"> {
+export interface Parts extends Pick<PosedQuestion, "earlier" | "images" | "later" | "request"> {
   /** The question itself. */
   stem: string;
   /** The stem with what goes around it, such as a passage. Default: the stem. */
@@ -18,7 +18,7 @@ export interface Parts extends Pick<PosedQuestion, "earlier" | "images"> {
 /** How one table's rows become questions: a benchmark's layout, or the columns of a user's own file. */
 export interface QuestionReading {
   parts(row: TableRow): Parts;
-  /** Absent when the data is read without answers. */
+  /** Absent when the data is read without answers. It gives "" for a request that has none. */
   gold?: ((row: TableRow, format: AnswerFormat) => string) | undefined;
   /** A user's own answer column, whose cells may list several right answers. */
   goldColumn?: number | undefined;

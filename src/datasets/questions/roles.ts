@@ -3,7 +3,17 @@
 import { quote } from "../../support/suggest.js";
 import { FileFault } from "../../tables/bad-file.js";
 import { hasColumn, normalName, noSuchColumn } from "../../tables/columns.js";
-import { findColumn, nameAt, requireColumns, type Table } from "../../tables/table.js";
+import {
+  cleanText,
+  filledCell,
+  findColumn,
+  nameAt,
+  rawCell,
+  requireColumns,
+  type Table,
+  type TableRow,
+} from "../../tables/table.js";
+import type { DatasetOptions } from "../options.js";
 
 export interface ColumnRole {
   noun: string;
@@ -65,6 +75,18 @@ export function findRole(
     throw new FileFault(`${names} could each be the ${role.noun} column. ${fix}`, table.headerLine);
   }
   return undefined;
+}
+
+/** Only a request may leave its gold answer out. */
+export function goldCell(
+  table: Table,
+  row: TableRow,
+  position: number,
+  { asRequests }: DatasetOptions,
+  mayBeNumber = false,
+): string {
+  if (asRequests && cleanText(rawCell(table, row, position)) === "") return "";
+  return filledCell(table, row, position, mayBeNumber);
 }
 
 export function missingRole(table: Table, role: ColumnRole): FileFault {

@@ -33,8 +33,14 @@ export interface GradedReply {
   text?: string | undefined;
 }
 
+export interface Marking {
+  learn(all: readonly GradedReply[]): Promise<void>;
+  /** Undefined for an answer that has not been given to `learn`. */
+  of(said: GradedReply): number | undefined;
+}
+
 /** The grades of one question's answers. Each distinct answer is graded once, and `of` then looks it up. */
-export class Marks {
+export class Marks implements Marking {
   private readonly known = new Map<string, number>();
 
   constructor(
@@ -50,7 +56,6 @@ export class Marks {
     await Promise.all([...unknown].filter(([key]) => !this.known.has(key)).map(mark));
   }
 
-  /** Undefined for an answer that has not been given to `learn`. */
   of(said: GradedReply): number | undefined {
     return said.answer === null ? 0 : this.known.get(this.keyOf(said));
   }

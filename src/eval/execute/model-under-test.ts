@@ -1,5 +1,4 @@
 import type { PosedQuestion } from "../../datasets/dataset.js";
-import { posedMessages } from "../../datasets/posed.js";
 import { checkAbilities } from "../../runtime/extend-options.js";
 import type { Ability, ModelTraits } from "../../runtime/model.js";
 import type { Result } from "../../runtime/result.js";
@@ -9,7 +8,7 @@ import type { WarningCode } from "../../runtime/warnings.js";
 import { execute } from "../../session/execute.js";
 import { loadNamed, type OpenModel } from "../../session/models.js";
 import type { NamedModel } from "../../session/named-model.js";
-import { type Plan, plan } from "../../session/plan.js";
+import type { Plan } from "../../session/plan.js";
 import { fitToModel } from "../../session/policy-fit.js";
 import { otherModelsFor, type Session } from "../../session/session.js";
 import type { ResultCache } from "../../storage/result-cache.js";
@@ -18,6 +17,7 @@ import type { ChosenStrategy } from "../../strategies/spec.js";
 import { digest, seedFor } from "../../support/digest.js";
 import { checkSameModel, checkSameSetup, isNamedIn } from "../store/fingerprints.js";
 import { SampleQueue } from "./concurrency.js";
+import { planQuestion } from "./plan-question.js";
 import type { SharedSession } from "./session.js";
 import { SharedTime } from "./shared-time.js";
 
@@ -115,7 +115,7 @@ export class ModelUnderTest {
         onGenerated?.(event.generatedTokens);
       },
     };
-    const planned = { ...plan(posedMessages(asked), session, asked), keys, draft };
+    const planned = { ...planQuestion(asked, session), keys, draft };
     const stop = this.time.start(width);
     let seconds = 0;
     const result = await execute(planned).finally(() => {

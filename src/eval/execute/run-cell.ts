@@ -7,8 +7,10 @@ import { posedPart, storedPart } from "../../datasets/posed.js";
 import { concurrently } from "../../support/concurrently.js";
 import { seedFor } from "../../support/digest.js";
 import { pick } from "../../support/pick.js";
-import { measureQuestion } from "../measure/question.js";
+import { replayedReference } from "../measure/agreement.js";
+import { type MatchTrial, measureQuestion } from "../measure/question.js";
 import type { Replayer } from "../measure/replayer.js";
+import type { MatchPlan } from "../plan/match.js";
 import { type StrategyConfig, widthOf } from "../plan/sweep.js";
 import type { PoolLine } from "../pools/pool.js";
 import { PoolFile } from "../pools/pool-file.js";
@@ -19,6 +21,7 @@ import type { RunFolder } from "../store/run-folder.js";
 import { asFirstAsked, KEPT_TYPE, sameFormat } from "../store/stored-question.js";
 import { defaultConcurrency, fittingCache } from "./concurrency.js";
 import type { Corrections } from "./corrections.js";
+import { attempt } from "./failures.js";
 import { type Grader, Marks } from "./grader.js";
 import { LiveRuns } from "./live-runs.js";
 import type { ModelUnderTest } from "./model-under-test.js";
@@ -30,6 +33,8 @@ export interface CellJob {
   questions: readonly Question[];
   configs: readonly StrategyConfig[];
   scorer: Scorer;
+  /** The reference's answers on this dataset, by id. Its own cell runs first, and fills them in. */
+  match?: (MatchPlan & { answers: Map<string, MatchTrial["reference"]> }) | undefined;
 }
 
 export interface CellContext {
@@ -52,40 +57,55 @@ async function runQuestion(
 ): Promise<void> {
   const { folder, underTest, grader, corrections, counter, voting, shuffles } = context;
   const { schema, fields, seed } = underTest.session;
-  const { table, configs } = job;
+  const { table, configs, match } = job;
   const { model, dataset, key } = table.cell;
   const pool = file.read(given.id);
   const question = asFirstAsked(given, pool, folder.path);
   const asked = posedPart(question);
   const keyed = storedPart(asked);
   const format = question.format ?? guessAnswerFormat(question.question);
-  const task = readingTask(question.question, format, schema, fields);
+  const asIs = keyed.asIs && asked.request?.reply;
+  const task = readingTask(question.question, format, schema, fields, asIs);
   const keys = { ...(fields && pick(task, ["key", "decide"])), ...grader.keysFor(asked, folder.cache) };
   const runner = new QuestionRunner(underTest, asked, rank);
   const verifier = underTest.verifier?.key;
   const liveRuns = new LiveRuns(runner, folder.cache, corrections, { task, keys, voting });
 
-  const replayer = (): Promise<Replayer> => {
+  const makeReplayer = (): Promise<Replayer> => {
     const guessed = format.guessed ?? false;
     const isKnown =
       pool.question === question.question &&
       pool.context === keyed.context &&
       pool.answer === question.answer &&
+      Boolean(pool.asIs) === Boolean(asIs) &&
       sameFormat(pool, question) &&
       pool.format?.guessed === guessed;
     if (!isKnown) {
       const stored = { format: { ...format, guessed }, answer: question.golds ?? question.answer };
-      file.append(pool, { model, dataset, ...keyed, schema: schema?.json, ...stored } as Partial<PoolLine>);
+      file.append(pool, { model, dataset, ...keyed, asIs, schema: schema?.json, ...stored } as Partial<PoolLine>);
     }
     const settings = { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier };
     return replayerFor(runner, file, pool, configs, settings);
   };
+  let made: Promise<Replayer> | undefined;
+  const replayer = (): Promise<Replayer> => (made ??= makeReplayer());
+  const own = configs.find((config) => match?.model === model && config.key === match.key);
+  if (match && own) {
+    const answer = async () => (own.draws > 0 ? replayedReference(own, await replayer()) : liveRuns.of(own));
+    match.answers.set(asked.id, await attempt(async () => pick(await answer(), ["answer"])));
+  }
   const marks = new Marks(job.scorer, question, folder.cache);
   const measured = await measureQuestion({
     key,
     question,
     configs,
     marks,
+    match: match && {
+      measure: match.measure,
+      reference: match.answers.get(asked.id) as MatchTrial["reference"],
+      task: { ...task, ...keys },
+      ownKey: own?.key,
+    },
     timing: pool.timing,
     prices: underTest.prices,
     replayer,

@@ -49,7 +49,8 @@ export function evalSession(options: EvaluateOptions, names?: ModelNames): Sessi
     String,
     names,
   );
-  return onFixedDate(session);
+  // tune can then choose a stage by how likely its answers were.
+  return onFixedDate(options.match === undefined ? session : { ...session, measures: { optionalLogprobs: true } });
 }
 
 /** For a stored key: the other models that a strategy's first part calls. Empty where it calls none. */

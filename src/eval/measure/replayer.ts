@@ -104,9 +104,9 @@ export class Replayer {
     this.model = pool.model ?? UNNAMED_MODEL;
     this.isEstimated = pool.estimated ?? false;
     this.warnings = new Set(pool.warnings);
-    const usual = readingTask(pool.question, format, exact ? undefined : schema);
+    const usual = readingTask(pool.question, format, exact ? undefined : schema, undefined, pool.asIs);
     this.task = { ...usual, ...(exact ? { key: String, decide: undefined } : { key: memoised(usual.key) }), ...keys };
-    this.taskName = taskNameOf(format, { responseFormat: schema && { schema: schema.json } });
+    this.taskName = taskNameOf(format, pool.asIs ?? { responseFormat: schema && { schema: schema.json } });
     this.modelNames = [pool.modelId ?? pool.model ?? []].flat();
     const voting = (answer: string | null): string | null =>
       exact || (answer?.trim() && answer !== pool.blank) ? answer : null;

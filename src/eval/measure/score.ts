@@ -9,7 +9,7 @@ import { surenessOf } from "../../strategies/cascade/sureness.js";
 import { budgetOf, modelsCalledBy } from "../../strategies/spec.js";
 import { UpstreamError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
-import type { GradedReply, Marks } from "../execute/grader.js";
+import type { GradedReply, Marking } from "../execute/grader.js";
 import { liveSurcharge, paidIn } from "../execute/paid.js";
 import type { StrategyConfig } from "../plan/sweep.js";
 import { zeroCounts } from "../results/tabulation.js";
@@ -22,16 +22,34 @@ interface Markable extends GradedReply {
   candidates?: readonly (GradedReply & { status: string })[] | undefined;
 }
 
-function markOf({ chosen }: StrategyConfig, outcome: Markable, marks: Marks): number | undefined {
+function markOf({ chosen }: StrategyConfig, outcome: Markable, marks: Marking): number | undefined {
   const mark = chosen.definition?.mark;
   if (!mark) return marks.of(outcome);
   const all = (outcome.candidates ?? []).flatMap((one) => (one.status === "failed" ? [] : [marks.of(one)]));
   return all.includes(undefined) ? undefined : mark(all as number[]);
 }
 
-async function learnMark(config: StrategyConfig, outcome: Markable, marks: Marks): Promise<number> {
+async function learnMark(config: StrategyConfig, outcome: Markable, marks: Marking): Promise<number> {
   await marks.learn(config.oracle ? (outcome.candidates ?? []) : [outcome]);
   return markOf(config, outcome, marks) as number;
+}
+
+/** Under `match`: the marks that are stored beside the score, by the field that each goes to. */
+export type OtherMarks = Partial<Record<"agreement" | "goldScore", Marking>>;
+
+async function otherScores(
+  config: StrategyConfig,
+  outcomes: readonly Markable[],
+  others: OtherMarks,
+): Promise<Pick<Scored, keyof OtherMarks>> {
+  const scores: Pick<Scored, keyof OtherMarks> = {};
+  for (const [field, marks] of Object.entries(others)) {
+    const each: number[] = [];
+    for (const outcome of outcomes)
+      each.push(markOf(config, outcome, marks) ?? (await learnMark(config, outcome, marks)));
+    scores[field as keyof OtherMarks] = mean(each);
+  }
+  return scores;
 }
 
 function countSamples(sums: Pick<Scored, "samples" | "cutOff" | "noAnswer">, { candidates = [] }: Markable): void {
@@ -71,8 +89,9 @@ export function liveRunOf(
 export async function scoreLive(
   config: StrategyConfig,
   live: LiveRun,
-  marks: Marks,
+  marks: Marking,
   prices: Prices | undefined,
+  otherMarks: OtherMarks,
 ): Promise<Scored> {
   const { answer, text, tokens, chainTokens, promptTokens, verifierTokens, seconds } = live;
   const score = await learnMark(config, live, marks);
@@ -88,6 +107,7 @@ export async function scoreLive(
   return {
     ...confidences.stored,
     ...{ ...sums, score, tokens, chainTokens, promptTokens, verifierTokens, seconds, replayed: false, shown },
+    ...(await otherScores(config, [live], otherMarks)),
     stages: stageShares(config, [live]),
     ...{ estimated: live.estimated || estimated || undefined, surcharge: surcharge || undefined },
   };
@@ -95,7 +115,8 @@ export async function scoreLive(
 
 export interface ReplayScoring {
   replayer: Replayer;
-  marks: Marks;
+  marks: Marking;
+  otherMarks: OtherMarks;
   sampleMarks: ReadonlyMap<Sample, number>;
   secondsPerToken: number | null;
   prices: Prices | undefined;
@@ -116,12 +137,12 @@ function ceilingOf(orders: readonly (readonly Sample[])[], n: number, marks: Rep
 export async function scoreReplayed(
   config: StrategyConfig,
   orders: readonly (readonly Sample[])[],
-  { replayer, marks, sampleMarks, secondsPerToken, prices, show }: ReplayScoring,
+  { replayer, marks, otherMarks, sampleMarks, secondsPerToken, prices, show }: ReplayScoring,
 ): Promise<Scored> {
   const sums = { score: 0, ...zeroCounts() };
   const rated = { seconds: 0, surcharge: 0 };
   const confidences = new Confidences();
-  const answered: Pick<Outcome, "stage">[] = [];
+  const answered: Outcome[] = [];
   let sampleTokens = 0;
   let estimated = replayer.isEstimated;
   for (const order of orders) {
@@ -148,7 +169,7 @@ export async function scoreReplayed(
     sums.chainTokens += usage.chainTokens;
     sums.promptTokens += usage.promptTokens;
     countSamples(sums, outcome);
-    answered.push({ stage: outcome.stage });
+    answered.push(outcome);
   }
   for (const name of Object.keys(sums) as (keyof typeof sums)[]) sums[name] /= orders.length;
   const reached = orders.map((order) => [...order, ...replayer.reserve]);
@@ -157,6 +178,7 @@ export async function scoreReplayed(
   const scored: Scored = {
     ...sums,
     ...confidences.stored,
+    ...(await otherScores(config, answered, otherMarks)),
     seconds:
       secondsPerToken === null || !isAlone ? null : (secondsPerToken * sampleTokens + rated.seconds) / orders.length,
     replayed: true,

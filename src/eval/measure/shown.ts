@@ -4,7 +4,7 @@ import type { FieldVote } from "../../runtime/ballot.js";
 import { reasoningTokens, type Sample, writtenUpTo } from "../../runtime/replay/sample.js";
 import type { Candidate, Outcome, TallyEntry } from "../../runtime/result.js";
 import { isKept } from "../../strategies/vote.js";
-import type { Marks } from "../execute/grader.js";
+import type { Marking } from "../execute/grader.js";
 import type { SampleAsSeen, StoredTally, StoredVote } from "../store/records.js";
 import { measuredConfidence } from "./confidences.js";
 
@@ -41,7 +41,7 @@ export function storedVote(outcome: Outcome): StoredVote {
 export function markedTally(
   tally: StoredTally,
   candidates: readonly Pick<Candidate, "answer" | "text">[],
-  marks: Marks,
+  marks: Marking,
 ): StoredTally {
   const replies = new Map([...candidates].reverse().map((one) => [one.answer, one]));
   return tally.map((entry) => ({ ...entry, score: marks.of(replies.get(entry.answer) ?? entry) }));
@@ -52,7 +52,7 @@ export function samplesAsSeen(
   candidates: readonly Candidate[],
   samples: readonly Sample[],
   budget: number | undefined,
-  marks: Marks,
+  marks: Marking,
 ): SampleAsSeen[] | undefined {
   const seen = candidates.flatMap((candidate, index): SampleAsSeen[] => {
     const sample = samples[index];

@@ -1,10 +1,14 @@
 import { readSchema } from "../../answers/schema/read.js";
 import type { Dataset } from "../../datasets/dataset.js";
 import { loadDataset } from "../../datasets/load.js";
-import { QUESTION_READING_OPTIONS } from "../../datasets/options.js";
-import { InputError } from "../../support/errors.js";
+import { type DatasetOptions, QUESTION_READING_OPTIONS } from "../../datasets/options.js";
+import { isSentAsIs } from "../../datasets/posed.js";
+import { settingWarnings } from "../../datasets/questions/request-settings.js";
+import { badOption, InputError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
+import { quote } from "../../support/suggest.js";
 import { EVAL_DEFAULTS, type EvaluateOptions, type EvaluationEvent } from "../option-rows.js";
+import { type EvalDataset, wholeOf } from "./match.js";
 import { namesApart } from "./names.js";
 import { parseShard, subsetOf } from "./subset.js";
 
@@ -18,11 +22,25 @@ function sourcesOf(data: DataSource | readonly DataSource[]): readonly DataSourc
   return data.every((source) => typeof source === "string" || Array.isArray(source)) ? data : [data as DataSource];
 }
 
+/** A run's schema would take the place of what such a request asks for. */
+function checkTakesSchema({ name, questions }: Dataset): void {
+  const own = questions.find((one) => isSentAsIs(one) || one.request?.answerType || one.request?.choices);
+  if (!own) return;
+  const problem = `Question ${quote(own.id)} of ${name} has tools, a response format or an answer type of its own`;
+  throw badOption("schema", `${problem}, which a schema would replace. Drop the schema.`);
+}
+
 /** The datasets, each with only this run's questions. */
-export async function loadData(data: DataSource | readonly DataSource[], options: EvaluateOptions): Promise<Dataset[]> {
+export async function loadData(
+  data: DataSource | readonly DataSource[],
+  options: EvaluateOptions,
+): Promise<EvalDataset[]> {
   const { seed = EVAL_DEFAULTS.seed, limit, onEvent } = options;
   const shard = options.shard === undefined ? undefined : parseShard(options.shard);
-  const reading = pick(options, [...QUESTION_READING_OPTIONS, "answerColumn", "goldLists", "signal"]);
+  const reading: DatasetOptions = {
+    ...pick(options, [...QUESTION_READING_OPTIONS, "answerColumn", "goldLists", "system", "signal"]),
+    asRequests: options.match !== undefined,
+  };
   if (options.schema !== undefined) {
     reading.answerType = "json";
     // A list cannot be the record that is asked for.
@@ -33,6 +51,7 @@ export async function loadData(data: DataSource | readonly DataSource[], options
   for (const source of sources) {
     datasets.push(await loadDataset(source, { ...reading, onEvent: (event) => onEvent?.(event as EvaluationEvent) }));
   }
+  if (options.schema !== undefined) datasets.forEach(checkTakesSchema);
   const paths = sources.map((source) => (typeof source === "string" && /[./\\]/.test(source) ? source : undefined));
   const names = namesApart(
     datasets.map(({ name }) => name),
@@ -42,5 +61,7 @@ export async function loadData(data: DataSource | readonly DataSource[], options
     ...dataset,
     name: names[index] as string,
     questions: subsetOf(dataset.questions, { seed, limit, shard }),
+    whole: wholeOf(dataset),
+    warnings: [...dataset.warnings, ...settingWarnings(dataset, options)],
   }));
 }

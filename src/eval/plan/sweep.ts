@@ -128,18 +128,28 @@ export interface Sweep {
   notes: string[];
 }
 
+/** Those that the user named, without any that are run only to compare with. */
+export function askedConfigs(
+  strategies: readonly (string | Strategy)[],
+  allLive: boolean,
+  policy: Policy | undefined,
+  notes: string[] = [],
+): StrategyConfig[] {
+  return [...new Set(strategies)]
+    .flatMap((one) => (typeof one === "string" ? configsOf(one, allLive, policy, notes) : configOf(one, allLive)))
+    .filter(
+      ({ strategy, key }, index, all) =>
+        all.findIndex((other) => other.strategy === strategy && other.key === key) === index,
+    );
+}
+
 export function planSweep(
   strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
   typedBaseline: string | undefined = undefined,
   { allLive = false, vote = EVAL_DEFAULTS.vote, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
 ): Sweep {
   const notes: string[] = [];
-  const configs = [...new Set(strategies)]
-    .flatMap((one) => (typeof one === "string" ? configsOf(one, allLive, policy, notes) : configOf(one, allLive)))
-    .filter(
-      ({ strategy, key }, index, all) =>
-        all.findIndex((other) => other.strategy === strategy && other.key === key) === index,
-    );
+  const configs = askedConfigs(strategies, allLive, policy, notes);
   if (configs.length > MAX_CONFIGS) throw tooMany();
   if (new Set(configs.map(({ strategy }) => strategy)).size < configs.length) {
     throw new InputError("bad-option", "Two strategy functions have the same name. Name them apart.");

@@ -1,18 +1,21 @@
 /** What `eval --dry-run` says an evaluation could cost. No model is loaded and no server is called. */
 
-import type { Dataset, Question } from "../../datasets/dataset.js";
-import { imageCount, turnsOf } from "../../datasets/posed.js";
+import type { Question } from "../../datasets/dataset.js";
+import { imageCount, isSentAsIs } from "../../datasets/posed.js";
 import type { ModelTraits } from "../../runtime/model.js";
 import { THINK_TAGS } from "../../runtime/text/thinking.js";
 import { costOf, FREE, type Prices, sumUsage, type TokenUsage, worstPrices } from "../../runtime/usage.js";
+import { defaultMaxTokens } from "../../session/defaults.js";
 import type { ModelNames, NamedModel } from "../../session/named-model.js";
-import { plan, runModelFor } from "../../session/plan.js";
+import { runModelFor } from "../../session/plan.js";
 import { otherModelsFor, type Session } from "../../session/session.js";
 import { partsOf } from "../../strategies/spec.js";
 import { parseVerifier } from "../../verifiers/spec.js";
+import { planQuestion } from "../execute/plan-question.js";
 import { evalSession } from "../execute/session.js";
 import type { EvaluateOptions } from "../option-rows.js";
-import { modelsOf, sweepFor } from "../run-evaluation.js";
+import { matchFor, modelsOf, sweepFor } from "../run-evaluation.js";
+import type { EvalDataset } from "./match.js";
 import { configOf, type StrategyConfig } from "./sweep.js";
 import { type Sizes, type WorstCase, worstLiveRun, worstPool } from "./worst-case.js";
 
@@ -36,6 +39,9 @@ const IMAGE_TOKENS = 8192;
 /** What a judge is taken to write for one verdict. */
 const VERDICT_TOKENS = 1024;
 
+/** What a reply is taken to run to where, as in `serve`, nothing limits it. */
+const UNLIMITED_REPLY_TOKENS = defaultMaxTokens(true, false);
+
 const UNKNOWN: ModelTraits = { name: "", sampling: {}, signals: [], warnings: [] };
 /** A small model gets the longest prompt, and a thinking one the longest replies. */
 const [SMALL, THINKER] = [
@@ -44,16 +50,28 @@ const [SMALL, THINKER] = [
 ];
 
 function sizesOf(question: Question, model: NamedModel, session: Session) {
-  const planned = plan(turnsOf(question), session, { format: question.format });
-  const { messages } = runModelFor(planned, model, SMALL).task.prompt;
+  const textOnly = (turns: Question["earlier"]) => turns?.map((turn) => ({ ...turn, images: [] }));
+  const { earlier, later } = question;
+  const planned = planQuestion(
+    { ...question, images: [], earlier: textOnly(earlier), later: textOnly(later) },
+    session,
+  );
+  const { messages, tools, responseFormat } = runModelFor(planned, model, SMALL).task.prompt;
+  const declared = planned.rules ? [tools, responseFormat] : [];
+  const texts = messages.map(({ content }) => content);
+  const structures = [...declared, ...messages.map(({ toolCalls }) => toolCalls)].flatMap(
+    (one) => JSON.stringify(one) ?? [],
+  );
   // No token is shorter than a byte.
-  const prompt = messages.reduce((sum, { content }) => sum + Buffer.byteLength(content) + MESSAGE_TOKENS, 0);
+  const prompt = [...texts, ...structures].reduce((sum, text) => sum + Buffer.byteLength(text) + MESSAGE_TOKENS, 0);
   return (strategy = planned.strategy): Sizes => ({
-    sample: runModelFor({ ...planned, strategy }, model, THINKER).maxTokens,
+    sample: planned.rules
+      ? (session.maxTokens ?? UNLIMITED_REPLY_TOKENS)
+      : runModelFor({ ...planned, strategy }, model, THINKER).maxTokens,
     prompt: prompt + TEMPLATE_TOKENS + imageCount(question) * IMAGE_TOKENS,
     billsEachRequest: model.baseUrl !== undefined,
     isRemote: model.baseUrl !== undefined,
-    mayRepair: session.schema !== undefined,
+    mayRepair: session.schema !== undefined || declared.some(Boolean),
   });
 }
 
@@ -119,13 +137,16 @@ function questionBill(
   ]);
 }
 
-export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions, names: ModelNames): WorstBill {
-  const { configs } = sweepFor(options);
+export function worstBill(datasets: readonly EvalDataset[], options: EvaluateOptions, names: ModelNames): WorstBill {
+  const match = matchFor(options, names, datasets);
+  const { configs } = sweepFor(options, undefined, match);
   const models = modelsOf(options, names);
   const session = evalSession(options, names);
-  const rows = datasets.flatMap(({ name: dataset, questions }) =>
+  const rows = datasets.flatMap((data) =>
     models.map((model) => {
-      const own = model.reference ? [configOf("greedy", true)] : configs;
+      const { name: dataset, questions } = data;
+      const usable = configs.filter((one) => match?.runsOn(one, model.name, data) ?? true);
+      const own = model.reference ? [configOf("greedy", true)] : usable;
       const reader = readerOf(options, model, names);
       const each = questions.map((question) => questionBill(question, own, model, options, reader, session));
       return { model: model.name, dataset, questions: questions.length, ...summed(each) };
@@ -138,6 +159,7 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
   const corrects = configs.some(({ family }) => family === "correction");
   const hasOwnPrompts = corrects && options.prompts !== undefined;
   const hasImages = datasets.some(({ questions }) => questions.some(imageCount));
+  const isUnlimited = maxTokens === undefined && datasets.some(({ questions }) => questions.some(isSentAsIs));
   const unpriced = [...new Set(rows.flatMap(({ model, cost }) => (cost === null ? model : [])))];
   const notes = [
     "It starts from an empty folder, takes every byte of a prompt for a token, and leaves out retries.",
@@ -145,6 +167,7 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
       models.some(({ baseUrl }) => baseUrl) &&
       "It prices a server's prompts as if each were written to its cache.",
     maxTokens === undefined && "Without --max-tokens, it allows each sample all that a thinking model would get.",
+    isUnlimited && "Nothing limits the reply to a question that is sent as it is, so one could run longer.",
     maxTotalTokens === undefined &&
       configs.some(({ chosen }) => partsOf(chosen)[0].needs.worstCase.some(({ steps }) => steps)) &&
       "It lets every step of a search run to --max-tokens. --max-total-tokens bounds a search far lower.",
@@ -158,7 +181,8 @@ export function worstBill(datasets: readonly Dataset[], options: EvaluateOptions
     isJudged && "The judge that scores the answers comes on top.",
     total.cost !== null && unpriced.length > 0 && `The cost leaves out ${unpriced.join(", ")}, for lack of prices.`,
     isCapped && `--max-cost would stop it at ${maxCost}.`,
+    ...(match?.notes ?? []),
   ].filter((note) => note !== false);
-  const kind = total.verifierTokens > 0 || isJudged || hasOwnPrompts || hasImages ? "estimate" : "bound";
+  const kind = total.verifierTokens > 0 || isJudged || hasOwnPrompts || hasImages || isUnlimited ? "estimate" : "bound";
   return { kind, ...total, cost: isCapped ? maxCost : total.cost, rows, notes };
 }

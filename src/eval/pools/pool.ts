@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import type { CodeTask } from "../../datasets/dataset.js";
 import { type Gold, goldOf } from "../../datasets/golds/gold.js";
+import type { ReplySettings } from "../../runtime/prompt.js";
 import type { Sample } from "../../runtime/replay/sample.js";
 import { pick } from "../../support/pick.js";
 import { paid } from "../store/records.js";
@@ -59,6 +60,15 @@ const sample = z
   })
   .check(z.refine(({ tokens, forcedTokens = 0 }) => forcedTokens <= tokens));
 
+const jsonSchema = z.optional(z.record(z.string(), z.unknown()));
+const [words, flag] = [z.optional(z.string()), z.optional(z.boolean())];
+const replySettings = z.object({
+  tools: z.optional(z.array(z.object({ name: z.string(), description: words, parameters: jsonSchema, strict: flag }))),
+  toolChoice: z.optional(z.union([z.enum(["auto", "none", "required"]), z.object({ name: z.string() })])),
+  parallelToolCalls: flag,
+  responseFormat: z.optional(z.object({ schema: jsonSchema, name: words, strict: flag })),
+});
+
 export const poolLine = z.object({
   /** On the lines that thinkfold wrote. Those with one id add up; any other line is a whole question. */
   version: z.optional(z.number()),
@@ -79,7 +89,8 @@ export const poolLine = z.object({
       guessed: z.optional(z.boolean()),
     }),
   ),
-  schema: z.optional(z.record(z.string(), z.unknown())),
+  schema: jsonSchema,
+  asIs: z.optional(replySettings),
   code: z.optional(z.object({ prompt: z.string(), entryPoint: z.string() })),
   promptTokens: z.optional(storedTokenCount),
   billsEachRequest: z.optional(z.boolean()),
@@ -119,6 +130,8 @@ export interface Pool extends Gold {
   format?: AnswerFormat | undefined;
   /** The JSON Schema by whose fields its answers vote. */
   schema?: Record<string, unknown> | undefined;
+  /** Present where it was sent with no instruction of ours: its tools and its response format, if any. */
+  asIs?: ReplySettings | undefined;
   code?: CodeTask | undefined;
   promptTokens: number;
   /** The model was a server, which bills every request its whole prompt. */
@@ -166,7 +179,7 @@ export function samplesIn({ samples, version, rules, billsEachRequest }: PoolLin
   return mayBeEmpty ? samples.filter(({ text, tokens }) => text !== "" || tokens > 1) : samples;
 }
 
-const LATEST_WINS = ["modelId", "shuffled", "format", "schema", "code", "promptTokens", "warnings"] as const;
+const LATEST_WINS = ["modelId", "shuffled", "format", "schema", "asIs", "code", "promptTokens", "warnings"] as const;
 
 export function addLine(pool: Pool, line: PoolLine): Pool {
   const gold = goldIn(line);

@@ -3,6 +3,7 @@
 import { averaged, type Estimate, intervalOf } from "../../stats/bootstrap.js";
 import { mean } from "../../stats/mean.js";
 import { groupBy } from "../../support/group-by.js";
+import { agreementFields } from "./agreement.js";
 import { pooledRate } from "./correction-figures.js";
 import { accuracyFields, type EstimatedRow, type Vote, voteFields } from "./rows.js";
 import type { Row } from "./summary.js";
@@ -26,7 +27,7 @@ function meanRow(all: readonly EstimatedRow[]): MeanRow {
   const each = (value: (row: Row) => number): number => mean(rows.map(value));
   const ifAll = (value: (row: Row) => number | null | undefined): number | null =>
     rows.every((row) => typeof value(row) === "number") ? each(value as (row: Row) => number) : null;
-  const joined = (name: "accuracy" | "change" | "overDraft"): Estimate | undefined =>
+  const joined = (name: "accuracy" | "agreement" | "change" | "overDraft"): Estimate | undefined =>
     all.every((one) => one[name]) ? averaged(all.map((one) => one[name] as Estimate)) : undefined;
   const change = joined("change");
   const kinds = rows.map((row) => row.confidenceKind ?? null);
@@ -37,6 +38,7 @@ function meanRow(all: readonly EstimatedRow[]): MeanRow {
     ...(rows[0] as Row),
     ...Object.fromEntries(averages),
     ...{ dataset: "mean", ...accuracyFields(joined("accuracy")), change: change ? intervalOf(change) : null },
+    ...(rows[0]?.agreement !== undefined && { ...agreementFields(joined("agreement")), goldAccuracy: undefined }),
     questions: rows.reduce((sum, row) => sum + row.questions, 0),
     tokensEstimated: rows.some((row) => row.tokensEstimated),
     failed: rows.reduce((sum, row) => sum + row.failed, 0),

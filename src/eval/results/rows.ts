@@ -8,9 +8,10 @@ import { seedFor } from "../../support/digest.js";
 import { randomStream } from "../../support/random.js";
 import { DRAFT } from "../plan/sweep.js";
 import type { Listed } from "../store/records.js";
+import { agreementFields } from "./agreement.js";
 import { calibrationFields } from "./confidence.js";
 import { correctionRates } from "./correction-figures.js";
-import type { Row } from "./summary.js";
+import type { Match, Row } from "./summary.js";
 import type { StrategyMeasurements, Tabulation } from "./tabulation.js";
 
 /** A row that spends this many times a vote's tokens still counts as its equal. */
@@ -36,6 +37,7 @@ export interface EstimatedRow extends Scores {
   row: Row;
   listed: Listed;
   accuracy: Estimate | undefined;
+  agreement?: Estimate | undefined;
   change: Estimate | undefined;
   /** For a correction, whatever the baseline is. */
   overDraft: Estimate | undefined;
@@ -86,7 +88,7 @@ export function voteFields(vote: Vote | undefined): Pick<Row, "equalVote" | "che
   return vote?.isCheaper ? { equalVote: null, cheaperVote: plain } : { equalVote: plain, cheaperVote: null };
 }
 
-export function rowsOf(table: Tabulation, baseline: string | undefined): EstimatedRow[] {
+export function rowsOf(table: Tabulation, baseline: string | undefined, match?: Match): EstimatedRow[] {
   const { model, dataset, reference, prices, strategies } = table.cell;
   const all = strategies.map((listed, index) => scoresOf(listed, table.columns[index] as StrategyMeasurements));
   const [base, drafts] = [baseline, DRAFT].map(
@@ -99,7 +101,11 @@ export function rowsOf(table: Tabulation, baseline: string | undefined): Estimat
     const each = (sum: number): number => sum / Math.max(1, questions);
     const [tokens, chainTokens] = [each(column.tokens), each(column.chainTokens)];
     const [promptTokens, verifierTokens] = [each(column.promptTokens), each(column.verifierTokens)];
-    const accuracy = estimate(scores, dataset, "share");
+    // The reference's agreement with itself is no sample of anything, so its interval has no width.
+    const ofAgreement = match?.model === model && match.strategy === listed.strategy ? undefined : "share";
+    const accuracy = estimate(scores, dataset, match?.measure === "agreement" ? ofAgreement : "share");
+    const agreement = estimate(column.agreements, dataset, ofAgreement);
+    const golds = column.goldScores.filter(() => true);
     const change = base && changeBetween(own, base, dataset);
     const vote = listed.selective ? voteAtEqualTokens(table, own, tokens) : undefined;
     const draft = listed.family === "correction" ? drafts : undefined;
@@ -117,10 +123,11 @@ export function rowsOf(table: Tabulation, baseline: string | undefined): Estimat
       change: change ? intervalOf(change) : null,
       ceiling: meanOf(column.ceiling),
       ...(column.stages && { stages: column.stages.map(each), stageNames: listed.stageNames }),
+      ...(match && agreementFields(agreement, estimate(golds, dataset, "share"), golds.length)),
       ...voteFields(vote),
       ...correctionRates(scores, draft?.scores ?? []),
       ...calibrationFields(column),
     };
-    return { ...own, row, listed, accuracy, change, overDraft, vote };
+    return { ...own, row, listed, accuracy, agreement, change, overDraft, vote };
   });
 }

@@ -21,7 +21,7 @@ function signalsOf({ aucs, cell }: Tabulation): SignalAuc[] {
   });
 }
 
-function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
+function warningsOf(table: Tabulation, rows: readonly Row[], measure = "accuracy"): string[] {
   const { cell, measured, firstFailure } = table;
   const names = (some: readonly Row[]): string => some.map((row) => row.strategy).join(", ");
   const flagged = (rate: "cutOff" | "noAnswer", what: string): string | false => {
@@ -40,7 +40,7 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
   const warnings = [
     measured < total && `${total - measured} of ${total} questions have not been run yet.`,
     failed > 0 &&
-      `${failed} of ${total} questions failed, which the accuracy leaves out. Run again to retry. ${firstFailure}`,
+      `${failed} of ${total} questions failed, which the ${measure} leaves out. Run again to retry. ${firstFailure}`,
     flagged("cutOff", "were cut off."),
     flagged("noAnswer", "gave no answer."),
     estimated.length > 0 && `The token counts of ${names(estimated)} are partly estimates.`,
@@ -52,18 +52,26 @@ function warningsOf(table: Tabulation, rows: readonly Row[]): string[] {
 }
 
 export function summarise(evaluation: Evaluation, tables: readonly Tabulation[]): Summary {
-  const { baseline, margin } = evaluation;
+  const { baseline, margin, match } = evaluation;
   const warnings = [...evaluation.warnings];
-  const summary: Summary = { rows: [], means: [], panels: [], verdicts: [], groups: {}, warnings };
+  const summary: Summary = {
+    rows: [],
+    means: [],
+    panels: [],
+    verdicts: [],
+    groups: {},
+    warnings,
+    ...(match && { match }),
+  };
   const everyRow: EstimatedRow[] = [];
   for (const table of tables) {
     const { model, dataset, reference, group } = table.cell;
-    const estimated = rowsOf(table, reference ? undefined : baseline);
+    const estimated = rowsOf(table, reference ? undefined : baseline, match);
     const shown = estimated.filter(({ listed }) => listed.shown);
     const rows = shown.map(({ row }) => row);
     everyRow.push(...estimated);
     summary.rows.push(...rows);
-    summary.warnings.push(...warningsOf(table, rows));
+    summary.warnings.push(...warningsOf(table, rows, match?.measure));
     if (group !== undefined) summary.groups = { ...summary.groups, [model]: group };
     if (reference) continue;
 

@@ -12,6 +12,9 @@ export const zeroCounts = (): Counts => Object.fromEntries(SUMMED.map((name) => 
 export interface StrategyMeasurements extends Counts {
   /** By question; NaN where it failed or has not run. */
   scores: number[];
+  /** Under `match`, by question: as `Scored` has them, with holes where it has none. */
+  agreements: number[];
+  goldScores: number[];
   questions: number;
   failed: number;
   /** Of the questions that have one. */
@@ -59,6 +62,7 @@ export class Tabulation {
       ...zeroCounts(),
       ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
       ...{ estimated: false, surcharge: 0, forecasts: new Map(), seconds: [], ceiling: [] },
+      ...{ agreements: [], goldScores: [] },
     }));
   }
 
@@ -81,6 +85,8 @@ export class Tabulation {
         continue;
       }
       column.scores[place] = outcome.score;
+      if (outcome.agreement !== undefined) column.agreements[place] = outcome.agreement;
+      if (outcome.goldScore !== undefined) column.goldScores[place] = outcome.goldScore;
       column.questions++;
       column.replayed ||= outcome.replayed;
       column.estimated ||= outcome.estimated ?? false;

@@ -88,6 +88,11 @@ export function mergeRuns(runs: readonly StoredRun[]): { evaluation: Evaluation;
   const [first] = runs as [StoredRun];
   const cells = new Map<string, MergedCell>();
   for (const run of runs) {
+    if (digest(run.evaluation.match ?? null) !== digest(first.evaluation.match ?? null)) {
+      throw refuse(
+        `${run.path} and ${first.path} differ in their --match, or in having gold answers. Report each alone.`,
+      );
+    }
     if (run.evaluation.baseline !== first.evaluation.baseline) {
       throw refuse(
         `${run.path} and ${first.path} have different baselines. Run one again with the other's --baseline.`,

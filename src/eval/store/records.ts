@@ -59,7 +59,10 @@ const cell = z.object({
 /** One model on one dataset. */
 export type Cell = z.infer<typeof cell>;
 
+const match = z.object({ model: z.string(), strategy: z.string(), measure: z.enum(["accuracy", "agreement"]) });
+
 export const evaluation = z.object({
+  match: z.optional(match),
   cells: z.array(cell),
   baseline: z.string(),
   /** In points. */
@@ -140,7 +143,12 @@ const sampleAsSeen = z.object({
 export type SampleAsSeen = z.infer<typeof sampleAsSeen>;
 
 const scored = z.extend(bill, {
+  /** By the gold answer, unless the evaluation's measure is agreement. */
   score: count,
+  /** Under `match`: with the reference's answer. */
+  agreement: z.optional(count),
+  /** By the gold answer, where the question has one and `score` is the agreement. */
+  goldScore: z.optional(count),
   seconds: z.nullable(count),
   /** It was replayed, so its seconds are an estimate. */
   replayed: z.boolean(),
@@ -185,7 +193,10 @@ export const measurement = z.object({
   key: z.string(),
   id: z.string(),
   question: z.string(),
+  /** Empty without a gold answer. */
   answer: z.string(),
+  /** Under `match`: the reference's answer. */
+  reference: z.optional(answer),
   outcomes: z.array(z.union([scored, z.object({ failure: z.string() })])),
   /** Each sample's mark. */
   marks: z.array(count),

@@ -110,6 +110,12 @@ export function withRunFolder<Value>(
       const maker = found.settings.replay ? "a replay" : "an eval";
       throw new InputError("bad-option", `${path} holds the results of ${maker}. Choose another --out.`);
     }
+    if (found && found.settings.asIs !== settings.asIs) {
+      const how = found.settings.asIs
+        ? "as they are, as --match sends them"
+        : "with an instruction, which --match drops";
+      throw new InputError("bad-option", `The questions of ${path} were sent ${how}. Choose another --out.`);
+    }
     if (found) refuseChanges(found.settings, settings, path);
     else await create(path, settings);
     await mkdir(join(path, POOLS), { recursive: true });

@@ -3,7 +3,7 @@
 import { ANSWER_TYPES, type AnswerFormat } from "../../answers/answer-type.js";
 import { listedOptions } from "../../answers/listed-options.js";
 import type { PosedQuestion, Question } from "../../datasets/dataset.js";
-import { contextHash } from "../../datasets/posed.js";
+import { contextHash, isSentAsIs } from "../../datasets/posed.js";
 import { digest } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 import { omit } from "../../support/pick.js";
@@ -37,9 +37,15 @@ export function asFirstAsked(question: Question, pool: Pool, folder: string): Qu
   const changed =
     (pool.question !== question.question && "wording") ||
     (pool.context !== contextHash(question) && "conversation or image") ||
+    (Boolean(pool.asIs) !== isSentAsIs(question) && "answer type") ||
     (!sameFormat(pool, question) && "answer type");
   if (!changed) return question;
-  if (changed === "answer type" && question.format?.guessed && pool.format) {
+  if (
+    changed === "answer type" &&
+    question.format?.guessed &&
+    pool.format &&
+    Boolean(pool.asIs) === isSentAsIs(question)
+  ) {
     return { ...question, format: { ...pool.format, guessed: true } };
   }
   throw new InputError(

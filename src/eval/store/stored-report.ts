@@ -43,7 +43,7 @@ async function* questionsOf({ parts }: MergedCell, indexes: Map<StoredRun, Index
     const file = await PoolFile.open(resolve(run.path, cell.pool), { mayBeAbsent: true });
     try {
       for (const measured of measurementsOf(run, cell, indexes.get(run) as Index)) {
-        const { id, question, answer, marks, answers } = measured;
+        const { id, question, answer, reference, marks, answers } = measured;
         const stored = file.read(id).samples.filter(() => true);
         const samples = stored
           .slice(0, marks.length)
@@ -52,7 +52,7 @@ async function* questionsOf({ parts }: MergedCell, indexes: Map<StoredRun, Index
             return { text, answer, score: marks[index] as number, tokens, cutOff: finish === "cut-off", scores };
           });
         const { model, dataset } = cell;
-        yield { model, dataset, id, question, answer, samples, outcomes: outcomesOf(cell, measured) };
+        yield { model, dataset, id, question, answer, reference, samples, outcomes: outcomesOf(cell, measured) };
       }
     } finally {
       file.close();
@@ -95,7 +95,7 @@ function settingsOf(
     ["Prices for a million tokens", distinct(priced)],
     ["--limit", limit === undefined ? "" : String(limit)],
     ...[...names]
-      .filter((name) => name !== "replay")
+      .filter((name) => name !== "replay" && name !== "asIs")
       .map((name): [string, string] => [asFlag(name), distinct(runs.map((run) => run.settings[name]))]),
   ];
   return all.filter(([, value]) => value !== "");
