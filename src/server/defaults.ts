@@ -10,6 +10,9 @@ export const SERVE_DEFAULTS = {
   drain: 30,
 };
 
+/** The share of the requests that `--record` keeps, and the MiB at which it stops. */
+export const RECORD_DEFAULTS = { share: 1, limit: 100 };
+
 /** Requests at work at once. An engine shares one cache between them; an upstream has a queue of its own. */
 export const CONCURRENCY = { embedded: 16, upstream: 256 };
 

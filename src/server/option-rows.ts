@@ -1,11 +1,11 @@
 /** The options that only a server has. The others are in session/options/table.ts. `--help` loads this file. */
 
 import { grouped, type OptionTable, rowsAt } from "../options/row.js";
-import { BOOLEAN, between, NAMES, oneOf, STRING, wholeNumber } from "../options/rules.js";
+import { BOOLEAN, between, NAMES, oneOf, STRING, TEXT, wholeNumber } from "../options/rules.js";
 import { MODEL_HELP, OPTIONS } from "../session/options/table.js";
 import { MAX_SAMPLES } from "../strategies/definition.js";
 import { omit } from "../support/pick.js";
-import { CONCURRENCY, KEY_VARIABLE, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "./defaults.js";
+import { CONCURRENCY, KEY_VARIABLE, RECORD_DEFAULTS, SERVE_DEFAULTS, UPSTREAM_REQUESTS } from "./defaults.js";
 
 const { host, port, maxN, maxBody, queue, keepAlive, drain } = SERVE_DEFAULTS;
 const AT_WORK = `${CONCURRENCY.embedded} on embedded models, ${CONCURRENCY.upstream} on upstreams`;
@@ -22,6 +22,19 @@ export const SERVE_OPTIONS = {
     flag: "<which>",
     help: "the requests that get a line of JSON on stderr: all (default) or failed",
   },
+  ...grouped("Recording:", {
+    record: { rule: TEXT, flag: "<file>", help: "keep requests there, prompts and all, for eval --match" },
+    recordShare: {
+      rule: between(0.000001, 1),
+      flag: "<share>",
+      help: `of the requests, drawn at random (default: ${RECORD_DEFAULTS.share})`,
+    },
+    recordLimit: {
+      rule: between(0.001, 256),
+      flag: "<MiB>",
+      help: `the file's size at which recording stops (default: ${RECORD_DEFAULTS.limit})`,
+    },
+  }),
   ...grouped("Access:", {
     host: { rule: STRING, flag: "<host>", help: `any but loopback needs a key (default: ${host})` },
     port: { rule: wholeNumber(0, 65_535), flag: "<port>", help: `0 takes a free one (default: ${port})` },

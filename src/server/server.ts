@@ -92,6 +92,7 @@ export class RunningServer {
       this.http.close(() => {
         clearTimeout(timer);
         this.catalogue.close();
+        this.settings.recorder?.close();
         resolve();
       });
       for (const { response } of this.exchanges) if (!response.headersSent) response.setHeader("connection", "close");

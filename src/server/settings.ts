@@ -5,11 +5,12 @@ import { type VerifierChoice, verifierFor } from "../session/handles.js";
 import { modelSource } from "../session/models.js";
 import { bareNames, type ModelNames, type NamedModel } from "../session/named-model.js";
 import { openSession, type Session, type SessionOptions } from "../session/session.js";
-import { InputError } from "../support/errors.js";
+import { badOption, InputError } from "../support/errors.js";
 import { asFlag } from "../support/suggest.js";
 import { fixedSearch, openTools } from "../tools/toolbox.js";
 import type { SERVE_DEFAULTS } from "./defaults.js";
 import type { SERVE_OPTIONS } from "./option-rows.js";
+import type { TrafficRecorder } from "./recording/traffic-recorder.js";
 import type { LogEntry } from "./telemetry/request-log.js";
 
 type OwnOptions = Omit<OptionValuesOf<typeof SERVE_OPTIONS>, keyof typeof SERVE_DEFAULTS> & typeof SERVE_DEFAULTS;
@@ -36,6 +37,16 @@ export interface ServeSettings extends OwnOptions {
 export interface OpenSettings extends Omit<ServeSettings, "options" | "verifiers"> {
   session: Session;
   verifiers: ReadonlyMap<string, Verifier>;
+  recorder?: TrafficRecorder | undefined;
+}
+
+async function recorderFor(settings: Omit<ServeSettings, "options">): Promise<TrafficRecorder | undefined> {
+  if (settings.record !== undefined) {
+    return (await import("./recording/traffic-recorder.js")).TrafficRecorder.open(settings.record, settings);
+  }
+  const unused = (["recordShare", "recordLimit"] as const).find((name) => settings[name] !== undefined);
+  if (unused) throw badOption(unused, `${asFlag(unused)} needs --record, which names the file.`);
+  return undefined;
 }
 
 /** Opens all but the models, so that no request waits for a verifier, the sandbox or the corpus, or meets their faults. */
@@ -45,6 +56,7 @@ export async function openSettings({ options, ...settings }: ServeSettings): Pro
     ...openSession({ ...options, maxCost: undefined }, asFlag),
     maxCost: options.maxCost,
   };
+  const recorder = await recorderFor(settings);
   const verifiers = new Map<string, Verifier>();
   const source = modelSource(settings.names ?? bareNames({}), options);
   for (const [name, choice] of settings.verifiers ?? []) verifiers.set(name, await verifierFor(choice, source));
@@ -54,5 +66,5 @@ export async function openSettings({ options, ...settings }: ServeSettings): Pro
       throw new InputError("bad-option", message, { cause, option: "allowCode" });
     });
   }
-  return { ...settings, verifiers, session: { ...session, search: await fixedSearch(options) } };
+  return { ...settings, verifiers, recorder, session: { ...session, search: await fixedSearch(options) } };
 }

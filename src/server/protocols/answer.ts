@@ -111,6 +111,16 @@ function checkContents(protocol: Protocol, { request, settings }: ProtocolCall):
   }
 }
 
+/** As any remote model could be sent it, even where it was passed through unread. */
+function recordRequest(protocol: Protocol, { request, settings, exchange }: ProtocolCall): void {
+  if (exchange.status >= 400) return;
+  settings.recorder?.add(() => {
+    checkOtherFields(request.others, true);
+    const translation = protocol.translate(request, { isRemote: true, isNative: false });
+    return { ...translation, options: optionsOf(request, translation) };
+  });
+}
+
 /** `route` finds the model, the strategy and the queue. */
 export async function answerIn(
   protocol: Protocol,
@@ -131,11 +141,13 @@ export async function answerIn(
     if (remote && !chosen) {
       checkToolPlaces(request.tools);
       if (await remote.routes.has(protocol.path, call.exchange.signal)) {
-        return await passThrough(protocol, call, body, remote);
+        await passThrough(protocol, call, body, remote);
+        return recordRequest(protocol, call);
       }
       checkOtherFields(request.others, true, protocol.lengthFields[0]);
     }
     await answerItself(protocol, call, spell);
+    recordRequest(protocol, call);
   } catch (error) {
     throw asApiError(error, spell) ?? error;
   }

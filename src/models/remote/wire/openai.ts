@@ -28,7 +28,7 @@ export function toolsOf({ tools }: Prompt): RequestFields[] | undefined {
   return nonEmpty(tools)?.map((tool) => ({ type: "function", function: tool }));
 }
 
-function formatOf(format: ResponseFormat | undefined): RequestFields | undefined {
+export function formatFieldOf(format: ResponseFormat | undefined): RequestFields | undefined {
   if (!format?.schema) return format && { type: "json_object" };
   const { schema, name = "answer", strict } = format;
   return { type: "json_schema", json_schema: { name, schema, strict } };
@@ -107,7 +107,7 @@ export const openAiChat: ChatRoute = {
     ...settings,
     stop: nonEmpty(stop),
     ...(logprobs === undefined ? {} : { logprobs: true, top_logprobs: logprobs }),
-    response_format: formatOf(responseFormat),
+    response_format: formatFieldOf(responseFormat),
   }),
 };
 
@@ -123,7 +123,7 @@ export const completions: RawRoute = {
     ...settings,
     stop: nonEmpty(stop),
     logprobs,
-    response_format: formatOf(responseFormat),
+    response_format: formatFieldOf(responseFormat),
     // The template has put in the start-of-text token already.
     add_special_tokens: false,
     ...(markers.length > 0 ? { skip_special_tokens: false, spaces_between_special_tokens: false } : {}),
