@@ -6,9 +6,11 @@
 //                  [--model M] [--data multiarith] [--limit 100] [--minutes N] [--out FILE] [--threads N]
 //                  [--strategy auto --strategy cons@16] [--against optillm,its_hub,its_hub-beta]
 //                  [--max-tokens 256] [--temperature 0.7] [--together 1]
+//                  [--policy FILE] [--untimed FILE]
+// --untimed writes the questions that are not timed as a dataset to tune on, and stops. --policy is for cascade.
 // With --together N, each contender is given N questions at once, as a busy server is, and they share its time equally.
 // The same command resumes, a higher --limit adds questions, and --minutes 0 only shows what is stored.
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual, parseArgs } from "node:util";
 import { gradeResponse } from "../dist/answers/grade.js";
@@ -16,6 +18,7 @@ import { folderName } from "../dist/cli/output-file.js";
 import { loadDataset } from "../dist/datasets/load.js";
 import { usableCores } from "../dist/models/embedded/cores.js";
 import { resolveModel } from "../dist/models/embedded/files/resolve.js";
+import { policyOf } from "../dist/session/policy-file.js";
 import { chooseStrategy } from "../dist/session/session.js";
 import { Journal, recordsOf } from "../dist/storage/journal.js";
 import { seedFor } from "../dist/support/digest.js";
@@ -43,6 +46,8 @@ const { values: flags } = parseArgs({
     temperature: { type: "string", default: "0.7" },
     together: { type: "string", default: "1" },
     out: { type: "string" },
+    policy: { type: "string" },
+    untimed: { type: "string" },
   },
 });
 
@@ -54,9 +59,10 @@ function refuse(message) {
 const numberOf = (flag, least) =>
   Number(flags[flag]) >= least ? Number(flags[flag]) : refuse(`--${flag} must be a number, ${least} or more.`);
 
+const policy = flags.policy && JSON.parse(readFileSync(flags.policy, "utf8"));
 for (const strategy of flags.strategy) {
   try {
-    chooseStrategy(strategy);
+    chooseStrategy(strategy, policyOf(policy));
   } catch (error) {
     refuse(error.message);
   }
@@ -68,6 +74,7 @@ const settings = {
   ...{ model: flags.model, strategies: [...new Set(flags.strategy)], against: [...new Set(flags.against.split(","))] },
   ...{ threads: numberOf("threads", 1), maxTokens: numberOf("max-tokens", 1), temperature: numberOf("temperature", 0) },
   together: Math.floor(numberOf("together", 1)),
+  ...(policy && { policy }),
 };
 const votes = settings.against.filter((name) => PEERS[name]?.isVote);
 if (votes.length === 0 || !settings.against.every((name) => Object.hasOwn(PEERS, name))) {
@@ -86,7 +93,7 @@ async function chooseQuestions() {
   console.error(
     `${name}: ${byText.size} different questions, less ${byText.size - chosen.length} that auto was fitted on`,
   );
-  return { name, questions: chosen.slice(0, limit) };
+  return { name, questions: chosen.slice(0, limit), untimed: chosen.slice(limit) };
 }
 
 async function readRounds(file) {
@@ -142,7 +149,12 @@ async function playRounds(contenders, together, place) {
   return rounds;
 }
 
-const { name, questions } = await chooseQuestions();
+const { name, questions, untimed } = await chooseQuestions();
+if (flags.untimed) {
+  const lines = untimed.map(({ id, question, answer }) => `${JSON.stringify({ id, question, answer })}\n`);
+  writeFileSync(flags.untimed, lines.join(""));
+  process.exit();
+}
 const file = flags.out ?? join("thinkfold-runs", `peers-${folderName(`${flags.model}-${name}`)}.jsonl`);
 const stored = await readRounds(file);
 const hasTime = () => performance.now() < 60_000 * minutes;

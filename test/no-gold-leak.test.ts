@@ -12,6 +12,8 @@ const strategies = [
   ...["reflexion@2:verdict=self,search=on", "cove+rci", "cons@4+rci"],
 ];
 
+const policy = { version: 3, stages: [{ strategy: "cons@4", accept: { agreement: 1 } }, { strategy: "cons@6" }] };
+
 const REMARKS = { plan: " is it?", program: "print(7)\n```", query: " Nile" };
 
 /** Its drafts and its revisions give two answers, so a loop that stopped at the gold one would stop elsewhere. */
@@ -31,7 +33,16 @@ async function callsFor(row, answers) {
   const noting = (reply) => (input) => asked.push(input) && reply(input);
   const verifier = noting(({ steps }) => steps.map(() => 0.4));
   const search = noting(() => ["The Nile flows through Cairo."]);
-  const options = { models: [model], strategies, prompts: MARKED, verifier, search, concurrency: 1, shuffles: 1 };
+  const options = {
+    models: [model],
+    strategies,
+    prompts: MARKED,
+    verifier,
+    search,
+    concurrency: 1,
+    shuffles: 1,
+    policy,
+  };
   const { rows } = await evaluated([row], options, await temporaryFolder());
   expect(rows.map(({ strategy, failed }) => [strategy, failed])).toEqual(strategies.map((strategy) => [strategy, 0]));
   return {

@@ -63,7 +63,7 @@ function restored(ours: SdkReply, own: SdkReply | undefined): SdkReply {
 export function middlewareFor(settings: MiddlewareOptions): LanguageModelV3Middleware {
   checkOptions(MIDDLEWARE_ROWS, settings);
   const { maxRequests = SERVER_DEFAULTS.maxRequests, streamSamples, ...usual } = settings;
-  const opened = openSession(usual);
+  const opened = openSession({ ...usual, model: "" });
   const queue = new Queue(maxRequests);
 
   async function answer(model: LanguageModelV3, call: SdkCall, send?: Send): Promise<SdkReply> {

@@ -3,9 +3,11 @@ import { toolsFor } from "../session/correction-tools.js";
 import { execute } from "../session/execute.js";
 import { type LoadedOpenModel, loadNamed } from "../session/models.js";
 import { plan } from "../session/plan.js";
+import { policyOf } from "../session/policy-file.js";
 import { openSession } from "../session/session.js";
 import { withValue } from "../session/solve.js";
 import { writeAtomically } from "../storage/write-atomically.js";
+import { referenceModelOf } from "../strategies/cascade/stages.js";
 import { badOption, InputError } from "../support/errors.js";
 import { omit, pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
@@ -39,7 +41,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const { options: all, names } = await readFlags(flags);
   const given = omit(all, [...namesIn(QUESTION_ROWS), ...namesIn(INPUT_ROWS)]);
   checkOptions(ASK_ROWS, given, asFlag);
-  const named = chosenModel(names, flags.model, flags);
+  const named = chosenModel(names, flags.model ?? referenceModelOf(policyOf(flags.policy)?.cascade), flags);
   const progress = new Progress();
   // For a file, as in eval, --prices is for a model that has none of its own.
   const model = input === undefined ? { ...named, prices: flags.prices ?? named.prices } : named;
@@ -59,6 +61,7 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
   const images = image?.map(imagePart) ?? [];
   const text = typed ?? (await readQuestion(flags.encoding));
   const planned = plan([{ role: "user", content: [{ type: "text", text }, ...images] }], session);
+  if (planned.strategy.stages) refuseAny({ explain, html }, "is for one model. Give a stage's --model and --strategy");
   if (html !== undefined) await checkWritable(html, "--html");
 
   const signal = interruptible();
@@ -67,8 +70,9 @@ export async function ask(typed: string | undefined, flags: AskFlags, interrupti
     // Opened before the model, so that a fault never waits for a download.
     await session.verifier?.({ ...session, signal });
     await toolsFor(planned);
-    generator = await loadNamed(model, { ...session, signal });
-    const ready = { ...planned, session: { ...session, signal, generator } };
+    // A cascade loads only the models that it reaches.
+    if (!planned.strategy.stages) generator = await loadNamed(model, { ...session, signal });
+    const ready = { ...planned, session: { ...planned.session, signal, generator: generator ?? session.generator } };
     const { result, table, page } =
       explain || html !== undefined
         ? await (await import("./explain.js")).explain(ready, html !== undefined)

@@ -1,8 +1,9 @@
 /** The flags that belong to one command and to no option of the library. */
 
+import { MATCH_DEFAULTS } from "../eval/matching/defaults.js";
 import { ASK_INPUT_ROWS, EVAL_OPTIONS, REPLAY_ROWS } from "../eval/option-rows.js";
 import { grouped, rowsAt } from "../options/row.js";
-import { BOOLEAN, between, NAMES, oneOf, STRING, wholeNumber } from "../options/rules.js";
+import { BOOLEAN, between, NAMES, numberWhere, oneOf, STRING, TEXT, wholeNumber } from "../options/rules.js";
 import { DEFAULT_MODEL } from "../session/defaults.js";
 import { ENGINE_ROWS, SERVER_ROWS } from "../session/options/model-rows.js";
 import { OPTIONS } from "../session/options/table.js";
@@ -61,6 +62,29 @@ export const DOCTOR_ROWS = {
 
 export const DEFAULT_POLICY_FILE = "thinkfold-policy.json";
 
+const SHARE = numberWhere("a number above 0 and below 1", (value) => value > 0 && value < 1);
+
+export const MATCH_ROWS = grouped("A cheaper cascade:", {
+  match: { rule: TEXT, flag: "<[strategy/]model>", help: "the reference, whose answers are to be kept" },
+  tolerance: {
+    rule: SHARE,
+    flag: "<share>",
+    help: `of the questions, that may get another answer (default: ${MATCH_DEFAULTS.tolerance})`,
+  },
+  risk: { rule: SHARE, flag: "<chance>", help: `that the certificate is wrong (default: ${MATCH_DEFAULTS.risk})` },
+  stage: {
+    rule: NAMES,
+    flag: "<[strategy/]model>",
+    help: "consider only these stages; repeat it (default: all that are recorded)",
+  },
+  ignoreGold: { rule: BOOLEAN, help: "count every answer unlike the reference's, even where it is no worse" },
+  maxError: {
+    rule: SHARE,
+    flag: "<share>",
+    help: "also mark doubtful answers for a person, leaving at most this share wrong",
+  },
+});
+
 export const TUNE_ROWS = {
   tokens: { rule: between(1, 1e12), help: "a budget: the tokens that a question may generate on average" },
   accuracy: {
@@ -71,6 +95,7 @@ export const TUNE_ROWS = {
   out: { ...FILE, help: `the policy (default: ${DEFAULT_POLICY_FILE})` },
   model: { rule: STRING, help: "the pools' model as you will name it, where they give another name or none" },
   ...COMMON_ROWS,
+  ...MATCH_ROWS,
   ...grouped("Testing:", {
     folds: { rule: wholeNumber(2, 100), help: "parts of the questions, each held out in turn (default: 5)" },
     shuffles: {
@@ -78,7 +103,7 @@ export const TUNE_ROWS = {
       help: "orders of each question's samples (default: 4 to 100, by the questions)",
     },
     limit: { ...EVAL_OPTIONS.limit, help: "a seeded random subset of each pool" },
-    seed: { ...OPTIONS.seed, help: "for --limit, the folds and the shuffles (default: 0)" },
+    seed: { ...OPTIONS.seed, help: "for --limit, the split of the questions and the shuffles (default: 0)" },
   }),
   ...grouped("Scoring, as for replay:", {
     scorer: { ...EVAL_OPTIONS.scorer, help: "default: the run's own" },

@@ -35,7 +35,7 @@ const CONTINUATIONS: Record<ServerFindings["continuation"], string> = {
 const TEXT_WIDTH = 84;
 
 function verdictsOn(traits: ModelTraits): Verdict[] {
-  return STRATEGIES.filter(({ mark }) => !mark).map(({ name }) => {
+  return STRATEGIES.filter(({ mark, staged }) => !mark && !staged).map(({ name }) => {
     const strategy = parseStrategy(name);
     const needs = abilitiesFor(strategy);
     const reason = refusalOf(needs, traits) ?? null;

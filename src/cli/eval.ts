@@ -16,6 +16,8 @@ import type { OptionValuesOf } from "../options/row.js";
 import { comparisonsOf } from "../report/annotation/comparisons.js";
 import { sortFolders } from "../report/annotation/read.js";
 import { headingOf, paragraphsOf } from "../report/annotation/wording.js";
+import { policyOf } from "../session/policy-file.js";
+import { referenceModelOf } from "../strategies/cascade/stages.js";
 import { InputError, ThinkfoldError } from "../support/errors.js";
 import { whole } from "../support/format.js";
 import { omit, pick } from "../support/pick.js";
@@ -102,7 +104,12 @@ function checkSomeRan({ rows }: Summary, verifier: EvalFlags["verifier"]): void 
 }
 
 export async function evalCommand(data: string[], flags: EvalFlags, signal: AbortSignal): Promise<void> {
-  const { dryRun: isDryRun, json, models = [undefined], references = [] } = flags;
+  const {
+    dryRun: isDryRun,
+    json,
+    models = [referenceModelOf(policyOf(flags.policy)?.cascade)],
+    references = [],
+  } = flags;
   const { options: read, names } = await readFlags(flags);
   const progress = new Progress();
   const options: EvaluateOptions = {

@@ -7,8 +7,11 @@ import { SERVE_OPTIONS, SERVE_ROWS } from "../server/option-rows.js";
 import { RunningServer } from "../server/server.js";
 import type { ServeSettings } from "../server/settings.js";
 import { logWriter } from "../server/telemetry/log-writer.js";
+import { checkPlaced } from "../session/cascade-policy.js";
+import { openModel } from "../session/models.js";
 import type { NamedModel } from "../session/named-model.js";
 import { checkHasPrices } from "../session/options/conflicts.js";
+import { policyOf } from "../session/policy-file.js";
 import { InputError, oneLine } from "../support/errors.js";
 import { omit, pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
@@ -49,9 +52,13 @@ async function settingsOf(flags: ServeFlags): Promise<ServeSettings> {
   if (upstream?.lensModel !== undefined && model.length !== 1) {
     throw new InputError("bad-option", "--lens-model is a copy of one model. Name that one with --model.");
   }
-  const chosen = model.length === 0 && !upstream ? [undefined] : model;
+  // The last stage's model comes first, as the one for a request that names none.
+  const staged = policyOf(options.policy)?.cascade?.stages.flatMap((stage) => stage.model ?? []) ?? [];
+  for (const name of staged) checkPlaced(openModel(names(name)));
+  const listed = [...new Set([...model, ...staged.toReversed()])];
+  const chosen = listed.length === 0 && !upstream ? [undefined] : listed;
   // With several models, a server's flags need not apply to each.
-  const flagsOfEach = model.length > 1 && !upstream ? {} : server;
+  const flagsOfEach = listed.length > 1 && !upstream ? {} : server;
   const models = chosen.map((name) => forServing(chosenModel(names, name, flagsOfEach)));
   for (const { prices } of upstream ? [upstream, ...models] : models) checkHasPrices({ prices, ...options }, asFlag);
   return {

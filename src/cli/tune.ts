@@ -1,21 +1,28 @@
 /** The command `tune`. */
 
 import { stat } from "node:fs/promises";
+import { type MatchOptions, tuneToMatch } from "../eval/matching/match.js";
 import { checkReplayOptions } from "../eval/options.js";
 import { tune } from "../eval/tuning/tune.js";
-import { checkOptions, type OptionValuesOf } from "../options/row.js";
-import { POLICY_VERSION, type PolicyFile, policyOf } from "../session/policy-file.js";
+import { checkOptions, namesIn, type OptionValuesOf } from "../options/row.js";
+import type { ModelNames } from "../session/named-model.js";
+import { POLICY_VERSION, policyOf } from "../session/policy-file.js";
 import { writeAtomically } from "../storage/write-atomically.js";
+import type { PolicyFile } from "../strategies/policy-content.js";
 import { InputError } from "../support/errors.js";
+import { omit, pick } from "../support/pick.js";
 import { asFlag, quote } from "../support/suggest.js";
-import { DEFAULT_POLICY_FILE, TUNE_ROWS } from "./command-rows.js";
+import { DEFAULT_POLICY_FILE, MATCH_ROWS, TUNE_ROWS } from "./command-rows.js";
 import { readConfig, withNamedJudge } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { print } from "./print.js";
 import { Progress } from "./progress.js";
+import { showMatch } from "./show-match.js";
 import { showTuning } from "./show-tuning.js";
 
 type TuneFlags = OptionValuesOf<typeof TUNE_ROWS>;
+
+const FOR_AUTO = ["tokens", "accuracy", "folds", "model"] as const;
 
 /** A slip in `--out` must not cost a pool. */
 async function checkReplaceable(out: string): Promise<void> {
@@ -30,9 +37,35 @@ async function checkReplaceable(out: string): Promise<void> {
   }
 }
 
+/** A flag that would be ignored must not seem to have had a say. */
+function refuseFlags(flags: TuneFlags, names: readonly (keyof TuneFlags)[], problem: string): void {
+  const name = names.find((one) => flags[one] !== undefined);
+  if (name !== undefined) throw new InputError("bad-option", `${asFlag(name)} ${problem}.`);
+}
+
+const writePolicy = (out: string, file: PolicyFile): Promise<void> =>
+  writeAtomically(out, `${JSON.stringify(file, null, 2)}\n`);
+
+async function matchCommand(
+  pools: string[],
+  options: MatchOptions,
+  names: ModelNames,
+  out: string,
+  json?: boolean,
+): Promise<void> {
+  const { cascade, ...found } = await tuneToMatch(pools, options, names);
+  const { certificate, review, measured, unit } = found;
+  const file: PolicyFile = { version: POLICY_VERSION, ...cascade, certificate, about: { review, measured, unit } };
+  await writePolicy(out, file);
+  print(json, { ...found, policy: file, out }, () => showMatch({ ...found, cascade }, out));
+}
+
 export async function tuneCommand(pools: string[], flags: TuneFlags, signal: AbortSignal): Promise<void> {
-  const { out = DEFAULT_POLICY_FILE, config, json, tokens, accuracy, folds, model, ...reading } = flags;
+  const { out = DEFAULT_POLICY_FILE, config, json, tokens, accuracy, folds, model, match } = flags;
+  const reading = omit(flags, ["out", "config", "json", ...FOR_AUTO, ...namesIn(MATCH_ROWS)]);
   checkOptions(TUNE_ROWS, flags, asFlag);
+  if (match === undefined) refuseFlags(flags, namesIn(MATCH_ROWS), "needs --match, the reference to keep");
+  else refuseFlags(flags, [...FOR_AUTO, "shuffles"], "is for tuning auto, and does not go with --match");
   checkReplayOptions(reading, asFlag);
   if (tokens !== undefined && accuracy !== undefined) {
     throw new InputError("bad-option", "--tokens and --accuracy each set the effort. Give one.");
@@ -40,14 +73,23 @@ export async function tuneCommand(pools: string[], flags: TuneFlags, signal: Abo
   await checkWritable(out, "--out");
   await checkReplaceable(out);
   const names = await readConfig(config, { encoding: reading.encoding });
-  const progress = new Progress(process.stderr, "fits");
   const scorer = withNamedJudge(reading.scorer, names);
+  if (match !== undefined) {
+    return matchCommand(
+      pools,
+      { ...reading, ...pick(flags, namesIn(MATCH_ROWS)), match, scorer, signal },
+      names,
+      out,
+      json,
+    );
+  }
+  const progress = new Progress(process.stderr, "fits");
   const options = { ...reading, tokens, accuracy, folds, model, scorer, signal, onEvent: progress.onEvent };
   const tuning = await tune(pools, options, names).finally(() => progress.clear());
 
   const { accuracy: reached, tokens: spent, gain } = tuning.heldOut;
   const about = { pools: tuning.pools, target: tuning.target, heldOut: { accuracy: reached, tokens: spent, gain } };
   const file: PolicyFile = { version: POLICY_VERSION, ...tuning.policy, tunedOn: tuning.tunedOn, about };
-  await writeAtomically(out, `${JSON.stringify(file, null, 2)}\n`);
+  await writePolicy(out, file);
   print(json, { ...tuning, policy: file, out }, () => showTuning(tuning, out));
 }

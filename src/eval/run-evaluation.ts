@@ -12,6 +12,7 @@ import { fitToModel } from "../session/policy-fit.js";
 import { otherModelsFor } from "../session/session.js";
 import { correctionWarnings, seesOnlyQuestion } from "../session/warnings.js";
 import { sum } from "../stats/mean.js";
+import { referenceModelOf } from "../strategies/cascade/stages.js";
 import { abilitiesFor, modelsCalledBy, partsOf, verifierNeeder } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
 import { pick } from "../support/pick.js";
@@ -27,7 +28,16 @@ import { evalSession, otherModelsKey, type SharedSession, shareSession } from ".
 import { EVAL_DEFAULTS, type EvaluateOptions } from "./option-rows.js";
 import { type EvalDataset, type MatchPlan, planMatch, sharingSamples } from "./plan/match.js";
 import { parseShard } from "./plan/subset.js";
-import { configOf, listed, onModel, planSweep, type StrategyConfig, type Sweep, withFirstPool } from "./plan/sweep.js";
+import {
+  configOf,
+  listed,
+  onModel,
+  planSweep,
+  type StrategyConfig,
+  type Sweep,
+  suitsModel,
+  withFirstPool,
+} from "./plan/sweep.js";
 import { summarise } from "./results/summarise.js";
 import type { Summary } from "./results/summary.js";
 import { Tabulation } from "./results/tabulation.js";
@@ -37,7 +47,9 @@ import { ANSWER_RULES } from "./store/reread.js";
 import { firstDefaultsIn, poolPath, withRunFolder } from "./store/run-folder.js";
 
 export function modelsOf(options: EvaluateOptions, names: ModelNames): (NamedModel & { reference: boolean })[] {
-  const { models = [options.baseUrl === undefined ? DEFAULT_MODEL : ""], references = [] } = options;
+  const usual =
+    referenceModelOf(policyOf(options.policy)?.cascade) ?? (options.baseUrl === undefined ? DEFAULT_MODEL : "");
+  const { models = [usual], references = [] } = options;
   const { maxCost, maxQuestionCost } = options;
   const all = [...models, ...references].map((choice, index) => ({
     ...namedModel(choice, names),
@@ -81,7 +93,7 @@ export function sweepFor(options: EvaluateOptions, policy = policyOf(options.pol
   // A cell records one model's pool, with a verifier's scores for whole samples only. What needs more runs live.
   for (const config of all.configs) {
     const scoresCuts = config.cuts && config.chosen.needs.verifier && options.verifier !== undefined;
-    if (scoresCuts || modelsCalledBy(config.chosen).length > 0) config.draws = 0;
+    if (scoresCuts || config.chosen.stages || modelsCalledBy(config.chosen).length > 0) config.draws = 0;
   }
   // The default sweep makes no sample for auto's sake until auto asks for it.
   const sweep = withFirstPool(all, strategies === undefined && policy === undefined ? 1 : undefined);
@@ -160,7 +172,9 @@ export async function runEvaluation(
       const scorer = scorers[index] as Scorer;
       const usable = reference
         ? [configOf("greedy", true)]
-        : (suited.lists[index] as StrategyConfig[]).filter((one) => match?.runsOn(one, model, data) ?? true);
+        : (suited.lists[index] as StrategyConfig[]).filter(
+            (one) => (!one.chosen.stages || suitsModel(one, model)) && (match?.runsOn(one, model, data) ?? true),
+          );
       const own = usable.map((one) => onModel(one, remote[place] as boolean));
       const called = own.flatMap(({ chosen }) => [
         ...(chosen.drafter ? corrections.identityOf(chosen) : []),

@@ -6,7 +6,6 @@ import { bareNames, type ModelNames } from "../session/named-model.js";
 import { policyOf } from "../session/policy-file.js";
 import { sum } from "../stats/mean.js";
 import { ResultCache } from "../storage/result-cache.js";
-import { modelsCalledBy } from "../strategies/spec.js";
 import { concurrently } from "../support/concurrently.js";
 import { badOption, InputError } from "../support/errors.js";
 import { quote } from "../support/suggest.js";
@@ -14,7 +13,8 @@ import { Counter } from "./execute/progress.js";
 import { measureQuestion } from "./measure/question.js";
 import type { Replayer } from "./measure/replayer.js";
 import { EVAL_DEFAULTS, type ReplayOptions } from "./option-rows.js";
-import { listed, onModel, planSweep, type StrategyConfig } from "./plan/sweep.js";
+import { listed, onModel, planSweep, type StrategyConfig, suitsModel } from "./plan/sweep.js";
+import { noPrices, sharedIds } from "./pools/join.js";
 import { questionIn, type Recorded, sizesIn, withRecordings } from "./pools/recorded.js";
 import { summarise } from "./results/summarise.js";
 import type { Summary } from "./results/summary.js";
@@ -35,7 +35,7 @@ function checkSizes(recorded: Recorded, configs: readonly StrategyConfig[]): voi
   }
 }
 
-/** The pools of the other models that the strategies call: those of the same dataset, which must hold the same questions. */
+/** The pools of the other models that the strategies call: those of the same dataset. */
 function otherPools(
   own: Recorded,
   all: readonly Recorded[],
@@ -47,7 +47,7 @@ function otherPools(
       const other = all.find(({ model, dataset }) => model === name && dataset === own.dataset);
       const calls = `${strategy} calls the model ${quote(name)}`;
       if (!other) throw badOption("strategies", `${calls}, which has no pool of ${quote(own.dataset)}. Add its pool.`);
-      const short = own.ids.find((id) => (other.file.questions.get(id)?.samples ?? 0) < samples);
+      const short = own.ids.find((id) => (other.file.questions.get(id)?.samples || samples) < samples);
       if (short !== undefined) {
         const lack = `${other.file.path} has too few samples for question ${quote(short)}`;
         throw badOption("strategies", `${calls}, and ${lack}. Record more.`);
@@ -56,6 +56,15 @@ function otherPools(
     }
   }
   return others;
+}
+
+/** A cascade's row is on its last model's pool, so without that it would have none. */
+function checkPools(recordings: readonly Recorded[], configs: readonly StrategyConfig[]): void {
+  const homeless = configs.find((config) => !recordings.some(({ model }) => suitsModel(config, model)));
+  if (!homeless) return;
+  const name = homeless.chosen.stages?.at(-1)?.model;
+  const lack = name === undefined ? "of a model besides those that it calls" : `of the model ${quote(name)}`;
+  throw badOption("strategies", `${homeless.strategy} needs a pool ${lack}. Add it.`);
 }
 
 export async function runReplay(
@@ -76,16 +85,25 @@ export async function runReplay(
     );
 
   return withRecordings(sources, options, names, async (recordings, grader, aboutPools) => {
-    const pricesOf = (model: string): Prices | undefined => names(model).prices ?? options.prices;
-    const jobs = recordings.map((recorded) => {
-      const { file, model, dataset, ids, scorer, scorerName, verifier } = recorded;
-      const prices = pricesOf(model);
-      // A strategy that hands over to a model has no row on that model's own pool.
-      const configs = all.filter(
-        ({ strategy, chosen }) => strategy === baseline || !modelsCalledBy(chosen).includes(model),
-      );
+    const pricesOf = ({ model, prices }: Recorded): Prices | undefined =>
+      names(model).prices ?? options.prices ?? prices;
+    const configsOn = ({ model }: Recorded): StrategyConfig[] =>
+      all.filter((one) => one.strategy === baseline || suitsModel(one, model));
+    checkPools(recordings, all);
+    const withRows = recordings.filter((recorded) => configsOn(recorded).some(({ shown }) => shown));
+    const jobs = withRows.map((recorded) => {
+      const { file, model, dataset, scorer, scorerName, verifier } = recorded;
+      const prices = pricesOf(recorded);
+      const configs = configsOn(recorded);
       checkSizes(recorded, configs);
       const others = otherPools(recorded, recordings, configs);
+      const ids = sharedIds(recorded, [...others.values()], notes);
+      const unpriced = [...others.values()].find((other) => !pricesOf(other) !== !prices);
+      if (unpriced)
+        throw noPrices(
+          [prices ? unpriced.model : model],
+          "A strategy that calls several models is billed by each one's prices",
+        );
       const { billsEachRequest = false, shuffled } = file.read(ids[0] as string);
       // A pool that eval grew holds all that auto asked for.
       const held = shuffled === undefined ? sizesIn(recorded).reduce((a, b) => Math.max(a, b)) : undefined;
@@ -118,7 +136,7 @@ export async function runReplay(
           const { pool, question, marks, replayer } = questionIn(recorded, id, options, { grader, cache });
           const replayerOf = ([name, other]: [string, Recorded]): [string, Replayer] => [
             name,
-            questionIn(other, id, options, { grader, cache }).replayer(shuffles, { prices: pricesOf(other.model) }),
+            questionIn(other, id, options, { grader, cache }).replayer(shuffles, { prices: pricesOf(other) }),
           ];
           const measured = await measureQuestion({
             ...{ key: table.cell.key, question, configs, marks, timing: pool.timing, prices: table.cell.prices },

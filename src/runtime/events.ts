@@ -31,6 +31,8 @@ export type ProgressEvent =
   | { type: "load"; model: string }
   /** The model is ready and the strategy begins. */
   | { type: "start"; strategy: string; seed: number }
+  /** A stage of a cascade begins. They count from 1. */
+  | { type: "cascade"; stage: number; model: string; strategy: string }
   | { type: "extend"; branch: number }
   /** The new branch begins with all that `from` holds. */
   | { type: "fork"; branch: number; from: number }

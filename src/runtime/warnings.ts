@@ -11,7 +11,9 @@ const WARNING_CODES = [
   "unused-option",
   // The verifier is not shown a conversation's earlier messages or its images.
   "unseen-context",
-  // An option, a policy or a cap did not work as the caller may expect.
+  // A cap ended the run early.
+  "cap",
+  // An option or a policy did not work as the caller may expect.
   "settings",
 ] as const;
 

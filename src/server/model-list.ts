@@ -2,6 +2,7 @@
 
 import { refusalOf } from "../runtime/extend-options.js";
 import type { ModelTraits } from "../runtime/model.js";
+import { type Cascade, isStageModel, type Stage } from "../strategies/cascade/stages.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { abilitiesFor, type ChosenStrategy } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
@@ -10,6 +11,7 @@ import { allowedStrategy } from "./caps.js";
 import type { Catalogue, Served } from "./catalogue.js";
 import { isEquippedFor } from "./correction-options.js";
 import type { OpenSettings } from "./settings.js";
+import { usualStrategyFor } from "./target.js";
 
 /** A router lists hundreds of models. Any of them takes a prefix, listed or not. */
 const MAX_PREFIXED = 12;
@@ -45,7 +47,10 @@ async function prefixed(
 ): Promise<object[]> {
   // A server that is down is still listed: a request to it will say what is wrong.
   const traits = mayAsk ? await verifierTraitsOf(model, signal).catch(() => ANY_SERVER) : ANY_SERVER;
+  const keeps = ({ stages, policy }: ChosenStrategy): boolean =>
+    !stages || isStageModel(policy?.cascade as Cascade, stages.at(-1) as Stage, id);
   return strategies
+    .filter(keeps)
     .filter((strategy) => refusalOf(abilitiesFor(strategy), traits) === undefined)
     .map(({ spec, definition }) =>
       modelEntry(`${spec}/${id}`, { model: id, strategy: spec, summary: definition?.summary }),
@@ -64,6 +69,6 @@ export async function listModels(catalogue: Catalogue, settings: OpenSettings, s
   const withStrategies = await Promise.all(
     ids.slice(0, MAX_PREFIXED).map(async (id) => prefixed(await catalogue.find(id), strategies, mayAsk(id), signal)),
   );
-  const plain = ids.map((id) => modelEntry(id, { model: id, strategy: settings.strategy ?? null }));
+  const plain = ids.map((id) => modelEntry(id, { model: id, strategy: usualStrategyFor(id, settings) ?? null }));
   return { object: "list", data: [...plain, ...withStrategies.flat()] };
 }

@@ -51,9 +51,9 @@ export class RunningServer {
 
   /** A wrong setting is refused before a model is downloaded. */
   static async start(given: ServeSettings, watch: ConnectOptions = {}): Promise<RunningServer> {
-    const { strategy: spec = NO_STRATEGY } = given;
     const guard = new Guard(given);
     const settings = await openSettings(given);
+    const { strategy: spec = settings.session.policy?.cascade ? "cascade" : NO_STRATEGY } = given;
     const strategy = spec.toLowerCase() === NO_STRATEGY ? undefined : allowedStrategy(spec, settings);
     // Among several models the policy may be for one, so there each request is checked.
     const [only] = settings.models.length === 1 ? settings.models : [];

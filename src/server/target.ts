@@ -1,6 +1,7 @@
 /** Which model answers a request, and by which strategy. */
 
 import { CRITIC } from "../runtime/branch.js";
+import { isStageModel } from "../strategies/cascade/stages.js";
 import { STRATEGIES } from "../strategies/registry.js";
 import { type ChosenStrategy, modelsCalledBy } from "../strategies/spec.js";
 import { InputError } from "../support/errors.js";
@@ -29,6 +30,8 @@ export interface TargetNames {
   n?: number | undefined;
 }
 
+const CASCADE = "cascade";
+
 const NAMES = new Set([NO_STRATEGY, ...STRATEGIES.map(({ name }) => name)]);
 
 /** Whether a part of a path is a strategy's spec, and so no part of the route. */
@@ -48,6 +51,14 @@ export async function splitName(name: string, catalogue: Catalogue): Promise<{ s
   return isNamed || isSized || isMistyped ? { spec, id } : { id: name };
 }
 
+/** A cascade stands in for the model whose answers it keeps. A client that asks for another gets that one. */
+export function usualStrategyFor(model: string, { strategy, session }: OpenSettings): string | undefined {
+  const cascade = session.policy?.cascade;
+  const last = cascade?.stages.at(-1);
+  if (!cascade || !last || (strategy ?? CASCADE).toLowerCase() !== CASCADE) return strategy;
+  return isStageModel(cascade, last, model) ? CASCADE : undefined;
+}
+
 export async function targetOf(
   { model = "", strategy: inBody, inPath, n }: TargetNames,
   catalogue: Catalogue,
@@ -56,8 +67,8 @@ export async function targetOf(
   const { spec: inName, id } = await splitName(model, catalogue);
   const source =
     inBody !== undefined ? "strategy" : inName !== undefined ? "model" : inPath !== undefined ? "path" : "strategy";
-  const spec = inBody ?? inName ?? inPath ?? settings.strategy ?? NO_STRATEGY;
   const served = await catalogue.find(id);
+  const spec = inBody ?? inName ?? inPath ?? usualStrategyFor(served.name, settings) ?? NO_STRATEGY;
   if (spec.trim().toLowerCase() === NO_STRATEGY) return { served, strategy: undefined, others: new Map(), source };
   try {
     const strategy = allowedStrategy(spec, settings, n, served.remote !== undefined);

@@ -16,12 +16,20 @@ import { deriveSeed } from "../support/random.js";
 import { fitsAsText } from "../task/typed.js";
 import { toolsFor } from "./correction-tools.js";
 import { defaultMaxTokens } from "./defaults.js";
+import { executeCascade } from "./execute-cascade.js";
 import type { OpenModel } from "./models.js";
 import { type Plan, runModelFor } from "./plan.js";
 import { type Fitting, fitOf, taskNameOf } from "./policy-fit.js";
 import { sampleWarnings } from "./sample-warnings.js";
 import { otherModelsFor } from "./session.js";
-import { samplesAlike, settingsWarnings, unusedOptionWarnings, verifierContextWarnings } from "./warnings.js";
+import {
+  capMet,
+  capWarning,
+  samplesAlike,
+  settingsWarnings,
+  unusedOptionWarnings,
+  verifierContextWarnings,
+} from "./warnings.js";
 
 /** Connects them in turn. If one fails, none stays open. */
 async function connectAll(models: readonly OpenModel[], watch: ConnectOptions): Promise<Connection[]> {
@@ -72,7 +80,11 @@ function stopReasonOf(
 }
 
 /** With a schema, the answer is still JSON text. */
-export async function execute(planned: Plan): Promise<Result> {
+export function execute(planned: Plan): Promise<Result> {
+  return planned.strategy.stages ? executeCascade(planned, executeRun) : executeRun(planned);
+}
+
+async function executeRun(planned: Plan): Promise<Result> {
   const { strategy, session, schema, rules } = planned;
   const { generator, signal, onEvent, upstreamHeaders, muted, forClient } = session;
   signal?.throwIfAborted();
@@ -117,6 +129,7 @@ export async function execute(planned: Plan): Promise<Result> {
   const outcome = { ...finished.outcome, stopReason: stopReasonOf(finished, settings, isVoid) };
   const confidence = isVoid ? null : (outcome.confidence ?? null);
   const answer = schema && !fitsAsText(schema, outcome.answer) ? null : outcome.answer;
+  const met = capMet(outcome.stopReason, settings);
   const warnings = [
     ...coded("model", traits.warnings),
     ...finished.warnings,
@@ -129,6 +142,7 @@ export async function execute(planned: Plan): Promise<Result> {
       "samples",
       sampleWarnings(outcome, { ...settings, maxTokens: sampleLimitFor(settings, traits) }, strategy, !forClient),
     ),
+    ...coded("cap", [met && capWarning(met)]),
     ...coded("settings", settingsWarnings(outcome, settings, strategy, traits)),
   ];
   const verifierWeight = verifierWeightOf(candidates);
@@ -143,7 +157,7 @@ export async function execute(planned: Plan): Promise<Result> {
     ...(verifierWeight < 1 ? { verifierWeight } : {}),
     tally,
     ...(fields ? { fields } : {}),
-    ...pick(outcome, ["distribution", "stage", "stages", "needsReview"]),
+    ...pick(outcome, ["distribution"]),
     candidates,
     ...(trace ? { trace } : {}),
     usage: finished.usage,

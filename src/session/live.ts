@@ -4,9 +4,11 @@ import type { ProgressEvent } from "../runtime/events.js";
 import type { Result } from "../runtime/result.js";
 import { LiveText, type Written } from "../runtime/text/live-text.js";
 import { THINK_TAGS } from "../runtime/text/thinking.js";
+import { isStageModel } from "../strategies/cascade/stages.js";
 import { parseStrategy } from "../strategies/spec.js";
 import { UpstreamError } from "../support/errors.js";
 import { pick } from "../support/pick.js";
+import { scopeWarning } from "./cascade-policy.js";
 import { execute } from "./execute.js";
 import type { Plan } from "./plan.js";
 
@@ -16,9 +18,17 @@ function isUntyped({ format, rules, session }: Plan): boolean {
   return isOpen && rules?.tools.size === 0 && !session.extract && session.verifier === undefined;
 }
 
-/** The plan for a request that is streamed: under `auto`, an untyped one takes one sample. */
+/**
+ * The plan for a request that is streamed. Under `auto`, an untyped one takes one sample. Under a cascade, one that
+ * only the plain call may answer is that call.
+ */
 export function streamedPlan(planned: Plan): Plan {
-  const { definition, spec, policy } = planned.strategy;
+  const { definition, spec, policy, stages } = planned.strategy;
+  const last = stages?.at(-1);
+  if (policy?.cascade && last?.strategy === "single" && scopeWarning(planned)) {
+    const isOwn = isStageModel(policy.cascade, last, planned.session.generator.name);
+    return isOwn ? { ...planned, strategy: parseStrategy(last.strategy) } : planned;
+  }
   if (definition?.name !== "auto" || !isUntyped(planned)) return planned;
   return { ...planned, strategy: parseStrategy(spec.replace(/^[^:]*/, "auto@1"), policy) };
 }

@@ -4,6 +4,7 @@ import type { AnswerFormat } from "../answers/answer-type.js";
 import type { Message, ReplySettings } from "../runtime/prompt.js";
 import { checking, InputError } from "../support/errors.js";
 import { isInstructed, lastQuestion } from "../task/chat.js";
+import { underCascade, wasTunedInstructed } from "./cascade-settings.js";
 import { checkPromptLength } from "./check.js";
 import { formatOf, type Plan, strategyOf, systemOf } from "./plan.js";
 import { checkChatFields, rulesOf } from "./reply-rules.js";
@@ -17,9 +18,10 @@ import type { Session } from "./session.js";
 export function planChat(
   conversation: readonly Message[],
   reply: ReplySettings,
-  session: Session,
+  given: Session,
   known?: AnswerFormat,
 ): Plan {
+  const session = underCascade(given);
   if (conversation.length === 0) throw new InputError("bad-question", "There are no messages. Send at least one.");
   const system: Message[] = session.system ? [{ role: "system", content: session.system }] : [];
   const messages = [...system, ...conversation];
@@ -28,7 +30,11 @@ export function planChat(
   checking("fields", () => checkChatFields(session.fields, reply, rules));
   const format: AnswerFormat =
     known ?? (reply.responseFormat ? { type: "json" } : formatOf(lastQuestion(messages), session, systemOf(messages)));
-  const instructs = isInstructed(messages, reply, format);
   const strategy = strategyOf(format, session);
+  const instructs = isInstructed(
+    messages,
+    reply,
+    wasTunedInstructed(strategy, format) ? { type: format.type } : format,
+  );
   return { messages, format, strategy, session, reply, rules: instructs ? undefined : rules, verbatim: true };
 }

@@ -17,12 +17,14 @@ import { kindOfTask } from "../task/kind.js";
 import { buildTask, hasShortAnswer } from "../task/task.js";
 import { typedTask } from "../task/typed.js";
 import type { CodeTask } from "../tools/code/task.js";
+import { underCascade } from "./cascade-settings.js";
 import { checkQuestion, checkReadImages } from "./check.js";
 import {
   DEFAULT_LONG_REPLY_STRATEGY,
   DEFAULT_SAMPLING,
   DEFAULT_STRATEGY,
   defaultMaxTokens,
+  strategyUnder,
   wantsExamples,
 } from "./defaults.js";
 import type { NamedModel } from "./named-model.js";
@@ -137,7 +139,8 @@ export function runModelFor(
 export function strategyOf(format: AnswerFormat, session: Session): ChosenStrategy {
   // A question that only looks open may still get a short answer, and `auto` stops at one sample of prose.
   const longReplies = !session.extract && (format.type === "code" || (format.type === "free" && !format.guessed));
-  const usual = longReplies && session.policy === undefined ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY;
+  const untuned = longReplies ? DEFAULT_LONG_REPLY_STRATEGY : DEFAULT_STRATEGY;
+  const usual = session.policy ? strategyUnder(session.policy) : untuned;
   const strategy = session.strategy ?? parseStrategy(usual, session.policy);
   if (strategy.definition?.mark) {
     throw badOption("strategy", `${strategy.definition.name} needs gold answers. Use it in eval, or use cons.`);
@@ -150,9 +153,10 @@ export function strategyOf(format: AnswerFormat, session: Session): ChosenStrate
 /** Everything that can be checked without a model. `known` is what a dataset says of the question. */
 export function plan(
   question: string | readonly QuestionMessage[],
-  session: Session,
+  given: Session,
   known: Partial<Pick<Plan, "format" | "code">> = {},
 ): Plan {
+  const session = underCascade(given);
   const { schema, fields } = session;
   const messages = checkQuestion(question, session.system);
   const format =

@@ -63,7 +63,7 @@ export function sampleWarnings(
   }
   if (blank.length > 0) warnings.push(`${some(blank)} gave no answer.`);
   for (const [fault, same] of byFault(others)) warnings.push(`${some(same)} had this fault: ${fault}`);
-  if (strategy.policy && kept.every(({ answer }) => answer === null) && kept.length > 1 && !met) {
+  if (strategy.definition?.name === "auto" && kept.every(({ answer }) => answer === null) && kept.length > 1 && !met) {
     const words = blank.find(({ status, text, fault }) => status === "finished" && text && !fault)?.text;
     const example = words ? ` One reply was ${quote(words)}.` : "";
     warnings.push(`auto drew no more samples, as none of its first ${kept.length} had an answer.${example}`);

@@ -12,6 +12,7 @@ import type { Outcome } from "../runtime/result.js";
 import type { Verifier } from "../runtime/verifier.js";
 import type { Warning, WarningCode } from "../runtime/warnings.js";
 import type { Policy } from "../strategies/auto/policy.js";
+import { isStageModel, referenceModelOf } from "../strategies/cascade/stages.js";
 import { checkPrompts, type Prompts } from "../strategies/correction/wording.js";
 import { type ChosenStrategy, modelsCalledBy, parseStrategy } from "../strategies/spec.js";
 import { badOption, checking } from "../support/errors.js";
@@ -30,7 +31,7 @@ type Opened = "model" | "models" | "critic" | "verifier" | "policy" | "schema" |
 /** Plain options pass through as they are. To change a setting for one question, spread the session. */
 export interface Session
   extends Omit<AnyOptions, Opened>,
-    Pick<RunSettings, "sharedBudget" | "date" | "trace" | "measures" | "upstreamHeaders"> {
+    Pick<RunSettings, "sharedBudget" | "date" | "trace" | "onSpent" | "measures" | "upstreamHeaders"> {
   generator: OpenModel;
   /** The critic and any other models, by the names that `run.on` takes. */
   others: ReadonlyMap<string, OpenModel>;
@@ -84,14 +85,22 @@ export function withOptions(
   return changed;
 }
 
+/** Under a cascade, a question that names no model is put to the one whose answers it keeps. */
+function referenceIn(policy: Policy | undefined, models: readonly ModelChoice[]): ModelChoice | undefined {
+  const name = referenceModelOf(policy?.cascade);
+  return models.find((model) => typeof model === "object" && model.name === name) ?? name;
+}
+
 /**
  * For options that their door has held to its rows. It loads no model, so a wrong call never waits for a download.
  * `names` are those of `thinkfold.json`.
  */
 export function openSession(options: SessionOptions, spell: Spell = String, names?: ModelNames): Session {
-  const { model, models = [], critic, verifier, policy, schema, ...plain } = options;
+  const { model: given, models = [], critic, verifier, policy: policyFile, schema, ...plain } = options;
+  const policy = checking("policy", () => policyOf(policyFile));
+  const model = given ?? referenceIn(policy, models);
   checkHasServer(options, spell);
-  if (options.baseUrl !== undefined && typeof model === "object") {
+  if (options.baseUrl !== undefined && typeof given === "object") {
     throw badOption("baseUrl", "A loaded model takes no baseUrl. Give that to loadModel().");
   }
   if (options.prompts) checking("prompts", () => checkPrompts(options.prompts as Prompts));
@@ -103,10 +112,11 @@ export function openSession(options: SessionOptions, spell: Spell = String, name
   const opened: Session = {
     generator: typeof model === "object" ? open(model) : openModel(libraryModel(model, options), options),
     others,
-    names,
+    // The models of a cascade need not be listed where their names are enough.
+    names: policy?.cascade ? nameOf : names,
     verifier:
       verifier === undefined ? undefined : once((watch) => verifierFor(verifier, modelSource(nameOf, options), watch)),
-    policy: checking("policy", () => policyOf(policy)),
+    policy,
     schema: schema && checking("schema", () => readSchema(schema)),
   };
   return withOptions(opened, plain, spell);
@@ -116,7 +126,10 @@ export function openSession(options: SessionOptions, spell: Spell = String, name
 export function otherModelsFor(strategy: ChosenStrategy, session: Session): ReadonlyMap<string, OpenModel> {
   const { others, names } = session;
   if (!strategy.definition) return others;
-  const called = modelsCalledBy(strategy).filter((name) => name !== CRITIC || others.has(name));
+  const cascade = strategy.stages && strategy.policy?.cascade;
+  const isOther = (model: string): boolean =>
+    cascade ? !isStageModel(cascade, { model }, session.generator.name) : model !== CRITIC || others.has(model);
+  const called = modelsCalledBy(strategy).filter(isOther);
   const find = (name: string): OpenModel => {
     const model = others.get(name) ?? (names && openModel(names(name), session));
     if (model) return model;

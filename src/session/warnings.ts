@@ -5,10 +5,14 @@ import type { Message } from "../runtime/prompt.js";
 import type { Outcome, StopReason } from "../runtime/result.js";
 import type { Situation } from "../strategies/definition.js";
 import { type ChosenStrategy, partsOf, usesCritic, usesVerifier } from "../strategies/spec.js";
+import { strategyUnder } from "./defaults.js";
 import type { Session } from "./session.js";
 
 /** The cap that ended the run, in words. */
-export function capMet(stopReason: StopReason | undefined, settings: RunSettings): string | undefined {
+export function capMet(
+  stopReason: StopReason | undefined,
+  settings: Pick<RunSettings, "maxCost" | "maxTotalTokens" | "maxSeconds">,
+): string | undefined {
   const caps: Partial<Record<StopReason, string>> = {
     "cost-limit": `${settings.maxCost} on cost`,
     "token-limit": `${settings.maxTotalTokens} tokens in all`,
@@ -17,18 +21,19 @@ export function capMet(stopReason: StopReason | undefined, settings: RunSettings
   return stopReason && caps[stopReason];
 }
 
+export const capWarning = (met: string): string => `The cap of ${met} ended the run early.`;
+
 export function samplesAlike(strategy: ChosenStrategy, { sampling }: RunSettings): boolean {
   return (partsOf(strategy)[0].options.temperature ?? sampling.temperature) === 0;
 }
 
 /** Where a setting did not work as the caller may expect. */
 export function settingsWarnings(
-  { candidates = [], tally = [], stopReason }: Outcome,
+  { candidates = [], tally = [] }: Outcome,
   settings: RunSettings,
   strategy: ChosenStrategy,
   traits: ModelTraits,
 ): string[] {
-  const met = capMet(stopReason, settings);
   const warnings: string[] = [];
   if (settings.thinking && !traits.thinking && !traits.isSeenToThink?.()) {
     const cause = traits.isSeenToThink ? "showed no sign of thinking" : "has no thinking mode, so it did not think";
@@ -44,7 +49,6 @@ export function settingsWarnings(
   if (samplesAlike(strategy, settings) && definition && definition.family !== "baseline" && candidates.length > 1) {
     warnings.push("At temperature 0 the samples are alike, so their agreement says nothing. Raise it, or use greedy.");
   }
-  if (met) warnings.push(`The cap of ${met} ended the run early.`);
   const isWeighed = strategy.policy !== undefined && settings.verifier !== undefined;
   if (settings.task.wholeReply && !isWeighed && tally.length > 1 && tally.every(({ count }) => count === 1)) {
     warnings.push("No two free-form replies matched, so the vote chose nothing. Use universal, or set an answer type.");
@@ -94,6 +98,8 @@ export function unusedOptionWarnings(strategy: ChosenStrategy, session: Session)
   return [
     session.verifier !== undefined && !usesVerifier(strategy) && noVerifierUse(strategy),
     ...correctionWarnings([strategy], session),
-    session.policy !== undefined && !partsOf(strategy)[0].policy && `${strategy.spec} follows no policy. Try auto.`,
+    session.policy !== undefined &&
+      partsOf(strategy)[0].policy !== session.policy &&
+      `${strategy.spec} does not follow this policy. Try ${strategyUnder(session.policy)}.`,
   ];
 }

@@ -44,6 +44,8 @@ export interface StrategyDefinition<Options = OptionValues> {
   tools?(options: Options, situation: Situation): ToolName[];
   /** It follows a policy, passed as `policy`. Without `@n` it takes no more samples than a pool or a server allows. */
   tunable?: boolean;
+  /** It runs the stages of a policy, passed as `stages`. */
+  staged?: boolean;
   /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */
   selective?: boolean;
   /** Turns its samples' marks into its own. That takes the gold answer, so it runs only in an evaluation. */

@@ -12,7 +12,7 @@ const between = (min, max) => fc.integer({ min, max });
 
 const specs = fc
   .tuple(
-    fc.constantFrom(...STRATEGIES.filter(({ mark }) => !mark)),
+    fc.constantFrom(...STRATEGIES.filter(({ mark, staged }) => !mark && !staged)),
     between(1, 9),
     fc.option(between(0, 30)),
     fc.boolean(),

@@ -2,6 +2,7 @@ import { auto } from "./auto/auto.js";
 import { meanAccuracy, pass } from "./baselines/bounds.js";
 import { direct, greedy, noThink, single } from "./baselines/single.js";
 import { budget } from "./budget/budget.js";
+import { cascade } from "./cascade/cascade.js";
 import { cove } from "./correction/cove.js";
 import { critic } from "./correction/critic.js";
 import { rarr } from "./correction/rarr.js";
@@ -25,6 +26,7 @@ import { universal } from "./selection/universal.js";
 /** The one list of strategies. Each one's options are checked against its definition before it runs. */
 export const STRATEGIES: readonly StrategyDefinition<never>[] = [
   auto,
+  cascade,
   direct,
   single,
   greedy,

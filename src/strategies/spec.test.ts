@@ -14,7 +14,7 @@ test.each([
   expect(parseStrategy(typed)).toMatchObject({ definition: { name }, options });
 });
 
-test.each(STRATEGIES.map((definition) => [definition.name, definition]))(
+test.each(STRATEGIES.filter(({ staged }) => !staged).map((definition) => [definition.name, definition]))(
   "%s alone takes its defaults",
   (name, { size }) => {
     const chosen = parseStrategy(name);

@@ -5,7 +5,8 @@ import type { Ability } from "../runtime/model.js";
 import type { Outcome } from "../runtime/result.js";
 import { badOption, InputError } from "../support/errors.js";
 import { quote, suggestion } from "../support/suggest.js";
-import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, type Policy, type PolicyFit } from "./auto/policy.js";
+import { DEFAULT_POLICY, DEFAULT_REMOTE_SAMPLES, forAuto, type Policy, type PolicyFit } from "./auto/policy.js";
+import type { ReadyStage } from "./cascade/cascade.js";
 import type { NumberOption, OptionValues, StrategyDefinition } from "./definition.js";
 import type { Needs } from "./needs.js";
 import { STRATEGIES } from "./registry.js";
@@ -27,6 +28,8 @@ export interface ChosenStrategy {
   needs: Needs;
   /** What a tunable method follows. */
   policy?: Policy;
+  /** A cascade's. */
+  stages?: readonly ReadyStage[];
   /** A tunable method that was given no `@n`. */
   elastic?: boolean;
   /** For a correction: what writes its draft. `definition` and `options` are those of a mixture's last part. */
@@ -88,7 +91,7 @@ function readSize(text: string | undefined, { name, size }: StrategyDefinition<n
 
 type Part = Required<Pick<ChosenStrategy, "definition" | "options">> & Pick<ChosenStrategy, "policy" | "elastic">;
 
-function parsePart(spec: string, policy: Policy): Part {
+function parsePart(spec: string, file: Policy): Part {
   const [, name = "", size, optionText] = /^([^@:]*)(?:@([^:]*))?(?::(.*))?$/s.exec(spec) ?? [];
   const definition = STRATEGIES.find((strategy) => strategy.name === name.trim());
   if (!definition) {
@@ -101,7 +104,9 @@ function parsePart(spec: string, policy: Policy): Part {
   const options: OptionValues = { ...sized, ...Object.fromEntries(defaults), ...given };
   const conflict = definition.conflict?.(options as never, Object.keys(given));
   if (conflict) throw new Conflict("bad-option", `${definition.name}'s option ${conflict}`);
+  if (definition.staged) return { definition, options, policy: file };
   if (!definition.tunable) return { definition, options };
+  const policy = forAuto(file);
   const elastic = size === undefined;
   const preset = { ...(elastic && { n: policy.samples }), effort: given.effort ?? policy.effort };
   return { definition, options: { ...options, ...preset }, policy, elastic };
@@ -111,25 +116,38 @@ function mostSamplesOf({ options, policy, elastic }: Omit<Part, "definition">, i
   return isRemote && elastic && policy === DEFAULT_POLICY ? DEFAULT_REMOTE_SAMPLES : ((options.n ?? 1) as number);
 }
 
+function stagesOf({ cascade }: Policy): ReadyStage[] {
+  if (!cascade)
+    throw badSpec("cascade takes its stages from a policy. Give one that has stages, as tune --match writes.");
+  return cascade.stages.map((stage) => {
+    const { needs, run } = parseStrategy(stage.strategy);
+    return { ...stage, needs, run: (on, isRemote) => run(on, undefined, { isRemote, fit: "untuned" }) };
+  });
+}
+
 function joined(before: ChosenStrategy | undefined, part: string, policy: Policy): ChosenStrategy {
   const parsed = parsePart(part, policy);
   const { definition, options } = parsed;
-  const needs = definition.needs({ ...options, policy } as never);
+  const staged = definition.staged ? { stages: stagesOf(policy) } : {};
+  const needs = definition.needs({ ...options, ...staged, policy: parsed.policy } as never);
   const spec = before ? `${before.spec}+${part}` : part;
   if (definition.family !== "correction") {
     const tuned = ({ isRemote, fit }: ModelContext = { isRemote: false, fit: "untuned" }): object => ({
       ...options,
-      policy,
+      ...staged,
+      policy: parsed.policy,
       fit,
+      isRemote,
       n: mostSamplesOf(parsed, isRemote),
     });
     const run: ChosenStrategy["run"] = (on, _, context) =>
-      definition.run(on, (definition.tunable ? tuned(context) : options) as never);
-    if (!before) return { ...parsed, needs, spec, run };
+      definition.run(on, (parsed.policy ? tuned(context) : options) as never);
+    if (!before) return { ...parsed, ...staged, needs, spec, run };
     const names = STRATEGIES.filter(({ family }) => family === "correction").map(({ name }) => name);
     throw badSpec(`${definition.name} takes no draft, so it cannot follow "+". These can: ${names.join(", ")}.`);
   }
   if (before?.definition?.mark) throw badSpec(`${before.definition.name} gives no reply to correct. Use cons.`);
+  if (before?.stages) throw badSpec("A correction cannot follow cascade, whose answers are certified as they are.");
   const drafter = before ?? joined(undefined, DEFAULT_DRAFTER, policy);
   const run: ChosenStrategy["run"] = async (on, draft, context) =>
     definition.run(on, options as never, draft ?? (await drafter.run(on, undefined, context)));

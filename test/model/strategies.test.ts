@@ -9,12 +9,18 @@ import { temporaryFolder } from "../support/tiny-files.js";
 import { TINY_CHAT_TEMPLATE } from "../support/tiny-tokeniser.js";
 
 const SPECS = [
-  ...["auto@6", "auto@4:budget=8"],
+  ...["cascade", "auto@6", "auto@4:budget=8"],
   ...["direct", "single", "greedy", "no-think", "cons@3", "cons@3:budget=8", "adaptive@6", "think@4:prefix=10"],
   ...["self-certainty@4:prefix=10", "short@4", "short@4:m=1", "long@4", "deepconf@6:warmup=3,window=4"],
   ...["deepconf@3:mode=offline", "universal@3", "budget@0", "budget@1", "budget@60:min=40"],
   ...["best-of@2", "weighted@2", "beam@4:width=2", "dvts@4:width=2", "particle@3"],
   ...["rci", "self-refine@1", "cove:checks=2", "reflexion", "critic@1:tool=search", "rarr:queries=1"],
+];
+
+const STAGES = [
+  { strategy: "greedy", accept: { probability: 1 } },
+  { strategy: "cons@2", accept: { agreement: 1, earlier: 1 } },
+  { strategy: "cons@4" },
 ];
 
 const search = () => ["Six times seven is 42."];
@@ -34,6 +40,7 @@ test("each strategy answers, is billed for exactly what the engine sampled, and 
       strategy,
       verifier,
       search,
+      policy: strategy === "cascade" ? { version: 3, stages: STAGES } : undefined,
       maxTokens: 96,
       seed: 1,
     });

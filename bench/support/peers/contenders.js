@@ -36,9 +36,10 @@ async function timed(work) {
   return { ...result, seconds: (performance.now() - started) / 1000 };
 }
 
-export async function startThinkfold(strategy, { model, threads, maxTokens, temperature }) {
+export async function startThinkfold(strategy, { model, threads, maxTokens, temperature, policy }) {
   const engine = await openEngine(model, { device: "cpu", threads });
   const settings = { model: engine.model, strategy, examples: true, maxTokens, temperature, topP: 1, topK: 0, minP: 0 };
+  if (strategy === "cascade") settings.policy = policy;
   return {
     engine,
     name: `thinkfold ${strategy}`,
@@ -50,7 +51,7 @@ export async function startThinkfold(strategy, { model, threads, maxTokens, temp
           solve(question, { ...settings, answerType: format.type, choices: format.choices, seed });
         const results = await Promise.all(questions.map(ask));
         return {
-          replies: results.map(({ text, candidates }) => ({ text, samples: candidates.length })),
+          replies: results.map(({ text, candidates, stage }) => ({ text, samples: candidates.length, stage })),
           read: sum(results.map(({ usage }) => usage.promptTokens - usage.cachedTokens)),
           generated: sum(results.map(({ usage }) => usage.generatedTokens)),
         };

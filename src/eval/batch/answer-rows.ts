@@ -73,7 +73,9 @@ async function settingsOf(options: BatchOptions, session: SharedSession, usualSt
 function strategyFor({ question, format }: Question, session: Session, usual: string): ChosenStrategy {
   const known: AnswerFormat | undefined = session.schema ? { type: "json" } : format && { type: format.type };
   const chosen = strategyOf(known ?? formatOf(question, {}), session);
-  return session.strategy === undefined && chosen.policy ? parseStrategy(usual, chosen.policy) : chosen;
+  return session.strategy === undefined && chosen.definition?.name === DEFAULT_STRATEGY
+    ? parseStrategy(usual, chosen.policy)
+    : chosen;
 }
 
 /** Runs a row with each of its models behind the row's store of samples. */

@@ -96,7 +96,7 @@ export function planMatch(
   datasets: readonly EvalDataset[],
 ): MatchPlan {
   const policy = policyOf(options.policy);
-  const { strategies: given, thinking, baseline } = options;
+  const { strategies: given = policy?.cascade && ["cascade"], thinking, baseline } = options;
   const names = models.map(({ name }) => name);
   const { model, strategy: spec } = referenceOf(text, names);
   const asked = given ? askedConfigs(given, false, policy) : [];

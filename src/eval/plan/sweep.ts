@@ -1,13 +1,16 @@
 /** Expands the strategy specs of an evaluation into configurations, and says which are replayed and which run live. */
 
 import type { Strategy } from "../../runtime/branch.js";
+import { strategyUnder } from "../../session/defaults.js";
 import { chooseStrategy } from "../../session/session.js";
 import type { Policy } from "../../strategies/auto/policy.js";
+import { stageName } from "../../strategies/cascade/stages.js";
 import {
   budgetOf,
   type ChosenStrategy,
   Conflict,
   DEFAULT_DRAFTER,
+  modelsCalledBy,
   mostSamplesOn,
   partsOf,
 } from "../../strategies/spec.js";
@@ -98,7 +101,9 @@ export function configOf(strategy: string | Strategy, allLive: boolean, policy?:
     ...{ strategy: label, method, n, family: definition?.family ?? "selection" },
     ...{ shown: true, oracle: definition?.mark !== undefined, selective, chosen },
     key: definition ? keyOf(chosen) : digest([label, String(strategy)]) + functionSuffix(strategy),
-    draws: allLive || needs.isLive ? 0 : needs.samples,
+    stageNames: chosen.stages?.map(stageName),
+    // A cascade may name all of its models, and is still replayed on one's pool.
+    draws: allLive || needs.isLive ? 0 : Math.max(1, needs.samples),
     cuts: budgetOf(chosen) !== undefined,
   };
 }
@@ -144,11 +149,13 @@ export function askedConfigs(
 }
 
 export function planSweep(
-  strategies: readonly (string | Strategy)[] = DEFAULT_STRATEGIES,
+  asked: readonly (string | Strategy)[] | undefined,
   typedBaseline: string | undefined = undefined,
   { allLive = false, vote = EVAL_DEFAULTS.vote, policy }: { allLive?: boolean; vote?: number; policy?: Policy } = {},
 ): Sweep {
   const notes: string[] = [];
+  const strategies =
+    asked ?? (policy?.cascade ? [policy.cascade.stages.at(-1)?.strategy as string, "cascade"] : DEFAULT_STRATEGIES);
   const configs = askedConfigs(strategies, allLive, policy, notes);
   if (configs.length > MAX_CONFIGS) throw tooMany();
   if (new Set(configs.map(({ strategy }) => strategy)).size < configs.length) {
@@ -172,8 +179,9 @@ export function planSweep(
     // It takes the same samples as the budgets do, so that they differ by the cut alone.
     configs.push({ ...configOf("single", allLive), strategy: UNCONSTRAINED, shown: false, cuts: true });
   }
-  if (policy && !configs.some(({ chosen }) => partsOf(chosen)[0].policy)) {
-    throw new InputError("bad-option", "A policy is for auto, which is not among the strategies. Add it.");
+  if (policy && !configs.some(({ chosen }) => partsOf(chosen)[0].policy === policy)) {
+    const problem = `The policy is for ${strategyUnder(policy)}, which is not among the strategies.`;
+    throw new InputError("bad-option", `${problem} Add it.`);
   }
   return { configs, baseline: baseline.strategy, notes };
 }
@@ -194,6 +202,12 @@ export function withFirstPool(sweep: Sweep, least = DEFAULT_POOL): Sweep {
 /** The most samples that it may take from a pool, once that has grown for a bare `auto`. */
 export function maxDraws({ chosen, draws }: StrategyConfig, isRemote = false): number {
   return chosen.elastic && draws > 0 ? mostSamplesOn(chosen, isRemote) : draws;
+}
+
+/** A strategy that hands over to a model has no row on that model itself, and a cascade only on its last one. */
+export function suitsModel({ chosen }: StrategyConfig, model: string): boolean {
+  const reference = chosen.stages?.at(-1)?.model;
+  return reference === undefined ? !modelsCalledBy(chosen).includes(model) : reference === model;
 }
 
 /** How many samples it generates at once. */

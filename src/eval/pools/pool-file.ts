@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { HARNESS_KEY, nanAsNull } from "../../datasets/harness-log.js";
 import { refuseNewerFormat } from "../../storage/format-version.js";
 import { badLine, Journal, parseLine, textAt } from "../../storage/journal.js";
@@ -60,6 +61,7 @@ async function* rowsOf(path: string, encoding: string | undefined): AsyncGenerat
 export class PoolFile {
   model: string | undefined;
   dataset: string | undefined;
+  prices: PoolLine["prices"];
   /** Its last line was cut short, and was left out. */
   torn = false;
   /** By id, in the file's order. */
@@ -146,6 +148,9 @@ export class PoolFile {
     }
     this.model ??= line.model;
     this.dataset ??= line.dataset;
+    if (line.prices && this.prices && !isDeepStrictEqual(line.prices, this.prices))
+      throw badLine(path, row.line, "prices are not those of the earlier lines. Give a pool one set of prices.");
+    this.prices ??= line.prices;
     this.note(id, row, line);
   }
 

@@ -7,7 +7,7 @@ import { type Gold, goldOf } from "../../datasets/golds/gold.js";
 import type { ReplySettings } from "../../runtime/prompt.js";
 import type { Sample } from "../../runtime/replay/sample.js";
 import { pick } from "../../support/pick.js";
-import { paid } from "../store/records.js";
+import { paid, prices } from "../store/records.js";
 
 export const POOL_VERSION = 1;
 
@@ -93,6 +93,7 @@ export const poolLine = z.object({
   asIs: z.optional(replySettings),
   code: z.optional(z.object({ prompt: z.string(), entryPoint: z.string() })),
   promptTokens: z.optional(storedTokenCount),
+  prices: z.optional(prices),
   billsEachRequest: z.optional(z.boolean()),
   estimated: z.optional(z.boolean()),
   lostTokens: z.optional(storedTokenCount),

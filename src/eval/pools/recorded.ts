@@ -16,7 +16,7 @@ import { namesApart } from "../plan/names.js";
 import { subsetOf } from "../plan/subset.js";
 import type { Pool } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
-import { openPools, ownScorer, type PoolSource, poolWarnings, verifierOf } from "./sources.js";
+import { openPools, ownScorer, type PoolReading, type PoolSource, poolWarnings, verifierOf } from "./sources.js";
 import { formatOfPool } from "./task.js";
 
 const SAME_STRING: Scorer = {
@@ -37,6 +37,7 @@ export interface Recorded {
   /** Whose ratings to use. */
   verifier: string | undefined;
   isGuessed: PoolSource["isGuessed"];
+  prices: PoolSource["prices"];
 }
 
 export interface RecordedQuestion {
@@ -69,7 +70,7 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
     models,
   );
   const open = async (source: PoolSource, index: number): Promise<Recorded> => {
-    const { file, isGuessed } = source;
+    const { file, isGuessed, prices } = source;
     const ids = subsetOf(source.ids, { seed, limit });
     if (ids.length === 0) {
       throw new InputError("bad-file", `${file.path} holds no questions. docs/formats.md gives a pool's format.`);
@@ -79,7 +80,7 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
     const scorer = exact ? SAME_STRING : await grader.scorerFor(spec, runsCode);
     const names = { model: models[index] as string, dataset: datasets[index] as string };
     const scorerName = exact ? "the same string" : spec;
-    return { ...names, file, ids, scorer, scorerName, verifier: verifierOf(file, options.verifier), isGuessed };
+    return { ...names, file, ids, scorer, scorerName, verifier: verifierOf(file, options.verifier), isGuessed, prices };
   };
   return Promise.all(pools.map(open));
 }
@@ -87,11 +88,11 @@ export function recordedOf(pools: readonly PoolSource[], options: ReplayOptions,
 /** Opens the pools and their scorers for `work`, and closes them after it. */
 export async function withRecordings<Value>(
   sources: readonly string[],
-  options: ReplayOptions,
+  options: ReplayOptions & PoolReading,
   names: ModelNames,
   work: (recordings: Recorded[], grader: Grader, warnings: string[]) => Promise<Value>,
 ): Promise<Value> {
-  const pools = await openPools(sources, options.encoding);
+  const pools = await openPools(sources, options);
   const grader = new Grader(options, names);
   const isScorerGiven = options.exact === true || options.scorer !== undefined;
   const warnings = pools.flatMap((pool) => poolWarnings(pool, isScorerGiven, options.verifier !== undefined));

@@ -2,10 +2,11 @@
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { SCORERS } from "../../datasets/scorers/names.js";
+import type { Prices } from "../../runtime/usage.js";
 import { badLine, recordsOf } from "../../storage/journal.js";
 import { InputError } from "../../support/errors.js";
 import { quote } from "../../support/suggest.js";
-import { evaluation, type Header } from "../store/records.js";
+import { type Cell, evaluation, type Header } from "../store/records.js";
 import { EVALUATIONS, readHeader } from "../store/run-folder.js";
 import { PoolFile } from "./pool-file.js";
 
@@ -17,45 +18,53 @@ export interface PoolSource {
   ids: string[];
   /** What its run last scored it by. */
   scorer?: string | undefined;
+  /** Its lines' own, or those that its run was last given. */
+  prices?: Prices | undefined;
   /** Its run named no answer type. The first release did not note that in the pool. */
   isGuessed?: boolean | undefined;
 }
 
+export interface PoolReading {
+  encoding?: string | undefined;
+  /** False keeps the questions that have no gold answer. */
+  needsGold?: boolean | undefined;
+}
+
 async function poolsOfRun(folder: string, { settings }: Header): Promise<PoolSource[]> {
-  const scorers = new Map<string, string>();
+  const cells = new Map<string, Cell>();
   for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation))
-    for (const { pool, scorer } of record.cells) scorers.set(join(folder, pool), scorer);
+    for (const cell of record.cells) cells.set(join(folder, cell.pool), cell);
   const pools: PoolSource[] = [];
   for (const name of (await readdir(join(folder, "pools")).catch(() => [])).sort()) {
     const file = await PoolFile.open(join(folder, "pools", name));
     const ids = [...file.questions].flatMap(([id, { samples }]) => (samples > 0 ? id : []));
-    const scorer = scorers.get(file.path);
+    const { scorer, prices } = cells.get(file.path) ?? {};
     const isGuessed = settings.answerType === undefined && !["numeric", "math", "f1"].includes(scorer ?? "");
-    if (ids.length > 0) pools.push({ file, place: dirname(file.path), ids, scorer, isGuessed });
+    if (ids.length > 0) pools.push({ file, place: dirname(file.path), ids, scorer, prices, isGuessed });
   }
   return pools;
 }
 
-async function poolsOf(source: string, encoding: string | undefined): Promise<PoolSource[]> {
+async function poolsOf(source: string, { encoding, needsGold = true }: PoolReading): Promise<PoolSource[]> {
   if ((await stat(source).catch(() => undefined))?.isDirectory()) {
     const header = await readHeader(source);
     if (header) return poolsOfRun(source, header);
     throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
   }
   const file = await PoolFile.open(source, { encoding });
-  const ids = [...file.questions].flatMap(([id, { hasGold }]) => (hasGold ? id : []));
-  if (ids.length > 0 || file.questions.size === 0) return [{ file, place: source, ids }];
+  const ids = [...file.questions].flatMap(([id, { hasGold }]) => (hasGold || !needsGold ? id : []));
+  if (ids.length > 0 || file.questions.size === 0) return [{ file, place: source, ids, prices: file.prices }];
   const [first] = file.questions.values();
   throw badLine(
     source,
     first?.rows[0]?.line ?? 1,
-    "answer is missing, on this line and every other. Add the gold answers.",
+    "answer is missing, on this line and every other. Add the gold answers, or use tune --match.",
   );
 }
 
-export async function openPools(sources: readonly string[], encoding?: string): Promise<PoolSource[]> {
+export async function openPools(sources: readonly string[], reading: PoolReading = {}): Promise<PoolSource[]> {
   const pools = new Map<string, PoolSource>();
-  for (const source of sources) for (const pool of await poolsOf(source, encoding)) pools.set(pool.file.path, pool);
+  for (const source of sources) for (const pool of await poolsOf(source, reading)) pools.set(pool.file.path, pool);
   if (pools.size > 0) return [...pools.values()];
   throw new InputError("bad-file", `${sources.join(", ")} holds no samples. Run eval with a strategy such as cons.`);
 }
@@ -76,7 +85,8 @@ export function verifierOf({ verifiers, path }: PoolFile, name: string | undefin
 
 export function poolWarnings(pool: PoolSource, isScorerGiven: boolean, isVerifierGiven: boolean): string[] {
   const { file, ids, scorer } = pool;
-  const unmarked = [...file.questions.values()].filter(({ hasGold }) => !hasGold).length;
+  const kept = new Set(ids);
+  const unmarked = [...file.questions].filter(([id, { hasGold }]) => !hasGold && !kept.has(id)).length;
   const empty = file.questions.size - ids.length - unmarked;
   const leftOut = (count: number, what: string): string[] =>
     count > 0

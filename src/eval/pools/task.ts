@@ -12,7 +12,8 @@ import type { Pool } from "./pool.js";
 
 /** The type that it was asked with, else the one that its gold answers imply. `isGuessed` is for one that does not say. */
 export function formatOfPool(pool: Pool, isGuessed = false): AnswerFormat {
-  if (!pool.format) return formatOfGolds(pool);
+  // With no gold answer either, the first sample's is the only sign of the type.
+  if (!pool.format) return formatOfGolds(pool.answer ? pool : { answer: pool.samples[0]?.answer ?? "" });
   return { guessed: isGuessed && ["number", "math", "text"].includes(pool.format.type), ...pool.format };
 }
 

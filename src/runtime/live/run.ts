@@ -139,6 +139,7 @@ class LiveRun {
 
   async perform(strategy: (run: Run) => Promise<Outcome>): Promise<Finished> {
     const { signal } = this.settings;
+    const started = performance.now();
     const abort = (): void => this.close(signal?.reason);
     signal?.addEventListener("abort", abort);
     const work = async (): Promise<Outcome> => {
@@ -157,6 +158,13 @@ class LiveRun {
     } finally {
       signal?.removeEventListener("abort", abort);
       this.close(RUN_IS_OVER);
+      const { ledger, costBudget } = this.generator.account.limits;
+      this.settings.onSpent?.({
+        usage: this.usage(),
+        tokens: ledger.spent + ledger.forfeited,
+        cost: costBudget.spent + costBudget.forfeited,
+        seconds: (performance.now() - started) / 1000,
+      });
     }
   }
 

@@ -56,6 +56,16 @@ export interface RunSettings extends RunModel, Pick<Prompt, "thinking" | "reason
   upstreamHeaders?: ConnectOptions["upstreamHeaders"];
   signal?: AbortSignal | undefined;
   onEvent?: ((event: ProgressEvent) => void) | undefined;
+  /** Told at the run's end, even if it fails. */
+  onSpent?: ((spent: Spent) => void) | undefined;
+}
+
+/** A run's bill, and what it took of each cap. That includes what a server may have made unseen. */
+export interface Spent {
+  usage: Usage;
+  tokens: number;
+  cost: number;
+  seconds: number;
 }
 
 export interface Finished {

@@ -10,7 +10,7 @@ import { seedFor } from "../../support/digest.js";
 import { replayRun } from "./replay-run.js";
 
 /** Every registered strategy that a pool can serve, at a small size. Those that need gold answers have no live run. */
-const REGISTERED = STRATEGIES.filter(({ family, mark }) => family !== "correction" && !mark)
+const REGISTERED = STRATEGIES.filter(({ family, mark, staged }) => family !== "correction" && !mark && !staged)
   .map(({ name, size }) => (size ? `${name}@8` : name))
   .filter((spec) => !parseStrategy(spec).needs.isLive);
 

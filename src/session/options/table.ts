@@ -25,13 +25,13 @@ import type { Strategy } from "../../runtime/branch.js";
 import type { ProgressEvent } from "../../runtime/events.js";
 import { REASONING_EFFORTS } from "../../runtime/prompt.js";
 import type { Prompts } from "../../strategies/correction/wording.js";
+import type { PolicyFile } from "../../strategies/policy-content.js";
 import { isObject } from "../../support/json-value.js";
 import { ENCODING_NAMES, isEncoding } from "../../tables/decode-text.js";
 import type { SearchFunction } from "../../tools/search/custom-search.js";
 import { DEFAULT_MODEL, DEFAULT_STRATEGY } from "../defaults.js";
 import type { ModelHandle, VerifierChoice } from "../handles.js";
 import type { ModelChoice } from "../named-model.js";
-import type { PolicyFile } from "../policy-file.js";
 import {
   ENGINE_ROWS,
   isModelChoice,
@@ -100,12 +100,12 @@ export const OPTIONS = {
     help: `name[@n][:key=value,...] (default: ${DEFAULT_STRATEGY}; single for long replies)`,
     isPerCall: true,
   },
-  /** For `auto`: the path of a file that `thinkfold tune` wrote, or its parsed content. */
+  /** The path of a file that `thinkfold tune` wrote, or its parsed content. It decides the default strategy. */
   policy: {
     rule: rule<string | PolicyFile>("the path of a policy file, or its parsed content", anyTest(isText, isObject)),
     scope: EVERY_DOOR,
     flag: "<file>",
-    help: "for auto: a file that tune wrote",
+    help: "a file that tune wrote, or a cascade's stages",
   },
   /** For the search strategies: `self`, `judge:MODEL`, `prm:MODEL`, a probe's file, a module, or your function. */
   verifier: {

@@ -276,7 +276,7 @@ describe("a policy", () => {
 
   test("is not passed over in silence", async () => {
     const { warnings } = await solve(QUESTION, { model: answering([1]), policy, strategy: "cons@2" });
-    expect(warnings).toEqual(["cons@2 follows no policy. Try auto."]);
+    expect(warnings).toEqual(["cons@2 does not follow this policy. Try auto."]);
     await expect(evaluate(sums(1), { policy, strategies: ["cons@2"] })).rejects.toThrow(/policy is for auto/);
   });
 });

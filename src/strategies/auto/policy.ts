@@ -1,5 +1,6 @@
 /** The numbers that `auto` decides by. `tune` fits them; docs/auto.md says where the defaults come from. */
 
+import type { Cascade } from "../cascade/stages.js";
 import type { LabelCorrection } from "../labels/correction.js";
 
 export const POLICY_SIGNALS = [
@@ -49,6 +50,8 @@ export interface Policy {
   usual: { tokens: number; selfCertainty: number };
   /** For `direct`. */
   labels?: LabelCorrection;
+  /** For `cascade`. */
+  cascade?: Cascade;
   [TUNED_ON]?: TunedOn;
 }
 
@@ -64,6 +67,10 @@ export const DEFAULT_POLICY: Policy = {
   confidence: { base: -1.51, lead: 1.15, share: 0.9, length: 0, selfCertainty: 0, verifier: 0 },
   usual: { tokens: 1, selfCertainty: 0 },
 };
+
+/** A file that has no numbers for `auto` leaves it untuned. */
+export const forAuto = (policy: Policy): Policy =>
+  policy.weights === DEFAULT_POLICY.weights ? DEFAULT_POLICY : policy;
 
 /** In place of the default policy's `samples` on a server, where each sample is billed the prompt again. */
 export const DEFAULT_REMOTE_SAMPLES = 16;

@@ -30,3 +30,47 @@ export function surenessOf({ answer, confidence, candidates = [] }: Outcome, key
     meanLogprob: meanOf("meanLogprob"),
   });
 }
+
+/** The share of the earlier stages that gave this answer. Answers are given by their keys. */
+export function earlierAgreement(key: string | null, earlier: readonly (string | null)[]): number | undefined {
+  return key === null || earlier.length === 0 ? undefined : mean(earlier.map((other) => Number(other === key)));
+}
+
+/** The least of each signal with which a stage answers. */
+export type Minimums = Partial<Record<StageSignal | "fitted", number>>;
+
+/** A logistic model over the signals. */
+export type SignalWeights = { base: number } & Sureness;
+
+/** Servers round a near-certain token's logprob to 0. */
+const NEAREST_TO_CERTAIN = 1e-9;
+
+function logOdds(chance: number): number {
+  const held = Math.min(1 - NEAREST_TO_CERTAIN, Math.max(NEAREST_TO_CERTAIN, chance));
+  return Math.log(held / (1 - held));
+}
+
+export const chanceOf = (odds: number): number => 1 / (1 + Math.exp(-odds));
+
+/** Chances crowd near 1 and logprobs near 0, so a weight applies to their logarithms. */
+export function featureOf(signal: StageSignal, value: number): number {
+  if (signal === "agreement" || signal === "earlier") return value;
+  return logOdds(signal === "meanLogprob" ? Math.exp(value) : value);
+}
+
+/** Undefined where a signal that has a weight is absent. */
+export function fittedChance(weights: SignalWeights, sureness: Sureness): number | undefined {
+  let odds = weights.base;
+  for (const signal of STAGE_SIGNALS) {
+    const [weight, value] = [weights[signal], sureness[signal]];
+    if (weight === undefined) continue;
+    if (value === undefined) return undefined;
+    odds += weight * featureOf(signal, value);
+  }
+  return chanceOf(odds);
+}
+
+/** In doubt it is not: a signal that is absent meets no minimum. */
+export function isSure(accept: Minimums, sureness: Minimums): boolean {
+  return Object.entries(accept).every(([name, least]) => (sureness[name as keyof Minimums] ?? -Infinity) >= least);
+}

@@ -37,7 +37,7 @@ const canBeGraded = (item: DataItem): boolean =>
 
 /** A run folder may hold several pools. */
 async function readPools(source: string, warnings: string[], { encoding }: SolutionReadOptions): Promise<Split[]> {
-  return (await openPools([source], encoding)).map((pool) => {
+  return (await openPools([source], { encoding })).map((pool) => {
     const read = readPoolSolutions(pool, { seed: 0 });
     warnings.push(...read.warnings);
     return { name: read.name, items: read.questions.flat().filter(({ steps }) => steps.length > 0) };

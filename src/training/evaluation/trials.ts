@@ -73,7 +73,7 @@ export async function readTrials(paths: readonly string[], choice: TrialOptions)
   const trials: SelectionTrial[] = [];
   for (const source of sources.values()) {
     const found = (await holdsPools(source))
-      ? (await openPools([source], choice.encoding)).map((pool) => poolTrial(pool, choice))
+      ? (await openPools([source], { encoding: choice.encoding })).map((pool) => poolTrial(pool, choice))
       : [await fileTrial(source, choice)];
     // Files of one name in two folders are told apart by their paths.
     for (const trial of found) {

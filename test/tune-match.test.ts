@@ -1,0 +1,106 @@
+/** `tune --match` on pools, and `replay` of what it writes. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { tuneToMatch } from "../src/eval/matching/match.js";
+import { runReplay } from "../src/eval/run-replay.js";
+import { randomStream } from "../src/support/random.js";
+import { CLI, startNode } from "./support/processes.js";
+import { temporaryFolder } from "./support/tiny-files.js";
+
+const thinkfold = (...args) => startNode([CLI, ...args]).ended;
+
+/** Every gold answer is A. Each sample is right with a chance that it knows. */
+async function pool(model, price, least, { questions = 200, samples = 1, first = 0, ...more } = {}) {
+  const random = randomStream(price);
+  const lines = Array.from({ length: questions }, (_, index) => {
+    const chance = least + (1 - least) * Math.sqrt(random());
+    const sample = () => ({
+      answer: random() < chance ? "A" : "B",
+      tokens: 50,
+      scores: { answerLogprob: Math.log(chance) },
+    });
+    const prices = { prompt: price, generated: 4 * price };
+    const line = { id: `q${first + index}`, model, dataset: "quiz", answer: "A", promptTokens: 10, prices, ...more };
+    return JSON.stringify({ ...line, samples: Array.from({ length: samples }, sample) });
+  });
+  const path = join(await temporaryFolder(), `${model}.jsonl`);
+  writeFileSync(path, lines.join("\n"));
+  return path;
+}
+
+const pair = (more, ofLarge = more) => Promise.all([pool("small", 1, 0.5, more), pool("large", 20, 1, ofLarge)]);
+const replayed = async (pools, { cascade }, more) =>
+  (await runReplay(pools, { strategies: ["cascade"], policy: { version: 3, ...cascade }, ...more }, async () => {}))
+    .rows;
+
+test("with no gold answers it certifies a cascade, and replay does just what it measured", async () => {
+  const unlabelled = await pair({ answer: undefined });
+  const out = `${unlabelled[0]}.policy.json`;
+  const tuned = await thinkfold("tune", ...unlabelled, "--match", "large", "--tolerance", "0.1", "--out", out);
+  expect(tuned.stdout).toMatch(/With 90% confidence, at most 10% of questions .* unlike that of single\/large/);
+  const { certificate, about } = JSON.parse(readFileSync(out, "utf8"));
+  expect(certificate).toMatchObject({ questions: 200, loss: "unlike" });
+  expect(certificate.pValue).toBeLessThanOrEqual(0.1);
+
+  const replay = await thinkfold("replay", ...(await pair()), "--strategy", "cascade", "--policy", out, "--json");
+  const { rows } = JSON.parse(replay.stdout);
+  expect(rows).toMatchObject([
+    { strategy: "cascade", model: "large", accuracy: expect.closeTo(1 - certificate.losses / 200) },
+  ]);
+  expect(rows[0].stages).toEqual(about.measured.stages.map((share) => expect.closeTo(share)));
+  expect(rows[0].cost / about.measured.cost).toBeCloseTo(1, 9);
+  expect(about.measured.costRatio.value).toBeLessThan(0.6);
+});
+
+test("on one model with no prices, a small vote comes before the reference's, in tokens", async () => {
+  const pools = [await pool("only", 1, 0.6, { samples: 8, prices: undefined, billsEachRequest: true })];
+  const tuned = await tuneToMatch(pools, { match: "cons@8/only" });
+  expect([tuned.unit, tuned.cascade.stages.at(-1).strategy]).toEqual(["tokens", "cons@8"]);
+  const [row] = await replayed(pools, tuned, { shuffles: 1 });
+  expect((row.tokens + row.promptTokens) / tuned.measured.cost).toBeCloseTo(1, 0);
+  expect(tuned.measured.costRatio.high).toBeLessThan(0.8);
+});
+
+test("pools are joined on the questions that they share", async () => {
+  const pools = await pair({}, { first: 50 });
+  const tuned = await tuneToMatch(pools, { match: "large" });
+  expect([tuned.questions, tuned.warnings]).toEqual([150, [expect.stringMatching(/lacks 50 of the questions/)]]);
+  expect((await replayed(pools, tuned))[0].questions).toBe(150);
+});
+
+test("a question that is asked twice counts once", async () => {
+  const tuned = await tuneToMatch(await pair({ question: "The same?" }), { match: "large" });
+  expect(tuned).toMatchObject({ questions: 1, certificate: null, questionsNeeded: 45 });
+});
+
+test.each([
+  ["an unknown reference", {}, {}, "huge", /names no model of this run.*"small", "large"/],
+  ["a strategy that was not recorded", {}, {}, "cons@4/large", /"cons@4\/large" is not in the recordings/],
+  ["a model without prices", { prices: undefined }, {}, "large", /"small" has none/],
+  ["other ids", {}, { first: 1000 }, "large", /share no questions/],
+  ["another dataset", {}, { dataset: "other" }, "large", /share no questions/],
+])("%s is refused", async (_, ofSmall, ofLarge, match, message) => {
+  await expect(tuneToMatch(await pair(ofSmall, ofLarge), { match })).rejects.toThrow(message);
+});
+
+test("replay names a stage's missing pool or prices", async () => {
+  const [small, large] = await pair();
+  const tuned = await tuneToMatch([small, large], { match: "large", tolerance: 0.1 });
+  await expect(replayed([small], tuned)).rejects.toThrow(/needs a pool of the model "large"/);
+  await expect(replayed([large], tuned)).rejects.toThrow(/"small", which has no pool/);
+  await expect(replayed([await pool("small", 1, 0.5, { prices: undefined }), large], tuned)).rejects.toThrow(
+    /"small" has none/,
+  );
+});
+
+test.each([
+  [["--tolerance", "0.1"], /needs --match/],
+  [["--match", "large", "--tolerance", "5"], /above 0 and below 1/],
+  [["--match", "large", "--tokens", "9"], /does not go with --match/],
+])("tune refuses %j", async (flags, message) => {
+  expect(await thinkfold("tune", "pool.jsonl", ...flags)).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(message),
+  });
+});
