@@ -18,7 +18,7 @@ export function underCascade(session: Session): Session {
   return { ...settings, ...(isTyped && { answerType: undefined, choices: undefined }), ...defined(session) };
 }
 
-export function settingWarnings({ settings = {} }: Cascade, session: Session): string[] {
+export function changedSettingWarnings({ settings = {} }: Cascade, session: Session): string[] {
   const isChanged = (name: string): boolean => !isDeepStrictEqual(settings[name], session[name as keyof Session]);
   // Another kind of answer is out of its scope, and the same kind may be named in several ways.
   const changed = Object.keys(settings).filter((name) => name !== "answerType" && isChanged(name));

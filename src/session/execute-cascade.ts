@@ -19,7 +19,7 @@ import { omit } from "../support/pick.js";
 import { deriveSeed } from "../support/random.js";
 import { quote } from "../support/suggest.js";
 import { scopeWarning, stageModelsOf } from "./cascade-policy.js";
-import { settingWarnings } from "./cascade-settings.js";
+import { changedSettingWarnings } from "./cascade-settings.js";
 import type { OpenModel } from "./models.js";
 import type { Plan } from "./plan.js";
 import { compareModels } from "./policy-fit.js";
@@ -141,7 +141,7 @@ export async function executeCascade(planned: Plan, execute: (stage: Plan) => Pr
   const warnings = [
     ...outages,
     ...coded("cap", [met && capWarning(met)]),
-    ...coded("settings", outOfScope ? [outOfScope] : settingWarnings(cascade, session)),
+    ...coded("settings", outOfScope ? [outOfScope] : changedSettingWarnings(cascade, session)),
     ...coded("unused-option", unusedOptionWarnings(strategy, session)),
   ].filter(({ code }) => !muted.includes(code));
   const requestIds = [...results.values()].flatMap((one) => one.requestIds ?? []);

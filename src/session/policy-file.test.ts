@@ -36,7 +36,7 @@ test.each([
   ["", /is not valid JSON/],
   ["[]", /is not a policy/],
   ['{"version":1,"format":"thinkfold-run"}', /is not a policy/],
-  ['{"version":3}', /version 4, from a newer thinkfold/],
+  ['{"version":4}', /version 4, from a newer thinkfold/],
   [" ".repeat(1_000_001), /too large/],
   [{ version: 2 }, /needs tunedOn to be/],
   [{ tunedOn: { models: [], tasks: [] } }, /unknown field "tunedOn"/],
