@@ -12,7 +12,7 @@ function platformCache(env: NodeJS.ProcessEnv): string {
   return env.XDG_CACHE_HOME || join(homedir(), ".cache");
 }
 
-/** Where converted models, benchmarks and a probe's features are kept. */
+/** Where converted models, benchmarks, a probe's features and the worked examples' KV state are kept. */
 export function cacheFolder(env: NodeJS.ProcessEnv = process.env): string {
   return absolutePath(env.THINKFOLD_CACHE || join(platformCache(env), "thinkfold"));
 }

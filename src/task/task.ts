@@ -4,6 +4,7 @@ import { answerKey } from "../answers/equivalence.js";
 import { extractAnswer, statedAnswer } from "../answers/extract.js";
 import type { FieldRules } from "../answers/schema/field-rules.js";
 import { recordVote } from "../answers/schema/record-vote.js";
+import { builtIn } from "../runtime/built-in.js";
 import { ANSWER_CUE, type Message, type Prompt, type ReplySettings, type Task } from "../runtime/prompt.js";
 import { EXAMPLES, type ExampleKind } from "./examples.js";
 
@@ -77,10 +78,10 @@ function shortAnswerPrompt(
   const messages = withLastLine(conversation, choices);
   if (!settings.examples) return { messages: withLastLine(messages, `\n\n${instruction}`) };
   const turns = EXAMPLES[kind].map(({ question, reasoning, answer }): [string, string] => [
-    question,
-    `${reasons ? `${reasoning}\n` : ""}${ANSWER_CUE} ${answer}`,
+    builtIn(question),
+    builtIn(`${reasons ? `${reasoning}\n` : ""}${ANSWER_CUE} ${answer}`),
   ]);
-  return { messages: withExamples(messages, instruction, turns) };
+  return { messages: withExamples(messages, builtIn(instruction), turns) };
 }
 
 export function buildTask(messages: readonly Message[], settings: TaskSettings): Task {

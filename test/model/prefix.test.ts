@@ -1,6 +1,7 @@
+import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { solve } from "../../src/index.js";
-import { openTinyEngine } from "../support/real-engine.js";
+import { openEngine, openTinyEngine, tinyModel, useEmptyCache } from "../support/real-engine.js";
 
 // The tiny model spends one token on each of these characters.
 const SYSTEM = "xyz".repeat(100);
@@ -35,4 +36,33 @@ test("samples whose tokens are identical are decoded once", async () => {
   const { usage, candidates } = await solve("Who?", { ...FREE, model, strategy: "cons@16", temperature: 0 });
   expect(usage.generatedTokens).toBe(16 * candidates[0].tokens);
   expect((await stats()).decodedTokens).toBe(usage.promptTokens + candidates[0].tokens - 1);
+});
+
+test("worked examples go to disk, and nothing that follows a user's text does", async () => {
+  const folder = await useEmptyCache();
+  const { model } = await openTinyEngine();
+  const options = { model, strategy: "single", answerType: "number", examples: true, maxTokens: 4 };
+  await solve("1 + 1?", { ...options, system: "A secret." });
+  await solve("1 + 1?", { ...options, examples: false });
+  const earlier = ["user", "assistant"].map((role) => ({ role, content: "A secret." }));
+  await solve([...earlier, { role: "user", content: "1 + 1?" }], options);
+  expect(existsSync(folder)).toBe(false);
+
+  for (const question of ["1 + 1?", "2 + 2?"]) await solve(question, options);
+  expect(readdirSync(folder)).toHaveLength(1);
+});
+
+test("a new engine reads the examples for a question that starts alone, and not for several", async () => {
+  await useEmptyCache();
+  const path = await tinyModel();
+  const cachedFor = async (questions) => {
+    const { model } = await openEngine(path, { device: "cpu", threads: 1 });
+    const options = { model, strategy: "single", answerType: "number", examples: true, maxTokens: 4 };
+    const results = await Promise.all(questions.map((question) => solve(question, options)));
+    return Math.min(...results.map(({ usage }) => usage.cachedTokens));
+  };
+  expect(await cachedFor(["1 + 1?"])).toBe(0);
+  const alone = await cachedFor(["2 + 2?"]);
+  expect(alone).toBeGreaterThan(300);
+  expect(await cachedFor(["3 + 3?", "4 + 4?"])).toBeLessThan(alone);
 });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { EmbeddedModel } from "../../src/models/embedded/embedded-model.js";
 import { resolveModel } from "../../src/models/embedded/files/resolve.js";
 import { handleFor } from "../../src/session/handles.js";
@@ -24,6 +24,14 @@ export async function requireSmallModel(skip) {
     console.warn(note);
     skip(note);
   }
+}
+
+/** Engines that start from now until the test ends find no prefix on disk. Returns where they keep theirs. */
+export async function useEmptyCache() {
+  const folder = await temporaryFolder();
+  vi.stubEnv("THINKFOLD_CACHE", folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return join(folder, "prefixes");
 }
 
 /** A loaded model with its engine in reach, also after a restart. It closes when the test ends. */

@@ -1,5 +1,6 @@
 /** Plays the host's side of the engine protocol against a real scheduler on a fake backend. */
 import assert from "node:assert/strict";
+import type { PrefixStore } from "../../src/models/embedded/engine/prompt-cache.js";
 import { Scheduler } from "../../src/models/embedded/engine/scheduler.js";
 import { uniformAt } from "../../src/support/random.js";
 import { distributionAfter, END_OF_TURN, FakeBackend, type FakeBackendOptions } from "./fake-backend.js";
@@ -39,9 +40,12 @@ export class SchedulerHost {
   readonly branches = new Map<number, HostBranch>();
   private nextId = 0;
 
-  constructor(options: FakeBackendOptions = {}) {
+  /** What every prompt would be without its user's text. */
+  builtInTokens: number[] | undefined;
+
+  constructor(options: FakeBackendOptions = {}, disk?: PrefixStore) {
     this.backend = new FakeBackend(options);
-    this.scheduler = new Scheduler(this.backend);
+    this.scheduler = new Scheduler(this.backend, undefined, disk);
   }
 
   get running() {
@@ -61,7 +65,7 @@ export class SchedulerHost {
   start(branch: HostBranch, draws: number) {
     const { id, question, tokens, promptLength, seed, drawn } = branch;
     Object.assign(branch, { wanted: draws, given: undefined });
-    const settings = { sampling: PLAIN_SAMPLING, seed, position: drawn.length };
+    const settings = { sampling: PLAIN_SAMPLING, seed, position: drawn.length, builtInTokens: this.builtInTokens };
     this.scheduler.apply({ type: "start", branch: id, question, tokens: [...tokens], promptLength, ...settings });
     return branch;
   }

@@ -1,3 +1,4 @@
+import { isBuiltIn } from "../../runtime/built-in.js";
 import type { Connection, ModelTraits, Sequence } from "../../runtime/model.js";
 import type { Prompt } from "../../runtime/prompt.js";
 import { InputError } from "../../support/errors.js";
@@ -14,6 +15,13 @@ function promptTooLong(size: string, info: ModelInfo): InputError {
   const fix = info.contextLength < info.trainedContextLength ? "raise --cache-tokens" : "use a longer-context model";
   const problem = `The prompt has ${size}, but the context holds ${info.contextLength} tokens, reply included. Shorten it`;
   return new InputError("prompt-too-long", `${problem} or ${fix}.`, { publicMessage: `${problem}.` });
+}
+
+/** The prompt with a stand-in for its last message, if all before that is built-in text. Nothing of a user's is left. */
+function builtInPrompt({ messages, thinking, reasoningEffort, date }: Prompt): Prompt | undefined {
+  const earlier = messages.slice(0, -1).map(({ role, content }) => ({ role, content }));
+  if (earlier.length === 0 || !earlier.every(({ content }) => isBuiltIn(content))) return undefined;
+  return { messages: [...earlier, { role: "user", content: "?" }], thinking, reasoningEffort, date };
 }
 
 /** One question on the embedded engine. */
@@ -63,7 +71,9 @@ export class EmbeddedConnection implements Connection, LoopConnection {
     }
     const rendered = template.render(prompt);
     const plan = new ReplyPlan(prompt, rendered, template.thinking);
-    return new EmbeddedSequence(this.host, { parts: rendered.parts, isPrompt: true, billed: false }, plan);
+    const standIn = builtInPrompt(prompt);
+    const builtIn = standIn && { parts: template.render(standIn).parts };
+    return new EmbeddedSequence(this.host, { parts: rendered.parts, isPrompt: true, billed: false, builtIn }, plan);
   }
 
   advance(): Promise<void> {
@@ -85,6 +95,8 @@ export class EmbeddedConnection implements Connection, LoopConnection {
       if (input.isPrompt && tokens.length === 0) {
         throw new InputError("bad-model", "The model's chat template made an empty prompt. Use another GGUF.");
       }
+      const { builtIn } = input;
+      if (builtIn) builtIn.tokens = await engine.call("tokenise", { parts: builtIn.parts, isPrompt: true });
       input.tokens = tokens;
     };
     const tokeniseReading = async (sequence: EmbeddedSequence): Promise<void> => {

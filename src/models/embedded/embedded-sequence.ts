@@ -14,6 +14,8 @@ export interface PendingText {
   /** Shared with a fork, so appended text cannot be merged into it. */
   shared?: boolean;
   tokens?: number[];
+  /** Of a prompt: see `Start.builtInTokens`. */
+  builtIn?: { parts: string[]; tokens?: number[] } | undefined;
 }
 
 export interface SequenceHost {
@@ -169,6 +171,7 @@ export class EmbeddedSequence implements Sequence {
       question: this.host.question,
       tokens: this.tokens,
       promptLength: (this.prompt.tokens as number[]).length,
+      builtInTokens: this.prompt.builtIn?.tokens,
       sampling: request.sampling,
       seed: request.seed,
       position: request.position + scanner.tokens,

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { cacheFolder } from "../../../storage/cache-folders.js";
 import type { Library } from "../native/library.js";
 import { grammarSamplers } from "./grammar-sampler.js";
 import { GrammarState } from "./grammar-state.js";
@@ -6,6 +8,7 @@ import type { LogitLens } from "./lens/lens.js";
 import { LlamaBackend } from "./llama-backend.js";
 import { createContext, loadWeights } from "./load.js";
 import { metadata, shapeOf } from "./model-metadata.js";
+import { PrefixFiles, weightsVersion } from "./prefix-files.js";
 import type { Command, EngineStats, LoadRequest, ModelInfo, SampledToken } from "./protocol.js";
 import { Scheduler } from "./scheduler.js";
 import { Vocabulary } from "./vocabulary.js";
@@ -15,18 +18,22 @@ export interface Engine {
   tokenise(parts: string[], isPrompt: boolean): number[];
   openLens(): Promise<void>;
   openHiddenStates(): Promise<void>;
-  step(commands: Command[], ready: number[]): SampledToken[];
+  step(commands: Command[], ready: number[]): Promise<SampledToken[]>;
   stats(): EngineStats;
 }
 
 export async function loadEngine(library: Library, request: LoadRequest): Promise<Engine> {
   const { llama } = library;
   const model = await loadWeights(library, request);
+  const weights = weightsVersion(request.path);
   const loaded = await createContext(library, model, request);
   const vocabulary = new Vocabulary(llama, model);
   const backend = new LlamaBackend(library, loaded, vocabulary);
   const newSampler = grammarSamplers(llama, vocabulary.handle, vocabulary.size);
-  const scheduler = new Scheduler(backend, (constraint) => new GrammarState(constraint, vocabulary, newSampler));
+  const gpus = request.useGpu ? library.gpus().map((gpu) => gpu.name) : [];
+  const computedBy = [weights, library.build, library.ggml.backend_dev_description(library.cpu), gpus, request.threads];
+  const disk = loaded.recurrent ? undefined : new PrefixFiles(join(cacheFolder(), "prefixes"), computedBy);
+  const scheduler = new Scheduler(backend, (constraint) => new GrammarState(constraint, vocabulary, newSampler), disk);
   let lens: LogitLens | undefined;
   // Kept even when it fails, so that a model that cannot be read is tried once.
   let lensOpening: Promise<void> | undefined;
@@ -67,7 +74,7 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       cacheTokens: cells,
       cacheBytes: cells * bytesPerToken,
       threads: request.threads,
-      gpus: request.useGpu ? library.gpus().map((gpu) => gpu.name) : [],
+      gpus,
       template: llama.model_chat_template(model, null),
       ...vocabulary.specialTexts(),
     },
@@ -77,9 +84,14 @@ export async function loadEngine(library: Library, request: LoadRequest): Promis
       return lensOpening;
     },
     openHiddenStates: async () => void (await openHook()),
-    step(commands, ready) {
-      for (const command of commands) scheduler.apply(withListed(command));
-      return scheduler.step(ready, lens, hook).map(({ scored, ...drawn }) => ({
+    async step(commands, ready) {
+      // Questions that start together share batches, whose shapes must not depend on what an earlier program left.
+      const overrides = ready.length > 1 ? { builtInTokens: undefined } : {};
+      for (const command of commands) scheduler.apply({ ...withListed(command), ...overrides });
+      const tokens = scheduler.step(ready, lens, hook);
+      // The engine is killed when its program ends, which may be a few steps from now.
+      await disk?.written;
+      return tokens.map(({ scored, ...drawn }) => ({
         ...drawn,
         isEog: vocabulary.isEog(drawn.token),
         bytes: pieceOf(drawn.token, "latin1"),

@@ -62,3 +62,64 @@ test("a prefix that was first read in company is kept after one more reading", (
   answer(host, [chatPrompt(EXAMPLES, [202])]);
   expect(answer(host, [chatPrompt(EXAMPLES, [203])])[0].reused).toBe(EXAMPLES.length + 1);
 });
+
+function diskInMemory() {
+  const files = new Map();
+  const disk = {
+    files,
+    reads: 0,
+    read(prefix) {
+      disk.reads++;
+      return files.get(JSON.stringify(prefix));
+    },
+    write: (prefix, state) => files.set(JSON.stringify(prefix), state),
+  };
+  return disk;
+}
+
+function program(machine, disk, builtIn = EXAMPLES) {
+  return Object.assign(new SchedulerHost(machine, disk), { builtInTokens: chatPrompt(builtIn, [999]) });
+}
+
+test("the next program reads a built-in preamble from disk, once, and decodes only what follows", () => {
+  const disk = diskInMemory();
+  answer(program({}, disk), [chatPrompt(EXAMPLES, [200])]);
+  disk.reads = 0;
+  const next = program({}, disk);
+  for (const question of [201, 202]) {
+    expect(answer(next, [chatPrompt(EXAMPLES, [question])])[0].reused).toBe(EXAMPLES.length + 1);
+  }
+  expect(Math.min(...next.backend.batches.flat().map(({ position }) => position))).toBe(EXAMPLES.length + 1);
+  expect(disk.reads).toBe(1);
+});
+
+test("whatever earlier programs asked, the disk holds only built-in tokens and changes no draw", () => {
+  const machines = fc.record({
+    cells: fc.constantFrom(64, 1024),
+    chunk: fc.constantFrom(3, 8),
+    feelsBatchShape: fc.constant(true),
+  });
+  const histories = fc.array(fc.array(prompts, { minLength: 1, maxLength: 2 }), { maxLength: 5 });
+  const programs = fc.array(fc.tuple(machines, histories), { minLength: 2, maxLength: 4 });
+  let restored = 0;
+  holds(
+    fc.property(programs, fc.constantFrom(7, 12, 20), fc.nat(9), (earlier, length, questionLength) => {
+      const disk = diskInMemory();
+      const builtIn = tokensFrom(0, length);
+      const prompt = chatPrompt(builtIn, tokensFrom(50, questionLength));
+      for (const [machine, history] of earlier) {
+        const used = program(machine, disk, builtIn);
+        for (const together of history) answer(used, together);
+        const samples = answer(used, [prompt]);
+        const alone = answer(new SchedulerHost(machine), [prompt]);
+        expect(samples.map(({ drawn }) => drawn)).toEqual(alone.map(({ drawn }) => drawn));
+        if (history.length === 0 && samples[0].reused > 0) restored++;
+      }
+      for (const state of disk.files.values()) {
+        expect(JSON.parse(state.toString()).map(({ token }) => token)).toEqual(prompt.slice(0, length + 1));
+      }
+    }),
+    100,
+  );
+  expect(restored).toBeGreaterThan(5);
+});

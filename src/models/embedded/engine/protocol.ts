@@ -58,6 +58,8 @@ export interface Start {
   tokens: number[];
   /** How many of the tokens are the prompt, which is worth keeping for later questions. */
   promptLength: number;
+  /** The same prompt without anything of the user's. Only a start that the two share may be kept on disk. */
+  builtInTokens?: readonly number[] | undefined;
   sampling: Sampling;
   seed: number;
   /** How many draws the branch has made. */

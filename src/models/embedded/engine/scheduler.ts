@@ -13,7 +13,7 @@ import {
 } from "./backend.js";
 import type { GrammarState } from "./grammar-state.js";
 import { commonLength, KvCache } from "./kv-cache.js";
-import { chunkEnd, PromptCache } from "./prompt-cache.js";
+import { chunkEnd, type PrefixStore, PromptCache } from "./prompt-cache.js";
 import type { Command, Constraint, DrawnToken, EngineStats, Start } from "./protocol.js";
 import { type EngineQuestion, type Job, type Slot, SlotPool, tokensOf, uncached } from "./slots.js";
 import { StepSignals } from "./step-signals.js";
@@ -57,10 +57,11 @@ export class Scheduler {
   constructor(
     private readonly backend: EngineBackend,
     private readonly grammarStateFor?: (constraint: Constraint) => GrammarState,
+    disk?: PrefixStore,
   ) {
     this.cache = new KvCache(backend);
     this.slots = new SlotPool(this.cache, backend.limits);
-    this.promptCache = new PromptCache(this.cache, backend);
+    this.promptCache = new PromptCache(this.cache, backend, disk);
   }
 
   stats(): EngineStats {
@@ -140,7 +141,7 @@ export class Scheduler {
     const { constraint, promptLength, measures } = command;
     const lastLayer = measures?.statesOnly && measures.layers ? Math.max(...measures.layers) : undefined;
     const tokens = withLastLayerTag(command.tokens, lastLayer);
-    if (this.questions.size === 0) this.promptCache.prepare(tokens);
+    if (this.questions.size === 0) this.promptCache.prepare({ ...command, tokens });
     const question = this.questions.get(command.question) ?? { jobs: new Set(), slots: [], lastLayer, blocked: false };
     const grammar = constraint && this.grammarStateFor?.(constraint);
     if (grammar) for (const token of tokens.slice(constraint?.from ?? promptLength)) grammar.accept(token);
@@ -237,7 +238,7 @@ export class Scheduler {
     this.cache.record(sequence, tokens);
     this.counts.decodedTokens += tokens.length;
     if (alone && !output && (sequence.exactChunkEnds.at(-1) ?? 0) === position) {
-      sequence.exactChunkEnds.push(sequence.tokens.length);
+      this.promptCache.addExactChunk(sequence, slot.jobs[0]);
     }
   }
 

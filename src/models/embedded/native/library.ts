@@ -3,7 +3,7 @@ import { join } from "node:path";
 import koffi from "koffi";
 import { messageOf, ThinkfoldError } from "../../../support/errors.js";
 import { type Bind, bindGgml, bindLlama, type Ggml, type Llama } from "./bindings.js";
-import { type InstalledBuild, installCommand } from "./packages.js";
+import { type InstalledBuild, installCommand, LLAMA_PACKAGE_VERSION } from "./packages.js";
 import { declareStructs, layoutMatches, type Pointer } from "./structs.js";
 
 export interface Gpu {
@@ -12,6 +12,8 @@ export interface Gpu {
 }
 
 export interface Library {
+  /** Its package and version. */
+  build: string;
   llama: Llama;
   ggml: Ggml;
   cpu: Pointer;
@@ -70,7 +72,8 @@ function load(build: InstalledBuild): Library {
   const cpu = ggml.backend_dev_by_type(DEVICE_TYPE.cpu);
   if (cpu === null) throw new Error("none of its CPU backends runs on this processor");
   takeErrors();
-  return { llama, ggml, cpu, gpus: () => listGpus(ggml), takeErrors };
+  const name = `${build.packageName}@${LLAMA_PACKAGE_VERSION}`;
+  return { build: name, llama, ggml, cpu, gpus: () => listGpus(ggml), takeErrors };
 }
 
 /** Once a process: the builds export the same symbols. */

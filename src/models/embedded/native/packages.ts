@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { ThinkfoldError } from "../../../support/errors.js";
 
 /** Structs cross to llama.cpp by value, so their layout belongs to exactly this release. */
-const LLAMA_PACKAGE_VERSION = "3.21.1";
+export const LLAMA_PACKAGE_VERSION = "3.21.1";
 
 export const DEVICES = ["auto", "cpu", "metal", "cuda", "vulkan"] as const;
 export type Device = (typeof DEVICES)[number];
