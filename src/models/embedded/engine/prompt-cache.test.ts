@@ -47,6 +47,17 @@ test("a prefix that questions share is kept between them", () => {
   expect(Math.min(...host.backend.batches.flat().map(({ position }) => position))).toBe(EXAMPLES.length + 1);
 });
 
+test("a question that fits one chunk is read in one, wherever the preamble ends", () => {
+  holds(
+    fc.property(fc.nat(30), (length) => {
+      const host = new SchedulerHost({ chunk: 8 });
+      answer(host, [chatPrompt(tokensFrom(0, length), tokensFrom(100, 7))]);
+      const chunks = host.backend.batches.flat().filter(({ position, output }) => position > length && !output);
+      expect(chunks.map(({ tokens }) => tokens.length)).toEqual([8]);
+    }),
+  );
+});
+
 test("a shared prefix outlasts a question with another one", () => {
   const host = new SchedulerHost();
   answer(host, [chatPrompt(EXAMPLES, [200])]);

@@ -32,7 +32,7 @@ function preambleLength(tokens: readonly number[], backend: EngineBackend): numb
 export function chunkEnd(tokens: readonly number[], from: number, backend: EngineBackend): number {
   const { chunk } = backend.limits;
   const preamble = preambleLength(tokens, backend);
-  return Math.min((Math.floor(from / chunk) + 1) * chunk, preamble > from ? preamble : tokens.length - 1);
+  return Math.min(from + chunk, preamble > from ? preamble : tokens.length - 1);
 }
 
 export class PromptCache {
