@@ -1,7 +1,8 @@
 import type { FieldVote } from "../runtime/ballot.js";
 import type { Result, Round } from "../runtime/result.js";
+import { sum } from "../stats/mean.js";
 import { isKept } from "../strategies/vote.js";
-import { formatCost, whole } from "../support/format.js";
+import { formatCost, percent, whole } from "../support/format.js";
 import { printable, printableLines } from "../support/printable.js";
 import { bar, labelled, shorten } from "./format.js";
 
@@ -14,9 +15,9 @@ function tallyLines({ tally, candidates, confidenceKind }: Result): string {
   const voters = candidates.filter(isKept).length;
   const rows = tally.map(({ answer, count }) => ({ label: shorten(printable(answer), ANSWER_WIDTH), count }));
   const hidden = rows.splice(MAX_ANSWERS_SHOWN);
-  const sum = (counted: { count: number }[]): number => counted.reduce((total, { count }) => total + count, 0);
-  if (hidden.length > 0) rows.push({ label: `(${hidden.length} others)`, count: sum(hidden) });
-  if (voters > sum(tally)) rows.push({ label: "(no answer)", count: voters - sum(tally) });
+  const votesIn = (counted: { count: number }[]): number => sum(counted.map(({ count }) => count));
+  if (hidden.length > 0) rows.push({ label: `(${hidden.length} others)`, count: votesIn(hidden) });
+  if (voters > votesIn(tally)) rows.push({ label: "(no answer)", count: voters - votesIn(tally) });
   const width = Math.max(...rows.map(({ label }) => label.length));
   // Fewer votes can win by their weight, which would look like a miscount.
   const isUpset = confidenceKind !== "share" && tally.some(({ count }) => count > (tally[0]?.count ?? 0));
@@ -27,6 +28,20 @@ function tallyLines({ tally, candidates, confidenceKind }: Result): string {
       ({ label, count }, index) =>
         `${label.padEnd(width)}  ${bar(count / voters, BAR_WIDTH)} ${count}${weightAt(index)}`,
     )
+    .join("\n");
+}
+
+/** The likeliest first. */
+function distributionLines(distribution: Record<string, number>): string {
+  const rows = Object.entries(distribution)
+    .sort(([, a], [, b]) => b - a)
+    .map(([label, share]) => ({ label: shorten(printable(label), ANSWER_WIDTH), share }));
+  const hidden = rows.splice(MAX_ANSWERS_SHOWN);
+  if (hidden.length > 0)
+    rows.push({ label: `(${hidden.length} others)`, share: sum(hidden.map(({ share }) => share)) });
+  const width = Math.max(...rows.map(({ label }) => label.length));
+  return rows
+    .map(({ label, share }) => `${label.padEnd(width)}  ${bar(share, BAR_WIDTH)} ${percent(share).padStart(6)}`)
     .join("\n");
 }
 
@@ -71,7 +86,8 @@ export function showResult(result: Result, explanation?: string): string {
   if (confidence !== null) {
     const whose = hasFields ? "the weakest field's" : "the winner's";
     rows.push(["Confidence", `${Math.round(confidence * 100)}% (${meaning(whose)})`]);
-    if (!hasFields) rows.push(["Votes", tallyLines(result)]);
+    if (result.distribution) rows.push(["Choices", distributionLines(result.distribution)]);
+    else if (!hasFields) rows.push(["Votes", tallyLines(result)]);
   }
   if (result.verifierWeight !== undefined) {
     rows.push(["Verifier", `${Math.round(result.verifierWeight * 100)}% of its full weight`]);

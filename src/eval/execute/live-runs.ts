@@ -9,7 +9,8 @@ import type { Task } from "../../runtime/prompt.js";
 import type { CandidateStatus, Outcome } from "../../runtime/result.js";
 import { costOf } from "../../runtime/usage.js";
 import type { ResultCache } from "../../storage/result-cache.js";
-import { type ChosenStrategy, usesVerifier } from "../../strategies/spec.js";
+import { direct } from "../../strategies/baselines/single.js";
+import { type ChosenStrategy, partsOf, usesVerifier } from "../../strategies/spec.js";
 import { UpstreamError } from "../../support/errors.js";
 import { liveRunOf } from "../measure/score.js";
 import { DRAFT, keyOf, type StrategyConfig, widthOf } from "../plan/sweep.js";
@@ -63,9 +64,11 @@ export class LiveRuns {
     const { verifier, named } = this.runner.underTest;
     const verified = verifier && usesVerifier(strategy) ? [verifier.key] : [];
     const voting = strategy.definition?.family === "baseline" ? [] : this.options.voting;
+    // An earlier release's `direct` sampled its choice, and must not stand in for one that is read.
+    const reads = partsOf(strategy)[0].definition === direct && this.options.task.labels ? ["probabilities"] : [];
     const partsFor = (one: ChosenStrategy, asked: PosedQuestion): unknown[] => [
       ...["live", named.name, keyFor(one), withoutGuess(storedPart(asked))],
-      ...[...verified, ...voting, ...otherModelsKey(strategy, this.runner.underTest.session)],
+      ...[...verified, ...voting, ...reads, ...otherModelsKey(strategy, this.runner.underTest.session)],
     ];
     const parts = partsFor(strategy, this.runner.asked);
     const usable = this.recalled(strategy, partsFor);

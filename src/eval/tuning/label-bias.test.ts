@@ -20,7 +20,7 @@ function casesUnder(correction, count, seed = 1) {
 
 test("it finds the scale and the offsets that the targets were drawn under", () => {
   const { scale, bias } = fitLabelCorrection(
-    casesUnder({ scale: 0.5, bias: { billing: -2, shipping: 1, x: 1 } }, 3000),
+    casesUnder({ scale: 0.5, bias: { billing: -2, shipping: 1, x: 1 } }, 1500),
   );
   expect(Math.abs(scale - 0.5)).toBeLessThan(0.05);
   expect(Math.abs(bias.shipping - bias.billing - 3)).toBeLessThan(0.25);

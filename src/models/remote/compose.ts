@@ -8,6 +8,7 @@ import { deriveSeed } from "../../support/random.js";
 import { extraNamesIn } from "./adapt-prompt.js";
 import type { Dialect } from "./dialect.js";
 import { mergedFields, type RequestFields } from "./fields.js";
+import { wantsLogprobs } from "./optional-logprobs.js";
 import type { Profile } from "./profile.js";
 import type { SentFields } from "./refused-fields.js";
 import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
@@ -26,6 +27,8 @@ export interface Wish {
   watchesStep: boolean;
   /** How many samples the request is for. */
   choices: number;
+  /** Where logprobs are optional: the most alternatives to ask for. */
+  mostLogprobs: number;
 }
 
 export interface Composed extends SentFields {
@@ -39,6 +42,8 @@ export interface Composed extends SentFields {
   maxTokens: number;
   /** It goes on from a partial reply, or has stop strings, so it may rightly write nothing. */
   mayBeEmpty: boolean;
+  /** How many alternatives it asks for that it could do without. */
+  optionalLogprobs: number | undefined;
   /** The settings that the server does not take. */
   leftOut: string[];
 }
@@ -95,8 +100,12 @@ function stopsOf({ request, watchesStep }: Wish, route: Route, namesStop: boolea
   return { sent: sent.length > 0 ? [...sent, ...(profile.stops ?? [])] : sent, watched };
 }
 
-function logprobsFor({ measures }: GenerateRequest, { topLogprobs: most, model }: Profile): number | undefined {
-  const { topTokens = 0, alternatives = 0, named } = measures ?? {};
+function logprobsFor(
+  { request, mostLogprobs }: Wish,
+  { topLogprobs: most, model }: Profile,
+): number | undefined {
+  const { topTokens = 0, alternatives = 0, named } = request.measures ?? {};
+  if (wantsLogprobs(request.measures)) return Math.min(most, mostLogprobs, alternatives || 1) || undefined;
   if (topTokens > most && most > 0) {
     const fix = `Use k=${most}, or raise the dialect's topLogprobs if the server allows more.`;
     throw new InputError(
@@ -122,7 +131,7 @@ export function compose(wish: Wish, profile: Profile): Composed {
   const asked: WireRequest = {
     settings: settingsOf(wish, dialect, leftOut),
     stop: sent,
-    logprobs: logprobsFor(request, profile),
+    logprobs: logprobsFor(wish, profile),
     responseFormat: isFormatAhead ? adapted.responseFormat : undefined,
   };
   const ours = { model, stream: true, rid: dialect.abortPath === null ? undefined : randomUUID() };
@@ -145,7 +154,8 @@ export function compose(wish: Wish, profile: Profile): Composed {
   const completed = raw ? undefined : chat.complete?.(body);
   body = completed?.body ?? body;
   leftOut.push(...(completed?.leftOut ?? []), ...refused.strip(body, prompt.extra));
-  if (leftOut.includes("logprobs")) throw noLogprobs(profile);
+  const isOptional = wantsLogprobs(request.measures);
+  if (leftOut.includes("logprobs") && !isOptional) throw noLogprobs(profile);
   const thinkingOff = prompt.prompt.thinking === false ? THINKING_FIELDS : [];
   const attempt: SentFields = {
     ...{ body, kept: prompt.extra, thinkingOff, inMessages: extraNamesIn(adapted) },
@@ -156,6 +166,8 @@ export function compose(wish: Wish, profile: Profile): Composed {
   const inThought = prefill?.thoughtField !== undefined && soFar.inThought;
   const mayBeEmpty = written !== "" || sent.length > 0;
   // Whether a model thinks though it was told not to shows in its reply.
-  const missed = leftOut.filter((name) => !thinkingOff.includes(name));
-  return { ...attempt, route, path, watched, inThought, maxTokens: wish.maxTokens, mayBeEmpty, leftOut: missed };
+  const missed = leftOut.filter((name) => !thinkingOff.includes(name) && name !== "logprobs");
+  const optionalLogprobs = isOptional ? asked.logprobs : undefined;
+  const { maxTokens } = wish;
+  return { ...attempt, route, path, watched, inThought, maxTokens, mayBeEmpty, optionalLogprobs, leftOut: missed };
 }

@@ -14,10 +14,11 @@ import type { HttpCall } from "./http/call.js";
 import { HttpFailure } from "./http/failure.js";
 import type { Launchable } from "./launcher.js";
 import { APPROXIMATE, needsLens, type RemoteLens } from "./lens.js";
+import { fewerThan, NAMES_LOGPROBS, needsLogprobs, requestKindOf } from "./optional-logprobs.js";
 import type { Profile } from "./profile.js";
 import type { RawPrompt, RemotePrompt } from "./remote-prompt.js";
 import { SharedRequest } from "./shared-request.js";
-import { checkLogprobs, LOGPROB_SIGNALS } from "./traits.js";
+import { checkLogprobs } from "./traits.js";
 import { openAiChat } from "./wire/openai.js";
 import type { Counts } from "./wire/reply.js";
 
@@ -40,6 +41,7 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
   private filler: GapFiller | undefined;
   private failures = 0;
   private maxTokens: number;
+  private mostLogprobs: number;
   private watchesStep = false;
   private goesAlone = false;
   private rawPrompt: RawPrompt | undefined;
@@ -57,6 +59,7 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
     listener: GenerateListener,
   ) {
     super(host.usage, listener);
+    this.mostLogprobs = host.profile.observed.mostLogprobs[requestKindOf(prompt.prompt)];
     this.lensState = host.lens && needsLens(request.measures) ? "ahead" : "unneeded";
     const isRaw = wantsRawRoute(prompt, written, request, host.profile);
     // Anthropic's route requires a length, and a raw route may take a few tokens for one.
@@ -117,8 +120,7 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
 
   private send(): void {
     if (this.isOver) return;
-    const isMeasured = this.request.measures?.named?.some((name) => LOGPROB_SIGNALS.includes(name));
-    this.filler = isMeasured ? new GapFiller() : undefined;
+    this.filler = needsLogprobs(this.request.measures) ? new GapFiller() : undefined;
     this.prompt.launcher.add(this);
   }
 
@@ -138,11 +140,11 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
   }
 
   sendFor(samples: readonly this[]): void {
-    const { host, prompt, written, rawPrompt, request, maxTokens, watchesStep, changed } = this;
+    const { host, prompt, written, rawPrompt, request, maxTokens, watchesStep, mostLogprobs, changed } = this;
     const { profile } = host;
     try {
       const composed = compose(
-        { prompt, written, rawPrompt, request, maxTokens, watchesStep, choices: samples.length },
+        { prompt, written, rawPrompt, request, maxTokens, watchesStep, mostLogprobs, choices: samples.length },
         profile,
       );
       for (const name of composed.leftOut)
@@ -231,6 +233,9 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
       exchange.outcome = ending = { finish: isStep ? "step" : "end" };
       if (isStep) return hasDelivered || this.deliver();
     }
+    const { mostLogprobs } = this.host.profile.observed;
+    const kind = requestKindOf(this.prompt.prompt);
+    mostLogprobs[kind] = Math.min(mostLogprobs[kind], this.mostLogprobs);
     this.isOver = true;
     const tokens = this.bill();
     this.text = this.text.slice(0, ending.textLength);
@@ -246,6 +251,8 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
     const { profile } = this.host;
     const reason = failure.refusal?.reason ?? failure.message;
     const { shared } = exchange.transport ?? {};
+    const { optionalLogprobs } = exchange.composed;
+    if (optionalLogprobs && NAMES_LOGPROBS.test(reason)) return this.askForFewer(optionalLogprobs, failure);
     // An older llama.cpp refuses `n` with a 500.
     const mayRefuseChoices = failure.refusal && (!failure.retryable || failure.status === 500);
     if (shared && (shared.isIgnored || (mayRefuseChoices && NAMES_CHOICES.test(reason)))) {
@@ -275,10 +282,17 @@ export class RemoteGeneration extends BufferedGeneration implements Launchable {
       this.goesAlone = true;
       return this.retry(failure, 0);
     }
+    // Or logprobs.
+    if (isAboutFields && optionalLogprobs) return this.askForFewer(optionalLogprobs, failure);
     if (failure.retryable && ++this.failures <= profile.server.upstream.limits.retries) {
       return this.retry(failure, failure.backoffMs(this.failures));
     }
     return this.lose(failure);
+  }
+
+  private askForFewer(alternatives: number, failure: HttpFailure): true {
+    this.mostLogprobs = fewerThan(alternatives);
+    return this.retry(failure, 0);
   }
 
   /** A refused request cost nothing, so its token grant still stands. A billed one needs a new grant. */

@@ -11,6 +11,8 @@ export class ObservedBehaviour {
   thinks = false;
   /** An estimate of what a gateway or a template adds to every prompt. */
   addedPromptTokens = 0;
+  /** The most alternatives that it takes, where logprobs are optional and it has refused more. */
+  readonly mostLogprobs = { plain: Number.POSITIVE_INFINITY, tools: Number.POSITIVE_INFINITY };
   private shortestPrompt = Number.POSITIVE_INFINITY;
   private refusedLength = Number.POSITIVE_INFINITY;
 
