@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { loadModel } from "../../src/session/load.js";
 import { solve } from "../../src/session/solve.js";
 import { CLI, PATIENTLY, startNode } from "../support/processes.js";
-import { SMALL_MODEL } from "../support/real-engine.js";
+import { openSmallEngine, SMALL_MODEL } from "../support/real-engine.js";
 import { CONTEXT_TOKENS, startLlamaServer, startOllama } from "../support/real-servers.js";
 import { CHAT, startServing } from "../support/served.js";
 
@@ -99,6 +99,20 @@ describe.each([
     const texts = await textsOf({});
     expect([...new Set(texts)]).toEqual(texts);
     expect(await textsOf({ maxSeconds: 600 })).toEqual(texts);
+
+    // On so small a model, two builds' kernels move a probability by up to 0.08.
+    const choosing = { strategy: "direct", choices: ["billing", "shipping", "other"] };
+    const { model } = await openSmallEngine(skip, { threads: 1, cacheTokens: 512 });
+    const read = await solve("My parcel never arrived", { ...options, ...choosing });
+    const exact = await solve("My parcel never arrived", { model, ...choosing });
+    expect(read).toMatchObject({
+      answer: exact.answer,
+      warnings: [],
+      usage: { calls: 1, promptTokens: exact.usage.promptTokens },
+    });
+    for (const label of choosing.choices) {
+      expect(Math.abs(read.distribution[label] - exact.distribution[label]), label).toBeLessThan(0.15);
+    }
 
     const long = solve("word ".repeat(CONTEXT_TOKENS + 50), { ...options, ...TINY, strategy: "single" });
     await expect(long).rejects.toMatchObject({ code: "prompt-too-long" });

@@ -100,10 +100,7 @@ function stopsOf({ request, watchesStep }: Wish, route: Route, namesStop: boolea
   return { sent: sent.length > 0 ? [...sent, ...(profile.stops ?? [])] : sent, watched };
 }
 
-function logprobsFor(
-  { request, mostLogprobs }: Wish,
-  { topLogprobs: most, model }: Profile,
-): number | undefined {
+function logprobsFor({ request, mostLogprobs }: Wish, { topLogprobs: most, model }: Profile): number | undefined {
   const { topTokens = 0, alternatives = 0, named } = request.measures ?? {};
   if (wantsLogprobs(request.measures)) return Math.min(most, mostLogprobs, alternatives || 1) || undefined;
   if (topTokens > most && most > 0) {

@@ -124,7 +124,12 @@ describe.each(DIALECT_NAMES)("%s", (dialect) => {
     const options = { ...server.options, strategy: "deepconf@2:k=3", dialect: { extends: dialect, thinks: false } };
     if (WITH_LOGPROBS.includes(dialect)) {
       const { candidates } = await solve(QUESTION, options);
-      expect(candidates[0]?.scores).toEqual({ meanLogprob: -1, topConfidence: 2, traceConfidence: 2 });
+      expect(candidates[0]?.scores).toEqual({
+        answerLogprob: -1,
+        meanLogprob: -1,
+        topConfidence: 2,
+        traceConfidence: 2,
+      });
     } else {
       await expect(solve(QUESTION, options)).rejects.toThrow(/no logprobs.*cons/);
       expect(server.asked).toEqual([]);

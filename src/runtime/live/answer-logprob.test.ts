@@ -19,7 +19,7 @@ async function answerLogprob(tokens, options, thinking?) {
 }
 
 test.each([
-  ["~So 12.\n|~The answer is:| 1|2|~.|~ Not 120.|~ I hope this answer: helps", { answerType: "number" }, -2],
+  ["~So 12.\n|~The answer is:| 1|2|~.|~\nI hope that 12 helps", { answerType: "number" }, -2],
   ["~It is 1000.\n|~The answer is:| 1|,|000", { answerType: "number" }, -3],
   ["~We get|~ \\boxed{|7|~}", { answerType: "math" }, -1],
   ["~The answer is:| A|~\nA is a metal", { choices: ["A", "B"] }, -1],
@@ -41,7 +41,8 @@ test("there is none without an answer, or where a token's logprob is missing or 
   const filler = new GapFiller();
   const filled = tokens.map(({ text, ...signals }) => ({ text, ...filler.fill(signals) }));
   expect(filled[2].logprob).toBe(-1);
-  for (const reply of [tokensOf("No| idea"), tokens, filled]) expect(await answerLogprob(reply, number)).toBeUndefined();
+  for (const reply of [tokensOf("No| idea"), tokens, filled])
+    expect(await answerLogprob(reply, number)).toBeUndefined();
 });
 
 test.each([
@@ -52,10 +53,12 @@ test.each([
   ["groq", undefined],
   ["anthropic", undefined],
 ] as const)("optional logprobs on %s give %s, and lose no reply", async (dialect, expected) => {
-  const { options } = await loopback({ dialect });
+  const { options } = await loopback({ dialect, models: ["m"] });
   const planned = plan("What is 6 times 7?", openSession({ ...options, model: "m", strategy: "cons@2" }));
   const session = { ...planned.session, measures: { optionalLogprobs: true } };
   const { candidates, warnings } = await execute({ ...planned, session });
-  expect(candidates.map(({ answer, scores }) => [answer, scores.answerLogprob])).toEqual(Array(2).fill(["42", expected]));
+  expect(candidates.map(({ answer, scores }) => [answer, scores.answerLogprob])).toEqual(
+    Array(2).fill(["42", expected]),
+  );
   expect(warnings).toEqual([]);
 });

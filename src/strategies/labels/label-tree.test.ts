@@ -3,7 +3,7 @@ import { randomStream } from "../../support/random.js";
 import { LabelTree } from "./label-tree.js";
 import { withLabelCorrection } from "./outcome.js";
 
-const listOf = (tokens) => Object.entries(tokens).map(([text, p]: any) => ({ text, logprob: Math.log(p) }));
+const listOf = (tokens) => Object.entries(tokens).map(([text, p]) => ({ text, logprob: Math.log(p) }));
 
 /** `model` gives the next tokens after each text. A prefix that it lacks is not followed. */
 function read(labels, model) {
@@ -89,7 +89,13 @@ test("whatever the tokens, there is no distribution, or one over all the labels 
 
 test("a correction changes all that follows from the distribution, and nothing else", () => {
   const sample = { model: "m", answer: "a", text: "a", tokens: 1, status: "finished", scores: { meanLogprob: -1 } };
-  const outcome: any = { answer: "a", text: "a", distribution: { a: 0.6, b: 0.4 }, candidates: [sample], warnings: ["w"] };
+  const outcome = {
+    answer: "a",
+    text: "a",
+    distribution: { a: 0.6, b: 0.4 },
+    candidates: [sample],
+    warnings: ["w"],
+  };
   const correction = { scale: 1, bias: { b: Math.log(6) } };
   const text = "The answer is: b";
   const scores = { meanLogprob: -1, answerLogprob: expect.closeTo(Math.log(0.8)) };

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { loopback } from "../../../test/support/loopback.js";
 import { openTinyEngine } from "../../../test/support/real-engine.js";
+import { CHAT, startServing } from "../../../test/support/served.js";
 import { solve } from "../../session/solve.js";
 
 const QUESTION = "Is it late?";
@@ -43,10 +44,10 @@ describe("on a server", () => {
     ["vllm", " yes"],
     ["llama.cpp", " yes"],
     ["ollama", " yes"],
-    ["openai", "The answer is: yes"],
-    ["openai", "Yes."],
+    ["generic", "The answer is: yes"],
+    ["generic", "Yes."],
   ] as const)("one request to %s, which writes %j, gives the distribution", async (dialect, reply) => {
-    const { options, asked } = await loopback({ dialect, reply });
+    const { options, asked } = await loopback({ dialect, reply, models: ["m"] });
     const result = await solve(QUESTION, { ...DIRECT, ...options, model: "m", choices });
     const expected = choices.map((label, at) => [label, expect.closeTo(weights[at] / total(weights), 9)]);
     expect(result).toMatchObject({ answer: "yes", confidenceKind: "estimated", warnings: [] });
@@ -57,13 +58,21 @@ describe("on a server", () => {
   test.each([
     ["ignores the field", { dialect: "openai", ignores: ["logprobs"] }],
     ["is known to have none", { dialect: "anthropic" }],
-    ["refuses the field", { dialect: "groq" }],
-  ] as const)("one that %s gives a sampled answer, no confidence and a warning", async (_, script: any) => {
+    ["refuses the field", { fault: ({ body }) => body.logprobs && { status: 403 } }],
+  ] as const)("one that %s gives a sampled answer, no confidence and a warning", async (_, script) => {
     const { options } = await loopback({ ...script, reply: "The answer is: no" });
     const result = await solve(QUESTION, { ...DIRECT, ...options, model: "m" });
     expect(result).toMatchObject({ answer: "no", confidence: null, candidates: [{ scores: {} }] });
     expect(result).not.toHaveProperty("distribution");
     expect(result.warnings).toEqual([expect.stringMatching(/^m gave no logprobs, so direct took one sampled answer/)]);
+  });
+
+  test.each([false, true])("serve returns the distribution, with stream %s", async (stream) => {
+    const { options } = await loopback({ reply: "yes", models: ["m"] });
+    const { send } = await startServing({ upstream: { name: "upstream", ...options } });
+    const messages = [{ role: "user", content: QUESTION }];
+    const { body } = await send(CHAT, { model: "direct/m", messages, stream, thinkfold: { choices } });
+    expect(body).toMatch(/"distribution":\{"yes":0\.665\d*,"t1":0\.244\d*,"t2":0\.090\d*\}/);
   });
 
   test("with no choice among the likeliest tokens, no probability is made up", async () => {

@@ -69,7 +69,8 @@ function treeAlong(run: Run, { history }: LiveBranch, sample: Candidate, labels:
   const from = leadInStart(raw, start);
   const tree = new LabelTree(labels);
   let prefix: OpenPrefix | undefined = tree.root;
-  for (const { text, alternatives } of tokens.filter(({ text, at = 0 }) => text !== "" && at + text.length > from)) {
+  const written = tokens.filter(({ text, at = 0 }) => text !== "" && (at >= from || at + text.length > start));
+  for (const { text, alternatives } of written) {
     if (!prefix || !alternatives) break;
     const parent: OpenPrefix = prefix;
     tree.expand(parent, alternatives);
