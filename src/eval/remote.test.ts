@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { evaluated, poolLines, sums } from "../../test/support/evaluations.js";
 import { loopback } from "../../test/support/loopback.js";
+import { startUpstream, streaming } from "../../test/support/served.js";
 import { temporaryFolder } from "../../test/support/tiny-files.js";
 import { evaluate } from "../index.js";
 import { bareNames } from "../session/named-model.js";
@@ -30,11 +31,42 @@ async function served(script = {}) {
 const bill = ({ tokens, promptTokens }) => [tokens, promptTokens];
 
 test("a replayed row is billed every request's prompt, as the server bills it", async () => {
-  const { run, billed } = await served();
+  const { run, billed } = await served({ dialect: "sglang" });
   const { rows } = await run(1, { strategies: ["cons@4", "single"], prices: PRICES, shuffles: 1 });
   expect(bill(rows[0])).toEqual([billed.generatedTokens, billed.promptTokens]);
   expect(rows[0]).toMatchObject({ cost: (billed.promptTokens + 4 * billed.generatedTokens) / 1e3, accuracy: 1 });
   expect([rows[0].tokensEstimated, rows[1].promptTokens]).toEqual([false, billed.promptTokens / 4]);
+});
+
+test.each([
+  ["cons@4", {}, true],
+  ["adaptive@8", {}, false],
+  ["cons@4", { temperature: 0 }, false],
+])("%s %j pays for as many prompts as it would live, on a server with n", async (spec, more, isEstimate) => {
+  const { run } = await served();
+  const options = { strategies: [spec], shuffles: 1, ...more };
+  const [replayed, live] = [await run(2, options), await run(2, { ...options, maxTotalTokens: 1e6 })];
+  expect(replayed.rows[0]).toMatchObject({ promptTokens: live.rows[0].promptTokens, tokensEstimated: isEstimate });
+});
+
+test("a replayed vote pays the cache's prices for what the recording read from it", async () => {
+  let requests = 0;
+  const { named } = await startUpstream((_, response) => {
+    const cached_tokens = requests++ % 4 === 0 ? 0 : 896;
+    const usage = { prompt_tokens: 1000, completion_tokens: 5, prompt_tokens_details: { cached_tokens } };
+    streaming([{ content: "The answer is: 100" }], usage)(_, response);
+  });
+  const models = [{ ...named, prices: { prompt: 1e6, generated: 0, cached: 1e5 } }];
+  const { rows } = await evaluated(
+    sums(1),
+    { models, strategies: ["single", "cons@2", "cons@4"] },
+    await temporaryFolder(),
+  );
+  const later = 104 + 89.6;
+  expect(rows.map(({ cost }) => cost)).toEqual(
+    [1000, 1000 + later, 1000 + 3 * later].map((cost) => expect.closeTo(cost)),
+  );
+  expect(rows.map(({ tokensEstimated }) => tokensEstimated)).toEqual([false, true, true]);
 });
 
 test.each(["adaptive@8", "weighted@4", "deepconf@4:mode=offline"])("%s is billed as it would be live", async (spec) => {

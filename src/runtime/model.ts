@@ -108,6 +108,8 @@ export interface ModelTraits {
   lacks?: Partial<Record<Ability, string>> | undefined;
   /** Every request is billed its whole prompt, as on a server. */
   billsEachRequest?: boolean | undefined;
+  /** On a server: the most plain samples that one request can ask for. */
+  samplesPerRequest?: (() => number) | undefined;
   /** A prompt that its server writes to a cache may cost more than a plain one. */
   writesCache?: boolean | undefined;
   weights?: Weights | undefined;

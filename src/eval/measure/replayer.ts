@@ -275,6 +275,7 @@ export class Replayer {
       samples,
       promptTokens: this.pool.promptTokens,
       billsEachRequest: this.pool.billsEachRequest,
+      sharing: this.pool.sharing,
       offers: cuts ? this.offers.filter((offer) => offer !== "verifier") : this.offers,
       missingProbe,
       onWholeScore: this.onWholeScore,

@@ -146,7 +146,7 @@ export async function scoreReplayed(
   let sampleTokens = 0;
   let estimated = replayer.isEstimated;
   for (const order of orders) {
-    const { outcome, usage, ratings, resumed } = await replayer.run(config, order);
+    const { outcome, usage, ratings, isPromptEstimated } = await replayer.run(config, order);
     let judged = 0;
     for (const rating of ratings) {
       judged += rating.generatedTokens ?? 0;
@@ -158,9 +158,10 @@ export async function scoreReplayed(
       const used = usage.byModel[model] ?? {};
       rated.surcharge += costOf(settings.prices ?? prices, used) - costOf(prices, used);
     }
+    rated.surcharge += costOf(prices, pick(usage, ["cachedTokens", "cacheWriteTokens"]));
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;
-    estimated ||= usage.estimated || resumed;
+    estimated ||= usage.estimated || isPromptEstimated;
     const mark = markOf(config, outcome, marks) ?? (await learnMark(config, outcome, marks));
     sums.score += mark;
     if (!config.oracle) confidences.add(outcome, mark);

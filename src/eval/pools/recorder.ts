@@ -4,6 +4,7 @@ import type { Branch, ExtendOptions, Run } from "../../runtime/branch.js";
 import type { LiveBranch } from "../../runtime/live/live-branch.js";
 import { reasoningTokens, writtenUpTo } from "../../runtime/replay/sample.js";
 import type { Token } from "../../runtime/text/token.js";
+import type { Usage } from "../../runtime/usage.js";
 import { sum } from "../../stats/mean.js";
 import { forceAnswer } from "../../strategies/force.js";
 import { isLost, Sampler } from "../../strategies/sampler.js";
@@ -14,6 +15,7 @@ import { ANSWER_RULES } from "../store/reread.js";
 import { lacks, type SeriesNeed } from "./needs.js";
 import type { Pool, PoolLine, StoredSample } from "./pool.js";
 import type { PoolFile } from "./pool-file.js";
+import { cacheSharing } from "./sharing.js";
 
 export interface Cut {
   index: number;
@@ -54,6 +56,7 @@ export class Recorder {
     const missing = Array.from({ length: count }, (_, index) => index).filter((index) => !this.pool.samples[index]);
     if (missing.length === 0) return;
     this.storedTokens = 0;
+    const isFirst = this.pool.samples.length === 0;
     // One pass can take one setting of each signal. `addSignals` takes the others.
     const atOnce = needs.filter((need) => needs.find(({ signal }) => signal === need.signal) === need);
     const recordAll = async (run: Run): Promise<void> => {
@@ -72,6 +75,7 @@ export class Recorder {
       this.noteLoss(usage.generatedTokens);
       this.file.append(this.pool, {
         timing: { tokens: usage.generatedTokens, seconds },
+        sharing: this.sharingIn(usage, isFirst),
         ...(usage.estimated && { estimated: true }),
         ...(warnings.length > 0 && { warnings }),
       });
@@ -142,6 +146,21 @@ export class Recorder {
     const isStored = ({ index, at }: Cut): boolean =>
       this.pool.samples[index]?.probes.some((one) => one.at === at) === true;
     if (!cuts.every(isStored)) throw new UpstreamError(502, `An answer could not be forced. ${warnings.join(" ")}`);
+  }
+
+  /** Later samples find a cache that the first ones filled, so they say nothing of what a first request pays. */
+  private sharingIn(usage: Usage, isFirst: boolean): PoolLine["sharing"] {
+    const { underTest, asked } = this.runner;
+    const { traits, session, named } = underTest;
+    if (!traits?.billsEachRequest) return undefined;
+    const temperature = session.temperature ?? named.sampling?.temperature;
+    // A server is not asked for several samples at once with either of these.
+    const most = temperature === 0 || asked.request?.reply.stop ? 1 : (traits.samplesPerRequest?.() ?? 1);
+    const seen = cacheSharing(usage, this.pool.promptTokens);
+    const cache = isFirst
+      ? seen
+      : { ...this.pool.sharing, cachedLater: this.pool.sharing?.cachedLater ?? seen.cachedLater };
+    return { ...cache, samplesPerRequest: most };
   }
 
   private present(count: number): number {

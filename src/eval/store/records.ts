@@ -159,7 +159,7 @@ const scored = z.extend(bill, {
   ceiling: z.optional(count),
   /** Some of its token counts are estimates. */
   estimated: z.optional(z.boolean()),
-  /** What its verifier's own prices add to the cost that the cell's prices give. */
+  /** What the prices of a verifier, another model or a server's cache add to the cost that the cell's prices give. */
   surcharge: z.optional(z.number()),
   /** Each is a confidence to three decimals, its mark, and the share of the shuffles that gave both. */
   confidences: z.optional(z.array(z.tuple([count, count, count]))),

@@ -58,6 +58,7 @@ export function traitsOf(profile: Profile, hasLens: boolean): ModelTraits {
       continuation: whyNoContinuation(profile),
     },
     billsEachRequest: true,
+    samplesPerRequest: () => (dialect.abortPath === null && profile.chat.takesChoices ? profile.mostChoices : 1),
     // OpenAI writes to its cache whether or not it is asked to.
     writesCache: dialect.cache !== false || DIALECTS[profile.kind.name].cache !== false,
     warnings: [],

@@ -18,7 +18,13 @@ export interface ReplayHost {
   readonly isRemote: boolean;
   nextSample(): Sample;
   fork(): Branch;
-  launch(branch: ReplayBranch, tokens: number, finish: Finish, probe?: InterimAnswer): Promise<Segment>;
+  launch(
+    branch: ReplayBranch,
+    tokens: number,
+    finish: Finish,
+    probe?: InterimAnswer,
+    together?: boolean,
+  ): Promise<Segment>;
   cancel(branch: ReplayBranch): void;
   probe(sample: Sample, at: number): InterimAnswer;
   /** A whole sample's score stood in for its prefix's. */
@@ -115,7 +121,13 @@ export class ReplayBranch implements Branch {
     for (let index = this.tokens; options.until && index < end - 1; index++) {
       if (options.until(this.signalsAt(index))) [end, finish] = [index + 1, "until"];
     }
-    return this.host.launch(this, Math.max(0, end - this.tokens), finish);
+    return this.host.launch(
+      this,
+      Math.max(0, end - this.tokens),
+      finish,
+      undefined,
+      options.together && !options.until,
+    );
   }
 
   forceAnswer(): Promise<Segment> {

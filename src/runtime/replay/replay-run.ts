@@ -12,6 +12,7 @@ import { stepScores } from "../live/scoring.js";
 import type { Task } from "../prompt.js";
 import type { Outcome } from "../result.js";
 import { type ModelBill, sumUsage, type Usage, usageOf } from "../usage.js";
+import { PromptBill, type PromptSharing } from "./prompt-bill.js";
 import type { StoredRating } from "./rating.js";
 import { needsLiveModel, ReplayBranch, type ReplayHost } from "./replay-branch.js";
 import { ReplayClock } from "./replay-clock.js";
@@ -30,6 +31,7 @@ export interface Recording {
   promptTokens: number;
   /** The model was a server, which bills every request its whole prompt. */
   billsEachRequest?: boolean | undefined;
+  sharing?: PromptSharing | undefined;
   /** What every sample was recorded with. */
   offers?: readonly Capability[] | undefined;
   /** Stands in for an interim answer that was not recorded, or throws. */
@@ -44,8 +46,8 @@ export interface Replayed {
   usage: Usage;
   /** Those that its bill includes. */
   ratings: StoredRating[];
-  /** It went on from a partial reply on a server, whose count of such a prompt was not recorded. */
-  resumed: boolean;
+  /** A server's count of its prompts was not recorded: it went on from a partial reply, or its samples shared one. */
+  isPromptEstimated: boolean;
   /** How many of the generator's samples it began. */
   drawn: number;
 }
@@ -66,8 +68,8 @@ class ReplayModel implements ReplayHost {
   readonly isRemote: boolean;
   readonly usage = sumUsage([]);
   estimated = false;
-  resumed = false;
   drawn = 0;
+  readonly prompts: PromptBill;
 
   constructor(
     private readonly recording: Recording,
@@ -76,6 +78,7 @@ class ReplayModel implements ReplayHost {
     this.name = recording.model;
     this.task = recording.task;
     this.isRemote = recording.billsEachRequest === true;
+    this.prompts = new PromptBill(this.usage, recording.promptTokens, recording.sharing);
   }
 
   /** What the strategy may touch. */
@@ -132,14 +135,20 @@ class ReplayModel implements ReplayHost {
     this.recording.onWholeScore?.(name);
   }
 
-  launch(branch: ReplayBranch, tokens: number, finish: Finish, probe?: InterimAnswer): Promise<Segment> {
+  launch(
+    branch: ReplayBranch,
+    tokens: number,
+    finish: Finish,
+    probe?: InterimAnswer,
+    together = false,
+  ): Promise<Segment> {
     const { usage, shared } = this;
     const start = shared.clock.now;
     usage.promptTokens += probe?.cueTokens ?? 0;
     if (tokens > 0) usage.calls++;
     if (tokens > 0 && this.isRemote) {
-      usage.promptTokens += this.recording.promptTokens + branch.tokens;
-      this.resumed ||= branch.tokens > 0 || probe !== undefined;
+      this.prompts.add(branch.tokens, together, start);
+      this.prompts.isEstimate ||= branch.tokens > 0 || probe !== undefined;
     }
     return new Promise((resolve) => {
       branch.running = shared.clock.launch(branch, tokens, (isCancelled) => {
@@ -188,5 +197,6 @@ export async function replayRun(
   const bills = all.map(({ name, usage }): ModelBill => [name, usage]);
   if (ratings.length > 0) bills.push(["verifier", sumUsage(ratings)]);
   const usage = usageOf(bills, { chainTokens: shared.clock.now, estimated: all.some(({ estimated }) => estimated) });
-  return { outcome, usage, ratings, resumed: all.some(({ resumed }) => resumed), drawn: generator.drawn };
+  const isPromptEstimated = all.some(({ prompts }) => prompts.isEstimate);
+  return { outcome, usage, ratings, isPromptEstimated, drawn: generator.drawn };
 }
