@@ -17,6 +17,7 @@ import { loadData } from "./plan/load-data.js";
 import { worstBill } from "./plan/worst-bill.js";
 import { questionIn, withRecordings } from "./pools/recorded.js";
 import { withTrueAccuracy } from "./results/agreement.js";
+import { runReplay } from "./run-replay.js";
 import { readReport } from "./store/stored-report.js";
 
 function model(name, script) {
@@ -57,6 +58,18 @@ test("with no gold answers, rows are ranked by agreement, and none has an accura
   expect(again.models.flatMap(({ prompts }) => prompts)).toEqual([]);
   expect((await readReport([out])).summary).toEqual(summary);
   await expect(run(sums(8), pair({ match: undefined }), out)).rejects.toThrow("as --match sends them");
+});
+
+test("a replay of such a run needs a reference too, which may be another", async () => {
+  const out = await temporaryFolder();
+  await run(unlabelled(8), pair(), out);
+  const replayed = (options) => runReplay([out], options, async () => {});
+  await expect(replayed({ strategies: ["single"] })).rejects.toThrow("has no gold answers");
+  const summary = await replayed({ match: "cons@2/small" });
+  expect(summary.match).toEqual({ model: "small", strategy: "cons@2", measure: "agreement" });
+  expect(names(summary)).toEqual(["single/large", "single/small", "cons@2/small"]);
+  expect(summary.rows.map(({ agreement }) => agreement.value)).toEqual([0.75, 1, 1]);
+  expect(summary.warnings).toEqual([]);
 });
 
 test("gold answers rank the rows where every question has one, and are kept apart where some do", async () => {
@@ -134,11 +147,11 @@ test("a named answer type keeps its instruction, so an earlier run's samples ser
   expect([options.models.flatMap(({ prompts }) => prompts), settingsIn(out).asIs]).toEqual([[], undefined]);
 });
 
-test("the reference is asked first, and the worst bill is of each model's own strategies", async () => {
+test("a server is asked for logprobs, and the worst bill is of each model's own strategies", async () => {
   const { options: server, asked } = await loopback({ dialect: "vllm" });
   const options = { ...server, model: undefined, models: ["a", "b"], match: "b", maxTokens: 64 };
   await run(unlabelled(1), { ...options, strategies: undefined });
-  expect(asked.map(({ body }) => body.model)).toEqual(["b", "a", "a"]);
+  expect(asked.map(({ body }) => [body.model, body.logprobs])).toEqual([..."baa"].map((name) => [name, true]));
   const billOf = async (all) => worstBill(await loadData(unlabelled(2), all), all, bareNames(all));
   expect((await billOf(options)).rows.map((row) => row.generatedTokens)).toEqual([256, 128]);
   expect(await billOf({ ...options, maxTokens: undefined })).toMatchObject({
@@ -211,7 +224,7 @@ describe("requests", () => {
     const served = planChat(rows[3].messages, {}, openSession({ choices: ["billing", "shipping"] }));
     expect(prompts[3].messages).toEqual(taskOf(served, false).prompt.messages);
 
-    await withRecordings([out], {}, bareNames({}), async (pools, grader) => {
+    await withRecordings([out], { needsGold: false }, bareNames({}), async (pools, grader) => {
       const taskNames = [];
       for (const { id } of rows) {
         const [one, other] = pools.map((pool) => questionIn(pool, id, {}, { grader, cache: new ResultCache() }));

@@ -52,7 +52,7 @@ export const EVAL_OPTIONS = {
   /** `[STRATEGY/]MODEL`: the reference whose answers are to be kept. Gold answers become optional. */
   match: {
     rule: TEXT,
-    scope: ["eval"],
+    scope: BOTH,
     flag: "<[strategy/]model>",
     help: "measure agreement with its answers; gold answers become optional",
   },

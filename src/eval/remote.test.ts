@@ -85,7 +85,7 @@ test("counts that a server did not give are labelled, live or replayed", async (
 
 test("a forced answer's prompt is an estimate, close to what the server billed", async () => {
   const { run, billed } = await served({ reply: ({ written }) => (written === "" ? "w ".repeat(99) : " 100") });
-  const [row] = (await run(1, { strategies: ["cons@2"] })).rows;
+  const [row] = (await run(1, { strategies: ["single"] })).rows;
   expect(row).toMatchObject({ accuracy: 1, cutOff: 1, tokens: billed.generatedTokens, tokensEstimated: true });
   expect(row.promptTokens / billed.promptTokens).toBeCloseTo(1, 1);
 });
@@ -173,7 +173,7 @@ test("a verifier's model is costed at its own prices, live or replayed", async (
   const { settings, options, billed } = await served();
   const judge = await loopback({ reply: "Fine." });
   const names = (name) => ({ name, model: "", ...(name === "j" ? { ...judge.options, prices: PRICES } : options) });
-  const all = { ...settings, strategies: ["weighted@2", "particle@1"], verifier: "judge:j" };
+  const all = { ...settings, strategies: ["weighted@1", "particle@1"], verifier: "judge:j" };
   const prices = { prompt: 1e6, generated: 0 };
   const data = await loadData(sums(1), all);
   const { rows } = await runEvaluation(data, { ...all, prices }, await temporaryFolder(), async () => {}, names);
@@ -186,7 +186,7 @@ describe("a cap on cost", () => {
 
   test("for the evaluation is never passed; what it leaves out fails, and a later run takes that up", async () => {
     const out = await temporaryFolder();
-    const { run, billed } = await served();
+    const { run, billed } = await served({ dialect: "sglang" });
     const capped = await run(12, { prices: PRICES, maxCost: 2 }, out);
     expect(spent(billed)).toBeLessThanOrEqual(2);
     expect(capped.rows[0].questions).toBeGreaterThan(0);

@@ -6,16 +6,20 @@ import { bareNames, type ModelNames } from "../session/named-model.js";
 import { policyOf } from "../session/policy-file.js";
 import { sum } from "../stats/mean.js";
 import { ResultCache } from "../storage/result-cache.js";
+import type { Policy } from "../strategies/auto/policy.js";
 import { concurrently } from "../support/concurrently.js";
 import { badOption, InputError } from "../support/errors.js";
+import { pick } from "../support/pick.js";
 import { quote } from "../support/suggest.js";
 import { Counter } from "./execute/progress.js";
+import { replayedReference } from "./measure/agreement.js";
 import { measureQuestion } from "./measure/question.js";
 import type { Replayer } from "./measure/replayer.js";
 import { EVAL_DEFAULTS, type ReplayOptions } from "./option-rows.js";
-import { listed, onModel, planSweep, type StrategyConfig, suitsModel } from "./plan/sweep.js";
+import { listed, onModel, planSweep, type StrategyConfig, type Sweep, suitsModel } from "./plan/sweep.js";
 import { noPrices, sharedIds } from "./pools/join.js";
 import { questionIn, type Recorded, sizesIn, withRecordings } from "./pools/recorded.js";
+import { replayMatch } from "./replay-match.js";
 import { summarise } from "./results/summarise.js";
 import type { Summary } from "./results/summary.js";
 import { Tabulation } from "./results/tabulation.js";
@@ -67,6 +71,13 @@ function checkPools(recordings: readonly Recorded[], configs: readonly StrategyC
   throw badOption("strategies", `${homeless.strategy} needs a pool ${lack}. Add it.`);
 }
 
+function replayedSweep({ strategies, baseline }: ReplayOptions, policy: Policy | undefined): Sweep {
+  const sweep = planSweep(strategies, baseline, { policy });
+  const live = sweep.configs.find(({ draws }) => draws === 0);
+  if (!live) return sweep;
+  throw new InputError("unsupported", `${live.strategy} needs a live model. Use eval, or a strategy such as cons.`);
+}
+
 export async function runReplay(
   sources: readonly string[],
   options: ReplayOptions,
@@ -76,19 +87,24 @@ export async function runReplay(
   const { seed = EVAL_DEFAULTS.seed, shuffles = EVAL_DEFAULTS.shuffles, margin = EVAL_DEFAULTS.margin } = options;
   const { limit, out, signal } = options;
   const policy = policyOf(options.policy);
-  const { configs: all, baseline, notes } = planSweep(options.strategies, options.baseline, { policy });
-  const needsModel = all.find(({ draws }) => draws === 0);
-  if (needsModel)
-    throw new InputError(
-      "unsupported",
-      `${needsModel.strategy} needs a live model. Use eval, or a strategy such as cons.`,
-    );
+  // A wrong strategy is refused before any pool is read.
+  replayedSweep(options, policy);
 
-  return withRecordings(sources, options, names, async (recordings, grader, aboutPools) => {
+  const reading = { ...options, needsGold: options.match === undefined };
+  return withRecordings(sources, reading, names, async (recordings, grader, aboutPools) => {
+    const match =
+      options.match === undefined ? undefined : replayMatch(options.match, recordings, options.strategies, policy);
+    const {
+      configs: all,
+      baseline,
+      notes,
+    } = replayedSweep({ ...options, ...(match && pick(match, ["strategies"])) }, policy);
+    const isStray = ({ key }: StrategyConfig, model: string): boolean =>
+      match?.isAdded === true && key === match.config.key && model !== match.model;
     const pricesOf = ({ model, prices }: Recorded): Prices | undefined =>
       names(model).prices ?? options.prices ?? prices;
     const configsOn = ({ model }: Recorded): StrategyConfig[] =>
-      all.filter((one) => one.strategy === baseline || suitsModel(one, model));
+      all.filter((one) => one.strategy === baseline || (suitsModel(one, model) && !isStray(one, model)));
     checkPools(recordings, all);
     const withRows = recordings.filter((recorded) => configsOn(recorded).some(({ shown }) => shown));
     const jobs = withRows.map((recorded) => {
@@ -97,7 +113,7 @@ export async function runReplay(
       const configs = configsOn(recorded);
       checkSizes(recorded, configs);
       const others = otherPools(recorded, recordings, configs);
-      const ids = sharedIds(recorded, [...others.values()], notes);
+      const ids = sharedIds(recorded, [...others.values(), ...(match ? [match.poolFor(recorded)] : [])], notes);
       const unpriced = [...others.values()].find((other) => !pricesOf(other) !== !prices);
       if (unpriced)
         throw noPrices(
@@ -118,14 +134,24 @@ export async function runReplay(
         configs.map((one) => one.key),
         ...(verifier === undefined ? [] : [verifier]),
         ...[...others.values()].map((other) => resolve(other.file.path)),
+        ...(match ? [resolve(match.poolFor(recorded).file.path), match.config.key, match.measure] : []),
       ]);
       const strategies = configs.map((one) => listed(onModel(one, billsEachRequest, held)));
       const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
       return { recorded, configs, others, table: new Tabulation(cell) };
     });
     const tables = jobs.map(({ table }) => table);
-    const [cells, warnings] = [tables.map(({ cell }) => cell), [...notes, ...aboutPools]];
-    const evaluation: Evaluation = { cells, baseline, margin, shuffles, limit, rules: ANSWER_RULES, warnings };
+    const [cells, warnings] = [tables.map(({ cell }) => cell), [...notes, ...aboutPools, ...(match?.notes ?? [])]];
+    const evaluation: Evaluation = {
+      match: match && pick(match, ["model", "strategy", "measure"]),
+      cells,
+      baseline,
+      margin,
+      shuffles,
+      limit,
+      rules: ANSWER_RULES,
+      warnings,
+    };
 
     const replayAll = async (folder?: RunFolder): Promise<Summary> => {
       const cache = folder?.cache ?? new ResultCache();
@@ -138,7 +164,14 @@ export async function runReplay(
             name,
             questionIn(other, id, options, { grader, cache }).replayer(shuffles, { prices: pricesOf(other) }),
           ];
+          const reference = match && questionIn(match.poolFor(recorded), id, options, { grader, cache }).replayer(1);
           const measured = await measureQuestion({
+            match: reference && {
+              measure: match.measure,
+              reference: await replayedReference(match.config, reference),
+              task: reference.task,
+              ownKey: recorded.model === match.model ? match.config.key : undefined,
+            },
             ...{ key: table.cell.key, question, configs, marks, timing: pool.timing, prices: table.cell.prices },
             ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
             replayer: async () => replayer(shuffles, { others: new Map([...others].map(replayerOf)) }),

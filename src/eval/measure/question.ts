@@ -14,6 +14,8 @@ import { NO_POOL, poolFigures } from "./pool-figures.js";
 import type { Replayer } from "./replayer.js";
 import { type OtherMarks, type ReplayScoring, scoreLive, scoreReplayed } from "./score.js";
 
+const NO_REFERENCE = "The reference gave no answer to some questions. There, only a row that gave none agrees with it.";
+
 export interface MatchTrial extends Pick<Match, "measure"> {
   reference: Pick<LiveRun, "answer"> | Failure;
   /** What compares this question's answers. */
@@ -80,7 +82,7 @@ export async function measureQuestion(trial: Trial): Promise<Measurement> {
       })
     : undefined;
 
-  const warnings = new Set<string>();
+  const warnings = new Set(match?.ownKey && reference === null ? [NO_REFERENCE] : []);
   const measure = async (config: StrategyConfig): Promise<Scored | Failure> => {
     if (config.draws === 0 || !pooled) {
       if (!trial.live) throw needsLiveModel(`run ${config.strategy}`);

@@ -134,6 +134,10 @@ function ceilingOf(orders: readonly (readonly Sample[])[], n: number, marks: Rep
   return mean(orders.map(bestOf));
 }
 
+/** What a server's cache adds to a bill, or takes off it. */
+const cacheCost = (prices: Prices | undefined, usage: Partial<Usage>): number =>
+  costOf(prices, pick(usage, ["cachedTokens", "cacheWriteTokens"]));
+
 export async function scoreReplayed(
   config: StrategyConfig,
   orders: readonly (readonly Sample[])[],
@@ -157,8 +161,11 @@ export async function scoreReplayed(
     for (const { model, settings } of replayer.settings.others?.values() ?? []) {
       const used = usage.byModel[model] ?? {};
       rated.surcharge += costOf(settings.prices ?? prices, used) - costOf(prices, used);
+      estimated ||= cacheCost(settings.prices, used) !== 0;
     }
-    rated.surcharge += costOf(prices, pick(usage, ["cachedTokens", "cacheWriteTokens"]));
+    rated.surcharge += cacheCost(prices, usage);
+    // The recording counted its cache for all its samples together.
+    estimated ||= cacheCost(prices, usage) !== 0;
     const drawn = (usage.generatedTokens - judged) * (1 + replayer.lossRate);
     sampleTokens += drawn;
     estimated ||= usage.estimated || isPromptEstimated;

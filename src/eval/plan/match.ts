@@ -61,7 +61,13 @@ export function referenceConfig(strategy: string, policy: Policy | undefined): S
   throw badOption("match", `${strategy} chooses no answer, so it cannot be the reference. Use cons.`);
 }
 
-export function partlyGraded({ name, whole }: Pick<EvalDataset, "name" | "whole">): string[] {
+export function partlyGraded({
+  name,
+  whole,
+}: {
+  name: string;
+  whole: Pick<WholeDataset, "questions" | "golds">;
+}): string[] {
   if (whole.golds === 0 || whole.golds === whole.questions) return [];
   return [
     `${name}: Only ${whole.golds} of ${whole.questions} questions have a gold answer, so agreement ranks the rows.`,

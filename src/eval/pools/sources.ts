@@ -30,14 +30,18 @@ export interface PoolReading {
   needsGold?: boolean | undefined;
 }
 
-async function poolsOfRun(folder: string, { settings }: Header): Promise<PoolSource[]> {
+async function poolsOfRun(folder: string, { settings }: Header, needsGold: boolean): Promise<PoolSource[]> {
   const cells = new Map<string, Cell>();
   for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation))
     for (const cell of record.cells) cells.set(join(folder, cell.pool), cell);
   const pools: PoolSource[] = [];
   for (const name of (await readdir(join(folder, "pools")).catch(() => [])).sort()) {
     const file = await PoolFile.open(join(folder, "pools", name));
-    const ids = [...file.questions].flatMap(([id, { samples }]) => (samples > 0 ? id : []));
+    const sampled = [...file.questions].filter(([, { samples }]) => samples > 0);
+    const ids = sampled.flatMap(([id, { hasGold }]) => (hasGold || !needsGold ? id : []));
+    if (sampled.length > 0 && ids.length === 0) {
+      throw new InputError("bad-file", `${folder} has no gold answers. Name a reference with --match.`);
+    }
     const { scorer, prices } = cells.get(file.path) ?? {};
     const isGuessed = settings.answerType === undefined && !["numeric", "math", "f1"].includes(scorer ?? "");
     if (ids.length > 0) pools.push({ file, place: dirname(file.path), ids, scorer, prices, isGuessed });
@@ -48,7 +52,7 @@ async function poolsOfRun(folder: string, { settings }: Header): Promise<PoolSou
 async function poolsOf(source: string, { encoding, needsGold = true }: PoolReading): Promise<PoolSource[]> {
   if ((await stat(source).catch(() => undefined))?.isDirectory()) {
     const header = await readHeader(source);
-    if (header) return poolsOfRun(source, header);
+    if (header) return poolsOfRun(source, header, needsGold);
     throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
   }
   const file = await PoolFile.open(source, { encoding });
@@ -58,7 +62,7 @@ async function poolsOf(source: string, { encoding, needsGold = true }: PoolReadi
   throw badLine(
     source,
     first?.rows[0]?.line ?? 1,
-    "answer is missing, on this line and every other. Add the gold answers, or use tune --match.",
+    "answer is missing, on this line and every other. Add the gold answers, or name a reference with --match.",
   );
 }
 

@@ -14,7 +14,7 @@ export interface PromptSharing {
 }
 
 export class PromptBill {
-  /** It rests on `n`, which the recording did not use, or on the cache, which was counted for all samples together. */
+  /** It rests on what the recording did not count, such as a request with `n`. */
   isEstimate = false;
   private requests = 0;
   /** The latest request with `n`: when it left, and how many more samples it can hold. */
@@ -42,6 +42,5 @@ export class PromptBill {
     usage.promptTokens += this.promptTokens + written;
     usage.cachedTokens += this.requests === 1 ? cachedFirst : cachedLater;
     if (this.requests === 2) usage.cacheWriteTokens += cacheWrite;
-    this.isEstimate ||= usage.cachedTokens + usage.cacheWriteTokens > 0;
   }
 }

@@ -4,13 +4,17 @@ import { turnsOf } from "../../datasets/posed.js";
 import { buildDataset } from "../../datasets/questions/build.js";
 import { SETTING_COLUMNS } from "../../datasets/questions/request-settings.js";
 import { formatFieldOf, openAiChat } from "../../models/remote/wire/openai.js";
-import type { Message } from "../../runtime/prompt.js";
+import type { Message, ReplySettings } from "../../runtime/prompt.js";
+import type { AnyOptions } from "../../session/options/table.js";
 import { isObject } from "../../support/json-value.js";
 import { omit } from "../../support/pick.js";
 import { tableOfRows } from "../../tables/read-table.js";
-import type { ServeRequest } from "../plan-request.js";
 
-export type RecordedRequest = Pick<ServeRequest, "messages" | "reply" | "options">;
+export interface RecordedRequest {
+  messages: readonly Message[];
+  reply: ReplySettings;
+  options: Pick<AnyOptions, "answerType" | "choices" | keyof typeof SETTING_COLUMNS>;
+}
 
 /** Any other would name a file or a URL, which eval must not open for a client. */
 function isInlineImage({ type, image_url: image }: Record<string, unknown>): boolean {
