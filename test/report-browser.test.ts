@@ -101,7 +101,7 @@ describe.skipIf(skipped)("the report in a browser", () => {
     );
   }
 
-  test("it opens with the verdict, then the table and seven charts", async () => {
+  test("it opens with the verdict, then seven charts", async () => {
     const { page } = await open("plain.html");
     expect(await page.locator("main > :first-child h3").innerText()).toMatch(/^Use adaptive@16/);
     expect(await page.locator("tr.pick").innerText()).toMatch(/adaptive@16.*≈/s);

@@ -1,6 +1,8 @@
 import type { PricedUsage, WorstBill } from "../eval/plan/worst-bill.js";
-import type { Panel, Row, Summary } from "../eval/results/summary.js";
-import { RESULT_COLUMNS, type ResultCell } from "../report/columns.js";
+import type { OverallVerdict, Panel, Row, Summary, Verdict } from "../eval/results/summary.js";
+import { fullName, isSamePlace, stageTexts, type Words, wordsOf } from "../eval/results/wording.js";
+import { type ResultCell, type ResultColumn, resultColumns } from "../report/columns.js";
+import { overallFor } from "../report/picks.js";
 import { formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
 import { groupBy } from "../support/group-by.js";
 import { printable } from "../support/printable.js";
@@ -21,13 +23,20 @@ function cellText(cell: ResultCell): string {
   }
 }
 
+interface Layout {
+  columns: readonly ResultColumn[];
+  width: number;
+  nameOf(row: Row): string;
+}
+
 /** Leaves out empty columns, and then as many others as it takes to fit `width`. */
-function resultTable(table: "terminal" | "corrections", rows: readonly Row[], width: number): string {
+function resultTable(table: "terminal" | "corrections", rows: readonly Row[], layout: Layout): string {
+  const { width, nameOf } = layout;
   const names = [
     table === "terminal" ? "Strategy" : "Correction",
-    ...rows.map((row) => printable(row.strategy) + (row.onlyOn ? "*" : "")),
+    ...rows.map((row) => printable(nameOf(row)) + (row.onlyOn ? "*" : "")),
   ];
-  const all = RESULT_COLUMNS.flatMap(
+  const all = layout.columns.flatMap(
     ({ [table]: heading, cell, alwaysShown, dropOrder = Number.POSITIVE_INFINITY }) => {
       const texts = rows.map((row) => cell(row)).map((value) => value && cellText(value));
       return heading && (alwaysShown || texts.some(Boolean)) ? { dropOrder, texts: [heading, ...texts] } : [];
@@ -41,7 +50,7 @@ function resultTable(table: "terminal" | "corrections", rows: readonly Row[], wi
   }
 }
 
-function panelNotes({ unconstrained, signals }: Panel): string[] {
+function panelNotes({ unconstrained, signals }: Panel, words: Words): string[] {
   const areas = signals.map(
     ({ signal, over, auc }) =>
       `  ${signal}, ${over}: ${auc.value.toFixed(2)} (${auc.low.toFixed(2)} to ${auc.high.toFixed(2)})`,
@@ -51,38 +60,75 @@ function panelNotes({ unconstrained, signals }: Panel): string[] {
       ? [`With no budget: ${percent(unconstrained.accuracy.value)} at ${whole(unconstrained.tokens)} tokens.`]
       : []),
     ...(areas.length > 0
-      ? [["How well each signal picks a right sample (AUC; 0.5 is chance):", ...areas].join("\n")]
+      ? [[`How well each signal picks a ${words.right} sample (AUC; 0.5 is chance):`, ...areas].join("\n")]
       : []),
   ];
 }
 
-export function showSummary(
-  { rows, means, panels, verdicts, meanVerdicts, warnings }: Summary,
-  width = Number.POSITIVE_INFINITY,
-): string {
+function rowNotes(rows: readonly Row[], { nameOf }: Layout): string {
+  const notes = rows.flatMap((row) => [
+    row.onlyOn && `* ${nameOf(row)} ran only on ${row.onlyOn.join(", ")}.`,
+    row.stages && `${nameOf(row)} is answered ${stageTexts(row).join(", then ")}.`,
+  ]);
+  return notes.flatMap((note) => (note ? printable(note) : [])).join("\n");
+}
+
+function verdictParts({ sentences, deploy, next }: Verdict): string[] {
+  const steps = [
+    ...(next ? ["Next, look for a cheaper policy that can be certified to keep today's answers:", `  ${next}`] : []),
+    ...(deploy ? ["Serve it, or call it:", `  ${deploy.command}`, `  ${deploy.code}`] : []),
+    ...(deploy?.alsoNeeds.length ? [`Add ${deploy.alsoNeeds.join(", and ")}.`] : []),
+  ];
+  return [sentences, steps].map((lines) => lines.map(printable).join("\n"));
+}
+
+const questionsIn = (rows: readonly Row[]): string =>
+  `${whole(Math.max(...rows.map((row) => row.questions)))} questions`;
+
+function modelParts(group: readonly Row[], summary: Summary, layout: Layout): string[] {
+  const first = group[0] as Row;
+  const { model, dataset, reference } = first;
+  const isMean = summary.means.includes(first);
+  const isRanked = !isMean && !reference && overallFor(summary, dataset) !== undefined;
+  const panel = summary.panels.find((one) => isSamePlace(one, first));
+  const verdict = isMean ? undefined : summary.verdicts.find((one) => isSamePlace(one, first));
+  const onCorrection = isMean
+    ? summary.meanVerdicts?.find((one) => one.model === model)?.sentences
+    : verdict?.correction;
+  const corrections = group.filter((row) => row.correctionRate ?? row.misjudgmentRate);
+  // A model's only row is in the table of all the models.
+  if (isRanked && group.length === 1 && corrections.length === 0) return [];
+  const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${questionsIn(group)}${panel ? `, change from ${panel.baseline}` : ""}`;
+  return [
+    printable(title),
+    resultTable("terminal", group, layout),
+    corrections.length > 0 ? resultTable("corrections", corrections, layout) : [],
+    rowNotes(group, layout),
+    panel ? panelNotes(panel, wordsOf(summary)) : [],
+    verdict && !isRanked ? verdictParts(verdict) : (onCorrection ?? []).map(printable).join("\n"),
+  ].flat();
+}
+
+function overallParts(verdict: OverallVerdict, layout: Layout): string[] {
+  const { dataset, ranking, today } = verdict;
+  const title = `All models on ${dataset}: ${questionsIn(ranking)}${today ? `, change from ${fullName(today)}` : ""}`;
+  return [
+    printable(title),
+    resultTable("terminal", ranking, layout),
+    rowNotes(ranking, layout),
+    ...verdictParts(verdict),
+  ];
+}
+
+export function showSummary(summary: Summary, width = Number.POSITIVE_INFINITY): string {
+  const { rows, means, overallVerdicts = [], warnings } = summary;
+  const layout: Layout = { columns: resultColumns(summary), width, nameOf: (row) => row.strategy };
   const groups = groupBy([...rows, ...means], (row) => JSON.stringify([row.model, row.dataset]));
-  const parts = [...groups.values()].flatMap((group) => {
-    const { model, dataset, reference } = group[0] as Row;
-    const isThis = (other: { model: string; dataset: string }): boolean =>
-      other.model === model && other.dataset === dataset;
-    const panel = panels.find(isThis);
-    const questions = Math.max(...group.map((row) => row.questions));
-    const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${whole(questions)} questions${panel ? `, change from ${panel.baseline}` : ""}`;
-    const isMean = means.includes(group[0] as Row);
-    const verdict = isMean ? meanVerdicts?.find((one) => one.model === model) : verdicts.find(isThis);
-    const corrections = group.filter((row) => row.correctionRate ?? row.misjudgmentRate);
-    return [
-      printable(title),
-      resultTable("terminal", group, width),
-      corrections.length > 0 ? resultTable("corrections", corrections, width) : [],
-      group
-        .flatMap(({ strategy, onlyOn }) => (onlyOn ? printable(`* ${strategy} ran only on ${onlyOn.join(", ")}.`) : []))
-        .join("\n"),
-      panel ? panelNotes(panel) : [],
-      verdict?.sentences.map(printable).join("\n") ?? [],
-    ].flat();
-  });
-  return [...parts, warnings.map((warning) => `Warning: ${printable(warning)}`).join("\n")]
+  return [
+    ...[...groups.values()].flatMap((group) => modelParts(group, summary, layout)),
+    ...overallVerdicts.flatMap((verdict) => overallParts(verdict, { ...layout, nameOf: fullName })),
+    warnings.map((warning) => `Warning: ${printable(warning)}`).join("\n"),
+  ]
     .filter(Boolean)
     .join("\n\n");
 }

@@ -27,6 +27,7 @@ import { type CellJob, checkQuestions, runCell } from "./execute/run-cell.js";
 import { evalSession, otherModelsKey, type SharedSession, shareSession } from "./execute/session.js";
 import { EVAL_DEFAULTS, type EvaluateOptions } from "./option-rows.js";
 import { type EvalDataset, type MatchPlan, planMatch, sharingSamples } from "./plan/match.js";
+import { setupOf } from "./plan/setup.js";
 import { parseShard } from "./plan/subset.js";
 import {
   configOf,
@@ -185,6 +186,7 @@ export async function runEvaluation(
       const matched = match ? [match.model, match.key, match.measure] : [];
       const cell: Cell = {
         ...{ model, dataset, reference, group, prices, scorer: options.scorer ?? usual },
+        setup: setupOf(models[place] as NamedModel, options, own, names),
         pool: poolPath(model, dataset),
         key: cellKey([...measured, ...verified, ...called, ...voting, ...matched]),
         strategies: own.map(listed),
@@ -246,7 +248,7 @@ export async function runEvaluation(
     } finally {
       await Promise.all([grader, ...modelsUnderTest].map((open) => open.close()));
     }
-    const summary = summarise(evaluation, tables);
+    const summary = summarise(evaluation, tables, [out]);
     await finish(summary);
     return summary;
   });

@@ -16,6 +16,7 @@ import { replayedReference } from "./measure/agreement.js";
 import { measureQuestion } from "./measure/question.js";
 import type { Replayer } from "./measure/replayer.js";
 import { EVAL_DEFAULTS, type ReplayOptions } from "./option-rows.js";
+import { replaySetupOf } from "./plan/setup.js";
 import { listed, onModel, planSweep, type StrategyConfig, type Sweep, suitsModel } from "./plan/sweep.js";
 import { noPrices, sharedIds } from "./pools/join.js";
 import { questionIn, type Recorded, sizesIn, withRecordings } from "./pools/recorded.js";
@@ -137,8 +138,9 @@ export async function runReplay(
         ...(match ? [resolve(match.poolFor(recorded).file.path), match.config.key, match.measure] : []),
       ]);
       const strategies = configs.map((one) => listed(onModel(one, billsEachRequest, held)));
+      const setup = replaySetupOf(file.model, options, configs, names);
       const cell: Cell = { model, dataset, reference: false, prices, scorer: scorerName, pool, key, strategies, ids };
-      return { recorded, configs, others, table: new Tabulation(cell) };
+      return { recorded, configs, others, table: new Tabulation({ ...cell, setup }) };
     });
     const tables = jobs.map(({ table }) => table);
     const [cells, warnings] = [tables.map(({ cell }) => cell), [...notes, ...aboutPools, ...(match?.notes ?? [])]];
@@ -181,7 +183,7 @@ export async function runReplay(
           counter.question(true);
         });
       }
-      const summary = summarise(evaluation, tables);
+      const summary = summarise(evaluation, tables, sources);
       await finish(summary);
       return summary;
     };

@@ -1,7 +1,7 @@
 /** The columns of a table of results. `sections/tables.ts` renders them as HTML, and `cli/show-summary.ts` as text. */
 
-import type { PlainVote, Rate, Row } from "../eval/results/summary.js";
-import { FLAGGED_ABOVE } from "../eval/results/wording.js";
+import type { PlainVote, Rate, Row, Summary } from "../eval/results/summary.js";
+import { FLAGGED_ABOVE, moneyText, PRICED_QUESTIONS, type Words, wordsOf } from "../eval/results/wording.js";
 import type { Interval } from "../stats/interval.js";
 import { amount, percent, percentRange, whole } from "../support/format.js";
 import { accuracyOf, isScored } from "./rows.js";
@@ -32,6 +32,8 @@ export interface ResultColumn {
   cell(row: Row, vote?: Row): ResultCell | false | null | undefined;
   /** Other columns are left out of a table in which no row has a value. */
   alwaysShown?: boolean;
+  /** The page shows it without being asked. */
+  decides?: "always" | "without prices";
   /** A terminal that is too narrow drops columns in this order, and never those without one. */
   dropOrder?: number;
   /** Shown under the page's tables if any row has a value. */
@@ -44,10 +46,16 @@ const change = (interval?: Interval | null): ResultCell | null => (interval ? { 
 const share = (value: number): NumberCell =>
   number(percent(value), { terminalText: percent(value, 0), flagged: value > FLAGGED_ABOVE });
 
-export const RESULT_COLUMNS: readonly ResultColumn[] = [
+const capitalised = (word: string): string => word.replace(/^./, (letter) => letter.toUpperCase());
+const COST = `Cost per ${whole(PRICED_QUESTIONS)}`;
+
+export const resultColumns = (summary: Pick<Summary, "match">): ResultColumn[] => columnsIn(wordsOf(summary));
+
+const columnsIn = ({ measure, title, right, wrong }: Words): ResultColumn[] => [
   {
-    page: "Accuracy",
-    terminal: "Accuracy",
+    page: title,
+    terminal: title,
+    decides: "always",
     alwaysShown: true,
     cell: (row) => isScored(row) && { kind: "accuracy", interval: accuracyOf(row) },
   },
@@ -56,20 +64,32 @@ export const RESULT_COLUMNS: readonly ResultColumn[] = [
     dropOrder: 8,
     cell: ({ low, high }) => low !== null && high !== null && number(percentRange({ low, high })),
   },
-  { page: "Change", terminal: "Change", cell: (row) => change(row.change) },
+  { page: "Change", terminal: "Change", decides: "always", cell: (row) => change(row.change) },
+  {
+    page: "Agreement",
+    terminal: "Agreement",
+    decides: "always",
+    cell: ({ agreement }) => measure === "accuracy" && agreement && { kind: "accuracy", interval: agreement },
+    note: "The agreement is the share of the answers that equal those of what you do today.",
+  },
+  {
+    page: "Accuracy where gold is known",
+    terminal: "On gold",
+    cell: ({ goldAccuracy }) => goldAccuracy && { kind: "accuracy", interval: goldAccuracy },
+  },
   {
     page: "Correction rate",
-    corrections: "Wrong drafts corrected",
+    corrections: `${capitalised(wrong)} drafts corrected`,
     cell: ({ correctionRate: rate }) => rate && { kind: "rate", rate },
-    note: "The correction rate is the share of wrong drafts that end right.",
+    note: `The correction rate is the share of ${wrong} drafts that end ${right}.`,
   },
   {
     page: "Misjudgment rate",
-    corrections: "Right drafts misjudged",
+    corrections: `${capitalised(right)} drafts misjudged`,
     cell: ({ misjudgmentRate: rate }) => rate && { kind: "rate", rate },
-    note: "The misjudgment rate is the share of right drafts that end wrong.",
+    note: `The misjudgment rate is the share of ${right} drafts that end ${wrong}.`,
   },
-  { page: "Tokens", terminal: "Tokens", cell: (row) => tokens(row, row.tokens) },
+  { page: "Tokens", terminal: "Tokens", decides: "without prices", cell: (row) => tokens(row, row.tokens) },
   {
     page: "Chain tokens",
     terminal: "Chain",
@@ -84,26 +104,29 @@ export const RESULT_COLUMNS: readonly ResultColumn[] = [
   {
     page: "Verifier tokens",
     terminal: "Verifier",
+    decides: "without prices",
     cell: (row) => row.verifierTokens > 0 && tokens(row, row.verifierTokens),
   },
   {
     page: "Seconds",
     terminal: "Seconds",
+    decides: "always",
     dropOrder: 6,
     cell: ({ seconds, secondsEstimated: estimated }) =>
       seconds !== null && number(amount(seconds), { terminalText: seconds.toFixed(1), estimated }),
   },
   {
-    page: "Cost",
-    terminal: "Cost",
-    cell: ({ cost, tokensEstimated: estimated }) => cost !== null && number(amount(cost), { estimated }),
+    page: COST,
+    terminal: COST,
+    decides: "always",
+    cell: ({ cost, tokensEstimated: estimated }) => cost !== null && number(moneyText(cost), { estimated }),
   },
   {
     page: "Ceiling",
     terminal: "Ceiling",
     dropOrder: 1,
     cell: ({ ceiling }) => ceiling !== null && number(percent(ceiling)),
-    note: "The ceiling is how often any of the n samples is right.",
+    note: `The ceiling is how often any of the n samples is ${right}.`,
   },
   {
     terminal: "Equal vote",

@@ -69,8 +69,8 @@ test("estimated counts of tokens are marked, and others are not", async () => {
   const counts = { tokens: 111, promptTokens: 222, verifierTokens: 333, cost: 0.5, seconds: null };
   const rows = [madeUpRow({ ...counts, tokensEstimated: true }), madeUpRow({ ...counts, strategy: "cons@2" })];
   await writeReport(inputOf({ rows }), file);
-  expect((await readFile(file, "utf8")).match(/(?<=<td>)≈?(111|222|333|0\.5)(?=<)/g)).toEqual(
-    ["≈", ""].flatMap((mark) => ["111", "222", "333", "0.5"].map((count) => mark + count)),
+  expect((await readFile(file, "utf8")).match(/(?<=<td[^>]*>)≈?(111|222|333|500)(?=<)/g)).toEqual(
+    ["≈", ""].flatMap((mark) => ["111", "222", "333", "500"].map((count) => mark + count)),
   );
 });
 

@@ -1,6 +1,7 @@
 /** This module loads Vega, so import it only when a report is due. */
 
 import { join } from "node:path";
+import { withTrueAccuracy } from "../eval/results/agreement.js";
 import type { ReportInput } from "../eval/results/summary.js";
 import type { Curves } from "../training/curves.js";
 import { annotationChart } from "./annotation/chart.js";
@@ -15,10 +16,13 @@ import { QUESTIONS_SCRIPT } from "./questions/script.js";
 import { QUESTION_STYLES } from "./questions/styles.js";
 import { rowRecord } from "./rows.js";
 import { saveReport } from "./save.js";
+import { breakdownsSection } from "./sections/breakdowns.js";
 import { chartSection } from "./sections/chart.js";
-import { settingsSection, verdictsSection, warningsSection } from "./sections/lists.js";
+import { settingsSection, warningsSection } from "./sections/lists.js";
 import { tablesSection } from "./sections/tables.js";
+import { thresholdsSection } from "./sections/thresholds.js";
 import { TOOLTIP_SCRIPT } from "./sections/tooltip-script.js";
+import { verdictsSection } from "./sections/verdicts.js";
 import { pageShell } from "./shell.js";
 import { REPORT_STYLES } from "./styles.js";
 
@@ -26,9 +30,11 @@ const MAX_BYTES = 20_000_000;
 /** For the controls and notes around the questions. */
 const RESERVED_BYTES = 10_000;
 
-const NAVIGATION = html`
-<nav><a href="#results">Results</a><a href="#charts">Charts</a><a href="#questions">Questions</a><a href="#settings">Settings</a></nav>
-`;
+/** Links to the sections that this page has. */
+function navigationOf(sections: readonly (readonly [id: string, text: string, section: unknown])[]): Html {
+  const links = sections.map(([id, text, section]) => section !== false && html`<a href="#${id}">${text}</a>`);
+  return html`<nav>${links}</nav>`;
+}
 
 function pageOf(heading: string, main: Html, navigation?: Html, script = ""): Html {
   const body = html`<header><h1>${heading}</h1>${navigation}</header>
@@ -44,16 +50,29 @@ function pageOf(heading: string, main: Html, navigation?: Html, script = ""): Ht
 
 async function reportPage(input: ReportInput, charts: readonly DrawnChart[], afterCharts: Html | false): Promise<Html> {
   const { summary } = input;
+  const main = charts.find(({ panels }) => panels.length > 0);
+  const [breakdowns, thresholds] = [breakdownsSection(summary), thresholdsSection(summary)];
   const findings = [
     verdictsSection(summary),
+    main && chartSection(main),
     warningsSection(summary.warnings),
     tablesSection(summary),
-    html`<div id="charts">${charts.map(chartSection)}</div>`,
+    breakdowns,
+    thresholds,
+    html`<div id="charts">${charts.filter((chart) => chart !== main).map(chartSection)}</div>`,
     afterCharts,
   ];
+  const navigation = navigationOf([
+    ["results", "Results", true],
+    ["breakdowns", "Labels and fields", breakdowns],
+    ["thresholds", "Thresholds", thresholds],
+    ["charts", "More charts", true],
+    ["questions", "Questions", true],
+    ["settings", "Settings", true],
+  ]);
   const settings = settingsSection(input.settings);
   const pageWith = (questions?: Html): Html =>
-    pageOf("Which method pays", html`${findings}${questions}${settings}`, NAVIGATION, QUESTIONS_SCRIPT);
+    pageOf("Which method pays", html`${findings}${questions}${settings}`, navigation, QUESTIONS_SCRIPT);
 
   const collected = await collectQuestions(input, MAX_BYTES - RESERVED_BYTES - pageWith().bytes);
   return pageWith(questionsSection(collected, input.questionCount));
@@ -72,7 +91,8 @@ export async function writeReport(
   // Other empty charts name a strategy to add. This one needs a training instead, so it is left out.
   const shown = comparisons.length > 0 ? [...charts, annotation] : charts;
   const page = await reportPage(input, shown, labelsSection(comparisons));
-  return saveReport(file, page, [...charts, annotation], [...summary.rows, ...summary.means].map(rowRecord));
+  const { rows, means } = withTrueAccuracy(summary);
+  return saveReport(file, page, [...charts, annotation], [...rows, ...means].map(rowRecord));
 }
 
 /** The same for trainings alone. A `target` that is a folder gets `report.html`. */

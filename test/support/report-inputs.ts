@@ -267,18 +267,18 @@ export function madeUpQuestion(
 }
 
 function verdictOf({ model, dataset }: Panel, index: number): Verdict {
-  return index % 3 === 1
-    ? { model, dataset, winner: null, sentences: ["The data cannot tell yet.", "About 400 questions would."] }
-    : {
-        model,
-        dataset,
-        winner: "adaptive@16",
-        sentences: [
-          "Use adaptive@16: it is as good as the best, for 55% fewer tokens.",
-          "Its interval rules out a loss of more than 2 points against cons@16.",
-          "Cost is measured in generated tokens.",
-        ],
-      };
+  const isSettled = index % 3 !== 1;
+  return {
+    ...{ model, dataset, pick: "adaptive@16", winner: isSettled ? "adaptive@16" : null },
+    ...{ costMeasure: "tokens", against: [], deploy: null },
+    sentences: [
+      "Use adaptive@16: it is as good as the best, for 55% fewer tokens.",
+      isSettled
+        ? "Its interval rules out a loss of more than 2 points against cons@16."
+        : "About 400 questions would tell.",
+      "Cost is measured in generated tokens.",
+    ],
+  };
 }
 
 function meansOf(rows: Row[], datasets: number): Row[] {

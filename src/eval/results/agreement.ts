@@ -21,5 +21,6 @@ export function withTrueAccuracy(summary: Summary): Summary {
     const { value = null, low = null, high = null } = row.goldAccuracy ?? {};
     return { ...row, accuracy: value, low, high };
   };
-  return { ...summary, rows: summary.rows.map(mended), means: summary.means.map(mended) };
+  const overallVerdicts = summary.overallVerdicts?.map((one) => ({ ...one, ranking: one.ranking.map(mended) }));
+  return { ...summary, rows: summary.rows.map(mended), means: summary.means.map(mended), overallVerdicts };
 }

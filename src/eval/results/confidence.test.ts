@@ -4,8 +4,10 @@ import { inputOf, madeUpRow } from "../../../test/support/report-inputs.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
 import { coverageChart } from "../../report/charts/coverage.js";
 import { latencyChart } from "../../report/charts/latency.js";
-import { Confidences } from "../measure/confidences.js";
+import { randomStream } from "../../support/random.js";
+import { Confidences, measuredConfidence } from "../measure/confidences.js";
 import { readReport } from "../store/stored-report.js";
+import { safeThreshold } from "./confidence.js";
 
 test("shuffles that agree are stored once, and a confidence that is none is left out", () => {
   const confidences = new Confidences();
@@ -63,4 +65,18 @@ test("waiting is measured against the largest plain vote", () => {
   const waits = { "cons@4": 50, "cons@64": 100, auto: 250 };
   const rows = Object.entries(waits).map(([strategy, chainTokens]) => madeUpRow({ strategy, chainTokens }));
   expect(latencyChart(inputOf({ rows }).summary).numbers.map((row) => row.timesItsWait)).toEqual([0.5, 1, 2.5]);
+});
+
+test("a threshold lets through just the confidences that were counted, though they are stored rounded", () => {
+  const random = randomStream(1);
+  const stored = (confidence) => measuredConfidence({ confidence }).confidence;
+  const fractions = [...Array(64).keys()].flatMap((n) => [...Array(n + 2).keys()].map((k) => k / (n + 1)));
+  for (const confidences of [fractions, [0.9656, 0.9654, 1, 0], Array.from({ length: 300 }, random)]) {
+    const steps = [...new Set(confidences.map(stored))].sort((a, b) => b - a);
+    for (const [index, step] of steps.entries()) {
+      const threshold = safeThreshold(step, steps[index + 1]);
+      expect(confidences.filter((one) => one >= threshold !== stored(one) >= step)).toEqual([]);
+    }
+  }
+  expect([safeThreshold(0.966, 0.9), safeThreshold(0.966, 0.965), safeThreshold(0)]).toEqual([0.96, 0.9655, 0]);
 });

@@ -29,6 +29,16 @@ function remainderOf({ forecasts, scores, questions }: StrategyMeasurements): Fo
   return weight > 1e-4 * questions ? [{ confidence: 0, score: Math.min(1, Math.max(0, right / weight)), weight }] : [];
 }
 
+/**
+ * A stored confidence is rounded to three decimals, so the true one may be up to half a step lower. This is the shortest
+ * number that every confidence which rounds to `stored` reaches, and none that rounds to `below` or less.
+ */
+export function safeThreshold(stored: number, below = Number.NEGATIVE_INFINITY): number {
+  const [most, least] = [Math.round(stored * 1e4) - 5, Math.round(below * 1e4) + 5];
+  const shortest = [100, 10].map((step) => step * Math.floor(most / step)).find((one) => one >= least);
+  return Math.max(0, shortest ?? most) / 1e4;
+}
+
 function thinned(curve: readonly Coverage[]): Coverage[] {
   const stepOf = (point: Coverage | undefined): number => Math.floor(STEPS * (point?.answered ?? 0) + 1e-9);
   return curve.filter((point, index) => stepOf(point) > stepOf(curve[index - 1]));
@@ -38,6 +48,10 @@ export function coverageOf({ cell, columns }: Tabulation): NonNullable<Panel["co
   return cell.strategies.flatMap(({ strategy, shown }, index) => {
     const column = columns[index] as StrategyMeasurements;
     if (!shown || column.forecasts.size === 0) return [];
-    return { strategy, curve: thinned(coverageCurve([...column.forecasts.values(), ...remainderOf(column)])) };
+    const curve = coverageCurve([...column.forecasts.values(), ...remainderOf(column)]).map((point, at, all) => ({
+      ...point,
+      threshold: safeThreshold(point.threshold, all[at + 1]?.threshold),
+    }));
+    return { strategy, curve: thinned(curve) };
   });
 }

@@ -117,7 +117,7 @@ test("a draft that has no row still counts in the verdicts, and the browser has 
     ["rci", 1],
     ["cove", 1],
   ]);
-  expect(summary.verdicts[0].sentences[1]).toMatch(/^draft .* scored best/);
+  expect(summary.verdicts[0].sentences[0]).toMatch(/^Keep draft /);
   const { value: question } = await (await readReport([folder])).questions.next();
   expect(question.outcomes.map(({ strategy, rounds }) => [strategy, rounds?.[0].before])).toEqual([
     ["rci", "100"],

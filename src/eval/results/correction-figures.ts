@@ -2,15 +2,11 @@
 
 import { type Estimate, intervalOf } from "../../stats/bootstrap.js";
 import type { Interval } from "../../stats/interval.js";
-import { shareInterval } from "../../stats/score-interval.js";
 import { percent, whole } from "../../support/format.js";
 import { DRAFT } from "../plan/sweep.js";
+import { rateOf } from "./rate.js";
 import type { Rate, Row } from "./summary.js";
 import { changeText, MIN_QUESTIONS } from "./wording.js";
-
-function rateOf(count: number, of: number): Rate | null {
-  return of === 0 ? null : { ...shareInterval(count / of, of), count, of };
-}
 
 /**
  * Over the questions that both scored. A score of 0.4 is 0.4 of a right answer and 0.6 of a wrong one, so the change

@@ -22,3 +22,6 @@ export function hasBudget(row: Row): boolean {
   const spec = specOf(row);
   return spec !== undefined && budgetOf(spec) !== undefined;
 }
+
+/** A cascade is named by a spec too, though one that cannot be read without its policy. */
+export const isOwnFunction = (row: Row): boolean => !row.stages && specOf(row) === undefined;

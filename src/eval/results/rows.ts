@@ -36,6 +36,7 @@ export interface Vote {
 export interface EstimatedRow extends Scores {
   row: Row;
   listed: Listed;
+  spent: StrategyMeasurements["spent"];
   accuracy: Estimate | undefined;
   agreement?: Estimate | undefined;
   change: Estimate | undefined;
@@ -128,6 +129,6 @@ export function rowsOf(table: Tabulation, baseline: string | undefined, match?: 
       ...correctionRates(scores, draft?.scores ?? []),
       ...calibrationFields(column),
     };
-    return { ...own, row, listed, accuracy, agreement, change, overDraft, vote };
+    return { ...own, row, listed, spent: column.spent, accuracy, agreement, change, overDraft, vote };
   });
 }

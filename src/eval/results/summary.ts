@@ -96,6 +96,41 @@ export interface SignalAuc {
   questions: number;
 }
 
+export interface LabelFigures {
+  label: string;
+  /** Of the questions with this gold label, those that got it. */
+  recall: Rate;
+  /** Of the answers that gave it, those that were right. Null when none gave it. */
+  precision: Rate | null;
+  f1: number;
+}
+
+export interface Confusion {
+  labels: LabelFigures[];
+  /** The labels, and then the answers that are none of them. */
+  answers: string[];
+  /** Questions, by gold label and then by answer. */
+  counts: number[][];
+}
+
+export interface FieldFigures {
+  /** Its path, such as `address.city`. */
+  field: string;
+  right: Rate;
+  /** Answers that lack it. */
+  missing: number;
+  /** For a field with a few values that recur. */
+  confusion?: Confusion | undefined;
+}
+
+/** One strategy's answers on the samples in their recorded order: by label, or for records by field. */
+export interface Breakdown {
+  strategy: string;
+  confusion?: Confusion;
+  /** The weakest first. */
+  fields?: FieldFigures[];
+}
+
 /** One model on one dataset. */
 export interface Panel {
   model: string;
@@ -107,17 +142,60 @@ export interface Panel {
   signals: SignalAuc[];
   /** For each strategy that gives a confidence: accuracy against the share answered, the surest answers first. */
   coverage?: { strategy: string; curve: Coverage[] }[];
+  /** For a classification or an extraction: the pick's and the baseline's. */
+  breakdowns?: Breakdown[];
+}
+
+export type RowName = Pick<Row, "model" | "strategy">;
+
+/** `money` where there are prices. `tokens` are those generated, and those that a verifier read. */
+export type CostMeasure = "money" | "tokens";
+
+/** The pick against another row, paired by question, with 95% intervals. */
+export interface PickComparison extends RowName {
+  /** What the other row is: what the user does today, the one that scored best, or both. */
+  roles: ("today" | "best")[];
+  /** The pick's score minus the other's. */
+  change: Interval;
+  /** The other's cost minus the pick's, for one question. */
+  saving: Interval;
+  /** The pick's cost over the other's. Null where the other may cost nothing. */
+  costRatio: Interval | null;
+  /** The one among the verdict's sentences that says this. */
+  sentence: string;
+}
+
+export interface Deployment {
+  command: string;
+  code: string;
+  /** What the run had and the two lines lack, such as "schema". */
+  alsoNeeds: string[];
 }
 
 export interface Verdict {
   model: string;
   dataset: string;
-  /** The cheapest strategy that is as good as the best, within the margin. Null when the data cannot tell yet. */
+  /** The strategy to use, settled or not. Null when there is nothing to choose between. */
+  pick: string | null;
+  /** The pick, once its intervals rule out losing more than the margin to any other. Null when they cannot yet. */
   winner: string | null;
   /** Plain sentences; the first is the verdict itself. */
   sentences: string[];
   /** Those of them that say whether self-correction helped. */
   correction?: string[];
+  costMeasure: CostMeasure;
+  against: PickComparison[];
+  deploy: Deployment | null;
+  /** Under `match`: the command that looks for a cheaper policy with a certificate. */
+  next?: string | undefined;
+}
+
+/** Over all the models of a dataset. Its `model` is the pick's. */
+export interface OverallVerdict extends Verdict {
+  /** The reference under `match`, else the first model's baseline. */
+  today: RowName | null;
+  /** The rows that competed, the cheapest first. Here a row's `change` is from `today`. */
+  ranking: Row[];
 }
 
 /** The reference whose answers are to be kept. Its own row has this `model` and `strategy`. */
@@ -140,6 +218,8 @@ export interface Summary {
   panels: Panel[];
   /** One for each panel. */
   verdicts: Verdict[];
+  /** One for each dataset with several models that all have prices. */
+  overallVerdicts?: OverallVerdict[];
   /** For each model with corrections in `means`: whether they helped. */
   meanVerdicts?: Pick<Verdict, "model" | "sentences">[];
   /** The user's group, such as "open", for the models that have one. */

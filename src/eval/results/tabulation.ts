@@ -1,6 +1,9 @@
+import { costOf } from "../../runtime/usage.js";
 import type { Forecast } from "../../stats/calibration.js";
 import { isFailure } from "../execute/failures.js";
 import type { Cell, Measurement, Scored } from "../store/records.js";
+import { AnswerCounts } from "./breakdown.js";
+import type { CostMeasure } from "./summary.js";
 
 const SUMMED = ["tokens", "chainTokens", "promptTokens", "verifierTokens", "samples", "cutOff", "noAnswer"] as const;
 
@@ -15,6 +18,9 @@ export interface StrategyMeasurements extends Counts {
   /** Under `match`, by question: as `Scored` has them, with holes where it has none. */
   agreements: number[];
   goldScores: number[];
+  /** By question, as `scores` are. */
+  spent: Record<CostMeasure, number[]>;
+  answers: AnswerCounts;
   questions: number;
   failed: number;
   /** Of the questions that have one. */
@@ -58,15 +64,17 @@ export class Tabulation {
   constructor(readonly cell: Cell) {
     // By id, so that a run gives the same intervals whether or not it was split into shards.
     this.places = new Map(cell.ids.toSorted().map((id, place) => [id, place]));
+    const unknown = (): number[] => cell.ids.map(() => Number.NaN);
     this.columns = cell.strategies.map(() => ({
       ...zeroCounts(),
-      ...{ scores: cell.ids.map(() => Number.NaN), questions: 0, failed: 0, replayed: false },
+      ...{ spent: { money: unknown(), tokens: unknown() }, answers: new AnswerCounts() },
+      ...{ scores: unknown(), questions: 0, failed: 0, replayed: false },
       ...{ estimated: false, surcharge: 0, forecasts: new Map(), seconds: [], ceiling: [] },
       ...{ agreements: [], goldScores: [] },
     }));
   }
 
-  add({ id, outcomes, votes, auc, marks, sampleTokens, warnings }: Measurement): void {
+  add({ id, answer, reference, outcomes, votes, auc, marks, sampleTokens, warnings }: Measurement): void {
     const place = this.places.get(id) as number;
     this.measured++;
     if (votes.length > 0) this.votes[place] = votes;
@@ -87,6 +95,11 @@ export class Tabulation {
       column.scores[place] = outcome.score;
       if (outcome.agreement !== undefined) column.agreements[place] = outcome.agreement;
       if (outcome.goldScore !== undefined) column.goldScores[place] = outcome.goldScore;
+      const { tokens, verifierTokens, surcharge = 0, goldScore, shown } = outcome;
+      column.spent.tokens[place] = tokens + verifierTokens;
+      column.spent.money[place] = costOf(this.cell.prices, { ...outcome, generatedTokens: tokens }) + surcharge;
+      const expected = answer && goldScore === undefined ? answer : reference;
+      if (shown && expected) column.answers.add(expected, shown.answer, shown.score);
       column.questions++;
       column.replayed ||= outcome.replayed;
       column.estimated ||= outcome.estimated ?? false;

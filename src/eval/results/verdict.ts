@@ -1,27 +1,36 @@
-/** The cheapest strategy whose paired interval rules out a loss of more than the margin against the best. */
+/** What to use, what that saves, and how sure the data is of it. */
 
-import { intervalOf, paired } from "../../stats/bootstrap.js";
 import type { Interval } from "../../stats/interval.js";
 import { percent, whole } from "../../support/format.js";
 import { DRAFT, UNCONSTRAINED } from "../plan/sweep.js";
-import { changeBetween, type EstimatedRow } from "./rows.js";
-import type { Row, Verdict } from "./summary.js";
-import { changeText, MIN_QUESTIONS } from "./wording.js";
+import { compareRows, savingTexts } from "./comparison.js";
+import { type Choice, cheapestFirst, choose, costIn, type Gap } from "./pick.js";
+import type { EstimatedRow } from "./rows.js";
+import type { CostMeasure, Match, PickComparison, Row, Verdict } from "./summary.js";
+import { changeText, fullName, MIN_QUESTIONS, moneyText, PER_PRICED, stageTexts, type Words } from "./wording.js";
 
 const MAX_WORTH_NAMING = 100_000;
 
-interface Rival {
-  row: Row;
-  /** Its accuracy minus the best's. */
-  gap: Interval;
-  /** Those that both were scored on. */
-  questions: number;
-  /** It scored as the best did on every one of them. */
-  isTied: boolean;
+export interface VerdictRules {
+  /** In points. */
+  margin: number;
+  shuffles: number;
+  costMeasure: CostMeasure;
+  words: Words;
+  /** What the user does today. */
+  today: EstimatedRow | undefined;
+  /** The reference of `--match`. Without it, `today` is only assumed. */
+  match?: Match | undefined;
+  /** The rows are of several models. */
+  namesModels?: boolean;
 }
 
-const cost = (row: Row): number => row.tokens + row.verifierTokens;
-const describe = (row: Row): string => `${row.strategy} (${percent(row.accuracy ?? 0)} at ${whole(cost(row))} tokens)`;
+type Findings = Pick<Verdict, "pick" | "winner" | "sentences" | "costMeasure" | "against">;
+
+export interface Judged {
+  findings: Findings;
+  picked?: EstimatedRow;
+}
 
 /** An interval narrows with the square root of the questions. It must come clear of the margin on one side. */
 export function questionsToDecide({ value, low, high }: Interval, margin: number, questions: number): number {
@@ -30,7 +39,8 @@ export function questionsToDecide({ value, low, high }: Interval, margin: number
   return Number(Math.max(needed, 1.2 * questions, MIN_QUESTIONS).toPrecision(2));
 }
 
-function howMany({ gap, questions }: Rival, margin: number): string {
+function howMany(gap: Gap, margin: number): string {
+  const { questions } = gap;
   const needed = questionsToDecide(gap, margin, questions);
   // A gap that happens to lie on the margin would need any number, but it is only known to within its interval.
   const toNarrow = Number((questions * ((gap.high - gap.low) / 2 / margin) ** 2).toPrecision(2));
@@ -44,80 +54,164 @@ function howMany({ gap, questions }: Rival, margin: number): string {
 const OTHER_MEASURES: [string, (row: Row) => number | null][] = [
   ["time", (row) => row.seconds],
   ["waiting (the longest chain of tokens)", (row) => row.chainTokens],
-  ["price", (row) => row.cost],
 ];
 
-/** Only a clear lead is worth a sentence. */
-function otherWinners(asGood: readonly Rival[], winner: Row): string[] {
-  return OTHER_MEASURES.flatMap(([name, measure]) => {
-    if (asGood.some(({ row }) => measure(row) === null)) return [];
-    const cheapest = asGood.reduce((a, b) => ((measure(b.row) as number) < (measure(a.row) as number) ? b : a)).row;
-    return (measure(cheapest) as number) < 0.98 * (measure(winner) as number)
-      ? `By ${name}, ${cheapest.strategy} wins instead.`
+/** Puts a choice into sentences. */
+class Wording {
+  private readonly margin: number;
+
+  constructor(private readonly rules: VerdictRules) {
+    this.margin = rules.margin / 100;
+  }
+
+  name(row: Row): string {
+    return this.rules.namesModels ? fullName(row) : row.strategy;
+  }
+
+  describe(row: Row): string {
+    const { costMeasure, words } = this.rules;
+    const cost = costIn(costMeasure, row);
+    const spent = costMeasure === "money" ? `a cost of ${moneyText(cost)} ${PER_PRICED}` : `${whole(cost)} tokens`;
+    const measure = words.measure === "accuracy" ? "" : ` ${words.measure}`;
+    return `${this.name(row)} (${percent(row.accuracy ?? 0)}${measure} at ${spent})`;
+  }
+
+  comparison(against: PickComparison, row: Row): string {
+    const roles = against.roles.map((role) => (role === "today" ? "what you do today" : "the best")).join(" and ");
+    const saving = savingTexts(against, this.rules.costMeasure).join(", or ");
+    return `Against ${roles}, ${this.describe(row)}: ${changeText(against.change)}${saving && `; ${saving}`}.`;
+  }
+
+  /** Why the data does not bear the pick out yet. Empty when it does. */
+  doubts({ pick, leads }: Choice): string[] {
+    const unsettled = "The data cannot settle this yet, so use it meanwhile:";
+    const [worst] = leads
+      .filter(({ gap }) => !gap.isTied && gap.low < -this.margin)
+      .sort((a, b) => a.gap.low - b.gap.low);
+    if (worst) {
+      const loss = `it may lose up to ${(-100 * worst.gap.low).toFixed(1)} points to ${this.name(worst.entry.row)}`;
+      return [`${unsettled} ${loss}, and the margin is ${this.rules.margin}.`, howMany(worst.gap, this.margin)];
+    }
+    // Failures can leave a row with fewer questions than the pick has.
+    const questions = Math.min(...[pick, ...leads].map(({ gap }) => gap.questions));
+    return questions < MIN_QUESTIONS
+      ? [`${unsettled} a verdict takes at least ${MIN_QUESTIONS} questions, and there are ${questions}.`]
       : [];
-  });
+  }
+
+  assurances({ leads }: Choice): string[] {
+    const sentences = [`Its intervals rule out losing more than ${this.rules.margin} points to any other choice.`];
+    // Resampling cannot show a difference that never occurred. The rule of three bounds how often it might.
+    const tie = leads.find(({ gap }) => gap.isTied && gap.low < -this.margin);
+    if (!tie) return sentences;
+    const { questions } = tie.gap;
+    return [
+      `It loses no more than ${this.rules.margin} points to any other choice, and ties with ${this.name(tie.entry.row)}.`,
+      `A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`,
+    ];
+  }
+
+  /** The cheaper row that is likeliest to turn out as good, and the winners by other costs where their lead is clear. */
+  alternatives({ pick, toBest }: Choice): string[] {
+    const [open] = toBest
+      .slice(0, toBest.indexOf(pick))
+      .filter(({ gap }) => gap.high >= -this.margin)
+      .sort((a, b) => b.gap.value - a.gap.value);
+    const asGood = toBest
+      .filter((one) => one === pick || one.gap.low >= -this.margin || one.gap.isTied)
+      .map(({ entry }) => entry.row);
+    const winners = OTHER_MEASURES.flatMap(([name, measure]) => {
+      if (asGood.some((row) => measure(row) === null)) return [];
+      const cheapest = asGood.reduce((a, b) => ((measure(b) as number) < (measure(a) as number) ? b : a));
+      return (measure(cheapest) as number) < 0.98 * (measure(pick.entry.row) as number)
+        ? `By ${name}, ${this.name(cheapest)} wins instead.`
+        : [];
+    });
+    if (!open) return winners;
+    const cheaper = `The cheaper ${this.name(open.entry.row)} probably loses more than ${this.rules.margin} points to the best`;
+    return [`${cheaper}, but is not ruled out: ${changeText(open.gap)}.`, ...winners];
+  }
+
+  headline(picked: EstimatedRow): string {
+    const { today, match } = this.rules;
+    const described = this.describe(picked.row);
+    if (picked === today) return `Keep ${described}, which is what you do today.`;
+    // The pick of one model may be far from a reference on another.
+    return match && !today ? `On this model, the pick is ${described}.` : `Use ${described}.`;
+  }
+
+  today(): string | undefined {
+    const { today, match, namesModels } = this.rules;
+    const which = namesModels ? "the --baseline of the first model" : "the --baseline";
+    return today && !match ? `What you do today is taken to be ${which}.` : undefined;
+  }
+
+  cost(entries: readonly EstimatedRow[]): string {
+    if (this.rules.costMeasure === "money")
+      return "Cost is money at your prices, for prompts and discarded samples too.";
+    const read = entries.some(({ row }) => row.verifierTokens > 0) ? ", and those that the verifier read" : "";
+    return `Cost is the tokens generated for a question, discarded ones included${read}.`;
+  }
 }
 
-const CANNOT_TELL = "The data cannot tell yet which strategy pays.";
-const noWinner = (...sentences: string[]): Pick<Verdict, "winner" | "sentences"> => ({ winner: null, sentences });
-
-export function verdictOf(all: readonly EstimatedRow[], marginPoints: number): Pick<Verdict, "winner" | "sentences"> {
-  const margin = marginPoints / 100;
+/** The rows of one cell that could be used. */
+export function contendersIn(all: readonly EstimatedRow[]): EstimatedRow[] {
   const scored = all.filter(({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED);
   const asked = scored.filter(({ listed }) => listed.shown || listed.strategy === DRAFT);
   // A lone strategy is set against the baseline, even one that has no row.
-  const usable = (asked.length === 1 ? scored : asked).sort((a, b) => cost(a.row) - cost(b.row));
-  const [first] = usable;
-  if (!first) return noWinner("There is no verdict: no strategy that could be used was scored.");
-  if (usable.length === 1) return noWinner(`${describe(first.row)} has nothing to be compared with. Add a strategy.`);
-  const best = usable.reduce((a, b) => ((b.row.accuracy as number) > (a.row.accuracy as number) + 1e-12 ? b : a));
-  if (best.row.accuracy === 0)
-    return noWinner("No strategy got any question right. Check the answer type and the scorer.");
+  return asked.length <= 1 ? scored : asked;
+}
 
-  const rivals = usable.flatMap((rival): Rival[] => {
-    const differences = paired(rival.scores, best.scores);
-    const gap = changeBetween(rival, best, rival.row.dataset);
-    const isTied = rival !== best && differences.every((difference) => difference === 0);
-    return gap ? [{ row: rival.row, gap: intervalOf(gap), questions: differences.length, isTied }] : [];
+function comparisons({ pick, best }: Choice, rules: VerdictRules, wording: Wording): PickComparison[] {
+  const rivals = { today: rules.today, best };
+  return [...new Set([rules.today, best])].flatMap((other) => {
+    const figures = other && other !== pick.entry && compareRows(pick.entry, other, rules.costMeasure);
+    if (!figures) return [];
+    const { model, strategy } = other.row;
+    const roles = (["today", "best"] as const).filter((role) => rivals[role] === other);
+    const against: PickComparison = { roles, model, strategy, ...figures, sentence: "" };
+    return { ...against, sentence: wording.comparison(against, other.row) };
   });
-  // A dearer strategy that ties may still win by time or price.
-  const asGood = rivals.filter(({ row, gap, isTied }) => gap.low >= -margin || (isTied && cost(row) > cost(best.row)));
-  const winner = asGood[0] as Rival;
-  const undecided = rivals.slice(0, rivals.indexOf(winner)).filter(({ gap }) => gap.high >= -margin);
-  // The one that is likeliest to turn out as good.
-  const [open] = undecided.toSorted(
-    (a, b) =>
-      Number(b.gap.value > -margin) - Number(a.gap.value > -margin) ||
-      (a.gap.value > -margin ? 0 : b.gap.value - a.gap.value),
-  );
-  const range = ({ gap }: Rival): string => changeText(gap);
-  const read = usable.some(({ row }) => row.verifierTokens > 0) ? ", and those that the verifier read" : "";
-  const measure = `Cost is the tokens generated for a question, discarded ones included${read}.`;
-  // Failures can leave a strategy with fewer questions than the best has, and the verdict rests on every cheaper one.
-  const questions = Math.min(...rivals.slice(0, rivals.indexOf(winner) + 1).map((rival) => rival.questions));
+}
 
-  if (open && winner.row === best.row) {
-    const doubt = `${describe(best.row)} scored best, but the cheaper ${describe(open.row)} is at ${range(open)}, so it may or may not lose more than ${marginPoints}.`;
-    return noWinner(CANNOT_TELL, doubt, howMany(open, margin), measure);
-  }
-  if (questions < MIN_QUESTIONS) {
-    const tooFew = `${describe(best.row)} scored best, but a verdict takes at least ${MIN_QUESTIONS} questions, and there are ${questions}.`;
-    return noWinner(CANNOT_TELL, tooFew, measure);
-  }
-  const sentences = [`Use ${describe(winner.row)}.`];
-  if (winner.row !== best.row) {
-    sentences.push(
-      `It is the cheapest that rules out losing more than ${marginPoints} points to the best, ${describe(best.row)}: ${range(winner)}.`,
-    );
-  } else if (winner === rivals[0]) sentences.push("It is both the best and the cheapest.");
-  else sentences.push(`It scored best, and every cheaper strategy loses more than ${marginPoints} points to it.`);
-  // Resampling cannot show a difference that never occurred. The rule of three bounds how often it might.
-  if (winner.gap.low === 0 && 3 / questions > margin && rivals.some(({ isTied }) => isTied)) {
-    sentences.push(
-      `A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`,
-    );
-  }
-  if (open)
-    sentences.push(`The cheaper ${open.row.strategy} is still undecided, at ${range(open)}. ${howMany(open, margin)}`);
-  return { winner: winner.row.strategy, sentences: [...sentences, measure, ...otherWinners(asGood, winner.row)] };
+export function verdictOf(contenders: readonly EstimatedRow[], rules: VerdictRules): Judged {
+  const { costMeasure, today } = rules;
+  const wording = new Wording(rules);
+  const none = (sentence: string): Judged => ({
+    findings: { pick: null, winner: null, sentences: [sentence], costMeasure, against: [] },
+  });
+  // A row that failed on most questions would be judged on the few that were left.
+  const most = Math.max(...contenders.map(({ row }) => row.questions));
+  const usable = cheapestFirst(contenders, costMeasure).filter(({ row }) => 2 * row.questions >= most);
+  const leftOut = contenders.filter((entry) => !usable.includes(entry)).map(({ row }) => wording.name(row));
+  const [first] = usable;
+  if (!first) return none("There is no verdict: no strategy that could be used was scored.");
+  if (usable.length === 1 && rules.match && first === today)
+    return none(`${wording.describe(first.row)} is what you do today.`);
+  if (usable.length === 1)
+    return none(`${wording.describe(first.row)} has nothing to be compared with. Add a strategy.`);
+  if (usable.every(({ row }) => row.accuracy === 0))
+    return none(`No strategy gave any ${rules.words.right} answer. Check the answer type and the scorer.`);
+
+  const choice = choose(usable, rules.margin / 100, rules.shuffles);
+  const picked = choice.pick.entry;
+  const { row } = picked;
+  const against = comparisons(choice, rules, wording);
+  const doubts = wording.doubts(choice);
+  const { shuffleNoise } = choice;
+  const sentences = [
+    wording.headline(picked),
+    ...against.map(({ sentence }) => sentence),
+    row.stages && `Questions are answered ${stageTexts(row).join(", then ")}.`,
+    picked === choice.best && (picked === first ? "It is both the best and the cheapest." : "It scored best."),
+    ...(doubts.length > 0 ? doubts : wording.assurances(choice)),
+    shuffleNoise !== undefined &&
+      `At ${whole(rules.shuffles)} shuffles, chance alone moves a gap by about ${(100 * shuffleNoise).toFixed(1)} points; a higher --shuffles makes the pick firmer.`,
+    ...wording.alternatives(choice),
+    leftOut.length > 0 && `Too few questions were scored to judge ${leftOut.join(", ")}.`,
+    wording.today(),
+    wording.cost(usable),
+  ].filter((sentence) => typeof sentence === "string");
+  const winner = doubts.length > 0 ? null : row.strategy;
+  return { picked, findings: { pick: row.strategy, winner, sentences, costMeasure, against } };
 }

@@ -42,12 +42,28 @@ const listed = z.object({
 });
 export type Listed = z.infer<typeof listed>;
 
+export const setupValue = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]);
+
+/** How to run a model as the evaluation did. */
+const setup = z.object({
+  /** Under the names that `solve()` gives them. */
+  options: z.record(z.string(), setupValue),
+  /** The other models that its strategies call. */
+  models: z.optional(z.array(z.record(z.string(), setupValue))),
+  /** The strategies that follow the option `policy`. */
+  policyFor: z.optional(z.array(z.string())),
+  /** What it had that is no plain value, such as a schema. */
+  unlisted: z.array(z.string()),
+});
+export type Setup = z.infer<typeof setup>;
+
 const cell = z.object({
   model: z.string(),
   dataset: z.string(),
   reference: z.boolean(),
   group: z.optional(z.string()),
   prices: z.optional(prices),
+  setup: z.optional(setup),
   scorer: z.string(),
   /** Its pool's path: within the folder, or absolute for a replayed file. */
   pool: z.string(),

@@ -128,7 +128,7 @@ export async function readReport(
   const measuredIn = ({ run, cell }: MergedCell["parts"][number]): number =>
     cell.ids.filter((id) => indexes.get(run)?.has(measurementName(cell.key, id))).length;
   return {
-    summary: summary ?? summarise(evaluation, cells.map(tabulate)),
+    summary: summary ?? summarise(evaluation, cells.map(tabulate), folders),
     settings: settingsOf(runs, evaluation),
     questionCount: cells.flatMap(({ parts }) => parts).reduce((sum, part) => sum + measuredIn(part), 0),
     questions: interleaved(cells.map((cell) => questionsOf(cell, indexes))),

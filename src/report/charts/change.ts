@@ -1,5 +1,6 @@
 import { isOracle } from "../../eval/results/row-spec.js";
 import type { Row, Summary } from "../../eval/results/summary.js";
+import { type Words, wordsOf } from "../../eval/results/wording.js";
 import type { Interval } from "../../stats/interval.js";
 import { mean } from "../../stats/mean.js";
 import { counted, outOf, percent, whole } from "../../support/format.js";
@@ -29,6 +30,7 @@ interface Change {
 const NO_GROUP = "no group";
 
 export function changeChart(summary: Summary): Chart {
+  const words = wordsOf(summary);
   const changes = changesOf(summary);
   const models = [...new Set(changes.map((change) => change.model))];
   const datasets = [...new Set(changes.flatMap(({ dataset, isMean }) => (isMean ? [] : dataset)))];
@@ -44,7 +46,7 @@ export function changeChart(summary: Summary): Chart {
   const subtitle = baselines.length === 1 ? `Against ${baselines[0]}` : "Against each model's baseline";
   const sectionOf = (name: string, marks: Change[]): Forest["sections"][number] => ({
     heading: `${name} (${questionsOf(marks)})`,
-    estimates: marks.map((change) => estimateOf(change, markerOf(change.model))),
+    estimates: marks.map((change) => estimateOf(change, markerOf(change.model), words)),
   });
   const panelsOf = (kind: Change["kind"]): Change[][] => [
     ...groupBy(
@@ -65,12 +67,12 @@ export function changeChart(summary: Summary): Chart {
     });
     if (means.length > 0) sections.push(sectionOf("Mean of the above", means));
     const title = titleOf(members[0] as Change);
-    return { group, plot: forestPlot({ title, subtitle, x: axisFor(changes), neutral: 0, sections }) };
+    return { group, plot: forestPlot({ title, subtitle, x: axisFor(changes, words), neutral: 0, sections }) };
   };
   // With one dataset, a panel for each method would hold a single row.
   const panelPerDataset = (title: string): ChartPanel => {
     const sections = [...families, ...methods].map((marks) => sectionOf(titleOf(marks[0] as Change), marks));
-    return { group: title, plot: forestPlot({ title, subtitle, x: axisFor(changes), neutral: 0, sections }) };
+    return { group: title, plot: forestPlot({ title, subtitle, x: axisFor(changes, words), neutral: 0, sections }) };
   };
 
   return {
@@ -113,12 +115,16 @@ function questionsOf(marks: readonly Change[]): string {
     : `${counts.map(whole).join(" and ")} questions`;
 }
 
-function axisFor(changes: readonly Change[]): Axis {
+function axisFor(changes: readonly Change[], words: Words): Axis {
   const bounds = changes.flatMap(({ interval }) => [interval.low, interval.high]);
-  return linearAxis("Change in accuracy (points)", [0, ...bounds], (value) => signedPoints(value, 0));
+  return linearAxis(`Change in ${words.measure} (points)`, [0, ...bounds], (value) => signedPoints(value, 0));
 }
 
-function estimateOf({ kind, model, dataset, interval, rows, questions }: Change, marker: MarkerStyle): ForestRow {
+function estimateOf(
+  { kind, model, dataset, interval, rows, questions }: Change,
+  marker: MarkerStyle,
+  words: Words,
+): ForestRow {
   const text = signedPoints(interval.value);
   const { correctionRate, misjudgmentRate, equalVote }: Partial<Row> = (kind === "method" && rows[0]) || {};
   return {
@@ -130,8 +136,8 @@ function estimateOf({ kind, model, dataset, interval, rows, questions }: Change,
       `${dataset}, ${counted(questions, "question")}`,
       rows.map((row) => row.strategy).join(", "),
       `${text} points (${signedRange(interval)})`,
-      correctionRate && `Corrected ${outOf(correctionRate)} wrong drafts`,
-      misjudgmentRate && `Misjudged ${outOf(misjudgmentRate)} right drafts`,
+      correctionRate && `Corrected ${outOf(correctionRate)} ${words.wrong} drafts`,
+      misjudgmentRate && `Misjudged ${outOf(misjudgmentRate)} ${words.right} drafts`,
       equalVote &&
         `${signedPoints(equalVote.change.value)} against a plain vote at equal tokens (${percent(equalVote.accuracy)})`,
     ].filter((line) => typeof line === "string"),

@@ -1,7 +1,10 @@
 import type { Summary } from "../../eval/results/summary.js";
+import { type Words, wordsOf } from "../../eval/results/wording.js";
+import type { CsvRow } from "../csv.js";
 import { type Drawing, drawPlot } from "../drawing/draw-plot.js";
 import { changeChart } from "./change.js";
 import type { Chart } from "./chart.js";
+import { costChart } from "./cost.js";
 import { coverageChart } from "./coverage.js";
 import { generationBudgetChart } from "./generation-budget.js";
 import { latencyChart } from "./latency.js";
@@ -21,7 +24,9 @@ export interface DrawnChart extends Omit<Chart, "panels"> {
   panels: DrawnPanel[];
 }
 
+/** The first that has a panel is the main chart. */
 const CHARTS = [
+  costChart,
   tokensChart,
   latencyChart,
   generationBudgetChart,
@@ -43,10 +48,17 @@ export async function drawChart(chart: Chart): Promise<DrawnChart> {
   return { ...chart, panels };
 }
 
+/** Names a line's columns for the run's measure. */
+function measured(line: CsvRow, { measure, title }: Words): CsvRow {
+  const named = (column: string): string => column.replace("accuracy", measure).replace("Accuracy", title);
+  return Object.fromEntries(Object.entries(line).map(([column, cell]) => [named(column), cell]));
+}
+
 export async function drawCharts(summary: Summary): Promise<DrawnChart[]> {
   const drawn: DrawnChart[] = [];
   for (const describe of CHARTS) {
-    drawn.push(await drawChart(describe(summary)));
+    const chart = describe(summary);
+    drawn.push(await drawChart({ ...chart, numbers: chart.numbers.map((line) => measured(line, wordsOf(summary))) }));
   }
   return drawn;
 }

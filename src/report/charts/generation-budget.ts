@@ -1,14 +1,15 @@
 import { isOracle } from "../../eval/results/row-spec.js";
 import type { Family, Summary } from "../../eval/results/summary.js";
+import { type Words, wordsOf } from "../../eval/results/wording.js";
 import { percent } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import type { CsvRow } from "../csv.js";
-import { type Axis, accuracyAxis, countAxis } from "../drawing/axes.js";
+import { type Axis, countAxis } from "../drawing/axes.js";
 import { DASHED, DOTTED, FOREGROUND, type MarkerStyle, markerAt, ORACLE_MARKER, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke } from "../drawing/plot.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
-import { accuracyDot, rowNumbers, rowTooltip } from "./row-dot.js";
+import { accuracyDot, measureAxis, rowNumbers, rowTooltip } from "./row-dot.js";
 
 const SAMPLING_FAMILIES: readonly Family[] = ["selection", "search", "baseline"];
 const REFERENCE: Stroke = { colour: FOREGROUND, dash: DOTTED };
@@ -24,6 +25,7 @@ interface Sweeps {
 type SeriesStyle = (row: ScoredRow) => { marker: MarkerStyle; stroke: Stroke };
 
 export function generationBudgetChart(summary: Summary): Chart {
+  const words = wordsOf(summary);
   const all: Sweeps[] = rowSets(summary)
     .map((set) => ({
       set,
@@ -49,7 +51,7 @@ export function generationBudgetChart(summary: Summary): Chart {
 
   return {
     name: "accuracy-vs-generation-budget",
-    title: "Accuracy against generation budget",
+    title: `${words.title} against generation budget`,
     caption:
       "Each line is one method given more samples; where it flattens, more samples stop paying. Marks with the same " +
       "n are nudged apart. Bars are 95% intervals.",
@@ -59,7 +61,7 @@ export function generationBudgetChart(summary: Summary): Chart {
       ...(all.some(({ references }) => references.length > 0) ? [{ text: "reference model", stroke: REFERENCE }] : []),
       ...(isPassed ? [{ text: "first to pass it", marker: PASSED }] : []),
     ],
-    panels: all.map((sweeps) => ({ group: sweeps.set.heading, plot: plotOf(sweeps, styleOf) })),
+    panels: all.map((sweeps) => ({ group: sweeps.set.heading, plot: plotOf(sweeps, styleOf, words) })),
     numbers: all.flatMap(numbersOf),
   };
 }
@@ -76,7 +78,7 @@ function methodName(row: ScoredRow): string {
   return isOracle(row) ? `${row.method} (ceiling)` : row.method;
 }
 
-function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle): Plot {
+function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle, words: Words): Plot {
   const budgets = rows.map((row) => row.n);
   const counted = rows.some(({ family }) => family === "search") ? "Samples or branches" : "Samples";
   const x = countAxis(`${counted} per question, n (log scale)`, budgets, 2);
@@ -96,7 +98,7 @@ function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle): Plot {
         `${reference.strategy}: ${percent(reference.accuracy)}`,
         outcome,
       ],
-      tooltip: [...rowTooltip(reference), first ? `Passed by ${byMethod.join(", ")}` : "Not passed"],
+      tooltip: [...rowTooltip(reference, words), first ? `Passed by ${byMethod.join(", ")}` : "Not passed"],
     };
     return first ? [start, { x: position(first), y: first.accuracy, marker: PASSED }] : [start];
   });
@@ -105,7 +107,7 @@ function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle): Plot {
     title: set.model,
     subtitle: set.heading,
     x,
-    y: accuracyAxis([...rows, ...references].map(accuracyOf)),
+    y: measureAxis([...rows, ...references].map(accuracyOf), words),
     lines: [
       ...references.map((reference) => horizontalLine(x, reference.accuracy, REFERENCE)),
       ...sweeps.map((sweep) => ({
@@ -119,7 +121,7 @@ function plotOf({ set, rows, references }: Sweeps, styleOf: SeriesStyle): Plot {
           ...accuracyDot(position(row), accuracyOf(row)),
           marker: styleOf(row).marker,
           label: row === sweep.at(-1) ? [methodName(row)] : undefined,
-          tooltip: rowTooltip(row),
+          tooltip: rowTooltip(row, words),
         })),
       ),
       ...referenceDots,

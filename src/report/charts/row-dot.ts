@@ -1,8 +1,10 @@
 import { isOracle } from "../../eval/results/row-spec.js";
 import type { Family, Row } from "../../eval/results/summary.js";
+import { moneyText, PER_PRICED, stageTexts, type Words } from "../../eval/results/wording.js";
 import type { Interval } from "../../stats/interval.js";
 import { amount, counted, percent, percentRange, whole } from "../../support/format.js";
 import type { CsvRow } from "../csv.js";
+import { type Axis, accuracyAxis } from "../drawing/axes.js";
 import { type MarkerStyle, markerAt, ORACLE_MARKER } from "../drawing/palette.js";
 import type { Dot } from "../drawing/plot.js";
 import { estimateMark, signedPoints, signedRange } from "../format.js";
@@ -20,22 +22,27 @@ export function accuracyDot(x: number, { value, low, high }: Interval): Dot {
   };
 }
 
-export function accuracyLine(accuracy: Interval): string {
-  return `Accuracy ${percent(accuracy.value)} (${percentRange(accuracy)})`;
+export function measureAxis(intervals: readonly Interval[], words: Words): Axis {
+  return { ...accuracyAxis(intervals), title: words.title };
 }
 
-export function rowTooltip(row: ScoredRow): string[] {
+export function accuracyLine(accuracy: Interval, words: Words): string {
+  return `${words.title} ${percent(accuracy.value)} (${percentRange(accuracy)})`;
+}
+
+export function rowTooltip(row: ScoredRow, words: Words): string[] {
   const mark = estimateMark(row.tokensEstimated);
   return [
     row.reference ? `${row.model}, ${row.strategy}` : row.strategy,
-    isOracle(row) && "A ceiling: it picks with the gold answer",
-    `${accuracyLine(accuracyOf(row))} on ${counted(row.questions, "question")}`,
+    isOracle(row) && `A ceiling: it picks with the ${words.gold}`,
+    `${accuracyLine(accuracyOf(row), words)} on ${counted(row.questions, "question")}`,
     row.change && `${signedPoints(row.change.value)} points against the baseline (${signedRange(row.change)})`,
     `${mark}${whole(row.tokens)} tokens a question`,
     row.chainTokens < row.tokens && `Waits for ${mark}${whole(row.chainTokens)} of them`,
     row.verifierTokens > 0 && `${mark}${whole(row.verifierTokens)} verifier tokens`,
     row.seconds !== null && `${amount(row.seconds)} seconds${row.secondsEstimated ? ", estimated" : ""}`,
-    row.cost !== null && `Cost ${mark}${amount(row.cost)}`,
+    row.cost !== null && `Cost ${mark}${moneyText(row.cost)} ${PER_PRICED}`,
+    ...stageTexts(row),
   ].filter((line) => typeof line === "string");
 }
 
@@ -59,8 +66,8 @@ export function familyLegend(rows: readonly Row[]): Chart["legend"] {
 }
 
 /** A row's labelled point, for the charts that set every strategy against one cost. */
-export function strategyDot(x: number, row: ScoredRow, bold: boolean, moreLines: string[] = []): Dot {
+export function strategyDot(x: number, row: ScoredRow, words: Words, bold: boolean, moreLines: string[] = []): Dot {
   const marker = isOracle(row) ? ORACLE_MARKER : FAMILY_MARKERS[row.family];
-  const tooltip = [...rowTooltip(row), ...moreLines];
+  const tooltip = [...rowTooltip(row, words), ...moreLines];
   return { ...accuracyDot(x, accuracyOf(row)), marker, label: [row.strategy], bold, tooltip };
 }

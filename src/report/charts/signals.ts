@@ -1,4 +1,5 @@
 import type { SignalAuc, SignalKey, Summary } from "../../eval/results/summary.js";
+import { type Words, wordsOf } from "../../eval/results/wording.js";
 import { counted } from "../../support/format.js";
 import { linearAxis } from "../drawing/axes.js";
 import { type MarkerStyle, markerAt } from "../drawing/palette.js";
@@ -18,19 +19,20 @@ const SCOPES: Readonly<Record<SignalAuc["over"], { text: string; marker: MarkerS
 const CHANCE = 0.5;
 
 export function signalsChart(summary: Summary): Chart {
+  const words = wordsOf(summary);
   const panels = summary.panels.filter((panel) => panel.signals.length > 0);
   const signals = panels.flatMap((panel) => panel.signals);
   const bounds = signals.flatMap(({ auc }) => [auc.low, auc.high]);
   const x = linearAxis("AUC within each question", [CHANCE - 0.1, CHANCE + 0.1, ...bounds], (auc) => auc.toFixed(2));
   return {
     name: "signal-auc",
-    title: "How well each signal predicts a right answer",
+    title: `How well each signal predicts a ${words.right} answer`,
     caption:
-      "The AUC is the chance that a right sample outranks a wrong one of the same question. A signal whose bar " +
+      `The AUC is the chance that a ${words.right} sample outranks a ${words.wrong} one of the same question. A signal whose bar ` +
       "crosses the line at 0.5 may be no better than a coin. Bars are 95% intervals.",
     whenEmpty:
-      "Add --strategy think@16 or self-certainty@16 to draw this chart; it needs questions with both right and " +
-      "wrong samples.",
+      "Add --strategy think@16 or self-certainty@16 to draw this chart; it needs questions with both " +
+      `${words.right} and ${words.wrong} samples.`,
     legend: Object.entries(SCOPES)
       .filter(([over]) => signals.some((signal) => signal.over === over))
       .map(([, entry]) => entry),
@@ -42,7 +44,10 @@ export function signalsChart(summary: Summary): Chart {
         x,
         neutral: CHANCE,
         sections: Object.entries(SIGNAL_NAMES)
-          .map(([key, heading]) => ({ heading, estimates: signals.filter((s) => s.signal === key).map(estimateOf) }))
+          .map(([key, heading]) => ({
+            heading,
+            estimates: signals.filter((s) => s.signal === key).map((s) => estimateOf(s, words)),
+          }))
           .filter(({ estimates }) => estimates.length > 0),
       }),
     })),
@@ -61,7 +66,7 @@ export function signalsChart(summary: Summary): Chart {
   };
 }
 
-function estimateOf({ signal, over, auc, questions }: SignalAuc): ForestRow {
+function estimateOf({ signal, over, auc, questions }: SignalAuc, words: Words): ForestRow {
   return {
     interval: auc,
     marker: SCOPES[over].marker,
@@ -69,7 +74,7 @@ function estimateOf({ signal, over, auc, questions }: SignalAuc): ForestRow {
     tooltip: [
       `${SIGNAL_NAMES[signal]}, ${SCOPES[over].text}`,
       `AUC ${auc.value.toFixed(3)} (${auc.low.toFixed(3)} to ${auc.high.toFixed(3)})`,
-      `${counted(questions, "question")} with both right and wrong samples`,
+      `${counted(questions, "question")} with both ${words.right} and ${words.wrong} samples`,
     ],
   };
 }

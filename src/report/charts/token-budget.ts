@@ -1,14 +1,15 @@
 import type { Panel, Summary } from "../../eval/results/summary.js";
+import { type Words, wordsOf } from "../../eval/results/wording.js";
 import { percent, whole } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
 import type { CsvRow } from "../csv.js";
-import { accuracyAxis, countAxis } from "../drawing/axes.js";
+import { countAxis } from "../drawing/axes.js";
 import { colourAt, DASHED, DOTTED, FOREGROUND, type MarkerStyle, markerAt, SHAPES } from "../drawing/palette.js";
 import { type Dot, horizontalLine, type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
 import { signedPoints } from "../format.js";
 import { accuracyOf, isScored, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
-import { accuracyDot, accuracyLine, rowNumbers, rowTooltip } from "./row-dot.js";
+import { accuracyDot, accuracyLine, measureAxis, rowNumbers, rowTooltip } from "./row-dot.js";
 
 type Unconstrained = NonNullable<Panel["unconstrained"]>;
 
@@ -27,6 +28,7 @@ const NO_CAP = { marker: { colour: FOREGROUND, shape: SHAPES.diamond }, stroke: 
 const THINKING_OFF: MarkerStyle = { colour: colourAt(3), shape: SHAPES.square };
 
 export function tokenBudgetChart(summary: Summary): Chart {
+  const words = wordsOf(summary);
   const capped = summary.rows
     .filter(isScored)
     .filter((row) => row.family === "budget")
@@ -43,9 +45,9 @@ export function tokenBudgetChart(summary: Summary): Chart {
   const markerOf = (method: string): MarkerStyle => markerAt(2 * methods.indexOf(method));
   return {
     name: "accuracy-vs-token-budget",
-    title: "Accuracy against enforced token budget",
+    title: `${words.title} against enforced token budget`,
     caption:
-      "Each label gives the relative change in accuracy, and in the tokens really used, against the unconstrained " +
+      `Each label gives the relative change in ${words.measure}, and in the tokens really used, against the unconstrained ` +
       "run. Bars are 95% intervals.",
     whenEmpty: "Add a sweep such as --strategy budget@64,128,256 to draw this chart.",
     legend: [
@@ -55,9 +57,9 @@ export function tokenBudgetChart(summary: Summary): Chart {
       ...(sweeps.some(({ thinkingOff }) => thinkingOff.length > 0)
         ? [{ text: "thinking off", marker: THINKING_OFF }]
         : []),
-      { text: "cheapest to keep 90% or 95% of its accuracy", stroke: GUIDE },
+      { text: `cheapest to keep 90% or 95% of its ${words.measure}`, stroke: GUIDE },
     ],
-    panels: sweeps.map((sweep) => ({ group: sweep.panel.dataset, plot: plotOf(sweep, markerOf) })),
+    panels: sweeps.map((sweep) => ({ group: sweep.panel.dataset, plot: plotOf(sweep, markerOf, words) })),
     numbers: sweeps.flatMap(numbersOf),
   };
 }
@@ -77,24 +79,31 @@ function relativeChange(value: number, unconstrained: number): number | null {
   return unconstrained > 0 ? value / unconstrained - 1 : null;
 }
 
-function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained): string[] {
+function changeLines(row: ScoredRow, { accuracy, tokens }: Unconstrained, words: Words): string[] {
   const accuracyChange = relativeChange(row.accuracy, accuracy.value);
   const tokenChange = relativeChange(row.tokens, tokens);
   return [
-    accuracyChange !== null && `${signedPoints(accuracyChange)}% accuracy`,
+    accuracyChange !== null && `${signedPoints(accuracyChange)}% ${words.measure}`,
     tokenChange !== null && `${signedPoints(tokenChange, 0)}% tokens`,
   ].filter((line) => line !== false);
 }
 
-function tooltipOf(row: ScoredRow, unconstrained: Unconstrained): string[] {
-  return [...rowTooltip(row), ...changeLines(row, unconstrained).map((line) => `${line} against unconstrained`)];
+function tooltipOf(row: ScoredRow, unconstrained: Unconstrained, words: Words): string[] {
+  return [
+    ...rowTooltip(row, words),
+    ...changeLines(row, unconstrained, words).map((line) => `${line} against unconstrained`),
+  ];
 }
 
-function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (method: string) => MarkerStyle): Plot {
+function plotOf(
+  { panel, unconstrained, rows, thinkingOff }: Sweep,
+  markerOf: (method: string) => MarkerStyle,
+  words: Words,
+): Plot {
   const { accuracy, tokens } = unconstrained;
   const counts = [tokens, ...rows.flatMap((row) => [row.n, row.tokens]), ...thinkingOff.map((row) => row.tokens)];
   const x = countAxis("Tokens per question (log scale)", counts, 2);
-  const y = accuracyAxis([accuracy, ...[...rows, ...thinkingOff].map(accuracyOf)]);
+  const y = measureAxis([accuracy, ...[...rows, ...thinkingOff].map(accuracyOf)], words);
   // Leave space at the top right, where most labels go.
   x.domain[1] *= 1.3;
   y.domain[1] += 0.1 * (y.domain[1] - y.domain[0]);
@@ -114,7 +123,7 @@ function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (m
   return {
     title: panel.model,
     subtitle: panel.dataset,
-    notes: missed ? [`No budget here keeps ${missed.share} of the unconstrained accuracy.`] : [],
+    notes: missed ? [`No budget here keeps ${missed.share} of the unconstrained ${words.measure}.`] : [],
     x,
     y,
     lines: [
@@ -136,22 +145,22 @@ function plotOf({ panel, unconstrained, rows, thinkingOff }: Sweep, markerOf: (m
       ...rows.map((row) => ({
         ...accuracyDot(x.at(row.n), accuracyOf(row)),
         marker: markerOf(row.method),
-        label: [`cap ${whole(row.n)}, used ${whole(row.tokens)}`, ...changeLines(row, unconstrained)],
-        tooltip: tooltipOf(row, unconstrained),
+        label: [`cap ${whole(row.n)}, used ${whole(row.tokens)}`, ...changeLines(row, unconstrained, words)],
+        tooltip: tooltipOf(row, unconstrained, words),
       })),
       {
         ...accuracyDot(x.at(tokens), accuracy),
         marker: NO_CAP.marker,
         label: ["unconstrained", `${percent(accuracy.value)}, ${whole(tokens)} tokens`],
         bold: true,
-        tooltip: ["Unconstrained", accuracyLine(accuracy), `${whole(tokens)} tokens a question`],
+        tooltip: ["Unconstrained", accuracyLine(accuracy, words), `${whole(tokens)} tokens a question`],
       },
       ...thinkingOff.map((row) => ({
         ...accuracyDot(x.at(row.tokens), accuracyOf(row)),
         marker: THINKING_OFF,
         label: ["thinking off", `${percent(row.accuracy)}, ${whole(row.tokens)} tokens`],
         bold: true,
-        tooltip: tooltipOf(row, unconstrained),
+        tooltip: tooltipOf(row, unconstrained, words),
       })),
       ...guideLabels,
     ],
