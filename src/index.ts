@@ -11,7 +11,7 @@ export type { Finish, ProgressEvent } from "./runtime/events.js";
 export type { TokenSignals } from "./runtime/model.js";
 export type { Message, Prompt, ToolCall } from "./runtime/prompt.js";
 export type { QuestionMessage, QuestionPart } from "./runtime/question.js";
-export type { Candidate, Outcome, Result, Round, TallyEntry } from "./runtime/result.js";
+export type { Candidate, Outcome, OverruledVote, Result, Round, TallyEntry } from "./runtime/result.js";
 export type { Usage } from "./runtime/usage.js";
 export type { LoadedVerifier } from "./session/handles.js";
 export { type LoadedModel, type LoadOptions, loadModel, loadVerifier } from "./session/load.js";

@@ -51,6 +51,12 @@ export interface TallyEntry {
   weight: number;
 }
 
+/** A vote whose winner a correction replaced. */
+export interface OverruledVote {
+  answer: string;
+  tally: TallyEntry[];
+}
+
 /** One thing that a model wrote, or that a tool or the verifier said, in a round of correction. */
 export interface RoundStep {
   /** The name of a prompt, such as `critique` or `revise`; a tool's name; or `verifier`. */
@@ -102,6 +108,7 @@ export interface Outcome {
   confidenceKind?: Result["confidenceKind"] | undefined;
   tally?: TallyEntry[];
   trace?: Round[] | undefined;
+  overruled?: OverruledVote | undefined;
   fields?: Record<string, FieldVote> | undefined;
   margins?: Margin[] | undefined;
   distribution?: Record<string, number> | undefined;
@@ -148,6 +155,8 @@ export interface Result<Answer = string> {
   candidates: Candidate[];
   /** With a correction strategy: each round, in order. */
   trace?: Round[];
+  /** Where a correction changed the answer of a vote. `tally` then counts only the revision. */
+  overruled?: OverruledVote;
   usage: Usage;
   /** The ids that the models' servers gave its requests, where they gave any. */
   requestIds?: string[];

@@ -157,7 +157,7 @@ async function executeRun(planned: Plan): Promise<Result> {
     ...(verifierWeight < 1 ? { verifierWeight } : {}),
     tally,
     ...(fields ? { fields } : {}),
-    ...pick(outcome, ["distribution"]),
+    ...pick(outcome, ["overruled", "distribution"]),
     candidates,
     ...(trace ? { trace } : {}),
     usage: finished.usage,

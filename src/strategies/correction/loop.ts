@@ -1,7 +1,7 @@
 /** What all corrections share: a limit on rounds, a trace, and an answer that only a usable revision replaces. */
 
 import { CRITIC, type Run } from "../../runtime/branch.js";
-import type { Candidate, Outcome, Round } from "../../runtime/result.js";
+import type { Candidate, Outcome, OverruledVote, Round } from "../../runtime/result.js";
 import { countOption, type StrategyDefinition } from "../definition.js";
 import type { Needs } from "../needs.js";
 import { SAMPLE_OPTIONS } from "../sampler.js";
@@ -28,6 +28,13 @@ export function isSameAnswer({ task }: Run, one: string | null, other: string | 
   return one !== null && other !== null && task.key(one) === task.key(other);
 }
 
+/** The vote that the first draft came from, unless the revision agrees with it. */
+function overruledBy(run: Run, revision: Candidate, draft: Outcome): OverruledVote | undefined {
+  const { answer, tally = [] } = draft.overruled ?? draft;
+  const votes = tally.reduce((sum, { count }) => sum + count, 0);
+  return answer === null || votes < 2 || isSameAnswer(run, answer, revision.answer) ? undefined : { answer, tally };
+}
+
 function concluded(run: Run, draft: Outcome, made: readonly Candidate[], revision: Candidate | undefined): Outcome {
   const dropped = (candidate: Candidate): Candidate =>
     candidate === revision || candidate.status === "failed" ? candidate : { ...candidate, status: "dropped" };
@@ -37,7 +44,8 @@ function concluded(run: Run, draft: Outcome, made: readonly Candidate[], revisio
   if (drafts.length > 1 && isSameAnswer(run, draft.answer, revision.answer)) {
     return { ...draft, candidates: [...drafts, ...made.map((one) => ({ ...one, status: "dropped" as const }))] };
   }
-  return { ...vote(run, [revision]), candidates: [...drafts, ...made].map(dropped) };
+  const overruled = overruledBy(run, revision, draft);
+  return { ...vote(run, [revision]), ...(overruled && { overruled }), candidates: [...drafts, ...made].map(dropped) };
 }
 
 interface Method<Options> extends Pick<StrategyDefinition<Options>, "name" | "summary" | "tools"> {
