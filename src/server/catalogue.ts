@@ -16,6 +16,8 @@ import type { OpenSettings } from "./settings.js";
 export interface Served extends OpenModel {
   /** In the metrics, where a name that a client chose must not appear. */
   label: string;
+  /** What the operator said of it, without its address or its key. */
+  origin: Pick<NamedModel, "dialect" | "lensModel"> & { model: string };
   /** Absent for an embedded model. An empty name means that server's only model. */
   remote?: Remote | undefined;
 }
@@ -30,12 +32,14 @@ const LIST_STALE_MS = 60_000;
 const LIST_SECONDS = 10;
 
 /** Some servers load whatever a model's name points at. */
-const IS_PLACE = /^[/\\~.]|^[a-z]:[/\\]|^file:|:\/\/|(^|[/\\])\.\.([/\\]|$)|\.(gguf|safetensors)$/i;
+export const IS_PLACE = /^[/\\~.]|^[a-z]:[/\\]|^file:|:\/\/|(^|[/\\])\.\.([/\\]|$)|\.(gguf|safetensors)$/i;
 
 function served(id: string, label: string, named: NamedModel, model: Model, name: string): Served {
   const upstream = model as RemoteModel;
   const remote = named.baseUrl === undefined ? undefined : { upstream, name, routes: new UpstreamRoutes(upstream) };
-  return { name: id, identity: id, label, model, sampling: named.sampling, prices: named.prices, remote };
+  const { sampling, prices, dialect, lensModel } = named;
+  const origin = { model: name, dialect, lensModel };
+  return { name: id, identity: id, label, model, sampling, prices, origin, remote };
 }
 
 /** The models of one server share its connections, its bound and its pauses. */

@@ -57,12 +57,18 @@ async function prefixed(
     );
 }
 
-export async function listModels(catalogue: Catalogue, settings: OpenSettings, signal: AbortSignal): Promise<object> {
+/** With `only`, it lists that model alone, and so may ask it what it can do. */
+export async function listModels(
+  catalogue: Catalogue,
+  settings: OpenSettings,
+  signal: AbortSignal,
+  only?: string,
+): Promise<object> {
   const listed = await catalogue.listed().catch((error: unknown) => {
     if (catalogue.named.size === 0) throw error;
     return [];
   });
-  const ids = [...new Set([...catalogue.named.keys(), ...listed])];
+  const ids = [...new Set([...catalogue.named.keys(), ...listed])].filter((id) => id === (only ?? id));
   const strategies = offeredStrategies(settings);
   // Asking what a model can do makes some servers load it.
   const mayAsk = (id: string): boolean => ids.length === 1 || catalogue.named.has(id);

@@ -1,6 +1,7 @@
 /** From a request, whatever protocol it came by, to one plan for each of its choices. */
 
 import { checkJsonSchema } from "../answers/schema/check.js";
+import { readSchema } from "../answers/schema/read.js";
 import { checkOptions, namesIn, type OptionValuesOf, rowsWith, type Spell } from "../options/row.js";
 import type { Message, ReplySettings } from "../runtime/prompt.js";
 import type { Verifier } from "../runtime/verifier.js";
@@ -8,7 +9,7 @@ import { streamedPlan } from "../session/live.js";
 import { raisedCeiling } from "../session/options/conflicts.js";
 import { SAMPLING_ROWS } from "../session/options/model-rows.js";
 import { CEILINGS, OPTIONS } from "../session/options/table.js";
-import type { Plan } from "../session/plan.js";
+import { type Plan, plan } from "../session/plan.js";
 import { planChat } from "../session/plan-chat.js";
 import { type Session, withOptions } from "../session/session.js";
 import { parseStrategy, usesVerifier } from "../strategies/spec.js";
@@ -36,6 +37,8 @@ export interface ServeRequest {
   stream: boolean;
   /** It follows the run's events. */
   events: boolean;
+  /** It is planned as `solve()` would plan it, and its reply has the program that does so. */
+  asSolve: boolean;
   /** An option's name in the client's protocol, for messages and for an error's field. */
   spell: Spell;
 }
@@ -96,8 +99,22 @@ function sessionFor(request: ServeRequest, target: ChatTarget, settings: OpenSet
   };
 }
 
+/** `solve()` takes text and a schema, so whatever else a conversation can hold is refused and not lost. */
+function planAsSolve({ messages, reply, spell }: ServeRequest, session: Session): Plan {
+  const { responseFormat, ...others } = reply;
+  const isPlain = ({ role, content, ...rest }: Message): boolean => role !== "tool" && Object.keys(rest).length === 0;
+  if (Object.keys(others).length > 0 || !messages.every(isPlain)) {
+    const lacks = "tools, stop strings, images or fields that thinkfold does not read";
+    throw badOption("asSolve", `${spell("asSolve")} takes no ${lacks}. Leave it out, or them.`);
+  }
+  const schema =
+    responseFormat && checking("responseFormat", () => readSchema(responseFormat.schema ?? { type: "object" }));
+  const question = messages.map(({ role, content }) => ({ role: role as Exclude<typeof role, "tool">, content }));
+  return { ...plan(question, { ...session, schema }), reply };
+}
+
 export function planRequest(request: ServeRequest, target: ChatTarget, settings: OpenSettings): Plan[] {
-  const { messages, reply, n, stream, events, spell } = request;
+  const { messages, reply, n, stream, events, asSolve, spell } = request;
   checkChoices("n", n, target.strategy ? samplesOf(target.strategy) : 1, settings);
   if (events && (!stream || n > 1)) throw badOption("events", `${spell("events")} needs stream: true and one choice.`);
   // An embedded model makes a grammar of each. An upstream may take schemas that we would not.
@@ -105,9 +122,10 @@ export function planRequest(request: ServeRequest, target: ChatTarget, settings:
   for (const [index, { name, parameters = {} }] of compiled.entries()) {
     checking(`tools[${index}].parameters`, () => checkJsonSchema(parameters, `The schema of the tool ${quote(name)}`));
   }
-  const whole = planChat(messages, reply, sessionFor(request, target, settings));
+  const opened = sessionFor(request, target, settings);
+  const whole = asSolve ? planAsSolve(request, opened) : planChat(messages, reply, opened);
   // A client that follows the run's events is there to watch a vote.
-  const planned = stream && !events ? streamedPlan(whole) : whole;
+  const planned = stream && !events && !asSolve ? streamedPlan(whole) : whole;
   checkMayRun(planned, settings);
   const { session } = planned;
   const { seed } = session;

@@ -57,7 +57,10 @@ export class Routes {
       name: "models",
       method: "GET",
       path: /^(?:\/v1(?:\/[^/]+)?(?:\/v1)?)?\/models\/?$/,
-      answer: async (exchange) => exchange.json(200, await listModels(this.catalogue, this.settings, exchange.signal)),
+      answer: async (exchange) => {
+        const only = new URLSearchParams(exchange.request.url?.split("?")[1]).get("model") ?? undefined;
+        exchange.json(200, await listModels(this.catalogue, this.settings, exchange.signal, only));
+      },
     },
     {
       name: "models",

@@ -19,6 +19,7 @@ import { NO_STRATEGY } from "./defaults.js";
 import type { HttpExchange } from "./http/exchange.js";
 import type { ServeRequest } from "./plan-request.js";
 import type { OpenSettings } from "./settings.js";
+import { solveCode } from "./solve-code.js";
 import type { ChatTarget } from "./target.js";
 import type { Metrics } from "./telemetry/metrics.js";
 
@@ -43,6 +44,8 @@ export interface CompletionChoice extends ChatEnding {
   result: Result;
   /** Its thinking and text have gone to the stream. */
   isStreamed: boolean;
+  /** With `as_solve`: the program that repeats it. */
+  code?: string | undefined;
 }
 
 /** A tool's failure, with its server's address. */
@@ -96,7 +99,9 @@ export async function runPlans(
       if (request.verifier !== undefined && !usesVerifier(plan.strategy))
         result.warnings.push(noVerifierUse(plan.strategy));
       if (!target.strategy) result.strategy = NO_STRATEGY;
-      const choice = { result, isStreamed: live !== undefined, ...endingOf(result, plan) };
+      const verifier = plan.session.verifier && (request.verifier ?? [...call.settings.verifiers.keys()][0]);
+      const code = request.asSolve ? solveCode(plan, target, verifier, result) : undefined;
+      const choice = { result, code, isStreamed: live !== undefined, ...endingOf(result, plan) };
       record.answered(choice);
       return choice;
     } catch (error) {

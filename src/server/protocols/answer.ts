@@ -22,6 +22,7 @@ function spellingOf(protocol: Protocol, request: ClientRequest, source = "strate
     if (option === "strategy" && source !== option) return source;
     if (option === "strategy")
       return request.strategy === undefined && request.thinkfold.strategy !== undefined ? "thinkfold.strategy" : option;
+    if (option === "asSolve") return "thinkfold.as_solve";
     if (option === "verifier" || option === "events") return `thinkfold.${option}`;
     const row: OptionRow | undefined = (REQUEST_ROWS as OptionTable)[option];
     return protocol.fieldOf(option, request) ?? row?.wire ?? option;
@@ -74,13 +75,14 @@ async function recipientOf({ dialect }: Protocol, { target, exchange }: RoutedCa
 async function answerItself(protocol: Protocol, call: ProtocolCall, spell: Spell): Promise<void> {
   const { exchange, request, target, settings } = call;
   const { n = 1, stream = false, thinkfold } = request;
-  const { verifier, events = false } = thinkfold;
+  const { verifier, events = false, as_solve: asSolve = false } = thinkfold;
   if (events && protocol.dialect) throw badField(spell("events"), `${spell("events")} needs /v1/chat/completions.`);
   const recipient = await recipientOf(protocol, call);
   const translation = protocol.translate(request, recipient);
   const { messages, reply, unread } = translation;
   if (recipient.isNative && Object.keys(unread).length > 0) reply.extraBody = unread;
-  const asked = { messages, reply, options: optionsOf(request, translation), verifier, n, stream, events, spell };
+  const options = optionsOf(request, translation);
+  const asked = { messages, reply, options, verifier, n, stream, events, asSolve, spell };
   const plans = planRequest(asked, target, settings);
   const streamed = stream ? protocol.stream(call) : undefined;
   const choices = await runPlans(call, asked, plans, streamed);

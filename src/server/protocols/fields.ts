@@ -39,6 +39,7 @@ const OWN_FIELDS = {
   verifier: FIELD.text,
   candidates: FIELD.flag,
   events: FIELD.flag,
+  as_solve: FIELD.flag,
 } as const;
 
 /** The options that a request sets under `thinkfold`, by their names there. */

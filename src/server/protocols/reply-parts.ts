@@ -32,9 +32,11 @@ export function billOf(choices: readonly CompletionChoice[]): ModelUsage {
 
 /** The `thinkfold` field: the first choice's result without what the message holds, and any other choices' under it. */
 export function details(choices: readonly CompletionChoice[], withCandidates = false): object {
-  const [first, ...others] = choices.map(({ result: { text, thinking, toolCalls, candidates, ...rest } }) =>
-    withCandidates ? { ...rest, candidates } : rest,
-  );
+  const [first, ...others] = choices.map(({ result: { text, thinking, toolCalls, candidates, ...rest }, code }) => ({
+    ...rest,
+    ...(withCandidates && { candidates }),
+    code,
+  }));
   return others.length > 0 ? { ...first, others } : { ...first };
 }
 
