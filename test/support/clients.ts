@@ -2,7 +2,7 @@ import { execFile, spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-const PYTHON = process.env.THINKFOLD_TEST_PYTHON || "python3";
+export const PYTHON = process.env.THINKFOLD_TEST_PYTHON || "python3";
 const SCRIPT = fileURLToPath(new URL("openai-client.py", import.meta.url));
 const HAS_OPENAI = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('openai'))";
 

@@ -1,35 +1,61 @@
 /** Calls to the server that sent this page. The key stays in memory. */
 let apiKey = "";
 
+/** Beside the page, so that it holds behind a proxy. */
+export const BASE_URL = new URL("v1", location.origin + location.pathname).href;
+
 export function useKey(key) {
   apiKey = key.trim();
 }
 
-async function call(path, options) {
-  const headers = { "content-type": "application/json", ...(apiKey ? { authorization: `Bearer ${apiKey}` } : {}) };
-  const response = await fetch(path, { ...options, headers }).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error(`The server cannot be reached (${error.message}).`);
-  });
-  if (response.ok) return response;
-  const body = await response.json().catch(() => undefined);
-  const message = body?.error?.message ?? `The server answered ${response.status}.`;
-  throw Object.assign(new Error(message), { needsKey: body?.error?.code === "invalid_api_key" });
+export const hasKey = () => apiKey !== "";
+
+function serverGone() {
+  const advice =
+    'Check that "thinkfold serve" is running, start it if not, and press Ask. Your runs stay on this page.';
+  return new Error(`The server at ${location.host} does not answer. ${advice}`);
 }
 
-export async function fetchModels() {
-  return (await (await call("v1/models")).json()).data;
+function rethrowAsGone(error) {
+  throw error.name === "AbortError" ? error : serverGone();
+}
+
+function failure({ message, code }) {
+  return code === "shutting_down" ? serverGone() : Object.assign(new Error(message), { code });
+}
+
+async function call(path, options) {
+  // fetch would refuse to send it, in the way that it fails when nobody answers.
+  if (/[^!-~]/.test(apiKey)) throw failure({ message: "That key is wrong.", code: "invalid_api_key" });
+  const headers = { "content-type": "application/json", ...(apiKey ? { authorization: `Bearer ${apiKey}` } : {}) };
+  const response = await fetch(BASE_URL + path, { ...options, headers }).catch(rethrowAsGone);
+  if (response.ok) return response;
+  const body = await response.json().catch(() => undefined);
+  if (body?.error?.message) throw failure(body.error);
+  // Only a proxy in front of the server answers in another shape.
+  throw response.status >= 502 ? serverGone() : new Error(`The server answered ${response.status}.`);
+}
+
+/** What `/v1/models` says of each id. Given a model, the server asks that one what it can run. */
+export async function fetchOffers(model) {
+  const response = await call(model === undefined ? "/models" : `/models?${new URLSearchParams({ model })}`);
+  return (await response.json().catch(rethrowAsGone)).data.map(({ thinkfold }) => thinkfold);
 }
 
 export async function* chatChunks(body, signal) {
-  const response = await call("v1/chat/completions", { method: "POST", body: JSON.stringify(body), signal });
+  const response = await call("/chat/completions", { method: "POST", body: JSON.stringify(body), signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let held = "";
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    const lines = (held + read.value).split("\n");
+  for (;;) {
+    const { done, value } = await reader.read().catch(rethrowAsGone);
+    if (done) throw serverGone();
+    const lines = (held + value).split("\n");
     held = lines.pop();
-    for (const line of lines.filter((each) => each.startsWith("data: {"))) {
+    for (const line of lines) {
+      if (line === "data: [DONE]") return;
+      if (!line.startsWith("data: {")) continue;
       const chunk = JSON.parse(line.slice("data: ".length));
-      if (chunk.error) throw new Error(chunk.error.message);
+      if (chunk.error) throw failure(chunk.error);
       yield chunk;
     }
   }

@@ -1,5 +1,6 @@
 /** One card a branch, kept up to date from a run's events and settled by its result. */
-import { byId, counted, element } from "./dom.js";
+import { counted, element } from "./dom.js";
+import { drafterNames, scoreNotes } from "./scores.js";
 
 /** A tree search drops branches at every step, so only the latest stay on the page. */
 const MAX_DROPPED = 64;
@@ -15,9 +16,9 @@ export class Branches {
   cards = 0;
   generatedTokens = 0;
 
-  constructor() {
-    byId("branches").replaceChildren();
-    byId("branches-part").hidden = true;
+  constructor(fold) {
+    this.fold = fold;
+    this.list = fold.querySelector("ol");
   }
 
   take(events) {
@@ -29,9 +30,13 @@ export class Branches {
   }
 
   /** The events do not say which samples voted, nor show the text of a forced answer's cue. The result does. */
-  settle({ candidates, answer, trace }) {
+  settle(result) {
+    const { candidates, answer, trace, usage } = result;
+    const notes = scoreNotes(result);
+    const hasModels = new Set(candidates.map(({ model }) => model)).size > 1;
+    this.generatedTokens = usage.generatedTokens;
     const left = new Set([...this.all.values()].filter(({ card }) => card));
-    for (const candidate of candidates) {
+    for (const [index, candidate] of candidates.entries()) {
       const { text, thinking = "", status, tokens } = candidate;
       const whole = bare(thinking + text);
       const shared = (branch) => {
@@ -50,13 +55,19 @@ export class Branches {
         tokens,
         fate: status,
         answer: candidate.answer,
+        note: [hasModels && candidate.model, notes[index], candidate.fault].filter(Boolean).join("\n"),
         isWinner,
         isParent: false,
       });
       this.draw(branch);
-      if (!branch.card.isConnected) byId("branches").append(branch.card);
+      if (!branch.card.isConnected) this.list.append(branch.card);
     }
     for (const branch of left) {
+      // To read a label's probability takes a token on a branch of its own, which is counted in the sample's.
+      if (branch.tokens <= 1 && drafterNames(result).includes("direct")) {
+        branch.card.hidden = true;
+        continue;
+      }
       const fate = trace ? "remark" : branch.finish === "end" ? "no vote" : "dropped";
       this.draw(Object.assign(branch, { fate }));
     }
@@ -109,7 +120,7 @@ export class Branches {
   }
 
   draw(branch) {
-    const { fate, inherited, own, tokens, answer, isWinner, isParent, isReleased } = branch;
+    const { fate, inherited, own, tokens, answer, note = "", isWinner, isParent, isReleased } = branch;
     if (!fate) return;
     branch.card ??= this.newCard();
     const { card } = branch;
@@ -121,16 +132,17 @@ export class Branches {
     const said = answer == null || fate === "dropped" ? "" : `: ${answer}`;
     card.querySelector(".fate").textContent = `${fate.replace("-", " ")}${said}`;
     card.querySelector(".tokens").textContent = counted(tokens, "token");
+    card.querySelector(".score").textContent = note;
     card.querySelector(".inherited").textContent = inherited;
     card.querySelector(".own").textContent = own;
   }
 
   newCard() {
     const name = element("strong", "", `#${++this.cards}`);
-    const head = element("p", "", name, element("span", "fate clipped"), element("span", "tokens"));
+    const head = element("p", "head", name, element("span", "fate clipped"), element("span", "tokens"));
     const text = element("pre", "", element("span", "inherited"), element("span", "own"));
-    byId("branches-part").hidden = false;
-    return byId("branches").appendChild(element("li", "", head, element("div", "scroller", text)));
+    this.fold.hidden = false;
+    return this.list.appendChild(element("li", "", head, element("p", "score"), element("div", "scroller", text)));
   }
 
   drawCount() {
@@ -139,8 +151,7 @@ export class Branches {
       const { length } = shown.filter((branch) => branch.fate === fate);
       return length > 0 ? [`${length} ${fate}`] : [];
     };
-    byId("count").textContent = [...some("growing"), ...some("dropped"), counted(this.generatedTokens, "token")].join(
-      ", ",
-    );
+    const counts = [...some("growing"), ...some("dropped"), counted(this.generatedTokens, "token")];
+    this.fold.querySelector(".count").textContent = counts.join(", ");
   }
 }

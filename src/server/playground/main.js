@@ -1,128 +1,115 @@
-import { chatChunks, fetchModels, useKey } from "./api.js";
-import { Branches } from "./branches.js";
+import { chatChunks, hasKey, useKey } from "./api.js";
 import { byId } from "./dom.js";
-import { showRounds } from "./rounds.js";
-import { clearVerdict, showVerdict } from "./verdict.js";
+import { describeSpec, hasOffers, listOffers, listStrategies } from "./offers.js";
+import { readRequest, showAnswerFields } from "./request.js";
+import { RunCard } from "./run-card.js";
 
-/** What `/v1/models` says of each id. */
-let offers = [];
+const MAX_ANNOUNCED_LENGTH = 40;
+
+/** Stops the run that is under way, if one is. */
 let running;
+let runCount = 0;
 
 function showError(error) {
-  byId("error").textContent = error?.message ?? "";
-  byId("error").hidden = !error;
+  const needsKey = error?.code === "invalid_api_key";
+  const message = needsKey ? hasKey() && "That key is wrong." : error?.message;
+  byId("error").textContent = message || "";
+  byId("error").hidden = !message;
+  for (const box of byId("ask-form").elements) box.ariaInvalid = box.id === error?.field ? "true" : null;
+  if (needsKey) byId("key-form").hidden = false;
+  if (needsKey || error?.field) byId(error.field ?? "key").focus();
 }
 
-function strategiesOf(model) {
-  const all = offers.filter(({ summary }) => summary);
-  const own = all.filter((offer) => offer.model === model);
-  // Of a long list, only the first models come with their strategies.
-  return own.length > 0 ? own : all.filter((offer) => offer.model === all[0].model);
-}
-
-function describeSpec() {
-  const nameOf = (spec) =>
-    spec
-      .trim()
-      .toLowerCase()
-      .replace(/[@:][^+]*/g, "");
-  const offer = strategiesOf(byId("model").value).find(
-    ({ strategy }) => nameOf(strategy) === nameOf(byId("spec").value),
-  );
-  byId("strategy").value = offer?.strategy ?? "";
-  byId("summary").textContent = offer ? `${offer.summary}.` : "";
-}
-
-function listStrategies() {
-  const options = strategiesOf(byId("model").value).map(({ strategy }) => new Option(strategy.split("@")[0], strategy));
-  byId("strategy").replaceChildren(...options);
-  describeSpec();
+/** A disabled button would lose the focus. */
+function setRunning(controller, status) {
+  running = controller;
+  byId("ask").ariaDisabled = String(running !== undefined);
+  byId("stop").ariaDisabled = String(running === undefined);
+  byId("status").textContent = status;
 }
 
 async function load() {
-  try {
-    offers = (await fetchModels()).map(({ thinkfold }) => thinkfold);
-  } catch (error) {
-    if (!error.needsKey) return showError(error);
-    if (!byId("key-form").hidden) showError(new Error("That key is wrong."));
-    byId("key-form").hidden = false;
-    return byId("key").focus();
-  }
+  await listOffers();
   showError();
+  if (!byId("key-form").hidden || document.activeElement === document.body) byId("question").focus();
   byId("key-form").hidden = true;
-  byId("model").replaceChildren(
-    ...[...new Set(offers.map(({ model }) => model))].map((model) => new Option(model, model)),
-  );
-  const specs = [
-    offers[0]?.strategy,
-    ...offers.map(({ strategy }) => strategy).filter((spec) => spec?.startsWith("cons@")),
-  ];
-  byId("spec").value ||= specs.find((spec) => spec && spec !== "none") ?? "single";
-  listStrategies();
-  byId("question").focus();
 }
 
-async function follow(branches, signal) {
-  const body = {
-    model: byId("model").value,
-    messages: [{ role: "user", content: byId("question").value }],
-    stream: true,
-    thinkfold: { strategy: byId("spec").value, events: true, candidates: true },
-  };
+/** Gives what to announce. */
+async function follow(run, signal) {
+  const { request } = run;
+  const body = { ...request, stream: true, thinkfold: { ...request.thinkfold, events: true, candidates: true } };
   let reply = "";
   let result;
   for await (const { choices, thinkfold } of chatChunks(body, signal)) {
     reply += choices[0]?.delta.content ?? "";
-    if (thinkfold?.events) branches.take(thinkfold.events);
+    if (thinkfold?.events) run.branches.take(thinkfold.events);
     else result = thinkfold ?? result;
+    const begun = thinkfold?.events?.findLast(({ type }) => type === "cascade");
+    if (begun) byId("status").textContent = `Stage ${begun.stage}: ${begun.strategy} on ${begun.model}…`;
   }
-  if (!result) throw new Error("The reply broke off. Ask again.");
-  branches.generatedTokens = result.usage.generatedTokens;
-  branches.settle(result);
-  showVerdict(result, reply);
-  showRounds(result.trace);
+  run.finish(result, reply);
+  const isShort = result.answer !== null && result.answer.length <= MAX_ANNOUNCED_LENGTH;
+  return isShort ? `${run.name} answered ${result.answer}` : `${run.name} is done.`;
 }
 
 async function ask() {
-  running = new AbortController();
-  const branches = new Branches();
+  if (!hasOffers()) await load();
+  if (running) return;
+  const request = readRequest();
+  const run = new RunCard(++runCount, request);
   showError();
-  clearVerdict();
-  showRounds();
-  byId("ask").textContent = "Stop";
-  byId("status").textContent = "Working…";
+  setRunning(new AbortController(), "Working…");
+  run.show();
+  const { signal } = running;
   try {
-    await follow(branches, running.signal);
-    byId("status").textContent = "Done.";
+    setRunning(undefined, await follow(run, signal));
   } catch (error) {
-    branches.stop();
-    byId("status").textContent = running.signal.aborted ? "Stopped." : "";
-    if (!running.signal.aborted) showError(error);
-    if (error.needsKey) byId("key-form").hidden = false;
+    setRunning(undefined, signal.aborted ? "Stopped." : "");
+    if (signal.aborted) return run.breakOff("Stopped.");
+    if (run.branches.cards > 0) run.breakOff("It failed before it had an answer.");
+    else {
+      run.card.remove();
+      runCount--;
+    }
+    // The server was started again with other models.
+    if (error.code === "model_not_found") await listOffers();
+    throw error;
   }
-  byId("ask").textContent = "Ask";
-  running = undefined;
 }
 
 byId("key-form").addEventListener("submit", (event) => {
   event.preventDefault();
   useKey(byId("key").value);
-  load();
+  load().catch(showError);
 });
 byId("ask-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (running) running.abort();
-  else ask();
+  ask().catch(showError);
 });
-document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+byId("stop").addEventListener("click", () => running?.abort());
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey, repeat, target }) => {
   if (key === "Escape") running?.abort();
-  const isShortcut = key === "Enter" && (ctrlKey || metaKey) && target === byId("question");
-  if (isShortcut && !running) byId("ask-form").requestSubmit();
+  const isShortcut = key === "Enter" && (ctrlKey || metaKey) && !repeat && target.matches("textarea");
+  if (isShortcut) byId("ask-form").requestSubmit();
 });
-byId("model").addEventListener("change", listStrategies);
+// A double click's second half would ask again, or land on whatever the first half moved under the pointer.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button:not(#stop), summary")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+byId("kind").addEventListener("change", showAnswerFields);
+byId("model").addEventListener("change", () => listStrategies().catch(showError));
 byId("spec").addEventListener("input", describeSpec);
 byId("strategy").addEventListener("change", () => {
   byId("spec").value = byId("strategy").value;
   describeSpec();
 });
-load();
+// A browser may restore the form after a reload.
+window.addEventListener("pageshow", showAnswerFields);
+load().catch(showError);

@@ -5,8 +5,9 @@ const read = (name: string): string => readFileSync(new URL(name, import.meta.ur
 
 const styles = read("styles.css");
 /** They share one scope, in this order. */
-const script = ["dom.js", "branches.js", "verdict.js", "rounds.js", "api.js", "main.js"]
-  .map((name) => read(name).replace(/^import .*\n|^export /gm, ""))
+const script = "dom api offers request scores branches verdict bill stages votes rounds snippets run-card main"
+  .split(" ")
+  .map((name) => read(`${name}.js`).replace(/^import .*\n|^export /gm, ""))
   .join("\n");
 
 export const page = read("page.html")

@@ -1,5 +1,5 @@
 /** A correction's rounds: what became of the answer in each, and its steps. */
-import { byId, element } from "./dom.js";
+import { element, titled } from "./dom.js";
 
 const ENDINGS = {
   accepted: "found no fault",
@@ -19,7 +19,6 @@ function roundItem(round) {
   return element("li", "", element("details", "", title, ...steps));
 }
 
-export function showRounds(trace = []) {
-  byId("rounds").replaceChildren(...trace.map(roundItem));
-  byId("rounds-part").hidden = trace.length === 0;
+export function roundsPart({ trace = [] }) {
+  return trace.length > 0 && titled("Rounds", "rounds", element("ol", "", ...trace.map(roundItem)));
 }
