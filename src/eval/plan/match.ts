@@ -16,7 +16,7 @@ import { askedConfigs, configOf, expandSweep, type StrategyConfig } from "./swee
 export interface WholeDataset {
   questions: number;
   golds: number;
-  /** Some question names its choices. */
+  /** Most questions name their choices. On the others, `direct` would be one more plain call to pay for. */
   hasChoices: boolean;
   /** Some question is sent with no instruction of ours. */
   asIs: boolean;
@@ -30,7 +30,7 @@ export function wholeOf({ questions }: Dataset): WholeDataset {
   return {
     questions: questions.length,
     golds: questions.filter(({ answer }) => answer !== "").length,
-    hasChoices: questions.some((one) => one.format?.choices !== undefined && !isSentAsIs(one)),
+    hasChoices: 2 * questions.filter((one) => one.format?.choices && !isSentAsIs(one)).length > questions.length,
     asIs: questions.some(isSentAsIs),
   };
 }
