@@ -86,7 +86,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
     .action(async (folders: string[], flags: ReportFlags) => (await import("./eval.js")).reportCommand(folders, flags));
 
   addFlags(program.command("tune"), own.TUNE_ROWS)
-    .description("write a policy from recordings: a tuned auto, or with --match a cheaper cascade")
+    .description("write a policy from recordings: a tuned auto or direct, or with --match a cheaper cascade")
     .argument("<pool...>", "a run folder, or a pool's file")
     .action(lazily(async () => (await import("./tune.js")).tuneCommand));
 

@@ -1,10 +1,14 @@
 import type { HeldOut } from "../eval/tuning/held-out.js";
 import type { Tuning } from "../eval/tuning/tune.js";
+import type { LabelFigures, LabelTuning } from "../eval/tuning/tune-labels.js";
+import type { TunedPolicy } from "../eval/tuning/tune-policy.js";
 import type { Interval } from "../stats/interval.js";
 import { POLICY_SIGNALS } from "../strategies/auto/policy.js";
 import { percent, signed, whole } from "../support/format.js";
 import { printable } from "../support/printable.js";
 import { columns, labelled } from "./format.js";
+
+const MAX_OFFSETS_SHOWN = 8;
 
 function range({ value, low, high }: Interval, scale: number, digits: number): string {
   return `${signed(scale * value, digits)} (${signed(scale * low, digits)} to ${signed(scale * high, digits)})`;
@@ -36,21 +40,60 @@ function calibrationTable({ calibration }: HeldOut): string {
   ]);
 }
 
-export function showTuning(
-  { policy, tunedOn, questions, samples, folds, shuffles, signals, heldOut, warnings }: Tuning,
-  out: string,
-): string {
-  const weights = POLICY_SIGNALS.filter((name) => signals.includes(name)).map(
-    (name) => `${name} ${signed(policy.weights[name], 2)}`,
-  );
+function labelTable({ heldOut: { before, after, gain } }: LabelTuning): string {
+  const within = ({ value, low, high }: Interval, show: (value: number) => string): string =>
+    `${show(value)} (${show(low)} to ${show(high)})`;
+  const fixed = (value: number): string => value.toFixed(3);
+  const cells = ({ accuracy, calibrationError, brier }: LabelFigures): string[] => [
+    within(accuracy, percent),
+    within(calibrationError, fixed),
+    within(brier, fixed),
+  ];
+  return columns([
+    ["Held out (95% intervals)", "Accuracy", "Calibration error", "Brier score"],
+    ["direct, untuned", ...cells(before)],
+    ["direct, tuned", ...cells(after)],
+    ["Better by", range(gain.accuracy, 100, 1), "", range(gain.brier, 1, 3)],
+  ]);
+}
+
+/** The largest first. */
+function offsetsOf({ correction: { scale, bias } }: LabelTuning): string {
+  const offsets = Object.entries(bias)
+    .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a))
+    .map(([label, offset]) => `${printable(label)} ${signed(offset, 2)}`);
+  const hidden = offsets.splice(MAX_OFFSETS_SHOWN).length;
+  return `scale ${scale}; offsets ${offsets.join(", ")}${hidden > 0 ? ` and ${hidden} more` : ""}`;
+}
+
+function autoTables({ questions, samples, folds, shuffles, heldOut }: Tuning): string[] {
   return [
     `${whole(questions)} questions in ${folds} folds, ${shuffles} shuffles. Each was answered by a policy fitted without it.`,
     accuracyTable(heldOut, samples),
     calibrationTable(heldOut),
+  ];
+}
+
+function autoRows({ policy, signals }: Tuning): [string, string][] {
+  const weights = POLICY_SIGNALS.filter((name) => signals.includes(name)).map(
+    (name) => `${name} ${signed(policy.weights[name], 2)}`,
+  );
+  return [
+    ["Effort", `${policy.effort}, with at most ${policy.samples} samples`],
+    ["Weights", weights.join(", ")],
+  ];
+}
+
+export function showTuning({ file, auto, labels }: TunedPolicy, warnings: readonly string[], out: string): string {
+  const dealt = ({ questions, folds }: LabelTuning): string =>
+    `${whole(questions)} questions in ${folds} folds. Each had its choices corrected by a fit without it.`;
+  return [
+    ...(auto ? autoTables(auto) : []),
+    ...(labels ? [dealt(labels), labelTable(labels)] : []),
     labelled([
-      ["Model", printable(tunedOn.models.join(", ") || "(not named)")],
-      ["Effort", `${policy.effort}, with at most ${policy.samples} samples`],
-      ["Weights", weights.join(", ")],
+      ["Model", printable(file.tunedOn?.models.join(", ") || "(not named)")],
+      ...(auto ? autoRows(auto) : []),
+      ...(labels ? [["Choices", offsetsOf(labels)] as const] : []),
       ...warnings.map((warning) => ["Warning", printable(warning)] as const),
       ["Policy", `${printable(out)}; give it to ask, serve or eval as --policy`],
     ]),

@@ -3,7 +3,7 @@
 import { stat } from "node:fs/promises";
 import { type MatchOptions, tuneToMatch } from "../eval/matching/match.js";
 import { checkReplayOptions } from "../eval/options.js";
-import { tune } from "../eval/tuning/tune.js";
+import { tunePolicy } from "../eval/tuning/tune-policy.js";
 import { checkOptions, namesIn, type OptionValuesOf } from "../options/row.js";
 import type { ModelNames } from "../session/named-model.js";
 import { POLICY_VERSION, policyOf } from "../session/policy-file.js";
@@ -85,11 +85,10 @@ export async function tuneCommand(pools: string[], flags: TuneFlags, signal: Abo
   }
   const progress = new Progress(process.stderr, "fits");
   const options = { ...reading, tokens, accuracy, folds, model, scorer, signal, onEvent: progress.onEvent };
-  const tuning = await tune(pools, options, names).finally(() => progress.clear());
-
-  const { accuracy: reached, tokens: spent, gain } = tuning.heldOut;
-  const about = { pools: tuning.pools, target: tuning.target, heldOut: { accuracy: reached, tokens: spent, gain } };
-  const file: PolicyFile = { version: POLICY_VERSION, ...tuning.policy, tunedOn: tuning.tunedOn, about };
+  const tuned = await tunePolicy(pools, options, names).finally(() => progress.clear());
+  const { file, auto, labels } = tuned;
   await writePolicy(out, file);
-  print(json, { ...tuning, policy: file, out }, () => showTuning(tuning, out));
+  const warnings = [...new Set([...(auto?.warnings ?? []), ...(labels?.warnings ?? [])])];
+  const found = { tunedOn: file.tunedOn, ...auto, labels, warnings };
+  print(json, { ...found, policy: file, out }, () => showTuning(tuned, warnings, out));
 }

@@ -1,6 +1,6 @@
 // `--help` loads this file, so it imports types only.
 import type { ModelTraits, Sampling } from "../runtime/model.js";
-import type { Policy } from "../strategies/auto/policy.js";
+import { forAuto, type Policy } from "../strategies/auto/policy.js";
 
 export const DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B";
 /** Named to a user who may not want the default's download. */
@@ -8,8 +8,9 @@ export const SMALLER_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 export const DEFAULT_STRATEGY = "auto";
 
 /** The default where a policy is given: the strategy that it is for. */
-export function strategyUnder({ cascade }: Policy): string {
-  return cascade ? "cascade" : DEFAULT_STRATEGY;
+export function strategyUnder(policy: Policy): string {
+  if (policy.cascade) return "cascade";
+  return policy.labels && forAuto(policy) !== policy ? "direct" : DEFAULT_STRATEGY;
 }
 
 /** Long replies never match, so a vote over them would pay n times for the first. */

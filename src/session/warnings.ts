@@ -43,7 +43,7 @@ export function settingsWarnings(
     warnings.push(`${traits.name}'s chat template takes no reasoning effort. To limit thinking, use a budget.`);
   }
   const [{ definition, policy }] = partsOf(strategy);
-  if (policy?.confidence.verifier && !settings.verifier) {
+  if (definition?.tunable && policy?.confidence.verifier && !settings.verifier) {
     warnings.push("The policy was tuned with a verifier, and its confidence is off without one. Give that verifier.");
   }
   if (samplesAlike(strategy, settings) && definition && definition.family !== "baseline" && candidates.length > 1) {

@@ -44,6 +44,8 @@ export interface StrategyDefinition<Options = OptionValues> {
   tools?(options: Options, situation: Situation): ToolName[];
   /** It follows a policy, passed as `policy`. Without `@n` it takes no more samples than a pool or a server allows. */
   tunable?: boolean;
+  /** It follows a policy that has `labels`, passed as `policy`. */
+  correctsLabels?: boolean;
   /** It runs the stages of a policy, passed as `stages`. */
   staged?: boolean;
   /** Only some of its samples vote, so an evaluation sets a plain vote of equal cost beside it. */

@@ -104,7 +104,7 @@ function parsePart(spec: string, file: Policy): Part {
   const options: OptionValues = { ...sized, ...Object.fromEntries(defaults), ...given };
   const conflict = definition.conflict?.(options as never, Object.keys(given));
   if (conflict) throw new Conflict("bad-option", `${definition.name}'s option ${conflict}`);
-  if (definition.staged) return { definition, options, policy: file };
+  if (definition.staged || (definition.correctsLabels && file.labels)) return { definition, options, policy: file };
   if (!definition.tunable) return { definition, options };
   const policy = forAuto(file);
   const elastic = size === undefined;

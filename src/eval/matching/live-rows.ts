@@ -21,7 +21,8 @@ export class LiveRows {
         const cell = cells.get(record.key);
         for (const [index, outcome] of record.outcomes.entries()) {
           const listed = cell?.strategies[index];
-          if (cell && listed && !isFailure(outcome)) rows.add(cell, listed.strategy.toLowerCase(), record.id, outcome);
+          if (cell && listed && !listed.corrected && !isFailure(outcome))
+            rows.add(cell, listed.strategy.toLowerCase(), record.id, outcome);
         }
       }
     }

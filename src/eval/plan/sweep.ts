@@ -216,6 +216,8 @@ export function widthOf({ needs }: ChosenStrategy): number {
 }
 
 /** What a run folder keeps of a strategy configuration. */
-export function listed({ strategy, method, n, family, shown, oracle, selective, stageNames }: StrategyConfig): Listed {
-  return { strategy, method, n, family, shown, oracle, selective, stageNames };
+export function listed(config: StrategyConfig): Listed {
+  const { strategy, method, n, family, shown, oracle, selective, stageNames, chosen } = config;
+  const corrected = chosen.policy && chosen.definition?.correctsLabels;
+  return { strategy, method, n, family, shown, oracle, selective, stageNames, corrected };
 }

@@ -37,6 +37,8 @@ const listed = z.object({
   /** It is marked with the gold answer's help, so it cannot win. */
   oracle: z.boolean(),
   selective: z.boolean(),
+  /** For `direct`: a policy corrected its distributions. */
+  corrected: z.optional(z.boolean()),
   /** For a cascade: its stages, each as `STRATEGY/MODEL`. */
   stageNames: z.optional(z.array(z.string())),
 });

@@ -46,7 +46,7 @@ export interface Tuning {
   warnings: string[];
 }
 
-const DEFAULT_FOLDS = 5;
+export const DEFAULT_FOLDS = 5;
 const MIN_QUESTIONS = 10;
 /** Target totals of replays. Dividing them by the number of questions keeps the running time about constant. */
 const REPLAYS = { testing: 8000, fitting: 2000 };
@@ -54,6 +54,14 @@ const SHUFFLES = { fewest: 4, most: 100 };
 
 const shufflesFor = (replays: number, cases: number): number =>
   Math.max(SHUFFLES.fewest, Math.min(SHUFFLES.most, Math.ceil(replays / cases)));
+
+export function whyTooFew(questions: number, folds: number): string | undefined {
+  const fewest = Math.max(MIN_QUESTIONS, folds);
+  const fix = fewest > MIN_QUESTIONS ? "Lower --folds, or record more." : "Record more.";
+  return questions < fewest
+    ? `Tuning needs ${fewest} different questions, and there are ${questions}. ${fix}`
+    : undefined;
+}
 
 /** Assigns each case a cross-validation fold. Copies of a question in several pools share a fold. */
 export function foldsOf(cases: readonly Pick<TuningCase, "identity">[], folds: number, seed: number): number[] {
@@ -96,11 +104,8 @@ async function tuneOn(
     });
   }
   const questions = new Set(cases.map(({ identity }) => identity)).size;
-  const fewest = Math.max(MIN_QUESTIONS, folds);
-  if (questions < fewest) {
-    const fix = fewest > MIN_QUESTIONS ? "Lower --folds, or record more." : "Record more.";
-    throw new InputError("bad-file", `Tuning needs ${fewest} different questions, and there are ${questions}. ${fix}`);
-  }
+  const tooFew = whyTooFew(questions, folds);
+  if (tooFew) throw new InputError("bad-file", tooFew);
 
   const target = { tokens, accuracy };
   const fitting = { shuffles: shufflesFor(REPLAYS.fitting, cases.length), signal };

@@ -41,6 +41,11 @@ export function modelWarningOf(cases: readonly TuningCase[], given: string | und
   return `The confidence is fitted to ${models.size} models together, and may be off for each. Tune them apart.`;
 }
 
+export function roughnessOf(questions: number): string | undefined {
+  if (questions >= ENOUGH_QUESTIONS) return undefined;
+  return `With ${questions} questions the figures are rough, and chance alone lifts the calibration error.`;
+}
+
 export function tuningWarnings(cases: readonly TuningCase[], questions: number, policy: Policy): string[] {
   const isWorded = new Set(cases.map(({ replayer }) => replayer.task.question !== ""));
   const allScore = (mark: number): boolean =>
@@ -52,10 +57,9 @@ export function tuningWarnings(cases: readonly TuningCase[], questions: number, 
     allScore(1) && "Every sample is right, so the policy has seen no error to learn from. Add harder questions.",
     small > MAX_SMALL_POOLS * cases.length &&
       `The policy may take ${policy.samples} samples, and ${percent(small / cases.length, 0)} of the questions have fewer. Live, it will spend more than is shown here.`,
-    questions < ENOUGH_QUESTIONS &&
-      `With ${questions} questions the figures are rough, and chance alone lifts the calibration error.`,
+    roughnessOf(questions),
     isWorded.size > 1 &&
       "Only some pools hold their questions' wording, so a question in both kinds may lie in two folds.",
     ...new Set(cases.flatMap(({ replayer }) => [...replayer.warnings])),
-  ].filter((caution) => caution !== false);
+  ].filter((caution) => typeof caution === "string");
 }

@@ -1,5 +1,7 @@
+import type { Policy, PolicyFit } from "../auto/policy.js";
 import type { StrategyDefinition } from "../definition.js";
 import { forceAnswer } from "../force.js";
+import { withLabelCorrection } from "../labels/outcome.js";
 import { readLabels } from "../labels/read-labels.js";
 import { sampling } from "../needs.js";
 import { Repairer } from "../repair.js";
@@ -48,14 +50,21 @@ export const noThink: StrategyDefinition<SampleOptions> = {
  * arXiv 2201.11903. Small models reason even when told not to, so the reply is started for them with the answer cue.
  * With choices, their probabilities are read.
  */
-export const direct: StrategyDefinition<SampleOptions> = {
+export const direct: StrategyDefinition<SampleOptions & { policy?: Policy; fit?: PolicyFit }> = {
   name: "direct",
   family: "baseline",
-  summary: "One answer, with no reasoning",
+  summary: "One answer, with no reasoning; with choices, the probability of each",
   options: { temperature: SAMPLE_OPTIONS.temperature },
   needs: (options) => sampling(options, { isLive: true }),
-  async run(run, { temperature }) {
-    if (run.task.labels) return readLabels(run, run.task.labels, temperature);
+  correctsLabels: true,
+  async run(run, { temperature, policy, fit }) {
+    if (run.task.labels) {
+      const read = await readLabels(run, run.task.labels, temperature);
+      // A bias among other choices says nothing of these.
+      if (!policy?.labels || !read.distribution || fit === "untuned") return read;
+      const confidenceKind = fit === "tuned" ? "calibrated" : "estimated";
+      return withLabelCorrection({ ...read, confidenceKind }, policy.labels);
+    }
     const branch = run.open(run.task.directPrompt);
     const options = { sampling: { temperature } };
     // An extend stops short of the limits, and leaves the rest to a forced answer.

@@ -17,9 +17,11 @@ export function correctedDistribution(
   { scale, bias }: LabelCorrection,
 ): Record<string, number> {
   const labels = Object.entries(distribution);
-  const logits = labels.map(
-    ([label, p]) => scale * Math.log(p) + (Object.hasOwn(bias, label) ? (bias[label] as number) : 0),
-  );
+  // A policy holds for its choices in any letter case.
+  const offsets = new Map(Object.entries(bias));
+  const inLowerCase = new Map([...offsets].map(([label, offset]) => [label.toLowerCase(), offset]));
+  const offsetOf = (label: string): number => offsets.get(label) ?? inLowerCase.get(label.toLowerCase()) ?? 0;
+  const logits = labels.map(([label, p]) => scale * Math.log(p) + offsetOf(label));
   const highest = Math.max(...logits);
   const weights = logits.map((logit) => Math.exp(logit - highest));
   const total = sum(weights);

@@ -57,6 +57,7 @@ export const FILES: Record<string, string | Buffer> = {
   "SVAMP.json": JSON.stringify(sums(4)),
   "gpqa_diamond.csv": `Question,Correct Answer,${[1, 2, 3].map((n) => `Incorrect Answer ${n}`)}\nWhat is 2 + 2?,4,3,5,6\n`,
   "handbook/returns.md": "Goods may be returned within 30 days.\n",
+  "routed.csv": `question,answer\n${Array.from({ length: 10 }, (_, at) => `Ticket ${at},${at % 2 ? "billing" : "shipping"}\n`).join("")}`,
   "tickets.csv": "text\nThe site is down.\nPlease send last year's invoice.\n",
   "reviews.csv": "title,review,label\nThe kettle,It boils fast.,good\nThe lamp,It broke.,bad\n",
   "chart.png": png(),
