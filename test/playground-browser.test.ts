@@ -163,6 +163,7 @@ describe.skipIf(skipped).for([
       "Accepted",
     ]);
     await shows("th[scope=row]").toEqual(["small", "large", "All"]);
+    await shows(".model").toEqual(["Answered by large"]);
     await shows(".review").toHaveLength(1);
     await page.getByLabel("Model").selectOption("small");
     await expect.poll(() => page.getByLabel("Spec").inputValue(), PATIENTLY).toMatch(/^cons@/);

@@ -42,6 +42,7 @@ export class RunCard {
 
   finish(result, reply) {
     this.find(".spec").textContent = result.strategy;
+    if (result.stages) this.find(".model").textContent = `Answered by ${result.model}`;
     this.branches.settle(result);
     this.end([
       answerPart(result, reply),

@@ -55,8 +55,9 @@ function distributionPart({ distribution, answer }) {
 export function votePart(result) {
   if (result.distribution) return distributionPart(result);
   if (Object.keys(result.fields ?? {}).length > 0) return fieldsPart(result.fields);
-  // A lone sample's tally only repeats the answer.
-  return result.tally.length > 0 && result.candidates.length > 1 && !result.overruled && tallyPart(result);
+  // A lone voter's tally only repeats the answer.
+  const voters = result.candidates.filter(({ status }) => status !== "dropped");
+  return result.tally.length > 0 && voters.length > 1 && tallyPart(result);
 }
 
 export function overruledPart({ overruled, answer }) {
