@@ -1,6 +1,6 @@
 import type { HeldOut } from "../eval/tuning/held-out.js";
 import type { Tuning } from "../eval/tuning/tune.js";
-import type { LabelFigures, LabelTuning } from "../eval/tuning/tune-labels.js";
+import type { ChoiceFigures, LabelTuning } from "../eval/tuning/tune-labels.js";
 import type { TunedPolicy } from "../eval/tuning/tune-policy.js";
 import type { Interval } from "../stats/interval.js";
 import { POLICY_SIGNALS } from "../strategies/auto/policy.js";
@@ -44,7 +44,7 @@ function labelTable({ heldOut: { before, after, gain } }: LabelTuning): string {
   const within = ({ value, low, high }: Interval, show: (value: number) => string): string =>
     `${show(value)} (${show(low)} to ${show(high)})`;
   const fixed = (value: number): string => value.toFixed(3);
-  const cells = ({ accuracy, calibrationError, brier }: LabelFigures): string[] => [
+  const cells = ({ accuracy, calibrationError, brier }: ChoiceFigures): string[] => [
     within(accuracy, percent),
     within(calibrationError, fixed),
     within(brier, fixed),

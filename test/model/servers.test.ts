@@ -105,6 +105,7 @@ describe.each([
     const { model } = await openSmallEngine(skip, { threads: 1, cacheTokens: 512 });
     const read = await solve("My parcel never arrived", { ...options, ...choosing });
     const exact = await solve("My parcel never arrived", { model, ...choosing });
+    expect(exact.usage.generatedTokens).toBe(1);
     expect(read).toMatchObject({
       answer: exact.answer,
       warnings: [],

@@ -18,7 +18,7 @@ import type { LabelRow } from "./label-rows.js";
 import { DEFAULT_FOLDS, foldsOf, type TuneOptions, whyTooFew } from "./tune.js";
 import { roughnessOf } from "./warnings.js";
 
-export interface LabelFigures {
+export interface ChoiceFigures {
   accuracy: Interval;
   calibrationError: Interval;
   brier: Interval;
@@ -31,7 +31,7 @@ export interface LabelTuning {
   questions: number;
   folds: number;
   /** `gain` is the rise in accuracy, and the fall in the Brier score, paired by question. */
-  heldOut: { before: LabelFigures; after: LabelFigures; gain: Pick<LabelFigures, "accuracy" | "brier"> };
+  heldOut: { before: ChoiceFigures; after: ChoiceFigures; gain: Pick<ChoiceFigures, "accuracy" | "brier"> };
   warnings: string[];
 }
 
@@ -50,7 +50,7 @@ function forecastOf({ distribution, target }: LabelCase): Forecast {
   return { confidence, score: Number(label === target) };
 }
 
-function figuresOf(forecasts: readonly Forecast[]): LabelFigures {
+function figuresOf(forecasts: readonly Forecast[]): ChoiceFigures {
   const random = randomStream(0);
   const draw = (): Forecast => forecasts[Math.floor(random() * forecasts.length)] as Forecast;
   const resampled = new Float64Array(RESAMPLES).map(() => calibrationError(forecasts.map(draw)) as number);
