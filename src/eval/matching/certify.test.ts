@@ -84,6 +84,20 @@ test.each([
   expect(needed === null ? questionsNeeded === null : questionsNeeded > needed).toBe(true);
 });
 
+test("a stage whose agreement tells is chosen over a cheaper one that has nothing to go by", () => {
+  const chosen = Array.from({ length: 10 }, (_, seed) => {
+    const { reference } = world(200, seed);
+    const hard = reference.answers.map((_, question) => question % 10 === 0);
+    const stage = (strategy, cost, sureness) => ({
+      ...{ model: "small", strategy },
+      answers: hard.map((isHard) => ({ key: isHard ? "b" : "a", cost, sureness: sureness(isHard) })),
+    });
+    const others = [stage("single", 1, () => ({})), stage("cons@2", 2, (isHard) => ({ agreement: isHard ? 0.5 : 1 }))];
+    return certify({ reference, others }, { tolerance: 0.05, risk: 0.1 }, randomStream(seed)).stages[0].strategy;
+  });
+  expect(new Set(chosen)).toEqual(new Set(["cons@2"]));
+});
+
 test("gold answers excuse an answer that is no worse, and so allow a cheaper policy", () => {
   const [unlabelled, labelled] = [false, true].map((gold) => {
     const evidence = world(400, 2, { gold });

@@ -152,7 +152,8 @@ class Collector {
     const { task, taskName } = replayers[graded ? all.indexOf(graded) : 0] as Replayer;
     this.tasks.add(pool.format && taskName);
     // Live, the type is guessed from the question alone, without the gold answer.
-    if (question.format?.guessed && pool.question) this.tasks.add(taskNameOf(guessAnswerFormat(pool.question), {}));
+    if (question.format?.guessed && pool.question && !pool.asIs && !pool.schema)
+      this.tasks.add(taskNameOf(guessAnswerFormat(pool.question), {}));
     for (const { pool: own } of all) if (own.model && own.modelId) this.ids[own.model] = own.modelId;
     const say = async (reply: GradedReply): Promise<Said> => {
       await graded?.marks.learn([reply]);

@@ -105,17 +105,21 @@ function weighted(
   return { ...stage, weights: fitWeights(cases) };
 }
 
-/** What the list is expected to cost at the rate of losses that the test allows. */
+/**
+ * What the list is expected to cost at the rate of losses that the test allows. A saving just past that rate still
+ * counts for something, as it may pass, and a list that can save nothing must not be chosen in its place.
+ */
 function promiseOf({ stages, thresholds }: PolicyList, questions: readonly number[], allowed: number): number {
   const stops = stopsOf(stages, questions);
-  let cost = Number.POSITIVE_INFINITY;
+  const reference = costOn(stages.at(-1) as RecordedStage, questions);
+  let least = Number.POSITIVE_INFINITY;
   for (const each of thresholds) {
     const tried = tryThresholds(stops, each);
     const losses = WEIGHT_OF_SEEN * tried.losses + (1 - WEIGHT_OF_SEEN) * tried.expectedLosses;
-    if (losses > allowed * questions.length) break;
-    cost = Math.min(cost, tried.cost);
+    const likelihood = Math.min(1, (allowed * questions.length) / losses) ** 4;
+    least = Math.min(least, reference - likelihood * (reference - tried.cost));
   }
-  return cost;
+  return least;
 }
 
 /** One or two stages before the reference. Longer chains gain nothing that a few hundred questions can show. */
