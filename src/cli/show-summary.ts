@@ -1,6 +1,6 @@
 import type { PricedUsage, WorstBill } from "../eval/plan/worst-bill.js";
 import type { OverallVerdict, Panel, Row, Summary, Verdict } from "../eval/results/summary.js";
-import { fullName, isSamePlace, stageTexts, type Words, wordsOf } from "../eval/results/wording.js";
+import { fullName, isSamePlace, NEXT_STEP, stageTexts, type Words, wordsOf } from "../eval/results/wording.js";
 import { type ResultCell, type ResultColumn, resultColumns } from "../report/columns.js";
 import { overallFor } from "../report/picks.js";
 import { formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
@@ -75,9 +75,9 @@ function rowNotes(rows: readonly Row[], { nameOf }: Layout): string {
 
 function verdictParts({ sentences, deploy, next }: Verdict): string[] {
   const steps = [
-    ...(next ? ["Next, look for a cheaper policy that can be certified to keep today's answers:", `  ${next}`] : []),
     ...(deploy ? ["Serve it, or call it:", `  ${deploy.command}`, `  ${deploy.code}`] : []),
     ...(deploy?.alsoNeeds.length ? [`Add ${deploy.alsoNeeds.join(", and ")}.`] : []),
+    ...(next ? [NEXT_STEP, `  ${next}`] : []),
   ];
   return [sentences, steps].map((lines) => lines.map(printable).join("\n"));
 }

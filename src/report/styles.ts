@@ -48,6 +48,7 @@ dd { margin: 0; white-space: pre-wrap; }
 .verdict p { font-size: 0.92rem; }
 .verdict p.muted { margin-bottom: 0.1rem; font-size: 0.82rem; }
 .verdict pre { margin-top: 0; padding: 0.35rem 0.6rem; border-radius: 6px; background: var(--background); user-select: all; }
+.verdict pre span { display: inline-block; }
 .comparisons { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 17rem), 1fr)); gap: 0.5rem; margin: 0.6rem 0; }
 .against { padding: 0.4rem 0.7rem; border-radius: 6px; background: var(--background); }
 .against p { margin: 0; }

@@ -164,6 +164,8 @@ describe("with prices", () => {
     const text = showSummary(summary);
     expect(text).toContain("Keep single/large (100.0% agreement at a cost of 9 per 1,000 questions), which is what");
     expect(text).toContain("npx thinkfold tune run --match single/large --tolerance 0.05");
+    expect(text).toContain("the closest is cons@4/small (89.8% agreement");
+    expect(text).not.toContain("thinkfold serve");
     expect(text).not.toMatch(/accura|\bright\b/i);
     expect(summary.verdicts[0].deploy).toBeNull();
     expect(withTrueAccuracy(summary).overallVerdicts[0].ranking[0].accuracy).toBeNull();

@@ -140,6 +140,13 @@ class Wording {
     return match && !today ? `On this model, the pick is ${described}.` : `Use ${described}.`;
   }
 
+  /** Under agreement the reference scores best by construction, so what matters is how close the others come. */
+  closest({ pick, toBest }: Choice): string {
+    const cheaper = toBest.slice(0, toBest.indexOf(pick)).sort((a, b) => b.gap.value - a.gap.value);
+    if (!cheaper[0]) return "Nothing in this run is cheaper.";
+    return `Nothing cheaper agrees with it closely enough by itself; the closest is ${this.describe(cheaper[0].entry.row)}.`;
+  }
+
   today(): string | undefined {
     const { today, match, namesModels } = this.rules;
     const which = namesModels ? "the --baseline of the first model" : "the --baseline";
@@ -199,12 +206,16 @@ export function verdictOf(contenders: readonly EstimatedRow[], rules: VerdictRul
   const against = comparisons(choice, rules, wording);
   const doubts = wording.doubts(choice);
   const { shuffleNoise } = choice;
+  const isReference = picked === today && rules.match?.measure === "agreement";
+  const standing = [
+    picked === choice.best && (picked === first ? "It is both the best and the cheapest." : "It scored best."),
+    ...(doubts.length > 0 ? doubts : wording.assurances(choice)),
+  ];
   const sentences = [
     wording.headline(picked),
     ...against.map(({ sentence }) => sentence),
     row.stages && `Questions are answered ${stageTexts(row).join(", then ")}.`,
-    picked === choice.best && (picked === first ? "It is both the best and the cheapest." : "It scored best."),
-    ...(doubts.length > 0 ? doubts : wording.assurances(choice)),
+    ...(isReference ? [wording.closest(choice), ...doubts] : standing),
     shuffleNoise !== undefined &&
       `At ${whole(rules.shuffles)} shuffles, chance alone moves a gap by about ${(100 * shuffleNoise).toFixed(1)} points; a higher --shuffles makes the pick firmer.`,
     ...wording.alternatives(choice),

@@ -7,7 +7,7 @@ import { correctionSentences } from "./correction-figures.js";
 import { deploymentOf, matchCommand } from "./deploy.js";
 import { cheapestFirst } from "./pick.js";
 import { changeBetween, type EstimatedRow } from "./rows.js";
-import type { Match, OverallVerdict, Verdict } from "./summary.js";
+import type { Deployment, Match, OverallVerdict, Verdict } from "./summary.js";
 import { contendersIn, verdictOf } from "./verdict.js";
 import { isSameRow, wordsOf } from "./wording.js";
 
@@ -31,6 +31,11 @@ function nextStep({ match, runs }: VerdictContext): string | undefined {
   return match && matchCommand(runs, match);
 }
 
+/** The reference of `--match` is deployed already. */
+function deployed({ row }: EstimatedRow, cell: Cell, { match }: VerdictContext): Deployment | null {
+  return match && isSameRow(row, match) ? null : deploymentOf(row, cell);
+}
+
 export function modelVerdict({ cell, estimated }: EstimatedCell, context: VerdictContext): Verdict {
   const { model, dataset, prices } = cell;
   const today = todayAmong(estimated, context);
@@ -38,7 +43,7 @@ export function modelVerdict({ cell, estimated }: EstimatedCell, context: Verdic
   const { findings, picked } = verdictOf(contendersIn(estimated), rules);
   const correction = correctionSentences(estimated);
   // The pick of another model than the reference's may be far from it, and only tune can certify a change.
-  const deploy = picked && (today || !context.match) ? deploymentOf(picked.row, cell) : null;
+  const deploy = picked && (today || !context.match) ? deployed(picked, cell, context) : null;
   const sentences = [...findings.sentences, ...correction];
   return { model, dataset, ...findings, sentences, correction, deploy, next: nextStep(context) };
 }
@@ -90,7 +95,7 @@ export function overallVerdict(cells: readonly EstimatedCell[], context: Verdict
   });
   return {
     ...{ model: cell.model, dataset: cell.dataset, ...findings },
-    ...{ deploy: deploymentOf(picked.row, cell), next: nextStep(context), ranking },
+    ...{ deploy: deployed(picked, cell, context), next: nextStep(context), ranking },
     today: today ? { model: today.row.model, strategy: today.row.strategy } : null,
   };
 }

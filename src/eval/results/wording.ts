@@ -10,6 +10,8 @@ export const MIN_QUESTIONS = 20;
 /** A larger share of samples that were cut off, or gave no answer, is pointed out. */
 export const FLAGGED_ABOVE = 0.05;
 
+export const NEXT_STEP = "Next, look for a cheaper policy that can be certified to keep today's answers:";
+
 export const changeText = (change: Interval): string => `${points(change.value)} points (${pointsRange(change)})`;
 
 /** Under `--match` without gold answers, a score says only that an answer equals the reference's. */

@@ -72,6 +72,6 @@ export function breakdownsSection(summary: Summary): Html | false {
     html`<section id="breakdowns"><h2>By ${all.some(({ fields }) => fields) ? "field" : "label"}</h2>
 <p class="muted">These count one answer for each question, from its samples in their recorded order, so they can differ a
 little from the table's mean over shuffles. Recall is how many of a label's questions got it, and precision is how many
-of the answers that gave it were ${words.right}.</p>${shown}${note}</section>`
+of the answers that gave it were the ${words.gold}.</p>${shown}${note}</section>`
   );
 }

@@ -1,9 +1,9 @@
 import { savingTexts } from "../../eval/results/comparison.js";
 import type { PickComparison, Summary, Verdict } from "../../eval/results/summary.js";
-import { fullName, type Words, wordsOf } from "../../eval/results/wording.js";
+import { fullName, NEXT_STEP, type Words, wordsOf } from "../../eval/results/wording.js";
 import { counted } from "../../support/format.js";
 import { signedPoints, signedRange } from "../format.js";
-import { type Html, html } from "../html.js";
+import { type Content, type Html, html } from "../html.js";
 import { leadingVerdicts } from "../picks.js";
 import { MAX_SECTION_BYTES, withinBytes } from "./byte-budget.js";
 
@@ -18,16 +18,21 @@ function comparisonBox(against: PickComparison, verdict: Verdict, words: Words):
 ${savingTexts(against, verdict.costMeasure).map((text) => html`<p class="saving">${text}</p>`)}</div>`;
 }
 
-function commands({ deploy, next }: Verdict): Html {
-  const block = (label: string, code: string): Html =>
-    html`<p class="muted">${label}</p><pre><code>${code}</code></pre>`;
-  return html`${next && block("Next, look for a cheaper policy that can be certified to keep today's answers:", next)}${
+/** Each word stays whole where it can, or a line could break between the dashes of a flag. */
+function codeBlock(label: string, code: string): Html {
+  const words = code.split(" ").map((word, index) => html`${index > 0 && " "}<span>${word}</span>`);
+  return html`<p class="muted">${label}</p><pre><code>${words}</code></pre>`;
+}
+
+function commands({ deploy, next }: Verdict): Content {
+  return [
     deploy && [
-      block("Serve it:", deploy.command),
-      block("Or call it:", deploy.code),
+      codeBlock("Serve it:", deploy.command),
+      codeBlock("Or call it:", deploy.code),
       deploy.alsoNeeds.length > 0 && html`<p class="muted">Add ${deploy.alsoNeeds.join(", and ")}.</p>`,
-    ]
-  }`;
+    ],
+    next && codeBlock(NEXT_STEP, next),
+  ];
 }
 
 function card(verdict: Verdict, words: Words): Html {
