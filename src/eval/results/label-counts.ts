@@ -3,7 +3,7 @@
 import { sum } from "../../stats/mean.js";
 import { groupBy } from "../../support/group-by.js";
 import { rateOf } from "./rate.js";
-import type { Confusion, LabelFigures, Rate } from "./summary.js";
+import type { Confusion, LabelRates, Rate } from "./summary.js";
 import { MIN_QUESTIONS } from "./wording.js";
 
 const MAX_LABELS = 100;
@@ -93,7 +93,7 @@ function columnNamer(pairs: readonly Pair[], labels: readonly string[]): (pair: 
 
 const timesGiven = (counts: Confusion["counts"], column: number): number => sum(counts.map((row) => row[column] ?? 0));
 
-function figuresOf(label: string, index: number, counts: Confusion["counts"]): LabelFigures {
+function figuresOf(label: string, index: number, counts: Confusion["counts"]): LabelRates {
   const row = counts[index] as number[];
   const [right, questions, given] = [row[index] as number, sum(row), timesGiven(counts, index)];
   const recall = rateOf(right, questions) as Rate;

@@ -96,7 +96,7 @@ export interface SignalAuc {
   questions: number;
 }
 
-export interface LabelFigures {
+export interface LabelRates {
   label: string;
   /** Of the questions with this gold label, those that got it. */
   recall: Rate;
@@ -106,7 +106,7 @@ export interface LabelFigures {
 }
 
 export interface Confusion {
-  labels: LabelFigures[];
+  labels: LabelRates[];
   /** The labels, and then the answers that are none of them. */
   answers: string[];
   /** Questions, by gold label and then by answer. */
