@@ -248,7 +248,7 @@ describe.skipIf(skipped)("the report in a browser", () => {
       await page.locator("#question-filter").selectOption(filter);
       expect(await page.locator("#question-count").innerText()).toBe(`${count} of 100 match`);
     }
-    await unfold(page);
+    await page.locator(".question summary").first().click();
     expect(await page.locator(".question dl").innerText()).toContain("The server did not answer.");
   });
 });

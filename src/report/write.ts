@@ -11,8 +11,9 @@ import { type DrawnChart, drawChart, drawCharts } from "./charts/draw-charts.js"
 import { DOWNLOAD_STYLES } from "./downloads/buttons.js";
 import { DOWNLOAD_SCRIPT } from "./downloads/script.js";
 import { type Html, html } from "./html.js";
-import { collectQuestions, questionsSection } from "./questions/collect.js";
+import { collectQuestions } from "./questions/collect.js";
 import { QUESTIONS_SCRIPT } from "./questions/script.js";
+import { questionsSection } from "./questions/section.js";
 import { QUESTION_STYLES } from "./questions/styles.js";
 import { rowRecord } from "./rows.js";
 import { saveReport } from "./save.js";

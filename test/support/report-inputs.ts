@@ -91,6 +91,7 @@ export function inputOf(summary: Partial<Summary>, questions: ShownQuestion[] = 
   return {
     summary: { rows: [], means: [], panels: [], verdicts: [], groups: {}, warnings: [], ...summary },
     settings: [],
+    shuffles: 1,
     questionCount: questions.length,
     questions: (async function* () {
       yield* questions;
@@ -207,6 +208,7 @@ export function madeUpInput(run: MadeUpRun): ReportInput {
       ["Sampling", "temperature 0.7, top-p 0.95, at most 512 tokens"],
       ["Seed", `1${suffix}`],
     ],
+    shuffles: 1,
     questionCount: questions * panels.length,
     questions: (async function* () {
       for (let index = 0; index < questions; index++) {

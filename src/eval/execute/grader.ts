@@ -34,6 +34,8 @@ export interface GradedReply {
 }
 
 export interface Marking {
+  /** Each mark takes a judge's tokens or runs code. */
+  readonly costly?: boolean;
   learn(all: readonly GradedReply[]): Promise<void>;
   /** Undefined for an answer that has not been given to `learn`. */
   of(said: GradedReply): number | undefined;
@@ -48,6 +50,10 @@ export class Marks implements Marking {
     private readonly question: Question,
     private readonly cache: ResultCache,
   ) {}
+
+  get costly(): boolean {
+    return this.scorer.costly;
+  }
 
   async learn(all: readonly GradedReply[]): Promise<void> {
     const unknown = new Map(all.filter(({ answer }) => answer !== null).map((said) => [this.keyOf(said), said]));

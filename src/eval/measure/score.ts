@@ -98,7 +98,7 @@ export async function scoreLive(
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
   const evidence = pick(live, ["sureness", "distribution", "stage", "stages"]);
-  const tally = markedTally(live.tally, live.candidates, marks);
+  const tally = await markedTally(live.tally, live.candidates, marks);
   const vote = { tally, ...pick(live, ["blanks", "fields", "confidence", "confidenceKind", "stopReason"]) };
   const shown = { answer, score, tokens, ...vote, kept: [], dropped: [], text, rounds: live.rounds, ...evidence };
   const { surcharge, estimated } = liveSurcharge(live, prices);
@@ -204,7 +204,7 @@ export async function scoreReplayed(
   const score = await learnMark(config, outcome, marks);
   const fates = { kept: those(false), dropped: those(true), ...pick(outcome, ["stage", "stages"]) };
   const vote = storedVote(outcome);
-  const tally = markedTally(vote.tally, candidates, marks);
+  const tally = await markedTally(vote.tally, candidates, marks);
   const seen = samplesAsSeen(own, [...replayer.samples, ...replayer.reserve], budgetOf(config.chosen), marks);
   return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, ...vote, tally, ...fates, seen } };
 }

@@ -37,12 +37,13 @@ export function storedVote(outcome: Outcome): StoredVote {
   };
 }
 
-/** Marks the answers that have been graded already. Grading the others could cost a judge's tokens. */
-export function markedTally(
+/** Where marks are costly, only the answers that have been graded already get one. */
+export async function markedTally(
   tally: StoredTally,
   candidates: readonly Pick<Candidate, "answer" | "text">[],
   marks: Marking,
-): StoredTally {
+): Promise<StoredTally> {
+  if (!marks.costly) await marks.learn(candidates);
   const replies = new Map([...candidates].reverse().map((one) => [one.answer, one]));
   return tally.map((entry) => ({ ...entry, score: marks.of(replies.get(entry.answer) ?? entry) }));
 }

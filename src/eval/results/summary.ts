@@ -241,6 +241,10 @@ export interface ShownSample {
 /** One strategy on one question, with the samples in their recorded order. */
 export interface ShownOutcome extends NonNullable<Scored["shown"]> {
   strategy: string;
+  /** Its mean score over the shuffles, which is what the table counts. */
+  mean?: number | undefined;
+  /** Its score is that of its samples, and not of its answer. */
+  oracle?: boolean | undefined;
   /** Why it could not be run. */
   failure?: string;
 }
@@ -256,6 +260,8 @@ export interface ShownQuestion {
   /** Under `match`: the reference's answer. */
   reference?: string | null | undefined;
   samples: ShownSample[];
+  /** Why `samples` is empty: the pool is not the one that was scored. */
+  poolFault?: string | undefined;
   outcomes: ShownOutcome[];
 }
 
@@ -263,6 +269,7 @@ export interface ReportInput {
   summary: Summary;
   /** Labels and values that say how the run was made. */
   settings: [string, string][];
+  shuffles: number;
   /** How many `questions` would yield in all. It reads from disk, so take only what fits. */
   questionCount: number;
   questions: AsyncIterable<ShownQuestion>;

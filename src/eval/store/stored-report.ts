@@ -1,14 +1,14 @@
 /** What the report is made from, read back from run folders. */
 import { closeSync, openSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { textAt } from "../../storage/journal.js";
 import { asFlag } from "../../support/suggest.js";
 import { isFailure } from "../execute/failures.js";
 import { DRAFT } from "../plan/sweep.js";
-import { PoolFile } from "../pools/pool-file.js";
 import { summarise } from "../results/summarise.js";
 import type { ReportInput, ShownOutcome, ShownQuestion, Summary } from "../results/summary.js";
 import { Tabulation } from "../results/tabulation.js";
+import { openMarkedSamples } from "./marked-samples.js";
 import { checkShards, type MergedCell, mergeRuns, readRun, type StoredRun, unlikeShards } from "./merge.js";
 import { type Cell, type Evaluation, type Measurement, measurement } from "./records.js";
 import { indexMeasurements, MEASUREMENTS, measurementName } from "./run-folder.js";
@@ -27,10 +27,12 @@ function* measurementsOf(run: StoredRun, cell: Cell, index: Index): Generator<Me
 }
 
 function outcomesOf({ strategies }: Cell, { outcomes }: Measurement): ShownOutcome[] {
-  return strategies.flatMap(({ strategy, shown }, index): ShownOutcome[] => {
+  return strategies.flatMap(({ strategy, shown, oracle }, index): ShownOutcome[] => {
     const outcome = outcomes[index];
     if (!(shown || strategy === DRAFT) || !outcome) return [];
-    if (!isFailure(outcome)) return outcome.shown ? [{ strategy, ...outcome.shown }] : [];
+    if (!isFailure(outcome)) {
+      return outcome.shown ? [{ strategy, oracle: oracle || undefined, mean: outcome.score, ...outcome.shown }] : [];
+    }
     return [
       { strategy, answer: null, score: 0, tokens: 0, tally: [], kept: [], dropped: [], failure: outcome.failure },
     ];
@@ -39,23 +41,24 @@ function outcomesOf({ strategies }: Cell, { outcomes }: Measurement): ShownOutco
 
 async function* questionsOf({ parts }: MergedCell, indexes: Map<StoredRun, Index>): AsyncGenerator<ShownQuestion> {
   for (const { run, cell } of parts) {
-    // A replayed file may have moved since; its questions are then shown without their samples.
-    const file = await PoolFile.open(resolve(run.path, cell.pool), { mayBeAbsent: true });
+    const samples = await openMarkedSamples(run.path, cell.pool);
     try {
       for (const measured of measurementsOf(run, cell, indexes.get(run) as Index)) {
-        const { id, question, answer, reference, marks, answers } = measured;
-        const stored = file.read(id).samples.filter(() => true);
-        const samples = stored
-          .slice(0, marks.length)
-          .map(({ text = null, tokens, finish, scores, ...sample }, index) => {
-            const answer = (answers ? answers[index] : sample.answer) ?? null;
-            return { text, answer, score: marks[index] as number, tokens, cutOff: finish === "cut-off", scores };
-          });
+        const { id, question, answer, reference } = measured;
         const { model, dataset } = cell;
-        yield { model, dataset, id, question, answer, reference, samples, outcomes: outcomesOf(cell, measured) };
+        yield {
+          model,
+          dataset,
+          id,
+          question,
+          answer,
+          reference,
+          ...samples.of(measured),
+          outcomes: outcomesOf(cell, measured),
+        };
       }
     } finally {
-      file.close();
+      samples.close();
     }
   }
 }
@@ -130,6 +133,7 @@ export async function readReport(
   return {
     summary: summary ?? summarise(evaluation, cells.map(tabulate), folders),
     settings: settingsOf(runs, evaluation),
+    shuffles: evaluation.shuffles,
     questionCount: cells.flatMap(({ parts }) => parts).reduce((sum, part) => sum + measuredIn(part), 0),
     questions: interleaved(cells.map((cell) => questionsOf(cell, indexes))),
   };

@@ -36,7 +36,7 @@ test("it stops reading, and closes its source, once the bytes are spent", async 
       closed = true;
     }
   }
-  const { questions } = await collectQuestions({ questions: endless(), questionCount: 1e6 }, 100_000);
+  const { questions } = await collectQuestions({ ...inputOf({}), questions: endless(), questionCount: 1e6 }, 100_000);
   expect(questions.reduce((sum, json) => sum + json.bytes, 0)).toBeLessThanOrEqual(100_000);
   expect([read, closed]).toEqual([questions.length + 1, true]);
 });

@@ -1,11 +1,16 @@
 import type { ReportInput, ShownQuestion } from "../../eval/results/summary.js";
-import { counted, whole } from "../../support/format.js";
-import { embeddedJson, Html, html } from "../html.js";
+import type { StoredTally } from "../../eval/store/records.js";
+import { whole } from "../../support/format.js";
+import { embeddedJson, type Html } from "../html.js";
+import { tableOf } from "./tables.js";
 
 export interface CollectedQuestions {
   /** Each as JSON. */
   questions: Html[];
-  /** How many of them had a text cut. */
+  /** The `QuestionTable` of each model and dataset among them, as JSON. */
+  tables: Html[];
+  run: { shuffles: number; byAgreement: boolean };
+  /** How many of the questions had a text cut. */
   shortened: number;
 }
 
@@ -19,20 +24,26 @@ const MIN_QUESTION_LIMIT = 4000;
  * long replies are shortened before any question is left out.
  */
 export async function collectQuestions(
-  { questions, questionCount }: Pick<ReportInput, "questions" | "questionCount">,
+  { summary, shuffles, questions, questionCount }: ReportInput,
   bytes: number,
 ): Promise<CollectedQuestions> {
-  const collected: CollectedQuestions = { questions: [], shortened: 0 };
+  const run = { shuffles, byAgreement: summary.match?.measure === "agreement" };
+  const collected: CollectedQuestions = { questions: [], tables: [], run, shortened: 0 };
+  const places = new Set<string>();
   let left = bytes;
   let seen = 0;
   for await (const question of questions) {
     const { json, shortened } = encodeWithin(question, left / Math.max(1, questionCount - seen++));
-    const size = json.bytes + ",".length;
+    const place = JSON.stringify([question.model, question.dataset]);
+    const tables = places.has(place) ? [] : [embeddedJson(tableOf(summary, question))];
+    const size = [json, ...tables].reduce((sum, part) => sum + part.bytes + ",".length, 0);
     // One huge question should not shut out all those after it.
     if (size > bytes / 4) continue;
     if (size > left) break;
     left -= size;
     collected.questions.push(json);
+    collected.tables.push(...tables);
+    places.add(place);
     if (shortened) collected.shortened++;
   }
   return collected;
@@ -63,10 +74,12 @@ function encode(question: ShownQuestion, limit: number): { json: Html; shortened
     const tail = text.slice(-half).replace(/^[\uDC00-\uDFFF]/, "");
     return `${head}\n[… ${whole(text.length - head.length - tail.length)} characters left out …]\n${tail}`;
   };
+  const cutTally = (tally: StoredTally): StoredTally => tally.map((entry) => ({ ...entry, answer: cut(entry.answer) }));
   const shown: ShownQuestion = {
     ...question,
     question: cut(question.question, Math.max(limit, MIN_QUESTION_LIMIT)),
     answer: cut(question.answer),
+    reference: question.reference && cut(question.reference),
     samples: question.samples.map((sample) => ({
       ...sample,
       text: sample.text && cut(sample.text),
@@ -86,36 +99,16 @@ function encode(question: ShownQuestion, limit: number): { json: Html; shortened
         after: round.after && cut(round.after),
         steps: round.steps.map((step) => ({ ...step, text: cut(step.text) })),
       })),
-      tally: outcome.tally.map(({ answer, count }) => ({ answer: cut(answer), count })),
+      tally: cutTally(outcome.tally),
+      fields:
+        outcome.fields &&
+        Object.fromEntries(Object.entries(outcome.fields).map(([path, tally]) => [path, cutTally(tally)])),
+      stages: outcome.stages?.map((stage) => ({ ...stage, answer: stage.answer && cut(stage.answer) })),
+      seen: outcome.seen?.map((one) => ({
+        ...one,
+        cut: one.cut && { ...one.cut, answer: one.cut.answer && cut(one.cut.answer) },
+      })),
     })),
   };
   return { json: embeddedJson(shown), shortened };
-}
-
-export function questionsSection({ questions, shortened }: CollectedQuestions, questionCount: number): Html {
-  const missing = questionCount - questions.length;
-  const omissions = [
-    missing > 0 &&
-      `It holds ${whole(questions.length)} of the ${counted(questionCount, "question")}; ${whole(missing)} left out.`,
-    shortened > 0 && `Long texts lost their middle in ${counted(shortened, "question")}.`,
-  ].filter((sentence) => sentence !== false);
-  const note =
-    omissions.length > 0 &&
-    html`<p class="left-out">This page is kept under 20 MB. ${omissions.join(" ")} The results above count everything.</p>`;
-  if (questions.length === 0) {
-    return html`<section id="questions"><h2>Questions</h2>${note || html`<p class="muted">There are none to show.</p>`}</section>`;
-  }
-  return html`<section id="questions"><h2>Questions</h2>${note}
-<noscript><p>The browser of questions needs JavaScript.</p></noscript>
-<div class="filters">
-<label>Search<input id="question-search" type="search" placeholder="Any text"></label>
-<label>Model and dataset<select id="question-panel"></select></label>
-<label>Strategy<select id="question-strategy"></select></label>
-<label>Show<select id="question-filter"></select></label>
-</div>
-<p id="question-count" class="muted small" role="status"></p>
-<div id="question-list"></div>
-<button id="question-more" type="button" hidden>Show more</button>
-<script id="question-data" type="application/json">[${new Html(questions.map((json) => json.markup).join(","))}]</script>
-</section>`;
 }
