@@ -142,7 +142,7 @@ test("ask --html explains each sample, and markup in the question stays text", a
   const markup = readFileSync(page, "utf8");
   expect(markup.match(/Divergence of each layer/g)).toHaveLength(4);
   expect(markup).toContain("&lt;script&gt;What");
-  expect(markup).not.toContain("<script");
+  expect(markup).not.toContain("<script>What");
 });
 
 test("a run folder of format version 1 still opens, whole: it reports, replays and resumes with no model", async () => {

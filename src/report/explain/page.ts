@@ -3,6 +3,8 @@
 import { earlyLayers } from "../../models/embedded/engine/lens/divergence.js";
 import { type History, TRACE, type TracedCandidate } from "../../runtime/live/history.js";
 import type { Result } from "../../runtime/result.js";
+import { DOWNLOAD_STYLES } from "../downloads/buttons.js";
+import { DOWNLOAD_SCRIPT } from "../downloads/script.js";
 import { type Html, html } from "../html.js";
 import { pageShell } from "../shell.js";
 import { fateOf, fateTable } from "./fates.js";
@@ -31,10 +33,8 @@ ins { color: var(--muted); font-style: italic; text-decoration: none; }
 .map { display: block; }
 .map text { fill: var(--muted); font: 11px ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; }
 .map text.deep { fill: var(--bad); font-weight: 700; }
-.column { fill: transparent; }
 .map g:hover > .column { stroke: var(--foreground); }
-.cut { stroke: #ff2d55; stroke-width: 1.5; stroke-dasharray: 5 3; }
-.prefix { stroke: var(--foreground); stroke-width: 2; }
+.prefix { stroke: var(--foreground); }
 `;
 
 function markedText({ tokens, appended }: History): Html {
@@ -53,7 +53,7 @@ export function explanationPage({ question, result, key, lens, prefix }: Explana
   const samples = result.candidates.slice(0, MAX_SAMPLES_SHOWN).map((candidate: TracedCandidate, index) => {
     const history = candidate[TRACE];
     return html`<h3>Sample ${index + 1}: ${fateOf(candidate, result, key)}</h3>
-${history && [markedText(history), heatMap(history.tokens, settings)]}`;
+${history && [markedText(history), heatMap(index + 1, history.tokens, settings)]}`;
   });
   const leftOut = result.candidates.length - samples.length;
   const body = html`<h1>How the answer was chosen</h1>
@@ -70,5 +70,10 @@ ${lens.g} bits. <ins>Italic text</ins> was put in, not generated, and ∎ is a t
 ${colourScale()}
 ${samples}
 ${leftOut > 0 && html`<p class="muted">${leftOut} more samples are in the table only.</p>`}`;
-  return pageShell({ title: "thinkfold: how the answer was chosen", body, styles: STYLES });
+  return pageShell({
+    title: "thinkfold: how the answer was chosen",
+    body,
+    styles: STYLES + DOWNLOAD_STYLES,
+    script: DOWNLOAD_SCRIPT,
+  });
 }
