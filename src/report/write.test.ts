@@ -45,6 +45,13 @@ test("saved text has no outline, which LibreOffice would paint over the letters"
   }
 });
 
+test("the text of the manual's charts has no outline either", async () => {
+  const images = new URL("../../docs/images/", import.meta.url);
+  for (const name of (await readdir(images)).filter((each) => each.endsWith(".svg"))) {
+    expect(/<text[^>]*stroke/.test(await readFile(new URL(name, images), "utf8")), name).toBe(false);
+  }
+});
+
 test("the same input gives the same page", async () => {
   await writeReport(smallInput(), file);
   const first = await readFile(file, "utf8");
