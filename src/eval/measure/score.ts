@@ -16,7 +16,7 @@ import { zeroCounts } from "../results/tabulation.js";
 import type { LiveRun, Scored } from "../store/records.js";
 import { Confidences } from "./confidences.js";
 import type { Replayer } from "./replayer.js";
-import { markedTally, samplesAsSeen, storedVote } from "./shown.js";
+import { markedStages, markedTally, samplesAsSeen, storedVote } from "./shown.js";
 
 interface Markable extends GradedReply {
   candidates?: readonly (GradedReply & { status: string })[] | undefined;
@@ -97,9 +97,9 @@ export async function scoreLive(
   const score = await learnMark(config, live, marks);
   const sums = { samples: 0, cutOff: 0, noAnswer: 0 };
   countSamples(sums, live);
-  const evidence = pick(live, ["sureness", "distribution", "stage", "stages"]);
   const tally = await markedTally(live.tally, live.candidates, marks);
   const vote = { tally, ...pick(live, ["blanks", "fields", "confidence", "confidenceKind", "stopReason"]) };
+  const evidence = { ...pick(live, ["sureness", "distribution", "stage"]), stages: markedStages(live.stages, marks) };
   const shown = { answer, score, tokens, ...vote, kept: [], dropped: [], text, rounds: live.rounds, ...evidence };
   const { surcharge, estimated } = liveSurcharge(live, prices);
   const confidences = new Confidences();
@@ -202,9 +202,10 @@ export async function scoreReplayed(
   const those = (dropped: boolean): number[] =>
     own.flatMap(({ status }, index) => (status !== "failed" && (status === "dropped") === dropped ? index : []));
   const score = await learnMark(config, outcome, marks);
-  const fates = { kept: those(false), dropped: those(true), ...pick(outcome, ["stage", "stages"]) };
+  const fates = { kept: those(false), dropped: those(true), stage: outcome.stage };
   const vote = storedVote(outcome);
   const tally = await markedTally(vote.tally, candidates, marks);
+  const stages = markedStages(outcome.stages, marks);
   const seen = samplesAsSeen(own, [...replayer.samples, ...replayer.reserve], budgetOf(config.chosen), marks);
-  return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, ...vote, tally, ...fates, seen } };
+  return { ...scored, shown: { answer, score, tokens: usage.generatedTokens, ...vote, tally, ...fates, stages, seen } };
 }

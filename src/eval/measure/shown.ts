@@ -5,7 +5,7 @@ import { reasoningTokens, type Sample, writtenUpTo } from "../../runtime/replay/
 import type { Candidate, Outcome, TallyEntry } from "../../runtime/result.js";
 import { isKept } from "../../strategies/vote.js";
 import type { Marking } from "../execute/grader.js";
-import type { SampleAsSeen, StoredTally, StoredVote } from "../store/records.js";
+import type { LiveRun, SampleAsSeen, StoredTally, StoredVote } from "../store/records.js";
 import { measuredConfidence } from "./confidences.js";
 
 /** Enough characters to find the place in a reply. */
@@ -46,6 +46,10 @@ export async function markedTally(
   if (!marks.costly) await marks.learn(candidates);
   const replies = new Map([...candidates].reverse().map((one) => [one.answer, one]));
   return tally.map((entry) => ({ ...entry, score: marks.of(replies.get(entry.answer) ?? entry) }));
+}
+
+export function markedStages(stages: LiveRun["stages"], marks: Marking): LiveRun["stages"] {
+  return stages?.map((stage) => ({ ...stage, score: marks.of(stage) }));
 }
 
 /** `candidates` are in the order of `samples`. Those that the strategy saw just as the pool holds them are left out. */

@@ -126,6 +126,8 @@ const evidence = {
         sureness: numbers,
         accept: z.optional(numbers),
         ending: z.enum(["answered", "unsure", "failed", "limited"]),
+        /** Its answer's mark, in `shown`. */
+        score: z.optional(count),
       }),
     ),
   ),

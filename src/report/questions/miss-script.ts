@@ -15,7 +15,7 @@ export const MISS_SCRIPT = `
       const tests = testsOf(one).join(", ");
       const name = "Stage " + (index + 1) + " (" + one.model + ")";
       if (index + 1 === stage) return name + " answered" + (tests && ": " + tests) + ".";
-      const wasRight = one.answer !== null && markOf(question, one.answer) >= 1;
+      const wasRight = one.answer !== null && isRight(withMark(question, one));
       return wasRight ? name + " was " + WORDS.right + ", but handed on" + (tests && ": " + tests) + "." : [];
     });
 
@@ -80,10 +80,11 @@ export const MISS_SCRIPT = `
     "time-limit": "The cap on time stopped it.",
   };
 
-  const aboutSamples = (outcome, samples) => {
+  const aboutSamples = ({ model }, outcome, samples) => {
     const those = (fate) => samples.filter((sample) => sample.fate === fate);
     const share = (some, what) => {
       const right = some.filter(isRight).length;
+      if (right === 1 && some.length === 1) return "The one sample that it " + what + " was " + WORDS.right + ".";
       return right > 0 && whole(right) + " of the " + counted(some.length, "sample") + " that it " + what + were(right) + WORDS.right + ".";
     };
     const cutOff = those("kept").filter(({ cutOff, cut }) => cutOff && !cut).length;
@@ -92,7 +93,7 @@ export const MISS_SCRIPT = `
     return [
       cutOff > 0 && whole(cutOff) + " of its samples met the limit on tokens.",
       share(those("dropped"), "dropped"),
-      isReplayed && share(those("unused"), "did not draw"),
+      isReplayed && share(those("unused"), "did not draw" + (outcome.stages ? " from " + model : "")),
       samples.length > 1 && !samples.some(isRight) && "None of the pool's " + counted(samples.length, "sample") + " is " + WORDS.right + ", so check " + WORDS.gold + " too.",
     ];
   };
@@ -109,7 +110,7 @@ export const MISS_SCRIPT = `
       aboutVote(question, outcome),
       /^(best-of|weighted)/.test(outcome.strategy) && aboutVerifier(samples),
       STOPS[outcome.stopReason],
-      aboutSamples(outcome, samples),
+      aboutSamples(question, outcome, samples),
     ].flat().filter(Boolean);
     return sentences.length > 0 ? sentences : ["Its answer is not " + WORDS.gold + "."];
   };
