@@ -108,7 +108,7 @@ describe.skipIf(!findChromium() && !process.env.CI)("questions and downloads", (
     const strategies = ["cons@4", "cons@16", "weighted@4", "best-of@4", "budget@20"];
     await replayed("votes", [VOTES], { strategies, shuffles: 8 });
     const votes = join(folder, "votes");
-    await report("votes", votes, ({ summary }) => Object.assign(summary.verdicts[0], { winner: "weighted@4" }));
+    await report("votes", votes, ({ summary }) => Object.assign(summary.verdicts[0], { pick: "weighted@4" }));
     writeFileSync(join(folder, "votes0.jsonl"), `${JSON.stringify(question("tie", ["1", "2", "2", "1"]))}\n`);
     await report("changed", votes);
 
@@ -127,7 +127,7 @@ describe.skipIf(!findChromium() && !process.env.CI)("questions and downloads", (
       policy: { version: 3, stages },
     });
     await report("stages", join(folder, "stages"), ({ summary }) => {
-      for (const verdict of summary.verdicts) verdict.winner = verdict.model === "large" ? "cascade" : "single";
+      for (const verdict of summary.verdicts) verdict.pick = verdict.model === "large" ? "cascade" : "single";
     });
 
     await evaluated(

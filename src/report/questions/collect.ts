@@ -2,7 +2,7 @@ import type { ReportInput, ShownQuestion } from "../../eval/results/summary.js";
 import type { StoredTally } from "../../eval/store/records.js";
 import { whole } from "../../support/format.js";
 import { embeddedJson, type Html } from "../html.js";
-import { tableOf } from "./tables.js";
+import { questionTableOf } from "./tables.js";
 
 export interface CollectedQuestions {
   /** Each as JSON. */
@@ -35,7 +35,7 @@ export async function collectQuestions(
   for await (const question of questions) {
     const { json, shortened } = encodeWithin(question, left / Math.max(1, questionCount - seen++));
     const place = JSON.stringify([question.model, question.dataset]);
-    const tables = places.has(place) ? [] : [embeddedJson(tableOf(summary, question))];
+    const tables = places.has(place) ? [] : [embeddedJson(questionTableOf(summary, question))];
     const size = [json, ...tables].reduce((sum, part) => sum + part.bytes + ",".length, 0);
     // One huge question should not shut out all those after it.
     if (size > bytes / 4) continue;

@@ -14,10 +14,10 @@ export interface QuestionTable {
 
 type Place = Pick<ShownQuestion, "model" | "dataset">;
 
-export function tableOf(summary: Summary, { model, dataset }: Place): QuestionTable {
+export function questionTableOf(summary: Summary, { model, dataset }: Place): QuestionTable {
   const isHere = (one: Place): boolean => one.model === model && one.dataset === dataset;
   const rows = summary.rows.filter(isHere);
-  const pick = summary.verdicts.find(isHere)?.winner ?? undefined;
+  const pick = [...(summary.overallVerdicts ?? []), ...summary.verdicts].find(isHere)?.pick ?? undefined;
   const [highest] = best(
     rows.filter((row) => !isOracle(row)),
     1,
