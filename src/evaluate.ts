@@ -24,16 +24,18 @@ export async function reportInto(folder: string, summary: Summary): Promise<stri
 /** Compares strategies on questions with known answers, or with a reference's, as `thinkfold eval` does. */
 export async function evaluate(
   data: DataSource | readonly DataSource[],
-  options: EvaluateOptions = {},
+  given: EvaluateOptions = {},
 ): Promise<EvaluationResult> {
   // Loaded here, so that a program that only solves pays nothing for it.
-  const [{ checkEvaluateOptions }, { loadData }, { runEvaluation }, { withTrueAccuracy }] = await Promise.all([
-    import("./eval/options.js"),
-    import("./eval/plan/load-data.js"),
-    import("./eval/run-evaluation.js"),
-    import("./eval/results/agreement.js"),
-  ]);
-  checkEvaluateOptions(options);
+  const [{ checkEvaluateOptions, withPolicySettings }, { loadData }, { runEvaluation }, { withTrueAccuracy }] =
+    await Promise.all([
+      import("./eval/options.js"),
+      import("./eval/plan/load-data.js"),
+      import("./eval/run-evaluation.js"),
+      import("./eval/results/agreement.js"),
+    ]);
+  checkEvaluateOptions(given);
+  const options = withPolicySettings(given);
   const datasets = await loadData(data, options);
   const { out } = options;
   const folder = out ?? (await mkdtemp(join(tmpdir(), "thinkfold-")));

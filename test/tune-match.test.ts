@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { tuneToMatch } from "../src/eval/matching/match.js";
 import { runReplay } from "../src/eval/run-replay.js";
 import { randomStream } from "../src/support/random.js";
+import { loopback } from "./support/loopback.js";
 import { CLI, startNode } from "./support/processes.js";
 import { temporaryFolder } from "./support/tiny-files.js";
 
@@ -103,4 +104,36 @@ test.each([
     status: 2,
     stderr: expect.stringMatching(message),
   });
+});
+
+test("from tickets with no answers to a policy that ask and eval follow with no other flag", async () => {
+  // The small model wavers on every fifth ticket.
+  const reply = ({ body, seed }) => {
+    const ticket = Number(/Ticket ?(\d+)/.exec(JSON.stringify(body.messages))[1]);
+    const wavers = body.model === "small" && ticket % 5 === 0;
+    return `The answer is: ${(wavers ? seed : ticket) % 2 ? "billing" : "shipping"}`;
+  };
+  const { options } = await loopback({ dialect: "ollama", models: ["small", "large"], reply });
+  const entry = (model, price) => ({ baseUrl: options.baseUrl, model, prices: { prompt: price, generated: price } });
+  const cwd = await temporaryFolder({
+    "thinkfold.json": JSON.stringify({ models: { small: entry("small", 1), large: entry("large", 30) } }),
+    "tickets.csv": `text\n${Array.from({ length: 60 }, (_, index) => `Ticket ${index}\n`).join("")}`,
+  });
+  const run = async (line) => {
+    const { status, stdout, stderr } = await startNode([CLI, ...line.split(" ")], { cwd }).ended;
+    expect(status, stderr).toBe(0);
+    return stdout;
+  };
+  await run("eval tickets.csv --choices billing,shipping --model small --model large --match large --out run");
+  await run("tune run --match large --tolerance 0.2 --out policy.json");
+  const one = await run("ask Ticket1 --policy policy.json");
+  expect(one).toMatch(/Answer +billing[\s\S]*Stages +\S+\/small: billing, answered/);
+  await run("ask --input tickets.csv --policy policy.json --out answers.csv");
+  expect(readFileSync(join(cwd, "answers.csv"), "utf8")).toMatch(
+    /^text,answer,confidence,model,[\s\S]*Ticket 1,billing,[^,]*,small,/,
+  );
+  const { rows } = JSON.parse(await run("eval tickets.csv --policy policy.json --match large --limit 20 --json"));
+  const [plain, cascade] = ["single", "cascade"].map((name) => rows.find(({ strategy }) => strategy === name));
+  expect(cascade.stages[0]).toBeGreaterThan(0.7);
+  expect(cascade.cost).toBeLessThan(plain.cost / 2);
 });

@@ -5,6 +5,7 @@ import { answerRows, type BatchOptions, type BatchResult, type RowOutcome } from
 import { isFailure } from "../eval/execute/failures.js";
 import { ASK_INPUT_ROWS } from "../eval/option-rows.js";
 import { checkOptions, namesIn, type OptionValuesOf } from "../options/row.js";
+import { underCascade } from "../session/cascade-settings.js";
 import { strategyOf } from "../session/plan.js";
 import type { Session } from "../session/session.js";
 import { InputError, ThinkfoldError } from "../support/errors.js";
@@ -33,10 +34,13 @@ type RowsOptions = Omit<BatchOptions, "render" | "isVersion1Output"> &
 
 export async function askRows(options: RowsOptions, session: Session, progress: Progress): Promise<void> {
   const { input, out, json, schema } = options;
-  const reading = pick(options, QUESTION_READING_OPTIONS);
+  const reading = pick(
+    { ...options, ...pick(underCascade(session), ["answerType", "choices"]) },
+    QUESTION_READING_OPTIONS,
+  );
   checkOptions(ASK_INPUT_ROWS, pick(options, namesIn(ASK_INPUT_ROWS)), asFlag);
   // Refused now, and not once for each row.
-  strategyOf({ type: "text" }, session);
+  const cascade = strategyOf({ type: "text" }, session).policy?.cascade;
   checkFieldRules(session.fields, { json: session.schema?.json });
   const format = outputFormatOf(out);
   if (!format) throw new InputError("bad-option", "--out must end in .csv, .jsonl or .json.");
@@ -50,7 +54,7 @@ export async function askRows(options: RowsOptions, session: Session, progress: 
     const dataset = await loadDataset(input, { ...reading, ...watch, withoutAnswers: true });
     warn(dataset.warnings);
     const { questions: rows, columnNames: columns = Object.keys(rows[0]?.columns ?? {}) } = dataset;
-    const output = { format, rows, columns, isTyped: schema !== undefined };
+    const output = { format, rows, columns, isTyped: schema !== undefined, cascade };
     batch = await answerRows(
       dataset,
       {

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { Dataset } from "../datasets/dataset.js";
 import type { EVAL_ROWS, EvaluateOptions, REPLAY_ROWS, ReplayOptions } from "../eval/option-rows.js";
-import { checkEvaluateOptions, checkReplayOptions } from "../eval/options.js";
+import { checkEvaluateOptions, checkReplayOptions, withPolicySettings } from "../eval/options.js";
 import { loadData } from "../eval/plan/load-data.js";
 import { type WorstBill, worstBill } from "../eval/plan/worst-bill.js";
 import { withTrueAccuracy } from "../eval/results/agreement.js";
@@ -112,13 +112,14 @@ export async function evalCommand(data: string[], flags: EvalFlags, signal: Abor
   } = flags;
   const { options: read, names } = await readFlags(flags);
   const progress = new Progress();
-  const options: EvaluateOptions = {
+  const given: EvaluateOptions = {
     ...omit(read, ["dryRun"]),
     models: models.map((name) => chosenModel(names, name, flags)),
     references: references.map(names),
     ...{ scorer: withNamedJudge(flags.scorer, names), signal, onEvent: progress.onEvent },
   };
-  checkEvaluateOptions(options, asFlag);
+  checkEvaluateOptions(given, asFlag);
+  const options = withPolicySettings(given);
   sweepFor(options, undefined, matchFor(options, names, []));
   try {
     const datasets = await loadData(data, options);

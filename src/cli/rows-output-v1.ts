@@ -14,7 +14,7 @@ export function isVersion1Output(
   text: string,
   answerOf: (row: Question) => Answered | undefined,
 ): boolean {
-  const added = addedColumns(isTyped);
+  const added = addedColumns({ isTyped });
   const taken = new Set(columns.map((name) => name.toLowerCase()));
   const names = [...columns, ...added.map((name) => (taken.has(name.toLowerCase()) ? `thinkfold_${name}` : name))];
   const lineOf = (row: Question, outcome: RowOutcome): string => {

@@ -4,11 +4,22 @@ import type { RowOutcome } from "../eval/batch/answer-rows.js";
 import type { Answered } from "../eval/batch/answered.js";
 import { isFailure } from "../eval/execute/failures.js";
 import { type CsvCell, csvCell, ownCsvCell } from "../report/csv.js";
+import type { Cascade } from "../strategies/cascade/stages.js";
 import { normalName } from "../tables/columns.js";
 import { compact } from "../tables/json-values.js";
 import { distinctNames } from "../tables/table.js";
 
-const ADDED = ["answer", "confidence", "fields", "text", "tokens", "stopReason", "error"] as const;
+const ADDED = [
+  "answer",
+  "confidence",
+  "needsReview",
+  "model",
+  "fields",
+  "text",
+  "tokens",
+  "stopReason",
+  "error",
+] as const;
 type AddedName = (typeof ADDED)[number];
 
 export interface RowsOutput {
@@ -18,6 +29,8 @@ export interface RowsOutput {
   columns: readonly string[];
   /** There is a schema, so `answer` and `fields` are JSON. */
   isTyped: boolean;
+  /** The one that answers the rows. */
+  cascade?: Cascade | undefined;
 }
 
 export function outputFormatOf(path: string): RowsOutput["format"] | undefined {
@@ -25,7 +38,10 @@ export function outputFormatOf(path: string): RowsOutput["format"] | undefined {
   return extension?.replace("ndjson", "jsonl") as RowsOutput["format"] | undefined;
 }
 
-export const addedColumns = (isTyped: boolean): AddedName[] => ADDED.filter((name) => isTyped || name !== "fields");
+export function addedColumns({ isTyped, cascade }: Pick<RowsOutput, "isTyped" | "cascade">): AddedName[] {
+  const isShown = { fields: isTyped, model: cascade !== undefined, needsReview: cascade?.reviewBelow !== undefined };
+  return ADDED.filter((name) => isShown[name as keyof typeof isShown] ?? true);
+}
 
 export function addedCell(outcome: RowOutcome, name: AddedName): CsvCell {
   const row: Partial<Answered> & { error?: string } = isFailure(outcome) ? { error: outcome.failure } : outcome;
@@ -58,19 +74,19 @@ function ownTexts({ source, columns }: Question, names: readonly string[]): stri
 }
 
 function csvLines(
-  { rows, columns, isTyped }: RowsOutput,
+  { rows, columns, isTyped, cascade }: RowsOutput,
   names: readonly string[],
   outcomes: readonly RowOutcome[],
 ): string[] {
   const lines = rows.map((row, index) => [
     ...ownTexts(row, columns).map(ownCsvCell),
-    ...addedColumns(isTyped).map((name) => csvCell(addedCell(outcomes[index] as RowOutcome, name))),
+    ...addedColumns({ isTyped, cascade }).map((name) => csvCell(addedCell(outcomes[index] as RowOutcome, name))),
   ]);
   return [[...columns, ...names].map(ownCsvCell), ...lines].map((cells) => `${cells.join(",")}\n`);
 }
 
 function jsonLines(
-  { rows, columns, isTyped }: RowsOutput,
+  { rows, columns, isTyped, cascade }: RowsOutput,
   names: readonly string[],
   outcomes: readonly RowOutcome[],
 ): string[] {
@@ -79,7 +95,7 @@ function jsonLines(
     const keys = members ? distinctNames({ names: members.map(({ key }) => key) }) : columns;
     const own =
       members?.map(({ json }) => asJsonLine(json)) ?? ownTexts(row, columns).map((text) => JSON.stringify(text));
-    const added = addedColumns(isTyped).map((name) => {
+    const added = addedColumns({ isTyped, cascade }).map((name) => {
       const cell = addedCell(outcomes[index] as RowOutcome, name);
       return isTyped && (name === "answer" || name === "fields") ? asJsonLine(String(cell)) : JSON.stringify(cell);
     });
@@ -89,7 +105,7 @@ function jsonLines(
 
 export function renderRows(output: RowsOutput, outcomes: readonly RowOutcome[]): Buffer {
   const taken = new Set(output.columns.map(normalName));
-  const names = addedColumns(output.isTyped).map((name) => freeName(name, taken));
+  const names = addedColumns(output).map((name) => freeName(name, taken));
   // Joined as bytes, since a long output would not fit in a string.
   const joined = (parts: readonly string[]): Buffer => Buffer.concat(parts.map((part) => Buffer.from(part)));
   if (output.format === "csv") return joined(csvLines(output, names, outcomes));

@@ -1,6 +1,7 @@
 import type { FieldVote } from "../runtime/ballot.js";
-import type { Result, Round } from "../runtime/result.js";
+import type { Result, Round, StageReport } from "../runtime/result.js";
 import { sum } from "../stats/mean.js";
+import { stageName } from "../strategies/cascade/stages.js";
 import { isKept } from "../strategies/vote.js";
 import { formatCost, percent, whole } from "../support/format.js";
 import { printable, printableLines } from "../support/printable.js";
@@ -69,6 +70,17 @@ function roundLine({ method, round, steps, before, after, ending }: Round): stri
   return `${method} ${round}: ${ending}${ending === "revised" ? `, ${change}` : ""}${names && ` (${names})`}`;
 }
 
+function stageLine({ answer, ending, sureness, accept = {}, ...stage }: StageReport): string {
+  const number = (value: number | undefined): string =>
+    value === undefined ? "absent" : String(Number(value.toPrecision(6)));
+  const tests = Object.entries(accept).map(
+    ([name, least]) => `${name} ${number(sureness[name])}, needs ${number(least)}`,
+  );
+  if (answer === null) return `${printable(stageName(stage))}: ${ending === "failed" ? ending : "no answer"}`;
+  const said = shorten(printable(answer), ANSWER_WIDTH / 2);
+  return `${printable(stageName(stage))}: ${said}, ${ending}${tests.length > 0 ? ` (${tests.join("; ")})` : ""}`;
+}
+
 /** The reasoning comes first, so that the answer is still on the screen after a long one. */
 export function showResult(result: Result, explanation?: string): string {
   const { answer, text, confidence, fields = {}, usage } = result;
@@ -92,6 +104,8 @@ export function showResult(result: Result, explanation?: string): string {
   if (result.verifierWeight !== undefined) {
     rows.push(["Verifier", `${Math.round(result.verifierWeight * 100)}% of its full weight`]);
   }
+  if (result.needsReview) rows.push(["Review", "A person should check this answer."]);
+  if (result.stages) rows.push(["Stages", result.stages.map(stageLine).join("\n")]);
   if (result.trace) rows.push(["Rounds", result.trace.map(roundLine).join("\n")]);
   const cached = usage.cachedTokens > 0 ? ` (${whole(usage.cachedTokens)} cached)` : "";
   const verified = usage.verifierTokens > 0 ? `, ${whole(usage.verifierTokens)} read by the verifier` : "";

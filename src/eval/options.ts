@@ -2,7 +2,9 @@
 
 import { parseScorerSpec } from "../datasets/scorers/spec.js";
 import { checkOptions, type Spell } from "../options/row.js";
+import { withTunedSettings } from "../session/cascade-settings.js";
 import { checkAnswerOptions, checkHasServer } from "../session/options/conflicts.js";
+import { policyOf } from "../session/policy-file.js";
 import { checkPrompts } from "../strategies/correction/wording.js";
 import { badOption, checking } from "../support/errors.js";
 import { EVAL_ROWS, type EvaluateOptions, REPLAY_ROWS, type ReplayOptions } from "./option-rows.js";
@@ -16,6 +18,11 @@ export function checkEvaluateOptions(options: EvaluateOptions, spell: Spell = St
   if (scorer !== undefined) checking("scorer", () => parseScorerSpec(scorer));
   if (prompts !== undefined) checking("prompts", () => checkPrompts(prompts));
   if (shard !== undefined) checking("shard", () => parseShard(shard));
+}
+
+/** Every row is asked as a cascade's questions were, so that they can be compared with it. */
+export function withPolicySettings(options: EvaluateOptions): EvaluateOptions {
+  return withTunedSettings(options, policyOf(options.policy)?.cascade?.settings);
 }
 
 export function checkReplayOptions(options: ReplayOptions, spell: Spell = String): void {

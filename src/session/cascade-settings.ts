@@ -4,18 +4,26 @@ import { isDeepStrictEqual } from "node:util";
 import type { AnswerFormat } from "../answers/answer-type.js";
 import type { Cascade } from "../strategies/cascade/stages.js";
 import type { ChosenStrategy } from "../strategies/spec.js";
-import { defined } from "../support/pick.js";
+import { defined, omit } from "../support/pick.js";
 import { taskNameOf } from "./policy-fit.js";
 import type { Session } from "./session.js";
 
-/** The session with the options under which its cascade was tuned, where the caller set none. */
+type Typing = "answerType" | "choices" | "schema" | "extract";
+
+/** The options, and where they say nothing those under which the cascade was tuned. */
+export function withTunedSettings<Options extends Partial<Record<Typing, unknown>>>(
+  options: Options,
+  settings: Cascade["settings"],
+): Options {
+  if (!settings) return options;
+  // A caller who says what the answer is replaces all that the policy says of it.
+  const isTyped = options.answerType ?? options.choices ?? options.schema ?? options.extract;
+  return { ...(isTyped ? omit(settings, ["answerType", "choices"]) : settings), ...defined(options) };
+}
+
 export function underCascade(session: Session): Session {
   const { strategy, policy } = session;
-  const settings = strategy && !strategy.stages ? undefined : policy?.cascade?.settings;
-  if (!settings) return session;
-  // A caller who says what the answer is replaces all that the policy says of it.
-  const isTyped = session.answerType ?? session.choices ?? session.schema ?? session.extract;
-  return { ...settings, ...(isTyped && { answerType: undefined, choices: undefined }), ...defined(session) };
+  return strategy && !strategy.stages ? session : withTunedSettings(session, policy?.cascade?.settings);
 }
 
 export function changedSettingWarnings({ settings = {} }: Cascade, session: Session): string[] {

@@ -24,9 +24,9 @@ export function processesOf(group) {
 }
 
 /** Starts Node in a process group of its own, as a shell does. The group is killed when the test ends. */
-export function startNode(args, { env = {}, input = "" } = {}) {
+export function startNode(args, { env = {}, input = "", cwd = ROOT } = {}) {
   const child = spawn(process.execPath, args, {
-    cwd: ROOT,
+    cwd,
     env: { ...process.env, THINKFOLD_DEBUG: "", HF_HUB_CACHE: "", HF_HUB_OFFLINE: "", HF_TOKEN: "", ...env },
     detached: HAS_PROCESS_GROUPS,
   });

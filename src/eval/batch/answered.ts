@@ -11,10 +11,14 @@ export const answered = z.object({
   text: z.string(),
   tokens: z.number(),
   stopReason: z.string(),
+  /** These two only from a cascade. */
+  model: z.optional(z.string()),
+  needsReview: z.optional(z.boolean()),
 });
 export type Answered = z.infer<typeof answered>;
 
-export function answeredBy({ answer, confidence, fields, text, usage, stopReason }: Result): Answered {
+export function answeredBy(result: Result): Answered {
+  const { answer, confidence, fields, text, usage, stopReason, stage, model, needsReview } = result;
   const votes = Object.entries(fields ?? {}).map(([path, { value, confidence }]) => [path, { value, confidence }]);
   return {
     answer,
@@ -23,5 +27,6 @@ export function answeredBy({ answer, confidence, fields, text, usage, stopReason
     text,
     tokens: usage.generatedTokens,
     stopReason,
+    ...(stage !== undefined && { model, needsReview }),
   };
 }
