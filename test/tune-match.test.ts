@@ -109,7 +109,7 @@ test.each([
 test("from tickets with no answers to a policy that ask and eval follow with no other flag", async () => {
   // The small model wavers on every fifth ticket.
   const reply = ({ body, seed }) => {
-    const ticket = Number(/Ticket ?(\d+)/.exec(JSON.stringify(body.messages))[1]);
+    const ticket = Number(/Ticket ?(\d+)/.exec(JSON.stringify(body))?.[1]);
     const wavers = body.model === "small" && ticket % 5 === 0;
     return `The answer is: ${(wavers ? seed : ticket) % 2 ? "billing" : "shipping"}`;
   };
