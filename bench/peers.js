@@ -6,8 +6,8 @@
 //                  [--model M] [--data multiarith] [--limit 100] [--minutes N] [--out FILE] [--threads N]
 //                  [--strategy auto --strategy cons@16] [--against optillm,its_hub,its_hub-beta]
 //                  [--max-tokens 256] [--temperature 0.7] [--together 1]
-//                  [--policy FILE] [--untimed FILE]
-// --untimed writes the questions that are not timed as a dataset to tune on, and stops. --policy is for cascade.
+//                  [--untimed FILE]
+// A --strategy that ends in .json is a policy. --untimed writes the questions that are not timed, to tune one on, and stops.
 // With --together N, each contender is given N questions at once, as a busy server is, and they share its time equally.
 // The same command resumes, a higher --limit adds questions, and --minutes 0 only shows what is stored.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -46,7 +46,6 @@ const { values: flags } = parseArgs({
     temperature: { type: "string", default: "0.7" },
     together: { type: "string", default: "1" },
     out: { type: "string" },
-    policy: { type: "string" },
     untimed: { type: "string" },
   },
 });
@@ -59,10 +58,11 @@ function refuse(message) {
 const numberOf = (flag, least) =>
   Number(flags[flag]) >= least ? Number(flags[flag]) : refuse(`--${flag} must be a number, ${least} or more.`);
 
-const policy = flags.policy && JSON.parse(readFileSync(flags.policy, "utf8"));
+const policies = {};
 for (const strategy of flags.strategy) {
   try {
-    chooseStrategy(strategy, policyOf(policy));
+    if (!strategy.endsWith(".json")) chooseStrategy(strategy);
+    else if (policyOf(strategy)) policies[strategy] = JSON.parse(readFileSync(strategy, "utf8"));
   } catch (error) {
     refuse(error.message);
   }
@@ -74,7 +74,7 @@ const settings = {
   ...{ model: flags.model, strategies: [...new Set(flags.strategy)], against: [...new Set(flags.against.split(","))] },
   ...{ threads: numberOf("threads", 1), maxTokens: numberOf("max-tokens", 1), temperature: numberOf("temperature", 0) },
   together: Math.floor(numberOf("together", 1)),
-  ...(policy && { policy }),
+  ...(Object.keys(policies).length > 0 && { policies }),
 };
 const votes = settings.against.filter((name) => PEERS[name]?.isVote);
 if (votes.length === 0 || !settings.against.every((name) => Object.hasOwn(PEERS, name))) {

@@ -36,10 +36,10 @@ async function timed(work) {
   return { ...result, seconds: (performance.now() - started) / 1000 };
 }
 
-export async function startThinkfold(strategy, { model, threads, maxTokens, temperature, policy }) {
+export async function startThinkfold(strategy, { model, threads, maxTokens, temperature, policies = {} }) {
   const engine = await openEngine(model, { device: "cpu", threads });
   const settings = { model: engine.model, strategy, examples: true, maxTokens, temperature, topP: 1, topK: 0, minP: 0 };
-  if (strategy === "cascade") settings.policy = policy;
+  if (policies[strategy]) Object.assign(settings, { strategy: undefined, policy: policies[strategy] });
   return {
     engine,
     name: `thinkfold ${strategy}`,
