@@ -1,4 +1,7 @@
-/** The server's life: it checks its settings, loads its models, listens, and drains. */
+/**
+ * The server's life: it checks its settings, loads its models, listens, and drains. It is on plain `node:http`, as
+ * disconnects, back-pressure and draining need the raw response.
+ */
 
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
