@@ -1,9 +1,9 @@
 /** `doctor` for a remote model: what its server can do, and so which strategies will run. */
 
 import type { EngineOptions } from "../models/embedded/launch.js";
-import { probeServer, type ServerFindings } from "../models/remote/probe.js";
 import type { RemoteModel } from "../models/remote/remote-model.js";
 import { LENS_SIGNALS } from "../models/remote/traits.js";
+import { type ServerFindings, tryServer } from "../models/remote/trials.js";
 import { refusalOf } from "../runtime/extend-options.js";
 import type { ModelTraits } from "../runtime/model.js";
 import { modelFor } from "../session/models.js";
@@ -86,7 +86,7 @@ function rowsOf(findings: ServerFindings, verdicts: readonly Verdict[]): [string
 export async function doctorServer(named: NamedModel, engine: EngineOptions, json: boolean, signal: AbortSignal) {
   const model = (await modelFor(named.model, named, engine)) as RemoteModel;
   const progress = new Progress();
-  const findings = await probeServer(model, { signal, onEvent: progress.onEvent }).finally(() => {
+  const findings = await tryServer(model, { signal, onEvent: progress.onEvent }).finally(() => {
     progress.clear();
     return model.close();
   });

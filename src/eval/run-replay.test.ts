@@ -78,7 +78,7 @@ test("a sample with text and no answer is extracted from, unless it was cut off"
   expect(rows[0]).toMatchObject({ accuracy: 1, cutOff: 0.5, noAnswer: 0.5 });
 });
 
-const PROBED = JSON.stringify([
+const WITH_INTERIMS = JSON.stringify([
   {
     question: "?",
     gold_answer: "7",
@@ -93,7 +93,7 @@ const PROBED = JSON.stringify([
 
 test("a failed extraction votes, and spelling matters, only with exact", async () => {
   const accuracy = async (options) =>
-    (await replay(PROBED, { strategies: ["cons@3", "pass@3"], ...options }, "Big/set.json")).rows.map((row) => [
+    (await replay(WITH_INTERIMS, { strategies: ["cons@3", "pass@3"], ...options }, "Big/set.json")).rows.map((row) => [
       row.model,
       row.dataset,
       row.accuracy,
@@ -109,7 +109,7 @@ test("a failed extraction votes, and spelling matters, only with exact", async (
 });
 
 test("a budget reads the recorded interim answer, and its cost is labelled an estimate", async () => {
-  const { rows, warnings } = await replay(PROBED, { strategies: ["budget@500,1000,2000"] });
+  const { rows, warnings } = await replay(WITH_INTERIMS, { strategies: ["budget@500,1000,2000"] });
   expect(rows.map(({ accuracy, tokens }) => [accuracy, tokens])).toEqual([
     [1, 520],
     [0, 1020],
@@ -142,7 +142,7 @@ test.each([
   [CLEAN, "greedy", /greedy needs a live model/],
   [CLEAN, "deepconf@4", /topConfidence/],
   [CLEAN, "think@4:g=0.25", /with these settings/],
-  [PROBED, "budget@600", /such as 500, 1000/],
+  [WITH_INTERIMS, "budget@600", /such as 500, 1000/],
   ['{"answer":"A",samples:[]}', "single", /line 1: This is not valid JSON/],
   ['{"version":1,"id', "single", /holds no questions/],
   ["", "single", /holds no questions/],

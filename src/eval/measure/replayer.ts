@@ -5,7 +5,7 @@ import type { AnswerSchema } from "../../answers/schema/read.js";
 import type { Capability, Run, ScoreOptions } from "../../runtime/branch.js";
 import type { Task } from "../../runtime/prompt.js";
 import { ratingIn, type StoredRating } from "../../runtime/replay/rating.js";
-import { ESTIMATED_PROBE_TOKENS, type Recording, type Replayed, replayRun } from "../../runtime/replay/replay-run.js";
+import { ESTIMATED_INTERIM_TOKENS, type Recording, type Replayed, replayRun } from "../../runtime/replay/replay-run.js";
 import { reasoningTokens, type Sample } from "../../runtime/replay/sample.js";
 import type { Outcome } from "../../runtime/result.js";
 import type { Prices } from "../../runtime/usage.js";
@@ -114,7 +114,7 @@ export class Replayer {
     this.indices = pool.samples.slice(0, held).flatMap((_, index) => index);
     this.made = pool.samples.slice(0, held).flatMap((stored) => {
       const sample = rereadSample(usual, stored, schema !== undefined && !exact);
-      const probes = sample.probes.map((probe) => ({ ...probe, answer: voting(probe.answer) }));
+      const probes = sample.probes.map((interim) => ({ ...interim, answer: voting(interim.answer) }));
       return { ...sample, answer: voting(sample.answer), probes };
     });
     this.samples = this.made.filter((_, place) => (this.indices[place] as number) < size);
@@ -168,8 +168,8 @@ export class Replayer {
     samples: readonly Sample[],
     order: readonly Sample[],
   ): Promise<Replayed> {
-    const refuse: Recording["missingProbe"] = ({ probes }, at) => {
-      const known = probes.slice(0, 4).map((probe) => probe.at);
+    const refuse: Recording["missingInterim"] = ({ probes }, at) => {
+      const known = probes.slice(0, 4).map((interim) => interim.at);
       const fix = known.length > 0 ? `Use a recorded budget, such as ${known.join(", ")}` : "Use eval for budgets";
       throw new InputError(
         "unsupported",
@@ -201,7 +201,7 @@ export class Replayer {
       this.warnings.add(warning);
     if (replayed.usage.estimated) {
       this.warnings.add(
-        `${config.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_PROBE_TOKENS}.`,
+        `${config.method}'s tokens are an estimate: an interim answer is taken to cost ${ESTIMATED_INTERIM_TOKENS}.`,
       );
     }
     return replayed;
@@ -210,7 +210,7 @@ export class Replayer {
   /** The cuts at which a strategy asks for an answer that the pool lacks. An answer may lead it to further cuts. */
   async missingCuts(configs: readonly StrategyConfig[]): Promise<Cut[]> {
     const cuts = new Map<string, Cut>();
-    const note: Recording["missingProbe"] = (sample, at) => {
+    const note: Recording["missingInterim"] = (sample, at) => {
       const index = this.indices[this.made.indexOf(sample)] as number;
       cuts.set(`${index} ${at}`, { index, at });
       // The placeholders agree, which ends an adaptive vote early, so that few needless answers are forced.
@@ -267,7 +267,7 @@ export class Replayer {
   private recording(
     { cuts }: StrategyConfig,
     samples: readonly Sample[],
-    missingProbe: Recording["missingProbe"],
+    missingInterim: Recording["missingInterim"],
   ): Recording {
     return {
       model: this.model,
@@ -277,7 +277,7 @@ export class Replayer {
       billsEachRequest: this.pool.billsEachRequest,
       sharing: this.pool.sharing,
       offers: cuts ? this.offers.filter((offer) => offer !== "verifier") : this.offers,
-      missingProbe,
+      missingInterim,
       onWholeScore: this.onWholeScore,
     };
   }

@@ -17,7 +17,7 @@ export const scalar = z.pipe(z.union([z.string(), z.number(), z.boolean()]), z.t
 export const storedTokenCount = z.int().check(z.gte(0), z.lte(1e8));
 const answer = z.nullable(scalar);
 const series = z.record(z.string(), z.array(z.union([z.number(), z.pipe(z.boolean(), z.transform(Number))])));
-const probes = z.array(
+const interimAnswers = z.array(
   z.object({
     at: storedTokenCount,
     answer,
@@ -56,7 +56,7 @@ const sample = z
     written: z.optional(z.string()),
     scores: z.optional(z.record(z.string(), z.number())),
     series: z.optional(series),
-    probes: z.optional(probes),
+    probes: z.optional(interimAnswers),
     ratings: z.optional(ratings),
   })
   .check(z.refine(({ tokens, forcedTokens = 0 }) => forcedTokens <= tokens));
@@ -118,7 +118,7 @@ export const poolLine = z.object({
       z.object({
         index: storedTokenCount,
         series: z.optional(series),
-        probes: z.optional(probes),
+        probes: z.optional(interimAnswers),
         ratings: z.optional(ratings),
       }),
     ),

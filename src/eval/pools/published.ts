@@ -18,7 +18,7 @@ export interface PublishedLayout {
 }
 
 /** Zheng et al., AutoTTS and Parallel-Probe. */
-const probed = z.object({
+const withInterims = z.object({
   question: z.optional(z.string()),
   gold_answer: scalar,
   probe_freq: z.int().check(z.gte(16)),
@@ -112,11 +112,11 @@ const LAYOUTS: PublishedLayout[] = [
     field: "each_branch",
     blank: "ERR",
     read(value, path, line) {
-      const row = checked(probed, value, path, line);
+      const row = checked(withInterims, value, path, line);
       const samples = row.each_branch.map(([interim, tokens, answer]) => {
         const probes = Array.from({ length: Math.ceil(tokens / row.probe_freq) - 1 }, (_, index) => {
           const at = (index + 1) * row.probe_freq;
-          // The probes end with the thought. From there on, answering means writing the rest of the trace.
+          // The interim answers end with the thought. From there on, answering means writing the rest of the trace.
           return index < interim.length ? { at, answer: interim[index] ?? null } : { at, answer, tokens: tokens - at };
         });
         return { answer, tokens, probes };

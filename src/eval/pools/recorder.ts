@@ -120,8 +120,8 @@ export class Recorder {
   }
 
   /** Gives the model a stored sample up to each cut, and has it answer from there. */
-  async addProbes(cuts: readonly Cut[]): Promise<void> {
-    const probe = async (run: Run, root: Branch, { index, at }: Cut): Promise<void> => {
+  async addInterimAnswers(cuts: readonly Cut[]): Promise<void> {
+    const force = async (run: Run, root: Branch, { index, at }: Cut): Promise<void> => {
       const start = root.fork();
       start.append(writtenUpTo(this.pool.samples[index] as StoredSample, at) ?? "");
       // After a fork the cue is tokenised apart from the sample, as it is live.
@@ -138,11 +138,11 @@ export class Recorder {
       this.file.append(this.pool, { additions: [{ index, probes: [{ at, answer, text, tokens, cueTokens }] }] });
       branch.release();
     };
-    const probeAll = (run: Run): Promise<unknown> => {
+    const forceAll = (run: Run): Promise<unknown> => {
       const root = run.open();
-      return Promise.all(cuts.map((cut) => probe(run, root, cut)));
+      return Promise.all(cuts.map((cut) => force(run, root, cut)));
     };
-    const { warnings } = await this.runner.work(probeAll, { width: cuts.length, verified: false });
+    const { warnings } = await this.runner.work(forceAll, { width: cuts.length, verified: false });
     const isStored = ({ index, at }: Cut): boolean =>
       this.pool.samples[index]?.probes.some((one) => one.at === at) === true;
     if (!cuts.every(isStored)) throw new UpstreamError(502, `An answer could not be forced. ${warnings.join(" ")}`);

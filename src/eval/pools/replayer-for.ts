@@ -54,7 +54,7 @@ export async function replayerFor(
     const ready = new Replayer(pool, { ...settings, exact: false, size, held, verifierFailure, growthFailure });
     if (verifierFailure) ready.warnings.add(`Some samples have no verifier's score. ${messageOf(verifierFailure)}`);
     const cuts = await ready.missingCuts(cutting);
-    if (cuts.length > 0) await recorder.addProbes(cuts);
+    if (cuts.length > 0) await recorder.addInterimAnswers(cuts);
     else if (held === most || growthFailure || !(await ready.runsOut(elastic))) return ready;
     else growthFailure = await grow(Math.min(most, grown(held))).catch(ifTemporary);
   }

@@ -38,8 +38,10 @@ export function rereadSample(
   const isOutdated =
     sample.series.characters !== undefined && ((hasSchema && checksByCode(task)) || sample.rules !== ANSWER_RULES);
   if (!isOutdated && sample.answer !== undefined) return { ...sample, answer: sample.answer };
-  const probes = sample.probes.map((probe) =>
-    isOutdated ? { ...probe, answer: rereadReply(task, { ...probe, forcedTokens: probe.tokens }, false) } : probe,
+  const probes = sample.probes.map((interim) =>
+    isOutdated
+      ? { ...interim, answer: rereadReply(task, { ...interim, forcedTokens: interim.tokens }, false) }
+      : interim,
   );
   return { ...sample, answer: rereadReply(task, sample, sample.finish === "finished"), probes };
 }

@@ -22,11 +22,11 @@ export interface ReplayHost {
     branch: ReplayBranch,
     tokens: number,
     finish: Finish,
-    probe?: InterimAnswer,
+    interim?: InterimAnswer,
     together?: boolean,
   ): Promise<Segment>;
   cancel(branch: ReplayBranch): void;
-  probe(sample: Sample, at: number): InterimAnswer;
+  interimAnswer(sample: Sample, at: number): InterimAnswer;
   /** A whole sample's score stood in for its prefix's. */
   noteWholeScore(name: string): void;
 }
@@ -137,11 +137,11 @@ export class ReplayBranch implements Branch {
     if (this.forced) return this.host.launch(this, 0, "end", { ...this.forced, cueTokens: 0 });
     const { answer, text, forcedTokens = 0, cueTokens } = sample;
     const at = this.tokens;
-    const probe =
+    const interim =
       at === reasoningTokens(sample)
         ? { at, answer, text, tokens: forcedTokens, cueTokens }
-        : this.host.probe(sample, at);
-    return this.host.launch(this, probe.tokens ?? 0, "end", probe);
+        : this.host.interimAnswer(sample, at);
+    return this.host.launch(this, interim.tokens ?? 0, "end", interim);
   }
 
   append(): void {
@@ -187,10 +187,10 @@ export class ReplayBranch implements Branch {
   }
 
   /** Called by the run when an extend ends or is cancelled. */
-  advance(tokens: number, finish: Finish, probe: InterimAnswer | undefined): Segment {
+  advance(tokens: number, finish: Finish, interim: InterimAnswer | undefined): Segment {
     this.last = new ReplaySegment(this, this.tokens, tokens, finish);
     this.tokens += tokens;
-    this.forced = probe;
+    this.forced = interim;
     this.running = undefined;
     return this.last;
   }

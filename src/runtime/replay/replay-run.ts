@@ -19,7 +19,7 @@ import { ReplayClock } from "./replay-clock.js";
 import type { InterimAnswer, Sample } from "./sample.js";
 
 /** What an interim answer costs where the recording did not count it. */
-export const ESTIMATED_PROBE_TOKENS = 20;
+export const ESTIMATED_INTERIM_TOKENS = 20;
 const UNLIMITED = Number.POSITIVE_INFINITY;
 
 /** One model's samples for one question. */
@@ -35,7 +35,7 @@ export interface Recording {
   /** What every sample was recorded with. */
   offers?: readonly Capability[] | undefined;
   /** Stands in for an interim answer that was not recorded, or throws. */
-  missingProbe(sample: Sample, at: number): InterimAnswer;
+  missingInterim(sample: Sample, at: number): InterimAnswer;
   /** What the verifier said of a whole sample, or throws. */
   rating?(sample: Sample, options: ScoreOptions): StoredRating;
   onWholeScore?(name: string): void;
@@ -125,10 +125,10 @@ class ReplayModel implements ReplayHost {
     return branch;
   }
 
-  probe(sample: Sample, at: number): InterimAnswer {
-    const probe = sample.probes.find((recorded) => recorded.at === at) ?? this.recording.missingProbe(sample, at);
-    this.estimated ||= probe.tokens === undefined;
-    return { ...probe, tokens: probe.tokens ?? ESTIMATED_PROBE_TOKENS };
+  interimAnswer(sample: Sample, at: number): InterimAnswer {
+    const interim = sample.probes.find((recorded) => recorded.at === at) ?? this.recording.missingInterim(sample, at);
+    this.estimated ||= interim.tokens === undefined;
+    return { ...interim, tokens: interim.tokens ?? ESTIMATED_INTERIM_TOKENS };
   }
 
   noteWholeScore(name: string): void {
@@ -139,22 +139,22 @@ class ReplayModel implements ReplayHost {
     branch: ReplayBranch,
     tokens: number,
     finish: Finish,
-    probe?: InterimAnswer,
+    interim?: InterimAnswer,
     together = false,
   ): Promise<Segment> {
     const { usage, shared } = this;
     const start = shared.clock.now;
-    usage.promptTokens += probe?.cueTokens ?? 0;
+    usage.promptTokens += interim?.cueTokens ?? 0;
     if (tokens > 0) usage.calls++;
     if (tokens > 0 && this.isRemote) {
       this.prompts.add(branch.tokens, together, start);
-      this.prompts.isEstimate ||= branch.tokens > 0 || probe !== undefined;
+      this.prompts.isEstimate ||= branch.tokens > 0 || interim !== undefined;
     }
     return new Promise((resolve) => {
       branch.running = shared.clock.launch(branch, tokens, (isCancelled) => {
         const made = shared.clock.now - start;
         usage.generatedTokens += made;
-        resolve(branch.advance(made, isCancelled ? "released" : finish, probe));
+        resolve(branch.advance(made, isCancelled ? "released" : finish, interim));
       });
     });
   }

@@ -32,6 +32,7 @@ export interface Sample {
   scores: Record<string, number>;
   /** One number a token, from the first: signals, `characters` (of `written`) and `ids`. */
   series: Record<string, number[]>;
+  /** The interim answers, under the name that pools store them by. */
   probes: InterimAnswer[];
   ratings?: StoredRating[] | undefined;
 }

@@ -5,7 +5,7 @@ export type LogEntry = Record<string, unknown>;
 
 const MAX_NAME_LENGTH = 200;
 
-/** Probes and scrapes come every few seconds, and would bury the rest. */
+/** Health checks and scrapes come every few seconds, and would bury the rest. */
 const UNLOGGED_ROUTES = ["health", "metrics"];
 
 export function isLogged({ status, labels, record }: HttpExchange, which: "all" | "failed" = "all"): boolean {

@@ -35,7 +35,7 @@ export const HERMES_FORMAT = {
 } satisfies CallFormat;
 
 /** Marks where a format has a call's id. Some templates insist on nine letters and digits. */
-export const PLACEHOLDER_ID = "probe0id0";
+export const PLACEHOLDER_ID = "trial0id0";
 
 export function callableTools({ tools = [], toolChoice }: Prompt): readonly Tool[] {
   if (typeof toolChoice === "object") return tools.filter(({ name }) => name === toolChoice.name);
@@ -48,22 +48,22 @@ export function callTriggers({ opening, middle }: CallFormat, tools: readonly To
   return tag ? [tag] : tools.map(({ name }) => opening + name + middle.charAt(0));
 }
 
-const NAME = "probe_tool";
-export const PLACEHOLDER_TEXT = "probe words";
-const CALL = String.raw`${NAME}(.*?)\{\s*"probe_key":\s*1\s*\}`;
+const NAME = "trial_tool";
+export const PLACEHOLDER_TEXT = "trial words";
+const CALL = String.raw`${NAME}(.*?)\{\s*"trial_key":\s*1\s*\}`;
 
 /** Renders these turns after a user's, with one tool on offer. Undefined where the template refuses them. */
 export type RenderExample = (turns: object[], tool: Tool) => string | undefined;
 
 /** Undefined unless the template shows the tools, their calls and their results. */
 export function detectCallFormat(render: RenderExample, style: CallStyle): CallFormat | undefined {
-  const properties = { probe_key: { type: "integer", description: "A number." } };
+  const properties = { trial_key: { type: "integer", description: "A number." } };
   const tool = {
     name: NAME,
     description: "A test.",
-    parameters: { type: "object", properties, required: ["probe_key"] },
+    parameters: { type: "object", properties, required: ["trial_key"] },
   };
-  const values = style === "text" ? '{"probe_key": 1}' : { probe_key: 1 };
+  const values = style === "text" ? '{"trial_key": 1}' : { trial_key: 1 };
   const call = { id: PLACEHOLDER_ID, type: "function", function: { name: NAME, arguments: values } };
   const calling = (count: number): object => ({ role: "assistant", content: "", tool_calls: Array(count).fill(call) });
 

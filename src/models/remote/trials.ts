@@ -84,7 +84,7 @@ function withPrefill(profile: Profile): Profile {
   return { ...profile, kind: { ...profile.kind, dialect: { ...profile.kind.dialect, prefill: {} } } };
 }
 
-export async function probeServer(model: RemoteModel, options: ConnectOptions): Promise<ServerFindings> {
+export async function tryServer(model: RemoteModel, options: ConnectOptions): Promise<ServerFindings> {
   const profile = await model.profile.get(options.signal);
   const trials = new Trials(options.signal);
   const connection = await model.connect(options);
