@@ -41,7 +41,10 @@ export interface Candidate extends ReplyMetadata {
   /** Generated tokens: thinking, the end-of-text token and a forced answer included. */
   tokens: number;
   status: CandidateStatus;
-  /** Such as `answerLogprob`, `meanLogprob` and `selfCertainty`, where the model offers them. */
+  /**
+   * Such as `meanLogprob` and `selfCertainty`, where the model offers them. `answerLogprob` is that of the tokens that
+   * spell the answer: its last statement, or the whole reply for JSON, code, tool calls and free text.
+   */
   scores: Record<string, number>;
 }
 

@@ -3,7 +3,8 @@
  * al., "Rollout Roulette: A Probabilistic Inference Approach to Inference-Time Scaling of LLMs using Particle-Based
  * Monte Carlo Methods", arXiv 2502.01618. The odds are the rule of their code, not of their pseudocode. By default we
  * resample systematically and score by the last step. We choose among all the replies that ever ended, not only the
- * survivors, and one that ends with no answer leaves the population.
+ * survivors, and one that ends with no answer leaves the population. Their settings are
+ * `resample=multinomial,agg=model,temperature=0.8`. There is no particle Gibbs or parallel tempering.
  */
 
 import type { Run } from "../../runtime/branch.js";

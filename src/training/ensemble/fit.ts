@@ -2,6 +2,7 @@
  * Logistic regression for many heads at once, by nonlinear conjugate gradients. Each head minimises its weighted
  * cross-entropy plus `l2Strength` / 2 times its squared distance from its own random anchor (ActPRM's diversity term).
  * Heads therefore disagree on inputs unlike the training data, which estimates epistemic uncertainty.
+ * The cross-entropy is summed over the rows, so the paper's λ is on another scale.
  */
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { sigmoid } from "../../verifiers/probe/heads.js";

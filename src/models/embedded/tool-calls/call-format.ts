@@ -1,6 +1,9 @@
 /**
  * How a model writes tool calls. Model families differ only in the markup around a name and its JSON arguments, so
  * that markup is read off the chat template, by having it write calls whose name and arguments we know.
+ *
+ * That works for Qwen2.5, Qwen3, Llama 3, Mistral, Hermes and Granite 4. These have no such markup, and get their tools
+ * in the system prompt: SmolLM2, Gemma, gpt-oss, Qwen3-Coder, Qwen3.5, GLM, Kimi, MiniMax, DeepSeek and Granite 3.3.
  */
 import type { Prompt, Tool, ToolCall } from "../../../runtime/prompt.js";
 
