@@ -2,6 +2,8 @@
 // node bench/auto --data FOLDER [--out FOLDER] [--only qwen3,others,blanks,tune]
 // The data are the folders qwen3-probes, best-of-infinity, gpt4omini-gsm8k and smollm2-multiarith; for
 // blanks, those of bench/confidence.
+// A rival "at equal tokens" is the best mix of two of its sizes that spends what auto does.
+// Two choices rested on the Qwen3 traces: auto forces no interim answers, and tune's calibration has no narrower prior.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,4 +1,5 @@
 // Measures the grader on public data: node bench/grader [DATA_DIR]. Exits with 1 when a target is missed.
+// DATA_DIR holds benchmarks/math500, recorded/gsm8k-openai and recorded/qwen25math-rm.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

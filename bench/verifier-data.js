@@ -1,6 +1,8 @@
 // Writes the four datasets on which the general probe is trained. None has a problem of the test.
 //   node bench/verifier-data FOLDER --test processbench/gsm8k.json --mr-gsm8k FILE --pool FILE
 // A model wrote and labelled those under support/steps. Each has a sound solution, and two wrong versions of a step.
+// The probe's features and layers were chosen on MR-GSM8K, those written sets and 90 solutions of ProcessBench's MATH
+// subset, before the test was read. The two written sets are alike, so each is an easy test for the other.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";

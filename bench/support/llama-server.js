@@ -1,4 +1,6 @@
-// A natively built llama-server, and its own count of the work that it has done.
+// A natively built llama-server, and its own count of the work that it has done. docs/benchmarks.md has the recipe.
+// On a processor with AMX, GCC 12 drops the stores that set up its tiles, and the server dies of an illegal instruction.
+// Put a compiler barrier before _tile_loadconfig in ggml/src/ggml-cpu/amx/mmq.cpp.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startServer } from "./servers.js";
