@@ -45,6 +45,7 @@ const ratings = z.array(
 
 const sample = z
   .object({
+    /** Its place in the pool, which with the seed and the id decides its draws. A lost sample leaves a gap. */
     index: z.optional(storedTokenCount),
     answer: z.optional(answer),
     text: z.nullish(z.string()),
@@ -113,6 +114,7 @@ export const poolLine = z.object({
   rules: z.optional(z.number()),
   shuffled: z.optional(storedTokenCount),
   samples: z.array(sample),
+  /** What was measured later on samples that earlier lines hold. */
   additions: z.optional(
     z.array(
       z.object({
