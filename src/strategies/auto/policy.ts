@@ -57,7 +57,7 @@ export interface Policy {
 
 /**
  * Independent of any model's reply length: lengths are compared only within a question. `confidence` is fitted by
- * bench/confidence.js.
+ * bench/confidence.js. The weights of `deepThinkingRatio` and `verifier` were not fitted.
  */
 export const DEFAULT_POLICY: Policy = {
   effort: 0.5,

@@ -1,4 +1,4 @@
-/** How much each sample's vote weighs. */
+/** How much each sample's vote weighs: exp(Σ weight × signal), scaled so that a question's weights average 1. */
 
 import type { Candidate } from "../../runtime/result.js";
 import { mean } from "../../stats/mean.js";

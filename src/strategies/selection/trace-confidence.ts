@@ -20,6 +20,7 @@ export function groupsOf(confidences: readonly number[], window: number): number
   return confidences.map(slidingMean(window)).slice(window - 1) as number[];
 }
 
+/** The mean over all tokens, the last window (`tail`), the `lowest` window, or the `bottom` share of the windows. */
 export function traceScore(confidences: readonly number[], kind: TraceScore, window: number, bottom = 0.1): number {
   if (kind === "mean") return mean(confidences);
   if (kind === "tail") return mean(confidences.slice(-window));

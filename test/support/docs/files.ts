@@ -68,6 +68,7 @@ export const FILES: Record<string, string | Buffer> = {
     properties: { topic: { enum: ["billing", "delivery"] }, order: { type: "integer" } },
     required: ["topic", "order"],
   }),
+  "traffic.jsonl": jsonLines(sums(10).map(({ question }) => ({ messages: [{ role: "user", content: question }] }))),
   "pool.jsonl": jsonLines(pool),
   "solutions.jsonl": jsonLines(solutions(6)),
   "test.jsonl": jsonLines(solutions(3, "Ida")),

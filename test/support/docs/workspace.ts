@@ -1,7 +1,7 @@
 /** A folder that looks like a reader's clone, in which one page's blocks run in turn. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_MODEL } from "../../../src/session/defaults.js";
@@ -43,6 +43,7 @@ export class Workspace {
     for (const name of ["package.json", "examples"]) cpSync(join(ROOT, name), this.path(name), { recursive: true });
     this.link(this.standIns.model, "toy.gguf");
     this.standInFor(DEFAULT_MODEL);
+    this.standInFor(readFileSync(this.path("examples/models.json"), "utf8"));
   }
 
   /** Rejects with what the block printed, if it fails. */
