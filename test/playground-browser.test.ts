@@ -244,6 +244,20 @@ describe.skipIf(skipped).for([
     await shows("#error").toEqual([]);
   });
 
+  test("says so while the server is silent, and goes on when it speaks", async () => {
+    const toy = steerable();
+    toy.allow(1);
+    const { page, shows, ask } = await serve({ models: [toy.named], keepAlive: 3600 });
+    await page.clock.install();
+    await ask("cons@3");
+    await shows(".growing .own").toEqual(Array(3).fill(expect.stringMatching(/\S/)));
+    await page.clock.fastForward(21_000);
+    await shows("#silence").toEqual([expect.stringMatching(/sent nothing for 20 seconds.*press Stop/)]);
+    toy.allow(99);
+    await shows(".answer").toEqual(["42"]);
+    await shows("#silence").toEqual([]);
+  });
+
   test("works by keyboard with a key, and Escape stops the generation", async () => {
     const toy = steerable();
     toy.allow(1);
