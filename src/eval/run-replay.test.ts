@@ -193,3 +193,16 @@ test("the report shows the answer that was extracted from a sample's text", asyn
   for await (const question of (await readReport([out])).questions) shown.push(...question.samples);
   expect(shown).toMatchObject([{ answer: "4", score: 1 }]);
 });
+
+test("labels are counted, and one that is given nearly always is named, with no folder too", async () => {
+  const rows = Array.from({ length: 30 }, (_, id) => ({
+    ...{ id, answer: id % 2 ? "bug" : "billing" },
+    samples: [{ answer: "bug", tokens: 1 }],
+  }));
+  const { panels, warnings } = await replay(lines(...rows), { strategies: ["single"] });
+  expect(panels[0].breakdowns[0].confusion.counts).toEqual([
+    [0, 15],
+    [0, 15],
+  ]);
+  expect(warnings).toEqual([expect.stringContaining('one label nearly always: "bug"')]);
+});

@@ -175,7 +175,9 @@ export async function runReplay(
               ownKey: recorded.model === match.model ? match.config.key : undefined,
             },
             ...{ key: table.cell.key, question, configs, marks, timing: pool.timing, prices: table.cell.prices },
-            ...{ cutsAreCostly: pool.samples[0]?.series.characters !== undefined, show: folder !== undefined },
+            cutsAreCostly: pool.samples[0]?.series.characters !== undefined,
+            // The figures by label count the shown answers too.
+            show: folder !== undefined || table.columns.some(({ answers }) => answers.isCounting),
             replayer: async () => replayer(shuffles, { others: new Map([...others].map(replayerOf)) }),
           });
           folder?.add(measured);

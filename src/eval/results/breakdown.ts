@@ -36,6 +36,11 @@ export class AnswerCounts {
     }
   }
 
+  /** False once the gold answers have proved to be neither labels nor records. */
+  get isCounting(): boolean {
+    return !this.labels.isOpenEnded && this.fields.size <= MAX_FIELDS;
+  }
+
   /** Undefined where the answers are neither labels nor records. */
   get figures(): Omit<Breakdown, "strategy"> | undefined {
     if (this.fields.size === 0 || this.fields.size > MAX_FIELDS) {

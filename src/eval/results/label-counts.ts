@@ -34,7 +34,7 @@ const countOf = (pairs: readonly Pair[]): number => sum(pairs.map(({ count }) =>
 export class LabelCounts {
   private readonly golds = new Set<string>();
   private readonly pairs = new Map<string, Pair>();
-  private isOpenEnded = false;
+  isOpenEnded = false;
 
   add(gold: string, given: string | null, isRight: boolean): void {
     if (this.isOpenEnded) return;
