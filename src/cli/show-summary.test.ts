@@ -15,10 +15,10 @@ const { summary } = inputOf({
 
 test("the tables leave out empty columns, and corrections get a second one", () => {
   expect(showSummary(summary).split("\n").slice(2)).toEqual([
-    "Strategy  Accuracy  95% interval  Change                Tokens  Chain  Seconds  Ceiling  Equal vote  Cut off  No answer  Failed",
-    "think@8      50.0%  41.0 to 59.0  -                        200    200     ~1.3    90.0%       40.0%       0%         0%       -",
-    "rci          50.0%  41.0 to 59.0   +1.0 (-2.0 to +4.0)     200    200        -        -           -       0%         0%       2",
-    "cove         50.0%  41.0 to 59.0  -                        200    200        -        -           -      20%         0%       -",
+    "Strategy  Accuracy  95% interval  Change                Tokens  Chain  Seconds  Ceiling  Equal vote  Cut off  Failed",
+    "think@8      50.0%  41.0 to 59.0  -                        200    200     ~1.3    90.0%       40.0%        -       -",
+    "rci          50.0%  41.0 to 59.0   +1.0 (-2.0 to +4.0)     200    200        -        -           -        -       2",
+    "cove         50.0%  41.0 to 59.0  -                        200    200        -        -           -      20%       -",
     "",
     "Correction  Wrong drafts corrected      Equal vote      Lead over it",
     "rci          30.0% (10 to 55), 3 of 10  40.0%            +1.0 (-2.0 to +4.0)",
@@ -27,8 +27,8 @@ test("the tables leave out empty columns, and corrections get a second one", () 
 });
 
 test.each([
-  [115, "Strategy, Accuracy, 95% interval, Change, Tokens, Seconds, Equal vote, Cut off, No answer, Failed"],
-  [10, "Strategy, Accuracy, Change, Tokens, Cut off, No answer, Failed"],
+  [104, "Strategy, Accuracy, 95% interval, Change, Tokens, Seconds, Equal vote, Cut off, Failed"],
+  [10, "Strategy, Accuracy, Change, Tokens, Cut off, Failed"],
 ])("a terminal %i wide drops the least needed columns", (width, headings) => {
   expect(showSummary(summary, width).split("\n")[2]?.replace(/ {2,}/g, ", ")).toBe(headings);
 });

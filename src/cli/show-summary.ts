@@ -1,6 +1,15 @@
 import type { PricedUsage, WorstBill } from "../eval/plan/worst-bill.js";
 import type { OverallVerdict, Panel, Row, Summary, Verdict } from "../eval/results/summary.js";
-import { fullName, isSamePlace, NEXT_STEP, stageTexts, type Words, wordsOf } from "../eval/results/wording.js";
+import {
+  fullName,
+  isSamePlace,
+  isSameRow,
+  NEXT_STEP,
+  needsText,
+  stageTexts,
+  type Words,
+  wordsOf,
+} from "../eval/results/wording.js";
 import { type ResultCell, type ResultColumn, resultColumns } from "../report/columns.js";
 import { overallFor } from "../report/picks.js";
 import { formatCost, outOf, percent, percentRange, points, pointsRange, whole } from "../support/format.js";
@@ -76,7 +85,7 @@ function rowNotes(rows: readonly Row[], { nameOf }: Layout): string {
 function verdictParts({ sentences, deploy, next }: Verdict): string[] {
   const steps = [
     ...(deploy ? ["Serve it, or call it:", `  ${deploy.command}`, `  ${deploy.code}`] : []),
-    ...(deploy?.alsoNeeds.length ? [`Add ${deploy.alsoNeeds.join(", and ")}.`] : []),
+    ...(deploy?.alsoNeeds.length ? [needsText(deploy.alsoNeeds)] : []),
     ...(next ? [NEXT_STEP, `  ${next}`] : []),
   ];
   return [sentences, steps].map((lines) => lines.map(printable).join("\n"));
@@ -89,15 +98,15 @@ function modelParts(group: readonly Row[], summary: Summary, layout: Layout): st
   const first = group[0] as Row;
   const { model, dataset, reference } = first;
   const isMean = summary.means.includes(first);
-  const isRanked = !isMean && !reference && overallFor(summary, dataset) !== undefined;
+  const ranking = isMean || reference ? undefined : overallFor(summary, dataset)?.ranking;
   const panel = summary.panels.find((one) => isSamePlace(one, first));
   const verdict = isMean ? undefined : summary.verdicts.find((one) => isSamePlace(one, first));
   const onCorrection = isMean
     ? summary.meanVerdicts?.find((one) => one.model === model)?.sentences
     : verdict?.correction;
   const corrections = group.filter((row) => row.correctionRate ?? row.misjudgmentRate);
-  // A model's only row is in the table of all the models.
-  if (isRanked && group.length === 1 && corrections.length === 0) return [];
+  // The table of all the models would only repeat these rows.
+  if (corrections.length === 0 && group.every((row) => ranking?.some((one) => isSameRow(one, row)))) return [];
   const title = `${model}${reference ? " (reference)" : ""} on ${dataset}: ${questionsIn(group)}${panel ? `, change from ${panel.baseline}` : ""}`;
   return [
     printable(title),
@@ -105,7 +114,7 @@ function modelParts(group: readonly Row[], summary: Summary, layout: Layout): st
     corrections.length > 0 ? resultTable("corrections", corrections, layout) : [],
     rowNotes(group, layout),
     panel ? panelNotes(panel, wordsOf(summary)) : [],
-    verdict && !isRanked ? verdictParts(verdict) : (onCorrection ?? []).map(printable).join("\n"),
+    verdict && !ranking ? verdictParts(verdict) : (onCorrection ?? []).map(printable).join("\n"),
   ].flat();
 }
 

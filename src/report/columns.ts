@@ -44,7 +44,7 @@ const number = (text: string, more?: Partial<NumberCell>): NumberCell => ({ kind
 const tokens = (row: Row, count: number): NumberCell => number(whole(count), { estimated: row.tokensEstimated });
 const change = (interval?: Interval | null): ResultCell | null => (interval ? { kind: "change", interval } : null);
 const share = (value: number): NumberCell =>
-  number(percent(value), { terminalText: percent(value, 0), flagged: value > FLAGGED_ABOVE });
+  number(percent(value), { terminalText: value > 0 ? percent(value, 0) : "", flagged: value > FLAGGED_ABOVE });
 
 const capitalised = (word: string): string => word.replace(/^./, (letter) => letter.toUpperCase());
 const COST = `Cost per ${whole(PRICED_QUESTIONS)}`;
@@ -125,7 +125,8 @@ const columnsIn = ({ measure, title, right, wrong }: Words): ResultColumn[] => [
     page: "Ceiling",
     terminal: "Ceiling",
     dropOrder: 1,
-    cell: ({ ceiling }) => ceiling !== null && number(percent(ceiling)),
+    // One sample's ceiling is its accuracy.
+    cell: ({ ceiling, n }) => ceiling !== null && number(percent(ceiling), n === 1 ? { terminalText: "" } : {}),
     note: `The ceiling is how often any of the n samples is ${right}.`,
   },
   {

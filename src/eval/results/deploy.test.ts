@@ -1,8 +1,12 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { evaluated, sums } from "../../../test/support/evaluations.js";
 import { madeUpRow } from "../../../test/support/report-inputs.js";
+import { startUpstream, streaming } from "../../../test/support/served.js";
 import { temporaryFolder } from "../../../test/support/tiny-files.js";
+import { solve } from "../../index.js";
 import { bareNames } from "../../session/named-model.js";
 import { setupOf } from "../plan/setup.js";
 import { readReport } from "../store/stored-report.js";
@@ -38,6 +42,47 @@ test("a strategy gets only the options that it uses, and a function gets no comm
     "--policy p.json --verifier self",
   );
   expect(deployed({ strategy: "myOwn" }, options)).toBeNull();
+});
+
+test("a list reaches serve as it was, or is left to the requests", () => {
+  const corrected = deployed({ strategy: "rarr", family: "correction" }, { corpus: ["a,b", "c"] });
+  expect(corrected.command).toContain("--corpus a,b --corpus c");
+  const { command, code, alsoNeeds } = deployed(
+    { strategy: "single" },
+    { model: "a/b", choices: ["late, again", "b"] },
+  );
+  expect(command).not.toContain("--choices");
+  expect(optionsIn(code).choices).toEqual(["late, again", "b"]);
+  expect(alsoNeeds).toEqual([expect.stringContaining("thinkfold.choices")]);
+});
+
+test.each([
+  [{}, ["the model (--model, and --base-url for a server)"]],
+  [{ model: "gpt-4o" }, ["the model's server (--base-url)"]],
+  [{ model: "gpt-4o", baseUrl: "https://example.com/v1" }, []],
+  [{ model: "own.gguf" }, []],
+])("the lines for %j say what they lack to reach the model", (options, needs) => {
+  expect(deployed({ strategy: "single" }, options).alsoNeeds).toEqual(needs);
+});
+
+test("a cascade's lines call its models by the names that its policy has, and the code runs", async () => {
+  const { named, seen } = await startUpstream(streaming([{ content: "The answer is: 4" }]), ["mini", "maxi"]);
+  const [small, large] = Object.entries({ small: "mini", large: "maxi" }).map(([name, model]) => ({
+    ...{ name, model },
+    baseUrl: named.baseUrl,
+  }));
+  const policy = join(await temporaryFolder(), "policy.json");
+  const stages = [{ model: "small", strategy: "cons@2", accept: { agreement: 1 } }, { model: "large" }];
+  writeFileSync(policy, JSON.stringify({ version: 3, stages }));
+  const options = { model: "maxi", baseUrl: named.baseUrl, policy };
+  const { command, code, alsoNeeds } = deploymentOf(madeUpRow({ strategy: "cascade", stages: [1, 0] }), {
+    model: "large",
+    setup: { options, models: [small, large], policyFor: ["cascade"], unlisted: [] },
+  });
+  expect(command).toMatch(/^npx thinkfold serve --strategy cascade --policy \S+ --model large$/);
+  expect(alsoNeeds).toEqual(["for serve, the thinkfold.json that defines small, large"]);
+  expect(await solve("What is 2 plus 2?", optionsIn(code))).toMatchObject({ answer: "4", stage: 1 });
+  expect(seen.at(-1).body.model).toBe("mini");
 });
 
 test("no key is kept, and what cannot be written out is named", () => {

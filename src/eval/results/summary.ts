@@ -168,7 +168,7 @@ export interface PickComparison extends RowName {
 export interface Deployment {
   command: string;
   code: string;
-  /** What the run had and the two lines lack, such as "schema". */
+  /** What the run had and the two lines lack, such as a schema. Each is a phrase. */
   alsoNeeds: string[];
 }
 

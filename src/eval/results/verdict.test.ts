@@ -36,7 +36,7 @@ test("the cheapest strategy that is as good wins, and an oracle takes no part", 
 test("while the data cannot settle it, it says what to use meanwhile and how many questions would tell", () => {
   const rows = [row("single", 100, 79, 100), row("cons@9", 900, 80, 100)];
   expect(verdictOf(rows)).toMatchObject({ pick: "single", winner: null });
-  expect(said(verdictOf(rows))).toContain("use it meanwhile: it may lose up to 5.4 points to cons@9");
+  expect(said(verdictOf(rows))).toContain("use single meanwhile: it may lose up to 5.4 points to cons@9");
   expect(said(verdictOf(rows, { margin: 4 }))).toContain("About 220 questions would tell");
   expect(said(verdictOf([row("single", 100, 78, 100), rows[1]]))).toContain(
     "About 480 questions would measure that gap to within 2 points",
@@ -47,7 +47,12 @@ test("while the data cannot settle it, it says what to use meanwhile and how man
 test("a cheaper strategy that probably loses is not the pick, though it is not ruled out", () => {
   const verdict = verdictOf([row("single", 100, 20, 30), row("cons@9", 900, 23, 30)]);
   expect(verdict.pick).toBe("cons@9");
-  expect(said(verdict)).toContain("The cheaper single probably loses more than 2 points");
+  expect(said(verdict)).toContain("The cheaper single (66.7% at 100 tokens) probably loses more than 2 points");
+});
+
+test("a well measured gap that lies on the margin asks for no more questions", () => {
+  const text = said(verdictOf([row("single", 100, 781, 1000), row("cons@9", 900, 800, 1000)]));
+  expect(text).toContain("so near the margin that more questions would hardly settle it");
 });
 
 test("coming first by luck settles nothing", () => {
@@ -166,6 +171,7 @@ describe("with prices", () => {
     expect(text).toContain("npx thinkfold tune run --match single/large --tolerance 0.05");
     expect(text).toContain("the closest is cons@4/small (89.8% agreement");
     expect(text).not.toContain("thinkfold serve");
+    expect(text.match(/^Strategy /gm)).toHaveLength(1);
     expect(text).not.toMatch(/accura|\bright\b/i);
     expect(summary.verdicts[0].deploy).toBeNull();
     expect(withTrueAccuracy(summary).overallVerdicts[0].ranking[0].accuracy).toBeNull();

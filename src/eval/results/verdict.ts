@@ -10,6 +10,8 @@ import type { CostMeasure, Match, PickComparison, Row, Verdict } from "./summary
 import { changeText, fullName, MIN_QUESTIONS, moneyText, PER_PRICED, stageTexts, type Words } from "./wording.js";
 
 const MAX_WORTH_NAMING = 100_000;
+/** Nobody would gather more than this many times their questions to place a gap that is already well measured. */
+const MAX_GROWTH = 10;
 
 export interface VerdictRules {
   /** In points. */
@@ -44,6 +46,9 @@ function howMany(gap: Gap, margin: number): string {
   const needed = questionsToDecide(gap, margin, questions);
   // A gap that happens to lie on the margin would need any number, but it is only known to within its interval.
   const toNarrow = Number((questions * ((gap.high - gap.low) / 2 / margin) ** 2).toPrecision(2));
+  if (toNarrow <= questions && needed > MAX_GROWTH * questions) {
+    return "That gap lies so near the margin that more questions would hardly settle it.";
+  }
   if (toNarrow > questions && 4 * toNarrow < needed) {
     return `About ${whole(toNarrow)} questions would measure that gap to within ${Number((100 * margin).toFixed(2))} points; there are ${whole(questions)}.`;
   }
@@ -84,7 +89,7 @@ class Wording {
 
   /** Why the data does not bear the pick out yet. Empty when it does. */
   doubts({ pick, leads }: Choice): string[] {
-    const unsettled = "The data cannot settle this yet, so use it meanwhile:";
+    const unsettled = `The data cannot settle this yet, so use ${this.name(pick.entry.row)} meanwhile:`;
     const [worst] = leads
       .filter(({ gap }) => !gap.isTied && gap.low < -this.margin)
       .sort((a, b) => a.gap.low - b.gap.low);
@@ -99,14 +104,14 @@ class Wording {
       : [];
   }
 
-  assurances({ leads }: Choice): string[] {
-    const sentences = [`Its intervals rule out losing more than ${this.rules.margin} points to any other choice.`];
+  assurances({ pick, leads }: Choice): string[] {
+    const holds = `By its intervals, ${this.name(pick.entry.row)} loses at most ${this.rules.margin} points to any other choice.`;
     // Resampling cannot show a difference that never occurred. The rule of three bounds how often it might.
     const tie = leads.find(({ gap }) => gap.isTied && gap.low < -this.margin);
-    if (!tie) return sentences;
+    if (!tie) return [holds];
     const { questions } = tie.gap;
     return [
-      `It loses no more than ${this.rules.margin} points to any other choice, and ties with ${this.name(tie.entry.row)}.`,
+      `${this.name(pick.entry.row)} loses no more than ${this.rules.margin} points to any other choice, and ties with ${this.name(tie.entry.row)}.`,
       `A tie on all ${questions} questions could still hide a difference on ${percent(3 / questions)} of others.`,
     ];
   }
@@ -128,7 +133,7 @@ class Wording {
         : [];
     });
     if (!open) return winners;
-    const cheaper = `The cheaper ${this.name(open.entry.row)} probably loses more than ${this.rules.margin} points to the best`;
+    const cheaper = `The cheaper ${this.describe(open.entry.row)} probably loses more than ${this.rules.margin} points to the best`;
     return [`${cheaper}, but is not ruled out: ${changeText(open.gap)}.`, ...winners];
   }
 
@@ -208,7 +213,8 @@ export function verdictOf(contenders: readonly EstimatedRow[], rules: VerdictRul
   const { shuffleNoise } = choice;
   const isReference = picked === today && rules.match?.measure === "agreement";
   const standing = [
-    picked === choice.best && (picked === first ? "It is both the best and the cheapest." : "It scored best."),
+    picked === choice.best &&
+      `${wording.name(row)} ${picked === first ? "is both the best and the cheapest" : "scored best"}.`,
     ...(doubts.length > 0 ? doubts : wording.assurances(choice)),
   ];
   const sentences = [

@@ -12,6 +12,8 @@ export const FLAGGED_ABOVE = 0.05;
 
 export const NEXT_STEP = "Next, look for a cheaper policy that can be certified to keep today's answers:";
 
+export const needsText = (needs: readonly string[]): string => `It also needs ${needs.join("; and ")}.`;
+
 export const changeText = (change: Interval): string => `${points(change.value)} points (${pointsRange(change)})`;
 
 /** Under `--match` without gold answers, a score says only that an answer equals the reference's. */

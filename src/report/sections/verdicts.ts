@@ -1,6 +1,6 @@
 import { savingTexts } from "../../eval/results/comparison.js";
 import type { PickComparison, Summary, Verdict } from "../../eval/results/summary.js";
-import { fullName, NEXT_STEP, type Words, wordsOf } from "../../eval/results/wording.js";
+import { fullName, NEXT_STEP, needsText, type Words, wordsOf } from "../../eval/results/wording.js";
 import { counted } from "../../support/format.js";
 import { signedPoints, signedRange } from "../format.js";
 import { type Content, type Html, html } from "../html.js";
@@ -29,7 +29,7 @@ function commands({ deploy, next }: Verdict): Content {
     deploy && [
       codeBlock("Serve it:", deploy.command),
       codeBlock("Or call it:", deploy.code),
-      deploy.alsoNeeds.length > 0 && html`<p class="muted">Add ${deploy.alsoNeeds.join(", and ")}.</p>`,
+      deploy.alsoNeeds.length > 0 && html`<p class="muted">${needsText(deploy.alsoNeeds)}</p>`,
     ],
     next && codeBlock(NEXT_STEP, next),
   ];
