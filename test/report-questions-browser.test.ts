@@ -130,6 +130,26 @@ describe.skipIf(!findChromium() && !process.env.CI)("questions and downloads", (
       for (const verdict of summary.verdicts) verdict.pick = verdict.model === "large" ? "cascade" : "single";
     });
 
+    const priced = (model, price, answer) =>
+      VOTES.map(({ id }) => ({ ...question(id, [answer], { model }), prices: { prompt: price, generated: price } }));
+    const pools = [priced("worst", 1, "3"), priced("best", 3, "1"), priced("dear", 9, "1")];
+    await replayed("priced", pools, { strategies: ["single"] });
+    await report("priced", join(folder, "priced"));
+
+    const round = (round, before, after) => ({ round, method: "rci", before, after, steps: [] });
+    const evidence = {
+      tie: { rounds: [round(1, "1", "1"), round(2, "1", "2")] },
+      fairly: { rounds: [round(1, "3", "3")] },
+      sure: { fields: { total: ["3", "4"].map((answer) => ({ answer, count: 2 })) } },
+    };
+    await report("evidence", votes, (input) => {
+      const { questions } = input;
+      input.questions = (async function* () {
+        for await (const one of questions)
+          yield { ...one, outcomes: one.outcomes.map((outcome) => ({ ...outcome, ...evidence[one.id] })) };
+      })();
+    });
+
     await evaluated(
       sums(6).map(({ answer, ...row }) => row),
       { models: [constant("small", "1"), constant("large", "2")], strategies: ["cons@2"], match: "large" },
@@ -204,6 +224,21 @@ describe.skipIf(!findChromium() && !process.env.CI)("questions and downloads", (
         expect.stringMatching(/small.*single/),
         expect.stringMatching(/large.*cascade/),
       ]);
+    });
+
+    test("under one verdict for several models, the list opens on the pick's", async () => {
+      await open("priced");
+      expect(await textOf("#question-panel :checked")).toBe("sums: best");
+      expect(await textOf("#question-count")).toBe("25 of 75 match");
+      // Each model has one row, so a chart of its own would be one dot.
+      expect(await page.locator("#accuracy-vs-tokens figure").count()).toBe(0);
+    });
+
+    test("a miss is explained by its correction's rounds, or by its fields' votes", async () => {
+      await open("evidence");
+      expect(await why("tie", "cons@4")).toContain("Round 2 of rci changed “1”, which was right, to “2”.");
+      expect(await why("fairly")).toContain("The draft was wrong, and 1 round did not mend it.");
+      expect(await why("sure")).toContain("each field was voted on by itself");
     });
 
     test("a miss is explained by its tie, its weights, its verifier or its budget", async () => {

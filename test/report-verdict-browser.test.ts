@@ -156,6 +156,7 @@ describe.skipIf(!findChromium() && !process.env.CI)("the report's verdict and ta
       const single = page.locator("#breakdowns .fold", { hasText: `${SMALL}, single` });
       await single.locator("summary").click();
       expect(await single.locator(".left-out").innerText()).toContain('one label nearly always: "bug" on 97%');
+      expect(await single.locator(".mix-up").innerText()).toContain("billing got bug on 100 of its 100 questions");
       expect((await linesOf(single.locator(".matrix tbody tr:visible")))[0]).toEqual([
         "a request for a new feature",
         "0",

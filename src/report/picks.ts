@@ -2,6 +2,7 @@
 
 import type { OverallVerdict, Row, Summary, Verdict } from "../eval/results/summary.js";
 import { isSamePlace } from "../eval/results/wording.js";
+import type { RowSet } from "./rows.js";
 
 export function overallFor({ overallVerdicts = [] }: Summary, dataset: string): OverallVerdict | undefined {
   return overallVerdicts.find((one) => one.dataset === dataset);
@@ -23,4 +24,9 @@ export function pickFor(summary: Summary, model: string, dataset: string): strin
 
 export function isPicked(row: Pick<Row, "model" | "dataset" | "strategy">, verdict: Verdict | undefined): boolean {
   return verdict !== undefined && isSamePlace(row, verdict) && verdict.pick === row.strategy;
+}
+
+/** A panel of one dot compares nothing, and the chart of all the models has that dot. */
+export function isLoneAmongModels(summary: Summary, { dataset, rows }: RowSet): boolean {
+  return rows.length === 1 && overallFor(summary, dataset) !== undefined;
 }

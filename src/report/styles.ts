@@ -74,6 +74,7 @@ tr.pick .tag { border-color: var(--accent); color: var(--accent); }
 .stages { display: block; font-weight: 400; }
 mark { padding: 0.1em 0.3em; border-radius: 4px; background: var(--warning-tint); color: var(--bad); }
 :is(#thresholds, #breakdowns) .figures { max-width: 52rem; }
+:is(#thresholds, #breakdowns) .figures tr > * { text-align: left; }
 
 .matrix { width: auto; margin-bottom: 0.8rem; }
 .matrix caption { min-width: 18rem; color: var(--muted); font-size: 0.82rem; text-align: left; }

@@ -19,6 +19,7 @@ import { rowRecord } from "./rows.js";
 import { saveReport } from "./save.js";
 import { breakdownsSection } from "./sections/breakdowns.js";
 import { chartSection } from "./sections/chart.js";
+import { fold } from "./sections/figures-table.js";
 import { settingsSection, warningsSection } from "./sections/lists.js";
 import { tablesSection } from "./sections/tables.js";
 import { thresholdsSection } from "./sections/thresholds.js";
@@ -51,7 +52,8 @@ function pageOf(heading: string, main: Html, navigation?: Html, script = ""): Ht
 
 async function reportPage(input: ReportInput, charts: readonly DrawnChart[], afterCharts: Html | false): Promise<Html> {
   const { summary } = input;
-  const main = charts.find(({ panels }) => panels.length > 0);
+  const [main, ...others] = charts.filter(({ panels }) => panels.length > 0);
+  const empty = charts.filter(({ panels }) => panels.length === 0).map(chartSection);
   const [breakdowns, thresholds] = [breakdownsSection(summary), thresholdsSection(summary)];
   const findings = [
     verdictsSection(summary),
@@ -60,7 +62,7 @@ async function reportPage(input: ReportInput, charts: readonly DrawnChart[], aft
     tablesSection(summary),
     breakdowns,
     thresholds,
-    html`<div id="charts">${charts.filter((chart) => chart !== main).map(chartSection)}</div>`,
+    html`<div id="charts">${others.map(chartSection)}${empty.length > 0 && fold("Charts that need more", "and what to add", !main, empty)}</div>`,
     afterCharts,
   ];
   const navigation = navigationOf([

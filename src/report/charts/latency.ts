@@ -4,6 +4,7 @@ import { type Words, wordsOf } from "../../eval/results/wording.js";
 import { countAxis } from "../drawing/axes.js";
 import { DASHED, DOTTED, MUTED } from "../drawing/palette.js";
 import { type Plot, type Stroke, verticalLine } from "../drawing/plot.js";
+import { isLoneAmongModels } from "../picks.js";
 import { accuracyOf, isAuto, isScored, largestVote, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { familyLegend, measureAxis, rowNumbers, strategyDot } from "./row-dot.js";
@@ -17,6 +18,7 @@ const GUIDES: { times: number; text: string; stroke: Stroke }[] = [
 export function latencyChart(summary: Summary): Chart {
   const words = wordsOf(summary);
   const sets = rowSets(summary)
+    .filter((set) => !isLoneAmongModels(summary, set))
     .map((set) => ({
       set,
       vote: largestVote(set.rows),

@@ -4,7 +4,7 @@ import { isSamePlace, type Words, wordsOf } from "../../eval/results/wording.js"
 import { countAxis } from "../drawing/axes.js";
 import { ORACLE_MARKER } from "../drawing/palette.js";
 import type { Plot } from "../drawing/plot.js";
-import { isPicked, leadingVerdicts } from "../picks.js";
+import { isLoneAmongModels, isPicked, leadingVerdicts } from "../picks.js";
 import { accuracyOf, isScored, type RowSet, rowSets, type ScoredRow } from "../rows.js";
 import type { Chart } from "./chart.js";
 import { FRONT_CAPTION, frontLegend, PARETO_LINE, paretoFront, withVerdictMarks } from "./front.js";
@@ -21,6 +21,7 @@ export function tokensChart(summary: Summary): Chart {
   const words = wordsOf(summary);
   const verdicts = leadingVerdicts(summary);
   const sets = rowSets(summary)
+    .filter((set) => !isLoneAmongModels(summary, set))
     .map((set): Points => {
       const rows = set.rows.filter(isScored);
       const verdict = verdicts.find((one) => !set.isMean && isSamePlace(one, set));
@@ -32,7 +33,8 @@ export function tokensChart(summary: Summary): Chart {
     name: "accuracy-vs-tokens",
     title: `${words.title} against tokens`,
     caption: FRONT_CAPTION,
-    whenEmpty: "No question was scored. Run any strategy, such as --strategy single, to draw this chart.",
+    whenEmpty:
+      "Score several strategies on one model, such as --strategy single --strategy cons@8, to draw this chart.",
     legend: [
       ...familyLegend(drawn),
       ...(drawn.some(isOracle) ? [{ text: `ceiling (needs the ${words.gold})`, marker: ORACLE_MARKER }] : []),

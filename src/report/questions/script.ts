@@ -121,6 +121,8 @@ ${READING_SCRIPT}${MISS_SCRIPT}${VIEW_SCRIPT}
     if (value !== undefined && isOffered) control.value = value;
   };
   if (firsts.size === 1) choose(strategy, tables[0].first);
+  const lead = tables.find(({ isLead }) => isLead);
+  if (lead) choose(panel, panelOf(lead));
   const { values = [], length = 0, opened } = history.state ?? {};
   for (const [index, control] of controls.entries()) choose(control, values[index]);
   refresh(Math.max(PAGE_SIZE, length), opened);

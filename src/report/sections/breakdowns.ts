@@ -3,7 +3,8 @@
 import { oneLabelNotes } from "../../eval/results/breakdown.js";
 import type { Breakdown, Confusion, FieldFigures, Summary } from "../../eval/results/summary.js";
 import { type Words, wordsOf } from "../../eval/results/wording.js";
-import { whole } from "../../support/format.js";
+import { best } from "../../strategies/ranking.js";
+import { counted, whole } from "../../support/format.js";
 import { type Content, type Html, html } from "../html.js";
 import { isPicked, leadingVerdicts } from "../picks.js";
 import { MAX_SECTION_BYTES, withinBytes } from "./byte-budget.js";
@@ -30,13 +31,29 @@ function matrix({ labels, answers, counts }: Confusion, words: Words): Html {
 <tbody>${rows}</tbody></table>`;
 }
 
+/** A large matrix hides its worst cell. */
+function commonestMixUp({ labels, answers, counts }: Confusion): Html | undefined {
+  const cells = labels.flatMap(({ label, recall }, gold) =>
+    answers.map((answer, given) => ({ label, answer, of: recall.of, count: counts[gold]?.[given] ?? 0 })),
+  );
+  const [worst] = best(
+    cells.filter(({ label, answer, count }) => label !== answer && count > 0),
+    1,
+    ({ count }) => count,
+  );
+  return (
+    worst &&
+    html`<p class="mix-up">The commonest mix-up: <b>${worst.label}</b> got <b>${worst.answer}</b> on ${whole(worst.count)} of its ${counted(worst.of, "question")}.</p>`
+  );
+}
+
 function byLabel(confusion: Confusion, words: Words): Html {
   const columns = ["Recall", "Precision", "F1"].map((heading) => ({ heading }));
   const lines = confusion.labels.map(({ label, recall, precision, f1 }) => ({
     name: label,
     cells: [rateHtml(recall), precision && rateHtml(precision), f1.toFixed(2)],
   }));
-  return html`${matrix(confusion, words)}${figuresTable("Label", columns, lines)}`;
+  return html`${commonestMixUp(confusion)}${matrix(confusion, words)}${figuresTable("Label", columns, lines)}`;
 }
 
 function byField(fields: readonly FieldFigures[], words: Words): Content {
