@@ -113,6 +113,14 @@ test("a lone strategy is set against the baseline that was run unseen", () => {
   expect(verdictOf([row("single", 100, 40, 100, { shown: false }), row("cons@8", 800, 80, 100)]).winner).toBe("cons@8");
 });
 
+test.each([
+  ["worse", [row("budget@8", 8, 20, 100), row("budget@16", 16, 40, 100)]],
+  ["dearer and no better", [row("cons@4", 400, 80, 100), row("cons@8", 800, 80, 100)]],
+])("an unseen baseline is kept where every strategy is %s", (_, rows) => {
+  const { sentences } = verdictOf([...rows, row("single", 100, 80, 100, { shown: false })]);
+  expect(sentences[0]).toMatch(/^Keep single /);
+});
+
 describe("with prices", () => {
   const priced = (model, price, rows, more = {}) => ({
     model,

@@ -166,12 +166,12 @@ class Wording {
   }
 }
 
-/** The rows of one cell that could be used. */
-export function contendersIn(all: readonly EstimatedRow[]): EstimatedRow[] {
-  const scored = all.filter(({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED);
-  const asked = scored.filter(({ listed }) => listed.shown || listed.strategy === DRAFT);
-  // A lone strategy is set against the baseline, even one that has no row.
-  return asked.length <= 1 ? scored : asked;
+/** The rows that could be used. Changing nothing is always a choice, even where the baseline has no row. */
+export function contendersIn(all: readonly EstimatedRow[], today: EstimatedRow | undefined): EstimatedRow[] {
+  const asked = all.filter(({ listed }) => listed.shown || listed.strategy === DRAFT);
+  return [...new Set([...asked, ...(today ? [today] : [])])].filter(
+    ({ listed, accuracy }) => !listed.oracle && accuracy && listed.strategy !== UNCONSTRAINED,
+  );
 }
 
 function comparisons({ pick, best }: Choice, rules: VerdictRules, wording: Wording): PickComparison[] {

@@ -40,7 +40,7 @@ export function modelVerdict({ cell, estimated }: EstimatedCell, context: Verdic
   const { model, dataset, prices } = cell;
   const today = todayAmong(estimated, context);
   const rules = { ...context, costMeasure: prices ? "money" : "tokens", words: wordsOf(context), today } as const;
-  const { findings, picked } = verdictOf(contendersIn(estimated), rules);
+  const { findings, picked } = verdictOf(contendersIn(estimated, today), rules);
   const correction = correctionSentences(estimated);
   // The pick of another model than the reference's may be far from it, and only tune can certify a change.
   const deploy = picked && (today || !context.match) ? deployed(picked, cell, context) : null;
@@ -83,7 +83,7 @@ export function overallVerdict(cells: readonly EstimatedCell[], context: Verdict
   const ids = [...new Set(cells.flatMap(({ cell }) => cell.ids))].sort();
   const byModel = cells.map((one) => aligned(one, ids));
   const today = todayAmong(byModel.flat(), context);
-  const contenders = [...new Set([...byModel.flatMap(contendersIn), ...(today?.accuracy ? [today] : [])])];
+  const contenders = contendersIn(byModel.flat(), today);
   const rules = { ...context, costMeasure: "money", words: wordsOf(context), today, namesModels: true } as const;
   const { findings, picked } = verdictOf(contenders, rules);
   const cell = cells.find((one) => one.cell.model === picked?.row.model)?.cell;

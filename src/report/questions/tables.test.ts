@@ -11,3 +11,10 @@ test("where the reference is kept, the list opens on the model that comes closes
   const leads = cells.filter(({ model }) => questionTableOf(summary, { model, dataset: "d" }).isLead);
   expect(leads.map(({ model }) => model)).toEqual(["near"]);
 });
+
+test("where the pick has no row, the list opens on the highest that has", () => {
+  const row = (strategy, right, shown) => ({ strategy, shown, scores: runs([1, right], [0, 100 - right]) });
+  const summary = summaryOfRows([{ rows: [row("cons@2", 20), row("cons@4", 40), row("single", 90, false)] }]);
+  expect(summary.verdicts[0].pick).toBe("single");
+  expect(questionTableOf(summary, { model: "m", dataset: "d" })).toMatchObject({ first: "cons@4", isPick: false });
+});

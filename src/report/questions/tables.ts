@@ -1,3 +1,4 @@
+import { DRAFT } from "../../eval/plan/sweep.js";
 import { isOracle } from "../../eval/results/row-spec.js";
 import type { ShownQuestion, Summary } from "../../eval/results/summary.js";
 import { isSamePlace, isSameRow } from "../../eval/results/wording.js";
@@ -30,7 +31,8 @@ function leadModel(summary: Summary, dataset: string): string | undefined {
 
 export function questionTableOf(summary: Summary, { model, dataset }: Place): QuestionTable {
   const rows = summary.rows.filter((row) => isSamePlace(row, { model, dataset }));
-  const pick = pickFor(summary, model, dataset);
+  // The list has no answers of a baseline without a row, unless that is a correction's draft.
+  const pick = [DRAFT, ...rows.map(({ strategy }) => strategy)].find((one) => one === pickFor(summary, model, dataset));
   const [highest] = best(
     rows.filter((row) => !isOracle(row)),
     1,
