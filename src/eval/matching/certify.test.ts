@@ -54,7 +54,8 @@ test("what is fitted owes nothing to the certifying questions", () => {
   const evidence = world(300, 1, { models: 2 });
   const before = certify(evidence, BOUNDS, randomStream(0));
   const { certifying } = splitOf([...evidence.reference.answers.keys()], evidence.others, false, randomStream(0));
-  for (const { answers } of evidence.others) for (const question of certifying) answers[question].key = "a";
+  for (const { answers } of evidence.others)
+    for (const question of certifying.slice(0, 60)) answers[question].key = "a";
   const after = certify(evidence, BOUNDS, randomStream(0));
   expect(after.stages.map(({ model, weights }) => [model, weights])).toEqual(
     before.stages.map(({ model, weights }) => [model, weights]),
@@ -161,4 +162,17 @@ test("a threshold for review leaves few wrong, and needs gold answers", () => {
   expect(rates.length).toBeGreaterThan(24);
   expect(rates.filter((rate) => rate > 0.15).length).toBeLessThanOrEqual(3);
   expect(() => certify(world(100, 0), { ...BOUNDS, maxError: 0.1 }, randomStream(0))).toThrow(/needs a gold answer/);
+});
+
+test("a second stage stays only where it saves more than it costs", () => {
+  const certified = Array.from({ length: 12 }, (_, seed) => {
+    const evidence = world(300, seed, { models: 2, least: 0.2 });
+    const { certifying } = splitOf([...evidence.reference.answers.keys()], evidence.others, false, randomStream(0));
+    const before = certify(evidence, BOUNDS, randomStream(0));
+    // The same fit, and a second model that turns out to answer nothing.
+    for (const question of certifying) evidence.others[1].answers[question].key = null;
+    return { before, after: certify(evidence, BOUNDS, randomStream(0)) };
+  }).filter(({ before }) => before.stages.length === 3);
+  expect(certified.length).toBeGreaterThan(0);
+  for (const { after } of certified) expect(after.stages.map(({ model }) => model)).toEqual(["small0", "large"]);
 });

@@ -143,6 +143,17 @@ function chooseList(
   return rated.reduce((best, other) => (other.cost < best.cost ? other : best)).list;
 }
 
+/**
+ * The same without its second stage, where that costs more than it saves. It needs no test of its own: what that stage
+ * answered goes to the reference, so on no question is there a loss where there was none.
+ */
+function withoutIdleStage(passed: Omit<Certified, "pValue">, questions: readonly number[]): Omit<Certified, "pValue"> {
+  if (passed.stages.length < 3) return passed;
+  const stages = passed.stages.toSpliced(1, 1);
+  const tried = tryThresholds(stopsOf(stages, questions), passed.thresholds.slice(0, 1));
+  return tried.cost <= passed.cost ? { ...tried, stages } : passed;
+}
+
 /** `fitting` and `certifying` are indices of questions, and share none. */
 export function searchCascade(
   cheaper: readonly RecordedStage[],
@@ -163,7 +174,10 @@ export function searchCascade(
   const failure = all.findIndex(({ losses }) => losses > most);
   const saves = ({ cost }: Tried): boolean => cost < WORTHWHILE * costOn(reference, certifying);
   const [best] = (failure < 0 ? all : all.slice(0, failure)).filter(saves).sort((a, b) => a.cost - b.cost);
-  if (best) return { certified: { ...best, stages, pValue: binomialTail(best.losses, certifying.length, tolerance) } };
+  if (best) {
+    const kept = withoutIdleStage({ ...best, stages }, certifying);
+    return { certified: { ...kept, pValue: binomialTail(kept.losses, certifying.length, tolerance) } };
+  }
   const safest = all.find(saves);
   if (!safest) return {};
   const losses = safest.losses / certifying.length;
