@@ -1,9 +1,9 @@
 /** The strategy `cascade`, at every door. */
 import { join } from "node:path";
-import { generateText, wrapLanguageModel } from "ai";
+import { generateText, streamText, wrapLanguageModel } from "ai";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { thinkfoldMiddleware } from "../src/ai-sdk/index.js";
+import { createThinkfold, thinkfoldMiddleware } from "../src/ai-sdk/index.js";
 import { solve } from "../src/index.js";
 import { policyOf } from "../src/session/policy-file.js";
 import { scriptedModel } from "../src/testing.js";
@@ -71,6 +71,8 @@ test("at temperature 0 agreement is no sign of anything", async () => {
   const stages = [{ model: "small", strategy: "cons@2", accept: { agreement: 1 } }, PAIR[1]];
   expect((await asking([says(41)], {}, stages).result).stage).toBe(1);
   expect((await asking([says(41)], { temperature: 0 }, stages).result).stage).toBe(2);
+  const byShare = [{ ...stages[0], accept: { confidence: 1 } }, PAIR[1]];
+  expect((await asking([says(41)], { temperature: 0 }, byShare).result).stage).toBe(2);
 });
 
 test.each([
@@ -118,6 +120,19 @@ describe("an outage", () => {
       expect(usage.cost).toBeUndefined();
     },
   );
+
+  test("of some of a vote's samples hands on, however well the others agree", async () => {
+    let calls = 0;
+    const fault = () => (++calls === 3 ? { after: 1, how: "reset" } : undefined);
+    const { options } = await loopback({ dialect: "ollama", reply: "So then the answer is: 41", fault });
+    const models = [{ ...options, model: options.model ?? "", name: "small", retries: 0 }, named("large", [says(42)])];
+    const stages = [{ model: "small", strategy: "cons@4", accept: { agreement: 1 } }, PAIR[1]];
+    expect(await solve(QUESTION, { models, policy: policy(stages) })).toMatchObject({
+      answer: "42",
+      stages: [{ answer: "41", ending: "failed" }, { ending: "answered" }],
+      warnings: [expect.stringMatching(/small lost some of its samples/)],
+    });
+  });
 
   test("of the last stage is an error, and only for the questions that reach it", async () => {
     const large = { ...(await broken({ status: 503 })), name: "large" };
@@ -184,6 +199,12 @@ describe("a tuned policy", () => {
     expect((await tuned(labelled, { temperature: 1 })).warnings).toEqual([
       expect.stringMatching(/another temperature/),
     ]);
+  });
+
+  test("warns of a setting that its run did not have, unless it only keeps the reference", async () => {
+    const system = "Be brief.";
+    expect((await tuned(labelled, { system })).warnings).toEqual([expect.stringMatching(/another system/)]);
+    expect((await tuned({ ...labelled, stages: [PAIR[1]] }, { system })).warnings).toEqual([]);
   });
 
   test("leaves another kind of answer to its last stage", async () => {
@@ -284,6 +305,14 @@ describe("behind serve", () => {
       expect(prompts[0] === QUESTION).toBe(asIs);
     }
   });
+});
+
+test("the model may be named as the policy names it, in solve() and in the AI SDK's provider", async () => {
+  const { models, result } = asking([says(41, 0.5)], { model: "large" });
+  expect(await result).toMatchObject({ answer: "42", model: "large" });
+  const model = createThinkfold({ models, policy: policy(PAIR) })("large");
+  expect((await generateText({ model, prompt: QUESTION })).text).toBe("The answer is: 42");
+  expect(await streamText({ model, prompt: QUESTION }).text).toBe("The answer is: 42");
 });
 
 test("in the AI SDK's middleware, the wrapped model is the stage of its name", async () => {

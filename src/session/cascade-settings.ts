@@ -26,10 +26,15 @@ export function underCascade(session: Session): Session {
   return strategy && !strategy.stages ? session : withTunedSettings(session, policy?.cascade?.settings);
 }
 
-export function changedSettingWarnings({ settings = {} }: Cascade, session: Session): string[] {
+/** A run that left these out had the model's own, so giving one changes it too. */
+const HAD_DEFAULTS = ["system", "thinking", "reasoningEffort", "examples", "temperature", "topP", "topK", "minP"];
+
+export function changedSettingWarnings({ settings, stages, reviewBelow }: Cascade, session: Session): string[] {
+  if (!settings || (stages.length === 1 && reviewBelow === undefined)) return [];
   const isChanged = (name: string): boolean => !isDeepStrictEqual(settings[name], session[name as keyof Session]);
   // Another kind of answer is out of its scope, and the same kind may be named in several ways.
-  const changed = Object.keys(settings).filter((name) => name !== "answerType" && isChanged(name));
+  const names = new Set([...Object.keys(settings), ...HAD_DEFAULTS]);
+  const changed = [...names].filter((name) => name !== "answerType" && isChanged(name));
   return changed.length > 0
     ? [`The policy was tuned with another ${changed.join(" and ")}, so its certificate may not hold.`]
     : [];

@@ -85,9 +85,13 @@ export function withOptions(
   return changed;
 }
 
-/** Under a cascade, a question that names no model is put to the one whose answers it keeps. */
-function referenceIn(policy: Policy | undefined, models: readonly ModelChoice[]): ModelChoice | undefined {
-  const name = referenceModelOf(policy?.cascade);
+/** Under a cascade a name may be one of `models`, and the default is the model whose answers it keeps. */
+function askedModel(
+  { model: given, models = [] }: SessionOptions,
+  policy: Policy | undefined,
+): ModelChoice | undefined {
+  if (!policy?.cascade) return given;
+  const name = given ?? referenceModelOf(policy.cascade);
   return models.find((model) => typeof model === "object" && model.name === name) ?? name;
 }
 
@@ -98,7 +102,7 @@ function referenceIn(policy: Policy | undefined, models: readonly ModelChoice[])
 export function openSession(options: SessionOptions, spell: Spell = String, names?: ModelNames): Session {
   const { model: given, models = [], critic, verifier, policy: policyFile, schema, ...plain } = options;
   const policy = checking("policy", () => policyOf(policyFile));
-  const model = given ?? referenceIn(policy, models);
+  const model = askedModel(options, policy);
   checkHasServer(options, spell);
   if (options.baseUrl !== undefined && typeof given === "object") {
     throw badOption("baseUrl", "A loaded model takes no baseUrl. Give that to loadModel().");

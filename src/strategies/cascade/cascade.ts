@@ -14,7 +14,7 @@ import type { Needs } from "../needs.js";
 import { begun, Sampler } from "../sampler.js";
 import { vote } from "../vote.js";
 import { type Cascade, keptStage, plainVoteSize, type Stage } from "./stages.js";
-import { earlierAgreement, fittedChance, isSure, type Minimums, surenessOf } from "./sureness.js";
+import { earlierAgreement, fittedChance, isSure, type Minimums, surenessOf, withoutAgreement } from "./sureness.js";
 
 export interface ReadyStage extends Stage {
   needs: Needs;
@@ -43,6 +43,7 @@ async function voteOn(run: Run, kept: readonly Candidate[], size: number): Promi
 }
 
 const isCapped = ({ stopReason }: Outcome): boolean => stopReason?.endsWith("-limit") === true;
+const hasLost = ({ candidates = [] }: Outcome): boolean => candidates.some(({ status }) => status === "failed");
 
 /** The signals that the stage's rule reads. */
 export function signalsRead({ accept, weights, confidence }: Stage): string[] {
@@ -79,20 +80,25 @@ async function hear(
   const answer = outcome?.answer ?? null;
   const key = answer === null ? null : keyOf(answer);
   const before = earlier.map((one) => one.key);
-  const signals = { ...(outcome && surenessOf(outcome, keyOf)), earlier: earlierAgreement(key, before) };
-  if (isAlike) signals.agreement = undefined;
+  const own = outcome ? surenessOf(outcome, keyOf) : {};
+  const signals = {
+    ...(isAlike ? withoutAgreement(own, outcome?.distribution !== undefined) : own),
+    earlier: earlierAgreement(key, before),
+  };
   const sureness: Minimums = defined({ ...signals, fitted: stage.weights && fittedChance(stage.weights, signals) });
   const endingOf = (): Heard["ending"] => {
     if (!outcome) return "failed";
     if (isLast) return answer === null && isCapped(outcome) ? "limited" : "answered";
-    // Agreement among the few samples that a cap let through is not what the minimum was set for.
+    // Agreement among the few samples that a cap or an outage let through is not what the minimum was set for.
     if (isCapped(outcome)) return "limited";
+    if (hasLost(outcome)) return "failed";
     return answer !== null && accept && isSure(accept, sureness) ? "answered" : "unsure";
   };
   return { stage, outcome, key, model, strategy, answer, sureness, accept, ending: endingOf() };
 }
 
-function lackWarnings({ stage, answer, sureness, ending, model }: Heard, index: number): string[] {
+function lackWarnings({ stage, outcome, answer, sureness, ending, model }: Heard, index: number): string[] {
+  if (outcome && ending === "failed") return [`Stage ${index + 1} handed on, as ${model} lost some of its samples.`];
   const lacks = signalsRead(stage).filter((signal) => !(signal in sureness) && signal !== "earlier");
   if (answer === null || ending !== "unsure" || lacks.length === 0) return [];
   return [`Stage ${index + 1} handed on, as ${stage.strategy} on ${model} gave no ${lacks.join(" or ")} to go by.`];
@@ -123,7 +129,7 @@ export async function runCascade(
   const chosen = (last.ending === "limited" && heard.findLast(({ answer }) => answer !== null)) || last;
   const number = from + heard.indexOf(chosen) + 1;
   const outcome = chosen.outcome as Outcome;
-  const isTuned = chosen === last && from === 0 && !isCapped(outcome) && chosen.answer !== null;
+  const isTuned = chosen === last && from === 0 && !isCapped(outcome) && !hasLost(outcome) && chosen.answer !== null;
   const chance =
     isTuned && chosen.stage.confidence ? fittedChance(chosen.stage.confidence, chosen.sureness) : undefined;
   const unsure = `A cap left the later stages no answer, so this is the one of which stage ${number} was not sure.`;

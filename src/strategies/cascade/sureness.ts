@@ -3,7 +3,7 @@
 import type { Task } from "../../runtime/prompt.js";
 import type { Outcome } from "../../runtime/result.js";
 import { mean } from "../../stats/mean.js";
-import { defined } from "../../support/pick.js";
+import { defined, omit } from "../../support/pick.js";
 import { isKept } from "../vote.js";
 
 /** All but `meanLogprob` run from 0 to 1. docs/cascade.md says what each means. */
@@ -29,6 +29,11 @@ export function surenessOf({ answer, confidence, candidates = [] }: Outcome, key
     confidence: confidence ?? undefined,
     meanLogprob: meanOf("meanLogprob"),
   });
+}
+
+/** At temperature 0 the samples are one sample, so nothing that is counted from them says anything. */
+export function withoutAgreement(sureness: Sureness, hasDistribution: boolean): Sureness {
+  return omit(sureness, hasDistribution ? ["agreement"] : ["agreement", "confidence"]);
 }
 
 /** The share of the earlier stages that gave this answer. Answers are given by their keys. */
