@@ -63,6 +63,25 @@ test("on one model with no prices, a small vote comes before the reference's, in
   expect(tuned.measured.costRatio.high).toBeLessThan(0.8);
 });
 
+test("a verifier's scores make a stage of their own, which replay follows", async () => {
+  const pools = await pair();
+  const scored = readFileSync(pools[0], "utf8")
+    .split("\n")
+    .map((text) => {
+      const line = JSON.parse(text);
+      const [sample] = line.samples;
+      return JSON.stringify({
+        ...line,
+        samples: [{ ...sample, scores: { verifier: sample.answer === "A" ? 0.9 : 0.1 } }],
+      });
+    });
+  writeFileSync(pools[0], scored.join("\n"));
+  const tuned = await tuneToMatch(pools, { match: "large" });
+  expect(tuned.cascade.stages.map(({ strategy }) => strategy)).toEqual(["best-of@1", "single"]);
+  expect(tuned.warnings).toEqual([expect.stringMatching(/uses a verifier for best-of@1\/small/)]);
+  expect(await replayed(pools, tuned)).toMatchObject([{ accuracy: 1 }]);
+});
+
 test("pools are joined on the questions that they share", async () => {
   const pools = await pair({}, { first: 50 });
   const tuned = await tuneToMatch(pools, { match: "large" });
@@ -79,6 +98,7 @@ test.each([
   ["an unknown reference", {}, {}, "huge", /names no model of this run.*"small", "large"/],
   ["a strategy that was not recorded", {}, {}, "cons@4/large", /"cons@4\/large" is not in the recordings/],
   ["a model without prices", { prices: undefined }, {}, "large", /"small" has none/],
+  ["other questions", { question: "This?" }, { question: "That?" }, "large", /different questions under the id "q0"/],
   ["other ids", {}, { first: 1000 }, "large", /share no questions/],
   ["another dataset", {}, { dataset: "other" }, "large", /share no questions/],
 ])("%s is refused", async (_, ofSmall, ofLarge, match, message) => {
@@ -106,8 +126,8 @@ test.each([
   });
 });
 
-test("from tickets with no answers to a policy that ask and eval follow with no other flag", async () => {
-  // The small model wavers on every fifth ticket.
+/** A folder of tickets and two models, of which the small one wavers on every fifth ticket. */
+async function ticketDesk() {
   const reply = ({ body, seed }) => {
     const ticket = Number(/Ticket ?(\d+)/.exec(JSON.stringify(body))?.[1]);
     const wavers = body.model === "small" && ticket % 5 === 0;
@@ -124,6 +144,11 @@ test("from tickets with no answers to a policy that ask and eval follow with no 
     expect(status, stderr).toBe(0);
     return stdout;
   };
+  return { cwd, run };
+}
+
+test("from tickets with no answers to a policy that ask and eval follow with no other flag", async () => {
+  const { cwd, run } = await ticketDesk();
   await run("eval tickets.csv --choices billing,shipping --model small --model large --match large --out run");
   await run("tune run --match large --tolerance 0.2 --out policy.json");
   const one = await run("ask Ticket1 --policy policy.json");
@@ -136,4 +161,19 @@ test("from tickets with no answers to a policy that ask and eval follow with no 
   const [plain, cascade] = ["single", "cascade"].map((name) => rows.find(({ strategy }) => strategy === name));
   expect(cascade.stages[0]).toBeGreaterThan(0.7);
   expect(cascade.cost).toBeLessThan(plain.cost / 2);
+});
+
+test("rows that were sent as they are reach the first stage at every door, even at temperature 0", async () => {
+  const { cwd, run } = await ticketDesk();
+  await run("eval tickets.csv --temperature 0 --model small --model large --match large --out run");
+  await run("tune run --match large --tolerance 0.3 --stage cons@2/small --out policy.json");
+  await run("ask --input tickets.csv --policy policy.json --out answers.json");
+  const answers = JSON.parse(readFileSync(join(cwd, "answers.json"), "utf8"));
+  expect(answers.map(({ model }) => model)).toEqual(Array(60).fill("small"));
+
+  writeFileSync(join(cwd, "graded.csv"), "question,answer\nTicket 1,billing\nTicket 2,shipping\n");
+  const { rows } = JSON.parse(await run("eval graded.csv --policy policy.json --json"));
+  expect(rows.find(({ strategy }) => strategy === "cascade")).toMatchObject({ accuracy: 1, stages: [1, 0] });
+  const ungraded = await startNode([CLI, "eval", "tickets.csv", "--policy", "policy.json"], { cwd }).ended;
+  expect(ungraded.stderr).toMatch(/has no gold answer. Add it, or give --match/);
 });

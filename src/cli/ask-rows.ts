@@ -34,10 +34,12 @@ type RowsOptions = Omit<BatchOptions, "render" | "isVersion1Output"> &
 
 export async function askRows(options: RowsOptions, session: Session, progress: Progress): Promise<void> {
   const { input, out, json, schema } = options;
-  const reading = pick(
-    { ...options, ...pick(underCascade(session), ["answerType", "choices"]) },
-    QUESTION_READING_OPTIONS,
-  );
+  const tuned = underCascade(session);
+  const reading = {
+    ...pick({ ...options, ...pick(tuned, ["answerType", "choices"]) }, QUESTION_READING_OPTIONS),
+    // The rows are read as those that a cascade was tuned on were.
+    ...(tuned.asIs && !schema && { asRequests: true, system: tuned.system }),
+  };
   checkOptions(ASK_INPUT_ROWS, pick(options, namesIn(ASK_INPUT_ROWS)), asFlag);
   // Refused now, and not once for each row.
   const cascade = strategyOf({ type: "text" }, session).policy?.cascade;

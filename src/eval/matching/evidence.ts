@@ -1,19 +1,18 @@
 /** What every stage that some recordings hold answered and cost, on each question that they all share. */
 
-import { guessAnswerFormat } from "../../answers/guess.js";
 import type { Run } from "../../runtime/branch.js";
 import { costOf, type Prices } from "../../runtime/usage.js";
-import { taskNameOf } from "../../session/policy-fit.js";
 import { ResultCache } from "../../storage/result-cache.js";
 import { plainVoteSize, stageName } from "../../strategies/cascade/stages.js";
-import { surenessOf } from "../../strategies/cascade/sureness.js";
+import { type Sureness, surenessOf, withoutAgreement } from "../../strategies/cascade/sureness.js";
 import { withoutAnswer } from "../../strategies/definition.js";
 import { sample } from "../../strategies/sampler.js";
-import { modelsCalledBy } from "../../strategies/spec.js";
+import { modelsCalledBy, usesVerifier, verifierNeeder } from "../../strategies/spec.js";
 import { concurrently } from "../../support/concurrently.js";
 import { badOption, InputError } from "../../support/errors.js";
 import { counted } from "../../support/format.js";
 import { groupBy } from "../../support/group-by.js";
+import { omit } from "../../support/pick.js";
 import { quote } from "../../support/suggest.js";
 import type { GradedReply, Grader } from "../execute/grader.js";
 import { tokenUsageOf } from "../execute/paid.js";
@@ -42,6 +41,8 @@ export interface Sources {
   live: LiveRows;
   grader: Grader;
   pricesOf(model: string): Prices;
+  /** The one that its samples were drawn at, where that is known. */
+  temperatureOf(model: string): unknown;
   /** The only stages to consider, besides the reference. */
   only?: readonly Reference[] | undefined;
   options: ReplayOptions & { ignoreGold?: boolean | undefined };
@@ -70,11 +71,14 @@ function stageConfig(strategy: string): StrategyConfig | undefined {
   }
 }
 
+const isRated = ({ file, ids }: Recorded): boolean =>
+  file.read(ids[0] as string).samples.some(({ ratings }) => ratings);
+
 function possibleStages(reference: Reference, { recordings, live, only }: Sources): Possible[] {
   const pools = groupBy(recordings, ({ model }) => model);
   const held = (model: string): number => (pools.get(model) ?? []).flatMap(sizesIn).reduce((a, b) => Math.max(a, b), 0);
   const usual = [...new Set([...pools.keys(), ...live.strategies.keys()])].flatMap((model) => {
-    const rated = pools.get(model)?.every(({ file }) => file.verifiers.size > 0) ? ["best-of@1"] : [];
+    const rated = pools.get(model)?.every(isRated) ? ["best-of@1"] : [];
     const specs = [...VOTE_SIZES.map((size) => `cons@${size}`), ...rated, ...(live.strategies.get(model) ?? [])];
     return specs.map((strategy) => ({ model, strategy }));
   });
@@ -143,7 +147,7 @@ class Collector {
     const { options, grader } = this.sources;
     const all = pools.map((pool) => questionIn(pool, id, options, { grader, cache: this.cache }));
     const graded = options.ignoreGold ? undefined : all.find(({ question }) => question.answer !== "");
-    const { pool, question } = graded ?? (all[0] as RecordedQuestion);
+    const { pool } = graded ?? (all[0] as RecordedQuestion);
     // A question that is asked twice is one piece of evidence.
     const identity = JSON.stringify([pool.question, pool.context]);
     if (pool.question !== "" && this.seen.has(identity)) return void this.repeats++;
@@ -151,9 +155,6 @@ class Collector {
     const replayers = all.map((one) => one.replayer(1));
     const { task, taskName } = replayers[graded ? all.indexOf(graded) : 0] as Replayer;
     this.tasks.add(pool.format && taskName);
-    // Live, the type is guessed from the question alone, without the gold answer.
-    if (question.format?.guessed && pool.question && !pool.asIs && !pool.schema)
-      this.tasks.add(taskNameOf(guessAnswerFormat(pool.question), {}));
     for (const { pool: own } of all) if (own.model && own.modelId) this.ids[own.model] = own.modelId;
     const say = async (reply: GradedReply): Promise<Said> => {
       await graded?.marks.learn([reply]);
@@ -163,12 +164,18 @@ class Collector {
     const { dataset } = pools[0] as Recorded;
     for (const stage of this.stages) {
       const replayer = replayers[pools.findIndex(({ model }) => model === stage.model)];
-      const answer =
-        stage.config.draws === 0
-          ? this.stored(stage, dataset, id, say)
-          : replayer && this.replayed(stage, replayer, say);
-      stage.answers.push(await answer);
+      const answer = await (stage.config.draws === 0
+        ? this.stored(stage, dataset, id, say)
+        : replayer && this.replayed(stage, replayer, say));
+      stage.answers.push(answer && { ...answer, sureness: this.liveSignals(stage, answer) });
     }
+  }
+
+  /** A recording can hold signals that the stage would not have live, and nothing may be fitted to those. */
+  private liveSignals({ model, config: { chosen } }: Possible, { sureness, labels }: StageAnswer): Sureness {
+    const own = usesVerifier(chosen) ? sureness : omit(sureness, ["verifier"]);
+    const isAlike = (chosen.options.temperature ?? this.sources.temperatureOf(model)) === 0;
+    return isAlike ? withoutAgreement(own, labels !== undefined) : own;
   }
 
   private async stored(
@@ -195,6 +202,7 @@ class Collector {
   ): Promise<StageAnswer | undefined> {
     const { config, model, strategy } = stage;
     if (replayer.samples.length < (config.chosen.elastic ? 1 : config.draws)) return undefined;
+    if (verifierNeeder(config.chosen) && !replayer.isRated) return undefined;
     const { outcome, usage } = await replayer.run(config, replayer.recorded);
     const prices = this.sources.pricesOf(model);
     const sizes = this.stages.flatMap((other) => (other.model === model && plainVoteSize(other.strategy)) || []);

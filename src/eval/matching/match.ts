@@ -6,7 +6,9 @@ import { namesIn } from "../../options/row.js";
 import type { Prices } from "../../runtime/usage.js";
 import { CASCADE_SETTINGS } from "../../session/cascade-file.js";
 import { bareNames, type ModelNames } from "../../session/named-model.js";
-import { type Cascade, stageName } from "../../strategies/cascade/stages.js";
+import { signalsRead } from "../../strategies/cascade/cascade.js";
+import { type Cascade, type Stage, stageName } from "../../strategies/cascade/stages.js";
+import { parseStrategy, verifierNeeder } from "../../strategies/spec.js";
 import { seedFor } from "../../support/digest.js";
 import { InputError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
@@ -55,13 +57,13 @@ async function runsAmong(sources: readonly string[]): Promise<StoredRun[]> {
   return runs;
 }
 
-/** One certificate is for one way of asking. */
+/** One certificate is for one way of asking. Undefined for bare pools, which do not say how they were asked. */
 function settingsOf([first, ...others]: readonly StoredRun[]): Cascade["settings"] {
   const own = (run: StoredRun): Record<string, unknown> => pick(run.settings, namesIn(CASCADE_SETTINGS));
   const unlike = first && others.find((run) => !isDeepStrictEqual(own(run), own(first)));
   if (unlike)
     throw new InputError("bad-option", `${first.path} and ${unlike.path} were run with other settings. Give one.`);
-  return first && Object.keys(own(first)).length > 0 ? own(first) : undefined;
+  return first && own(first);
 }
 
 /** Those of `thinkfold.json` come first, so that a run can be priced after it was made. */
@@ -90,9 +92,22 @@ export function matchEvidence(
     const unpriced = models.filter((model) => !known(model));
     if (unpriced.length > 0 && models.length > 1) throw noPrices(unpriced, "Models are compared by their prices");
     const pricesOf = (model: string): Prices => known(model) ?? ONE_A_TOKEN;
-    const evidence = await evidenceOf(reference, { recordings, live, grader, pricesOf, only, options, warnings });
-    return { ...evidence, unit: unpriced.length > 0 ? "tokens" : "money", settings: settingsOf(runs), warnings };
+    const settings = settingsOf(runs);
+    const temperatureOf = (model: string): unknown => settings?.temperature ?? names(model).sampling?.temperature;
+    const held = { recordings, live, grader, pricesOf, temperatureOf };
+    const evidence = await evidenceOf(reference, { ...held, only, options, warnings });
+    return { ...evidence, unit: unpriced.length > 0 ? "tokens" : "money", settings, warnings };
   });
+}
+
+/** A policy cannot hold a verifier, and its thresholds say nothing of another's scores. */
+function verifierWarnings(stages: readonly Stage[]): string[] {
+  const scored = stages.filter(
+    (one) => signalsRead(one).includes("verifier") || verifierNeeder(parseStrategy(one.strategy)),
+  );
+  if (scored.length === 0) return [];
+  const names = scored.map(stageName).join(" and ");
+  return [`The policy uses a verifier for ${names}. Give --verifier the one that scored these samples.`];
 }
 
 export async function tuneToMatch(
@@ -121,6 +136,6 @@ export async function tuneToMatch(
     cascade: { stages, reviewBelow, models: Object.keys(models).length > 0 ? models : undefined, tasks, settings },
     ...found,
     ...{ considered: others.map(stageName), questions: reference.answers.length, unit, isCostEstimated: isEstimated },
-    warnings,
+    warnings: [...warnings, ...verifierWarnings(stages)],
   };
 }

@@ -138,6 +138,11 @@ export class Replayer {
     return ratingIn(sample, this.settings.verifier, options);
   }
 
+  /** The verifier has scored every sample. */
+  get isRated(): boolean {
+    return this.offers.includes("verifier");
+  }
+
   /** The samples' answers, if any is not the one that the pool holds. */
   get extracted(): (string | null)[] | undefined {
     const answers = this.made.map(({ answer }) => answer);
@@ -176,20 +181,14 @@ export class Replayer {
         `${config.strategy} needs an answer after ${at} tokens, and none was recorded. ${fix}.`,
       );
     };
-    const rating: Recording["rating"] = (sample, options) => {
-      const found = this.ratingOf(sample, options);
-      if (found) return found;
-      throw this.settings.verifierFailure ?? this.unrated(config, sample);
-    };
     const others = new Map<string, Recording>();
     for (const [name, other] of this.settings.others ?? []) {
       // Each shuffle of this pool meets the same shuffle of the other.
       const theirs = other.orders[this.orders.indexOf(order as Sample[])] ?? other.recorded;
       others.set(name, other.recording(config, theirs, refuse));
     }
-    const recording = { ...this.recording(config, samples, refuse), rating };
-    const replayed = await replayRun(recording, this.strategyOf(config), others);
-    if (config.cuts && config.chosen.policy && this.offers.includes("verifier")) {
+    const replayed = await replayRun(this.recording(config, samples, refuse), this.strategyOf(config), others);
+    if (config.cuts && config.chosen.policy && this.isRated) {
       this.warnings.add(`${config.strategy} used no verifier: a pool holds scores for whole samples only.`);
     }
     if (config.cuts && samples.slice(0, config.draws).some((sample) => endsBefore(sample, config))) {
@@ -265,7 +264,7 @@ export class Replayer {
   }
 
   private recording(
-    { cuts }: StrategyConfig,
+    config: StrategyConfig,
     samples: readonly Sample[],
     missingInterim: Recording["missingInterim"],
   ): Recording {
@@ -276,7 +275,12 @@ export class Replayer {
       promptTokens: this.pool.promptTokens,
       billsEachRequest: this.pool.billsEachRequest,
       sharing: this.pool.sharing,
-      offers: cuts ? this.offers.filter((offer) => offer !== "verifier") : this.offers,
+      offers: config.cuts ? this.offers.filter((offer) => offer !== "verifier") : this.offers,
+      rating: (sample, options) => {
+        const found = this.ratingOf(sample, options);
+        if (found) return found;
+        throw this.settings.verifierFailure ?? this.unrated(config, sample);
+      },
       missingInterim,
       onWholeScore: this.onWholeScore,
     };

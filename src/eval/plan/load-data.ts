@@ -4,6 +4,7 @@ import { loadDataset } from "../../datasets/load.js";
 import { type DatasetOptions, QUESTION_READING_OPTIONS } from "../../datasets/options.js";
 import { isSentAsIs } from "../../datasets/posed.js";
 import { settingWarnings } from "../../datasets/questions/request-settings.js";
+import { policyOf } from "../../session/policy-file.js";
 import { badOption, InputError } from "../../support/errors.js";
 import { pick } from "../../support/pick.js";
 import { quote } from "../../support/suggest.js";
@@ -30,6 +31,13 @@ function checkTakesSchema({ name, questions }: Dataset): void {
   throw badOption("schema", `${problem}, which a schema would replace. Drop the schema.`);
 }
 
+/** Requests are read with or without gold answers, and only a reference can stand in for those. */
+function checkGraded({ name, questions }: Dataset): void {
+  const bare = questions.find(({ answer }) => answer === "");
+  if (bare)
+    throw badOption("match", `Question ${quote(bare.id)} of ${name} has no gold answer. Add it, or give --match.`);
+}
+
 /** The datasets, each with only this run's questions. */
 export async function loadData(
   data: DataSource | readonly DataSource[],
@@ -39,7 +47,8 @@ export async function loadData(
   const shard = options.shard === undefined ? undefined : parseShard(options.shard);
   const reading: DatasetOptions = {
     ...pick(options, [...QUESTION_READING_OPTIONS, "answerColumn", "goldLists", "system", "signal"]),
-    asRequests: options.match !== undefined,
+    // Under a cascade, the rows are read as those that it was tuned on were.
+    asRequests: options.match !== undefined || policyOf(options.policy)?.cascade?.settings?.asIs === true,
   };
   if (options.schema !== undefined) {
     reading.answerType = "json";
@@ -52,6 +61,7 @@ export async function loadData(
     datasets.push(await loadDataset(source, { ...reading, onEvent: (event) => onEvent?.(event as EvaluationEvent) }));
   }
   if (options.schema !== undefined) datasets.forEach(checkTakesSchema);
+  if (options.match === undefined && reading.asRequests) datasets.forEach(checkGraded);
   const paths = sources.map((source) => (typeof source === "string" && /[./\\]/.test(source) ? source : undefined));
   const names = namesApart(
     datasets.map(({ name }) => name),

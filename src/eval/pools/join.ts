@@ -3,7 +3,23 @@
 import { badOption, InputError } from "../../support/errors.js";
 import { whole } from "../../support/format.js";
 import { quote } from "../../support/suggest.js";
+import type { PoolFile } from "./pool-file.js";
 import type { Recorded } from "./recorded.js";
+
+/** Enough to find ids that are only row numbers, without reading both pools twice. */
+const MAX_COMPARED = 50;
+
+function checkSameQuestions(one: PoolFile, other: PoolFile, ids: readonly string[]): void {
+  const step = Math.ceil(ids.length / MAX_COMPARED);
+  const unlike = ids.find((id, index) => {
+    if (index % step !== 0) return false;
+    const [first, second] = [one, other].map((file) => file.read(id).question.trim());
+    return first && second && first !== second;
+  });
+  if (unlike === undefined) return;
+  const problem = `${one.path} and ${other.path} hold different questions under the id ${quote(unlike)}`;
+  throw new InputError("bad-file", `${problem}. Pools are joined by id, so record each model on the same ones.`);
+}
 
 /** Those of `own`'s questions that all the others hold. A warning for the rest is added to `warnings`. */
 export function sharedIds(own: Recorded, others: readonly Recorded[], warnings: string[]): string[] {
@@ -14,6 +30,7 @@ export function sharedIds(own: Recorded, others: readonly Recorded[], warnings: 
       const problem = `${own.file.path} and ${file.path} share no questions`;
       throw new InputError("bad-file", `${problem}. Pools are joined by id, so record each model on the same ones.`);
     }
+    checkSameQuestions(own.file, file, shared);
     if (shared.length < ids.length)
       warnings.push(`${file.path} lacks ${whole(ids.length - shared.length)} of the questions, which are left out.`);
     ids = shared;
