@@ -80,7 +80,7 @@ test("a cascade's lines call its models by the names that its policy has, and th
     setup: { options, models: [small, large], policyFor: ["cascade"], unlisted: [] },
   });
   expect(command).toMatch(/^npx thinkfold serve --strategy cascade --policy \S+ --model large$/);
-  expect(alsoNeeds).toEqual(["for serve, the thinkfold.json that defines small, large"]);
+  expect(alsoNeeds).toEqual(["the thinkfold.json that defines small, large (for serve)"]);
   expect(await solve("What is 2 plus 2?", optionsIn(code))).toMatchObject({ answer: "4", stage: 1 });
   expect(seen.at(-1).body.model).toBe("mini");
 });

@@ -84,8 +84,8 @@ export function deploymentOf(row: Row, { model, setup }: Cell): Deployment | nul
   };
   const alsoNeeds = [
     !isByName && missingPlace(used),
-    configured.length > 0 && `for serve, the thinkfold.json that defines ${configured.join(", ")}`,
-    !fitsFlag(used.choices) && "for serve, the choices in each request's thinkfold.choices",
+    configured.length > 0 && `the thinkfold.json that defines ${configured.join(", ")} (for serve)`,
+    !fitsFlag(used.choices) && "your choices (for serve, in each request's thinkfold.choices)",
     ...known.unlisted.filter((name) => !unused.includes(name)).map((name) => UNLISTED[name] ?? `your option ${name}`),
   ];
   return {
