@@ -4,7 +4,7 @@ import { generateText, streamText, wrapLanguageModel } from "ai";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { createThinkfold, thinkfoldMiddleware } from "../src/ai-sdk/index.js";
-import { solve } from "../src/index.js";
+import { evaluate, solve } from "../src/index.js";
 import { policyOf } from "../src/session/policy-file.js";
 import { scriptedModel } from "../src/testing.js";
 import { loopback } from "./support/loopback.js";
@@ -132,6 +132,13 @@ describe("an outage", () => {
       stages: [{ answer: "41", ending: "failed" }, { ending: "answered" }],
       warnings: [expect.stringMatching(/small lost some of its samples/)],
     });
+  });
+
+  test("in an evaluation fails the question, so that it is tried again and is not in the cascade's cost", async () => {
+    const models = [named("large", [says(42)]), { ...(await broken({ status: 503 })), name: "small" }];
+    const options = { models, policy: policy(PAIR), strategies: ["cascade"], concurrency: 1 };
+    const { rows } = await evaluate([{ question: QUESTION, answer: "42" }], options);
+    expect(rows).toMatchObject([{ strategy: "cascade", questions: 0, failed: 1 }]);
   });
 
   test("of the last stage is an error, and only for the questions that reach it", async () => {

@@ -89,6 +89,20 @@ test("pools are joined on the questions that they share", async () => {
   expect((await replayed(pools, tuned))[0].questions).toBe(150);
 });
 
+test("with no strategy named, replay runs those that the pools can serve", async () => {
+  const pools = [
+    await pool("small", 1, 0.5, { questions: 5, samples: 4 }),
+    await pool("large", 20, 1, { questions: 5 }),
+  ];
+  const { rows } = await runReplay(pools, {}, async () => {});
+  expect(rows.map(({ strategy, model }) => `${strategy}/${model}`)).toEqual([
+    "single/small",
+    "cons@4/small",
+    "auto/small",
+    "single/large",
+  ]);
+});
+
 test("a question that is asked twice counts once", async () => {
   const tuned = await tuneToMatch(await pair({ question: "The same?" }), { match: "large" });
   expect(tuned).toMatchObject({ questions: 1, certificate: null, questionsNeeded: 45 });

@@ -29,8 +29,15 @@ import type { Cell, Evaluation } from "./store/records.js";
 import { ANSWER_RULES } from "./store/reread.js";
 import { type RunFolder, withRunFolder } from "./store/run-folder.js";
 
+const needed = ({ chosen, draws }: StrategyConfig): number => (chosen.elastic ? 1 : draws);
+
+/** Whether a strategy that nobody asked for has anything to show on this pool. On one sample, `auto` is `single`. */
+function fitsPool(config: StrategyConfig, recorded: Recorded): boolean {
+  const sizes = sizesIn(recorded);
+  return config.chosen.elastic ? sizes.some((size) => size > 1) : sizes.every((size) => size >= config.draws);
+}
+
 function checkSizes(recorded: Recorded, configs: readonly StrategyConfig[]): void {
-  const needed = ({ chosen, draws }: StrategyConfig): number => (chosen.elastic ? 1 : draws);
   const largest = configs.reduce((a, b) => (needed(b) > needed(a) ? b : a));
   for (const [index, samples] of sizesIn(recorded).entries()) {
     if (samples >= needed(largest)) continue;
@@ -104,8 +111,11 @@ export async function runReplay(
       match?.isAdded === true && key === match.config.key && model !== match.model;
     const pricesOf = ({ model, prices }: Recorded): Prices | undefined =>
       names(model).prices ?? options.prices ?? prices;
-    const configsOn = ({ model }: Recorded): StrategyConfig[] =>
-      all.filter((one) => one.strategy === baseline || (suitsModel(one, model) && !isStray(one, model)));
+    const isUsual = options.strategies === undefined && policy === undefined;
+    const suits = (one: StrategyConfig, recorded: Recorded): boolean =>
+      suitsModel(one, recorded.model) && !isStray(one, recorded.model) && (!isUsual || fitsPool(one, recorded));
+    const configsOn = (recorded: Recorded): StrategyConfig[] =>
+      all.filter((one) => one.strategy === baseline || suits(one, recorded));
     checkPools(recordings, all);
     const withRows = recordings.filter((recorded) => configsOn(recorded).some(({ shown }) => shown));
     const jobs = withRows.map((recorded) => {

@@ -77,6 +77,8 @@ export function liveRunOf(
   if (answer === null && candidates.some(({ status }) => status === "failed")) {
     throw new UpstreamError(502, `No answer was left. ${warnings.join(" ")}`);
   }
+  // Its bill would be that of the outage, and not the cascade's.
+  if (outcome.stages?.some(({ ending }) => ending === "failed")) throw new UpstreamError(502, warnings.join(" "));
   const { generatedTokens: tokens, chainTokens, promptTokens, verifierTokens } = usage;
   return {
     ...{ answer, text, tokens, chainTokens, promptTokens, verifierTokens, seconds, warnings },
