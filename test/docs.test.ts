@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ownOptions, usage } from "../src/strategies/describe.js";
 import { STRATEGIES } from "../src/strategies/registry.js";
-import { blocksIn, PAGES } from "./support/docs/blocks.js";
+import { blocksIn, filesIn, PAGES } from "./support/docs/blocks.js";
+import { anchorsIn, linksIn } from "./support/docs/links.js";
 import { ROOT, startNode } from "./support/processes.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -18,11 +19,26 @@ test("the docs' table of strategies is the registry's", () => {
   expect(cells(read("docs/strategies.md"))).toContain(cells(table));
 });
 
-test.each(PAGES)("the links in %s lead to files", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) =>
-    join(dirname(page), target),
+test.each([...PAGES, "CHANGELOG.md"])("the links in %s lead to files and headings", (page) => {
+  const broken = linksIn(page).filter(
+    ({ path, anchor }) => !existsSync(join(ROOT, path)) || (anchor && !anchorsIn(read(path)).includes(anchor)),
   );
-  expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+  expect(broken).toEqual([]);
+});
+
+test.each([...filesIn("docs", /\.md$/), "CHANGELOG.md"])("%s links only to what the npm package ships", (page) => {
+  const shipped = ["README.md", ...JSON.parse(read("package.json")).files];
+  const missing = linksIn(page).filter(({ path }) => !shipped.some((name) => `${path}/`.startsWith(`${name}/`)));
+  expect(missing).toEqual([]);
+});
+
+test.each([
+  ["# The `auto` vote, at 0.5 (or more)?", ["the-auto-vote-at-05-or-more"]],
+  ["## [Think@n](x.md) & top_k: a re-run", ["thinkn--top_k-a-re-run"]],
+  ["# Größe\n## Limits\n### Limits", ["größe", "limits", "limits-1"]],
+  ["```sh\n# a comment\n```\n#5\n# Title", ["title"]],
+])("the headings of %j get GitHub's anchors", (page, anchors) => {
+  expect(anchorsIn(page)).toEqual(anchors);
 });
 
 test("the example of testing a strategy runs", async () => {

@@ -20,7 +20,7 @@ export const ASK_ROWS = rowsAt(OPTIONS, "ask");
 export const QUESTION_ROWS = {
   image: { rule: NAMES, flag: "<file>", help: "a PNG, JPEG, GIF or WebP to go with the question, for a remote model" },
   explain: { rule: BOOLEAN, help: "show each sample's scores and fate" },
-  html: { ...FILE, help: "also write a page with each sample's deep tokens and a heat map of its layers" },
+  html: { ...FILE, help: "also write a page that shows in which layer each token's prediction settled" },
 };
 
 export const INPUT_ROWS = grouped("A file of questions:", {
@@ -75,7 +75,7 @@ export const MATCH_ROWS = grouped("A cheaper cascade:", {
   stage: {
     rule: NAMES,
     flag: "<[strategy/]model>",
-    help: "consider only these stages; repeat it (default: all that are recorded)",
+    help: "consider only these stages (default: all that are recorded)",
   },
   ignoreGold: { rule: BOOLEAN, help: "count every answer unlike the reference's, even where it is no worse" },
   maxError: {

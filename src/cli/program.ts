@@ -71,7 +71,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
 
   addFlags(program.command("eval"), { ...EVAL_ROWS, ...own.DRY_RUN_ROWS, ...COMMON_ROWS }, "eval")
     .description("show which strategy pays on questions with known answers")
-    .argument("<data...>", "a CSV, TSV, JSON, JSON Lines or Parquet file, a benchmark such as gsm8k, or demo")
+    .argument("<data...>", "a CSV, TSV, JSON, JSON Lines, Parquet or .xlsx file, a benchmark such as gsm8k, or demo")
     .addHelpText("after", () => `\n${strategyHelp(true)}`)
     .action(lazily(async () => (await import("./eval.js")).evalCommand));
 
@@ -100,7 +100,7 @@ export function buildProgram(interruptible: () => AbortSignal): Command {
 
   addFlags(program.command("grade"), own.GRADE_ROWS)
     .description("grade a file of replies against their gold answers")
-    .argument("<file>", "CSV, TSV, JSON or JSON Lines, with the columns response and answer")
+    .argument("<file>", "CSV, TSV, JSON, JSON Lines, Parquet or .xlsx, with the columns response and answer")
     .action(async (file: string, flags: GradeFlags) => (await import("./grade.js")).grade(file, flags));
 
   addFlags(program.command("doctor"), own.DOCTOR_ROWS)

@@ -115,7 +115,7 @@ export const OPTIONS = {
     ),
     scope: ["solve", "ask", "eval", ...SDK],
     flag: "<verifier>",
-    help: "for auto and search: self, judge:MODEL, prm:MODEL, a probe's .safetensors or a module",
+    help: "scores samples, to weight a vote or pick steps: self (the model itself), judge:MODEL, prm:MODEL (a reward model), a .safetensors from verifier train, or a JavaScript module",
   },
   /** For a million tokens, and for the models that have none of their own. They give `usage.cost`. */
   prices: {

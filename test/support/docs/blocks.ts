@@ -54,6 +54,8 @@ export function blocksIn(page: string): Block[] {
   });
 }
 
+export const withoutBlocks = (page: string): string => page.replace(FENCED, "");
+
 /** A script under examples/ is run as its first line says, without the arguments in brackets. */
 export function usageOf(path: string, source: string): Block {
   const [usage = `node ${path}`] = /node examples\/.*/.exec(source.slice(0, source.indexOf("\n"))) ?? [];
