@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tuneToMatch } from "../src/eval/matching/match.js";
 import { runReplay } from "../src/eval/run-replay.js";
+import { evaluate } from "../src/index.js";
 import { randomStream } from "../src/support/random.js";
+import { scriptedModel } from "../src/testing.js";
 import { loopback } from "./support/loopback.js";
 import { CLI, startNode } from "./support/processes.js";
 import { temporaryFolder } from "./support/tiny-files.js";
@@ -160,6 +162,21 @@ async function ticketDesk() {
   };
   return { cwd, run };
 }
+
+test("a run whose strategies were all live makes no sample for tune's sake", async () => {
+  const model = (name, price) => ({
+    name,
+    model: scriptedModel(["The answer is: 4"]),
+    prices: { prompt: price, generated: price },
+  });
+  const rows = Array.from({ length: 40 }, (_, index) => ({ question: `What is ${index + 4} - ${index}?` }));
+  const out = await temporaryFolder();
+  const options = { models: [model("small", 1), model("large", 9)], strategies: ["greedy"], answerType: "number", out };
+  const run = await evaluate(rows, { ...options, match: "greedy/large" });
+  expect(run.rows.map(({ strategy }) => strategy)).toEqual(["greedy", "greedy"]);
+  const { cascade, measured } = await tuneToMatch([out], { match: "greedy/large", tolerance: 0.2 });
+  expect([Object.keys(cascade.models), cascade.tasks, measured.stages]).toEqual([["small", "large"], ["math"], [1, 0]]);
+});
 
 test("from tickets with no answers to a policy that ask and eval follow with no other flag", async () => {
   const { cwd, run } = await ticketDesk();

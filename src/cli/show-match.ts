@@ -46,7 +46,7 @@ function findings({ cascade, certificate, measured, unit, isCostEstimated }: Mat
 
 export function showMatch(matching: MatchTuning, out: string): string {
   const { review, notes, warnings } = matching;
-  const rows: [string, string][] = notes.map((note) => ["Why", printable(note)]);
+  const rows: [string, string][] = notes.map((note) => [matching.certificate ? "Note" : "Why", printable(note)]);
   if (review) {
     const { statement, questions, answered, wrong } = review;
     const counts = `Of ${counted(questions, "question")}, ${percent(1 - answered / questions)} would be marked, and ${whole(wrong)} of the other ${whole(answered)} were wrong.`;

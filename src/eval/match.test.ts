@@ -112,7 +112,7 @@ describe("the strategies", () => {
   const one = { models: [large()] };
   test.each([
     [{ ...one, match: "cons@8/large" }, ["single/large", "cons@2/large", "cons@4/large", "cons@8/large"]],
-    [{ ...one, match: "greedy/large" }, ["single/large", "greedy/large"]],
+    [{ ...one, match: "greedy/large" }, ["greedy/large"]],
     [{ match: "greedy/large" }, ["single/small", "cons@2/small", "greedy/large"]],
     [{ strategies: ["cons@3"] }, ["cons@3/small", "single/small", "cons@3/large", "single/large"]],
     [{ strategies: ["cons@3"], match: "CONS@3/large" }, ["cons@3/small", "cons@3/large"]],

@@ -71,7 +71,7 @@ async function runQuestion(
   const verifier = underTest.verifier?.key;
   const liveRuns = new LiveRuns(runner, folder.cache, corrections, { task, keys, voting });
 
-  const makeReplayer = (): Promise<Replayer> => {
+  const noteQuestion = (): void => {
     const guessed = format.guessed ?? false;
     const isKnown =
       pool.question === question.question &&
@@ -84,6 +84,9 @@ async function runQuestion(
       const stored = { format: { ...format, guessed }, answer: question.golds ?? question.answer };
       file.append(pool, { model, dataset, ...keyed, asIs, schema: schema?.json, ...stored } as Partial<PoolLine>);
     }
+  };
+  const makeReplayer = (): Promise<Replayer> => {
+    noteQuestion();
     const settings = { format, schema, keys, shuffles, seed: seedFor(seed, "shuffle", asked.id), verifier };
     return replayerFor(runner, file, pool, configs, settings);
   };
@@ -113,6 +116,11 @@ async function runQuestion(
     cutsAreCostly: true,
     show: true,
   });
+  if (match) {
+    // tune reads the question and the model's own name from the pool, even where every strategy ran live.
+    noteQuestion();
+    if (underTest.traits && !pool.modelId) file.append(pool, { modelId: underTest.traits.name });
+  }
   if (question !== given) measured.warnings.push(KEPT_TYPE);
   folder.add(measured);
   table.add(measured);

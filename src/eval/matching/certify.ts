@@ -51,7 +51,7 @@ export interface Certification extends Pick<Cascade, "stages" | "reviewBelow"> {
   review: ReviewCertificate | null;
   /** Where the reference is kept: about how many questions in all could certify a saving. Null if no number would. */
   questionsNeeded: number | null;
-  /** Why there is no certificate, or no threshold for review. */
+  /** Why there is no certificate, no clear saving, or no threshold for review. */
   notes: string[];
 }
 
@@ -177,6 +177,12 @@ export function certify(
   const tooFew = `A tolerance of ${asPercent(tolerance)} needs at least ${counted(questionsNeeded ?? 0, "question")}, even if no answer differs, and there are ${whole(total)}.`;
   const notes = certified ? [] : [isTooFew ? tooFew : whyKept(searched, total, questionsNeeded, cheaper.length > 0)];
 
+  const measured = certified ? measure(certified, certifying) : null;
+  if (measured && measured.costRatio.high >= 1)
+    notes.push(
+      "The saving is too small for these questions to establish. The certificate is for the answers, not the cost.",
+    );
+
   const seen = { fitting: [...fitting, ...certifying], certifying: reviewing };
   const review = maxError === undefined ? undefined : certifyReview(policy, seen, { maxError, risk });
   if (maxError !== undefined && !review) {
@@ -187,7 +193,7 @@ export function certify(
     stages: policyStages(policy, review),
     reviewBelow: review?.threshold,
     certificate: certified ? certificateOf(certified, split, bounds) : null,
-    measured: certified ? measure(certified, certifying) : null,
+    measured,
     review: review ? reviewCertificateOf(review, reviewing.length, maxError as number, risk) : null,
     questionsNeeded,
     notes,

@@ -21,6 +21,7 @@ import type { ReplayOptions } from "../option-rows.js";
 import type { Reference } from "../plan/reference.js";
 import { configOf, type StrategyConfig } from "../plan/sweep.js";
 import { sharedIds } from "../pools/join.js";
+import type { Pool } from "../pools/pool.js";
 import { questionIn, type Recorded, type RecordedQuestion, sizesIn } from "../pools/recorded.js";
 import type { LiveRows } from "./live-rows.js";
 import type { RecordedStage, Said, StageAnswer } from "./trial.js";
@@ -165,7 +166,7 @@ class Collector {
     for (const stage of this.stages) {
       const replayer = replayers[pools.findIndex(({ model }) => model === stage.model)];
       const answer = await (stage.config.draws === 0
-        ? this.stored(stage, dataset, id, say)
+        ? this.stored(stage, dataset, pool, say)
         : replayer && this.replayed(stage, replayer, say));
       stage.answers.push(answer && { ...answer, sureness: this.liveSignals(stage, answer) });
     }
@@ -181,10 +182,10 @@ class Collector {
   private async stored(
     stage: Possible,
     dataset: string,
-    id: string,
+    pool: Pool,
     say: (reply: GradedReply) => Promise<Said>,
   ): Promise<StageAnswer | undefined> {
-    const outcome = this.sources.live.of({ model: stage.model, dataset }, stage.strategy, id);
+    const outcome = this.sources.live.of({ model: stage.model, dataset }, stage.strategy, pool);
     if (!outcome?.shown) return undefined;
     const { sureness = {}, distribution } = outcome.shown;
     const labels: NonNullable<StageAnswer["labels"]> = {};

@@ -81,23 +81,28 @@ export function matchEvidence(
   options: MatchOptions,
   names: ModelNames,
 ): Promise<MatchEvidence> {
-  return withRecordings(sources, { ...options, needsGold: false }, names, async (recordings, grader, warnings) => {
-    const runs = await runsAmong(sources);
-    const live = await LiveRows.read(runs.map(({ path }) => path));
-    const all = [...new Set([...recordings.map(({ model }) => model), ...live.strategies.keys()])];
-    const reference = referenceOf(options.match, all);
-    const only = options.stage?.map((name) => referenceOf(name, all));
-    const models = only ? [...new Set([reference, ...only].map(({ model }) => model))] : all;
-    const known = pricesIn(recordings, runs, names);
-    const unpriced = models.filter((model) => !known(model));
-    if (unpriced.length > 0 && models.length > 1) throw noPrices(unpriced, "Models are compared by their prices");
-    const pricesOf = (model: string): Prices => known(model) ?? ONE_A_TOKEN;
-    const settings = settingsOf(runs);
-    const temperatureOf = (model: string): unknown => settings?.temperature ?? names(model).sampling?.temperature;
-    const held = { recordings, live, grader, pricesOf, temperatureOf };
-    const evidence = await evidenceOf(reference, { ...held, only, options, warnings });
-    return { ...evidence, unit: unpriced.length > 0 ? "tokens" : "money", settings, warnings };
-  });
+  return withRecordings(
+    sources,
+    { ...options, needsGold: false, needsSamples: false },
+    names,
+    async (recordings, grader, warnings) => {
+      const runs = await runsAmong(sources);
+      const live = await LiveRows.read(runs.map(({ path }) => path));
+      const all = [...new Set([...recordings.map(({ model }) => model), ...live.strategies.keys()])];
+      const reference = referenceOf(options.match, all);
+      const only = options.stage?.map((name) => referenceOf(name, all));
+      const models = only ? [...new Set([reference, ...only].map(({ model }) => model))] : all;
+      const known = pricesIn(recordings, runs, names);
+      const unpriced = models.filter((model) => !known(model));
+      if (unpriced.length > 0 && models.length > 1) throw noPrices(unpriced, "Models are compared by their prices");
+      const pricesOf = (model: string): Prices => known(model) ?? ONE_A_TOKEN;
+      const settings = settingsOf(runs);
+      const temperatureOf = (model: string): unknown => settings?.temperature ?? names(model).sampling?.temperature;
+      const held = { recordings, live, grader, pricesOf, temperatureOf };
+      const evidence = await evidenceOf(reference, { ...held, only, options, warnings });
+      return { ...evidence, unit: unpriced.length > 0 ? "tokens" : "money", settings, warnings };
+    },
+  );
 }
 
 /** A policy cannot hold a verifier, and its thresholds say nothing of another's scores. */

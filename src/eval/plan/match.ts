@@ -108,16 +108,13 @@ export function planMatch(
   const asked = given ? askedConfigs(given, false, policy) : [];
   const named = referenceConfig(spec, policy);
   const reference = asked.find(({ key }) => key === named.key) ?? named;
-  // tune reads each question's format from a pool, so some model must have one.
-  const lacksPool = [...asked, reference].every(({ draws }) => draws === 0);
 
   /** What runs on a model besides `given`. */
   const addedOn = (name: string, hasChoices: boolean): string[] => {
     const own = name === model && reference === named ? [spec] : [];
-    const pool = lacksPool && (name !== model || names.length === 1) ? ["single"] : [];
-    if (given) return [...pool, ...own];
+    if (given) return own;
     const votes = name === model ? smallerVotes(reference) : ON_OTHER_MODELS;
-    return [...pool, ...votes, ...(hasChoices ? ["direct"] : []), ...(thinking ? ["no-think"] : []), ...own];
+    return [...votes, ...(hasChoices ? ["direct"] : []), ...(thinking ? ["no-think"] : []), ...own];
   };
   const hasChoices = datasets.some(({ whole }) => whole.hasChoices);
   const added = names.flatMap((name) => addedOn(name, hasChoices));

@@ -25,7 +25,8 @@ function checkSameQuestions(one: PoolFile, other: PoolFile, ids: readonly string
 export function sharedIds(own: Recorded, others: readonly Recorded[], warnings: string[]): string[] {
   let ids = own.ids;
   for (const { file } of others) {
-    const shared = ids.filter((id) => file.questions.get(id)?.samples);
+    const least = file.isUnsampled ? 0 : 1;
+    const shared = ids.filter((id) => (file.questions.get(id)?.samples ?? -1) >= least);
     if (shared.length === 0) {
       const problem = `${own.file.path} and ${file.path} share no questions`;
       throw new InputError("bad-file", `${problem}. Pools are joined by id, so record each model on the same ones.`);

@@ -91,6 +91,11 @@ export class PoolFile {
     return file;
   }
 
+  /** It names the questions of a model whose strategies all ran live. */
+  get isUnsampled(): boolean {
+    return [...this.questions.values()].every(({ samples }) => samples === 0);
+  }
+
   get stem(): string {
     return basename(this.path).replace(/(\.(jsonl?|ndjson|gz))+$/i, "");
   }

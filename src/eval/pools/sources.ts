@@ -28,16 +28,23 @@ export interface PoolReading {
   encoding?: string | undefined;
   /** False keeps the questions that have no gold answer. */
   needsGold?: boolean | undefined;
+  /** False keeps a run's pool that has questions and no sample at all. */
+  needsSamples?: boolean | undefined;
 }
 
-async function poolsOfRun(folder: string, { settings }: Header, needsGold: boolean): Promise<PoolSource[]> {
+async function poolsOfRun(
+  folder: string,
+  { settings }: Header,
+  { needsGold = true, needsSamples = true }: PoolReading,
+): Promise<PoolSource[]> {
   const cells = new Map<string, Cell>();
   for await (const { record } of recordsOf(join(folder, EVALUATIONS), evaluation))
     for (const cell of record.cells) cells.set(join(folder, cell.pool), cell);
   const pools: PoolSource[] = [];
   for (const name of (await readdir(join(folder, "pools")).catch(() => [])).sort()) {
     const file = await PoolFile.open(join(folder, "pools", name));
-    const sampled = [...file.questions].filter(([, { samples }]) => samples > 0);
+    const keepsAll = !needsSamples && file.isUnsampled;
+    const sampled = [...file.questions].filter(([, { samples }]) => samples > 0 || keepsAll);
     const ids = sampled.flatMap(([id, { hasGold }]) => (hasGold || !needsGold ? id : []));
     if (sampled.length > 0 && ids.length === 0) {
       throw new InputError("bad-file", `${folder} has no gold answers. Name a reference with --match.`);
@@ -49,10 +56,11 @@ async function poolsOfRun(folder: string, { settings }: Header, needsGold: boole
   return pools;
 }
 
-async function poolsOf(source: string, { encoding, needsGold = true }: PoolReading): Promise<PoolSource[]> {
+async function poolsOf(source: string, reading: PoolReading): Promise<PoolSource[]> {
+  const { encoding, needsGold = true } = reading;
   if ((await stat(source).catch(() => undefined))?.isDirectory()) {
     const header = await readHeader(source);
-    if (header) return poolsOfRun(source, header, needsGold);
+    if (header) return poolsOfRun(source, header, reading);
     throw new InputError("bad-file", `${source} is a folder with no pools of a run. Name a pool's file.`);
   }
   const file = await PoolFile.open(source, { encoding });
