@@ -8,7 +8,7 @@ import { openSession } from "../session/session.js";
 import { withValue } from "../session/solve.js";
 import { writeAtomically } from "../storage/write-atomically.js";
 import { referenceModelOf } from "../strategies/cascade/stages.js";
-import { badOption, InputError } from "../support/errors.js";
+import { badOption } from "../support/errors.js";
 import { omit, pick } from "../support/pick.js";
 import { asFlag } from "../support/suggest.js";
 import { ASK_ROWS, INPUT_ROWS, QUESTION_ROWS } from "./command-rows.js";
@@ -18,6 +18,7 @@ import { note, print } from "./print.js";
 import { Progress } from "./progress.js";
 import { type FlagsOf, readFlags } from "./read-flags.js";
 import { imagePart, readQuestion } from "./read-question.js";
+import { refuseAny } from "./refuse-flags.js";
 import { showResult } from "./show-result.js";
 
 export type AskFlags = FlagsOf<typeof ASK_ROWS & typeof QUESTION_ROWS & typeof INPUT_ROWS> & {
@@ -29,12 +30,6 @@ export type AskFlags = FlagsOf<typeof ASK_ROWS & typeof QUESTION_ROWS & typeof I
 const LOST_TO_SHELL = /[a-z] {2}[a-z]/;
 const SHELL_WARNING =
   "The question has a gap where the shell may have removed something like $3. Put it in single quotes.";
-
-function refuseAny(given: Record<string, unknown>, problem: string): void {
-  const name = Object.keys(given).find((key) => given[key] !== undefined);
-  if (name !== undefined)
-    throw new InputError("bad-option", `${name === "question" ? "A question" : asFlag(name)} ${problem}.`);
-}
 
 export async function ask(typed: string | undefined, flags: AskFlags, interruptible: () => AbortSignal): Promise<void> {
   const { json, explain, html, image, input, out } = flags;

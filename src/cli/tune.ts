@@ -17,6 +17,7 @@ import { readConfig, withNamedJudge } from "./config.js";
 import { checkWritable } from "./output-file.js";
 import { print } from "./print.js";
 import { Progress } from "./progress.js";
+import { refuseAny } from "./refuse-flags.js";
 import { showMatch } from "./show-match.js";
 import { showTuning } from "./show-tuning.js";
 
@@ -35,12 +36,6 @@ async function checkReplaceable(out: string): Promise<void> {
       `--out ${quote(out)} exists and is not a sound policy. Remove it, or name another.`,
     );
   }
-}
-
-/** A flag that would be ignored must not seem to have had a say. */
-function refuseFlags(flags: TuneFlags, names: readonly (keyof TuneFlags)[], problem: string): void {
-  const name = names.find((one) => flags[one] !== undefined);
-  if (name !== undefined) throw new InputError("bad-option", `${asFlag(name)} ${problem}.`);
 }
 
 const writePolicy = (out: string, file: PolicyFile): Promise<void> =>
@@ -64,8 +59,8 @@ export async function tuneCommand(pools: string[], flags: TuneFlags, signal: Abo
   const { out = DEFAULT_POLICY_FILE, config, json, tokens, accuracy, folds, model, match } = flags;
   const reading = omit(flags, ["out", "config", "json", ...FOR_AUTO, ...namesIn(MATCH_ROWS)]);
   checkOptions(TUNE_ROWS, flags, asFlag);
-  if (match === undefined) refuseFlags(flags, namesIn(MATCH_ROWS), "needs --match, the reference to keep");
-  else refuseFlags(flags, [...FOR_AUTO, "shuffles"], "is for tuning auto, and does not go with --match");
+  if (match === undefined) refuseAny(pick(flags, namesIn(MATCH_ROWS)), "needs --match, the reference to keep");
+  else refuseAny(pick(flags, [...FOR_AUTO, "shuffles"]), "is for tuning auto, and does not go with --match");
   checkReplayOptions(reading, asFlag);
   if (tokens !== undefined && accuracy !== undefined) {
     throw new InputError("bad-option", "--tokens and --accuracy each set the effort. Give one.");

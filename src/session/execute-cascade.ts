@@ -5,6 +5,7 @@
 
 import { randomInt } from "node:crypto";
 import type { ProgressEvent } from "../runtime/events.js";
+import { capsLeft } from "../runtime/limits/caps-left.js";
 import type { Spent } from "../runtime/live/settings.js";
 import type { Model } from "../runtime/model.js";
 import type { Result } from "../runtime/result.js";
@@ -86,11 +87,10 @@ export async function executeCascade(planned: Plan, execute: (stage: Plan) => Pr
   const cascade = strategy.policy?.cascade as Cascade;
   const models = stageModelsOf(strategy, session);
   const spent: Spent[] = [];
-  const results = new Map<ReadyStage, Result>();
+  const requestIds: string[] = [];
   const outages: Warning[] = [];
   const eventsAfter = onEvent && joinEvents(onEvent);
   const total = (name: "tokens" | "cost" | "seconds"): number => sum(spent.map((part) => part[name]));
-  const left = (cap: number | undefined, used: number): number | undefined => cap && Math.max(0, cap - used);
 
   /** A stage draws what it would alone, unless an earlier one has had those samples and it does not keep them. */
   const seedOf = (stage: ReadyStage): number => {
@@ -115,16 +115,14 @@ export async function executeCascade(planned: Plan, execute: (stage: Plan) => Pr
           ...session,
           generator: { ...model, model: heldToId(model, cascade.models?.[stage.model ?? ""]) },
           seed: seedOf(stage),
-          maxTotalTokens: left(session.maxTotalTokens, total("tokens")),
-          maxCost: left(session.maxCost, total("cost")),
-          maxSeconds: left(session.maxSeconds, total("seconds")),
+          ...capsLeft(session, { tokens: total("tokens"), seconds: total("seconds"), cost: total("cost") }),
           ...(readsLogprobs && { measures: { ...session.measures, optionalLogprobs: true } }),
           muted: [...muted, "unused-option", "cap"],
           onEvent: eventsAfter?.(sum(spent.map(({ usage }) => usage.generatedTokens))),
           onSpent: (part) => spent.push(part),
         },
       });
-      results.set(stage, result);
+      requestIds.push(...(result.requestIds ?? []));
       return { model: result.model, outcome: result, isAlike: temperature === 0 };
     } catch (error) {
       if (stage === stages.at(-1) || session.signal?.aborted || !isOutage(error)) throw error;
@@ -144,7 +142,6 @@ export async function executeCascade(planned: Plan, execute: (stage: Plan) => Pr
     ...coded("settings", outOfScope ? [outOfScope] : changedSettingWarnings(cascade, session)),
     ...coded("unused-option", unusedOptionWarnings(strategy, session)),
   ].filter(({ code }) => !muted.includes(code));
-  const requestIds = [...results.values()].flatMap((one) => one.requestIds ?? []);
   return {
     ...result,
     ...(requestIds.length > 0 && { requestIds }),

@@ -4,6 +4,7 @@ import { randomInt } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { CRITIC } from "../runtime/branch.js";
 import { checkAbilities } from "../runtime/extend-options.js";
+import { capsLeft } from "../runtime/limits/caps-left.js";
 import { performRun } from "../runtime/live/run.js";
 import { type ConnectedModel, type Finished, type RunSettings, sampleLimitFor } from "../runtime/live/settings.js";
 import { type Connection, type ConnectOptions, willThink } from "../runtime/model.js";
@@ -55,12 +56,9 @@ function connectedModel(planned: Plan, key: string, model: OpenModel, connection
 /** A run that goes on from a stored draft has what is left of the caps. */
 function afterDraft(settings: RunSettings, { draft, strategy }: Plan): RunSettings {
   if (!draft) return settings;
-  const left = (cap: number | undefined, spent: number): number | undefined => cap && Math.max(0, cap - spent);
   return {
     ...settings,
-    maxTotalTokens: left(settings.maxTotalTokens, draft.tokens),
-    maxSeconds: left(settings.maxSeconds, draft.seconds),
-    maxCost: left(settings.maxCost, draft.cost),
+    ...capsLeft(settings, draft),
     // Or its first reply would draw the same random numbers as the draft did.
     seed: deriveSeed(settings.seed, 2 ** 30 + partsOf(strategy).length),
   };

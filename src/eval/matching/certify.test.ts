@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { chanceOf, fittedChance } from "../../strategies/cascade/sureness.js";
+import { sigmoid } from "../../stats/sigmoid.js";
+import { fittedChance } from "../../strategies/cascade/sureness.js";
 import { randomStream } from "../../support/random.js";
 import { certify, splitOf } from "./certify.js";
 
@@ -128,7 +129,7 @@ test("a bias toward one label is corrected before the threshold is set", () => {
   const random = randomStream(3);
   const truths = Array.from({ length: 300 }, () => (random() < 0.5 ? "a" : "b"));
   const answers = truths.map((truth) => {
-    const probability = chanceOf(3 + (truth === "a" ? 1 : -1) * (0.5 + 2 * random()));
+    const probability = sigmoid(3 + (truth === "a" ? 1 : -1) * (0.5 + 2 * random()));
     const labels = { a: { key: "a", probability }, b: { key: "b", probability: 1 - probability } };
     return { key: "a", sureness: { probability }, labels, cost: 1 };
   });

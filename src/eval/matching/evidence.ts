@@ -3,7 +3,7 @@
 import type { Run } from "../../runtime/branch.js";
 import { costOf, type Prices } from "../../runtime/usage.js";
 import { ResultCache } from "../../storage/result-cache.js";
-import { plainVoteSize, stageName } from "../../strategies/cascade/stages.js";
+import { plainVoteSize, plainVoteSpec, stageName } from "../../strategies/cascade/stages.js";
 import { type Sureness, surenessOf, withoutAgreement } from "../../strategies/cascade/sureness.js";
 import { withoutAnswer } from "../../strategies/definition.js";
 import { sample } from "../../strategies/sampler.js";
@@ -65,7 +65,7 @@ function stageConfig(strategy: string): StrategyConfig | undefined {
     if (oracle || chosen.drafter || modelsCalledBy(chosen).length > 0 || chosen.spec !== strategy.toLowerCase())
       return undefined;
     const size = chosen.spec === "cons" ? config.n : plainVoteSize(chosen.spec);
-    return size === undefined ? configOf(chosen.spec, false) : configOf(size === 1 ? "single" : `cons@${size}`, false);
+    return size === undefined ? configOf(chosen.spec, false) : configOf(plainVoteSpec(size), false);
   } catch (error) {
     if (error instanceof InputError) return undefined;
     throw error;
@@ -122,8 +122,7 @@ async function costsAfter(
   };
   const costs: Record<string, number> = {};
   for (const size of sizes.filter((smaller) => smaller < config.n))
-    costs[size === 1 ? "single" : `cons@${size}`] =
-      (await costOfDraws(size, config.n - size)) - (await costOfDraws(size));
+    costs[plainVoteSpec(size)] = (await costOfDraws(size, config.n - size)) - (await costOfDraws(size));
   return costs;
 }
 

@@ -10,6 +10,7 @@ import {
   type Sureness,
 } from "../../strategies/cascade/sureness.js";
 import { correctedDistribution } from "../../strategies/labels/correction.js";
+import { likeliestLabel } from "../../strategies/labels/outcome.js";
 import { fitLabelCorrection } from "../tuning/label-bias.js";
 import { minimise, type Prior } from "../tuning/minimise.js";
 import type { RecordedStage, StageAnswer } from "./trial.js";
@@ -78,8 +79,7 @@ export function withLabelsFitted(stage: RecordedStage, reference: RecordedStage,
   const labels = fitLabelCorrection(cases);
   const answers = stage.answers.map((answer): StageAnswer => {
     if (!answer.labels) return answer;
-    const corrected = Object.entries(correctedDistribution(probabilitiesOf(answer.labels), labels));
-    const [label, probability] = corrected.reduce((best, other) => (other[1] > best[1] ? other : best));
+    const [label, probability] = likeliestLabel(correctedDistribution(probabilitiesOf(answer.labels), labels));
     const { key = null, mark } = answer.labels[label] ?? {};
     return { ...answer, key, mark, sureness: { ...answer.sureness, probability, confidence: probability } };
   });

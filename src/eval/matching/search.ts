@@ -6,8 +6,8 @@
 
 import { binomialTail, mostErrors, trialsToPass } from "../../stats/binomial.js";
 import { sum } from "../../stats/mean.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import { keptStage, plainVoteSize } from "../../strategies/cascade/stages.js";
-import { chanceOf } from "../../strategies/cascade/sureness.js";
 import { fitWeights, signalsIn, withLabelsFitted } from "./fit-stage.js";
 import {
   isLoss,
@@ -56,7 +56,7 @@ const WEIGHT_OF_SEEN = 0.25;
 /** Log-odds from the surest down. They are fixed, so that no threshold depends on the questions that test it. */
 export const LOG_ODDS = Array.from({ length: 521 }, (_, step) => 20 - step / 20);
 
-export const thresholdAt = (odds: number): number => Number(chanceOf(odds).toPrecision(10));
+export const thresholdAt = (odds: number): number => Number(sigmoid(odds).toPrecision(10));
 
 function listOf(stages: RecordedStage[], margin = 0): PolicyList {
   const margins = stages.slice(1).map((_, index) => (index === 0 ? margin : 0));

@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import { HARNESS_KEY, loggedSample } from "../../datasets/harness-log.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import { badLine, checked } from "../../storage/journal.js";
 import { isObject } from "../../support/json-value.js";
 import { inSource } from "../../tables/bad-file.js";
@@ -102,7 +103,7 @@ const LAYOUTS: PublishedLayout[] = [
       const samples = row.pred_score.map(([reward], index) => {
         const text = row.response[index] as string;
         // A raw reward is a logit.
-        const ratings = [{ steps: [1 / (1 + Math.exp(-reward))] }];
+        const ratings = [{ steps: [sigmoid(reward)] }];
         return { answer: row.pred[index] ?? null, text, tokens: roughTokens(text), ratings };
       });
       return { id: row.idx, question: row.question, answer: row.gt, samples, ...AS_MATHS };

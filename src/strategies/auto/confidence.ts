@@ -3,6 +3,7 @@
 import type { Task } from "../../runtime/prompt.js";
 import type { Candidate, Outcome } from "../../runtime/result.js";
 import { mean } from "../../stats/mean.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import { isKept } from "../vote.js";
 import { CONFIDENCE_FEATURES, type ConfidenceFeature, DEFAULT_POLICY, type Policy, type PolicyFit } from "./policy.js";
 import { voteStatesOf } from "./vote-state.js";
@@ -40,7 +41,7 @@ export function confidenceFeaturesOf(
 export function probabilityOf(features: ConfidenceFeatures, by: Policy["confidence"]): number {
   let logOdds = 0;
   for (const feature of CONFIDENCE_FEATURES) logOdds += by[feature] * features[feature];
-  return 1 / (1 + Math.exp(-logOdds));
+  return sigmoid(logOdds);
 }
 
 /** Caps the confidence on an untuned task, because a model can make the same error in every sample. */

@@ -42,6 +42,8 @@ export function plainVoteSize(spec: string): number | undefined {
   return spec === "single" ? 1 : size === undefined ? undefined : Number(size);
 }
 
+export const plainVoteSpec = (size: number): string => (size === 1 ? "single" : `cons@${size}`);
+
 /** The last of the earlier stages whose samples this one keeps. */
 export function keptStage<Some extends Pick<Stage, "strategy" | "model">>(
   stage: Some,

@@ -3,6 +3,7 @@
 import type { Task } from "../../runtime/prompt.js";
 import type { Outcome } from "../../runtime/result.js";
 import { mean } from "../../stats/mean.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import { defined, omit } from "../../support/pick.js";
 import { isKept } from "../vote.js";
 
@@ -55,8 +56,6 @@ function logOdds(chance: number): number {
   return Math.log(held / (1 - held));
 }
 
-export const chanceOf = (odds: number): number => 1 / (1 + Math.exp(-odds));
-
 /** Chances crowd near 1 and logprobs near 0, so a weight applies to their logarithms. */
 export function featureOf(signal: StageSignal, value: number): number {
   if (signal === "agreement" || signal === "earlier") return value;
@@ -72,7 +71,7 @@ export function fittedChance(weights: SignalWeights, sureness: Sureness): number
     if (value === undefined) return undefined;
     odds += weight * featureOf(signal, value);
   }
-  return chanceOf(odds);
+  return sigmoid(odds);
 }
 
 /** In doubt it is not: a signal that is absent meets no minimum. */

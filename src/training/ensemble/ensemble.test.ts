@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { holds } from "../../../test/support/seeded.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import { randomStream } from "../../support/random.js";
-import { logitsOf, scoreOf, sigmoid } from "../../verifiers/probe/heads.js";
+import { logitsOf, scoreOf } from "../../verifiers/probe/heads.js";
 import { stepLabels, trainHeads } from "./ensemble.js";
 import { fitHeads } from "./fit.js";
 import { Matrix, startKernels } from "./matrix.js";

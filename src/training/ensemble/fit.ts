@@ -4,8 +4,9 @@
  * Heads therefore disagree on inputs unlike the training data, which estimates epistemic uncertainty.
  * The cross-entropy is summed over the rows, so the paper's λ is on another scale.
  */
+
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { sigmoid } from "../../verifiers/probe/heads.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import { Matrix } from "./matrix.js";
 
 const MAX_ITERATIONS = 200;

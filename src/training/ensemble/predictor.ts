@@ -1,5 +1,5 @@
 import { mean, sum } from "../../stats/mean.js";
-import { sigmoid } from "../../verifiers/probe/heads.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 import type { TrainingExample } from "./ensemble.js";
 import { Matrix } from "./matrix.js";
 

@@ -1,7 +1,8 @@
+import { sigmoid } from "../../stats/sigmoid.js";
+
 /**
  * Wrong steps are rare, so heads seldom predict below 0.5. This finds the bias shift that makes 0.5 the best threshold.
  */
-import { sigmoid } from "../../verifiers/probe/heads.js";
 
 /** A sigmoid in place of the hard threshold smooths F1, so that a few solutions cannot move its peak far. */
 const TEMPERATURE = 0.2;

@@ -1,5 +1,7 @@
 /** An ensemble of linear heads on a step's features. */
+
 import { mean } from "../../stats/mean.js";
+import { sigmoid } from "../../stats/sigmoid.js";
 
 export interface Heads {
   /** One row a head, as long as the features. */
@@ -9,8 +11,6 @@ export interface Heads {
 
 /** The mean spread of the heads up to which a probe has full weight, and the spread from which it has none. */
 export type SpreadRange = [full: number, none: number];
-
-export const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
 
 /** One for each head. */
 export function logitsOf({ weights, biases }: Heads, features: Float32Array): number[] {
